@@ -1,0 +1,161 @@
+package env
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"slices"
+)
+
+// Driver is the trainer's side of a [Frame]. A world's author needs it only to step the
+// world by hand in a test:
+//
+//	d := env.NewDriver(world.Spec())
+//	err := world.Reset(seed, d.Begin(true))
+//	agents, over := d.Finish() // fill in Action for each agent that was Asked
+//	err = world.Step(d.Begin(false))
+type Driver struct {
+	frame Frame
+}
+
+// Agent is what happened in one slot during one Reset or Step.
+type Agent struct {
+	Slot  int
+	Name  string
+	Group int // an index into [Driver.Groups]
+
+	// Reward, Ending and the final observation concern the life that had already acted.
+	// Final and FinalLegal are to be read only if Ending is Truncated or Terminated.
+	Reward     float64
+	Ending     Ending
+	Final      []float32
+	FinalLegal []bool
+
+	// Asked means that the world wants Action filled before the next Step.
+	// Together with an Ending, it is a new life.
+	Asked  bool
+	Obs    []float32
+	Legal  []bool
+	Action []float32
+}
+
+// NewDriver makes the frame for one world, whose spec must be valid.
+func NewDriver(spec Spec) *Driver {
+	return &Driver{frame: Frame{groups: slices.Clone(spec.Groups)}}
+}
+
+// Groups lists the spec's groups, and then those that the world has declared since.
+func (d *Driver) Groups() []Group { return d.frame.groups }
+
+// Begin returns the frame to pass to Reset, for a new episode, or else to Step.
+func (d *Driver) Begin(newEpisode bool) *Frame {
+	f := &d.frame
+	for _, a := range f.touched {
+		s := f.slots[a.Slot]
+		if s.Asked {
+			s.acted = true
+		} else if s.ended {
+			s.held = false
+			f.free = append(f.free, s.Slot)
+		}
+		s.Reward, s.Ending, s.Asked, s.ended, s.touched = 0, Running, false, false, false
+	}
+	f.touched, f.over = f.touched[:0], Running
+	if newEpisode {
+		f.free = f.free[:0]
+		for _, s := range slices.Backward(f.slots) {
+			s.held = false
+			f.free = append(f.free, s.Slot)
+		}
+	}
+	return f
+}
+
+// Finish returns every agent that the call touched, and how the episode ended, if it did.
+// The agents are valid until the next Begin. It may be called again after [Frame.Over].
+func (d *Driver) Finish() (agents []*Agent, over Ending) {
+	f := &d.frame
+	if f.over == Running {
+		return f.touched, Running
+	}
+	for _, s := range f.slots {
+		if !s.held {
+			continue
+		}
+		if s.acted && !s.ended {
+			f.touch("Over", s.Slot)
+			s.Ending = f.over
+			switch {
+			case s.Asked:
+				copy(s.Final, s.Obs)
+				copy(s.FinalLegal, s.Legal)
+			case f.over == Terminated:
+				blank(s.Final, s.FinalLegal)
+			default:
+				s.Ending = Dropped
+			}
+		}
+		s.ended, s.Asked = s.touched, false
+	}
+	return f.touched, f.over
+}
+
+// Cut ends the episode after the world's call has returned, as a step limit does.
+func (d *Driver) Cut() { d.frame.Over(Truncated) }
+
+type savedFrame struct {
+	Groups  []Group
+	Slots   []savedSlot
+	Free    []int
+	Touched []int
+}
+
+type savedSlot struct {
+	Name   string
+	Group  int
+	Held   bool
+	Acted  bool
+	Ended  bool
+	Asked  bool
+	Action []float32
+}
+
+// Save records who holds which slot and who waits for an action, between two steps.
+func (d *Driver) Save() ([]byte, error) {
+	f := &d.frame
+	saved := savedFrame{Groups: f.groups, Free: f.free}
+	for _, s := range f.slots {
+		saved.Slots = append(saved.Slots, savedSlot{s.Name, s.Group, s.held, s.acted, s.ended, s.Asked, s.Action})
+	}
+	for _, a := range f.touched {
+		saved.Touched = append(saved.Touched, a.Slot)
+	}
+	var out bytes.Buffer
+	err := gob.NewEncoder(&out).Encode(saved)
+	return out.Bytes(), err
+}
+
+// Load restores what Save recorded into a new driver. Finish then lists the agents that
+// wait for an action, without their observations.
+func (d *Driver) Load(state []byte) error {
+	var saved savedFrame
+	if err := gob.NewDecoder(bytes.NewReader(state)).Decode(&saved); err != nil {
+		return fmt.Errorf("reading the slots of a world: %w", err)
+	}
+	f := &d.frame
+	for _, g := range saved.Groups {
+		f.Declare(g)
+	}
+	for i, from := range saved.Slots {
+		s := &slot{Agent: Agent{Slot: i, Group: -1}}
+		f.seat(s, from.Name, f.groupIndex(saved.Groups[from.Group].Name))
+		s.held, s.acted, s.ended, s.Asked = from.Held, from.Acted, from.Ended, from.Asked
+		copy(s.Action, from.Action)
+		f.slots = append(f.slots, s)
+	}
+	for _, i := range saved.Touched {
+		f.touch("Load", i)
+	}
+	f.free = saved.Free
+	return nil
+}

@@ -1,0 +1,133 @@
+package env
+
+// Spec describes a world. Every copy of the world must give the same one.
+type Spec struct {
+	Groups []Group `json:"groups"`
+	// MaxAgents, if not zero, promises that no step asks more agents than this to act.
+	// It lets the trainer run worlds for many steps without pausing to count.
+	MaxAgents int `json:"max_agents,omitempty"`
+	// Endless declares that episodes are not meant to end.
+	Endless bool `json:"endless,omitempty"`
+}
+
+// DefaultGroup is the name of the group in a world that has only one.
+const DefaultGroup = "default"
+
+// Group is a kind of agent. Its observations are the fields' values end to end, and its
+// actions the heads' values end to end.
+type Group struct {
+	Name        string  `json:"name"`
+	Observation []Field `json:"observation"`
+	Action      []Head  `json:"action"`
+}
+
+// Kind is what the values of a field or a head mean.
+type Kind string
+
+// The kinds of field, then the kinds of head.
+const (
+	KindFloats     Kind = "floats"     // real numbers
+	KindCategories Kind = "categories" // whole numbers from Low to High, seen one-hot
+
+	KindDiscrete   Kind = "discrete"   // whole numbers from Low to High; one mask entry for each choice
+	KindBinary     Kind = "binary"     // 0 or 1; two mask entries for each, off then on
+	KindContinuous Kind = "continuous" // real numbers from Low to High; no mask
+)
+
+// Field is a named part of an observation.
+type Field struct {
+	Name string `json:"name"`
+	Kind Kind   `json:"kind"`
+	// Shape lists the axes. With none, the field is one number.
+	Shape []int `json:"shape,omitempty"`
+	// Low and High each hold one bound for all values, or one for each. Floats may have none.
+	Low  []float32 `json:"low,omitempty"`
+	High []float32 `json:"high,omitempty"`
+	// Scale, if not zero, divides floats while they are not normalised.
+	Scale float32 `json:"scale,omitempty"`
+}
+
+// Head is a named part of an action. Its members mean what a [Field]'s do.
+type Head struct {
+	Name  string    `json:"name"`
+	Kind  Kind      `json:"kind"`
+	Shape []int     `json:"shape,omitempty"`
+	Low   []float32 `json:"low,omitempty"`
+	High  []float32 `json:"high,omitempty"`
+}
+
+// Floats is a field of real numbers, in any units.
+func Floats(name string, shape ...int) Field {
+	return Field{Name: name, Kind: KindFloats, Shape: shape}
+}
+
+// Categories is a field whose values are each a whole number from 0 to classes-1.
+func Categories(name string, classes int, shape ...int) Field {
+	return Field{Name: name, Kind: KindCategories, Shape: shape}.Within(0, float32(classes-1))
+}
+
+// Within returns the field with the same bounds on every value.
+func (f Field) Within(low, high float32) Field {
+	f.Low, f.High = []float32{low}, []float32{high}
+	return f
+}
+
+// Discrete is a head whose values are each a choice from 0 to choices-1.
+func Discrete(name string, choices int, shape ...int) Head {
+	return Head{Name: name, Kind: KindDiscrete, Shape: shape, Low: []float32{0}, High: []float32{float32(choices - 1)}}
+}
+
+// Binary is a head of buttons, each pressed (1) or not (0).
+func Binary(name string, shape ...int) Head {
+	return Head{Name: name, Kind: KindBinary, Shape: shape}
+}
+
+// Continuous is a head of real numbers. The world never gets one outside the bounds.
+func Continuous(name string, low, high float32, shape ...int) Head {
+	return Head{Name: name, Kind: KindContinuous, Shape: shape, Low: []float32{low}, High: []float32{high}}
+}
+
+// Size is the number of values in the field.
+func (f Field) Size() int { return product(f.Shape) }
+
+// Size is the number of values in the head.
+func (h Head) Size() int { return product(h.Shape) }
+
+// Bounds gives the least and the greatest that value i may be. It is for a field that has bounds.
+func (f Field) Bounds(i int) (low, high float32) { return pick(f.Low, i), pick(f.High, i) }
+
+// Bounds gives the least and the greatest that value i may be.
+func (h Head) Bounds(i int) (low, high float32) {
+	if h.Kind == KindBinary {
+		return 0, 1
+	}
+	return pick(h.Low, i), pick(h.High, i)
+}
+
+// Sizes gives the lengths of the group's observations, masks and actions.
+func (g Group) Sizes() (obs, mask, action int) {
+	for _, f := range g.Observation {
+		obs += f.Size()
+	}
+	for _, h := range g.Action {
+		action += h.Size()
+		if h.Kind == KindContinuous {
+			continue
+		}
+		for i := range h.Size() {
+			low, high := h.Bounds(i)
+			mask += int(high-low) + 1
+		}
+	}
+	return obs, mask, action
+}
+
+func pick(bounds []float32, i int) float32 { return bounds[min(i, len(bounds)-1)] }
+
+func product(shape []int) int {
+	n := 1
+	for _, axis := range shape {
+		n *= axis
+	}
+	return n
+}

@@ -1,0 +1,152 @@
+package env
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// maxValues bounds the inputs and the outputs of a group, counting each category and choice.
+// Up to it, float32 holds every whole number.
+const maxValues = 1 << 24
+
+// Validate reports everything about the spec that makes it unusable.
+func (s Spec) Validate() error {
+	var problems []error
+	if s.MaxAgents < 0 {
+		problems = append(problems, fmt.Errorf("MaxAgents is %d; use 0 for no limit", s.MaxAgents))
+	}
+	names := nameSet{}
+	for _, g := range s.Groups {
+		problems = append(problems, names.add("group", g.Name), g.validate())
+	}
+	return errors.Join(problems...)
+}
+
+func (g Group) validate() error {
+	var problems []error
+	note := func(part string, err error) {
+		if err != nil {
+			problems = append(problems, fmt.Errorf("group %q%s: %w", g.Name, part, err))
+		}
+	}
+	if len(g.Observation) == 0 || len(g.Action) == 0 {
+		note("", errors.New("it needs at least one observation field and one action head"))
+	}
+	fields, inputs := nameSet{}, 0.0
+	for _, f := range g.Observation {
+		note("", fields.add("field", f.Name))
+		width, err := f.width()
+		note(fmt.Sprintf(", field %q", f.Name), err)
+		inputs += width
+	}
+	heads, outputs := nameSet{}, 0.0
+	for _, h := range g.Action {
+		note("", heads.add("head", h.Name))
+		width, err := h.width()
+		note(fmt.Sprintf(", head %q", h.Name), err)
+		outputs += width
+	}
+	if max(inputs, outputs) > maxValues {
+		note("", fmt.Errorf("its network would have %.0f inputs and %.0f outputs; the limit for each is %d", inputs, outputs, maxValues))
+	}
+	return errors.Join(problems...)
+}
+
+// width validates the field, and counts the network inputs that it needs.
+func (f Field) width() (float64, error) {
+	if err := checkShape(f.Shape); err != nil {
+		return 0, err
+	}
+	if !(f.Scale >= 0 && f.Scale <= math.MaxFloat32) {
+		return 0, fmt.Errorf("its scale is %v; it must be positive, or 0 for none", f.Scale)
+	}
+	switch f.Kind {
+	case KindFloats:
+		if len(f.Low)+len(f.High) == 0 {
+			return float64(f.Size()), nil
+		}
+		return float64(f.Size()), checkBounds(f.Low, f.High, f.Size())
+	case KindCategories:
+		return countClasses(f.Low, f.High, f.Size())
+	default:
+		return 0, fmt.Errorf("its kind is %q; a field is %s or %s", f.Kind, KindFloats, KindCategories)
+	}
+}
+
+// width validates the head, and counts the network outputs that it needs.
+func (h Head) width() (float64, error) {
+	if err := checkShape(h.Shape); err != nil {
+		return 0, err
+	}
+	switch h.Kind {
+	case KindBinary:
+		return 2 * float64(h.Size()), nil
+	case KindDiscrete:
+		return countClasses(h.Low, h.High, h.Size())
+	case KindContinuous:
+		if slices.ContainsFunc(slices.Concat(h.Low, h.High), func(b float32) bool { return math.Abs(float64(b)) >= math.MaxFloat32 }) {
+			return 0, errors.New("a continuous action needs finite bounds")
+		}
+		return float64(h.Size()), checkBounds(h.Low, h.High, h.Size())
+	default:
+		return 0, fmt.Errorf("its kind is %q; a head is %s, %s or %s", h.Kind, KindDiscrete, KindBinary, KindContinuous)
+	}
+}
+
+func checkShape(shape []int) error {
+	size := 1.0
+	for _, axis := range shape {
+		if axis < 1 {
+			return fmt.Errorf("its shape is %v; every axis needs at least one value", shape)
+		}
+		size *= float64(axis)
+	}
+	if size > maxValues {
+		return fmt.Errorf("its shape is %v; the limit is %d values", shape, maxValues)
+	}
+	return nil
+}
+
+func checkBounds(lows, highs []float32, size int) error {
+	for _, bounds := range [][]float32{lows, highs} {
+		if len(bounds) != 1 && len(bounds) != size {
+			return fmt.Errorf("it has %d values, with %d low and %d high bounds; give one for all or one for each", size, len(lows), len(highs))
+		}
+	}
+	for i := range max(len(lows), len(highs)) {
+		if low, high := pick(lows, i), pick(highs, i); !(low <= high) {
+			return fmt.Errorf("its bounds run from %v to %v, which leaves no value", low, high)
+		}
+	}
+	return nil
+}
+
+func countClasses(lows, highs []float32, size int) (float64, error) {
+	if err := checkBounds(lows, highs, size); err != nil {
+		return 0, err
+	}
+	classes := 0.0
+	for i := range size {
+		low, high := float64(pick(lows, i)), float64(pick(highs, i))
+		if low != math.Trunc(low) || high != math.Trunc(high) || low < -maxValues || high > maxValues {
+			return 0, fmt.Errorf("its bounds, %v and %v, must be whole numbers within %d of zero", low, high, maxValues)
+		}
+		classes += high - low + 1
+	}
+	return classes, nil
+}
+
+type nameSet map[string]bool
+
+func (s nameSet) add(what, name string) error {
+	switch {
+	case name == "":
+		return fmt.Errorf("a %s has no name", what)
+	case s[name]:
+		return fmt.Errorf("two %ss are named %q", what, name)
+	}
+	s[name] = true
+	return nil
+}

@@ -1,0 +1,113 @@
+// Package compute describes the arithmetic of acting and learning, apart from any device.
+//
+// Data lives in opaque buffers. A [Program] is a list of operations, recorded once, compiled by
+// a [Device] and run many times. Whatever changes between runs, scalars included, is in a buffer.
+package compute
+
+import "github.com/surefoot-rl/surefoot/internal/compute/kernel"
+
+// Device holds buffers and runs programs.
+type Device interface {
+	Floats(n int) Floats
+	Words(n int) Words
+	// Compile fails if the device cannot run one of the operations, and names it.
+	Compile(p *Program) (Routine, error)
+}
+
+// Buffer is an array on a device, all zeros at first.
+type Buffer[T float32 | uint32] interface {
+	Len() int
+	// Resize changes the length, and leaves the contents undefined.
+	Resize(n int)
+	Read(offset int, into []T)
+	Write(offset int, values []T)
+}
+
+// The two kinds of buffer.
+type (
+	Floats = Buffer[float32]
+	Words  = Buffer[uint32]
+)
+
+// Fill replaces a buffer's contents and length.
+func Fill[T float32 | uint32](b Buffer[T], values []T) {
+	b.Resize(len(values))
+	b.Write(0, values)
+}
+
+// Contents copies a whole buffer.
+func Contents[T float32 | uint32](b Buffer[T]) []T {
+	values := make([]T, b.Len())
+	b.Read(0, values)
+	return values
+}
+
+// Routine is a compiled program.
+type Routine interface {
+	// Run runs the program on rows first to first+rows-1, or on those that
+	// Program.Order lists there. The result does not depend on how the device shares the work.
+	Run(first, rows int) error
+}
+
+// Program runs its row operations on every row, and then its closing operations once.
+type Program struct {
+	Rows    []RowOp
+	Closing []ClosingOp
+
+	// Order, if set, lists the rows of the data buffers to use.
+	Order Words
+	// Gradient, if set, gets the gradient of the mean loss over the rows, laid out as the parameters are.
+	Gradient Floats
+	// Stats, if set, has the run's figures added to it, each at its [Stat].
+	Stats Floats
+
+	// Widths gives each tensor's number of values in a row.
+	Widths []int
+}
+
+// Tensor is a value that exists for each row while a program runs. The zero Tensor is none.
+type Tensor int
+
+// NewTensor adds a tensor to the program. One of no width is none.
+func (p *Program) NewTensor(width int) Tensor {
+	if width == 0 {
+		return 0
+	}
+	p.Widths = append(p.Widths, width)
+	return Tensor(len(p.Widths))
+}
+
+// Width is the number of values that the tensor has in a row.
+func (p *Program) Width(t Tensor) int {
+	if t == 0 {
+		return 0
+	}
+	return p.Widths[t-1]
+}
+
+// Stat is a place in [Program.Stats]. Those that come from rows are means over the run's rows.
+type Stat int
+
+// The figures that operations report.
+const (
+	PolicyLossStat Stat = iota
+	ValueLossStat
+	EntropyStat
+	KLStat
+	ClippedStat
+	GradientNormStat
+	AppliedStat // 1 for each step of the optimiser
+	SkippedStat // 1 for each step left out because its gradient was not finite
+	StatCount
+)
+
+// Matrix is a part of a flat buffer of parameters. Its rows are padded with zeros to Stride.
+type Matrix struct {
+	Offset, Rows, Columns int
+}
+
+// Stride is the distance from one row to the next.
+func (m Matrix) Stride() int { return Pad(m.Columns) }
+
+// Pad rounds a length up to the unit in which devices work.
+func Pad(n int) int { return kernel.Pad(n) }

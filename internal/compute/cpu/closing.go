@@ -1,0 +1,50 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+)
+
+func (r *routine) optimize(op compute.Optimize) func() {
+	params, mean, square := floats(op.Params), floats(op.Mean), floats(op.Square)
+	gradient, rate, bias := floats(r.program.Gradient), floats(op.Rate), floats(op.Bias)
+	step := &kernel.Step{KeepMean: op.Beta1, AddMean: 1 - op.Beta1, KeepSquare: op.Beta2, AddSquare: 1 - op.Beta2, Epsilon: op.Epsilon}
+	descend := func(_, i int) {
+		r.kernels.Descend(chunk(params.Data, i), chunk(gradient.Data, i), chunk(mean.Data, i), chunk(square.Data, i), step)
+	}
+	return func() {
+		norm := 0.0
+		for _, squares := range r.norms {
+			norm += squares
+		}
+		if norm = math.Sqrt(norm); !(norm <= math.MaxFloat32) {
+			r.report(compute.SkippedStat, 1)
+			return
+		}
+		if step.Clip = 1; op.MaxNorm > 0 {
+			step.Clip = min(1, op.MaxNorm/float32(norm+1e-6))
+		}
+		for i, beta := range [...]float32{op.Beta1, op.Beta2} {
+			if bias.Data[i] *= beta; bias.Data[i] < 1e-10 {
+				bias.Data[i] = 0
+			}
+		}
+		step.Rate = rate.Data[0] / (1 - bias.Data[0])
+		step.Unbias = float32(1 / math.Sqrt(float64(1-bias.Data[1])))
+		r.team.Run(len(r.norms), descend)
+		r.report(compute.GradientNormStat, norm)
+		r.report(compute.AppliedStat, 1)
+	}
+}
+
+func clamp(op compute.Clamp) func() {
+	params := floats(op.Params)
+	return func() {
+		row := params.Data[op.Row.Offset:][:op.Row.Columns]
+		for i, v := range row {
+			row[i] = min(max(v, op.Low), op.High)
+		}
+	}
+}

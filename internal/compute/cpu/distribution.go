@@ -1,0 +1,164 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+)
+
+const (
+	forbidden    = -1e30 // a logit whose exp is exactly 0, and whose product with 0 is 0
+	halfLogTwoPi = 0.9189385332046727
+)
+
+// distribution is a compiled compute.Distribution.
+type distribution struct {
+	compute.Distribution
+	kernels *kernel.Set
+	mask    *Buffer[uint32]
+	params  *Buffer[float32]
+
+	logits, maskWords, stride int
+	shifted, weight           int // scratch areas
+	total, logTotal, spreads  int
+}
+
+// softmax is a block's categoricals. Its rows are not padded. Option j of a choice has
+// probability weight[j]/total, and log-probability shifted[j]-logTotal.
+type softmax struct {
+	shifted, weight []float32 // for each option
+	total, logTotal []float32 // for each choice
+}
+
+func (r *routine) distribution(d compute.Distribution) *distribution {
+	logits, choices := d.Heads.Logits(), len(d.Heads.Choices)
+	_, stride := r.shape(d.Out)
+	return &distribution{
+		Distribution: d, kernels: r.kernels, mask: words(d.Mask), params: floats(d.Params),
+		logits: logits, maskWords: d.Heads.MaskWords(), stride: stride,
+		shifted: r.reserve(logits), weight: r.reserve(logits),
+		total: r.reserve(choices), logTotal: r.reserve(choices), spreads: r.reserve(d.Heads.Reals),
+	}
+}
+
+func legal(mask []uint32, option int) bool { return mask[option>>5]>>(option&31)&1 != 0 }
+
+// softmax works on the logits times sharpness.
+func (d *distribution) softmax(b *block, sharpness float32) softmax {
+	s := softmax{b.areas[d.shifted], b.areas[d.weight], b.areas[d.total], b.areas[d.logTotal]}
+	if d.logits == 0 {
+		return s
+	}
+	for i, row := range b.rows {
+		shifted := s.shifted[i*d.logits:][:d.logits]
+		out, mask := b.areas[d.Out][i*d.stride:][:len(shifted)], d.mask.Data[int(row)*d.maskWords:]
+		at := 0
+		for _, options := range d.Heads.Choices {
+			highest := float32(-math.MaxFloat32)
+			for j := at; j < at+options; j++ {
+				if legal(mask, j) {
+					highest = max(highest, out[j])
+				}
+			}
+			for j := at; j < at+options; j++ {
+				if shifted[j] = forbidden; legal(mask, j) {
+					shifted[j] = (out[j] - highest) * sharpness
+				}
+			}
+			at += options
+		}
+	}
+	used := kernel.Pad(len(b.rows) * d.logits)
+	copy(s.weight[:used], s.shifted)
+	d.kernels.Exp(s.weight[:used])
+	at, choice := 0, 0
+	for range b.rows {
+		for _, options := range d.Heads.Choices {
+			sum := float32(0)
+			for _, w := range s.weight[at : at+options] {
+				sum += w
+			}
+			s.total[choice] = sum
+			at, choice = at+options, choice+1
+		}
+	}
+	copy(s.logTotal[:kernel.Pad(choice)], s.total)
+	d.kernels.Log(s.logTotal[:kernel.Pad(choice)])
+	return s
+}
+
+// gaussian gives each real's spread, and the log-density at the mean.
+func (d *distribution) gaussian(b *block) (spreads []float32, peak float32) {
+	if d.Heads.Reals == 0 {
+		return nil, 0
+	}
+	spreads = b.areas[d.spreads][:kernel.Pad(d.Heads.Reals)]
+	copy(spreads, d.params.Data[d.LogStd.Offset:])
+	for _, logStd := range spreads[:d.Heads.Reals] {
+		peak -= logStd + halfLogTwoPi
+	}
+	d.kernels.Exp(spreads)
+	return spreads[:d.Heads.Reals], peak
+}
+
+func (r *routine) sample(op compute.Sample) func(*block) {
+	d := r.distribution(op.Distribution)
+	draws, noises, actions, logProbs := floats(op.Draws), floats(op.Noise), floats(op.Action), floats(op.LogProb)
+	size, choices := op.Heads.Size(), len(op.Heads.Choices)
+	return func(b *block) {
+		noise, sharpness := noises.Data[0], float32(1)
+		if noise > 0 {
+			sharpness = 1 / max(noise, 1e-6)
+		}
+		s := d.softmax(b, sharpness)
+		spreads, peak := d.gaussian(b)
+		at, choice := 0, 0
+		for i, row := range b.rows {
+			draw, action := draws.Data[int(row)*size:][:size], actions.Data[int(row)*size:][:size]
+			logProb := peak
+			for c, options := range op.Heads.Choices {
+				var picked int
+				if noise > 0 {
+					picked = pick(s.weight[at:at+options], draw[c]*s.total[choice])
+				} else {
+					picked = argmax(s.shifted[at : at+options])
+				}
+				action[c] = float32(picked)
+				logProb += s.shifted[at+picked] - s.logTotal[choice]
+				at, choice = at+options, choice+1
+			}
+			means := b.areas[op.Out][i*d.stride+d.logits:]
+			for j, spread := range spreads {
+				z := draw[choices+j]
+				action[choices+j] = means[j] + noise*spread*z
+				logProb -= z * z / 2
+			}
+			logProbs.Data[row] = logProb
+		}
+	}
+}
+
+// pick finds where point falls among the weights. It never gives one of weight zero.
+func pick(weights []float32, point float32) int {
+	picked := 0
+	for j, w := range weights {
+		if w > 0 {
+			picked = j
+			if point -= w; point < 0 {
+				break
+			}
+		}
+	}
+	return picked
+}
+
+func argmax(x []float32) int {
+	best := 0
+	for j, v := range x {
+		if v > x[best] {
+			best = j
+		}
+	}
+	return best
+}

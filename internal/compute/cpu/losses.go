@@ -1,0 +1,135 @@
+package cpu
+
+import (
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+)
+
+// maxLogRatio keeps the ratio of an action that has become far likelier from overflowing.
+const maxLogRatio = 20
+
+type policyLoss struct {
+	compute.PolicyLoss
+	dist                          *distribution
+	action, oldLogProb, advantage *Buffer[float32]
+	logRatio, ratio               int // scratch areas
+}
+
+func (r *routine) policyLoss(op compute.PolicyLoss) func(*block) {
+	l := &policyLoss{
+		PolicyLoss: op, dist: r.distribution(op.Distribution),
+		action: floats(op.Action), oldLogProb: floats(op.OldLogProb), advantage: floats(op.Advantage),
+		logRatio: r.reserve(1), ratio: r.reserve(1),
+	}
+	return func(b *block) {
+		s := l.dist.softmax(b, 1)
+		spreads, peak := l.dist.gaussian(b)
+		l.ratios(b, s, spreads, peak)
+		share := 1 / float32(r.rows)
+		slopes := l.surrogate(b, share)
+		if len(op.Heads.Choices) > 0 {
+			l.choiceGradients(b, s, slopes, share*op.EntropyWeight)
+		}
+		if op.Heads.Reals > 0 {
+			l.realGradients(b, spreads, slopes, share*op.EntropyWeight)
+			b.stats[compute.EntropyStat] += float64(len(b.rows)) * (float64(op.Heads.Reals)/2 - float64(peak))
+		}
+	}
+}
+
+// ratios finds how much likelier each row's action is now than when it was taken.
+func (l *policyLoss) ratios(b *block, s softmax, spreads []float32, peak float32) {
+	size, choices := l.Heads.Size(), len(l.Heads.Choices)
+	logRatios, out := b.areas[l.logRatio], b.areas[l.Out]
+	at, choice := 0, 0
+	for i, row := range b.rows {
+		action, logProb := l.action.Data[int(row)*size:][:size], peak
+		for c, options := range l.Heads.Choices {
+			logProb += s.shifted[at+int(action[c])] - s.logTotal[choice]
+			at, choice = at+options, choice+1
+		}
+		for j, spread := range spreads {
+			z := (action[choices+j] - out[i*l.dist.stride+l.dist.logits+j]) / spread
+			logProb -= z * z / 2
+		}
+		if logRatios[i] = logProb - l.oldLogProb.Data[row]; logRatios[i] > maxLogRatio {
+			logRatios[i] = maxLogRatio
+		}
+	}
+	ratios := b.areas[l.ratio][:kernel.Pad(len(b.rows))]
+	copy(ratios, logRatios)
+	l.dist.kernels.Exp(ratios)
+}
+
+// surrogate reports the loss, and turns each ratio into the loss's slope in the log-probability.
+func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
+	slopes = b.areas[l.ratio][:len(b.rows)]
+	var loss, kl, clipped float32
+	for i, ratio := range slopes {
+		advantage := l.advantage.Data[b.rows[i]]
+		gain := ratio * advantage
+		slopes[i] = -gain * share
+		if l.Clip > 0 && (ratio > 1+l.Clip || ratio < 1-l.Clip) {
+			clipped++
+			if held := min(max(ratio, 1-l.Clip), 1+l.Clip) * advantage; held < gain {
+				gain, slopes[i] = held, 0
+			}
+		}
+		loss -= gain
+		kl += ratio - 1 - b.areas[l.logRatio][i]
+	}
+	b.stats[compute.PolicyLossStat] += float64(loss)
+	b.stats[compute.KLStat] += float64(kl)
+	b.stats[compute.ClippedStat] += float64(clipped)
+	return slopes
+}
+
+func (l *policyLoss) choiceGradients(b *block, s softmax, slopes []float32, bonus float32) {
+	size := l.Heads.Size()
+	at, choice, entropies := 0, 0, float32(0)
+	for i, slope := range slopes {
+		action, grads := l.action.Data[int(b.rows[i])*size:], b.areas[l.Grad][i*l.dist.stride:]
+		for c, options := range l.Heads.Choices {
+			weight, shifted, grad := s.weight[at:at+options], s.shifted[at:at+options], grads[:options]
+			perWeight, meanShifted := 1/s.total[choice], float32(0)
+			for j, w := range weight {
+				meanShifted += w * shifted[j]
+			}
+			meanShifted *= perWeight
+			for j, w := range weight {
+				grad[j] = w * perWeight * (bonus*(shifted[j]-meanShifted) - slope)
+			}
+			grad[int(action[c])] += slope
+			entropies += s.logTotal[choice] - meanShifted
+			at, choice, grads = at+options, choice+1, grads[options:]
+		}
+	}
+	b.stats[compute.EntropyStat] += float64(entropies)
+}
+
+func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus float32) {
+	size, logStdGrad := l.Heads.Size(), b.gradient[l.LogStd.Offset:]
+	for i, slope := range slopes {
+		at := i*l.dist.stride + l.dist.logits
+		action, means, grad := l.action.Data[int(b.rows[i])*size+len(l.Heads.Choices):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
+		for j, spread := range spreads {
+			z := (action[j] - means[j]) / spread
+			grad[j] = slope * z / spread
+			logStdGrad[j] += slope*(z*z-1) - bonus
+		}
+	}
+}
+
+func (r *routine) valueLoss(op compute.ValueLoss) func(*block) {
+	targets := floats(op.Target)
+	_, stride := r.shape(op.Out)
+	return func(b *block) {
+		slope, loss := 2*op.Weight/float32(r.rows), float32(0)
+		for i, row := range b.rows {
+			miss := b.areas[op.Out][i*stride] - targets.Data[row]
+			b.areas[op.Grad][i*stride] = slope * miss
+			loss += miss * miss
+		}
+		b.stats[compute.ValueLossStat] += float64(loss)
+	}
+}

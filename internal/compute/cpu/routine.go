@@ -1,0 +1,215 @@
+package cpu
+
+import (
+	"fmt"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/team"
+)
+
+// Changing any of these but blockRows changes the order of sums, and so the bits of a result.
+const (
+	blockRows  = 64   // rows that go through the operations together
+	shardRows  = 256  // rows that justify another gradient to add up
+	maxShards  = 16   // and the most gradients
+	chunkWords = 4096 // parameters that one thread takes at a time
+)
+
+type routine struct {
+	*Device
+	program *compute.Program
+
+	prepare []func()       // before the rows, in any order
+	steps   []func(*block) // on each block of rows
+	closing []func()
+	scratch []int // floats in a row of each scratch area; tensors come first
+
+	blocks []*block // one for each thread
+	shards []*shard
+	norms  []float64 // the gradient's sum of squares in each chunk
+
+	first, rows, shardCount int
+
+	prepareTask, shardTask, reduceTask team.Task
+}
+
+// shard is what a range of rows adds up to.
+type shard struct {
+	gradient []float32
+	stats    [compute.StatCount]float64
+}
+
+// block is the rows that a thread is working on.
+type block struct {
+	*shard
+	rows    []uint32 // their numbers in the data buffers
+	areas   [][]float32
+	numbers [blockRows]uint32
+	product kernel.Product // here because it would escape from the stack
+}
+
+// Compile implements compute.Device.
+func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
+	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}}
+	for _, width := range p.Widths {
+		r.reserve(kernel.Pad(width))
+	}
+	for _, op := range p.Rows {
+		step, err := r.compileRows(op)
+		if err != nil {
+			return nil, err
+		}
+		r.steps = append(r.steps, step)
+	}
+	for _, op := range p.Closing {
+		step, err := r.compileClosing(op)
+		if err != nil {
+			return nil, err
+		}
+		r.closing = append(r.closing, step)
+	}
+	if p.Gradient != nil {
+		r.norms = make([]float64, chunks(p.Gradient.Len()))
+	}
+	r.prepareTask = func(_, i int) { r.prepare[i]() }
+	r.shardTask, r.reduceTask = r.runShard, r.reduceChunk
+	return r, nil
+}
+
+func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
+	switch op := op.(type) {
+	case compute.Encode:
+		return r.encode(op), nil
+	case compute.Dense:
+		return r.dense(op), nil
+	case compute.DenseGradient:
+		return r.denseGradient(op), nil
+	case compute.Store:
+		return r.store(op), nil
+	case compute.Sample:
+		return r.sample(op), nil
+	case compute.PolicyLoss:
+		return r.policyLoss(op), nil
+	case compute.ValueLoss:
+		return r.valueLoss(op), nil
+	}
+	return nil, fmt.Errorf("the cpu cannot run %T", op)
+}
+
+func (r *routine) compileClosing(op compute.ClosingOp) (func(), error) {
+	switch op := op.(type) {
+	case compute.Optimize:
+		return r.optimize(op), nil
+	case compute.Clamp:
+		return clamp(op), nil
+	}
+	return nil, fmt.Errorf("the cpu cannot run %T", op)
+}
+
+// reserve gives every block an area with this many floats for each row.
+func (r *routine) reserve(width int) int {
+	r.scratch = append(r.scratch, width)
+	return len(r.scratch) - 1
+}
+
+// shape gives a tensor's width, and the distance between its rows.
+func (r *routine) shape(t compute.Tensor) (width, stride int) {
+	return r.program.Width(t), r.scratch[t]
+}
+
+// Run implements compute.Routine.
+func (r *routine) Run(first, rows int) error {
+	if rows > 0 {
+		r.first, r.rows, r.shardCount = first, rows, r.shardsFor(rows)
+		for len(r.shards) < r.shardCount {
+			r.shards = append(r.shards, r.newShard())
+		}
+		r.team.Run(len(r.prepare), r.prepareTask)
+		r.team.Run(r.shardCount, r.shardTask)
+		r.team.Run(len(r.norms), r.reduceTask)
+		r.reduceStats()
+	}
+	for _, step := range r.closing {
+		step()
+	}
+	return nil
+}
+
+func (r *routine) shardsFor(rows int) int {
+	if r.program.Gradient == nil && r.program.Stats == nil { // nothing is summed, so any cut will do
+		return min((rows+blockRows-1)/blockRows, 4*r.team.Size()-3)
+	}
+	if rows < blockRows {
+		return 1
+	}
+	return min(max(rows/shardRows&^1, 2), maxShards) // an even number, for two cores
+}
+
+func (r *routine) newShard() *shard {
+	if r.program.Gradient == nil {
+		return &shard{}
+	}
+	return &shard{gradient: kernel.Aligned(r.program.Gradient.Len())}
+}
+
+func (r *routine) runShard(thread, i int) {
+	if r.blocks[thread] == nil {
+		r.blocks[thread] = &block{}
+		for _, width := range r.scratch {
+			r.blocks[thread].areas = append(r.blocks[thread].areas, kernel.Aligned(blockRows*width))
+		}
+	}
+	b := r.blocks[thread]
+	b.shard = r.shards[i]
+	clear(b.gradient)
+	clear(b.stats[:])
+	order := words(r.program.Order)
+	end := r.first + r.rows*(i+1)/r.shardCount
+	for at := r.first + r.rows*i/r.shardCount; at < end; at += blockRows {
+		count := min(blockRows, end-at)
+		if order != nil {
+			b.rows = order.Data[at : at+count]
+		} else {
+			b.rows = b.numbers[:count]
+			for j := range b.rows {
+				b.rows[j] = uint32(at + j)
+			}
+		}
+		for _, step := range r.steps {
+			step(b)
+		}
+	}
+}
+
+func (r *routine) reduceChunk(_, i int) {
+	sum := chunk(floats(r.program.Gradient).Data, i)
+	copy(sum, chunk(r.shards[0].gradient, i))
+	for _, s := range r.shards[1:r.shardCount] {
+		r.kernels.Add(sum, chunk(s.gradient, i))
+	}
+	r.norms[i] = r.kernels.SumSquares(sum)
+}
+
+func (r *routine) reduceStats() {
+	if r.program.Stats == nil {
+		return
+	}
+	for stat := range compute.StatCount {
+		sum := 0.0
+		for _, s := range r.shards[:r.shardCount] {
+			sum += s.stats[stat]
+		}
+		r.report(stat, sum/float64(r.rows))
+	}
+}
+
+func (r *routine) report(stat compute.Stat, value float64) {
+	if stats := floats(r.program.Stats); stats != nil {
+		stats.Data[stat] += float32(value)
+	}
+}
+
+func chunks(n int) int { return (n + chunkWords - 1) / chunkWords }
+
+func chunk(x []float32, i int) []float32 { return x[i*chunkWords : min(len(x), (i+1)*chunkWords)] }

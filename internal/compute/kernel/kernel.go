@@ -1,0 +1,116 @@
+// Package kernel holds the arithmetic that the CPU back end is made of: assembly for AVX-512
+// and AVX2, and a plain Go twin of each routine, which runs everywhere else.
+//
+// Every slice and every row that a kernel writes is a whole number of blocks long, so no
+// kernel has a ragged end. A value's result never depends on its neighbours or its position.
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"unsafe"
+)
+
+//go:generate go run -C generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernel
+
+// Block is the number of floats that rows are padded to: one cache line.
+const Block = 16
+
+// Pad rounds n up to whole blocks.
+func Pad(n int) int { return (n + Block - 1) &^ (Block - 1) }
+
+// Aligned makes n zeros that begin on a cache line.
+func Aligned(n int) []float32 {
+	all := make([]float32, n+Block)
+	skip := -int(uintptr(unsafe.Pointer(&all[0]))/4) & (Block - 1)
+	return all[skip : skip+n : skip+n]
+}
+
+// Set is one implementation of every kernel.
+type Set struct {
+	Name string
+
+	Multiply func(p *Product)
+	// Transpose writes to[c*toStride+r] = from[r*fromStride+c]. rows and columns are multiples of 8.
+	Transpose func(to, from []float32, rows, columns, toStride, fromStride int)
+	// Gather adds to row the table's rows that codes name. Scatter adds row to each of those.
+	// The table's rows are as long as row.
+	Gather, Scatter func(row, table []float32, codes []uint32)
+
+	Tanh func(x []float32)
+	// Exp gives exactly 0 from -40 down, which keeps denormals out, and stops growing at 80.
+	Exp func(x []float32)
+	// Log is for positive, finite values.
+	Log func(x []float32)
+
+	Add func(sum, x []float32)
+	// Blend moves old toward x by a share of the distance.
+	Blend func(old, x []float32, share float32)
+	// Normalize replaces x with (x-mean)*scale, held within ±limit.
+	Normalize  func(x, mean, scale []float32, limit float32)
+	SumSquares func(x []float32) float64
+	// Descend takes one step of the optimiser, and updates its running mean and square.
+	Descend func(params, grad, mean, square []float32, step *Step)
+
+	// Peak does nothing but multiply and add, and returns how many operations that was.
+	Peak func(rounds int) (operations int)
+}
+
+// Product is C = finish(Start + A B), where C has Rows by Columns values.
+// Each sum is taken in order of depth, so a row's result is the same in any batch.
+type Product struct {
+	Rows, Columns, Depth int
+
+	// A's value for a row and a depth is at row*ARow + depth*ADepth, so it may be transposed.
+	A            []float32
+	ARow, ADepth int
+	B            []float32
+	BRow         int
+	// C may be written as far as Pad(Columns), and B, Start and Aux read that far.
+	C    []float32
+	CRow int
+	// Start is C itself to accumulate, or one row, such as a bias, with a StartRow of 0.
+	Start    []float32
+	StartRow int
+
+	Finish Finish
+	Aux    []float32 // laid out as C is
+}
+
+// Finish is what a product does to each sum before storing it.
+type Finish int
+
+// The slopes are those of an activation whose output is in Aux.
+const (
+	Plain Finish = iota
+	ReLU
+	TimesTanhSlope
+	TimesReLUSlope
+)
+
+// Step holds the scalars of one step of Adam, of which RMSprop is a case:
+//
+//	g = Clip*grad
+//	mean = KeepMean*mean + AddMean*g
+//	square = KeepSquare*square + AddSquare*g*g
+//	params -= Rate * mean / (Unbias*sqrt(square) + Epsilon)
+type Step struct {
+	Clip, KeepMean, AddMean, KeepSquare, AddSquare, Unbias, Epsilon, Rate float32
+}
+
+// Available lists the sets that this processor can run, fastest first.
+func Available() []*Set { return append(assembly(), &plain) }
+
+// Choose returns the fastest set, or the one that SUREFOOT_KERNELS names.
+func Choose() (*Set, error) {
+	wanted := os.Getenv("SUREFOOT_KERNELS")
+	var names []string
+	for _, set := range Available() {
+		if wanted == "" || strings.EqualFold(wanted, set.Name) {
+			return set, nil
+		}
+		names = append(names, set.Name)
+	}
+	return nil, fmt.Errorf("SUREFOOT_KERNELS is %q, but this processor runs: %s", wanted, strings.Join(names, ", "))
+}

@@ -1,0 +1,138 @@
+package kernel
+
+import "math"
+
+// Smaller values become zero, so that no product is denormal, which is slow on some processors.
+const (
+	leastInput    = 1e-12
+	leastGradient = 1e-15
+	leastMean     = 1e-20
+	leastSquare   = 1e-34
+)
+
+var plain = Set{
+	Name: "go", Multiply: multiply, Transpose: transpose, Gather: gather, Scatter: scatter,
+	Tanh: tanh, Exp: exp, Log: log, Add: add, Blend: blend, Normalize: normalize,
+	SumSquares: sumSquares, Descend: descend, Peak: peak,
+}
+
+func multiply(p *Product) {
+	for r := range p.Rows {
+		c := p.C[r*p.CRow:][:p.Columns]
+		copy(c, p.Start[r*p.StartRow:])
+		for d := range p.Depth {
+			a := p.A[r*p.ARow+d*p.ADepth]
+			for i, b := range p.B[d*p.BRow:][:len(c)] {
+				c[i] += a * b
+			}
+		}
+		switch p.Finish {
+		case Plain:
+		case ReLU:
+			for i := range c {
+				c[i] = max(c[i], 0)
+			}
+		case TimesTanhSlope:
+			for i, y := range p.Aux[r*p.CRow:][:len(c)] {
+				c[i] *= 1 - y*y
+			}
+		case TimesReLUSlope:
+			for i, y := range p.Aux[r*p.CRow:][:len(c)] {
+				if !(y > 0) {
+					c[i] = 0
+				}
+			}
+		}
+	}
+}
+
+func transpose(to, from []float32, rows, columns, toStride, fromStride int) {
+	for r := range rows {
+		for c, v := range from[r*fromStride:][:columns] {
+			to[c*toStride+r] = v
+		}
+	}
+}
+
+func gather(row, table []float32, codes []uint32) {
+	for _, code := range codes {
+		add(row, table[int(code)*len(row):])
+	}
+}
+
+func scatter(row, table []float32, codes []uint32) {
+	for _, code := range codes {
+		add(table[int(code)*len(row):][:len(row)], row)
+	}
+}
+
+func tanh(x []float32) {
+	for i, v := range x {
+		x[i] = float32(math.Tanh(float64(v)))
+	}
+}
+
+func exp(x []float32) {
+	for i, v := range x {
+		if x[i] = 0; !(v <= -40) {
+			x[i] = float32(math.Exp(float64(min(v, 80))))
+		}
+	}
+}
+
+func log(x []float32) {
+	for i, v := range x {
+		x[i] = float32(math.Log(float64(v)))
+	}
+}
+
+func add(sum, x []float32) {
+	for i := range sum {
+		sum[i] += x[i]
+	}
+}
+
+func blend(old, x []float32, share float32) {
+	for i := range old {
+		old[i] += share * (x[i] - old[i])
+	}
+}
+
+func normalize(x, mean, scale []float32, limit float32) {
+	for i, v := range x {
+		x[i] = flush(min(max((v-mean[i])*scale[i], -limit), limit), leastInput)
+	}
+}
+
+func sumSquares(x []float32) float64 {
+	var sum float32
+	for _, v := range x {
+		v = flush(v, leastGradient)
+		sum += v * v
+	}
+	return float64(sum)
+}
+
+func descend(params, grad, mean, square []float32, s *Step) {
+	for i := range params {
+		g := flush(s.Clip*grad[i], leastGradient)
+		mean[i] = flush(s.KeepMean*mean[i]+s.AddMean*g, leastMean)
+		square[i] = flush(s.KeepSquare*square[i]+s.AddSquare*g*g, leastSquare)
+		params[i] -= s.Rate * mean[i] / (s.Unbias*float32(math.Sqrt(float64(square[i]))) + s.Epsilon)
+	}
+}
+
+func peak(rounds int) int {
+	var a, b, c, d float32 = 1, 2, 3, 4
+	for range rounds {
+		a, b, c, d = a*0.5+1, b*0.5+1, c*0.5+1, d*0.5+1
+	}
+	return rounds * 8 * min(1, int(a+b+c+d)) // using the sums keeps the compiler from dropping them
+}
+
+func flush(v, least float32) float32 {
+	if -least < v && v < least {
+		return 0
+	}
+	return v
+}

@@ -1,0 +1,151 @@
+package compute
+
+// RowOp is an operation on each row by itself. Buffers of data hold their rows end to end.
+type RowOp interface{ rowOp() }
+
+// ClosingOp is an operation on whole buffers.
+type ClosingOp interface{ closingOp() }
+
+// Inputs says what the values of a raw observation are.
+type Inputs struct {
+	Size       int        // values in a raw observation
+	Floats     []int      // where its real numbers are
+	Categories []Category // and its categories
+	Classes    int        // the length of all the one-hot vectors together
+}
+
+// Category is a whole number at a place in a raw observation. Adding Shift to it gives its
+// place among all the classes.
+type Category struct{ At, Shift int }
+
+// Encode reads a raw observation. Its real numbers go to Floats as (x-Mean)*Scale, held
+// within ±Limit. The classes of its categories go to Codes.
+type Encode struct {
+	From          Floats
+	Inputs        Inputs
+	Mean, Scale   Floats // padded
+	Limit         float32
+	Floats, Codes Tensor
+}
+
+// Activation is a layer's nonlinearity.
+type Activation string
+
+// The activations.
+const (
+	Linear Activation = ""
+	Tanh   Activation = "tanh"
+	ReLU   Activation = "relu"
+)
+
+// Layer is Activation(In Weights + the rows of Table that Codes names + Bias).
+// Weights is followed by rows of zeros, up to a padded number of rows.
+type Layer struct {
+	Weights, Table, Bias Matrix
+	Activation           Activation
+}
+
+// Dense applies a layer. Either In or Codes may be none.
+type Dense struct {
+	Params         Floats
+	Layer          Layer
+	In, Codes, Out Tensor
+}
+
+// DenseGradient is the backward pass of a Dense. OutGrad is the gradient of the loss with
+// respect to the layer's sums, before its activation. InGrad, unless none, gets the same for
+// the layer below, whose activation is Below.
+type DenseGradient struct {
+	Dense
+	OutGrad, InGrad Tensor
+	Below           Activation
+}
+
+// Store writes a tensor to a buffer of data.
+type Store struct {
+	From Tensor
+	To   Floats
+}
+
+// Heads describes a distribution over actions. The network's output holds the logits of each
+// choice in turn, then the means. An action holds each choice's index, then the real numbers.
+type Heads struct {
+	Choices []int // the number of options in each choice
+	Reals   int
+}
+
+// Logits is the number of options in all choices together.
+func (h Heads) Logits() int {
+	n := 0
+	for _, options := range h.Choices {
+		n += options
+	}
+	return n
+}
+
+// Size is the number of values in an action.
+func (h Heads) Size() int { return len(h.Choices) + h.Reals }
+
+// MaskWords is the length of a row's mask, which has one bit for each logit, set if it is legal.
+func (h Heads) MaskWords() int { return (h.Logits() + 31) / 32 }
+
+// Distribution is masked categoricals and a diagonal Gaussian, all independent.
+type Distribution struct {
+	Heads  Heads
+	Out    Tensor
+	Mask   Words
+	Params Floats
+	LogStd Matrix
+}
+
+// Sample draws an action. Draws is laid out as actions are: a uniform number in [0, 1) for
+// each choice, and a standard normal one for each real. Noise holds one scalar, which scales
+// the Gaussian's spread and is the choices' temperature: 0 gives the most likely action.
+// LogProb is exact when it is 1.
+type Sample struct {
+	Distribution
+	Draws, Noise    Floats
+	Action, LogProb Floats
+}
+
+// PolicyLoss is PPO's clipped surrogate, less the entropy bonus. It writes its gradient to Grad.
+type PolicyLoss struct {
+	Distribution
+	Action, OldLogProb, Advantage Floats
+	Grad                          Tensor
+	Clip, EntropyWeight           float32 // a Clip of 0 is none
+}
+
+// ValueLoss is Weight*(Out-Target)². It writes its gradient to Grad.
+type ValueLoss struct {
+	Out, Grad Tensor
+	Target    Floats
+	Weight    float32
+}
+
+// Optimize clips the program's gradient to MaxNorm, unless that is 0, and takes a step of Adam.
+// A gradient that is not finite changes nothing.
+type Optimize struct {
+	Params, Mean, Square Floats
+	// Rate holds the learning rate. Bias holds Beta1 and Beta2 to the power of the steps taken,
+	// which begin at 1; zeros turn the correction off, and with a Beta1 of 0 that is RMSprop.
+	Rate, Bias                     Floats
+	Beta1, Beta2, Epsilon, MaxNorm float32
+}
+
+// Clamp holds a row of parameters within bounds.
+type Clamp struct {
+	Params    Floats
+	Row       Matrix
+	Low, High float32
+}
+
+func (Encode) rowOp()     {}
+func (Dense) rowOp()      {}
+func (Store) rowOp()      {}
+func (Sample) rowOp()     {}
+func (PolicyLoss) rowOp() {}
+func (ValueLoss) rowOp()  {}
+
+func (Optimize) closingOp() {}
+func (Clamp) closingOp()    {}

@@ -1,0 +1,60 @@
+package nn
+
+import (
+	"errors"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+)
+
+// Optimizer is Adam or RMSprop, with its state on a device.
+type Optimizer struct {
+	layout *Layout
+	op     compute.Optimize
+	rate   [1]float32
+}
+
+// NewOptimizer makes "adam" or "rmsprop" for params. A maxNorm of 0 clips no gradient.
+func NewOptimizer(device compute.Device, kind string, layout *Layout, params compute.Floats, maxNorm float64) *Optimizer {
+	op := compute.Optimize{
+		Params: params, Mean: device.Floats(layout.Size), Square: device.Floats(layout.Size),
+		Rate: device.Floats(1), Bias: device.Floats(2), Beta2: 0.99, Epsilon: 1e-5, MaxNorm: float32(maxNorm),
+	}
+	if kind == "adam" {
+		op.Beta1, op.Beta2 = 0.9, 0.999
+		op.Bias.Write(0, []float32{1, 1})
+	}
+	return &Optimizer{layout: layout, op: op}
+}
+
+// Record makes the program end with one step down its gradient.
+func (o *Optimizer) Record(device compute.Device, p *compute.Program) {
+	p.Gradient = device.Floats(o.layout.Size)
+	p.Closing = append(p.Closing, o.op)
+}
+
+// SetRate sets the learning rate of the steps to come.
+func (o *Optimizer) SetRate(rate float64) {
+	o.rate[0] = float32(rate)
+	o.op.Rate.Write(0, o.rate[:])
+}
+
+// Export adds the optimiser's state to a file.
+func (o *Optimizer) Export(file *tensorfile.File, prefix string) {
+	o.layout.Export(file, prefix+"mean/", compute.Contents(o.op.Mean))
+	o.layout.Export(file, prefix+"square/", compute.Contents(o.op.Square))
+	tensorfile.Put(file, prefix+"bias", compute.Contents(o.op.Bias), 2)
+}
+
+// Import restores what Export stored.
+func (o *Optimizer) Import(file *tensorfile.File, prefix string) error {
+	mean, square := make([]float32, o.layout.Size), make([]float32, o.layout.Size)
+	bias, err := tensorfile.Get[float32](file, prefix+"bias", 2)
+	if err := errors.Join(err, o.layout.Import(file, prefix+"mean/", mean), o.layout.Import(file, prefix+"square/", square)); err != nil {
+		return err
+	}
+	o.op.Mean.Write(0, mean)
+	o.op.Square.Write(0, square)
+	o.op.Bias.Write(0, bias)
+	return nil
+}
