@@ -117,6 +117,8 @@ type savedSlot struct {
 	Acted  bool
 	Ended  bool
 	Asked  bool
+	Obs    []float32
+	Legal  []bool
 	Action []float32
 }
 
@@ -125,7 +127,7 @@ func (d *Driver) Save() ([]byte, error) {
 	f := &d.frame
 	saved := savedFrame{Groups: f.groups, Free: f.free}
 	for _, s := range f.slots {
-		saved.Slots = append(saved.Slots, savedSlot{s.Name, s.Group, s.held, s.acted, s.ended, s.Asked, s.Action})
+		saved.Slots = append(saved.Slots, savedSlot{s.Name, s.Group, s.held, s.acted, s.ended, s.Asked, s.Obs, s.Legal, s.Action})
 	}
 	for _, a := range f.touched {
 		saved.Touched = append(saved.Touched, a.Slot)
@@ -136,7 +138,7 @@ func (d *Driver) Save() ([]byte, error) {
 }
 
 // Load restores what Save recorded into a new driver. Finish then lists the agents that
-// wait for an action, without their observations.
+// wait for an action.
 func (d *Driver) Load(state []byte) error {
 	var saved savedFrame
 	if err := gob.NewDecoder(bytes.NewReader(state)).Decode(&saved); err != nil {
@@ -150,6 +152,8 @@ func (d *Driver) Load(state []byte) error {
 		s := &slot{Agent: Agent{Slot: i, Group: -1}}
 		f.seat(s, from.Name, f.groupIndex(saved.Groups[from.Group].Name))
 		s.held, s.acted, s.ended, s.Asked = from.Held, from.Acted, from.Ended, from.Asked
+		copy(s.Obs, from.Obs)
+		copy(s.Legal, from.Legal)
 		copy(s.Action, from.Action)
 		f.slots = append(f.slots, s)
 	}

@@ -3,6 +3,7 @@ package nn
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
@@ -20,6 +21,9 @@ type part struct {
 	shape  []int
 	matrix compute.Matrix
 }
+
+// Clone gives a layout that can grow without changing this one.
+func (l *Layout) Clone() Layout { return Layout{l.Size, slices.Clone(l.parts)} }
 
 // Matrix adds a matrix, followed by rows of zeros up to a padded number of rows.
 func (l *Layout) Matrix(name string, rows, columns int) compute.Matrix {

@@ -1,0 +1,103 @@
+// Package algo says what the loop needs of an algorithm. Each algorithm is a package below it.
+package algo
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/normalize"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+)
+
+// Learner trains one group's policy.
+type Learner interface {
+	// Policy is what acts for the group. Only Learn and Import change it.
+	Policy() *model.Policy
+	Learn(batch []*rollout.Stretch, at Progress) error
+	// Metrics gives the means of the learner's figures since the last call.
+	Metrics() map[string]float64
+
+	// Export adds to a checkpoint everything but the policy, and Import restores it.
+	Export(file *tensorfile.File, prefix string) error
+	Import(file *tensorfile.File, prefix string, policy *model.Policy) error
+}
+
+// Setup is what a learner is made from.
+type Setup struct {
+	Config *config.Config
+	Group  env.Group
+	Device compute.Device
+	Seed   seeds.Seed
+	Log    *finding.Log
+}
+
+// Design is the policy that the settings call for.
+func (s Setup) Design() model.Design {
+	d := model.Design{Group: s.Group, Hidden: s.Config.Net.Hidden, Activation: compute.Activation(s.Config.Net.Activation), InputLimit: math.MaxFloat32}
+	if s.Config.Normalize.Observations {
+		d.InputLimit = normalize.InputLimit
+	}
+	return d
+}
+
+// Progress is where in the run an update falls.
+type Progress struct {
+	// Steps is the run's count before this batch.
+	Steps int64
+	// Fullness is under 1 for a last batch that the step budget cut short.
+	Fullness float64
+}
+
+// Rate is the learning rate at a point in the run. A short batch gets a small step.
+func (s Setup) Rate(at Progress) float64 {
+	rate, done := s.Config.LearningRate*at.Fullness, min(1, float64(at.Steps)/float64(s.Config.Steps))
+	switch s.Config.Schedule {
+	case "linear":
+		return rate * (1 - done)
+	case "cosine":
+		return rate * (1 + math.Cos(math.Pi*done)) / 2
+	}
+	return rate
+}
+
+// HoldRewards holds wild rewards to a limit, in place, and says so. A limit of 0 is none.
+func (s Setup) HoldRewards(batch []*rollout.Stretch, limit float64) {
+	held, wildest := int64(0), 0.0
+	for _, stretch := range batch {
+		for i, reward := range stretch.Reward {
+			if r := float64(reward); limit > 0 && math.Abs(r) > limit {
+				stretch.Reward[i] = float32(math.Copysign(limit, r))
+				if held++; math.Abs(r) > math.Abs(wildest) {
+					wildest = r
+				}
+			}
+		}
+	}
+	if held > 0 {
+		f := finding.New(finding.Warning, "reward.outlier",
+			fmt.Sprintf("group %s got a reward of %s, hundreds of times its usual size", s.Group.Name, schema.Number(wildest)),
+			fmt.Sprintf("It was learned from as %s; the returns reported keep all of it.", schema.Number(math.Copysign(limit, wildest))),
+			"If it is a mistake, mend the environment. If it is meant, --set normalize.rewards=false learns from it whole.")
+		f.Count = held
+		s.Log.Add(f)
+	}
+}
+
+// Diverged is the fault of a gradient that is not finite.
+func (s Setup) Diverged(at Progress) error {
+	advice := "Lower learning_rate."
+	if !s.Config.Normalize.Rewards || !s.Config.Normalize.Observations {
+		advice = "Huge rewards or observations do this: turn normalize.rewards and normalize.observations on, or lower learning_rate."
+	}
+	return finding.New(finding.Fault, "learner.nonfinite",
+		fmt.Sprintf("group %s's gradient was not finite, in the update after step %d", s.Group.Name, at.Steps),
+		"That gradient was not applied, so the weights are sound.", advice)
+}

@@ -1,0 +1,80 @@
+package ppo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+)
+
+// gae fills advantage for one agent's unbroken steps (Schulman et al., 2016). reward[t] follows
+// action t, taken in a state worth value[t]. tail is the worth of the state after the last
+// step: 0 on termination, and the critic's estimate on a cut.
+func gae(advantage []float64, reward []float32, value []float64, tail, gamma, lambda float64) {
+	trace, next := 0.0, tail
+	for t, r := range slices.Backward(reward) {
+		trace = float64(r) + gamma*next - value[t] + gamma*lambda*trace
+		advantage[t], next = trace, value[t]
+	}
+}
+
+// estimateAdvantages turns the critic's outputs into each step's advantage and value target.
+// With normalize.rewards, the critic works in standard deviations of the return.
+func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) {
+	c, t := l.Config, &l.data
+	mean, spread := 0.0, 1.0
+	if c.Normalize.Rewards {
+		mean, spread = l.Values.Mean, l.Values.Spread()
+	}
+	row, step := 0, 0
+	for _, s := range batch {
+		baselines, tail := t.baselines[step:step+s.Len()], 0.0
+		for i := range baselines {
+			baselines[i] = mean + spread*float64(t.value[row+i])
+		}
+		if s.Ending != env.Terminated {
+			tail = mean + spread*float64(t.value[row+s.Len()])
+		}
+		gae(t.gaps[step:], s.Reward, baselines, tail, c.Gamma, c.PPO.Lambda)
+		row, step = row+rowsOf(s), step+s.Len()
+	}
+	for i, gap := range t.gaps {
+		t.returns[i] = t.baselines[i] + gap
+	}
+
+	if c.Normalize.Rewards {
+		l.Values.Update(t.returns)
+		mean, spread = l.Values.Mean, l.Values.Spread()
+	}
+	gapMean, gapSpread := moments(t.gaps)
+	if _, returnSpread := moments(t.returns); returnSpread > 0 {
+		l.figures.explain(1 - math.Pow(gapSpread/returnSpread, 2))
+	}
+	if !c.PPO.NormalizeAdvantages || len(t.gaps) == 1 {
+		gapMean, gapSpread = 0, spread
+	}
+	perGap, perReturn := inverse(gapSpread+1e-8*spread), inverse(spread)
+	for i, row := range t.order {
+		t.advantage[row] = float32((t.gaps[i] - gapMean) * perGap)
+		t.target[row] = float32((t.returns[i] - mean) * perReturn)
+	}
+}
+
+func inverse(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	return 1 / x
+}
+
+func moments(x []float64) (mean, spread float64) {
+	for _, v := range x {
+		mean += v
+	}
+	mean /= float64(len(x))
+	for _, v := range x {
+		spread += (v - mean) * (v - mean)
+	}
+	return mean, math.Sqrt(spread / float64(len(x)))
+}

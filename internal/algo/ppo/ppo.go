@@ -1,0 +1,177 @@
+// Package ppo is proximal policy optimisation (Schulman et al., 2017), with separate networks
+// for the policy and the value. A2C is the same with one epoch, one minibatch and no clipping.
+package ppo
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/normalize"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+)
+
+// Learner implements algo.Learner.
+type Learner struct {
+	algo.Setup
+	state
+	policy *model.Policy
+
+	layout    nn.Layout // the policy's parameters, then the critic's
+	critic    nn.MLP
+	params    compute.Floats
+	optimizer *nn.Optimizer
+
+	data     table
+	device   deviceTable
+	evaluate compute.Routine // the critic on every row
+	descend  compute.Routine // one step on a minibatch
+
+	shuffle rand.PCG
+	figures figures
+}
+
+// state is what a checkpoint keeps besides tensors.
+type state struct {
+	Updates      uint64                 `json:"updates"`
+	Observations normalize.Observations `json:"observations"`
+	Rewards      normalize.Rewards      `json:"rewards"`
+	Values       normalize.Values       `json:"values"`
+	Offset       offset                 `json:"offset"`
+}
+
+// New makes a learner with fresh weights.
+func New(setup algo.Setup) (*Learner, error) {
+	c := setup.Config
+	l := &Learner{Setup: setup, policy: model.New(setup.Design())}
+	l.layout = l.policy.Layout.Clone()
+	l.critic = nn.NewMLP(&l.layout, "critic", l.policy.Schema.Inputs, c.Net.Hidden, 1, l.policy.Design.Activation)
+	l.params = setup.Device.Floats(l.layout.Size)
+	l.optimizer = nn.NewOptimizer(setup.Device, c.Optimizer, &l.layout, l.params, c.MaxGradNorm)
+	l.device = newDeviceTable(setup.Device)
+
+	flat, rng := make([]float32, l.layout.Size), setup.Seed.Named("weights").Rand()
+	l.policy.Net.Init(flat, rng, 0.01)
+	l.critic.Init(flat, rng, 1)
+	for i := range l.policy.LogStd.Columns {
+		nn.Row(flat, l.policy.LogStd, 0)[i] = float32(math.Log(c.Noise.Initial))
+	}
+	l.setParams(flat)
+
+	var err error
+	if l.evaluate, err = setup.Device.Compile(l.recordEvaluation()); err != nil {
+		return nil, err
+	}
+	l.descend, err = setup.Device.Compile(l.recordDescent())
+	return l, err
+}
+
+func (l *Learner) recordEvaluation() *compute.Program {
+	p, d := &compute.Program{}, &l.device
+	value := l.critic.Forward(p, l.params, l.policy.Encode(p, d.obs, d.mean, d.scale))
+	p.Rows = append(p.Rows, compute.Store{From: value.Out(), To: d.value})
+	return p
+}
+
+func (l *Learner) recordDescent() *compute.Program {
+	d, c := &l.device, l.Config.PPO
+	p := &compute.Program{Order: d.order, Stats: d.stats}
+	in := l.policy.Encode(p, d.obs, d.mean, d.scale)
+
+	actor := l.policy.Net.Forward(p, l.params, in)
+	actorGrad := p.NewTensor(p.Width(actor.Out()))
+	p.Rows = append(p.Rows, compute.PolicyLoss{
+		Distribution: l.policy.Distribution(actor.Out(), d.mask, l.params),
+		Action:       d.action, OldLogProb: d.logProb, Advantage: d.advantage, Grad: actorGrad,
+		Clip: float32(c.Clip), EntropyWeight: float32(c.Entropy),
+	})
+	actor.Backward(p, actorGrad)
+
+	critic := l.critic.Forward(p, l.params, in)
+	criticGrad := p.NewTensor(1)
+	p.Rows = append(p.Rows, compute.ValueLoss{Out: critic.Out(), Grad: criticGrad, Target: d.target, Weight: float32(c.ValueWeight)})
+	critic.Backward(p, criticGrad)
+
+	l.optimizer.Record(l.Device, p)
+	low, high := l.logStdBounds()
+	p.Closing = append(p.Closing, compute.Clamp{Params: l.params, Row: l.policy.LogStd, Low: low, High: high})
+	return p
+}
+
+// Policy implements algo.Learner.
+func (l *Learner) Policy() *model.Policy { return l.policy }
+
+// Learn implements algo.Learner.
+func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
+	c, t, d := l.Config, &l.data, &l.device
+	if t.fill(batch, l.policy.Schema); len(t.order) == 0 {
+		return nil
+	}
+	// The normalisers move first, so that the weights are fitted to the ones that will act.
+	// The stored log-probabilities are still those that the actions were drawn with.
+	if c.Normalize.Observations {
+		l.Observations.Update(l.policy.Schema.Inputs, t.obs, l.policy.Mean.Data, l.policy.Scale.Data)
+	}
+	if c.Normalize.Rewards {
+		l.tameRewards(batch)
+	}
+	d.sendExperience(t, l.policy)
+
+	if err := l.evaluate.Run(0, len(t.value)); err != nil {
+		return err
+	}
+	d.value.Read(0, t.value)
+	l.estimateAdvantages(batch)
+	compute.Fill(d.advantage, t.advantage)
+	compute.Fill(d.target, t.target)
+
+	rate := l.Rate(at)
+	l.optimizer.SetRate(rate)
+	l.Seed.Named("shuffle").Numbered(l.Updates).Start(&l.shuffle)
+	steps := len(t.order)
+	minibatches := max(1, steps/c.PPO.Minibatch)
+	for range c.PPO.Epochs {
+		if minibatches > 1 {
+			shuffle(t.order, &l.shuffle)
+		}
+		compute.Fill(d.order, t.order)
+		for i := range minibatches {
+			first := steps * i / minibatches
+			if err := l.descend.Run(first, steps*(i+1)/minibatches-first); err != nil {
+				return err
+			}
+		}
+	}
+	l.Updates++
+	l.params.Read(0, l.policy.Params.Data)
+	if skipped := l.figures.take(d.stats, rate); skipped {
+		return l.Diverged(at)
+	}
+	return nil
+}
+
+// shuffle is Fisher and Yates's. The bias of scaling 32 random bits is far too small to matter.
+func shuffle(order []uint32, source *rand.PCG) {
+	for i := len(order) - 1; i > 0; i-- {
+		j := (source.Uint64() >> 32) * uint64(i+1) >> 32
+		order[i], order[j] = order[j], order[i]
+	}
+}
+
+func (l *Learner) logStdBounds() (low, high float32) {
+	return float32(math.Log(l.Config.Noise.Min)), float32(math.Log(l.Config.Noise.Max))
+}
+
+// setParams replaces all the weights. The noise is brought within its bounds, which may be new.
+func (l *Learner) setParams(flat []float32) {
+	low, high := l.logStdBounds()
+	logStds := nn.Row(flat, l.policy.LogStd, 0)
+	for i, v := range logStds {
+		logStds[i] = min(max(v, low), high)
+	}
+	l.params.Write(0, flat)
+	copy(l.policy.Params.Data, flat)
+}

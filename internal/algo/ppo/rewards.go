@@ -1,0 +1,62 @@
+package ppo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+)
+
+// tameRewards takes a large offset out of the batch's rewards, and holds back wild ones.
+func (l *Learner) tameRewards(batch []*rollout.Stretch) {
+	if l.Updates == 0 {
+		l.Offset.find(batch)
+	}
+	if l.Offset.Value != 0 && !l.Offset.harmless(batch) {
+		l.state = state{Updates: l.Updates, Observations: l.Observations} // the scales were those of other rewards
+	}
+	for _, s := range batch {
+		for i := 0; l.Offset.Value != 0 && i < s.Len(); i++ {
+			s.Reward[i] -= l.Offset.Value
+		}
+		l.Rewards.Add(s.Reward)
+	}
+	l.HoldRewards(batch, l.Rewards.Limit())
+}
+
+// offset is a constant that dwarfs the differences between rewards. An agent that cannot see
+// how long it has left would find the constant's sum to be noise, in which the differences drown.
+//
+// Taking it away leaves the best policy the same only while every life that terminates does so
+// at one age. Otherwise it is the wage for staying alive, and it is put back for good.
+type offset struct {
+	Value float32 `json:"value"`
+	// Survived is the greatest age that a life has gone past, and Died the least at which one terminated.
+	Survived int64 `json:"survived"`
+	Died     int64 `json:"died"`
+}
+
+func (o *offset) find(batch []*rollout.Stretch) {
+	var rewards []float32
+	for _, s := range batch {
+		rewards = append(rewards, s.Reward...)
+	}
+	slices.Sort(rewards)
+	n := len(rewards)
+	if median, span := rewards[n/2], rewards[n-1-n/20]-rewards[n/20]; span > 0 && max(median, -median) > 2*span {
+		*o = offset{Value: median, Died: math.MaxInt64}
+	}
+}
+
+func (o *offset) harmless(batch []*rollout.Stretch) bool {
+	for _, s := range batch {
+		age := s.Age + int64(s.Len())
+		if s.Ending == env.Terminated {
+			o.Died = min(o.Died, age)
+			age--
+		}
+		o.Survived = max(o.Survived, age)
+	}
+	return o.Survived < o.Died
+}

@@ -1,0 +1,73 @@
+package ppo
+
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// table is a batch with one row for each observation. Rows that are only bootstrapped from
+// get a value and nothing else, and are not in order.
+type table struct {
+	obs, action, logProb     []float32
+	mask                     []uint32
+	value, advantage, target []float32
+	order                    []uint32
+
+	// These have one entry for each step, in the environment's units.
+	baselines, gaps, returns []float64
+}
+
+// rowsOf is the number of rows that a stretch takes.
+func rowsOf(s *rollout.Stretch) int {
+	if s.Ending == env.Terminated {
+		return s.Len()
+	}
+	return s.Len() + 1
+}
+
+func (t *table) fill(batch []*rollout.Stretch, layout *schema.Schema) {
+	t.obs, t.mask, t.action, t.logProb, t.order = t.obs[:0], t.mask[:0], t.action[:0], t.logProb[:0], t.order[:0]
+	rows := 0
+	for _, s := range batch {
+		for i := range s.Len() {
+			t.order = append(t.order, uint32(rows+i))
+		}
+		rows += rowsOf(s)
+		t.obs, t.mask = append(t.obs, s.Obs...), append(t.mask, s.Mask...)
+		t.action = resized(append(t.action, s.Action...), rows*layout.Heads.Size())
+		t.logProb = resized(append(t.logProb, s.LogProb...), rows)
+	}
+	t.value, t.advantage, t.target = resized(t.value, rows), resized(t.advantage, rows), resized(t.target, rows)
+	steps := len(t.order)
+	t.baselines, t.gaps, t.returns = resized(t.baselines, steps), resized(t.gaps, steps), resized(t.returns, steps)
+}
+
+func resized[T any](x []T, n int) []T { return slices.Grow(x, max(0, n-len(x)))[:n] }
+
+// deviceTable is the table on the device, with the other buffers that the programs use.
+type deviceTable struct {
+	obs, action, logProb, value, advantage, target, mean, scale, stats compute.Floats
+	mask, order                                                        compute.Words
+}
+
+func newDeviceTable(d compute.Device) deviceTable {
+	return deviceTable{
+		obs: d.Floats(0), action: d.Floats(0), logProb: d.Floats(0), value: d.Floats(0), advantage: d.Floats(0), target: d.Floats(0),
+		mean: d.Floats(0), scale: d.Floats(0), stats: d.Floats(int(compute.StatCount)), mask: d.Words(0), order: d.Words(0),
+	}
+}
+
+func (d *deviceTable) sendExperience(t *table, p *model.Policy) {
+	compute.Fill(d.obs, t.obs)
+	compute.Fill(d.mask, t.mask)
+	compute.Fill(d.action, t.action)
+	compute.Fill(d.logProb, t.logProb)
+	compute.Fill(d.mean, p.Mean.Data)
+	compute.Fill(d.scale, p.Scale.Data)
+	d.value.Resize(len(t.value))
+}

@@ -1,0 +1,93 @@
+// Package config holds a run's settings, under the one set of names that Go, TOML, --set and
+// Python share. The struct tags are the single source of each name, limit and description.
+package config
+
+import "time"
+
+// Config is everything that decides how a run trains.
+type Config struct {
+	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name or py:module:Name."`
+	Algo        string `toml:"algo" oneof:"ppo a2c" fixed:"" doc:"The algorithm."`
+	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
+	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
+
+	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment."`
+	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds. 0 is one for each core."`
+	Threads int    `toml:"threads" range:"0,1024" doc:"Threads for learning and for Go worlds. 0 is one for each core."`
+	Device  string `toml:"device" oneof:"auto cpu" doc:"Where learning runs."`
+
+	MaxEpisodeSteps int64 `toml:"max_episode_steps" range:"0,9e18" doc:"Truncate an episode after this many steps of its world. 0 is never."`
+	Reseed          bool  `toml:"reseed" doc:"Seed every episode. With false, a Python world is seeded for its first only."`
+
+	Gamma        float64 `toml:"gamma" range:"0,1" group:"" doc:"The discount on reward for each step."`
+	LearningRate float64 `toml:"learning_rate" range:"0,10" group:"" doc:"The optimiser's step size at the start."`
+	Schedule     string  `toml:"schedule" oneof:"linear cosine constant" group:"" doc:"How the learning rate falls to zero over the run."`
+	Optimizer    string  `toml:"optimizer" oneof:"adam rmsprop" fixed:"" group:"" doc:"The optimiser."`
+	MaxGradNorm  float64 `toml:"max_grad_norm" range:"0,1e9" group:"" doc:"Clip each gradient to this norm. 0 is no clipping."`
+
+	Net        Net        `toml:"net" fixed:"" group:""`
+	Normalize  Normalize  `toml:"normalize" fixed:"" group:""`
+	Noise      Noise      `toml:"noise" group:""`
+	PPO        PPO        `toml:"ppo"`
+	Guard      Guard      `toml:"guard"`
+	Checkpoint Checkpoint `toml:"checkpoint"`
+	Python     Python     `toml:"python"`
+
+	// Env holds the env.NAME settings, which belong to the environment.
+	Env map[string]any `toml:"env"`
+}
+
+// Net is the shape of the networks.
+type Net struct {
+	Hidden     []int  `toml:"hidden" range:"1,16384" doc:"The widths of the hidden layers."`
+	Activation string `toml:"activation" oneof:"tanh relu" doc:"Their activation."`
+}
+
+// Normalize makes training blind to units.
+type Normalize struct {
+	Observations bool `toml:"observations" doc:"Centre and scale each real input by its running mean and spread."`
+	Rewards      bool `toml:"rewards" doc:"Scale rewards and values by their running size, and hold back a wild reward."`
+}
+
+// Noise is the spread of continuous actions, on the policy's scale of -1 to 1.
+type Noise struct {
+	Initial float64 `toml:"initial" range:"1e-4,100" doc:"The standard deviation of continuous actions at the start; their range is -1 to 1."`
+	Min     float64 `toml:"min" range:"1e-4,100" doc:"The least that it may learn to be."`
+	Max     float64 `toml:"max" range:"1e-4,100" doc:"The most that it may learn to be."`
+}
+
+// PPO holds the settings of PPO, and of A2C, which is PPO with other defaults.
+type PPO struct {
+	Batch               int     `toml:"batch" range:"1,1e9" doc:"Steps gathered for each update."`
+	Minibatch           int     `toml:"minibatch" range:"1,1e9" group:"" doc:"Steps in each gradient. It is capped to the batch, and a remainder is spread over the others."`
+	Epochs              int     `toml:"epochs" range:"1,10000" group:"" doc:"Passes over each batch."`
+	Lambda              float64 `toml:"lambda" range:"0,1" group:"" doc:"GAE's trade between bias (0) and variance (1)."`
+	Clip                float64 `toml:"clip" range:"0,10" group:"" doc:"How far the probability ratio may move from 1. 0 is no clipping."`
+	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus."`
+	ValueWeight         float64 `toml:"value_weight" range:"0,1000" group:"" doc:"The weight of the value loss."`
+	NormalizeAdvantages bool    `toml:"normalize_advantages" group:"" doc:"Give each batch's advantages mean 0 and spread 1."`
+}
+
+// Guard says what to do about findings.
+type Guard struct {
+	OnFault string `toml:"on_fault" oneof:"stop" doc:"What a fault does to the run."`
+}
+
+// Checkpoint says how often work is saved.
+type Checkpoint struct {
+	Every time.Duration `toml:"every" range:"0,1e7" doc:"Time between checkpoints. 0s saves after every update."`
+	Keep  int           `toml:"keep" range:"2,1e6" doc:"How many of the newest checkpoints to keep."`
+}
+
+// Python says how to run a Python world, and supplies what its class leaves out.
+type Python struct {
+	Executable       string   `toml:"executable" doc:"The interpreter. Empty is the active one."`
+	Path             []string `toml:"path" doc:"More folders to import from."`
+	Isolate          bool     `toml:"isolate" doc:"Give each world a process of its own."`
+	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
+	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`
+	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as categories, from 0 to one less than this. Larger ones count as the last."`
+	Mask             string   `toml:"mask" doc:"What gives the action mask: a method or attribute of the world, or file.py:function, called with the world."`
+	LegalActions     string   `toml:"legal_actions" doc:"The same, for one that gives a list of the legal actions."`
+	Done             string   `toml:"done" oneof:"terminated truncated" doc:"What an old-style done flag means, unless TimeLimit.truncated says."`
+}

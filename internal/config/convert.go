@@ -1,0 +1,119 @@
+package config
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Text is a value as someone typed it on a command line, whose type is yet to be found.
+type Text string
+
+// value reads the text as TOML would, and also as people type: .5, True, a word with no quotes.
+func (t Text) value() any {
+	text := strings.TrimSpace(string(t))
+	var holder map[string]any
+	if toml.Unmarshal([]byte("v = "+text), &holder) == nil && len(holder) == 1 && !strings.Contains(text, "#") {
+		switch v := holder["v"].(type) {
+		case bool, int64, float64, string, []any, map[string]any:
+			return v
+		}
+	}
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		return strings.EqualFold(text, "true")
+	}
+	if n, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+		return n
+	}
+	return string(t)
+}
+
+// convert turns a value from Go, TOML, JSON or the command line into type t.
+func convert(value any, t reflect.Type) (reflect.Value, error) {
+	if text, ok := value.(Text); ok {
+		value = string(text)
+		if _, quoted := text.value().(string); quoted {
+			value = text.value()
+		}
+	}
+	if text, ok := value.(string); ok && t.Kind() != reflect.String {
+		value = Text(text).value()
+	}
+	v := reflect.ValueOf(value)
+	switch {
+	case !v.IsValid():
+		return v, errors.New("it needs a value")
+	case t.Kind() == reflect.Slice:
+		return convertList(v, t)
+	case v.Type() == t:
+		return v, nil
+	case t == reflect.TypeFor[time.Duration]():
+		return convertDuration(v)
+	case t.Kind() == reflect.String:
+		return v, errors.New("it must be text, in quotes")
+	case t.Kind() == reflect.Bool:
+		return v, errors.New("it must be true or false")
+	case v.CanInt():
+		return v.Convert(t), nil
+	case t.Kind() == reflect.Float64:
+		if n, ok := number(v); ok {
+			return reflect.ValueOf(n), nil
+		}
+		return v, errors.New("it must be a number, such as 0.5 or 3e-4")
+	}
+	if n, ok := number(v); ok && n == math.Trunc(n) && math.Abs(n) < math.MaxInt64 {
+		return v.Convert(t), nil
+	}
+	return v, errors.New("it must be a whole number, such as 20000, 20_000 or 2e4")
+}
+
+func number(v reflect.Value) (float64, bool) {
+	if v.CanInt() || v.CanUint() || v.CanFloat() {
+		return v.Convert(reflect.TypeFor[float64]()).Float(), true
+	}
+	return 0, false
+}
+
+func convertDuration(v reflect.Value) (reflect.Value, error) {
+	if seconds, ok := number(v); ok && math.Abs(seconds) < 9e9 {
+		return reflect.ValueOf(time.Duration(seconds * float64(time.Second))), nil
+	}
+	d, err := time.ParseDuration(strings.ReplaceAll(v.String(), " ", ""))
+	if err != nil {
+		return v, errors.New("it must be a length of time, such as 30s, 5m or 1h")
+	}
+	return reflect.ValueOf(d), nil
+}
+
+// convertList also takes a lone element, and 64,64 from a shell that would eat the brackets.
+func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
+	var elements []any
+	switch v.Kind() {
+	case reflect.Slice:
+		for _, element := range v.Seq2() {
+			elements = append(elements, element.Interface())
+		}
+	case reflect.String:
+		for part := range strings.SplitSeq(v.String(), ",") {
+			if part = strings.Trim(part, "[] "); part != "" {
+				elements = append(elements, Text(part))
+			}
+		}
+	default:
+		elements = []any{v.Interface()}
+	}
+	result := reflect.MakeSlice(t, 0, len(elements))
+	for _, element := range elements {
+		converted, err := convert(element, t.Elem())
+		if err != nil {
+			return v, errors.New("it is a list, and each element of " + err.Error())
+		}
+		result = reflect.Append(result, converted)
+	}
+	return result, nil
+}

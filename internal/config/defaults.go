@@ -1,0 +1,24 @@
+package config
+
+import "time"
+
+// Defaults gives an algorithm's general settings, which are meant to serve a task that they
+// were not tuned on. None may depend on the machine.
+func Defaults(algo string) Config {
+	c := Config{
+		Algo: algo, Steps: 2_000_000, Seed: 1, Worlds: 16, Device: "auto", Reseed: true,
+		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
+		Net:        Net{Hidden: []int{64, 64}, Activation: "tanh"},
+		Normalize:  Normalize{Observations: true, Rewards: true},
+		Noise:      Noise{Initial: 0.6, Min: 0.01, Max: 2},
+		PPO:        PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true},
+		Guard:      Guard{OnFault: "stop"},
+		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
+		Python:     Python{Done: "terminated"},
+	}
+	if algo == "a2c" {
+		c.Optimizer = "rmsprop"
+		c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5}
+	}
+	return c
+}

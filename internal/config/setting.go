@@ -1,0 +1,105 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Setting describes one member of [Config].
+type Setting struct {
+	Key, Doc string
+	Choices  []string
+	Fixed    bool // it cannot change once a run has begun
+	PerGroup bool // a group may have its own
+
+	low, high float64
+	bounded   bool
+	index     []int
+}
+
+// All lists every setting but the environment's own, in the order of the manual.
+var All = describe(reflect.TypeFor[Config](), Setting{})
+
+func describe(t reflect.Type, parent Setting) []Setting {
+	var all []Setting
+	for field := range t.Fields() {
+		_, fixed := field.Tag.Lookup("fixed")
+		_, perGroup := field.Tag.Lookup("group")
+		s := Setting{
+			Key: parent.Key + field.Tag.Get("toml"), Doc: field.Tag.Get("doc"), Choices: strings.Fields(field.Tag.Get("oneof")),
+			Fixed: fixed || parent.Fixed, PerGroup: perGroup || parent.PerGroup, index: slices.Concat(parent.index, field.Index),
+		}
+		if low, high, ok := strings.Cut(field.Tag.Get("range"), ","); ok {
+			s.low, _ = strconv.ParseFloat(low, 64)
+			s.high, _ = strconv.ParseFloat(high, 64)
+			s.bounded = true
+		}
+		if field.Type.Kind() == reflect.Struct {
+			s.Key += "."
+			all = append(all, describe(field.Type, s)...)
+		} else if field.Type.Kind() != reflect.Map {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+func lookup(key string) (Setting, bool) {
+	if i := slices.IndexFunc(All, func(s Setting) bool { return s.Key == key }); i >= 0 {
+		return All[i], true
+	}
+	return Setting{}, false
+}
+
+func (s Setting) in(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(s.index) }
+
+// Value is the setting's value in c, as TOML would hold it.
+func (s Setting) Value(c *Config) any {
+	if d, ok := s.in(c).Interface().(time.Duration); ok {
+		return d.String()
+	}
+	return s.in(c).Interface()
+}
+
+// check holds a value of the setting's type to its choices and range.
+func (s Setting) check(v reflect.Value) error {
+	var n float64
+	switch {
+	case v.Kind() == reflect.Slice:
+		for _, element := range v.Seq2() {
+			if err := s.check(element); err != nil {
+				return err
+			}
+		}
+		return nil
+	case len(s.Choices) > 0 && !slices.Contains(s.Choices, v.String()):
+		return fmt.Errorf("it must be %s", list(s.Choices, "or"))
+	case !s.bounded:
+		return nil
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		n = time.Duration(v.Int()).Seconds()
+	case v.CanInt():
+		n = float64(v.Int())
+	default:
+		n = v.Float()
+	}
+	switch {
+	case s.low <= n && n <= s.high:
+		return nil
+	case s.high >= 1e6 && n < s.low:
+		return fmt.Errorf("it must be at least %v", s.low)
+	}
+	return fmt.Errorf("it must be from %v to %v", s.low, s.high)
+}
+
+func list(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+)
+
+const maxFileBytes = 1 << 20
+
+// ReadFile reads a file of settings.
+func ReadFile(path string) (Settings, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, finding.Refuse("cannot read the settings: " + err.Error())
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if err != nil {
+		return nil, finding.Refuse("cannot read the settings: " + err.Error())
+	}
+	if len(text) > maxFileBytes {
+		return nil, finding.Refuse(path + " is over 1 MiB, which is the limit for a file of settings")
+	}
+	return Parse(path, text)
+}
+
+// Parse reads settings in TOML. The source is named in errors.
+func Parse(source string, text []byte) (Settings, error) {
+	var tree map[string]any
+	if err := toml.Unmarshal(text, &tree); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			return nil, finding.Refuse(fmt.Sprintf("%s, line %d, is not valid TOML", source, line), syntax.String(),
+				`Text goes in quotes, as in algo = "ppo". A Windows path goes in single quotes.`)
+		}
+		return nil, finding.Refuse(fmt.Sprintf("%s is not valid TOML: %v", source, err))
+	}
+	if name, ok := tree["env"].(string); ok && tree["environment"] == nil {
+		tree["environment"] = name
+		delete(tree, "env")
+	}
+	return Flatten(tree), nil
+}
+
+// Flatten names nested settings with dots. The value of an env.NAME setting stays whole.
+func Flatten(tree map[string]any) Settings {
+	settings := Settings{}
+	var walk func(prefix string, table map[string]any)
+	walk = func(prefix string, table map[string]any) {
+		for name, value := range table {
+			if inner, ok := value.(map[string]any); ok && !strings.HasPrefix(prefix+name, "env.") {
+				walk(prefix+name+".", inner)
+			} else {
+				settings[prefix+name] = value
+			}
+		}
+	}
+	walk("", tree)
+	return settings
+}
+
+// TOML writes every setting, so that the text is enough to repeat the run.
+func (c *Config) TOML() []byte {
+	var out bytes.Buffer
+	section := ""
+	for _, s := range All {
+		name := s.Key
+		if table, key, nested := strings.Cut(s.Key, "."); nested {
+			if name = key; table != section {
+				section = table
+				fmt.Fprintf(&out, "\n[%s]\n", table)
+			}
+		}
+		fmt.Fprintf(&out, "%s = %s\n", name, Format(s.Value(c)))
+	}
+	writeTable(&out, "env", c.Env)
+	return out.Bytes()
+}
+
+func writeTable(out *bytes.Buffer, name string, table map[string]any) {
+	if len(table) > 0 {
+		fmt.Fprintf(out, "\n[%s]\n", name)
+	}
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		out.WriteString(pair(key, table[key]) + "\n")
+	}
+}
+
+// Format writes a value as TOML does. What someone typed stays as they typed it.
+func Format(value any) string {
+	if text, ok := value.(Text); ok {
+		return string(text)
+	}
+	return strings.TrimPrefix(pair("v", value), "v = ")
+}
+
+func pair(key string, value any) string {
+	var out strings.Builder
+	if err := toml.NewEncoder(&out).SetTablesInline(true).Encode(map[string]any{key: value}); err != nil {
+		return fmt.Sprintf("%s = %v", key, value)
+	}
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,140 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+)
+
+// local runs Go worlds in the trainer's own process.
+type local struct {
+	spec   env.Spec
+	first  int
+	worlds []env.Env
+}
+
+type savingLocal struct{ *local }
+
+// Local makes Go worlds, and shares them among hosts.
+func Local(newWorld func() (env.Env, error), worlds, hosts int) (_ Set, err error) {
+	all := &local{}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = finding.New(finding.Fault, "env.error", fmt.Sprintf("making world %d panicked: %v", len(all.worlds), cause), stack())
+		}
+		if err != nil {
+			_ = all.Close()
+		}
+	}()
+	for id := range worlds {
+		world, err := newWorld()
+		if err != nil {
+			return Set{}, finding.Refuse("the environment could not be made: " + err.Error())
+		}
+		all.worlds = append(all.worlds, world)
+		if id == 0 {
+			all.spec = world.Spec()
+			if err := all.spec.Validate(); err != nil {
+				return Set{}, finding.Refuse("the environment's Spec cannot be used", err.Error())
+			}
+		} else if !reflect.DeepEqual(all.spec, world.Spec()) {
+			return Set{}, finding.Refuse(fmt.Sprintf("world %d has a different Spec from world 0; every copy must give the same", id))
+		}
+	}
+	var set Set
+	for i := range hosts {
+		first, count := Share(worlds, hosts, i)
+		h := &local{spec: all.spec, first: first, worlds: all.worlds[first : first+count]}
+		if _, saves := h.worlds[0].(env.Saver); saves {
+			set.Hosts = append(set.Hosts, savingLocal{h})
+		} else {
+			set.Hosts = append(set.Hosts, h)
+		}
+	}
+	return set, nil
+}
+
+func (h *local) Spec() env.Spec { return h.spec }
+
+func (h *local) Range() (first, count int) { return h.first, len(h.worlds) }
+
+func (h *local) Advance(worlds []*World) (err error) {
+	var w *World
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s panicked: %v", method(w), cause), stack()).At(w.Place(""))
+		}
+	}()
+	for _, w = range worlds {
+		if world := h.worlds[w.ID-h.first]; w.Step == 0 {
+			err = world.Reset(w.Seed, w.Driver.Begin(true))
+		} else {
+			err = world.Step(w.Driver.Begin(false))
+		}
+		if err != nil {
+			return finding.New(finding.Fault, "env.error", fmt.Sprintf("%s returned an error: %v", method(w), err)).At(w.Place(""))
+		}
+	}
+	return nil
+}
+
+func method(w *World) string {
+	if w.Step == 0 {
+		return "Reset"
+	}
+	return "Step"
+}
+
+// stack, called while recovering, lists the calls between the panic and this package.
+func stack() string {
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	var text strings.Builder
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.HasSuffix(frame.File, "internal/host/local.go") {
+			break
+		}
+		if !strings.HasPrefix(frame.Function, "runtime.") {
+			fmt.Fprintf(&text, "%s\n    %s:%d\n", frame.Function, frame.File, frame.Line)
+		}
+	}
+	return text.String()
+}
+
+func (h *local) Close() (err error) {
+	for _, world := range h.worlds {
+		if closer, ok := world.(io.Closer); ok {
+			err = cmp.Or(err, protect(closer.Close))
+		}
+	}
+	return err
+}
+
+func (h savingLocal) Save(id int) (state []byte, err error) {
+	err = protect(func() error {
+		state, err = h.worlds[id-h.first].(env.Saver).Save()
+		return err
+	})
+	return state, err
+}
+
+func (h savingLocal) Load(id int, state []byte) error {
+	return protect(func() error { return h.worlds[id-h.first].(env.Saver).Load(state) })
+}
+
+// protect turns a panic in the user's code into an error.
+func protect(call func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it panicked: %v\n%s", cause, stack())
+		}
+	}()
+	return call()
+}

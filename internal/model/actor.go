@@ -1,0 +1,72 @@
+package model
+
+import (
+	"math/rand/v2"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+)
+
+// Actor chooses a policy's actions, a batch at a time, on the caller's thread.
+// A row's action depends on that row and its random stream alone.
+type Actor struct {
+	heads   compute.Heads
+	routine compute.Routine
+	rows    int
+
+	obs, draws, noise, actions, logProbs cpu.Buffer[float32]
+	masks                                cpu.Buffer[uint32]
+}
+
+// NewActor makes an actor that follows every change to the policy.
+func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
+	a := &Actor{heads: p.Schema.Heads}
+	a.noise.Resize(1)
+	program := &compute.Program{}
+	out := p.Net.Forward(program, p.Params, p.Encode(program, &a.obs, p.Mean, p.Scale)).Out()
+	program.Rows = append(program.Rows, compute.Sample{
+		Distribution: p.Distribution(out, &a.masks, p.Params),
+		Draws:        &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+	})
+	var err error
+	a.routine, err = cpu.New(kernels, nil).Compile(program)
+	return a, err
+}
+
+// Add queues an observation that has been checked, with its packed mask.
+func (a *Actor) Add(obs []float32, mask []uint32, rng *rand.Rand) {
+	a.rows++
+	a.obs.Data = append(a.obs.Data, obs...)
+	a.masks.Data = append(a.masks.Data, mask...)
+	for range a.heads.Choices {
+		a.draws.Data = append(a.draws.Data, rng.Float32())
+	}
+	for range a.heads.Reals {
+		a.draws.Data = append(a.draws.Data, float32(rng.NormFloat64()))
+	}
+}
+
+// Run chooses an action for each queued row, and empties the queue.
+// A noise of 1 explores as training does, and 0 gives the best action.
+func (a *Actor) Run(noise float32) error {
+	rows := a.rows
+	a.noise.Data[0] = noise
+	a.actions.Resize(rows * a.heads.Size())
+	a.logProbs.Resize(rows)
+	err := a.routine.Run(0, rows)
+	a.rows, a.obs.Data, a.masks.Data, a.draws.Data = 0, a.obs.Data[:0], a.masks.Data[:0], a.draws.Data[:0]
+	return err
+}
+
+// Result gives a row's action, on the policy's scale, and its log-probability. They are
+// not finite only if huge inputs, left unnormalised, overflowed the network.
+func (a *Actor) Result(row int) (action []float32, logProb float32, finite bool) {
+	size := a.heads.Size()
+	action, logProb = a.actions.Data[row*size:][:size], a.logProbs.Data[row]
+	check := logProb * 0
+	for _, v := range action[len(a.heads.Choices):] {
+		check += v * 0
+	}
+	return action, logProb, check == 0
+}

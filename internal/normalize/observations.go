@@ -1,0 +1,102 @@
+// Package normalize keeps the running statistics that make training blind to units.
+// None of them can be ruined by a large offset or by a few wild values.
+package normalize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+)
+
+// InputLimit is the most standard deviations that a network is shown, and that a value may
+// pull the statistics by. A real shift is still followed: the spread grows with every batch.
+const InputLimit = 10
+
+// Moments are a running mean and variance.
+type Moments struct {
+	Count    float64 `json:"count"`
+	Mean     float64 `json:"mean"`
+	Variance float64 `json:"variance"`
+}
+
+// merge takes in count values, given the sums of their distances from origin and of the squares.
+// Measuring from a nearby origin is what keeps a large offset from swamping the variance.
+func (m *Moments) merge(count, origin, sum, squares float64) {
+	shift := sum / count
+	gap, share := origin+shift-m.Mean, count/(m.Count+count)
+	m.Variance = (1-share)*m.Variance + share*max(0, squares/count-shift*shift) + share*(1-share)*gap*gap
+	m.Mean += share * gap
+	m.Count += count
+}
+
+// Observations holds the moments of each real input.
+type Observations struct {
+	Moments []Moments `json:"moments"`
+
+	columns []column
+	sorted  []float32
+}
+
+// column is one input's sums over a batch, and the fence that its values are held within.
+type column struct {
+	low, high, origin, sum, squares float64
+}
+
+// Update takes in raw observations, and writes the mean and scale that normalise each input.
+func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
+	if len(obs) == 0 {
+		return
+	}
+	if o.columns == nil {
+		o.columns = make([]column, len(in.Floats))
+		o.Moments = append(o.Moments, make([]Moments, len(in.Floats)-len(o.Moments))...)
+	}
+	for i, m := range o.Moments {
+		if reach := InputLimit * math.Sqrt(m.Variance); reach > 0 {
+			o.columns[i] = column{low: m.Mean - reach, high: m.Mean + reach, origin: m.Mean}
+		} else {
+			o.columns[i] = o.firstFence(obs[in.Floats[i]:], in.Size)
+		}
+	}
+	for row := range slices.Chunk(obs, in.Size) {
+		for i, at := range in.Floats {
+			c, v := &o.columns[i], float64(row[at])
+			if v < c.low {
+				v = c.low
+			} else if v > c.high {
+				v = c.high
+			}
+			v -= c.origin
+			c.sum += v
+			c.squares += v * v
+		}
+	}
+	for i, c := range o.columns {
+		m := &o.Moments[i]
+		m.merge(float64(len(obs)/in.Size), c.origin, c.sum, c.squares)
+		if mean[i] = float32(m.Mean); m.Variance > 0 { // an input that has never moved keeps its scale
+			const resolution = 0x1p-24
+			scale[i] = float32(1 / max(math.Sqrt(m.Variance), resolution*math.Abs(m.Mean), 1e-30))
+		}
+	}
+}
+
+// firstFence bounds an input that has shown no spread yet, by the middle 96% of its values.
+// If those are all equal, as for a flag that is seldom set, only the two extremes are distrusted.
+func (o *Observations) firstFence(values []float32, stride int) column {
+	o.sorted = o.sorted[:0]
+	for i := 0; i < len(values); i += stride {
+		o.sorted = append(o.sorted, values[i])
+	}
+	slices.Sort(o.sorted)
+	n := len(o.sorted)
+	var low, high float64
+	for _, trim := range []int{max(n/50, 1), 1} {
+		if trim = min(trim, (n-1)/2); low == high {
+			low, high = float64(o.sorted[trim]), float64(o.sorted[n-1-trim])
+		}
+	}
+	margin := 2 * (high - low)
+	return column{low: low - margin, high: high + margin, origin: float64(o.sorted[n/2])}
+}

@@ -1,0 +1,164 @@
+package rollout
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/team"
+)
+
+// maxEmptyTicks is how long every world may go with no decision before that is a fault.
+const maxEmptyTicks = 1_000_000
+
+// ErrHalted is the result of collecting after Halt.
+var ErrHalted = errors.New("collecting was halted")
+
+// Options say how to run the worlds.
+type Options struct {
+	Hosts   host.Set
+	Casting Casting
+	Kernels *kernel.Set
+	// Team runs hosts that are not remote.
+	Team *team.Team
+	Log  *finding.Log
+
+	Seed            seeds.Seed
+	Reseed          bool
+	MaxEpisodeSteps int64
+
+	// Episodes, if not zero, is how many to play in all. Lives, if not zero, is how many of
+	// the first lives begun in a world are reported; the world stops once they have ended.
+	Episodes, Lives int64
+}
+
+// Collector runs worlds in ticks. In a tick, each world begins an episode if it needs one,
+// its agents decide, and it takes one step.
+type Collector struct {
+	Options
+	maxAgents int
+	worlds    []*world
+	crews     []*crew
+	halted    atomic.Bool
+	roles     []*Role // those with a harvest
+
+	ticks    int64 // for each crew to run
+	crewTask team.Task
+}
+
+// New makes a collector, whose worlds have not begun.
+func New(o Options) *Collector {
+	c := &Collector{Options: o, maxAgents: o.Hosts.Spec().MaxAgents}
+	if o.Hosts.Remote {
+		c.Team = team.New(len(o.Hosts.Hosts), 0)
+	}
+	for _, h := range o.Hosts.Hosts {
+		crew := &crew{Collector: c, host: h}
+		first, count := h.Range()
+		for id := first; id < first+count; id++ {
+			crew.own = append(crew.own, newWorld(id, h.Spec(), crew))
+		}
+		c.crews, c.worlds = append(c.crews, crew), append(c.worlds, crew.own...)
+	}
+	c.crewTask = func(_, i int) { c.crews[i].run(c.ticks) }
+	return c
+}
+
+// Close ends the collector's threads. The hosts stay open.
+func (c *Collector) Close() {
+	if c.Hosts.Remote {
+		c.Team.Close()
+	}
+}
+
+// Halt makes collecting stop after the current tick, for good. Any goroutine may call it.
+func (c *Collector) Halt() { c.halted.Store(true) }
+
+// Steps is the number of learning agents' decisions so far. Any goroutine may call it.
+func (c *Collector) Steps() (steps int64) {
+	for _, crew := range c.crews {
+		steps += crew.steps.Load()
+	}
+	return steps
+}
+
+// Collect runs whole ticks until they hold at least this many steps.
+func (c *Collector) Collect(steps int64) error {
+	goal, perTick := c.Steps()+steps, int64(c.maxAgents*len(c.worlds))
+	for empty := int64(0); c.Steps() < goal; {
+		// Crews need not wait for each other during ticks that cannot fill the batch.
+		before, ticks := c.Steps(), int64(1)
+		if perTick > 0 {
+			ticks = (goal - before + perTick - 1) / perTick
+		}
+		if err := c.run(ticks); err != nil {
+			return err
+		}
+		if empty += ticks; c.Steps() > before {
+			empty = 0
+		} else if empty >= maxEmptyTicks {
+			return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no learning agent has been asked to act in %d steps of any world", empty),
+				"A world may be empty for a while, but some agent must get an observation that needs an action.")
+		}
+	}
+	return nil
+}
+
+// Play runs until the worlds have played Options.Episodes.
+func (c *Collector) Play() error { return c.run(1<<63 - 1) }
+
+func (c *Collector) run(ticks int64) error {
+	c.ticks = ticks
+	c.Team.Run(len(c.crews), c.crewTask)
+	for _, crew := range c.crews {
+		if crew.err != nil {
+			return crew.err
+		}
+	}
+	if c.halted.Load() {
+		return ErrHalted
+	}
+	return nil
+}
+
+// Harvest gives each role its stretches and its ended lives. Open transitions are carried over.
+func (c *Collector) Harvest() {
+	for _, role := range c.roles {
+		role.Harvest = Harvest{role.Harvest.Stretches[:0], role.Harvest.Lives[:0]}
+	}
+	c.roles = c.roles[:0]
+	harvest := func(role *Role) *Harvest {
+		if len(role.Harvest.Stretches)+len(role.Harvest.Lives) == 0 {
+			c.roles = append(c.roles, role)
+		}
+		return &role.Harvest
+	}
+	for _, w := range c.worlds {
+		w.cutStretches()
+		for _, done := range w.stretches {
+			h := harvest(done.role)
+			h.Stretches, w.crew.lent = append(h.Stretches, done.Stretch), append(w.crew.lent, done.Stretch)
+		}
+		for _, done := range w.ended {
+			h := harvest(done.role)
+			h.Lives = append(h.Lives, done.Life)
+		}
+		w.stretches, w.ended = w.stretches[:0], w.ended[:0]
+	}
+}
+
+// ActingShare is the part of collecting, since the last call, that went on choosing actions.
+// The rest went on the worlds, and on checking and storing what they said.
+func (c *Collector) ActingShare() float64 {
+	var acting, all time.Duration
+	for _, crew := range c.crews {
+		acting, all = acting+crew.acting, all+crew.busy
+		crew.acting, crew.busy = 0, 0
+	}
+	return float64(acting) / float64(max(all, 1))
+}

@@ -1,0 +1,134 @@
+package rollout
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+
+	"github.com/surefoot-rl/surefoot/internal/host"
+)
+
+// Snapshot is the collector's state just after a harvest.
+type Snapshot struct {
+	// Counts holds each world's episodes and births, so that a world that starts afresh
+	// repeats neither a seed nor a life's number.
+	Counts [][2]int64 `json:"counts"`
+	// Worlds holds everything else, if the worlds can save themselves.
+	Worlds []byte `json:"-"`
+}
+
+type savedWorld struct {
+	Step          int64
+	Seed          uint64
+	Source        []byte
+	Driver, State []byte
+	Lives         []life
+	Roles         []string
+}
+
+// CanSave reports whether the worlds can go on from the middle of an episode.
+func (c *Collector) CanSave() bool {
+	_, ok := c.crews[0].host.(host.Saver)
+	return ok
+}
+
+// Count notes the counts in s, and drops the worlds' state from it. It is quick.
+func (c *Collector) Count(s *Snapshot) {
+	s.Counts, s.Worlds = s.Counts[:0], nil
+	for _, w := range c.worlds {
+		s.Counts = append(s.Counts, [2]int64{w.episodes, w.births})
+	}
+}
+
+// Save adds the worlds' state to s, if they can save it.
+func (c *Collector) Save(s *Snapshot) error {
+	if !c.CanSave() {
+		return nil
+	}
+	saved := map[int]savedWorld{}
+	for _, w := range c.worlds {
+		if !w.running {
+			continue
+		}
+		one, err := w.save()
+		if err != nil {
+			return fmt.Errorf("saving world %d: %w", w.ID, err)
+		}
+		saved[w.ID] = one
+	}
+	var out bytes.Buffer
+	err := gob.NewEncoder(&out).Encode(saved)
+	s.Worlds = out.Bytes()
+	return err
+}
+
+func (w *world) save() (saved savedWorld, err error) {
+	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Roles: make([]string, len(w.lives))}
+	for i, l := range w.lives {
+		if l.role != nil {
+			saved.Roles[i] = l.role.Name
+		}
+	}
+	if saved.Source, err = w.source.MarshalBinary(); err != nil {
+		return saved, err
+	}
+	if saved.Driver, err = w.Driver.Save(); err != nil {
+		return saved, err
+	}
+	saved.State, err = w.crew.host.(host.Saver).Save(w.ID)
+	return saved, err
+}
+
+// Load restores a snapshot into a new collector. Worlds whose state it lacks begin new episodes.
+func (c *Collector) Load(s Snapshot) error {
+	var most [2]int64 // of episodes over all worlds, and of births in one
+	for _, count := range s.Counts {
+		most = [2]int64{max(most[0], count[0]*int64(len(s.Counts))), max(most[1], count[1])}
+	}
+	for i, w := range c.worlds {
+		w.episodes, w.births = most[0]/int64(len(c.worlds))+1, most[1]
+		if len(s.Counts) == len(c.worlds) {
+			w.episodes, w.births = s.Counts[i][0], s.Counts[i][1]
+		}
+	}
+	if s.Worlds == nil || len(s.Counts) != len(c.worlds) || !c.CanSave() {
+		return nil
+	}
+	var saved map[int]savedWorld
+	if err := gob.NewDecoder(bytes.NewReader(s.Worlds)).Decode(&saved); err != nil {
+		return fmt.Errorf("reading the worlds' state: %w", err)
+	}
+	for _, w := range c.worlds {
+		if one, ok := saved[w.ID]; ok {
+			if err := w.load(one); err != nil {
+				return fmt.Errorf("restoring world %d: %w", w.ID, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *world) load(saved savedWorld) error {
+	w.running, w.Step, w.Seed, w.lives = true, saved.Step, saved.Seed, saved.Lives
+	for i, name := range saved.Roles {
+		if name == "" {
+			continue
+		}
+		if w.lives[i].role = w.crew.Casting.Find(name); w.lives[i].role == nil {
+			return fmt.Errorf("nobody plays %q any more", name)
+		}
+	}
+	if err := w.source.UnmarshalBinary(saved.Source); err != nil {
+		return err
+	}
+	if err := w.Driver.Load(saved.Driver); err != nil {
+		return err
+	}
+	agents, _ := w.Driver.Finish()
+	for _, a := range agents {
+		if a.Asked {
+			w.asked = append(w.asked, a)
+		}
+	}
+	return w.crew.host.(host.Saver).Load(w.ID, saved.State)
+}

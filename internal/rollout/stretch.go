@@ -1,0 +1,73 @@
+// Package rollout turns what worlds say into each agent's own transitions. It is the only
+// code that knows of lives and turns: algorithms see stretches and nothing else.
+package rollout
+
+import (
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+)
+
+// Stretch is one agent's consecutive steps. Reward[t] is all that followed Action[t].
+type Stretch struct {
+	// Obs and Mask have a row for each step. Unless the life terminated, they have one more:
+	// the state to bootstrap from, with which the life's next stretch begins, if it has one.
+	Obs  []float32 // raw
+	Mask []uint32
+
+	Action  []float32 // on the policy's scale
+	LogProb []float32
+	Reward  []float32
+
+	// Ending is Running if the life goes on. With Dropped, the stretch may have no steps.
+	Ending env.Ending
+	// Life is unique in the run, and Age is the number of steps in its earlier stretches.
+	Life uint64
+	Age  int64
+}
+
+// Len is the number of steps.
+func (s *Stretch) Len() int { return len(s.Reward) }
+
+// Life is how one agent's life went.
+type Life struct {
+	Return float64
+	Length int64
+	// Cut means that max_episode_steps ended it.
+	Cut bool
+}
+
+// Harvest is what one role did since the last, in the order of the worlds.
+type Harvest struct {
+	Stretches []*Stretch
+	Lives     []Life
+}
+
+// Role is who acts for an agent, and what becomes of its steps.
+type Role struct {
+	// Name identifies the role in a checkpoint.
+	Name   string
+	Schema *schema.Schema
+	Policy *model.Policy
+	Noise  float32
+	// Learns means that its steps are counted and kept.
+	Learns bool
+
+	// Harvest is filled by [Collector.Harvest], and is valid until collecting goes on.
+	Harvest Harvest
+}
+
+// Birth is an agent that needs a role.
+type Birth struct {
+	Name    string
+	Group   *env.Group
+	Episode seeds.Seed
+}
+
+// Casting chooses roles. Worlds on different threads call it at once.
+type Casting interface {
+	Cast(Birth) (*Role, error)
+	// Find gives the role with a name, or nil.
+	Find(name string) *Role
+}

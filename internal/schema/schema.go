@@ -1,0 +1,124 @@
+// Package schema lays out a group's observations, masks and actions, for the network on one
+// side and in the user's own words on the other.
+package schema
+
+import (
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+)
+
+// Schema is a valid group, with everything that follows from it.
+type Schema struct {
+	env.Group
+	Inputs   compute.Inputs
+	Heads    compute.Heads
+	MaskSize int
+	// Classes gives the least and the greatest value of each of Inputs.Categories.
+	Classes [][2]float32
+
+	outputs []output // in the order of the policy's action: choices, then reals
+}
+
+// output is one value of an action: its place in the world's action, and its bounds.
+type output struct {
+	at        int
+	low, high float32
+}
+
+// New lays out a group that has been validated.
+func New(g env.Group) *Schema {
+	s := &Schema{Group: g}
+	s.Observation = slices.Clone(g.Observation)
+	for i, f := range g.Observation {
+		s.Observation[i].Low, s.Observation[i].High = finite(f.Low), finite(f.High)
+		for j := range f.Size() {
+			if f.Kind == env.KindFloats {
+				s.Inputs.Floats = append(s.Inputs.Floats, s.Inputs.Size)
+			} else {
+				low, high := f.Bounds(j)
+				s.Classes = append(s.Classes, [2]float32{low, high})
+				s.Inputs.Categories = append(s.Inputs.Categories, compute.Category{At: s.Inputs.Size, Shift: s.Inputs.Classes - int(low)})
+				s.Inputs.Classes += int(high-low) + 1
+			}
+			s.Inputs.Size++
+		}
+	}
+	var reals []output
+	for _, h := range g.Action {
+		for j := range h.Size() {
+			o := output{at: len(s.outputs) + len(reals)}
+			if o.low, o.high = h.Bounds(j); h.Kind == env.KindContinuous {
+				reals = append(reals, o)
+			} else { // a button is a choice between off and on
+				s.outputs = append(s.outputs, o)
+				s.Heads.Choices = append(s.Heads.Choices, int(o.high-o.low)+1)
+			}
+		}
+	}
+	s.outputs, s.Heads.Reals, s.MaskSize = append(s.outputs, reals...), len(reals), s.Heads.Logits()
+	return s
+}
+
+// finite replaces infinite bounds, which JSON cannot hold, with the largest float32.
+func finite(bounds []float32) []float32 {
+	bounds = slices.Clone(bounds)
+	for i, b := range bounds {
+		bounds[i] = min(max(b, -math.MaxFloat32), math.MaxFloat32)
+	}
+	return bounds
+}
+
+// ToWorld turns the policy's action into the world's: each choice's index becomes its value,
+// and each real goes from -1..1 to its bounds.
+func (s *Schema) ToWorld(world, action []float32) {
+	for i, o := range s.outputs {
+		if i < len(s.Heads.Choices) {
+			world[o.at] = o.low + action[i]
+			continue
+		}
+		middle, reach := o.low/2+o.high/2, o.high/2-o.low/2
+		world[o.at] = min(max(middle+reach*action[i], o.low), o.high)
+	}
+}
+
+// PackMask turns a mask into bits, of which there must be room for Heads.MaskWords words.
+func PackMask(bits []uint32, legal []bool) {
+	for w := range bits {
+		word := uint32(0)
+		for i, ok := range legal[32*w : min(32*w+32, len(legal))] {
+			if ok {
+				word |= 1 << i
+			}
+		}
+		bits[w] = word
+	}
+}
+
+// EmptyChoice finds a choice for which the mask allows nothing, or gives -1.
+func (s *Schema) EmptyChoice(legal []bool) int {
+	for choice, options := range s.Heads.Choices {
+		if !slices.Contains(legal[:options], true) {
+			return choice
+		}
+		legal = legal[options:]
+	}
+	return -1
+}
+
+// Unusable finds a value that is not finite, or is none of its categories, or gives -1.
+func (s *Schema) Unusable(obs []float32) int {
+	for i, v := range obs {
+		if v-v != 0 {
+			return i
+		}
+	}
+	for i, c := range s.Inputs.Categories {
+		if v := obs[c.At]; v < s.Classes[i][0] || v > s.Classes[i][1] || v != float32(int32(v)) {
+			return c.At
+		}
+	}
+	return -1
+}

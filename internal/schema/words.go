@@ -1,0 +1,159 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// FieldAt finds the field that holds value i of an observation, and the value's place in it.
+func (s *Schema) FieldAt(i int) (env.Field, int) {
+	for _, f := range s.Observation {
+		if i < f.Size() {
+			return f, i
+		}
+		i -= f.Size()
+	}
+	panic("schema: a value past the end of the observation")
+}
+
+// InputName names value i of an observation, as in speed[2].
+func (s *Schema) InputName(i int) string {
+	f, i := s.FieldAt(i)
+	return element(f.Name, f.Shape, i)
+}
+
+// ChoiceName names one of Heads.Choices.
+func (s *Schema) ChoiceName(choice int) string { return s.outputName(s.outputs[choice].at) }
+
+func (s *Schema) outputName(i int) string {
+	for _, h := range s.Action {
+		if i < h.Size() {
+			return element(h.Name, h.Shape, i)
+		}
+		i -= h.Size()
+	}
+	panic("schema: a value past the end of the action")
+}
+
+func element(name string, shape []int, i int) string {
+	if len(shape) == 0 {
+		return name
+	}
+	indices := make([]string, len(shape))
+	for axis, length := range slices.Backward(shape) {
+		indices[axis], i = strconv.Itoa(i%length), i/length
+	}
+	return name + "[" + strings.Join(indices, ",") + "]"
+}
+
+// DescribeAction writes out an action in the world's units, as in throttle=1, gear=3.
+func (s *Schema) DescribeAction(action []float32) string {
+	const most = 12
+	var parts []string
+	for i, v := range action[:min(len(action), most)] {
+		parts = append(parts, s.outputName(i)+"="+Number(float64(v)))
+	}
+	if len(action) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(action)-most))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Number writes a value for a message.
+func Number(v float64) string {
+	if v == math.Trunc(v) && math.Abs(v) < 1e9 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 5, 64)
+}
+
+// Differences lists, part by part, why a policy trained on s cannot act in group g.
+// The bounds of floats may differ, and so may the name of a lone field or head.
+func (s *Schema) Differences(g env.Group) []string {
+	return append(
+		compare("observation", fieldParts(s.Observation), fieldParts(g.Observation)),
+		compare("action", headParts(s.Action), headParts(g.Action))...)
+}
+
+// part is a field or a head, as far as a policy depends on it.
+type part struct {
+	name      string
+	kind      env.Kind
+	shape     []int
+	low, high []float32
+}
+
+func newPart(name string, kind env.Kind, shape []int, size int, bounds func(int) (float32, float32)) part {
+	p := part{name: name, kind: kind, shape: shape}
+	for i := 0; i < size && kind != env.KindFloats; i++ {
+		low, high := bounds(i)
+		p.low, p.high = append(p.low, low), append(p.high, high)
+	}
+	return p
+}
+
+func fieldParts(fields []env.Field) (parts []part) {
+	for _, f := range fields {
+		parts = append(parts, newPart(f.Name, f.Kind, f.Shape, f.Size(), f.Bounds))
+	}
+	return parts
+}
+
+func headParts(heads []env.Head) (parts []part) {
+	for _, h := range heads {
+		parts = append(parts, newPart(h.Name, h.Kind, h.Shape, h.Size(), h.Bounds))
+	}
+	return parts
+}
+
+func (p part) like(q part) bool {
+	return p.kind == q.kind && slices.Equal(p.shape, q.shape) && slices.Equal(p.low, q.low) && slices.Equal(p.high, q.high)
+}
+
+func (p part) String() string {
+	text := string(p.kind)
+	if len(p.shape) > 0 {
+		text += fmt.Sprintf(" of shape %v", p.shape)
+	}
+	if len(p.low) > 0 {
+		text += " from " + bounds(p.low) + " to " + bounds(p.high)
+	}
+	return text
+}
+
+func bounds(values []float32) string {
+	if slices.Min(values) == slices.Max(values) {
+		return Number(float64(values[0]))
+	}
+	return fmt.Sprint(values)
+}
+
+func compare(what string, before, now []part) (lines []string) {
+	if len(before) == 1 && len(now) == 1 {
+		now[0].name = before[0].name
+	}
+	find := func(parts []part, name string) int {
+		return slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+	}
+	for i, was := range before {
+		switch j := find(now, was.name); {
+		case j < 0:
+			lines = append(lines, fmt.Sprintf("%s %s is gone; it was %v", what, was.name, was))
+		case !was.like(now[j]):
+			lines = append(lines, fmt.Sprintf("%s %s was %v, and is now %v", what, was.name, was, now[j]))
+		case i != j && len(before) == len(now):
+			lines = append(lines, fmt.Sprintf("%s %s has moved from place %d to place %d", what, was.name, i+1, j+1))
+		}
+	}
+	for _, p := range now {
+		if find(before, p.name) < 0 {
+			lines = append(lines, fmt.Sprintf("%s %s is new: %v", what, p.name, p))
+		}
+	}
+	return lines
+}
