@@ -10,6 +10,7 @@ type Config struct {
 	Algo        string `toml:"algo" oneof:"ppo a2c" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
+	From        string `toml:"from" doc:"A run whose weights this one starts from."`
 
 	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment."`
 	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds. 0 is one for each core."`
@@ -84,10 +85,12 @@ type Python struct {
 	Executable       string   `toml:"executable" doc:"The interpreter. Empty is the active one."`
 	Path             []string `toml:"path" doc:"More folders to import from."`
 	Isolate          bool     `toml:"isolate" doc:"Give each world a process of its own."`
+	API              string   `toml:"api" oneof:"auto gymnasium vector parallel aec rllib" doc:"Which API the world speaks. With auto, its shape tells."`
 	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
 	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`
-	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as categories, from 0 to one less than this. Larger ones count as the last."`
+	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as this many categories, from the Box's low bound up. Larger numbers count as the last."`
 	Mask             string   `toml:"mask" doc:"What gives the action mask: a method or attribute of the world, or file.py:function, called with the world."`
 	LegalActions     string   `toml:"legal_actions" doc:"The same, for one that gives a list of the legal actions."`
 	Done             string   `toml:"done" oneof:"terminated truncated" doc:"What an old-style done flag means, unless TimeLimit.truncated says."`
+	Missing          string   `toml:"missing" oneof:"waiting left" doc:"What it means when an agent that has not ended gets no observation."`
 }

@@ -117,3 +117,12 @@ func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 	}
 	return result, nil
 }
+
+// Int reads the text as a count is read.
+func (t Text) Int() (int, error) {
+	v, err := convert(t, reflect.TypeFor[int]())
+	if err != nil {
+		return 0, err
+	}
+	return int(v.Int()), nil
+}

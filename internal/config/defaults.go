@@ -14,7 +14,7 @@ func Defaults(algo string) Config {
 		PPO:        PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true},
 		Guard:      Guard{OnFault: "stop"},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
-		Python:     Python{Done: "terminated"},
+		Python:     Python{API: "auto", Done: "terminated", Missing: "waiting"},
 	}
 	if algo == "a2c" {
 		c.Optimizer = "rmsprop"

@@ -103,3 +103,24 @@ func list(words []string, conjunction string) string {
 	}
 	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }
+
+// Default gives the setting's default, and each algorithm's where that differs.
+func (s Setting) Default() string {
+	general := Defaults("ppo")
+	text := Format(s.Value(&general))
+	algos, _ := lookup("algo")
+	for _, algo := range algos.Choices {
+		if c := Defaults(algo); s.Key != algos.Key && Format(s.Value(&c)) != Format(s.Value(&general)) {
+			text += fmt.Sprintf(" (%s: %s)", algo, Format(s.Value(&c)))
+		}
+	}
+	return text
+}
+
+// Describe says what the setting does, and what it may be.
+func (s Setting) Describe() string {
+	if len(s.Choices) == 0 {
+		return s.Doc
+	}
+	return strings.TrimSuffix(s.Doc, ".") + ": " + list(s.Choices, "or") + "."
+}

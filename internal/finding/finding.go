@@ -104,6 +104,13 @@ func (l *Log) Add(f *Finding) {
 	l.list = append(l.list, *f)
 }
 
+// AddAll records findings.
+func (l *Log) AddAll(findings []Finding) {
+	for i := range findings {
+		l.Add(&findings[i])
+	}
+}
+
 // List gives the findings in the order in which each first came. It is never nil.
 func (l *Log) List() []Finding {
 	l.mu.Lock()

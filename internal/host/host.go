@@ -20,6 +20,26 @@ type World struct {
 	// Seed is the episode's. Unless Reseed is set, the world may go on from its own stream.
 	Seed   uint64
 	Reseed bool
+
+	// Outcomes is for the agents that ended in the last call, if the world says who won.
+	Outcomes []SlotOutcome
+}
+
+// Outcome is how a game went for one side.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unknown Outcome = iota
+	Won
+	Lost
+	Drew
+)
+
+// SlotOutcome is the outcome for the agent in a slot.
+type SlotOutcome struct {
+	Slot    int
+	Outcome Outcome
 }
 
 // Place says where the world is, for a finding.

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/finding"
@@ -17,6 +18,7 @@ type local struct {
 	spec   env.Spec
 	first  int
 	worlds []env.Env
+	inCall sync.Mutex
 }
 
 type savingLocal struct{ *local }
@@ -65,6 +67,8 @@ func (h *local) Spec() env.Spec { return h.spec }
 func (h *local) Range() (first, count int) { return h.first, len(h.worlds) }
 
 func (h *local) Advance(worlds []*World) (err error) {
+	h.inCall.Lock()
+	defer h.inCall.Unlock()
 	var w *World
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -109,6 +113,9 @@ func stack() string {
 }
 
 func (h *local) Close() (err error) {
+	if !h.inCall.TryLock() {
+		return nil // a step is stuck, and a world is never called from two goroutines
+	}
 	for _, world := range h.worlds {
 		if closer, ok := world.(io.Closer); ok {
 			err = cmp.Or(err, protect(closer.Close))

@@ -32,8 +32,8 @@ type Options struct {
 	Reseed          bool
 	MaxEpisodeSteps int64
 
-	// Episodes, if not zero, is how many to play in all. Lives, if not zero, is how many of
-	// the first lives begun in a world are reported; the world stops once they have ended.
+	// Episodes, if not zero, is how many to play in all. With Lives not zero too, the first
+	// world plays alone, reports that many of the first lives begun, and stops once they have ended.
 	Episodes, Lives int64
 }
 

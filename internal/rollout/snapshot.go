@@ -57,9 +57,11 @@ func (c *Collector) Save(s *Snapshot) error {
 		saved[w.ID] = one
 	}
 	var out bytes.Buffer
-	err := gob.NewEncoder(&out).Encode(saved)
+	if err := gob.NewEncoder(&out).Encode(saved); err != nil {
+		return err
+	}
 	s.Worlds = out.Bytes()
-	return err
+	return nil
 }
 
 func (w *world) save() (saved savedWorld, err error) {

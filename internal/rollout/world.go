@@ -66,11 +66,16 @@ func newWorld(id int, spec env.Spec, c *crew) *world {
 }
 
 // nextEpisode numbers the run's episodes so that each world has its own.
-func (w *world) nextEpisode() int64 { return w.episodes*int64(len(w.crew.worlds)) + int64(w.ID) }
+func (w *world) nextEpisode() int64 {
+	if w.crew.Lives > 0 {
+		return w.episodes
+	}
+	return w.episodes*int64(len(w.crew.worlds)) + int64(w.ID)
+}
 
 func (w *world) playing() bool {
-	if w.crew.Lives > 0 && w.reported == w.crew.Lives {
-		return false
+	if w.crew.Lives > 0 {
+		return w.ID == 0 && w.reported < w.crew.Lives && (w.running || w.episodes < w.crew.Episodes)
 	}
 	return w.running || w.crew.Episodes == 0 || w.nextEpisode() < w.crew.Episodes
 }

@@ -58,7 +58,7 @@ func checkpoints(run string) ([]string, error) {
 
 // NewestCheckpoint reads the newest of a run's checkpoints that is whole, with a warning for
 // each that it passed over. It gives nil if the run has none yet.
-func NewestCheckpoint(run string) (file *tensorfile.File, passed []*finding.Finding, err error) {
+func NewestCheckpoint(run string) (file *tensorfile.File, passed []finding.Finding, err error) {
 	paths, err := checkpoints(run)
 	if err != nil {
 		return nil, nil, err
@@ -71,7 +71,7 @@ func NewestCheckpoint(run string) (file *tensorfile.File, passed []*finding.Find
 		}
 		if file, err = tensorfile.Parse(raw, checkpointKind, checkpointVersion); err == nil {
 			for _, err := range damage {
-				passed = append(passed, finding.New(finding.Warning, "checkpoint.damaged", err.Error(), "Going on from "+path+" instead."))
+				passed = append(passed, *finding.New(finding.Warning, "checkpoint.damaged", err.Error(), "Going on from "+path+" instead."))
 			}
 			return file, passed, nil
 		}

@@ -59,10 +59,11 @@ func Get[T Element](f *File, name string, shape ...int) ([]T, error) {
 	return values, nil
 }
 
-// Has reports whether the file holds a tensor.
+// Has reports whether the file holds a tensor or a document.
 func (f *File) Has(name string) bool {
-	_, ok := f.tensors[name]
-	return ok
+	_, isTensor := f.tensors[name]
+	_, isDocument := f.documents[name]
+	return isTensor || isDocument
 }
 
 // Encode adds a document.

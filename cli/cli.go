@@ -1,0 +1,150 @@
+// Package cli is Surefoot's command line. A Go program gets all of it for its own worlds:
+//
+//	func main() {
+//		surefoot.Register(myWorld)
+//		cli.Main()
+//	}
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/display"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/report"
+)
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitFault       = 3
+	exitInterrupted = 130
+)
+
+// Main runs the command in os.Args, and exits. Ctrl-C and SIGTERM make a run save first;
+// another, a second or more later, ends it at once.
+func Main() {
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not end a run
+	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// Run runs one command, and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, program: programName()}
+	root := a.command()
+	root.SetArgs(append([]string{}, args...))
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.began { // the parser turned it down
+		err = finding.Refuse(strings.TrimSpace(err.Error()), "For help: "+a.program+strings.TrimPrefix(command.CommandPath(), root.Name())+" --help")
+		for _, arg := range args {
+			a.json = a.json || arg == "--json"
+		}
+	}
+	status := exitStatus(err)
+	if status == exitFailed || status == exitUsage {
+		display.Error(stderr, a.retitle(err.Error()))
+	}
+	if a.json {
+		a.printJSON(err, status)
+	}
+	return status
+}
+
+// app is one run of the command line.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// program is what to type to run this one again.
+	program string
+
+	began  bool // the arguments have been accepted
+	json   bool
+	result surefoot.Result
+}
+
+func (a *app) command() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:     "surefoot",
+		Short:   "Train reinforcement-learning agents, fast, on the machine that you have",
+		Version: version(),
+		Example: `  surefoot train cartpole
+  surefoot train gym:LunarLander-v3 --out runs/lander
+  surefoot eval runs/lander`,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.began = true },
+	}
+	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
+	return root
+}
+
+func exitStatus(err error) int {
+	var fault *surefoot.Finding
+	var refusal *surefoot.Refusal
+	switch {
+	case err == nil:
+		return exitDone
+	case report.StatusOf(err) == report.Interrupted:
+		return exitInterrupted
+	case errors.As(err, &fault):
+		return exitFault
+	case errors.As(err, &refusal):
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func (a *app) printJSON(err error, status int) {
+	out := struct {
+		surefoot.Result
+		Error string `json:"error,omitempty"`
+	}{Result: a.result}
+	if status == exitFailed || status == exitUsage {
+		out.Status, out.Error = report.Stopped, err.Error()
+	}
+	out.Complete()
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(out)
+}
+
+// prose is where words for a person go: standard output, unless that is kept for JSON.
+func (a *app) prose() io.Writer {
+	if a.json {
+		return a.stderr
+	}
+	return a.stdout
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/surefoot-rl/surefoot" && strings.HasPrefix(module.Version, "v") {
+				return module.Version
+			}
+		}
+	}
+	return "development"
+}

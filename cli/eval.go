@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/display"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+)
+
+func (a *app) evalCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "eval RUN",
+		Short: "Score a run's policy",
+		Long: `Play whole episodes with a run's newest policy, and average every life in them.
+
+The episodes are chosen by seed, so the same command gives the same score. With no
+max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
+		Example: `  surefoot eval runs/cartpole
+  surefoot eval runs/cartpole --env gym:CartPole-v1 --episodes 500
+  surefoot eval runs/lander --noise 1 --set env.enable_wind=true`,
+		Args: one("a run's folder"), ValidArgsFunction: completeRun,
+	}
+	var o surefoot.EvalOptions
+	episodes := command.Flags().String("episodes", "100", "play `N` episodes")
+	command.Flags().Float64Var(&o.Noise, "noise", 0, "scale the policy's noise by `X`: 0 takes the best actions, 1 explores as in training")
+	flags := a.worldFlags(command)
+	flags.add("env", "environment", "play another `ENV` with the same spaces")
+	flags.add("seed", "seed", "choose the episodes by `N` (default: the run's seed)")
+	_ = command.RegisterFlagCompletionFunc("env", completeEnvironment)
+	command.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if o.Episodes, err = config.Text(*episodes).Int(); err != nil || o.Episodes < 1 {
+			return finding.Refuse("--episodes " + *episodes + ": it must be a whole number, at least 1")
+		}
+		if o.Settings, err = flags.settings(); err != nil {
+			return err
+		}
+		a.result, err = surefoot.Evaluate(command.Context(), args[0], o)
+		display.Findings(a.stderr, a.result.Findings)
+		if err == nil {
+			display.Evaluated(a.prose(), a.result)
+		}
+		return err
+	}
+	return command
+}

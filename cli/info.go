@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"charm.land/lipgloss/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/config"
+)
+
+func (a *app) envsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "envs", Short: "List the environments", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			var text strings.Builder
+			text.WriteString("Built in:\n")
+			for _, d := range surefoot.Environments() {
+				fmt.Fprintf(&text, "  %s\t%s\n", d.Name, d.Summary)
+				var options []string
+				for _, name := range slices.Sorted(maps.Keys(d.Options)) {
+					options = append(options, "env."+name+"="+config.Format(d.Options[name]))
+				}
+				if options != nil {
+					fmt.Fprintf(&text, "  \tSettings: %s\n", strings.Join(options, " "))
+				}
+			}
+			text.WriteString("\nFrom Python:\n" +
+				"  gym:ID\tAnything in Gymnasium's registry, such as gym:LunarLander-v3\n" +
+				"  path/file.py:Name\tA class or a function in a file\n" +
+				"  py:package.module:Name\tThe same in a module\n")
+			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+			if _, err := table.Write([]byte(text.String())); err != nil {
+				return err
+			}
+			return table.Flush()
+		},
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version, and the kernels that this processor gets", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			kernels, err := kernel.Choose()
+			if err == nil {
+				_, err = fmt.Fprintf(a.stdout, "surefoot %s, %s, %s/%s, %s kernels\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernels.Name)
+			}
+			return err
+		},
+	}
+}
+
+func settingsTopic() *cobra.Command {
+	topic := &cobra.Command{Use: "settings", Short: "Every setting, with its default"}
+	topic.SetHelpFunc(func(command *cobra.Command, _ []string) {
+		out := command.OutOrStdout()
+		_, _ = fmt.Fprint(out, "Give a setting with --set KEY=VALUE, or in a TOML file. A built-in environment tunes some\nof these defaults, and a run's config.toml has the values that it used.\n\n")
+		for _, s := range config.All {
+			_, _ = fmt.Fprintf(out, "%s = %s\n", s.Key, s.Default())
+			for line := range strings.Lines(lipgloss.Wrap(s.Describe(), 90, "") + "\n") {
+				_, _ = fmt.Fprint(out, "    "+line)
+			}
+		}
+		_, _ = fmt.Fprintln(out, "env.NAME\n    Passed to the environment: as a keyword argument, or in RLlib's config.")
+	})
+	return topic
+}

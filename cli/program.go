@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/internal/shell"
+)
+
+// programName is what to type to run this program, so that advice can be pasted as it stands.
+func programName() string {
+	self := os.Args[0]
+	if info, ok := debug.ReadBuildInfo(); ok && strings.Contains(self, "go-build") && !strings.Contains(self, ".test") {
+		for _, folder := range []string{"." + strings.TrimPrefix(info.Path, info.Main.Path), "."} {
+			if sources, _ := filepath.Glob(filepath.Join(folder, "*.go")); sources != nil {
+				return "go run " + folder
+			}
+		}
+	}
+	name := strings.TrimSuffix(filepath.Base(self), ".exe")
+	if found, err := exec.LookPath(name); err == nil && sameFile(found, self) {
+		return shell.Quote(name)
+	}
+	return shell.Quote(self)
+}
+
+func sameFile(a, b string) bool {
+	one, _ := os.Stat(a)
+	other, _ := os.Stat(b)
+	return os.SameFile(one, other)
+}
+
+var advisedCommand = regexp.MustCompile(`: surefoot (train|resume|eval|envs|help|play)\b`)
+
+// retitle puts this program's name in the commands that a message advises.
+func (a *app) retitle(message string) string {
+	return advisedCommand.ReplaceAllString(message, ": "+strings.ReplaceAll(a.program, "$", "$$")+" $1")
+}

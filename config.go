@@ -1,0 +1,162 @@
+package surefoot
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/internal/bridge"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+)
+
+// NewConfig gives the settings for an environment, or those in a file whose name ends in .toml.
+// Each of these overrides the one before: the algorithm's defaults, the environment's tuned
+// ones, the networks of the run that "from" names, the file, and the settings given here.
+// Every bad setting is reported in one [Refusal].
+func NewConfig(environment string, settings Settings) (Config, error) {
+	given := Settings{"environment": environment}
+	if strings.EqualFold(filepath.Ext(environment), ".toml") {
+		var err error
+		if given, err = config.ReadFile(environment); err != nil {
+			return Config{}, err
+		}
+		anchorFile(given, filepath.Dir(environment))
+	}
+	maps.Copy(given, config.Flatten(settings))
+	if given.Word("environment", "") == "" {
+		return Config{}, finding.Refuse("no environment is named", `A file of settings names one at its top: environment = "gym:CartPole-v1"`)
+	}
+	inherited, err := inherit(given.Word("from", ""))
+	if err != nil {
+		return Config{}, err
+	}
+	algo := strings.ToLower(given.Word("algo", inherited.Word("algo", "ppo")))
+	c := config.Defaults(algo)
+	definition, _ := lookup(given.Word("environment", ""))
+	tuned, err := config.Parse("the tuned settings of "+definition.Name, []byte(definition.Tuned[algo]))
+	if err != nil {
+		return Config{}, err
+	}
+	c.Algo = "ppo" // so that a bad one is reported once
+	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
+	err = settle(&c, problems)
+	return c, err
+}
+
+// anchorFile reads the paths in a file of settings from that file's folder, where they exist there.
+func anchorFile(settings Settings, folder string) {
+	for _, key := range []string{"environment", "from", "python.mask", "python.legal_actions"} {
+		value := settings.Word(key, "")
+		path, rest := value, ""
+		if file, name, ok := bridge.CutFile(value); ok {
+			path, rest = file, ":"+name
+		} else if key != "from" {
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(folder, path)); err == nil && path != "" && !filepath.IsAbs(path) {
+			settings[key] = filepath.Join(folder, path) + rest
+		}
+	}
+}
+
+// inherit gives the settings that the weights of a run depend on.
+func inherit(run string) (Settings, error) {
+	inherited := Settings{}
+	if run == "" {
+		return inherited, nil
+	}
+	all, err := rundir.ReadSettings(run)
+	for _, s := range config.All {
+		if value, ok := all[s.Key]; ok && s.Fixed && s.Key != "seed" {
+			inherited[s.Key] = value
+		}
+	}
+	return inherited, err
+}
+
+// runConfig gives the settings of a run as they are stored, and as changed.
+func runConfig(run string, changes Settings) (stored, changed Config, err error) {
+	settings, err := rundir.ReadSettings(run)
+	if err != nil {
+		return stored, changed, err
+	}
+	stored = config.Defaults(settings.Word("algo", "ppo"))
+	problems := stored.Apply(settings)
+	changed = stored
+	changes = config.Flatten(changes)
+	if other := changes.Word("environment", ""); other != "" {
+		if _, isGo := lookup(stored.Environment); other != stored.Environment && (isGo || !bridge.IsPython(other)) {
+			changed.Env = nil // they were another kind of world's
+		}
+	}
+	err = settle(&changed, append(problems, changed.Apply(changes)...))
+	return stored, changed, err
+}
+
+// settle checks a config, and makes it mean the same from any folder.
+func settle(c *Config, problems config.Problems) error {
+	problems = append(problems, c.Check()...)
+	if definition, ok := lookup(c.Environment); ok {
+		problems = append(problems, c.FitEnv(definition.Options)...)
+	} else if !bridge.IsPython(c.Environment) {
+		return unknownEnvironment(c.Environment, problems)
+	}
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	for _, reference := range []*string{&c.Environment, &c.Python.Mask, &c.Python.LegalActions} {
+		if file, name, ok := bridge.CutFile(*reference); ok {
+			*reference = absolute(file) + ":" + name
+		}
+	}
+	if c.From != "" {
+		c.From = absolute(c.From)
+	}
+	if filepath.Base(c.Python.Executable) != c.Python.Executable && c.Python.Executable != "" {
+		c.Python.Executable = absolute(c.Python.Executable)
+	}
+	c.Python.Path = slices.Clone(c.Python.Path)
+	if len(c.Python.Path) == 0 && bridge.IsPython(c.Environment) {
+		c.Python.Path = []string{"."}
+	}
+	for i, folder := range c.Python.Path {
+		c.Python.Path[i] = absolute(folder)
+	}
+	return nil
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return path
+}
+
+var gymID = regexp.MustCompile(`^[\w/.-]+-v\d+$`)
+
+func unknownEnvironment(name string, problems config.Problems) error {
+	var names []string
+	for _, d := range Environments() {
+		names = append(names, d.Name)
+	}
+	advice := fmt.Sprintf("The nearest built-in one is %s: surefoot train %[1]s", config.Nearest(name, names))
+	if _, err := os.Stat(filepath.Join(name, rundir.ConfigFile)); err == nil {
+		advice = "That is a run. To go on with it: surefoot resume " + shell.Quote(name)
+	} else if gymID.MatchString(name) {
+		advice = "For Gymnasium's: surefoot train gym:" + name
+	} else if strings.Contains(name, ":") {
+		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name"
+	}
+	lines := []string{advice, "To list them all: surefoot envs"}
+	for _, problem := range problems {
+		lines = append(lines, "Also a bad setting: "+problem)
+	}
+	return finding.Refuse(fmt.Sprintf("there is no environment named %q", name), lines...)
+}

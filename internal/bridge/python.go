@@ -1,0 +1,157 @@
+// Package bridge runs worlds in other processes.
+//
+// The Python worker is embedded, and reaches each interpreter on its standard input, so nothing
+// needs installing beside the user's environment. Messages then go over a loopback socket that
+// a token guards, which leaves standard output to the user's own prints.
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+)
+
+// IsPython reports whether an environment's name is one of Python's forms.
+func IsPython(environment string) bool {
+	_, _, isFile := CutFile(environment)
+	return isFile || strings.HasPrefix(environment, "gym:") || strings.HasPrefix(environment, "py:")
+}
+
+// CutFile splits path/file.py:Name. The name is empty if it was left out.
+func CutFile(reference string) (file, name string, ok bool) {
+	file = reference
+	if colon := strings.LastIndex(reference, ":"); colon > 1 { // an earlier one follows a drive letter
+		file, name = reference[:colon], reference[colon+1:]
+	}
+	return file, name, strings.HasSuffix(file, ".py") && !strings.HasPrefix(reference, "py:")
+}
+
+// StartPython starts the workers, and returns once all have made their worlds.
+func StartPython(ctx context.Context, c *config.Config, workers int, output io.Writer, log *finding.Log) (host.Set, error) {
+	python, err := findPython(c.Python.Executable)
+	if err != nil {
+		return host.Set{}, err
+	}
+	if c.Python.Isolate {
+		workers = c.Worlds
+	}
+	hosts, problems := make([]*worker, workers), make([]error, workers)
+	var starting sync.WaitGroup
+	for i := range hosts {
+		first, count := host.Share(c.Worlds, workers, i)
+		starting.Go(func() { hosts[i], problems[i] = startWorker(ctx, python, newJob(c, first, count), output, log) })
+	}
+	starting.Wait()
+	set := host.Set{Remote: true}
+	for _, h := range hosts {
+		if h != nil {
+			if set.Hosts = append(set.Hosts, h); !reflect.DeepEqual(h.spec, set.Spec()) {
+				problems = append(problems, finding.Refuse("the copies of the environment do not all have the same spaces"))
+			}
+		}
+	}
+	if err := cmp.Or(ctx.Err(), cmp.Or(problems...)); err != nil {
+		_ = set.Close()
+		return host.Set{}, err
+	}
+	return set, nil
+}
+
+// job tells a worker which worlds to make.
+type job struct {
+	Environment string         `json:"environment"`
+	Env         any            `json:"env"`
+	Python      map[string]any `json:"python"`
+	First       int            `json:"first"`
+	Worlds      int            `json:"worlds"`
+	// These seed the global generators before the import, and before each world is made.
+	ImportSeed uint32   `json:"import_seed"`
+	Seeds      []uint32 `json:"seeds"`
+	// Status names the file in which the worker notes the world that it is calling.
+	Status string `json:"status"`
+}
+
+func newJob(c *config.Config, first, count int) job {
+	seed := seeds.Seed(c.Seed).Named("python")
+	j := job{Environment: c.Environment, Env: markFloats(c.Env), Python: map[string]any{}, First: first, Worlds: c.Worlds, ImportSeed: uint32(seed)}
+	for _, s := range config.All {
+		if name, ok := strings.CutPrefix(s.Key, "python."); ok {
+			j.Python[name] = s.Value(c)
+		}
+	}
+	for id := first; id < first+count; id++ {
+		j.Seeds = append(j.Seeds, uint32(seed.Numbered(uint64(id))))
+	}
+	return j
+}
+
+// markFloats keeps 1.0 from arriving as 1, and lets inf arrive at all.
+func markFloats(value any) any {
+	switch v := value.(type) {
+	case float64:
+		return map[string]string{"$float": strconv.FormatFloat(v, 'g', -1, 64)}
+	case []any:
+		marked := make([]any, len(v))
+		for i := range v {
+			marked[i] = markFloats(v[i])
+		}
+		return marked
+	case map[string]any:
+		marked := map[string]any{}
+		for key := range v {
+			marked[key] = markFloats(v[key])
+		}
+		return marked
+	}
+	return value
+}
+
+// findPython finds the interpreter that was asked for, which may be given as its virtual
+// environment, or else the active one.
+func findPython(wanted string) (string, error) {
+	within, onPath := filepath.Join("bin", "python"), []string{"python3", "python"}
+	if runtime.GOOS == "windows" {
+		within, onPath = filepath.Join("Scripts", "python.exe"), []string{"python", "py"}
+	}
+	candidates := []string{wanted, filepath.Join(wanted, within)}
+	if wanted == "" {
+		candidates = onPath
+		if self, err := os.Executable(); err == nil { // a wheel puts the binary in its environment
+			if root := filepath.Dir(filepath.Dir(self)); exists(filepath.Join(root, "pyvenv.cfg")) {
+				candidates = append([]string{filepath.Join(root, within)}, candidates...)
+			}
+		}
+		if root := os.Getenv("VIRTUAL_ENV"); root != "" {
+			candidates = append([]string{filepath.Join(root, within)}, candidates...)
+		}
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	const advice = "Activate the environment that has your packages, or name its interpreter: --python PATH"
+	if wanted != "" {
+		return "", finding.Refuse(fmt.Sprintf("there is no Python at %s", wanted), advice)
+	}
+	return "", finding.Refuse("this environment needs Python, and there is none on the PATH", advice)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,132 @@
+"""What worlds with named agents have in common: who is alive, and in which group."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import spaces
+from .groups import Group
+from .problems import Fault, Refusal, show
+from .world import Worker, World
+
+
+class Agent:
+    """One life. The trainer knows it by its number."""
+
+    __slots__ = ("group", "id", "listed", "number", "seen")
+
+    def __init__(self, id_: Any, number: int, group: Group, step: int) -> None:
+        self.id, self.number, self.group = id_, number, group
+        self.seen = step  # when it last had an observation
+        self.listed = False  # whether the world's own list of agents has held it
+
+
+class Crowd(World):
+    names_agents = True
+
+    def __init__(self, env: Any, worker: Worker) -> None:
+        super().__init__(env, worker)
+        self.alive: dict[Any, Agent] = {}
+        self.by_number: dict[int, Agent] = {}
+        self.joins = self.steps = 0
+        self.current: Any = None  # whose data is being read
+        known = self.known_ids()
+        shared = self.space("observation", None), self.space("action", None)
+        if known:
+            worker.groups.expect((agent, self.group_for(agent)) for agent in known)
+        elif None not in shared or not self.has_spaces_by_agent():
+            worker.groups.expect([("", self.group_of(*shared))])
+        self.declared = {group.name for group in worker.groups.known}
+
+    def known_ids(self) -> list[Any]:
+        """The ids that the world names before it has begun, in an order that every worker agrees on."""
+        by_agent = self.attribute("observation_spaces")
+        ids = self.attribute("possible_agents") or (spaces.kind_of(by_agent) == "Dict" and dict(spaces.parts_of(by_agent)))
+        pair = [self.attribute(role + "_space") for role in ("observation", "action")]
+        if not ids and all(spaces.kind_of(space) == "Dict" for space in pair):  # RLlib's older way
+            keys = [set(dict(spaces.parts_of(space))) for space in pair]
+            ids = keys[0] == keys[1] and keys[0]
+        return sorted(ids or (), key=str)
+
+    def has_spaces_by_agent(self) -> bool:
+        methods = self.attribute("observation_space"), self.attribute("get_observation_space")
+        return any(map(callable, methods)) or self.attribute("observation_spaces") is not None
+
+    def attribute(self, name: str) -> Any:
+        return getattr(self.env, name, None)
+
+    def space(self, role: str, agent: Any) -> Any:
+        """An agent's space, or for None the one that all share."""
+        if role in self.worker.groups.given:
+            return self.worker.groups.given[role]
+        shared = self.attribute(role + "_space")
+        if agent is None:
+            return None if callable(shared) else shared
+        if callable(shared):
+            return shared(agent)
+        getter = self.attribute(f"get_{role}_space")
+        found = getter(agent) if callable(getter) else None
+        for table in self.attribute(role + "_spaces"), shared:
+            if found is None and spaces.kind_of(table) == "Dict":
+                found = getattr(table, "spaces", table).get(agent)
+        return shared if found is None else found
+
+    def group_for(self, agent: Any) -> Group:
+        return self.group_of(self.space("observation", agent), self.space("action", agent), f"agent {agent}")
+
+    def begin(self, low: int, high: int, reseed: bool) -> None:
+        self.alive.clear()
+        self.by_number.clear()
+        self.joins, self.steps, self.current = 0, 0, None
+        try:
+            super().begin(low, high, reseed)
+        except Fault as fault:
+            raise self.blamed(fault) from None
+
+    def advance(self, agents: list[int], values: list[float], at: int) -> int:
+        self.action, self.current = {}, None
+        for number in agents:
+            agent = self.by_number[number]
+            self.action[agent.id] = agent.group.actions.decode(values, at)
+            at += agent.group.actions.size
+        if self.seeder.each_step:
+            self.seeder.step()
+        self.steps += 1
+        try:
+            self.step(dict(self.action))
+        except Fault as fault:
+            raise self.blamed(fault) from None
+        return at
+
+    def step(self, actions: dict[Any, Any]) -> None:
+        """Step the world, and write the frame."""
+        raise NotImplementedError
+
+    def blamed(self, fault: Fault) -> Fault:
+        fault.agent = "" if self.current is None else str(self.current)
+        return fault
+
+    def last_action(self) -> str:
+        if self.current is not None and self.current not in self.action:
+            return "It came from the environment's step, in which this agent had no action."
+        self.action = self.action.get(self.current, self.action)
+        return super().last_action()
+
+    def join(self, id_: Any) -> Agent:
+        try:
+            group = self.group_for(id_)
+        except Refusal as refusal:
+            raise Fault("env.protocol", *refusal.lines) from None
+        except KeyError:
+            raise Fault("env.protocol", f"there is an observation for {show(id_)}, but no space for it") from None
+        if group.name not in self.declared:
+            self.declared.add(group.name)
+            self.frames.declare(group.describe())
+        self.joins = (self.joins + 1) & 0x7FFFFFFF
+        agent = self.alive[id_] = self.by_number[self.joins] = Agent(id_, self.joins, group, self.steps)
+        self.frames.join(agent.number, str(id_), group.name)
+        return agent
+
+    def leave(self, agent: Agent, ending: int, reward: float, obs: Any, info: Any) -> None:
+        del self.alive[agent.id], self.by_number[agent.number]
+        self.end(agent.number, agent.id, agent.group, ending, reward, obs, info)

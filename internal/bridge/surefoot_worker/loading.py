@@ -1,0 +1,216 @@
+"""Finds the user's class or factory, and calls it."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import importlib
+import importlib.util
+import inspect
+import os
+import sys
+import time
+from types import FrameType, ModuleType
+from typing import Any, Callable, Iterator, NoReturn
+
+from .problems import ANOTHER_PYTHON, Refusal, install, quote, raised, summary, user_traceback
+
+PACKAGES = {"Box2D": "gymnasium[box2d]", "cv2": "opencv-python", "PIL": "pillow", "yaml": "pyyaml", "ray": "ray[rllib]"}
+CONFIG_NAMES = "config", "env_config", "cfg", "conf", "env_context", "_"
+# A module that steps this often, or for this many seconds, while it is imported is no longer just checking itself.
+MOST_STEPS_ON_IMPORT, MOST_SECONDS_OF_STEPS = 200, 3
+
+
+class Config(dict):  # type: ignore[type-arg]
+    """RLlib's one argument. Each world counts as a worker, so that `workers` changes nothing for it."""
+
+    def __init__(self, settings: dict[str, Any], world: int, worlds: int) -> None:
+        super().__init__(settings)
+        self.worker_index, self.vector_index, self.num_workers, self.remote = world + 1, 0, worlds, False
+
+    def __missing__(self, key: str) -> Any:
+        return vars(self)[key]
+
+
+class Loader:
+    """Imports what a setting refers to."""
+
+    def __init__(self, refuse_at_once: Callable[[Refusal], NoReturn]) -> None:
+        self.refuse_at_once = refuse_at_once
+        self.files: dict[str, ModuleType] = {}
+
+    def factory(self, environment: str) -> Callable[..., Any]:
+        if environment.startswith("gym:"):
+            return _gym_factory(environment[4:])
+        found = self.find(environment)
+        if isinstance(found, ModuleType):  # as PettingZoo's environments are
+            found = getattr(found, "parallel_env", None) or getattr(found, "env", found)
+        if not callable(found):
+            raise Refusal(
+                f"{environment} is a {type(found).__name__}, not a class or a function",
+                "Surefoot makes its own copies of the world, so name what makes one.",
+            )
+        return found  # type: ignore[no-any-return]
+
+    def find(self, reference: str) -> Any:
+        """What file.py:Name or py:module:Name refers to."""
+        is_module = reference.startswith("py:")
+        place, _, name = (reference[3:] if is_module else reference).rpartition(":")
+        if not place:
+            place, name = name, ""
+        found = self._module(place, is_module)
+        for part in name.split("."):
+            if not hasattr(found, part):
+                raise _no_such_name(found, "py:" * is_module + place, part)
+            found = getattr(found, part)
+        return found
+
+    def _module(self, place: str, is_module: bool) -> ModuleType:
+        if not is_module and not os.path.isfile(place):
+            raise Refusal(f"there is no file {place}", "A Python world is written path/file.py:Name, from the current folder.")
+        try:
+            with self._watch_for_training(place):
+                return importlib.import_module(place) if is_module else self._file(place)
+        except ImportError as error:
+            raise missing(error, f"importing {place}") from None
+        except (Exception, SystemExit) as error:
+            advice = _MAIN_GUARD if isinstance(error, (SystemExit, EOFError)) else ""
+            raise Refusal(f"importing {place} raised {summary(error)}", user_traceback(error), advice) from None
+
+    def _file(self, path: str) -> ModuleType:
+        if path not in self.files:
+            name = os.path.splitext(os.path.basename(path))[0]
+            sys.path.insert(0, os.path.dirname(path))
+            sys.argv[:] = [path]
+            spec = importlib.util.spec_from_file_location(name if name not in sys.modules else "_" + name, path)
+            assert spec is not None
+            assert spec.loader is not None
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            self.files[path] = module
+        return self.files[path]
+
+    @contextlib.contextmanager
+    def _watch_for_training(self, place: str) -> Iterator[None]:
+        steps: list[float] = []
+
+        def on_call(frame: FrameType, event: str, argument: Any) -> None:
+            name = frame.f_code.co_name
+            if name == "step":
+                steps.append(time.monotonic())
+                if len(steps) > MOST_STEPS_ON_IMPORT or steps[-1] - steps[0] > MOST_SECONDS_OF_STEPS:
+                    self.refuse_at_once(_trains_on_import(place, frame))
+            elif name in ("learn", "train") and frame.f_back and frame.f_back.f_code.co_name == "<module>":
+                if not frame.f_globals.get("__name__", "").startswith("torch."):  # where train() sets a mode
+                    self.refuse_at_once(_trains_on_import(place, frame))
+
+        before = sys.gettrace()
+        sys.settrace(on_call)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
+
+
+_MAIN_GUARD = 'Put the script\'s own work under this line, so that importing it only defines the class:\n  if __name__ == "__main__":'
+
+
+def _trains_on_import(place: str, frame: FrameType) -> Refusal:
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    at = inspect.getframeinfo(frame)
+    line = "".join(at.code_context or []).strip()
+    return Refusal(f"{place} starts its own training when it is imported", f"{at.filename}, line {at.lineno}: {line}", _MAIN_GUARD)
+
+
+def _no_such_name(holder: Any, place: str, name: str) -> Refusal:
+    names = [n for n, v in vars(holder).items() if callable(v) and not n.startswith("_")]
+    worlds = [n for n in names if hasattr(getattr(holder, n), "step") and getattr(holder, n).__module__ == holder.__name__]
+    nearest = difflib.get_close_matches(name, names, 1) or worlds
+    return Refusal(
+        f"{place} has no {name}" if name else f"name the class or function in {place} that makes the world",
+        f"Its environments are: {', '.join(worlds)}" if worlds else "",
+        f"Perhaps: {quote(place + ':' + nearest[0])}" if nearest else "",
+    )
+
+
+def missing(error: ImportError, doing: str) -> Refusal:
+    """The refusal for a package that this Python lacks."""
+    module = (error.name or "").partition(".")[0]
+    if isinstance(error, ModuleNotFoundError) and module and module not in sys.modules:
+        cause = f"{doing} needs {module}, which {sys.executable} does not have"
+        return Refusal(cause, install(PACKAGES.get(module, module)), ANOTHER_PYTHON)
+    advice = "A file within a package is named py:package.module:Name" if "relative import" in str(error) else ""
+    return Refusal(f"{doing} raised {summary(error)}", user_traceback(error), advice)
+
+
+def _gym_factory(name: str) -> Callable[..., Any]:
+    library = next((n for n in ("gymnasium", "gym") if importlib.util.find_spec(n)), None)
+    if library is None:
+        package = "gymnasium[box2d]" if name.startswith(("LunarLander", "BipedalWalker", "CarRacing")) else "gymnasium"
+        raise Refusal(f"gym:{name} needs Gymnasium, which {sys.executable} does not have", install(package), ANOTHER_PYTHON)
+    gym = importlib.import_module(library)
+    # Its checker would speak first, and less exactly.
+    unchecked = {"disable_env_checker": True} if "disable_env_checker" in inspect.signature(gym.make).parameters else {}
+
+    def make(**settings: Any) -> Any:
+        try:
+            return gym.make(name, **{**unchecked, **settings})
+        except gym.error.DependencyNotInstalled as error:
+            extra = next((e for e in ("box2d", "mujoco", "atari") if e in str(error).lower()), None)
+            advice = install(f"{library}[{extra}]") if extra else str(error)
+            raise Refusal(f"gym:{name} needs a package that {sys.executable} does not have", advice, ANOTHER_PYTHON) from None
+        except gym.error.Error as error:
+            stem = name.rpartition("-v")[0] or name
+            known = sorted(getattr(gym.envs.registry, "env_specs", gym.envs.registry), reverse=True)
+            nearest = [n for n in known if n.startswith(stem + "-v")] or difflib.get_close_matches(name, known, 1)
+            advice = f"Perhaps: gym:{nearest[0]}" if nearest else "One that a package registers is written gym:package:ID"
+            raise Refusal(f"Gymnasium cannot make {name}: {error}", advice) from None
+
+    return make
+
+
+def construct(factory: Callable[..., Any], settings: dict[str, Any], world: int, worlds: int) -> Any:
+    """Make one world, passing the env.NAME settings as the factory takes them."""
+    arguments, named = _arguments(factory, dict(settings), world, worlds)
+    try:
+        return factory(*arguments, **named)
+    except Refusal:
+        raise
+    except ImportError as error:
+        raise missing(error, "making the environment") from None
+    except (Exception, SystemExit) as error:
+        if isinstance(error, TypeError) and any(f"keyword argument '{name}'" in str(error) for name in named):
+            raise Refusal(f"the environment does not take one of the env.NAME settings: {summary(error)}") from None
+        raise raised(f"making world {world}", error) from None
+
+
+def _arguments(factory: Any, settings: dict[str, Any], world: int, worlds: int) -> tuple[list[Any], dict[str, Any]]:
+    try:
+        every = inspect.signature(factory).parameters
+    except (TypeError, ValueError):  # it is native code
+        return [], settings
+    taken = {name: p for name, p in every.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    first = next(iter(taken), None)
+    arguments = []
+    if first in CONFIG_NAMES and (isinstance(settings.get(first), dict) or first not in settings):
+        others = {name: settings.pop(name) for name in list(settings) if name not in taken}
+        config = Config({**settings.pop(first, {}), **others}, world, worlds)
+        if taken[first].kind == taken[first].KEYWORD_ONLY:
+            settings[first] = config
+        else:
+            arguments.append(config)
+            del taken[first]
+    problems = []
+    for name, value in settings.items():
+        if name not in taken and not any(p.kind == p.VAR_KEYWORD for p in every.values()):
+            nearest = difflib.get_close_matches(name, taken, 1, 0)
+            problems.append(f"env.{name} is not one of its arguments" + "".join(f"; the nearest is env.{n}" for n in nearest))
+        elif name in taken and type(taken[name].default) is int and isinstance(value, float) and value.is_integer():
+            settings[name] = int(value)  # a count written as 1e6
+    for name, parameter in taken.items():
+        if parameter.default is parameter.empty and name not in settings:
+            problems.append(f"it needs the argument {name}: add --set env.{name}=VALUE")
+    if problems:
+        raise Refusal(f"cannot call {getattr(factory, '__name__', 'the environment')}", *problems)
+    return arguments, settings

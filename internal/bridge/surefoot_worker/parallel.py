@@ -1,0 +1,179 @@
+"""Worlds that speak in dictionaries by agent: RLlib's, new and old, and PettingZoo's parallel ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import wire
+from .crowd import Agent, Crowd
+from .problems import Fault, show
+from .single import has_info
+from .values import check_step_result, read_done, read_ending, read_reward
+from .world import Worker
+
+EVERYONE = "__all__"
+# Steps that an agent may wait. Past that it is let go, so that memory follows those who are there.
+LONGEST_WAIT = 10_000
+# In a world where nobody has ever come back from a wait, one this long is worth a warning.
+SUSPICIOUS_WAIT = 10
+REMEMBERED_ENDINGS = 1000
+
+
+class RLlib(Crowd):
+    """The keys of the observations say who acts next."""
+
+    def __init__(self, env: Any, worker: Worker) -> None:
+        super().__init__(env, worker)
+        self.ended: dict[Any, None] = {}  # recent ids, oldest first
+        self.yet_to_end: set[Any] | None = None
+        self.waits_end = False
+
+    def start(self, result: Any) -> None:
+        obs, infos = result if has_info(result) else (result, None)
+        self.ended.clear()
+        self.yet_to_end = set(self.attribute("possible_agents") or ()) or None
+        self.absorb(_table(obs, "the observation"), {}, {}, infos if isinstance(infos, Mapping) else {})
+
+    def step(self, actions: dict[Any, Any]) -> None:
+        result = self.env.step(actions)
+        check_step_result(result)
+        obs, rewards = _table(result[0], "the observation"), _table(result[1], "the reward", "reward.shape")
+        infos = result[-1] if isinstance(result[-1], Mapping) else {}
+        flags = [table if isinstance(table, Mapping) else {EVERYONE: table} for table in result[2:-1]]
+        endings: dict[Any, int] = {}
+        for key in {**flags[0], **flags[-1]}:
+            self.current = key if key in self.alive else None
+            if len(flags) == 2:
+                ending = read_ending(flags[0].get(key), flags[1].get(key))
+            else:
+                ending = read_done(flags[0][key], _info_for(key, infos), self.worker.settings["done"])
+            if key not in self.alive and key not in obs and key != EVERYONE:
+                key = self.stray_key(key, ending)  # noqa: PLW2901
+            if ending:
+                endings[key] = max(ending, endings.get(key, 0))
+        self.absorb(obs, rewards, endings, infos)
+
+    def stray_key(self, key: Any, ending: int) -> Any:
+        """What a key of the end flags that is no living agent stands for."""
+        if str(key).strip("_ ").lower() == "all":
+            headline = f"the end flags have the key {key!r}, which is no agent"
+            self.frames.warn("done.key", "", headline, f"It is read as {EVERYONE!r}, which ends the episode. Spell it so.")
+            return EVERYONE
+        if ending and key not in self.ended and key not in (self.attribute("possible_agents") or ()):
+            headline = f"the end flags have the key {key!r}, which is no agent, so nothing was ended"
+            self.frames.warn("done.key", "", headline, f"Use an agent's id, or {EVERYONE!r} for the whole episode.")
+        return key
+
+    def absorb(self, obs: Any, rewards: Any, endings: dict[Any, int], infos: Any) -> None:
+        over, listed = endings.get(EVERYONE, wire.RUNNING), self.listed()
+        for id_, reward in rewards.items():
+            if id_ not in self.alive and id_ in self.ended and id_ not in obs:
+                self.late_reward(id_, reward)
+        newcomers = [id_ for id_ in obs if id_ not in self.alive and self.may_act(id_, listed)]
+        for agent in list(self.alive.values()):
+            id_ = self.current = agent.id
+            reward, seen = rewards.get(id_), obs.get(id_)
+            if type(reward) is not float:
+                reward = 0.0 if reward is None else read_reward(reward, self.frames, str(id_))
+            ending = max(over, endings.get(id_, wire.RUNNING)) or self.departure(agent, seen, listed)
+            if ending:
+                self.retire(agent, ending, reward, seen, infos.get(id_), by_itself=id_ in endings or not over)
+            elif seen is not None:
+                self.waits_end |= self.steps - agent.seen > 1
+                agent.seen = self.steps
+                self.ask(agent.number, id_, agent.group, reward, seen, infos.get(id_))
+            elif reward:
+                self.frames.agent(agent.number, 0, reward)
+        for id_ in newcomers:
+            self.current = id_
+            if over or id_ in endings:  # it ends before it has acted
+                self.note_ending(id_)
+            elif obs[id_] is not None:
+                agent = self.join(id_)
+                agent.listed = listed is not None and id_ in listed
+                self.ask(agent.number, id_, agent.group, 0.0, obs[id_], infos.get(id_))
+        for id_ in endings:
+            if self.yet_to_end and id_ not in self.alive:
+                self.yet_to_end.discard(id_)
+        self.frames.finish(over or (wire.TERMINATED if not self.alive and self.ends_when_empty() else wire.RUNNING))
+
+    def listed(self) -> set[Any] | None:
+        """The ids that the world says are alive, if it keeps such a list."""
+        agents = self.attribute("agents")
+        try:
+            return set(agents) if isinstance(agents, (list, tuple, set, dict)) else None
+        except TypeError:  # it holds something else
+            return None
+
+    def may_act(self, id_: Any, listed: set[Any] | None) -> bool:
+        return id_ not in (EVERYONE, "__common__")
+
+    def ends_when_empty(self) -> bool:
+        return self.yet_to_end is not None and not self.yet_to_end
+
+    def departure(self, agent: Agent, obs: Any, listed: set[Any] | None) -> int:
+        """The ending of an agent that no flag has ended."""
+        if listed is not None and agent.id in listed:
+            agent.listed = True
+        elif listed is not None and agent.listed and (obs is None or not self.may_act(agent.id, listed)):
+            if self.worker.settings["missing"] != "left":
+                self.vanished(agent, "left the world's list of agents with no end flag", "It was taken to have terminated.")
+            return wire.TERMINATED
+        if obs is not None:
+            return wire.RUNNING
+        if self.worker.settings["missing"] == "left":
+            return wire.TERMINATED
+        if self.steps - agent.seen > LONGEST_WAIT:
+            self.vanished(agent, f"has had no observation for {LONGEST_WAIT} steps", "Its life was cut short.")
+            return wire.DROPPED
+        return wire.RUNNING
+
+    def retire(self, agent: Agent, ending: int, reward: float, obs: Any, info: Any, by_itself: bool) -> None:
+        waited = self.steps - agent.seen
+        if not by_itself and obs is None and waited > SUSPICIOUS_WAIT and not self.waits_end and not reward:
+            self.vanished(agent, f"had no observation for the episode's last {waited} steps", "It was taken to be waiting.")
+        self.note_ending(agent.id)
+        self.leave(agent, ending, reward, obs, info)
+
+    def note_ending(self, id_: Any) -> None:
+        if self.yet_to_end:
+            self.yet_to_end.discard(id_)
+        self.ended[id_] = None
+        if len(self.ended) > REMEMBERED_ENDINGS:
+            del self.ended[next(iter(self.ended))]
+
+    def vanished(self, agent: Agent, what: str, outcome: str) -> None:
+        advice = "Set its terminated or truncated flag when it leaves. If a missing id always means that,"
+        self.frames.warn("agent.vanished", str(agent.id), "the agent " + what, outcome, advice, "add --set python.missing=left")
+
+    def late_reward(self, id_: Any, reward: Any) -> None:
+        self.current = id_
+        if reward is not None and read_reward(reward, self.frames, str(id_)):
+            advice = "It was left out. Pay an agent no later than the step that ends it, or keep it waiting until then."
+            self.frames.warn("reward.late", str(id_), f"a reward of {reward} came after the agent had ended", advice)
+
+
+class PettingZoo(RLlib):
+    """The world's list of agents says who may act, and the episode is over when none is left."""
+
+    def may_act(self, id_: Any, listed: set[Any] | None) -> bool:
+        return listed is None or id_ in listed
+
+    def ends_when_empty(self) -> bool:
+        return True
+
+
+def _table(value: Any, what: str, code: str = "env.protocol") -> Any:
+    if not isinstance(value, Mapping):
+        advice = "If the world has just one agent, add --set python.api=gymnasium"
+        raise Fault(code, f"{what} is {show(value)}, not a dict by agent", advice)
+    return value
+
+
+def _info_for(key: Any, infos: Any) -> Any:
+    """The info that says whether a done flag was a time limit. For the episode's, any agent's will do."""
+    if key != EVERYONE:
+        return infos.get(key)
+    holders = (infos, *infos.values())
+    return next((info for info in holders if isinstance(info, dict) and info.get("TimeLimit.truncated")), None)

@@ -1,0 +1,66 @@
+"""What can go wrong, in words for the user."""
+
+from __future__ import annotations
+
+import reprlib
+import shlex
+import sys
+import traceback
+from typing import Any
+
+
+class Refusal(Exception):
+    """The environment cannot be used as it was asked for. The first line is the cause."""
+
+    def __init__(self, *lines: str) -> None:
+        super().__init__(*lines)
+        self.lines = [line for line in lines if line]
+
+
+class Fault(Exception):
+    """A world gave something that cannot be trained on."""
+
+    def __init__(self, code: str, *lines: str, field: str = "") -> None:
+        super().__init__(code, *lines)
+        self.code, self.lines, self.field, self.agent = code, list(lines), field, ""
+
+    def finding(self) -> dict[str, Any]:
+        return {"severity": "fault", "code": self.code, "lines": self.lines, "field": self.field, "agent": self.agent}
+
+
+def raised(what: str, error: BaseException) -> Fault:
+    """The fault of the user's code raising an exception."""
+    return Fault("env.error", f"{what} raised {summary(error)}", user_traceback(error))
+
+
+def summary(error: BaseException) -> str:
+    return traceback.format_exception_only(type(error), error)[-1].strip().splitlines()[0][:300]
+
+
+def user_traceback(error: BaseException) -> str:
+    """The traceback, without the worker's own calls or the import system's."""
+    parts = traceback.format_exception(type(error), error, error.__traceback__)
+    text = "".join(p for p in parts if not p.lstrip().startswith(('File "<surefoot>', 'File "<frozen importlib')))
+    return text if len(text) <= 16000 else text[:4000] + "\n  ...\n" + text[-12000:]
+
+
+def show(value: Any) -> str:
+    """A short description of a value that the user's code gave."""
+    shape = getattr(value, "shape", None)
+    if isinstance(shape, tuple) and shape:
+        return f"an array of shape {tuple(shape)}"
+    return reprlib.repr(value)
+
+
+def quote(word: str) -> str:
+    if sys.platform == "win32":
+        return f'"{word}"' if any(c in word for c in " ()[],") else word
+    return shlex.quote(word)
+
+
+def install(package: str) -> str:
+    """The line that installs a package for this interpreter."""
+    return f"To install it: {quote(sys.executable)} -m pip install {quote(package)}"
+
+
+ANOTHER_PYTHON = "Or choose another Python: activate its environment, or add --python PATH"

@@ -1,0 +1,122 @@
+"""The worker's life: greet the trainer, make the worlds, answer its calls, close the worlds."""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import io
+import json
+import mmap
+import os
+import signal
+import sys
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from . import wire
+from .problems import ANOTHER_PYTHON, Fault, Refusal, install, raised
+
+if TYPE_CHECKING:
+    from .world import World
+
+
+class Abandoned(BaseException):
+    """The trainer has gone while a world was in mid-call."""
+
+
+def main(port: int, token: str) -> None:
+    _prepare_process()
+    connection = wire.Connection(port)
+    connection.send_json({"token": token, "pid": os.getpid()})
+    envs: list[Any] = []
+    try:
+        job = json.loads(connection.receive(), object_hook=lambda o: float(o["$float"]) if "$float" in o else o)
+        _work(connection, job, envs)
+    except (EOFError, ConnectionError, Abandoned):
+        pass
+    finally:
+        _close(connection, envs)
+
+
+def _prepare_process() -> None:
+    faulthandler.enable()
+    for stream in sys.stdout, sys.stderr:  # a crash must not take the last words with it
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(line_buffering=True, encoding="utf-8", errors="backslashreplace")
+    # The trainer saves first, and then ends its workers. Handlers, unlike SIG_IGN, are not inherited
+    # by the programs that a world starts; a process that it forks gets the default back.
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: None)
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+        signal.signal(signal.SIGUSR2, _abandon)
+
+
+def _abandon(*_: object) -> NoReturn:
+    raise Abandoned
+
+
+def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any]) -> None:
+    def refuse_at_once(refusal: Refusal) -> NoReturn:
+        connection.send_json({"refusal": refusal.lines})
+        os._exit(0)
+
+    with open(job["status"], "r+b") as file:
+        status = memoryview(mmap.mmap(file.fileno(), 4)).cast("I")
+    frames = wire.Frames()
+    try:
+        try:
+            import numpy  # noqa: F401
+        except ImportError as error:
+            raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
+        from .shapes import open_worlds
+
+        worlds = open_worlds(job, frames, envs, refuse_at_once)
+        connection.send_json({"spec": worlds[0].spec()})
+    except Refusal as refusal:
+        connection.send_json({"refusal": refusal.lines})
+    except Fault as fault:
+        connection.send_json({"fault": fault.finding()})
+    except Exception as error:
+        connection.send_json({"fault": raised("setting up the environment", error).finding()})
+    else:
+        while True:
+            _answer(connection.receive(), worlds, frames, status)
+            connection.send(wire.FRAMES, frames.take())
+
+
+def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: memoryview) -> None:
+    """Make each call in a CALLS message, up to the first fault."""
+    words = memoryview(message).cast("I")
+    calls, values = words[1 : 1 + words[0]].tolist(), memoryview(message).cast("f")[1 + words[0] :].tolist()
+    at = used = 0
+    while at < len(calls):
+        world, count = worlds[calls[at]], calls[at + 1]
+        status[0] = calls[at] + 1
+        try:
+            if count == wire.RESET:
+                world.begin(calls[at + 2], calls[at + 3], bool(calls[at + 4]))
+                at += 5
+            else:
+                used = world.advance(calls[at + 2 : at + 2 + count], values, used)
+                at += 2 + count
+        except Abandoned:
+            raise
+        except BaseException as error:
+            fault = error if isinstance(error, Fault) else raised("reset" if count == wire.RESET else "step", error)
+            fault.lines.insert(1, world.last_action() if count != wire.RESET else "")
+            frames.finding(fault.finding())
+            break
+    status[0] = 0
+
+
+def _close(connection: wire.Connection, envs: list[Any]) -> None:
+    if sys.platform != "win32":
+        signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+    farewell: dict[str, Any] = {}
+    for env in envs:
+        try:
+            getattr(env, "close", lambda: None)()
+        except (Exception, SystemExit) as error:
+            farewell.setdefault("fault", raised("close", error).finding())
+    with contextlib.suppress(OSError):
+        connection.send_json({"closed": True, **farewell})

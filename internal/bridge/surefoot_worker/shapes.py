@@ -1,0 +1,82 @@
+"""Makes the worlds, and tells each one's API from its shape."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, Callable, NoReturn
+
+from . import wire
+from .groups import Groups
+from .loading import Loader, construct
+from .parallel import PettingZoo, RLlib
+from .problems import Refusal, show
+from .seeding import seed_globals
+from .single import Single, has_info
+from .turns import Turns
+from .vector import Vector
+from .world import Worker, World
+
+APIS: dict[str, type[World]] = {"gymnasium": Single, "vector": Vector, "parallel": PettingZoo, "aec": Turns, "rllib": RLlib}
+RLLIB_MARKS = "possible_agents", "observation_spaces", "get_observation_space", "get_agent_ids", "_agent_ids"
+
+
+def open_worlds(
+    job: dict[str, Any], frames: wire.Frames, envs: list[Any], refuse_at_once: Callable[[Refusal], NoReturn]
+) -> list[World]:
+    """Make this worker's worlds. Each environment is put in envs at once, so that it will be closed."""
+    settings = job["python"]
+    sys.path[:0] = settings["path"]
+    worker = Worker(settings, frames, Groups(settings), Loader(refuse_at_once))
+    seed_globals(job["import_seed"])
+    factory = worker.loader.factory(job["environment"])
+    worlds = []
+    for i, seed in enumerate(job["seeds"]):
+        seed_globals(seed)
+        env = construct(factory, job["env"], job["first"] + i, job["worlds"])
+        if any(env is other for other in envs):
+            advice = "Make a new one on each call, or give each a process: --set python.isolate=true"
+            raise Refusal("the factory returned the same object twice, but each world needs its own", advice)
+        envs.append(env)
+        if not all(callable(getattr(env, name, None)) for name in ("reset", "step")):
+            raise Refusal(f"{job['environment']} gave {show(env)}, which is no environment: it needs reset and step methods")
+        shape = APIS.get(settings["api"]) or _shape_of(env)
+        worlds.append(shape(env, worker))
+    return worlds
+
+
+def _shape_of(env: Any) -> type[World]:
+    def has(name: str) -> bool:
+        return getattr(env, name, None) is not None
+
+    ancestors = {cls.__name__ for cls in type(env).__mro__}
+    if "MultiAgentEnv" in ancestors:
+        return RLlib
+    if ancestors & {"Env", "Wrapper"} and not any(name in dir(env) for name in (*RLLIB_MARKS, "num_envs")):
+        return Single
+    if has("num_envs") and (has("single_action_space") or has("step_wait")):
+        return Vector
+    if callable(getattr(env, "last", None)) and has("observe"):
+        return Turns
+    if "ParallelEnv" in ancestors or callable(getattr(env, "observation_space", None)):
+        return PettingZoo
+    return RLlib if any(map(has, RLLIB_MARKS)) else Undecided
+
+
+class Undecided(Single):
+    """A plain class with one pair of spaces. Its first observation tells whether it has one agent or many."""
+
+    max_agents = 0
+
+    def __init__(self, env: Any, worker: Worker) -> None:
+        super().__init__(env, worker)
+        self.many: RLlib | None = None
+
+    def start(self, result: Any) -> None:
+        obs = result[0] if has_info(result) else result
+        keys = {leaf.path[0] for leaf in self.group.observations.leaves if leaf.path}
+        if self.many is None and isinstance(obs, dict) and not keys & set(obs):
+            self.many = RLlib(self.env, self.worker)
+            self.many.seeder = self.seeder
+            self.begin, self.advance = self.many.begin, self.many.advance  # type: ignore[method-assign]
+            self.last_action = self.many.last_action  # type: ignore[method-assign]
+        (self.many.start if self.many else super().start)(result)

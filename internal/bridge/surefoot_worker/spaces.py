@@ -1,0 +1,130 @@
+"""Recognises spaces by their shape, whether Gymnasium's, old Gym's or those written in settings."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any, Iterator, NamedTuple
+
+import numpy as np
+
+from .problems import Refusal, quote, show, summary
+
+SUPPORTED = "Box", "Discrete", "MultiDiscrete", "MultiBinary", "Dict", "Tuple"
+
+
+class Leaf(NamedTuple):
+    """A space that holds numbers, and where it is within Dicts and Tuples."""
+
+    name: str
+    path: tuple[Any, ...]
+    kind: str
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    low: np.ndarray  # flat, float64
+    high: np.ndarray
+
+
+def kind_of(space: Any) -> str:
+    names = [cls.__name__ for cls in type(space).__mro__]
+    for name in SUPPORTED:
+        if name in names:
+            return name
+    if isinstance(space, dict):
+        return "Dict"
+    for attribute, name in ("nvec", "MultiDiscrete"), ("low", "Box"), ("n", "Discrete"):
+        if hasattr(space, attribute):
+            return name
+    return ""
+
+
+def parts_of(space: Any) -> list[tuple[Any, Any]]:
+    """The keys and spaces within a Dict or a Tuple, in the space's own order."""
+    inner = getattr(space, "spaces", space)
+    return list(inner.items() if kind_of(space) == "Dict" else enumerate(inner))
+
+
+def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
+    """Each space of numbers within an "observation" or "action" space."""
+    kind = kind_of(space)
+    if kind in ("Dict", "Tuple"):
+        for key, inner in parts_of(space):
+            yield from leaves(inner, role, (*path, key))
+        return
+    lone = "obs" if role == "observation" else "action"
+    name = ".".join(map(str, path if path and isinstance(path[0], str) else (lone, *path)))
+    if not kind:
+        raise Refusal(
+            f"the {role} space{' ' + name if path else ''} is {show(space)}, which Surefoot cannot use",
+            f"It takes {', '.join(SUPPORTED)}. Change the class, or give the space in a setting:",
+            setting_line(role, "Box(-1, 1, (4,))" if role == "observation" else "Discrete(4)"),
+        )
+    low: Any = getattr(space, "start", 0)
+    if kind == "Box":
+        shape, low, high = tuple(space.shape), space.low, space.high
+    elif kind == "MultiBinary":
+        shape, high = tuple(np.atleast_1d(space.n)), 1
+    else:
+        count = np.asarray(space.nvec if kind == "MultiDiscrete" else space.n)
+        shape, high = count.shape, low + count - 1
+    dtype = np.dtype(getattr(space, "dtype", None) or {"Box": np.float32, "MultiBinary": np.int8}.get(kind, np.int64))
+    low, high = (np.broadcast_to(np.asarray(b, np.float64), shape).ravel() for b in (low, high))
+    if low.size:
+        yield Leaf(name, path, kind, tuple(map(int, shape)), dtype, low, high)
+
+
+def describe(leaf: Leaf, kind: str, low: np.ndarray, high: np.ndarray) -> dict[str, Any]:
+    """A field or a head, as the trainer's env package has them."""
+    most = float(np.finfo(np.float32).max)
+    bounds = [np.clip(b, -most, most).tolist()[: 1 if (b == b[0]).all() else None] for b in (low, high)]
+    return {"name": leaf.name, "kind": kind, "shape": leaf.shape, "low": bounds[0], "high": bounds[1]}
+
+
+def setting_line(role: str, space: str) -> str:
+    return "  --set " + quote(f"python.{role}_space={space}")
+
+
+def parse(text: str, role: str) -> Any:
+    """Read a space written as in Python. It needs no Gymnasium, and a bare number is a Discrete."""
+    try:
+        space = eval(text, {"np": np, "inf": np.inf, "spaces": SimpleNamespace(**_WRITTEN), **_WRITTEN})
+    except Exception as error:
+        raise Refusal(
+            f"python.{role}_space cannot be read: {summary(error)}",
+            f"Write it as in Python, with {', '.join(SUPPORTED)}:",
+            setting_line(role, "Box(0, 1, (4, 12))" if role == "observation" else "Discrete(24)"),
+        ) from None
+    return Discrete(space) if isinstance(space, int) else space
+
+
+class Box:
+    def __init__(self, low: Any, high: Any, shape: Any = None, dtype: Any = np.float32) -> None:
+        self.low, self.high, self.dtype = low, high, np.dtype(dtype)
+        self.shape = tuple(np.atleast_1d(shape)) if shape is not None else np.broadcast(low, high).shape or (1,)
+
+
+class Discrete:
+    def __init__(self, n: int, start: int = 0) -> None:
+        self.n, self.start = int(n), int(start)
+
+
+class MultiDiscrete:
+    def __init__(self, nvec: Any, start: Any = 0) -> None:
+        self.nvec, self.start = np.asarray(nvec, np.int64), np.asarray(start, np.int64)
+
+
+class MultiBinary:
+    def __init__(self, n: Any) -> None:
+        self.n = np.asarray(n, np.int64)
+
+
+class Dict:
+    def __init__(self, spaces: Any = (), **named: Any) -> None:
+        self.spaces = dict(spaces, **named)
+
+
+class Tuple:
+    def __init__(self, spaces: Any) -> None:
+        self.spaces = tuple(spaces)
+
+
+_WRITTEN = {cls.__name__: cls for cls in (Box, Discrete, MultiDiscrete, MultiBinary, Dict, Tuple)}

@@ -1,0 +1,97 @@
+"""The messages between a worker and the trainer. wire.go describes them."""
+
+from __future__ import annotations
+
+import json
+import socket
+import struct
+from typing import Any
+
+# Kinds of message.
+JSON, CALLS, FRAMES = 1, 2, 3
+# Kinds of record in a FRAMES message.
+AGENT, JOIN, GROUP, FINDING, FINISH = 1, 2, 3, 4, 5
+# Endings.
+RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
+# An agent's flags hold its ending, and these.
+ASK, HAS_OBS, HAS_MASK, WON, LOST = 4, 8, 16, 32, 64
+DREW = WON | LOST
+
+RESET = 0xFFFFFFFF
+
+_header = struct.Struct("<IB")
+_agent = struct.Struct("<BBId").pack
+_finishes = [bytes([FINISH, ending]) for ending in range(4)]
+
+
+class Connection:
+    """A socket that carries whole messages."""
+
+    def __init__(self, port: int) -> None:
+        self.socket = socket.create_connection(("127.0.0.1", port))
+        self.socket.settimeout(None)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.reader = self.socket.makefile("rb")
+
+    def send(self, kind: int, body: bytes) -> None:
+        self.socket.sendall(_header.pack(len(body), kind) + body)
+
+    def send_json(self, value: Any) -> None:
+        self.send(JSON, json.dumps(value).encode())
+
+    def receive(self) -> bytes:
+        """The body of the next message. Raises EOFError once the trainer has no more."""
+        header = self.reader.read(_header.size)
+        if len(header) == _header.size:
+            size = _header.unpack(header)[0]
+            body = self.reader.read(size)
+            if len(body) == size:
+                return body
+        raise EOFError
+
+
+def _text(text: str) -> bytes:
+    data = text.encode("utf-8", "backslashreplace")
+    return struct.pack("<I", len(data)) + data
+
+
+class Frames:
+    """The records of one FRAMES message, as they are written."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+        self.repeats: dict[tuple[str, str], int] = {}
+
+    def join(self, number: int, name: str, group: str) -> None:
+        self.parts.append(struct.pack("<BI", JOIN, number) + _text(name) + _text(group))
+
+    def declare(self, group: dict[str, Any]) -> None:
+        self.parts.append(bytes([GROUP]) + _text(json.dumps(group)))
+
+    def agent(self, number: int, flags: int, reward: float, obs: bytes = b"", mask: bytes = b"") -> None:
+        if obs:
+            flags |= HAS_OBS | HAS_MASK if mask else HAS_OBS
+        self.parts += (_agent(AGENT, flags, number, reward), obs, mask)
+
+    def finish(self, ending: int) -> None:
+        self.parts.append(_finishes[ending])
+
+    def finding(self, finding: dict[str, Any]) -> None:
+        self.parts.append(bytes([FINDING]) + _text(json.dumps(finding)))
+
+    def warn(self, code: str, agent: str, *lines: str, field: str = "") -> None:
+        """Send a warning whole the first time. After that it is only counted."""
+        if (code, field) in self.repeats:
+            self.repeats[code, field] += 1
+        else:
+            self.repeats[code, field] = 0
+            self.finding({"severity": "warning", "code": code, "agent": agent, "lines": lines, "field": field})
+
+    def take(self) -> bytes:
+        for (code, field), count in self.repeats.items():
+            if count:
+                self.finding({"severity": "warning", "code": code, "field": field, "lines": [""], "count": count})
+                self.repeats[code, field] = 0
+        body = b"".join(self.parts)
+        self.parts.clear()
+        return body

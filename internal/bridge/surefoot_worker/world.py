@@ -1,0 +1,120 @@
+"""What every shape of world has in common."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, NamedTuple
+
+from . import masks, spaces, wire
+from .groups import Group, Groups
+from .loading import Loader
+from .observations import MASK_KEY
+from .problems import Fault, Refusal, show
+from .seeding import Seeder
+from .values import read_outcome
+
+
+class Worker(NamedTuple):
+    """What a worker's worlds share."""
+
+    settings: dict[str, Any]  # python.*
+    frames: wire.Frames
+    groups: Groups
+    loader: Loader
+
+
+class World:
+    """The user's environment, behind the trainer's contract."""
+
+    max_agents, endless = 0, False
+    # Whether mask methods may take an agent's id.
+    names_agents = False
+
+    def __init__(self, env: Any, worker: Worker) -> None:
+        self.env, self.worker, self.frames = env, worker, worker.frames
+        self.seeder = Seeder(env)
+        self.action: Any = None
+        self.lists_legal = bool(worker.settings["legal_actions"])
+        reference = worker.settings["mask"] or worker.settings["legal_actions"]
+        self.mask_setting = masks.named(env, reference, worker.loader, self.names_agents) if reference else None
+        self.mask_method = masks.method(env, "action_masks", self.names_agents)
+
+    def spec(self) -> dict[str, Any]:
+        groups = [group.describe() for group in self.worker.groups.known]
+        return {"groups": groups, "max_agents": self.max_agents, "endless": self.endless}
+
+    def begin(self, low: int, high: int, reseed: bool) -> None:
+        """Reset, with the two halves of the episode's seed, and write the frame."""
+        self.start(self.seeder.reset(low, high, reseed))
+
+    def start(self, result: Any) -> None:
+        """Write the frame for what reset returned."""
+        raise NotImplementedError
+
+    def advance(self, agents: list[int], values: list[float], at: int) -> int:
+        """Step with the agents' actions, which begin at values[at]. Return where the next world's begin."""
+        raise NotImplementedError
+
+    def last_action(self) -> str:
+        text = " ".join(repr(self.action.tolist() if hasattr(self.action, "tolist") else self.action).split())
+        return "It came from the environment's step. The action before it was: " + text[:300]
+
+    def group_of(self, observation_space: Any, action_space: Any, whose: str = "the environment") -> Group:
+        given = self.worker.groups.given
+        found = {"observation": given.get("observation", observation_space), "action": given.get("action", action_space)}
+        absent = [role for role, space in found.items() if space is None]
+        if absent:
+            raise Refusal(
+                f"{whose} has no {' and no '.join(role + '_space' for role in absent)}",
+                "Declare it in the class, or in a setting. For example:",
+                *(spaces.setting_line(role, self.guess_space(role)) for role in absent),
+            )
+        group = self.worker.groups.of(found["observation"], found["action"])
+        if self.mask_setting and not group.actions.mask_size:
+            raise Refusal("a mask is set, but the action space has no discrete or binary part to mask")
+        if self.lists_legal and sum(leaf.low.size for leaf, _ in group.actions.masked) > 1:
+            raise Refusal("python.legal_actions is for a single Discrete action; for this space, use python.mask")
+        return group
+
+    def guess_space(self, role: str) -> str:
+        return "Box(-inf, inf, (4,))" if role == "observation" else "Discrete(4)"
+
+    def ask(self, number: int, agent: Any, group: Group, reward: float, obs: Any, info: Any) -> None:
+        row = group.observations.encode(obs)  # first, since a mask's method may change the world's arrays
+        self.frames.agent(number, wire.ASK, reward, row, self.mask(agent, group, obs, info))
+
+    def end(self, number: int, agent: Any, group: Group, ending: int, reward: float, obs: Any, info: Any) -> None:
+        row = mask = b""
+        if ending == wire.TRUNCATED and obs is not None:
+            row = group.observations.encode(obs)
+            with contextlib.suppress(Exception):  # no action follows, so a world need not have a mask
+                mask = self.mask(agent, group, obs, info)
+        elif ending == wire.TRUNCATED:
+            ending = wire.DROPPED
+        elif obs is not None:
+            with contextlib.suppress(Fault):  # it is not trained on, and is often a placeholder
+                row = group.observations.encode(obs)
+        self.frames.agent(number, ending | read_outcome(info), reward, row, mask)
+
+    def mask(self, agent: Any, group: Group, obs: Any, info: Any) -> bytes:
+        """The flat mask, or nothing if everything is legal."""
+        actions = group.actions
+        if self.mask_setting:
+            mask = self.mask_setting(agent)
+            if self.lists_legal and mask is not None:
+                return actions.mask_of_legal(mask)
+        elif not actions.mask_size:
+            return b""
+        elif isinstance(obs, dict) and MASK_KEY in obs:
+            mask = obs[MASK_KEY]
+        elif isinstance(info, dict) and MASK_KEY in info:
+            mask = info[MASK_KEY]
+        elif self.mask_method:
+            mask = self.mask_method(agent)
+        elif group.observations.holds_mask:
+            raise Fault("mask.shape", f"the observation has no {MASK_KEY}, though its space has: it is {show(obs)}")
+        else:
+            return b""
+        if self.names_agents and isinstance(mask, dict) and agent in mask:
+            mask = mask[agent]
+        return b"" if mask is None else actions.encode_mask(mask)

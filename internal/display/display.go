@@ -1,0 +1,125 @@
+// Package display writes for a person: the live view of a run, findings, summaries and errors.
+// Colour goes only to a terminal, and users' text is never obeyed by one.
+package display
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+)
+
+// The terminal's own colours suit its background, light or dark.
+var (
+	strong = lipgloss.NewStyle().Bold(true)
+	faint  = lipgloss.NewStyle().Faint(true)
+	accent = lipgloss.NewStyle().Foreground(lipgloss.Cyan)
+	bad    = strong.Foreground(lipgloss.Red)
+	wary   = strong.Foreground(lipgloss.Yellow)
+)
+
+func say(w io.Writer, format string, values ...any) {
+	_, _ = lipgloss.Fprintf(w, format+"\n", values...)
+}
+
+// Error shows why a command could not be carried out.
+func Error(w io.Writer, message string) {
+	say(w, "%s %s", bad.Render("error:"), shell.Printable(message))
+}
+
+// Findings shows each finding whole.
+func Findings(w io.Writer, findings []finding.Finding) {
+	for _, f := range findings {
+		style := bad
+		if f.Severity == finding.Warning {
+			style = wary
+		}
+		say(w, "%s %s", style.Render(shell.Printable(fmt.Sprintf("%s %s:", f.Severity, f.Code))), shell.Printable(f.Message))
+	}
+}
+
+// Trained sums up a run, and lists what to type next, each with its purpose.
+func Trained(w io.Writer, r report.Result, next [][2]string) {
+	opening := map[report.Status]string{report.Finished: "Finished", report.Interrupted: "Interrupted after", report.Stopped: "Stopped by the fault after"}
+	line := strong.Render(fmt.Sprintf("%s %s steps", opening[r.Status], humanize.Comma(r.Steps)))
+	if r.Steps > 0 {
+		line += fmt.Sprintf(" in %s (%s a second)", span(r.Seconds), humanize.Comma(int64(r.StepsPerSecond)))
+	}
+	say(w, "%s.", line)
+	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
+		if g := r.Groups[name]; g.MeanReturn != nil {
+			say(w, "%s %s, after %s.", label(r, name, "Recent mean return"), strong.Render(number(*g.MeanReturn)), plural(g.Episodes, "episode"))
+		}
+	}
+	for _, f := range r.Findings {
+		if f.Severity == finding.Warning {
+			say(w, "%s came %s; see above.", wary.Render("Warning "+shell.Printable(f.Code)), plural(f.Count, "time"))
+		}
+	}
+	say(w, "The run is saved in %s", strong.Render(shell.Printable(r.Run)))
+	width := 0
+	for _, step := range next {
+		width = max(width, len(step[0])+1)
+	}
+	for _, step := range next {
+		say(w, "  %-*s %s", width, step[0]+":", accent.Render(shell.Printable(step[1])))
+	}
+}
+
+// Evaluated sums up an evaluation.
+func Evaluated(w io.Writer, r report.Result) {
+	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
+		g := r.Groups[name]
+		if g.MeanReturn == nil {
+			say(w, "%s unknown: no agent acted.", label(r, name, "Mean return"))
+			continue
+		}
+		say(w, "%s %s over %s (deviation %s, from %s to %s), %s steps long on average.",
+			label(r, name, "Mean return"), strong.Render(number(*g.MeanReturn)), plural(g.Episodes, "episode"),
+			number(*g.StdReturn), number(*g.MinReturn), number(*g.MaxReturn), number(*g.MeanLength))
+		if g.Cut > 0 {
+			say(w, "  %s of them reached the step limit, and count as they stood. To change it: --set max_episode_steps=N", humanize.Comma(g.Cut))
+		}
+	}
+}
+
+// label names the group, unless it is the only one.
+func label(r report.Result, group, what string) string {
+	if len(r.Groups) == 1 {
+		return what
+	}
+	return shell.Printable(group) + ": " + strings.ToLower(what)
+}
+
+func plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}
+
+// number gives about four figures, and no exponent for the sizes that returns usually have.
+func number(v float64) string {
+	if size := math.Abs(v); size >= 1000 && size < 1e12 {
+		return humanize.Comma(int64(math.Round(v)))
+	}
+	return strconv.FormatFloat(v, 'g', 4, 64)
+}
+
+func span(seconds float64) string {
+	if seconds < 60 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return (time.Duration(min(seconds, 1e9)) * time.Second).String()
+}

@@ -1,0 +1,95 @@
+// Package report holds the plain results that training and evaluation give.
+package report
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+)
+
+// Status is how a command ended.
+type Status string
+
+// The statuses. Running is seen only in a [Progress].
+const (
+	Running     Status = "running"
+	Finished    Status = "finished"
+	Interrupted Status = "interrupted"
+	Stopped     Status = "stopped"
+)
+
+// Result is the outcome of training or evaluating. It is what --json prints.
+type Result struct {
+	Status Status `json:"status"`
+	// Run is the run's folder.
+	Run string `json:"run,omitempty"`
+	// Steps and Seconds include those before a resume. Seconds leave out starting up.
+	Steps          int64   `json:"steps"`
+	Seconds        float64 `json:"seconds"`
+	StepsPerSecond float64 `json:"steps_per_second"`
+	// MeanReturn is over agents' lives, recent ones in training, in the environment's own
+	// units. It is nil before any has ended.
+	MeanReturn *float64          `json:"mean_return"`
+	Groups     map[string]Group  `json:"groups"`
+	Findings   []finding.Finding `json:"findings"`
+}
+
+// Group is how one group's lives went.
+type Group struct {
+	// Episodes counts the lives that have ended.
+	Episodes   int64    `json:"episodes"`
+	MeanReturn *float64 `json:"mean_return"`
+	MeanLength *float64 `json:"mean_length"`
+
+	// The rest is given by evaluation alone.
+	StdReturn *float64 `json:"std_return,omitempty"`
+	MinReturn *float64 `json:"min_return,omitempty"`
+	MaxReturn *float64 `json:"max_return,omitempty"`
+	// Cut counts the lives that the step limit ended.
+	Cut int64 `json:"cut,omitempty"`
+}
+
+// Progress is a run in mid-flight.
+type Progress struct {
+	Result
+	// Total is the number of steps at which the run ends.
+	Total int64
+	// Machinery says what runs it, as in "16 worlds, 2 threads, avx512".
+	Machinery string
+}
+
+// Complete fills in what follows from the other members.
+func (r *Result) Complete() {
+	if r.Seconds > 0 {
+		r.StepsPerSecond = float64(r.Steps) / r.Seconds
+	}
+	if r.Groups == nil {
+		r.Groups = map[string]Group{}
+	}
+	if r.Findings == nil {
+		r.Findings = []finding.Finding{}
+	}
+	var sum, lives float64
+	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
+		if g := r.Groups[name]; g.MeanReturn != nil {
+			sum, lives = sum+*g.MeanReturn*float64(g.Episodes), lives+float64(g.Episodes)
+			if r.MeanReturn = g.MeanReturn; lives > float64(g.Episodes) {
+				r.MeanReturn = new(sum / lives)
+			}
+		}
+	}
+}
+
+// StatusOf is the status that goes with the error that ended some work.
+func StatusOf(err error) Status {
+	switch {
+	case err == nil:
+		return Finished
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return Interrupted
+	}
+	return Stopped
+}

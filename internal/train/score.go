@@ -1,0 +1,58 @@
+package train
+
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+)
+
+// recentLives is the least number of lives that a mean in training is taken over, once there are as many.
+const recentLives = 100
+
+// score is how a group's lives have gone.
+type score struct {
+	Lives int64 `json:"lives"`
+	// Recent holds whole updates, oldest first, since the lives within one come in no order of time.
+	Recent []tally `json:"recent"`
+}
+
+type tally struct {
+	Lives  int64   `json:"lives"`
+	Return float64 `json:"return"`
+	Length int64   `json:"length"`
+}
+
+func (t tally) plus(u tally) tally {
+	return tally{t.Lives + u.Lives, t.Return + u.Return, t.Length + u.Length}
+}
+
+func (s *score) add(lives []rollout.Life) {
+	if len(lives) == 0 {
+		return
+	}
+	var update tally
+	for _, life := range lives {
+		update = update.plus(tally{1, life.Return, life.Length})
+	}
+	s.Lives, s.Recent = s.Lives+update.Lives, append(s.Recent, update)
+	kept := int64(0)
+	for i, t := range slices.Backward(s.Recent) {
+		if kept += t.Lives; kept >= recentLives {
+			s.Recent = slices.Delete(s.Recent, 0, i)
+			return
+		}
+	}
+}
+
+func (s *score) summary() report.Group {
+	var sum tally
+	for _, t := range s.Recent {
+		sum = sum.plus(t)
+	}
+	g := report.Group{Episodes: s.Lives}
+	if lives := float64(sum.Lives); lives > 0 {
+		g.MeanReturn, g.MeanLength = new(sum.Return/lives), new(float64(sum.Length)/lives)
+	}
+	return g
+}

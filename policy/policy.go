@@ -1,0 +1,134 @@
+// Package policy loads a trained policy and acts with it. It is what a Go game ships: it pulls
+// in no trainer.
+//
+//	p, err := policy.Load("runs/cartpole")
+//	actor, err := p.Actor("")
+//	action, err := actor.Act(obs, nil)
+package policy
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+)
+
+// Policy is the weights of every group of a run. Any number of goroutines may share it.
+type Policy struct {
+	groups []*model.Policy
+}
+
+// Load reads a run's folder, or its policy.safetensors.
+func Load(path string) (*Policy, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, model.FileName)
+	}
+	groups, err := model.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Policy{groups}, nil
+}
+
+// Parse reads the bytes of a policy.safetensors, such as go:embed gives.
+func Parse(file []byte) (*Policy, error) {
+	groups, err := model.Parse(file)
+	if err != nil {
+		return nil, err
+	}
+	return &Policy{groups}, nil
+}
+
+// Groups describes the observations and actions of each group.
+func (p *Policy) Groups() (groups []env.Group) {
+	for _, g := range p.groups {
+		groups = append(groups, g.Design.Group)
+	}
+	return groups
+}
+
+// Actor makes an actor for a group. The name may be empty if the policy has only one.
+func (p *Policy) Actor(group string) (*Actor, error) {
+	var names []string
+	for _, g := range p.groups {
+		if names = append(names, g.Design.Name); g.Design.Name == group || (group == "" && len(p.groups) == 1) {
+			return newActor(g)
+		}
+	}
+	return nil, fmt.Errorf("policy: there is no group %q; the groups are %q", group, names)
+}
+
+// Actor chooses actions for one group. It is for one goroutine at a time, and does not allocate.
+type Actor struct {
+	schema   *schema.Schema
+	actor    *model.Actor
+	noise    float32
+	rng      *rand.Rand
+	allLegal []bool
+	mask     []uint32
+	action   []float32
+}
+
+func newActor(p *model.Policy) (*Actor, error) {
+	kernels, err := kernel.Choose()
+	if err != nil {
+		return nil, err
+	}
+	s := p.Schema
+	a := &Actor{
+		schema: s, rng: seeds.Seed(0).Rand(), allLegal: slices.Repeat([]bool{true}, s.MaskSize),
+		mask: make([]uint32, s.Heads.MaskWords()), action: make([]float32, s.Heads.Size()),
+	}
+	a.actor, err = model.NewActor(p, kernels)
+	return a, err
+}
+
+// SetNoise makes the actor vary its actions, repeatably for a seed. With 0, the default, it
+// takes the best action, and with 1 it explores as it did in training.
+func (a *Actor) SetNoise(noise float64, seed uint64) error {
+	if !(noise >= 0 && noise <= 100) {
+		return fmt.Errorf("policy: the noise is %v; it must be from 0 to 100", noise)
+	}
+	a.noise, a.rng = float32(noise), seeds.Seed(seed).Rand()
+	return nil
+}
+
+// Act takes a raw observation, the fields end to end, and gives an action in the world's own
+// units, valid until the next call. A nil mask allows everything.
+func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
+	s := a.schema
+	if legal == nil {
+		legal = a.allLegal
+	}
+	if len(obs) != s.Inputs.Size || len(legal) != s.MaskSize {
+		return nil, fmt.Errorf("policy: the observation has %d values and the mask %d; group %s has %d and %d", len(obs), len(legal), s.Name, s.Inputs.Size, s.MaskSize)
+	}
+	if i := s.Unusable(obs); i >= 0 {
+		if v := float64(obs[i]); math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil, fmt.Errorf("policy: observation %s is %v", s.InputName(i), v)
+		}
+		return nil, fmt.Errorf("policy: observation %s is %v, which is none of its categories", s.InputName(i), obs[i])
+	}
+	if choice := s.EmptyChoice(legal); choice >= 0 {
+		return nil, fmt.Errorf("policy: the mask forbids every choice of %s", s.ChoiceName(choice))
+	}
+	schema.PackMask(a.mask, legal)
+	a.actor.Add(obs, a.mask, a.rng)
+	if err := a.actor.Run(a.noise); err != nil {
+		return nil, err
+	}
+	action, _, finite := a.actor.Result(0)
+	if !finite {
+		return nil, fmt.Errorf("policy: the observation is so large that group %s's network overflowed", s.Name)
+	}
+	s.ToWorld(a.action, action)
+	return a.action, nil
+}

@@ -1,0 +1,47 @@
+package surefoot
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/envs/classic"
+)
+
+var registry = struct {
+	sync.Mutex
+	byName map[string]env.Definition
+}{byName: map[string]env.Definition{}}
+
+func init() {
+	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum)
+}
+
+// Register makes Go worlds known by name. One with the name of another replaces it.
+// It panics if a definition has no New, or a name that is empty or has a colon.
+func Register(definitions ...env.Definition) {
+	registry.Lock()
+	defer registry.Unlock()
+	for _, d := range definitions {
+		if d.New == nil || d.Name == "" || strings.Contains(d.Name, ":") {
+			panic("surefoot: Register needs a New function, and a name without a colon; got " + d.Name)
+		}
+		registry.byName[d.Name] = d
+	}
+}
+
+// Environments lists the Go worlds, built in and registered, by name.
+func Environments() []env.Definition {
+	registry.Lock()
+	defer registry.Unlock()
+	return slices.SortedFunc(maps.Values(registry.byName), func(a, b env.Definition) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func lookup(name string) (env.Definition, bool) {
+	registry.Lock()
+	defer registry.Unlock()
+	d, ok := registry.byName[name]
+	return d, ok
+}

@@ -1,0 +1,51 @@
+// Package surefoot trains reinforcement-learning agents on a CPU.
+//
+//	cfg, err := surefoot.NewConfig("cartpole", surefoot.Settings{"steps": 200_000})
+//	result, err := surefoot.Train(ctx, cfg, surefoot.Options{Out: "runs/first"})
+//
+// Write your own world against package env, and [Register] it. Package cli gives it the whole
+// command line, and package policy runs the result in a game.
+package surefoot
+
+import (
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/report"
+)
+
+type (
+	// Config is every setting of a run. Get one from [NewConfig], and change what you like.
+	Config = config.Config
+	// Settings are values under the names that TOML and --set use, such as "ppo.batch".
+	Settings = config.Settings
+
+	// Result is the outcome of training or evaluating.
+	Result = report.Result
+	// GroupResult is one group's part of a Result.
+	GroupResult = report.Group
+	// Progress is a run in mid-flight.
+	Progress = report.Progress
+
+	// Finding is a fault or a warning. A *Finding is the error of a run that a fault stopped.
+	Finding = finding.Finding
+	// Refusal, as a pointer, is the error of a request that was turned down before any work.
+	Refusal = finding.Refusal
+)
+
+// Options say where a run goes, and who watches it.
+type Options struct {
+	// Out is the folder of a new run. Empty is a new one under runs.
+	Out string
+	// Progress, if set, is called several times a second, on the goroutine that asked for the run.
+	Progress func(Progress)
+}
+
+// EvalOptions say how to evaluate a run.
+type EvalOptions struct {
+	// Episodes is how many to play; 0 is 100.
+	Episodes int
+	// Noise is 0 for the best actions, and 1 to explore as training did.
+	Noise float64
+	// Settings change the run's own. With "environment", the policy plays another one.
+	Settings Settings
+}
