@@ -1,0 +1,108 @@
+// Command bench measures Surefoot. Run it from the repository's root, on an idle machine:
+//
+//	go run ./bench            speed and memory, beside Stable-Baselines3
+//	go run ./bench learning   returns over several seeds
+//
+// Either may be followed by the names of the rows to measure.
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/venv"
+)
+
+// bench holds what every measurement needs.
+type bench struct {
+	binary, python, scratch string
+	only                    []string
+	repeats, runs           int
+}
+
+func main() {
+	log.SetFlags(0)
+	b := &bench{}
+	flag.StringVar(&b.python, "python", "", "a Python that has bench/requirements.txt (default: make .venv-bench)")
+	flag.IntVar(&b.repeats, "repeats", 3, "timings to take the median of")
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(args []string) (err error) {
+	if b.python == "" {
+		if b.python, err = venv.Ensure(".venv-bench", filepath.Join("bench", "requirements.txt")); err != nil {
+			return err
+		}
+	}
+	if b.scratch, err = os.MkdirTemp("", "surefoot-bench-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(b.scratch) }()
+	b.binary = filepath.Join(b.scratch, "surefoot.exe")
+	if _, err := execute(nil, "go", "build", "-o", b.binary, "./cmd/surefoot"); err != nil {
+		return err
+	}
+	if b.only = args; len(args) > 0 && args[0] == "learning" {
+		b.only = args[1:]
+		return b.learning()
+	}
+	return b.speed()
+}
+
+func (b *bench) wants(row string) bool { return len(b.only) == 0 || slices.Contains(b.only, row) }
+
+// cost is what a whole process took.
+type cost struct {
+	seconds, megabytes float64
+}
+
+// execute runs a program, and reads the JSON that it prints.
+func execute(into any, program string, args ...string) (cost, error) {
+	var stderr bytes.Buffer
+	cmd, began := exec.Command(program, args...), time.Now()
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err == nil && into != nil {
+		err = json.Unmarshal(out, into)
+	}
+	if err != nil {
+		return cost{}, fmt.Errorf("%v: %w\n%s", cmd, err, &stderr)
+	}
+	return cost{time.Since(began).Seconds(), peakMegabytes(cmd.ProcessState)}, nil
+}
+
+// train trains a new run.
+func (b *bench) train(environment string, settings ...string) (r surefoot.Result, c cost, err error) {
+	b.runs++
+	c, err = execute(&r, b.binary, b.arguments(settings, "train", environment, "--out", filepath.Join(b.scratch, fmt.Sprint(b.runs)))...)
+	return r, c, err
+}
+
+func (b *bench) evaluate(run string, episodes int, settings ...string) (r surefoot.Result, err error) {
+	_, err = execute(&r, b.binary, b.arguments(settings, "eval", run, "--episodes", fmt.Sprint(episodes))...)
+	return r, err
+}
+
+func (b *bench) arguments(settings []string, args ...string) []string {
+	for _, setting := range settings {
+		args = append(args, "--set", setting)
+	}
+	return append(args, "--json", "--python", b.python)
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}

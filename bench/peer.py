@@ -1,0 +1,71 @@
+"""Stable-Baselines3's side of the benchmark: peer.py TASK STEPS_OR_SEED THREADS prints one figure."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import Any
+
+BEGAN = time.perf_counter()  # before the imports, which a user waits for too
+
+import torch  # noqa: E402
+from stable_baselines3 import PPO  # noqa: E402
+from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
+from stable_baselines3.common.env_util import make_vec_env  # noqa: E402
+from stable_baselines3.common.evaluation import evaluate_policy  # noqa: E402
+
+
+def ppo(width: int) -> Any:
+    worlds = make_vec_env("CartPole-v1", 64, seed=1)
+    networks = {"net_arch": [width, width]}
+    return PPO("MlpPolicy", worlds, n_steps=128, batch_size=2048, n_epochs=4, policy_kwargs=networks, device="cpu", seed=1)
+
+
+def steps_per_second(model: Any, steps: int) -> float:
+    """The rate of training alone, after a warm-up."""
+    model.learn(steps // 8)
+    before, began = model.num_timesteps, time.perf_counter()
+    model.learn(steps, reset_num_timesteps=False)
+    return float(model.num_timesteps - before) / (time.perf_counter() - began)
+
+
+class StopAt475(BaseCallback):  # type: ignore[misc]
+    """Scores the policy every 1,024 steps. The time that takes is not charged."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.worlds, self.scoring, self.reached = make_vec_env("CartPole-v1", 20, seed=99), 0.0, False
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps % 1024 == 0:
+            began = time.perf_counter()
+            self.reached = evaluate_policy(self.model, self.worlds, 20)[0] >= 475
+            self.scoring += time.perf_counter() - began
+        return not self.reached
+
+
+def first_agent(seed: int) -> float:
+    """Seconds from the start of this process to a return of 475, with the zoo's settings."""
+    model = PPO(
+        "MlpPolicy",
+        make_vec_env("CartPole-v1", 8, seed=seed),
+        learning_rate=lambda left: 1e-3 * left,
+        clip_range=lambda left: 0.2 * left,
+        n_steps=32,
+        batch_size=256,
+        n_epochs=20,
+        gamma=0.98,
+        gae_lambda=0.8,
+        device="cpu",
+        seed=seed,
+    )
+    stop = StopAt475()
+    model.learn(100_000, callback=stop)
+    return time.perf_counter() - BEGAN - stop.scoring
+
+
+if __name__ == "__main__":
+    task, number, threads = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    torch.set_num_threads(threads)
+    models = {"ppo-small": lambda: ppo(64), "ppo-wide": lambda: ppo(256)}
+    print(first_agent(number) if task == "first-agent" else steps_per_second(models[task](), number))
