@@ -51,6 +51,8 @@ type Definition struct {
 	Options Options
 	// Tuned holds, by algorithm, settings in TOML that replace the general defaults.
 	Tuned map[string]string
+	// Opponents are those that the world offers, by the name that the opponent setting takes.
+	Opponents map[string]Opponent
 }
 
 // Options are a world's env.NAME settings. [Definition.New] gets every name that the

@@ -16,6 +16,7 @@ type Frame struct {
 	free    []int
 	touched []*Agent
 	over    Ending
+	counted []string
 }
 
 // slot is an Agent with what the frame must remember between steps.
@@ -109,6 +110,10 @@ func (f *Frame) Over(why Ending) {
 	checkEnding("Over", why)
 	f.over = max(f.over, why)
 }
+
+// Count notes that something worth counting has happened, such as a drawn game.
+// A run's result and its metrics give the total for each name.
+func (f *Frame) Count(name string) { f.counted = append(f.counted, name) }
 
 func (f *Frame) groupIndex(name string) int {
 	return slices.IndexFunc(f.groups, func(g Group) bool { return g.Name == name })

@@ -1,0 +1,49 @@
+// Package testkit holds what the tests of several packages need.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/internal/venv"
+)
+
+// Root is the repository's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+var python = sync.OnceValues(func() (string, error) {
+	return venv.Ensure(filepath.Join(Root(), ".venv-test"), filepath.Join(Root(), "tests", "requirements.txt"))
+})
+
+// Python gives the interpreter of the tests' own virtual environment, which it makes if need be.
+func Python(t testing.TB) string {
+	t.Helper()
+	if runtime.GOOS != "windows" {
+		Need(t, "python3")
+	}
+	path, err := python()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Need gives the path of a system program. Without it the test is skipped, or in CI fails.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatalf("CI needs %s", program)
+		}
+		t.Skipf("this test needs %s", program)
+	}
+	return path
+}
