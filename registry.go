@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/envs/bao"
 	"github.com/surefoot-rl/surefoot/envs/classic"
 )
 
@@ -16,7 +17,7 @@ var registry = struct {
 }{byName: map[string]env.Definition{}}
 
 func init() {
-	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum)
+	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum, bao.Definition)
 }
 
 // Register makes Go worlds known by name. One with the name of another replaces it.
