@@ -1,0 +1,28 @@
+"""Train reinforcement-learning agents, and act with them.
+
+>>> result = surefoot.train(MyEnv, algo="dqn", steps=200_000)
+>>> surefoot.evaluate(result.run).mean_return
+>>> action = surefoot.load(result.run).act(obs)
+"""
+
+from ._commands import check, evaluate, resume, train
+from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
+from ._policy import Policy, load
+from ._results import Finding, GroupResult, Result
+
+__all__ = [
+    "Error",
+    "Fault",
+    "Finding",
+    "FindingWarning",
+    "GroupResult",
+    "Interrupted",
+    "Policy",
+    "Refusal",
+    "Result",
+    "check",
+    "evaluate",
+    "load",
+    "resume",
+    "train",
+]

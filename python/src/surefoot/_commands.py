@@ -1,0 +1,112 @@
+"""The trainer's commands, as functions."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Callable, Union
+
+from . import _process
+from ._parcel import CONFIG, Parcel, import_path, new_folder
+from ._results import Result
+from ._settings import flags, flatten
+from ._view import View
+
+Folder = Union[str, "os.PathLike[str]"]
+Environment = Union[Folder, Callable[..., Any], ModuleType]
+
+
+def train(
+    environment: Environment,
+    *,
+    out: Folder | None = None,
+    progress: bool = True,
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Result:
+    """Train a new run, in `out` or in a new folder under runs.
+
+    The environment is a name as on the command line, a name from RLlib's `register_env`, a class or a
+    function. Settings have the command line's names: `steps=1e6`, `ppo={"batch": 1024}` or
+    `settings={"ppo.batch": 1024}`. The environment's own arguments go in `env={...}`.
+
+    Raises `Refusal` if no work was begun, and `Fault` or `Interrupted` once the run has been saved.
+    """
+    parcel = _parcel(environment, settings, named)
+    with _new_run(out, parcel) as run:
+        # The trainer refuses a folder that holds a run, so nothing is put in one.
+        home = None if run is None or (run / CONFIG).exists() else run
+        with parcel.delivered(home) as given:
+            arguments = ["train", *([f"--out={run}"] if run else []), *_flags_and_environment(given)]
+            return _process.run(arguments, View(progress), saves=True)
+
+
+def resume(run: Folder, *, progress: bool = True, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
+    """Go on with a run from its newest checkpoint. Changed settings become the run's own: `steps` is the new total."""
+    home = Path(run) if Path(run, CONFIG).is_file() else None
+    with _parcel(None, settings, named).delivered(home) as given:
+        return _process.run(["resume", *flags(given), "--", os.fspath(run)], View(progress), saves=True)
+
+
+def evaluate(
+    run: Folder,
+    *,
+    episodes: int = 100,
+    noise: float = 0.0,
+    environment: Environment | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Result:
+    """Play whole episodes with a run's newest policy, and change nothing in the run.
+
+    A `noise` of 0 takes the best actions, and 1 explores as in training. With `environment`, the policy
+    plays another one that has the same spaces.
+    """
+    with _parcel(environment, settings, named).delivered(None) as given:
+        arguments = ["eval", f"--episodes={episodes}", f"--noise={noise}", *flags(given), "--", os.fspath(run)]
+        return _process.run(arguments, View(progress=False), saves=False)
+
+
+def check(environment: Environment, *, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
+    """Look for faults without training. A fault raises `Fault`, and warnings are in the result's findings."""
+    with _parcel(environment, settings, named).delivered(None) as given:
+        return _process.run(["check", *_flags_and_environment(given)], View(progress=False), saves=False)
+
+
+def _parcel(environment: Environment | None, settings: Mapping[str, Any] | None, named: dict[str, Any]) -> Parcel:
+    given = flatten({"python.executable": sys.executable}, settings, named, {"environment": environment})
+    # Otherwise the path is the run's own, or the file's.
+    if "environment" in given and not str(given["environment"]).lower().endswith(".toml"):
+        more = given.get("python.path", [])
+        given["python.path"] = [*([more] if isinstance(more, (str, os.PathLike)) else more), *import_path()]
+    return Parcel(given)
+
+
+def _flags_and_environment(settings: dict[str, Any]) -> list[str]:
+    others = {key: value for key, value in settings.items() if key != "environment"}
+    return [*flags(others), "--", os.fspath(settings.get("environment", ""))]
+
+
+@contextlib.contextmanager
+def _new_run(out: Folder | None, parcel: Parcel) -> Iterator[Path | None]:
+    """Choose the folder here if objects must go in it first. Folders that stay empty are removed."""
+    if not parcel.pickled:
+        yield None if out is None else Path(out)
+        return
+    name = parcel.source.name if parcel.source else os.fspath(parcel.settings["environment"]).rpartition(":")[2]
+    run = Path("runs", re.sub(r"[^\w-]+", "-", name).strip("-").lower() or "run") if out is None else Path(out)
+    made = [folder for folder in run.parents if not os.path.lexists(folder)]
+    if out is None or not os.path.lexists(run):
+        run = new_folder(run) if out is None else run
+        made.insert(0, run)
+    try:
+        yield run
+    finally:
+        for folder in made:
+            with contextlib.suppress(OSError):
+                folder.rmdir()

@@ -1,0 +1,128 @@
+"""Carries objects that exist only in this process to the trainer's workers."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import pickle
+import re
+import shutil
+import site
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import _unpack
+from ._environments import local_source, named_source
+from ._errors import Refusal
+from ._settings import is_plain
+
+STEM = "surefoot_objects"
+CONFIG = "config.toml"
+
+
+class Parcel:
+    """The settings of one command, of which some may have to be pickled."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        self.functions = {k: v for k, v in settings.items() if _takes_function(k) and callable(v)}
+        self.arguments = {k[4:]: v for k, v in settings.items() if k.startswith("env.") and not is_plain(v)}
+        environment = settings.get("environment")
+        self.source = None if environment is None else local_source(environment)
+        if self.arguments and self.source is None and environment is not None:
+            self.source = named_source(os.fspath(environment))
+        if self.source is None:  # no Python will unpack them, so they go as text or not at all
+            self.arguments = {}
+        self.pickled = self._pickle() if self.source or self.functions else b""
+
+    def _pickle(self) -> bytes:
+        import cloudpickle  # here, so that acting needs NumPy alone
+
+        objects = {
+            "environment": self.source and (self.source.kind, self.source.value),
+            "arguments": self.arguments,
+            "functions": {_identifier(key): function for key, function in self.functions.items()},
+        }
+        try:
+            return pickle.dumps((sys.version_info[:2], import_path())) + bytes(cloudpickle.dumps(objects))
+        except Exception as error:
+            parts = {f"env.{name}": value for name, value in self.arguments.items()} | self.functions
+            culprit = next((name for name, value in parts.items() if not _pickles(value)), "the environment")
+            raise Refusal(
+                f"{culprit} cannot be sent to the processes that run the worlds: {error}\n"
+                "  Open files, sockets and windows within the environment, not in a global that it uses."
+            ) from error
+
+    @contextlib.contextmanager
+    def delivered(self, run: Path | None) -> Iterator[dict[str, Any]]:
+        """Give the settings that name the objects. They stay in `run` if its settings come to name them."""
+        if not self.pickled:
+            yield self.settings
+        elif run is None:
+            with tempfile.TemporaryDirectory(prefix="surefoot-") as scratch:
+                yield self._write(Path(scratch))
+        else:
+            folder = new_folder(run / "python")
+            try:
+                yield self._write(folder.absolute())
+            finally:
+                if not _is_named(folder, run / CONFIG):
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    def _write(self, folder: Path) -> dict[str, Any]:
+        module, data = folder / f"{STEM}.py", folder / f"{STEM}.pickle"
+        data.write_bytes(self.pickled)
+        shutil.copyfile(_unpack.__file__, module)
+        settings = self.settings | {f"env.{name}": f"{_unpack.MARK}{data}" for name in self.arguments}
+        for key in [*self.functions, *["environment"] * bool(self.source)]:
+            settings[key] = f"{module}:{_identifier(key)}"
+        return settings
+
+
+def new_folder(wanted: Path) -> Path:
+    """Make a folder that nobody else has, with a number after its name if need be."""
+    for n in itertools.count(1):
+        folder = wanted if n == 1 else wanted.with_name(f"{wanted.name}-{n}")
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                break
+        except OSError as error:
+            raise Refusal(f"cannot make the run's folder: {error}") from error
+    return folder
+
+
+def import_path() -> list[str]:
+    """sys.path, less the interpreter's own folders, which would break any other that is given the run."""
+    library = Path(sysconfig.get_path("stdlib"))
+    own = {library, library / "lib-dynload", Path(sys.base_prefix, "DLLs"), *map(Path, site.getsitepackages())}
+    folders = dict.fromkeys(Path(entry).absolute() for entry in sys.path)
+    return [str(folder) for folder in folders if folder not in own and folder.exists()]
+
+
+def _takes_function(key: str) -> bool:
+    return key in ("opponent", "python.mask", "python.legal_actions")
+
+
+def _identifier(key: str) -> str:
+    return key.rpartition(".")[2]
+
+
+def _pickles(value: Any) -> bool:
+    import cloudpickle
+
+    try:
+        cloudpickle.dumps(value)
+    except Exception:
+        return False
+    return True
+
+
+def _is_named(folder: Path, config: Path) -> bool:
+    return config.is_file() and bool(re.search(rf"{folder.name}[\\/]+{STEM}".encode(), config.read_bytes()))

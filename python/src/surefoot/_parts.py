@@ -1,0 +1,78 @@
+"""The fields of an observation and the heads of an action, and where each is within dicts and tuples."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._tensorfile import Array
+
+ABSENT: Any = object()
+
+
+class Part:
+    """A field or a head. Its bounds are flat."""
+
+    def __init__(self, design: Mapping[str, Any]) -> None:
+        self.name: str = design["name"]
+        self.kind: str = design["kind"]
+        self.shape: tuple[int, ...] = tuple(design.get("shape") or ())
+        self.size = math.prod(self.shape)
+        low, high = (0, 1) if self.kind == "binary" else (design.get("low") or 0, design.get("high") or 0)
+        self.low: Array = np.broadcast_to(np.asarray(low, np.float32), self.size)
+        self.high: Array = np.broadcast_to(np.asarray(high, np.float32), self.size)
+
+    def element(self, i: int) -> str:
+        """Name one value, as in speed[2]."""
+        return f"{self.name}[{','.join(map(str, np.unravel_index(i, self.shape)))}]" if self.shape else self.name
+
+    def find(self, whole: Any, root: str) -> Any:
+        """This part of a nested value. A name begins with `root` unless the outermost key is text."""
+        found = _descend(whole, self.name)
+        if found is ABSENT and self.name.partition(".")[0] == root:
+            return _descend(whole, self.name.partition(".")[2])
+        return found
+
+
+def _descend(value: Any, path: str) -> Any:
+    if not path:
+        return value
+    if isinstance(value, (Mapping, tuple, list)):
+        for key, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
+            if f"{path}.".startswith(f"{key}."):  # a key may have dots of its own
+                found = _descend(inner, path[len(f"{key}.") :])
+                if found is not ABSENT:
+                    return found
+    return ABSENT
+
+
+def nest(values: Mapping[str, Any], root: str) -> Any:
+    """Put values back in the dicts and tuples that their names were made from."""
+    tree: dict[str, Any] = {}
+    for name, value in values.items():
+        *parents, last = name.split(".")
+        branch = tree
+        for key in parents:
+            branch = branch.setdefault(key, {})
+        branch[last] = value
+    return _with_tuples(tree[root] if list(tree) == [root] else tree)
+
+
+def _with_tuples(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    if list(tree) == [str(i) for i in range(len(tree))]:
+        return tuple(map(_with_tuples, tree.values()))
+    return {key: _with_tuples(value) for key, value in tree.items()}
+
+
+def numbers(value: Any) -> Array | None:
+    """The value as an array, or None if it is ragged or is not numbers."""
+    try:
+        with np.errstate(over="ignore"):  # the infinity is reported, by name
+            return None if value is None or value is ABSENT else np.asarray(value, np.float32)
+    except (TypeError, ValueError):
+        return None

@@ -1,0 +1,111 @@
+"""Runs the trainer, and turns how it ended into a result or an exception."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import json
+import queue
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from typing import IO, Any
+
+from ._binary import find_binary
+from ._errors import Error, Fault, Interrupted, Refusal
+from ._results import Result, parse_result
+from ._view import View
+
+DONE, REFUSED, FAULT, INTERRUPTED = 0, 2, 3, 130
+# On Windows, a wait with no time limit is deaf to Ctrl-C.
+POLL_SECONDS = 0.1
+
+
+def run(arguments: Sequence[str], view: View, *, saves: bool) -> Result:
+    """Run one command. One that `saves` reports its progress, and stops when its standard input closes."""
+    command = [find_binary(), arguments[0], "--json", *["--progress-json"] * saves, *arguments[1:]]
+    with tempfile.TemporaryFile() as output, contextlib.closing(view):
+        trainer = _Trainer(command, output, saves)
+        interrupted = False
+        try:
+            trainer.follow(view)
+        except KeyboardInterrupt:
+            interrupted = True
+        finally:
+            trainer.stop()
+        output.seek(0)
+        report = _json_object(output.read())
+        if "status" not in report:
+            if interrupted:
+                raise Interrupted(Result("interrupted"))
+            last_words = b"".join(trainer.last_words).decode(errors="replace")
+            raise Error(f"the trainer ended with status {trainer.process.returncode} and no result\n{last_words}")
+        status, result = trainer.process.returncode, parse_result(report)
+        view.show(result)
+    faults = [finding for finding in result.findings if finding.severity == "fault"]
+    if status == INTERRUPTED or (interrupted and status == DONE):
+        raise Interrupted(result)
+    if status == FAULT and faults:
+        raise Fault(faults[-1], result)
+    if status != DONE:
+        raise (Refusal if status == REFUSED else Error)(report.get("error", f"the trainer ended with status {status}"))
+    return result
+
+
+class _Trainer:
+    """The process. Its standard input also closes if Python is killed, so that a run never outlives its caller."""
+
+    def __init__(self, command: list[str], output: IO[bytes], saves: bool) -> None:
+        self.saves = saves
+        self.last_words: collections.deque[bytes] = collections.deque(maxlen=40)
+        self.reports: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        try:
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=subprocess.PIPE)
+        except OSError as error:
+            raise Error(f"cannot start {command[0]}: {error}") from error
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stderr is not None
+        with self.process.stderr as lines:
+            for line in lines:
+                report = _json_object(line)
+                if "total" in report and "status" in report:
+                    self.reports.put(report)
+                else:
+                    self.last_words.append(line)
+        self.process.wait()
+        self.reports.put(None)
+
+    def follow(self, view: View) -> None:
+        """Show the progress, until the process has ended."""
+        while True:
+            with contextlib.suppress(queue.Empty):
+                report = self.reports.get(timeout=POLL_SECONDS)
+                if report is None:
+                    return
+                view.show(parse_result(report), report["total"])
+
+    def stop(self) -> None:
+        """Have the process save and end, unless it has ended. Another interruption kills it."""
+        assert self.process.stdin is not None
+        try:
+            self.process.stdin.close()
+            if not self.saves:
+                self.process.terminate()
+            while self.process.returncode is None:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self.process.wait(POLL_SECONDS)
+        except BaseException:
+            self.process.kill()
+            self.process.wait()
+            raise
+
+
+def _json_object(text: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,91 @@
+"""What the trainer reports."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that went wrong, where it first did, and how often."""
+
+    code: str
+    severity: str
+    """Either "fault" or "warning"."""
+    message: str
+    count: int = 1
+    world: int | None = None
+    agent: str | None = None
+    step: int | None = None
+    """It counts within the episode: 0 is the reset."""
+    field: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.severity} {self.code}: {self.message}"
+
+
+@dataclass(frozen=True)
+class GroupResult:
+    """How one group's lives went. Only evaluation gives the members after `mean_length`."""
+
+    episodes: int = 0
+    mean_return: float | None = None
+    mean_length: float | None = None
+    std_return: float | None = None
+    min_return: float | None = None
+    max_return: float | None = None
+    cut: int = 0
+    """The lives that the step limit ended."""
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    win_rate: float | None = None
+    win_rate_interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of a command. That of a run may stand wherever its folder is asked for."""
+
+    status: str
+    """One of "finished", "interrupted" and "stopped"."""
+    run: Path | None = None
+    """The run's folder, if there is one."""
+    steps: int = 0
+    seconds: float = 0.0
+    steps_per_second: float = 0.0
+    mean_return: float | None = None
+    """It is over agents' lives, recent ones in training, and is None before any has ended."""
+    groups: dict[str, GroupResult] = dataclasses.field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    counts: dict[str, int] = dataclasses.field(default_factory=dict)
+    """The events that the world counted."""
+
+    def __fspath__(self) -> str:
+        if self.run is None:
+            raise ValueError("this result has no run")
+        return str(self.run)
+
+
+def parse_result(report: Mapping[str, Any]) -> Result:
+    members = _known(Result, report)
+    members["run"] = Path(report["run"]).absolute() if report.get("run") else None
+    members["groups"] = {name: _parse_group(group) for name, group in members.get("groups", {}).items()}
+    members["findings"] = tuple(Finding(**_known(Finding, finding)) for finding in members.get("findings", ()))
+    return Result(**members)
+
+
+def _parse_group(report: Mapping[str, Any]) -> GroupResult:
+    members = _known(GroupResult, report)
+    if "win_rate_interval" in members:
+        members["win_rate_interval"] = tuple(members["win_rate_interval"])
+    return GroupResult(**members)
+
+
+def _known(kind: Any, report: Mapping[str, Any]) -> dict[str, Any]:
+    """A newer trainer may report more."""
+    return {f.name: report[f.name] for f in dataclasses.fields(kind) if report.get(f.name) is not None}

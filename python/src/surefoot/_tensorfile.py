@@ -1,0 +1,42 @@
+"""Reads the safetensors file in which a policy is kept."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+NEWEST_VERSION = 1
+CHECKSUM = "surefoot.crc32"
+
+
+def parse(raw: bytes) -> tuple[list[dict[str, Any]], dict[str, Array]]:
+    """Give each group's design, and the tensors by name."""
+    split = 8 + int.from_bytes(raw[:8], "little")
+    try:
+        header = json.loads(raw[8:split])
+        metadata = header.pop("__metadata__")
+        claimed = metadata[CHECKSUM]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ValueError("the file is damaged, or was not written by Surefoot") from None
+    blanked = raw[:split].replace(f'"{CHECKSUM}":"{claimed}'.encode(), f'"{CHECKSUM}":"00000000'.encode(), 1)
+    data = memoryview(raw)[split:]
+    if f"{zlib.crc32(data, zlib.crc32(blanked)):08x}" != claimed:
+        raise ValueError("the file is damaged: its checksum does not match")
+    kind, version = metadata.get("surefoot.kind"), metadata.get("surefoot.version")
+    if kind != "policy":
+        raise ValueError(f"the file holds a {kind}, not a policy")
+    if version not in map(str, range(1, NEWEST_VERSION + 1)):
+        raise ValueError(
+            f"the file has format version {version}, and this Surefoot reads up to {NEWEST_VERSION}: use a newer one"
+        )
+    tensors = {
+        name: np.frombuffer(data[slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
+        for name, entry in header.items()
+    }
+    return json.loads(metadata["groups"]), tensors

@@ -1,0 +1,48 @@
+"""Shows a command as it runs: a progress bar, and each finding as a warning."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from typing import Any
+
+from ._errors import FindingWarning
+from ._results import Result
+
+
+class View:
+    def __init__(self, progress: bool) -> None:
+        self.progress = progress
+        self.bar: Any = None
+        self.shown: set[tuple[str, str, str | None]] = set()
+
+    def show(self, result: Result, total: int = 0) -> None:
+        if self.bar is None and self.progress and total:
+            from tqdm.auto import tqdm  # here, so that acting needs NumPy alone
+
+            name = result.run.name if result.run else None
+            self.bar = tqdm(desc=name, total=total, initial=min(result.steps, total), unit=" steps", unit_scale=True)
+        if self.bar is not None and result.steps:
+            if result.mean_return is not None:
+                self.bar.set_postfix_str(f"return {result.mean_return:.4g}", refresh=False)
+            self.bar.update(min(result.steps, self.bar.total) - self.bar.n)  # the last batch overshoots
+        for finding in result.findings:
+            key = finding.code, finding.severity, finding.field
+            raised = finding.severity == "fault" and result.status == "stopped"
+            if key not in self.shown and not raised:
+                self.shown.add(key)
+                if self.bar is not None:
+                    self.bar.clear()
+                warnings.warn(FindingWarning(finding), stacklevel=_caller_level())
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+
+
+def _caller_level() -> int:
+    """The stack level of the user's own call."""
+    frame, level = inspect.currentframe(), 0
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    return level

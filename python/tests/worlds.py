@@ -1,0 +1,80 @@
+"""Small worlds for the tests. A worker finds this module only through the caller's sys.path."""
+
+import numpy as np
+from gymnasium import spaces
+
+TINY = {"steps": 64, "worlds": 2, "workers": 1, "threads": 1, "net": {"hidden": [8]}, "ppo": {"batch": 32}}
+
+
+class Pays:
+    """Each episode is one step, which pays `prize`."""
+
+    observation_space = spaces.Box(-1, 1, (2,))
+    action_space = spaces.Discrete(3)
+
+    def __init__(self, prize=1.0):
+        self.prize = prize
+
+    def reset(self, *, seed=None, options=None):
+        self.obs = np.random.default_rng(seed).uniform(-1, 1, 2).astype(np.float32)
+        return self.obs, {}
+
+    def step(self, action):
+        return self.obs, self.pay(action), True, False, {}
+
+    def pay(self, action):
+        return self.prize
+
+
+class Mixed:
+    """Every episode shows the same observations, and the return is a fingerprint of the actions."""
+
+    observation_space = spaces.Dict(
+        board=spaces.Box(0, 50, (2, 2)),
+        pair=spaces.Tuple([spaces.Discrete(4, start=-1), spaces.MultiBinary(2)]),
+        action_mask=spaces.MultiBinary(12),
+    )
+    action_space = spaces.Dict(
+        move=spaces.Discrete(3, start=5),
+        hands=spaces.Tuple([spaces.Box(-3, 7, (2,)), spaces.MultiBinary(2), spaces.MultiDiscrete([2, 3])]),
+    )
+
+    def reset(self, *, seed=None, options=None):
+        self.rng, self.steps = np.random.default_rng(0), 0
+        return self.observe(), {}
+
+    def observe(self):
+        mask = np.ones(12, np.int8)
+        mask[self.rng.integers(12)] = 0
+        pair = int(self.rng.integers(-1, 3)), self.rng.integers(2, size=2)
+        return {"board": self.rng.integers(9, size=(2, 2)).astype(np.float32), "pair": pair, "action_mask": mask}
+
+    def step(self, action):
+        assert self.action_space.contains(action), action
+        values = np.concatenate([[action["move"]], *action["hands"]])
+        self.steps += 1
+        return self.observe(), float(values @ self.rng.uniform(size=7)), self.steps == 20, False, {}
+
+
+class Duel:
+    """Each side plays 0, 1 or 2 at once, and the higher wins."""
+
+    possible_agents = ["left", "right"]
+    observation_space = spaces.Discrete(2)
+    action_space = spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        return {"left": 0, "right": 1}, {}
+
+    def step(self, actions):
+        lead = float(np.sign(actions["left"] - actions["right"]))
+        return {"left": 0, "right": 1}, {"left": lead, "right": -lead}, {"__all__": True}, {"__all__": False}, {}
+
+
+def play(world, policy):
+    """The return of one episode."""
+    (obs, _), total, over = world.reset(), 0.0, False
+    while not over:
+        obs, reward, over, _, _ = world.step(policy.act(obs))
+        total += reward
+    return total
