@@ -1,6 +1,7 @@
 package surefoot
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -52,15 +53,15 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 
 // anchorFile reads the paths in a file of settings from that file's folder, where they exist there.
 func anchorFile(settings Settings, folder string) {
-	for _, key := range []string{"environment", "from", "python.mask", "python.legal_actions"} {
+	for _, key := range []string{"environment", "from", "opponent", "python.mask", "python.legal_actions"} {
 		value := settings.Word(key, "")
 		path, rest := value, ""
 		if file, name, ok := bridge.CutFile(value); ok {
 			path, rest = file, ":"+name
-		} else if key != "from" {
+		} else if key != "from" && !exists(filepath.Join(folder, path, rundir.ConfigFile)) {
 			continue
 		}
-		if _, err := os.Stat(filepath.Join(folder, path)); err == nil && path != "" && !filepath.IsAbs(path) {
+		if exists(filepath.Join(folder, path)) && path != "" && !filepath.IsAbs(path) {
 			settings[key] = filepath.Join(folder, path) + rest
 		}
 	}
@@ -108,10 +109,10 @@ func settle(c *Config, problems config.Problems) error {
 	} else if !bridge.IsPython(c.Environment) {
 		return unknownEnvironment(c.Environment, problems)
 	}
-	if err := problems.Err(); err != nil {
+	if err := cmp.Or(problems.Err(), settleOpponent(c)); err != nil {
 		return err
 	}
-	for _, reference := range []*string{&c.Environment, &c.Python.Mask, &c.Python.LegalActions} {
+	for _, reference := range []*string{&c.Environment, &c.Opponent, &c.Python.Mask, &c.Python.LegalActions} {
 		if file, name, ok := bridge.CutFile(*reference); ok {
 			*reference = absolute(file) + ":" + name
 		}
@@ -119,17 +120,29 @@ func settle(c *Config, problems config.Problems) error {
 	if c.From != "" {
 		c.From = absolute(c.From)
 	}
+	c.Groups = maps.Clone(c.Groups)
+	for name, g := range c.Groups {
+		if g.From != "" {
+			g.From = absolute(g.From)
+			c.Groups[name] = g
+		}
+	}
 	if filepath.Base(c.Python.Executable) != c.Python.Executable && c.Python.Executable != "" {
 		c.Python.Executable = absolute(c.Python.Executable)
 	}
 	c.Python.Path = slices.Clone(c.Python.Path)
-	if len(c.Python.Path) == 0 && bridge.IsPython(c.Environment) {
+	if len(c.Python.Path) == 0 && (bridge.IsPython(c.Environment) || bridge.IsPython(c.Opponent)) {
 		c.Python.Path = []string{"."}
 	}
 	for i, folder := range c.Python.Path {
 		c.Python.Path[i] = absolute(folder)
 	}
 	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func absolute(path string) string {
@@ -147,7 +160,7 @@ func unknownEnvironment(name string, problems config.Problems) error {
 		names = append(names, d.Name)
 	}
 	advice := fmt.Sprintf("The nearest built-in one is %s: surefoot train %[1]s", config.Nearest(name, names))
-	if _, err := os.Stat(filepath.Join(name, rundir.ConfigFile)); err == nil {
+	if exists(filepath.Join(name, rundir.ConfigFile)) {
 		advice = "That is a run. To go on with it: surefoot resume " + shell.Quote(name)
 	} else if gymID.MatchString(name) {
 		advice = "For Gymnasium's: surefoot train gym:" + name

@@ -9,15 +9,17 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/envs/bao"
 	"github.com/surefoot-rl/surefoot/envs/classic"
+	"github.com/surefoot-rl/surefoot/envs/traffic"
 )
 
 var registry = struct {
 	sync.Mutex
-	byName map[string]env.Definition
-}{byName: map[string]env.Definition{}}
+	byName    map[string]env.Definition
+	opponents map[string]env.Opponent
+}{byName: map[string]env.Definition{}, opponents: map[string]env.Opponent{}}
 
 func init() {
-	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum, bao.Definition)
+	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum, bao.Definition, traffic.Definition)
 }
 
 // Register makes Go worlds known by name. One with the name of another replaces it.

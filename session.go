@@ -3,7 +3,6 @@ package surefoot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"runtime"
 
@@ -28,13 +27,18 @@ type session struct {
 func withSession(ctx context.Context, c *Config, work func(*session) (Result, error)) (result Result, err error) {
 	s := &session{Machinery: train.Machinery{Log: &finding.Log{}}}
 	if s.Kernels, err = kernel.Choose(); err != nil {
-		return failure(finding.Refuse(err.Error()))
+		return report.Failure(finding.Refuse(err.Error()))
 	}
 	cores := runtime.GOMAXPROCS(0)
 	s.Team = team.New(cmp.Or(c.Threads, cores), team.Patience)
 	defer s.Team.Close()
 	defer s.output.Close()
 
+	closeOpponent, err := s.openOpponent(ctx, c)
+	if err != nil {
+		return report.Failure(err)
+	}
+	defer closeOpponent()
 	if definition, ok := lookup(c.Environment); ok {
 		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
 		s.Hosts, err = host.Local(newWorld, c.Worlds, min(c.Worlds, s.Team.Size()))
@@ -42,7 +46,7 @@ func withSession(ctx context.Context, c *Config, work func(*session) (Result, er
 		s.Hosts, err = bridge.StartPython(ctx, c, min(c.Worlds, cmp.Or(c.Workers, cores)), &s.output, s.Log)
 	}
 	if err != nil {
-		return failure(err)
+		return report.Failure(err)
 	}
 	defer func() {
 		if closeErr := s.Hosts.Close(); closeErr != nil {
@@ -51,14 +55,4 @@ func withSession(ctx context.Context, c *Config, work func(*session) (Result, er
 		}
 	}()
 	return work(s)
-}
-
-// failure is the result of a command that did not get as far as any work.
-func failure(err error) (Result, error) {
-	result := Result{Status: report.StatusOf(err)}
-	if fault, ok := errors.AsType[*Finding](err); ok {
-		result.Findings = []Finding{*fault}
-	}
-	result.Complete()
-	return result, err
 }

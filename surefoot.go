@@ -8,6 +8,7 @@
 package surefoot
 
 import (
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -16,6 +17,8 @@ import (
 type (
 	// Config is every setting of a run. Get one from [NewConfig], and change what you like.
 	Config = config.Config
+	// GroupConfig is the groups.NAME settings in a Config.
+	GroupConfig = config.Group
 	// Settings are values under the names that TOML and --set use, such as "ppo.batch".
 	Settings = config.Settings
 
@@ -23,6 +26,8 @@ type (
 	Result = report.Result
 	// GroupResult is one group's part of a Result.
 	GroupResult = report.Group
+	// Games is the wins, draws and losses in a GroupResult.
+	Games = report.Games
 	// Progress is a run in mid-flight.
 	Progress = report.Progress
 
@@ -44,8 +49,11 @@ type Options struct {
 type EvalOptions struct {
 	// Episodes is how many to play; 0 is 100.
 	Episodes int
-	// Noise is 0 for the best actions, and 1 to explore as training did.
+	// Noise is 0 for the best actions, and 1 to explore as training did. For DQN it is the
+	// chance of a random action.
 	Noise float64
 	// Settings change the run's own. With "environment", the policy plays another one.
 	Settings Settings
+	// Opponent, if set, plays the other side in place of the one that the settings name.
+	Opponent env.Opponent
 }

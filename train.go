@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -19,54 +22,55 @@ import (
 // the run, and ctx's own if that ended it.
 func Train(ctx context.Context, c Config, o Options) (Result, error) {
 	if err := settle(&c, nil); err != nil {
-		return failure(err)
+		return report.Failure(err)
 	}
 	if o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
-			return failure(err)
+			return report.Failure(err)
 		}
 	}
 	return withSession(ctx, &c, func(s *session) (Result, error) {
-		trainer, err := train.New(&c, s.Machinery)
-		if err != nil {
-			return failure(err)
-		}
-		defer trainer.Close()
-		if err := startFrom(trainer, &c); err != nil {
-			return failure(err)
-		}
-		dir, err := rundir.Create(o.Out, &c)
-		if err != nil {
-			return failure(err)
-		}
-		defer func() { _ = dir.Close() }()
-		s.output.Attach(dir)
-		return trainer.Run(ctx, dir, o.Progress)
+		return s.train(ctx, &c, train.Start{}, o, func() (*rundir.Dir, error) { return rundir.Create(o.Out, &c) })
 	})
 }
 
-// startFrom gives the trainer the weights of the run that the config names, if it names one.
-func startFrom(trainer *train.Trainer, c *Config) error {
-	if c.From == "" {
-		return nil
+// train readies the trainer, and only then opens the run's folder, so that a refusal leaves nothing behind.
+func (s *session) train(ctx context.Context, c *Config, start train.Start, o Options, open func() (*rundir.Dir, error)) (Result, error) {
+	var err error
+	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
+		return report.Failure(err)
 	}
-	inherited, err := inherit(c.From)
+	trainer, err := train.New(c, s.Machinery, start)
 	if err != nil {
-		return err
+		return report.Failure(err)
 	}
-	source := *c
-	if err := append(source.Apply(inherited), c.CheckChange(&source)...).Err(); err != nil {
-		return err
-	}
-	checkpoint, passed, err := rundir.NewestCheckpoint(c.From)
+	defer trainer.Close()
+	dir, err := open()
 	if err != nil {
-		return err
+		return report.Failure(err)
 	}
-	if checkpoint == nil {
-		return finding.Refuse(c.From + " has no checkpoint to start from")
+	defer func() { _ = dir.Close() }()
+	s.output.Attach(dir)
+	return trainer.Run(ctx, dir, o.Progress)
+}
+
+// readSources reads the checkpoints that the "from" settings name. Once a run has a checkpoint
+// of its own, it no longer depends on them.
+func (s *session) readSources(c *Config, optional bool) (map[string]*tensorfile.File, error) {
+	sources := map[string]*tensorfile.File{}
+	for _, group := range append(c.GroupNames(), "") {
+		run := c.SourceOf(group)
+		if run == "" || sources[run] != nil {
+			continue
+		}
+		checkpoint, passed, err := rundir.NewestCheckpoint(run)
+		if checkpoint == nil && !optional {
+			return nil, cmp.Or(err, finding.Refuse(run+" has no checkpoint to start from"))
+		}
+		sources[run] = checkpoint
+		s.Log.AddAll(passed)
 	}
-	trainer.Log.AddAll(passed)
-	return trainer.Adopt(checkpoint)
+	return sources, nil
 }
 
 // Resume goes on with a run from its newest checkpoint, or from step 0 if it has none.
@@ -75,57 +79,68 @@ func startFrom(trainer *train.Trainer, c *Config) error {
 func Resume(ctx context.Context, run string, changes Settings, o Options) (Result, error) {
 	stored, c, err := runConfig(run, changes)
 	if err := cmp.Or(err, c.CheckChange(&stored).Err()); err != nil {
-		return failure(err)
+		return report.Failure(err)
 	}
 	dir, err := rundir.Open(run)
 	if err != nil {
-		return failure(err)
+		return report.Failure(err)
 	}
 	defer func() { _ = dir.Close() }()
 	checkpoint, passed, err := rundir.NewestCheckpoint(run)
 	if err != nil {
-		return failure(err)
+		return report.Failure(err)
 	}
 	return withSession(ctx, &c, func(s *session) (Result, error) {
-		trainer, err := train.New(&c, s.Machinery)
-		if err != nil {
-			return failure(err)
-		}
-		defer trainer.Close()
-		if checkpoint == nil {
-			err = startFrom(trainer, &c)
-		} else {
-			err = trainer.Restore(checkpoint, c.Environment == stored.Environment && config.Format(c.Env) == config.Format(stored.Env))
-		}
-		if err == nil && len(changes) > 0 {
-			err = dir.WriteConfig(&c)
-		}
-		if err != nil {
-			return failure(err)
-		}
 		s.Log.AddAll(passed)
-		s.output.Attach(dir)
-		return trainer.Run(ctx, dir, o.Progress)
+		start := train.Start{Own: checkpoint, SameWorlds: worldSettings(&c) == worldSettings(&stored)}
+		checkpoint = nil // it may be large, and is not needed once it has been read
+		return s.train(ctx, &c, start, o, func() (*rundir.Dir, error) {
+			if len(changes) == 0 {
+				return dir, nil
+			}
+			return dir, dir.WriteConfig(&c)
+		})
 	})
+}
+
+// worldSettings sums up the settings under which an episode can go on from where it was.
+func worldSettings(c *Config) string {
+	text := fmt.Sprintln(c.Environment, config.Format(c.Env), c.Opponent, c.Seat)
+	for _, name := range c.GroupNames() {
+		text += fmt.Sprintln(name, c.Groups[name].Agents, c.Groups[name].Frozen)
+	}
+	return text
+}
+
+// Check plays random and extreme legal actions for a few seconds, through the checks that
+// training makes. It writes nothing. A fault is returned as [Train] returns one.
+func Check(ctx context.Context, c Config) (Result, error) {
+	if err := settle(&c, nil); err != nil {
+		return report.Failure(err)
+	}
+	return withSession(ctx, &c, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Machinery) })
 }
 
 // Evaluate plays whole episodes with a run's newest policy, and changes nothing in the run.
 // An episode is cut at max_episode_steps, or at 10,000 steps if that is not set.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	if o.Episodes < 0 || !(o.Noise >= 0 && o.Noise <= 100) {
-		return failure(finding.Refuse(fmt.Sprintf("cannot play %d episodes with noise %v: episodes must be at least 1, and noise from 0 to 100", o.Episodes, o.Noise)))
+		return report.Failure(finding.Refuse(fmt.Sprintf("cannot play %d episodes with noise %v: episodes must be at least 1, and noise from 0 to 100", o.Episodes, o.Noise)))
 	}
 	_, c, err := runConfig(run, o.Settings)
 	if err != nil {
-		return failure(err)
+		return report.Failure(err)
 	}
 	policies, err := model.ReadFile(filepath.Join(run, model.FileName))
 	if err != nil {
-		return failure(finding.Refuse("cannot read the run's policy: "+err.Error(), "To have it written: surefoot resume "+shell.Quote(run)))
+		return report.Failure(finding.Refuse("cannot read the run's policy: "+err.Error(), "To have it written: surefoot resume "+shell.Quote(run)))
 	}
 	episodes := cmp.Or(o.Episodes, 100)
 	c.Worlds = min(c.Worlds, episodes)
 	return withSession(ctx, &c, func(s *session) (Result, error) {
+		if o.Opponent != nil {
+			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent))
+		}
 		result, err := train.Evaluate(ctx, &c, s.Machinery, train.Evaluation{Policies: policies, Episodes: int64(episodes), Noise: o.Noise})
 		result.Run = run
 		return result, err

@@ -79,9 +79,11 @@ type app struct {
 	// program is what to type to run this one again.
 	program string
 
-	began  bool // the arguments have been accepted
-	json   bool
-	result surefoot.Result
+	began bool // the arguments have been accepted
+	json  bool
+	// progressJSON is for a program that drives this one: see watchForProgram.
+	progressJSON bool
+	result       surefoot.Result
 }
 
 func (a *app) command() *cobra.Command {
@@ -96,7 +98,7 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.began = true },
 	}
-	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
+	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
 	return root
 }
 

@@ -19,12 +19,13 @@ The episodes are chosen by seed, so the same command gives the same score. With 
 max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
 		Example: `  surefoot eval runs/cartpole
   surefoot eval runs/cartpole --env gym:CartPole-v1 --episodes 500
+  surefoot eval runs/bao --set opponent=greedy
   surefoot eval runs/lander --noise 1 --set env.enable_wind=true`,
 		Args: one("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	var o surefoot.EvalOptions
 	episodes := command.Flags().String("episodes", "100", "play `N` episodes")
-	command.Flags().Float64Var(&o.Noise, "noise", 0, "scale the policy's noise by `X`: 0 takes the best actions, 1 explores as in training")
+	command.Flags().Float64Var(&o.Noise, "noise", 0, "scale the policy's noise by `X`: 0 takes the best actions, 1 explores as in training; for DQN, the chance of a random action")
 	flags := a.worldFlags(command)
 	flags.add("env", "environment", "play another `ENV` with the same spaces")
 	flags.add("seed", "seed", "choose the episodes by `N` (default: the run's seed)")
@@ -40,6 +41,35 @@ max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
 		display.Findings(a.stderr, a.result.Findings)
 		if err == nil {
 			display.Evaluated(a.prose(), a.result)
+		}
+		return err
+	}
+	return command
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "check ENV|FILE.toml",
+		Short:   "Look for faults in an environment, without training",
+		Long:    "Play random and extreme legal actions for a few seconds, through the checks that training makes.",
+		Example: "  surefoot check my_game.py:MyEnv",
+		Args:    one("an environment"), ValidArgsFunction: completeEnvironment,
+	}
+	flags := a.worldFlags(command)
+	flags.add("seed", "seed", "seed the episodes with `N` (default 1)")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		settings, err := flags.settings()
+		if err != nil {
+			return err
+		}
+		c, err := surefoot.NewConfig(args[0], settings)
+		if err != nil {
+			return err
+		}
+		a.result, err = surefoot.Check(command.Context(), c)
+		display.Findings(a.stderr, a.result.Findings)
+		if err == nil {
+			display.Checked(a.prose(), a.result)
 		}
 		return err
 	}

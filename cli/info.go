@@ -28,6 +28,9 @@ func (a *app) envsCommand() *cobra.Command {
 				for _, name := range slices.Sorted(maps.Keys(d.Options)) {
 					options = append(options, "env."+name+"="+config.Format(d.Options[name]))
 				}
+				if len(d.Opponents) > 0 {
+					fmt.Fprintf(&text, "  \tOpponents: %s\n", strings.Join(slices.Sorted(maps.Keys(d.Opponents)), ", "))
+				}
 				if options != nil {
 					fmt.Fprintf(&text, "  \tSettings: %s\n", strings.Join(options, " "))
 				}
@@ -70,6 +73,7 @@ func settingsTopic() *cobra.Command {
 			}
 		}
 		_, _ = fmt.Fprintln(out, "env.NAME\n    Passed to the environment: as a keyword argument, or in RLlib's config.")
+		_, _ = fmt.Fprintln(out, "groups.NAME.agents, .frozen, .from, .SETTING\n    Split agents by id pattern, freeze a group, or give it its own weights or settings.")
 	})
 	return topic
 }

@@ -92,7 +92,8 @@ func newActor(p *model.Policy) (*Actor, error) {
 }
 
 // SetNoise makes the actor vary its actions, repeatably for a seed. With 0, the default, it
-// takes the best action, and with 1 it explores as it did in training.
+// takes the best action, and with 1 it explores as it did in training. For a policy
+// that DQN trained, it is the chance of a random legal action.
 func (a *Actor) SetNoise(noise float64, seed uint64) error {
 	if !(noise >= 0 && noise <= 100) {
 		return fmt.Errorf("policy: the noise is %v; it must be from 0 to 100", noise)

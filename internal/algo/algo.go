@@ -21,13 +21,16 @@ import (
 type Learner interface {
 	// Policy is what acts for the group. Only Learn and Import change it.
 	Policy() *model.Policy
+	// Noise is how much the policy should explore, at a step of the run.
+	Noise(steps int64) float32
 	Learn(batch []*rollout.Stretch, at Progress) error
 	// Metrics gives the means of the learner's figures since the last call.
 	Metrics() map[string]float64
 
-	// Export adds to a checkpoint everything but the policy, and Import restores it.
+	// Export adds to a checkpoint everything but the policy. Learning may go on while that is
+	// written. Import restores it; unless sameRun, only what a new run should start from.
 	Export(file *tensorfile.File, prefix string) error
-	Import(file *tensorfile.File, prefix string, policy *model.Policy) error
+	Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error
 }
 
 // Setup is what a learner is made from.

@@ -95,6 +95,7 @@ const (
 	EntropyStat
 	KLStat
 	ClippedStat
+	ValueStat
 	GradientNormStat
 	AppliedStat // 1 for each step of the optimiser
 	SkippedStat // 1 for each step left out because its gradient was not finite

@@ -108,6 +108,33 @@ type Sample struct {
 	Action, LogProb Floats
 }
 
+// Greedy takes the legal option of highest value in each choice, or with the chance in Epsilon,
+// a random legal one. Out holds the values. The other members are as in [Sample]; LogProb gets
+// 0, or NaN if the value is not finite.
+type Greedy struct {
+	Heads           Heads
+	Out             Tensor
+	Mask            Words
+	Draws, Epsilon  Floats
+	Action, LogProb Floats
+}
+
+// QLoss is the weighted Huber loss of the values of the actions taken, against
+// Return + Discount * the value of the best legal action in the next state. With several
+// choices, each has its own values, and they share the mean of their targets.
+type QLoss struct {
+	Heads Heads
+	// Duelling means that an output ends with the state's value, and that the rest are
+	// advantages, measured from their mean over the legal options.
+	Duelling bool
+	// NextChooser picks the next action, and NextJudge values it. They may be the same.
+	Out, NextChooser, NextJudge, Grad Tensor
+	Mask, NextMask                    Words
+	Action, Return, Discount, Weight  Floats
+	// Miss gets the size of each row's error.
+	Miss Floats
+}
+
 // PolicyLoss is PPO's clipped surrogate, less the entropy bonus. It writes its gradient to Grad.
 type PolicyLoss struct {
 	Distribution
@@ -133,6 +160,12 @@ type Optimize struct {
 	Beta1, Beta2, Epsilon, MaxNorm float32
 }
 
+// Blend moves To toward From by a share of the distance.
+type Blend struct {
+	To, From Floats
+	Share    float32
+}
+
 // Clamp holds a row of parameters within bounds.
 type Clamp struct {
 	Params    Floats
@@ -145,7 +178,10 @@ func (Dense) rowOp()      {}
 func (Store) rowOp()      {}
 func (Sample) rowOp()     {}
 func (PolicyLoss) rowOp() {}
+func (Greedy) rowOp()     {}
+func (QLoss) rowOp()      {}
 func (ValueLoss) rowOp()  {}
 
 func (Optimize) closingOp() {}
+func (Blend) closingOp()    {}
 func (Clamp) closingOp()    {}

@@ -64,6 +64,9 @@ func (c *Config) set(key string, value any) error {
 		c.Env, err = withPath(c.Env, strings.Split(name, "."), value)
 		return err
 	}
+	if rest, ok := strings.CutPrefix(key, "groups."); ok {
+		return c.setGroup(rest, value)
+	}
 	s, ok := lookup(key)
 	if !ok {
 		return unknown(key)
@@ -105,6 +108,7 @@ var otherNames = map[string]string{
 	"lr": "learning_rate", "n_envs": "worlds", "num_envs": "worlds", "total_timesteps": "steps", "num_workers": "workers",
 	"n_steps": "ppo.batch", "train_batch_size": "ppo.batch", "batch_size": "ppo.minibatch", "n_epochs": "ppo.epochs",
 	"gae_lambda": "ppo.lambda", "clip_range": "ppo.clip", "ent_coef": "ppo.entropy", "vf_coef": "ppo.value_weight",
+	"buffer_size": "dqn.buffer", "learning_starts": "dqn.burn_in", "train_freq": "dqn.learn_every", "target_update_interval": "dqn.sync_every",
 	"net_arch": "net.hidden", "env": "environment", "algorithm": "algo",
 }
 
@@ -136,6 +140,7 @@ func (c *Config) Check() Problems {
 	for _, s := range All {
 		problems.add(s.Key, s.Value(c), s.check(s.in(c)))
 	}
+	problems = append(problems, c.checkGroups()...)
 	if c.Noise.Min > c.Noise.Max {
 		problems.add("noise.min", c.Noise.Min, fmt.Errorf("it must not be above noise.max, which is %v", c.Noise.Max))
 	}

@@ -7,7 +7,7 @@ import "time"
 // Config is everything that decides how a run trains.
 type Config struct {
 	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name or py:module:Name."`
-	Algo        string `toml:"algo" oneof:"ppo a2c" fixed:"" doc:"The algorithm."`
+	Algo        string `toml:"algo" oneof:"ppo a2c dqn" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
 	From        string `toml:"from" doc:"A run whose weights this one starts from."`
@@ -26,16 +26,24 @@ type Config struct {
 	Optimizer    string  `toml:"optimizer" oneof:"adam rmsprop" fixed:"" group:"" doc:"The optimiser."`
 	MaxGradNorm  float64 `toml:"max_grad_norm" range:"0,1e9" group:"" doc:"Clip each gradient to this norm. 0 is no clipping."`
 
+	Opponent string `toml:"opponent" doc:"Who plays the other side of a two-sided world: random, self, a run's folder, file.py:function, or one that the world offers. With none, every agent learns."`
+	Seat     string `toml:"seat" oneof:"either first second" doc:"Which side the learner takes against an opponent."`
+	AgentIDs int    `toml:"agent_ids" range:"0,65536" fixed:"" group:"" doc:"Show each agent its own id, as one of this many categories, so that agents who share a policy can act differently. 0 shows none."`
+
 	Net        Net        `toml:"net" fixed:"" group:""`
 	Normalize  Normalize  `toml:"normalize" fixed:"" group:""`
 	Noise      Noise      `toml:"noise" group:""`
 	PPO        PPO        `toml:"ppo"`
+	DQN        DQN        `toml:"dqn" group:""`
+	SelfPlay   SelfPlay   `toml:"self_play"`
 	Guard      Guard      `toml:"guard"`
 	Checkpoint Checkpoint `toml:"checkpoint"`
 	Python     Python     `toml:"python"`
 
 	// Env holds the env.NAME settings, which belong to the environment.
 	Env map[string]any `toml:"env"`
+	// Groups holds the groups.NAME settings, by the group's name.
+	Groups map[string]Group `toml:"groups"`
 }
 
 // Net is the shape of the networks.
@@ -67,6 +75,29 @@ type PPO struct {
 	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus."`
 	ValueWeight         float64 `toml:"value_weight" range:"0,1000" group:"" doc:"The weight of the value loss."`
 	NormalizeAdvantages bool    `toml:"normalize_advantages" group:"" doc:"Give each batch's advantages mean 0 and spread 1."`
+}
+
+// DQN holds the settings of DQN. Its intervals count the group's own steps.
+type DQN struct {
+	Batch        int     `toml:"batch" range:"1,1e6" doc:"Transitions in each gradient."`
+	Buffer       int     `toml:"buffer" range:"100,2e9" fixed:"" doc:"Observations that the replay buffer holds."`
+	BurnIn       int64   `toml:"burn_in" range:"0,9e18" doc:"Steps before learning begins."`
+	LearnEvery   int64   `toml:"learn_every" range:"1,1e9" doc:"Steps for each gradient."`
+	SyncEvery    int64   `toml:"sync_every" range:"1,1e9" doc:"Steps between updates of the target network."`
+	Tau          float64 `toml:"tau" range:"1e-6,1" doc:"How far each of those moves it toward the learner. 1 is a hard copy."`
+	Double       bool    `toml:"double" doc:"Choose the next action with the learner, and value it with the target network."`
+	Duelling     bool    `toml:"duelling" fixed:"" doc:"Learn the state's value apart from each action's advantage."`
+	NStep        int     `toml:"n_step" range:"1,1000" doc:"Real rewards in each target, before the estimate of the rest."`
+	Prioritised  bool    `toml:"prioritised" doc:"Replay surprising transitions more often."`
+	EpsilonStart float64 `toml:"epsilon_start" range:"0,1" doc:"The chance of a random legal action at the start."`
+	EpsilonEnd   float64 `toml:"epsilon_end" range:"0,1" doc:"The chance that it falls to."`
+	EpsilonShare float64 `toml:"epsilon_share" range:"0,1" doc:"The share of the run over which it falls."`
+}
+
+// SelfPlay is the pool of past selves that opponent=self draws from.
+type SelfPlay struct {
+	Pool   int     `toml:"pool" range:"1,1000" fixed:"" doc:"Past selves to keep. They are spread evenly over the run."`
+	Latest float64 `toml:"latest" range:"0,1" doc:"The share of games against the present self."`
 }
 
 // Guard says what to do about findings.

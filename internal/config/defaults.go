@@ -6,12 +6,17 @@ import "time"
 // were not tuned on. None may depend on the machine.
 func Defaults(algo string) Config {
 	c := Config{
-		Algo: algo, Steps: 2_000_000, Seed: 1, Worlds: 16, Device: "auto", Reseed: true,
+		Algo: algo, Steps: 2_000_000, Seed: 1, Worlds: 16, Device: "auto", Reseed: true, Seat: "either",
 		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
-		Net:        Net{Hidden: []int{64, 64}, Activation: "tanh"},
-		Normalize:  Normalize{Observations: true, Rewards: true},
-		Noise:      Noise{Initial: 0.6, Min: 0.01, Max: 2},
-		PPO:        PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true},
+		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh"},
+		Normalize: Normalize{Observations: true, Rewards: true},
+		Noise:     Noise{Initial: 0.6, Min: 0.01, Max: 2},
+		PPO:       PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true},
+		DQN: DQN{
+			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, Double: true, Duelling: true, NStep: 3,
+			EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
+		},
+		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3},
 		Guard:      Guard{OnFault: "stop"},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
 		Python:     Python{API: "auto", Done: "terminated", Missing: "waiting"},
@@ -19,6 +24,9 @@ func Defaults(algo string) Config {
 	if algo == "a2c" {
 		c.Optimizer = "rmsprop"
 		c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5}
+	}
+	if algo == "dqn" {
+		c.Steps, c.MaxGradNorm, c.Net = 500_000, 10, Net{Hidden: []int{128, 128}, Activation: "relu"}
 	}
 	return c
 }

@@ -86,6 +86,7 @@ func (c *Config) TOML() []byte {
 		fmt.Fprintf(&out, "%s = %s\n", name, Format(s.Value(c)))
 	}
 	writeTable(&out, "env", c.Env)
+	c.writeGroups(&out)
 	return out.Bytes()
 }
 

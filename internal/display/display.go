@@ -62,6 +62,7 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 			say(w, "%s %s, after %s.", label(r, name, "Recent mean return"), strong.Render(number(*g.MeanReturn)), plural(g.Episodes, "episode"))
 		}
 	}
+	counts(w, r)
 	for _, f := range r.Findings {
 		if f.Severity == finding.Warning {
 			say(w, "%s came %s; see above.", wary.Render("Warning "+shell.Printable(f.Code)), plural(f.Count, "time"))
@@ -82,15 +83,32 @@ func Evaluated(w io.Writer, r report.Result) {
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		g := r.Groups[name]
 		if g.MeanReturn == nil {
-			say(w, "%s unknown: no agent acted.", label(r, name, "Mean return"))
+			say(w, "%s unknown: no life has ended.", label(r, name, "Mean return"))
 			continue
 		}
 		say(w, "%s %s over %s (deviation %s, from %s to %s), %s steps long on average.",
 			label(r, name, "Mean return"), strong.Render(number(*g.MeanReturn)), plural(g.Episodes, "episode"),
 			number(*g.StdReturn), number(*g.MinReturn), number(*g.MaxReturn), number(*g.MeanLength))
+		if g.Games != nil {
+			say(w, "  Won %s, drew %s, lost %s: a win rate of %s (95%% interval %.1f%% to %.1f%%).", humanize.Comma(g.Wins), humanize.Comma(g.Draws), humanize.Comma(g.Losses),
+				strong.Render(fmt.Sprintf("%.1f%%", 100*g.WinRate)), 100*g.WinRateInterval[0], 100*g.WinRateInterval[1])
+		}
 		if g.Cut > 0 {
 			say(w, "  %s of them reached the step limit, and count as they stood. To change it: --set max_episode_steps=N", humanize.Comma(g.Cut))
 		}
+	}
+	counts(w, r)
+}
+
+// Checked sums up a check that found no fault.
+func Checked(w io.Writer, r report.Result) {
+	say(w, "%s in %s of random play (%s a second).", strong.Render("No fault"), plural(r.Steps, "step"), humanize.Comma(int64(r.StepsPerSecond)))
+	Evaluated(w, r)
+}
+
+func counts(w io.Writer, r report.Result) {
+	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {
+		say(w, "Counted %s %s.", shell.Printable(name), plural(r.Counts[name], "time"))
 	}
 }
 

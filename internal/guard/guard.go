@@ -131,3 +131,22 @@ func Crowded(at finding.Place, asked, most int) *finding.Finding {
 	return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("%d agents were asked to act, but the world declared at most %d", asked, most),
 		"Raise MaxAgents in the world's Spec, or leave it 0.").At(at)
 }
+
+// OpponentFailed explains an opponent that gave no action.
+func OpponentFailed(at finding.Place, opponent string, cause error) *finding.Finding {
+	headline, details, _ := strings.Cut(cause.Error(), "\n")
+	return finding.New(finding.Fault, "opponent.error", fmt.Sprintf("the opponent %s failed: %s", opponent, headline), details).At(at)
+}
+
+// OpponentCheated explains an opponent's action that is not legal.
+func OpponentCheated(at finding.Place, opponent, wrong string) *finding.Finding {
+	return finding.New(finding.Fault, "opponent.illegal", fmt.Sprintf("the opponent %s played %s", opponent, wrong),
+		"The action was not sent to the world. An opponent must choose among the options that are true in its mask.").At(at)
+}
+
+// Alike explains agents that share a policy and cannot be told apart.
+func Alike(at finding.Place, other string, agents, steps int) *finding.Finding {
+	return finding.New(finding.Warning, "agents.alike", fmt.Sprintf("it shares a policy with %s, and the two have seen the same thing on all %d steps so far", other, steps),
+		"They cannot learn to act differently. If they should not, all is well.",
+		fmt.Sprintf("To show each its own id: --set agent_ids=%d", agents)).At(at)
+}

@@ -64,6 +64,11 @@ type Saver interface {
 	Load(id int, state []byte) error
 }
 
+// Owner is a host whose worlds are in this process, where an opponent can read them.
+type Owner interface {
+	World(id int) env.Env
+}
+
 // Set is all of a run's hosts, in the order of their worlds.
 type Set struct {
 	Hosts []Host

@@ -66,6 +66,8 @@ func (h *local) Spec() env.Spec { return h.spec }
 
 func (h *local) Range() (first, count int) { return h.first, len(h.worlds) }
 
+func (h *local) World(id int) env.Env { return h.worlds[id-h.first] }
+
 func (h *local) Advance(worlds []*World) (err error) {
 	h.inCall.Lock()
 	defer h.inCall.Unlock()
@@ -118,14 +120,14 @@ func (h *local) Close() (err error) {
 	}
 	for _, world := range h.worlds {
 		if closer, ok := world.(io.Closer); ok {
-			err = cmp.Or(err, protect(closer.Close))
+			err = cmp.Or(err, Protect(closer.Close))
 		}
 	}
 	return err
 }
 
 func (h savingLocal) Save(id int) (state []byte, err error) {
-	err = protect(func() error {
+	err = Protect(func() error {
 		state, err = h.worlds[id-h.first].(env.Saver).Save()
 		return err
 	})
@@ -133,11 +135,11 @@ func (h savingLocal) Save(id int) (state []byte, err error) {
 }
 
 func (h savingLocal) Load(id int, state []byte) error {
-	return protect(func() error { return h.worlds[id-h.first].(env.Saver).Load(state) })
+	return Protect(func() error { return h.worlds[id-h.first].(env.Saver).Load(state) })
 }
 
-// protect turns a panic in the user's code into an error.
-func protect(call func() error) (err error) {
+// Protect turns a panic in the user's code into an error.
+func Protect(call func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("it panicked: %v\n%s", cause, stack())

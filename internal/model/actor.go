@@ -25,10 +25,13 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 	a.noise.Resize(1)
 	program := &compute.Program{}
 	out := p.Net.Forward(program, p.Params, p.Encode(program, &a.obs, p.Mean, p.Scale)).Out()
-	program.Rows = append(program.Rows, compute.Sample{
-		Distribution: p.Distribution(out, &a.masks, p.Params),
-		Draws:        &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
-	})
+	var choose compute.RowOp = compute.Sample{
+		Distribution: p.Distribution(out, &a.masks, p.Params), Draws: &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+	}
+	if p.Design.Kind == Values {
+		choose = compute.Greedy{Heads: a.heads, Out: out, Mask: &a.masks, Draws: &a.draws, Epsilon: &a.noise, Action: &a.actions, LogProb: &a.logProbs}
+	}
+	program.Rows = append(program.Rows, choose)
 	var err error
 	a.routine, err = cpu.New(kernels, nil).Compile(program)
 	return a, err
@@ -48,7 +51,7 @@ func (a *Actor) Add(obs []float32, mask []uint32, rng *rand.Rand) {
 }
 
 // Run chooses an action for each queued row, and empties the queue.
-// A noise of 1 explores as training does, and 0 gives the best action.
+// A noise of 0 gives the best action, and 1 draws from the policy. With values, it is the chance of a random one.
 func (a *Actor) Run(noise float32) error {
 	rows := a.rows
 	a.noise.Data[0] = noise

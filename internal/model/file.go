@@ -79,6 +79,9 @@ func Import(file *tensorfile.File) ([]*Policy, error) {
 }
 
 func (d Design) validate() error {
+	if d.Kind != "" && d.Kind != Values {
+		return fmt.Errorf("group %q has an unknown kind of network, %q", d.Name, d.Kind)
+	}
 	if d.Activation != compute.Tanh && d.Activation != compute.ReLU {
 		return fmt.Errorf("group %q has an unknown activation, %q", d.Name, d.Activation)
 	}
@@ -92,8 +95,8 @@ func (d Design) validate() error {
 func (p *Policy) Export(file *tensorfile.File, prefix string) {
 	p.Layout.Export(file, prefix, p.Params.Data)
 	floats := len(p.Schema.Inputs.Floats)
-	tensorfile.Put(file, prefix+"input.mean", p.Mean.Data[:floats])
-	tensorfile.Put(file, prefix+"input.scale", p.Scale.Data[:floats])
+	tensorfile.Put(file, prefix+"input.mean", slices.Clone(p.Mean.Data[:floats]))
+	tensorfile.Put(file, prefix+"input.scale", slices.Clone(p.Scale.Data[:floats]))
 }
 
 // Import reads the numbers of a policy of the same design.

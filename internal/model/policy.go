@@ -17,11 +17,18 @@ import (
 // Design is all of a policy but its numbers.
 type Design struct {
 	env.Group
+	// Kind is Values for DQN's network. Otherwise the outputs describe a distribution.
+	Kind string `json:"kind,omitempty"`
+	// Duelling adds a last output, the state's value, which acting does not need.
+	Duelling   bool               `json:"duelling,omitempty"`
 	Hidden     []int              `json:"hidden"`
 	Activation compute.Activation `json:"activation"`
 	// InputLimit bounds each real input after it has been centred and scaled.
 	InputLimit float32 `json:"input_limit"`
 }
+
+// Values is the kind of network whose outputs are the values of the options.
+const Values = "values"
 
 // Policy is what acts for a group. Its buffers change only while nobody is acting.
 type Policy struct {
@@ -41,7 +48,11 @@ func New(d Design) *Policy {
 	p := &Policy{Design: d, Schema: schema.New(d.Group)}
 	p.Design.Group = p.Schema.Group
 	inputs, heads := p.Schema.Inputs, p.Schema.Heads
-	p.Net = nn.NewMLP(&p.Layout, "actor", inputs, d.Hidden, heads.Logits()+heads.Reals, d.Activation)
+	outputs := heads.Logits() + heads.Reals
+	if d.Duelling {
+		outputs++
+	}
+	p.Net = nn.NewMLP(&p.Layout, "actor", inputs, d.Hidden, outputs, d.Activation)
 	p.LogStd = p.Layout.Vector("log_std", heads.Reals)
 	buffer := func(n int) *cpu.Buffer[float32] { return &cpu.Buffer[float32]{Data: kernel.Aligned(kernel.Pad(n))} }
 	p.Params, p.Mean, p.Scale = buffer(p.Layout.Size), buffer(len(inputs.Floats)), buffer(len(inputs.Floats))

@@ -32,9 +32,11 @@ type Result struct {
 	StepsPerSecond float64 `json:"steps_per_second"`
 	// MeanReturn is over agents' lives, recent ones in training, in the environment's own
 	// units. It is nil before any has ended.
-	MeanReturn *float64          `json:"mean_return"`
-	Groups     map[string]Group  `json:"groups"`
-	Findings   []finding.Finding `json:"findings"`
+	MeanReturn *float64         `json:"mean_return"`
+	Groups     map[string]Group `json:"groups"`
+	// Counts totals what the worlds counted, by name.
+	Counts   map[string]int64  `json:"counts,omitempty"`
+	Findings []finding.Finding `json:"findings"`
 }
 
 // Group is how one group's lives went.
@@ -50,15 +52,27 @@ type Group struct {
 	MaxReturn *float64 `json:"max_return,omitempty"`
 	// Cut counts the lives that the step limit ended.
 	Cut int64 `json:"cut,omitempty"`
+	// Games is nil unless there was an opponent, or the world said who won.
+	*Games
+}
+
+// Games is how a group's games ended.
+type Games struct {
+	Wins    int64   `json:"wins"`
+	Draws   int64   `json:"draws"`
+	Losses  int64   `json:"losses"`
+	WinRate float64 `json:"win_rate"`
+	// WinRateInterval is Wilson's, at 95%.
+	WinRateInterval [2]float64 `json:"win_rate_interval"`
 }
 
 // Progress is a run in mid-flight.
 type Progress struct {
 	Result
 	// Total is the number of steps at which the run ends.
-	Total int64
+	Total int64 `json:"total"`
 	// Machinery says what runs it, as in "16 worlds, 2 threads, avx512".
-	Machinery string
+	Machinery string `json:"machinery"`
 }
 
 // Complete fills in what follows from the other members.
@@ -92,4 +106,14 @@ func StatusOf(err error) Status {
 		return Interrupted
 	}
 	return Stopped
+}
+
+// Failure is the result of a command that did not get as far as any work.
+func Failure(err error) (Result, error) {
+	r := Result{Status: StatusOf(err)}
+	if fault, ok := errors.AsType[*finding.Finding](err); ok {
+		r.Findings = []finding.Finding{*fault}
+	}
+	r.Complete()
+	return r, err
 }

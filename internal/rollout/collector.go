@@ -41,6 +41,10 @@ type Options struct {
 // its agents decide, and it takes one step.
 type Collector struct {
 	Options
+	// Counts totals what the worlds have counted, up to the last harvest.
+	Counts map[string]int64
+
+	twoGroups bool
 	maxAgents int
 	worlds    []*world
 	crews     []*crew
@@ -53,7 +57,7 @@ type Collector struct {
 
 // New makes a collector, whose worlds have not begun.
 func New(o Options) *Collector {
-	c := &Collector{Options: o, maxAgents: o.Hosts.Spec().MaxAgents}
+	c := &Collector{Options: o, Counts: map[string]int64{}, maxAgents: o.Hosts.Spec().MaxAgents, twoGroups: len(o.Hosts.Spec().Groups) == 2}
 	if o.Hosts.Remote {
 		c.Team = team.New(len(o.Hosts.Hosts), 0)
 	}
@@ -148,7 +152,10 @@ func (c *Collector) Harvest() {
 			h := harvest(done.role)
 			h.Lives = append(h.Lives, done.Life)
 		}
-		w.stretches, w.ended = w.stretches[:0], w.ended[:0]
+		for _, name := range w.counted {
+			c.Counts[name]++
+		}
+		w.stretches, w.ended, w.counted = w.stretches[:0], w.ended[:0], w.counted[:0]
 	}
 }
 

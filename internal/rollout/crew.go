@@ -5,9 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
 // crew runs the worlds of one host, on one thread.
@@ -24,18 +22,6 @@ type crew struct {
 	err          error
 	steps        atomic.Int64
 	acting, busy time.Duration
-}
-
-// queue is the agents that wait for one role's decisions.
-type queue struct {
-	role    *Role
-	actor   *model.Actor
-	waiting []waiter
-}
-
-type waiter struct {
-	world *world
-	agent *env.Agent
 }
 
 func (c *crew) run(ticks int64) {
@@ -80,65 +66,6 @@ func (c *crew) advance(prepare func(*world) bool) error {
 			return err
 		}
 	}
-	return nil
-}
-
-func (c *crew) decide() error {
-	var q *queue
-	for _, w := range c.own {
-		for _, agent := range w.asked {
-			l := &w.lives[agent.Slot]
-			if q == nil || q.role != l.role {
-				var err error
-				if q, err = c.queueFor(l.role); err != nil {
-					return err
-				}
-			}
-			q.actor.Add(agent.Obs, l.Mask, w.rng)
-			q.waiting = append(q.waiting, waiter{w, agent})
-		}
-	}
-	for _, q := range c.queues {
-		if err := c.answer(q); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *crew) queueFor(role *Role) (*queue, error) {
-	for _, q := range c.queues {
-		if q.role == role {
-			return q, nil
-		}
-	}
-	actor, err := model.NewActor(role.Policy, c.Kernels)
-	if err != nil {
-		return nil, err
-	}
-	q := &queue{role: role, actor: actor}
-	c.queues = append(c.queues, q)
-	return q, nil
-}
-
-func (c *crew) answer(q *queue) error {
-	if err := q.actor.Run(q.role.Noise); err != nil {
-		return err
-	}
-	for row, waiter := range q.waiting {
-		action, logProb, finite := q.actor.Result(row)
-		l := &waiter.world.lives[waiter.agent.Slot]
-		if !finite {
-			return waiter.world.scene(waiter.agent, l).Overflow(waiter.agent.Obs)
-		}
-		l.Action, l.LogProb = append(l.Action[:0], action...), logProb
-		l.Length++
-		q.role.Schema.ToWorld(waiter.agent.Action, action)
-	}
-	if q.role.Learns {
-		c.steps.Add(int64(len(q.waiting)))
-	}
-	q.waiting = q.waiting[:0]
 	return nil
 }
 

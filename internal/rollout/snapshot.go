@@ -23,7 +23,8 @@ type savedWorld struct {
 	Source        []byte
 	Driver, State []byte
 	Lives         []life
-	Roles         []string
+	Alive         []bool
+	Sides         []string
 }
 
 // CanSave reports whether the worlds can go on from the middle of an episode.
@@ -65,11 +66,9 @@ func (c *Collector) Save(s *Snapshot) error {
 }
 
 func (w *world) save() (saved savedWorld, err error) {
-	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Roles: make([]string, len(w.lives))}
-	for i, l := range w.lives {
-		if l.role != nil {
-			saved.Roles[i] = l.role.Name
-		}
+	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides}
+	for _, l := range w.lives {
+		saved.Alive = append(saved.Alive, l.role != nil)
 	}
 	if saved.Source, err = w.source.MarshalBinary(); err != nil {
 		return saved, err
@@ -83,6 +82,9 @@ func (w *world) save() (saved savedWorld, err error) {
 
 // Load restores a snapshot into a new collector. Worlds whose state it lacks begin new episodes.
 func (c *Collector) Load(s Snapshot) error {
+	if len(s.Counts) == 0 {
+		return nil
+	}
 	var most [2]int64 // of episodes over all worlds, and of births in one
 	for _, count := range s.Counts {
 		most = [2]int64{max(most[0], count[0]*int64(len(s.Counts))), max(most[1], count[1])}
@@ -111,20 +113,19 @@ func (c *Collector) Load(s Snapshot) error {
 }
 
 func (w *world) load(saved savedWorld) error {
-	w.running, w.Step, w.Seed, w.lives = true, saved.Step, saved.Seed, saved.Lives
-	for i, name := range saved.Roles {
-		if name == "" {
-			continue
-		}
-		if w.lives[i].role = w.crew.Casting.Find(name); w.lives[i].role == nil {
-			return fmt.Errorf("nobody plays %q any more", name)
-		}
-	}
+	w.running, w.Step, w.Seed, w.lives, w.sides = true, saved.Step, saved.Seed, saved.Lives, saved.Sides
 	if err := w.source.UnmarshalBinary(saved.Source); err != nil {
 		return err
 	}
 	if err := w.Driver.Load(saved.Driver); err != nil {
 		return err
+	}
+	for i, alive := range saved.Alive {
+		if alive {
+			if err := w.cast(&w.lives[i]); err != nil {
+				return err
+			}
+		}
 	}
 	agents, _ := w.Driver.Finish()
 	for _, a := range agents {

@@ -4,6 +4,7 @@ package rollout
 
 import (
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/schema"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
@@ -36,6 +37,8 @@ type Life struct {
 	Length int64
 	// Cut means that max_episode_steps ended it.
 	Cut bool
+	// Outcome is known only if the world says who won.
+	Outcome host.Outcome
 }
 
 // Harvest is what one role did since the last, in the order of the worlds.
@@ -46,9 +49,10 @@ type Harvest struct {
 
 // Role is who acts for an agent, and what becomes of its steps.
 type Role struct {
-	// Name identifies the role in a checkpoint.
 	Name   string
 	Schema *schema.Schema
+	// It acts by Script, if it has one, or else by Policy.
+	Script Script
 	Policy *model.Policy
 	Noise  float32
 	// Learns means that its steps are counted and kept.
@@ -60,14 +64,15 @@ type Role struct {
 
 // Birth is an agent that needs a role.
 type Birth struct {
-	Name    string
-	Group   *env.Group
+	Name  string
+	Group *env.Group
+	// Side is 0 or 1 in a world with two sides.
+	Side    int
 	Episode seeds.Seed
 }
 
-// Casting chooses roles. Worlds on different threads call it at once.
-type Casting interface {
-	Cast(Birth) (*Role, error)
-	// Find gives the role with a name, or nil.
-	Find(name string) *Role
-}
+// Casting chooses a role, always the same for the same birth. Worlds on different threads call it at once.
+type Casting func(Birth) (*Role, error)
+
+// Script fills in the actions of turns. With an error, it says how many it had done.
+type Script func(s *schema.Schema, turns []env.Turn) (done int, err error)

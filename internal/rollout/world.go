@@ -8,7 +8,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
 )
 
 // world follows the lives in one world.
@@ -24,21 +23,28 @@ type world struct {
 	source   rand.PCG
 	rng      *rand.Rand
 
-	lives []life // by slot
-	asked []*env.Agent
+	lives  []life // by slot
+	asked  []*env.Agent
+	sides  []string
+	alike  int // steps on which learners saw the same thing, or -1 once that is settled
+	withID []float32
 
 	stretches []doneStretch
 	ended     []doneLife
+	counted   []string
 }
 
 // life is an agent from its first observation to its ending. What is exported is checkpointed.
 type life struct {
 	role *Role // nil in an empty slot
 
-	Number int64 // among the world's births
-	Return float64
-	Length int64
-	Mask   []uint32 // of the latest observation
+	Name        string
+	Group, Side int
+	ID          float32 // shown to the policy, if agent_ids is set
+	Number      int64   // among the world's births
+	Return      float64
+	Length      int64
+	Mask        []uint32 // of the latest observation
 
 	// The open transition begins at the last observation of Stretch, which only a learner has.
 	Stretch *Stretch
@@ -47,6 +53,7 @@ type life struct {
 	Reward  float64
 
 	earlier []float32 // a few observations from before Stretch, for messages
+	stream  *stream
 }
 
 type doneStretch struct {
@@ -87,6 +94,7 @@ func (w *world) prepareReset() bool {
 	seed := w.crew.Seed.Numbered(uint64(w.nextEpisode()))
 	seed.Named("actions").Start(&w.source)
 	w.Step, w.Seed, w.Reseed = 0, uint64(seed), w.crew.Reseed || !w.seeded
+	w.sides = w.sides[:0]
 	w.episodes++
 	w.seeded = true
 	return true
@@ -139,6 +147,8 @@ func (w *world) absorb() error {
 	if most := w.crew.maxAgents; most > 0 && len(w.asked) > most {
 		return guard.Crowded(w.Place(""), len(w.asked), most)
 	}
+	w.watchAlike()
+	w.counted = append(w.counted, w.Driver.Counted()...)
 	return nil
 }
 
@@ -148,44 +158,31 @@ func (w *world) ask(a *env.Agent, l *life) error {
 			return err
 		}
 	}
-	s := l.role.Schema
-	if i := s.Unusable(a.Obs); i >= 0 {
-		return w.scene(a, l).Observation(a.Obs, i)
+	s, obs := l.role.Schema, w.seen(l, a.Obs)
+	if i := s.Unusable(obs); i >= 0 {
+		return w.scene(a, l).Observation(obs, i)
 	}
 	if choice := s.EmptyChoice(a.Legal); choice >= 0 {
 		return w.scene(a, l).Mask(choice)
 	}
 	schema.PackMask(l.Mask, a.Legal)
 	l.closeTransition()
-	l.observe(a.Obs)
+	l.observe(obs)
 	w.asked = append(w.asked, a)
 	return nil
 }
 
-func (w *world) bear(a *env.Agent, l *life) error {
-	role, err := w.crew.Casting.Cast(Birth{Name: a.Name, Group: &w.Driver.Groups()[a.Group], Episode: seeds.Seed(w.Seed)})
-	if err != nil {
-		return err
-	}
-	words := role.Schema.Heads.MaskWords()
-	*l = life{role: role, Number: w.births, Mask: slices.Grow(l.Mask[:0], words)[:words], Action: l.Action, earlier: l.earlier[:0]}
-	if w.births++; role.Learns {
-		l.Stretch = w.crew.newStretch(uint64(w.ID)<<44|uint64(l.Number), 0)
-	}
-	return nil
-}
-
 func (w *world) end(a *env.Agent, l *life, cut bool) error {
-	s := l.role.Schema
+	s, final := l.role.Schema, w.seen(l, a.Final)
 	switch a.Ending {
 	case env.Terminated:
-		if i := s.Unusable(a.Final); i >= 0 && a.Final[i]-a.Final[i] != 0 {
-			w.crew.Log.Add(w.scene(a, l).LastObservation(a.Final, i))
+		if i := s.Unusable(final); i >= 0 && final[i]-final[i] != 0 {
+			w.crew.Log.Add(w.scene(a, l).LastObservation(final, i))
 		}
 		l.closeTransition()
 	case env.Truncated:
-		if i := s.Unusable(a.Final); i >= 0 {
-			return w.scene(a, l).Observation(a.Final, i)
+		if i := s.Unusable(final); i >= 0 {
+			return w.scene(a, l).Observation(final, i)
 		}
 		if schema.PackMask(l.Mask, a.FinalLegal); s.EmptyChoice(a.FinalLegal) >= 0 {
 			for i := range l.Mask { // worlds often clear the mask at the end; the state still has a value
@@ -193,7 +190,7 @@ func (w *world) end(a *env.Agent, l *life, cut bool) error {
 			}
 		}
 		l.closeTransition()
-		l.observe(a.Final)
+		l.observe(final)
 	case env.Dropped, env.Running:
 	}
 	if l.Stretch != nil {
@@ -201,7 +198,13 @@ func (w *world) end(a *env.Agent, l *life, cut bool) error {
 		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
 	}
 	if w.crew.Lives == 0 || l.Number < w.crew.Lives {
-		w.ended = append(w.ended, doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut}, l.role})
+		done := doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut}, l.role}
+		for _, told := range w.Outcomes {
+			if told.Slot == a.Slot {
+				done.Outcome = told.Outcome
+			}
+		}
+		w.ended = append(w.ended, done)
 		w.reported++
 	}
 	l.role, l.Stretch = nil, nil

@@ -64,6 +64,25 @@ func (s *Schema) DescribeAction(action []float32) string {
 	return strings.Join(parts, ", ")
 }
 
+// Forbidden says what is wrong with an action in the world's units, if anything is.
+func (s *Schema) Forbidden(action []float32, legal []bool) string {
+	for i, o := range s.outputs {
+		v, why := action[o.at], ""
+		if isChoice := i < len(s.Heads.Choices); !(v >= o.low && v <= o.high) || (isChoice && v != float32(int32(v))) {
+			why = fmt.Sprintf("is none of its values, which run from %v to %v", o.low, o.high)
+		} else if isChoice {
+			if !legal[int(v-o.low)] {
+				why = "the mask forbids"
+			}
+			legal = legal[s.Heads.Choices[i]:]
+		}
+		if why != "" {
+			return fmt.Sprintf("%s=%s, which %s", s.outputName(o.at), Number(float64(v)), why)
+		}
+	}
+	return ""
+}
+
 // Number writes a value for a message.
 func Number(v float64) string {
 	if v == math.Trunc(v) && math.Abs(v) < 1e9 {

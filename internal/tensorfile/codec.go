@@ -36,6 +36,7 @@ type entry struct {
 
 // Write writes the file. Equal contents give equal bytes.
 func (f *File) Write(w io.Writer) error {
+	defer f.written.Store(true)
 	metadata := maps.Clone(f.documents)
 	metadata[kindKey], metadata[versionKey], metadata[checksumKey] = f.Kind, strconv.Itoa(f.Version), blankChecksum
 	header := map[string]any{metadataKey: metadata}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -17,6 +18,7 @@ type File struct {
 
 	tensors   map[string]tensor
 	documents map[string]string
+	written   atomic.Bool
 }
 
 type tensor struct {
@@ -58,6 +60,9 @@ func Get[T Element](f *File, name string, shape ...int) ([]T, error) {
 	copy(asBytes(values), t.data)
 	return values, nil
 }
+
+// Written reports whether Write has ended, after which the tensors' memory is free to change.
+func (f *File) Written() bool { return f.written.Load() }
 
 // Has reports whether the file holds a tensor or a document.
 func (f *File) Has(name string) bool {

@@ -3,6 +3,7 @@ package train
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
@@ -17,6 +18,7 @@ type state struct {
 	Steps       int64            `json:"steps"`
 	Seconds     float64          `json:"seconds"`
 	MetricsSize int64            `json:"metrics_size"`
+	Counts      map[string]int64 `json:"counts"`
 	Snapshot    rollout.Snapshot `json:"snapshot"`
 }
 
@@ -29,8 +31,19 @@ const (
 
 func learnerPrefix(group string) string { return "learner:" + group + "/" }
 
-// save writes a checkpoint, then the policy. If a world cannot save itself, the weights still are.
+// awaitSave waits for the checkpoint that is being written, if there is one.
+func (t *Trainer) awaitSave() error {
+	if t.saving == nil {
+		return nil
+	}
+	defer func() { t.saving = nil }()
+	return <-t.saving
+}
+
+// save begins to write a checkpoint and then the policy, while training goes on.
+// If a world cannot save itself, the weights still are saved.
 func (t *Trainer) save() error {
+	earlierErr := t.awaitSave()
 	var worldErr error
 	if !t.midBatch {
 		t.collector.Count(&t.Snapshot)
@@ -47,66 +60,58 @@ func (t *Trainer) save() error {
 			warnings = append(warnings, f)
 		}
 	}
-	err := errors.Join(checkpoint.Encode(stateKey, t.state), checkpoint.Encode(warningsKey, warnings), t.recorder.file.Sync())
+	err := errors.Join(checkpoint.Encode(stateKey, t.state), checkpoint.Encode(warningsKey, warnings))
 	var policies []*model.Policy
 	for _, g := range t.roster.list() {
 		prefix := learnerPrefix(g.role.Name)
 		policies = append(policies, g.role.Policy)
 		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score))
+		if g.selves != nil {
+			g.selves.export(checkpoint, prefix)
+		}
 	}
 	policyFile, policyErr := model.NewFile(policies)
 	if err := errors.Join(err, policyErr, model.Export(checkpoint, policies)); err != nil {
 		return err
 	}
-	if err := t.dir.SaveCheckpoint(checkpoint, t.Steps, t.config.Checkpoint.Keep); err != nil {
-		return err
-	}
-	t.savedAt = time.Now()
-	return errors.Join(t.dir.Replace(model.FileName, policyFile.Write), worldErr)
+	steps, metrics, done := t.Steps, t.recorder.file, make(chan error, 1)
+	t.savedAt, t.saving = time.Now(), done
+	go func() {
+		err := errors.Join(metrics.Sync(), t.dir.SaveCheckpoint(checkpoint, steps, t.config.Checkpoint.Keep))
+		if err == nil {
+			err = t.dir.Replace(model.FileName, policyFile.Write)
+		}
+		done <- err
+		runtime.GC() // left to itself, the collector would wait until garbage had doubled a replay buffer's memory
+	}()
+	return errors.Join(earlierErr, worldErr)
 }
 
-// Adopt takes each group's weights, normalisers and optimiser from a checkpoint.
-func (t *Trainer) Adopt(checkpoint *tensorfile.File) error {
-	policies, err := model.Import(checkpoint)
-	if err != nil {
-		return err
-	}
-	for _, p := range policies {
-		g := t.roster.find(p.Design.Name)
-		if g == nil { // it first appeared in mid-run
-			if g, err = t.roster.group(p.Design.Group); err != nil {
-				return err
-			}
-		}
-		if differences := p.Schema.Differences(g.role.Schema.Group); differences != nil {
-			return finding.Refuse(fmt.Sprintf("the environment has changed since group %s was trained", p.Design.Name),
-				append(differences, "Change it back, or train a new run.")...)
-		}
-		if err := g.learner.Import(checkpoint, learnerPrefix(p.Design.Name), p); err != nil {
-			return fmt.Errorf("the checkpoint does not fit the settings: %w", err)
-		}
-	}
-	return nil
-}
-
-// Restore goes on from a checkpoint of this run. Unless sameWorlds, they begin new episodes.
-func (t *Trainer) Restore(checkpoint *tensorfile.File, sameWorlds bool) error {
-	if err := t.Adopt(checkpoint); err != nil {
-		return err
-	}
+// restore goes on from a checkpoint of this run.
+func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
 	var warnings []finding.Finding
-	err := errors.Join(checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(warningsKey, &warnings))
-	for _, g := range t.roster.list() {
-		if key := learnerPrefix(g.role.Name) + "score"; checkpoint.Has(key) {
-			err = errors.Join(err, checkpoint.Decode(key, &g.score))
-		}
-	}
-	if err == nil && sameWorlds && checkpoint.Has(worldsKey) {
-		t.Snapshot.Worlds, err = tensorfile.Get[byte](checkpoint, worldsKey)
-	}
-	if err != nil {
+	policies, err := model.Import(checkpoint)
+	if err := errors.Join(err, checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(warningsKey, &warnings)); err != nil {
 		return err
 	}
 	t.Log.AddAll(warnings)
-	return t.collector.Load(t.Snapshot)
+	t.roster.steps = t.Steps
+	for _, p := range policies {
+		g, err := t.roster.add(p.Design.Group, nil)
+		if err != nil {
+			return err
+		}
+		prefix := learnerPrefix(p.Design.Name)
+		err = errors.Join(g.learner.Import(checkpoint, prefix, p, true), checkpoint.Decode(prefix+"score", &g.score))
+		if err == nil && g.selves != nil {
+			err = g.selves.restore(checkpoint, prefix)
+		}
+		if err != nil {
+			return fmt.Errorf("the checkpoint does not fit the settings of group %s: %w", p.Design.Name, err)
+		}
+	}
+	if sameWorlds && checkpoint.Has(worldsKey) {
+		t.Snapshot.Worlds, err = tensorfile.Get[byte](checkpoint, worldsKey)
+	}
+	return err
 }

@@ -1,22 +1,21 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
 )
 
 // evaluationLimit cuts the episodes of an evaluation that has no max_episode_steps, so that it always ends.
@@ -31,25 +30,38 @@ type Evaluation struct {
 
 // Evaluate plays whole episodes, chosen by seed, and sums up every life in them.
 func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) (report.Result, error) {
-	cast := &troupe{}
-	for _, p := range e.Policies {
-		cast.roles = append(cast.roles, &rollout.Role{Name: p.Design.Name, Schema: p.Schema, Policy: p, Noise: float32(e.Noise)})
+	actors := &troupe{make: func(g env.Group) (*rollout.Role, error) {
+		p, err := cast.Choose(e.Policies, g, "the run")
+		if err != nil {
+			return nil, err
+		}
+		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: float32(e.Noise)}, nil
+	}}
+	director := cast.New(c, actors.roleFor, m.Opponent)
+	if err := director.Prepare(m.Hosts.Spec()); err != nil {
+		return report.Failure(err)
 	}
-	options := rollout.Options{
-		Hosts: m.Hosts, Casting: cast, Kernels: m.Kernels, Team: m.Team, Log: m.Log,
-		Seed: seeds.Seed(c.Seed).Named("eval"), Reseed: c.Reseed, MaxEpisodeSteps: c.MaxEpisodeSteps, Episodes: e.Episodes,
-	}
-	if options.MaxEpisodeSteps == 0 {
-		options.MaxEpisodeSteps = evaluationLimit
-	}
+	options := m.rollout(c, "eval", director)
+	options.Episodes, options.MaxEpisodeSteps = e.Episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
 	if m.Hosts.Spec().Endless {
 		options.Lives = e.Episodes
 	}
+	return perform(ctx, m, actors, options, func(collector *rollout.Collector) error {
+		err := collector.Play()
+		if err == nil {
+			actors.gather(collector)
+		}
+		return err
+	})
+}
+
+// perform plays on another goroutine, so that a stuck world cannot keep ctx from ending it,
+// and sums up the lives that the troupe gathered.
+func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.Options, play func(*rollout.Collector) error) (report.Result, error) {
 	collector := rollout.New(options)
 	defer collector.Close()
-
 	began, done := time.Now(), make(chan error, 1)
-	go func() { done <- collector.Play() }()
+	go func() { done <- play(collector) }()
 	var err error
 	select {
 	case err = <-done:
@@ -62,16 +74,43 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 	}
 	r := report.Result{Status: report.StatusOf(err), Seconds: time.Since(began).Seconds(), Groups: map[string]report.Group{}, Findings: m.Log.List()}
 	if err == nil {
-		collector.Harvest()
-		for _, role := range cast.roles {
-			r.Groups[role.Name] = summarize(role.Harvest.Lives)
-			for _, life := range role.Harvest.Lives {
+		for _, member := range actors.members {
+			g := summarize(member.lives)
+			g.Games = countGames(member.lives, m.Opponent != nil)
+			r.Groups[member.role.Name] = g
+			for _, life := range member.lives {
 				r.Steps += life.Length
 			}
 		}
+		r.Steps, r.Counts = max(r.Steps, collector.Steps()), collector.Counts
 	}
 	r.Complete()
 	return r, err
+}
+
+// countGames goes by what the world said of each game, or against an opponent by the sign of the return.
+func countGames(lives []rollout.Life, opposed bool) *report.Games {
+	told := slices.ContainsFunc(lives, func(l rollout.Life) bool { return l.Outcome != host.Unknown })
+	if len(lives) == 0 || (!told && !opposed) {
+		return nil
+	}
+	g := &report.Games{}
+	for _, life := range lives {
+		switch {
+		case life.Outcome == host.Won, !told && life.Return > 0:
+			g.Wins++
+		case life.Outcome == host.Lost, !told && life.Return < 0:
+			g.Losses++
+		default:
+			g.Draws++
+		}
+	}
+	const z = 1.96
+	n := float64(len(lives))
+	g.WinRate = float64(g.Wins) / n
+	middle, reach := (float64(g.Wins)+z*z/2)/(n+z*z), z*math.Sqrt(n*g.WinRate*(1-g.WinRate)+z*z/4)/(n+z*z)
+	g.WinRateInterval = [2]float64{max(0, middle-reach), min(1, middle+reach)}
+	return g
 }
 
 func summarize(lives []rollout.Life) report.Group {
@@ -100,46 +139,32 @@ func summarize(lives []rollout.Life) report.Group {
 	return g
 }
 
-// troupe casts agents as the trained policies.
+// troupe is the roles of an evaluation or a check, one for each group, and their lives.
 type troupe struct {
-	roles  []*rollout.Role
-	fitted sync.Map
+	make    func(env.Group) (*rollout.Role, error)
+	members []*member
 }
 
-// Cast implements rollout.Casting.
-func (t *troupe) Cast(b rollout.Birth) (*rollout.Role, error) {
-	if role, ok := t.fitted.Load(b.Group); ok {
-		return role.(*rollout.Role), nil
-	}
-	role, err := t.roleFor(*b.Group)
-	if err == nil {
-		t.fitted.Store(b.Group, role)
-	}
-	return role, err
+type member struct {
+	role  *rollout.Role
+	lives []rollout.Life
 }
 
 func (t *troupe) roleFor(g env.Group) (*rollout.Role, error) {
-	role := t.Find(g.Name)
-	if role == nil && len(t.roles) == 1 {
-		role = t.roles[0]
+	role, err := t.make(g)
+	if err != nil {
+		return nil, err
 	}
-	if role == nil {
-		var names []string
-		for _, role := range t.roles {
-			names = append(names, role.Name)
-		}
-		return nil, finding.Refuse(fmt.Sprintf("the run has no policy for group %s; its groups are: %s", g.Name, strings.Join(names, ", ")))
+	if i := slices.IndexFunc(t.members, func(m *member) bool { return m.role.Name == g.Name }); i >= 0 {
+		return t.members[i].role, nil
 	}
-	if differences := role.Schema.Differences(g); differences != nil {
-		return nil, finding.Refuse(fmt.Sprintf("the policy of group %s does not fit this environment", role.Name), differences...)
-	}
+	t.members = append(t.members, &member{role: role})
 	return role, nil
 }
 
-// Find implements rollout.Casting.
-func (t *troupe) Find(name string) *rollout.Role {
-	if i := slices.IndexFunc(t.roles, func(r *rollout.Role) bool { return r.Name == name }); i >= 0 {
-		return t.roles[i]
+func (t *troupe) gather(collector *rollout.Collector) {
+	collector.Harvest()
+	for _, m := range t.members {
+		m.lives = append(m.lives, m.role.Harvest.Lives...)
 	}
-	return nil
 }

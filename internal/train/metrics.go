@@ -27,6 +27,7 @@ type metricsLine struct {
 	Seconds        float64                       `json:"seconds"`
 	StepsPerSecond float64                       `json:"steps_per_second"`
 	Time           map[string]float64            `json:"time"`
+	Counts         map[string]int64              `json:"counts,omitempty"`
 	Groups         map[string]map[string]float64 `json:"groups"`
 }
 
@@ -43,7 +44,7 @@ func (t *Trainer) record() error {
 	line := metricsLine{
 		Steps: t.Steps, Seconds: t.Seconds, StepsPerSecond: float64(t.Steps-r.steps) / max(time.Since(r.at), 1).Seconds(),
 		Time:   map[string]float64{"environment": r.collecting.Seconds() - acting, "acting": acting, "learning": r.learning.Seconds()},
-		Groups: map[string]map[string]float64{},
+		Counts: t.Counts, Groups: map[string]map[string]float64{},
 	}
 	for _, g := range t.roster.list() {
 		score := g.score.summary()

@@ -4,36 +4,40 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/dqn"
 	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
+	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
-// roster is the run's groups, and casts each new life into one. A group's weights follow from
-// its name and the seed, so it does not matter when, or in which world, it first appears.
+// roster is the run's groups. A group's first weights follow from its name and the seed, so it
+// does not matter when, or in which world, it first appears.
 type roster struct {
 	config *config.Config
 	device compute.Device
 	log    *finding.Log
+	// sources holds the checkpoints that groups start from, by the run that the settings name.
+	sources map[string]*tensorfile.File
+	steps   int64 // the run's, at the last update
 
-	mu     sync.Mutex
 	groups atomic.Pointer[[]*group] // by name; replaced, never changed
-	// fitted holds the worlds' groups that are known to suit a group of the roster.
-	fitted sync.Map
 }
 
 type group struct {
 	role    *rollout.Role
 	learner algo.Learner
 	score   score
+	selves  *selves // nil unless the opponent is self
 }
 
 func (r *roster) list() []*group {
@@ -52,57 +56,75 @@ func (r *roster) find(name string) *group {
 	return nil
 }
 
-// expect makes the groups that the spec names, so that any trouble with them comes at once.
-func (r *roster) expect(spec env.Spec) error {
-	for _, g := range spec.Groups {
-		if _, err := r.group(g); err != nil {
-			return err
+// roleFor finds or makes the group with the name of spaces.
+func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
+	g := r.find(spaces.Name)
+	if g == nil {
+		var err error
+		if g, err = r.add(spaces, r.sources[r.config.SourceOf(spaces.Name)]); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	if differences := g.role.Schema.Differences(spaces); differences != nil {
+		return nil, finding.Refuse(fmt.Sprintf("group %s has a policy for other spaces than these agents have", spaces.Name),
+			append(differences, "If the environment has changed, change it back or train a new run. Agents with unlike spaces need groups of their own.")...)
+	}
+	return g.role, nil
 }
 
-// group finds or makes the group with spaces' name.
-func (r *roster) group(spaces env.Group) (*group, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if g := r.find(spaces.Name); g != nil {
-		if differences := g.role.Schema.Differences(spaces); differences != nil {
-			return nil, finding.Refuse(fmt.Sprintf("the agents of group %s do not all have the same spaces", spaces.Name), differences...)
-		}
-		return g, nil
+// add makes a group, with the weights of another run's checkpoint if one is given.
+func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) {
+	c := r.config.ForGroup(spaces.Name)
+	setup := algo.Setup{Config: c, Group: spaces, Device: r.device, Log: r.log, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
+	g, err := &group{}, error(nil)
+	if c.Algo == "dqn" {
+		g.learner, err = dqn.New(setup)
+	} else {
+		g.learner, err = ppo.New(setup)
 	}
-	learner, err := ppo.New(algo.Setup{
-		Config: r.config, Group: spaces, Device: r.device, Log: r.log, Seed: seeds.Seed(r.config.Seed).Named("group " + spaces.Name),
-	})
+	if err == nil && source != nil {
+		err = adopt(g.learner, source, c.SourceOf(spaces.Name))
+	}
 	if err != nil {
 		return nil, err
 	}
-	policy := learner.Policy()
-	g := &group{learner: learner, role: &rollout.Role{Name: spaces.Name, Schema: policy.Schema, Policy: policy, Noise: 1, Learns: true}}
+	g.role = cast.Rival(spaces.Name, g.learner.Policy())
+	g.role.Learns = !c.Groups[spaces.Name].Frozen
+	g.explore(r.steps)
+	if c.Opponent == SelfPlay {
+		g.selves = newSelves(g.role.Policy, c)
+	}
 	groups := append(slices.Clone(r.list()), g)
 	slices.SortFunc(groups, func(a, b *group) int { return strings.Compare(a.role.Name, b.role.Name) })
 	r.groups.Store(&groups)
 	return g, nil
 }
 
-// Cast implements rollout.Casting.
-func (r *roster) Cast(b rollout.Birth) (*rollout.Role, error) {
-	if role, ok := r.fitted.Load(b.Group); ok {
-		return role.(*rollout.Role), nil
-	}
-	g, err := r.group(*b.Group)
+func adopt(learner algo.Learner, source *tensorfile.File, run string) error {
+	policies, err := model.Import(source)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r.fitted.Store(b.Group, g.role)
-	return g.role, nil
+	own := learner.Policy().Design
+	p, err := cast.Choose(policies, own.Group, run)
+	if err != nil {
+		return err
+	}
+	if was := p.Design; was.Kind != own.Kind || was.Duelling != own.Duelling || was.Activation != own.Activation || was.InputLimit != own.InputLimit || !slices.Equal(was.Hidden, own.Hidden) {
+		return finding.Refuse(fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
+			"Give it that run's algo, net, normalize and dqn.duelling settings.")
+	}
+	return learner.Import(source, learnerPrefix(p.Design.Name), p, false)
 }
 
-// Find implements rollout.Casting.
-func (r *roster) Find(name string) *rollout.Role {
-	if g := r.find(name); g != nil {
-		return g.role
+// explore sets the group's noise for a point in the run.
+func (g *group) explore(steps int64) {
+	if g.role.Learns {
+		g.role.Noise = g.learner.Noise(steps)
 	}
-	return nil
+}
+
+// pastSelf is the cast.Opponent of self-play.
+func (r *roster) pastSelf(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+	return r.find(own.Name).selves.pick(b.Episode), nil
 }

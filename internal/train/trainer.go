@@ -5,11 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/dqn"
+	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/config"
@@ -20,6 +24,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
 	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 const (
@@ -37,6 +42,16 @@ type Machinery struct {
 	Kernels *kernel.Set
 	Team    *team.Team
 	Log     *finding.Log
+	// Opponent is nil if every agent plays for itself.
+	Opponent cast.Opponent
+}
+
+// rollout gives the options for running the worlds. Each purpose has episodes of its own.
+func (m Machinery) rollout(c *config.Config, purpose string, director *cast.Director) rollout.Options {
+	return rollout.Options{
+		Hosts: m.Hosts, Casting: director.Cast, Kernels: m.Kernels, Team: m.Team, Log: m.Log,
+		Seed: seeds.Seed(c.Seed).Named(purpose), Reseed: c.Reseed, MaxEpisodeSteps: c.MaxEpisodeSteps,
+	}
 }
 
 // Trainer is a run in memory.
@@ -56,25 +71,54 @@ type Trainer struct {
 	dir      *rundir.Dir
 	recorder recorder
 	savedAt  time.Time
+	saving   chan error // of a checkpoint that is being written, or nil
 	// For progress: where this process began, and the scores at some recent update.
 	firstStep    int64
 	firstSeconds float64
 	began        time.Time
-	scores       atomic.Pointer[map[string]report.Group]
+	scores       atomic.Pointer[report.Result]
 	wantScores   atomic.Bool
 }
 
-// New makes a run with fresh weights. It writes nothing.
-func New(c *config.Config, m Machinery) (*Trainer, error) {
+// Start is the checkpoints that a run's weights come from.
+type Start struct {
+	// Own is the run's newest, if it has one. Unless SameWorlds, they begin new episodes.
+	Own        *tensorfile.File
+	SameWorlds bool
+	// Sources are those of the runs that the "from" settings name.
+	Sources map[string]*tensorfile.File
+}
+
+// New readies a run. It writes nothing.
+func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	t := &Trainer{Machinery: m, config: c}
-	t.roster = &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log}
-	if err := t.roster.expect(m.Hosts.Spec()); err != nil {
+	t.roster = &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources}
+	if c.Opponent == SelfPlay {
+		m.Opponent = t.roster.pastSelf
+	}
+	director, spec := cast.New(c, t.roster.roleFor, m.Opponent), m.Hosts.Spec()
+	for i := 0; i < len(spec.Groups) && c.Algo == "dqn" && err == nil; i++ {
+		err = dqn.Check(spec.Groups[i])
+	}
+	if err == nil && start.Own != nil {
+		err = t.restore(start.Own, start.SameWorlds)
+	}
+	if err == nil {
+		err = director.Prepare(spec)
+	}
+	if err != nil {
 		return nil, err
 	}
-	t.collector = rollout.New(rollout.Options{
-		Hosts: m.Hosts, Casting: t.roster, Kernels: m.Kernels, Team: m.Team, Log: m.Log,
-		Seed: seeds.Seed(c.Seed).Named("train"), Reseed: c.Reseed, MaxEpisodeSteps: c.MaxEpisodeSteps,
-	})
+	if groups := t.roster.list(); len(groups) > 0 && !slices.ContainsFunc(groups, func(g *group) bool { return g.role.Learns }) {
+		return nil, finding.Refuse("every group is frozen, so there is nothing to train")
+	}
+	t.collector = rollout.New(m.rollout(c, "train", director))
+	maps.Copy(t.collector.Counts, t.Counts)
+	t.Counts = t.collector.Counts
+	if err := t.collector.Load(t.Snapshot); err != nil {
+		t.Close()
+		return nil, err
+	}
 	return t, nil
 }
 
@@ -101,7 +145,10 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	if fault, ok := errors.AsType[*finding.Finding](err); ok {
 		t.Log.Add(fault)
 	}
-	if saveErr := t.save(); saveErr != nil {
+	if err == nil {
+		t.noteUnusedGroups()
+	}
+	if saveErr := errors.Join(t.save(), t.awaitSave()); saveErr != nil {
 		err = saveErr
 	}
 	t.publishScores()
@@ -156,7 +203,12 @@ func (t *Trainer) loop(ctx context.Context) error {
 		if t.collector.Count(&t.Snapshot); ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if time.Since(t.savedAt) >= t.config.Checkpoint.Every {
+		if len(t.saving) > 0 {
+			if err := t.awaitSave(); err != nil {
+				return err
+			}
+		}
+		if time.Since(t.savedAt) >= t.config.Checkpoint.Every && (t.saving == nil || t.config.Checkpoint.Every == 0) {
 			if err := t.save(); err != nil {
 				return err
 			}
@@ -165,7 +217,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		full := int64(t.config.PPO.Batch)
+		full := t.batchSize()
 		wanted, began := min(full, t.config.Steps-t.Steps), time.Now()
 		if err := t.collect(wanted); err != nil {
 			return err
@@ -184,6 +236,23 @@ func (t *Trainer) loop(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// batchSize is the steps to collect between updates.
+func (t *Trainer) batchSize() int64 {
+	if t.config.Algo == "dqn" {
+		return t.config.DQN.LearnEvery
+	}
+	return int64(t.config.PPO.Batch)
+}
+
+func (t *Trainer) noteUnusedGroups() {
+	for _, name := range t.config.GroupNames() {
+		if t.roster.find(name) == nil {
+			t.Log.Add(finding.New(finding.Warning, "group.unused", fmt.Sprintf("no agent's id has fitted the patterns of group %s, %q", name, t.config.Groups[name].Agents),
+				"A pattern must fit the whole id; * stands for any text.").In(name))
+		}
+	}
 }
 
 func (t *Trainer) collect(steps int64) error {
@@ -208,7 +277,11 @@ func (t *Trainer) learn(at algo.Progress) error {
 		if err := g.learner.Learn(g.role.Harvest.Stretches, at); err != nil {
 			return err
 		}
+		if g.explore(t.Steps); g.selves != nil {
+			g.selves.advance(at.Steps, t.Steps)
+		}
 	}
+	t.roster.steps = t.Steps
 	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()
 	if t.wantScores.CompareAndSwap(true, false) {
 		t.publishScores()
@@ -221,11 +294,12 @@ func (t *Trainer) publishScores() {
 	for _, g := range t.roster.list() {
 		scores[g.role.Name] = g.score.summary()
 	}
-	t.scores.Store(&scores)
+	t.scores.Store(&report.Result{Groups: scores, Counts: maps.Clone(t.collector.Counts)})
 }
 
 func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {
-	r := report.Result{Status: status, Run: t.dir.Path, Steps: steps, Seconds: seconds, Groups: *t.scores.Load(), Findings: t.Log.List()}
+	r := *t.scores.Load()
+	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path, steps, seconds, t.Log.List()
 	r.Complete()
 	return r
 }

@@ -31,7 +31,9 @@ type Learner struct {
 	descend  compute.Routine // one step on a minibatch
 
 	shuffle rand.PCG
-	figures figures
+	figures algo.Figures
+	// The sum of the explained variances since the last metrics, and their number.
+	explained, explains float64
 }
 
 // state is what a checkpoint keeps besides tensors.
@@ -104,6 +106,9 @@ func (l *Learner) recordDescent() *compute.Program {
 // Policy implements algo.Learner.
 func (l *Learner) Policy() *model.Policy { return l.policy }
 
+// Noise implements algo.Learner.
+func (*Learner) Noise(int64) float32 { return 1 }
+
 // Learn implements algo.Learner.
 func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	c, t, d := l.Config, &l.data, &l.device
@@ -147,7 +152,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	l.Updates++
 	l.params.Read(0, l.policy.Params.Data)
-	if skipped := l.figures.take(d.stats, rate); skipped {
+	if skipped := l.figures.Take(d.stats, rate); skipped {
 		return l.Diverged(at)
 	}
 	return nil

@@ -8,6 +8,7 @@ import io
 import json
 import mmap
 import os
+import select
 import signal
 import sys
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -60,23 +61,26 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any]) -> 
         connection.send_json({"refusal": refusal.lines})
         os._exit(0)
 
-    with open(job["status"], "r+b") as file:
-        status = memoryview(mmap.mmap(file.fileno(), 4)).cast("I")
     frames = wire.Frames()
     try:
         try:
             import numpy  # noqa: F401
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
+        from . import opponent
         from .shapes import open_worlds
 
+        if "opponent" in job:
+            opponent.serve(connection, job, refuse_at_once)
+        with open(job["status"], "r+b") as file:
+            status = memoryview(mmap.mmap(file.fileno(), 4)).cast("I")
         worlds = open_worlds(job, frames, envs, refuse_at_once)
         connection.send_json({"spec": worlds[0].spec()})
     except Refusal as refusal:
         connection.send_json({"refusal": refusal.lines})
     except Fault as fault:
         connection.send_json({"fault": fault.finding()})
-    except Exception as error:
+    except (Exception, SystemExit, KeyboardInterrupt) as error:
         connection.send_json({"fault": raised("setting up the environment", error).finding()})
     else:
         while True:
@@ -87,7 +91,8 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any]) -> 
 def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: memoryview) -> None:
     """Make each call in a CALLS message, up to the first fault."""
     words = memoryview(message).cast("I")
-    calls, values = words[1 : 1 + words[0]].tolist(), memoryview(message).cast("f")[1 + words[0] :].tolist()
+    calls = words[1 : 1 + words[0]].tolist()
+    values: Any = memoryview(message).cast("f")[1 + words[0] :].tolist()
     at = used = 0
     while at < len(calls):
         world, count = worlds[calls[at]], calls[at + 1]
@@ -112,6 +117,7 @@ def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: me
 def _close(connection: wire.Connection, envs: list[Any]) -> None:
     if sys.platform != "win32":
         signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+        _mute_if_unheard()
     farewell: dict[str, Any] = {}
     for env in envs:
         try:
@@ -120,3 +126,13 @@ def _close(connection: wire.Connection, envs: list[Any]) -> None:
             farewell.setdefault("fault", raised("close", error).finding())
     with contextlib.suppress(OSError):
         connection.send_json({"closed": True, **farewell})
+
+
+def _mute_if_unheard() -> None:
+    """Once the trainer has died a print raises an error, which would cut close() short."""
+    if sys.platform != "win32":
+        output = select.poll()
+        output.register(1, select.POLLOUT)
+        if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll(0)):
+            for stream in 1, 2:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)

@@ -48,3 +48,11 @@ func clamp(op compute.Clamp) func() {
 		}
 	}
 }
+
+func (r *routine) blend(op compute.Blend) func() {
+	to, from := floats(op.To), floats(op.From)
+	if op.Share == 1 {
+		return func() { copy(to.Data, from.Data) }
+	}
+	return func() { r.kernels.Blend(to.Data, from.Data, op.Share) }
+}

@@ -91,6 +91,10 @@ func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
 		return r.sample(op), nil
 	case compute.PolicyLoss:
 		return r.policyLoss(op), nil
+	case compute.Greedy:
+		return r.greedy(op), nil
+	case compute.QLoss:
+		return r.qLoss(op), nil
 	case compute.ValueLoss:
 		return r.valueLoss(op), nil
 	}
@@ -101,6 +105,8 @@ func (r *routine) compileClosing(op compute.ClosingOp) (func(), error) {
 	switch op := op.(type) {
 	case compute.Optimize:
 		return r.optimize(op), nil
+	case compute.Blend:
+		return r.blend(op), nil
 	case compute.Clamp:
 		return clamp(op), nil
 	}

@@ -1,0 +1,104 @@
+package rollout
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+)
+
+// alikeSteps is how long agents may see the same thing before that is worth a warning.
+const alikeSteps = 200
+
+// bear begins a life.
+func (w *world) bear(a *env.Agent, l *life) error {
+	*l = life{Name: a.Name, Group: a.Group, Side: w.side(a), Number: w.births, Mask: l.Mask, Action: l.Action, earlier: l.earlier[:0], stream: l.stream}
+	if err := w.cast(l); err != nil {
+		return err
+	}
+	s := l.role.Schema
+	words := s.Heads.MaskWords()
+	l.Mask = slices.Grow(l.Mask[:0], words)[:words]
+	if s.Inputs.Size > len(a.Obs) {
+		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
+	}
+	if w.births++; l.role.Learns {
+		l.Stretch = w.crew.newStretch(uint64(w.ID)<<44|uint64(l.Number), 0)
+	}
+	return nil
+}
+
+func (w *world) cast(l *life) (err error) {
+	l.role, err = w.crew.Casting(Birth{Name: l.Name, Group: &w.Driver.Groups()[l.Group], Side: l.Side, Episode: seeds.Seed(w.Seed)})
+	return err
+}
+
+// side is the agent's group, in a world that declares two, or else its place among the
+// episode's first two names. Any other agent's is 2.
+func (w *world) side(a *env.Agent) int {
+	if w.crew.twoGroups {
+		return min(a.Group, 2)
+	}
+	if i := slices.Index(w.sides, a.Name); i >= 0 {
+		return i
+	}
+	if len(w.sides) == 2 {
+		return 2
+	}
+	w.sides = append(w.sides, a.Name)
+	return len(w.sides) - 1
+}
+
+// idOf is the number that ends an agent's name, or else its slot.
+func idOf(a *env.Agent) int {
+	if n, err := strconv.Atoi(a.Name[len(strings.TrimRight(a.Name, "0123456789")):]); err == nil {
+		return n
+	}
+	return a.Slot
+}
+
+// seen is an observation as the life's policy sees it. It is valid until the next call.
+func (w *world) seen(l *life, obs []float32) []float32 {
+	if l.role.Schema.Inputs.Size == len(obs) {
+		return obs
+	}
+	w.withID = append(append(w.withID[:0], obs...), l.ID)
+	return w.withID
+}
+
+// watchAlike warns of learners that share a policy and have always seen the same thing.
+func (w *world) watchAlike() {
+	var first, second *env.Agent
+	for i := 1; i < len(w.asked) && w.alike >= 0; i++ {
+		a, b := w.asked[i-1], w.asked[i]
+		if one, other := &w.lives[a.Slot], &w.lives[b.Slot]; one.role == other.role && one.role.Learns {
+			if first, second = a, b; one.ID != other.ID || !slices.Equal(a.Obs, b.Obs) || !slices.Equal(a.Legal, b.Legal) {
+				w.alike = -1
+			}
+		}
+	}
+	if first != nil && w.alike >= 0 {
+		if w.alike++; w.alike == alikeSteps {
+			w.crew.Log.Add(guard.Alike(w.Place(first.Name), second.Name, len(w.asked), alikeSteps))
+			w.alike = -1
+		}
+	}
+}
+
+// stream is the random numbers that a script gets for one turn.
+type stream struct {
+	*rand.Rand
+	source rand.PCG
+}
+
+func (l *life) rng() *stream {
+	if l.stream == nil {
+		l.stream = &stream{}
+		l.stream.Rand = rand.New(&l.stream.source)
+	}
+	return l.stream
+}

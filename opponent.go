@@ -1,0 +1,85 @@
+package surefoot
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/bridge"
+	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+const randomOpponent = "random"
+
+// RegisterOpponent makes a Go function known to the opponent setting, for any environment.
+func RegisterOpponent(name string, play env.Opponent) {
+	registry.Lock()
+	defer registry.Unlock()
+	registry.opponents[name] = play
+}
+
+// goOpponents gives the opponents in Go that a config may name.
+func goOpponents(c *Config) map[string]env.Opponent {
+	definition, _ := lookup(c.Environment)
+	registry.Lock()
+	defer registry.Unlock()
+	all := maps.Clone(registry.opponents)
+	maps.Copy(all, definition.Opponents)
+	return all
+}
+
+// opponentIsRun reports whether the opponent setting can only mean a run's folder.
+func opponentIsRun(c *Config) bool {
+	return !slices.Contains([]string{"", randomOpponent, train.SelfPlay}, c.Opponent) && goOpponents(c)[c.Opponent] == nil && !bridge.IsPython(c.Opponent)
+}
+
+// settleOpponent refuses an opponent that is nobody, and makes a run's path absolute.
+func settleOpponent(c *Config) error {
+	if strings.EqualFold(c.Opponent, "none") {
+		c.Opponent = ""
+	}
+	if !opponentIsRun(c) {
+		return nil
+	}
+	if !exists(filepath.Join(c.Opponent, model.FileName)) {
+		names := append([]string{randomOpponent, train.SelfPlay}, slices.Sorted(maps.Keys(goOpponents(c)))...)
+		return finding.Refuse(fmt.Sprintf("there is no opponent named %q, nor a run with a policy in that folder", c.Opponent),
+			"It may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
+	}
+	c.Opponent = absolute(c.Opponent)
+	return nil
+}
+
+// openOpponent readies the opponent that the settings name. A trainer plays its past selves by itself.
+func (s *session) openOpponent(ctx context.Context, c *Config) (closeIt func(), err error) {
+	closeIt = func() {}
+	switch play := goOpponents(c)[c.Opponent]; {
+	case c.Opponent == "":
+	case c.Opponent == train.SelfPlay:
+		s.Opponent = cast.Mirror()
+	case play != nil:
+		s.Opponent = cast.Scripted(c.Opponent, cast.Function(play))
+	case c.Opponent == randomOpponent:
+		s.Opponent = cast.Scripted(c.Opponent, cast.Random(0))
+	case bridge.IsPython(c.Opponent):
+		python, err := bridge.StartOpponent(ctx, c, &s.output)
+		if err != nil {
+			return nil, err
+		}
+		s.Opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play), python.Close
+	default:
+		policies, err := model.ReadFile(filepath.Join(c.Opponent, model.FileName))
+		if err != nil {
+			return nil, finding.Refuse("cannot read the opponent: " + err.Error())
+		}
+		s.Opponent = cast.Trained(c.Opponent, policies)
+	}
+	return closeIt, nil
+}
