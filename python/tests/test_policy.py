@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import surefoot
 from gymnasium import spaces
-from worlds import TINY, Mixed, Pays, play
+from worlds import TINY, Duel, Mixed, Pays, play
 
 FIXTURE = Path(__file__).parents[2] / "policy" / "testdata" / "version1.safetensors"
 CASES = json.loads(FIXTURE.with_suffix(".json").read_text())
@@ -87,7 +87,29 @@ def test_noise_draws_from_the_policy(policy):
     assert log_odds(draw(0.5)[0]) == pytest.approx(2 * log_odds(first), abs=0.15)
     assert draw(0.02)[1].std() == pytest.approx(2 * draw(0.01)[1].std(), rel=0.05)
     assert np.abs(draw(100)[1]).max() == 1
-    assert len(set(policy.act(np.zeros((50, 2, 3)), group="player", noise=1))) == 1
+
+
+def test_noise_for_dqn_is_the_chance_of_a_random_legal_action(policy):
+    obs, mask = np.zeros((20_000, 2, 3)), np.arange(40) < 4
+    actions = policy.act(obs, mask, group="player", noise=0.4)
+    assert set(actions) == {0, 1, 2, 3}
+    assert (actions == policy.act(obs[0], mask, group="player")).mean() == pytest.approx(0.7, abs=0.02)
+
+
+def test_agents_that_were_shown_their_ids():
+    class Roles(Duel):
+        def step(self, actions):
+            pay = {"left": float(actions["left"] == 0), "right": float(actions["right"] == 2)}
+            return {"left": 0, "right": 0}, pay, {"__all__": True}, {"__all__": False}, {}
+
+        def reset(self, *, seed=None, options=None):
+            return {"left": 0, "right": 0}, {}
+
+    policy = surefoot.load(surefoot.train(Roles, agent_ids=2, learning_rate=0.03, **{**TINY, "steps": 1000}))
+    assert [policy.act(0, agent_id=0), policy.act(0, agent_id=1)] == [0, 2]
+    assert policy.act([0, 0], agent_id=[1, 0]).tolist() == [2, 0]
+    with pytest.raises(ValueError, match="needs agent_id"):
+        policy.act(0)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +126,7 @@ def test_noise_draws_from_the_policy(policy):
         (PILOT, {"mask": [1, 1]}, "each of 13 choices"),
         (PILOT, {"mask": {"gears": [1, 1, 1, 1]}}, "each of 13 choices"),
         (PILOT, {"mask": np.arange(13)}, "must be 1"),
+        (PILOT, {"agent_id": 0}, "trained with the agent_ids setting"),
         (PILOT, {"noise": np.nan}, "from 0 to 100"),
         (PILOT, {"group": None}, "one of 'pilot', 'player', 'linear'"),
     ],

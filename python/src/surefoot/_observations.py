@@ -10,6 +10,9 @@ import numpy as np
 from ._parts import ABSENT, Part, numbers
 from ._tensorfile import Array
 
+# The field that the agent_ids setting adds after the world's own.
+ID_FIELD = "agent_id"
+
 
 class Observations:
     def __init__(self, fields: Sequence[Mapping[str, Any]], categories: int) -> None:
@@ -24,9 +27,9 @@ class Observations:
         self.first_rows = np.cumsum(classes) - classes
         self.ceiling = np.where(classes == categories, self.high, np.inf)
 
-    def read(self, obs: Any) -> tuple[Array, Array, bool]:
+    def read(self, obs: Any, agent_id: Any) -> tuple[Array, Array, bool]:
         """Give the real inputs, each category's row in the first layer's table, and whether `obs` was a batch."""
-        rows, is_batch = self._rows(obs)
+        rows, is_batch = self._rows_with_id(obs, agent_id)
         self._require(np.isfinite(rows), rows, np.arange(len(self.owners)), is_batch, "")
         values = np.minimum(rows[:, self.categories], self.ceiling)
         known = (values >= self.low) & (values <= self.high) & (values == np.floor(values))
@@ -40,30 +43,45 @@ class Observations:
             where = f" in row {row}" if is_batch else ""
             raise ValueError(f"observation {field.element(i)}{where} is {rows[row, columns[column]]:g}{why}")
 
-    def _rows(self, obs: Any) -> tuple[Array, bool]:
-        found = [field.find(obs, "obs") for field in self.fields]
-        if not isinstance(obs, Mapping) and any(value is ABSENT for value in found):
-            return self._flat_rows(obs)
-        arrays = [_array(field, value, obs) for field, value in zip(self.fields, found)]
-        lengths = {a.shape[:1] if a.shape[1:] == f.shape else () for f, a in zip(self.fields, arrays)}
-        if len(lengths) == 1 and () not in lengths:
-            return np.concatenate([a.reshape(len(a), f.size) for f, a in zip(self.fields, arrays)], axis=1), True
-        for field, array in zip(self.fields, arrays):
-            if not _same_order(array.shape, field.shape) or array.size != field.size:
-                raise ValueError(f"observation {field.name} has shape {array.shape}, not {field.shape}")
-        return np.concatenate([array.ravel() for array in arrays])[None], False
+    def _rows_with_id(self, obs: Any, agent_id: Any) -> tuple[Array, bool]:
+        *own, last = self.fields
+        if agent_id is not None:
+            if last.name != ID_FIELD or not own:
+                raise ValueError("agent_id is for a group that was trained with the agent_ids setting")
+            rows, is_batch = _rows(own, obs)
+            return np.column_stack([rows, np.broadcast_to(np.asarray(agent_id, np.float32), len(rows))]), is_batch
+        try:
+            return _rows(self.fields, obs)
+        except ValueError as error:
+            if last.name != ID_FIELD:
+                raise
+            raise ValueError(f"{error}\nIf the group was trained with agent_ids, act needs agent_id=N.") from None
 
-    def _flat_rows(self, obs: Any) -> tuple[Array, bool]:
-        """The fields end to end, as a Go world has them."""
-        array, size = numbers(obs), len(self.owners)
-        if array is not None and len(self.fields) == 1:
-            return self._rows({self.fields[0].name: array})
-        if array is None or array.ndim not in (1, 2) or array.shape[-1] != size:
-            wanted = ", ".join(f"{field.name} {field.shape}" for field in self.fields)
-            raise ValueError(
-                f"the observation must hold {wanted}, or their {size} values end to end; it is {obs!r:.200}"
-            )
-        return array.reshape(-1, size), array.ndim == 2
+
+def _rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
+    found = [field.find(obs, "obs") for field in fields]
+    is_flat = isinstance(obs, (list, tuple)) and all(map(np.isscalar, obs))
+    if is_flat or (not isinstance(obs, Mapping) and any(value is ABSENT for value in found)):
+        return _flat_rows(fields, obs)
+    arrays = [_array(field, value, obs) for field, value in zip(fields, found)]
+    lengths = {a.shape[:1] if a.shape[1:] == f.shape else () for f, a in zip(fields, arrays)}
+    if len(lengths) == 1 and () not in lengths:
+        return np.concatenate([a.reshape(len(a), f.size) for f, a in zip(fields, arrays)], axis=1), True
+    for field, array in zip(fields, arrays):
+        if not _same_order(array.shape, field.shape) or array.size != field.size:
+            raise ValueError(f"observation {field.name} has shape {array.shape}, not {field.shape}")
+    return np.concatenate([array.ravel() for array in arrays])[None], False
+
+
+def _flat_rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
+    """The fields end to end, as a Go world has them."""
+    array, size = numbers(obs), sum(field.size for field in fields)
+    if array is not None and len(fields) == 1:
+        return _rows(fields, {fields[0].name: array})
+    if array is None or array.ndim not in (1, 2) or array.shape[-1] != size:
+        wanted = ", ".join(f"{field.name} {field.shape}" for field in fields)
+        raise ValueError(f"the observation must hold {wanted}, or their {size} values end to end; it is {obs!r:.200}")
+    return array.reshape(-1, size), array.ndim == 2
 
 
 def _array(field: Part, value: Any, obs: Any) -> Array:

@@ -42,19 +42,22 @@ class Policy:
         """The names of the groups."""
         return tuple(self._groups)
 
-    def act(self, obs: Any, mask: Any = None, *, group: str | None = None, noise: float = 0.0) -> Any:
+    def act(
+        self, obs: Any, mask: Any = None, *, group: str | None = None, agent_id: Any = None, noise: float = 0.0
+    ) -> Any:
         """Give the action for an observation, or a batch of actions for a batch, in the world's own form.
 
         With no mask, an observation's own "action_mask" is used, or else everything is allowed. The group may
-        be left out if there is only one. A `noise` of 0 takes the best action, and 1 explores as training
-        did; DQN's policies ignore it. Input that cannot be acted on raises ValueError.
+        be left out if there is only one. One that was trained with `agent_ids` needs the agent's number.
+        A `noise` of 0 takes the best action, and 1 explores as training did; for DQN, it is the chance of a
+        random legal action. Input that cannot be acted on raises ValueError.
         """
         name = self.groups[0] if group is None and len(self._groups) == 1 else group
         if name not in self._groups:
             raise ValueError(f"group is {group!r}; it must be one of {', '.join(map(repr, self._groups))}")
         if not 0 <= noise <= 100:
             raise ValueError(f"the noise is {noise}; it must be from 0 to 100")
-        return self._groups[name].act(obs, mask, noise, self._rng)
+        return self._groups[name].act(obs, mask, agent_id, noise, self._rng)
 
 
 class _Origin(NamedTuple):
@@ -81,7 +84,7 @@ class _Group:
             raise ValueError(f"group {design['name']} has a kind of network that needs a newer Surefoot")
         self.observations = Observations(design["observation"], origin.categories)
         self.actions = Actions(design["action"], origin.is_python)
-        self.explores = kind is None
+        self.gives_values = kind == "values"
         self.activation = ACTIVATIONS[design["activation"]]
         self.mean, self.scale, self.limit = own["input.mean"], own["input.scale"], np.float32(design["input_limit"])
         # An empty matrix is not stored.
@@ -91,8 +94,8 @@ class _Group:
         self.table = own.get("actor.0.table", empty)
         self.spread = np.exp(own.get("log_std", np.zeros(0, np.float32)))
 
-    def act(self, obs: Any, mask: Any, noise: float, rng: np.random.Generator) -> Any:
-        floats, codes, is_batch = self.observations.read(obs)
+    def act(self, obs: Any, mask: Any, agent_id: Any, noise: float, rng: np.random.Generator) -> Any:
+        floats, codes, is_batch = self.observations.read(obs, agent_id)
         options, rows = self.actions.mask_size, len(floats)
         if mask is None and options and isinstance(obs, Mapping):
             mask = obs.get(MASK_KEY)
@@ -100,7 +103,11 @@ class _Group:
             raise ValueError("there is a mask, but the action has no discrete or binary part")
         legal = self.actions.read_mask(mask, rows)
         outputs = self._forward(floats, codes)
-        if noise and self.explores:  # the largest of these sums is a draw from the softmax of outputs / noise
+        if noise and self.gives_values:
+            counts = np.concatenate(list(self.actions.options.values()))
+            at_random = np.repeat(rng.random((rows, len(counts))) < noise, counts, axis=1)
+            outputs = np.where(at_random, rng.random((rows, options)), outputs[:, :options])
+        elif noise:  # the largest of these sums is a draw from the softmax of outputs / noise
             outputs[:, :options] += noise * rng.gumbel(size=(rows, options))
             outputs[:, options:] += noise * self.spread * rng.standard_normal((rows, self.actions.reals))
         return self.actions.choose(outputs, legal, is_batch)
