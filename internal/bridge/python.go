@@ -60,7 +60,8 @@ func StartPython(ctx context.Context, c *config.Config, workers int, output io.W
 	for _, h := range hosts {
 		if h != nil {
 			if set.Hosts = append(set.Hosts, h); !reflect.DeepEqual(h.spec, set.Spec()) {
-				problems = append(problems, finding.Refuse("the copies of the environment do not all have the same spaces"))
+				problems = append(problems, finding.Refuse("the copies of the environment do not all have the same spaces",
+					"One policy serves them all, so the spaces may not depend on chance or on worker_index."))
 			}
 		}
 	}

@@ -69,6 +69,8 @@ func startWorker(ctx context.Context, python string, j job, output io.Writer, lo
 		return nil, finding.Refuse(r.Refusal[0], r.Refusal[1:]...)
 	case r.Fault != nil:
 		return nil, r.Fault.finding()
+	case r.Spec == nil: // its farewell, as when the trainer is interrupted
+		return nil, w.crashed(nil, "while it was making its worlds")
 	}
 	w.spec = *r.Spec
 	if err := w.spec.Validate(); err != nil {

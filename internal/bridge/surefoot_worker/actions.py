@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Callable, List
 
 import numpy as np
@@ -63,7 +64,8 @@ class Actions:
 
     def mask_of_legal(self, actions: Any) -> bytes:
         """The mask that allows just the listed actions of a lone choice."""
-        listed = numbers(actions if hasattr(actions, "shape") else list(actions))
+        is_collection = isinstance(actions, Iterable) and not hasattr(actions, "shape")  # a set, say
+        listed = numbers(list(actions) if is_collection else actions)
         first = self.masked[0][0].low[0]
         if listed is None or not np.isin(listed - first, np.arange(self.mask_size)).all():
             last = first + self.mask_size - 1
@@ -78,7 +80,8 @@ def _describe(leaf: spaces.Leaf) -> dict[str, Any]:
         return spaces.describe(leaf, "binary", leaf.low, leaf.high)
     if leaf.kind != "Box" or (leaf.dtype.kind != "f" and (leaf.high - leaf.low).max() < MOST_INTEGER_CHOICES):
         return spaces.describe(leaf, "discrete", leaf.low, leaf.high)
-    if not (np.abs([leaf.low, leaf.high]) < 1e30).all():
+    endless = 1e30 if leaf.dtype.kind == "f" else 2**31 - 1  # Gymnasium gives integers their type's limit for inf
+    if not (np.abs([leaf.low, leaf.high]) < endless).all():
         raise Refusal(
             f"the action space {leaf.name} has no finite bounds, so there is no telling how large an action should be",
             "Give the Box bounds in the class, or in a setting:",

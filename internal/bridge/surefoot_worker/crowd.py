@@ -40,13 +40,21 @@ class Crowd(World):
 
     def known_ids(self) -> list[Any]:
         """The ids that the world names before it has begun, in an order that every worker agrees on."""
+        ids: Any = self.ids_in("possible_agents") or self.ids_in("_agent_ids") or self.ids_in("get_agent_ids")
         by_agent = self.attribute("observation_spaces")
-        ids = self.attribute("possible_agents") or (spaces.kind_of(by_agent) == "Dict" and dict(spaces.parts_of(by_agent)))
+        if not ids and spaces.kind_of(by_agent) == "Dict":
+            ids = dict(spaces.parts_of(by_agent))
         pair = [self.attribute(role + "_space") for role in ("observation", "action")]
         if not ids and all(spaces.kind_of(space) == "Dict" for space in pair):  # RLlib's older way
             keys = [set(dict(spaces.parts_of(space))) for space in pair]
             ids = keys[0] == keys[1] and keys[0]
         return sorted(ids or (), key=str)
+
+    def ids_in(self, name: str) -> list[Any]:
+        """The ids that an attribute holds or a method gives, in any kind of collection."""
+        ids = self.attribute(name)
+        ids = ids() if callable(ids) else ids
+        return [] if ids is None else list(ids)
 
     def has_spaces_by_agent(self) -> bool:
         methods = self.attribute("observation_space"), self.attribute("get_observation_space")

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import difflib
 import importlib
 import importlib.util
 import inspect
 import os
+import pkgutil
 import sys
 import time
 from types import FrameType, ModuleType
 from typing import Any, Callable, Iterator, NoReturn
 
 from .problems import ANOTHER_PYTHON, Refusal, install, quote, raised, summary, user_traceback
+from .seeding import is_users_file
 
 PACKAGES = {"Box2D": "gymnasium[box2d]", "cv2": "opencv-python", "PIL": "pillow", "yaml": "pyyaml", "ray": "ray[rllib]"}
 CONFIG_NAMES = "config", "env_config", "cfg", "conf", "env_context", "_"
@@ -37,7 +40,6 @@ class Loader:
 
     def __init__(self, refuse_at_once: Callable[[Refusal], NoReturn]) -> None:
         self.refuse_at_once = refuse_at_once
-        self.files: dict[str, ModuleType] = {}
 
     def factory(self, environment: str) -> Callable[..., Any]:
         if environment.startswith("gym:"):
@@ -59,7 +61,11 @@ class Loader:
         if not place:
             place, name = name, ""
         found = self._module(place, is_module)
+        if not name and is_module and (hasattr(found, "parallel_env") or callable(getattr(found, "env", None))):
+            return found
         for part in name.split("."):
+            if not hasattr(found, part) and _is_submodule(found, part):
+                self._module(f"{found.__name__}.{part}", is_module=True)
             if not hasattr(found, part):
                 raise _no_such_name(found, "py:" * is_module + place, part)
             found = getattr(found, part)
@@ -67,7 +73,8 @@ class Loader:
 
     def _module(self, place: str, is_module: bool) -> ModuleType:
         if not is_module and not os.path.isfile(place):
-            raise Refusal(f"there is no file {place}", "A Python world is written path/file.py:Name, from the current folder.")
+            advice = "A Python world is written path/file.py:Name, from the current folder."
+            raise Refusal(f"there is no file {place}", advice)
         try:
             with self._watch_for_training(place):
                 return importlib.import_module(place) if is_module else self._file(place)
@@ -78,17 +85,19 @@ class Loader:
             raise Refusal(f"importing {place} raised {summary(error)}", user_traceback(error), advice) from None
 
     def _file(self, path: str) -> ModuleType:
-        if path not in self.files:
-            name = os.path.splitext(os.path.basename(path))[0]
-            sys.path.insert(0, os.path.dirname(path))
-            sys.argv[:] = [path]
-            spec = importlib.util.spec_from_file_location(name if name not in sys.modules else "_" + name, path)
-            assert spec is not None
-            assert spec.loader is not None
-            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-            self.files[path] = module
-        return self.files[path]
+        name = os.path.splitext(os.path.basename(path))[0]
+        while name in sys.modules:  # it has been imported already, or another module has its name
+            if getattr(sys.modules[name], "__file__", None) == path:
+                return sys.modules[name]
+            name = "user_" + name
+        sys.path.insert(0, os.path.dirname(path))
+        sys.argv[:] = [path]
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        assert spec.loader is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
 
     @contextlib.contextmanager
     def _watch_for_training(self, place: str) -> Iterator[None]:
@@ -100,9 +109,8 @@ class Loader:
                 steps.append(time.monotonic())
                 if len(steps) > MOST_STEPS_ON_IMPORT or steps[-1] - steps[0] > MOST_SECONDS_OF_STEPS:
                     self.refuse_at_once(_trains_on_import(place, frame))
-            elif name in ("learn", "train") and frame.f_back and frame.f_back.f_code.co_name == "<module>":
-                if not frame.f_globals.get("__name__", "").startswith("torch."):  # where train() sets a mode
-                    self.refuse_at_once(_trains_on_import(place, frame))
+            elif name in ("learn", "train") and _is_script_training(frame):
+                self.refuse_at_once(_trains_on_import(place, frame))
 
         before = sys.gettrace()
         sys.settrace(on_call)
@@ -112,7 +120,20 @@ class Loader:
             sys.settrace(before)
 
 
-_MAIN_GUARD = 'Put the script\'s own work under this line, so that importing it only defines the class:\n  if __name__ == "__main__":'
+_MAIN_GUARD = """Put the script's own work under this line, so that importing it only defines the class:
+  if __name__ == "__main__":"""
+
+
+def _is_submodule(package: Any, name: str) -> bool:
+    return bool(name and hasattr(package, "__path__") and importlib.util.find_spec(f"{package.__name__}.{name}"))
+
+
+def _is_script_training(frame: FrameType) -> bool:
+    """Whether this call to learn or train is made by the top level of one of the user's own files."""
+    caller = frame.f_back
+    if not caller or caller.f_code.co_name != "<module>" or not is_users_file(caller.f_code.co_filename):
+        return False
+    return not frame.f_globals.get("__name__", "").startswith("torch.")  # where train() sets a mode
 
 
 def _trains_on_import(place: str, frame: FrameType) -> Refusal:
@@ -120,12 +141,15 @@ def _trains_on_import(place: str, frame: FrameType) -> Refusal:
         frame = frame.f_back
     at = inspect.getframeinfo(frame)
     line = "".join(at.code_context or []).strip()
-    return Refusal(f"{place} starts its own training when it is imported", f"{at.filename}, line {at.lineno}: {line}", _MAIN_GUARD)
+    return Refusal(
+        f"{place} starts its own training when it is imported", f"{at.filename}, line {at.lineno}: {line}", _MAIN_GUARD
+    )
 
 
 def _no_such_name(holder: Any, place: str, name: str) -> Refusal:
     names = [n for n, v in vars(holder).items() if callable(v) and not n.startswith("_")]
-    worlds = [n for n in names if hasattr(getattr(holder, n), "step") and getattr(holder, n).__module__ == holder.__name__]
+    own = [n for n in names if getattr(vars(holder)[n], "__module__", None) == getattr(holder, "__name__", "")]
+    worlds = [n for n in own if hasattr(vars(holder)[n], "step")]
     nearest = difflib.get_close_matches(name, names, 1) or worlds
     return Refusal(
         f"{place} has no {name}" if name else f"name the class or function in {place} that makes the world",
@@ -140,6 +164,11 @@ def missing(error: ImportError, doing: str) -> Refusal:
     if isinstance(error, ModuleNotFoundError) and module and module not in sys.modules:
         cause = f"{doing} needs {module}, which {sys.executable} does not have"
         return Refusal(cause, install(PACKAGES.get(module, module)), ANOTHER_PYTHON)
+    package, _, last = (error.name or "").rpartition(".")
+    if isinstance(error, ModuleNotFoundError) and hasattr(sys.modules.get(package), "__path__"):
+        there = [found.name for found in pkgutil.iter_modules(sys.modules[package].__path__)]
+        nearest = [f"The nearest is {package}.{name}" for name in difflib.get_close_matches(last, there, 1)]
+        return Refusal(f"{doing} failed: {package} has no module {last}", *nearest, user_traceback(error))
     advice = "A file within a package is named py:package.module:Name" if "relative import" in str(error) else ""
     return Refusal(f"{doing} raised {summary(error)}", user_traceback(error), advice)
 
@@ -148,7 +177,8 @@ def _gym_factory(name: str) -> Callable[..., Any]:
     library = next((n for n in ("gymnasium", "gym") if importlib.util.find_spec(n)), None)
     if library is None:
         package = "gymnasium[box2d]" if name.startswith(("LunarLander", "BipedalWalker", "CarRacing")) else "gymnasium"
-        raise Refusal(f"gym:{name} needs Gymnasium, which {sys.executable} does not have", install(package), ANOTHER_PYTHON)
+        cause = f"gym:{name} needs Gymnasium, which {sys.executable} does not have"
+        raise Refusal(cause, install(package), ANOTHER_PYTHON)
     gym = importlib.import_module(library)
     # Its checker would speak first, and less exactly.
     unchecked = {"disable_env_checker": True} if "disable_env_checker" in inspect.signature(gym.make).parameters else {}
@@ -159,12 +189,13 @@ def _gym_factory(name: str) -> Callable[..., Any]:
         except gym.error.DependencyNotInstalled as error:
             extra = next((e for e in ("box2d", "mujoco", "atari") if e in str(error).lower()), None)
             advice = install(f"{library}[{extra}]") if extra else str(error)
-            raise Refusal(f"gym:{name} needs a package that {sys.executable} does not have", advice, ANOTHER_PYTHON) from None
+            cause = f"gym:{name} needs a package that {sys.executable} does not have"
+            raise Refusal(cause, advice, ANOTHER_PYTHON) from None
         except gym.error.Error as error:
             stem = name.rpartition("-v")[0] or name
             known = sorted(getattr(gym.envs.registry, "env_specs", gym.envs.registry), reverse=True)
             nearest = [n for n in known if n.startswith(stem + "-v")] or difflib.get_close_matches(name, known, 1)
-            advice = f"Perhaps: gym:{nearest[0]}" if nearest else "One that a package registers is written gym:package:ID"
+            advice = f"Perhaps: gym:{nearest[0]}" if nearest else "For one that a package registers: gym:package:ID"
             raise Refusal(f"Gymnasium cannot make {name}: {error}", advice) from None
 
     return make
@@ -172,7 +203,7 @@ def _gym_factory(name: str) -> Callable[..., Any]:
 
 def construct(factory: Callable[..., Any], settings: dict[str, Any], world: int, worlds: int) -> Any:
     """Make one world, passing the env.NAME settings as the factory takes them."""
-    arguments, named = _arguments(factory, dict(settings), world, worlds)
+    arguments, named = _arguments(factory, copy.deepcopy(settings), world, worlds)  # a world may change them
     try:
         return factory(*arguments, **named)
     except Refusal:
@@ -193,9 +224,10 @@ def _arguments(factory: Any, settings: dict[str, Any], world: int, worlds: int) 
     taken = {name: p for name, p in every.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
     first = next(iter(taken), None)
     arguments = []
-    if first in CONFIG_NAMES and (isinstance(settings.get(first), dict) or first not in settings):
+    if first in CONFIG_NAMES and isinstance(settings.get(first, {}), dict) and _takes_dict(taken[first]):
         others = {name: settings.pop(name) for name in list(settings) if name not in taken}
-        config = Config({**settings.pop(first, {}), **others}, world, worlds)
+        defaults = copy.deepcopy(taken[first].default) if isinstance(taken[first].default, dict) else {}
+        config = Config({**defaults, **settings.pop(first, {}), **others}, world, worlds)
         if taken[first].kind == taken[first].KEYWORD_ONLY:
             settings[first] = config
         else:
@@ -205,7 +237,8 @@ def _arguments(factory: Any, settings: dict[str, Any], world: int, worlds: int) 
     for name, value in settings.items():
         if name not in taken and not any(p.kind == p.VAR_KEYWORD for p in every.values()):
             nearest = difflib.get_close_matches(name, taken, 1, 0)
-            problems.append(f"env.{name} is not one of its arguments" + "".join(f"; the nearest is env.{n}" for n in nearest))
+            hint = f"; the nearest is env.{nearest[0]}" if nearest else ": it takes none"
+            problems.append(f"env.{name} is not one of its arguments{hint}")
         elif name in taken and type(taken[name].default) is int and isinstance(value, float) and value.is_integer():
             settings[name] = int(value)  # a count written as 1e6
     for name, parameter in taken.items():
@@ -214,3 +247,8 @@ def _arguments(factory: Any, settings: dict[str, Any], world: int, worlds: int) 
     if problems:
         raise Refusal(f"cannot call {getattr(factory, '__name__', 'the environment')}", *problems)
     return arguments, settings
+
+
+def _takes_dict(parameter: inspect.Parameter) -> bool:
+    """Not if its default is of another type, such as the user's own dataclass."""
+    return parameter.default is parameter.empty or parameter.default is None or isinstance(parameter.default, dict)

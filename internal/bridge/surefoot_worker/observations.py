@@ -39,8 +39,8 @@ class Observations:
         self.quick_shape = self.leaves[0].shape if lone else None
 
     def encode(self, obs: Any) -> bytes:
-        if type(obs) is np.ndarray and obs.dtype is FLOAT32 and obs.shape == self.quick_shape:
-            return obs.tobytes()
+        if type(obs) is np.ndarray and obs.shape == self.quick_shape and obs.dtype.kind in "biuf":
+            return obs.astype(FLOAT32, copy=False).tobytes()
         return b"".join([_encode(leaf, obs, ceiling) for leaf, ceiling in zip(self.leaves, self.ceilings)])
 
 
@@ -59,7 +59,8 @@ def _encode(leaf: spaces.Leaf, obs: Any, ceiling: Any) -> bytes:
         raise Fault("obs.shape", headline, hint, field=leaf.name)
     if array.shape != leaf.shape and not _same_order(array, leaf):
         headline = f"observation {leaf.name} has shape {array.shape}, but its space has shape {leaf.shape}"
-        raise Fault("obs.shape", headline, "Make the two agree: the shape may not change from step to step.", field=leaf.name)
+        advice = "Make the two agree: the shape may not change from step to step."
+        raise Fault("obs.shape", headline, advice, field=leaf.name)
     array = array.astype(np.float32, copy=False)
     if ceiling is not None:
         array = array.ravel()

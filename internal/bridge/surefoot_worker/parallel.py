@@ -28,11 +28,15 @@ class RLlib(Crowd):
         self.ended: dict[Any, None] = {}  # recent ids, oldest first
         self.yet_to_end: set[Any] | None = None
         self.waits_end = False
+        # Whether any key of the rewards has been a living agent in this episode, and one that was not.
+        self.paid = False
+        self.unclaimed: Any = None
 
     def start(self, result: Any) -> None:
         obs, infos = result if has_info(result) else (result, None)
         self.ended.clear()
-        self.yet_to_end = set(self.attribute("possible_agents") or ()) or None
+        self.yet_to_end = set(self.ids_in("possible_agents")) or None
+        self.paid, self.unclaimed = False, None
         self.absorb(_table(obs, "the observation"), {}, {}, infos if isinstance(infos, Mapping) else {})
 
     def step(self, actions: dict[Any, Any]) -> None:
@@ -49,7 +53,7 @@ class RLlib(Crowd):
             else:
                 ending = read_done(flags[0][key], _info_for(key, infos), self.worker.settings["done"])
             if key not in self.alive and key not in obs and key != EVERYONE:
-                key = self.stray_key(key, ending)  # noqa: PLW2901
+                key = self.stray_key(key, ending)
             if ending:
                 endings[key] = max(ending, endings.get(key, 0))
         self.absorb(obs, rewards, endings, infos)
@@ -58,9 +62,10 @@ class RLlib(Crowd):
         """What a key of the end flags that is no living agent stands for."""
         if str(key).strip("_ ").lower() == "all":
             headline = f"the end flags have the key {key!r}, which is no agent"
-            self.frames.warn("done.key", "", headline, f"It is read as {EVERYONE!r}, which ends the episode. Spell it so.")
+            advice = f"It is read as {EVERYONE!r}, which ends the episode. Spell it so."
+            self.frames.warn("done.key", "", headline, advice)
             return EVERYONE
-        if ending and key not in self.ended and key not in (self.attribute("possible_agents") or ()):
+        if ending and key not in self.ended and key not in self.ids_in("possible_agents"):
             headline = f"the end flags have the key {key!r}, which is no agent, so nothing was ended"
             self.frames.warn("done.key", "", headline, f"Use an agent's id, or {EVERYONE!r} for the whole episode.")
         return key
@@ -68,8 +73,12 @@ class RLlib(Crowd):
     def absorb(self, obs: Any, rewards: Any, endings: dict[Any, int], infos: Any) -> None:
         over, listed = endings.get(EVERYONE, wire.RUNNING), self.listed()
         for id_, reward in rewards.items():
-            if id_ not in self.alive and id_ in self.ended and id_ not in obs:
+            if id_ in self.alive:
+                self.paid = True
+            elif id_ in self.ended and id_ not in obs:
                 self.late_reward(id_, reward)
+            elif id_ not in obs:
+                self.unclaimed = id_
         newcomers = [id_ for id_ in obs if id_ not in self.alive and self.may_act(id_, listed)]
         for agent in list(self.alive.values()):
             id_ = self.current = agent.id
@@ -96,7 +105,12 @@ class RLlib(Crowd):
         for id_ in endings:
             if self.yet_to_end and id_ not in self.alive:
                 self.yet_to_end.discard(id_)
-        self.frames.finish(over or (wire.TERMINATED if not self.alive and self.ends_when_empty() else wire.RUNNING))
+        if not over and not self.alive and self.ends_when_empty():
+            over = wire.TERMINATED
+        if over and not self.paid and self.unclaimed is not None:
+            headline = f"the rewards have the key {self.unclaimed!r}, which is no agent; nobody was paid this episode"
+            self.frames.warn("reward.key", "", headline, "Give the rewards under the keys that the observations have.")
+        self.frames.finish(over)
 
     def listed(self) -> set[Any] | None:
         """The ids that the world says are alive, if it keeps such a list."""
@@ -118,7 +132,7 @@ class RLlib(Crowd):
             agent.listed = True
         elif listed is not None and agent.listed and (obs is None or not self.may_act(agent.id, listed)):
             if self.worker.settings["missing"] != "left":
-                self.vanished(agent, "left the world's list of agents with no end flag", "It was taken to have terminated.")
+                self.vanished(agent, "left the world's list of agents with no end flag", "It counts as terminated.")
             return wire.TERMINATED
         if obs is not None:
             return wire.RUNNING
@@ -132,7 +146,7 @@ class RLlib(Crowd):
     def retire(self, agent: Agent, ending: int, reward: float, obs: Any, info: Any, by_itself: bool) -> None:
         waited = self.steps - agent.seen
         if not by_itself and obs is None and waited > SUSPICIOUS_WAIT and not self.waits_end and not reward:
-            self.vanished(agent, f"had no observation for the episode's last {waited} steps", "It was taken to be waiting.")
+            self.vanished(agent, f"had no observation for the episode's last {waited} steps", "It counted as waiting.")
         self.note_ending(agent.id)
         self.leave(agent, ending, reward, obs, info)
 
@@ -144,8 +158,9 @@ class RLlib(Crowd):
             del self.ended[next(iter(self.ended))]
 
     def vanished(self, agent: Agent, what: str, outcome: str) -> None:
-        advice = "Set its terminated or truncated flag when it leaves. If a missing id always means that,"
-        self.frames.warn("agent.vanished", str(agent.id), "the agent " + what, outcome, advice, "add --set python.missing=left")
+        advice = "Set its terminated or truncated flag when it leaves."
+        setting = "If a missing id always means that it has left, add --set python.missing=left"
+        self.frames.warn("agent.vanished", str(agent.id), "the agent " + what, outcome, advice, setting)
 
     def late_reward(self, id_: Any, reward: Any) -> None:
         self.current = id_

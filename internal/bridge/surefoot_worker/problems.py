@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import reprlib
 import shlex
 import sys
@@ -34,13 +35,17 @@ def raised(what: str, error: BaseException) -> Fault:
 
 
 def summary(error: BaseException) -> str:
-    return traceback.format_exception_only(type(error), error)[-1].strip().splitlines()[0][:300]
+    """The error's type and first line. A SyntaxError's place comes before that, indented, and notes after."""
+    parts = traceback.format_exception_only(type(error), error)
+    return next(part for part in parts if not part.startswith(" ")).splitlines()[0][:300]
 
 
 def user_traceback(error: BaseException) -> str:
     """The traceback, without the worker's own calls or the import system's."""
     parts = traceback.format_exception(type(error), error, error.__traceback__)
-    text = "".join(p for p in parts if not p.lstrip().startswith(('File "<surefoot>', 'File "<frozen importlib')))
+    hidden = 'File "<surefoot>', 'File "<frozen importlib', f'File "{importlib.__file__}"'
+    parts = [part for part in parts if not part.lstrip().startswith(hidden)]
+    text = "".join(parts) if any(part.startswith(" ") for part in parts) else ""  # no call is the user's
     return text if len(text) <= 16000 else text[:4000] + "\n  ...\n" + text[-12000:]
 
 
@@ -49,7 +54,16 @@ def show(value: Any) -> str:
     shape = getattr(value, "shape", None)
     if isinstance(shape, tuple) and shape:
         return f"an array of shape {tuple(shape)}"
-    return reprlib.repr(value)
+    return reprlib.repr(plain(value))
+
+
+def plain(value: Any) -> Any:
+    """The value with Python's numbers and lists in place of NumPy's, which print their types."""
+    if isinstance(value, dict):
+        return {key: plain(inner) for key, inner in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(plain, value))
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
 def quote(word: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 import random
 import re
 import sys
@@ -11,7 +12,9 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
-LIBRARIES = {"builtins", "typing", "abc", "gym", "gymnasium", "pettingzoo", "ray"}
+LIBRARIES = {"builtins", "typing", "abc", "gym", "gymnasium", "pettingzoo", "ray", "stable_baselines3"}
+# Uses of NumPy's global generator, which SciPy's rvs draws from too.
+NUMPY_GLOBAL = r"(np|numpy)\.random\b(?!\.(default_rng|Generator|RandomState))|from numpy import|\.rvs\("
 
 
 def layers(env: Any) -> Iterator[Any]:
@@ -47,22 +50,24 @@ class Seeder:
         self.env = env
         self.takes_seed = _takes_seed(env)
         self.seed_method = None if self.takes_seed else getattr(env, "seed", None)
-        sources = [_source(cls.__module__) for layer in layers(env) for cls in type(layer).__mro__]
+        modules = {cls.__module__ for layer in layers(env) for cls in type(layer).__mro__}
+        modules.update(_users_modules(len(sys.modules)))  # the rules of a game are often in a file of their own
 
         def mentions(pattern: str) -> bool:
-            return any(source is None or re.search(pattern, source) for source in sources)
+            return any(_mentions(module, pattern) for module in modules)
 
         unseeded = not self.takes_seed and not callable(self.seed_method)
         self.each_step: list[Callable[[int], Any]] = []
         if unseeded or mentions(r"(?m)^\s*(import (.*, *)?|from )random\b"):
             self.each_step.append(random.seed)
-        if unseeded or mentions(r"(np|numpy)\.random\b(?!\.(default_rng|Generator|RandomState))|from numpy import"):
+        if unseeded or mentions(NUMPY_GLOBAL):
             self.each_step.append(np.random.seed)
         if unseeded or mentions(r"\btorch\b"):
             self.each_step.append(_seed_torch)
-        space = getattr(env, "action_space", None)
-        if space is not None and hasattr(space, "seed") and mentions(r"action_space\.sample\("):
-            self.each_step.append(space.seed)
+        for name in "action_space", "observation_space":  # each has a generator that reset does not seed
+            space: Any = getattr(env, name, None)
+            if hasattr(space, "seed") and mentions(name + r"\.sample\("):
+                self.each_step.append(space.seed)
         self.stream = 0
 
     def reset(self, low: int, high: int, reseed: bool) -> Any:
@@ -98,12 +103,34 @@ def _takes_seed(env: Any) -> bool:
     return takes
 
 
+def is_users_file(path: str) -> bool:
+    """Whether a file is neither Python's own nor an installed package's."""
+    return os.path.isfile(path) and not path.startswith(os.path.dirname(os.__file__)) and "-packages" not in path
+
+
+@functools.lru_cache(maxsize=1)
+def _users_modules(imported: int) -> list[str]:
+    """The count of imported modules is the key to the cache."""
+    # getattr would wake a lazy module.
+    files = {name: inspect.getattr_static(module, "__file__", None) for name, module in list(sys.modules.items())}
+    return [
+        name for name, file in files.items() if isinstance(file, str) and file.endswith(".py") and is_users_file(file)
+    ]
+
+
+@functools.lru_cache(maxsize=None)
+def _mentions(module: str, pattern: str) -> bool:
+    source = _source(module)
+    return source is None or re.search(pattern, source) is not None
+
+
 @functools.lru_cache(maxsize=None)
 def _source(module: str) -> str | None:
     """The source of a user's module, or None if it cannot be had."""
     if module.partition(".")[0] in LIBRARIES and ".examples." not in module:
         return ""
     try:
-        return inspect.getsource(sys.modules[module])
+        with open(inspect.getsourcefile(sys.modules[module]) or "", errors="replace") as file:
+            return file.read()
     except (KeyError, OSError, TypeError):
         return None

@@ -8,6 +8,7 @@ from typing import Any, Callable, NoReturn
 from . import wire
 from .groups import Groups
 from .loading import Loader, construct
+from .observations import MASK_KEY
 from .parallel import PettingZoo, RLlib
 from .problems import Refusal, show
 from .seeding import seed_globals
@@ -16,7 +17,13 @@ from .turns import Turns
 from .vector import Vector
 from .world import Worker, World
 
-APIS: dict[str, type[World]] = {"gymnasium": Single, "vector": Vector, "parallel": PettingZoo, "aec": Turns, "rllib": RLlib}
+APIS: dict[str, type[World]] = {
+    "gymnasium": Single,
+    "vector": Vector,
+    "parallel": PettingZoo,
+    "aec": Turns,
+    "rllib": RLlib,
+}
 RLLIB_MARKS = "possible_agents", "observation_spaces", "get_observation_space", "get_agent_ids", "_agent_ids"
 
 
@@ -38,7 +45,8 @@ def open_worlds(
             raise Refusal("the factory returned the same object twice, but each world needs its own", advice)
         envs.append(env)
         if not all(callable(getattr(env, name, None)) for name in ("reset", "step")):
-            raise Refusal(f"{job['environment']} gave {show(env)}, which is no environment: it needs reset and step methods")
+            cause = f"{job['environment']} gave {show(env)}, which is no environment"
+            raise Refusal(cause, "It needs reset and step methods.")
         shape = APIS.get(settings["api"]) or _shape_of(env)
         worlds.append(shape(env, worker))
     return worlds
@@ -74,7 +82,7 @@ class Undecided(Single):
     def start(self, result: Any) -> None:
         obs = result[0] if has_info(result) else result
         keys = {leaf.path[0] for leaf in self.group.observations.leaves if leaf.path}
-        if self.many is None and isinstance(obs, dict) and not keys & set(obs):
+        if self.many is None and isinstance(obs, dict) and not {MASK_KEY, *keys} & set(obs):
             self.many = RLlib(self.env, self.worker)
             self.many.seeder = self.seeder
             self.begin, self.advance = self.many.begin, self.many.advance  # type: ignore[method-assign]

@@ -5,10 +5,15 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
+from numpy import ndarray
+
 from . import wire
-from .problems import Fault
+from .observations import FLOAT32, MASK_KEY
+from .problems import Fault, Refusal
 from .values import check_step_result, numbers, read_done, read_ending, read_reward
 from .world import Worker, World
+
+SAME_SPACES = "One policy serves them all, so the spaces may not depend on chance or on worker_index."
 
 
 class Single(World):
@@ -18,19 +23,24 @@ class Single(World):
         super().__init__(env, worker)
         self.group = self.group_of(getattr(env, "observation_space", None), getattr(env, "action_space", None))
         worker.groups.expect([("", self.group)])
+        if self.group.key != worker.groups.known[0].key:
+            raise Refusal("the copies of the environment do not all have the same spaces", SAME_SPACES)
         self.decode, self.size = self.group.actions.decode, self.group.actions.size
+        self.unmasked_shape = None if self.mask_setting or self.mask_method else self.group.observations.quick_shape
 
     def guess_space(self, role: str) -> str:
-        with contextlib.suppress(Exception):
-            result = self.env.reset()
-            array = numbers(result[0] if has_info(result) else result)
-            if role == "observation" and array is not None:
-                return f"Box(-inf, inf, {array.shape})"
+        if role == "observation":
+            with contextlib.suppress(Exception):
+                result = self.env.reset()
+                array = numbers(result[0] if has_info(result) else result)
+                if array is not None:
+                    return f"Box(-inf, inf, {array.shape})"
         return super().guess_space(role)
 
     def start(self, result: Any) -> None:
         if result is None:
-            raise Fault("env.protocol", "reset returned None", "It must return the first observation, and an info dict.")
+            advice = "It must return the first observation, and an info dict."
+            raise Fault("env.protocol", "reset returned None", advice)
         obs, info = result if has_info(result) and not self._is_observation(result) else (result, None)
         self.frames.join(0, "", self.group.name)
         self.ask(0, "", self.group, 0.0, obs, info)
@@ -42,26 +52,43 @@ class Single(World):
         return any(len(leaf.path) > 1 and leaf.path[0] == 1 and leaf.path[1] in (pair[1] or ()) for leaf in leaves)
 
     def advance(self, agents: list[int], values: list[float], at: int) -> int:
-        self.action = self.decode(values, at)
+        self.action = action = self.decode(values, at)
         if self.seeder.each_step:
             self.seeder.step()
-        result = self.env.step(self.action)
-        if type(result) is not tuple or len(result) != 5:
-            check_step_result(result)
+        result = self.env.step(action)
+        # Nearly every step is of this kind, and for a quick world each call that it saves counts.
+        if type(result) is tuple and len(result) == 5:
+            obs, reward, terminated, truncated, info = result
+            if (
+                terminated is False
+                and truncated is False
+                and type(obs) is ndarray
+                and obs.dtype is FLOAT32
+                and obs.shape == self.unmasked_shape
+                and isinstance(reward, float)
+                and type(info) is dict
+                and MASK_KEY not in info
+            ):
+                self.frames.lone_step(reward, obs.tobytes())
+                return at + self.size
+        self.absorb(result)
+        return at + self.size
+
+    def absorb(self, result: Any) -> None:
+        """Write the frame for whatever step returned."""
+        check_step_result(result)
         if len(result) == 5:
             obs, reward, terminated, truncated, info = result
-            ending = wire.RUNNING if terminated is False and truncated is False else read_ending(terminated, truncated)
+            ending = read_ending(terminated, truncated)
         else:
             obs, reward, done, info = result
             ending = read_done(done, info, self.worker.settings["done"])
-        if type(reward) is not float:
-            reward = read_reward(reward, self.frames, "")
+        reward = read_reward(reward, self.frames, "")
         if ending:
             self.end(0, "", self.group, ending, reward, obs, info)
         else:
             self.ask(0, "", self.group, reward, obs, info)
         self.frames.finish(ending)
-        return at + self.size
 
 
 def has_info(result: Any) -> bool:

@@ -29,7 +29,9 @@ class Turns(Crowd):
             if id_ in seen_off:
                 if self.alive:
                     headline = "the agent has ended and was stepped with None, but it is selected again"
-                    raise Fault("env.protocol", headline, "In step, pass an ended agent to self._was_dead_step(action).")
+                    raise Fault(
+                        "env.protocol", headline, "In step, pass an ended agent to self._was_dead_step(action)."
+                    )
                 break
             # The reward from last() is all that followed this agent's previous action.
             obs, reward, *flags, info = self.env.last()

@@ -36,6 +36,8 @@ def read_reward(value: Any, frames: wire.Frames, agent: str) -> float:
     array = numbers(value)
     if array is None or array.size != 1:
         advice = "Add the parts up, or choose one." if array is not None else "Return 0.0 where there is no reward."
+        if isinstance(value, dict):
+            advice = "Add the parts up." + ("" if agent else " If its keys are agents, add --set python.api=rllib")
         raise Fault("reward.shape", f"the reward is {show(value)}, not one number", advice)
     if array.ndim:
         frames.warn(
@@ -48,7 +50,7 @@ def read_reward(value: Any, frames: wire.Frames, agent: str) -> float:
 
 
 def read_flag(value: Any, name: str) -> bool:
-    if value is False or value is True or value is None:
+    if value is None or isinstance(value, (bool, np.bool_)):
         return bool(value)
     array = numbers(value)
     if array is None or array.size != 1 or array.item() not in (0, 1):

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
+import sys
+from typing import Any, Callable
 
 import numpy as np
 
-from . import wire
+from . import masks, wire
 from .crowd import Crowd
 from .groups import Group
 from .observations import MASK_KEY
 from .problems import Fault, show
+from .seeding import layers
 from .single import has_info
 from .values import check_step_result, read_done, read_ending, read_reward
 from .world import Worker
@@ -24,27 +26,43 @@ class Vector(Crowd):
 
     def __init__(self, env: Any, worker: Worker) -> None:
         self.count = self.max_agents = int(env.num_envs)
+        self.masks: Any = None
         super().__init__(env, worker)
         mode = (getattr(env, "metadata", None) or {}).get("autoreset_mode", "")
         self.mode = str(getattr(mode, "value", mode)).replace("_", "").lower()
         self.latest: list[Any] = [None] * self.count  # a copy that is resetting is sent its last action again
-        self.all_masks = self.mask_setting or self.mask_method or self.masks_of_copies()
-        self.masks: Any = None
-        if self.all_masks:
-            self.mask_setting = self.mask_of_copy
 
-    def masks_of_copies(self) -> Any:
-        for name in "call", "env_method":
-            call = self.attribute(name)
-            with contextlib.suppress(AttributeError):
-                if callable(call) and self.env.envs[0].unwrapped.action_masks:
-                    return lambda _: call("action_masks")  # noqa: B023
+    def method(self, name: str) -> masks.Source | None:
+        """One of the vector's own, which gives every copy's mask, or else each copy's."""
+        own = super().method(name)
+        if own:
+            return self.by_copy(lambda: own(None))
+        for layer in layers(self.env):
+            copies = vars(layer).get("envs") if hasattr(layer, "__dict__") else None
+            if isinstance(copies, list):
+                methods: list[Any] = [masks.method(copy, name, by_agent=False) for copy in copies]
+                return (lambda i: methods[i](None)) if all(methods) else None  # noqa: B023
+            call = _remote_call(layer, name)
+            if call:
+                return self.by_copy(call)
         return None
 
-    def mask_of_copy(self, i: int) -> Any:
-        if self.masks is None:
-            self.masks = self.all_masks(None)
-        return self.masks[i]
+    def named_mask(self, reference: str) -> masks.Source:
+        found = self.method(reference)
+        if found:
+            return found
+        whole = super().named_mask(reference)
+        return self.by_copy(lambda: whole(None))
+
+    def by_copy(self, every: Callable[[], Any]) -> masks.Source:
+        """Fetch all the masks once in a step."""
+
+        def mask(i: int) -> Any:
+            if self.masks is None:
+                self.masks = every()
+            return self.item(self.masks, i) if isinstance(self.masks, tuple) else self.row(self.masks, i)
+
+        return mask
 
     def known_ids(self) -> list[Any]:
         return [0]
@@ -60,6 +78,9 @@ class Vector(Crowd):
 
     def bear(self, obs: Any, infos: Any, copies: Any) -> None:
         self.masks = None
+        if copies and not (infos and isinstance(infos, dict)):  # Stable-Baselines3's step gives the ended episode's
+            *_, innermost = layers(self.env)
+            infos = getattr(innermost, "reset_infos", infos)
         for i in copies:
             self.current = i
             agent = self.join(i)
@@ -76,9 +97,9 @@ class Vector(Crowd):
         ended = []
         for agent in list(self.alive.values()):
             i = self.current = agent.id
-            info, own = _info(infos, i), [self.row(flag, i) for flag in flags]
+            info, own = _info(infos, i), [self.item(flag, i) for flag in flags]
             ending = read_ending(*own) if len(own) == 2 else read_done(own[0], info, self.worker.settings["done"])
-            reward = read_reward(self.row(rewards, i), self.frames, str(i))
+            reward = read_reward(self.item(rewards, i), self.frames, str(i))
             final = next((info[key] for key in FINAL_KEYS if key in info), None)
             if not ending:
                 self.ask(agent.number, i, agent.group, reward, self.row(obs, i), info)
@@ -91,7 +112,8 @@ class Vector(Crowd):
                 ended.append(i)
         self.bear(obs, infos, reborn)
         if ended and self.mode == "disabled":
-            self.bear(*self.env.reset(options={"reset_mask": np.isin(np.arange(self.count), ended)}), ended)
+            obs, infos = self.env.reset(options={"reset_mask": np.isin(np.arange(self.count), ended)})
+            self.bear(obs, infos, ended)
         self.frames.finish(wire.RUNNING)
 
     @contextlib.contextmanager
@@ -107,18 +129,36 @@ class Vector(Crowd):
             return {key: self.row(value, i) for key, value in batch.items()}
         if isinstance(batch, tuple):
             return tuple(self.row(value, i) for value in batch)
-        if not hasattr(batch, "__len__") or len(batch) != self.count:
-            raise Fault("env.protocol", f"the vector environment gave {show(batch)}, not a row for each of its {self.count} copies")
+        return self.item(batch, i)
+
+    def item(self, batch: Any, i: int) -> Any:
+        if not hasattr(batch, "__len__") or getattr(batch, "ndim", 1) == 0 or len(batch) != self.count:
+            headline = f"the vector environment gave {show(batch)}, not a row for each of its {self.count} copies"
+            raise Fault("env.protocol", headline)
         return batch[i]
+
+
+def _remote_call(env: Any, name: str) -> Callable[[], Any] | None:
+    """Calls a method of copies that are in other processes. It asks first, since a failed call ends them."""
+    kind = type(env)
+    if hasattr(kind, "has_attr") and hasattr(kind, "env_method"):  # Stable-Baselines3's
+        return (lambda: env.env_method(name)) if env.has_attr(name) else None
+    can_ask = hasattr(getattr(sys.modules.get("gymnasium"), "Env", None), "has_wrapper_attr")
+    if can_ask and hasattr(kind, "call_async") and all(env.call("has_wrapper_attr", name)):
+        return lambda: env.call(name)
+    return None
 
 
 def _info(infos: Any, i: int) -> dict[str, Any]:
     """One copy's info. In Gymnasium's form, _key says which copies have key; the others hold zeros."""
     if not isinstance(infos, dict):
-        return dict(infos[i]) if infos else {}
+        return dict(infos[i] or {}) if infos is not None and len(infos) else {}
     wanted = MASK_KEY, "won", "lost", "TimeLimit.truncated", "final_info", *FINAL_KEYS
     present = [key for key in wanted if key in infos and infos.get("_" + key, {i: True})[i]]
-    return {key: _info(infos[key], i) if key == "final_info" and isinstance(infos[key], dict) else _pick(infos[key], i) for key in present}
+    info = {key: _pick(infos[key], i) for key in present if key != "final_info"}
+    if "final_info" in present:  # before Gymnasium 1.0 it was an array of dicts
+        info["final_info"] = _info(infos["final_info"], i)
+    return info
 
 
 def _pick(batch: Any, i: int) -> Any:

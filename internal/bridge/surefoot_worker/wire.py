@@ -22,6 +22,8 @@ RESET = 0xFFFFFFFF
 _header = struct.Struct("<IB")
 _agent = struct.Struct("<BBId").pack
 _finishes = [bytes([FINISH, ending]) for ending in range(4)]
+_lone_agent = struct.Struct("<6sd").pack
+_LONE_ASK, _GOES_ON = struct.pack("<BBI", AGENT, ASK | HAS_OBS, 0), _finishes[RUNNING]
 
 
 class Connection:
@@ -72,6 +74,10 @@ class Frames:
         if obs:
             flags |= HAS_OBS | HAS_MASK if mask else HAS_OBS
         self.parts += (_agent(AGENT, flags, number, reward), obs, mask)
+
+    def lone_step(self, reward: float, obs: bytes) -> None:
+        """The whole frame of a world whose one agent is asked again, with no mask."""
+        self.parts += (_lone_agent(_LONE_ASK, reward), obs, _GOES_ON)
 
     def finish(self, ending: int) -> None:
         self.parts.append(_finishes[ending])

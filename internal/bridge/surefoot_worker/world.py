@@ -9,7 +9,7 @@ from . import masks, spaces, wire
 from .groups import Group, Groups
 from .loading import Loader
 from .observations import MASK_KEY
-from .problems import Fault, Refusal, show
+from .problems import Fault, Refusal, plain, show
 from .seeding import Seeder
 from .values import read_outcome
 
@@ -36,8 +36,14 @@ class World:
         self.action: Any = None
         self.lists_legal = bool(worker.settings["legal_actions"])
         reference = worker.settings["mask"] or worker.settings["legal_actions"]
-        self.mask_setting = masks.named(env, reference, worker.loader, self.names_agents) if reference else None
-        self.mask_method = masks.method(env, "action_masks", self.names_agents)
+        self.mask_setting = self.named_mask(reference) if reference else None
+        self.mask_method = self.method("action_masks")
+
+    def method(self, name: str) -> masks.Source | None:
+        return masks.method(self.env, name, self.names_agents)
+
+    def named_mask(self, reference: str) -> masks.Source:
+        return masks.named(self.env, reference, self.worker.loader, self.names_agents)
 
     def spec(self) -> dict[str, Any]:
         groups = [group.describe() for group in self.worker.groups.known]
@@ -56,12 +62,15 @@ class World:
         raise NotImplementedError
 
     def last_action(self) -> str:
-        text = " ".join(repr(self.action.tolist() if hasattr(self.action, "tolist") else self.action).split())
+        text = " ".join(repr(plain(self.action)).split())
         return "It came from the environment's step. The action before it was: " + text[:300]
 
     def group_of(self, observation_space: Any, action_space: Any, whose: str = "the environment") -> Group:
         given = self.worker.groups.given
-        found = {"observation": given.get("observation", observation_space), "action": given.get("action", action_space)}
+        found = {
+            "observation": given.get("observation", observation_space),
+            "action": given.get("action", action_space),
+        }
         absent = [role for role, space in found.items() if space is None]
         if absent:
             raise Refusal(
@@ -71,7 +80,10 @@ class World:
             )
         group = self.worker.groups.of(found["observation"], found["action"])
         if self.mask_setting and not group.actions.mask_size:
-            raise Refusal("a mask is set, but the action space has no discrete or binary part to mask")
+            raise Refusal(
+                "a mask is set, but the action space has no discrete or binary part to mask",
+                "Leave out python.mask and python.legal_actions.",
+            )
         if self.lists_legal and sum(leaf.low.size for leaf, _ in group.actions.masked) > 1:
             raise Refusal("python.legal_actions is for a single Discrete action; for this space, use python.mask")
         return group

@@ -1,0 +1,82 @@
+//go:build unix
+
+package tests
+
+import (
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestPythonCrashNamesItsSignal(t *testing.T) {
+	t.Parallel()
+	stopsAt(t, "SIGSEGV", fault{"env.crash", 3, []string{"killed by SIGSEGV in step", `faulty.py", line`}})
+	stopsAt(t, "SIGKILL", fault{"env.crash", 3, []string{"killed by SIGKILL", "out of memory"}})
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("a minute has passed, and it is not so that %s", what)
+		}
+	}
+}
+
+// leavesNoProcess waits for the end of two workers and their four children.
+func leavesNoProcess(t *testing.T, folder string) {
+	t.Helper()
+	pids := notes(folder, "pid")
+	if len(pids) != 6 {
+		t.Fatalf("the processes are %v; want 6", pids)
+	}
+	for _, text := range pids {
+		pid, _ := strconv.Atoi(text)
+		eventually(t, "process "+text+" has ended", func() bool { return syscall.Kill(pid, 0) != nil })
+	}
+}
+
+func TestPythonFinishedRunLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	train(t, "processes.py:Parent", "workers=2", "env.children=true", "env.folder="+folder).finished()
+	leavesNoProcess(t, folder)
+}
+
+func TestPythonSignalledRunLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	type ending struct {
+		signal        syscall.Signal
+		stuck         string
+		saves, closes bool
+	}
+	each(t, map[string]ending{
+		"Ctrl-C":                       {syscall.SIGINT, "no", true, true},
+		"Ctrl-C while worlds are made": {syscall.SIGINT, "making", false, false},
+		"SIGTERM":                      {syscall.SIGTERM, "no", true, true},
+		"SIGTERM in a stuck step":      {syscall.SIGTERM, "python", true, true},
+		"SIGTERM in native code":       {syscall.SIGTERM, "native", true, false},
+		"SIGKILL":                      {syscall.SIGKILL, "no", false, true},
+		"SIGKILL in a stuck step":      {syscall.SIGKILL, "python", false, true},
+		"SIGKILL in native code":       {syscall.SIGKILL, "native", false, false},
+	}, func(t *testing.T, e ending) {
+		folder := t.TempDir()
+		c := startTraining(t, "processes.py:Parent", "steps=1e9", "workers=2", "env.children=true", "env.folder="+folder, "env.stuck="+e.stuck)
+		eventually(t, "both worlds are ready", func() bool { return len(notes(folder, "ready")) == 2 })
+		if err := c.Process.Signal(e.signal); err != nil {
+			t.Fatal(err)
+		}
+		if e.signal == syscall.SIGKILL {
+			_ = c.Wait()
+		} else if r := c.wait().ended(130); e.saves {
+			if saved := start(t, "resume", r.Run, "steps=1", "env.folder="+t.TempDir(), "env.children=false").wait(); saved.Steps < 400 {
+				t.Errorf("the checkpoint has %d steps; want at least 400\n%s", saved.Steps, saved.output)
+			}
+		}
+		leavesNoProcess(t, folder)
+		if closed := notes(folder, "closed"); e.closes && len(closed) != 2 {
+			t.Errorf("the closed worlds are %v; want both", closed)
+		}
+	})
+}
