@@ -1,6 +1,7 @@
 """Environments, arguments and functions that exist only in the caller's process."""
 
 import json
+import linecache
 import subprocess
 import sys
 import threading
@@ -43,6 +44,14 @@ def test_a_script_needs_no_main_guard_and_its_run_outlives_it():
     for command in ["resume", "mine", "--steps=128"], ["eval", "mine", "--episodes=2"]:
         output = subprocess.check_output([find_binary(), *command, "--json"], cwd="runs")
         assert json.loads(output)["mean_return"] == 7
+
+
+def test_a_fault_shows_the_line_in_a_notebooks_cell(monkeypatch):
+    cell, names = "class Mine(Pays):\n    def pay(self, action):\n        return {}['pit']\n", {"Pays": Pays}
+    monkeypatch.setitem(linecache.cache, "<cell-3>", (0, None, cell.splitlines(keepends=True), "<cell-3>"))
+    exec(compile(cell, "<cell-3>", "exec"), names)
+    with pytest.raises(surefoot.Fault, match=r"<cell-3>., line 3, in pay\s+return {}\['pit'\]"):
+        surefoot.train(names["Mine"], guard={"on_fault": "stop"}, **TINY)
 
 
 def test_arguments_arrive_as_they_were_given():

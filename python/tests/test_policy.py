@@ -107,7 +107,7 @@ def test_agents_that_were_shown_their_ids():
 
     policy = surefoot.load(surefoot.train(Roles, agent_ids=2, learning_rate=0.03, **{**TINY, "steps": 1000}))
     assert [policy.act(0, agent_id=0), policy.act(0, agent_id=1)] == [0, 2]
-    assert policy.act([0, 0], agent_id=[1, 0]).tolist() == [2, 0]
+    assert policy.act([0, 0], agent_id=["car_7", "car_10"]).tolist() == [2, 0]
     with pytest.raises(ValueError, match="needs agent_id"):
         policy.act(0)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -49,13 +50,21 @@ class Observations:
             if last.name != ID_FIELD or not own:
                 raise ValueError("agent_id is for a group that was trained with the agent_ids setting")
             rows, is_batch = _rows(own, obs)
-            return np.column_stack([rows, np.broadcast_to(np.asarray(agent_id, np.float32), len(rows))]), is_batch
+            ids = [_number_of(agent) % (int(last.high[0]) + 1) for agent in np.ravel(agent_id)]
+            return np.column_stack([rows, np.broadcast_to(np.array(ids, np.float32), len(rows))]), is_batch
         try:
             return _rows(self.fields, obs)
         except ValueError as error:
             if last.name != ID_FIELD:
                 raise
             raise ValueError(f"{error}\nIf the group was trained with agent_ids, act needs agent_id=N.") from None
+
+
+def _number_of(agent: Any) -> int:
+    digits = re.search(r"[0-9]+$", str(agent))
+    if digits is None:
+        raise ValueError(f"agent_id is {agent}, which ends in no number: give its place among the agents, from 0")
+    return int(digits[0])
 
 
 def _rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:

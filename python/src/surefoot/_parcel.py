@@ -41,7 +41,7 @@ class Parcel:
         self.pickled = self._pickle() if self.source or self.functions else b""
 
     def _pickle(self) -> bytes:
-        import cloudpickle  # here, so that acting needs NumPy alone
+        from . import _pickling  # here, so that acting needs NumPy alone
 
         objects = {
             "environment": self.source and (self.source.kind, self.source.value),
@@ -49,14 +49,17 @@ class Parcel:
             "functions": {_identifier(key): function for key, function in self.functions.items()},
         }
         try:
-            return pickle.dumps((sys.version_info[:2], import_path())) + bytes(cloudpickle.dumps(objects))
+            pickled, cells = _pickling.dumps(objects)
         except Exception as error:
             parts = {f"env.{name}": value for name, value in self.arguments.items()} | self.functions
-            culprit = next((name for name, value in parts.items() if not _pickles(value)), "the environment")
+            culprit = next(
+                (name for name, value in parts.items() if not _pickling.can_pickle(value)), "the environment"
+            )
             raise Refusal(
                 f"{culprit} cannot be sent to the processes that run the worlds: {error}\n"
                 "  Open files, sockets and windows within the environment, not in a global that it uses."
             ) from error
+        return pickle.dumps((sys.version_info[:2], import_path(), cells)) + pickled
 
     @contextlib.contextmanager
     def delivered(self, run: Path | None) -> Iterator[dict[str, Any]]:
@@ -112,16 +115,6 @@ def _takes_function(key: str) -> bool:
 
 def _identifier(key: str) -> str:
     return key.rpartition(".")[2]
-
-
-def _pickles(value: Any) -> bool:
-    import cloudpickle
-
-    try:
-        cloudpickle.dumps(value)
-    except Exception:
-        return False
-    return True
 
 
 def _is_named(folder: Path, config: Path) -> bool:

@@ -48,7 +48,7 @@ class Policy:
         """Give the action for an observation, or a batch of actions for a batch, in the world's own form.
 
         With no mask, an observation's own "action_mask" is used, or else everything is allowed. The group may
-        be left out if there is only one. One that was trained with `agent_ids` needs the agent's number.
+        be left out if there is only one. One that was trained with `agent_ids` needs the agent's id.
         A `noise` of 0 takes the best action, and 1 explores as training did; for DQN, it is the chance of a
         random legal action. Input that cannot be acted on raises ValueError.
         """

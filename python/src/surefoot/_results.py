@@ -82,10 +82,11 @@ def parse_result(report: Mapping[str, Any]) -> Result:
 def _parse_group(report: Mapping[str, Any]) -> GroupResult:
     members = _known(GroupResult, report)
     if "win_rate_interval" in members:
-        members["win_rate_interval"] = tuple(members["win_rate_interval"])
+        members["win_rate_interval"] = tuple(map(float, members["win_rate_interval"]))
     return GroupResult(**members)
 
 
 def _known(kind: Any, report: Mapping[str, Any]) -> dict[str, Any]:
-    """A newer trainer may report more."""
-    return {f.name: report[f.name] for f in dataclasses.fields(kind) if report.get(f.name) is not None}
+    """A newer trainer may report more. JSON writes a whole float as an integer."""
+    given = [(f, report[f.name]) for f in dataclasses.fields(kind) if report.get(f.name) is not None]
+    return {f.name: float(value) if str(f.type).startswith("float") else value for f, value in given}

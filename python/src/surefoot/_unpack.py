@@ -8,6 +8,7 @@ from __future__ import annotations
 import copy
 import functools
 import importlib
+import linecache
 import os
 import pickle
 import runpy
@@ -21,10 +22,11 @@ MARK = "pickled:"
 @functools.cache
 def _load(path: str) -> Any:
     with open(path, "rb") as file:
-        version, folders = pickle.load(file)
+        version, folders, cells = pickle.load(file)
         if version != sys.version_info[:2]:  # it holds bytecode, which would crash another version
             raise RuntimeError("{} was written by Python {}.{}; name one with --python".format(path, *version))
         sys.path.extend(folder for folder in folders if folder not in sys.path)
+        linecache.cache.update({name: (0, None, lines, name) for name, lines in cells.items()})  # for tracebacks
         return pickle.load(file)
 
 
