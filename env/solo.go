@@ -29,7 +29,7 @@ type savingSolo struct {
 
 func (s solo) Spec() Spec {
 	fields, heads := s.world.Spaces()
-	return Spec{Groups: []Group{{Name: DefaultGroup, Observation: fields, Action: heads}}, MaxAgents: 1}
+	return Spec{Groups: []Group{{Name: DefaultGroup, Observation: fields, Action: heads}}, MaxAgents: 1, Alone: true}
 }
 
 func (s solo) Reset(seed uint64, f *Frame) error {

@@ -6,6 +6,8 @@ type Spec struct {
 	// MaxAgents, if not zero, promises that no step asks more agents than this to act.
 	// It lets the trainer run worlds for many steps without pausing to count.
 	MaxAgents int `json:"max_agents,omitempty"`
+	// Alone declares that there is only ever one agent, as [OneAgent] does.
+	Alone bool `json:"alone,omitempty"`
 	// Endless declares that episodes are not meant to end.
 	Endless bool `json:"endless,omitempty"`
 }

@@ -20,6 +20,9 @@ import (
 // idField is the name of the field that the agent_ids setting adds.
 const idField = "agent_id"
 
+var errAlone = finding.Refuse("an opponent is set, but this world has only one agent",
+	`If its opponent is inside it, leave the setting out: eval counts wins from info["won"] and info["lost"].`)
+
 // Opponent gives the role for a life on the other side. own is the role that it would have had.
 type Opponent func(b rollout.Birth, own *rollout.Role) (*rollout.Role, error)
 
@@ -53,6 +56,9 @@ func New(c *config.Config, roleFor func(env.Group) (*rollout.Role, error), oppon
 
 // Prepare finds the roles that the spec makes certain, so that any trouble with them comes before any work.
 func (d *Director) Prepare(spec env.Spec) error {
+	if spec.Alone && d.opponent != nil {
+		return errAlone
+	}
 	var names []string
 	for _, g := range spec.Groups {
 		names = append(names, g.Name)
@@ -83,8 +89,7 @@ func (d *Director) Cast(b rollout.Birth) (*rollout.Role, error) {
 	case err != nil || d.opponent == nil:
 		return role, err
 	case b.Name == "":
-		return nil, finding.Refuse("an opponent is set, but this world has only one agent",
-			"If its opponent is inside it, leave the setting out: eval counts wins from info[\"won\"] and info[\"lost\"].")
+		return nil, errAlone
 	case b.Side > 1:
 		return nil, finding.Refuse(fmt.Sprintf("an opponent needs a world with two sides, but %s is a third", b.Name),
 			"The sides are the world's two groups, or else its two agents.")

@@ -41,6 +41,9 @@ func (net MLP) Init(flat []float32, rng *rand.Rand, outputGain float64) {
 			gain = outputGain
 		}
 		at := orthogonal(rng, layer.Weights.Rows+layer.Table.Rows, layer.Bias.Columns)
+		for c := 0; c < layer.Bias.Columns && layer.Activation == compute.ReLU; c++ {
+			Row(flat, layer.Bias, 0)[c] = 0.05 // at an input's mean, a unit with no bias would have no gradient
+		}
 		first := 0
 		for _, m := range []compute.Matrix{layer.Weights, layer.Table} {
 			for r := range m.Rows {
