@@ -8,6 +8,7 @@ import os
 import random
 import re
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Callable, Iterator
 
 import numpy as np
@@ -31,6 +32,31 @@ def seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     _seed_torch(seed)
+    _torch_hook.seed = seed
+    if _torch_hook not in sys.meta_path:
+        sys.meta_path.insert(0, _torch_hook)
+
+
+class _TorchHook:
+    """Seeds torch as soon as it has been imported, since the next line may draw a network's weights."""
+
+    seed = 0
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name == "torch" else None
+        loader: Any = spec and spec.loader
+        if loader:
+            load = loader.exec_module
+
+            def load_and_seed(module: Any) -> None:
+                load(module)
+                _seed_torch(self.seed)
+
+            loader.exec_module = load_and_seed
+        return spec
+
+
+_torch_hook = _TorchHook()
 
 
 def _seed_torch(seed: int) -> None:
