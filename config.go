@@ -15,6 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 // NewConfig gives the settings for an environment, or those in a file whose name ends in .toml.
@@ -46,6 +47,9 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 		return Config{}, err
 	}
 	c.Algo = "ppo" // so that a bad one is reported once
+	if given.Word("opponent", "") == train.SelfPlay {
+		c.PPO.Entropy = config.SelfPlayEntropy
+	}
 	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
 	err = settle(&c, problems)
 	return c, err
@@ -160,11 +164,12 @@ func unknownEnvironment(name string, problems config.Problems) error {
 		names = append(names, d.Name)
 	}
 	advice := fmt.Sprintf("The nearest built-in one is %s: surefoot train %[1]s", config.Nearest(name, names))
-	if exists(filepath.Join(name, rundir.ConfigFile)) {
+	switch {
+	case exists(filepath.Join(name, rundir.ConfigFile)):
 		advice = "That is a run. To go on with it: surefoot resume " + shell.Quote(name)
-	} else if gymID.MatchString(name) {
+	case gymID.MatchString(name):
 		advice = "For Gymnasium's: surefoot train gym:" + name
-	} else if strings.Contains(name, ":") {
+	case strings.Contains(name, ":"):
 		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name"
 	}
 	lines := []string{advice, "To list them all: surefoot envs"}

@@ -77,7 +77,7 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 		"only one agent":                 {"cartpole", surefoot.Settings{"opponent": "random"}},
 		"groups are: default":            {"cartpole", surefoot.Settings{"groups.cars.gamma": 0.5}},
 		"every group is frozen":          {"cartpole", surefoot.Settings{"groups.default.frozen": true}},
-		"obs was floats of shape [4]":    {"acrobot", surefoot.Settings{"from": train(t, "cartpole", surefoot.Settings{"steps": 1}).Run}},
+		"obs was floats of shape [4]":    {"acrobot", surefoot.Settings{"from": trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run}},
 	} {
 		out := filepath.Join(t.TempDir(), "run")
 		config, err := surefoot.NewConfig(c.world, c.settings)
@@ -93,7 +93,7 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 }
 
 func TestResumeRefusesWhatTheWeightsDependOn(t *testing.T) {
-	run := train(t, "cartpole", surefoot.Settings{"steps": 1}).Run
+	run := trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run
 	_, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"net.hidden": 8}, surefoot.Options{})
 	expect(t, err, "the run began with [64, 64]")
 	_, err = surefoot.Resume(t.Context(), run, surefoot.Settings{"environment": "acrobot"}, surefoot.Options{})
@@ -102,7 +102,7 @@ func TestResumeRefusesWhatTheWeightsDependOn(t *testing.T) {
 
 func TestEvaluationAlwaysEndsAndDoesNotDependOnWorlds(t *testing.T) {
 	forever := rules{step: func(p *puzzle, _ int) (float64, env.Ending) { return p.Float64(), env.Running }}.register("forever")
-	run := train(t, forever, surefoot.Settings{"steps": 1}).Run
+	run := trained(t, forever, surefoot.Settings{"steps": 1}).Run
 	var first float64
 	for _, worlds := range []int{1, 3} {
 		r, err := surefoot.Evaluate(t.Context(), run, surefoot.EvalOptions{Episodes: 4, Noise: 1, Settings: surefoot.Settings{"worlds": worlds}})
@@ -115,7 +115,7 @@ func TestEvaluationAlwaysEndsAndDoesNotDependOnWorlds(t *testing.T) {
 
 func TestOpponentsOfEveryKind(t *testing.T) {
 	settings := surefoot.Settings{"steps": 300, "worlds": 4, "opponent": "random", "python.executable": testkit.Python(t)}
-	run, file := train(t, "bao", settings).Run, filepath.Join("testdata", "opponents.py")
+	run, file := trained(t, "bao", settings).Run, filepath.Join("testdata", "opponents.py")
 	surefoot.RegisterOpponent("first", func(turn env.Turn) error {
 		for !turn.Legal[int(turn.Action[0])] {
 			turn.Action[0]++

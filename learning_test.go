@@ -67,7 +67,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		"wild-reward":       {rules{start: anyState, step: wild}, rules{start: anyState, step: echo}, 10, onPolicy, []string{"reward.outlier"}},
 		"odd-units":         {rules{anyState, echo, units}, rules{anyState, echo, func(p *puzzle, obs []float32, l []bool) { p.total = 0; units(p, obs, l) }}, 10, all, nil},
 	} {
-		trained, judged := c.trained.register(name), c.judged.register(name+"-judged")
+		world, judged := c.trained.register(name), c.judged.register(name+"-judged")
 		for _, algo := range c.algos {
 			t.Run(name+"/"+algo, func(t *testing.T) {
 				t.Parallel()
@@ -75,7 +75,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 				if algo == "dqn" {
 					settings["steps"], settings["net.hidden"], settings["dqn.n_step"], settings["dqn.prioritised"] = 15_000, "32,32", 1, true
 				}
-				result := train(t, trained, settings)
+				result := trained(t, world, settings)
 				got := *evaluate(t, result.Run, surefoot.Settings{"environment": judged}).MeanReturn
 				if math.Abs(got-c.want) > 1e-6 || !slices.Equal(codes(result), c.findings) {
 					t.Errorf("the return is %v, want %v; findings: %v", got, c.want, result.Findings)
@@ -86,7 +86,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 }
 
 func TestCartPoleReaches475(t *testing.T) {
-	if got := *evaluate(t, train(t, "cartpole", nil).Run, nil).MeanReturn; got < 475 {
+	if got := *evaluate(t, trained(t, "cartpole", nil).Run, nil).MeanReturn; got < 475 {
 		t.Errorf("the return is %v", got)
 	}
 }
@@ -104,7 +104,7 @@ func TestAgentsThatSeeAlikeAreWarnedAndCanBeToldApart(t *testing.T) {
 		{surefoot.Settings{"groups.reds": "red_*", "groups.reds.net.hidden": 8, "groups.greens": "green*"}, 1, 2, []string{"group.unused"}},
 	} {
 		c.settings["steps"] = 20_000
-		result := train(t, name, c.settings)
+		result := trained(t, name, c.settings)
 		if got := evaluate(t, result.Run, nil); *got.MeanReturn != c.want || len(got.Groups) != c.groups || !slices.Equal(codes(result), c.findings) {
 			t.Errorf("%v: the return is %v in %d groups; findings: %v", c.settings, *got.MeanReturn, len(got.Groups), result.Findings)
 		}
@@ -113,8 +113,8 @@ func TestAgentsThatSeeAlikeAreWarnedAndCanBeToldApart(t *testing.T) {
 
 func TestAFrozenGroupKeepsTheWeightsThatItCameWith(t *testing.T) {
 	name := register("frozen-pair", func() env.Env { return pair{} })
-	first := train(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*"})
-	second := train(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*", "groups.reds.frozen": true, "from": first.Run})
+	first := trained(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*"})
+	second := trained(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*", "groups.reds.frozen": true, "from": first.Run})
 	before, after := policies(t, first.Run), policies(t, second.Run) // default, then reds
 	if slices.Equal(before[0].Params.Data, after[0].Params.Data) || !slices.Equal(before[1].Params.Data, after[1].Params.Data) {
 		t.Error("the wrong group learned")

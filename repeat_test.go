@@ -78,7 +78,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		t.Run(fmt.Sprint(c.world, i), func(t *testing.T) {
 			t.Parallel()
 			maps.Copy(c.settings, surefoot.Settings{"steps": 6000, "worlds": 5, "net.hidden": "24,24", "threads": 1})
-			unbroken := train(t, c.world, c.settings)
+			unbroken := trained(t, c.world, c.settings)
 
 			var calls atomic.Int64
 			var interrupt atomic.Pointer[context.CancelFunc]
@@ -122,7 +122,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 }
 
 func TestADamagedCheckpointIsPassedOverAndNoneMeansStepZero(t *testing.T) {
-	run := train(t, "cartpole", surefoot.Settings{"steps": 5000, "checkpoint.every": "0s"}).Run
+	run := trained(t, "cartpole", surefoot.Settings{"steps": 5000, "checkpoint.every": "0s"}).Run
 	want := read(t, run, model.FileName)
 	files, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*"))
 	if len(files) != 2 || os.Truncate(files[1], 5000) != nil {

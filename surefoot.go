@@ -33,7 +33,7 @@ type (
 
 	// Finding is a fault or a warning. A *Finding is the error of a run that a fault stopped.
 	Finding = finding.Finding
-	// Refusal, as a pointer, is the error of a request that was turned down before any work.
+	// Refusal is a request that was turned down before any work. The error is a *Refusal.
 	Refusal = finding.Refusal
 )
 

@@ -105,7 +105,7 @@ func attempt(t *testing.T, environment string, settings surefoot.Settings) (sure
 	return surefoot.Train(t.Context(), configure(t, environment, settings), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
 }
 
-func train(t *testing.T, environment string, settings surefoot.Settings) surefoot.Result {
+func trained(t *testing.T, environment string, settings surefoot.Settings) surefoot.Result {
 	t.Helper()
 	result, err := attempt(t, environment, settings)
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
 )
 
 // task is something to learn, with the defaults unless its file says otherwise.
@@ -12,19 +14,25 @@ type task struct {
 	seeds             int
 	target            float64
 	settings          []string
+	// For a game, the score is over 1,000 games against this opponent.
+	rival string
 }
 
 var tasks = []task{
-	{"cartpole", "cartpole", 5, 475, nil},
-	{"acrobot", "acrobot", 5, -100, nil},
-	{"mountaincar", "mountaincar", 5, -120, nil},
-	{"pendulum", "pendulum", 5, -200, nil},
-	{"lander", "gym:LunarLander-v3", 5, 200, nil},
-	{"hopper", "examples/hopper.toml", 3, 2000, nil},
+	{"cartpole", "cartpole", 5, 475, nil, ""},
+	{"acrobot", "acrobot", 5, -100, nil, ""},
+	{"mountaincar", "mountaincar", 5, -120, nil, ""},
+	{"pendulum", "pendulum", 5, -200, nil, ""},
+	{"lander", "gym:LunarLander-v3", 5, 200, nil, ""},
+	{"hopper", "examples/hopper.toml", 3, 2000, nil, ""},
+	{"spread", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, nil, ""}, // three quarters of random play's
+	{"bao-random", "bao", 3, 97, []string{"algo=dqn", "opponent=random"}, "random"},
+	{"bao-greedy", "bao", 3, 80, []string{"algo=dqn", "opponent=greedy"}, "greedy"},
+	{"tictactoe", "py:pettingzoo.classic.tictactoe_v3:env", 3, 99, []string{"opponent=self", "steps=5e5"}, "random"},
 }
 
 func (b *bench) learning() error {
-	fmt.Println("| Task | Steps | Median seconds | Mean return over 100 episodes, seeds 1 and up | Target | Seeds that reach it |\n|---|--:|--:|---|--:|--:|")
+	fmt.Println("| Task | Steps | Median seconds | Score, seeds 1 and up | Target | Seeds that reach it |\n|---|--:|--:|---|--:|--:|")
 	for _, t := range tasks {
 		if !b.wants(t.name) {
 			continue
@@ -37,12 +45,12 @@ func (b *bench) learning() error {
 			if err != nil {
 				return err
 			}
-			scored, err := b.evaluate(trained.Run, 100)
+			score, err := b.score(t, trained.Run)
 			if err != nil {
 				return err
 			}
-			steps, seconds, returns = trained.Steps, append(seconds, c.seconds), append(returns, fmt.Sprintf("%.4g", *scored.MeanReturn))
-			if *scored.MeanReturn >= t.target {
+			steps, seconds, returns = trained.Steps, append(seconds, c.seconds), append(returns, fmt.Sprintf("%.4g", score))
+			if score >= t.target {
 				reached++
 			}
 		}
@@ -50,4 +58,24 @@ func (b *bench) learning() error {
 		fmt.Printf("| `%s` | %d | %.1f | %s | %g | %d of %d |\n", name, steps, median(seconds), strings.Join(returns, ", "), t.target, reached, t.seeds)
 	}
 	return nil
+}
+
+// score is the mean return of 100 episodes. For a game it is the percentage won, or in
+// tic-tac-toe, where a draw is the best that can be forced, the percentage not lost.
+func (b *bench) score(t task, run string) (float64, error) {
+	episodes, settings := 100, []string(nil)
+	if t.rival != "" {
+		episodes, settings = 1000, []string{"opponent=" + t.rival}
+	}
+	r, err := b.evaluate(run, episodes, settings...)
+	switch games := r.Groups[env.DefaultGroup].Games; {
+	case err != nil:
+		return 0, err
+	case t.rival == "":
+		return *r.MeanReturn, nil
+	case t.name == "tictactoe":
+		return float64(games.Wins+games.Draws) / 10, nil
+	default:
+		return 100 * games.WinRate, nil
+	}
 }

@@ -9,7 +9,7 @@ from typing import Any
 BEGAN = time.perf_counter()  # before the imports, which a user waits for too
 
 import torch  # noqa: E402
-from stable_baselines3 import PPO  # noqa: E402
+from stable_baselines3 import DQN, PPO  # noqa: E402
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
 from stable_baselines3.common.env_util import make_vec_env  # noqa: E402
 from stable_baselines3.common.evaluation import evaluate_policy  # noqa: E402
@@ -19,6 +19,11 @@ def ppo(width: int) -> Any:
     worlds = make_vec_env("CartPole-v1", 64, seed=1)
     networks = {"net_arch": [width, width]}
     return PPO("MlpPolicy", worlds, n_steps=128, batch_size=2048, n_epochs=4, policy_kwargs=networks, device="cpu", seed=1)
+
+
+def dqn() -> Any:
+    settings = {"batch_size": 128, "train_freq": 4, "learning_starts": 128, "target_update_interval": 500}
+    return DQN("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [256, 256]}, device="cpu", seed=1, **settings)
 
 
 def steps_per_second(model: Any, steps: int) -> float:
@@ -67,5 +72,5 @@ def first_agent(seed: int) -> float:
 if __name__ == "__main__":
     task, number, threads = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
     torch.set_num_threads(threads)
-    models = {"ppo-small": lambda: ppo(64), "ppo-wide": lambda: ppo(256)}
+    models = {"ppo-small": lambda: ppo(64), "ppo-wide": lambda: ppo(256), "dqn": dqn}
     print(first_agent(number) if task == "first-agent" else steps_per_second(models[task](), number))

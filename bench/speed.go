@@ -26,6 +26,10 @@ var shapes = []shape{
 	{"ppo-small", "cartpole", "ppo-small", 227_000, 512 * 8192, 24 * 8192, ppoSmall},
 	{"ppo-small-gym", "gym:CartPole-v1", "ppo-small", 227_000, 128 * 8192, 24 * 8192, ppoSmall},
 	{"ppo-wide", "cartpole", "ppo-wide", 3.5e6, 48 * 8192, 12 * 8192, append(slices.Clone(ppoSmall), "net.hidden=[256,256]")},
+	{"dqn", "cartpole", "dqn", 17.2e6, 60_000, 8000, []string{
+		"algo=dqn", "worlds=1", "net.hidden=[256,256]", "dqn.batch=128", "dqn.learn_every=4", "dqn.burn_in=128",
+		"dqn.n_step=1", "dqn.double=false", "dqn.duelling=false", "learning_rate=1e-4", "schedule=constant",
+	}},
 }
 
 func (b *bench) speed() error {
@@ -47,7 +51,7 @@ func (b *bench) speed() error {
 	for _, extra := range []struct {
 		name    string
 		measure func() error
-	}{{"memory", b.memory}, {"first-agent", b.firstAgent}} {
+	}{{"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}} {
 		if b.wants(extra.name) {
 			if err := extra.measure(); err != nil {
 				return err
@@ -112,7 +116,12 @@ func (b *bench) memory() error {
 		}
 		fmt.Printf("Peak memory of ppo-small over %d steps: %.1f MB\n", steps, c.megabytes)
 	}
-	return nil
+	// Learning is rare only so that the buffer fills soon.
+	_, c, err := b.train("bao", "algo=dqn", "opponent=random", "steps=2e6", "dqn.buffer=1e6", "dqn.learn_every=4096", "dqn.prioritised=true", "checkpoint.every=1s")
+	if err == nil {
+		fmt.Printf("Peak memory with a million bao transitions, prioritised and checkpointed each second: %.1f MB\n", c.megabytes)
+	}
+	return err
 }
 
 // firstAgent times whole processes, from their start to a CartPole policy that scores 475.

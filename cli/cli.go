@@ -81,7 +81,7 @@ type app struct {
 
 	began bool // the arguments have been accepted
 	json  bool
-	// progressJSON is for a program that drives this one: see watchForProgram.
+	// progressJSON is for a program that drives this one.
 	progressJSON bool
 	result       surefoot.Result
 }
@@ -96,10 +96,22 @@ func (a *app) command() *cobra.Command {
   surefoot train gym:LunarLander-v3 --out runs/lander
   surefoot eval runs/lander`,
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.began = true },
+		PersistentPreRun: a.begin,
 	}
 	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
 	return root
+}
+
+func (a *app) begin(command *cobra.Command, _ []string) {
+	a.began = true
+	if a.progressJSON { // when the program that drives this one closes the pipe, or dies, a run saves and stops
+		ctx, stop := context.WithCancel(command.Context())
+		command.SetContext(ctx)
+		go func() {
+			_, _ = io.Copy(io.Discard, a.stdin)
+			stop()
+		}()
+	}
 }
 
 func exitStatus(err error) int {

@@ -26,6 +26,8 @@ func (a *app) worldFlags(command *cobra.Command) *settingFlags {
 	_ = command.RegisterFlagCompletionFunc("set", completeSetting)
 	f.add("python", "python.executable", "the `PATH` of the Python that runs the environment (default: the active one)")
 	command.Flags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	command.Flags().BoolVar(&a.progressJSON, "progress-json", false, "for a program: JSON lines on standard error, and stop when standard input closes")
+	_ = command.Flags().MarkHidden("progress-json")
 	return f
 }
 

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +31,6 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 	flags.add("algo", "algo", "the algorithm's `NAME`: ppo, a2c or dqn (default ppo)")
 	flags.add("steps", "steps", "train for `N` decisions")
 	flags.add("seed", "seed", "seed the run with `N` (default 1)")
-	a.programFlag(command)
 	flags.add("from", "from", "start from the weights of another `RUN`")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
@@ -44,9 +41,9 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 		if err != nil {
 			return err
 		}
-		return a.watch(command, args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+		return a.watch(args[0], func(o surefoot.Options) (surefoot.Result, error) {
 			o.Out = *out
-			return surefoot.Train(ctx, c, o)
+			return surefoot.Train(command.Context(), c, o)
 		})
 	}
 	return command
@@ -63,48 +60,28 @@ those that its weights depend on, such as net.hidden, cannot change.`,
 		Args: one("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	flags := a.worldFlags(command)
-	a.programFlag(command)
 	flags.add("steps", "steps", "train up to a new total of `N` decisions")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
 		if err != nil {
 			return err
 		}
-		return a.watch(command, args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
-			return surefoot.Resume(ctx, args[0], settings, o)
+		return a.watch(args[0], func(o surefoot.Options) (surefoot.Result, error) {
+			return surefoot.Resume(command.Context(), args[0], settings, o)
 		})
 	}
 	return command
 }
 
-type training func(context.Context, surefoot.Options) (surefoot.Result, error)
-
-func (a *app) programFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&a.progressJSON, "progress-json", false, "for a program: JSON lines on standard error, and stop when standard input closes")
-	_ = command.Flags().MarkHidden("progress-json")
-}
-
-// watchForProgram reports progress as lines of JSON. When the program that reads them closes
-// standard input, or dies, the run saves and stops.
-func (a *app) watchForProgram(ctx context.Context, train training) (err error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		_, _ = io.Copy(io.Discard, a.stdin)
-		stop()
-	}()
-	lines := json.NewEncoder(a.stderr)
-	a.result, err = train(ctx, surefoot.Options{Progress: func(p surefoot.Progress) { _ = lines.Encode(p) }})
-	return err
-}
-
 // watch shows a run as it trains, and then says where it is and what to type next.
-func (a *app) watch(command *cobra.Command, title string, train training) (err error) {
+func (a *app) watch(title string, train func(surefoot.Options) (surefoot.Result, error)) (err error) {
 	if a.progressJSON {
-		return a.watchForProgram(command.Context(), train)
+		lines := json.NewEncoder(a.stderr)
+		a.result, err = train(surefoot.Options{Progress: func(p surefoot.Progress) { _ = lines.Encode(p) }})
+		return err
 	}
 	view := display.NewView(a.stderr, title)
-	a.result, err = train(command.Context(), surefoot.Options{Progress: view.Update})
+	a.result, err = train(surefoot.Options{Progress: view.Update})
 	view.Close(a.result)
 	if a.result.Run == "" {
 		return err

@@ -46,7 +46,7 @@ func startProcess(ctx context.Context, python string, output io.Writer) (*proces
 		return nil, nil, err
 	}
 	defer func() { _ = listener.Close() }()
-	p := &process{cmd: exec.Command(python, "-c", launcher), exited: make(chan struct{})} //nolint:noctx // end is gentler than a context's kill
+	p := &process{cmd: exec.Command(python, "-c", launcher), exited: make(chan struct{})}
 	p.cmd.Env, p.cmd.SysProcAttr, p.cmd.WaitDelay = slices.Concat(defaultVariables, os.Environ()), detached(), time.Second
 	p.cmd.Stdout = io.MultiWriter(&p.tail, output)
 	p.cmd.Stderr = p.cmd.Stdout

@@ -23,11 +23,11 @@ type Buffer[T float32 | uint32] interface {
 	Write(offset int, values []T)
 }
 
-// The two kinds of buffer.
-type (
-	Floats = Buffer[float32]
-	Words  = Buffer[uint32]
-)
+// Floats is a buffer of numbers.
+type Floats = Buffer[float32]
+
+// Words is a buffer of indices or bits.
+type Words = Buffer[uint32]
 
 // Fill replaces a buffer's contents and length.
 func Fill[T float32 | uint32](b Buffer[T], values []T) {

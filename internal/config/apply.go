@@ -144,6 +144,9 @@ func (c *Config) Check() Problems {
 	if c.Noise.Min > c.Noise.Max {
 		problems.add("noise.min", c.Noise.Min, fmt.Errorf("it must not be above noise.max, which is %v", c.Noise.Max))
 	}
+	if c.SelfPlay.Latest+c.SelfPlay.Random > 1 {
+		problems.add("self_play.latest", c.SelfPlay.Latest, fmt.Errorf("with self_play.random, which is %v, it comes to more than 1", c.SelfPlay.Random))
+	}
 	if len(c.Net.Hidden) > 64 {
 		problems.add("net.hidden", c.Net.Hidden[:3], fmt.Errorf("it goes on for %d layers; the limit is 64", len(c.Net.Hidden)))
 	}

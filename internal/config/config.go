@@ -72,7 +72,7 @@ type PPO struct {
 	Epochs              int     `toml:"epochs" range:"1,10000" group:"" doc:"Passes over each batch."`
 	Lambda              float64 `toml:"lambda" range:"0,1" group:"" doc:"GAE's trade between bias (0) and variance (1)."`
 	Clip                float64 `toml:"clip" range:"0,10" group:"" doc:"How far the probability ratio may move from 1. 0 is no clipping."`
-	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus."`
+	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus. With opponent=self, its default is 0.1."`
 	ValueWeight         float64 `toml:"value_weight" range:"0,1000" group:"" doc:"The weight of the value loss."`
 	NormalizeAdvantages bool    `toml:"normalize_advantages" group:"" doc:"Give each batch's advantages mean 0 and spread 1."`
 }
@@ -98,6 +98,7 @@ type DQN struct {
 type SelfPlay struct {
 	Pool   int     `toml:"pool" range:"1,1000" fixed:"" doc:"Past selves to keep. They are spread evenly over the run."`
 	Latest float64 `toml:"latest" range:"0,1" doc:"The share of games against the present self."`
+	Random float64 `toml:"random" range:"0,1" doc:"The share against a random player, who reaches positions that no self would."`
 }
 
 // Guard says what to do about findings.

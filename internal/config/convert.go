@@ -18,10 +18,14 @@ type Text string
 func (t Text) value() any {
 	text := strings.TrimSpace(string(t))
 	var holder map[string]any
-	if toml.Unmarshal([]byte("v = "+text), &holder) == nil && len(holder) == 1 && !strings.Contains(text, "#") {
+	if toml.Unmarshal([]byte("v = "+text), &holder) == nil && len(holder) == 1 {
 		switch v := holder["v"].(type) {
-		case bool, int64, float64, string, []any, map[string]any:
+		case string, []any, map[string]any:
 			return v
+		case bool, int64, float64:
+			if !strings.Contains(text, "#") { // which TOML would take for a comment
+				return v
+			}
 		}
 	}
 	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {

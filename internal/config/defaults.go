@@ -2,6 +2,10 @@ package config
 
 import "time"
 
+// SelfPlayEntropy is ppo.entropy's default in self-play, where a policy that soon grows sure of
+// itself never meets the positions in which it is wrong.
+const SelfPlayEntropy = 0.1
+
 // Defaults gives an algorithm's general settings, which are meant to serve a task that they
 // were not tuned on. None may depend on the machine.
 func Defaults(algo string) Config {
@@ -16,7 +20,7 @@ func Defaults(algo string) Config {
 			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, Double: true, Duelling: true, NStep: 3,
 			EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
 		},
-		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3},
+		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3, Random: 0.2},
 		Guard:      Guard{OnFault: "stop"},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
 		Python:     Python{API: "auto", Done: "terminated", Missing: "waiting"},

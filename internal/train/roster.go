@@ -126,5 +126,5 @@ func (g *group) explore(steps int64) {
 
 // pastSelf is the cast.Opponent of self-play.
 func (r *roster) pastSelf(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
-	return r.find(own.Name).selves.pick(b.Episode), nil
+	return r.find(own.Name).selves.pick(b, own)
 }

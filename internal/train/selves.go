@@ -8,7 +8,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
@@ -21,11 +20,12 @@ const SelfPlay = "self"
 type selves struct {
 	config  *config.Config
 	present *rollout.Role
+	random  cast.Opponent
 	past    []*rollout.Role
 }
 
 func newSelves(p *model.Policy, c *config.Config) *selves {
-	s := &selves{config: c, present: cast.Rival(SelfPlay, p)}
+	s := &selves{config: c, present: cast.Rival(SelfPlay, p), random: cast.Scripted(SelfPlay, cast.Random(0))}
 	for range c.SelfPlay.Pool {
 		s.past = append(s.past, cast.Rival(SelfPlay, model.New(p.Design)))
 	}
@@ -33,12 +33,16 @@ func newSelves(p *model.Policy, c *config.Config) *selves {
 	return s
 }
 
-func (s *selves) pick(episode seeds.Seed) *rollout.Role {
-	draw := episode.Named("opponent")
-	if float64(draw>>32)/(1<<32) < s.config.SelfPlay.Latest {
-		return s.present
+// pick is a cast.Opponent.
+func (s *selves) pick(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+	draw, c := b.Episode.Named("opponent"), s.config.SelfPlay
+	switch share := float64(draw>>32) / (1 << 32); {
+	case share < c.Latest:
+		return s.present, nil
+	case share < c.Latest+c.Random:
+		return s.random(b, own)
 	}
-	return s.past[uint32(draw)%uint32(len(s.past))]
+	return s.past[uint32(draw)%uint32(len(s.past))], nil
 }
 
 // advance follows an update that took the run from one count of steps to another.

@@ -49,7 +49,7 @@ func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) {
 	}
 	gapMean, gapSpread := moments(t.gaps)
 	if _, returnSpread := moments(t.returns); returnSpread > 0 {
-		l.explained, l.explains = l.explained+1-math.Pow(gapSpread/returnSpread, 2), l.explains+1
+		l.explained, l.explains = l.explained+1-gapSpread*gapSpread/(returnSpread*returnSpread), l.explains+1
 	}
 	if !c.PPO.NormalizeAdvantages || len(t.gaps) == 1 {
 		gapMean, gapSpread = 0, spread

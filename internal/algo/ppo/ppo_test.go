@@ -108,10 +108,10 @@ func TestLearningDoesNotAllocate(t *testing.T) {
 
 func TestGAEReducesToReturnsAndToOneStepErrors(t *testing.T) {
 	reward, value, got := []float32{1, 2, 4}, []float64{5, 6, 7}, make([]float64, 3)
-	if gae(got, reward, value, 8, 0.5, 1); !slices.Equal(got, []float64{4 - 5, 6 - 6, 8 - 7}) {
+	if gae(got, reward, value, 8, 0.5, 1); !slices.Equal(got, []float64{-1, 0, 1}) {
 		t.Errorf("with lambda 1: %v", got)
 	}
-	if gae(got, reward, value, 8, 0.5, 0); !slices.Equal(got, []float64{4 - 5, 5.5 - 6, 8 - 7}) {
+	if gae(got, reward, value, 8, 0.5, 0); !slices.Equal(got, []float64{-1, -0.5, 1}) {
 		t.Errorf("with lambda 0: %v", got)
 	}
 }

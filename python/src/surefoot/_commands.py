@@ -43,14 +43,14 @@ def train(
         home = None if run is None or (run / CONFIG).exists() else run
         with parcel.delivered(home) as given:
             arguments = ["train", *([f"--out={run}"] if run else []), *_flags_and_environment(given)]
-            return _process.run(arguments, View(progress), saves=True)
+            return _process.run(arguments, View(progress))
 
 
 def resume(run: Folder, *, progress: bool = True, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
     """Go on with a run from its newest checkpoint. Changed settings become the run's own: `steps` is the new total."""
     home = Path(run) if Path(run, CONFIG).is_file() else None
     with _parcel(None, settings, named).delivered(home) as given:
-        return _process.run(["resume", *flags(given), "--", os.fspath(run)], View(progress), saves=True)
+        return _process.run(["resume", *flags(given), "--", os.fspath(run)], View(progress))
 
 
 def evaluate(
@@ -69,13 +69,13 @@ def evaluate(
     """
     with _parcel(environment, settings, named).delivered(None) as given:
         arguments = ["eval", f"--episodes={episodes}", f"--noise={noise}", *flags(given), "--", os.fspath(run)]
-        return _process.run(arguments, View(progress=False), saves=False)
+        return _process.run(arguments, View(progress=False))
 
 
 def check(environment: Environment, *, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
     """Look for faults without training. A fault raises `Fault`, and warnings are in the result's findings."""
     with _parcel(environment, settings, named).delivered(None) as given:
-        return _process.run(["check", *_flags_and_environment(given)], View(progress=False), saves=False)
+        return _process.run(["check", *_flags_and_environment(given)], View(progress=False))
 
 
 def _parcel(environment: Environment | None, settings: Mapping[str, Any] | None, named: dict[str, Any]) -> Parcel:

@@ -22,11 +22,11 @@ DONE, REFUSED, FAULT, INTERRUPTED = 0, 2, 3, 130
 POLL_SECONDS = 0.1
 
 
-def run(arguments: Sequence[str], view: View, *, saves: bool) -> Result:
-    """Run one command. One that `saves` reports its progress, and stops when its standard input closes."""
-    command = [find_binary(), arguments[0], "--json", *["--progress-json"] * saves, *arguments[1:]]
+def run(arguments: Sequence[str], view: View) -> Result:
+    """Run one command. It reports its progress, and stops when its standard input closes."""
+    command = [find_binary(), arguments[0], "--json", "--progress-json", *arguments[1:]]
     with tempfile.TemporaryFile() as output, contextlib.closing(view):
-        trainer = _Trainer(command, output, saves)
+        trainer = _Trainer(command, output)
         interrupted = False
         try:
             trainer.follow(view)
@@ -56,8 +56,7 @@ def run(arguments: Sequence[str], view: View, *, saves: bool) -> Result:
 class _Trainer:
     """The process. Its standard input also closes if Python is killed, so that a run never outlives its caller."""
 
-    def __init__(self, command: list[str], output: IO[bytes], saves: bool) -> None:
-        self.saves = saves
+    def __init__(self, command: list[str], output: IO[bytes]) -> None:
         self.last_words: collections.deque[bytes] = collections.deque(maxlen=40)
         self.reports: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         try:
@@ -92,8 +91,6 @@ class _Trainer:
         assert self.process.stdin is not None
         try:
             self.process.stdin.close()
-            if not self.saves:
-                self.process.terminate()
             while self.process.returncode is None:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     self.process.wait(POLL_SECONDS)
