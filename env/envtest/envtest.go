@@ -1,0 +1,168 @@
+// Package envtest checks, from an ordinary Go test, that a world keeps the contract of
+// package env.
+//
+//	func TestMaze(t *testing.T) {
+//		envtest.Check(t, func() (env.Env, error) { return newMaze(), nil })
+//	}
+package envtest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"runtime/debug"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// Check plays eight episodes of up to 1,000 steps, with random and with extreme legal actions.
+// It fails the test at the first of these, and names the seed, step, agent and field:
+//
+//   - a Spec that is invalid, or that differs between copies of the world
+//   - an error or a panic
+//   - an observation that is not finite, outside its bounds, or none of its categories
+//   - a reward that is not finite
+//   - a mask that leaves no choice
+//   - more agents asked in one step than MaxAgents, or none ever
+//   - a seed that does not repeat, on another copy or after other episodes
+//   - for an [env.Saver], an episode that goes on differently after Save, or after Load
+//
+// newEnv is called many times, and must make a separate world each time.
+func Check(t testing.TB, newEnv func() (env.Env, error)) {
+	t.Helper()
+	c := checker{newEnv: newEnv}
+	if err := c.run(); err != nil {
+		t.Errorf("envtest: %v", err)
+	}
+}
+
+var scripts = []script{
+	{1, random}, {2, random}, {3, random}, {0, random}, {1<<64 - 1, random},
+	{4, lowest}, {5, highest}, {6, extreme},
+}
+
+type checker struct {
+	newEnv func() (env.Env, error)
+	spec   *env.Spec
+}
+
+func (c *checker) run() error {
+	return c.withPlayer(func(veteran *player) error {
+		if _, err := veteran.record(script{7, random}); err != nil {
+			return err
+		}
+		for _, s := range scripts {
+			if err := c.try(s, veteran); err != nil {
+				return err
+			}
+		}
+		if !veteran.everAsked {
+			return errors.New("no agent was ever asked to act")
+		}
+		return nil
+	})
+}
+
+// try records an episode on a new world, and holds every other way of playing it to that record.
+func (c *checker) try(s script, veteran *player) error {
+	var want []moment
+	err := c.withPlayer(func(p *player) (err error) {
+		want, err = p.record(s)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.withPlayer(func(p *player) error { return p.repeat(s, want, 0) }); err != nil {
+		return fmt.Errorf("playing the same seed and actions on a second copy of the world: %w", err)
+	}
+	if err := veteran.repeat(s, want, 0); err != nil {
+		return fmt.Errorf("playing the same seed and actions after other episodes: %w", err)
+	}
+	if _, saves := veteran.world.(env.Saver); !saves {
+		return nil
+	}
+	last := len(want) - 1
+	for _, step := range []int{0, last / 2, last - 1} {
+		if step < 0 || step >= last {
+			continue
+		}
+		if err := c.trySaving(s, want, step, veteran); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) trySaving(s script, want []moment, step int, original *player) error {
+	if err := original.repeat(s, want[:step+1], 0); err != nil {
+		return fmt.Errorf("playing the same seed and actions after other episodes: %w", err)
+	}
+	saved, err := original.save()
+	if err == nil {
+		err = original.repeat(s, want, step+1)
+	}
+	if err != nil {
+		return fmt.Errorf("going on from a Save at step %d: %w", step, err)
+	}
+	return c.withPlayer(func(p *player) error {
+		err := p.load(saved)
+		if err == nil {
+			err = p.repeat(s, want, step+1)
+		}
+		if err != nil {
+			return fmt.Errorf("going on from a Load of what was saved at step %d: %w", step, err)
+		}
+		return nil
+	})
+}
+
+// withPlayer lends a new world, and closes it afterwards.
+func (c *checker) withPlayer(use func(*player) error) (err error) {
+	var world env.Env
+	if err := attempt("making the world", func() (err error) {
+		if world, err = c.newEnv(); err == nil && world == nil {
+			err = errors.New("it is nil")
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	if closer, ok := world.(io.Closer); ok {
+		defer func() {
+			if closing := attempt("Close", closer.Close); err == nil {
+				err = closing
+			}
+		}()
+	}
+	if err := attempt("Spec", func() error { return c.checkSpec(world.Spec()) }); err != nil {
+		return err
+	}
+	return use(&player{world: world, driver: env.NewDriver(*c.spec), maxAgents: c.spec.MaxAgents})
+}
+
+func (c *checker) checkSpec(spec env.Spec) error {
+	if c.spec == nil {
+		c.spec = &spec
+		return spec.Validate()
+	}
+	if !reflect.DeepEqual(spec, *c.spec) {
+		return fmt.Errorf("one copy of the world gave %+v, and another %+v", *c.spec, spec)
+	}
+	return nil
+}
+
+// attempt calls the world's own code, and names the call in any error or panic.
+func attempt(call string, do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s panicked: %v\n%s", call, cause, debug.Stack())
+		}
+	}()
+	if err := do(); err != nil {
+		return fmt.Errorf("%s: %w", call, err)
+	}
+	return nil
+}

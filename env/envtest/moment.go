@@ -1,0 +1,132 @@
+package envtest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// moment is a copy of all that the trainer would read from one Reset or Step.
+type moment struct {
+	agents  []agent
+	over    env.Ending
+	counted []string
+}
+
+type agent struct {
+	name         string
+	slot         int
+	group        env.Group
+	reward       float64
+	ending       env.Ending
+	asked, final *view // nil if there is none to read
+}
+
+// view is an observation with its mask.
+type view struct {
+	obs   []float32
+	legal []bool
+}
+
+var endings = [...]string{env.Running: "none", env.Dropped: "Dropped", env.Truncated: "Truncated", env.Terminated: "Terminated"}
+
+func capture(d *env.Driver) moment {
+	agents, over := d.Finish()
+	m := moment{over: over, counted: slices.Sorted(slices.Values(d.Counted()))}
+	for _, a := range agents {
+		kept := agent{name: a.Name, slot: a.Slot, group: d.Groups()[a.Group], reward: a.Reward, ending: a.Ending}
+		if a.Asked {
+			kept.asked = &view{slices.Clone(a.Obs), slices.Clone(a.Legal)}
+		}
+		if a.Ending == env.Truncated {
+			kept.final = &view{slices.Clone(a.Final), slices.Clone(a.FinalLegal)}
+		}
+		m.agents = append(m.agents, kept)
+	}
+	return m
+}
+
+func (m moment) size() (values int) {
+	for _, a := range m.agents {
+		obs, mask, _ := a.group.Sizes()
+		values += obs + mask
+	}
+	return values
+}
+
+func (a agent) title() string {
+	if a.name == "" {
+		return fmt.Sprintf("the agent in slot %d", a.slot)
+	}
+	return fmt.Sprintf("agent %s in slot %d", a.name, a.slot)
+}
+
+func (m moment) titles() (titles []string) {
+	for _, a := range m.agents {
+		titles = append(titles, a.title())
+	}
+	return titles
+}
+
+func (m moment) differsFrom(want moment) error {
+	if got, want := m.titles(), want.titles(); !slices.Equal(got, want) {
+		return changed("the order of agents", fmt.Sprintf("%q", got), fmt.Sprintf("%q", want))
+	}
+	for i, a := range m.agents {
+		if err := a.differsFrom(want.agents[i]); err != nil {
+			return fmt.Errorf("%s: %w", a.title(), err)
+		}
+	}
+	switch {
+	case m.over != want.over:
+		return changed("the episode's ending", endings[m.over], endings[want.over])
+	case !slices.Equal(m.counted, want.counted):
+		return changed("what is counted", m.counted, want.counted)
+	}
+	return nil
+}
+
+func (a agent) differsFrom(want agent) error {
+	switch {
+	case a.group.Name != want.group.Name:
+		return changed("its group", a.group.Name, want.group.Name)
+	case a.reward != want.reward:
+		return changed("its reward", a.reward, want.reward)
+	case a.ending != want.ending:
+		return changed("its ending", endings[a.ending], endings[want.ending])
+	case (a.asked == nil) != (want.asked == nil):
+		return changed("whether it is asked", a.asked != nil, want.asked != nil)
+	}
+	if err := a.final.differsFrom(want.final, a.group, "final "); err != nil {
+		return err
+	}
+	return a.asked.differsFrom(want.asked, a.group, "")
+}
+
+func (v *view) differsFrom(want *view, g env.Group, which string) error {
+	if v == nil {
+		return nil
+	}
+	place := 0
+	for _, field := range g.Observation {
+		for i := range field.Size() {
+			if v.obs[place] != want.obs[place] {
+				return changed(which+"observation "+valueName(field.Name, field.Shape, i), v.obs[place], want.obs[place])
+			}
+			place++
+		}
+	}
+	rest := want.legal
+	for _, d := range decisions(g, v.legal) {
+		if before := rest[:len(d.legal)]; !slices.Equal(d.legal, before) {
+			return changed("the "+which+"mask of "+d.name(), d.legal, before)
+		}
+		rest = rest[len(d.legal):]
+	}
+	return nil
+}
+
+func changed(what string, got, want any) error {
+	return fmt.Errorf("%s is %v, and was %v the first time", what, got, want)
+}
