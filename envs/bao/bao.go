@@ -24,7 +24,8 @@ var Definition = env.Definition{
 			worlds = 64
 			learning_rate = 5e-4
 			dqn = {batch = 256, buffer = 1_000_000, learn_every = 64, sync_every = 10_000}`,
-		"ppo": `steps = 1_000_000`,
+		"ppo": `steps = 1_000_000
+			opponent = "self"`,
 	},
 }
 
