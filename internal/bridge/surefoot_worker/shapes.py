@@ -73,7 +73,7 @@ def _shape_of(env: Any) -> type[World]:
 class Undecided(Single):
     """A plain class with one pair of spaces. Its first observation tells whether it has one agent or many."""
 
-    max_agents = 0
+    max_agents, alone = 0, False
 
     def __init__(self, env: Any, worker: Worker) -> None:
         super().__init__(env, worker)

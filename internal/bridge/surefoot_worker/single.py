@@ -17,7 +17,7 @@ SAME_SPACES = "One policy serves them all, so the spaces may not depend on chanc
 
 
 class Single(World):
-    max_agents = 1
+    max_agents, alone = 1, True
 
     def __init__(self, env: Any, worker: Worker) -> None:
         super().__init__(env, worker)

@@ -26,7 +26,7 @@ class Worker(NamedTuple):
 class World:
     """The user's environment, behind the trainer's contract."""
 
-    max_agents, endless = 0, False
+    max_agents, alone, endless = 0, False, False
     # Whether mask methods may take an agent's id.
     names_agents = False
 
@@ -47,7 +47,7 @@ class World:
 
     def spec(self) -> dict[str, Any]:
         groups = [group.describe() for group in self.worker.groups.known]
-        return {"groups": groups, "max_agents": self.max_agents, "endless": self.endless}
+        return {"groups": groups, "max_agents": self.max_agents, "alone": self.alone, "endless": self.endless}
 
     def begin(self, low: int, high: int, reseed: bool) -> None:
         """Reset, with the two halves of the episode's seed, and write the frame."""
