@@ -57,12 +57,12 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 
 // anchorFile reads the paths in a file of settings from that file's folder, where they exist there.
 func anchorFile(settings Settings, folder string) {
-	for _, key := range []string{"environment", "from", "opponent", "python.mask", "python.legal_actions"} {
-		value := settings.Word(key, "")
-		path, rest := value, ""
-		if file, name, ok := bridge.CutFile(value); ok {
+	for key := range settings {
+		isSource := key == "from" || (strings.HasPrefix(key, "groups.") && strings.HasSuffix(key, ".from"))
+		path, rest := settings.Word(key, ""), ""
+		if file, name, ok := bridge.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
-		} else if key != "from" && !exists(filepath.Join(folder, path, rundir.ConfigFile)) {
+		} else if !isSource && (key != "opponent" || !exists(filepath.Join(folder, path, rundir.ConfigFile))) {
 			continue
 		}
 		if exists(filepath.Join(folder, path)) && path != "" && !filepath.IsAbs(path) {
@@ -73,17 +73,11 @@ func anchorFile(settings Settings, folder string) {
 
 // inherit gives the settings that the weights of a run depend on.
 func inherit(run string) (Settings, error) {
-	inherited := Settings{}
 	if run == "" {
-		return inherited, nil
+		return nil, nil
 	}
 	all, err := rundir.ReadSettings(run)
-	for _, s := range config.All {
-		if value, ok := all[s.Key]; ok && s.Fixed && s.Key != "seed" {
-			inherited[s.Key] = value
-		}
-	}
-	return inherited, err
+	return all.Inherited(), err
 }
 
 // runConfig gives the settings of a run as they are stored, and as changed.

@@ -75,6 +75,7 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 		"nearest is env.g":               {"pendulum", surefoot.Settings{"env.gravity": 1}},
 		"greedy, search":                 {"bao", surefoot.Settings{"opponent": "gredy"}},
 		"only one agent":                 {"cartpole", surefoot.Settings{"opponent": "random"}},
+		"is a third":                     {"traffic", surefoot.Settings{"opponent": "random", "worlds": 2}},
 		"groups are: default":            {"cartpole", surefoot.Settings{"groups.cars.gamma": 0.5}},
 		"every group is frozen":          {"cartpole", surefoot.Settings{"groups.default.frozen": true}},
 		"obs was floats of shape [4]":    {"acrobot", surefoot.Settings{"from": trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run}},
@@ -98,6 +99,32 @@ func TestResumeRefusesWhatTheWeightsDependOn(t *testing.T) {
 	expect(t, err, "the run began with [64, 64]")
 	_, err = surefoot.Resume(t.Context(), run, surefoot.Settings{"environment": "acrobot"}, surefoot.Options{})
 	expect(t, err, "obs was floats of shape [4], and is now floats of shape [6]", "action was discrete from 0 to 1")
+	for _, key := range []string{"groups.default.net.activation", "groups.all.agents", "from"} {
+		_, err = surefoot.Resume(t.Context(), run, surefoot.Settings{key: "relu"}, surefoot.Options{})
+		expect(t, err, key+" = ", "cannot change it")
+	}
+}
+
+func TestARefusedResumeLeavesTheRunAsItWas(t *testing.T) {
+	run := trained(t, "traffic", surefoot.Settings{"steps": 100}).Run
+	before := read(t, run, "config.toml")
+	_, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 9000, "opponent": "random"}, surefoot.Options{})
+	if expect(t, err, "is a third"); string(read(t, run, "config.toml")) != string(before) {
+		t.Error("the settings changed")
+	}
+}
+
+func TestARunInWhichNobodyLearnsSaysSo(t *testing.T) {
+	_, err := attempt(t, "bao", surefoot.Settings{"worlds": 1, "groups.all.agents": "*", "groups.all.frozen": true})
+	expect(t, err, "fault group.frozen")
+}
+
+func TestANewRunKeepsItsSourcesGroupsAndTakesNewNoise(t *testing.T) {
+	source := trained(t, "pendulum", surefoot.Settings{"steps": 1, "groups.all.agents": "*", "groups.all.net.hidden": 5, "learning_rate": 0}).Run
+	p := policies(t, trained(t, "pendulum", surefoot.Settings{"steps": 1, "from": source, "noise.initial": 1, "learning_rate": 0}).Run)[0]
+	if logStd := p.Params.Data[p.LogStd.Offset]; p.Design.Name != "all" || p.Design.Hidden[0] != 5 || logStd != 0 {
+		t.Errorf("the policy is %+v, with a log spread of %v", p.Design, logStd)
+	}
 }
 
 func TestEvaluationAlwaysEndsAndDoesNotDependOnWorlds(t *testing.T) {

@@ -48,6 +48,12 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		}
 		return reward, end
 	}
+	prize := func(p *puzzle, key int) (float64, env.Ending) { // the last key decides between two large prizes
+		if p.state = p.age / 29; p.age < 30 {
+			return -1.0 / 128, env.Running
+		}
+		return []float64{50, 100, 50}[key], env.Terminated
+	}
 	units := func(p *puzzle, obs []float32, _ []bool) {
 		if obs[0], obs[1], obs[2] = obs[0]+1e6, obs[1]*1e-7, obs[2]*1e12; p.total == 30 {
 			obs[1] = 1e35
@@ -65,6 +71,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn"}, nil},
 		"reward-offset":     {rules{start: anyState, step: offset}, rules{start: anyState, step: echo}, 10, onPolicy, nil},
 		"wild-reward":       {rules{start: anyState, step: wild}, rules{start: anyState, step: echo}, 10, onPolicy, []string{"reward.outlier"}},
+		"large-prize":       {rules{step: prize}, rules{step: prize}, 100 - 29.0/128, all, nil},
 		"odd-units":         {rules{anyState, echo, units}, rules{anyState, echo, func(p *puzzle, obs []float32, l []bool) { p.total = 0; units(p, obs, l) }}, 10, all, nil},
 	} {
 		world, judged := c.trained.register(name), c.judged.register(name+"-judged")

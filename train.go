@@ -3,6 +3,7 @@ package surefoot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -29,9 +30,23 @@ func Train(ctx context.Context, c Config, o Options) (Result, error) {
 			return report.Failure(err)
 		}
 	}
-	return withSession(ctx, &c, func(s *session) (Result, error) {
-		return s.train(ctx, &c, train.Start{}, o, func() (*rundir.Dir, error) { return rundir.Create(o.Out, &c) })
+	var dir *rundir.Dir
+	result, err := withSession(ctx, &c, func(s *session) (Result, error) {
+		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
+			dir, err = rundir.Create(o.Out, &c)
+			return dir, err
+		})
 	})
+	if dir != nil && refusedAtBirth(result, err) {
+		dir.Discard()
+	}
+	return result, err
+}
+
+// refusedAtBirth reports whether a run was refused for something that only its first agents showed.
+func refusedAtBirth(r Result, err error) bool {
+	_, refused := errors.AsType[*Refusal](err)
+	return refused && r.Run == ""
 }
 
 // train readies the trainer, and only then opens the run's folder, so that a refusal leaves nothing behind.
@@ -94,12 +109,16 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 		s.Log.AddAll(passed)
 		start := train.Start{Own: checkpoint, SameWorlds: worldSettings(&c) == worldSettings(&stored)}
 		checkpoint = nil // it may be large, and is not needed once it has been read
-		return s.train(ctx, &c, start, o, func() (*rundir.Dir, error) {
+		result, err := s.train(ctx, &c, start, o, func() (*rundir.Dir, error) {
 			if len(changes) == 0 {
 				return dir, nil
 			}
 			return dir, dir.WriteConfig(&c)
 		})
+		if len(changes) > 0 && refusedAtBirth(result, err) {
+			err = errors.Join(err, dir.WriteConfig(&stored))
+		}
+		return result, err
 	})
 }
 

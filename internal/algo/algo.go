@@ -86,7 +86,7 @@ func (s Setup) HoldRewards(batch []*rollout.Stretch, limit float64) {
 	}
 	if held > 0 {
 		f := finding.New(finding.Warning, "reward.outlier",
-			fmt.Sprintf("group %s got a reward of %s, hundreds of times its usual size", s.Group.Name, schema.Number(wildest)),
+			fmt.Sprintf("group %s got a reward of %s, tens of thousands of times its usual size", s.Group.Name, schema.Number(wildest)),
 			fmt.Sprintf("It was learned from as %s; the returns reported keep all of it.", schema.Number(math.Copysign(limit, wildest))),
 			"If it is a mistake, mend the environment. If it is meant, --set normalize.rewards=false learns from it whole.")
 		f.Count = held

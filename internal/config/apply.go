@@ -180,10 +180,40 @@ func (c *Config) FitEnv(declared map[string]any) Problems {
 // CheckChange finds the settings that differ from before, though a run that has begun depends on them.
 func (c *Config) CheckChange(before *Config) Problems {
 	var problems Problems
+	check := func(key string, now, was any) {
+		if Format(now) != Format(was) {
+			problems.add(key, now, fmt.Errorf("the run began with %s, and cannot change it; start a new run, with --from if the networks are the same", Format(was)))
+		}
+	}
 	for _, s := range All {
-		if was := Format(s.Value(before)); s.Fixed && Format(s.Value(c)) != was {
-			problems.add(s.Key, s.Value(c), fmt.Errorf("the run began with %s, and cannot change it; start a new run", was))
+		if s.Fixed {
+			check(s.Key, s.Value(c), s.Value(before))
+		}
+	}
+	for i, names := 0, c.GroupNames(); i < len(names) && problems == nil; i++ {
+		prefix, now, was := "groups."+names[i]+".", c.Groups[names[i]], before.Groups[names[i]]
+		check(prefix+"agents", now.Agents, was.Agents)
+		check(prefix+"from", now.From, was.From)
+		for _, s := range All {
+			if s.Fixed {
+				check(prefix+s.Key, s.Value(c.ForGroup(names[i])), s.Value(before.ForGroup(names[i])))
+			}
 		}
 	}
 	return problems
+}
+
+// Inherited picks, from a run's settings, those that a run which starts from its weights needs.
+func (s Settings) Inherited() Settings {
+	inherited := Settings{}
+	for key, value := range s {
+		own := key
+		if rest, inGroup := strings.CutPrefix(key, "groups."); inGroup {
+			_, own, _ = strings.Cut(rest, ".")
+		}
+		if setting, _ := lookup(own); (setting.Fixed && own != "seed" && own != "from") || own == "agents" || own == "noise.initial" {
+			inherited[key] = value
+		}
+	}
+	return inherited
 }

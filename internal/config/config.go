@@ -10,7 +10,7 @@ type Config struct {
 	Algo        string `toml:"algo" oneof:"ppo a2c dqn" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
-	From        string `toml:"from" doc:"A run whose weights this one starts from."`
+	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`
 
 	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment."`
 	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds. 0 is one for each core."`
@@ -60,7 +60,7 @@ type Normalize struct {
 
 // Noise is the spread of continuous actions, on the policy's scale of -1 to 1.
 type Noise struct {
-	Initial float64 `toml:"initial" range:"1e-4,100" doc:"The standard deviation of continuous actions at the start; their range is -1 to 1."`
+	Initial float64 `toml:"initial" range:"1e-4,100" doc:"The standard deviation of continuous actions at the start, or on a resume that changes it; their range is -1 to 1. It is held between the next two."`
 	Min     float64 `toml:"min" range:"1e-4,100" doc:"The least that it may learn to be."`
 	Max     float64 `toml:"max" range:"1e-4,100" doc:"The most that it may learn to be."`
 }

@@ -18,6 +18,7 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		"steps=1e6": int64(1e6), "steps=20_000": int64(20_000), "steps= 5 ": int64(5), "gamma=.5": 0.5, "gamma=1": 1.0,
 		"reseed=False": false, "algo=A2C": "a2c", `algo="dqn"`: "dqn", "python.mask=123": "123",
 		"net.hidden=[8, 9]": []int{8, 9}, "net.hidden=8,9": []int{8, 9}, "net.hidden=8": []int{8}, "net.hidden=[]": []int{},
+		"python.path=[c]ar,car_[0-4]": []string{"[c]ar", "car_[0-4]"}, "python.path=0": []string{"0"}, "python.path=[a, b]": []string{"a", "b"},
 		"checkpoint.every=90": (90 * time.Second).String(), "checkpoint.every=2m": (2 * time.Minute).String(),
 	} {
 		key, value, _ := strings.Cut(typed, "=")

@@ -103,8 +103,12 @@ func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 			elements = append(elements, element.Interface())
 		}
 	case reflect.String:
-		for part := range strings.SplitSeq(v.String(), ",") {
-			if part = strings.Trim(part, "[] "); part != "" {
+		text := strings.TrimSpace(v.String())
+		if strings.HasPrefix(text, "[") && strings.Index(text, "]") == len(text)-1 {
+			text = text[1 : len(text)-1]
+		}
+		for part := range strings.SplitSeq(text, ",") {
+			if part = strings.TrimSpace(part); part != "" {
 				elements = append(elements, Text(part))
 			}
 		}
@@ -113,6 +117,9 @@ func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 	}
 	result := reflect.MakeSlice(t, 0, len(elements))
 	for _, element := range elements {
+		if id, ok := element.(int64); ok { // an agent's id may be a number
+			element = Text(strconv.FormatInt(id, 10))
+		}
 		converted, err := convert(element, t.Elem())
 		if err != nil {
 			return v, errors.New("it is a list, and each element of " + err.Error())

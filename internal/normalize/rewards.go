@@ -8,9 +8,15 @@ type Rewards struct {
 	Exponents [256]int64 `json:"exponents"`
 }
 
-// wildRatio is how many times the usual size a reward may be. It is well over the usual
-// horizon of 100 steps, so a rare prize that is held to it still outweighs all the small change.
-const wildRatio = 256
+// Sizes are in doublings of the usual size. A prize may be far larger than the small change around
+// it, so only what is larger still is wild, and even that is believed once it has recurred.
+const (
+	prizeDoublings, recurringDoublings = 15, 24
+	recurrences                        = 100
+	// leastLimit is well over the usual horizon of 100 steps, so a wild reward that is held to
+	// it still outweighs all the small change.
+	leastLimit = 8
+)
 
 // Add counts rewards. Zeros say nothing about size.
 func (r *Rewards) Add(rewards []float32) {
@@ -19,22 +25,41 @@ func (r *Rewards) Add(rewards []float32) {
 	}
 }
 
-// Usual is a power of two that bounds 95% of the rewards that are not zero, or 0 if all are.
-func (r *Rewards) Usual() float64 {
+// usual is the exponent that bounds 95% of the rewards that are not zero, or 0 if all are.
+func (r *Rewards) usual() int {
 	var total, seen int64
 	for _, count := range r.Exponents[1:] {
 		total += count
 	}
 	for exponent, count := range r.Exponents[1:] {
 		if seen += count; seen > 0 && seen >= total-total/20 {
-			return math.Ldexp(1, exponent-125)
+			return exponent + 1
 		}
 	}
 	return 0
 }
 
-// Limit is the largest reward that is believed.
-func (r *Rewards) Limit() float64 { return wildRatio * r.Usual() }
+// bound gives the power of two above the largest believable size that has come this often,
+// or if that is less, above the usual size doubled so many times. It is 0 if all rewards are.
+func (r *Rewards) bound(times int64, doublings int) float64 {
+	usual := r.usual()
+	if usual == 0 {
+		return 0
+	}
+	top := usual + doublings
+	for exponent := top + 1; exponent <= min(usual+recurringDoublings, len(r.Exponents)-1); exponent++ {
+		if count := r.Exponents[exponent]; count >= recurrences || (count >= times && exponent <= usual+prizeDoublings) {
+			top = exponent
+		}
+	}
+	return math.Ldexp(1, top-126)
+}
+
+// Limit is what a wild reward is held to. No other reward reaches it. 0 is no limit.
+func (r *Rewards) Limit() float64 { return r.bound(1, leastLimit) }
+
+// Unit is a size in which the usual reward is about 1, unless a recurring prize would then be over 16.
+func (r *Rewards) Unit() float64 { return r.bound(recurrences/2, 3) / 16 }
 
 // Values is the running scale of returns. A critic learns (return-Mean)/Spread.
 type Values struct {

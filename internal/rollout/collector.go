@@ -13,8 +13,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/team"
 )
 
-// maxEmptyTicks is how long every world may go with no decision before that is a fault.
-const maxEmptyTicks = 1_000_000
+// How long every world may go with no decision, or with none by a learner, before that is a fault.
+const maxEmptyTicks, maxIdleTicks = 1_000_000, 10_000
 
 // ErrHalted is the result of collecting after Halt.
 var ErrHalted = errors.New("collecting was halted")
@@ -104,9 +104,12 @@ func (c *Collector) Collect(steps int64) error {
 			return err
 		}
 		if empty += ticks; c.Steps() > before {
-			empty = 0
+			empty, c.crews[0].othersActed = 0, false
+		} else if empty >= maxIdleTicks && c.crews[0].othersActed {
+			return finding.New(finding.Fault, "group.frozen", fmt.Sprintf("for %d steps, only frozen groups and opponents have acted, so nothing is learning", empty),
+				"Look at the groups.NAME.frozen, opponent and seat settings.")
 		} else if empty >= maxEmptyTicks {
-			return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no learning agent has been asked to act in %d steps of any world", empty),
+			return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no agent has been asked to act in %d steps of any world", empty),
 				"A world may be empty for a while, but some agent must get an observation that needs an action.")
 		}
 	}

@@ -20,6 +20,7 @@ type crew struct {
 	spare, lent []*Stretch
 
 	err          error
+	othersActed  bool // the latest decisions were not a learner's
 	steps        atomic.Int64
 	acting, busy time.Duration
 }

@@ -60,6 +60,7 @@ func (c *crew) decide() error {
 		if q.role.Learns {
 			c.steps.Add(int64(len(q.waiting)))
 		}
+		c.othersActed = !q.role.Learns
 		q.waiting = q.waiting[:0]
 	}
 	return nil

@@ -106,6 +106,13 @@ func lock(path string) (*Dir, error) {
 // Close lets other processes write to the run.
 func (d *Dir) Close() error { return d.lock.Unlock() }
 
+// Discard removes a new run that did no work. The folder stays if anything else is in it.
+func (d *Dir) Discard() {
+	for _, name := range []string{ConfigFile, MetricsFile, OutputFile, lockFile, ""} {
+		_ = os.Remove(filepath.Join(d.Path, name))
+	}
+}
+
 // ReadSettings reads the settings of the run at path.
 func ReadSettings(path string) (config.Settings, error) {
 	file := filepath.Join(path, ConfigFile)

@@ -100,6 +100,9 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	for i := 0; i < len(spec.Groups) && c.Algo == "dqn" && err == nil; i++ {
 		err = dqn.Check(spec.Groups[i])
 	}
+	if c.Opponent == SelfPlay && c.Seat != "either" && len(spec.Groups) == 2 {
+		err = finding.Refuse("in self-play between two groups, the learner must take both seats, or one group would never learn", "Leave out the seat setting.")
+	}
 	if err == nil && start.Own != nil {
 		err = t.restore(start.Own, start.SameWorlds)
 	}
@@ -142,6 +145,9 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.abandoned = true
+	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.Steps == t.firstStep {
+		return report.Failure(errors.Join(err, t.awaitSave())) // an agent's birth showed it, before any work
+	}
 	if fault, ok := errors.AsType[*finding.Finding](err); ok {
 		t.Log.Add(fault)
 	}

@@ -52,7 +52,7 @@ type state struct {
 	Unsynced     int64                  `json:"unsynced"`
 	Observations normalize.Observations `json:"observations"`
 	Rewards      normalize.Rewards      `json:"rewards"`
-	// RewardUnit is fixed once it is known, since every learned value is measured in it.
+	// RewardUnit is what every learned value is measured in. It grows if larger prizes turn up.
 	RewardUnit float64 `json:"reward_unit"`
 }
 
@@ -190,9 +190,24 @@ func (l *Learner) draw(at algo.Progress) replay.Draw {
 		Rows: c.DQN.Batch, Steps: c.DQN.NStep, Gamma: float32(c.Gamma), RewardLimit: math.MaxFloat32, RewardScale: 1,
 		Correction: 0.4 + 0.6*min(1, float64(at.Steps)/float64(c.Steps)),
 	}
-	if usual := l.Rewards.Usual(); c.Normalize.Rewards && usual > 0 {
-		l.RewardUnit = cmp.Or(l.RewardUnit, usual/2)
+	if unit := l.Rewards.Unit(); c.Normalize.Rewards && unit > 0 {
+		if unit > 2*l.RewardUnit {
+			l.changeUnit(unit)
+		}
 		d.RewardLimit, d.RewardScale = float32(min(l.Rewards.Limit(), math.MaxFloat32)), float32(1/l.RewardUnit)
 	}
 	return d
+}
+
+// changeUnit scales both networks' outputs, so that the values that they stand for stay the same.
+func (l *Learner) changeUnit(unit float64) {
+	last := l.policy.Net[len(l.policy.Net)-1]
+	for _, params := range []compute.Floats{l.params, l.target} {
+		flat := compute.Contents(params)
+		for i := last.Weights.Offset; i < last.Bias.Offset+last.Bias.Columns; i++ {
+			flat[i] *= float32(cmp.Or(l.RewardUnit, unit) / unit)
+		}
+		params.Write(0, flat)
+	}
+	l.RewardUnit = unit
 }

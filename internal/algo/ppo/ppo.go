@@ -42,7 +42,9 @@ type state struct {
 	Observations normalize.Observations `json:"observations"`
 	Rewards      normalize.Rewards      `json:"rewards"`
 	Values       normalize.Values       `json:"values"`
-	Offset       offset                 `json:"offset"`
+	// InitialNoise is the setting as it was when the noise was last set from it.
+	InitialNoise float64 `json:"initial_noise"`
+	Offset       offset  `json:"offset"`
 }
 
 // New makes a learner with fresh weights.
@@ -58,9 +60,6 @@ func New(setup algo.Setup) (*Learner, error) {
 	flat, rng := make([]float32, l.layout.Size), setup.Seed.Named("weights").Rand()
 	l.policy.Net.Init(flat, rng, 0.01)
 	l.critic.Init(flat, rng, 1)
-	for i := range l.policy.LogStd.Columns {
-		nn.Row(flat, l.policy.LogStd, 0)[i] = float32(math.Log(c.Noise.Initial))
-	}
 	l.setParams(flat)
 
 	var err error
@@ -170,13 +169,17 @@ func (l *Learner) logStdBounds() (low, high float32) {
 	return float32(math.Log(l.Config.Noise.Min)), float32(math.Log(l.Config.Noise.Max))
 }
 
-// setParams replaces all the weights. The noise is brought within its bounds, which may be new.
+// setParams replaces all the weights. The noise follows its settings, which may be new.
 func (l *Learner) setParams(flat []float32) {
 	low, high := l.logStdBounds()
 	logStds := nn.Row(flat, l.policy.LogStd, 0)
 	for i, v := range logStds {
+		if l.InitialNoise != l.Config.Noise.Initial {
+			v = float32(math.Log(l.Config.Noise.Initial))
+		}
 		logStds[i] = min(max(v, low), high)
 	}
+	l.InitialNoise = l.Config.Noise.Initial
 	l.params.Write(0, flat)
 	copy(l.policy.Params.Data, flat)
 }

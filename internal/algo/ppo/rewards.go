@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/normalize"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
@@ -14,7 +15,7 @@ func (l *Learner) tameRewards(batch []*rollout.Stretch) {
 		l.Offset.find(batch)
 	}
 	if l.Offset.Value != 0 && !l.Offset.harmless(batch) {
-		l.state = state{Updates: l.Updates, Observations: l.Observations} // the scales were those of other rewards
+		l.Offset, l.Rewards, l.Values = offset{}, normalize.Rewards{}, normalize.Values{} // the scales were those of other rewards
 	}
 	for _, s := range batch {
 		for i := 0; l.Offset.Value != 0 && i < s.Len(); i++ {
