@@ -18,7 +18,9 @@ from stable_baselines3.common.evaluation import evaluate_policy  # noqa: E402
 def ppo(width: int) -> Any:
     worlds = make_vec_env("CartPole-v1", 64, seed=1)
     networks = {"net_arch": [width, width]}
-    return PPO("MlpPolicy", worlds, n_steps=128, batch_size=2048, n_epochs=4, policy_kwargs=networks, device="cpu", seed=1)
+    return PPO(
+        "MlpPolicy", worlds, n_steps=128, batch_size=2048, n_epochs=4, policy_kwargs=networks, device="cpu", seed=1
+    )
 
 
 def dqn() -> Any:

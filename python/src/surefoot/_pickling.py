@@ -9,7 +9,7 @@ import os
 from types import CodeType
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
+import cloudpickle
 
 
 class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]

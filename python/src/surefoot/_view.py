@@ -19,7 +19,7 @@ class View:
     def show(self, result: Result, total: int = 0) -> None:
         if self.bar is None and self.progress and total:
             # It is imported here so that acting needs NumPy alone.
-            from tqdm.auto import tqdm  # type: ignore[import-untyped]
+            from tqdm.auto import tqdm
 
             name = result.run.name if result.run else None
             self.bar = tqdm(desc=name, total=total, initial=min(result.steps, total), unit=" steps", unit_scale=True)

@@ -38,7 +38,9 @@ def score(params, obs, mask, action, activation):
     out = forward(params, "actor", obs, activation)
     choice = Categorical(logits=out[:, :3].masked_fill(~mask, -torch.inf))
     button, reals = Bernoulli(logits=out[:, 4] - out[:, 3]), Normal(out[:, 5:], params["log_std"].exp())
-    log_prob = choice.log_prob(action[:, 0].long()) + button.log_prob(action[:, 1]) + reals.log_prob(action[:, 2:]).sum(1)
+    log_prob = (
+        choice.log_prob(action[:, 0].long()) + button.log_prob(action[:, 1]) + reals.log_prob(action[:, 2:]).sum(1)
+    )
     return log_prob, choice.entropy() + button.entropy() + reals.entropy().sum(1)
 
 
@@ -48,7 +50,9 @@ def stretch(params, steps, terminated, activation):
     choice, mask = torch.randint(3, (steps,)), torch.rand(rows, 3) < 0.6
     mask[range(steps), choice] = True
     action = torch.cat([choice[:, None], torch.randint(2, (steps, 1)), rounded(steps, 2)], 1)
-    old = (score(params, obs[:steps], mask[:steps], action, activation)[0] + rounded(steps, spread=0.2)).round(decimals=3)
+    old = (score(params, obs[:steps], mask[:steps], action, activation)[0] + rounded(steps, spread=0.2)).round(
+        decimals=3
+    )
     reward, value = rounded(steps), forward(params, "critic", obs, activation)[:, 0].tolist() + [0.0] * terminated
     deltas = [float(reward[t]) + GAMMA * value[t + 1] - value[t] for t in range(steps)]
     gaps = torch.tensor([sum((GAMMA * LAMBDA) ** k * d for k, d in enumerate(deltas[t:])) for t in range(steps)])

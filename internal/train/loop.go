@@ -1,0 +1,98 @@
+package train
+
+import (
+	"context"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+)
+
+// An interrupted run must save the worlds as they were at an update. After a quick batch it
+// simply waits for the next. Before a slow one, it takes a snapshot, so that it need not.
+const slowBatch = 200 * time.Millisecond
+
+func (t *Trainer) loop(ctx context.Context) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for collecting := slowBatch; t.Steps < t.config.Steps; {
+		if t.collector.Count(&t.Snapshot); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if len(t.saving) > 0 {
+			if err := t.awaitSave(); err != nil {
+				return err
+			}
+		}
+		if time.Since(t.savedAt) >= t.config.Checkpoint.Every && (t.saving == nil || t.config.Checkpoint.Every == 0) {
+			if err := t.save(); err != nil {
+				return err
+			}
+		} else if collecting >= slowBatch {
+			if err := t.collector.Save(&t.Snapshot); err != nil {
+				return err
+			}
+		}
+		full := t.batchSize()
+		wanted, began := min(full, t.config.Steps-t.Steps), time.Now()
+		if err := t.collect(wanted); err != nil {
+			return err
+		}
+		collecting = time.Since(began)
+		at := algo.Progress{Steps: t.Steps, Fullness: 1}
+		if t.Steps > 0 {
+			at.Fullness = float64(wanted) / float64(full)
+		}
+		if err := t.learn(at); err != nil {
+			return err
+		}
+		t.recorder.spent(collecting, time.Since(began)-collecting)
+		if err := t.record(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// batchSize is the steps to collect between updates.
+func (t *Trainer) batchSize() int64 {
+	if t.config.Algo == "dqn" {
+		return t.config.DQN.LearnEvery
+	}
+	return int64(t.config.PPO.Batch)
+}
+
+func (t *Trainer) collect(steps int64) error {
+	t.midBatch = true
+	t.mu.Unlock()
+	err := t.collector.Collect(steps)
+	t.mu.Lock()
+	if t.abandoned {
+		return rollout.ErrHalted
+	}
+	if err == nil {
+		t.collector.Harvest()
+		t.midBatch = false
+	}
+	return err
+}
+
+func (t *Trainer) learn(at algo.Progress) error {
+	t.Steps = t.firstStep + t.collector.Steps()
+	for _, g := range t.roster.list() {
+		g.score.add(g.role.Harvest.Lives)
+		if err := g.learner.Learn(g.role.Harvest.Stretches, at); err != nil {
+			return err
+		}
+		if g.explore(t.Steps); g.selves != nil {
+			g.selves.advance(at.Steps, t.Steps)
+		}
+	}
+	t.roster.steps = t.Steps
+	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()
+	if t.wantScores.CompareAndSwap(true, false) {
+		t.publishScores()
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+)
+
+const (
+	reportEvery = 100 * time.Millisecond
+	// grace is how long an interrupted run waits for its worlds before it saves without them.
+	grace = 3 * time.Second
+)
+
+// Run trains until the steps are done, ctx ends or a fault stops it, and saves in every case.
+// It calls progress, which may be nil, on the caller's goroutine.
+func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (report.Result, error) {
+	metrics, err := dir.OpenMetrics(t.MetricsSize)
+	if err != nil {
+		return report.Result{Status: report.Stopped}, err
+	}
+	defer func() { _ = metrics.Close() }()
+	t.dir, t.began, t.savedAt, t.firstStep, t.firstSeconds = dir, time.Now(), time.Now(), t.Steps, t.Seconds
+	t.recorder = recorder{file: metrics, steps: t.Steps, at: t.began}
+	t.publishScores()
+
+	err = t.supervise(ctx, progress)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.abandoned = true
+	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.Steps == t.firstStep {
+		return report.Failure(errors.Join(err, t.awaitSave())) // an agent's birth showed it, before any work
+	}
+	if fault, ok := errors.AsType[*finding.Finding](err); ok {
+		t.Log.Add(fault)
+	}
+	if err == nil {
+		t.noteUnusedGroups()
+	}
+	if saveErr := errors.Join(t.save(), t.awaitSave()); saveErr != nil {
+		err = saveErr
+	}
+	t.publishScores()
+	return t.result(report.StatusOf(err), t.Steps, t.Seconds), err
+}
+
+// supervise runs the loop on another goroutine, so that a world that is stuck cannot keep the
+// run from reporting, or from saving when it is interrupted.
+func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress)) error {
+	show := func(status report.Status) {
+		if progress != nil {
+			result := t.result(status, t.firstStep+t.collector.Steps(), t.firstSeconds+time.Since(t.began).Seconds())
+			progress(report.Progress{Result: result, Total: t.config.Steps, Machinery: t.describe()})
+			t.wantScores.Store(true)
+		}
+	}
+	show(report.Running)
+	done := make(chan error, 1)
+	go func() { done <- t.loop(ctx) }()
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		select {
+		case err := <-done:
+			return err
+		case <-ticker.C:
+			show(report.Running)
+		case <-ctx.Done():
+		}
+	}
+	show(report.Interrupted)
+	t.mu.Lock()
+	if !t.collector.CanSave() || t.Snapshot.Worlds != nil {
+		t.collector.Halt()
+	}
+	t.mu.Unlock()
+	select {
+	case err := <-done:
+		if !errors.Is(err, rollout.ErrHalted) {
+			return err
+		}
+	case <-time.After(grace):
+		t.collector.Halt()
+	}
+	return ctx.Err()
+}
+
+func (t *Trainer) noteUnusedGroups() {
+	for _, name := range t.config.GroupNames() {
+		if t.roster.find(name) == nil {
+			t.Log.Add(finding.New(finding.Warning, "group.unused", fmt.Sprintf("no agent's id has fitted the patterns of group %s, %q", name, t.config.Groups[name].Agents),
+				"A pattern must fit the whole id; * stands for any text.").In(name))
+		}
+	}
+}
+
+func (t *Trainer) publishScores() {
+	scores := map[string]report.Group{}
+	for _, g := range t.roster.list() {
+		scores[g.role.Name] = g.score.summary()
+	}
+	t.scores.Store(&report.Result{Groups: scores, Counts: maps.Clone(t.collector.Counts)})
+}
+
+func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {
+	r := *t.scores.Load()
+	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path, steps, seconds, t.Log.List()
+	r.Complete()
+	return r
+}
+
+func (t *Trainer) describe() string {
+	count := func(n int, noun string) string {
+		if n != 1 {
+			noun += "s"
+		}
+		return fmt.Sprintf("%d %s", n, noun)
+	}
+	text := t.config.Algo + ", " + count(t.config.Worlds, "world")
+	if t.Hosts.Remote {
+		text += " in " + count(len(t.Hosts.Hosts), "worker")
+	}
+	return fmt.Sprintf("%s, %s, %s kernels", text, count(t.Team.Size(), "thread"), t.Kernels.Name)
+}
