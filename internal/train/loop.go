@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
