@@ -9,6 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/envs/bao"
 	"github.com/surefoot-rl/surefoot/envs/classic"
+	"github.com/surefoot-rl/surefoot/envs/flight"
 	"github.com/surefoot-rl/surefoot/envs/traffic"
 )
 
@@ -19,7 +20,7 @@ var registry = struct {
 }{byName: map[string]env.Definition{}, opponents: map[string]env.Opponent{}}
 
 func init() {
-	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum, bao.Definition, traffic.Definition)
+	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum, bao.Definition, traffic.Definition, flight.Definition)
 }
 
 // Register makes Go worlds known by name. One with the name of another replaces it.

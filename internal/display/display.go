@@ -108,7 +108,8 @@ func Checked(w io.Writer, r report.Result) {
 
 func counts(w io.Writer, r report.Result) {
 	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {
-		say(w, "Counted %s %s.", shell.Printable(name), plural(r.Counts[name], "time"))
+		rate := 1000 * float64(r.Counts[name]) / float64(max(r.Steps, 1))
+		say(w, "Counted %s %s: %s per thousand steps.", shell.Printable(name), plural(r.Counts[name], "time"), number(rate))
 	}
 }
 
