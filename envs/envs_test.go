@@ -1,6 +1,7 @@
 package envs_test
 
 import (
+	"maps"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
@@ -11,8 +12,12 @@ import (
 func TestBuiltInWorlds(t *testing.T) {
 	for _, d := range surefoot.Environments() {
 		t.Run(d.Name, func(t *testing.T) {
-			envtest.Check(t, func() (env.Env, error) { return d.New(d.Options) })
-			world, err := d.New(d.Options)
+			options := maps.Clone(d.Options)
+			if options["agents"] != nil {
+				options["agents"] = 3 // the check plays 8,000 steps of each, several times
+			}
+			envtest.Check(t, func() (env.Env, error) { return d.New(options) })
+			world, err := d.New(options)
 			if err != nil {
 				t.Fatal(err)
 			}
