@@ -84,6 +84,8 @@ type app struct {
 	// progressJSON is for a program that drives this one.
 	progressJSON bool
 	result       surefoot.Result
+	// answer, if set, is what --json prints in place of a result.
+	answer any
 }
 
 func (a *app) command() *cobra.Command {
@@ -98,7 +100,7 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: a.begin,
 	}
-	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
+	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.exportCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
 	return root
 }
 
@@ -141,6 +143,10 @@ func (a *app) printJSON(err error, status int) {
 	out.Complete()
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
+	if a.answer != nil {
+		_ = encoder.Encode(a.answer)
+		return
+	}
 	_ = encoder.Encode(out)
 }
 

@@ -1,0 +1,124 @@
+// Package export writes a group's policy in the forms that a game ships: an ONNX graph, the
+// same in the layout of Godot RL Agents, one C file, and new weights for that file.
+package export
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// The formats.
+const (
+	ONNX    = "onnx"
+	Godot   = "godot"
+	C       = "c"
+	Weights = "weights"
+)
+
+// Formats lists them.
+var Formats = []string{ONNX, Godot, C, Weights}
+
+// How an ONNX graph takes its mask.
+const (
+	MaskOptional = "optional"
+	MaskRequired = "required"
+	MaskNone     = "none"
+)
+
+// Masks lists them.
+var Masks = []string{MaskOptional, MaskRequired, MaskNone}
+
+// Options says what to write.
+type Options struct {
+	Format string
+	// FileName has no folder. The names in a C file are made from it.
+	FileName string
+	// Noise is built into a graph. C takes its own as it runs.
+	Noise float32
+	// Mask is for ONNX. Empty is MaskOptional.
+	Mask string
+}
+
+// File is an export, and how to use it.
+type File struct {
+	Data    []byte `json:"-"`
+	Inputs  []Port `json:"inputs,omitempty"`
+	Outputs []Port `json:"outputs,omitempty"`
+	// Fingerprint is the same for a C file and for all weights that it can load.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Usage is a line for a person.
+	Usage string `json:"-"`
+}
+
+// Port is a tensor of a graph, or a stretch of one or of a C array.
+type Port struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// Shape begins with -1 where there is a batch.
+	Shape   []int  `json:"shape"`
+	Meaning string `json:"meaning"`
+}
+
+// Write exports a policy.
+func Write(p *model.Policy, o Options) (File, error) {
+	n := newNetwork(p)
+	if size := 4 * len(n.values); size > maxBytes {
+		return File{}, fmt.Errorf("group %s has %d bytes of weights; the limit for an export is %d", n.Name, size, maxBytes)
+	}
+	switch o.Format {
+	case ONNX:
+		return writeONNX(n, o), nil
+	case Godot:
+		return writeGodot(n, o)
+	case C:
+		return writeC(n, o)
+	case Weights:
+		return writeWeights(n), nil
+	}
+	return File{}, fmt.Errorf("there is no format %q", o.Format)
+}
+
+// maxBytes keeps a graph under protobuf's limit of 2 GiB, and C's offsets within an int.
+const maxBytes = 1 << 30
+
+func describeField(f env.Field) string {
+	if f.Kind == env.KindFloats {
+		return "raw values"
+	}
+	return "categories " + span(f.Low, f.High)
+}
+
+func describeHead(h env.Head) string {
+	if h.Kind == env.KindBinary {
+		return "binary: 0 or 1"
+	}
+	return string(h.Kind) + ": " + span(h.Low, h.High)
+}
+
+func span(low, high []float32) string { return bound(low) + " to " + bound(high) }
+
+func bound(values []float32) string {
+	const most = 8
+	switch {
+	case slices.Min(values) == slices.Max(values):
+		return schema.Number(float64(values[0]))
+	case len(values) > most:
+		return fmt.Sprintf("%v...", values[:most])
+	}
+	return fmt.Sprint(values)
+}
+
+// names hands out names that differ, by adding underscores to one that is taken.
+type names map[string]bool
+
+func (taken names) claim(name string) string {
+	for taken[name] {
+		name += "_"
+	}
+	taken[name] = true
+	return name
+}

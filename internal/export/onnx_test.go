@@ -1,0 +1,157 @@
+package export_test
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/export"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/testkit"
+)
+
+// onnxRuntime runs a graph on flat inputs, and gives the rows of each output.
+type onnxRuntime func(graph string, inputs map[string][]float32) map[string][][]float32
+
+func startRuntime(t *testing.T) onnxRuntime {
+	var stderr strings.Builder
+	cmd := exec.Command(testkit.Python(t), filepath.Join("testdata", "run.py"))
+	cmd.Stderr = &stderr
+	stdin, replies := must(cmd.StdinPipe()), json.NewDecoder(must(cmd.StdoutPipe()))
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = stdin.Close()
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("%v\n%s", err, &stderr)
+		}
+	})
+	return func(graph string, inputs map[string][]float32) (outputs map[string][][]float32) {
+		_ = json.NewEncoder(stdin).Encode(map[string]any{"model": graph, "inputs": inputs})
+		if err := replies.Decode(&outputs); err != nil {
+			t.Fatal(err)
+		}
+		return outputs
+	}
+}
+
+// feed gives each field's values to the input that the export lists for it.
+func feed(p *model.Policy, file export.File, inputs []input) map[string][]float32 {
+	tensors := map[string][]float32{}
+	for _, in := range inputs {
+		for i, f := range p.Design.Observation {
+			name := file.Inputs[i].Name
+			tensors[name], in.obs = append(tensors[name], in.obs[:f.Size()]...), in.obs[f.Size():]
+		}
+	}
+	return tensors
+}
+
+func (run onnxRuntime) act(t *testing.T, p *model.Policy, o export.Options, inputs []input, masked bool) [][]float32 {
+	o.Format, o.FileName = export.ONNX, "policy.onnx"
+	file, path := write(t, p, o)
+	tensors, mask := feed(p, file, inputs), file.Inputs[len(file.Inputs)-1].Name
+	for i := 0; masked && i < len(inputs); i++ {
+		for _, legal := range inputs[i].legal {
+			tensors[mask] = append(tensors[mask], map[bool]float32{true: 1}[legal])
+		}
+	}
+	outputs, actions := run(path, tensors), make([][]float32, len(inputs))
+	for _, port := range file.Outputs {
+		for i, row := range outputs[port.Name] {
+			actions[i] = append(actions[i], row...)
+		}
+	}
+	return actions
+}
+
+func TestONNXActsAsThePolicyDoes(t *testing.T) {
+	eachDesign(t, func(t *testing.T, p *model.Policy) {
+		run, inputs := startRuntime(t), randomInputs(p, 10_000)
+		agree(t, p, inputs, run.act(t, p, export.Options{}, inputs, true))
+		agree(t, p, inputs[:1], run.act(t, p, export.Options{Mask: export.MaskRequired}, inputs[:1], true))
+		for _, mask := range []string{export.MaskOptional, export.MaskNone} {
+			agree(t, p, unmasked(inputs[:50]), run.act(t, p, export.Options{Mask: mask}, inputs[:50], false))
+		}
+		drawAlike(t, p, 0.6, inputs[0], func(inputs []input) [][]float32 { return run.act(t, p, export.Options{Noise: 0.6}, inputs, true) })
+	})
+}
+
+func TestONNXNamesItsPorts(t *testing.T) {
+	for name, want := range map[string]string{
+		"everything": "speed radar height rays mode pair mask stick gear fire lights aim trim",
+		"board":      "obs mask action",
+		"reals":      "obs action",
+		"odd names":  "mask */ #error\n??/\\ Ω é mask_ Ω_ /*",
+	} {
+		file := must(export.Write(randomPolicy(designs()[name], 1), export.Options{Format: export.ONNX}))
+		var got []string
+		for _, port := range slices.Concat(file.Inputs, file.Outputs) {
+			got = append(got, port.Name)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: the ports are %q; want %q", name, got, want)
+		}
+	}
+}
+
+// readAsThePlugin takes an action from a row of "output", by the plugin's rules.
+func readAsThePlugin(t *testing.T, heads []env.Head, row []float32) (action []float32) {
+	reals, mixed := 0, false
+	for _, h := range heads {
+		reals, mixed = reals+h.Size(), mixed || h.Kind != env.KindContinuous
+	}
+	meansOnly := !mixed && reals == len(row)
+	for _, h := range heads {
+		if h.Kind == env.KindDiscrete {
+			logits := row[:int(h.High[0])+1]
+			action, row = append(action, float32(slices.Index(logits, slices.Max(logits)))), row[len(logits):]
+			continue
+		}
+		for _, mean := range row[:h.Size()] {
+			action = append(action, min(max(mean, -1), 1))
+		}
+		if row = row[h.Size():]; !meansOnly {
+			row = row[h.Size():]
+		}
+	}
+	if len(row) > 0 {
+		t.Fatalf("%d outputs are left over", len(row))
+	}
+	return action
+}
+
+func TestGodotsPluginWouldActAsThePolicyDoes(t *testing.T) {
+	t.Parallel()
+	run := startRuntime(t)
+	move, turn, jump, weapon := env.Continuous("move", -1, 1, 2), env.Continuous("turn", -1, 1, 1), env.Discrete("jump", 2), env.Discrete("weapon", 5)
+	for _, heads := range [][]env.Head{{move, turn}, {weapon, jump}, {move, weapon, turn, jump}} {
+		p := randomPolicy(design([]env.Field{env.Floats("rays", 9), env.Categories("team", 3)}, heads, compute.Tanh, 16), 1)
+		act := func(inputs []input, noise float32) (actions [][]float32) {
+			file, path := write(t, p, export.Options{Format: export.Godot, FileName: "policy.onnx", Noise: noise})
+			tensors := feed(p, file, inputs)
+			tensors["state_ins"] = []float32{1}
+			outputs := run(path, tensors)
+			if len(outputs["state_outs"]) != 1 || tensors["rays"] == nil || tensors["team"] == nil {
+				t.Fatalf("its ports are %v and %v", file.Inputs, file.Outputs)
+			}
+			for _, row := range outputs["output"] {
+				actions = append(actions, readAsThePlugin(t, heads, row))
+			}
+			return actions
+		}
+		inputs := unmasked(randomInputs(p, 10_000))
+		agree(t, p, inputs, act(inputs, 0))
+		drawAlike(t, p, 1, inputs[0], func(inputs []input) [][]float32 { return act(inputs, 1) })
+	}
+	taken := randomPolicy(design([]env.Field{env.Floats("output")}, []env.Head{jump}, compute.Tanh), 1)
+	if _, err := export.Write(taken, export.Options{Format: export.Godot}); err == nil || !strings.Contains(err.Error(), "field named output") {
+		t.Errorf("a field with one of the plugin's names gave %v", err)
+	}
+}

@@ -1,0 +1,51 @@
+package export
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"hash/fnv"
+)
+
+const (
+	weightsMagic   = "SFWEIGHT"
+	weightsVersion = 1
+)
+
+// fingerprint sums up all that a C file has compiled into it. Files that have been shipped
+// compare it, so what it says of today's networks must never change.
+func (n *network) fingerprint() uint64 {
+	sum := fnv.New64a()
+	note := func(format string, args ...any) { _, _ = fmt.Fprintf(sum, format+"\n", args...) }
+	for _, f := range n.Observation {
+		note("field %q %s %v", f.Name, f.Kind, f.Shape)
+	}
+	note("classes %v", n.Classes)
+	for i, outlets := range n.outlets() {
+		note("head %q %s %v", n.Action[i].Name, n.Action[i].Kind, n.Action[i].Shape)
+		for _, o := range outlets {
+			note("%v %v", o.Low, o.High)
+		}
+	}
+	for _, l := range n.Layers {
+		note("layer %d %s", l.Bias.Columns, l.Activation)
+	}
+	note("values %v", n.Values)
+	return sum.Sum64()
+}
+
+func writeWeights(n *network) File {
+	order, fingerprint := binary.LittleEndian, n.fingerprint()
+	data := order.AppendUint32([]byte(weightsMagic), weightsVersion)
+	data = order.AppendUint32(data, uint32(len(n.values)))
+	data = appendValues(order.AppendUint64(data, fingerprint), n.values)
+	return File{
+		Data: order.AppendUint32(data, crc32.ChecksumIEEE(data)), Fingerprint: fmt.Sprintf("%016x", fingerprint),
+		Usage: fmt.Sprintf("A C export whose fingerprint is %016x can load it.", fingerprint),
+	}
+}
+
+func appendValues[T float32 | int64 | bool](data []byte, values []T) []byte {
+	data, _ = binary.Append(data, binary.LittleEndian, values) // it fails only for other types
+	return data
+}
