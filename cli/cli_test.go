@@ -13,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testkit"
 )
 
 // run runs a command, and checks its status and that what it prints has the words.
@@ -49,7 +50,10 @@ func (rude) Step([]float32) (float64, env.Ending, error) {
 func TestAFirstSession(t *testing.T) {
 	t.Chdir(t.TempDir())
 	surefoot.Register(env.Definition{Name: "rude", New: func(env.Options) (env.Env, error) { return env.OneAgent(rude{}), nil }})
-	folder := filepath.Join("runs", "cartpole")
+	folder, groups := filepath.Join("runs", "cartpole"), "groups.safetensors"
+	if file, err := os.ReadFile(filepath.Join(testkit.Root(), "policy", "testdata", "version1.safetensors")); err != nil || os.WriteFile(groups, file, 0o666) != nil {
+		t.Fatal("cannot copy the policy of several groups", err)
+	}
 	if err := os.WriteFile("short.toml", []byte("env = 'cartpole'\nsteps = 1e3\n[ppo]\nbatch = 7\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -68,6 +72,15 @@ func TestAFirstSession(t *testing.T) {
 		{"eval " + folder + " --episodes 0", 2, []string{"at least 1"}},
 		{"eval " + folder + " --env acrobot", 2, []string{"does not fit"}},
 		{"eval runs/cartpol", 2, []string{"is not a run", "nearest is " + folder}},
+		{"export " + folder + " --format onnx --out ship/pole.onnx", 0, []string{"float32[batch, 4]", "out  action", "may be left out"}},
+		{"export " + folder + " --out ship/pole.h --json", 0, []string{`"format":"c"`, `"path":"ship/pole.h"`, `"fingerprint":"`, "pole_act("}},
+		{"export " + folder + " --out pole.h --noise 1 --mask some", 2, []string{"--noise is for graphs", "--mask must be one of"}},
+		{"export " + folder + " --out ship --json", 2, []string{"not a plain file", "--format must be", `"status":"stopped"`}},
+		{"export " + folder + " --format c --out " + filepath.Join(folder, "policy.safetensors"), 2, []string{"never overwritten"}},
+		{"export " + folder + " --out pole.h --group red", 2, []string{`its groups are ["default"]`}},
+		{"export runs/cartpol --out pole.h", 2, []string{"is not a run"}},
+		{"export " + groups + " --out all.weights", 0, []string{"all-pilot.weights", "all-player.weights"}},
+		{"export " + groups + " --out one.onnx --format godot --group player", 0, []string{"player to one.onnx", "state_outs"}},
 		{"check pendulum", 0, []string{"No fault in"}},
 		{"train rude --json", 3, []string{`"status":"stopped"`, `"code":"env.error"`, `"step":1`, `\u001b[2J gone`}},
 		{"train cartpole --set gamma --json", 2, []string{"--set gamma=VALUE"}},

@@ -91,6 +91,7 @@ func TestCActsAsThePolicyDoes(t *testing.T) {
 func TestCRefusesWhatThePolicyRefuses(t *testing.T) {
 	t.Parallel()
 	p := randomPolicy(designs()["dqn"], 1)
+	copy(p.Scale.Data, slices.Repeat([]float32{10}, len(p.Schema.Inputs.Floats)))
 	c := buildC(t, p, asC, "-ffast-math") // as game engines build
 	inputs := randomInputs(p, 8)
 	inputs[1].obs[0] = float32(math.NaN())

@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +34,11 @@ func startRuntime(t *testing.T) onnxRuntime {
 		}
 	})
 	return func(graph string, inputs map[string][]float32) (outputs map[string][][]float32) {
-		_ = json.NewEncoder(stdin).Encode(map[string]any{"model": graph, "inputs": inputs})
+		packed := map[string][]byte{}
+		for name, values := range inputs {
+			packed[name] = must(binary.Append(nil, binary.LittleEndian, values))
+		}
+		_ = json.NewEncoder(stdin).Encode(map[string]any{"model": graph, "inputs": packed})
 		if err := replies.Decode(&outputs); err != nil {
 			t.Fatal(err)
 		}

@@ -18,6 +18,9 @@ func Ensure(folder, requirements string) (python string, err error) {
 	if folder, err = filepath.Abs(folder); err != nil {
 		return "", err
 	}
+	if target, err := filepath.EvalSymlinks(folder); err == nil { // Python makes none at a link
+		folder = target
+	}
 	system, python := "python3", filepath.Join(folder, "bin", "python")
 	if runtime.GOOS == "windows" {
 		system, python = "python", filepath.Join(folder, "Scripts", "python.exe")

@@ -1,5 +1,6 @@
 """Runs graphs in ONNX Runtime. Each line in names a model and its inputs, and each line out has its outputs."""
 
+import base64
 import json
 import sys
 
@@ -10,12 +11,16 @@ import onnxruntime
 TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)": np.bool_}
 
 onnxruntime.set_default_logger_severity(3)
+options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
 for line in sys.stdin:
     job = json.loads(line)
     onnx.checker.check_model(job["model"], full_check=True)
-    session = onnxruntime.InferenceSession(job["model"])
+    session = onnxruntime.InferenceSession(job["model"], options)
     feed = {
-        port.name: np.array(job["inputs"][port.name]).astype(TYPES[port.type]).reshape(-1, *port.shape[1:])
+        port.name: np.frombuffer(base64.b64decode(job["inputs"][port.name]), "<f4")
+        .astype(TYPES[port.type])
+        .reshape(-1, *port.shape[1:])
         for port in session.get_inputs() + session.get_overridable_initializers()
         if port.name in job["inputs"]
     }
