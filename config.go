@@ -86,6 +86,10 @@ func runConfig(run string, changes Settings) (stored, changed Config, err error)
 	if err != nil {
 		return stored, changed, err
 	}
+	return changedConfig(settings, changes)
+}
+
+func changedConfig(settings, changes Settings) (stored, changed Config, err error) {
 	stored = config.Defaults(settings.Word("algo", "ppo"))
 	problems := stored.Apply(settings)
 	changed = stored

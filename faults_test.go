@@ -49,7 +49,7 @@ func TestAFaultSaysWhatAndWhereAndLeavesAGoodCheckpoint(t *testing.T) {
 		"reward.nonfinite": {stepping(func() float64 { return math.Inf(-1) }), []string{"the reward is -Inf"}},
 		"env.error":        {stepping(func() float64 { panic("lost the map") }), []string{"Step panicked: lost the map", "faults_test.go:"}},
 	} {
-		result, err := attempt(t, c.register(code), surefoot.Settings{"worlds": 1, "ppo.batch": 305})
+		result, err := attempt(t, c.register(code), surefoot.Settings{"worlds": 1, "ppo.batch": 305, "guard.on_fault": "stop"})
 		expect(t, err, append(c.words, "fault "+code+": world 0, step 7: ")...)
 		if fault, _ := errors.AsType[*surefoot.Finding](err); fault == nil || result.Status != "stopped" || result.Steps != 305 || len(result.Findings) != 1 {
 			t.Errorf("%s: got %+v", code, result)

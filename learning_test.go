@@ -72,7 +72,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		"reward-offset":     {rules{start: anyState, step: offset}, rules{start: anyState, step: echo}, 10, onPolicy, nil},
 		"wild-reward":       {rules{start: anyState, step: wild}, rules{start: anyState, step: echo}, 10, onPolicy, []string{"reward.outlier"}},
 		"large-prize":       {rules{step: prize}, rules{step: prize}, 100 - 29.0/128, all, nil},
-		"odd-units":         {rules{anyState, echo, units}, rules{anyState, echo, func(p *puzzle, obs []float32, l []bool) { p.total = 0; units(p, obs, l) }}, 10, all, nil},
+		"odd-units":         {rules{anyState, echo, units}, rules{anyState, echo, func(p *puzzle, obs []float32, l []bool) { p.total = 0; units(p, obs, l) }}, 10, all, []string{"obs.outlier"}},
 	} {
 		world, judged := c.trained.register(name), c.judged.register(name+"-judged")
 		for _, algo := range c.algos {

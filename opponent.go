@@ -65,15 +65,15 @@ func (s *session) openOpponent(ctx context.Context, c *Config) (closeIt func(), 
 	case c.Opponent == train.SelfPlay:
 		s.Opponent = cast.Mirror()
 	case play != nil:
-		s.Opponent = cast.Scripted(c.Opponent, cast.Function(play))
+		s.Opponent = cast.Scripted(c.Opponent, cast.Function(play), nil)
 	case c.Opponent == randomOpponent:
-		s.Opponent = cast.Scripted(c.Opponent, cast.Random(0))
+		s.Opponent = cast.Scripted(c.Opponent, cast.Random(0), nil)
 	case bridge.IsPython(c.Opponent):
-		python, err := bridge.StartOpponent(ctx, c, &s.output)
+		python, err := bridge.StartOpponent(ctx, c, s.prints)
 		if err != nil {
 			return nil, err
 		}
-		s.Opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play), python.Close
+		s.Opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
 	default:
 		policies, err := model.ReadFile(filepath.Join(c.Opponent, model.FileName))
 		if err != nil {

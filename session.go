@@ -3,6 +3,7 @@ package surefoot
 import (
 	"cmp"
 	"context"
+	"io"
 	"maps"
 	"runtime"
 
@@ -15,44 +16,69 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/team"
 	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // session is the threads and the worlds of one command.
 type session struct {
 	train.Machinery
 	output rundir.Output
+	prints io.Writer // takes what the worlds print
+}
+
+// plan is how a command departs from training's way of running the worlds.
+type plan struct {
+	// If worlds is not 0, only so many are made, numbered from first.
+	first, worlds int
+	// brisk is for a command that a person waits for, and should not find a hang only after minutes.
+	brisk    bool
+	echo     io.Writer // gets what the worlds print
+	debugger *bridge.Debugger
 }
 
 // withSession starts the worlds, does the work, and closes them whatever happens.
-func withSession(ctx context.Context, c *Config, work func(*session) (Result, error)) (result Result, err error) {
+func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Result, error)) (result Result, err error) {
 	s := &session{Machinery: train.Machinery{Log: &finding.Log{}}}
 	if s.Kernels, err = kernel.Choose(); err != nil {
 		return report.Failure(finding.Refuse(err.Error()))
 	}
-	cores := runtime.GOMAXPROCS(0)
-	s.Team = team.New(cmp.Or(c.Threads, cores), team.Patience)
+	if s.prints = &s.output; p.echo != nil {
+		s.prints = p.echo
+	}
+	s.Dog = watch.New(watch.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})
+	s.Team = team.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), team.Patience)
 	defer s.Team.Close()
 	defer s.output.Close()
 
-	closeOpponent, err := s.openOpponent(ctx, c)
+	var closeOpponent func()
+	err = watch.Start(ctx, c.Guard.StartTimeout, func(ctx context.Context) (err error) {
+		if closeOpponent, err = s.openOpponent(ctx, c); err != nil {
+			return err
+		}
+		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
+			closeOpponent()
+		}
+		return err
+	})
 	if err != nil {
 		return report.Failure(err)
 	}
 	defer closeOpponent()
-	if definition, ok := lookup(c.Environment); ok {
-		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
-		s.Hosts, err = host.Local(newWorld, c.Worlds, min(c.Worlds, s.Team.Size()))
-	} else {
-		s.Hosts, err = bridge.StartPython(ctx, c, min(c.Worlds, cmp.Or(c.Workers, cores)), &s.output, s.Log)
-	}
-	if err != nil {
-		return report.Failure(err)
-	}
 	defer func() {
 		if closeErr := s.Hosts.Close(); closeErr != nil {
 			warning := finding.New(finding.Warning, "env.error", "the environment failed as it was closed; no work was lost", closeErr.Error())
-			result.Findings = append(result.Findings, *warning)
+			result.Findings = append(result.Findings, warning.Signposted())
 		}
 	}()
 	return work(s)
+}
+
+func (s *session) openWorlds(ctx context.Context, c *Config, p plan) (host.Set, error) {
+	worlds := cmp.Or(p.worlds, c.Worlds)
+	if definition, ok := lookup(c.Environment); ok {
+		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
+		return host.Local(newWorld, p.first, worlds, min(worlds, s.Team.Size()))
+	}
+	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
+	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger}.Start(ctx, c)
 }

@@ -28,6 +28,8 @@ type (
 	GroupResult = report.Group
 	// Games is the wins, draws and losses in a GroupResult.
 	Games = report.Games
+	// ReplayResult is what came of a replay, in a Result.
+	ReplayResult = report.Replay
 	// Progress is a run in mid-flight.
 	Progress = report.Progress
 

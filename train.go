@@ -31,7 +31,7 @@ func Train(ctx context.Context, c Config, o Options) (Result, error) {
 		}
 	}
 	var dir *rundir.Dir
-	result, err := withSession(ctx, &c, func(s *session) (Result, error) {
+	result, err := withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
 		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
 			dir, err = rundir.Create(o.Out, &c)
 			return dir, err
@@ -105,7 +105,7 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 	if err != nil {
 		return report.Failure(err)
 	}
-	return withSession(ctx, &c, func(s *session) (Result, error) {
+	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
 		s.Log.AddAll(passed)
 		start := train.Start{Own: checkpoint, SameWorlds: worldSettings(&c) == worldSettings(&stored)}
 		checkpoint = nil // it may be large, and is not needed once it has been read
@@ -132,12 +132,13 @@ func worldSettings(c *Config) string {
 }
 
 // Check plays random and extreme legal actions for a few seconds, through the checks that
-// training makes. It writes nothing. A fault is returned as [Train] returns one.
+// training makes and a few more. It writes nothing. If it finds faults, the first is its error.
 func Check(ctx context.Context, c Config) (Result, error) {
 	if err := settle(&c, nil); err != nil {
 		return report.Failure(err)
 	}
-	return withSession(ctx, &c, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Machinery) })
+	c.Worlds = min(c.Worlds, train.CheckWorlds)
+	return withSession(ctx, &c, plan{brisk: true}, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Machinery) })
 }
 
 // Evaluate plays whole episodes with a run's newest policy, and changes nothing in the run.
@@ -156,9 +157,9 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	}
 	episodes := cmp.Or(o.Episodes, 100)
 	c.Worlds = min(c.Worlds, episodes)
-	return withSession(ctx, &c, func(s *session) (Result, error) {
+	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
 		if o.Opponent != nil {
-			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent))
+			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
 		}
 		result, err := train.Evaluate(ctx, &c, s.Machinery, train.Evaluation{Policies: policies, Episodes: int64(episodes), Noise: o.Noise})
 		result.Run = run

@@ -24,6 +24,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // The exit statuses.
@@ -100,7 +101,7 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: a.begin,
 	}
-	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.exportCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
+	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(), a.exportCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
 	return root
 }
 
@@ -113,6 +114,8 @@ func (a *app) begin(command *cobra.Command, _ []string) {
 			_, _ = io.Copy(io.Discard, a.stdin)
 			stop()
 		}()
+	} else if debug, _ := command.Flags().GetBool("debug"); !debug {
+		command.SetContext(watch.WithObserver(command.Context(), func(waiting string) { display.Waiting(a.stderr, waiting) }))
 	}
 }
 

@@ -38,38 +38,9 @@ max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
 			return err
 		}
 		a.result, err = surefoot.Evaluate(command.Context(), args[0], o)
-		display.Findings(a.stderr, a.result.Findings)
+		a.showFindings()
 		if err == nil {
 			display.Evaluated(a.prose(), a.result)
-		}
-		return err
-	}
-	return command
-}
-
-func (a *app) checkCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:     "check ENV|FILE.toml",
-		Short:   "Look for faults in an environment, without training",
-		Long:    "Play random and extreme legal actions for a few seconds, through the checks that training makes.",
-		Example: "  surefoot check my_game.py:MyEnv",
-		Args:    one("an environment"), ValidArgsFunction: completeEnvironment,
-	}
-	flags := a.worldFlags(command)
-	flags.add("seed", "seed", "seed the episodes with `N` (default 1)")
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		settings, err := flags.settings()
-		if err != nil {
-			return err
-		}
-		c, err := surefoot.NewConfig(args[0], settings)
-		if err != nil {
-			return err
-		}
-		a.result, err = surefoot.Check(command.Context(), c)
-		display.Findings(a.stderr, a.result.Findings)
-		if err == nil {
-			display.Checked(a.prose(), a.result)
 		}
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 var errQuit = errors.New("the player quit")
@@ -44,7 +44,8 @@ func (a *app) playCommand() *cobra.Command {
 		if settings["seed"] == nil {
 			settings["seed"] = rand.Int32()
 		}
-		ctx, quit := context.WithCancelCause(command.Context())
+		settings["guard.step_timeout"], settings["guard.on_fault"] = "1000h", "stop" // a person may think for as long as they like
+		ctx, quit := context.WithCancelCause(watch.Unobserved(command.Context()))
 		defer quit(nil)
 		p := &player{in: bufio.NewScanner(a.stdin), out: a.prose(), quit: quit}
 		a.result, err = surefoot.Evaluate(ctx, args[0], surefoot.EvalOptions{Episodes: 1, Noise: *noise, Settings: settings, Opponent: p.move})
@@ -52,7 +53,7 @@ func (a *app) playCommand() *cobra.Command {
 			a.result = surefoot.Result{Status: "interrupted"}
 			return nil
 		}
-		display.Findings(a.stderr, a.result.Findings)
+		a.showFindings()
 		if err == nil {
 			p.finish(a.result)
 		}

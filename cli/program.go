@@ -34,7 +34,7 @@ func sameFile(a, b string) bool {
 	return os.SameFile(one, other)
 }
 
-var advisedCommand = regexp.MustCompile(`: surefoot (train|resume|eval|envs|help|play)\b`)
+var advisedCommand = regexp.MustCompile(`: surefoot (train|resume|eval|envs|help|play|check|replay|explain)\b`)
 
 // retitle puts this program's name in the commands that a message advises.
 func (a *app) retitle(message string) string {

@@ -81,8 +81,13 @@ func (a *app) watch(title string, train func(surefoot.Options) (surefoot.Result,
 		return err
 	}
 	view := display.NewView(a.stderr, title)
-	a.result, err = train(surefoot.Options{Progress: view.Update})
-	view.Close(a.result)
+	a.result, err = train(surefoot.Options{Progress: func(p surefoot.Progress) {
+		p.Findings = a.retitled(p.Findings)
+		view.Update(p)
+	}})
+	last := a.result
+	last.Findings = a.retitled(last.Findings)
+	view.Close(last)
 	if a.result.Run == "" {
 		return err
 	}

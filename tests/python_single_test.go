@@ -73,7 +73,7 @@ func TestPythonCategories(t *testing.T) {
 
 func TestPythonMasks(t *testing.T) {
 	t.Parallel()
-	train(t, "masked.py:Masked").ended(3, "env.error") // so the others hold only if their masks are found
+	train(t, "masked.py:Masked").ended(3, "env.error", "faults.many") // so the others hold only if their masks are found
 	trainAlike(t, train(t, "masked.py:Masked", "env.via=info").finished(),
 		"masked.py:Masked env.via=observation",
 		"masked.py:Masked env.via=axes",

@@ -31,6 +31,7 @@ type note struct {
 	Code     string
 	Agent    string
 	Field    string
+	Kind     string
 	Lines    []string
 	Count    int64
 }
@@ -38,7 +39,7 @@ type note struct {
 func (n note) finding() *finding.Finding {
 	f := finding.New(n.Severity, n.Code, n.Lines[0], n.Lines[1:]...).In(n.Field)
 	f.Count = max(n.Count, 1)
-	return f
+	return finding.Apart(f, n.Kind)
 }
 
 func newTranslator(first, worlds int, log *finding.Log) translator {
@@ -62,7 +63,7 @@ func (t *translator) writeCalls(worlds []*host.World) []byte {
 			}
 			continue
 		}
-		m = word(m, 0)
+		m = word(word(m, 0), uint32(len(actions)/4))
 		countEnd := len(m)
 		agents, _ := w.Driver.Finish()
 		for _, a := range agents {
@@ -73,7 +74,7 @@ func (t *translator) writeCalls(worlds []*host.World) []byte {
 				}
 			}
 		}
-		binary.LittleEndian.PutUint32(m[countEnd-4:], uint32(len(m)-countEnd)/4)
+		binary.LittleEndian.PutUint32(m[countEnd-8:], uint32(len(m)-countEnd)/4)
 	}
 	binary.LittleEndian.PutUint32(m[headerSize:], uint32(len(m)-headerSize-4)/4)
 	t.message, t.actions = append(m, actions...), actions
@@ -85,13 +86,11 @@ func (t *translator) readFrames(body []byte, worlds []*host.World) (err error) {
 	w, c := worlds[0], cursor(body)
 	defer func() { // a frame panics at a call that breaks the contract, as the cursor does at a short message
 		if cause := recover(); cause != nil {
-			err = finding.New(finding.Fault, "env.protocol", fmt.Sprintf("the worker's answer cannot be used: %v", cause)).At(w.Place(""))
+			err = &host.Gone{Cause: finding.New(finding.Fault, "env.protocol", fmt.Sprintf("the worker's answer cannot be used: %v", cause)).At(w.Place(""))}
 		}
 	}()
 	for _, w = range worlds {
-		if fault := t.readFrame(&c, w); fault != nil {
-			return fault
-		}
+		w.Fault = t.readFrame(&c, w)
 	}
 	for len(c) > 0 { // the counts of warnings that came again
 		if kind := c.byte(); kind != findingRecord {
@@ -106,7 +105,7 @@ func (t *translator) readFrames(body []byte, worlds []*host.World) (err error) {
 
 func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding) {
 	f, seats := w.Driver.Begin(w.Step == 0), &t.seats[w.ID-t.first]
-	if w.Outcomes = w.Outcomes[:0]; w.Step == 0 {
+	if w.Step == 0 {
 		clear(seats.slots)
 	}
 	for {
@@ -127,6 +126,12 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 				return found
 			}
 			t.log.Add(found)
+		case spoilRecord:
+			slot := seats.slotOf(c.uint32())
+			var n note
+			c.json(&n)
+			f.Reward(slot, 0)
+			w.Spoiled = append(w.Spoiled, host.SlotFault{Slot: slot, Fault: n.finding().At(w.Place(n.Agent))})
 		case finishRecord:
 			if over := env.Ending(c.byte()); over != env.Running {
 				f.Over(over)
@@ -145,12 +150,17 @@ func (s *seating) add(number uint32, slot int) {
 	s.slots[number], s.numbers[slot] = slot, number
 }
 
-func (s *seating) readAgent(c *cursor, f *env.Frame, w *host.World) {
-	flags, number := c.byte(), c.uint32()
+func (s *seating) slotOf(number uint32) int {
 	slot, ok := s.slots[number]
 	if !ok {
 		panic(fmt.Sprintf("agent number %d has not joined", number))
 	}
+	return slot
+}
+
+func (s *seating) readAgent(c *cursor, f *env.Frame, w *host.World) {
+	flags, number := c.byte(), c.uint32()
+	slot := s.slotOf(number)
 	f.Reward(slot, c.float64())
 	var obs []float32
 	var legal []bool

@@ -49,7 +49,7 @@ func TestBadFramesGiveAFinding(t *testing.T) {
 	check := func(body []byte, mayBeSound bool) {
 		t.Helper()
 		_, _, err := read(body)
-		if f, ok := errors.AsType[*finding.Finding](err); (err != nil || !mayBeSound) && (!ok || f.Code != "env.protocol") {
+		if gone, ok := errors.AsType[*host.Gone](err); (err != nil || !mayBeSound) && (!ok || gone.Cause.Code != "env.protocol") {
 			t.Fatalf("%q gave %v; want an env.protocol finding", body, err)
 		}
 	}

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -14,13 +13,14 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // Opponent is a Python function in a process of its own, so that it can play any world.
 type Opponent struct {
-	mu      sync.Mutex
-	process *process
-	link    *link
+	// Mutex is to be held for each Play.
+	sync.Mutex
+	child
 }
 
 // turns asks for one action for each seed.
@@ -33,7 +33,6 @@ type turns struct {
 
 // moves answers turns. If there are too few, Error says why.
 type moves struct {
-	Refusal []string
 	Actions [][]float32
 	Error   []string
 }
@@ -44,31 +43,39 @@ func StartOpponent(ctx context.Context, c *config.Config, output io.Writer) (*Op
 	if err != nil {
 		return nil, err
 	}
-	o := &Opponent{}
-	if o.process, o.link, err = startProcess(ctx, python, output); err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, o.process.end)()
-	ready, err := o.call(map[string]any{"opponent": c.Opponent, "path": append([]string{}, c.Python.Path...)})
-	if err == nil && ready.Refusal != nil {
-		err = finding.Refuse("the opponent cannot be used: "+ready.Refusal[0], ready.Refusal[1:]...)
-	}
-	if err != nil {
+	job := map[string]any{"opponent": c.Opponent, "path": append([]string{}, c.Python.Path...)}
+	o := &Opponent{child: child{python: python, output: output, job: job}}
+	if err := o.load(ctx); err != nil {
 		o.Close()
-		return nil, cmp.Or(ctx.Err(), err)
+		return nil, err
 	}
 	return o, nil
 }
 
-func (o *Opponent) call(request any) (answer moves, err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.link.sendJSON(request) != nil || o.link.receiveJSON(&answer, maxMessage) != nil {
-		o.process.await(exitTime)
-		o.process.end()
-		return answer, fmt.Errorf("its Python process %s\n%s", o.process.howItEnded(), o.process.lastWords())
+// load starts a process, which imports the function.
+func (o *Opponent) load(ctx context.Context) error {
+	var ready reply
+	err := o.start(ctx, &ready)
+	_, refused := errors.AsType[*finding.Refusal](err)
+	_, stuck := errors.AsType[*watch.Stuck](err)
+	if ready.Fault != nil {
+		ready.Refusal = ready.Fault.Lines
 	}
-	return answer, nil
+	switch p, _ := o.current(); {
+	case refused || stuck || p == nil:
+		o.giveUp()
+	case err != nil:
+		err = o.died()
+	case ready.Refusal != nil:
+		o.giveUp()
+		err = finding.Refuse("the opponent cannot be used: "+ready.Refusal[0], ready.Refusal[1:]...)
+	}
+	return err
+}
+
+func (o *Opponent) died() error {
+	how, lastWords := o.bury()
+	return fmt.Errorf("its Python process %s\n%s", how, lastWords)
 }
 
 // Play fills in each turn's action, and says how many it has done.
@@ -79,7 +86,16 @@ func (o *Opponent) Play(s *schema.Schema, asked []env.Turn) (done int, err error
 		request.Legal, _ = binary.Append(request.Legal, binary.LittleEndian, t.Legal)
 		request.Seeds = append(request.Seeds, t.Rand.Uint32())
 	}
-	answer, err := o.call(request)
+	if _, lost := o.current(); lost {
+		if err := o.load(context.Background()); err != nil {
+			return 0, err
+		}
+	}
+	var answer moves
+	if o.link.sendJSON(request) != nil || o.link.receiveJSON(&answer, maxMessage) != nil {
+		p, _ := o.current()
+		return max(0, p.status.call()), o.died()
+	}
 	for i, action := range answer.Actions {
 		copy(asked[i].Action, action)
 	}
@@ -90,7 +106,4 @@ func (o *Opponent) Play(s *schema.Schema, asked []env.Turn) (done int, err error
 }
 
 // Close ends the process.
-func (o *Opponent) Close() {
-	_ = o.link.conn.Close()
-	o.process.end()
-}
+func (o *Opponent) Close() { o.close() }

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"embed"
@@ -14,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
@@ -34,46 +34,58 @@ type process struct {
 	cmd    *exec.Cmd
 	family family
 	// lifeline is its standard input. When that closes, as it does if the trainer dies, it ends.
-	lifeline io.Closer
+	lifeline io.WriteCloser
 	exited   chan struct{}
 	tail     tail
+	status   status
+	listener *net.TCPListener
+	// These are set once it has called.
+	worker atomic.Int64 // the ID of the process that runs the user's code
+	conn   atomic.Pointer[net.TCPConn]
 }
 
-// startProcess starts a worker, and waits for it to call.
-func startProcess(ctx context.Context, python string, output io.Writer) (*process, *link, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = listener.Close() }()
+// startProcess starts a worker. It is then to be greeted, and at last released.
+func startProcess(python string, output io.Writer) (_ *process, err error) {
 	p := &process{cmd: exec.Command(python, "-c", launcher), exited: make(chan struct{})}
+	if p.status, err = newStatus(); err != nil {
+		return nil, err
+	}
+	if p.listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}); err != nil {
+		p.status.close()
+		return nil, err
+	}
 	p.cmd.Env, p.cmd.SysProcAttr, p.cmd.WaitDelay = slices.Concat(defaultVariables, os.Environ()), detached(), time.Second
 	p.cmd.Stdout = io.MultiWriter(&p.tail, output)
 	p.cmd.Stderr = p.cmd.Stdout
-	stdin, err := p.cmd.StdinPipe()
+	if p.lifeline, err = p.cmd.StdinPipe(); err == nil {
+		err = p.cmd.Start()
+	}
 	if err != nil {
-		return nil, nil, err
+		p.status.close()
+		_ = p.listener.Close()
+		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter: --python PATH")
 	}
-	if err := p.cmd.Start(); err != nil {
-		return nil, nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter: --python PATH")
-	}
-	p.lifeline = stdin
 	p.family.adopt(p.cmd.Process.Pid)
 	go func() {
 		_ = p.cmd.Wait()
 		p.family.kill()
 		close(p.exited)
-		_ = listener.Close()
+		_ = p.listener.Close()
 	}()
-	defer context.AfterFunc(ctx, p.end)()
+	return p, nil
+}
 
+// greet sends the worker its sources, and waits for it to call.
+func (p *process) greet() (*link, error) {
+	defer func() { _ = p.listener.Close() }()
 	token := rand.Text()
-	_ = json.NewEncoder(stdin).Encode(greeting(listener.Addr().(*net.TCPAddr).Port, token)) // if it has died, accepting will tell
+	// If it has died, accepting will tell.
+	_ = json.NewEncoder(p.lifeline).Encode(greeting(p.listener.Addr().(*net.TCPAddr).Port, token, p.status.file.Name()))
 	for {
-		conn, err := listener.AcceptTCP()
+		conn, err := p.listener.AcceptTCP()
 		if err != nil {
 			p.end()
-			return nil, nil, finding.Refuse(python+" "+p.howItEnded()+" before Surefoot's worker had started", p.lastWords(),
+			return nil, finding.Refuse(p.cmd.Path+" "+p.howItEnded()+" before Surefoot's worker had started", p.lastWords(),
 				"Name a Python of version 3.7 or later: --python PATH")
 		}
 		var hello struct {
@@ -84,13 +96,35 @@ func startProcess(ctx context.Context, python string, output io.Writer) (*proces
 		_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
 		if l.receiveJSON(&hello, 1<<10) == nil && subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) == 1 {
 			p.family.adopt(hello.PID)
-			return p, l, conn.SetReadDeadline(time.Time{})
+			p.worker.Store(int64(hello.PID))
+			p.conn.Store(conn)
+			p.status.hide()
+			return l, conn.SetReadDeadline(time.Time{})
 		}
 		_ = conn.Close()
 	}
 }
 
-func greeting(port int, token string) map[string]any {
+// stack says where the user's code is.
+func (p *process) stack() string {
+	select {
+	case <-p.exited:
+		return ""
+	default:
+		return p.status.stack(int(p.worker.Load()))
+	}
+}
+
+// release ends the process, and closes what the trainer has open for it.
+func (p *process) release() {
+	p.end()
+	p.status.close()
+	if conn := p.conn.Load(); conn != nil {
+		_ = conn.Close()
+	}
+}
+
+func greeting(port int, token, status string) map[string]any {
 	modules := map[string]string{}
 	names, _ := fs.Glob(sources, "surefoot_worker/*.py")
 	for _, name := range names {
@@ -98,7 +132,7 @@ func greeting(port int, token string) map[string]any {
 		modules[path.Base(name)] = string(text)
 	}
 	boot, _ := sources.ReadFile("boot.py")
-	return map[string]any{"boot": string(boot), "sources": modules, "port": port, "token": token}
+	return map[string]any{"boot": string(boot), "sources": modules, "port": port, "token": token, "status": status}
 }
 
 // await waits a while for the process to end by itself.

@@ -14,6 +14,15 @@ import (
 // keeperTime is a little more than keeper.py takes to end an abandoned worker.
 const keeperTime = 3 * time.Second
 
+// stackTime is about how long a worker takes to write its stacks.
+const stackTime = 50 * time.Millisecond
+
+func askForStack(pid int) {
+	if pid > 1 {
+		_ = syscall.Kill(pid, syscall.SIGUSR1)
+	}
+}
+
 // detached keeps Ctrl-C from the worker: the trainer saves first, and then ends it.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 

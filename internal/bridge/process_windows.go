@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -11,6 +12,11 @@ import (
 
 // keeperTime is zero: there is no keeper, and no signal that could end a stuck call gently.
 const keeperTime = 0
+
+// stackTime is more than status.py waits between two looks at its file, which is how it is asked here.
+const stackTime = 400 * time.Millisecond
+
+func askForStack(int) {}
 
 // detached keeps Ctrl-C from the worker: the trainer saves first, and then ends it.
 func detached() *syscall.SysProcAttr {

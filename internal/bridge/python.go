@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,32 +41,41 @@ func CutFile(reference string) (file, name string, ok bool) {
 	return file, name, strings.HasSuffix(file, ".py") && !strings.HasPrefix(reference, "py:")
 }
 
-// StartPython starts the workers, and returns once all have made their worlds.
-func StartPython(ctx context.Context, c *config.Config, workers int, output io.Writer, log *finding.Log) (host.Set, error) {
+// Python says which of a run's worlds to make, and how.
+type Python struct {
+	First, Worlds, Workers int
+	Output                 io.Writer
+	Log                    *finding.Log
+	// Debugger may be set for a single world.
+	Debugger *Debugger
+}
+
+// Start starts the workers, and returns once all have made their worlds.
+func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	python, err := findPython(c.Python.Executable)
 	if err != nil {
 		return host.Set{}, err
 	}
 	if c.Python.Isolate {
-		workers = c.Worlds
+		p.Workers = p.Worlds
 	}
-	hosts, problems := make([]*worker, workers), make([]error, workers)
+	set, problems := host.Set{Remote: true}, make([]error, p.Workers)
 	var starting sync.WaitGroup
-	for i := range hosts {
-		first, count := host.Share(c.Worlds, workers, i)
-		starting.Go(func() { hosts[i], problems[i] = startWorker(ctx, python, newJob(c, first, count), output, log) })
+	for i := range p.Workers {
+		first, count := host.Share(p.Worlds, p.Workers, i)
+		j := newJob(c, p.First+first, count)
+		j.Debugger = p.Debugger
+		w := &worker{translator: newTranslator(j.First, count, p.Log), child: child{python: python, output: p.Output, job: j}, debugger: p.Debugger}
+		set.Hosts = append(set.Hosts, w)
+		starting.Go(func() { w.spec, problems[i] = w.makeWorlds(ctx) })
 	}
 	starting.Wait()
-	set := host.Set{Remote: true}
-	for _, h := range hosts {
-		if h != nil {
-			if set.Hosts = append(set.Hosts, h); !reflect.DeepEqual(h.spec, set.Spec()) {
-				problems = append(problems, finding.Refuse("the copies of the environment do not all have the same spaces",
-					"One policy serves them all, so the spaces may not depend on chance or on worker_index."))
-			}
-		}
+	err = cmp.Or(problems...)
+	if err == nil && slices.ContainsFunc(set.Hosts, func(h host.Host) bool { return !reflect.DeepEqual(h.Spec(), set.Spec()) }) {
+		err = finding.Refuse("the copies of the environment do not all have the same spaces",
+			"One policy serves them all, so the spaces may not depend on chance or on worker_index.")
 	}
-	if err := cmp.Or(ctx.Err(), cmp.Or(problems...)); err != nil {
+	if err != nil {
 		_ = set.Close()
 		return host.Set{}, err
 	}
@@ -80,10 +90,9 @@ type job struct {
 	First       int            `json:"first"`
 	Worlds      int            `json:"worlds"`
 	// These seed the global generators before the import, and before each world is made.
-	ImportSeed uint32   `json:"import_seed"`
-	Seeds      []uint32 `json:"seeds"`
-	// Status names the file in which the worker notes the world that it is calling.
-	Status string `json:"status"`
+	ImportSeed uint32    `json:"import_seed"`
+	Seeds      []uint32  `json:"seeds"`
+	Debugger   *Debugger `json:"debugger"`
 }
 
 func newJob(c *config.Config, first, count int) job {

@@ -18,7 +18,7 @@ const (
 	jsonMessage = 1 + iota
 	// callsMessage goes to a worker. It is a uint32 count of words, the words, and then float32s.
 	// The words give each call's world, and then either resetCall, the halves of the seed and
-	// whether to use it, or a count of agents and their numbers. Their actions are the floats.
+	// whether to use it, or a count of agents, the index of the first float of their actions, and their numbers.
 	callsMessage
 	// framesMessage answers it with each world's records in turn.
 	framesMessage
@@ -31,8 +31,9 @@ const (
 	agentRecord   = 1 + iota // flags byte, uint32 agent, float64 reward, then float32s and a byte for each choice, if flagged
 	joinRecord               // uint32 agent, its name, its group's name
 	groupRecord              // a text: an env.Group in JSON
-	findingRecord            // a text: a note in JSON. A fault ends the message.
+	findingRecord            // a text: a note in JSON. A fault ends the world's records.
 	finishRecord             // a byte: the episode's env.Ending. It ends the world's records.
+	spoilRecord              // uint32 agent, and a text: the note of a fault in its data
 )
 
 // An agent record's flags. The lowest two bits are its env.Ending, and bits 5 and 6 its host.Outcome.

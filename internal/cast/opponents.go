@@ -28,9 +28,10 @@ func perGroup(makeRole Opponent) Opponent {
 }
 
 // Scripted is an opponent that is code. It sees what the world gives, with no id added.
-func Scripted(name string, script rollout.Script) Opponent {
+// remote is nil if the code runs in this process.
+func Scripted(name string, script rollout.Script, remote rollout.Remote) Opponent {
 	return perGroup(func(b rollout.Birth, _ *rollout.Role) (*rollout.Role, error) {
-		return &rollout.Role{Name: name, Schema: schema.New(*b.Group), Script: script}, nil
+		return &rollout.Role{Name: name, Schema: schema.New(*b.Group), Script: script, Remote: remote}, nil
 	})
 }
 
@@ -78,8 +79,9 @@ func Function(play env.Opponent) rollout.Script {
 // choice's first or last legal option, and each real's bound.
 func Random(extreme float64) rollout.Script {
 	return func(s *schema.Schema, turns []env.Turn) (int, error) {
-		action := make([]float32, s.Heads.Size())
-		var allowed []int
+		action := make([]float32, 0, 32)
+		action = append(action, make([]float32, s.Heads.Size())...)
+		allowed := make([]int, 0, 64)
 		for _, t := range turns {
 			atEdge, legal := t.Rand.Float64() < extreme, t.Legal
 			for i := range action {

@@ -18,6 +18,7 @@ type Config struct {
 	Device  string `toml:"device" oneof:"auto cpu" doc:"Where learning runs."`
 
 	MaxEpisodeSteps int64 `toml:"max_episode_steps" range:"0,9e18" doc:"Truncate an episode after this many steps of its world. 0 is never."`
+	Endless         bool  `toml:"endless" doc:"The world is meant never to end: do not warn of that, and have eval count lives."`
 	Reseed          bool  `toml:"reseed" doc:"Seed every episode. With false, a Python world is seeded for its first only."`
 
 	Gamma        float64 `toml:"gamma" range:"0,1" group:"" doc:"The discount on reward for each step."`
@@ -103,7 +104,10 @@ type SelfPlay struct {
 
 // Guard says what to do about findings.
 type Guard struct {
-	OnFault string `toml:"on_fault" oneof:"stop" doc:"What a fault does to the run."`
+	OnFault      string        `toml:"on_fault" oneof:"contain stop" doc:"What a fault does. With contain it costs a life or an episode, and the run stops only if there are many."`
+	StepTimeout  time.Duration `toml:"step_timeout" range:"0,1e7" doc:"How long a step, a reset or an opponent's move may take before it is a hang. With 0s, that follows the times measured."`
+	StartTimeout time.Duration `toml:"start_timeout" range:"1,1e7" doc:"How long making the worlds, or saving a checkpoint, may take."`
+	StallSteps   int64         `toml:"stall_steps" range:"0,9e15" doc:"Truncate an episode that has had no reward and nothing new to see for at least this many steps. 0 is never."`
 }
 
 // Checkpoint says how often work is saved.

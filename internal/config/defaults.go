@@ -21,7 +21,7 @@ func Defaults(algo string) Config {
 			EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
 		},
 		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3, Random: 0.2},
-		Guard:      Guard{OnFault: "stop"},
+		Guard:      Guard{OnFault: "contain", StartTimeout: 10 * time.Minute, StallSteps: 1000},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
 		Python:     Python{API: "auto", Done: "terminated", Missing: "waiting"},
 	}

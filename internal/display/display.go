@@ -15,7 +15,6 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/dustin/go-humanize"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 )
@@ -38,17 +37,6 @@ func Error(w io.Writer, message string) {
 	say(w, "%s %s", bad.Render("error:"), shell.Printable(message))
 }
 
-// Findings shows each finding whole.
-func Findings(w io.Writer, findings []finding.Finding) {
-	for _, f := range findings {
-		style := bad
-		if f.Severity == finding.Warning {
-			style = wary
-		}
-		say(w, "%s %s", style.Render(shell.Printable(fmt.Sprintf("%s %s:", f.Severity, f.Code))), shell.Printable(f.Message))
-	}
-}
-
 // Trained sums up a run, and lists what to type next, each with its purpose.
 func Trained(w io.Writer, r report.Result, next [][2]string) {
 	opening := map[report.Status]string{report.Finished: "Finished", report.Interrupted: "Interrupted after", report.Stopped: "Stopped by the fault after"}
@@ -63,11 +51,7 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 		}
 	}
 	counts(w, r)
-	for _, f := range r.Findings {
-		if f.Severity == finding.Warning {
-			say(w, "%s came %s; see above.", wary.Render("Warning "+shell.Printable(f.Code)), plural(f.Count, "time"))
-		}
-	}
+	recap(w, r.Findings)
 	say(w, "The run is saved in %s", strong.Render(shell.Printable(r.Run)))
 	width := 0
 	for _, step := range next {
@@ -94,16 +78,11 @@ func Evaluated(w io.Writer, r report.Result) {
 				strong.Render(fmt.Sprintf("%.1f%%", 100*g.WinRate)), 100*g.WinRateInterval[0], 100*g.WinRateInterval[1])
 		}
 		if g.Cut > 0 {
-			say(w, "  %s of them reached the step limit, and count as they stood. To change it: --set max_episode_steps=N", humanize.Comma(g.Cut))
+			say(w, "  %s of them stalled or reached the step limit, and count as they stood. To change that: --set max_episode_steps=N", humanize.Comma(g.Cut))
 		}
 	}
 	counts(w, r)
-}
-
-// Checked sums up a check that found no fault.
-func Checked(w io.Writer, r report.Result) {
-	say(w, "%s in %s of random play (%s a second).", strong.Render("No fault"), plural(r.Steps, "step"), humanize.Comma(int64(r.StepsPerSecond)))
-	Evaluated(w, r)
+	recap(w, r.Findings)
 }
 
 func counts(w io.Writer, r report.Result) {

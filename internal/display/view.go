@@ -35,6 +35,7 @@ type View struct {
 	drawn    int // lines to redraw
 	lineStep int64
 	lineAt   time.Time
+	waitAt   time.Time // when a wait was last told of, in a pipe
 }
 
 // NewView makes a view that shows nothing until its first update.
@@ -66,6 +67,11 @@ func (v *View) Update(p report.Progress) {
 		v.draw()
 	case p.Status == report.Interrupted:
 		say(v.out, "Saving before stopping.")
+	case p.Waiting != "":
+		if time.Since(v.waitAt) >= plainLineEvery {
+			v.waitAt = time.Now()
+			Waiting(v.out, p.Waiting)
+		}
 	case p.Status == report.Running && (p.Steps-v.lineStep > p.Total/10 || time.Since(v.lineAt) >= plainLineEvery):
 		v.lineStep, v.lineAt = p.Steps, time.Now()
 		say(v.out, "%s", strings.Join(append(v.figures(), v.returns()...), "  "))
@@ -114,6 +120,8 @@ func (v *View) draw() {
 		strings.Join(v.figures(), faint.Render(" · ")), strings.Join(v.returns(), faint.Render(" · ")))
 	if p.Status == report.Interrupted {
 		lines = append(lines, wary.Render("Saving before stopping."))
+	} else if p.Waiting != "" && p.Status == report.Running {
+		lines = append(lines, wary.Render(shell.Printable(p.Waiting)))
 	}
 	// One write, and no line that wraps, so that it neither flickers nor creeps.
 	var frame strings.Builder

@@ -2,6 +2,7 @@
 package finding
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -28,6 +29,12 @@ type Finding struct {
 	Field string `json:"field,omitempty"`
 	// Message is a headline that says what and where, then indented lines of evidence and advice.
 	Message string `json:"message"`
+	// Report is the folder, within the run, from which the first of these can be replayed.
+	Report string `json:"report,omitempty"`
+	// Seconds is the time that they have all cost, for hangs, crashes and stalls.
+	Seconds float64 `json:"seconds_lost,omitempty"`
+
+	kind string
 }
 
 // Error implements error.
@@ -42,6 +49,20 @@ func New(severity Severity, code, headline string, details ...string) *Finding {
 // With adds lines to the message.
 func (f *Finding) With(details ...string) *Finding {
 	f.Message += indent(details)
+	return f
+}
+
+// Headline is the first line of the message.
+func (f *Finding) Headline() string {
+	headline, _, _ := strings.Cut(f.Message, "\n")
+	return headline
+}
+
+// Signposted is the finding with a last line that points to its entry in the manual.
+func (f Finding) Signposted() Finding {
+	if line := "\n  Causes and cures: surefoot explain " + f.Code; !strings.HasSuffix(f.Message, line) {
+		f.Message += line
+	}
 	return f
 }
 
@@ -69,6 +90,13 @@ func (f *Finding) In(field string) *Finding {
 	return f
 }
 
+// Apart keeps a finding from merging with those of its code that are of another kind, such as
+// another exception, which would hide it.
+func Apart(f *Finding, kind string) *Finding {
+	f.kind = kind
+	return f
+}
+
 func indent(details []string) string {
 	var text strings.Builder
 	for _, detail := range details {
@@ -92,16 +120,37 @@ const fieldsPerCode = 10
 func (l *Log) Add(f *Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if old := l.like(f); old != nil {
+		old.Count, old.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
+	} else {
+		l.list = append(l.list, f.Signposted())
+	}
+}
+
+// Note records the finding that an error holds, unless one like it has been.
+func (l *Log) Note(err error) {
+	if f, ok := errors.AsType[*Finding](err); ok && !l.Has(f) {
+		l.Add(f)
+	}
+}
+
+// Has reports whether a finding would be merged with an earlier one.
+func (l *Log) Has(f *Finding) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.like(f) != nil
+}
+
+func (l *Log) like(f *Finding) *Finding {
 	alike := 0
 	for i := range l.list {
 		if old := &l.list[i]; old.Code == f.Code && old.Severity == f.Severity {
-			if alike++; old.Field == f.Field || alike == fieldsPerCode {
-				old.Count += f.Count
-				return
+			if alike++; (old.Field == f.Field && old.kind == f.kind) || alike == fieldsPerCode {
+				return old
 			}
 		}
 	}
-	l.list = append(l.list, *f)
+	return nil
 }
 
 // AddAll records findings.

@@ -150,3 +150,14 @@ func Alike(at finding.Place, other string, agents, steps int) *finding.Finding {
 		"They cannot learn to act differently. If they should not, all is well.",
 		fmt.Sprintf("To show each its own id: --set agent_ids=%d", agents)).At(at)
 }
+
+// Deserted explains worlds in which nobody acts.
+func Deserted(steps int64) *finding.Finding {
+	return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no agent has been asked to act in %d steps of any world", steps),
+		"A world may be empty for a while, but some agent must get an observation that needs an action.")
+}
+
+// TooMany explains why faults that were being contained have stopped the run.
+func TooMany(headline string) *finding.Finding {
+	return finding.New(finding.Fault, "faults.many", headline, "That is no longer a rare accident, and would bias what is learned, so the run stops.")
+}

@@ -5,9 +5,11 @@ package host
 import (
 	"cmp"
 	"sync"
+	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // World is the trainer's handle on one world, and the call that it wants made next.
@@ -21,9 +23,34 @@ type World struct {
 	Seed   uint64
 	Reseed bool
 
-	// Outcomes is for the agents that ended in the last call, if the world says who won.
+	// GivenUp lists the slots whose lives a fault has ended since the last call. They get neutral
+	// actions until the world ends them, which a world that can be asked to should do.
+	GivenUp []int
+
+	// The host sets the rest, which is empty before each call.
+
+	// Outcomes is for the agents that ended, if the world says who won.
 	Outcomes []SlotOutcome
+	// Spoiled is the agents whose data could not be put in the frame. The others' is sound.
+	Spoiled []SlotFault
+	// Fault means that the call failed, and its frame is void. The world's next call is a reset.
+	Fault *finding.Finding
 }
+
+// SlotFault is a fault of the agent in a slot, which the frame must have touched.
+type SlotFault struct {
+	Slot  int
+	Fault *finding.Finding
+}
+
+// Gone is the error of a host whose worlds are all gone, as when its process has died.
+// It starts again at the next call.
+type Gone struct {
+	// Cause is nil if that is no fault. If it names a world, that one is to blame.
+	Cause *finding.Finding
+}
+
+func (*Gone) Error() string { return "the worlds were lost" }
 
 // Outcome is how a game went for one side.
 type Outcome uint8
@@ -52,9 +79,12 @@ type Host interface {
 	Spec() env.Spec
 	// Range gives the ID of the first world, and how many there are.
 	Range() (first, count int)
-	// Advance resets or steps each of the worlds, through its Driver.
-	// A fault in a world is returned as a *finding.Finding.
+	// Advance resets or steps each of the worlds, through its Driver. An error that is not
+	// a *Gone stops the run.
 	Advance(worlds []*World) error
+	// Task lets the watchdog follow Advance. Its Busy.Call is a world's ID. After an Abort that
+	// ended the call, the host starts again as after a Gone.
+	watch.Task
 	Close() error
 }
 
@@ -69,11 +99,18 @@ type Owner interface {
 	World(id int) env.Env
 }
 
+// Timer is a host that knows how long its worlds' own code has run, apart from reaching them.
+type Timer interface {
+	Spent() time.Duration
+}
+
 // Set is all of a run's hosts, in the order of their worlds.
 type Set struct {
 	Hosts []Host
 	// Remote means that the hosts are other processes, so that calling one is mostly waiting.
 	Remote bool
+	// Live means that the worlds run by themselves, as games do, and need not repeat from a seed.
+	Live bool
 }
 
 // Spec describes every world of the set.

@@ -8,9 +8,12 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // local runs Go worlds in the trainer's own process.
@@ -19,12 +22,17 @@ type local struct {
 	first  int
 	worlds []env.Env
 	inCall sync.Mutex
+	// calling is the ID of the world that is being called.
+	calling atomic.Int32
 }
+
+// closingTime is how long the worlds may take to close.
+const closingTime = 30 * time.Second
 
 type savingLocal struct{ *local }
 
-// Local makes Go worlds, and shares them among hosts.
-func Local(newWorld func() (env.Env, error), worlds, hosts int) (_ Set, err error) {
+// Local makes Go worlds, numbered from firstID, and shares them among hosts.
+func Local(newWorld func() (env.Env, error), firstID, worlds, hosts int) (_ Set, err error) {
 	all := &local{}
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -52,7 +60,7 @@ func Local(newWorld func() (env.Env, error), worlds, hosts int) (_ Set, err erro
 	var set Set
 	for i := range hosts {
 		first, count := Share(worlds, hosts, i)
-		h := &local{spec: all.spec, first: first, worlds: all.worlds[first : first+count]}
+		h := &local{spec: all.spec, first: firstID + first, worlds: all.worlds[first : first+count]}
 		if _, saves := h.worlds[0].(env.Saver); saves {
 			set.Hosts = append(set.Hosts, savingLocal{h})
 		} else {
@@ -68,27 +76,44 @@ func (h *local) Range() (first, count int) { return h.first, len(h.worlds) }
 
 func (h *local) World(id int) env.Env { return h.worlds[id-h.first] }
 
-func (h *local) Advance(worlds []*World) (err error) {
+func (h *local) Advance(worlds []*World) error {
 	h.inCall.Lock()
 	defer h.inCall.Unlock()
-	var w *World
+	for len(worlds) > 0 {
+		worlds = worlds[h.callEach(worlds):]
+	}
+	return nil
+}
+
+// callEach calls the worlds up to the first that panics, and says how many that was.
+func (h *local) callEach(worlds []*World) (called int) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s panicked: %v", method(w), cause), stack()).At(w.Place(""))
+			w := worlds[called-1]
+			calls := stack()
+			w.Fault = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s panicked: %v", method(w), cause), calls).At(w.Place(""))
+			finding.Apart(w.Fault, calls)
 		}
 	}()
-	for _, w = range worlds {
+	for _, w := range worlds {
+		called++
+		h.calling.Store(int32(w.ID))
+		var err error
 		if world := h.worlds[w.ID-h.first]; w.Step == 0 {
 			err = world.Reset(w.Seed, w.Driver.Begin(true))
 		} else {
 			err = world.Step(w.Driver.Begin(false))
 		}
 		if err != nil {
-			return finding.New(finding.Fault, "env.error", fmt.Sprintf("%s returned an error: %v", method(w), err)).At(w.Place(""))
+			w.Fault = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s returned an error: %v", method(w), err)).At(w.Place(""))
 		}
 	}
-	return nil
+	return called
 }
+
+func (h *local) Busy() watch.Busy { return watch.Busy{Call: int(h.calling.Load())} }
+
+func (h *local) Abort() (stack string, ended bool) { return watch.Stack(h, "callEach"), false }
 
 func method(w *World) string {
 	if w.Step == 0 {
@@ -114,10 +139,21 @@ func stack() string {
 	return text.String()
 }
 
-func (h *local) Close() (err error) {
+func (h *local) Close() error {
 	if !h.inCall.TryLock() {
 		return nil // a step is stuck, and a world is never called from two goroutines
 	}
+	done := make(chan error, 1)
+	go func() { done <- h.closeEach() }()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(closingTime):
+		return fmt.Errorf("its Close had not returned after %v\n%s", closingTime, watch.Stack(h, "closeEach"))
+	}
+}
+
+func (h *local) closeEach() (err error) {
 	for _, world := range h.worlds {
 		if closer, ok := world.(io.Closer); ok {
 			err = cmp.Or(err, Protect(closer.Close))

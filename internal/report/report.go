@@ -37,6 +37,21 @@ type Result struct {
 	// Counts totals what the worlds counted, by name.
 	Counts   map[string]int64  `json:"counts,omitempty"`
 	Findings []finding.Finding `json:"findings"`
+
+	// EnvStepsPerSecond is given by a check: the speed of the environment by itself, on one core.
+	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`
+	// Replay is given by a replay.
+	Replay *Replay `json:"replay,omitempty"`
+}
+
+// Replay is what came of playing a report's episode again.
+type Replay struct {
+	// Code and Step are those of the report's finding, and Met says whether it came again.
+	Code string `json:"code"`
+	Step int64  `json:"step"`
+	Met  bool   `json:"met"`
+	// Differed is the first earlier step on which the world did not repeat itself, if there was one.
+	Differed *int64 `json:"differed,omitempty"`
 }
 
 // Group is how one group's lives went.
@@ -73,6 +88,8 @@ type Progress struct {
 	Total int64 `json:"total"`
 	// Machinery says what runs it, as in "16 worlds, 2 threads, avx512".
 	Machinery string `json:"machinery"`
+	// Waiting says what the run is waiting for, if that has lasted.
+	Waiting string `json:"waiting,omitempty"`
 }
 
 // Complete fills in what follows from the other members.
@@ -112,7 +129,7 @@ func StatusOf(err error) Status {
 func Failure(err error) (Result, error) {
 	r := Result{Status: StatusOf(err)}
 	if fault, ok := errors.AsType[*finding.Finding](err); ok {
-		r.Findings = []finding.Finding{*fault}
+		r.Findings = []finding.Finding{fault.Signposted()}
 	}
 	r.Complete()
 	return r, err

@@ -26,6 +26,7 @@ func (w *world) bear(a *env.Agent, l *life) error {
 	if s.Inputs.Size > len(a.Obs) {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
+	w.crew.births.Add(1)
 	if w.births++; l.role.Learns {
 		l.Stretch = w.crew.newStretch(uint64(w.ID)<<44|uint64(l.Number), 0)
 	}
@@ -34,6 +35,9 @@ func (w *world) bear(a *env.Agent, l *life) error {
 
 func (w *world) cast(l *life) (err error) {
 	l.role, err = w.crew.Casting(Birth{Name: l.Name, Group: &w.Driver.Groups()[l.Group], Side: l.Side, Episode: seeds.Seed(w.Seed)})
+	if err == nil {
+		l.ranges = w.crew.rangesOf(l.role.Schema)
+	}
 	return err
 }
 

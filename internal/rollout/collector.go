@@ -3,14 +3,18 @@ package rollout
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/tape"
 	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // How long every world may go with no decision, or with none by a learner, before that is a fault.
@@ -27,10 +31,25 @@ type Options struct {
 	// Team runs hosts that are not remote.
 	Team *team.Team
 	Log  *finding.Log
+	Dog  *watch.Dog
+	// Report, if set, keeps the tape that shows a finding, and notes in the finding where. Calls never overlap.
+	Report func(*finding.Finding, *tape.Tape)
 
 	Seed            seeds.Seed
 	Reseed          bool
 	MaxEpisodeSteps int64
+
+	OnFault OnFault
+	// StallSteps is the least patience with an episode that goes nowhere; 0 is no end of it.
+	StallSteps int64
+	// Endless means that episodes are meant never to end, and Opposed that one side is an opponent.
+	Endless, Opposed bool
+	// Rehearse has the run's first reset made twice, to see whether the seed is heeded.
+	Rehearse bool
+	// Raw, if set, reports whether a group's observations reach its network as they are.
+	Raw func(group string) bool
+	// Timed has the calls to the worlds timed, for OwnSeconds.
+	Timed bool
 
 	// Episodes, if not zero, is how many to play in all. With Lives not zero too, the first
 	// world plays alone, reports that many of the first lives begun, and stops once they have ended.
@@ -49,6 +68,8 @@ type Collector struct {
 	worlds    []*world
 	crews     []*crew
 	halted    atomic.Bool
+	ledger    ledger
+	tapeBytes int     // for each world
 	roles     []*Role // those with a harvest
 
 	ticks    int64 // for each crew to run
@@ -63,15 +84,19 @@ func New(o Options) *Collector {
 	}
 	for _, h := range o.Hosts.Hosts {
 		crew := &crew{Collector: c, host: h}
+		crew.pulse = o.Dog.Pulse(crew)
 		first, count := h.Range()
 		for id := first; id < first+count; id++ {
 			crew.own = append(crew.own, newWorld(id, h.Spec(), crew))
 		}
 		c.crews, c.worlds = append(c.crews, crew), append(c.worlds, crew.own...)
 	}
+	c.tapeBytes = c.tapeLimit()
 	c.crewTask = func(_, i int) { c.crews[i].run(c.ticks) }
 	return c
 }
+
+func (c *Collector) world(id int) *world { return c.worlds[id-c.worlds[0].ID] }
 
 // Close ends the collector's threads. The hosts stay open.
 func (c *Collector) Close() {
@@ -109,12 +134,14 @@ func (c *Collector) Collect(steps int64) error {
 			return finding.New(finding.Fault, "group.frozen", fmt.Sprintf("for %d steps, only frozen groups and opponents have acted, so nothing is learning", empty),
 				"Look at the groups.NAME.frozen, opponent and seat settings.")
 		} else if empty >= maxEmptyTicks {
-			return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no agent has been asked to act in %d steps of any world", empty),
-				"A world may be empty for a while, but some agent must get an observation that needs an action.")
+			return guard.Deserted(empty)
 		}
 	}
 	return nil
 }
+
+// Tick runs one tick.
+func (c *Collector) Tick() error { return c.run(1) }
 
 // Play runs until the worlds have played Options.Episodes.
 func (c *Collector) Play() error { return c.run(1<<63 - 1) }
@@ -160,6 +187,42 @@ func (c *Collector) Harvest() {
 		}
 		w.stretches, w.ended, w.counted = w.stretches[:0], w.ended[:0], w.counted[:0]
 	}
+	for _, crew := range c.crews {
+		for _, r := range crew.ranges {
+			r.Flush(c.Log)
+		}
+	}
+}
+
+// NoteConstants warns of the observations' values that have never changed.
+func (c *Collector) NoteConstants() {
+	var groups [][]*guard.Ranges
+	for _, crew := range c.crews {
+		for _, r := range crew.ranges {
+			i := slices.IndexFunc(groups, func(g []*guard.Ranges) bool { return g[0].Follows(r.Schema) })
+			if i < 0 {
+				i, groups = len(groups), append(groups, nil)
+			}
+			groups[i] = append(groups[i], r)
+		}
+	}
+	for _, g := range groups {
+		for _, f := range guard.Constants(g) {
+			c.Log.Add(f)
+		}
+	}
+}
+
+// OwnSeconds is the time that the worlds' own code has run, over all hosts. It needs Options.Timed.
+func (c *Collector) OwnSeconds() (seconds float64) {
+	for _, crew := range c.crews {
+		spent := crew.inHost
+		if timer, ok := crew.host.(host.Timer); ok {
+			spent = timer.Spent()
+		}
+		seconds += spent.Seconds()
+	}
+	return seconds
 }
 
 // ActingShare is the part of collecting, since the last call, that went on choosing actions.

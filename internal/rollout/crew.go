@@ -1,40 +1,62 @@
 package rollout
 
 import (
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // crew runs the worlds of one host, on one thread.
 type crew struct {
 	*Collector
-	host host.Host
-	own  []*world
+	host  host.Host
+	own   []*world
+	pulse *watch.Pulse
 
-	queues []*queue
-	calls  []*host.World
+	queues   []*queue
+	asking   *queue       // whose script is running
+	turn     atomic.Int32 // of those waiting there
+	troubled []*world     // by a decision
+	due      []*world
+	calls    []*host.World
+	ranges   []*guard.Ranges
 	// lent stretches are in a harvest, and become spare when collecting goes on.
 	spare, lent []*Stretch
 
-	err          error
-	othersActed  bool // the latest decisions were not a learner's
-	steps        atomic.Int64
-	acting, busy time.Duration
+	err           error
+	recovering    *finding.Finding // the fault that the host's next call must first restart from
+	othersActed   bool             // the latest decisions were not a learner's
+	steps, births atomic.Int64
+	called        int64 // calls to worlds
+
+	began                          time.Time
+	acting, busy, lifetime, inHost time.Duration
 }
 
 func (c *crew) run(ticks int64) {
-	began := time.Now()
-	c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0]
-	for ; ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
-		if c.err = c.tick(); c.err != nil {
-			c.Halt()
-		}
+	c.began = time.Now()
+	c.reclaim()
+	if first := c.worlds[0]; first.crew == c && c.Rehearse && first.episodes == 0 {
+		c.err = c.rehearse(first)
 	}
-	c.busy += time.Since(began)
+	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
+		c.err = c.tick()
+	}
+	if c.err != nil {
+		c.Halt()
+	}
+	spent := time.Since(c.began)
+	c.busy, c.lifetime = c.busy+spent, c.lifetime+spent
 }
+
+func (c *crew) reclaim() { c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0] }
 
 func (c *crew) tick() error {
 	if err := c.advance((*world).prepareReset); err != nil {
@@ -50,24 +72,106 @@ func (c *crew) tick() error {
 
 // advance calls the host for the worlds that prepare accepts, and takes in what they say.
 func (c *crew) advance(prepare func(*world) bool) error {
-	c.calls = c.calls[:0]
+	c.due = c.due[:0]
 	for _, w := range c.own {
 		if prepare(w) {
-			c.calls = append(c.calls, &w.World)
+			c.due = append(c.due, w)
 		}
 	}
-	if len(c.calls) == 0 {
+	if len(c.due) == 0 {
 		return nil
 	}
-	if err := c.host.Advance(c.calls); err != nil {
+	if answered, err := c.call(c.due...); !answered {
 		return err
 	}
-	for _, call := range c.calls {
-		if err := c.worlds[call.ID].absorb(); err != nil {
+	for _, w := range c.due {
+		if err := w.absorb(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// call makes the calls that worlds have prepared, which are all resets or all steps, under the watchdog.
+func (c *crew) call(worlds ...*world) (answered bool, err error) {
+	c.calls = c.calls[:0]
+	for _, w := range worlds {
+		w.Fault, w.Spoiled, w.Outcomes, w.called = nil, w.Spoiled[:0], w.Outcomes[:0], true
+		c.calls = append(c.calls, &w.World)
+	}
+	phase, began := watch.Step, time.Time{}
+	if worlds[0].Step == 0 {
+		phase = watch.Reset
+	}
+	if c.Timed || c.recovering != nil {
+		began = time.Now()
+	}
+	c.called += int64(len(worlds))
+	c.pulse.Enter(phase, c.host, len(worlds))
+	err = c.host.Advance(c.calls)
+	hang := c.pulse.Leave()
+	if hang != nil && !hang.Ended {
+		return false, hang.Finding
+	}
+	if !began.IsZero() {
+		c.charge(time.Since(began))
+	}
+	if hang != nil {
+		return false, c.lose(hang.Finding)
+	}
+	if err == nil {
+		return true, nil
+	}
+	if gone, ok := errors.AsType[*host.Gone](err); ok {
+		return false, c.lose(gone.Cause)
+	}
+	return false, err
+}
+
+// charge accounts for a call's time. That of a restart is a cost of the fault before it.
+func (c *crew) charge(spent time.Duration) {
+	if c.inHost += spent; c.recovering != nil {
+		cost := *c.recovering
+		cost.Count, cost.Seconds, c.recovering = 0, spent.Seconds(), nil
+		c.Log.Add(&cost)
+	}
+}
+
+// Locate implements watch.Owner.
+func (c *crew) Locate(phase watch.Phase, call int) (watch.Site, bool) {
+	if phase == watch.Opponent {
+		w := c.asking.waiting[min(max(call, 0), len(c.asking.waiting)-1)]
+		return watch.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.Name, First: !c.asking.answered}, true
+	}
+	for _, w := range c.calls {
+		if w.ID == call {
+			return watch.Site{Place: w.Place(""), First: c.world(call).answers < min(w.Step, 1)+1}, true
+		}
+	}
+	return watch.Site{}, false
+}
+
+// Abandon implements watch.Owner.
+func (c *crew) Abandon(hang *watch.Hang) {
+	c.Halt()
+	if hang.Phase == watch.Opponent {
+		c.asking.waiting[hang.Call].noteTurn()
+	}
+	if hang.World != nil {
+		c.world(*hang.World).record(hang.Finding)
+	}
+}
+
+// rangesOf finds the ranges that this crew has seen in a group's observations.
+func (c *crew) rangesOf(s *schema.Schema) *guard.Ranges {
+	for _, r := range c.ranges {
+		if r.Follows(s) {
+			return r
+		}
+	}
+	r := guard.NewRanges(s, c.Raw != nil && c.Raw(s.Name))
+	c.ranges = append(c.ranges, r)
+	return r
 }
 
 // newStretch reuses the memory of an old one.

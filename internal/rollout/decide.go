@@ -4,23 +4,23 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
 // queue is the agents that wait for one role's decisions.
 type queue struct {
-	role    *Role
-	actor   *model.Actor // nil for a script
-	waiting []waiter
-	turns   []env.Turn
+	role     *Role
+	actor    *model.Actor // nil for a script
+	waiting  []waiter
+	turns    []env.Turn
+	answered bool // its script has been called before
 }
 
 type waiter struct {
 	world *world
 	agent *env.Agent
 	life  *life
+	seed  uint64 // of a script's random numbers
 }
 
 // decide fills in the action of every agent that was asked.
@@ -35,12 +35,13 @@ func (c *crew) decide() error {
 					return err
 				}
 			}
-			q.waiting = append(q.waiting, waiter{w, agent, l})
+			next := waiter{world: w, agent: agent, life: l}
 			if q.actor != nil {
 				q.actor.Add(w.seen(l, agent.Obs), l.Mask, w.rng)
 			} else { // its stream must not depend on the order in which the queues are answered
-				l.rng().source.Seed(w.source.Uint64(), 0)
+				next.seed = w.source.Uint64()
 			}
+			q.waiting = append(q.waiting, next)
 		}
 	}
 	for _, q := range c.queues {
@@ -63,6 +64,12 @@ func (c *crew) decide() error {
 		c.othersActed = !q.role.Learns
 		q.waiting = q.waiting[:0]
 	}
+	for _, w := range c.troubled {
+		if err := w.settle(); err != nil {
+			return err
+		}
+	}
+	c.troubled = c.troubled[:0]
 	return nil
 }
 
@@ -85,7 +92,8 @@ func (c *crew) answerByPolicy(q *queue) error {
 	for row, w := range q.waiting {
 		action, logProb, finite := q.actor.Result(row)
 		if !finite {
-			return w.world.scene(w.agent, w.life).Overflow(w.agent.Obs)
+			c.overflow(w)
+			continue
 		}
 		w.life.Action, w.life.LogProb = append(w.life.Action[:0], action...), logProb
 		q.role.Schema.ToWorld(w.agent.Action, action)
@@ -93,24 +101,16 @@ func (c *crew) answerByPolicy(q *queue) error {
 	return nil
 }
 
-func (c *crew) answerByScript(q *queue) error {
-	q.turns = q.turns[:0]
-	for _, w := range q.waiting {
-		clear(w.agent.Action)
-		turn := env.Turn{Slot: w.agent.Slot, Obs: w.agent.Obs, Legal: w.agent.Legal, Action: w.agent.Action, Rand: w.life.rng().Rand}
-		if owner, ok := c.host.(host.Owner); ok {
-			turn.World = owner.World(w.world.ID)
-		}
-		q.turns = append(q.turns, turn)
+// overflow spoils a life for which the policy has no action. The observation that did it is not kept.
+func (c *crew) overflow(w waiter) {
+	l, s := w.life, w.life.role.Schema
+	fault := w.world.scene(w.agent, l).Overflow(w.agent.Obs)
+	if t := l.Stretch; t != nil && t.Len() > 0 {
+		n := t.Len() - 1
+		t.Obs, t.Mask = t.Obs[:len(t.Obs)-s.Inputs.Size], t.Mask[:len(t.Mask)-len(l.Mask)]
+		t.Action, t.LogProb, t.Reward = t.Action[:n*s.Heads.Size()], t.LogProb[:n], t.Reward[:n]
 	}
-	if done, err := q.role.Script(q.role.Schema, q.turns); err != nil {
-		w := q.waiting[done]
-		return guard.OpponentFailed(w.world.Place(w.agent.Name), q.role.Name, err)
-	}
-	for _, w := range q.waiting {
-		if wrong := q.role.Schema.Forbidden(w.agent.Action, w.agent.Legal); wrong != "" {
-			return guard.OpponentCheated(w.world.Place(w.agent.Name), q.role.Name, wrong)
-		}
-	}
-	return nil
+	w.world.spoil(w.agent, l, trouble{fault, true})
+	s.Neutral(w.agent.Action, w.agent.Legal)
+	c.troubled = append(c.troubled, w.world)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 func TestMain(m *testing.M) {
@@ -137,7 +138,7 @@ func (c *chaos) end(a *account, why env.Ending, final float32) {
 }
 
 func collectorFor(t interface{ Fatal(...any) }, newWorld func() (env.Env, error), worlds, hosts int, limit int64) (*Collector, *Role) {
-	set, err := host.Local(newWorld, worlds, hosts)
+	set, err := host.Local(newWorld, 0, worlds, hosts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +146,7 @@ func collectorFor(t interface{ Fatal(...any) }, newWorld func() (env.Env, error)
 	role := &Role{Schema: p.Schema, Policy: p, Noise: 1, Learns: true}
 	return New(Options{
 		Hosts: set, Casting: func(Birth) (*Role, error) { return role, nil }, Kernels: kernel.Available()[0],
-		Team: team.New(1, 0), Log: &finding.Log{}, MaxEpisodeSteps: limit,
+		Team: team.New(1, 0), Log: &finding.Log{}, Dog: watch.New(watch.Limits{}), MaxEpisodeSteps: limit,
 	}), role
 }
 

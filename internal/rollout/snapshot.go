@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 
+	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
 )
 
@@ -13,6 +14,8 @@ type Snapshot struct {
 	// Counts holds each world's episodes and births, so that a world that starts afresh
 	// repeats neither a seed nor a life's number.
 	Counts [][2]int64 `json:"counts"`
+	// Longest holds each world's longest whole episode.
+	Longest []int64 `json:"longest,omitempty"`
 	// Worlds holds everything else, if the worlds can save themselves.
 	Worlds []byte `json:"-"`
 }
@@ -25,6 +28,8 @@ type savedWorld struct {
 	Lives         []life
 	Alive         []bool
 	Sides         []string
+	Stall         guard.Stall
+	Unended       int64
 }
 
 // CanSave reports whether the worlds can go on from the middle of an episode.
@@ -35,9 +40,9 @@ func (c *Collector) CanSave() bool {
 
 // Count notes the counts in s, and drops the worlds' state from it. It is quick.
 func (c *Collector) Count(s *Snapshot) {
-	s.Counts, s.Worlds = s.Counts[:0], nil
+	s.Counts, s.Longest, s.Worlds = s.Counts[:0], s.Longest[:0], nil
 	for _, w := range c.worlds {
-		s.Counts = append(s.Counts, [2]int64{w.episodes, w.births})
+		s.Counts, s.Longest = append(s.Counts, [2]int64{w.episodes, w.births}), append(s.Longest, w.longest)
 	}
 }
 
@@ -66,7 +71,7 @@ func (c *Collector) Save(s *Snapshot) error {
 }
 
 func (w *world) save() (saved savedWorld, err error) {
-	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides}
+	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides, Stall: w.stall, Unended: w.unended}
 	for _, l := range w.lives {
 		saved.Alive = append(saved.Alive, l.role != nil)
 	}
@@ -94,6 +99,9 @@ func (c *Collector) Load(s Snapshot) error {
 		if len(s.Counts) == len(c.worlds) {
 			w.episodes, w.births = s.Counts[i][0], s.Counts[i][1]
 		}
+		if i < len(s.Longest) {
+			w.longest = s.Longest[i]
+		}
 	}
 	if s.Worlds == nil || len(s.Counts) != len(c.worlds) || !c.CanSave() {
 		return nil
@@ -114,6 +122,9 @@ func (c *Collector) Load(s Snapshot) error {
 
 func (w *world) load(saved savedWorld) error {
 	w.running, w.Step, w.Seed, w.lives, w.sides = true, saved.Step, saved.Seed, saved.Lives, saved.Sides
+	w.stall, w.unended, w.tainted, w.Reseed = saved.Stall, saved.Unended, true, true
+	w.recordReset()
+	w.recordFrom(saved, nil)
 	if err := w.source.UnmarshalBinary(saved.Source); err != nil {
 		return err
 	}
@@ -129,7 +140,7 @@ func (w *world) load(saved savedWorld) error {
 	}
 	agents, _ := w.Driver.Finish()
 	for _, a := range agents {
-		if a.Asked {
+		if a.Asked && !w.lives[a.Slot].Spoiled {
 			w.asked = append(w.asked, a)
 		}
 	}

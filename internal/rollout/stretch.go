@@ -3,11 +3,14 @@
 package rollout
 
 import (
+	"sync"
+
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/schema"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // Stretch is one agent's consecutive steps. Reward[t] is all that followed Action[t].
@@ -35,7 +38,7 @@ func (s *Stretch) Len() int { return len(s.Reward) }
 type Life struct {
 	Return float64
 	Length int64
-	// Cut means that max_episode_steps ended it.
+	// Cut means that max_episode_steps or a stall ended it.
 	Cut bool
 	// Outcome is known only if the world says who won.
 	Outcome host.Outcome
@@ -53,6 +56,8 @@ type Role struct {
 	Schema *schema.Schema
 	// It acts by Script, if it has one, or else by Policy.
 	Script Script
+	// Remote is set if the script runs in another process.
+	Remote Remote
 	Policy *model.Policy
 	Noise  float32
 	// Learns means that its steps are counted and kept.
@@ -76,3 +81,9 @@ type Casting func(Birth) (*Role, error)
 
 // Script fills in the actions of turns. With an error, it says how many it had done.
 type Script func(s *schema.Schema, turns []env.Turn) (done int, err error)
+
+// Remote is the process of a script. It is locked for each call, and its Busy.Call counts the turns.
+type Remote interface {
+	sync.Locker
+	watch.Task
+}

@@ -7,7 +7,8 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/tape"
 )
 
 // world follows the lives in one world.
@@ -29,14 +30,29 @@ type world struct {
 	alike  int // steps on which learners saw the same thing, or -1 once that is settled
 	withID []float32
 
-	stretches []doneStretch
-	ended     []doneLife
-	counted   []string
+	stretches   []doneStretch
+	ended       []doneLife
+	counted     []string
+	endedBefore int // the length of ended as the episode began
+
+	tape    tape.Tape
+	digest  uint32 // of the latest call
+	called  bool   // that call has not been taken in
+	answers int64  // calls that have returned in this process
+	stall   guard.Stall
+	unended int64 // steps since a life ended
+	longest int64 // of the episodes that the world has ended itself
+
+	troubles []trouble
+	broken   bool // the episode cannot go on
+	tainted  bool // some life may be spoiled
+	inARow   int  // faults that have restarted it
 }
 
 // life is an agent from its first observation to its ending. What is exported is checkpointed.
 type life struct {
-	role *Role // nil in an empty slot
+	role   *Role // nil in an empty slot
+	ranges *guard.Ranges
 
 	Name        string
 	Group, Side int
@@ -45,6 +61,7 @@ type life struct {
 	Return      float64
 	Length      int64
 	Mask        []uint32 // of the latest observation
+	Spoiled     bool     // a fault has ended it, though the world has not
 
 	// The open transition begins at the last observation of Stretch, which only a learner has.
 	Stretch *Stretch
@@ -91,124 +108,26 @@ func (w *world) prepareReset() bool {
 	if w.running || !w.playing() {
 		return false
 	}
-	seed := w.crew.Seed.Numbered(uint64(w.nextEpisode()))
-	seed.Named("actions").Start(&w.source)
-	w.Step, w.Seed, w.Reseed = 0, uint64(seed), w.crew.Reseed || !w.seeded
-	w.sides = w.sides[:0]
+	w.begin(uint64(w.crew.Seed.Numbered(uint64(w.nextEpisode()))))
+	return true
+}
+
+func (w *world) begin(seed uint64) {
+	seeds.Seed(seed).Named("actions").Start(&w.source)
+	w.Step, w.Seed, w.Reseed = 0, seed, w.crew.Reseed || !w.seeded
+	w.sides, w.endedBefore = w.sides[:0], len(w.ended)
 	w.episodes++
 	w.seeded = true
-	return true
+	w.recordReset()
 }
 
 func (w *world) prepareStep() bool {
 	if w.running {
+		w.makeRoom()
 		w.Step++
+		w.recordActions()
 	}
 	return w.running
-}
-
-// absorb takes in what the world said in its last call.
-func (w *world) absorb() error {
-	agents, over := w.Driver.Finish()
-	cut := over == env.Running && w.crew.MaxEpisodeSteps > 0 && w.Step >= w.crew.MaxEpisodeSteps
-	var endedByWorld []int
-	if cut {
-		for _, a := range agents {
-			if a.Ending != env.Running {
-				endedByWorld = append(endedByWorld, a.Slot)
-			}
-		}
-		w.Driver.Cut()
-		agents, over = w.Driver.Finish()
-	}
-	w.running, w.asked = over == env.Running, w.asked[:0]
-	for _, a := range agents {
-		for a.Slot >= len(w.lives) {
-			w.lives = append(w.lives, life{})
-		}
-		l := &w.lives[a.Slot]
-		if l.role != nil {
-			if !guard.UsableReward(a.Reward) || !guard.UsableReward(l.Reward+a.Reward) {
-				return w.scene(a, l).Reward(l.Reward + a.Reward)
-			}
-			l.Reward, l.Return = l.Reward+a.Reward, l.Return+a.Reward
-			if a.Ending != env.Running {
-				if err := w.end(a, l, cut && !slices.Contains(endedByWorld, a.Slot)); err != nil {
-					return err
-				}
-			}
-		}
-		if a.Asked {
-			if err := w.ask(a, l); err != nil {
-				return err
-			}
-		}
-	}
-	if most := w.crew.maxAgents; most > 0 && len(w.asked) > most {
-		return guard.Crowded(w.Place(""), len(w.asked), most)
-	}
-	w.watchAlike()
-	w.counted = append(w.counted, w.Driver.Counted()...)
-	return nil
-}
-
-func (w *world) ask(a *env.Agent, l *life) error {
-	if l.role == nil {
-		if err := w.bear(a, l); err != nil {
-			return err
-		}
-	}
-	s, obs := l.role.Schema, w.seen(l, a.Obs)
-	if i := s.Unusable(obs); i >= 0 {
-		return w.scene(a, l).Observation(obs, i)
-	}
-	if choice := s.EmptyChoice(a.Legal); choice >= 0 {
-		return w.scene(a, l).Mask(choice)
-	}
-	schema.PackMask(l.Mask, a.Legal)
-	l.closeTransition()
-	l.observe(obs)
-	w.asked = append(w.asked, a)
-	return nil
-}
-
-func (w *world) end(a *env.Agent, l *life, cut bool) error {
-	s, final := l.role.Schema, w.seen(l, a.Final)
-	switch a.Ending {
-	case env.Terminated:
-		if i := s.Unusable(final); i >= 0 && final[i]-final[i] != 0 {
-			w.crew.Log.Add(w.scene(a, l).LastObservation(final, i))
-		}
-		l.closeTransition()
-	case env.Truncated:
-		if i := s.Unusable(final); i >= 0 {
-			return w.scene(a, l).Observation(final, i)
-		}
-		if schema.PackMask(l.Mask, a.FinalLegal); s.EmptyChoice(a.FinalLegal) >= 0 {
-			for i := range l.Mask { // worlds often clear the mask at the end; the state still has a value
-				l.Mask[i] = ^uint32(0)
-			}
-		}
-		l.closeTransition()
-		l.observe(final)
-	case env.Dropped, env.Running:
-	}
-	if l.Stretch != nil {
-		l.Stretch.Ending = a.Ending
-		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
-	}
-	if w.crew.Lives == 0 || l.Number < w.crew.Lives {
-		done := doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut}, l.role}
-		for _, told := range w.Outcomes {
-			if told.Slot == a.Slot {
-				done.Outcome = told.Outcome
-			}
-		}
-		w.ended = append(w.ended, done)
-		w.reported++
-	}
-	l.role, l.Stretch = nil, nil
-	return nil
 }
 
 func (l *life) closeTransition() {

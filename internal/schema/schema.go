@@ -84,6 +84,21 @@ func (s *Schema) ToWorld(world, action []float32) {
 	}
 }
 
+// Neutral fills in an action, in the world's units, that does as little as can be told from the spaces:
+// each choice's first legal option, and each real's middle. It is false if the mask allows none.
+func (s *Schema) Neutral(world []float32, legal []bool) (allowed bool) {
+	allowed = true
+	for i, o := range s.outputs {
+		if i >= len(s.Heads.Choices) {
+			world[o.at] = o.low/2 + o.high/2
+			continue
+		}
+		first := slices.Index(legal[:s.Heads.Choices[i]], true)
+		world[o.at], allowed, legal = o.low+float32(max(first, 0)), allowed && first >= 0, legal[s.Heads.Choices[i]:]
+	}
+	return allowed
+}
+
 // PackMask turns a mask into bits, of which there must be room for Heads.MaskWords words.
 func PackMask(bits []uint32, legal []bool) {
 	for w := range bits {

@@ -20,6 +20,7 @@ type Team struct {
 	sleepers []*sleeper // the caller's is first
 	closed   atomic.Bool
 
+	jobs  atomic.Int64
 	task  Task
 	count int
 	_     [64]byte
@@ -44,8 +45,12 @@ func New(threads int, patience time.Duration) *Team {
 // Size is the number of threads.
 func (t *Team) Size() int { return len(t.sleepers) }
 
+// Jobs counts the jobs that have begun. Any goroutine may call it.
+func (t *Team) Jobs() int64 { return t.jobs.Load() }
+
 // Run does items 0 to count-1, and returns when all are done. One job runs at a time.
 func (t *Team) Run(count int, task Task) {
+	t.jobs.Add(1)
 	if count <= 1 || t.Size() == 1 {
 		for i := range count {
 			task(0, i)

@@ -1,42 +1,134 @@
 package train
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/normalize"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/tape"
 )
 
 // A check lasts this long, or this many steps if they come sooner. Some of its actions are extreme.
+// So many steps of one episode are then played again.
 const (
 	checkTime    = 3 * time.Second
 	checkSteps   = 200_000
 	checkExtreme = 0.25
+	checkRepeat  = 300
 )
 
-// Check plays random and extreme legal actions through every check that training makes.
+// CheckWorlds is the most worlds that a check makes. With few, each gets far enough to stall.
+const CheckWorlds = 2
+
+// Check plays random and extreme legal actions through every check that training makes, and a few of its own.
 func Check(ctx context.Context, c *config.Config, m Machinery) (report.Result, error) {
 	plain := *c
 	plain.AgentIDs, plain.Groups = 0, nil
-	actors := &troupe{make: func(g env.Group) (*rollout.Role, error) {
+	k := &checker{rewards: map[*rollout.Role]*rewardSizes{}}
+	k.actors = &troupe{make: func(g env.Group) (*rollout.Role, error) {
 		return &rollout.Role{Name: g.Name, Schema: schema.New(g), Script: cast.Random(checkExtreme), Learns: true}, nil
 	}}
 	if c.Opponent == SelfPlay { // random play is its own opponent
 		m.Opponent = nil
 	}
-	director := cast.New(&plain, actors.roleFor, m.Opponent)
-	return perform(ctx, m, actors, m.rollout(c, "check", director), func(collector *rollout.Collector) error {
-		for began := time.Now(); time.Since(began) < checkTime && collector.Steps() < checkSteps; {
-			if err := collector.Collect(1); err != nil {
-				return err
-			}
-			actors.gather(collector)
+	k.options = m.rollout(c, "check", cast.New(&plain, k.actors.roleFor, m.Opponent))
+	if k.options.Timed = true; k.options.OnFault == rollout.Contain {
+		k.options.OnFault = rollout.Tally
+	}
+	r, err := perform(ctx, m, k.actors, k.options, k.play)
+	if err == nil && k.ownSeconds > 0 {
+		r.EnvStepsPerSecond = float64(r.Steps) / k.ownSeconds
+	}
+	err = cmp.Or(err, firstFault(r.Findings))
+	r.Status = report.StatusOf(err)
+	return r, err
+}
+
+type checker struct {
+	actors     *troupe
+	options    rollout.Options
+	rewards    map[*rollout.Role]*rewardSizes
+	ownSeconds float64
+}
+
+type rewardSizes struct {
+	normalize.Rewards
+	wildest float64
+}
+
+func (k *checker) play(collector *rollout.Collector) error {
+	var sample *tape.Tape
+	ticks := int64(0)
+	for began := time.Now(); time.Since(began) < checkTime && collector.Steps() < checkSteps; ticks++ {
+		if err := collector.Tick(); err != nil {
+			return err
 		}
+		k.actors.gather(collector)
+		if k.measureRewards(); sample == nil {
+			sample = collector.Sample(checkRepeat)
+		}
+	}
+	k.ownSeconds = collector.OwnSeconds()
+	collector.NoteEndless()
+	collector.NoteConstants()
+	k.noteWildRewards()
+	if collector.Steps() == 0 && ticks >= checkRepeat && firstFault(k.options.Log.List()) == nil {
+		return guard.Deserted(ticks)
+	}
+	return k.repeat(cmp.Or(sample, collector.Sample(0)))
+}
+
+// repeat plays an episode again, after the world has been through others.
+func (k *checker) repeat(sample *tape.Tape) error {
+	if sample == nil || sample.First > 0 || !k.options.Reseed {
 		return nil
-	})
+	}
+	options := k.options
+	options.Log = &finding.Log{} // what it meets has been counted
+	again := rollout.New(options)
+	defer again.Close()
+	how, err := again.Replay(sample)
+	if err == nil && how.Differed >= 0 {
+		k.options.Log.Add(guard.Unseeded(finding.Place{World: sample.World, Step: how.Differed}, "An episode was played twice, with others in between."))
+	}
+	return err
+}
+
+func (k *checker) measureRewards() {
+	for _, m := range k.actors.members {
+		if k.rewards[m.role] == nil {
+			k.rewards[m.role] = &rewardSizes{}
+		}
+		sizes := k.rewards[m.role]
+		for _, s := range m.role.Harvest.Stretches {
+			sizes.Add(s.Reward)
+			for _, reward := range s.Reward {
+				if math.Abs(float64(reward)) > math.Abs(sizes.wildest) {
+					sizes.wildest = float64(reward)
+				}
+			}
+		}
+	}
+}
+
+func (k *checker) noteWildRewards() {
+	for _, m := range k.actors.members {
+		if sizes := k.rewards[m.role]; sizes != nil && math.Abs(sizes.wildest) > sizes.Limit() {
+			k.options.Log.Add(finding.New(finding.Warning, "reward.outlier",
+				fmt.Sprintf("group %s got a reward of %s, tens of thousands of times its usual size", m.role.Name, schema.Number(sizes.wildest)),
+				fmt.Sprintf("Training would learn from it as %s, unless normalize.rewards is off.", schema.Number(math.Copysign(sizes.Limit(), sizes.wildest))),
+				"If it is a mistake, mend the environment."))
+		}
+	}
 }

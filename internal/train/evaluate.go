@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -43,16 +41,21 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 	}
 	options := m.rollout(c, "eval", director)
 	options.Episodes, options.MaxEpisodeSteps = e.Episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
-	if m.Hosts.Spec().Endless {
+	if options.Endless {
 		options.Lives = e.Episodes
 	}
-	return perform(ctx, m, actors, options, func(collector *rollout.Collector) error {
+	r, err := perform(ctx, m, actors, options, func(collector *rollout.Collector) error {
 		err := collector.Play()
 		if err == nil {
 			actors.gather(collector)
 		}
 		return err
 	})
+	if err == nil && r.MeanReturn == nil { // faults may have left nothing to score
+		err = firstFault(r.Findings)
+		r.Status = report.StatusOf(err)
+	}
+	return r, err
 }
 
 // perform plays on another goroutine, so that a stuck world cannot keep ctx from ending it,
@@ -60,29 +63,32 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.Options, play func(*rollout.Collector) error) (report.Result, error) {
 	collector := rollout.New(options)
 	defer collector.Close()
+	defer m.Dog.Start(ctx)()
 	began, done := time.Now(), make(chan error, 1)
 	go func() { done <- play(collector) }()
 	var err error
 	select {
 	case err = <-done:
+	case hang := <-m.Dog.Stuck():
+		err = hang.Finding
 	case <-ctx.Done():
 		collector.Halt()
 		err = ctx.Err()
 	}
-	if fault, ok := errors.AsType[*finding.Finding](err); ok {
-		m.Log.Add(fault)
-	}
+	m.Log.Note(err)
 	r := report.Result{Status: report.StatusOf(err), Seconds: time.Since(began).Seconds(), Groups: map[string]report.Group{}, Findings: m.Log.List()}
+	r.Steps = collector.Steps()
 	if err == nil {
+		lived := int64(0)
 		for _, member := range actors.members {
 			g := summarize(member.lives)
 			g.Games = countGames(member.lives, m.Opponent != nil)
 			r.Groups[member.role.Name] = g
 			for _, life := range member.lives {
-				r.Steps += life.Length
+				lived += life.Length
 			}
 		}
-		r.Steps, r.Counts = max(r.Steps, collector.Steps()), collector.Counts
+		r.Steps, r.Counts = max(r.Steps, lived), collector.Counts
 	}
 	r.Complete()
 	return r, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // An interrupted run must save the worlds as they were at an update. After a quick batch it
@@ -25,11 +26,11 @@ func (t *Trainer) loop(ctx context.Context) error {
 			}
 		}
 		if time.Since(t.savedAt) >= t.config.Checkpoint.Every && (t.saving == nil || t.config.Checkpoint.Every == 0) {
-			if err := t.save(); err != nil {
+			if err := t.watched(watch.Saving, t.save); err != nil {
 				return err
 			}
 		} else if collecting >= slowBatch {
-			if err := t.collector.Save(&t.Snapshot); err != nil {
+			if err := t.watched(watch.Saving, func() error { return t.collector.Save(&t.Snapshot) }); err != nil {
 				return err
 			}
 		}
@@ -43,7 +44,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 		if t.Steps > 0 {
 			at.Fullness = float64(wanted) / float64(full)
 		}
-		if err := t.learn(at); err != nil {
+		if err := t.watched(watch.Learning, func() error { return t.learn(at) }); err != nil {
 			return err
 		}
 		t.recorder.spent(collecting, time.Since(began)-collecting)

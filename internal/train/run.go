@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 const (
@@ -31,25 +32,54 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	t.recorder = recorder{file: metrics, steps: t.Steps, at: t.began}
 	t.publishScores()
 
+	defer t.Dog.Start(watch.Unobserved(ctx))()
 	err = t.supervise(ctx, progress)
+	t.Log.Note(err)
+	if fault, ok := errors.AsType[*finding.Finding](err); !ok || fault.Code != watch.LearnerHang { // which holds the lock for good
+		done := make(chan error, 1)
+		go func() { done <- t.finish(err) }()
+		err = t.await(done)
+	}
+	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.refusedAtBirth.Load() {
+		return report.Failure(err)
+	}
+	t.Log.Note(err)
+	last := t.scores.Load()
+	return t.result(report.StatusOf(err), last.Steps, last.Seconds), err
+}
 
+// await waits for the trainer's own work, unless that is found stuck.
+func (t *Trainer) await(done <-chan error) error {
+	for {
+		select {
+		case err := <-done:
+			return err
+		case hang := <-t.Dog.Stuck():
+			if hang.Code == watch.LearnerHang {
+				return hang.Finding
+			}
+		}
+	}
+}
+
+// finish saves the run as it was at the last update, given what ended the loop.
+func (t *Trainer) finish(err error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.abandoned = true
 	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.Steps == t.firstStep {
-		return report.Failure(errors.Join(err, t.awaitSave())) // an agent's birth showed it, before any work
-	}
-	if fault, ok := errors.AsType[*finding.Finding](err); ok {
-		t.Log.Add(fault)
+		t.refusedAtBirth.Store(true) // an agent's birth showed it, before any work
+		return errors.Join(err, t.awaitSave())
 	}
 	if err == nil {
 		t.noteUnusedGroups()
-	}
-	if saveErr := errors.Join(t.save(), t.awaitSave()); saveErr != nil {
-		err = saveErr
+		t.collector.NoteEndless()
 	}
 	t.publishScores()
-	return t.result(report.StatusOf(err), t.Steps, t.Seconds), err
+	if saveErr := t.watched(watch.Saving, func() error { return errors.Join(t.save(), t.awaitSave()) }); saveErr != nil {
+		return saveErr
+	}
+	return err
 }
 
 // supervise runs the loop on another goroutine, so that a world that is stuck cannot keep the
@@ -58,7 +88,7 @@ func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress))
 	show := func(status report.Status) {
 		if progress != nil {
 			result := t.result(status, t.firstStep+t.collector.Steps(), t.firstSeconds+time.Since(t.began).Seconds())
-			progress(report.Progress{Result: result, Total: t.config.Steps, Machinery: t.describe()})
+			progress(report.Progress{Result: result, Total: t.config.Steps, Machinery: t.describe(), Waiting: t.Dog.Waiting()})
 			t.wantScores.Store(true)
 		}
 	}
@@ -71,17 +101,26 @@ func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress))
 		select {
 		case err := <-done:
 			return err
+		case hang := <-t.Dog.Stuck():
+			return hang.Finding
 		case <-ticker.C:
 			show(report.Running)
 		case <-ctx.Done():
 		}
 	}
 	show(report.Interrupted)
-	t.mu.Lock()
-	if !t.collector.CanSave() || t.Snapshot.Worlds != nil {
-		t.collector.Halt()
+	halted := make(chan error, 1)
+	go func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if !t.collector.CanSave() || t.Snapshot.Worlds != nil {
+			t.collector.Halt()
+		}
+		halted <- nil
+	}()
+	if err := t.await(halted); err != nil {
+		return err
 	}
-	t.mu.Unlock()
 	select {
 	case err := <-done:
 		if !errors.Is(err, rollout.ErrHalted) {
@@ -107,7 +146,7 @@ func (t *Trainer) publishScores() {
 	for _, g := range t.roster.list() {
 		scores[g.role.Name] = g.score.summary()
 	}
-	t.scores.Store(&report.Result{Groups: scores, Counts: maps.Clone(t.collector.Counts)})
+	t.scores.Store(&report.Result{Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.collector.Counts)})
 }
 
 func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {

@@ -25,7 +25,7 @@ type selves struct {
 }
 
 func newSelves(p *model.Policy, c *config.Config) *selves {
-	s := &selves{config: c, present: cast.Rival(SelfPlay, p), random: cast.Scripted(SelfPlay, cast.Random(0))}
+	s := &selves{config: c, present: cast.Rival(SelfPlay, p), random: cast.Scripted(SelfPlay, cast.Random(0), nil)}
 	for range c.SelfPlay.Pool {
 		s.past = append(s.past, cast.Rival(SelfPlay, model.New(p.Design)))
 	}

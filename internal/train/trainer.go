@@ -21,6 +21,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/seeds"
 	"github.com/surefoot-rl/surefoot/internal/team"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // Machinery is what a run is carried out with.
@@ -29,15 +30,22 @@ type Machinery struct {
 	Kernels *kernel.Set
 	Team    *team.Team
 	Log     *finding.Log
+	Dog     *watch.Dog
 	// Opponent is nil if every agent plays for itself.
 	Opponent cast.Opponent
 }
 
 // rollout gives the options for running the worlds. Each purpose has episodes of its own.
 func (m Machinery) rollout(c *config.Config, purpose string, director *cast.Director) rollout.Options {
+	onFault := rollout.Contain
+	if c.Guard.OnFault == "stop" {
+		onFault = rollout.Stop
+	}
 	return rollout.Options{
-		Hosts: m.Hosts, Casting: director.Cast, Kernels: m.Kernels, Team: m.Team, Log: m.Log,
+		Hosts: m.Hosts, Casting: director.Cast, Kernels: m.Kernels, Team: m.Team, Log: m.Log, Dog: m.Dog,
 		Seed: seeds.Seed(c.Seed).Named(purpose), Reseed: c.Reseed, MaxEpisodeSteps: c.MaxEpisodeSteps,
+		OnFault: onFault, StallSteps: c.Guard.StallSteps, Endless: c.Endless || m.Hosts.Spec().Endless, Opposed: m.Opponent != nil,
+		Raw: func(group string) bool { return !c.ForGroup(group).Normalize.Observations },
 	}
 }
 
@@ -47,13 +55,15 @@ type Trainer struct {
 	config    *config.Config
 	roster    *roster
 	collector *rollout.Collector
+	pulse     *watch.Pulse
 
 	// mu is held by the loop except while it collects. Whoever takes it finds the learners and
 	// the state as they were at the last update.
 	mu sync.Mutex
 	state
-	midBatch  bool // the worlds have moved on from the last update
-	abandoned bool // the loop must touch nothing more
+	midBatch       bool // the worlds have moved on from the last update
+	abandoned      bool // the loop must touch nothing more
+	refusedAtBirth atomic.Bool
 
 	dir      *rundir.Dir
 	recorder recorder
@@ -78,7 +88,7 @@ type Start struct {
 
 // New readies a run. It writes nothing.
 func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
-	t := &Trainer{Machinery: m, config: c}
+	t := &Trainer{Machinery: m, config: c, pulse: m.Dog.Pulse(nil)}
 	t.roster = &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources}
 	if c.Opponent == SelfPlay {
 		m.Opponent = t.roster.pastSelf
@@ -102,7 +112,9 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	if groups := t.roster.list(); len(groups) > 0 && !slices.ContainsFunc(groups, func(g *group) bool { return g.role.Learns }) {
 		return nil, finding.Refuse("every group is frozen, so there is nothing to train")
 	}
-	t.collector = rollout.New(m.rollout(c, "train", director))
+	options := m.rollout(c, "train", director)
+	options.Report, options.Rehearse = t.report, c.Reseed && !m.Hosts.Live
+	t.collector = rollout.New(options)
 	maps.Copy(t.collector.Counts, t.Counts)
 	t.Counts = t.collector.Counts
 	if err := t.collector.Load(t.Snapshot); err != nil {

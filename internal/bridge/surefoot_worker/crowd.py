@@ -7,7 +7,8 @@ from typing import Any
 from . import spaces
 from .groups import Group
 from .problems import Fault, Refusal, show
-from .world import Worker, World
+from .values import read_reward
+from .world import Worker, World, action_line
 
 
 class Agent:
@@ -91,7 +92,7 @@ class Crowd(World):
         except Fault as fault:
             raise self.blamed(fault) from None
 
-    def advance(self, agents: list[int], values: list[float], at: int) -> int:
+    def advance(self, agents: list[int], values: list[float], at: int) -> None:
         self.action, self.current = {}, None
         for number in agents:
             agent = self.by_number[number]
@@ -104,7 +105,6 @@ class Crowd(World):
             self.step(dict(self.action))
         except Fault as fault:
             raise self.blamed(fault) from None
-        return at
 
     def step(self, actions: dict[Any, Any]) -> None:
         """Step the world, and write the frame."""
@@ -117,8 +117,26 @@ class Crowd(World):
     def last_action(self) -> str:
         if self.current is not None and self.current not in self.action:
             return "It came from the environment's step, in which this agent had no action."
-        self.action = self.action.get(self.current, self.action)
-        return super().last_action()
+        return action_line(self.action.get(self.current, self.action))
+
+    def row_of(self, number: int, group: Group, obs: Any) -> bytes:
+        try:
+            return group.observations.encode(obs)
+        except Fault as fault:
+            self.spoil(number, fault)
+            return group.observations.blank()  # the mask follows it, and a legal action is still needed
+
+    def reward_of(self, agent: Agent, reward: Any) -> float:
+        try:
+            return read_reward(reward, self.frames, str(agent.id))
+        except Fault as fault:
+            self.spoil(agent.number, fault)
+            return 0.0
+
+    def spoil(self, number: int, fault: Fault) -> None:
+        """Report a fault that ends one agent's life, and leaves the others' data sound."""
+        fault.lines.insert(1, self.last_action() if self.steps else "")
+        self.frames.spoil(number, self.blamed(fault).finding())
 
     def join(self, id_: Any) -> Agent:
         try:

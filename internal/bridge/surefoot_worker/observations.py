@@ -38,6 +38,9 @@ class Observations:
         lone = len(self.leaves) == 1 and not self.leaves[0].path and self.ceilings[0] is None
         self.quick_shape = self.leaves[0].shape if lone else None
 
+    def blank(self) -> bytes:
+        return bytes(sum(leaf.low.size for leaf in self.leaves) * FLOAT32.itemsize)
+
     def encode(self, obs: Any) -> bytes:
         if type(obs) is np.ndarray and obs.shape == self.quick_shape and obs.dtype.kind in "biuf":
             return obs.astype(FLOAT32, copy=False).tobytes()

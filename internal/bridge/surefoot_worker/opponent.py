@@ -13,10 +13,13 @@ from . import wire
 from .loading import Loader
 from .problems import Refusal, show, summary, user_traceback
 from .seeding import seed_globals
+from .status import CALL, Status
 from .values import numbers
 
 
-def serve(connection: wire.Connection, job: dict[str, Any], refuse_at_once: Callable[[Refusal], NoReturn]) -> NoReturn:
+def serve(
+    connection: wire.Connection, job: dict[str, Any], status: Status, refuse_at_once: Callable[[Refusal], NoReturn]
+) -> NoReturn:
     sys.path[:0] = job["path"]
     seed_globals(0)
     function = Loader(refuse_at_once).find(job["opponent"])
@@ -24,15 +27,18 @@ def serve(connection: wire.Connection, job: dict[str, Any], refuse_at_once: Call
         raise Refusal(f"{job['opponent']} is not a function", "It is called as function(obs, mask).")
     connection.send_json({})
     while True:
-        connection.send_json(_play(function, json.loads(connection.receive())))
+        answer = _play(function, json.loads(connection.receive()), status.words)
+        status.words[CALL] = 0
+        connection.send_json(answer)
 
 
-def _play(function: Callable[[Any, Any], Any], turns: dict[str, Any]) -> dict[str, Any]:
+def _play(function: Callable[[Any, Any], Any], turns: dict[str, Any], status: memoryview) -> dict[str, Any]:
     fields, heads, count = turns["group"]["observation"], turns["group"]["action"], len(turns["seeds"])
     rows = np.frombuffer(base64.b64decode(turns["obs"]), np.float32).reshape(count, -1)
     masks = np.frombuffer(base64.b64decode(turns["legal"]), bool)
     actions: list[list[float]] = []
     for row, mask, seed in zip(rows, np.split(masks, count), turns["seeds"]):
+        status[CALL] = len(actions) + 1
         seed_globals(seed)
         try:
             action = function(_structured(fields, row), mask.copy() if mask.size else None)

@@ -84,7 +84,7 @@ class RLlib(Crowd):
             id_ = self.current = agent.id
             reward, seen = rewards.get(id_), obs.get(id_)
             if type(reward) is not float:
-                reward = 0.0 if reward is None else read_reward(reward, self.frames, str(id_))
+                reward = 0.0 if reward is None else self.reward_of(agent, reward)
             ending = max(over, endings.get(id_, wire.RUNNING)) or self.departure(agent, seen, listed)
             if ending:
                 self.retire(agent, ending, reward, seen, infos.get(id_), by_itself=id_ in endings or not over)

@@ -21,17 +21,21 @@ class Refusal(Exception):
 class Fault(Exception):
     """A world gave something that cannot be trained on."""
 
-    def __init__(self, code: str, *lines: str, field: str = "") -> None:
+    def __init__(self, code: str, *lines: str, field: str = "", kind: str = "") -> None:
         super().__init__(code, *lines)
         self.code, self.lines, self.field, self.agent = code, list(lines), field, ""
+        self.kind = kind  # faults of different kinds are not merged
 
     def finding(self) -> dict[str, Any]:
-        return {"severity": "fault", "code": self.code, "lines": self.lines, "field": self.field, "agent": self.agent}
+        place = {"field": self.field, "agent": self.agent, "kind": self.kind}
+        return {"severity": "fault", "code": self.code, "lines": self.lines, **place}
 
 
 def raised(what: str, error: BaseException) -> Fault:
     """The fault of the user's code raising an exception."""
-    return Fault("env.error", f"{what} raised {summary(error)}", user_traceback(error))
+    places = [f"{frame.f_code.co_filename}:{line}" for frame, line in traceback.walk_tb(error.__traceback__)]
+    kind = " ".join([type(error).__name__, *places[-1:]])
+    return Fault("env.error", f"{what} raised {summary(error)}", user_traceback(error), kind=kind)
 
 
 def summary(error: BaseException) -> str:

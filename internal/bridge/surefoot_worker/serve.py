@@ -6,15 +6,16 @@ import contextlib
 import faulthandler
 import io
 import json
-import mmap
 import os
 import select
 import signal
 import sys
-from typing import TYPE_CHECKING, Any, NoReturn
+import time
+from typing import TYPE_CHECKING, Any, Callable, ContextManager, NoReturn
 
 from . import wire
 from .problems import ANOTHER_PYTHON, Fault, Refusal, install, raised
+from .status import CALL, SPENT, Status
 
 if TYPE_CHECKING:
     from .world import World
@@ -24,14 +25,15 @@ class Abandoned(BaseException):
     """The trainer has gone while a world was in mid-call."""
 
 
-def main(port: int, token: str) -> None:
+def main(port: int, token: str, status_file: str) -> None:
     _prepare_process()
+    status = Status(status_file)
     connection = wire.Connection(port)
     connection.send_json({"token": token, "pid": os.getpid()})
     envs: list[Any] = []
     try:
         job = json.loads(connection.receive(), object_hook=lambda o: float(o["$float"]) if "$float" in o else o)
-        _work(connection, job, envs)
+        _work(connection, job, envs, status)
     except (EOFError, ConnectionError, Abandoned):
         pass
     finally:
@@ -56,7 +58,7 @@ def _abandon(*_: object) -> NoReturn:
     raise Abandoned
 
 
-def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any]) -> None:
+def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], status: Status) -> None:
     def refuse_at_once(refusal: Refusal) -> NoReturn:
         connection.send_json({"refusal": refusal.lines})
         os._exit(0)
@@ -71,9 +73,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any]) -> 
         from .shapes import open_worlds
 
         if "opponent" in job:
-            opponent.serve(connection, job, refuse_at_once)
-        with open(job["status"], "r+b") as file:
-            status = memoryview(mmap.mmap(file.fileno(), 4)).cast("I")
+            opponent.serve(connection, job, status, refuse_at_once)
         worlds = open_worlds(job, frames, envs, refuse_at_once)
         connection.send_json({"spec": worlds[0].spec()})
     except Refusal as refusal:
@@ -83,35 +83,41 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any]) -> 
     except (Exception, SystemExit, KeyboardInterrupt) as error:
         connection.send_json({"fault": raised("setting up the environment", error).finding()})
     else:
+        around_call: Callable[[Any], ContextManager[Any]] = contextlib.nullcontext
+        if job["debugger"]:
+            from .debugger import Debugger
+
+            around_call = Debugger(connection, **job["debugger"]).around_call
         while True:
-            _answer(connection.receive(), worlds, frames, status)
+            message, began = connection.receive(), time.perf_counter()
+            with around_call(worlds[0].env):
+                _answer(message, worlds, frames, status.words)
+            status.seconds[SPENT] += time.perf_counter() - began
             connection.send(wire.FRAMES, frames.take())
 
 
 def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: memoryview) -> None:
-    """Make each call in a CALLS message, up to the first fault."""
+    """Make each call in a CALLS message. A fault ends its own world's frame."""
     words = memoryview(message).cast("I")
     calls = words[1 : 1 + words[0]].tolist()
     values: Any = memoryview(message).cast("f")[1 + words[0] :].tolist()
-    at = used = 0
+    at = 0
     while at < len(calls):
         world, count = worlds[calls[at]], calls[at + 1]
-        status[0] = calls[at] + 1
+        status[CALL] = calls[at] + 1
         try:
             if count == wire.RESET:
                 world.begin(calls[at + 2], calls[at + 3], bool(calls[at + 4]))
-                at += 5
             else:
-                used = world.advance(calls[at + 2 : at + 2 + count], values, used)
-                at += 2 + count
+                world.advance(calls[at + 3 : at + 3 + count], values, calls[at + 2])
         except Abandoned:
             raise
         except BaseException as error:
             fault = error if isinstance(error, Fault) else raised("reset" if count == wire.RESET else "step", error)
             fault.lines.insert(1, world.last_action() if count != wire.RESET else "")
             frames.finding(fault.finding())
-            break
-    status[0] = 0
+        at += 5 if count == wire.RESET else 3 + count
+    status[CALL] = 0
 
 
 def _close(connection: wire.Connection, envs: list[Any]) -> None:

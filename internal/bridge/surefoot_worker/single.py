@@ -51,7 +51,7 @@ class Single(World):
         leaves = self.group.observations.leaves
         return any(len(leaf.path) > 1 and leaf.path[0] == 1 and leaf.path[1] in (pair[1] or ()) for leaf in leaves)
 
-    def advance(self, agents: list[int], values: list[float], at: int) -> int:
+    def advance(self, agents: list[int], values: list[float], at: int) -> None:
         self.action = action = self.decode(values, at)
         if self.seeder.each_step:
             self.seeder.step()
@@ -70,9 +70,8 @@ class Single(World):
                 and MASK_KEY not in info
             ):
                 self.frames.lone_step(reward, obs.tobytes())
-                return at + self.size
+                return
         self.absorb(result)
-        return at + self.size
 
     def absorb(self, result: Any) -> None:
         """Write the frame for whatever step returned."""

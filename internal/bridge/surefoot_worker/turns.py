@@ -7,7 +7,7 @@ from typing import Any
 from . import wire
 from .crowd import Crowd
 from .problems import Fault
-from .values import read_done, read_ending, read_reward
+from .values import read_done, read_ending
 
 
 class Turns(Crowd):
@@ -37,7 +37,7 @@ class Turns(Crowd):
             obs, reward, *flags, info = self.env.last()
             ending = read_ending(*flags) if len(flags) == 2 else read_done(flags[0], info, self.worker.settings["done"])
             agent = self.alive.get(id_)
-            reward = read_reward(reward, self.frames, str(id_)) if agent and reward is not None else 0.0
+            reward = self.reward_of(agent, reward) if agent and reward is not None else 0.0
             if not ending:
                 agent = agent or self.join(id_)
                 self.ask(agent.number, id_, agent.group, reward, obs, info)

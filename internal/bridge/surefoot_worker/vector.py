@@ -15,7 +15,7 @@ from .observations import MASK_KEY
 from .problems import Fault, show
 from .seeding import layers
 from .single import has_info
-from .values import check_step_result, read_done, read_ending, read_reward
+from .values import check_step_result, read_done, read_ending
 from .world import Worker
 
 FINAL_KEYS = "final_obs", "final_observation", "terminal_observation"
@@ -99,7 +99,7 @@ class Vector(Crowd):
             i = self.current = agent.id
             info, own = _info(infos, i), [self.item(flag, i) for flag in flags]
             ending = read_ending(*own) if len(own) == 2 else read_done(own[0], info, self.worker.settings["done"])
-            reward = read_reward(self.item(rewards, i), self.frames, str(i))
+            reward = self.reward_of(agent, self.item(rewards, i))
             final = next((info[key] for key in FINAL_KEYS if key in info), None)
             if not ending:
                 self.ask(agent.number, i, agent.group, reward, self.row(obs, i), info)

@@ -10,7 +10,7 @@ from typing import Any
 # Kinds of message.
 JSON, CALLS, FRAMES = 1, 2, 3
 # Kinds of record in a FRAMES message.
-AGENT, JOIN, GROUP, FINDING, FINISH = 1, 2, 3, 4, 5
+AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL = 1, 2, 3, 4, 5, 6
 # Endings.
 RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
 # An agent's flags hold its ending, and these.
@@ -84,6 +84,9 @@ class Frames:
 
     def finding(self, finding: dict[str, Any]) -> None:
         self.parts.append(bytes([FINDING]) + _text(json.dumps(finding)))
+
+    def spoil(self, number: int, finding: dict[str, Any]) -> None:
+        self.parts.append(struct.pack("<BI", SPOIL, number) + _text(json.dumps(finding)))
 
     def warn(self, code: str, agent: str, *lines: str, field: str = "") -> None:
         """Send a warning whole the first time. After that it is only counted."""

@@ -23,6 +23,11 @@ class Worker(NamedTuple):
     loader: Loader
 
 
+def action_line(action: Any) -> str:
+    text = " ".join(repr(plain(action)).split())
+    return "It came from the environment's step. The action before it was: " + text[:300]
+
+
 class World:
     """The user's environment, behind the trainer's contract."""
 
@@ -57,13 +62,12 @@ class World:
         """Write the frame for what reset returned."""
         raise NotImplementedError
 
-    def advance(self, agents: list[int], values: list[float], at: int) -> int:
-        """Step with the agents' actions, which begin at values[at]. Return where the next world's begin."""
+    def advance(self, agents: list[int], values: list[float], at: int) -> None:
+        """Step with the agents' actions, which begin at values[at]."""
         raise NotImplementedError
 
     def last_action(self) -> str:
-        text = " ".join(repr(plain(self.action)).split())
-        return "It came from the environment's step. The action before it was: " + text[:300]
+        return action_line(self.action)
 
     def group_of(self, observation_space: Any, action_space: Any, whose: str = "the environment") -> Group:
         given = self.worker.groups.given
@@ -91,14 +95,18 @@ class World:
     def guess_space(self, role: str) -> str:
         return "Box(-inf, inf, (4,))" if role == "observation" else "Discrete(4)"
 
+    def row_of(self, number: int, group: Group, obs: Any) -> bytes:
+        """An observation that will be trained on."""
+        return group.observations.encode(obs)
+
     def ask(self, number: int, agent: Any, group: Group, reward: float, obs: Any, info: Any) -> None:
-        row = group.observations.encode(obs)  # first, since a mask's method may change the world's arrays
+        row = self.row_of(number, group, obs)  # first, since a mask's method may change the world's arrays
         self.frames.agent(number, wire.ASK, reward, row, self.mask(agent, group, obs, info))
 
     def end(self, number: int, agent: Any, group: Group, ending: int, reward: float, obs: Any, info: Any) -> None:
         row = mask = b""
         if ending == wire.TRUNCATED and obs is not None:
-            row = group.observations.encode(obs)
+            row = self.row_of(number, group, obs)
             with contextlib.suppress(Exception):  # no action follows, so a world need not have a mask
                 mask = self.mask(agent, group, obs, info)
         elif ending == wire.TRUNCATED:

@@ -5,7 +5,7 @@
 >>> action = surefoot.load(result.run).act(obs)
 """
 
-from ._commands import check, evaluate, resume, train
+from ._commands import check, evaluate, replay, resume, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
 from ._results import Finding, GroupResult, Result
@@ -23,6 +23,7 @@ __all__ = [
     "check",
     "evaluate",
     "load",
+    "replay",
     "resume",
     "train",
 ]

@@ -78,6 +78,15 @@ def check(environment: Environment, *, settings: Mapping[str, Any] | None = None
         return _process.run(["check", *_flags_and_environment(given)], View(progress=False))
 
 
+def replay(report: Folder, *, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
+    """Play a report's episode again, such as that of `result.run / finding.report`.
+
+    Raises `Fault` if a fault is met, and `Error` if the world does not repeat itself.
+    """
+    with _parcel(None, settings, named).delivered(None) as given:
+        return _process.run(["replay", *flags(given), "--", os.fspath(report)], View(progress=False))
+
+
 def _parcel(environment: Environment | None, settings: Mapping[str, Any] | None, named: dict[str, Any]) -> Parcel:
     given = flatten({"python.executable": sys.executable}, settings, named, {"environment": environment})
     # Otherwise the path is the run's own, or the file's.

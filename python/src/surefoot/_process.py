@@ -43,7 +43,7 @@ def run(arguments: Sequence[str], view: View) -> Result:
             raise Error(f"the trainer ended with status {trainer.process.returncode} and no result\n{last_words}")
         status, result = trainer.process.returncode, parse_result(report)
         view.show(result)
-    faults = [finding for finding in result.findings if finding.severity == "fault"]
+    faults = [finding for finding in result.findings if finding.severity == "fault" and finding.code != "faults.many"]
     if status == INTERRUPTED or (interrupted and status == DONE):
         raise Interrupted(result)
     if status == FAULT and faults:
@@ -84,7 +84,7 @@ class _Trainer:
                 report = self.reports.get(timeout=POLL_SECONDS)
                 if report is None:
                     return
-                view.show(parse_result(report), report["total"])
+                view.show(parse_result(report), report["total"], report.get("waiting", ""))
 
     def stop(self) -> None:
         """Have the process save and end, unless it has ended. Another interruption kills it."""

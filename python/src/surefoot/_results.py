@@ -23,6 +23,9 @@ class Finding:
     step: int | None = None
     """It counts within the episode: 0 is the reset."""
     field: str | None = None
+    report: str | None = None
+    """The folder, within the run, that `replay` takes."""
+    seconds_lost: float = 0.0
 
     def __str__(self) -> str:
         return f"{self.severity} {self.code}: {self.message}"

@@ -16,16 +16,18 @@ class View:
         self.bar: Any = None
         self.shown: set[tuple[str, str, str | None]] = set()
 
-    def show(self, result: Result, total: int = 0) -> None:
+    def show(self, result: Result, total: int = 0, waiting: str = "") -> None:
         if self.bar is None and self.progress and total:
             # It is imported here so that acting needs NumPy alone.
             from tqdm.auto import tqdm
 
             name = result.run.name if result.run else None
             self.bar = tqdm(desc=name, total=total, initial=min(result.steps, total), unit=" steps", unit_scale=True)
-        if self.bar is not None and result.steps:
-            if result.mean_return is not None:
-                self.bar.set_postfix_str(f"return {result.mean_return:.4g}", refresh=False)
+        if self.bar is not None and waiting:
+            self.bar.set_postfix_str(waiting)
+        elif self.bar is not None and result.steps:
+            score = "" if result.mean_return is None else f"return {result.mean_return:.4g}"
+            self.bar.set_postfix_str(score, refresh=False)
             self.bar.update(min(result.steps, self.bar.total) - self.bar.n)  # the last batch overshoots
         for finding in result.findings:
             key = finding.code, finding.severity, finding.field

@@ -1,0 +1,177 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// absorb takes in what the world said in its last call. Every check of its data is made here.
+func (w *world) absorb() error {
+	if w.called, w.GivenUp, w.answers = false, w.GivenUp[:0], w.answers+1; w.Fault != nil {
+		w.fail(w.Fault)
+		return w.settle()
+	}
+	agents, over := w.Driver.Finish()
+	if w.recordAnswer(agents); over != env.Running {
+		w.longest = max(w.longest, w.Step)
+	}
+	cut := over == env.Running && (w.stalled(agents) || w.crew.MaxEpisodeSteps > 0 && w.Step >= w.crew.MaxEpisodeSteps)
+	var endedByWorld []int
+	if cut {
+		for _, a := range agents {
+			if a.Ending != env.Running {
+				endedByWorld = append(endedByWorld, a.Slot)
+			}
+		}
+		w.Driver.Cut()
+		agents, over = w.Driver.Finish()
+	}
+	w.running, w.asked = over == env.Running, w.asked[:0]
+	for _, a := range agents {
+		for a.Slot >= len(w.lives) {
+			w.lives = append(w.lives, life{})
+		}
+		l := &w.lives[a.Slot]
+		if l.role != nil {
+			w.pay(a, l)
+			if a.Ending != env.Running {
+				w.end(a, l, cut && !slices.Contains(endedByWorld, a.Slot))
+			}
+		}
+		if a.Asked {
+			if err := w.ask(a, l); err != nil {
+				return err
+			}
+		}
+	}
+	if most := w.crew.maxAgents; most > 0 && len(w.asked) > most {
+		w.fail(guard.Crowded(w.Place(""), len(w.asked), most))
+	}
+	w.watchAlike()
+	w.counted = append(w.counted, w.Driver.Counted()...)
+	if w.tainted || w.broken {
+		return w.settle()
+	}
+	return nil
+}
+
+// hostFault takes the fault that the host has found in an agent's data, if there is one.
+func (w *world) hostFault(slot int) *finding.Finding {
+	for i, s := range w.Spoiled {
+		if s.Slot == slot && s.Fault != nil {
+			w.Spoiled[i].Fault = nil
+			return s.Fault
+		}
+	}
+	return nil
+}
+
+func (w *world) pay(a *env.Agent, l *life) {
+	switch fault := w.hostFault(a.Slot); {
+	case l.Spoiled:
+	case fault != nil:
+		w.spoil(a, l, trouble{Finding: fault})
+	case !guard.UsableReward(a.Reward) || !guard.UsableReward(l.Reward+a.Reward):
+		w.spoil(a, l, trouble{Finding: w.scene(a, l).Reward(l.Reward + a.Reward)})
+	default:
+		l.Reward, l.Return = l.Reward+a.Reward, l.Return+a.Reward
+	}
+}
+
+func (w *world) ask(a *env.Agent, l *life) error {
+	if l.role == nil {
+		if err := w.bear(a, l); err != nil {
+			return err
+		}
+		if fault := w.hostFault(a.Slot); fault != nil {
+			w.spoil(a, l, trouble{Finding: fault})
+		}
+	}
+	s, obs := l.role.Schema, w.seen(l, a.Obs)
+	if !l.Spoiled {
+		if fault := w.check(a, l, obs); fault != nil {
+			w.spoil(a, l, trouble{Finding: fault})
+		}
+	}
+	if l.Spoiled {
+		// With no legal action to send, the world cannot be stepped. A game is told of the agent instead.
+		w.broken = !s.Neutral(a.Action, a.Legal) && !w.crew.Hosts.Live || w.broken
+		return nil
+	}
+	schema.PackMask(l.Mask, a.Legal)
+	l.closeTransition()
+	l.observe(obs)
+	w.asked = append(w.asked, a)
+	return nil
+}
+
+// check finds what keeps an agent from acting on an observation, and warns of what is only odd.
+func (w *world) check(a *env.Agent, l *life, obs []float32) *finding.Finding {
+	s, usual := l.role.Schema, l.ranges.Usual(obs)
+	if !usual || len(s.Classes) > 0 {
+		if i := s.Unusable(obs); i >= 0 {
+			return w.scene(a, l).Observation(obs, i)
+		}
+	}
+	if !usual {
+		l.ranges.Review(obs, func() guard.Scene { return w.scene(a, l) }, w.crew.Log)
+	}
+	if choice := s.EmptyChoice(a.Legal); choice >= 0 {
+		return w.scene(a, l).Mask(choice)
+	}
+	return nil
+}
+
+func (w *world) end(a *env.Agent, l *life, cut bool) {
+	if !l.Spoiled {
+		w.conclude(a, l)
+	}
+	if l.Spoiled {
+		l.role = nil
+		return
+	}
+	if l.Stretch != nil {
+		l.Stretch.Ending = a.Ending
+		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
+	}
+	if w.crew.Lives == 0 || l.Number < w.crew.Lives {
+		done := doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut}, l.role}
+		for _, told := range w.Outcomes {
+			if told.Slot == a.Slot {
+				done.Outcome = told.Outcome
+			}
+		}
+		w.ended = append(w.ended, done)
+		w.reported++
+	}
+	l.role, l.Stretch, w.inARow = nil, nil, 0
+}
+
+// conclude closes a life's last transition, if its ending allows.
+func (w *world) conclude(a *env.Agent, l *life) {
+	s, final := l.role.Schema, w.seen(l, a.Final)
+	switch a.Ending {
+	case env.Terminated:
+		if i := s.Unusable(final); i >= 0 && final[i]-final[i] != 0 {
+			w.crew.Log.Add(w.scene(a, l).LastObservation(final, i))
+		}
+		l.closeTransition()
+	case env.Truncated:
+		if i := s.Unusable(final); i >= 0 {
+			w.spoil(a, l, trouble{Finding: w.scene(a, l).Observation(final, i)})
+			return
+		}
+		if schema.PackMask(l.Mask, a.FinalLegal); s.EmptyChoice(a.FinalLegal) >= 0 {
+			for i := range l.Mask { // worlds often clear the mask at the end; the state still has a value
+				l.Mask[i] = ^uint32(0)
+			}
+		}
+		l.closeTransition()
+		l.observe(final)
+	case env.Dropped, env.Running:
+	}
+}

@@ -1,0 +1,119 @@
+package rollout
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/tape"
+)
+
+// Repeat is how well a world followed its tape.
+type Repeat struct {
+	// Differed is the first step on which it said something else, or -1.
+	Differed int64
+	// Reached is its last step. It is short of the tape's if the actions no longer fitted.
+	Reached int64
+}
+
+// Replay plays a tape in a new collector that has its world. Only what the last step finds is logged,
+// or what ends the episode sooner.
+func (c *Collector) Replay(t *tape.Tape) (r Repeat, err error) {
+	w, log, actions := c.world(t.World), c.Log, t.Actions
+	r.Differed, c.OnFault, w.longest = -1, Tally, t.Longest
+	w.crew.began = time.Now()
+	if err := w.cue(t); err != nil {
+		return r, err
+	}
+	for step := t.First; step <= t.Last && err == nil && !c.halted.Load(); step++ {
+		if step > 0 {
+			var fit bool
+			if actions, fit = w.feed(actions); !fit {
+				if r.Differed < 0 {
+					r.Differed = r.Reached
+				}
+				return r, nil
+			}
+			w.prepareStep()
+		}
+		found := &finding.Log{}
+		c.useLog(found, step == t.Last, log)
+		var answered bool
+		if answered, err = w.crew.call(w); answered {
+			answered, err = w.Fault == nil, w.absorb()
+		}
+		recorded := step-t.First < int64(len(t.Digests))
+		if r.Reached = step; r.Differed < 0 && (answered != recorded || answered && w.digest != t.Digests[step-t.First]) {
+			r.Differed = step
+		}
+		if !w.running || err != nil {
+			log.AddAll(found.List())
+		}
+		c.Harvest()
+		w.crew.reclaim()
+	}
+	if t.Turn != nil && err == nil && w.running {
+		err = w.crew.retake(w, t.Turn)
+	}
+	return r, err
+}
+
+// useLog sends findings to found, but on the last step to the real log. The watchdog may be filing one.
+func (c *Collector) useLog(found *finding.Log, last bool, log *finding.Log) {
+	c.ledger.Lock()
+	defer c.ledger.Unlock()
+	if c.Log = found; last {
+		c.Log = log
+	}
+}
+
+// cue readies a world for the first call on a tape.
+func (w *world) cue(t *tape.Tape) error {
+	if t.First == 0 {
+		w.begin(t.Seed)
+		return nil
+	}
+	if !w.crew.CanSave() {
+		return errors.New("the report begins from a saved state, but the world can no longer load one")
+	}
+	var saved savedWorld
+	if err := gob.NewDecoder(bytes.NewReader(t.State)).Decode(&saved); err != nil {
+		return fmt.Errorf("reading the world's state: %w", err)
+	}
+	return w.load(saved)
+}
+
+// feed gives each agent that was asked the next of the actions, if that is one that it may take.
+func (w *world) feed(actions []float32) (rest []float32, fit bool) {
+	agents, _ := w.Driver.Finish()
+	for _, a := range agents {
+		if !a.Asked || !w.running {
+			continue
+		}
+		l := &w.lives[a.Slot]
+		if len(actions) < len(a.Action) {
+			return nil, false
+		}
+		actions = actions[copy(a.Action, actions):]
+		if l.Length++; l.role.Schema.Forbidden(a.Action, a.Legal) != "" {
+			return nil, false
+		}
+	}
+	return actions, w.running
+}
+
+// retake asks an opponent for a move again.
+func (c *crew) retake(w *world, turn *tape.Turn) error {
+	for _, a := range w.asked {
+		if l := &w.lives[a.Slot]; a.Slot == turn.Slot && l.role.Script != nil {
+			q := &queue{role: l.role, waiting: []waiter{{w, a, l, turn.Seed}}}
+			if err := c.answerByScript(q); err != nil {
+				return err
+			}
+		}
+	}
+	return w.settle()
+}

@@ -1,0 +1,100 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/watch"
+)
+
+// answerByScript gets the actions of a queue from its role's script. A turn that fails costs
+// its own world the episode.
+func (c *crew) answerByScript(q *queue) error {
+	for len(q.waiting) > 0 {
+		failed, fault, err := c.askScript(q)
+		if err != nil {
+			return err
+		}
+		if fault == nil {
+			break
+		}
+		c.failTurn(q.waiting[failed], fault)
+		q.waiting = slices.Delete(q.waiting, failed, failed+1) // the rest are asked afresh: a process that died has lost their answers
+	}
+	for _, w := range q.waiting {
+		if wrong := q.role.Schema.Forbidden(w.agent.Action, w.agent.Legal); wrong != "" {
+			c.failTurn(w, guard.OpponentCheated(w.world.Place(w.agent.Name), q.role.Name, wrong))
+		}
+	}
+	return nil
+}
+
+func (c *crew) failTurn(w waiter, fault *finding.Finding) {
+	w.noteTurn()
+	w.world.fail(fault)
+	c.troubled = append(c.troubled, w.world)
+}
+
+func (w waiter) noteTurn() { w.world.tape.Turn = &tape.Turn{Slot: w.agent.Slot, Seed: w.seed} }
+
+func (c *crew) askScript(q *queue) (failed int, fault *finding.Finding, err error) {
+	q.turns = q.turns[:0]
+	owner, inProcess := c.host.(host.Owner)
+	for _, w := range q.waiting {
+		clear(w.agent.Action)
+		w.life.rng().source.Seed(w.seed, 0)
+		turn := env.Turn{Slot: w.agent.Slot, Obs: w.agent.Obs, Legal: w.agent.Legal, Action: w.agent.Action, Rand: w.life.rng().Rand}
+		if inProcess {
+			turn.World = owner.World(w.world.ID)
+		}
+		q.turns = append(q.turns, turn)
+	}
+	c.asking = q
+	if remote := q.role.Remote; remote != nil {
+		remote.Lock() // a wait for another crew's turns is not this call's time
+		defer remote.Unlock()
+		c.pulse.Enter(watch.Opponent, remote, len(q.turns))
+		failed, err = q.role.Script(q.role.Schema, q.turns)
+	} else {
+		c.pulse.Enter(watch.Opponent, c, len(q.turns))
+		failed, err = c.eachTurn(q)
+	}
+	hang := c.pulse.Leave()
+	q.answered = true
+	switch {
+	case hang != nil && !hang.Ended:
+		return 0, nil, hang.Finding
+	case hang != nil:
+		return min(max(hang.Call, 0), len(q.waiting)-1), hang.Finding, nil
+	case err != nil:
+		failed = min(failed, len(q.waiting)-1)
+		w := q.waiting[failed]
+		return failed, guard.OpponentFailed(w.world.Place(w.agent.Name), q.role.Name, err), nil
+	}
+	return 0, nil, nil
+}
+
+// eachTurn calls a script in this process for one turn at a time, so that a hang is pinned on the right one.
+//
+//go:noinline
+func (c *crew) eachTurn(q *queue) (failed int, err error) {
+	for i := range q.turns {
+		c.turn.Store(int32(i))
+		if _, err := q.role.Script(q.role.Schema, q.turns[i:i+1]); err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+// Busy implements watch.Task, for eachTurn.
+func (c *crew) Busy() watch.Busy {
+	return watch.Busy{Call: min(int(c.turn.Load()), len(c.asking.waiting)-1)}
+}
+
+// Abort implements watch.Task.
+func (c *crew) Abort() (stack string, ended bool) { return watch.Stack(c, "eachTurn"), false }

@@ -1,0 +1,46 @@
+package train
+
+import (
+	"path/filepath"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/watch"
+)
+
+// ownWork is the watch.Task of the trainer's own learning and saving.
+type ownWork struct{ *Trainer }
+
+// Busy counts the team's jobs, so that an update may be as long as it likes while it gets on.
+func (w ownWork) Busy() watch.Busy { return watch.Busy{Call: int(w.Team.Jobs())} }
+
+func (w ownWork) Abort() (stack string, ended bool) { return watch.Stack(w.Trainer, "watched"), false }
+
+// watched does some of the trainer's own work under the watchdog.
+//
+//go:noinline
+func (t *Trainer) watched(phase watch.Phase, work func() error) error {
+	t.pulse.Enter(phase, ownWork{t}, 1)
+	err := work()
+	if hang := t.pulse.Leave(); hang != nil {
+		return hang.Finding
+	}
+	return err
+}
+
+// report stores the tape that shows a finding, and says in the finding how to play it.
+func (t *Trainer) report(f *finding.Finding, episode *tape.Tape) {
+	if episode.Missing != "" {
+		f.With("It cannot be replayed: " + episode.Missing + ".")
+		return
+	}
+	r := &tape.Report{Finding: *f, Settings: string(t.config.TOML()), Tape: *episode}
+	r.Finding.Report = t.dir.NextReport()
+	r.Finding.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path, r.Finding.Report)))
+	if err := t.dir.SaveReport(r); err != nil {
+		f.With("Its report could not be written: " + err.Error())
+		return
+	}
+	*f = r.Finding
+}

@@ -1,0 +1,171 @@
+package watch
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	lookEvery = 100 * time.Millisecond
+	// One look counts for no more than this, so time in which the trainer did not run, because it
+	// was stopped or the machine slept, is held against nobody.
+	longestLook = 2 * lookEvery
+	// showAfter is how long a call lasts before the user is told what the run is waiting for.
+	showAfter = 2 * time.Second
+)
+
+// Dog watches pulses.
+type Dog struct {
+	limits  Limits
+	waiting atomic.Pointer[string]
+	stuck   chan *Hang
+
+	mu      sync.Mutex
+	watches []*watch
+	longest [phases]time.Duration // of the calls that have returned
+	hasHung bool
+}
+
+// watch is what the dog last saw on a pulse, and for how long it has seen that.
+type watch struct {
+	*Pulse
+	seen   sight
+	first  bool
+	lasted time.Duration
+}
+
+type sight struct {
+	Busy
+	phase   Phase
+	entries uint64
+}
+
+// New makes a dog, which looks at nothing until Start.
+func New(limits Limits) *Dog { return &Dog{limits: limits, stuck: make(chan *Hang, 1)} }
+
+// Pulse makes the pulse for one more thread. The owner may be nil.
+func (d *Dog) Pulse(owner Owner) *Pulse {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	p := &Pulse{owner: owner}
+	d.watches = append(d.watches, &watch{Pulse: p})
+	return p
+}
+
+// Start watches until stop is called. The context only says who is told of a long wait.
+func (d *Dog) Start(ctx context.Context) (stop func()) {
+	tell := teller(ctx)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() {
+		for elapsed := range looks(ctx) {
+			d.look(elapsed)
+			tell(d.Waiting())
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// looks yields, at every look, the time that counts since the last.
+func looks(ctx context.Context) func(func(time.Duration) bool) {
+	return func(yield func(time.Duration) bool) {
+		ticker := time.NewTicker(lookEvery)
+		defer ticker.Stop()
+		for last := time.Now(); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+			elapsed := time.Since(last)
+			if last = last.Add(elapsed); !yield(min(elapsed, longestLook)) {
+				return
+			}
+		}
+	}
+}
+
+// Stuck delivers a hang that could not be ended. The run must stop without that thread.
+func (d *Dog) Stuck() <-chan *Hang { return d.stuck }
+
+// Waiting says what the run has been waiting for, if that has lasted.
+func (d *Dog) Waiting() string {
+	if text := d.waiting.Load(); text != nil {
+		return *text
+	}
+	return ""
+}
+
+func (d *Dog) look(elapsed time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var measured [phases]int64
+	for _, w := range d.watches {
+		w.mu.Lock()
+		for phase, calls := range w.calls {
+			measured[phase] += calls
+		}
+		w.mu.Unlock()
+	}
+	waiting, longest := "", time.Duration(0)
+	for _, w := range d.watches {
+		if text := d.lookAt(w, elapsed, &measured); text != "" && w.lasted > longest {
+			waiting, longest = text, w.lasted
+		}
+	}
+	d.waiting.Store(&waiting)
+}
+
+func (d *Dog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int64) (waiting string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var now sight
+	if w.phase != idle && w.verdict == nil {
+		if now = (sight{w.task.Busy(), w.phase, w.entries}); now.Starting {
+			now.phase = Starting
+		}
+	}
+	if now != w.seen || now.phase == idle {
+		if w.lasted > 0 && w.seen.Excuse == "" && !w.first {
+			d.longest[w.seen.phase] = max(d.longest[w.seen.phase], w.lasted)
+		}
+		w.seen, w.lasted = now, 0
+		return ""
+	}
+	w.lasted += elapsed
+	call := stuckCall{phase: now.phase, lasted: w.lasted}
+	if w.owner != nil && now.phase != Starting {
+		call.Site, call.placed = w.owner.Locate(now.phase, now.Call)
+	}
+	w.first = call.First
+	call.limit, call.rule = d.timeOut(call, measured[now.phase])
+	switch {
+	case now.Excuse == "" && w.lasted >= call.limit:
+		d.condemn(w, call)
+		return ""
+	case w.lasted < min(showAfter, call.limit/2):
+		return ""
+	}
+	return call.waiting(now.Excuse)
+}
+
+func (d *Dog) condemn(w *watch, call stuckCall) {
+	stack, ended := w.task.Abort()
+	w.verdict = &Hang{Finding: call.finding(stack, ended), Phase: call.phase, Call: w.seen.Call, Ended: ended}
+	w.seen, w.lasted, d.hasHung = sight{}, 0, true
+	if ended {
+		return
+	}
+	if w.owner != nil {
+		w.owner.Abandon(w.verdict)
+	}
+	select {
+	case d.stuck <- w.verdict:
+	default: // the run is stopping already
+	}
+}
