@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/proc"
 )
 
 //go:embed boot.py surefoot_worker/*.py
@@ -32,11 +33,11 @@ var defaultVariables = []string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1", "OPENBL
 // process is a Python interpreter and everything that it starts.
 type process struct {
 	cmd    *exec.Cmd
-	family family
+	family proc.Family
 	// lifeline is its standard input. When that closes, as it does if the trainer dies, it ends.
 	lifeline io.WriteCloser
 	exited   chan struct{}
-	tail     tail
+	tail     proc.Tail
 	status   status
 	listener *net.TCPListener
 	// These are set once it has called.
@@ -54,7 +55,7 @@ func startProcess(python string, output io.Writer) (_ *process, err error) {
 		p.status.close()
 		return nil, err
 	}
-	p.cmd.Env, p.cmd.SysProcAttr, p.cmd.WaitDelay = slices.Concat(defaultVariables, os.Environ()), detached(), time.Second
+	p.cmd.Env, p.cmd.SysProcAttr, p.cmd.WaitDelay = slices.Concat(defaultVariables, os.Environ()), proc.Detached(), time.Second
 	p.cmd.Stdout = io.MultiWriter(&p.tail, output)
 	p.cmd.Stderr = p.cmd.Stdout
 	if p.lifeline, err = p.cmd.StdinPipe(); err == nil {
@@ -65,10 +66,10 @@ func startProcess(python string, output io.Writer) (_ *process, err error) {
 		_ = p.listener.Close()
 		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter: --python PATH")
 	}
-	p.family.adopt(p.cmd.Process.Pid)
+	p.family.Adopt(p.cmd.Process.Pid)
 	go func() {
 		_ = p.cmd.Wait()
-		p.family.kill()
+		p.family.Kill()
 		close(p.exited)
 		_ = p.listener.Close()
 	}()
@@ -95,7 +96,7 @@ func (p *process) greet() (*link, error) {
 		l := newLink(conn)
 		_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
 		if l.receiveJSON(&hello, 1<<10) == nil && subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) == 1 {
-			p.family.adopt(hello.PID)
+			p.family.Adopt(hello.PID) // on Windows, a virtual environment's python.exe is only a launcher
 			p.worker.Store(int64(hello.PID))
 			p.conn.Store(conn)
 			p.status.hide()
@@ -150,7 +151,7 @@ func (p *process) end() {
 	select {
 	case <-p.exited:
 	default:
-		p.family.kill()
+		p.family.Kill()
 		_ = p.cmd.Process.Kill()
 		<-p.exited
 	}
@@ -158,25 +159,9 @@ func (p *process) end() {
 
 // lastWords is the end of what a process that has ended printed.
 func (p *process) lastWords() string {
-	lines := strings.Split(strings.TrimSpace(string(p.tail.text)), "\n")
-	var kept []string
-	for _, line := range lines[max(0, len(lines)-30):] {
-		if line != "" && !strings.Contains(line, `File "<s`) && !strings.HasPrefix(line, "Extension modules:") {
-			kept = append(kept, "  "+line)
-		}
-	}
-	if kept == nil {
-		return ""
-	}
-	return "Its last output:\n" + strings.Join(kept, "\n")
+	return p.tail.LastWords(func(line string) bool {
+		return strings.Contains(line, `File "<s`) || strings.HasPrefix(line, "Extension modules:")
+	})
 }
 
-// tail keeps the last few thousand bytes written to it.
-type tail struct{ text []byte }
-
-func (t *tail) Write(text []byte) (int, error) {
-	const kept = 4000
-	t.text = append(t.text, text[max(0, len(text)-kept):]...)
-	t.text = append(t.text[:0], t.text[max(0, len(t.text)-kept):]...)
-	return len(text), nil
-}
+func (p *process) howItEnded() string { return proc.HowItEnded(p.cmd.ProcessState) }
