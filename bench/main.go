@@ -2,8 +2,9 @@
 //
 //	go run ./bench            speed and memory, beside Stable-Baselines3
 //	go run ./bench learning   returns over several seeds
+//	go run ./bench export     one decision in the C export, beside ONNX Runtime
 //
-// Either may be followed by the names of the rows to measure.
+// The first two may be followed by the names of the rows to measure.
 package main
 
 import (
@@ -57,6 +58,9 @@ func (b *bench) run(args []string) (err error) {
 	if b.only = args; len(args) > 0 && args[0] == "learning" {
 		b.only = args[1:]
 		return b.learning()
+	}
+	if slices.Equal(args, []string{"export"}) {
+		return b.export()
 	}
 	return b.speed()
 }

@@ -126,6 +126,14 @@ func newCFile(n *network, macroPrefix string) *cFile {
 	return c
 }
 
+// Quads gives the place of each vector of four floats in a block.
+func (*cFile) Quads() (places []int) {
+	for at := 0; at < cBlock; at += 4 {
+		places = append(places, at)
+	}
+	return places
+}
+
 func wholeBlocks(width int) int { return (width + cBlock - 1) / cBlock * cBlock }
 
 func (n *network) hasTanh() bool {

@@ -84,7 +84,8 @@ func TestCActsAsThePolicyDoes(t *testing.T) {
 		c, inputs := buildC(t, p, asC), randomInputs(p, 10_000)
 		agree(t, p, inputs, c.act(inputs, "0"))
 		drawAlike(t, p, 0.6, inputs[0], func(inputs []input) [][]float32 { return c.act(inputs, "0.6") })
-		agree(t, p, inputs[:200], buildC(t, p, asCPP, sanitizers...).act(inputs[:200], "0"))
+		portable := buildC(t, p, asCPP, slices.Concat(sanitizers, []string{"-DBRAIN_NO_INTRINSICS"})...)
+		agree(t, p, inputs[:200], portable.act(inputs[:200], "0"))
 	})
 }
 
