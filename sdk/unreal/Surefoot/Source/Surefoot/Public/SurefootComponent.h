@@ -1,0 +1,122 @@
+// NOT COMPILED AGAINST THE ENGINE. It is written for Unreal 5.3 and later, and may need small fixes.
+
+#pragma once
+
+#include "CoreMinimal.h"
+#include "Components/ActorComponent.h"
+#include "SurefootTypes.h"
+#include "SurefootComponent.generated.h"
+
+struct surefoot;
+
+DECLARE_DYNAMIC_MULTICAST_DELEGATE(FSurefootEvent);
+DECLARE_DYNAMIC_MULTICAST_DELEGATE_OneParam(FSurefootResetEvent, int32, Seed);
+
+/** A level's link to a trainer. Give a level one. Each node is the call of that name in surefoot.h. */
+UCLASS(ClassGroup = "Surefoot", meta = (BlueprintSpawnableComponent))
+class SUREFOOT_API USurefootComponent : public UActorComponent
+{
+	GENERATED_BODY()
+
+public:
+	UPROPERTY(EditAnywhere, Category = "Surefoot")
+	TArray<FSurefootGroup> Groups;
+
+	/** The level's episodes are not meant to end. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot")
+	bool bEndless = true;
+
+	/** IP:PORT. Empty is SUREFOOT_ADDRESS, or else the default. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot")
+	FString Address;
+
+	/** The names that the trainer takes as env.NAME. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot")
+	TArray<FString> NumberOptions;
+
+	/** The fixed time step. With a trainer, ticks follow each other as fast as they can. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot|Time", meta = (ClampMin = 1))
+	int32 TicksPerSecond = 60;
+
+	UPROPERTY(EditAnywhere, Category = "Surefoot|Time", meta = (ClampMin = 1))
+	int32 TicksPerDecision = 6;
+
+	/** How long a frame waits for the trainer, before it is drawn with the game paused. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot|Time", meta = (ClampMin = 0, Units = "ms"))
+	int32 Patience = 30;
+
+	/** Begin an episode: place every agent, and Join it. */
+	UPROPERTY(BlueprintAssignable, Category = "Surefoot")
+	FSurefootResetEvent OnReset;
+
+	/** Apply each agent's Action. */
+	UPROPERTY(BlueprintAssignable, Category = "Surefoot")
+	FSurefootEvent OnAct;
+
+	/** Reward, End and Ask. It follows OnReset at once, and OnAct after a decision's ticks. */
+	UPROPERTY(BlueprintAssignable, Category = "Surefoot")
+	FSurefootEvent OnReport;
+
+	/** With no trainer, a decision's worth of game time has passed: let an exported policy act. */
+	UPROPERTY(BlueprintAssignable, Category = "Surefoot")
+	FSurefootEvent OnDecideAlone;
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	int32 Join(const FString& Name, const FString& Group = TEXT("default"));
+
+	/** With Legal empty, every choice is. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot", meta = (AutoCreateRefTerm = "Legal"))
+	void Ask(int32 Agent, const TArray<float>& Observation, const TArray<bool>& Legal);
+
+	/** Empty until the agent's first Ask has been answered. */
+	UFUNCTION(BlueprintPure, Category = "Surefoot")
+	TArray<float> Action(int32 Agent) const;
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void Reward(int32 Agent, double Amount);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot", meta = (AutoCreateRefTerm = "FinalObservation"))
+	void End(int32 Agent, ESurefootEnding Why, const TArray<float>& FinalObservation);
+
+	UFUNCTION(BlueprintPure, Category = "Surefoot")
+	bool MustRespawn(int32 Agent) const;
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void Outcome(int32 Agent, ESurefootOutcome Result);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void Over(ESurefootEnding Why);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void Count(const FString& Name);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void ReportError(const FString& Text);
+
+	UFUNCTION(BlueprintPure, Category = "Surefoot")
+	double OptionNumber(const FString& Name, double Otherwise) const;
+
+	/** These add three values to an observation, along the agent's own axes. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
+	static void AddLocalPosition(UPARAM(ref) TArray<float>& Observation, const FTransform& Agent, FVector Point);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
+	static void AddLocalDirection(UPARAM(ref) TArray<float>& Observation, const FTransform& Agent, FVector Direction);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
+	static void AddLocalVelocity(UPARAM(ref) TArray<float>& Observation, const FTransform& Agent, FVector Velocity);
+
+protected:
+	virtual void BeginPlay() override;
+	virtual void EndPlay(EEndPlayReason::Type Reason) override;
+
+private:
+	void BeforeTick(UWorld* World, ELevelTick TickType, float DeltaSeconds);
+	void PlayAlone(float DeltaSeconds);
+	void SetTraining(bool bNow);
+	void Hold(bool bNow);
+
+	surefoot* Link = nullptr;
+	bool bTraining = false, bHolding = false, bHadFixedStep = false;
+	double EarlierStep = 0, SinceDecision = 0;
+};

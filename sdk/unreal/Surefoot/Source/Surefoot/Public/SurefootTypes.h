@@ -1,0 +1,81 @@
+// NOT COMPILED AGAINST THE ENGINE. It is written for Unreal 5.3 and later, and may need small fixes.
+
+#pragma once
+
+#include "CoreMinimal.h"
+#include "SurefootTypes.generated.h"
+
+UENUM(BlueprintType)
+enum class ESurefootEnding : uint8
+{
+	/** Cut short with no final observation. The last action is not learned from. */
+	Dropped,
+	/** Cut short, as by a time limit. It needs the final observation. */
+	Truncated,
+	/** No more reward can follow. */
+	Terminated,
+};
+
+UENUM(BlueprintType)
+enum class ESurefootOutcome : uint8 { Won, Lost, Drew };
+
+UENUM(BlueprintType)
+enum class ESurefootHeadKind : uint8 { Continuous, Discrete, Binary };
+
+/** A named part of an observation. */
+USTRUCT(BlueprintType)
+struct SUREFOOT_API FSurefootField
+{
+	GENERATED_BODY()
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	FString Name;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1))
+	int32 Count = 1;
+
+	/** With 0, the values are real numbers in any units. Otherwise each is a whole number below this. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 0))
+	int32 Categories = 0;
+};
+
+/** A named part of an action. */
+USTRUCT(BlueprintType)
+struct SUREFOOT_API FSurefootHead
+{
+	GENERATED_BODY()
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	FString Name;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	ESurefootHeadKind Kind = ESurefootHeadKind::Continuous;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1))
+	int32 Count = 1;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (EditCondition = "Kind == ESurefootHeadKind::Continuous"))
+	float Low = -1;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (EditCondition = "Kind == ESurefootHeadKind::Continuous"))
+	float High = 1;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1, EditCondition = "Kind == ESurefootHeadKind::Discrete"))
+	int32 Choices = 2;
+};
+
+/** A kind of agent, which gets a policy of its own. */
+USTRUCT(BlueprintType)
+struct SUREFOOT_API FSurefootGroup
+{
+	GENERATED_BODY()
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	FString Name = TEXT("default");
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	TArray<FSurefootField> Observation;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	TArray<FSurefootHead> Action;
+};
