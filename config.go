@@ -13,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/bridge"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/game"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -46,6 +47,7 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
+	c.Worlds = defaultWorlds(given.Word("environment", ""), algo)
 	c.Algo = "ppo" // so that a bad one is reported once
 	if given.Word("opponent", "") == train.SelfPlay {
 		c.PPO.Entropy = config.SelfPlayEntropy
@@ -55,11 +57,22 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 	return c, err
 }
 
+func defaultWorlds(environment, algo string) int {
+	if game.IsExec(environment) {
+		return 1 // each is a process, and may be a whole engine
+	}
+	return config.Defaults(algo).Worlds
+}
+
 // anchorFile reads the paths in a file of settings from that file's folder, where they exist there.
 func anchorFile(settings Settings, folder string) {
 	for key := range settings {
 		isSource := key == "from" || (strings.HasPrefix(key, "groups.") && strings.HasSuffix(key, ".from"))
 		path, rest := settings.Word(key, ""), ""
+		if key == "environment" && game.Is(path) {
+			settings[key] = game.Anchor(path, folder)
+			continue
+		}
 		if file, name, ok := bridge.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
 		} else if !isSource && (key != "opponent" || !exists(filepath.Join(folder, path, rundir.ConfigFile))) {
@@ -95,9 +108,12 @@ func changedConfig(settings, changes Settings) (stored, changed Config, err erro
 	changed = stored
 	changes = config.Flatten(changes)
 	if other := changes.Word("environment", ""); other != "" {
-		if _, isGo := lookup(stored.Environment); other != stored.Environment && (isGo || !bridge.IsPython(other)) {
+		if _, isGo := lookup(stored.Environment); other != stored.Environment && (isGo || !bridge.IsPython(other) && !game.Is(other) || game.Is(other) != game.Is(stored.Environment)) {
 			changed.Env = nil // they were another kind of world's
 		}
+	}
+	if other := changes.Word("environment", ""); game.Is(other) && game.IsExec(other) != game.IsExec(stored.Environment) {
+		changed.Worlds = defaultWorlds(other, changed.Algo)
 	}
 	err = settle(&changed, append(problems, changed.Apply(changes)...))
 	return stored, changed, err
@@ -108,6 +124,8 @@ func settle(c *Config, problems config.Problems) error {
 	problems = append(problems, c.Check()...)
 	if definition, ok := lookup(c.Environment); ok {
 		problems = append(problems, c.FitEnv(definition.Options)...)
+	} else if game.Is(c.Environment) {
+		c.Environment = game.Anchor(c.Environment, ".")
 	} else if !bridge.IsPython(c.Environment) {
 		return unknownEnvironment(c.Environment, problems)
 	}
@@ -168,7 +186,7 @@ func unknownEnvironment(name string, problems config.Problems) error {
 	case gymID.MatchString(name):
 		advice = "For Gymnasium's: surefoot train gym:" + name
 	case strings.Contains(name, ":"):
-		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name"
+		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name, and games exec:./game or listen:127.0.0.1:PORT"
 	}
 	lines := []string{advice, "To list them all: surefoot envs"}
 	for _, problem := range problems {

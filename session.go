@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/bridge"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/game"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
@@ -55,6 +56,9 @@ func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Re
 		if closeOpponent, err = s.openOpponent(ctx, c); err != nil {
 			return err
 		}
+		if game.IsListen(c.Environment) {
+			return nil
+		}
 		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
 			closeOpponent()
 		}
@@ -64,6 +68,11 @@ func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Re
 		return report.Failure(err)
 	}
 	defer closeOpponent()
+	if game.IsListen(c.Environment) { // a person may take any time to press Play
+		if s.Hosts, err = game.Listen(ctx, c, s.Log); err != nil {
+			return report.Failure(err)
+		}
+	}
 	defer func() {
 		if closeErr := s.Hosts.Close(); closeErr != nil {
 			warning := finding.New(finding.Warning, "env.error", "the environment failed as it was closed; no work was lost", closeErr.Error())
@@ -78,6 +87,9 @@ func (s *session) openWorlds(ctx context.Context, c *Config, p plan) (host.Set, 
 	if definition, ok := lookup(c.Environment); ok {
 		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
 		return host.Local(newWorld, p.first, worlds, min(worlds, s.Team.Size()))
+	}
+	if game.IsExec(c.Environment) {
+		return game.Exec(ctx, c, p.first, worlds, s.prints, s.Log)
 	}
 	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
 	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger}.Start(ctx, c)

@@ -38,7 +38,10 @@ func (a *app) envsCommand() *cobra.Command {
 			text.WriteString("\nFrom Python:\n" +
 				"  gym:ID\tAnything in Gymnasium's registry, such as gym:LunarLander-v3\n" +
 				"  path/file.py:Name\tA class or a function in a file\n" +
-				"  py:package.module:Name\tThe same in a module\n")
+				"  py:package.module:Name\tThe same in a module\n" +
+				"\nGames, over sdk/surefoot.h:\n" +
+				"  exec:./game\tA program that the trainer starts\n" +
+				"  listen:127.0.0.1:PORT\tGames that connect by themselves, as from an editor\n")
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 			if _, err := table.Write([]byte(text.String())); err != nil {
 				return err

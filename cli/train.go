@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 func (a *app) trainCommand() *cobra.Command {
@@ -41,9 +43,9 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 		if err != nil {
 			return err
 		}
-		return a.watch(args[0], func(o surefoot.Options) (surefoot.Result, error) {
+		return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 			o.Out = *out
-			return surefoot.Train(command.Context(), c, o)
+			return surefoot.Train(ctx, c, o)
 		})
 	}
 	return command
@@ -66,22 +68,22 @@ those that its weights depend on, such as net.hidden, cannot change.`,
 		if err != nil {
 			return err
 		}
-		return a.watch(args[0], func(o surefoot.Options) (surefoot.Result, error) {
-			return surefoot.Resume(command.Context(), args[0], settings, o)
+		return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+			return surefoot.Resume(ctx, args[0], settings, o)
 		})
 	}
 	return command
 }
 
 // watch shows a run as it trains, and then says where it is and what to type next.
-func (a *app) watch(title string, train func(surefoot.Options) (surefoot.Result, error)) (err error) {
+func (a *app) watch(ctx context.Context, title string, train func(context.Context, surefoot.Options) (surefoot.Result, error)) (err error) {
 	if a.progressJSON {
 		lines := json.NewEncoder(a.stderr)
-		a.result, err = train(surefoot.Options{Progress: func(p surefoot.Progress) { _ = lines.Encode(p) }})
+		a.result, err = train(ctx, surefoot.Options{Progress: func(p surefoot.Progress) { _ = lines.Encode(p) }})
 		return err
 	}
 	view := display.NewView(a.stderr, title)
-	a.result, err = train(surefoot.Options{Progress: func(p surefoot.Progress) {
+	a.result, err = train(watch.WithObserver(ctx, view.Tell), surefoot.Options{Progress: func(p surefoot.Progress) {
 		p.Findings = a.retitled(p.Findings)
 		view.Update(p)
 	}})

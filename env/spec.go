@@ -10,6 +10,9 @@ type Spec struct {
 	Alone bool `json:"alone,omitempty"`
 	// Endless declares that episodes are not meant to end.
 	Endless bool `json:"endless,omitempty"`
+	// Interval, if not zero, is the world's own time between decisions, in seconds. A policy
+	// records it, and draws a warning where it differs.
+	Interval float64 `json:"interval,omitempty"`
 }
 
 // DefaultGroup is the name of the group in a world that has only one.

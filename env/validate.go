@@ -17,6 +17,9 @@ func (s Spec) Validate() error {
 	if s.MaxAgents < 0 {
 		problems = append(problems, fmt.Errorf("MaxAgents is %d; use 0 for no limit", s.MaxAgents))
 	}
+	if !(s.Interval >= 0 && s.Interval <= math.MaxFloat32) {
+		problems = append(problems, fmt.Errorf("its Interval is %v seconds; it must be positive, or 0 for none", s.Interval))
+	}
 	names := nameSet{}
 	for _, g := range s.Groups {
 		problems = append(problems, names.add("group", g.Name), g.validate())

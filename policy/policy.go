@@ -55,6 +55,15 @@ func (p *Policy) Groups() (groups []env.Group) {
 	return groups
 }
 
+// Interval is the game time, in seconds, between the decisions that the policy was trained on.
+// A game should keep to it. It is 0 if the world did not say.
+func (p *Policy) Interval() (seconds float64) {
+	for _, g := range p.groups {
+		seconds = max(seconds, g.Design.Interval)
+	}
+	return seconds
+}
+
 // Actor makes an actor for a group. The name may be empty if the policy has only one.
 func (p *Policy) Actor(group string) (*Actor, error) {
 	var names []string

@@ -15,7 +15,7 @@ const (
 )
 
 func (s *sky) Spec() env.Spec {
-	return env.Spec{Endless: true, MaxAgents: s.agents, Groups: []env.Group{{
+	return env.Spec{Endless: true, MaxAgents: s.agents, Interval: tick, Groups: []env.Group{{
 		Name: env.DefaultGroup,
 		Observation: []env.Field{
 			env.Floats("position", 3), env.Floats("velocity", 3), env.Floats("goal", 3), env.Floats("goal_distance"),

@@ -6,13 +6,13 @@ import "time"
 
 // Config is everything that decides how a run trains.
 type Config struct {
-	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name or py:module:Name."`
+	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name, py:module:Name, exec:PROGRAM or listen:IP:PORT."`
 	Algo        string `toml:"algo" oneof:"ppo a2c dqn" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
 	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`
 
-	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment."`
+	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment. For exec: the default is 1, and for listen: it is the most games at once."`
 	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds. 0 is one for each core."`
 	Threads int    `toml:"threads" range:"0,1024" doc:"Threads for learning and for Go worlds. 0 is one for each core."`
 	Device  string `toml:"device" oneof:"auto cpu" doc:"Where learning runs."`

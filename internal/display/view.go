@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"charm.land/lipgloss/v2"
@@ -28,6 +29,7 @@ type View struct {
 	colours  *colorprofile.Writer
 	title    string
 
+	mu       sync.Mutex
 	latest   report.Progress
 	shown    int // findings
 	curves   curves
@@ -54,6 +56,8 @@ func (v *View) Total() int64 { return max(v.latest.Total, v.latest.Steps) }
 
 // Update shows the run's progress.
 func (v *View) Update(p report.Progress) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	if v.latest.Total == 0 {
 		say(v.out, "Training %s %s", strong.Render(v.title), faint.Render("("+p.Machinery+")"))
 		v.lineStep, v.lineAt = p.Steps, time.Now()
@@ -78,8 +82,18 @@ func (v *View) Update(p report.Progress) {
 	}
 }
 
+// Tell shows some news above the run. Any goroutine may call it.
+func (v *View) Tell(news string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	_, _ = io.WriteString(v.out, v.erasure())
+	Waiting(v.out, news)
+}
+
 // Close shows the run's last state, and the findings that have not been shown.
 func (v *View) Close(r report.Result) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	v.latest.Result = r
 	if v.terminal != nil && v.latest.Total > 0 {
 		v.curves.add(v.latest)

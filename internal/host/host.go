@@ -35,6 +35,13 @@ type World struct {
 	Spoiled []SlotFault
 	// Fault means that the call failed, and its frame is void. The world's next call is a reset.
 	Fault *finding.Finding
+
+	// These are for an Async set, whose host sets them in every call.
+
+	// Pending means that there is no answer yet. The next call is the same one, and is not to be made twice.
+	Pending bool
+	// Left means that the world is gone, for its Fault if it has one. Its next call is a reset.
+	Left bool
 }
 
 // SlotFault is a fault of the agent in a slot, which the frame must have touched.
@@ -111,6 +118,9 @@ type Set struct {
 	Remote bool
 	// Live means that the worlds run by themselves, as games do, and need not repeat from a seed.
 	Live bool
+	// Async means that no world waits for another: a call mixes resets and steps, and returns
+	// once any of them is not Pending.
+	Async bool
 }
 
 // Spec describes every world of the set.

@@ -25,6 +25,8 @@ type Design struct {
 	Activation compute.Activation `json:"activation"`
 	// InputLimit bounds each real input after it has been centred and scaled.
 	InputLimit float32 `json:"input_limit"`
+	// Interval is the seconds of game time between the decisions that it was last trained on, or 0 if unknown.
+	Interval float64 `json:"interval,omitempty"`
 }
 
 // Values is the kind of network whose outputs are the values of the options.

@@ -59,6 +59,9 @@ func (c *crew) run(ticks int64) {
 func (c *crew) reclaim() { c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0] }
 
 func (c *crew) tick() error {
+	if c.Hosts.Async {
+		return c.tickAsync()
+	}
 	if err := c.advance((*world).prepareReset); err != nil {
 		return err
 	}
@@ -92,7 +95,7 @@ func (c *crew) advance(prepare func(*world) bool) error {
 	return nil
 }
 
-// call makes the calls that worlds have prepared, which are all resets or all steps, under the watchdog.
+// call makes the calls that worlds have prepared, under the watchdog.
 func (c *crew) call(worlds ...*world) (answered bool, err error) {
 	c.calls = c.calls[:0]
 	for _, w := range worlds {

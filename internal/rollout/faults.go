@@ -163,6 +163,15 @@ func (w *world) drop(l *life) {
 	}
 }
 
+// forget gives up the episode of a world that is gone. Unless that is to blame, a score plays it again.
+func (w *world) forget(blamed bool) {
+	interrupted := w.running || w.called
+	if w.abandon(); interrupted && !blamed && w.crew.Episodes > 0 && w.crew.Lives == 0 {
+		w.episodes, w.ended = w.episodes-1, w.ended[:min(w.endedBefore, len(w.ended))]
+	}
+	w.seeded, w.called, w.answers = false, false, 0
+}
+
 // lose gives up every episode of a host whose worlds are gone. The cause may be nil.
 func (c *crew) lose(cause *finding.Finding) error {
 	var culprit *world
@@ -170,11 +179,7 @@ func (c *crew) lose(cause *finding.Finding) error {
 		culprit = c.world(*cause.World)
 	}
 	for _, w := range c.own {
-		interrupted := w.running || w.called
-		if w.abandon(); interrupted && w != culprit && c.Episodes > 0 && c.Lives == 0 { // a score needs this very episode
-			w.episodes, w.ended = w.episodes-1, w.ended[:min(w.endedBefore, len(w.ended))]
-		}
-		w.seeded, w.called, w.answers = false, false, 0
+		w.forget(w == culprit)
 	}
 	if cause == nil {
 		return nil

@@ -98,6 +98,9 @@ func (w *world) nextEpisode() int64 {
 }
 
 func (w *world) playing() bool {
+	if w.Pending {
+		return true
+	}
 	if w.crew.Lives > 0 {
 		return w.ID == 0 && w.reported < w.crew.Lives && (w.running || w.episodes < w.crew.Episodes)
 	}

@@ -101,6 +101,7 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
 		if err != nil {
 			return err
 		}
+		t.roster.keepTime(g.learner, p.Design.Interval)
 		prefix := learnerPrefix(p.Design.Name)
 		err = errors.Join(g.learner.Import(checkpoint, prefix, p, true), checkpoint.Decode(prefix+"score", &g.score))
 		if err == nil && g.selves != nil {

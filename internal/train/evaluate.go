@@ -39,6 +39,9 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return report.Failure(err)
 	}
+	for _, p := range e.Policies {
+		noteInterval(m.Log, p.Design.Name, p.Design.Interval, m.Hosts.Spec().Interval)
+	}
 	options := m.rollout(c, "eval", director)
 	options.Episodes, options.MaxEpisodeSteps = e.Episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
 	if options.Endless {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
@@ -29,6 +31,8 @@ type roster struct {
 	// sources holds the checkpoints that groups start from, by the run that the settings name.
 	sources map[string]*tensorfile.File
 	steps   int64 // the run's, at the last update
+	// interval is the worlds' time between decisions, or 0.
+	interval float64
 
 	groups atomic.Pointer[[]*group] // by name; replaced, never changed
 }
@@ -83,7 +87,9 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) 
 		g.learner, err = ppo.New(setup)
 	}
 	if err == nil && source != nil {
-		err = adopt(g.learner, source, c.SourceOf(spaces.Name))
+		err = r.adopt(g.learner, source, c.SourceOf(spaces.Name))
+	} else if err == nil {
+		r.keepTime(g.learner, 0)
 	}
 	if err != nil {
 		return nil, err
@@ -100,7 +106,7 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) 
 	return g, nil
 }
 
-func adopt(learner algo.Learner, source *tensorfile.File, run string) error {
+func (r *roster) adopt(learner algo.Learner, source *tensorfile.File, run string) error {
 	policies, err := model.Import(source)
 	if err != nil {
 		return err
@@ -114,7 +120,21 @@ func adopt(learner algo.Learner, source *tensorfile.File, run string) error {
 		return finding.Refuse(fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
 			"Give it that run's algo, net, normalize and dqn.duelling settings.")
 	}
+	r.keepTime(learner, p.Design.Interval)
 	return learner.Import(source, learnerPrefix(p.Design.Name), p, false)
+}
+
+// keepTime records the worlds' interval in a policy whose weights were trained at another, or at 0 for none.
+func (r *roster) keepTime(learner algo.Learner, trained float64) {
+	design := &learner.Policy().Design
+	design.Interval = cmp.Or(r.interval, trained)
+	noteInterval(r.log, design.Name, trained, r.interval)
+}
+
+func noteInterval(log *finding.Log, group string, trained, now float64) {
+	if warning := guard.Interval(trained, now, "group "+group+"'s policy was trained at", "the environment"); warning != nil {
+		log.Add(finding.Apart(warning, fmt.Sprint(trained, now)))
+	}
 }
 
 // explore sets the group's noise for a point in the run.

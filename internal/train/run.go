@@ -164,7 +164,9 @@ func (t *Trainer) describe() string {
 		return fmt.Sprintf("%d %s", n, noun)
 	}
 	text := t.config.Algo + ", " + count(t.config.Worlds, "world")
-	if t.Hosts.Remote {
+	if t.Hosts.Async {
+		text = t.config.Algo + ", up to " + count(t.config.Worlds, "game")
+	} else if t.Hosts.Remote {
 		text += " in " + count(len(t.Hosts.Hosts), "worker")
 	}
 	return fmt.Sprintf("%s, %s, %s kernels", text, count(t.Team.Size(), "thread"), t.Kernels.Name)

@@ -89,7 +89,7 @@ type Start struct {
 // New readies a run. It writes nothing.
 func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	t := &Trainer{Machinery: m, config: c, pulse: m.Dog.Pulse(nil)}
-	t.roster = &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources}
+	t.roster = &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources, interval: m.Hosts.Spec().Interval}
 	if c.Opponent == SelfPlay {
 		m.Opponent = t.roster.pastSelf
 	}

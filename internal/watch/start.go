@@ -14,6 +14,13 @@ func WithObserver(ctx context.Context, observer func(waiting string)) context.Co
 	return context.WithValue(ctx, observerKey{}, observer)
 }
 
+// Tell gives the observer some news at once. Any goroutine may call it.
+func Tell(ctx context.Context, news string) {
+	if observer, _ := ctx.Value(observerKey{}).(func(string)); observer != nil {
+		observer(news)
+	}
+}
+
 // teller passes on the start of a wait, and then a reminder every so often.
 func teller(ctx context.Context) func(waiting string) {
 	const remindEvery = 30 * time.Second

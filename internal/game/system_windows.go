@@ -1,0 +1,7 @@
+package game
+
+import "golang.org/x/sys/windows"
+
+const errPortInUse = windows.WSAEADDRINUSE
+
+var programEndings = []string{"", ".exe"}

@@ -1,0 +1,128 @@
+// Package game serves the public protocol of docs/protocol.md: to games that it starts, for
+// exec:, and to games that come and go as they please, for listen:.
+package game
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A game opens with the magic and the version that it speaks.
+const (
+	magic   = "SUREFOOT"
+	version = 1
+)
+
+// The kinds of message.
+const (
+	helloMessage = 1 + iota
+	welcomeMessage
+	resetMessage
+	stepMessage
+	frameMessage
+	pauseMessage
+	byeMessage
+)
+
+// The kinds of record.
+const (
+	joinRecord = 1 + iota
+	askRecord
+	rewardRecord
+	endRecord
+	overRecord
+	groupRecord
+	errorRecord
+	optionRecord
+	actionRecord
+)
+
+// From skippable up, a reader passes over the kinds of message and record that it does not know.
+const (
+	skippable   = 128
+	countRecord = skippable + iota - 1
+	outcomeRecord
+	intervalRecord
+	respawnRecord
+)
+
+// The reasons for a bye.
+const (
+	finished = iota
+	refused
+)
+
+const (
+	headerSize = 5
+
+	maxHello, maxFrame, maxOther = 4 << 20, 256 << 20, 1 << 20
+	maxAgents                    = 1 << 20
+	// maxNames bounds the groups, and the things counted; maxName is the bytes in any name.
+	maxNames, maxName = 1024, 1024
+)
+
+var little = binary.LittleEndian
+
+// malformed is bytes that break the protocol, after which nothing more from the game can be believed.
+type malformed string
+
+func (m malformed) Error() string { return string(m) }
+
+func malformedf(format string, values ...any) error { return malformed(fmt.Sprintf(format, values...)) }
+
+func isMalformed(err error) bool {
+	_, is := errors.AsType[malformed](err)
+	return is
+}
+
+// begin adds the header of a message or a record. Once the body has been added, seal is to be given its start.
+func begin(b []byte, kind byte) (_ []byte, body int) {
+	return append(b, 0, 0, 0, 0, kind), len(b) + headerSize
+}
+
+func seal(b []byte, body int) []byte {
+	little.PutUint32(b[body-headerSize:], uint32(len(b)-body))
+	return b
+}
+
+func bye(reason byte, text string) []byte {
+	m, body := begin(nil, byeMessage)
+	return seal(append(append(m, reason), text...), body)
+}
+
+func parseHeader(header []byte) (kind byte, size int64) {
+	return header[4], int64(little.Uint32(header))
+}
+
+// readBody takes memory only as the bytes arrive, so a false length costs nothing.
+// With an error, it gives those that did.
+func readBody(r io.Reader, body []byte, size, limit int64) ([]byte, error) {
+	if body = body[:0]; size > limit {
+		return body, malformedf("it announced a message of %s bytes; the limit is %s", humanize.Comma(size), humanize.Comma(limit))
+	}
+	for int64(len(body)) < size {
+		body = slices.Grow(body, min(int(size)-len(body), max(len(body), 1<<16)))
+		n, err := io.ReadFull(r, body[len(body):min(int(size), cap(body))])
+		if body = body[:len(body)+n]; err != nil {
+			return body, err
+		}
+	}
+	return body, nil
+}
+
+// cutRecord takes the first record off a message's body.
+func cutRecord(body []byte) (kind byte, record, rest []byte, err error) {
+	if len(body) < headerSize {
+		return 0, nil, nil, malformedf("its frame ends %d bytes into the header of a record", len(body))
+	}
+	kind, size := parseHeader(body)
+	if body = body[headerSize:]; size > int64(len(body)) {
+		return 0, nil, nil, malformedf("its frame is too short: a record of kind %d has %d of its %d bytes", kind, len(body), size)
+	}
+	return kind, body[:size], body[size:], nil
+}

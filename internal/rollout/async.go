@@ -1,0 +1,46 @@
+package rollout
+
+import "time"
+
+// tickAsync decides for the worlds that have answered, and then waits for any world to answer.
+// One whose call is pending at an update keeps its open transitions, as any world does.
+func (c *crew) tickAsync() error {
+	began := time.Now()
+	if err := c.decide(); err != nil {
+		return err
+	}
+	c.acting += time.Since(began)
+	c.due = c.due[:0]
+	for _, w := range c.own {
+		if w.Pending || w.prepareReset() || w.prepareStep() {
+			w.asked, c.due = w.asked[:0], append(c.due, w)
+		}
+	}
+	if len(c.due) == 0 {
+		return nil
+	}
+	if answered, err := c.call(c.due...); !answered {
+		return err
+	}
+	for _, w := range c.due {
+		var err error
+		if w.Left {
+			err = w.leave()
+		} else if !w.Pending {
+			err = w.absorb()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leave gives up the episode of a world that has gone by itself.
+func (w *world) leave() error {
+	w.forget(w.Fault != nil)
+	if w.Left, w.inARow = false, 0; w.Fault == nil {
+		return nil
+	}
+	return w.crew.judge(w.Fault, w, 0, "Disconnected that game, and went on.")
+}
