@@ -56,14 +56,16 @@ type result struct {
 }
 
 type found struct {
-	Code     string `json:"code"`
-	Severity string `json:"severity"`
-	Count    int64  `json:"count"`
-	World    int    `json:"world"`
-	Agent    string `json:"agent"`
-	Step     int64  `json:"step"`
-	Field    string `json:"field"`
-	Message  string `json:"message"`
+	Code     string  `json:"code"`
+	Severity string  `json:"severity"`
+	Count    int64   `json:"count"`
+	World    int     `json:"world"`
+	Agent    string  `json:"agent"`
+	Step     int64   `json:"step"`
+	Field    string  `json:"field"`
+	Message  string  `json:"message"`
+	Report   string  `json:"report"`
+	Seconds  float64 `json:"seconds_lost"`
 }
 
 // command is the binary, running in testdata.

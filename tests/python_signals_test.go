@@ -3,6 +3,8 @@
 package tests
 
 import (
+	"os"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"testing"
@@ -79,4 +81,22 @@ func TestPythonSignalledRunLeavesNoProcess(t *testing.T) {
 			t.Errorf("the closed worlds are %v; want both", closed)
 		}
 	})
+}
+
+func TestPythonSlowWorldAndStoppedTrainerRaiseNoAlarm(t *testing.T) {
+	t.Parallel()
+	out := filepath.Join(t.TempDir(), "run")
+	c := startTraining(t, "accidents.py:Accident", "env.kind=slow", "steps=200", "guard.step_timeout=1s", "--out", out)
+	eventually(t, "the run has begun", func() bool {
+		_, err := os.Stat(filepath.Join(out, "metrics.jsonl"))
+		return err == nil
+	})
+	time.Sleep(500 * time.Millisecond)
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} {
+		if err := c.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(2 * time.Second)
+	}
+	c.wait().finished()
 }

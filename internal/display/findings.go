@@ -51,16 +51,12 @@ func Waiting(w io.Writer, text string) { say(w, "%s", wary.Render(shell.Printabl
 
 // Checked sums up a check.
 func Checked(w io.Writer, r report.Result) {
-	verdict := strong.Render("No fault")
-	if r.Status != report.Finished {
-		verdict = bad.Render("Faulty") + ":"
-	} else {
-		verdict += " in"
+	switch {
+	case r.Status == report.Finished:
+		say(w, "%s in %s of random play.", strong.Render("No fault"), plural(r.Steps, "step"))
+	case r.Steps > 0:
+		say(w, "%s in %s of random play.", bad.Render("Faults were found"), plural(r.Steps, "step"))
 	}
-	if r.Status != report.Finished && r.Steps == 0 {
-		return
-	}
-	say(w, "%s %s of random play.", verdict, plural(r.Steps, "step"))
 	if r.EnvStepsPerSecond > 0 {
 		say(w, "By itself, the environment takes %s steps a second on one core.", humanize.Comma(int64(r.EnvStepsPerSecond)))
 	}

@@ -51,11 +51,13 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	} else if c.OnFault == Contain && faults > freeFaults && faults*livesPerFault > lives {
 		tooMany = guard.TooMany(fmt.Sprintf("there have been %d faults in %d lives, which is more than both %d and 1%%", faults, lives, freeFaults))
 	}
-	if c.OnFault != Stop && tooMany == nil {
-		c.file(f.With(outcome), w)
+	goesOn := c.OnFault != Stop && tooMany == nil
+	if goesOn && c.OnFault == Contain {
+		f.With(outcome)
+	}
+	if c.file(f, w); goesOn {
 		return nil
 	}
-	c.file(f, w)
 	if c.OnFault == Contain && !c.ledger.stopped {
 		c.Log.Add(tooMany)
 	}

@@ -38,7 +38,7 @@ func (w *world) stalled(agents []*env.Agent) bool {
 		return false
 	}
 	f := w.stall.Finding(w.Place(""))
-	f.Seconds = (c.lifetime + time.Since(c.began)).Seconds() * float64(w.stall.Wasted()) / float64(c.called)
+	f.Seconds = (c.lifetime + time.Since(c.began)).Seconds() * float64(w.stall.Wasted()) / float64(c.called) / float64(len(c.crews))
 	w.record(f)
 	return true
 }

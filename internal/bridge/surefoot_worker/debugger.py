@@ -69,5 +69,5 @@ class Debugger:
         except Exception as error:
             self.terminal.write(summary(error) + "\n")
             session.reset()
-            session.interaction(None, error.__traceback__)
+            session.interaction(None, error.__traceback__ and error.__traceback__.tb_next)
             raise
