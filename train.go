@@ -66,8 +66,9 @@ func (s *session) train(ctx context.Context, c *Config, start train.Start, o Opt
 		return report.Failure(err)
 	}
 	defer func() { _ = dir.Close() }()
-	s.output.Attach(dir)
-	return trainer.Run(ctx, dir, o.Progress)
+	s.output.Attach(dir, s.Log)
+	result, err := trainer.Run(ctx, dir, o.Progress)
+	return result, dir.Explain(err)
 }
 
 // readSources reads the checkpoints that the "from" settings name. Once a run has a checkpoint
@@ -102,7 +103,7 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 		return report.Failure(err)
 	}
 	defer func() { _ = dir.Close() }()
-	checkpoint, passed, err := rundir.NewestCheckpoint(run)
+	checkpoint, passed, err := dir.NewestCheckpoint()
 	if err != nil {
 		return report.Failure(err)
 	}
@@ -114,7 +115,7 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 			if len(changes) == 0 {
 				return dir, nil
 			}
-			return dir, dir.WriteConfig(&c)
+			return dir, dir.Explain(dir.WriteConfig(&c))
 		})
 		if len(changes) > 0 && refusedAtBirth(result, err) {
 			err = errors.Join(err, dir.WriteConfig(&stored))

@@ -3,8 +3,10 @@
 //	go run ./bench            speed and memory, beside Stable-Baselines3
 //	go run ./bench learning   returns over several seeds
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
+//	go run ./bench kill       200 kills at random moments, each followed by a resume
+//	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //
-// The first two may be followed by the names of the rows to measure.
+// The first two may be followed by the names of the rows to measure. For the others' flags, add -h.
 package main
 
 import (
@@ -42,11 +44,6 @@ func main() {
 }
 
 func (b *bench) run(args []string) (err error) {
-	if b.python == "" {
-		if b.python, err = venv.Ensure(".venv-bench", filepath.Join("bench", "requirements.txt")); err != nil {
-			return err
-		}
-	}
 	if b.scratch, err = os.MkdirTemp("", "surefoot-bench-"); err != nil {
 		return err
 	}
@@ -54,6 +51,17 @@ func (b *bench) run(args []string) (err error) {
 	b.binary = filepath.Join(b.scratch, "surefoot.exe")
 	if _, err := execute(nil, "go", "build", "-o", b.binary, "./cmd/surefoot"); err != nil {
 		return err
+	}
+	if len(args) > 0 && args[0] == "kill" {
+		return b.kill(args[1:])
+	}
+	if len(args) > 0 && args[0] == "soak" {
+		return b.soak(args[1:])
+	}
+	if b.python == "" {
+		if b.python, err = venv.Ensure(".venv-bench", filepath.Join("bench", "requirements.txt")); err != nil {
+			return err
+		}
 	}
 	if b.only = args; len(args) > 0 && args[0] == "learning" {
 		b.only = args[1:]

@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
@@ -19,7 +23,7 @@ const (
 )
 
 // Names are padded so that they sort by step.
-var checkpointName = regexp.MustCompile(`^step-\d{19}\.safetensors$`)
+var checkpointName = regexp.MustCompile(`^step-(\d{19})\.safetensors$`)
 
 // NewCheckpoint makes an empty checkpoint.
 func NewCheckpoint() *tensorfile.File { return tensorfile.New(checkpointKind, checkpointVersion) }
@@ -30,12 +34,15 @@ func (d *Dir) SaveCheckpoint(file *tensorfile.File, steps int64, keep int) error
 	if err := d.Replace(name, file.Write); err != nil {
 		return err
 	}
+	path := filepath.Join(d.Path, name)
+	d.damaged = slices.DeleteFunc(d.damaged, func(other string) bool { return other == path })
 	paths, err := checkpoints(d.Path)
-	// Any that seem newer than this one are damaged, or the run would have gone on from them.
-	newest := slices.Index(paths, filepath.Join(d.Path, name))
-	for i, path := range paths {
-		if i < newest || i >= newest+keep {
-			_ = os.Remove(path) // a reader may have it open; the next save tries again
+	for _, other := range paths {
+		// Any that seem newer than this one are damaged, or the run would have gone on from them.
+		if other > path || slices.Contains(d.damaged, other) || keep == 0 {
+			_ = os.Remove(other) // a reader may have it open; the next save tries again
+		} else {
+			keep--
 		}
 	}
 	return err
@@ -56,32 +63,58 @@ func checkpoints(run string) ([]string, error) {
 	return paths, err
 }
 
-// NewestCheckpoint reads the newest of a run's checkpoints that is whole, with a warning for
+// stepOf is the step in a checkpoint's name.
+func stepOf(path string) string {
+	step, _ := strconv.ParseInt(checkpointName.FindStringSubmatch(filepath.Base(path))[1], 10, 64)
+	return humanize.Comma(step)
+}
+
+// NewestCheckpoint reads the newest whole checkpoint of a run that another process may be writing to.
+func NewestCheckpoint(run string) (*tensorfile.File, []finding.Finding, error) {
+	for tries := 1; ; tries++ {
+		file, passed, err := (&Dir{Path: run}).NewestCheckpoint()
+		if !errors.Is(err, fs.ErrNotExist) || tries == 10 { // otherwise a newer one has just replaced it
+			return file, passed, err
+		}
+	}
+}
+
+// NewestCheckpoint reads the newest of the run's checkpoints that is whole, with a warning for
 // each that it passed over. It gives nil if the run has none yet.
-func NewestCheckpoint(run string) (file *tensorfile.File, passed []finding.Finding, err error) {
-	paths, err := checkpoints(run)
+func (d *Dir) NewestCheckpoint() (file *tensorfile.File, passed []finding.Finding, err error) {
+	paths, err := checkpoints(d.Path)
 	if err != nil {
 		return nil, nil, err
 	}
-	var damage []error
-	for _, path := range paths {
-		raw, err := os.ReadFile(path)
-		if err != nil {
-			return nil, nil, err
+	var damage []string
+	for i, path := range paths {
+		switch file, err = readCheckpoint(path); {
+		case errors.Is(err, tensorfile.ErrDamaged):
+			damage = append(damage, fmt.Sprintf("%s: %v", path, err))
+			continue
+		case err != nil:
+			return nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
 		}
-		if file, err = tensorfile.Parse(raw, checkpointKind, checkpointVersion); err == nil {
-			for _, err := range damage {
-				passed = append(passed, *finding.New(finding.Warning, "checkpoint.damaged", err.Error(), "Going on from "+path+" instead."))
-			}
-			return file, passed, nil
+		for _, headline := range damage {
+			passed = append(passed, *finding.New(finding.Warning, "checkpoint.damaged", headline,
+				"Going on from the one before it that is whole, of step "+stepOf(path)+"."))
 		}
-		if err = fmt.Errorf("%s: %w", path, err); !errors.Is(err, tensorfile.ErrDamaged) {
-			return nil, nil, err
-		}
-		damage = append(damage, err)
+		d.damaged = paths[:i]
+		return file, passed, nil
 	}
 	if damage != nil {
-		return nil, nil, fmt.Errorf("no checkpoint is whole; to start from step 0, move them out of the run\n%w", errors.Join(damage...))
+		return nil, nil, fmt.Errorf("no checkpoint is whole\n  %s\n  Put back a copy of one. Or, to start from step 0, move them out of the run", strings.Join(damage, "\n  "))
 	}
 	return nil, nil, nil
+}
+
+func readCheckpoint(path string) (*tensorfile.File, error) {
+	raw, err := os.ReadFile(path)
+	if isUnreadable(err) {
+		return nil, fmt.Errorf("%w: %w", tensorfile.ErrDamaged, bare(err))
+	}
+	if err != nil {
+		return nil, bare(err)
+	}
+	return tensorfile.Parse(raw, checkpointKind, checkpointVersion)
 }

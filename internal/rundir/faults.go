@@ -27,7 +27,7 @@ func (d *Dir) NextReport() string {
 
 // SaveReport writes the folder that the report's finding names, whole or not at all.
 func (d *Dir) SaveReport(r *tape.Report) error {
-	partial := filepath.Join(d.Path, faultsDir, partialSuffix)
+	partial := d.newPartial()
 	defer func() { _ = os.RemoveAll(partial) }()
 	if err := os.MkdirAll(partial, 0o777); err != nil {
 		return err
@@ -43,7 +43,7 @@ func (d *Dir) SaveReport(r *tape.Report) error {
 	if err := cmp.Or(r.Write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial, filepath.Join(d.Path, r.Finding.Report))
+	return publish(partial, filepath.Join(d.Path, r.Finding.Report))
 }
 
 // ReadReport reads a report, given its folder or either file in that.

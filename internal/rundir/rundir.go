@@ -3,8 +3,7 @@
 package rundir
 
 import (
-	"bufio"
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -29,13 +31,22 @@ const (
 	OutputFile     = "env.log"
 	checkpointsDir = "checkpoints"
 	lockFile       = ".lock"
-	partialSuffix  = ".partial"
 )
+
+// ownFiles are what a new run would overwrite. The settings are written first and removed last,
+// so whenever a kill comes, a folder either can be resumed or has none of these.
+var ownFiles = []string{ConfigFile, model.FileName, MetricsFile, OutputFile, checkpointsDir}
+
+// lockPatience is for a process that has just been killed, and has yet to let go of the lock.
+const lockPatience = time.Second
 
 // Dir is a run that this process may write to.
 type Dir struct {
 	Path string
 	lock *flock.Flock
+
+	partials atomic.Int64
+	damaged  []string // checkpoints that were passed over
 }
 
 // CheckFree refuses a folder in which a new run would overwrite something.
@@ -43,11 +54,15 @@ func CheckFree(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return finding.Refuse(path+" is a file, and a run needs a folder", "Choose another with --out.")
 	}
-	for _, name := range []string{ConfigFile, model.FileName, MetricsFile, OutputFile, checkpointsDir} {
-		if _, err := os.Lstat(filepath.Join(path, name)); err == nil {
+	another := "To start another: add --out " + shell.Quote(unused(filepath.Clean(path)))
+	for _, name := range ownFiles {
+		switch _, err := os.Lstat(filepath.Join(path, name)); {
+		case err != nil:
+		case name == ConfigFile:
 			return finding.Refuse(fmt.Sprintf("%s already holds a run (it has %s), and a run is never overwritten", path, name),
-				"To go on with it: surefoot resume "+shell.Quote(path),
-				"To start another: add --out "+shell.Quote(unused(filepath.Clean(path))))
+				"To go on with it: surefoot resume "+shell.Quote(path), another)
+		default:
+			return finding.Refuse(fmt.Sprintf("%s already holds part of a run (it has %s), and a run is never overwritten", path, name), another)
 		}
 	}
 	return nil
@@ -75,7 +90,7 @@ func Create(path string, c *config.Config) (*Dir, error) {
 		return nil, errors.Join(err, d.Close())
 	}
 	if err := d.WriteConfig(c); err != nil {
-		return nil, errors.Join(err, d.Close())
+		return nil, errors.Join(d.Explain(err), d.Close())
 	}
 	return d, nil
 }
@@ -94,29 +109,42 @@ func Open(path string) (*Dir, error) { return lock(path) }
 
 func lock(path string) (*Dir, error) {
 	d := &Dir{Path: path, lock: flock.New(filepath.Join(path, lockFile))}
-	switch held, err := d.lock.TryLock(); {
-	case err != nil:
-		return nil, finding.Refuse("cannot write to the run's folder: " + err.Error())
-	case !held:
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	switch _, err := d.lock.TryLockContext(ctx, lockPatience/50); {
+	case errors.Is(err, context.DeadlineExceeded):
 		return nil, finding.Refuse("another process is training "+path, "Stop it first. You can evaluate the run meanwhile: surefoot eval "+shell.Quote(path))
+	case isFull(err):
+		return nil, d.Explain(&writeError{d.lock.Path(), err})
+	case err != nil:
+		return nil, finding.Refuse("cannot lock the run's folder: "+err.Error(), "A run needs a folder that you may write to, on a file system that has locks.")
 	}
+	d.removePartials()
 	return d, nil
 }
 
 // Close lets other processes write to the run.
 func (d *Dir) Close() error { return d.lock.Unlock() }
 
-// Discard removes a new run that did no work. The folder stays if anything else is in it.
+// Discard removes a new run that did no work, and has been closed. The folder stays if anything else is in it.
 func (d *Dir) Discard() {
-	for _, name := range []string{ConfigFile, MetricsFile, OutputFile, lockFile, ""} {
-		_ = os.Remove(filepath.Join(d.Path, name))
+	if held, _ := d.lock.TryLock(); !held {
+		return
 	}
+	for _, name := range slices.Backward(ownFiles) {
+		_ = os.RemoveAll(filepath.Join(d.Path, name))
+	}
+	_, _, _ = d.Close(), os.Remove(d.lock.Path()), os.Remove(d.Path) // Windows cannot remove an open file
 }
 
 // ReadSettings reads the settings of the run at path.
 func ReadSettings(path string) (config.Settings, error) {
 	file := filepath.Join(path, ConfigFile)
 	if _, err := os.Stat(file); err != nil {
+		if _, err := os.Stat(filepath.Join(path, lockFile)); err == nil && CheckFree(path) == nil {
+			return nil, finding.Refuse(path+" was stopped as it began, before it had saved its settings",
+				"It had done no work. Give the train command again, with --out "+shell.Quote(path))
+		}
 		advice := "A run is the folder that surefoot train made."
 		if runs, _ := filepath.Glob(filepath.Join("runs", "*", ConfigFile)); len(runs) > 0 {
 			for i := range runs {
@@ -135,25 +163,4 @@ func (d *Dir) WriteConfig(c *config.Config) error {
 		_, err := fmt.Fprintf(w, "# Every setting of this run. To repeat it: surefoot train %s\n\n%s", ConfigFile, c.TOML())
 		return err
 	})
-}
-
-// Replace writes a file of the run whole or not at all, even across a power cut.
-func (d *Dir) Replace(name string, write func(io.Writer) error) (err error) {
-	path := filepath.Join(d.Path, name)
-	partial := filepath.Join(d.Path, partialSuffix) // one name, so that kills leave one file at most
-	defer func() {
-		if err != nil {
-			_ = os.Remove(partial)
-			err = fmt.Errorf("cannot save %s: %w", path, err)
-		}
-	}()
-	file, err := os.Create(partial)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(file, 1<<16)
-	if err := cmp.Or(write(buffered), buffered.Flush(), file.Sync(), file.Close(), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }
