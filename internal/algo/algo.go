@@ -23,7 +23,10 @@ type Learner interface {
 	Policy() *model.Policy
 	// Noise is how much the policy should explore, at a step of the run.
 	Noise(steps int64) float32
+	// Learn may change the batch's rewards. It returns a fault only if that must stop the run.
 	Learn(batch []*rollout.Stretch, at Progress) error
+	// Vitals describes the latest update that was applied.
+	Vitals() Vitals
 	// Metrics gives the means of the learner's figures since the last call.
 	Metrics() map[string]float64
 
@@ -33,6 +36,16 @@ type Learner interface {
 	Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error
 }
 
+// Vitals are means over an update, from which a run's health is judged.
+type Vitals struct {
+	// Known is false until this process has applied an update.
+	Known bool
+	// Value is the estimate of the reward to come, in the environment's units.
+	Value float64
+	// ChoiceEntropy is that of the discrete and binary actions together, if the policy is a distribution.
+	ChoiceEntropy float64
+}
+
 // Setup is what a learner is made from.
 type Setup struct {
 	Config *config.Config
@@ -40,6 +53,8 @@ type Setup struct {
 	Device compute.Device
 	Seed   seeds.Seed
 	Log    *finding.Log
+	// FirstStep is the run's count when the learner is made.
+	FirstStep int64
 }
 
 // Design is the policy that the settings call for.
@@ -57,6 +72,8 @@ type Progress struct {
 	Steps int64
 	// Fullness is under 1 for a last batch that the step budget cut short.
 	Fullness float64
+	// Suspect means that the group's values have run away, so its weights are none to go back to.
+	Suspect bool
 }
 
 // Rate is the learning rate at a point in the run. A short batch gets a small step.
@@ -92,15 +109,4 @@ func (s Setup) HoldRewards(batch []*rollout.Stretch, limit float64) {
 		f.Count = held
 		s.Log.Add(f)
 	}
-}
-
-// Diverged is the fault of a gradient that is not finite.
-func (s Setup) Diverged(at Progress) error {
-	advice := "Lower learning_rate."
-	if !s.Config.Normalize.Rewards || !s.Config.Normalize.Observations {
-		advice = "Huge rewards or observations do this: turn normalize.rewards and normalize.observations on, or lower learning_rate."
-	}
-	return finding.New(finding.Fault, "learner.nonfinite",
-		fmt.Sprintf("group %s's gradient was not finite, in the update after step %d", s.Group.Name, at.Steps),
-		"That gradient was not applied, so the weights are sound.", advice)
 }

@@ -7,20 +7,33 @@ type Figures struct {
 	sums          [compute.StatCount]float64
 	rate          float64
 	latest, zeros [compute.StatCount]float32
+	skipped       [1]float32
 }
 
-// Take empties the device's sums into these, and reports whether a step was skipped.
-func (f *Figures) Take(stats compute.Floats, rate float64) (skipped bool) {
+// Skipped reports whether the device has left out a step. If so it empties the device's sums,
+// which that step has spoiled.
+func (f *Figures) Skipped(stats compute.Floats) bool {
+	if stats.Read(int(compute.SkippedStat), f.skipped[:]); f.skipped[0] == 0 {
+		return false
+	}
+	stats.Write(0, f.zeros[:])
+	return true
+}
+
+// Take empties the device's sums into these.
+func (f *Figures) Take(stats compute.Floats, rate float64) {
 	stats.Read(0, f.latest[:])
 	stats.Write(0, f.zeros[:])
-	if f.latest[compute.SkippedStat] > 0 {
-		return true
-	}
 	for i, v := range f.latest {
 		f.sums[i] += float64(v)
 	}
 	f.rate = rate
-	return false
+}
+
+// Latest is a figure's mean over the steps last taken, and whether there were any.
+func (f *Figures) Latest(stat compute.Stat) (float64, bool) {
+	steps := f.latest[compute.AppliedStat]
+	return float64(f.latest[stat] / max(steps, 1)), steps > 0
 }
 
 // Means gives the named figures, with the optimiser's own, and starts again.

@@ -93,12 +93,13 @@ const (
 	PolicyLossStat Stat = iota
 	ValueLossStat
 	EntropyStat
+	ChoiceEntropyStat // the part of that which is not the Gaussian's
 	KLStat
 	ClippedStat
 	ValueStat
 	GradientNormStat
 	AppliedStat // 1 for each step of the optimiser
-	SkippedStat // 1 for each step left out because its gradient was not finite
+	SkippedStat // 1 for each step left out because its loss or gradient was not finite
 	StatCount
 )
 

@@ -67,6 +67,12 @@ type Store struct {
 	To   Floats
 }
 
+// Largest writes the size of each row's largest value to a buffer of data, or NaN if any is that.
+type Largest struct {
+	From Tensor
+	To   Floats
+}
+
 // Heads describes a distribution over actions. The network's output holds the logits of each
 // choice in turn, then the means. An action holds each choice's index, then the real numbers.
 type Heads struct {
@@ -135,23 +141,25 @@ type QLoss struct {
 	Miss Floats
 }
 
-// PolicyLoss is PPO's clipped surrogate, less the entropy bonus. It writes its gradient to Grad.
+// PolicyLoss is PPO's clipped surrogate, less the entropy bonus. It writes its gradient to Grad,
+// and each row's surrogate to Loss, unless that is none.
 type PolicyLoss struct {
 	Distribution
 	Action, OldLogProb, Advantage Floats
-	Grad                          Tensor
+	Grad, Loss                    Tensor
 	Clip, EntropyWeight           float32 // a Clip of 0 is none
 }
 
-// ValueLoss is Weight*(Out-Target)². It writes its gradient to Grad.
+// ValueLoss is Weight*(Out-Target)². It writes its gradient to Grad, and each row's square to
+// Loss, unless that is none.
 type ValueLoss struct {
-	Out, Grad Tensor
-	Target    Floats
-	Weight    float32
+	Out, Grad, Loss Tensor
+	Target          Floats
+	Weight          float32
 }
 
 // Optimize clips the program's gradient to MaxNorm, unless that is 0, and takes a step of Adam.
-// A gradient that is not finite changes nothing.
+// It changes nothing if the loss, the gradient or the gradient's square is not finite.
 type Optimize struct {
 	Params, Mean, Square Floats
 	// Rate holds the learning rate. Bias holds Beta1 and Beta2 to the power of the steps taken,
@@ -176,6 +184,7 @@ type Clamp struct {
 func (Encode) rowOp()     {}
 func (Dense) rowOp()      {}
 func (Store) rowOp()      {}
+func (Largest) rowOp()    {}
 func (Sample) rowOp()     {}
 func (PolicyLoss) rowOp() {}
 func (Greedy) rowOp()     {}

@@ -27,6 +27,13 @@ func named(f finding.Finding, suffix string) string {
 	return style.Render(shell.Printable(fmt.Sprintf("%s %s%s", f.Severity, f.Code, suffix)))
 }
 
+// without gives the findings that are not among the others.
+func without(findings, others []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
+		return slices.ContainsFunc(others, func(other finding.Finding) bool { return other.Message == f.Message })
+	})
+}
+
 // recap counts the findings, which have been shown before, by code.
 func recap(w io.Writer, findings []finding.Finding) {
 	var sums []finding.Finding

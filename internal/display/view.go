@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
+	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 )
@@ -31,7 +32,7 @@ type View struct {
 
 	mu       sync.Mutex
 	latest   report.Progress
-	shown    int // findings
+	shown    []finding.Finding
 	curves   curves
 	rate     rate
 	drawn    int // lines to redraw
@@ -105,10 +106,16 @@ func (v *View) Close(r report.Result) {
 }
 
 func (v *View) showFindings() {
-	if fresh := v.latest.Findings[min(v.shown, len(v.latest.Findings)):]; len(fresh) > 0 {
+	fresh, withdrawn := without(v.latest.Findings, v.shown), without(v.shown, v.latest.Findings)
+	if v.latest.Run == "" { // a failure's result does not list what came before it
+		withdrawn = nil
+	}
+	if v.shown = v.latest.Findings; len(fresh)+len(withdrawn) > 0 {
 		_, _ = io.WriteString(v.out, v.erasure())
+		for _, f := range withdrawn {
+			say(v.out, "The %s about %s no longer holds.", named(f, ""), shell.Printable(f.Field))
+		}
 		Findings(v.out, fresh)
-		v.shown += len(fresh)
 	}
 }
 

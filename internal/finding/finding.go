@@ -4,6 +4,7 @@ package finding
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -131,6 +132,17 @@ func (l *Log) Add(f *Finding) {
 func (l *Log) Note(err error) {
 	if f, ok := errors.AsType[*Finding](err); ok && !l.Has(f) {
 		l.Add(f)
+	}
+}
+
+// Withdraw removes the finding of f's code, severity and field, which has stopped being true.
+func (l *Log) Withdraw(f *Finding) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.IndexFunc(l.list, func(old Finding) bool {
+		return old.Code == f.Code && old.Severity == f.Severity && old.Field == f.Field
+	}); i >= 0 {
+		l.list = slices.Delete(l.list, i, i+1)
 	}
 }
 

@@ -12,6 +12,7 @@ type Optimizer struct {
 	layout *Layout
 	op     compute.Optimize
 	rate   [1]float32
+	marked [4][]float32 // the contents of each of changing
 }
 
 // NewOptimizer makes "adam" or "rmsprop" for params. A maxNorm of 0 clips no gradient.
@@ -22,9 +23,41 @@ func NewOptimizer(device compute.Device, kind string, layout *Layout, params com
 	}
 	if kind == "adam" {
 		op.Beta1, op.Beta2 = 0.9, 0.999
-		op.Bias.Write(0, []float32{1, 1})
 	}
-	return &Optimizer{layout: layout, op: op}
+	o := &Optimizer{layout: layout, op: op}
+	o.Reset()
+	return o
+}
+
+// Reset forgets every gradient so far.
+func (o *Optimizer) Reset() {
+	zeros := make([]float32, o.layout.Size)
+	o.op.Mean.Write(0, zeros)
+	o.op.Square.Write(0, zeros)
+	if o.op.Beta1 > 0 {
+		o.op.Bias.Write(0, []float32{1, 1})
+	}
+}
+
+func (o *Optimizer) changing() [4]compute.Floats {
+	return [...]compute.Floats{o.op.Params, o.op.Mean, o.op.Square, o.op.Bias}
+}
+
+// Mark notes the parameters and the optimiser's state, for Rewind.
+func (o *Optimizer) Mark() {
+	for i, b := range o.changing() {
+		if o.marked[i] == nil {
+			o.marked[i] = make([]float32, b.Len())
+		}
+		b.Read(0, o.marked[i])
+	}
+}
+
+// Rewind undoes every step since Mark.
+func (o *Optimizer) Rewind() {
+	for i, b := range o.changing() {
+		b.Write(0, o.marked[i])
+	}
 }
 
 // Record makes the program end with one step down its gradient.

@@ -76,6 +76,15 @@ func (b *Buffer) Rank(t *Batch, misses []float32) {
 	}
 }
 
+// Forget makes sure that one of a batch's transitions is never drawn again, nor its reward used.
+func (b *Buffer) Forget(t *Batch, n int) {
+	if row := b.writable(t.rows[n]); row[linkAt] != noStep {
+		row[linkAt] = noStep
+		b.Steps--
+		b.priorities.set(t.rows[n], 0)
+	}
+}
+
 // fanOut makes a node's children one cache line.
 const fanOut = 16
 

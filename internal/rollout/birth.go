@@ -28,7 +28,7 @@ func (w *world) bear(a *env.Agent, l *life) error {
 	}
 	w.crew.births.Add(1)
 	if w.births++; l.role.Learns {
-		l.Stretch = w.crew.newStretch(uint64(w.ID)<<44|uint64(l.Number), 0)
+		l.Stretch = w.crew.newStretch(l.Name, uint64(w.ID)<<lifeBits|uint64(l.Number), 0)
 	}
 	return nil
 }

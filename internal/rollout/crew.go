@@ -178,12 +178,12 @@ func (c *crew) rangesOf(s *schema.Schema) *guard.Ranges {
 }
 
 // newStretch reuses the memory of an old one.
-func (c *crew) newStretch(life uint64, age int64) *Stretch {
+func (c *crew) newStretch(agent string, life uint64, age int64) *Stretch {
 	if len(c.spare) == 0 {
-		return &Stretch{Life: life, Age: age}
+		return &Stretch{Life: life, Age: age, Agent: agent}
 	}
 	s := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
-	*s = Stretch{Obs: s.Obs[:0], Mask: s.Mask[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age}
+	*s = Stretch{Obs: s.Obs[:0], Mask: s.Mask[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
 	return s
 }

@@ -3,6 +3,7 @@
 package rollout
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -29,6 +30,20 @@ type Stretch struct {
 	// Life is unique in the run, and Age is the number of steps in its earlier stretches.
 	Life uint64
 	Age  int64
+	// Agent is the world's own name for it, if it has one.
+	Agent string
+}
+
+// lifeBits is how much of Stretch.Life numbers a world's births. The rest is the world.
+const lifeBits = 44
+
+// Describe says whose step this is, for a message. Step Len is the state to bootstrap from.
+func (s *Stretch) Describe(step int) string {
+	who := fmt.Sprintf("world %d, ", s.Life>>lifeBits)
+	if s.Agent != "" {
+		who += "agent " + s.Agent + ", "
+	}
+	return fmt.Sprintf("%sdecision %d of its life", who, s.Age+int64(step)+1)
 }
 
 // Len is the number of steps.

@@ -159,7 +159,7 @@ func (w *world) cutStretches() {
 		past, latest := s.Obs[:s.Len()*size], s.Obs[s.Len()*size:]
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
-		l.Stretch = w.crew.newStretch(s.Life, s.Age+int64(s.Len()))
+		l.Stretch = w.crew.newStretch(s.Agent, s.Life, s.Age+int64(s.Len()))
 		l.observe(latest)
 	}
 }

@@ -30,6 +30,9 @@ func (s *Schema) InputName(i int) string {
 // ChoiceName names one of Heads.Choices.
 func (s *Schema) ChoiceName(choice int) string { return s.outputName(s.outputs[choice].at) }
 
+// RealName names one of Heads.Reals.
+func (s *Schema) RealName(i int) string { return s.outputName(s.outputs[len(s.Heads.Choices)+i].at) }
+
 func (s *Schema) outputName(i int) string {
 	for _, h := range s.Action {
 		if i < h.Size() {

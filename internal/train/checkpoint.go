@@ -20,6 +20,7 @@ type state struct {
 	MetricsSize int64            `json:"metrics_size"`
 	Counts      map[string]int64 `json:"counts"`
 	Snapshot    rollout.Snapshot `json:"snapshot"`
+	Contest     contest          `json:"contest"`
 }
 
 // The names within a checkpoint. Policies are under their groups' names, as in a policy file.
@@ -27,6 +28,7 @@ const (
 	stateKey    = "state"
 	warningsKey = "warnings"
 	worldsKey   = "worlds"
+	healthKey   = "health" // after a learner's prefix
 )
 
 func learnerPrefix(group string) string { return "learner:" + group + "/" }
@@ -65,7 +67,7 @@ func (t *Trainer) save() error {
 	for _, g := range t.roster.list() {
 		prefix := learnerPrefix(g.role.Name)
 		policies = append(policies, g.role.Policy)
-		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score))
+		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health))
 		if g.selves != nil {
 			g.selves.export(checkpoint, prefix)
 		}
@@ -103,7 +105,7 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
 		}
 		t.roster.keepTime(g.learner, p.Design.Interval)
 		prefix := learnerPrefix(p.Design.Name)
-		err = errors.Join(g.learner.Import(checkpoint, prefix, p, true), checkpoint.Decode(prefix+"score", &g.score))
+		err = errors.Join(g.learner.Import(checkpoint, prefix, p, true), checkpoint.Decode(prefix+"score", &g.score), g.health.restore(checkpoint, prefix))
 		if err == nil && g.selves != nil {
 			err = g.selves.restore(checkpoint, prefix)
 		}

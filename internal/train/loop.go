@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -80,19 +81,21 @@ func (t *Trainer) collect(steps int64) error {
 
 func (t *Trainer) learn(at algo.Progress) error {
 	t.Steps = t.firstStep + t.collector.Steps()
+	t.observe()
+	var err error // one group's does not keep the others from their batch, so a checkpoint is whole
 	for _, g := range t.roster.list() {
 		g.score.add(g.role.Harvest.Lives)
-		if err := g.learner.Learn(g.role.Harvest.Stretches, at); err != nil {
-			return err
-		}
+		at.Suspect = g.health.Streaks[valueDiverged] > 0
+		err = cmp.Or(err, g.learner.Learn(g.role.Harvest.Stretches, at))
 		if g.explore(t.Steps); g.selves != nil {
 			g.selves.advance(at.Steps, t.Steps)
 		}
 	}
+	t.examine()
 	t.roster.steps = t.Steps
 	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()
 	if t.wantScores.CompareAndSwap(true, false) {
 		t.publishScores()
 	}
-	return nil
+	return err
 }

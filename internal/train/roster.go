@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,7 +41,9 @@ type roster struct {
 type group struct {
 	role    *rollout.Role
 	learner algo.Learner
+	config  *config.Config
 	score   score
+	health  health
 	selves  *selves // nil unless the opponent is self
 }
 
@@ -79,19 +82,20 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 // add makes a group, with the weights of another run's checkpoint if one is given.
 func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) {
 	c := r.config.ForGroup(spaces.Name)
-	setup := algo.Setup{Config: c, Group: spaces, Device: r.device, Log: r.log, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
-	g, err := &group{}, error(nil)
+	setup := algo.Setup{Config: c, Group: spaces, Device: r.device, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
+	g, err := &group{config: c}, error(nil)
 	if c.Algo == "dqn" {
 		g.learner, err = dqn.New(setup)
 	} else {
 		g.learner, err = ppo.New(setup)
 	}
-	if err == nil && source != nil {
-		err = r.adopt(g.learner, source, c.SourceOf(spaces.Name))
-	} else if err == nil {
-		r.keepTime(g.learner, 0)
-	}
 	if err != nil {
+		return nil, err
+	}
+	g.health = newHealth(g.learner.Policy().Schema.Heads.Reals)
+	if source == nil {
+		r.keepTime(g.learner, 0)
+	} else if err := r.adopt(g, source, c.SourceOf(spaces.Name)); err != nil {
 		return nil, err
 	}
 	g.role = cast.Rival(spaces.Name, g.learner.Policy())
@@ -106,12 +110,12 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) 
 	return g, nil
 }
 
-func (r *roster) adopt(learner algo.Learner, source *tensorfile.File, run string) error {
+func (r *roster) adopt(g *group, source *tensorfile.File, run string) error {
 	policies, err := model.Import(source)
 	if err != nil {
 		return err
 	}
-	own := learner.Policy().Design
+	own := g.learner.Policy().Design
 	p, err := cast.Choose(policies, own.Group, run)
 	if err != nil {
 		return err
@@ -120,8 +124,9 @@ func (r *roster) adopt(learner algo.Learner, source *tensorfile.File, run string
 		return finding.Refuse(fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
 			"Give it that run's algo, net, normalize and dqn.duelling settings.")
 	}
-	r.keepTime(learner, p.Design.Interval)
-	return learner.Import(source, learnerPrefix(p.Design.Name), p, false)
+	r.keepTime(g.learner, p.Design.Interval)
+	prefix := learnerPrefix(p.Design.Name)
+	return errors.Join(g.learner.Import(source, prefix, p, false), g.health.inherit(source, prefix))
 }
 
 // keepTime records the worlds' interval in a policy whose weights were trained at another, or at 0 for none.

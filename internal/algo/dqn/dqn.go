@@ -32,14 +32,17 @@ type Learner struct {
 
 	params, target compute.Floats
 	optimizer      *nn.Optimizer
+	recovery       *algo.Recovery[float64]
 	device         deviceBatch
-	descend, sync  compute.Routine
+	descend        algo.Pass
+	sync           compute.Routine
 
 	batch   replay.Batch
 	misses  []float32
 	source  rand.PCG
 	rng     *rand.Rand
 	figures algo.Figures
+	vitals  algo.Vitals
 	epsilon float32
 }
 
@@ -81,9 +84,10 @@ func New(setup algo.Setup) (*Learner, error) {
 	l.policy.Net.Init(l.policy.Params.Data, setup.Seed.Named("weights").Rand(), 0.1)
 	l.params.Write(0, l.policy.Params.Data)
 	l.target.Write(0, l.policy.Params.Data)
+	l.recovery = algo.NewRecovery(setup, &l.policy.Layout, l.params, &l.RewardUnit, l.goBack)
 
 	var err error
-	if l.descend, err = setup.Device.Compile(l.recordDescent()); err != nil {
+	if l.descend, err = setup.Compile(l.recordDescent()); err != nil {
 		return nil, err
 	}
 	l.sync, err = setup.Device.Compile(&compute.Program{Closing: []compute.ClosingOp{compute.Blend{To: l.target, From: l.params, Share: float32(c.DQN.Tau)}}})
@@ -122,6 +126,9 @@ func (l *Learner) Noise(steps int64) float32 {
 	return l.epsilon
 }
 
+// Vitals implements algo.Learner.
+func (l *Learner) Vitals() algo.Vitals { return l.vitals }
+
 // Learn implements algo.Learner.
 func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	c := l.Config.DQN
@@ -136,16 +143,24 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	compute.Fill(l.device.scale, l.policy.Scale.Data)
 	draw, rate := l.draw(at), l.Rate(at)
 	l.optimizer.SetRate(rate)
-	for ; l.Unlearned >= c.LearnEvery; l.Unlearned -= c.LearnEvery {
+	defer l.params.Read(0, l.policy.Params.Data)
+	for ; l.Unlearned >= c.LearnEvery && l.memory.Len() > 0; l.Unlearned -= c.LearnEvery {
 		l.Seed.Named("replay").Numbered(l.Updates).Start(&l.source)
 		l.memory.Sample(&l.batch, draw, l.rng)
 		l.device.send(&l.batch)
 		if err := l.descend.Run(0, c.Batch); err != nil {
 			return err
 		}
+		if l.Updates++; l.figures.Skipped(l.device.stats) {
+			if err := l.skip(at); err != nil {
+				return err
+			}
+			draw = l.draw(at) // going back may have changed the unit
+			continue
+		}
 		l.device.miss.Read(0, l.misses)
 		l.memory.Rank(&l.batch, l.misses)
-		l.Updates++
+		l.recovery.Applied(1, at)
 		if l.Unsynced += c.LearnEvery; l.Unsynced >= c.SyncEvery {
 			l.Unsynced %= c.SyncEvery
 			if err := l.sync.Run(0, 0); err != nil {
@@ -153,10 +168,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 			}
 		}
 	}
-	l.params.Read(0, l.policy.Params.Data)
-	if skipped := l.figures.Take(l.device.stats, rate); skipped {
-		return l.Diverged(at)
-	}
+	l.takeFigures(rate)
 	return nil
 }
 

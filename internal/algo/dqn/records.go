@@ -5,10 +5,18 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
+
+func (l *Learner) takeFigures(rate float64) {
+	l.figures.Take(l.device.stats, rate)
+	if value, ok := l.figures.Latest(compute.ValueStat); ok {
+		l.vitals = algo.Vitals{Known: true, Value: value * cmp.Or(l.RewardUnit, 1)}
+	}
+}
 
 // Metrics implements algo.Learner.
 func (l *Learner) Metrics() map[string]float64 {
@@ -25,7 +33,7 @@ func (l *Learner) Export(file *tensorfile.File, prefix string) error {
 	l.policy.Layout.Export(file, prefix+"target/", compute.Contents(l.target))
 	l.optimizer.Export(file, prefix+"optimizer/")
 	tensorfile.Put(file, prefix+"fresh", slices.Clone(l.fresh))
-	return errors.Join(l.memory.Export(file, prefix+"replay/"), file.Encode(prefix+"state", l.state))
+	return errors.Join(l.recovery.Export(file, prefix), l.memory.Export(file, prefix+"replay/"), file.Encode(prefix+"state", l.state))
 }
 
 // Import implements algo.Learner. A new run gathers its own experience.
@@ -38,6 +46,9 @@ func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Pol
 	l.policy.CopyFrom(policy)
 	l.params.Write(0, l.policy.Params.Data)
 	l.target.Write(0, target)
+	if err := l.recovery.Import(file, prefix, sameRun); err != nil {
+		return err
+	}
 	if !sameRun {
 		l.Steps, l.Unlearned = 0, 0
 		return nil

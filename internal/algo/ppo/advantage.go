@@ -21,7 +21,8 @@ func gae(advantage []float64, reward []float32, value []float64, tail, gamma, la
 
 // estimateAdvantages turns the critic's outputs into each step's advantage and value target.
 // With normalize.rewards, the critic works in standard deviations of the return.
-func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) {
+// It gives the mean value, and the share of the returns' variance that the values explain, or NaN if there is none.
+func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) (value, explained float64) {
 	c, t := l.Config, &l.data
 	mean, spread := 0.0, 1.0
 	if c.Normalize.Rewards {
@@ -48,8 +49,9 @@ func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) {
 		mean, spread = l.Values.Mean, l.Values.Spread()
 	}
 	gapMean, gapSpread := moments(t.gaps)
-	if _, returnSpread := moments(t.returns); returnSpread > 0 {
-		l.explained, l.explains = l.explained+1-gapSpread*gapSpread/(returnSpread*returnSpread), l.explains+1
+	returnMean, returnSpread := moments(t.returns)
+	if value, explained = returnMean-gapMean, math.NaN(); returnSpread > 0 {
+		explained = 1 - gapSpread*gapSpread/(returnSpread*returnSpread)
 	}
 	if !c.PPO.NormalizeAdvantages || len(t.gaps) == 1 {
 		gapMean, gapSpread = 0, spread
@@ -59,6 +61,7 @@ func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) {
 		t.advantage[row] = float32((t.gaps[i] - gapMean) * perGap)
 		t.target[row] = float32((t.returns[i] - mean) * perReturn)
 	}
+	return value, explained
 }
 
 func inverse(x float64) float64 {

@@ -24,14 +24,16 @@ type Learner struct {
 	critic    nn.MLP
 	params    compute.Floats
 	optimizer *nn.Optimizer
+	recovery  *algo.Recovery[normalize.Values]
 
 	data     table
 	device   deviceTable
-	evaluate compute.Routine // the critic on every row
-	descend  compute.Routine // one step on a minibatch
+	evaluate algo.Pass // the critic on every row
+	descend  algo.Pass // one step on a minibatch
 
 	shuffle rand.PCG
 	figures algo.Figures
+	vitals  algo.Vitals
 	// The sum of the explained variances since the last metrics, and their number.
 	explained, explains float64
 }
@@ -61,12 +63,13 @@ func New(setup algo.Setup) (*Learner, error) {
 	l.policy.Net.Init(flat, rng, 0.01)
 	l.critic.Init(flat, rng, 1)
 	l.setParams(flat)
+	l.recovery = algo.NewRecovery(setup, &l.layout, l.params, &l.Values, l.goBack)
 
 	var err error
-	if l.evaluate, err = setup.Device.Compile(l.recordEvaluation()); err != nil {
+	if l.evaluate, err = setup.Compile(l.recordEvaluation()); err != nil {
 		return nil, err
 	}
-	l.descend, err = setup.Device.Compile(l.recordDescent())
+	l.descend, err = setup.Compile(l.recordDescent())
 	return l, err
 }
 
@@ -108,6 +111,9 @@ func (l *Learner) Policy() *model.Policy { return l.policy }
 // Noise implements algo.Learner.
 func (*Learner) Noise(int64) float32 { return 1 }
 
+// Vitals implements algo.Learner.
+func (l *Learner) Vitals() algo.Vitals { return l.vitals }
+
 // Learn implements algo.Learner.
 func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	c, t, d := l.Config, &l.data, &l.device
@@ -127,8 +133,15 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	if err := l.evaluate.Run(0, len(t.value)); err != nil {
 		return err
 	}
-	d.value.Read(0, t.value)
-	l.estimateAdvantages(batch)
+	if d.value.Read(0, t.value); !finite(t.value) {
+		return l.skip(batch, at, l.evaluate, 0, len(t.value), func() {})
+	}
+	scale := l.Values
+	value, explained := l.estimateAdvantages(batch)
+	if spread := l.Values.Spread(); spread-spread != 0 {
+		l.Values = scale
+		return l.recovery.Failed(algo.Failure{At: at, Runaway: scale.Spread()})
+	}
 	compute.Fill(d.advantage, t.advantage)
 	compute.Fill(d.target, t.target)
 
@@ -137,6 +150,15 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	l.Seed.Named("shuffle").Numbered(l.Updates).Start(&l.shuffle)
 	steps := len(t.order)
 	minibatches := max(1, steps/c.PPO.Minibatch)
+	gradients := c.PPO.Epochs * minibatches
+	if gradients > 1 { // a lone one is applied whole or not at all
+		l.optimizer.Mark()
+	}
+	undo := func() {
+		if l.Values = scale; gradients > 1 {
+			l.optimizer.Rewind()
+		}
+	}
 	for range c.PPO.Epochs {
 		if minibatches > 1 {
 			shuffle(t.order, &l.shuffle)
@@ -144,16 +166,19 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 		compute.Fill(d.order, t.order)
 		for i := range minibatches {
 			first := steps * i / minibatches
-			if err := l.descend.Run(first, steps*(i+1)/minibatches-first); err != nil {
+			rows := steps*(i+1)/minibatches - first
+			if err := l.descend.Run(first, rows); err != nil {
 				return err
+			}
+			if l.figures.Skipped(d.stats) {
+				return l.skip(batch, at, l.descend, first, rows, undo)
 			}
 		}
 	}
 	l.Updates++
 	l.params.Read(0, l.policy.Params.Data)
-	if skipped := l.figures.Take(d.stats, rate); skipped {
-		return l.Diverged(at)
-	}
+	l.recovery.Applied(gradients, at)
+	l.takeFigures(rate, value, explained)
 	return nil
 }
 

@@ -1,11 +1,13 @@
 package ppo
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -15,6 +17,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
@@ -86,14 +89,72 @@ func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
 	}
 }
 
-func TestAGradientThatIsNotFiniteChangesNothing(t *testing.T) {
-	r := references(t)[1]
-	l := r.learner(t, kernel.Available()[0])
-	before := compute.Contents(l.params)
-	r.Batch[0].Reward[3] = 3e38
-	fault, _ := errors.AsType[*finding.Finding](l.Learn(r.Batch, algo.Progress{Fullness: 1}))
-	if fault == nil || fault.Code != "learner.nonfinite" || !slices.Equal(before, compute.Contents(l.params)) {
-		t.Errorf("the fault is %v, or the weights moved", fault)
+func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
+	for cause, spoil := range map[string]func(*Learner, *rollout.Stretch){
+		"a gradient": func(_ *Learner, s *rollout.Stretch) { s.Reward[0] = 3e38 },
+		"a loss alone": func(l *Learner, s *rollout.Stretch) {
+			l.Config.PPO.ValueWeight, l.Config.PPO.NormalizeAdvantages, s.Reward[0] = 0, true, 1e30
+			l.descend, _ = l.Compile(l.recordDescent())
+		},
+		"a NaN": func(_ *Learner, s *rollout.Stretch) { s.LogProb[0] = float32(math.NaN()) },
+	} {
+		for _, kernels := range kernel.Available() {
+			for _, r := range references(t) {
+				l := r.learner(t, kernels)
+				l.Config.PPO.Minibatch, l.Config.Guard.OnFault = 2, "contain" // so that sound steps come before the bad one
+				must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
+				before := saved(t, l)
+				r.Batch[0].Agent = "car_17"
+				spoil(l, r.Batch[0])
+				must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
+				found := l.Log.List()
+				if len(found) != 1 || !strings.Contains(found[0].Message, "agent car_17, decision 1 of") || !bytes.Equal(before, saved(t, l)) {
+					t.Errorf("%s, %s, %s: the findings are %v, or the learner changed", cause, r.Algo, kernels.Name, found)
+				}
+			}
+		}
+	}
+}
+
+// saved is the weights and the optimiser's state.
+func saved(t *testing.T, l *Learner) []byte {
+	var out bytes.Buffer
+	file := tensorfile.New("", 1)
+	l.layout.Export(file, "", compute.Contents(l.params))
+	l.optimizer.Export(file, "optimizer/")
+	l.policy.Export(file, "policy/")
+	must(t, file.Write(&out))
+	return out.Bytes()
+}
+
+// A transition that is open at a checkpoint was drawn under the noise from before the resume.
+func TestActionsDrawnUnderOtherNoiseGiveAFiniteUpdate(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	anyNoise := func() float64 { return min(max(math.Pow(10, -5+8*rng.Float64()), 1e-4), 100) }
+	for _, r := range references(t) {
+		for range 100 {
+			l, then, now, gain := r.learner(t, kernel.Available()[0]), anyNoise(), anyNoise(), float32(math.Pow(10, 2*rng.Float64()))
+			l.Config.Noise.Min, l.Config.Noise.Max, l.Config.Guard.OnFault = now, now, "stop"
+			flat := compute.Contents(l.params)
+			for i := range flat {
+				flat[i] *= gain
+			}
+			l.setParams(flat)
+			actor, err := model.NewActor(l.policy, kernel.Available()[0])
+			must(t, err)
+			for _, s := range r.Batch {
+				for i := range s.Len() {
+					actor.Add(s.Obs[4*i:][:4], s.Mask[i:][:1], rng)
+					must(t, actor.Run(float32(then/now)))
+					action, logProb, _ := actor.Result(0)
+					copy(s.Action[4*i:], action)
+					s.LogProb[i] = logProb - float32(2*math.Log(then/now))
+				}
+			}
+			if err := l.Learn(r.Batch, algo.Progress{Fullness: 1}); err != nil {
+				t.Fatalf("%s, from noise %v to %v, with weights times %v: %v", r.Algo, then, now, gain, err)
+			}
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ func (r *routine) optimize(op compute.Optimize) func() {
 		for _, squares := range r.norms {
 			norm += squares
 		}
-		if norm = math.Sqrt(norm); !(norm <= math.MaxFloat32) {
+		if norm = math.Sqrt(norm); !(norm <= math.MaxFloat32) || r.loss-r.loss != 0 {
 			r.report(compute.SkippedStat, 1)
 			return
 		}

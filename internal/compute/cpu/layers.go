@@ -54,6 +54,20 @@ func (r *routine) store(op compute.Store) func(*block) {
 	}
 }
 
+func (r *routine) largest(op compute.Largest) func(*block) {
+	to := floats(op.To)
+	width, stride := r.shape(op.From)
+	return func(b *block) {
+		for i, row := range b.rows {
+			size := float32(0)
+			for _, v := range b.areas[op.From][i*stride:][:width] {
+				size = max(size, v, -v)
+			}
+			to.Data[row] = size
+		}
+	}
+}
+
 func (r *routine) dense(op compute.Dense) func(*block) {
 	params, layer := floats(op.Params), op.Layer
 	inputs, inStride := r.shape(op.In)

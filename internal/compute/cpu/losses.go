@@ -75,7 +75,9 @@ func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
 				gain, slopes[i] = held, 0
 			}
 		}
-		loss -= gain
+		if loss -= gain; l.Loss != 0 {
+			b.areas[l.Loss][i*kernel.Pad(1)] = -gain
+		}
 		kl += ratio - 1 - b.areas[l.logRatio][i]
 	}
 	b.stats[compute.PolicyLossStat] += float64(loss)
@@ -105,6 +107,7 @@ func (l *policyLoss) choiceGradients(b *block, s softmax, slopes []float32, bonu
 		}
 	}
 	b.stats[compute.EntropyStat] += float64(entropies)
+	b.stats[compute.ChoiceEntropyStat] += float64(entropies)
 }
 
 func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus float32) {
@@ -128,7 +131,9 @@ func (r *routine) valueLoss(op compute.ValueLoss) func(*block) {
 		for i, row := range b.rows {
 			miss := b.areas[op.Out][i*stride] - targets.Data[row]
 			b.areas[op.Grad][i*stride] = slope * miss
-			loss += miss * miss
+			if loss += miss * miss; op.Loss != 0 {
+				b.areas[op.Loss][i*stride] = miss * miss
+			}
 		}
 		b.stats[compute.ValueLossStat] += float64(loss)
 	}

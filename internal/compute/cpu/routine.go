@@ -28,6 +28,7 @@ type routine struct {
 	blocks []*block // one for each thread
 	shards []*shard
 	norms  []float64 // the gradient's sum of squares in each chunk
+	loss   float64   // the sum of the run's losses, if the program has Stats
 
 	first, rows, shardCount int
 
@@ -87,6 +88,8 @@ func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
 		return r.denseGradient(op), nil
 	case compute.Store:
 		return r.store(op), nil
+	case compute.Largest:
+		return r.largest(op), nil
 	case compute.Sample:
 		return r.sample(op), nil
 	case compute.PolicyLoss:
@@ -201,10 +204,14 @@ func (r *routine) reduceStats() {
 	if r.program.Stats == nil {
 		return
 	}
+	r.loss = 0
 	for stat := range compute.StatCount {
 		sum := 0.0
 		for _, s := range r.shards[:r.shardCount] {
 			sum += s.stats[stat]
+		}
+		if stat == compute.PolicyLossStat || stat == compute.ValueLossStat || stat == compute.EntropyStat {
+			r.loss += sum
 		}
 		r.report(stat, sum/float64(r.rows))
 	}

@@ -1,0 +1,94 @@
+package algo
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// Pass is a compiled program with its source, from which a failure can be traced.
+type Pass struct {
+	compute.Routine
+	Program *compute.Program
+}
+
+// Compile makes a pass.
+func (s Setup) Compile(p *compute.Program) (Pass, error) {
+	routine, err := s.Device.Compile(p)
+	return Pass{routine, p}, err
+}
+
+// Failure is an update that was not finite, and the sample that Blame points to.
+type Failure struct {
+	At     Progress
+	Blame  nn.Blame
+	Schema *schema.Schema
+	// Origin says where the sample came from.
+	Origin string
+	// Obs holds one observation or more. Action is on the policy's scale, and nil if none was taken.
+	Obs, Action []float32
+	// Rewards describes those that the sample's target was made from.
+	Rewards string
+	// Runaway, if not zero, is a scale of values from which the next overflowed. No sample is to blame.
+	Runaway float64
+}
+
+func (s Setup) explain(f Failure, outcome string) *finding.Finding {
+	return finding.New(finding.Fault, "learner.nonfinite",
+		fmt.Sprintf("group %s's loss or gradient was not finite, in the update after step %d", s.Group.Name, f.At.Steps),
+		f.evidence()...,
+	).With(outcome, s.advice(f)).In(s.Group.Name)
+}
+
+func (f Failure) evidence() []string {
+	if f.Runaway != 0 {
+		return []string{"The critic had fed on its own estimates until their scale, " + schema.Number(f.Runaway) + ", overflowed for every sample."}
+	}
+	b := f.Blame
+	stage := fmt.Sprintf("It overflowed from the largest number in the pass, %s, in %s.", schema.Number(float64(b.Size)), b.Stage)
+	if math.IsNaN(float64(b.Size)) {
+		stage = "The first number that was not finite was a NaN, in " + b.Stage + "."
+	} else if b.Size > math.MaxFloat32 {
+		stage = "The first number that was not finite was an infinity, in " + b.Stage + "."
+	}
+	if b.Onset != "" {
+		stage += fmt.Sprintf("\nThe sample's numbers first passed %.0e in %s.", nn.Wild, b.Onset)
+	}
+	sample := "The sample: " + f.Origin + "."
+	if len(b.WildRows) > 1 {
+		sample += fmt.Sprintf(" In all, %d of the %d in that pass reached numbers over %.0e.", len(b.WildRows), b.Tried, nn.Wild)
+	}
+	largest := Largest(f.Obs)
+	contents := fmt.Sprintf("Its largest input was %s, at %s.", f.Schema.InputName(largest%f.Schema.Inputs.Size), schema.Number(float64(f.Obs[largest])))
+	if f.Action != nil {
+		action := make([]float32, len(f.Action))
+		f.Schema.ToWorld(action, f.Action)
+		contents += " Its action was " + f.Schema.DescribeAction(action) + "."
+	}
+	return []string{stage, sample, contents, f.Rewards}
+}
+
+func (s Setup) advice(f Failure) string {
+	switch c := s.Config; {
+	case !c.Normalize.Observations && f.Obs != nil && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= nn.Wild:
+		return "Mend that input, give its field a scale, or train with normalize.observations=true."
+	case !c.Normalize.Rewards:
+		return fmt.Sprintf("If rewards are huge, mend them or train with normalize.rewards=true. If not, lower learning_rate from %v.", c.LearningRate)
+	default:
+		return fmt.Sprintf("The weights have probably grown too large: lower learning_rate from %v.", c.LearningRate)
+	}
+}
+
+// Largest finds the value of greatest size.
+func Largest(values []float32) (at int) {
+	for i, v := range values {
+		if max(v, -v) > max(values[at], -values[at]) {
+			at = i
+		}
+	}
+	return at
+}
