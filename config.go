@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/game"
+	"github.com/surefoot-rl/surefoot/internal/godot"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -58,7 +59,7 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 }
 
 func defaultWorlds(environment, algo string) int {
-	if game.IsExec(environment) {
+	if game.IsExec(environment) || godot.Is(environment) {
 		return 1 // each is a process, and may be a whole engine
 	}
 	return config.Defaults(algo).Worlds
@@ -69,8 +70,8 @@ func anchorFile(settings Settings, folder string) {
 	for key := range settings {
 		isSource := key == "from" || (strings.HasPrefix(key, "groups.") && strings.HasSuffix(key, ".from"))
 		path, rest := settings.Word(key, ""), ""
-		if key == "environment" && game.Is(path) {
-			settings[key] = game.Anchor(path, folder)
+		if key == "environment" && isGame(path) {
+			settings[key] = anchorGame(path, folder)
 			continue
 		}
 		if file, name, ok := bridge.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
@@ -107,16 +108,29 @@ func changedConfig(settings, changes Settings) (stored, changed Config, err erro
 	problems := stored.Apply(settings)
 	changed = stored
 	changes = config.Flatten(changes)
-	if other := changes.Word("environment", ""); other != "" {
-		if _, isGo := lookup(stored.Environment); other != stored.Environment && (isGo || !bridge.IsPython(other) && !game.Is(other) || game.Is(other) != game.Is(stored.Environment)) {
-			changed.Env = nil // they were another kind of world's
+	if other := changes.Word("environment", stored.Environment); other != stored.Environment {
+		if settingsFamily(other) != settingsFamily(stored.Environment) {
+			changed.Env = nil
 		}
-	}
-	if other := changes.Word("environment", ""); game.Is(other) && game.IsExec(other) != game.IsExec(stored.Environment) {
-		changed.Worlds = defaultWorlds(other, changed.Algo)
+		if worlds := defaultWorlds(other, stored.Algo); godot.IsEditor(other) || isGame(other) && worlds != defaultWorlds(stored.Environment, stored.Algo) {
+			changed.Worlds = worlds
+		}
 	}
 	err = settle(&changed, append(problems, changed.Apply(changes)...))
 	return stored, changed, err
+}
+
+// settingsFamily is the same for environments that may take one another's env.NAME settings.
+func settingsFamily(environment string) string {
+	switch {
+	case bridge.IsPython(environment):
+		return "py:"
+	case game.Is(environment):
+		return "exec:"
+	case godot.Is(environment) && !godot.IsEditor(environment):
+		return "godot:PATH"
+	}
+	return environment
 }
 
 // settle checks a config, and makes it mean the same from any folder.
@@ -124,8 +138,8 @@ func settle(c *Config, problems config.Problems) error {
 	problems = append(problems, c.Check()...)
 	if definition, ok := lookup(c.Environment); ok {
 		problems = append(problems, c.FitEnv(definition.Options)...)
-	} else if game.Is(c.Environment) {
-		c.Environment = game.Anchor(c.Environment, ".")
+	} else if isGame(c.Environment) {
+		c.Environment = anchorGame(c.Environment, ".")
 	} else if !bridge.IsPython(c.Environment) {
 		return unknownEnvironment(c.Environment, problems)
 	}
@@ -147,8 +161,10 @@ func settle(c *Config, problems config.Problems) error {
 			c.Groups[name] = g
 		}
 	}
-	if filepath.Base(c.Python.Executable) != c.Python.Executable && c.Python.Executable != "" {
-		c.Python.Executable = absolute(c.Python.Executable)
+	for _, program := range []*string{&c.Python.Executable, &c.Godot.Engine} {
+		if filepath.Base(*program) != *program && *program != "" {
+			*program = absolute(*program)
+		}
 	}
 	c.Python.Path = slices.Clone(c.Python.Path)
 	if len(c.Python.Path) == 0 && (bridge.IsPython(c.Environment) || bridge.IsPython(c.Opponent)) {
@@ -186,7 +202,7 @@ func unknownEnvironment(name string, problems config.Problems) error {
 	case gymID.MatchString(name):
 		advice = "For Gymnasium's: surefoot train gym:" + name
 	case strings.Contains(name, ":"):
-		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name, and games exec:./game or listen:127.0.0.1:PORT"
+		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
 	}
 	lines := []string{advice, "To list them all: surefoot envs"}
 	for _, problem := range problems {

@@ -11,7 +11,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/bridge"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/game"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
@@ -56,7 +55,7 @@ func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Re
 		if closeOpponent, err = s.openOpponent(ctx, c); err != nil {
 			return err
 		}
-		if game.IsListen(c.Environment) {
+		if awaitsPlay(c.Environment) {
 			return nil
 		}
 		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
@@ -68,8 +67,8 @@ func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Re
 		return report.Failure(err)
 	}
 	defer closeOpponent()
-	if game.IsListen(c.Environment) { // a person may take any time to press Play
-		if s.Hosts, err = game.Listen(ctx, c, s.Log); err != nil {
+	if awaitsPlay(c.Environment) {
+		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
 			return report.Failure(err)
 		}
 	}
@@ -88,8 +87,8 @@ func (s *session) openWorlds(ctx context.Context, c *Config, p plan) (host.Set, 
 		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
 		return host.Local(newWorld, p.first, worlds, min(worlds, s.Team.Size()))
 	}
-	if game.IsExec(c.Environment) {
-		return game.Exec(ctx, c, p.first, worlds, s.prints, s.Log)
+	if isGame(c.Environment) {
+		return s.openGames(ctx, c, p.first, worlds)
 	}
 	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
 	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger}.Start(ctx, c)

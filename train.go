@@ -10,7 +10,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/game"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
@@ -158,7 +157,7 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 		return report.Failure(finding.Refuse("cannot read the run's policy: "+err.Error(), "To have it written: surefoot resume "+shell.Quote(run)))
 	}
 	episodes := cmp.Or(o.Episodes, 100)
-	if c.Worlds = min(c.Worlds, episodes); game.IsListen(c.Environment) {
+	if c.Worlds = min(c.Worlds, episodes); awaitsPlay(c.Environment) {
 		c.Worlds = 1 // every world has episodes to play, and no second game need ever come
 	}
 	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {

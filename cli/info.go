@@ -41,7 +41,10 @@ func (a *app) envsCommand() *cobra.Command {
 				"  py:package.module:Name\tThe same in a module\n" +
 				"\nGames, over sdk/surefoot.h:\n" +
 				"  exec:./game\tA program that the trainer starts\n" +
-				"  listen:127.0.0.1:PORT\tGames that connect by themselves, as from an editor\n")
+				"  listen:127.0.0.1:PORT\tGames that connect by themselves, as from an editor\n" +
+				"\nGames that use Godot RL Agents:\n" +
+				"  godot:./game\tA build, or a project's folder\n" +
+				"  godot:\tThe editor\n")
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 			if _, err := table.Write([]byte(text.String())); err != nil {
 				return err

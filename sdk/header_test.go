@@ -27,9 +27,6 @@ func TestTheHeaderNeedsNoTrainer(t *testing.T) {
 func TestTheHeaderBuildsForWindows(t *testing.T) {
 	t.Parallel()
 	const mingw = "x86_64-w64-mingw32-"
-	if _, err := exec.LookPath(mingw + "g++"); err != nil {
-		t.Skip("this test needs MinGW")
-	}
 	compile(t, mingw+"gcc", "windows-c", append(slices.Clone(c99), "testdata/flock.c")...)
 	compile(t, mingw+"g++", "windows-cpp", append(slices.Clone(cpp17), "../examples/flight/train.cpp")...)
 }

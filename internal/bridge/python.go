@@ -38,7 +38,7 @@ func CutFile(reference string) (file, name string, ok bool) {
 	if colon := strings.LastIndex(reference, ":"); colon > 1 { // an earlier one follows a drive letter
 		file, name = reference[:colon], reference[colon+1:]
 	}
-	return file, name, strings.HasSuffix(file, ".py") && !strings.HasPrefix(reference, "py:") && !strings.HasPrefix(reference, "exec:")
+	return file, name, strings.HasSuffix(file, ".py") && !strings.HasPrefix(reference, "py:") && !strings.HasPrefix(reference, "exec:") && !strings.HasPrefix(reference, "godot:")
 }
 
 // Python says which of a run's worlds to make, and how.

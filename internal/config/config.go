@@ -6,13 +6,13 @@ import "time"
 
 // Config is everything that decides how a run trains.
 type Config struct {
-	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name, py:module:Name, exec:PROGRAM or listen:IP:PORT."`
+	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name, py:module:Name, exec:PROGRAM, listen:IP:PORT, godot:PATH or godot: alone."`
 	Algo        string `toml:"algo" oneof:"ppo a2c dqn" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
 	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`
 
-	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment. For exec: the default is 1, and for listen: it is the most games at once."`
+	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment. For exec: and godot: the default is 1, and for listen: it is the most games at once."`
 	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds. 0 is one for each core."`
 	Threads int    `toml:"threads" range:"0,1024" doc:"Threads for learning and for Go worlds. 0 is one for each core."`
 	Device  string `toml:"device" oneof:"auto cpu" doc:"Where learning runs."`
@@ -40,6 +40,7 @@ type Config struct {
 	Guard      Guard      `toml:"guard"`
 	Checkpoint Checkpoint `toml:"checkpoint"`
 	Python     Python     `toml:"python"`
+	Godot      Godot      `toml:"godot"`
 
 	// Env holds the env.NAME settings, which belong to the environment.
 	Env map[string]any `toml:"env"`
@@ -129,4 +130,14 @@ type Python struct {
 	LegalActions     string   `toml:"legal_actions" doc:"The same, for one that gives a list of the legal actions."`
 	Done             string   `toml:"done" oneof:"terminated truncated" doc:"What an old-style done flag means, unless TimeLimit.truncated says."`
 	Missing          string   `toml:"missing" oneof:"waiting left" doc:"What it means when an agent that has not ended gets no observation."`
+}
+
+// Godot says how to run a game that uses the Godot RL Agents plugin.
+type Godot struct {
+	Engine   string   `toml:"engine" doc:"The engine that runs a project's folder. Empty looks for godot on the path."`
+	Headless bool     `toml:"headless" doc:"Start the game without a window. Cameras need false."`
+	Args     []string `toml:"args" doc:"More arguments for the game."`
+	Port     int      `toml:"port" range:"0,65535" doc:"The port that the editor's game calls."`
+	Done     string   `toml:"done" oneof:"terminated truncated" doc:"What an agent's done flag means."`
+	Reset    string   `toml:"reset" oneof:"each together" doc:"Whether each agent begins again by itself, or all wait for the last and are then reset."`
 }

@@ -24,6 +24,7 @@ func Defaults(algo string) Config {
 		Guard:      Guard{OnFault: "contain", StartTimeout: 10 * time.Minute, StallSteps: 1000},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
 		Python:     Python{API: "auto", Done: "terminated", Missing: "waiting"},
+		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each"},
 	}
 	if algo == "a2c" {
 		c.Optimizer = "rmsprop"

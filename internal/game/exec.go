@@ -124,11 +124,7 @@ func (h *launcher) restart() error {
 	if err == nil || errors.Is(err, errClosed) {
 		return err
 	}
-	fault, ok := errors.AsType[*finding.Finding](err)
-	if !ok {
-		fault = finding.New(finding.Fault, "env.error", "the game could not be started again", err.Error())
-	}
-	return &host.Gone{Cause: finding.Apart(fault, "restart")}
+	return NotRestarted(err)
 }
 
 // bury ends a game that is lost, and gives the fault. To say goodbye after some play is none.
@@ -139,7 +135,7 @@ func (h *launcher) bury(p *program, l *link, w *host.World, why error) *finding.
 		return protocolFault(l, why).At(w.Place(""))
 	}
 	l.part(nil)
-	if errors.Is(why, errLeft) && h.played && (!p.end(exitTime) || p.cmd.ProcessState.Success()) {
+	if errors.Is(why, errLeft) && h.played && (!p.end(ExitTime) || p.cmd.ProcessState.Success()) {
 		return nil
 	}
 	return p.crash(map[bool]string{true: "in reset", false: "in step"}[w.Step == 0]).At(w.Place(""))
@@ -176,7 +172,7 @@ func (h *launcher) Close() error {
 	h.mu.Unlock()
 	if l != nil {
 		if l.part(nil); !l.awaited.Load() { // or else it is stuck in a call
-			p.end(exitTime)
+			p.end(ExitTime)
 		}
 	}
 	if p != nil {

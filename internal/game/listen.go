@@ -57,7 +57,7 @@ func Listen(ctx context.Context, c *config.Config, log *finding.Log) (host.Set, 
 		return host.Set{}, err
 	}
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(at))
-	if errors.Is(err, errPortInUse) {
+	if IsPortInUse(err) {
 		return host.Set{}, finding.Refuse(fmt.Sprintf("port %d is in use at %s, perhaps by another run", at.Port(), at.Addr()),
 			"End that program, or choose another port and give it to the game too.")
 	} else if err != nil {
@@ -67,7 +67,7 @@ func Listen(ctx context.Context, c *config.Config, log *finding.Log) (host.Set, 
 		ctx: ctx, terms: terms{settings: c.Env, log: log}, place: listener.Addr().String(),
 		bell: make(chan struct{}, 1), lobby: make(chan *link, maxWaiting), seats: make([]seat, c.Worlds), links: map[*link]bool{},
 	}
-	h.door = door{listener: listener, token: token, terms: &h.terms, enter: h.enter, turnAway: h.turnAway}
+	h.door = door{Porch: Porch{Listener: listener}, token: token, terms: &h.terms, enter: h.enter, turnAway: h.turnAway}
 	h.tell("Waiting for a game to connect to " + h.place)
 	for h.door.open(); len(h.lobby) == 0 && err == nil; {
 		err = h.wait()
@@ -244,7 +244,7 @@ func (h *hall) Busy() watch.Busy {
 func (h *hall) Abort() (stack string, ended bool) { return "", false }
 
 func (h *hall) Close() error {
-	h.door.close()
+	h.door.Close()
 	h.mu.Lock()
 	for l := range h.links {
 		h.parting.Go(func() { l.part(nil) })

@@ -14,18 +14,11 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/proc"
 )
-
-// exitTime is how long a game may take to end by itself.
-const exitTime = 5 * time.Second
 
 // program is one run of a game that the trainer has started, with a door of its own.
 type program struct {
-	cmd    *exec.Cmd
-	family proc.Family
-	tail   proc.Tail
-	exited chan struct{}
+	*Process
 
 	door    door
 	arrival chan arrival
@@ -45,31 +38,23 @@ func startProgram(words []string, world int, t *terms, output io.Writer) (*progr
 	if err != nil {
 		return nil, err
 	}
-	p := &program{cmd: exec.Command(words[0], words[1:]...), exited: make(chan struct{}), arrival: make(chan arrival, 1)}
-	p.door = door{listener: listener, token: rand.Text(), terms: t, enter: p.enter, turnAway: p.turnAway}
-	p.cmd.Env = append(os.Environ(),
+	p := &program{arrival: make(chan arrival, 1)}
+	p.door = door{Porch: Porch{Listener: listener}, token: rand.Text(), terms: t, enter: p.enter, turnAway: p.turnAway}
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env = append(os.Environ(),
 		"SUREFOOT_LAUNCHED=1", "SUREFOOT_ADDRESS="+listener.Addr().String(), tokenVariable+"="+p.door.token, fmt.Sprint("SUREFOOT_WORLD=", world))
-	p.cmd.SysProcAttr, p.cmd.WaitDelay = proc.Detached(), time.Second
-	p.cmd.Stdout = io.MultiWriter(&p.tail, output)
-	p.cmd.Stderr = p.cmd.Stdout
-	if err := p.cmd.Start(); err != nil {
+	if p.Process, err = Start(cmd, output); err != nil {
 		_ = listener.Close()
 		return nil, finding.Refuse("cannot start the game: "+err.Error(), "exec: takes the path of a program, and then its arguments. Quote a path that has spaces.")
 	}
-	p.family.Adopt(p.cmd.Process.Pid)
 	p.door.open()
-	go func() {
-		_ = p.cmd.Wait()
-		p.family.Kill()
-		close(p.exited)
-	}()
 	return p, nil
 }
 
 // arrive reports whether this is the first arrival, which is the only one that counts.
 func (p *program) arrive(a arrival) (first bool) {
 	p.arrived.Do(func() {
-		_, first = p.door.listener.Close(), true
+		_, first = p.door.Listener.Close(), true
 		p.arrival <- a
 	})
 	return first
@@ -110,28 +95,16 @@ func (p *program) connect() (*link, error) {
 	return a.link, a.err
 }
 
-// end gives the process some time to end by itself, then ends it and all that it has started.
-// It reports whether the process ended in time.
+// end is End, and closes the door.
 func (p *program) end(patience time.Duration) (byItself bool) {
-	defer p.door.close()
-	select {
-	case <-p.exited:
-		return true
-	case <-time.After(patience):
-	}
-	p.family.Kill()
-	_ = p.cmd.Process.Kill()
-	<-p.exited
-	return false
+	defer p.door.Close()
+	return p.End(patience)
 }
 
-// crash explains a game that has stopped answering.
+// crash is Crash, and closes the door.
 func (p *program) crash(when string) *finding.Finding {
-	how := "closed its connection"
-	if p.end(exitTime) {
-		how = proc.HowItEnded(p.cmd.ProcessState)
-	}
-	return finding.Apart(finding.New(finding.Fault, "env.crash", fmt.Sprintf("the game %s %s", how, when), p.tail.LastWords(nil)), how)
+	defer p.door.Close()
+	return p.Crash(when)
 }
 
 // account ends a game that is stuck, and says what is known of it. The link may be nil.
@@ -143,5 +116,5 @@ func (p *program) account(l *link) string {
 		known = fmt.Sprintf("The game had sent only part of a message of %d bytes.", size)
 	}
 	p.end(0)
-	return strings.TrimSpace(known + "\n" + p.tail.LastWords(nil))
+	return strings.TrimSpace(known + "\n" + p.LastWords())
 }
