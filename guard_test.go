@@ -241,7 +241,7 @@ func TestWarningsComeWhenTheyAreTrueAndOnlyThen(t *testing.T) {
 }
 
 func TestCheckFindsEverythingAtOnce(t *testing.T) {
-	world := rules{start: anyState, step: func(p *puzzle, key int) (float64, env.Ending) {
+	world := rules{start: anyState, step: func(p *puzzle, _ int) (float64, env.Ending) {
 		if p.state = min(p.total/4000, 1); p.total == 5000 {
 			panics()
 		}

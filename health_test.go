@@ -98,7 +98,7 @@ func TestARunThatHasLearnedIsNotWarned(t *testing.T) {
 		reward, _ := echo(p, key)
 		return reward, env.Running
 	}
-	onlyOne := func(p *puzzle, _ []float32, legal []bool) { legal[0], legal[1], legal[2] = false, true, false }
+	onlyOne := func(_ *puzzle, _ []float32, legal []bool) { legal[0], legal[1], legal[2] = false, true, false }
 	for world, settings := range map[string]surefoot.Settings{
 		rules{start: anyState, step: echo}.register("sure"):                                       nil,
 		rules{step: stay}.register("stay"):                                                        nil,

@@ -101,7 +101,10 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: a.begin,
 	}
-	root.AddCommand(a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(), a.exportCommand(), a.playCommand(), a.envsCommand(), a.versionCommand(), settingsTopic())
+	root.AddCommand(
+		a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(),
+		a.exportCommand(), a.playCommand(), a.envsCommand(), a.doctorCommand(), a.versionCommand(), settingsTopic(),
+	)
 	return root
 }
 

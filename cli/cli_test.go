@@ -90,6 +90,8 @@ func TestAFirstSession(t *testing.T) {
 		{"envs", 0, []string{"mountaincar", "env.g=10.0", "Opponents: greedy, search", "gym:ID"}},
 		{"help settings", 0, []string{"ppo.minibatch = "}},
 		{"train --help", 0, []string{"Examples:"}},
+		{"doctor --python absent", 0, []string{"Kernels ", "GB, of which", "there is no Python at absent"}},
+		{"doctor --json --python " + testkit.Python(t), 0, []string{`"gymnasium":"1.`, `"kernels_offered":[`, "Packages   cloudpickle"}},
 		{"version", 0, []string{"kernels"}},
 		{"completion bash", 0, []string{"__surefoot"}},
 		{"__complete train cartpole --set net.activation=", 0, []string{"net.activation=relu"}},

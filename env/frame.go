@@ -34,6 +34,9 @@ func (f *Frame) Declare(g Group) {
 	if f.groupIndex(g.Name) >= 0 {
 		return
 	}
+	if len(f.groups) == maxGroups {
+		panic(fmt.Errorf("env: Declare(%q): the world has %d groups, which is the limit", g.Name, maxGroups))
+	}
 	if err := (Spec{Groups: []Group{g}}).Validate(); err != nil {
 		panic(fmt.Errorf("env: Declare: %w", err))
 	}
@@ -51,6 +54,9 @@ func (f *Frame) Join(name, group string) int {
 		panic(fmt.Errorf("env: Join(%q, %q): the world's Spec has no such group", name, group))
 	}
 	if len(f.free) == 0 {
+		if len(f.slots) == maxAgents {
+			panic(fmt.Errorf("env: Join(%q): the world has %d agents, which is the limit; an agent leaves when it ends", name, maxAgents))
+		}
 		f.free = append(f.free, len(f.slots))
 		f.slots = append(f.slots, &slot{Agent: Agent{Slot: len(f.slots), Group: -1}})
 	}

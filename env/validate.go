@@ -11,8 +11,14 @@ import (
 // Up to it, float32 holds every whole number.
 const maxValues = 1 << 24
 
+// These bound the groups in a world, the fields and the heads in a group, the axes of each, and the agents present at once.
+const maxGroups, maxParts, maxAxes, maxAgents = 1 << 10, 1 << 16, 32, 1 << 20
+
 // Validate reports everything about the spec that makes it unusable.
 func (s Spec) Validate() error {
+	if len(s.Groups) > maxGroups {
+		return fmt.Errorf("it has %d groups; the limit is %d", len(s.Groups), maxGroups)
+	}
 	var problems []error
 	if s.MaxAgents < 0 {
 		problems = append(problems, fmt.Errorf("MaxAgents is %d; use 0 for no limit", s.MaxAgents))
@@ -28,6 +34,9 @@ func (s Spec) Validate() error {
 }
 
 func (g Group) validate() error {
+	if max(len(g.Observation), len(g.Action)) > maxParts {
+		return fmt.Errorf("group %q has %d fields and %d heads; the limit for each is %d", g.Name, len(g.Observation), len(g.Action), maxParts)
+	}
 	var problems []error
 	note := func(part string, err error) {
 		if err != nil {
@@ -99,6 +108,9 @@ func (h Head) width() (float64, error) {
 }
 
 func checkShape(shape []int) error {
+	if len(shape) > maxAxes {
+		return fmt.Errorf("it has %d axes; the limit is %d", len(shape), maxAxes)
+	}
 	size := 1.0
 	for _, axis := range shape {
 		if axis < 1 {
@@ -130,15 +142,15 @@ func countClasses(lows, highs []float32, size int) (float64, error) {
 	if err := checkBounds(lows, highs, size); err != nil {
 		return 0, err
 	}
-	classes := 0.0
-	for i := range size {
+	classes, bounds := 0.0, max(len(lows), len(highs))
+	for i := range bounds {
 		low, high := float64(pick(lows, i)), float64(pick(highs, i))
 		if low != math.Trunc(low) || high != math.Trunc(high) || low < -maxValues || high > maxValues {
 			return 0, fmt.Errorf("its bounds, %v and %v, must be whole numbers within %d of zero", low, high, maxValues)
 		}
 		classes += high - low + 1
 	}
-	return classes, nil
+	return classes * float64(size/bounds), nil
 }
 
 type nameSet map[string]bool

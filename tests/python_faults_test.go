@@ -108,6 +108,7 @@ func TestPythonRefusals(t *testing.T) {
 		"gym's missing extra":   {"gym:Hopper-v5", "pip install", "gymnasium[mujoco]"},
 		"gym's wrong env.NAME":  {"gym:CartPole-v1 env.gravty=3", "gravty"},
 		"no Python":             {"single.py:Cue --python no/such/python", "there is no Python at", "--python PATH"},
+		"a space too deep":      {"single.py:Cue python.observation_space=" + strings.Repeat("Tuple([", 33) + "Discrete(2)" + strings.Repeat("])", 33), "more than 32 levels"},
 		"no file":               {"absent.py:Cue", "there is no file", "absent.py"},
 		"no module":             {"py:absent:Cue", "needs absent", "pip install"},
 		"no such submodule":     {"py:pettingzoo.utils.conversion:x", "The nearest is pettingzoo.utils.conversions"},

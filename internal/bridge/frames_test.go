@@ -71,3 +71,13 @@ func TestBadFramesGiveAFinding(t *testing.T) {
 		check(changed, true)
 	}
 }
+
+func FuzzFrames(f *testing.F) {
+	f.Add(answer())
+	f.Fuzz(func(t *testing.T, body []byte) {
+		_, _, err := read(body)
+		if gone, ok := errors.AsType[*host.Gone](err); err != nil && (!ok || gone.Cause.Code != "env.protocol") {
+			t.Errorf("got %v; want an env.protocol finding", err)
+		}
+	})
+}

@@ -39,7 +39,7 @@ type moves struct {
 
 // StartOpponent starts the function that the opponent setting names.
 func StartOpponent(ctx context.Context, c *config.Config, output io.Writer) (*Opponent, error) {
-	python, err := findPython(c.Python.Executable)
+	python, err := FindPython(c.Python.Executable)
 	if err != nil {
 		return nil, err
 	}

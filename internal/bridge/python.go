@@ -52,7 +52,7 @@ type Python struct {
 
 // Start starts the workers, and returns once all have made their worlds.
 func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
-	python, err := findPython(c.Python.Executable)
+	python, err := FindPython(c.Python.Executable)
 	if err != nil {
 		return host.Set{}, err
 	}
@@ -130,9 +130,9 @@ func markFloats(value any) any {
 	return value
 }
 
-// findPython finds the interpreter that was asked for, which may be given as its virtual
+// FindPython finds the interpreter that was asked for, which may be given as its virtual
 // environment, or else the active one.
-func findPython(wanted string) (string, error) {
+func FindPython(wanted string) (string, error) {
 	within, onPath := filepath.Join("bin", "python"), []string{"python3", "python"}
 	if runtime.GOOS == "windows" {
 		within, onPath = filepath.Join("Scripts", "python.exe"), []string{"python", "py"}

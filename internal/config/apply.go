@@ -30,7 +30,7 @@ type Problems []string
 
 func (p *Problems) add(key string, value any, err error) {
 	if err != nil {
-		*p = append(*p, fmt.Sprintf("%s = %s: %v", key, Format(value), err))
+		*p = append(*p, fmt.Sprintf("%.200s = %.200s: %v", key, Format(value), err))
 	}
 }
 
@@ -48,6 +48,9 @@ func (p Problems) Err() error {
 
 // Apply changes c by each of the settings that is good, and returns what is wrong with the rest.
 func (c *Config) Apply(settings Settings) Problems {
+	if len(settings) > maxSettings {
+		return Problems{fmt.Sprintf("count: there are %d, and the limit is %d; a list is one setting, however long", len(settings), maxSettings)}
+	}
 	var problems Problems
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		problems.add(key, settings[key], c.set(key, settings[key]))
@@ -59,6 +62,9 @@ func (c *Config) set(key string, value any) error {
 	if name, ok := strings.CutPrefix(key, "env."); ok {
 		if text, ok := value.(Text); ok {
 			value = text.value()
+		}
+		if levels := maxDepth - 1 - strings.Count(key, "."); levels < 0 || !nestsWithin(value, levels) {
+			return errTooDeep
 		}
 		var err error
 		c.Env, err = withPath(c.Env, strings.Split(name, "."), value)

@@ -109,6 +109,7 @@ type Guard struct {
 	StepTimeout  time.Duration `toml:"step_timeout" range:"0,1e7" doc:"How long a step, a reset or an opponent's move may take before it is a hang. With 0s, that follows the times measured."`
 	StartTimeout time.Duration `toml:"start_timeout" range:"1,1e7" doc:"How long making the worlds, or saving a checkpoint, may take."`
 	StallSteps   int64         `toml:"stall_steps" range:"0,9e15" doc:"Truncate an episode that has had no reward and nothing new to see for at least this many steps. 0 is never."`
+	MemoryGB     float64       `toml:"memory_gb" range:"0,1e6" doc:"Refuse a run that is sure to need more gigabytes than this. 0 is all that the machine, or its container, has."`
 }
 
 // Checkpoint says how often work is saved.

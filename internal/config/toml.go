@@ -17,7 +17,21 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/finding"
 )
 
-const maxFileBytes = 1 << 20
+const maxFileBytes, maxKeys = 1 << 20, 10_000
+
+// maxDepth bounds the nesting of tables and lists, and maxSettings how many are given at once.
+const maxDepth, maxSettings = 32, 2000
+
+var errTooDeep = fmt.Errorf("it is nested more than %d deep, which is the limit", maxDepth)
+
+// nestsWithin reports whether a value has at most so many levels of tables and lists.
+func nestsWithin(value any, levels int) bool {
+	inner, nests := value.([]any)
+	if table, ok := value.(map[string]any); ok {
+		inner, nests = slices.Collect(maps.Values(table)), true
+	}
+	return !nests || levels > 0 && !slices.ContainsFunc(inner, func(v any) bool { return !nestsWithin(v, levels-1) })
+}
 
 // ReadFile reads a file of settings.
 func ReadFile(path string) (Settings, error) {
@@ -38,14 +52,25 @@ func ReadFile(path string) (Settings, error) {
 
 // Parse reads settings in TOML. The source is named in errors.
 func Parse(source string, text []byte) (Settings, error) {
+	// The decoder's time grows with the square of the keys, so they are counted first, roughly.
+	if bytes.Count(text, []byte("="))+bytes.Count(text, []byte("]\n"))+bytes.Count(text, []byte("]\r")) > maxKeys {
+		return nil, finding.Refuse(fmt.Sprintf("%s has more than %d keys and tables, which is the limit", source, maxKeys))
+	}
 	var tree map[string]any
 	if err := toml.Unmarshal(text, &tree); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
-			return nil, finding.Refuse(fmt.Sprintf("%s, line %d, is not valid TOML", source, line), syntax.String(),
+			excerpt := syntax.String()
+			if len(excerpt) > 2000 {
+				excerpt = syntax.Error()
+			}
+			return nil, finding.Refuse(fmt.Sprintf("%s, line %d, is not valid TOML", source, line), excerpt,
 				`Text goes in quotes, as in algo = "ppo". A Windows path goes in single quotes.`)
 		}
 		return nil, finding.Refuse(fmt.Sprintf("%s is not valid TOML: %v", source, err))
+	}
+	if !nestsWithin(tree, maxDepth) {
+		return nil, finding.Refuse(fmt.Sprintf("%s cannot be used: %v", source, errTooDeep))
 	}
 	if name, ok := tree["env"].(string); ok && tree["environment"] == nil {
 		tree["environment"] = name

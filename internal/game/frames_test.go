@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -47,7 +48,7 @@ func replay(conversation []byte) (frames, asked int, err error) {
 }
 
 // version1.bin is what sdk/testdata/market.c sent in version 1. Every release must take it.
-func recorded(t *testing.T) []byte {
+func recorded(t testing.TB) []byte {
 	conversation, err := os.ReadFile("testdata/version1.bin")
 	if err != nil {
 		t.Fatal(err)
@@ -76,4 +77,26 @@ func TestNoDamageToAConversationPanics(t *testing.T) {
 	if refused == 0 || refused == trials {
 		t.Errorf("%d of %d were refused, so the damage tested little", refused, trials)
 	}
+}
+
+func FuzzConversation(f *testing.F) {
+	f.Add(recorded(f))
+	f.Add(recorded(f)[:900])
+	f.Fuzz(func(t *testing.T, conversation []byte) {
+		if frames, _, err := replay(conversation); frames > 0 && err != nil && !isMalformed(err) {
+			t.Errorf("after the hello, the only error is a malformed message; got %v", err)
+		}
+	})
+}
+
+func FuzzCommand(f *testing.F) {
+	f.Add(`"C:\My Game\game.exe" -level 'a "b"'`)
+	f.Fuzz(func(t *testing.T, line string) {
+		if words, err := command(execPrefix + line); err == nil && (words[0] == "" || len(strings.Join(words, "")) > 3*len(line)) {
+			t.Errorf("got %q", words)
+		}
+		if at, err := address(listenPrefix+line, ""); err == nil && !at.Addr().IsLoopback() {
+			t.Errorf("%s needs a token", at)
+		}
+	})
 }

@@ -69,7 +69,7 @@ func TestAGameThatBreaksTheProtocolIsDisconnected(t *testing.T) {
 		"a record of kind 99":                                pack(frame, pack(99)),
 		"a record of kind 1 has 18 of its 19 bytes":          pack(frame, solo[:len(solo)-1]),
 		"ends 3 bytes into the header of a record":           pack(frame, solo[:3]),
-		"a record of kind 3 is too short":                    pack(frame, solo, pack(reward, u32(0), f32(1))),
+		"a record of kind 3 is too short":                    pack(frame, solo, pack(reward, u32(0), f32(2))),
 		"an observation is too short: it has 4 bytes":        pack(frame, solo, pack(ask, u32(0), u32(1<<30), f32(1))),
 		"a join is too short":                                pack(frame, pack(join, u32(0), u32(1<<31))),
 		"a group that cannot be used: its group default has": pack(frame, pack(group, []byte(strings.Replace(plainGroup, "[1]", "[2]", 1)))),
@@ -187,12 +187,13 @@ func TestAScoreReplaysTheEpisodeOfAGameThatLeft(t *testing.T) {
 		defer func() { _ = g.Close() }()
 		g.expect(welcome)
 		for kind, body := g.hear(); kind == reset || kind == step; kind, body = g.hear() {
-			if kind == reset {
+			switch {
+			case kind == reset:
 				seeds = append(seeds, string(body[:8]))
 				g.answer(reset)
-			} else if len(seeds) == most {
+			case len(seeds) == most:
 				g.say(pack(bye, []byte{0}))
-			} else {
+			default:
 				g.say(pack(frame, pack(reward, u32(0), f64(2)), pack(over, []byte{3})))
 			}
 		}

@@ -48,7 +48,7 @@ func (s sight) misfit(g env.Group, what string) *finding.Finding {
 	fault := finding.New(finding.Fault, "obs.shape", fmt.Sprintf("the %s has %d values, and group %s has %d", what, len(s.obs)/4, g.Name, obs),
 		"Its fields are "+strings.Join(fields, ", ")+".")
 	if len(s.obs) == 0 && what != "observation" {
-		fault.With("A truncated life needs its final observation. With none to give, end it as dropped.")
+		return fault.With("A truncated life needs its final observation. With none to give, end it as dropped.")
 	}
 	return fault
 }

@@ -150,7 +150,7 @@ func (h *launcher) Advance(worlds []*host.World) error {
 	}
 	fault := p.Crash(map[bool]string{true: "in reset", false: "in step"}[w.Step == 0])
 	if h.dismiss(); errors.Is(err, io.ErrUnexpectedEOF) {
-		fault.With("Its last message was cut short.")
+		fault = fault.With("Its last message was cut short.")
 	}
 	return &host.Gone{Cause: fault.At(w.Place(""))}
 }

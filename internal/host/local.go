@@ -92,7 +92,7 @@ func (h *local) callEach(worlds []*World) (called int) {
 			w := worlds[called-1]
 			calls := stack()
 			w.Fault = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s panicked: %v", method(w), cause), calls).At(w.Place(""))
-			finding.Apart(w.Fault, calls)
+			w.Fault = finding.Apart(w.Fault, calls)
 		}
 	}()
 	for _, w := range worlds {

@@ -65,9 +65,13 @@ func Import(file *tensorfile.File) ([]*Policy, error) {
 		return nil, err
 	}
 	var policies []*Policy
+	room := float64(file.Bytes() / 4)
 	for _, d := range designs {
 		if err := d.validate(); err != nil {
 			return nil, err
+		}
+		if room -= d.Weights(); room < 0 { // so that a small file cannot ask for much memory
+			return nil, fmt.Errorf("group %q has a network of %.0f weights, and the file does not hold so many", d.Name, d.Weights())
 		}
 		p := New(d)
 		if err := p.Import(file, d.Name+"/"); err != nil {
@@ -84,6 +88,9 @@ func (d Design) validate() error {
 	}
 	if d.Activation != compute.Tanh && d.Activation != compute.ReLU {
 		return fmt.Errorf("group %q has an unknown activation, %q", d.Name, d.Activation)
+	}
+	if len(d.Hidden) > maxLayers {
+		return fmt.Errorf("group %q has %d hidden layers; the limit is %d", d.Name, len(d.Hidden), maxLayers)
 	}
 	if slices.ContainsFunc(d.Hidden, func(width int) bool { return width < 1 }) {
 		return fmt.Errorf("group %q has hidden layers of widths %v", d.Name, d.Hidden)

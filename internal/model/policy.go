@@ -32,6 +32,35 @@ type Design struct {
 // Values is the kind of network whose outputs are the values of the options.
 const Values = "values"
 
+// The limits on a network's size.
+const (
+	MaxWeights = 1 << 30
+	maxLayers  = 64
+)
+
+// Weights counts the weights of the policy's network, without making it.
+func (d Design) Weights() (weights float64) {
+	below := 0.0
+	for _, f := range d.Observation {
+		for i := range f.Size() {
+			if below++; f.Kind == env.KindCategories {
+				low, high := f.Bounds(i)
+				below += float64(high - low)
+			}
+		}
+	}
+	_, outputs, _ := d.Sizes()
+	for _, h := range d.Action {
+		if h.Kind == env.KindContinuous {
+			outputs += h.Size()
+		}
+	}
+	for _, width := range append(slices.Clone(d.Hidden), outputs) {
+		weights, below = weights+(below+1)*float64(width), float64(width)
+	}
+	return weights
+}
+
 // Policy is what acts for a group. Its buffers change only while nobody is acting.
 type Policy struct {
 	Design Design

@@ -56,15 +56,17 @@ func (net MLP) Init(flat []float32, rng *rand.Rand, outputGain float64) {
 	}
 }
 
-// orthogonal draws a matrix whose rows, or columns if they are fewer, are orthonormal.
+// orthogonal draws a matrix whose rows, or columns if they are fewer, are orthonormal. Past 1024
+// by 1024 that would take minutes, so they are orthonormal in blocks, and nearly so across them.
 func orthogonal(rng *rand.Rand, rows, columns int) (at func(r, c int) float64) {
+	block := max(16, 1<<30/max(1, rows*columns))
 	basis := make([][]float64, min(rows, columns))
 	for i := range basis {
 		v := make([]float64, max(rows, columns))
 		for j := range v {
 			v[j] = rng.NormFloat64()
 		}
-		for _, u := range basis[:i] { // Gram-Schmidt
+		for _, u := range basis[i-i%block : i] { // Gram-Schmidt
 			along := dot(u, v)
 			for j := range v {
 				v[j] -= along * u[j]

@@ -23,7 +23,12 @@ class Unlucky(gym.Env[Any, Any]):
 
     def __init__(self, folder: str, pause: float, nan: int, error: int, hang: int) -> None:
         self.folder, self.pause = Path(folder), pause
-        self.chances = {"obs.nonfinite": 0.5 / nan, "reward.nonfinite": 0.5 / nan, "env.error": 1 / error, "env.hang": 1 / hang}
+        self.chances = {
+            "obs.nonfinite": 0.5 / nan,
+            "reward.nonfinite": 0.5 / nan,
+            "env.error": 1 / error,
+            "env.hang": 1 / hang,
+        }
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)

@@ -83,6 +83,9 @@ func New(s *schema.Schema, capacity int, prioritised bool) *Buffer {
 	return b
 }
 
+// RowBytes is the memory that a buffer takes for each observation.
+func RowBytes(s *schema.Schema) int { return 4 * New(s, 1, false).rowWords }
+
 // Len is the number of transitions that can be drawn.
 func (b *Buffer) Len() int { return b.Steps }
 

@@ -53,7 +53,7 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	}
 	goesOn := c.OnFault != Stop && tooMany == nil
 	if goesOn && c.OnFault == Contain {
-		f.With(outcome)
+		_ = f.With(outcome)
 	}
 	if c.file(f, w); goesOn {
 		return nil

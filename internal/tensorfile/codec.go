@@ -102,7 +102,10 @@ func Parse(raw []byte, kind string, newest int) (*File, error) {
 func (e entry) fits(available int) bool {
 	size := float64(elementSizes[e.Dtype])
 	for _, axis := range e.Shape {
-		size *= float64(max(axis, 0))
+		if axis < 0 {
+			return false
+		}
+		size *= float64(axis)
 	}
 	first, end := e.Offsets[0], e.Offsets[1]
 	return 0 <= first && first <= end && end <= available && size == float64(end-first)

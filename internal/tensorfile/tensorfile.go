@@ -61,6 +61,14 @@ func Get[T Element](f *File, name string, shape ...int) ([]T, error) {
 	return values, nil
 }
 
+// Bytes is the size of all the tensors.
+func (f *File) Bytes() (size int) {
+	for _, t := range f.tensors {
+		size += len(t.data)
+	}
+	return size
+}
+
 // Written reports whether Write has ended, after which the tensors' memory is free to change.
 func (f *File) Written() bool { return f.written.Load() }
 

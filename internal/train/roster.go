@@ -34,6 +34,7 @@ type roster struct {
 	steps   int64 // the run's, at the last update
 	// interval is the worlds' time between decisions, or 0.
 	interval float64
+	budget   budget
 
 	groups atomic.Pointer[[]*group] // by name; replaced, never changed
 }
@@ -83,15 +84,11 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) {
 	c := r.config.ForGroup(spaces.Name)
 	setup := algo.Setup{Config: c, Group: spaces, Device: r.device, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
-	g, err := &group{config: c}, error(nil)
-	if c.Algo == "dqn" {
-		g.learner, err = dqn.New(setup)
-	} else {
-		g.learner, err = ppo.New(setup)
-	}
+	learner, err := r.newLearner(setup)
 	if err != nil {
 		return nil, err
 	}
+	g := &group{config: c, learner: learner}
 	g.health = newHealth(g.learner.Policy().Schema.Heads.Reals)
 	if source == nil {
 		r.keepTime(g.learner, 0)
@@ -108,6 +105,23 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) 
 	slices.SortFunc(groups, func(a, b *group) int { return strings.Compare(a.role.Name, b.role.Name) })
 	r.groups.Store(&groups)
 	return g, nil
+}
+
+func (r *roster) newLearner(setup algo.Setup) (algo.Learner, error) {
+	isDQN, needsOf := setup.Config.Algo == "dqn", ppo.Needs
+	if isDQN {
+		needsOf = dqn.Needs
+	}
+	needs, err := needsOf(setup)
+	if err == nil {
+		err = r.budget.admit(setup.Group.Name, needs, r.config.Guard.MemoryGB)
+	}
+	if err != nil {
+		return nil, err
+	} else if isDQN {
+		return dqn.New(setup)
+	}
+	return ppo.New(setup)
 }
 
 func (r *roster) adopt(g *group, source *tensorfile.File, run string) error {

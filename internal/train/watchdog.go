@@ -32,12 +32,12 @@ func (t *Trainer) watched(phase watch.Phase, work func() error) error {
 // report stores the tape that shows a finding, and says in the finding how to play it.
 func (t *Trainer) report(f *finding.Finding, episode *tape.Tape) {
 	if episode.Missing != "" {
-		f.With("It cannot be replayed: " + episode.Missing + ".")
+		_ = f.With("It cannot be replayed: " + episode.Missing + ".")
 		return
 	}
 	r := &tape.Report{Finding: *f, Settings: string(t.config.TOML()), Tape: *episode}
 	r.Finding.Report = t.dir.NextReport()
-	r.Finding.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path, r.Finding.Report)))
+	_ = r.Finding.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path, r.Finding.Report)))
 	if err := t.dir.SaveReport(r); err != nil {
 		f.With("Its report could not be written: " + err.Error())
 		return

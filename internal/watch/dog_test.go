@@ -56,7 +56,7 @@ func TestTheTimeOutFollowsWhatWasMeasured(t *testing.T) {
 		for _, over := range []time.Duration{-s / 2, s / 2} {
 			d, j := New(c.limits), &job{}
 			p := d.Pulse(j)
-			call(d, p, j, c.phase, c.calls, c.slowest)
+			_ = call(d, p, j, c.phase, c.calls, c.slowest)
 			j.first = c.first
 			if hang := call(d, p, j, c.phase, 1, c.want+over); (hang != nil) != (over > 0) {
 				t.Errorf("%s: a call of %v gives %v", name, c.want+over, hang)

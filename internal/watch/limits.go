@@ -96,10 +96,10 @@ func (c stuckCall) finding(stack string, ended bool) *finding.Finding {
 	}
 	f := finding.New(finding.Fault, code, fmt.Sprintf("%s has been stuck for %v", c.subject(), c.limit.Round(lookEvery)), stack, c.rule)
 	if f.Seconds = c.lasted.Seconds(); !ended {
-		f.With("Code in the trainer's own process cannot be ended, so the run stops.")
+		f = f.With("Code in the trainer's own process cannot be ended, so the run stops.")
 	}
 	if c.placed {
-		f.At(c.Place)
+		f = f.At(c.Place)
 	}
 	return f
 }

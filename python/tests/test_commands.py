@@ -75,6 +75,15 @@ def test_a_fault_is_raised_with_its_finding():
     assert surefoot.resume(fault.result, env={"prize": 4.0}).mean_return == 4
 
 
+def test_a_fault_is_replayed():
+    with pytest.raises(surefoot.Fault) as caught:
+        surefoot.train(Pays, env={"prize": float("inf")}, guard={"on_fault": "stop"}, **TINY)
+    report = Path(caught.value.result.run, caught.value.finding.report)
+    with pytest.raises(surefoot.Fault, match=r"reward\.nonfinite"):
+        surefoot.replay(report)
+    assert not surefoot.replay(report, env={"prize": 1.0}).findings
+
+
 def test_a_warning_is_given_once_at_the_callers_line():
     with pytest.warns(surefoot.FindingWarning) as caught:
         result = surefoot.train(Pays, env={"prize": np.ones(1)}, **TINY)

@@ -143,6 +143,22 @@ def altered(old, new):
     return raw[:at] + b"%08x" % zlib.crc32(raw[:at] + b"00000000" + raw[at + 8 :]) + raw[at + 8 :]
 
 
+def test_no_damage_to_a_header_raises_anything_but_a_value_error():
+    raw, rng, refused = FIXTURE.read_bytes(), np.random.default_rng(1), 0
+    for at in rng.integers(8, int.from_bytes(raw[:8], "little") - 8, 400):
+        piece = raw[at : at + 8]
+        try:
+            damaged = altered(piece, bytes([rng.choice(list(b'019-a"[]{},: '))]) + piece[1:])
+        except ValueError:  # the checksum's own name was hit
+            continue
+        Path("policy.safetensors").write_bytes(damaged)
+        try:
+            surefoot.load(".")
+        except ValueError:
+            refused += 1
+    assert 100 < refused < 400
+
+
 @pytest.mark.parametrize(
     ("raw", "message"),
     [

@@ -17,6 +17,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/normalize"
 	"github.com/surefoot-rl/surefoot/internal/replay"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/schema"
 )
 
 // normalizeEvery is how many observations are gathered before the normaliser moves.
@@ -68,6 +69,18 @@ func Check(g env.Group) error {
 		}
 	}
 	return nil
+}
+
+// Needs is the memory that a learner will take.
+func Needs(setup algo.Setup) ([]algo.Need, error) {
+	c := setup.Config
+	networks, err := setup.NetworkNeed(1)
+	obs, _, _ := setup.Group.Sizes()
+	// Each transition of a batch has two observations, held here and on the device.
+	batch := algo.Need{Bytes: 4 * 4 * float64(obs) * float64(c.DQN.Batch), What: "batch", Cure: "a smaller dqn.batch"}
+	rows := float64(min(int64(c.DQN.Buffer), c.Steps))
+	buffer := algo.Need{Bytes: rows * float64(replay.RowBytes(schema.New(setup.Group))), What: "replay buffer", Cure: "a smaller dqn.buffer"}
+	return []algo.Need{networks, batch, buffer}, err
 }
 
 // New makes a learner with fresh weights.

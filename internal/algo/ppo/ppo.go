@@ -49,6 +49,17 @@ type state struct {
 	Offset       offset  `json:"offset"`
 }
 
+// Needs is the memory that a learner will take.
+func Needs(setup algo.Setup) ([]algo.Need, error) {
+	c := setup.Config
+	networks, err := setup.NetworkNeed(2)
+	obs, _, action := setup.Group.Sizes()
+	// A step is held as it was collected, in the batch's table, and on the device.
+	step := 3 * 4 * float64(obs+action+4)
+	batch := algo.Need{Bytes: step * float64(min(int64(c.PPO.Batch), c.Steps)), What: "the batch", Cure: "a smaller ppo.batch", Shared: true}
+	return []algo.Need{networks, batch}, err
+}
+
 // New makes a learner with fresh weights.
 func New(setup algo.Setup) (*Learner, error) {
 	c := setup.Config

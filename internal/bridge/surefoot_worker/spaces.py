@@ -10,6 +10,7 @@ import numpy as np
 from .problems import Refusal, quote, show, summary
 
 SUPPORTED = "Box", "Discrete", "MultiDiscrete", "MultiBinary", "Dict", "Tuple"
+MAX_DEPTH = 32
 
 
 class Leaf(NamedTuple):
@@ -47,6 +48,8 @@ def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
     """Each space of numbers within an "observation" or "action" space."""
     kind = kind_of(space)
     if kind in ("Dict", "Tuple"):
+        if len(path) == MAX_DEPTH:
+            raise Refusal(f"the {role} space has more than {MAX_DEPTH} levels of Dicts and Tuples, which is the limit")
         for key, inner in parts_of(space):
             yield from leaves(inner, role, (*path, key))
         return

@@ -28,6 +28,8 @@ def load(run: str | os.PathLike[str], *, seed: int | None = None) -> Policy:
         return Policy({design["name"]: _Group(design, tensors, origin) for design in designs}, seed)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path}: its parts do not fit together: {error!r}") from None
 
 
 class Policy:

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surefoot-rl/surefoot/internal/display"
+	"github.com/surefoot-rl/surefoot/internal/doctor"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var python string
+	command := &cobra.Command{
+		Use: "doctor", Short: "Describe this machine and its Python, for a bug report", Args: cobra.NoArgs,
+		Example: "  surefoot doctor\n  surefoot doctor --python .venv",
+		RunE: func(command *cobra.Command, _ []string) error {
+			report := doctor.Examine(command.Context(), version(), python)
+			a.answer = report
+			_, err := fmt.Fprint(display.Printable(a.prose()), report)
+			return err
+		},
+	}
+	command.Flags().StringVar(&python, "python", "", "the `PATH` of the Python to describe (default: the active one)")
+	command.Flags().BoolVar(&a.json, "json", false, "print it as one JSON object")
+	return command
+}

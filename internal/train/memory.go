@@ -1,0 +1,63 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/machine"
+)
+
+// budget refuses a run that cannot fit in memory. It counts only what is sure to be needed.
+type budget struct {
+	own    []algo.Need
+	shared algo.Need // of the group whose share would be smallest
+}
+
+// admit adds a group's needs, if they fit in so many gigabytes, or with 0 in the machine.
+func (b *budget) admit(group string, needs []algo.Need, gigabytes float64) error {
+	next := *b
+	for _, n := range needs {
+		if !n.Shared {
+			n.What = fmt.Sprintf("group %s's %s", group, n.What)
+			next.own = append(slices.Clip(next.own), n)
+		} else if next.shared.Bytes == 0 || n.Bytes < next.shared.Bytes {
+			next.shared = n
+		}
+	}
+	all, total := append(slices.Clone(next.own), next.shared), 0.0
+	for _, n := range all {
+		total += n.Bytes
+	}
+	room, whose := roomFor(gigabytes)
+	if total <= room || room == 0 {
+		*b = next
+		return nil
+	}
+	slices.SortStableFunc(all, func(a, b algo.Need) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	var lines []string
+	for _, n := range all[:min(len(all), 5)] {
+		if n.Bytes > total/20 {
+			lines = append(lines, fmt.Sprintf("%s for %s. That is less with %s.", size(n.Bytes), n.What, n.Cure))
+		}
+	}
+	return finding.Refuse(fmt.Sprintf("the run needs at least %s of memory, and %s %s", size(total), whose, size(room)),
+		append(lines, "To allow more, as with swap: --set guard.memory_gb=GIGABYTES")...)
+}
+
+func roomFor(gigabytes float64) (bytes float64, whose string) {
+	if gigabytes > 0 {
+		return gigabytes * 1e9, "guard.memory_gb allows"
+	}
+	m := machine.ReadMemory()
+	if m.Container > 0 {
+		return float64(m.Container), "its container allows"
+	}
+	return float64(m.Total), "this machine has"
+}
+
+func size(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }
