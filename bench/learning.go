@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 )
 
@@ -23,22 +25,24 @@ var tasks = []task{
 	{"acrobot", "acrobot", 5, -100, nil, ""},
 	{"mountaincar", "mountaincar", 5, -120, nil, ""},
 	{"pendulum", "pendulum", 5, -200, nil, ""},
+	{"flight", "flight", 5, 16.4, nil, ""}, // nine tenths of the scripted pilot's
 	{"lander", "gym:LunarLander-v3", 5, 200, nil, ""},
 	{"hopper", "examples/hopper.toml", 3, 2000, nil, ""},
 	{"spread", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, nil, ""}, // three quarters of random play's
 	{"bao-random", "bao", 3, 97, []string{"algo=dqn", "opponent=random"}, "random"},
 	{"bao-greedy", "bao", 3, 80, []string{"algo=dqn", "opponent=greedy"}, "greedy"},
+	{"connect-four", "py:pettingzoo.classic.connect_four_v3:env", 1, 90, []string{"opponent=random", "steps=1e5"}, "random"},
 	{"tictactoe", "py:pettingzoo.classic.tictactoe_v3:env", 3, 99, []string{"opponent=self", "steps=5e5"}, "random"},
 }
 
 func (b *bench) learning() error {
-	fmt.Println("| Task | Steps | Median seconds | Score, seeds 1 and up | Target | Seeds that reach it |\n|---|--:|--:|---|--:|--:|")
+	fmt.Println("| Task | Steps | Median seconds | Score, seeds 1 and up | Target | Seeds that reach it | Findings |\n|---|--:|--:|---|--:|--:|---|")
 	for _, t := range tasks {
 		if !b.wants(t.name) {
 			continue
 		}
 		var seconds []float64
-		var returns []string
+		var returns, findings []string
 		steps, reached := int64(0), 0
 		for seed := 1; seed <= t.seeds; seed++ {
 			trained, c, err := b.train(t.environment, append(slices.Clone(t.settings), fmt.Sprint("seed=", seed))...)
@@ -50,12 +54,16 @@ func (b *bench) learning() error {
 				return err
 			}
 			steps, seconds, returns = trained.Steps, append(seconds, c.seconds), append(returns, fmt.Sprintf("%.4g", score))
+			findings = append(findings, codes(trained)...)
 			if score >= t.target {
 				reached++
 			}
 		}
 		name := strings.Join(append([]string{t.environment}, t.settings...), " ")
-		fmt.Printf("| `%s` | %d | %.1f | %s | %g | %d of %d |\n", name, steps, median(seconds), strings.Join(returns, ", "), t.target, reached, t.seeds)
+		fmt.Printf("| `%s` | %d | %.1f | %s | %g | %d of %d | %s |\n", name, steps, median(seconds), strings.Join(returns, ", "), t.target, reached, t.seeds, listed(findings))
+	}
+	if b.wants("noise") {
+		return b.noise()
 	}
 	return nil
 }
@@ -79,3 +87,12 @@ func (b *bench) score(t task, run string) (float64, error) {
 		return 100 * games.WinRate, nil
 	}
 }
+
+func codes(r surefoot.Result) (all []string) {
+	for _, f := range r.Findings {
+		all = append(all, f.Code)
+	}
+	return all
+}
+
+func listed(codes []string) string { return cmp.Or(strings.Join(codes, ", "), "none") }

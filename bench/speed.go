@@ -51,7 +51,7 @@ func (b *bench) speed() error {
 	for _, extra := range []struct {
 		name    string
 		measure func() error
-	}{{"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}} {
+	}{{"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}, {"game", b.game}} {
 		if b.wants(extra.name) {
 			if err := extra.measure(); err != nil {
 				return err

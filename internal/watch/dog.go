@@ -25,7 +25,9 @@ type Dog struct {
 	mu      sync.Mutex
 	watches []*watch
 	longest [phases]time.Duration // of the calls that have returned
-	hasHung bool
+	// longestFirst is kept apart, since a world may load or compile in its first call.
+	longestFirst [phases]time.Duration
+	hasHung      bool
 }
 
 // watch is what the dog last saw on a pulse, and for how long it has seen that.
@@ -110,6 +112,9 @@ func (d *Dog) look(elapsed time.Duration) {
 		for phase, calls := range w.calls {
 			measured[phase] += calls
 		}
+		if w.phase == idle || w.entries != w.seen.entries { // before any other is judged by it
+			d.noteReturned(w)
+		}
 		w.mu.Unlock()
 	}
 	waiting, longest := "", time.Duration(0)
@@ -119,6 +124,16 @@ func (d *Dog) look(elapsed time.Duration) {
 		}
 	}
 	d.waiting.Store(&waiting)
+}
+
+func (d *Dog) noteReturned(w *watch) {
+	longest := &d.longest[w.seen.phase]
+	if w.first {
+		longest = &d.longestFirst[w.seen.phase]
+	}
+	if w.seen.Excuse == "" {
+		*longest = max(*longest, w.lasted)
+	}
 }
 
 func (d *Dog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int64) (waiting string) {
@@ -131,9 +146,7 @@ func (d *Dog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int64) (
 		}
 	}
 	if now != w.seen || now.phase == idle {
-		if w.lasted > 0 && w.seen.Excuse == "" && !w.first {
-			d.longest[w.seen.phase] = max(d.longest[w.seen.phase], w.lasted)
-		}
+		d.noteReturned(w)
 		w.seen, w.lasted = now, 0
 		return ""
 	}

@@ -43,25 +43,37 @@ func TestTheTimeOutFollowsWhatWasMeasured(t *testing.T) {
 		slowest time.Duration
 		want    time.Duration
 	}{
-		"few calls":         {phase: Step, calls: 10, want: 60 * s},
-		"many quick calls":  {phase: Step, calls: 1000, want: 20 * s},
-		"a slow world":      {phase: Step, calls: 1000, slowest: 15 * s, want: 300 * s},
-		"resets":            {phase: Reset, calls: 1000, want: 60 * s},
-		"the setting":       {limits: Limits{Step: s}, phase: Opponent, want: s},
-		"a first step":      {limits: Limits{Start: 600 * s}, phase: Step, first: true, want: 600 * s},
-		"first, and set":    {limits: Limits{Step: s}, phase: Step, first: true, want: 60 * s},
-		"a check":           {limits: Limits{Brisk: true}, phase: Step, want: 5 * s},
-		"learning, and set": {limits: Limits{Step: s}, phase: Learning, want: 60 * s},
+		"few calls":           {phase: Step, calls: 10, want: 60 * s},
+		"many quick calls":    {phase: Step, calls: 1000, want: 20 * s},
+		"a slow world":        {phase: Step, calls: 1000, slowest: 15 * s, want: 300 * s},
+		"resets":              {phase: Reset, calls: 1000, want: 60 * s},
+		"the setting":         {limits: Limits{Step: s}, phase: Opponent, want: s},
+		"a first step":        {limits: Limits{Start: 600 * s}, phase: Step, first: true, want: 600 * s},
+		"first, and set":      {limits: Limits{Step: s}, phase: Step, first: true, want: 60 * s},
+		"a later first":       {limits: Limits{Start: 600 * s}, phase: Step, first: true, calls: 1, want: 60 * s},
+		"a slow first before": {limits: Limits{Start: 600 * s}, phase: Step, first: true, calls: 1, slowest: 10 * s, want: 200 * s},
+		"a later first, set":  {limits: Limits{Step: s}, phase: Step, first: true, calls: 1, want: 10 * s},
+		"a check":             {limits: Limits{Brisk: true}, phase: Step, want: 5 * s},
+		"learning, and set":   {limits: Limits{Step: s}, phase: Learning, want: 60 * s},
 	} {
 		for _, over := range []time.Duration{-s / 2, s / 2} {
 			d, j := New(c.limits), &job{}
 			p := d.Pulse(j)
-			_ = call(d, p, j, c.phase, c.calls, c.slowest)
 			j.first = c.first
+			_ = call(d, p, j, c.phase, c.calls, c.slowest)
 			if hang := call(d, p, j, c.phase, 1, c.want+over); (hang != nil) != (over > 0) {
 				t.Errorf("%s: a call of %v gives %v", name, c.want+over, hang)
 			}
 		}
+	}
+}
+
+func TestWorldsThatAreAllSlowToStartRaiseNoAlarm(t *testing.T) {
+	d, j := New(Limits{Start: 10 * time.Minute}), &job{first: true}
+	later, sooner := d.Pulse(j), d.Pulse(j)
+	later.Enter(Reset, j, 1)
+	if call(d, sooner, j, Reset, 1, 2*time.Minute) != nil || later.Leave() != nil {
+		t.Error("one was taken for a hang as the other returned")
 	}
 }
 

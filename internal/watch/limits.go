@@ -26,15 +26,22 @@ const (
 	slowness                          = 20
 	enoughCalls                       = 1000
 	coldFloor, warmFloor, provenFloor = 60 * time.Second, 20 * time.Second, 5 * time.Second
+	firstFloor                        = 10 * time.Second
 )
 
 // timeOut gives a call's limit, and a line that says where that comes from.
 func (d *Dog) timeOut(call stuckCall, measured int64) (time.Duration, string) {
 	const raise = "If it is only slow: --set guard.step_timeout=10m"
 	set, slowest := d.limits.Step, d.longest[call.phase]
+	if call.First {
+		slowest = max(slowest, d.longestFirst[call.phase])
+	}
+	patient := measured == 0 && !d.limits.Brisk // nothing says yet how long loading or compiling takes
 	switch {
-	case call.phase == Starting, call.phase == Saving, call.First && set == 0 && !d.limits.Brisk:
+	case call.phase == Starting, call.phase == Saving, call.First && set == 0 && patient:
 		return d.limits.Start, "If it is only slow, raise guard.start_timeout."
+	case call.First && set > 0 && !patient:
+		return max(set, firstFloor, slowness*slowest), raise
 	case call.First, call.phase == Learning:
 		return max(set, coldFloor, slowness*slowest), raise
 	case set > 0:

@@ -72,7 +72,8 @@ type Pulse struct {
 	phase   Phase
 	task    Task
 	entries uint64
-	calls   [phases]int64
+	begun   int64         // the calls of this entry
+	calls   [phases]int64 // that have returned
 	verdict *Hang
 }
 
@@ -81,7 +82,7 @@ func (p *Pulse) Enter(phase Phase, task Task, calls int) {
 	p.mu.Lock()
 	p.phase, p.task = phase, task
 	p.entries++
-	p.calls[phase] += int64(calls)
+	p.begun = int64(calls)
 	p.mu.Unlock()
 }
 
@@ -89,6 +90,9 @@ func (p *Pulse) Enter(phase Phase, task Task, calls int) {
 func (p *Pulse) Leave() *Hang {
 	p.mu.Lock()
 	verdict := p.verdict
+	if verdict == nil {
+		p.calls[p.phase] += p.begun
+	}
 	p.phase, p.verdict = idle, nil
 	p.mu.Unlock()
 	return verdict

@@ -35,8 +35,8 @@ def parse(raw: bytes) -> tuple[list[dict[str, Any]], dict[str, Array]]:
         raise ValueError(
             f"the file has format version {version}, and this Surefoot reads up to {NEWEST_VERSION}: use a newer one"
         )
-    tensors = {
-        name: np.frombuffer(data[slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
-        for name, entry in header.items()
-    }
+    tensors = {}
+    for name, entry in header.items():
+        first, end = entry["data_offsets"]
+        tensors[name] = np.frombuffer(data[first:end], "<f4").reshape(entry["shape"])
     return json.loads(metadata["groups"]), tensors

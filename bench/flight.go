@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// game compares the example C++ game, over loopback, with the same task built in.
+func (b *bench) game() error {
+	program := filepath.Join(b.scratch, "flight.exe")
+	if _, err := execute(nil, "c++", "-std=c++17", "-O2", "-Isdk", filepath.Join("examples", "flight", "train.cpp"), "-o", program); err != nil {
+		return err
+	}
+	settings := []string{"worlds=1", "steps=2e6", "gamma=0.98", "ppo.batch=12800", "ppo.minibatch=800", "ppo.epochs=4", "ppo.lambda=0.9"}
+	var rates [2][]float64
+	for range b.repeats {
+		for i, environment := range []string{"flight", "exec:" + program} {
+			r, _, err := b.train(environment, settings...)
+			if err != nil {
+				return err
+			}
+			rates[i] = append(rates[i], r.StepsPerSecond)
+		}
+	}
+	builtIn, remote := median(rates[0]), median(rates[1])
+	fmt.Printf("\n200 aircraft train at %.0f steps a second built in, and %.0f in the C++ game: %.2f times as many.\n", builtIn, remote, remote/builtIn)
+	return nil
+}
+
+// noise trains flight at one fixed noise, and resumes it at another with fewer and fewer aircraft.
+func (b *bench) noise() error {
+	fmt.Println("\n| Seed | At noise 0.25 | Then at 0.35, with 160 agents | Then with 1 | Findings |\n|--:|--:|--:|--:|---|")
+	for seed := 1; seed <= 3; seed++ {
+		r, _, err := b.train("flight", "noise.min=0.25", "noise.max=0.25", fmt.Sprint("seed=", seed))
+		var scores, findings []string
+		for _, changes := range [][]string{nil, {"steps=8e6", "noise.min=0.35", "noise.max=0.35", "env.agents=160"}, {"steps=8.5e6", "env.agents=1"}} {
+			if changes != nil && err == nil {
+				_, err = execute(&r, b.binary, b.arguments(changes, "resume", r.Run)...)
+			}
+			if err != nil {
+				return err
+			}
+			scored, err := b.evaluate(r.Run, 200, "env.agents=200")
+			if err != nil {
+				return err
+			}
+			scores, findings = append(scores, fmt.Sprintf("%.2f", *scored.MeanReturn)), append(findings, codes(r)...)
+		}
+		fmt.Printf("| %d | %s | %s |\n", seed, strings.Join(scores, " | "), listed(slices.Compact(findings)))
+	}
+	return nil
+}
