@@ -70,6 +70,8 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 		settings surefoot.Settings
 	}{
 		"--algo ppo":                     {"pendulum", surefoot.Settings{"algo": "dqn"}},
+		"SAC is for continuous actions":  {"cartpole", surefoot.Settings{"algo": "sac"}},
+		"dqn cannot train memory":        {"cartpole", surefoot.Settings{"algo": "dqn", "groups.default.net.memory": 8}},
 		"nearest built-in one is bao":    {"boa", nil},
 		"surefoot train gym:CartPole-v1": {"CartPole-v1", nil},
 		"nearest is env.g":               {"pendulum", surefoot.Settings{"env.gravity": 1}},

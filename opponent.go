@@ -58,28 +58,28 @@ func settleOpponent(c *Config) error {
 }
 
 // openOpponent readies the opponent that the settings name. A trainer plays its past selves by itself.
-func (s *session) openOpponent(ctx context.Context, c *Config) (closeIt func(), err error) {
+func (s *session) openOpponent(ctx context.Context, c *Config) (opponent cast.Opponent, closeIt func(), err error) {
 	closeIt = func() {}
 	switch play := goOpponents(c)[c.Opponent]; {
 	case c.Opponent == "":
 	case c.Opponent == train.SelfPlay:
-		s.Opponent = cast.Mirror()
+		opponent = cast.Mirror()
 	case play != nil:
-		s.Opponent = cast.Scripted(c.Opponent, cast.Function(play), nil)
+		opponent = cast.Scripted(c.Opponent, cast.Function(play), nil)
 	case c.Opponent == randomOpponent:
-		s.Opponent = cast.Scripted(c.Opponent, cast.Random(0), nil)
+		opponent = cast.Scripted(c.Opponent, cast.Random(0), nil)
 	case bridge.IsPython(c.Opponent):
 		python, err := bridge.StartOpponent(ctx, c, s.prints)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		s.Opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
+		opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
 	default:
 		policies, err := model.ReadFile(filepath.Join(c.Opponent, model.FileName))
 		if err != nil {
-			return nil, finding.Refuse("cannot read the opponent: " + err.Error())
+			return nil, nil, finding.Refuse("cannot read the opponent: " + err.Error())
 		}
-		s.Opponent = cast.Trained(c.Opponent, policies)
+		opponent = cast.Trained(c.Opponent, policies)
 	}
-	return closeIt, nil
+	return opponent, closeIt, nil
 }

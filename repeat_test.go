@@ -73,7 +73,9 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
 		{"acrobot", 1100, surefoot.Settings{"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24}},
 		{"bao", 1100, surefoot.Settings{"algo": "dqn", "opponent": "random", "dqn.burn_in": 500, "agent_ids": 2}},
-		{"bao", 1100, surefoot.Settings{"opponent": "self", "ppo.batch": 500}},
+		{"bao", 1100, surefoot.Settings{"opponent": "self", "ppo.batch": 500, "net.memory": 6}},
+		{"flight", 200, surefoot.Settings{"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "ppo.batch": 600, "ppo.minibatch": 200, "net.memory": 5, "net.set_heads": 1}},
+		{"flight", 200, surefoot.Settings{"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "algo": "sac", "sac.batch": 70, "sac.learn_every": 40, "sac.n_step": 2, "net.set_heads": 1}},
 	} {
 		t.Run(fmt.Sprint(c.world, i), func(t *testing.T) {
 			t.Parallel()

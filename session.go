@@ -36,23 +36,36 @@ type plan struct {
 	debugger *bridge.Debugger
 }
 
-// withSession starts the worlds, does the work, and closes them whatever happens.
-func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Result, error)) (result Result, err error) {
-	s := &session{Machinery: train.Machinery{Log: &finding.Log{}}}
+// newSession starts the threads. It has no worlds yet.
+func newSession(c *Config, p plan) (s *session, err error) {
+	s = &session{Machinery: train.Machinery{Log: &finding.Log{}}}
 	if s.Kernels, err = kernel.Choose(); err != nil {
-		return report.Failure(finding.Refuse(err.Error()))
+		return nil, finding.Refuse(err.Error())
 	}
 	if s.prints = &s.output; p.echo != nil {
 		s.prints = p.echo
 	}
 	s.Dog = watch.New(watch.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})
 	s.Team = team.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), team.Patience)
-	defer s.Team.Close()
-	defer s.output.Close()
+	return s, nil
+}
+
+func (s *session) close() {
+	s.output.Close()
+	s.Team.Close()
+}
+
+// withSession starts the worlds, does the work, and closes them whatever happens.
+func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Result, error)) (result Result, err error) {
+	s, err := newSession(c, p)
+	if err != nil {
+		return report.Failure(err)
+	}
+	defer s.close()
 
 	var closeOpponent func()
 	err = watch.Start(ctx, c.Guard.StartTimeout, func(ctx context.Context) (err error) {
-		if closeOpponent, err = s.openOpponent(ctx, c); err != nil {
+		if s.Opponent, closeOpponent, err = s.openOpponent(ctx, c); err != nil {
 			return err
 		}
 		if awaitsPlay(c.Environment) {

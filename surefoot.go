@@ -30,6 +30,10 @@ type (
 	Games = report.Games
 	// ReplayResult is what came of a replay, in a Result.
 	ReplayResult = report.Replay
+	// HeldOut is imitation's score, in a GroupResult.
+	HeldOut = report.HeldOut
+	// Recorded is what was added to a recording, in a Result.
+	Recorded = report.Recorded
 	// Progress is a run in mid-flight.
 	Progress = report.Progress
 
@@ -58,4 +62,6 @@ type EvalOptions struct {
 	Settings Settings
 	// Opponent, if set, plays the other side in place of the one that the settings name.
 	Opponent env.Opponent
+	// Record, if set, is a recording that gets the other side's play, as from [Record].
+	Record string
 }

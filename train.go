@@ -5,15 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
@@ -24,6 +20,8 @@ import (
 func Train(ctx context.Context, c Config, o Options) (Result, error) {
 	if err := settle(&c, nil); err != nil {
 		return report.Failure(err)
+	} else if len(c.Imitate.Recordings) > 0 {
+		return report.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings", "To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
 	}
 	if o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
@@ -106,16 +104,22 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 	if err != nil {
 		return report.Failure(err)
 	}
+	reopen := func() (*rundir.Dir, error) {
+		if len(changes) == 0 {
+			return dir, nil
+		}
+		return dir, dir.Explain(dir.WriteConfig(&c))
+	}
+	if len(c.Imitate.Recordings) > 0 {
+		log := &finding.Log{}
+		log.AddAll(passed)
+		return resumeImitation(ctx, run, &c, &stored, train.Start{Own: checkpoint}, log, o, reopen)
+	}
 	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
 		s.Log.AddAll(passed)
 		start := train.Start{Own: checkpoint, SameWorlds: worldSettings(&c) == worldSettings(&stored)}
 		checkpoint = nil // it may be large, and is not needed once it has been read
-		result, err := s.train(ctx, &c, start, o, func() (*rundir.Dir, error) {
-			if len(changes) == 0 {
-				return dir, nil
-			}
-			return dir, dir.Explain(dir.WriteConfig(&c))
-		})
+		result, err := s.train(ctx, &c, start, o, reopen)
 		if len(changes) > 0 && refusedAtBirth(result, err) {
 			err = errors.Join(err, dir.WriteConfig(&stored))
 		}
@@ -140,32 +144,4 @@ func Check(ctx context.Context, c Config) (Result, error) {
 	}
 	c.Worlds = min(c.Worlds, train.CheckWorlds)
 	return withSession(ctx, &c, plan{brisk: true}, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Machinery) })
-}
-
-// Evaluate plays whole episodes with a run's newest policy, and changes nothing in the run.
-// An episode is cut at max_episode_steps, or at 10,000 steps if that is not set.
-func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
-	if o.Episodes < 0 || !(o.Noise >= 0 && o.Noise <= 100) {
-		return report.Failure(finding.Refuse(fmt.Sprintf("cannot play %d episodes with noise %v: episodes must be at least 1, and noise from 0 to 100", o.Episodes, o.Noise)))
-	}
-	_, c, err := runConfig(run, o.Settings)
-	if err != nil {
-		return report.Failure(err)
-	}
-	policies, err := model.ReadFile(filepath.Join(run, model.FileName))
-	if err != nil {
-		return report.Failure(finding.Refuse("cannot read the run's policy: "+err.Error(), "To have it written: surefoot resume "+shell.Quote(run)))
-	}
-	episodes := cmp.Or(o.Episodes, 100)
-	if c.Worlds = min(c.Worlds, episodes); awaitsPlay(c.Environment) {
-		c.Worlds = 1 // every world has episodes to play, and no second game need ever come
-	}
-	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
-		if o.Opponent != nil {
-			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
-		}
-		result, err := train.Evaluate(ctx, &c, s.Machinery, train.Evaluation{Policies: policies, Episodes: int64(episodes), Noise: o.Noise})
-		result.Run = run
-		return result, err
-	})
 }

@@ -1,10 +1,19 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/env"
 )
 
 // game compares the example C++ game, over loopback, with the same task built in.
@@ -51,4 +60,44 @@ func (b *bench) noise() error {
 		fmt.Printf("| %d | %s | %s |\n", seed, strings.Join(scores, " | "), listed(slices.Compact(findings)))
 	}
 	return nil
+}
+
+// clone imitates the scripted pilot, goes on with PPO, and follows the return all the way.
+func (b *bench) clone() error {
+	fmt.Println("\n| Seed | The pilot | Its clone | The least in PPO's training, with its noise | After PPO | Findings |\n|--:|--:|--:|--:|--:|---|")
+	for seed := 1; seed <= 3; seed++ {
+		var pilot, clone surefoot.Result
+		name, seeded := filepath.Join(b.scratch, fmt.Sprint("pilot", seed)), fmt.Sprint("seed=", seed)
+		if _, err := execute(&pilot, b.binary, b.arguments([]string{seeded}, "record", "flight", "--by", "pilot", "--episodes", "200", "--out", name+".sfrec")...); err != nil {
+			return err
+		}
+		if _, err := execute(&clone, b.binary, b.arguments([]string{seeded}, "imitate", name+".sfrec", "--out", name)...); err != nil {
+			return err
+		}
+		tuned, _, err := b.train("flight", seeded, "from="+name, "steps=3e6")
+		if err != nil {
+			return err
+		}
+		before, beforeErr := b.evaluate(name, 200)
+		after, afterErr := b.evaluate(tuned.Run, 200)
+		least, err := leastReturn(tuned.Run)
+		if err := errors.Join(err, beforeErr, afterErr); err != nil {
+			return err
+		}
+		fmt.Printf("| %d | %.2f | %.2f | %.2f | %.2f | %s |\n", seed, *pilot.MeanReturn, *before.MeanReturn, least, *after.MeanReturn, listed(append(codes(clone), codes(tuned)...)))
+	}
+	return nil
+}
+
+func leastReturn(run string) (least float64, err error) {
+	metrics, err := os.ReadFile(filepath.Join(run, "metrics.jsonl"))
+	least = math.Inf(1)
+	for line := range bytes.Lines(metrics) {
+		var figures struct{ Groups map[string]map[string]float64 }
+		err = cmp.Or(err, json.Unmarshal(line, &figures))
+		if value, ok := figures.Groups[env.DefaultGroup]["mean_return"]; ok {
+			least = min(least, value)
+		}
+	}
+	return least, err
 }

@@ -26,6 +26,12 @@ var tasks = []task{
 	{"mountaincar", "mountaincar", 5, -120, nil, ""},
 	{"pendulum", "pendulum", 5, -200, nil, ""},
 	{"flight", "flight", 5, 16.4, nil, ""}, // nine tenths of the scripted pilot's
+	{"obstacles", "flight", 2, 12, []string{"env.obstacles=30"}, ""},
+	{"obstacles-unseen", "flight", 1, 12, []string{"env.obstacles=30", "env.radar=0"}, ""},
+	{"blind", "examples/blind_cartpole.py:make", 5, 450, []string{"steps=3e5", "net.memory=32"}, ""},
+	{"blind-forgetful", "examples/blind_cartpole.py:make", 5, 450, []string{"steps=3e5"}, ""},
+	{"sac-pendulum", "pendulum", 5, -170, []string{"algo=sac", "steps=2e4"}, ""},
+	{"sac-lander", "gym:LunarLanderContinuous-v3", 2, 200, []string{"algo=sac"}, ""},
 	{"lander", "gym:LunarLander-v3", 5, 200, nil, ""},
 	{"hopper", "examples/hopper.toml", 3, 2000, nil, ""},
 	{"spread", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, nil, ""}, // three quarters of random play's
@@ -62,10 +68,7 @@ func (b *bench) learning() error {
 		name := strings.Join(append([]string{t.environment}, t.settings...), " ")
 		fmt.Printf("| `%s` | %d | %.1f | %s | %g | %d of %d | %s |\n", name, steps, median(seconds), strings.Join(returns, ", "), t.target, reached, t.seeds, listed(findings))
 	}
-	if b.wants("noise") {
-		return b.noise()
-	}
-	return nil
+	return b.measure([]extra{{"noise", b.noise}, {"clone", b.clone}})
 }
 
 // score is the mean return of 100 episodes. For a game it is the percentage won, or in

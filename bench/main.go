@@ -75,6 +75,21 @@ func (b *bench) run(args []string) (err error) {
 
 func (b *bench) wants(row string) bool { return len(b.only) == 0 || slices.Contains(b.only, row) }
 
+// extra is a measurement that is no row of a table.
+type extra struct {
+	name    string
+	measure func() error
+}
+
+func (b *bench) measure(extras []extra) (err error) {
+	for _, e := range extras {
+		if err == nil && b.wants(e.name) {
+			err = e.measure()
+		}
+	}
+	return err
+}
+
 // cost is what a whole process took.
 type cost struct {
 	seconds, megabytes float64

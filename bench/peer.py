@@ -9,7 +9,7 @@ from typing import Any
 BEGAN = time.perf_counter()  # before the imports, which a user waits for too
 
 import torch  # noqa: E402
-from stable_baselines3 import DQN, PPO  # noqa: E402
+from stable_baselines3 import DQN, PPO, SAC  # noqa: E402
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
 from stable_baselines3.common.env_util import make_vec_env  # noqa: E402
 from stable_baselines3.common.evaluation import evaluate_policy  # noqa: E402
@@ -28,9 +28,23 @@ def dqn() -> Any:
     return DQN("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [256, 256]}, device="cpu", seed=1, **settings)
 
 
+def sac() -> Any:
+    return SAC("MlpPolicy", "Pendulum-v1", learning_starts=256, device="cpu", seed=1)
+
+
+def recurrent() -> Any:
+    """As in Surefoot, one memory feeds both networks."""
+    from sb3_contrib import RecurrentPPO
+
+    worlds = make_vec_env("CartPole-v1", 64, seed=1)
+    networks = {"net_arch": [64, 64], "lstm_hidden_size": 64, "shared_lstm": True, "enable_critic_lstm": False}
+    settings = {"n_steps": 128, "batch_size": 2048, "n_epochs": 4, "policy_kwargs": networks}
+    return RecurrentPPO("MlpLstmPolicy", worlds, device="cpu", seed=1, **settings)
+
+
 def steps_per_second(model: Any, steps: int) -> float:
     """The rate of training alone, after a warm-up."""
-    model.learn(steps // 8)
+    model.learn(max(steps // 8, 300))
     before, began = model.num_timesteps, time.perf_counter()
     model.learn(steps, reset_num_timesteps=False)
     return float(model.num_timesteps - before) / (time.perf_counter() - began)
@@ -74,5 +88,5 @@ def first_agent(seed: int) -> float:
 if __name__ == "__main__":
     task, number, threads = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
     torch.set_num_threads(threads)
-    models = {"ppo-small": lambda: ppo(64), "ppo-wide": lambda: ppo(256), "dqn": dqn}
+    models = {"ppo-small": lambda: ppo(64), "ppo-wide": lambda: ppo(256), "dqn": dqn, "sac": sac, "gru": recurrent}
     print(first_agent(number) if task == "first-agent" else steps_per_second(models[task](), number))

@@ -30,6 +30,9 @@ var shapes = []shape{
 		"algo=dqn", "worlds=1", "net.hidden=[256,256]", "dqn.batch=128", "dqn.learn_every=4", "dqn.burn_in=128",
 		"dqn.n_step=1", "dqn.double=false", "dqn.duelling=false", "learning_rate=1e-4", "schedule=constant",
 	}},
+	{"sac", "pendulum", "sac", 550e6, 4000, 600, []string{"algo=sac", "net.hidden=[256,256]", "sac.burn_in=0", "sac.tau=0.005", "learning_rate=3e-4", "schedule=constant"}},
+	// Both sides step Gymnasium's own CartPole. The peer has an LSTM of the GRU's size.
+	{"gru", "gym:CartPole-v1", "gru", 950_000, 48 * 8192, 3 * 8192, append(slices.Clone(ppoSmall), "net.memory=64", "ppo.window=128")},
 }
 
 func (b *bench) speed() error {
@@ -48,17 +51,7 @@ func (b *bench) speed() error {
 			}
 		}
 	}
-	for _, extra := range []struct {
-		name    string
-		measure func() error
-	}{{"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}, {"game", b.game}} {
-		if b.wants(extra.name) {
-			if err := extra.measure(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return b.measure([]extra{{"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}, {"game", b.game}})
 }
 
 // multiplyAddRate is the best of several bursts, on every core at once.

@@ -81,6 +81,10 @@ func TestAFirstSession(t *testing.T) {
 		{"export runs/cartpol --out pole.h", 2, []string{"is not a run"}},
 		{"export " + groups + " --out all.weights", 0, []string{"all-pilot.weights", "all-player.weights"}},
 		{"export " + groups + " --out one.onnx --format godot --group player", 0, []string{"player to one.onnx", "state_outs"}},
+		{"record cartpole --by " + folder + " --episodes 30 --out pole.sfrec", 0, []string{"Recorded 30 episodes", "imitate pole.sfrec"}},
+		{"record cartpole --by random", 2, []string{"--out play.sfrec"}},
+		{"imitate pole.sfrec --epochs 2 --out clone", 0, []string{"of the recorded choices", "train cartpole --from clone"}},
+		{"imitate " + folder, 2, []string{"it is a run", "record ENV --by"}},
 		{"check pendulum", 0, []string{"No fault in"}},
 		{"train rude --json", 3, []string{`"status":"stopped"`, `"code":"env.error"`, `"step":1`, `\u001b[2J gone`}},
 		{"train cartpole --set gamma --json", 2, []string{"--set gamma=VALUE"}},
@@ -125,4 +129,7 @@ func TestAPersonPlaysAWholeGame(t *testing.T) {
 	if game = run(t.Context(), t, "q\n", "play r --second", 0, "Your move"); strings.Contains(game, "win") {
 		t.Error("quitting decided the game")
 	}
+	run(t.Context(), t, strings.Repeat(everyMove.String(), 500), "play r --set seed=1 --record mine.sfrec", 0, "Recorded 1 episode")
+	run(t.Context(), t, everyMove.String()+everyMove.String()+"q\n", "record bao --by me --set opponent=greedy --out mine.sfrec", 0, "Your move", "Recorded 1 episode")
+	run(t.Context(), t, "", "imitate mine.sfrec --epochs 1", 0, "Finished")
 }

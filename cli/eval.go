@@ -31,8 +31,8 @@ max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
 	flags.add("seed", "seed", "choose the episodes by `N` (default: the run's seed)")
 	_ = command.RegisterFlagCompletionFunc("env", completeEnvironment)
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
-		if o.Episodes, err = config.Text(*episodes).Int(); err != nil || o.Episodes < 1 {
-			return finding.Refuse("--episodes " + *episodes + ": it must be a whole number, at least 1")
+		if o.Episodes, err = episodeCount(*episodes); err != nil {
+			return err
 		}
 		if o.Settings, err = flags.settings(); err != nil {
 			return err
@@ -45,4 +45,12 @@ max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
 		return err
 	}
 	return command
+}
+
+func episodeCount(typed string) (int, error) {
+	episodes, err := config.Text(typed).Int()
+	if err != nil || episodes < 1 {
+		return 0, finding.Refuse("--episodes " + typed + ": it must be a whole number, at least 1")
+	}
+	return episodes, nil
 }

@@ -31,6 +31,9 @@ func (a *app) envsCommand() *cobra.Command {
 				if len(d.Opponents) > 0 {
 					fmt.Fprintf(&text, "  \tOpponents: %s\n", strings.Join(slices.Sorted(maps.Keys(d.Opponents)), ", "))
 				}
+				if len(d.Controllers) > 0 {
+					fmt.Fprintf(&text, "  \tControllers: %s\n", strings.Join(slices.Sorted(maps.Keys(d.Controllers)), ", "))
+				}
 				if options != nil {
 					fmt.Fprintf(&text, "  \tSettings: %s\n", strings.Join(options, " "))
 				}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/watch"
 )
@@ -27,11 +28,12 @@ func (a *app) playCommand() *cobra.Command {
 		Short: "Play a game against a run's agent",
 		Long:  "Play one game against a run's agent, in a world with two sides. Type a move, or q to quit.",
 		Example: `  surefoot play runs/bao
-  surefoot play runs/bao --second`,
+  surefoot play runs/bao --second --record mine.sfrec`,
 		Args: one("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	second := command.Flags().Bool("second", false, "let the agent move first")
 	noise := command.Flags().Float64("noise", 0, "weaken the agent, as eval's --noise `X` does")
+	record := command.Flags().String("record", "", "add your moves to the recording in `FILE`")
 	flags := a.worldFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
@@ -44,13 +46,14 @@ func (a *app) playCommand() *cobra.Command {
 		if settings["seed"] == nil {
 			settings["seed"] = rand.Int32()
 		}
-		settings["guard.step_timeout"], settings["guard.on_fault"] = "1000h", "stop" // a person may think for as long as they like
-		ctx, quit := context.WithCancelCause(watch.Unobserved(command.Context()))
-		defer quit(nil)
-		p := &player{in: bufio.NewScanner(a.stdin), out: a.prose(), quit: quit}
-		a.result, err = surefoot.Evaluate(ctx, args[0], surefoot.EvalOptions{Episodes: 1, Noise: *noise, Settings: settings, Opponent: p.move})
+		ctx, p := a.newPlayer(command.Context(), settings)
+		defer p.quit(nil)
+		a.result, err = surefoot.Evaluate(ctx, args[0], surefoot.EvalOptions{Episodes: 1, Noise: *noise, Settings: settings, Opponent: p.move, Record: *record})
+		if *record != "" && exitStatus(err) != exitUsage {
+			defer display.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded}, *record, a.program+" imitate "+shell.Quote(*record))
+		}
 		if errors.Is(context.Cause(ctx), errQuit) {
-			a.result = surefoot.Result{Status: "interrupted"}
+			a.result = surefoot.Result{Status: "interrupted", Recorded: a.result.Recorded}
 			return nil
 		}
 		a.showFindings()
@@ -68,6 +71,13 @@ type player struct {
 	out  io.Writer
 	quit func(error)
 	last env.Turn
+}
+
+// newPlayer gives a context that ends when the person quits, and lets them think for as long as they like.
+func (a *app) newPlayer(ctx context.Context, settings surefoot.Settings) (context.Context, *player) {
+	settings["guard.step_timeout"], settings["guard.on_fault"] = "1000h", "stop"
+	ctx, quit := context.WithCancelCause(watch.Unobserved(ctx))
+	return ctx, &player{in: bufio.NewScanner(a.stdin), out: a.prose(), quit: quit}
 }
 
 func (p *player) say(text string) { _, _ = fmt.Fprint(p.out, shell.Printable(text)) }

@@ -10,6 +10,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/watch"
 )
@@ -30,7 +31,7 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 	}
 	out := command.Flags().String("out", "", "the `FOLDER` for the run")
 	flags := a.worldFlags(command)
-	flags.add("algo", "algo", "the algorithm's `NAME`: ppo, a2c or dqn (default ppo)")
+	flags.add("algo", "algo", "the algorithm's `NAME`: ppo, a2c, dqn or sac (default ppo)")
 	flags.add("steps", "steps", "train for `N` decisions")
 	flags.add("seed", "seed", "seed the run with `N` (default 1)")
 	flags.add("from", "from", "start from the weights of another `RUN`")
@@ -96,7 +97,11 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 	run := shell.Quote(a.result.Run)
 	eval, resume := a.program+" eval "+run, a.program+" resume "+run
 	var next [][2]string
+	stored, _ := rundir.ReadSettings(a.result.Run)
+	imitated, _ := stored["imitate.recordings"].([]any)
 	switch status := exitStatus(err); {
+	case a.result.Status == report.Finished && len(imitated) > 0:
+		next = [][2]string{{"Score it", eval}, {"Go on with PPO", fmt.Sprintf("%s train %s --from %s", a.program, shell.Quote(stored.Word("environment", "ENV")), run)}}
 	case a.result.Status == report.Finished:
 		next = [][2]string{{"Score it", eval}, {"Train more", fmt.Sprintf("%s --steps %d", resume, 2*view.Total())}}
 	case status == exitFault:

@@ -53,6 +53,8 @@ type Definition struct {
 	Tuned map[string]string
 	// Opponents are those that the world offers, by the name that the opponent setting takes.
 	Opponents map[string]Opponent
+	// Controllers are scripts that play its agents, for surefoot record.
+	Controllers map[string]Opponent
 }
 
 // Options are a world's env.NAME settings. [Definition.New] gets every name that the

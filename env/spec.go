@@ -33,6 +33,8 @@ type Kind string
 const (
 	KindFloats     Kind = "floats"     // real numbers
 	KindCategories Kind = "categories" // whole numbers from Low to High, seen one-hot
+	KindSet        Kind = "set"        // up to Shape[0] elements, in any order
+	KindOptional   Kind = "optional"   // one element, or none
 
 	KindDiscrete   Kind = "discrete"   // whole numbers from Low to High; one mask entry for each choice
 	KindBinary     Kind = "binary"     // 0 or 1; two mask entries for each, off then on
@@ -50,6 +52,8 @@ type Field struct {
 	High []float32 `json:"high,omitempty"`
 	// Scale, if not zero, divides floats while they are not normalised.
 	Scale float32 `json:"scale,omitempty"`
+	// Element is the fields, floats or categories, in each element of a set or an optional.
+	Element []Field `json:"element,omitempty"`
 }
 
 // Head is a named part of an action. Its members mean what a [Field]'s do.
@@ -93,7 +97,12 @@ func Continuous(name string, low, high float32, shape ...int) Head {
 }
 
 // Size is the number of values in the field.
-func (f Field) Size() int { return product(f.Shape) }
+func (f Field) Size() int {
+	if f.HasElements() {
+		return 1 + f.Most()*f.ElementSize()
+	}
+	return product(f.Shape)
+}
 
 // Size is the number of values in the head.
 func (h Head) Size() int { return product(h.Shape) }

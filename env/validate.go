@@ -82,9 +82,29 @@ func (f Field) width() (float64, error) {
 		return float64(f.Size()), checkBounds(f.Low, f.High, f.Size())
 	case KindCategories:
 		return countClasses(f.Low, f.High, f.Size())
+	case KindSet, KindOptional:
+		return f.elementsWidth()
 	default:
-		return 0, fmt.Errorf("its kind is %q; a field is %s or %s", f.Kind, KindFloats, KindCategories)
+		return 0, fmt.Errorf("its kind is %q; a field is %s, %s, %s or %s", f.Kind, KindFloats, KindCategories, KindSet, KindOptional)
 	}
+}
+
+func (f Field) elementsWidth() (float64, error) {
+	if axes := map[Kind]int{KindSet: 1}[f.Kind]; len(f.Shape) != axes || len(f.Element) == 0 || len(f.Element) > maxParts || len(f.Low)+len(f.High) > 0 {
+		return 0, fmt.Errorf("as a %s it needs %d axes in its shape, from 1 to %d fields in its element, and no bounds of its own", f.Kind, axes, maxParts)
+	}
+	names, total := nameSet{}, 0.0
+	for _, part := range f.Element {
+		if part.HasElements() {
+			return 0, fmt.Errorf("its element holds the %s %q, and may hold only floats and categories", part.Kind, part.Name)
+		}
+		width, err := part.width()
+		if err := errors.Join(names.add("field", part.Name), err); err != nil {
+			return 0, fmt.Errorf("in its element, field %q: %w", part.Name, err)
+		}
+		total += width
+	}
+	return 1 + total*float64(f.Most()), nil
 }
 
 // width validates the head, and counts the network outputs that it needs.

@@ -84,6 +84,7 @@ type Actor struct {
 	allLegal []bool
 	mask     []uint32
 	action   []float32
+	memory   []float32
 }
 
 func newActor(p *model.Policy) (*Actor, error) {
@@ -94,7 +95,7 @@ func newActor(p *model.Policy) (*Actor, error) {
 	s := p.Schema
 	a := &Actor{
 		schema: s, rng: seeds.Seed(0).Rand(), allLegal: slices.Repeat([]bool{true}, s.MaskSize),
-		mask: make([]uint32, s.Heads.MaskWords()), action: make([]float32, s.Heads.Size()),
+		mask: make([]uint32, s.Heads.MaskWords()), action: make([]float32, s.Heads.Size()), memory: make([]float32, p.Design.Memory),
 	}
 	a.actor, err = model.NewActor(p, kernels)
 	return a, err
@@ -113,8 +114,24 @@ func (a *Actor) SetNoise(noise float64, seed uint64) error {
 
 // Act takes a raw observation, the fields end to end, and gives an action in the world's own
 // units, valid until the next call. A nil mask allows everything.
+//
+// If the policy has memory, Act keeps that of one agent. Call [Actor.Forget] when it is born.
 func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
+	return a.ActWith(a.memory, obs, legal)
+}
+
+// Forget clears the memory that Act keeps.
+func (a *Actor) Forget() { clear(a.memory) }
+
+// NewMemory makes the memory of an agent at its birth, which is all zeros. It is empty if the policy has none.
+func (a *Actor) NewMemory() []float32 { return make([]float32, len(a.memory)) }
+
+// ActWith is Act for any of several agents. Unless it fails, it moves that agent's memory on.
+func (a *Actor) ActWith(memory, obs []float32, legal []bool) ([]float32, error) {
 	s := a.schema
+	if len(memory) != len(a.memory) {
+		return nil, fmt.Errorf("policy: the memory has %d values; group %s's has %d", len(memory), s.Name, len(a.memory))
+	}
 	if legal == nil {
 		legal = a.allLegal
 	}
@@ -125,13 +142,13 @@ func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
 		if v := float64(obs[i]); math.IsNaN(v) || math.IsInf(v, 0) {
 			return nil, fmt.Errorf("policy: observation %s is %v", s.InputName(i), v)
 		}
-		return nil, fmt.Errorf("policy: observation %s is %v, which is none of its categories", s.InputName(i), obs[i])
+		return nil, fmt.Errorf("policy: observation %s is %v, but %s", s.InputName(i), obs[i], s.Flaw(i))
 	}
 	if choice := s.EmptyChoice(legal); choice >= 0 {
 		return nil, fmt.Errorf("policy: the mask forbids every choice of %s", s.ChoiceName(choice))
 	}
 	schema.PackMask(a.mask, legal)
-	a.actor.Add(obs, a.mask, a.rng)
+	a.actor.Add(obs, a.mask, memory, a.rng)
 	if err := a.actor.Run(a.noise); err != nil {
 		return nil, err
 	}
@@ -140,5 +157,6 @@ func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
 		return nil, fmt.Errorf("policy: the observation is so large that group %s's network overflowed", s.Name)
 	}
 	s.ToWorld(a.action, action)
+	copy(memory, a.actor.Memory(0))
 	return a.action, nil
 }

@@ -88,8 +88,8 @@ func TestNamesBadInputAndGoesOn(t *testing.T) {
 		{c.Obs, c.Mask[1:], "the mask 12"},
 		{with(2, math.NaN()), nil, "speed[2] is NaN"},
 		{with(0, math.Inf(-1)), nil, "speed[0] is -Inf"},
-		{with(4, 4), nil, "radar.0[0,1] is 4, which is none of its categories"},
-		{with(9, 0.5), nil, "mode is 0.5, which is none"},
+		{with(4, 4), nil, "radar.0[0,1] is 4, but its categories are the whole numbers from 0 to 3"},
+		{with(9, 0.5), nil, "mode is 0.5, but its categories"},
 		{c.Obs, noGear, "forbids every choice of gear"},
 	} {
 		_, err := a.Act(bad.obs, bad.mask)

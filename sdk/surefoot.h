@@ -110,12 +110,22 @@ typedef struct surefoot_part {
     float low, high;           /* for all its values, if it is bounded */
     const float *lows, *highs; /* if not NULL, one for each value instead */
     float scale;               /* if not 0, divides floats while they are not normalised */
+    const struct surefoot_part *element; /* the fields in each element of a set or an optional */
+    int element_fields;
 } surefoot_part;
 
 /* Fields: real numbers in any units, and whole numbers from 0 to classes-1. */
 SUREFOOT_DEF surefoot_part surefoot_floats(const char *name, int count);
 SUREFOOT_DEF surefoot_part surefoot_categories(const char *name, int classes, int count);
 SUREFOOT_DEF surefoot_part surefoot_within(surefoot_part field, float low, float high);
+/* A set has up to `most` like elements, such as nearby aircraft, in any order; an optional has one or
+ * none. An element is floats and categories end to end, and its parts must last until surefoot_group.
+ * The field's values are the count, and then room for every element: 1 + most * size in all. */
+SUREFOOT_DEF surefoot_part surefoot_set(const char *name, int most, const surefoot_part *element, int element_fields);
+SUREFOOT_DEF surefoot_part surefoot_optional(const char *name, const surefoot_part *element, int element_fields);
+/* Counts one more element in a field's values, which begin as zeros, and gives its place. One that
+ * there is no room for gives NULL, and is still counted, so that the trainer reports it. */
+SUREFOOT_DEF float *surefoot_add_element(float *field, int most, int size);
 /* Heads: real numbers that never leave their bounds, choices from 0 to choices-1, and buttons. */
 SUREFOOT_DEF surefoot_part surefoot_continuous(const char *name, float low, float high, int count);
 SUREFOOT_DEF surefoot_part surefoot_discrete(const char *name, int choices, int count);
@@ -164,6 +174,9 @@ SUREFOOT_DEF void surefoot_ask_masked(surefoot *sf, int agent, const float *obse
  * It is valid until the next poll. */
 SUREFOOT_DEF const float *surefoot_action(const surefoot *sf, int agent);
 SUREFOOT_DEF int surefoot_action_count(const surefoot *sf, int agent);
+/* Says what a player, or the game's own code, did in place of that action. "surefoot record --by game"
+ * records it, and needs one for every ask; any other command ignores it. */
+SUREFOOT_DEF void surefoot_took(surefoot *sf, int agent, const float *action, int count);
 /* Adds to the reward for the agent's latest action, on or off its turn. */
 SUREFOOT_DEF void surefoot_reward(surefoot *sf, int agent, double reward);
 /* Ends a life. Only TRUNCATED needs the final observation; otherwise pass NULL and 0.
@@ -329,7 +342,7 @@ static const char *sfi_variable(const char *name, char *room, size_t size) {
 
 enum { SFI_HELLO = 1, SFI_WELCOME, SFI_RESET, SFI_STEP, SFI_FRAME, SFI_PAUSE, SFI_BYE };
 enum { SFI_JOIN = 1, SFI_ASK, SFI_REWARD, SFI_END, SFI_OVER, SFI_GROUP, SFI_ERROR, SFI_OPTION, SFI_ACTION };
-enum { SFI_SKIPPABLE = 128, SFI_COUNT = 128, SFI_OUTCOME, SFI_INTERVAL, SFI_RESPAWN };
+enum { SFI_SKIPPABLE = 128, SFI_COUNT = 128, SFI_OUTCOME, SFI_INTERVAL, SFI_RESPAWN, SFI_TOOK };
 enum { SFI_HEADER = 5, SFI_MAX_MESSAGE = 1 << 28, SFI_MAX_AGENTS = 1 << 20, SFI_CHUNK = 1 << 16 };
 enum { SFI_RETRY_MS = 250, SFI_CONNECT_MS = 5000 };
 
@@ -546,6 +559,7 @@ static void sfi_json_parts(sfi_bytes *b, const char *opening, const surefoot_par
             sfi_put_text(b, ",\"scale\":");
             sfi_json_number(b, (double)p->scale);
         }
+        if (p->element) sfi_json_parts(b, ",\"element\":[", p->element, p->element_fields);
         sfi_put8(b, '}');
     }
     sfi_put8(b, ']');
@@ -954,6 +968,25 @@ surefoot_part surefoot_categories(const char *name, int classes, int count) {
     return surefoot_within(sfi_make_part(name, "categories", count), 0, (float)classes - 1);
 }
 
+surefoot_part surefoot_optional(const char *name, const surefoot_part *element, int element_fields) {
+    surefoot_part p = sfi_make_part(name, "optional", 1);
+    p.element = element;
+    p.element_fields = element_fields;
+    return p;
+}
+
+surefoot_part surefoot_set(const char *name, int most, const surefoot_part *element, int element_fields) {
+    surefoot_part p = surefoot_optional(name, element, element_fields);
+    p.kind = "set";
+    p.shape[0] = most > 0 ? most : -1;
+    return p;
+}
+
+float *surefoot_add_element(float *field, int most, int size) {
+    const float before = field[0]++;
+    return before >= 0 && before < (float)most ? field + 1 + (ptrdiff_t)before * size : NULL;
+}
+
 surefoot_part surefoot_continuous(const char *name, float low, float high, int count) {
     return surefoot_within(sfi_make_part(name, "continuous", count), low, high);
 }
@@ -1130,6 +1163,14 @@ void surefoot_end(surefoot *sf, int agent, surefoot_ending why, const float *obs
 int surefoot_must_respawn(const surefoot *sf, int agent) {
     const sfi_agent *a = sfi_holder(sf, agent);
     return a && a->must_respawn;
+}
+
+void surefoot_took(surefoot *sf, int agent, const float *action, int count) {
+    size_t body;
+    if (!sfi_playing(sf)) return;
+    body = sfi_begin_agent(sf, SFI_TOOK, agent);
+    sfi_put_sight(&sf->frame, action, count, NULL, 0);
+    sfi_seal(&sf->frame, body);
 }
 
 void surefoot_outcome(surefoot *sf, int agent, surefoot_result result) {

@@ -23,14 +23,8 @@ func (v *view) check(g env.Group, which string) error {
 	if v == nil {
 		return nil
 	}
-	rest := v.obs
-	for _, field := range g.Observation {
-		for i, value := range rest[:field.Size()] {
-			if flaw := flaw(field, i, value); flaw != "" {
-				return fmt.Errorf("%sobservation %s is %v, %s", which, valueName(field.Name, field.Shape, i), value, flaw)
-			}
-		}
-		rest = rest[field.Size():]
+	if err := checkFields(g.Observation, v.obs, which+"observation "); err != nil {
+		return err
 	}
 	for _, d := range decisions(g, v.legal) {
 		if d.legal != nil && !slices.Contains(d.legal, true) {
@@ -38,6 +32,35 @@ func (v *view) check(g env.Group, which string) error {
 		}
 	}
 	return nil
+}
+
+func checkFields(fields []env.Field, values []float32, prefix string) error {
+	for _, field := range fields {
+		own := values[:field.Size()]
+		if values = values[len(own):]; field.HasElements() {
+			if err := checkElements(field, own, prefix); err != nil {
+				return err
+			}
+			continue
+		}
+		for i, value := range own {
+			if flaw := flaw(field, i, value); flaw != "" {
+				return fmt.Errorf("%s%s is %v, %s", prefix, valueName(field.Name, field.Shape, i), value, flaw)
+			}
+		}
+	}
+	return nil
+}
+
+func checkElements(field env.Field, values []float32, prefix string) (err error) {
+	count := int(values[0])
+	if float32(count) != values[0] || count < 0 || count > field.Most() {
+		return fmt.Errorf("%s%s has %v elements, and room for %d", prefix, field.Name, values[0], field.Most())
+	}
+	for i := 0; i < count && err == nil; i++ {
+		err = checkFields(field.Element, values[1+i*field.ElementSize():], prefix+valueName(field.Name, field.Shape, i)+".")
+	}
+	return err
 }
 
 // flaw says what is wrong with value i of a field, if anything is.

@@ -38,6 +38,8 @@ type aircraft struct {
 	Axes [3]vector
 	Goal vector
 	Age  int
+	// Within means that it is inside an obstacle.
+	Within bool
 }
 
 func (a *aircraft) orient() {

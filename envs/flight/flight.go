@@ -18,7 +18,13 @@ var Definition = env.Definition{
 		"agents":     200,
 		"life_steps": 1000,
 		"scripted":   false, // the scripted pilot flies, whatever the actions are
+		"obstacles":  0,
+		"radar":      6000.0, // how far an aircraft sees them
 	},
+	Controllers: map[string]env.Opponent{"pilot": func(t env.Turn) error {
+		pilot(t.Obs, t.Action)
+		return nil
+	}},
 	New: newSky,
 	Tuned: map[string]string{
 		"ppo": `
@@ -37,13 +43,19 @@ ppo = {batch = 1600, lambda = 0.9}`,
 const mostAgents = 10_000
 
 func newSky(o env.Options) (env.Env, error) {
-	s := &sky{agents: o["agents"].(int), lifeSteps: o["life_steps"].(int), scripted: o["scripted"].(bool)}
+	s := &sky{agents: o["agents"].(int), lifeSteps: o["life_steps"].(int), scripted: o["scripted"].(bool), obstacles: o["obstacles"].(int), radar: o["radar"].(float64)}
 	var problems []error
 	if s.agents < 1 || s.agents > mostAgents {
 		problems = append(problems, fmt.Errorf("env.agents is %d; it must be from 1 to %d", s.agents, mostAgents))
 	}
 	if s.lifeSteps < 1 {
 		problems = append(problems, fmt.Errorf("env.life_steps is %d; it must be at least 1", s.lifeSteps))
+	}
+	if s.obstacles < 0 || s.obstacles > mostObstacles {
+		problems = append(problems, fmt.Errorf("env.obstacles is %d; it must be from 0 to %d", s.obstacles, mostObstacles))
+	}
+	if !(s.radar >= 0) {
+		problems = append(problems, fmt.Errorf("env.radar is %v; it must be at least 0", s.radar))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ const (
 )
 
 func (s *sky) Spec() env.Spec {
-	return env.Spec{Endless: true, MaxAgents: s.agents, Interval: tick, Groups: []env.Group{{
+	spec := env.Spec{Endless: true, MaxAgents: s.agents, Interval: tick, Groups: []env.Group{{
 		Name: env.DefaultGroup,
 		Observation: []env.Field{
 			env.Floats("position", 3), env.Floats("velocity", 3), env.Floats("goal", 3), env.Floats("goal_distance"),
@@ -23,6 +23,10 @@ func (s *sky) Spec() env.Spec {
 		},
 		Action: []env.Head{env.Continuous("throttle", -1, 1), env.Continuous("turn", -1, 1), env.Continuous("climb", -1, 1)},
 	}}}
+	if s.obstacles > 0 {
+		spec.Groups[0].Observation = append(spec.Groups[0].Observation, nearby)
+	}
+	return spec
 }
 
 func (a *aircraft) observe(obs []float32) {

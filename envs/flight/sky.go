@@ -21,21 +21,25 @@ var mapSize = vector{mapWidth, mapWidth, mapHeight}
 type sky struct {
 	agents, lifeSteps int
 	scripted          bool
+	obstacles         int
+	radar             float64
 	state
 }
 
 type state struct {
-	Source   rand.PCG
-	Aircraft []aircraft // by slot
+	Source    rand.PCG
+	Aircraft  []aircraft // by slot
+	Obstacles []vector
 }
 
 func (s *sky) Reset(seed uint64, f *env.Frame) error {
 	s.Source.Seed(seed, 0)
+	s.placeObstacles()
 	s.Aircraft = make([]aircraft, s.agents)
 	for i := range s.Aircraft {
 		s.spawn(&s.Aircraft[i])
 		obs, _ := f.Ask(f.Join("aircraft_"+strconv.Itoa(i+1), env.DefaultGroup))
-		s.Aircraft[i].observe(obs)
+		s.observe(&s.Aircraft[i], obs)
 	}
 	return nil
 }
@@ -53,13 +57,17 @@ func (s *sky) Step(f *env.Frame) error {
 			f.Count("goals")
 			s.placeGoal(a)
 		}
+		if s.collides(a) {
+			f.Reward(slot, -1)
+			f.Count("collisions")
+		}
 		if a.Age >= s.lifeSteps {
 			final, _ := f.End(slot, env.Truncated)
-			a.observe(final)
+			s.observe(a, final)
 			s.spawn(a)
 		}
 		obs, _ := f.Ask(slot)
-		a.observe(obs)
+		s.observe(a, obs)
 	}
 	return nil
 }
@@ -79,6 +87,7 @@ func (s *sky) spawn(a *aircraft) {
 	for i, forward := range a.Axes[0] {
 		a.Velocity[i] = slowest * forward
 	}
+	s.collides(a) // to begin within one is no collision
 	s.placeGoal(a)
 }
 

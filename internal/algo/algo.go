@@ -4,6 +4,7 @@ package algo
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
@@ -42,6 +43,8 @@ type Vitals struct {
 	Known bool
 	// Value is the estimate of the reward to come, in the environment's units.
 	Value float64
+	// Bonus is the size of what the algorithm adds to each reward, in the same units.
+	Bonus float64
 	// ChoiceEntropy is that of the discrete and binary actions together, if the policy is a distribution.
 	ChoiceEntropy float64
 }
@@ -60,6 +63,9 @@ type Setup struct {
 // Design is the policy that the settings call for.
 func (s Setup) Design() model.Design {
 	d := model.Design{Group: s.Group, Hidden: s.Config.Net.Hidden, Activation: compute.Activation(s.Config.Net.Activation), InputLimit: math.MaxFloat32}
+	if d.Memory = s.Config.Net.Memory; slices.ContainsFunc(d.Observation, env.Field.HasElements) {
+		d.SetHeads = s.Config.Net.SetHeads
+	}
 	if s.Config.Normalize.Observations {
 		d.InputLimit = normalize.InputLimit
 	}
@@ -78,7 +84,13 @@ type Progress struct {
 
 // Rate is the learning rate at a point in the run. A short batch gets a small step.
 func (s Setup) Rate(at Progress) float64 {
-	rate, done := s.Config.LearningRate*at.Fullness, min(1, float64(at.Steps)/float64(s.Config.Steps))
+	return s.scheduled(s.Config.LearningRate*at.Fullness, min(1, float64(at.Steps)/float64(s.Config.Steps)))
+}
+
+// RateAfter is the learning rate once a share of the work is done.
+func (s Setup) RateAfter(done float64) float64 { return s.scheduled(s.Config.LearningRate, done) }
+
+func (s Setup) scheduled(rate, done float64) float64 {
 	switch s.Config.Schedule {
 	case "linear":
 		return rate * (1 - done)

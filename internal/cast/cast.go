@@ -117,11 +117,7 @@ func (d *Director) own(b rollout.Birth) (*rollout.Role, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	spaces := *b.Group
-	spaces.Name = key.name
-	if ids := d.config.ForGroup(key.name).AgentIDs; ids > 0 {
-		spaces = withID(spaces, ids)
-	}
+	spaces := Seen(d.config, key.name, *b.Group)
 	if err := (env.Spec{Groups: []env.Group{spaces}}).Validate(); err != nil {
 		return nil, finding.Refuse(err.Error())
 	}
@@ -132,8 +128,11 @@ func (d *Director) own(b rollout.Birth) (*rollout.Role, error) {
 	return role, err
 }
 
-func withID(g env.Group, ids int) env.Group {
-	g.Observation = append(slices.Clone(g.Observation), env.Categories(idField, ids))
+// Seen is a world's group as the policy of a name sees it.
+func Seen(c *config.Config, name string, g env.Group) env.Group {
+	if g.Name = name; c.ForGroup(name).AgentIDs > 0 {
+		g.Observation = append(slices.Clone(g.Observation), env.Categories(idField, c.ForGroup(name).AgentIDs))
+	}
 	return g
 }
 

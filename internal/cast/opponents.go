@@ -11,8 +11,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/schema"
 )
 
-// perGroup makes an opponent that has one role for each of the learner's.
-func perGroup(makeRole Opponent) Opponent {
+// PerGroup makes an opponent that has one role for each of the learner's.
+func PerGroup(makeRole Opponent) Opponent {
 	var roles sync.Map
 	return func(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
 		role, ok := roles.Load(own)
@@ -30,14 +30,27 @@ func perGroup(makeRole Opponent) Opponent {
 // Scripted is an opponent that is code. It sees what the world gives, with no id added.
 // remote is nil if the code runs in this process.
 func Scripted(name string, script rollout.Script, remote rollout.Remote) Opponent {
-	return perGroup(func(b rollout.Birth, _ *rollout.Role) (*rollout.Role, error) {
+	return PerGroup(func(b rollout.Birth, _ *rollout.Role) (*rollout.Role, error) {
 		return &rollout.Role{Name: name, Schema: schema.New(*b.Group), Script: script, Remote: remote}, nil
+	})
+}
+
+// Watcher is a player within the world. It is sent neutral actions, and the world says what it did instead.
+func Watcher() Opponent {
+	neutral := func(s *schema.Schema, turns []env.Turn) (int, error) {
+		for _, t := range turns {
+			s.Neutral(t.Action, t.Legal)
+		}
+		return len(turns), nil
+	}
+	return PerGroup(func(b rollout.Birth, _ *rollout.Role) (*rollout.Role, error) {
+		return &rollout.Role{Name: "game", Schema: schema.New(*b.Group), Script: neutral, Watches: true}, nil
 	})
 }
 
 // Trained is an opponent that plays a run's policies.
 func Trained(name string, policies []*model.Policy) Opponent {
-	return perGroup(func(_ rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+	return PerGroup(func(_ rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
 		p, err := Choose(policies, own.Schema.Group, "the opponent "+name)
 		if err != nil {
 			return nil, err
@@ -48,7 +61,7 @@ func Trained(name string, policies []*model.Policy) Opponent {
 
 // Mirror is an opponent that plays the learner's own policy as it stands.
 func Mirror() Opponent {
-	return perGroup(func(_ rollout.Birth, own *rollout.Role) (*rollout.Role, error) { return Rival("self", own.Policy), nil })
+	return PerGroup(func(_ rollout.Birth, own *rollout.Role) (*rollout.Role, error) { return Rival("self", own.Policy), nil })
 }
 
 // Rival is a role that plays a policy with some variety. With none, every game against it would be the same.

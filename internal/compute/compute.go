@@ -56,6 +56,8 @@ type Program struct {
 
 	// Order, if set, lists the rows of the data buffers to use.
 	Order Words
+	// Window, if over 1, is how many rows of a run [Recur] follows memory through, before it begins afresh.
+	Window int
 	// Gradient, if set, gets the gradient of the mean loss over the rows, laid out as the parameters are.
 	Gradient Floats
 	// Stats, if set, has the run's figures added to it, each at its [Stat].

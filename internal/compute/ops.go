@@ -12,6 +12,7 @@ type Inputs struct {
 	Floats     []int      // where its real numbers are
 	Categories []Category // and its categories
 	Classes    int        // the length of all the one-hot vectors together
+	Sets       []Set      // whose values are none of these
 }
 
 // Category is a whole number at a place in a raw observation. Adding Shift to it gives its
@@ -54,11 +55,12 @@ type Dense struct {
 
 // DenseGradient is the backward pass of a Dense. OutGrad is the gradient of the loss with
 // respect to the layer's sums, before its activation. InGrad, unless none, gets the same for
-// the layer below, whose activation is Below.
+// the layer below, whose activation is Below. If Frozen, the layer's own weights get no gradient.
 type DenseGradient struct {
 	Dense
 	OutGrad, InGrad Tensor
 	Below           Activation
+	Frozen          bool
 }
 
 // Store writes a tensor to a buffer of data.
@@ -148,6 +150,8 @@ type PolicyLoss struct {
 	Action, OldLogProb, Advantage Floats
 	Grad, Loss                    Tensor
 	Clip, EntropyWeight           float32 // a Clip of 0 is none
+	// Imitate makes the loss minus the log-probability of the action, with the spreads held as they are.
+	Imitate bool
 }
 
 // ValueLoss is Weight*(Out-Target)². It writes its gradient to Grad, and each row's square to

@@ -156,6 +156,12 @@ func (c *Config) Check() Problems {
 	if len(c.Net.Hidden) > 64 {
 		problems.add("net.hidden", c.Net.Hidden[:3], fmt.Errorf("it goes on for %d layers; the limit is 64", len(c.Net.Hidden)))
 	}
+	for _, name := range append(c.GroupNames(), "") {
+		if own := c.ForGroup(name).Net.Memory; own > 0 && (c.Algo == "dqn" || c.Algo == "sac") {
+			problems.add("net.memory", own, fmt.Errorf("%s cannot train memory; PPO and A2C can", c.Algo))
+			break
+		}
+	}
 	if c.Python.Mask != "" && c.Python.LegalActions != "" {
 		problems.add("python.mask", c.Python.Mask, errors.New("set either it or python.legal_actions"))
 	}
@@ -207,19 +213,4 @@ func (c *Config) CheckChange(before *Config) Problems {
 		}
 	}
 	return problems
-}
-
-// Inherited picks, from a run's settings, those that a run which starts from its weights needs.
-func (s Settings) Inherited() Settings {
-	inherited := Settings{}
-	for key, value := range s {
-		own := key
-		if rest, inGroup := strings.CutPrefix(key, "groups."); inGroup {
-			_, own, _ = strings.Cut(rest, ".")
-		}
-		if setting, _ := lookup(own); (setting.Fixed && own != "seed" && own != "from") || own == "agents" || own == "noise.initial" {
-			inherited[key] = value
-		}
-	}
-	return inherited
 }

@@ -7,7 +7,7 @@ import "time"
 // Config is everything that decides how a run trains.
 type Config struct {
 	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name, py:module:Name, exec:PROGRAM, listen:IP:PORT, godot:PATH or godot: alone."`
-	Algo        string `toml:"algo" oneof:"ppo a2c dqn" fixed:"" doc:"The algorithm."`
+	Algo        string `toml:"algo" oneof:"ppo a2c dqn sac" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
 	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`
@@ -36,6 +36,8 @@ type Config struct {
 	Noise      Noise      `toml:"noise" group:""`
 	PPO        PPO        `toml:"ppo"`
 	DQN        DQN        `toml:"dqn" group:""`
+	SAC        SAC        `toml:"sac" group:""`
+	Imitate    Imitate    `toml:"imitate"`
 	SelfPlay   SelfPlay   `toml:"self_play"`
 	Guard      Guard      `toml:"guard"`
 	Checkpoint Checkpoint `toml:"checkpoint"`
@@ -52,6 +54,8 @@ type Config struct {
 type Net struct {
 	Hidden     []int  `toml:"hidden" range:"1,16384" doc:"The widths of the hidden layers."`
 	Activation string `toml:"activation" oneof:"tanh relu" doc:"Their activation."`
+	Memory     int    `toml:"memory" range:"0,16384" doc:"The size of each agent's memory, a GRU, for PPO and A2C. 0 is none."`
+	SetHeads   int    `toml:"set_heads" range:"1,1024" doc:"The heads of attention on each set or optional. Each sums it up in 16 numbers."`
 }
 
 // Normalize makes training blind to units.
@@ -77,6 +81,8 @@ type PPO struct {
 	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus. With opponent=self, its default is 0.1."`
 	ValueWeight         float64 `toml:"value_weight" range:"0,1000" group:"" doc:"The weight of the value loss."`
 	NormalizeAdvantages bool    `toml:"normalize_advantages" group:"" doc:"Give each batch's advantages mean 0 and spread 1."`
+	Window              int     `toml:"window" range:"1,4096" group:"" doc:"With memory, the most consecutive steps that a gradient goes back through."`
+	WarmUp              int     `toml:"warm_up" range:"0,1e6" group:"" doc:"From a run of imitate, the updates in which only the critic learns. The learning rate then rises over as many again."`
 }
 
 // DQN holds the settings of DQN. Its intervals count the group's own steps.
@@ -94,6 +100,24 @@ type DQN struct {
 	EpsilonStart float64 `toml:"epsilon_start" range:"0,1" doc:"The chance of a random legal action at the start."`
 	EpsilonEnd   float64 `toml:"epsilon_end" range:"0,1" doc:"The chance that it falls to."`
 	EpsilonShare float64 `toml:"epsilon_share" range:"0,1" doc:"The share of the run over which it falls."`
+}
+
+// SAC holds the settings of SAC. Its intervals count the group's own steps.
+type SAC struct {
+	Batch      int     `toml:"batch" range:"1,1e6" doc:"Transitions in each gradient."`
+	Buffer     int     `toml:"buffer" range:"100,2e9" fixed:"" doc:"Observations that the replay buffer holds."`
+	BurnIn     int64   `toml:"burn_in" range:"0,9e18" doc:"Steps before learning begins."`
+	LearnEvery int64   `toml:"learn_every" range:"1,1e9" doc:"Steps for each gradient."`
+	Tau        float64 `toml:"tau" range:"1e-6,1" doc:"How far each gradient moves the critics' targets toward them."`
+	NStep      int     `toml:"n_step" range:"1,1000" doc:"Real rewards in each target, before the estimate of the rest."`
+	Entropy    float64 `toml:"entropy" range:"-100,0.69" doc:"The entropy that the temperature aims for, for each value of the action."`
+}
+
+// Imitate holds the settings of behaviour cloning, which also follows ppo.minibatch and ppo.window.
+type Imitate struct {
+	Recordings []string `toml:"recordings" fixed:"" doc:"What the run imitates. The imitate command sets it."`
+	Epochs     int      `toml:"epochs" range:"0,1e6" doc:"Passes over them. 0 is enough for 20,000 gradients, but from 10 to 500."`
+	HeldOut    float64  `toml:"held_out" range:"0,0.9" fixed:"" doc:"The share that is scored and not learned from. The weights that score best are kept."`
 }
 
 // SelfPlay is the pool of past selves that opponent=self draws from.
@@ -127,6 +151,7 @@ type Python struct {
 	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
 	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`
 	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as this many categories, from the Box's low bound up. Larger numbers count as the last."`
+	SetLimit         int      `toml:"set_limit" range:"1,65536" doc:"The most elements in a Sequence. More are a fault."`
 	Mask             string   `toml:"mask" doc:"What gives the action mask: a method or attribute of the world, or file.py:function, called with the world."`
 	LegalActions     string   `toml:"legal_actions" doc:"The same, for one that gives a list of the legal actions."`
 	Done             string   `toml:"done" oneof:"terminated truncated" doc:"What an old-style done flag means, unless TimeLimit.truncated says."`

@@ -12,26 +12,31 @@ func Defaults(algo string) Config {
 	c := Config{
 		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Device: "auto", Reseed: true, Seat: "either",
 		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
-		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh"},
+		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4},
 		Normalize: Normalize{Observations: true, Rewards: true},
 		Noise:     Noise{Initial: 0.6, Min: 0.01, Max: 2},
-		PPO:       PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true},
+		PPO:       PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true, Window: 16, WarmUp: 10},
 		DQN: DQN{
 			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, Double: true, Duelling: true, NStep: 3,
 			EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
 		},
+		SAC:        SAC{Batch: 256, Buffer: 1_000_000, BurnIn: 1000, LearnEvery: 1, Tau: 0.01, NStep: 1, Entropy: -1},
+		Imitate:    Imitate{HeldOut: 0.1},
 		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3, Random: 0.2},
 		Guard:      Guard{OnFault: "contain", StartTimeout: 10 * time.Minute, StallSteps: 1000},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
-		Python:     Python{API: "auto", Done: "terminated", Missing: "waiting"},
+		Python:     Python{API: "auto", SetLimit: 64, Done: "terminated", Missing: "waiting"},
 		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each"},
 	}
 	if algo == "a2c" {
 		c.Optimizer = "rmsprop"
-		c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5}
+		c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5, Window: 16, WarmUp: 200}
 	}
-	if algo == "dqn" {
-		c.Steps, c.MaxGradNorm, c.Net = 500_000, 10, Net{Hidden: []int{128, 128}, Activation: "relu"}
+	if algo == "dqn" || algo == "sac" {
+		c.Steps, c.MaxGradNorm, c.Net.Hidden, c.Net.Activation = 500_000, 10, []int{128, 128}, "relu"
+	}
+	if algo == "sac" {
+		c.Steps, c.Worlds, c.Noise.Initial = 200_000, 1, 0.85 // once squashed, that is nearly even
 	}
 	return c
 }

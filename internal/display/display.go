@@ -49,6 +49,7 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 		if g := r.Groups[name]; g.MeanReturn != nil {
 			say(w, "%s %s, after %s.", label(r, name, "Recent mean return"), strong.Render(number(*g.MeanReturn)), plural(g.Episodes, "episode"))
 		}
+		heldOut(w, r, name)
 	}
 	counts(w, r)
 	recap(w, r.Findings)

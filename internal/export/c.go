@@ -31,11 +31,76 @@ type cFile struct {
 	Fingerprint     uint64
 	Numbers         []float32
 	Fields, Actions []cPart
-	// Runs are the stretches of the observation that hold floats.
+	// Readers are the observation's, and then each set's elements'.
+	Readers []cReader
+	Outlets []outlet
+	Widest  int
+	// Features counts what follows the floats into the first layer: the sets' summaries, and the memory.
+	Features int
+}
+
+// cReader is a reader, laid out for C.
+type cReader struct {
+	reader
+	Number int
+	// Runs are the stretches that hold floats.
 	Runs       []cRun
 	Categories []cCategory
-	Outlets    []outlet
-	Widest     int
+}
+
+// cTake is the code that sets an array to a layer's sums, from what a reader finds at From and from the features so far.
+type cTake struct {
+	cReader
+	Layer    layer
+	To, From string
+	Limit    block
+}
+
+// Take is for the template.
+func (c *cFile) Take(reader int, l layer, to, from string) cTake {
+	return cTake{c.Readers[reader], l, to, from, c.Limit}
+}
+
+// Floats is the rows of the layer's weights that a run meets.
+func (t cTake) Floats(r cRun) block { return t.Layer.Weights.rows(r.Row, r.Count) }
+
+// Rest is those that the features meet.
+func (t cTake) Rest() block {
+	return t.Layer.Weights.rows(t.Mean.Columns, t.Layer.Weights.Rows-t.Mean.Columns)
+}
+
+func newCReader(r reader, number int) cReader {
+	c, at, row := cReader{reader: r, Number: number}, 0, 0
+	for _, f := range r.Observation {
+		if f.Kind == env.KindFloats {
+			if last := len(c.Runs) - 1; last >= 0 && c.Runs[last].At+c.Runs[last].Count == at {
+				c.Runs[last].Count += f.Size()
+			} else {
+				c.Runs = append(c.Runs, cRun{at, f.Size(), row})
+			}
+			row += f.Size()
+		}
+		at += f.Size()
+	}
+	for i, category := range r.Inputs.Categories {
+		c.Categories = append(c.Categories, cCategory{category, r.Classes[i][0], r.Classes[i][1]})
+	}
+	return c
+}
+
+// HasFloats reports whether any reader has some.
+func (c *cFile) HasFloats() bool {
+	return slices.ContainsFunc(c.Readers, func(r cReader) bool { return r.Runs != nil })
+}
+
+// HasCategories is the same for categories.
+func (c *cFile) HasCategories() bool {
+	return slices.ContainsFunc(c.Readers, func(r cReader) bool { return r.Categories != nil })
+}
+
+// Uses reports whether the network needs an activation.
+func (c *cFile) Uses(a compute.Activation) bool {
+	return a == compute.Tanh && (c.Memory() > 0 || c.Squashed) || len(c.Sets) > 0 && c.Sets[0].Element.Activation == a || c.Layers[0].Activation == a
 }
 
 // cPart is a field or a head, with the macro for its place.
@@ -65,7 +130,7 @@ func writeC(n *network, o Options) (File, error) {
 
 	// The template is written with the prefix "policy", so that it reads as C.
 	source := strings.NewReplacer("policy_", prefix+"_", "POLICY_", strings.ToUpper(prefix)+"_").Replace(cTemplate)
-	t, err := template.New("").Funcs(template.FuncMap{"float": cFloat, "floats": cFloats, "remark": cRemark, "blocks": wholeBlocks, "hasTanh": n.hasTanh}).Parse(source)
+	t, err := template.New("").Funcs(template.FuncMap{"float": cFloat, "floats": cFloats, "remark": cRemark, "blocks": wholeBlocks, "plus": plus, "times": times}).Parse(source)
 	if err != nil {
 		return File{}, err
 	}
@@ -77,6 +142,10 @@ func writeC(n *network, o Options) (File, error) {
 	file := File{
 		Data: out.Bytes(), Fingerprint: fmt.Sprintf("%016x", c.Fingerprint), Inputs: ports("obs", c.Fields), Outputs: ports("action", c.Actions),
 		Usage: fmt.Sprintf("Call %s_act(NULL, obs, NULL, action). Its fingerprint is %016x.", prefix, c.Fingerprint),
+	}
+	if n.Memory() > 0 {
+		file.Usage = fmt.Sprintf("Call %[1]s_act(&actor, obs, NULL, action), with a %[1]s_actor for each agent, zeroed at its birth. Its fingerprint is %016x.", prefix, c.Fingerprint)
+		file.Inputs = append(file.Inputs, Port{"actor.memory", "float", []int{n.Memory()}, "zeros at an agent's birth; each call moves it on"})
 	}
 	if n.MaskSize > 0 {
 		file.Inputs = append(file.Inputs, Port{"mask", "unsigned char", []int{n.MaskSize}, "0 forbids an option; NULL allows all"})
@@ -99,17 +168,13 @@ func newCFile(n *network, macroPrefix string) *cFile {
 		macros[macro] = true
 		return cPart{macro, at, Port{name, "float", append([]int{}, shape...), meaning}}
 	}
-	at, row := 0, 0
+	at := 0
 	for _, f := range n.Observation {
-		c.Fields = append(c.Fields, part("OBS", f.Name, at, f.Shape, describeField(f)))
-		if f.Kind == env.KindFloats {
-			if last := len(c.Runs) - 1; last >= 0 && c.Runs[last].At+c.Runs[last].Count == at {
-				c.Runs[last].Count += f.Size()
-			} else {
-				c.Runs = append(c.Runs, cRun{at, f.Size(), row})
-			}
-			row += f.Size()
+		shape := f.Shape
+		if f.HasElements() {
+			shape = []int{f.Size()}
 		}
+		c.Fields = append(c.Fields, part("OBS", f.Name, at, shape, describeField(f)))
 		at += f.Size()
 	}
 	at = 0
@@ -117,8 +182,9 @@ func newCFile(n *network, macroPrefix string) *cFile {
 		c.Actions = append(c.Actions, part("ACTION", h.Name, at, h.Shape, describeHead(h)))
 		at += h.Size()
 	}
-	for i, category := range n.Inputs.Categories {
-		c.Categories = append(c.Categories, cCategory{category, n.Classes[i][0], n.Classes[i][1]})
+	c.Readers, c.Features = []cReader{newCReader(n.Plain, 0)}, n.Layers[0].Weights.Rows-n.Plain.Mean.Columns
+	for i, s := range n.Sets {
+		c.Readers = append(c.Readers, newCReader(s.Reader, i+1))
 	}
 	for _, l := range n.Layers {
 		c.Widest = max(c.Widest, wholeBlocks(l.Bias.Columns))
@@ -134,11 +200,10 @@ func (*cFile) Quads() (places []int) {
 	return places
 }
 
-func wholeBlocks(width int) int { return (width + cBlock - 1) / cBlock * cBlock }
+func plus(a, b int) int  { return a + b }
+func times(a, b int) int { return a * b }
 
-func (n *network) hasTanh() bool {
-	return slices.ContainsFunc(n.Layers, func(l layer) bool { return l.Activation == compute.Tanh })
-}
+func wholeBlocks(width int) int { return (width + cBlock - 1) / cBlock * cBlock }
 
 func ports(array string, parts []cPart) []Port {
 	return each(parts, func(p cPart) Port {

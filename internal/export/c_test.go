@@ -118,6 +118,19 @@ func TestCRefusesWhatThePolicyRefuses(t *testing.T) {
 	}
 }
 
+func TestACallThatFailsLeavesTheMemoryAlone(t *testing.T) {
+	t.Parallel()
+	p := randomPolicy(designs()["sets"], 1)
+	inputs := randomInputs(p, 6)
+	inputs[1].obs[0], inputs[2].obs[0] = 6, 0.5
+	inputs[3].obs[0], inputs[3].obs[3] = 1, 3
+	statuses, actions, _ := buildC(t, p, asC, "-ffast-math").run(inputs, "0")
+	if want := []int{0, 10, 10, 2, 0, 0}; !slices.Equal(statuses, want) {
+		t.Errorf("the statuses are %v; want %v", statuses, want)
+	}
+	agree(t, p, slices.Delete(inputs, 1, 4), slices.Delete(actions, 1, 4))
+}
+
 func TestCLoadsNewWeightsAndNoOthers(t *testing.T) {
 	t.Parallel()
 	d := designs()["everything"]

@@ -5,6 +5,7 @@ package export
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
@@ -88,6 +89,9 @@ const maxBytes = 1 << 30
 func describeField(f env.Field) string {
 	if f.Kind == env.KindFloats {
 		return "raw values"
+	} else if f.HasElements() {
+		parts := each(f.Element, func(part env.Field) string { return fmt.Sprintf("%s (%d)", part.Name, part.Size()) })
+		return fmt.Sprintf("a count, then room for %d of: %s", f.Most(), strings.Join(parts, ", "))
 	}
 	return "categories " + span(f.Low, f.High)
 }

@@ -9,10 +9,11 @@ import (
 
 var activations = map[compute.Activation]string{compute.Tanh: "Tanh", compute.ReLU: "Relu"}
 
-// forward runs the network on its fields, each a matrix of floats. It gives the scores, of which
-// each choice takes its highest, and the reals, on a scale of -1 to 1. Either may be empty.
-func (g *graph) forward(n *network, fields []string, noise float32) (scores, reals string) {
-	x := g.firstLayer(n, fields)
+// forward runs the network on its fields. It gives the scores, of which each choice takes its
+// highest, the reals, on a scale of -1 to 1, and the next memory. Any may be empty.
+func (g *graph) forward(n *network, fields []given, memory string, noise float32) (scores, reals, next string) {
+	plain, features, next := g.body(n, fields, memory)
+	x := g.affine(n, n.Layers[0], plain, features)
 	for i, l := range n.Layers {
 		if i > 0 {
 			x = g.op("Gemm", x, g.matrix(n, l.Weights), g.row(n.read(l.Bias)))
@@ -22,6 +23,8 @@ func (g *graph) forward(n *network, fields []string, noise float32) (scores, rea
 		}
 	}
 	switch {
+	case n.Squashed:
+		return "", g.squash(n, x, noise), next
 	case n.Heads.Reals == 0:
 		scores = x
 	case n.MaskSize == 0:
@@ -36,34 +39,50 @@ func (g *graph) forward(n *network, fields []string, noise float32) (scores, rea
 		spreads := each(n.read(n.Spread), func(spread float32) float32 { return noise * spread })
 		reals = g.op("Add", reals, g.op("Mul", g.op("RandomNormalLike", reals), g.row(spreads)))
 	}
-	return scores, reals
+	return scores, reals, next
+}
+
+func (g *graph) squash(n *network, out string, noise float32) string {
+	x := g.slice(out, 0, n.Heads.Reals)
+	if bounds := n.read(n.Spread); noise > 0 {
+		spreads := g.op("Clip", g.op("Exp", g.slice(out, n.Heads.Reals, n.Heads.Reals)), g.scalar(bounds[0]), g.scalar(bounds[1]))
+		x = g.op("Add", x, g.op("Mul", g.op("RandomNormalLike", x), g.op("Mul", spreads, g.scalar(noise))))
+	}
+	return g.op("Tanh", x)
 }
 
 func (g *graph) matrix(n *network, b block) string { return g.floats(n.read(b), b.Rows, b.Columns) }
 
-func (g *graph) firstLayer(n *network, fields []string) string {
-	var floats, categories []string
-	for i, f := range n.Observation {
-		if f.Kind == env.KindFloats {
-			floats = append(floats, fields[i])
-		} else {
-			categories = append(categories, fields[i])
-		}
+// sight is plain fields as a layer takes them: normalised floats, and rows of its table. Either may be empty.
+type sight struct{ floats, indices string }
+
+func (g *graph) see(n *network, r reader, fields []given) (s sight) {
+	byKind := map[env.Kind][]string{}
+	for i, f := range r.Observation {
+		byKind[f.Kind] = append(byKind[f.Kind], fields[i].values)
 	}
-	first := n.Layers[0]
-	sum := g.row(n.read(first.Bias))
-	if categories != nil {
+	if categories := g.join(byKind[env.KindCategories]); categories != "" {
 		// A graph cannot report an error, and an index out of range would read another value's row.
-		lows, highs := each(n.Classes, func(c [2]float32) float32 { return c[0] }), each(n.Classes, func(c [2]float32) float32 { return c[1] })
-		shifts := each(n.Inputs.Categories, func(c compute.Category) int { return c.Shift })
-		indices := g.op("Add", g.cast(g.clamp(g.join(categories), lows, highs), "int64"), g.ints(shifts, len(shifts)))
-		rows := g.op("Gather", g.matrix(n, first.Table), indices)
-		sum = g.op("Add", g.opWith("ReduceSum", []string{rows, g.ints([]int{1}, 1)}, whole("keepdims", 0)), sum)
+		lows, highs := each(r.Classes, func(c [2]float32) float32 { return c[0] }), each(r.Classes, func(c [2]float32) float32 { return c[1] })
+		shifts := each(r.Inputs.Categories, func(c compute.Category) int { return c.Shift })
+		s.indices = g.op("Add", g.cast(g.clamp(categories, lows, highs), "int64"), g.ints(shifts, len(shifts)))
 	}
-	if floats != nil {
+	if floats := g.join(byKind[env.KindFloats]); floats != "" {
 		limit := n.read(n.Limit)[0]
-		x := g.op("Mul", g.op("Sub", g.join(floats), g.row(n.read(n.Mean))), g.row(n.read(n.Scale)))
-		sum = g.op("Gemm", g.op("Clip", x, g.scalar(-limit), g.scalar(limit)), g.matrix(n, first.Weights), sum)
+		x := g.op("Mul", g.op("Sub", floats, g.row(n.read(r.Mean))), g.row(n.read(r.Scale)))
+		s.floats = g.op("Clip", x, g.scalar(-limit), g.scalar(limit))
+	}
+	return s
+}
+
+// affine gives a layer's sums, from plain inputs and from any features that follow their floats.
+func (g *graph) affine(n *network, l layer, s sight, features string) string {
+	sum := g.row(n.read(l.Bias))
+	if s.indices != "" {
+		sum = g.op("Add", g.sum(g.op("Gather", g.matrix(n, l.Table), s.indices)), sum)
+	}
+	if x := g.join([]string{s.floats, features}); x != "" {
+		sum = g.op("Gemm", x, g.matrix(n, l.Weights), sum)
 	}
 	return sum
 }

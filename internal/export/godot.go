@@ -12,18 +12,24 @@ import (
 func writeGodot(n *network, o Options) (File, error) {
 	const output, stateIn, stateOut = "output", "state_ins", "state_outs"
 	g := &graph{names: names{output: true, stateIn: true, stateOut: true}}
-	var fields []string
+	if n.Memory() > 0 {
+		return File{}, fmt.Errorf("group %s has memory, which Godot's plugin cannot carry from step to step; the formats c and onnx can", n.Name)
+	}
+	var fields []given
 	for _, f := range n.Observation {
+		if f.HasElements() {
+			return File{}, fmt.Errorf("group %s has the %s %s, which Godot's plugin cannot feed; the formats c and onnx take it", n.Name, f.Kind, f.Name)
+		}
 		if g.names.claim(f.Name) != f.Name {
 			return File{}, fmt.Errorf("group %s has a field named %s, and Godot's plugin keeps that name for itself", n.Name, f.Name)
 		}
 		g.input(Port{f.Name, "float32", []int{batch, f.Size()}, describeField(f)})
-		fields = append(fields, f.Name)
+		fields = append(fields, given{values: f.Name})
 	}
 	g.input(Port{stateIn, "float32", []int{batch}, "unused"})
 
-	scores, reals := g.forward(n, fields, o.Noise)
-	all := g.join(slices.DeleteFunc([]string{scores, reals}, func(x string) bool { return x == "" }))
+	scores, reals, _ := g.forward(n, fields, "", o.Noise)
+	all := g.join([]string{scores, reals})
 	var columns []int
 	var layout []Port
 	for i, outlets := range n.outlets() {

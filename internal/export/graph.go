@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -108,9 +109,15 @@ func (g *graph) reshape(x string, shape ...int) string {
 	return g.op("Reshape", x, g.ints(append([]int{batch}, shape...), 1+len(shape)))
 }
 
+// sum adds up along the axis after the batch.
+func (g *graph) sum(x string) string {
+	return g.opWith("ReduceSum", []string{x, g.ints([]int{1}, 1)}, whole("keepdims", 0))
+}
+
+// join leaves out the parts that are empty, and is empty if all are.
 func (g *graph) join(parts []string) string {
-	if len(parts) == 1 {
-		return parts[0]
+	if parts = slices.DeleteFunc(slices.Clone(parts), func(x string) bool { return x == "" }); len(parts) < 2 {
+		return append(parts, "")[0]
 	}
 	return g.opWith("Concat", parts, whole("axis", 1))
 }

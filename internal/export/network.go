@@ -15,12 +15,33 @@ type network struct {
 	*schema.Schema
 	// Values means that the outputs are DQN's values, and noise the chance of a random choice.
 	Values bool
+	// Squashed means that they are SAC's means and logs of spreads. Spread then holds the least and the most.
+	Squashed bool
 
 	// values holds every block, in the order of a weights file.
-	values             []float32
-	Limit, Mean, Scale block
-	Layers             []layer
-	Spread             block
+	values []float32
+	Limit  block
+	Plain  reader
+	Layers []layer
+	Spread block
+	Sets   []set
+	// Gates and Recurrent are the memory's, if there is one.
+	Gates     layer
+	Recurrent block
+}
+
+// reader is the plain fields of an observation or of an element, with their normaliser.
+type reader struct {
+	*schema.Schema
+	Mean, Scale block
+}
+
+// set is the attention on one. Its Element layer has a bias of zeros.
+type set struct {
+	compute.Set
+	Reader           reader
+	Context, Element layer
+	Scores           block
 }
 
 // block is a matrix among a network's values, row by row.
@@ -32,30 +53,52 @@ type layer struct {
 }
 
 func newNetwork(p *model.Policy) *network {
-	n := &network{Schema: p.Schema, Values: p.Design.Kind == model.Values}
-	floats := len(n.Inputs.Floats)
-	n.Limit, n.Mean, n.Scale = n.addRow([]float32{p.Design.InputLimit}), n.addRow(p.Mean.Data[:floats]), n.addRow(p.Scale.Data[:floats])
+	n := &network{Schema: p.Schema, Values: p.Design.Kind == model.Values, Squashed: p.Design.Kind == model.Squashed}
+	addReader := func(s *schema.Schema, at int) reader {
+		floats := len(s.Inputs.Floats)
+		return reader{s, n.addRow(p.Mean.Data[at:][:floats]), n.addRow(p.Scale.Data[at:][:floats])}
+	}
+	addMatrix := func(m compute.Matrix, columns int) block {
+		b := block{len(n.values), m.Rows, columns}
+		for r := range m.Rows {
+			n.values = append(n.values, nn.Row(p.Params.Data, m, r)[:columns]...)
+		}
+		return b
+	}
+	addLayer := func(l compute.Layer, columns int) layer {
+		return layer{addMatrix(l.Weights, columns), addMatrix(l.Table, columns), addMatrix(l.Bias, columns), l.Activation}
+	}
+	n.Limit, n.Plain = n.addRow([]float32{p.Design.InputLimit}), addReader(p.Schema, 0)
 	for i, l := range p.Net {
 		columns := l.Bias.Columns
-		if i == len(p.Net)-1 {
-			columns = n.MaskSize + n.Heads.Reals // without a duelling network's value of the state
+		if i == len(p.Net)-1 && p.Design.Duelling {
+			columns-- // acting has no use for the value of the state
 		}
-		matrix := func(m compute.Matrix) block {
-			b := block{len(n.values), m.Rows, columns}
-			for r := range m.Rows {
-				n.values = append(n.values, nn.Row(p.Params.Data, m, r)[:columns]...)
-			}
-			return b
-		}
-		n.Layers = append(n.Layers, layer{matrix(l.Weights), matrix(l.Table), matrix(l.Bias), l.Activation})
+		n.Layers = append(n.Layers, addLayer(l, columns))
 	}
-	var spreads []float32
-	for _, logStd := range nn.Row(p.Params.Data, p.LogStd, 0) {
-		spreads = append(spreads, float32(math.Exp(min(float64(logStd), 80))))
+	spreads := each(nn.Row(p.Params.Data, p.LogStd, 0), func(log float32) float32 { return float32(math.Exp(min(float64(log), 80))) })
+	if n.Squashed {
+		spreads = p.Design.Spread[:]
 	}
 	n.Spread = n.addRow(spreads)
+	for i, s := range p.Body.Sets {
+		in, width := n.Inputs.Sets[i], s.Scores.Columns
+		n.Sets = append(n.Sets, set{
+			in, addReader(n.Elements[i], in.StatsAt), addLayer(s.Context, width),
+			layer{addMatrix(s.Weights, width), addMatrix(s.Table, width), n.addRow(make([]float32, width)), s.Activation}, addMatrix(s.Scores, width),
+		})
+	}
+	if size := p.Body.Memory(); size > 0 {
+		n.Gates, n.Recurrent = addLayer(p.Body.Gates, 3*size), addMatrix(p.Body.Recurrent, 3*size)
+	}
 	return n
 }
+
+// Memory is the number of values that an agent carries from step to step.
+func (n *network) Memory() int { return n.Recurrent.Rows }
+
+// rows gives some of a block's.
+func (b block) rows(first, count int) block { return block{b.At + first*b.Columns, count, b.Columns} }
 
 func (n *network) addRow(row []float32) block {
 	n.values = append(n.values, row...)

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,22 +11,29 @@ import (
 // writeONNX makes a graph from raw observations to actions in the world's units.
 func writeONNX(n *network, o Options) File {
 	g := &graph{names: names{}}
-	fieldPorts, headPorts := g.claimPorts(n)
+	fieldPorts, headPorts := g.claimFields(n), g.claimHeads(n)
 	mask := Port{g.names.claim("mask"), "bool", []int{batch, n.MaskSize}, "true allows an option"}
-
-	var fields []string
-	for i, p := range fieldPorts {
-		g.input(p)
-		x := p.Name
-		if len(p.Shape) != 2 {
-			x = g.reshape(x, n.Observation[i].Size())
-		}
-		if p.Type != "float32" {
-			x = g.cast(x, "float32")
-		}
-		fields = append(fields, x)
+	var memory, nextMemory Port
+	if n.Memory() > 0 {
+		memory = Port{g.names.claim("memory"), "float32", []int{batch, n.Memory()}, "zeros at an agent's birth"}
+		nextMemory = Port{g.names.claim("next_memory"), "float32", memory.Shape, "the memory for its next step"}
 	}
-	scores, reals := g.forward(n, fields, o.Noise)
+
+	fields := make([]given, len(fieldPorts))
+	for i, f := range n.Observation {
+		if !f.HasElements() {
+			fields[i].values = g.feed(fieldPorts[i][0], f.Size())
+			continue
+		}
+		for j, part := range f.Element {
+			fields[i].elements = append(fields[i].elements, given{values: g.feed(fieldPorts[i][j], part.Size())})
+		}
+		fields[i].count = g.feed(fieldPorts[i][len(f.Element)], 1)
+	}
+	scores, reals, next := g.forward(n, fields, memory.Name, o.Noise)
+	if n.Memory() > 0 {
+		g.input(memory)
+	}
 	if n.MaskSize > 0 && o.Mask != MaskNone {
 		if o.Mask != MaskRequired { // a constant of an input's name is its default
 			mask.Meaning += "; may be left out"
@@ -46,22 +54,56 @@ func writeONNX(n *network, o Options) File {
 		}
 		g.output(x, headPorts[i])
 	}
+	if n.Memory() > 0 {
+		g.output(next, nextMemory)
+	}
 	return g.finish(n.Name)
 }
 
-// claimPorts names the fields and heads. Inputs and outputs share one set of names.
-func (g *graph) claimPorts(n *network) (fields, heads []Port) {
-	for _, f := range n.Observation {
-		p := Port{f.Name, "int64", append([]int{batch}, f.Shape...), describeField(f)}
-		if len(n.Observation) == 1 {
-			p.Name = "obs"
-		}
+// feed adds an input, and gives it as rows of so many floats.
+func (g *graph) feed(p Port, size int) string {
+	g.input(p)
+	x := p.Name
+	if len(p.Shape) != 2 || p.Shape[1] != size {
+		x = g.reshape(x, size)
+	}
+	if p.Type != "float32" {
+		x = g.cast(x, "float32")
+	}
+	return x
+}
+
+// claimFields gives each field's ports. A set has one for each field of its element, and then its
+// count. Inputs and outputs share one set of names.
+func (g *graph) claimFields(n *network) (ports [][]Port) {
+	claim := func(name string, f env.Field, outer ...int) Port {
+		p := Port{g.names.claim(name), "int64", slices.Concat([]int{batch}, outer, f.Shape), describeField(f)}
 		if f.Kind == env.KindFloats {
 			p.Type = "float32"
 		}
-		p.Name = g.names.claim(p.Name)
-		fields = append(fields, p)
+		return p
 	}
+	for _, f := range n.Observation {
+		if len(n.Observation) == 1 {
+			f.Name = "obs"
+		}
+		if !f.HasElements() {
+			ports = append(ports, []Port{claim(f.Name, f)})
+			continue
+		}
+		own := each(f.Element, func(part env.Field) Port {
+			if len(f.Element) == 1 {
+				return claim(f.Name, part, f.Shape...)
+			}
+			return claim(f.Name+"."+part.Name, part, f.Shape...)
+		})
+		meaning := fmt.Sprintf("how many are present, from 0 to %d; the rest are ignored", f.Most())
+		ports = append(ports, append(own, Port{g.names.claim(f.Name + ".count"), "int64", []int{batch}, meaning}))
+	}
+	return ports
+}
+
+func (g *graph) claimHeads(n *network) (heads []Port) {
 	for _, h := range n.Action {
 		p := Port{h.Name, "int64", append([]int{batch}, h.Shape...), describeHead(h)}
 		if len(n.Action) == 1 {
@@ -73,7 +115,7 @@ func (g *graph) claimPorts(n *network) (fields, heads []Port) {
 		p.Name = g.names.claim(p.Name)
 		heads = append(heads, p)
 	}
-	return fields, heads
+	return heads
 }
 
 func (g *graph) scaleToWorld(n *network, reals string, outlets []outlet) string {

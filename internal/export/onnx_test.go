@@ -50,9 +50,20 @@ func startRuntime(t *testing.T) onnxRuntime {
 func feed(p *model.Policy, file export.File, inputs []input) map[string][]float32 {
 	tensors := map[string][]float32{}
 	for _, in := range inputs {
-		for i, f := range p.Design.Observation {
-			name := file.Inputs[i].Name
-			tensors[name], in.obs = append(tensors[name], in.obs[:f.Size()]...), in.obs[f.Size():]
+		ports := file.Inputs
+		give := func(port, size int) {
+			tensors[ports[port].Name], in.obs = append(tensors[ports[port].Name], in.obs[:size]...), in.obs[size:]
+		}
+		for _, f := range p.Design.Observation {
+			if !f.HasElements() {
+				give(0, f.Size())
+			} else {
+				give(len(f.Element), 1)
+				for i := range f.Most() * len(f.Element) {
+					give(i%len(f.Element), f.Element[i%len(f.Element)].Size())
+				}
+			}
+			ports = ports[len(f.Element)+1:]
 		}
 	}
 	return tensors
@@ -67,8 +78,15 @@ func (run onnxRuntime) act(t *testing.T, p *model.Policy, o export.Options, inpu
 			tensors[mask] = append(tensors[mask], map[bool]float32{true: 1}[legal])
 		}
 	}
+	_, memories := live(t, p, 0, inputs)
+	if size := p.Design.Memory; size > 0 {
+		tensors["memory"] = memories[:len(memories)-size]
+	}
 	outputs, actions := run(path, tensors), make([][]float32, len(inputs))
-	for _, port := range file.Outputs {
+	if !slices.EqualFunc(slices.Concat(outputs["next_memory"]...), memories[p.Design.Memory:], func(a, b float32) bool { return max(a-b, b-a) < 1e-4 }) {
+		t.Error("the next memory is not the policy's")
+	}
+	for _, port := range file.Outputs[:len(p.Design.Action)] {
 		for i, row := range outputs[port.Name] {
 			actions[i] = append(actions[i], row...)
 		}
@@ -92,6 +110,8 @@ func TestONNXNamesItsPorts(t *testing.T) {
 	for name, want := range map[string]string{
 		"everything": "speed radar height rays mode pair mask stick gear fire lights aim trim",
 		"board":      "obs mask action",
+		"sets":       "ships.offset ships.flag ships.speed ships.count speed radar height rays mode pair target target.count memory mask stick gear next_memory",
+		"squashed":   "obs obs.count stick trim",
 		"reals":      "obs action",
 		"odd names":  "mask */ #error\n??/\\ Ω é mask_ Ω_ /*",
 	} {
@@ -154,6 +174,11 @@ func TestGodotsPluginWouldActAsThePolicyDoes(t *testing.T) {
 		inputs := unmasked(randomInputs(p, 10_000))
 		agree(t, p, inputs, act(inputs, 0))
 		drawAlike(t, p, 1, inputs[0], func(inputs []input) [][]float32 { return act(inputs, 1) })
+	}
+	for name, want := range map[string]string{"memory": "has memory", "squashed": "has the set cards"} {
+		if _, err := export.Write(randomPolicy(designs()[name], 1), export.Options{Format: export.Godot}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v", name, err)
+		}
 	}
 	taken := randomPolicy(design([]env.Field{env.Floats("output")}, []env.Head{jump}, compute.Tanh), 1)
 	if _, err := export.Write(taken, export.Options{Format: export.Godot}); err == nil || !strings.Contains(err.Error(), "field named output") {

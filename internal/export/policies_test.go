@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/export"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/schema"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
@@ -42,7 +43,17 @@ func designs() map[string]model.Design {
 		[]env.Field{env.Floats("mask", 2), env.Floats("*/ #error\n??/\\"), env.Floats("Ω"), env.Floats("é")},
 		[]env.Head{env.Discrete("Ω", 3), env.Continuous("/*", -1, 1)}, compute.Tanh)
 	odd.Name = "*/ {{ \"\n"
+	ships := env.Set("ships", 5, env.Floats("offset", 2), env.Categories("flag", 3), env.Floats("speed"))
+	sets := design(slices.Concat([]env.Field{ships}, everyField, []env.Field{env.Optional("target", env.Floats("at", 3))}), []env.Head{stick, everyChoice[0]}, compute.ReLU, 20)
+	sets.SetHeads, sets.Memory = 3, 9
+	squashed := design([]env.Field{env.Set("cards", 3, env.Categories("suit", 4))}, []env.Head{stick, env.Continuous("trim", 0, 1)}, compute.Tanh)
+	squashed.Kind, squashed.SetHeads, squashed.Spread = model.Squashed, 1, [2]float32{0.7, 1.1}
+	memory := design([]env.Field{env.Categories("lamp", 3)}, []env.Head{env.Discrete("key", 3)}, compute.ReLU, 8)
+	memory.Memory = 33
 	return map[string]model.Design{
+		"sets":       sets,
+		"squashed":   squashed,
+		"memory":     memory,
 		"everything": design(everyField, slices.Concat([]env.Head{stick}, everyChoice, []env.Head{env.Continuous("trim", 0, 1)}), compute.Tanh, 64, 64),
 		"dqn":        dqn,
 		"board":      design([]env.Field{env.Categories("pits", 5, 4, 12)}, []env.Head{env.Discrete("move", 40)}, compute.ReLU, 20),
@@ -69,15 +80,21 @@ func randomPolicy(d model.Design, seed uint64) *model.Policy {
 			}
 		}
 	}
-	for _, l := range p.Net {
+	layers := append(slices.Clone(p.Net), p.Body.Gates, compute.Layer{Weights: p.Body.Recurrent})
+	for _, set := range p.Body.Sets {
+		layers = append(layers, set.Context, compute.Layer{Weights: set.Weights, Table: set.Table, Bias: set.Scores})
+	}
+	for _, l := range layers {
 		spread := 1 / math.Sqrt(float64(l.Weights.Rows+l.Table.Rows))
 		fill(l.Weights, 0, spread)
 		fill(l.Table, 0, spread)
 		fill(l.Bias, 0, 0.3)
 	}
 	fill(p.LogStd, -1.5, 0.3)
-	for i := range p.Schema.Inputs.Floats {
-		p.Mean.Data[i], p.Scale.Data[i] = float32(1e4*rng.NormFloat64()), float32(math.Pow(10, 1-4*rng.Float64()))
+	for _, set := range append([]compute.Set{{Element: p.Schema.Inputs}}, p.Schema.Inputs.Sets...) {
+		for i := range set.Element.Floats {
+			p.Mean.Data[set.StatsAt+i], p.Scale.Data[set.StatsAt+i] = float32(1e4*rng.NormFloat64()), float32(math.Pow(10, 1-4*rng.Float64()))
+		}
 	}
 	return p
 }
@@ -91,17 +108,26 @@ type input struct {
 // randomInputs has masks that forbid half the options, and some floats past the normaliser's limit.
 func randomInputs(p *model.Policy, count int) (inputs []input) {
 	s, rng := p.Schema, rand.New(rand.NewPCG(2, 0))
-	for range count {
-		in := input{obs: make([]float32, s.Inputs.Size)}
+	fill := func(s *schema.Schema, obs []float32, statsAt int) {
 		for i, at := range s.Inputs.Floats {
 			z := rng.NormFloat64()
 			if rng.IntN(50) == 0 {
 				z *= 20
 			}
-			in.obs[at] = p.Mean.Data[i] + float32(z)/p.Scale.Data[i]
+			obs[at] = p.Mean.Data[statsAt+i] + float32(z)/p.Scale.Data[statsAt+i]
 		}
 		for i, c := range s.Inputs.Categories {
-			in.obs[c.At] = s.Classes[i][0] + float32(rng.IntN(int(s.Classes[i][1]-s.Classes[i][0])+1))
+			obs[c.At] = s.Classes[i][0] + float32(rng.IntN(int(s.Classes[i][1]-s.Classes[i][0])+1))
+		}
+	}
+	for range count {
+		in := input{obs: make([]float32, s.Inputs.Size)}
+		fill(s, in.obs, 0)
+		for i, set := range s.Inputs.Sets {
+			in.obs[set.At] = float32(rng.IntN(set.Most + 1))
+			for place := range set.Most { // those past the count must be ignored
+				fill(s.Elements[i], in.obs[set.At+1+place*set.Element.Size:], set.StatsAt)
+			}
 		}
 		for _, options := range s.Heads.Choices {
 			sure := rng.IntN(options)
@@ -143,8 +169,14 @@ func write(t *testing.T, p *model.Policy, o export.Options) (export.File, string
 	return file, save(t, o.FileName, file.Data)
 }
 
-// reference acts through the policy package.
+// reference acts through the policy package, as one agent that meets the inputs in turn.
 func reference(t *testing.T, p *model.Policy, noise float64, inputs []input) (actions [][]float32) {
+	actions, _ = live(t, p, noise, inputs)
+	return actions
+}
+
+// live also gives the memory before each input, and after the last.
+func live(t *testing.T, p *model.Policy, noise float64, inputs []input) (actions [][]float32, memories []float32) {
 	t.Helper()
 	var file bytes.Buffer
 	if err := must(model.NewFile([]*model.Policy{p})).Write(&file); err != nil {
@@ -154,10 +186,12 @@ func reference(t *testing.T, p *model.Policy, noise float64, inputs []input) (ac
 	if err := actor.SetNoise(noise, 1); err != nil {
 		t.Fatal(err)
 	}
+	memory := actor.NewMemory()
 	for _, in := range inputs {
-		actions = append(actions, slices.Clone(must(actor.Act(in.obs, in.legal))))
+		memories = append(memories, memory...)
+		actions = append(actions, slices.Clone(must(actor.ActWith(memory, in.obs, in.legal))))
 	}
-	return actions
+	return actions, append(memories, memory...)
 }
 
 // agree requires the policy package's actions to within 1e-4, and its choices but for ties.

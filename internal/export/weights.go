@@ -31,6 +31,15 @@ func (n *network) fingerprint() uint64 {
 		note("layer %d %s", l.Bias.Columns, l.Activation)
 	}
 	note("values %v", n.Values)
+	for _, s := range n.Sets {
+		for _, f := range s.Reader.Observation {
+			note("element %q %s %v", f.Name, f.Kind, f.Shape)
+		}
+		note("set %v %d %s", s.Reader.Classes, s.Scores.Rows, s.Element.Activation)
+	}
+	if n.Memory() > 0 || n.Squashed {
+		note("memory %d, squashed %v", n.Memory(), n.Squashed)
+	}
 	return sum.Sum64()
 }
 

@@ -98,7 +98,7 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 	return nil
 }
 
-var leastSize = [256]int{joinRecord: 8, askRecord: 8, rewardRecord: 12, endRecord: 9, overRecord: 1, outcomeRecord: 5, intervalRecord: 8}
+var leastSize = [256]int{joinRecord: 8, askRecord: 8, rewardRecord: 12, endRecord: 9, overRecord: 1, outcomeRecord: 5, intervalRecord: 8, tookRecord: 8}
 
 func (t *translator) readRecord(kind byte, r []byte) error {
 	switch kind {
@@ -127,6 +127,8 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 		if a := t.holder("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
 			t.world.Outcomes = append(t.world.Outcomes, host.SlotOutcome{Slot: a.slot, Outcome: host.Outcome(r[4])})
 		}
+	case tookRecord:
+		return t.took(r)
 	case intervalRecord:
 		t.terms.compareInterval(t.game, math.Float64frombits(little.Uint64(r)))
 	default:
@@ -228,6 +230,17 @@ func (t *translator) end(r []byte) error {
 		t.spoil(a, s, "final observation")
 	}
 	return nil
+}
+
+func (t *translator) took(r []byte) error {
+	s, err := cutSight(r[4:])
+	if a := t.holder("gave the action of", r); err == nil && a != nil {
+		action := make([]float32, len(s.obs)/4)
+		sight{obs: s.obs}.copyTo(action, nil)
+		t.frame.Reward(a.slot, 0) // so that the frame lists it
+		t.world.Taken = append(t.world.Taken, host.SlotAction{Slot: a.slot, Action: action})
+	}
+	return err
 }
 
 func (t *translator) spoil(a *agent, s sight, what string) {

@@ -49,6 +49,7 @@ const (
 	outcomeRecord
 	intervalRecord
 	respawnRecord
+	tookRecord
 )
 
 // The reasons for a bye.

@@ -45,10 +45,11 @@ func (s Scene) Observation(obs []float32, i int) *finding.Finding {
 	code, headline := "obs.nonfinite", fmt.Sprintf("observation %s is %s", name, schema.Number(value))
 	advice := "Look for a division by zero, a zero vector made unit, or a simulation that has blown up."
 	if obs[i]-obs[i] == 0 {
-		field, at := s.Schema.FieldAt(i)
-		low, high := field.Bounds(at)
 		code, advice = "obs.range", "Declare enough categories, or declare the field as real numbers."
-		headline += fmt.Sprintf(", but its categories are the whole numbers from %v to %v", low, high)
+		if field, _ := s.Schema.FieldAt(i); field.HasElements() {
+			code, advice = "set.overflow", "Nothing was cut off. Give only the elements that matter most, or make room: for a Python Sequence, with python.set_limit."
+		}
+		headline += ", but " + s.Schema.Flaw(i)
 	}
 	return finding.New(finding.Fault, code, headline, s.origin(), s.others(obs, i), s.before(i), advice).At(s.Place).In(name)
 }

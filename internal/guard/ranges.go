@@ -32,9 +32,13 @@ type Ranges struct {
 	harmless []span
 	inputs   []input
 	repeats  []*finding.Finding // warnings that have been given, with their counts since
+	// elements follow each set's, and only those that are present.
+	elements []*Ranges
 }
 
 type span struct{ low, high float32 }
+
+var anyFinite = span{-math.MaxFloat32, math.MaxFloat32}
 
 type input struct {
 	field    int
@@ -47,8 +51,17 @@ type input struct {
 func NewRanges(s *schema.Schema, raw bool) *Ranges {
 	r := &Ranges{Schema: s, raw: raw, repeats: make([]*finding.Finding, len(warnings)*len(s.Observation))}
 	for n, f := range s.Observation {
+		if f.HasElements() {
+			named := slices.Clone(f.Element)
+			for i := range named {
+				named[i].Name = f.Name + "." + named[i].Name
+			}
+			r.elements = append(r.elements, NewRanges(schema.New(env.Group{Name: s.Name, Observation: named}), raw))
+			r.inputs, r.harmless = append(r.inputs, make([]input, f.Size())...), append(r.harmless, slices.Repeat([]span{anyFinite}, f.Size())...)
+			continue
+		}
 		for i := range f.Size() {
-			in := input{field: n, declared: span{-math.MaxFloat32, math.MaxFloat32}, scale: 1}
+			in := input{field: n, declared: anyFinite, scale: 1}
 			if len(f.Low) > 0 && len(f.High) > 0 {
 				in.declared.low, in.declared.high = f.Bounds(i)
 			}
@@ -76,6 +89,16 @@ func (r *Ranges) Usual(obs []float32) bool {
 			return false
 		}
 	}
+	for n, set := range r.Schema.Inputs.Sets {
+		if count := obs[set.At]; count < 0 || count > float32(set.Most) {
+			return false
+		}
+		for element := range slices.Chunk(set.Present(obs), set.Element.Size) {
+			if !r.elements[n].Usual(element) {
+				return false
+			}
+		}
+	}
 	return true
 }
 
@@ -89,6 +112,15 @@ var warnings = [...]func(*Ranges, Scene, float32, int) *finding.Finding{(*Ranges
 
 // Review takes in a finite observation that was not usual. It warns once of each field, and then counts.
 func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
+	for n, set := range r.Schema.Inputs.Sets {
+		for element := range slices.Chunk(set.Present(obs), set.Element.Size) {
+			r.elements[n].Review(element, func() Scene {
+				s := scene()
+				s.History = nil // an element is not the same thing from one step to the next
+				return s
+			}, log)
+		}
+	}
 	for i, v := range obs {
 		s, in := &r.harmless[i], &r.inputs[i]
 		if v >= s.low && v <= s.high {
@@ -123,6 +155,9 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 
 // Flush adds to the log the warnings that have come again.
 func (r *Ranges) Flush(log *finding.Log) {
+	for _, e := range r.elements {
+		e.Flush(log)
+	}
 	for _, f := range r.repeats {
 		if f != nil && f.Count > 0 {
 			log.Add(f)

@@ -31,6 +31,8 @@ type World struct {
 
 	// Outcomes is for the agents that ended, if the world says who won.
 	Outcomes []SlotOutcome
+	// Taken is what a player did in place of the actions that were sent, if the world says.
+	Taken []SlotAction
 	// Spoiled is the agents whose data could not be put in the frame. The others' is sound.
 	Spoiled []SlotFault
 	// Fault means that the call failed, and its frame is void. The world's next call is a reset.
@@ -42,6 +44,12 @@ type World struct {
 	Pending bool
 	// Left means that the world is gone, for its Fault if it has one. Its next call is a reset.
 	Left bool
+}
+
+// SlotAction is an action of the agent in a slot, which the frame must have touched.
+type SlotAction struct {
+	Slot   int
+	Action []float32
 }
 
 // SlotFault is a fault of the agent in a slot, which the frame must have touched.

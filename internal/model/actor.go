@@ -6,40 +6,53 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/nn"
 )
 
 // Actor chooses a policy's actions, a batch at a time, on the caller's thread.
 // A row's action depends on that row and its random stream alone.
 type Actor struct {
-	heads   compute.Heads
-	routine compute.Routine
-	rows    int
+	heads        compute.Heads
+	routine      compute.Routine
+	rows, memory int
 
 	obs, draws, noise, actions, logProbs cpu.Buffer[float32]
+	before, after                        cpu.Buffer[float32] // each row's memory
 	masks                                cpu.Buffer[uint32]
 }
 
 // NewActor makes an actor that follows every change to the policy.
 func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
-	a := &Actor{heads: p.Schema.Heads}
+	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory}
 	a.noise.Resize(1)
 	program := &compute.Program{}
-	out := p.Net.Forward(program, p.Params, p.Encode(program, &a.obs, p.Mean, p.Scale)).Out()
-	var choose compute.RowOp = compute.Sample{
-		Distribution: p.Distribution(out, &a.masks, p.Params), Draws: &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+	reading := p.Body.Forward(program, p.Params, p.Observe(program, nn.Source{Obs: &a.obs, Mean: p.Mean, Scale: p.Scale, Memory: &a.before}))
+	if reading.Memory != 0 {
+		program.Rows = append(program.Rows, compute.Store{From: reading.Memory, To: &a.after})
 	}
-	if p.Design.Kind == Values {
-		choose = compute.Greedy{Heads: a.heads, Out: out, Mask: &a.masks, Draws: &a.draws, Epsilon: &a.noise, Action: &a.actions, LogProb: &a.logProbs}
+	switch out := p.Net.Forward(program, p.Params, reading.Input).Out(); p.Design.Kind {
+	case Values:
+		program.Rows = append(program.Rows, compute.Greedy{
+			Heads: a.heads, Out: out, Mask: &a.masks, Draws: &a.draws, Epsilon: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+		})
+	case Squashed:
+		draw := p.Squash(program, out, &a.draws)
+		draw.Noise = &a.noise
+		program.Rows = append(program.Rows, draw, compute.Store{From: draw.Action, To: &a.actions}, compute.Store{From: draw.LogProb, To: &a.logProbs})
+	default:
+		program.Rows = append(program.Rows, compute.Sample{
+			Distribution: p.Distribution(out, &a.masks, p.Params), Draws: &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+		})
 	}
-	program.Rows = append(program.Rows, choose)
 	var err error
 	a.routine, err = cpu.New(kernels, nil).Compile(program)
 	return a, err
 }
 
-// Add queues an observation that has been checked, with its packed mask.
-func (a *Actor) Add(obs []float32, mask []uint32, rng *rand.Rand) {
+// Add queues an observation that has been checked, with its packed mask, and the agent's memory if the policy has one.
+func (a *Actor) Add(obs []float32, mask []uint32, memory []float32, rng *rand.Rand) {
 	a.rows++
+	a.before.Data = append(a.before.Data, memory...)
 	a.obs.Data = append(a.obs.Data, obs...)
 	a.masks.Data = append(a.masks.Data, mask...)
 	for range a.heads.Choices {
@@ -57,10 +70,15 @@ func (a *Actor) Run(noise float32) error {
 	a.noise.Data[0] = noise
 	a.actions.Resize(rows * a.heads.Size())
 	a.logProbs.Resize(rows)
+	a.after.Resize(rows * a.memory)
 	err := a.routine.Run(0, rows)
 	a.rows, a.obs.Data, a.masks.Data, a.draws.Data = 0, a.obs.Data[:0], a.masks.Data[:0], a.draws.Data[:0]
+	a.before.Data = a.before.Data[:0]
 	return err
 }
+
+// Memory gives a row's memory after its action.
+func (a *Actor) Memory(row int) []float32 { return a.after.Data[row*a.memory:][:a.memory] }
 
 // Result gives a row's action, on the policy's scale, and its log-probability. They are
 // not finite only if huge inputs, left unnormalised, overflowed the network.

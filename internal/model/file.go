@@ -1,7 +1,6 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -83,7 +82,7 @@ func Import(file *tensorfile.File) ([]*Policy, error) {
 }
 
 func (d Design) validate() error {
-	if d.Kind != "" && d.Kind != Values {
+	if d.Kind != "" && d.Kind != Values && d.Kind != Squashed {
 		return fmt.Errorf("group %q has an unknown kind of network, %q", d.Name, d.Kind)
 	}
 	if d.Activation != compute.Tanh && d.Activation != compute.ReLU {
@@ -92,26 +91,54 @@ func (d Design) validate() error {
 	if len(d.Hidden) > maxLayers {
 		return fmt.Errorf("group %q has %d hidden layers; the limit is %d", d.Name, len(d.Hidden), maxLayers)
 	}
-	if slices.ContainsFunc(d.Hidden, func(width int) bool { return width < 1 }) {
+	if slices.ContainsFunc(d.Hidden, func(width int) bool { return width < 1 || width > maxWidth }) {
 		return fmt.Errorf("group %q has hidden layers of widths %v", d.Name, d.Hidden)
 	}
-	return env.Spec{Groups: []env.Group{d.Group}}.Validate()
+	if err := (env.Spec{Groups: []env.Group{d.Group}}).Validate(); err != nil {
+		return err
+	}
+	_, options, _ := d.Sizes()
+	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
+	hasReals := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
+	switch {
+	case min(d.Memory, d.SetHeads) < 0 || max(d.Memory, d.SetHeads) > maxWidth || hasSets && d.SetHeads == 0:
+		return fmt.Errorf("group %q has a memory of %d, and %d heads of attention", d.Name, d.Memory, d.SetHeads)
+	case d.Kind == Values && hasReals, d.Kind != Values && d.Duelling,
+		d.Kind == Squashed && (options > 0 || !(0 < d.Spread[0] && d.Spread[0] <= d.Spread[1])):
+		return fmt.Errorf("group %q has a network of kind %q, which does not suit its actions", d.Name, d.Kind)
+	}
+	return nil
+}
+
+// normaliser gives the means and scales, without padding, by their names in a file.
+func (p *Policy) normaliser() map[string][]float32 {
+	parts := map[string][]float32{}
+	add := func(prefix string, at, floats int) {
+		parts[prefix+"mean"], parts[prefix+"scale"] = p.Mean.Data[at:][:floats], p.Scale.Data[at:][:floats]
+	}
+	add("input.", 0, len(p.Schema.Inputs.Floats))
+	for i, set := range p.Schema.Inputs.Sets {
+		add(fmt.Sprintf("input.set.%d.", i), set.StatsAt, len(set.Element.Floats))
+	}
+	return parts
 }
 
 // Export adds the policy's numbers to a file.
 func (p *Policy) Export(file *tensorfile.File, prefix string) {
 	p.Layout.Export(file, prefix, p.Params.Data)
-	floats := len(p.Schema.Inputs.Floats)
-	tensorfile.Put(file, prefix+"input.mean", slices.Clone(p.Mean.Data[:floats]))
-	tensorfile.Put(file, prefix+"input.scale", slices.Clone(p.Scale.Data[:floats]))
+	for name, values := range p.normaliser() {
+		tensorfile.Put(file, prefix+name, slices.Clone(values))
+	}
 }
 
 // Import reads the numbers of a policy of the same design.
 func (p *Policy) Import(file *tensorfile.File, prefix string) error {
-	floats := len(p.Schema.Inputs.Floats)
-	mean, meanErr := tensorfile.Get[float32](file, prefix+"input.mean", floats)
-	scale, scaleErr := tensorfile.Get[float32](file, prefix+"input.scale", floats)
-	copy(p.Mean.Data, mean)
-	copy(p.Scale.Data, scale)
-	return errors.Join(meanErr, scaleErr, p.Layout.Import(file, prefix, p.Params.Data))
+	for name, values := range p.normaliser() {
+		stored, err := tensorfile.Get[float32](file, prefix+name, len(values))
+		if err != nil {
+			return err
+		}
+		copy(values, stored)
+	}
+	return p.Layout.Import(file, prefix, p.Params.Data)
 }

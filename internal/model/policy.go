@@ -17,38 +17,60 @@ import (
 // Design is all of a policy but its numbers.
 type Design struct {
 	env.Group
-	// Kind is Values for DQN's network. Otherwise the outputs describe a distribution.
+	// Kind is Values for DQN's network and Squashed for SAC's. Otherwise the outputs are logits and means.
 	Kind string `json:"kind,omitempty"`
 	// Duelling adds a last output, the state's value, which acting does not need.
 	Duelling   bool               `json:"duelling,omitempty"`
 	Hidden     []int              `json:"hidden"`
 	Activation compute.Activation `json:"activation"`
+	// SetHeads is the heads of attention on each set, and Memory the size of the GRU, if there are any.
+	SetHeads int `json:"set_heads,omitempty"`
+	Memory   int `json:"memory,omitempty"`
+	// Spread is the least and the most that a Squashed network's may be.
+	Spread [2]float32 `json:"spread,omitzero"`
 	// InputLimit bounds each real input after it has been centred and scaled.
 	InputLimit float32 `json:"input_limit"`
 	// Interval is the seconds of game time between the decisions that it was last trained on, or 0 if unknown.
 	Interval float64 `json:"interval,omitempty"`
 }
 
-// Values is the kind of network whose outputs are the values of the options.
-const Values = "values"
+const (
+	// Values is the kind of network whose outputs are the values of the options.
+	Values = "values"
+	// Squashed is the kind whose outputs are means and the logs of spreads, for a Gaussian that tanh then squashes.
+	Squashed = "squashed"
+)
 
 // The limits on a network's size.
 const (
-	MaxWeights = 1 << 30
-	maxLayers  = 64
+	MaxWeights          = 1 << 30
+	maxLayers, maxWidth = 64, 1 << 14
 )
 
-// Weights counts the weights of the policy's network, without making it.
-func (d Design) Weights() (weights float64) {
-	below := 0.0
-	for _, f := range d.Observation {
-		for i := range f.Size() {
-			if below++; f.Kind == env.KindCategories {
+// width counts the plain inputs that fields give a network.
+func width(fields []env.Field) (inputs float64) {
+	for _, f := range fields {
+		for i := 0; i < f.Size() && !f.HasElements(); i++ {
+			if inputs++; f.Kind == env.KindCategories {
 				low, high := f.Bounds(i)
-				below += float64(high - low)
+				inputs += float64(high - low)
 			}
 		}
 	}
+	return inputs
+}
+
+// Weights counts nearly all the weights of the policy's network, without making it.
+func (d Design) Weights() (weights float64) {
+	plain, features, memory := width(d.Observation), float64(d.SetHeads*compute.HeadWidth), float64(d.Memory)
+	below := plain
+	for _, f := range d.Observation {
+		if f.HasElements() {
+			weights, below = weights+(plain+width(f.Element))*features, below+features
+		}
+	}
+	below += memory
+	weights += 3 * memory * below
 	_, outputs, _ := d.Sizes()
 	for _, h := range d.Action {
 		if h.Kind == env.KindContinuous {
@@ -67,6 +89,7 @@ type Policy struct {
 	Schema *schema.Schema
 
 	Layout nn.Layout
+	Body   nn.Body
 	Net    nn.MLP
 	LogStd compute.Matrix
 
@@ -79,34 +102,48 @@ func New(d Design) *Policy {
 	p := &Policy{Design: d, Schema: schema.New(d.Group)}
 	p.Design.Group = p.Schema.Group
 	inputs, heads := p.Schema.Inputs, p.Schema.Heads
-	outputs := heads.Logits() + heads.Reals
+	outputs, logStds := heads.Logits()+heads.Reals, heads.Reals
 	if d.Duelling {
 		outputs++
+	} else if d.Kind == Squashed {
+		outputs, logStds = 2*heads.Reals, 0
 	}
-	p.Net = nn.NewMLP(&p.Layout, "actor", inputs, d.Hidden, outputs, d.Activation)
-	p.LogStd = p.Layout.Vector("log_std", heads.Reals)
+	p.Body = nn.NewBody(&p.Layout, "body", inputs, d.SetHeads, d.Memory, d.Activation)
+	p.Net = nn.NewMLP(&p.Layout, "actor", p.Body.Reads(), d.Hidden, outputs, d.Activation)
+	p.LogStd = p.Layout.Vector("log_std", logStds)
 	buffer := func(n int) *cpu.Buffer[float32] { return &cpu.Buffer[float32]{Data: kernel.Aligned(kernel.Pad(n))} }
-	p.Params, p.Mean, p.Scale = buffer(p.Layout.Size), buffer(len(inputs.Floats)), buffer(len(inputs.Floats))
-	scales := p.Scale.Data[:0]
-	for _, f := range d.Observation {
-		if scale := float32(1); f.Kind == env.KindFloats {
-			if f.Scale > 0 {
-				scale = min(1/f.Scale, math.MaxFloat32)
-			}
-			scales = append(scales, slices.Repeat([]float32{scale}, f.Size())...)
-		}
+	p.Params, p.Mean, p.Scale = buffer(p.Layout.Size), buffer(inputs.Stats()), buffer(inputs.Stats())
+	declaredScales(p.Scale.Data, d.Observation)
+	for i, set := range inputs.Sets {
+		declaredScales(p.Scale.Data[set.StatsAt:], p.Schema.Elements[i].Observation)
 	}
 	return p
 }
 
-// Encode records the reading of raw observations, under a normaliser that may be on any device.
-func (p *Policy) Encode(program *compute.Program, obs, mean, scale compute.Floats) nn.Input {
-	inputs := p.Schema.Inputs
-	in := nn.Input{Floats: program.NewTensor(len(inputs.Floats)), Codes: program.NewTensor(len(inputs.Categories))}
-	program.Rows = append(program.Rows, compute.Encode{
-		From: obs, Inputs: inputs, Mean: mean, Scale: scale, Limit: p.Design.InputLimit, Floats: in.Floats, Codes: in.Codes,
-	})
-	return in
+func declaredScales(scales []float32, fields []env.Field) {
+	for _, f := range fields {
+		if scale := float32(1); f.Kind == env.KindFloats {
+			if f.Scale > 0 {
+				scale = min(1/f.Scale, math.MaxFloat32)
+			}
+			scales = scales[copy(scales, slices.Repeat([]float32{scale}, f.Size())):]
+		}
+	}
+}
+
+// Observe records the reading of raw observations, from buffers that may be on any device.
+func (p *Policy) Observe(program *compute.Program, source nn.Source) nn.Observed {
+	source.Limit = p.Design.InputLimit
+	return source.Observe(program, p.Schema.Inputs)
+}
+
+// Squash is the draw from a Squashed network's output.
+func (p *Policy) Squash(program *compute.Program, out compute.Tensor, draws compute.Floats) compute.Squash {
+	log := func(x float32) float32 { return float32(math.Log(float64(x))) }
+	return compute.Squash{
+		Out: out, Draws: draws, Low: log(p.Design.Spread[0]), High: log(p.Design.Spread[1]),
+		Action: program.NewTensor(p.Schema.Heads.Reals), LogProb: program.NewTensor(1),
+	}
 }
 
 // Distribution is the actions that the network's output stands for.

@@ -35,7 +35,7 @@ var inputKinds = map[string]compute.Inputs{
 
 func newRig(device compute.Device, in compute.Inputs, activation compute.Activation, outputs int) *rig {
 	r := &rig{Program: &compute.Program{Stats: device.Floats(int(compute.StatCount))}, device: device, rng: rand.New(rand.NewPCG(1, 2)), inputs: in}
-	r.net, r.logStd = NewMLP(&r.layout, "n", in, []int{19, 6}, outputs, activation), r.layout.Vector("s", 2)
+	r.net, r.logStd = NewMLP(&r.layout, "n", Reads{len(in.Floats), in.Classes}, []int{19, 6}, outputs, activation), r.layout.Vector("s", 2)
 	r.params, r.Gradient = r.weights(), device.Floats(r.layout.Size)
 	return r
 }
@@ -110,6 +110,13 @@ var losses = map[string]struct {
 			Action:       action, OldLogProb: r.column(1, func(int) float64 { return -4 }), Advantage: r.column(1, r.normal), Grad: grad, Clip: 0.5, EntropyWeight: 0.25,
 		}
 	}},
+	"imitation": {9, func(r *rig, out, grad compute.Tensor) compute.RowOp {
+		action := r.column(4, func(j int) float64 { return []float64{1, 1, r.normal(0), r.normal(0)}[j] })
+		return compute.PolicyLoss{
+			Distribution: compute.Distribution{Heads: compute.Heads{Choices: []int{3, 4}, Reals: 2}, Out: out, Mask: r.masks(), Params: r.weights(), LogStd: r.logStd},
+			Action:       action, Grad: grad, Imitate: true,
+		}
+	}},
 	"q":        {7, func(r *rig, out, grad compute.Tensor) compute.RowOp { return r.qLoss(out, grad, false) }},
 	"duelling": {8, func(r *rig, out, grad compute.Tensor) compute.RowOp { return r.qLoss(out, grad, true) }},
 }
@@ -121,6 +128,10 @@ func (r *rig) compile(t *testing.T, loss string) func() float64 {
 	op := losses[loss].op(r, pass.Out(), grad)
 	r.Rows = append(r.Rows, op)
 	pass.Backward(r.Program, grad)
+	return r.evaluator(t, map[string]float64{"policy": 0.25}[loss])
+}
+
+func (r *rig) evaluator(t *testing.T, entropyWeight float64) func() float64 {
 	routine, err := r.device.Compile(r.Program)
 	if err != nil {
 		t.Fatal(err)
@@ -131,7 +142,27 @@ func (r *rig) compile(t *testing.T, loss string) func() float64 {
 			t.Fatal(err)
 		}
 		s := compute.Contents(r.Stats)
-		return float64(s[compute.ValueLossStat]) + float64(s[compute.PolicyLossStat]) - 0.25*float64(s[compute.EntropyStat])
+		return float64(s[compute.ValueLossStat]) + float64(s[compute.PolicyLossStat]) - entropyWeight*float64(s[compute.EntropyStat])
+	}
+}
+
+func (r *rig) checkGradient(t *testing.T, evaluate func() float64) {
+	evaluate()
+	flat, gradient := compute.Contents(r.params), compute.Contents(r.Gradient)
+	var miss, size float64
+	r.each(func(i int) {
+		at := func(v float32) float64 { r.params.Write(i, []float32{v}); return evaluate() }
+		const h = 1.0 / 2048
+		slope := (at(flat[i]+h) - at(flat[i]-h)) / (2 * h)
+		r.params.Write(i, flat[i:i+1])
+		miss, size = miss+math.Pow(slope-float64(gradient[i]), 2), size+slope*slope
+		gradient[i] = 0
+	})
+	if relative := math.Sqrt(miss / size); !(relative < 0.02) {
+		t.Errorf("the gradient is off by %.3f of its norm", relative)
+	}
+	if slices.Max(gradient) != 0 || slices.Min(gradient) != 0 {
+		t.Error("the padding has a gradient")
 	}
 }
 
@@ -141,24 +172,7 @@ func TestGradientsByFiniteDifferences(t *testing.T) {
 			for _, activation := range []compute.Activation{compute.Tanh, compute.ReLU} {
 				t.Run(fmt.Sprint(loss, "/", kind, "/", activation), func(t *testing.T) {
 					r := newRig(cpu.New(kernel.Available()[0], nil), inputs, activation, l.outputs)
-					evaluate := r.compile(t, loss)
-					evaluate()
-					flat, gradient := compute.Contents(r.params), compute.Contents(r.Gradient)
-					var miss, size float64
-					r.each(func(i int) {
-						at := func(v float32) float64 { r.params.Write(i, []float32{v}); return evaluate() }
-						const h = 1.0 / 2048
-						slope := (at(flat[i]+h) - at(flat[i]-h)) / (2 * h)
-						r.params.Write(i, flat[i:i+1])
-						miss, size = miss+math.Pow(slope-float64(gradient[i]), 2), size+slope*slope
-						gradient[i] = 0
-					})
-					if relative := math.Sqrt(miss / size); !(relative < 0.02) {
-						t.Errorf("the gradient is off by %.3f of its norm", relative)
-					}
-					if slices.Max(gradient) != 0 || slices.Min(gradient) != 0 {
-						t.Error("the padding has a gradient")
-					}
+					r.checkGradient(t, r.compile(t, loss))
 				})
 			}
 		}

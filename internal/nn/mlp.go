@@ -15,22 +15,37 @@ type MLP []compute.Layer
 // Input is what a network reads: real numbers, and the classes of categories.
 type Input struct{ Floats, Codes compute.Tensor }
 
+// Reads is the size of an Input: its real numbers, and the classes of all its categories.
+type Reads struct{ Floats, Classes int }
+
+func newLayer(l *Layout, prefix string, in Reads, width int, activation compute.Activation) compute.Layer {
+	return compute.Layer{
+		Weights:    l.Matrix(prefix+"weight", in.Floats, width),
+		Table:      l.Matrix(prefix+"table", in.Classes, width),
+		Bias:       l.Vector(prefix+"bias", width),
+		Activation: activation,
+	}
+}
+
 // NewMLP adds a network's parameters to the layout.
-func NewMLP(l *Layout, name string, in compute.Inputs, hidden []int, outputs int, activation compute.Activation) MLP {
+func NewMLP(l *Layout, name string, in Reads, hidden []int, outputs int, activation compute.Activation) MLP {
 	var net MLP
-	floats, classes := len(in.Floats), in.Classes
 	for i, width := range append(slices.Clone(hidden), outputs) {
-		prefix := fmt.Sprintf("%s.%d.", name, i)
-		net = append(net, compute.Layer{
-			Weights:    l.Matrix(prefix+"weight", floats, width),
-			Table:      l.Matrix(prefix+"table", classes, width),
-			Bias:       l.Vector(prefix+"bias", width),
-			Activation: activation,
-		})
-		floats, classes = width, 0
+		net, in = append(net, newLayer(l, fmt.Sprintf("%s.%d.", name, i), in, width, activation)), Reads{Floats: width}
 	}
 	net[len(hidden)].Activation = compute.Linear
 	return net
+}
+
+// Last is the layer that gives the output.
+func (net MLP) Last() compute.Layer { return net[len(net)-1] }
+
+// ScaleOutput multiplies the output by a factor.
+func (net MLP) ScaleOutput(flat []float32, factor float32) {
+	last := net.Last()
+	for i := last.Weights.Offset; i < last.Bias.Offset+last.Bias.Columns; i++ {
+		flat[i] *= factor
+	}
 }
 
 // Init makes each layer's weights orthogonal, with a gain of √2, or outputGain for the last.
@@ -40,19 +55,27 @@ func (net MLP) Init(flat []float32, rng *rand.Rand, outputGain float64) {
 		if i == len(net)-1 {
 			gain = outputGain
 		}
-		at := orthogonal(rng, layer.Weights.Rows+layer.Table.Rows, layer.Bias.Columns)
+		initMatrices(flat, rng, gain, layer.Weights, layer.Table)
 		for c := 0; c < layer.Bias.Columns && layer.Activation == compute.ReLU; c++ {
 			Row(flat, layer.Bias, 0)[c] = 0.05 // at an input's mean, a unit with no bias would have no gradient
 		}
-		first := 0
-		for _, m := range []compute.Matrix{layer.Weights, layer.Table} {
-			for r := range m.Rows {
-				for c := range m.Columns {
-					Row(flat, m, r)[c] = float32(gain * at(first+r, c))
-				}
+	}
+}
+
+// initMatrices makes matrices of one width orthogonal, as if each lay below the one before.
+func initMatrices(flat []float32, rng *rand.Rand, gain float64, matrices ...compute.Matrix) {
+	rows := 0
+	for _, m := range matrices {
+		rows += m.Rows
+	}
+	at, first := orthogonal(rng, rows, matrices[0].Columns), 0
+	for _, m := range matrices {
+		for r := range m.Rows {
+			for c := range m.Columns {
+				Row(flat, m, r)[c] = float32(gain * at(first+r, c))
 			}
-			first += m.Rows
 		}
+		first += m.Rows
 	}
 }
 
@@ -109,9 +132,18 @@ func (net MLP) Forward(p *compute.Program, params compute.Floats, in Input) Pass
 func (pass Pass) Out() compute.Tensor { return pass[len(pass)-1].Out }
 
 // Backward records the backward pass, from the loss's gradient in the output.
-func (pass Pass) Backward(p *compute.Program, grad compute.Tensor) {
+func (pass Pass) Backward(p *compute.Program, grad compute.Tensor) { pass.backward(p, grad, 0, false) }
+
+// BackwardToInput also gives the gradient in the input's floats. If frozen, the weights get none.
+func (pass Pass) BackwardToInput(p *compute.Program, grad compute.Tensor, frozen bool) compute.Tensor {
+	inGrad := p.NewTensor(p.Width(pass[0].In))
+	pass.backward(p, grad, inGrad, frozen)
+	return inGrad
+}
+
+func (pass Pass) backward(p *compute.Program, grad, inGrad compute.Tensor, frozen bool) {
 	for i, dense := range slices.Backward(pass) {
-		op := compute.DenseGradient{Dense: dense, OutGrad: grad}
+		op := compute.DenseGradient{Dense: dense, OutGrad: grad, InGrad: inGrad, Frozen: frozen}
 		if i > 0 {
 			op.InGrad, op.Below = p.NewTensor(p.Width(dense.In)), pass[i-1].Layer.Activation
 		}

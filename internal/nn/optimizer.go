@@ -9,10 +9,11 @@ import (
 
 // Optimizer is Adam or RMSprop, with its state on a device.
 type Optimizer struct {
-	layout *Layout
-	op     compute.Optimize
-	rate   [1]float32
-	marked [4][]float32 // the contents of each of changing
+	layout   *Layout
+	op       compute.Optimize
+	gradient compute.Floats
+	rate     [1]float32
+	marked   [4][]float32 // the contents of each of changing
 }
 
 // NewOptimizer makes "adam" or "rmsprop" for params. A maxNorm of 0 clips no gradient.
@@ -62,7 +63,10 @@ func (o *Optimizer) Rewind() {
 
 // Record makes the program end with one step down its gradient.
 func (o *Optimizer) Record(device compute.Device, p *compute.Program) {
-	p.Gradient = device.Floats(o.layout.Size)
+	if o.gradient == nil {
+		o.gradient = device.Floats(o.layout.Size)
+	}
+	p.Gradient = o.gradient
 	p.Closing = append(p.Closing, o.op)
 }
 

@@ -40,7 +40,7 @@ func (b Blame) Widespread() bool { return 2*len(b.WildRows) > b.Tried }
 // Trace runs some of a program's rows again, without its closing operations, and looks at what
 // each operation gave. The data buffers hold dataRows rows. It is slow, and changes no weight.
 func Trace(device compute.Device, p *compute.Program, networks []Network, first, rows, dataRows int) (Blame, error) {
-	probe := compute.Program{Rows: slices.Clone(p.Rows), Order: p.Order, Gradient: p.Gradient, Widths: slices.Clone(p.Widths)}
+	probe := compute.Program{Rows: slices.Clone(p.Rows), Order: p.Order, Window: p.Window, Gradient: p.Gradient, Widths: slices.Clone(p.Widths)}
 	var stages []string
 	var sizes []compute.Floats
 	for i := range p.Rows {
@@ -101,13 +101,19 @@ func expose(p *compute.Program, at int, networks []Network) (string, compute.Ten
 				return fmt.Sprintf("layer %d of %d in the %s", i+1, len(net.Layers), net.Name)
 			}
 		}
-		return "a layer"
+		return "the layer that leads to a set or to memory"
 	}
 	switch op := p.Rows[at].(type) {
 	case compute.Encode:
 		return "the input to layer 1", op.Floats
 	case compute.Dense:
 		return "the output of " + layer(op), op.Out
+	case compute.Attend:
+		return "the summary of a set", op.Out
+	case compute.Recur:
+		return "the memory", op.Out
+	case compute.Squash:
+		return "the log-probability of the policy's action", op.LogProb
 	case compute.PolicyLoss:
 		op.Loss = p.NewTensor(1)
 		p.Rows[at] = op

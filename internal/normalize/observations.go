@@ -33,9 +33,11 @@ func (m *Moments) merge(count, origin, sum, squares float64) {
 // Observations holds the moments of each real input.
 type Observations struct {
 	Moments []Moments `json:"moments"`
+	// Sets holds those of each set's elements.
+	Sets []Observations `json:"sets,omitempty"`
 
-	columns []column
-	sorted  []float32
+	columns         []column
+	sorted, present []float32
 }
 
 // column is one input's sums over a batch, and the fence that its values are held within.
@@ -47,6 +49,14 @@ type column struct {
 func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
 	if len(obs) == 0 {
 		return
+	}
+	o.Sets = append(o.Sets, make([]Observations, max(0, len(in.Sets)-len(o.Sets)))...)
+	for i, set := range in.Sets {
+		o.present = o.present[:0]
+		for row := range slices.Chunk(obs, in.Size) {
+			o.present = append(o.present, set.Present(row)...)
+		}
+		o.Sets[i].Update(set.Element, o.present, mean[set.StatsAt:], scale[set.StatsAt:])
 	}
 	if o.columns == nil {
 		o.columns = make([]column, len(in.Floats))
@@ -79,6 +89,16 @@ func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
 			const resolution = 0x1p-24
 			scale[i] = float32(1 / max(math.Sqrt(m.Variance), resolution*math.Abs(m.Mean), 1e-30))
 		}
+	}
+}
+
+// Settle makes the moments as slow to move as if they came from at least so many observations.
+func (o *Observations) Settle(count float64) {
+	for i, m := range o.Moments {
+		o.Moments[i].Count = max(m.Count, count)
+	}
+	for i := range o.Sets {
+		o.Sets[i].Settle(count)
 	}
 }
 

@@ -72,6 +72,11 @@ func New(s *schema.Schema, capacity int, prioritised bool) *Buffer {
 			b.wide = append(b.wide, c.At)
 		}
 	}
+	for _, set := range s.Inputs.Sets {
+		for i := range 1 + set.Most*set.Element.Size {
+			b.wide = append(b.wide, set.At+i)
+		}
+	}
 	b.maskAt = actionAt + s.Heads.Size()
 	b.wideAt = b.maskAt + s.Heads.MaskWords()
 	b.narrowAt = b.wideAt + len(b.wide)

@@ -42,6 +42,14 @@ type Result struct {
 	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`
 	// Replay is given by a replay.
 	Replay *Replay `json:"replay,omitempty"`
+	// Recorded is given by a recording.
+	Recorded *Recorded `json:"recorded,omitempty"`
+}
+
+// Recorded is what was added to a recording. Each agent's life is an episode.
+type Recorded struct {
+	Episodes int64 `json:"episodes"`
+	Steps    int64 `json:"steps"`
 }
 
 // Replay is what came of playing a report's episode again.
@@ -69,6 +77,20 @@ type Group struct {
 	Cut int64 `json:"cut,omitempty"`
 	// Games is nil unless there was an opponent, or the world said who won.
 	*Games
+
+	// HeldOut is given by imitation alone.
+	HeldOut *HeldOut `json:"held_out,omitempty"`
+}
+
+// HeldOut is how like a recording a policy acts, on steps that it did not learn from.
+type HeldOut struct {
+	Steps int64 `json:"steps"`
+	// Loss is minus the mean log-probability of the recorded actions.
+	Loss float64 `json:"loss"`
+	// Agreement is the share of discrete and binary choices on which its best is the recorded one.
+	Agreement *float64 `json:"agreement,omitempty"`
+	// Error is the root mean square of the continuous actions' errors, on a scale of -1 to 1.
+	Error *float64 `json:"error,omitempty"`
 }
 
 // Games is how a group's games ended.

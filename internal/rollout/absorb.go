@@ -37,7 +37,9 @@ func (w *world) absorb() error {
 		}
 		l := &w.lives[a.Slot]
 		if l.role != nil {
-			w.pay(a, l)
+			if w.pay(a, l); l.role.Watches && !l.Spoiled {
+				w.watch(a, l)
+			}
 			if a.Ending != env.Running {
 				w.end(a, l, cut && !slices.Contains(endedByWorld, a.Slot))
 			}
@@ -104,7 +106,7 @@ func (w *world) ask(a *env.Agent, l *life) error {
 	}
 	schema.PackMask(l.Mask, a.Legal)
 	l.closeTransition()
-	l.observe(obs)
+	l.observe(obs, l.Memory)
 	w.asked = append(w.asked, a)
 	return nil
 }
@@ -112,7 +114,7 @@ func (w *world) ask(a *env.Agent, l *life) error {
 // check finds what keeps an agent from acting on an observation, and warns of what is only odd.
 func (w *world) check(a *env.Agent, l *life, obs []float32) *finding.Finding {
 	s, usual := l.role.Schema, l.ranges.Usual(obs)
-	if !usual || len(s.Classes) > 0 {
+	if !usual || len(s.Classes)+len(s.Elements) > 0 {
 		if i := s.Unusable(obs); i >= 0 {
 			return w.scene(a, l).Observation(obs, i)
 		}
@@ -171,7 +173,7 @@ func (w *world) conclude(a *env.Agent, l *life) {
 			}
 		}
 		l.closeTransition()
-		l.observe(final)
+		l.observe(final, l.Memory)
 	case env.Dropped, env.Running:
 	}
 }

@@ -16,18 +16,21 @@ const alikeSteps = 200
 
 // bear begins a life.
 func (w *world) bear(a *env.Agent, l *life) error {
-	*l = life{Name: a.Name, Group: a.Group, Side: w.side(a), Number: w.births, Mask: l.Mask, Action: l.Action, earlier: l.earlier[:0], stream: l.stream}
+	*l = life{Name: a.Name, Group: a.Group, Side: w.side(a), Number: w.births, Mask: l.Mask, Memory: l.Memory[:0], Action: l.Action, earlier: l.earlier[:0], stream: l.stream}
 	if err := w.cast(l); err != nil {
 		return err
 	}
 	s := l.role.Schema
 	words := s.Heads.MaskWords()
 	l.Mask = slices.Grow(l.Mask[:0], words)[:words]
+	if l.role.Policy != nil {
+		l.Memory = append(l.Memory, make([]float32, l.role.Policy.Design.Memory)...)
+	}
 	if s.Inputs.Size > len(a.Obs) {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.crew.births.Add(1)
-	if w.births++; l.role.Learns {
+	if w.births++; l.role.Learns && (w.crew.Lives == 0 || l.Number < w.crew.Lives) {
 		l.Stretch = w.crew.newStretch(l.Name, uint64(w.ID)<<lifeBits|uint64(l.Number), 0)
 	}
 	return nil

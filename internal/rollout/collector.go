@@ -143,6 +143,12 @@ func (c *Collector) Collect(steps int64) error {
 // Tick runs one tick.
 func (c *Collector) Tick() error { return c.run(1) }
 
+// Playing reports whether any of Options.Episodes is left.
+func (c *Collector) Playing() bool { return slices.ContainsFunc(c.worlds, (*world).playing) }
+
+// Harvested lists the roles that the last harvest gave anything.
+func (c *Collector) Harvested() []*Role { return c.roles }
+
 // Play runs until the worlds have played Options.Episodes.
 func (c *Collector) Play() error { return c.run(1<<63 - 1) }
 

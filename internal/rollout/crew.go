@@ -99,7 +99,7 @@ func (c *crew) advance(prepare func(*world) bool) error {
 func (c *crew) call(worlds ...*world) (answered bool, err error) {
 	c.calls = c.calls[:0]
 	for _, w := range worlds {
-		w.Fault, w.Spoiled, w.Outcomes, w.called = nil, w.Spoiled[:0], w.Outcomes[:0], true
+		w.Fault, w.Spoiled, w.Outcomes, w.Taken, w.called = nil, w.Spoiled[:0], w.Outcomes[:0], w.Taken[:0], true
 		c.calls = append(c.calls, &w.World)
 	}
 	phase, began := watch.Step, time.Time{}
@@ -144,7 +144,7 @@ func (c *crew) charge(spent time.Duration) {
 func (c *crew) Locate(phase watch.Phase, call int) (watch.Site, bool) {
 	if phase == watch.Opponent {
 		w := c.asking.waiting[min(max(call, 0), len(c.asking.waiting)-1)]
-		return watch.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.Name, First: !c.asking.answered}, true
+		return watch.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.title(), First: !c.asking.answered}, true
 	}
 	for _, w := range c.calls {
 		if w.ID == call {
@@ -184,6 +184,6 @@ func (c *crew) newStretch(agent string, life uint64, age int64) *Stretch {
 	}
 	s := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
-	*s = Stretch{Obs: s.Obs[:0], Mask: s.Mask[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
+	*s = Stretch{Obs: s.Obs[:0], Mask: s.Mask[:0], Memory: s.Memory[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
 	return s
 }

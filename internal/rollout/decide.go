@@ -37,7 +37,7 @@ func (c *crew) decide() error {
 			}
 			next := waiter{world: w, agent: agent, life: l}
 			if q.actor != nil {
-				q.actor.Add(w.seen(l, agent.Obs), l.Mask, w.rng)
+				q.actor.Add(w.seen(l, agent.Obs), l.Mask, l.Memory, w.rng)
 			} else { // its stream must not depend on the order in which the queues are answered
 				next.seed = w.source.Uint64()
 			}
@@ -97,6 +97,7 @@ func (c *crew) answerByPolicy(q *queue) error {
 		}
 		w.life.Action, w.life.LogProb = append(w.life.Action[:0], action...), logProb
 		q.role.Schema.ToWorld(w.agent.Action, action)
+		copy(w.life.Memory, q.actor.Memory(row))
 	}
 	return nil
 }
@@ -107,7 +108,7 @@ func (c *crew) overflow(w waiter) {
 	fault := w.world.scene(w.agent, l).Overflow(w.agent.Obs)
 	if t := l.Stretch; t != nil && t.Len() > 0 {
 		n := t.Len() - 1
-		t.Obs, t.Mask = t.Obs[:len(t.Obs)-s.Inputs.Size], t.Mask[:len(t.Mask)-len(l.Mask)]
+		t.Obs, t.Mask, t.Memory = t.Obs[:len(t.Obs)-s.Inputs.Size], t.Mask[:len(t.Mask)-len(l.Mask)], t.Memory[:len(t.Memory)-len(l.Memory)]
 		t.Action, t.LogProb, t.Reward = t.Action[:n*s.Heads.Size()], t.LogProb[:n], t.Reward[:n]
 	}
 	w.world.spoil(w.agent, l, trouble{fault, true})

@@ -7,6 +7,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/schema"
 	"github.com/surefoot-rl/surefoot/internal/tape"
 	"github.com/surefoot-rl/surefoot/internal/watch"
 )
@@ -27,7 +28,10 @@ func (c *crew) answerByScript(q *queue) error {
 	}
 	for _, w := range q.waiting {
 		if wrong := q.role.Schema.Forbidden(w.agent.Action, w.agent.Legal); wrong != "" {
-			c.failTurn(w, guard.OpponentCheated(w.world.Place(w.agent.Name), q.role.Name, wrong))
+			c.failTurn(w, guard.OpponentCheated(w.world.Place(w.agent.Name), q.role.title(), wrong))
+		} else if q.role.Learns {
+			w.life.keep(w.agent.Action)
+			w.life.untold = q.role.Watches
 		}
 	}
 	return nil
@@ -73,7 +77,7 @@ func (c *crew) askScript(q *queue) (failed int, fault *finding.Finding, err erro
 	case err != nil:
 		failed = min(failed, len(q.waiting)-1)
 		w := q.waiting[failed]
-		return failed, guard.OpponentFailed(w.world.Place(w.agent.Name), q.role.Name, err), nil
+		return failed, guard.OpponentFailed(w.world.Place(w.agent.Name), q.role.title(), err), nil
 	}
 	return 0, nil, nil
 }
@@ -98,3 +102,26 @@ func (c *crew) Busy() watch.Busy {
 
 // Abort implements watch.Task.
 func (c *crew) Abort() (stack string, ended bool) { return watch.Stack(c, "eachTurn"), false }
+
+// keep notes an action, in the world's units, for the life's stretch.
+func (l *life) keep(action []float32) {
+	l.Action = slices.Grow(l.Action[:0], len(action))[:len(action)]
+	l.role.Schema.FromWorld(l.Action, action)
+}
+
+// watch keeps the action that the world says was really taken. It must say before the transition closes.
+func (w *world) watch(a *env.Agent, l *life) {
+	s := l.role.Schema
+	if i := slices.IndexFunc(w.Taken, func(t host.SlotAction) bool { return t.Slot == a.Slot }); i >= 0 && l.untold {
+		action := w.Taken[i].Action
+		if wrong := s.Misplayed(action, schema.UnpackMask(nil, l.Mask, s.MaskSize)); wrong != "" {
+			w.spoil(a, l, trouble{Finding: finding.New(finding.Fault, "env.protocol", "the game says that its player took "+wrong).At(w.Place(a.Name))})
+			return
+		}
+		l.keep(action)
+		l.untold = false
+	} else if l.untold && (a.Ending > env.Dropped || a.Asked && a.Ending == env.Running) {
+		w.spoil(a, l, trouble{Finding: finding.New(finding.Fault, "env.protocol", "the game did not say which action its player took",
+			"Call surefoot_took for each agent that was asked, before it is asked again or ends.").At(w.Place(a.Name))})
+	}
+}

@@ -3,6 +3,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -16,10 +17,11 @@ import (
 
 // Stretch is one agent's consecutive steps. Reward[t] is all that followed Action[t].
 type Stretch struct {
-	// Obs and Mask have a row for each step. Unless the life terminated, they have one more:
+	// Obs, Mask and Memory have a row for each step. Unless the life terminated, they have one more:
 	// the state to bootstrap from, with which the life's next stretch begins, if it has one.
-	Obs  []float32 // raw
-	Mask []uint32
+	Obs    []float32 // raw
+	Mask   []uint32
+	Memory []float32 // as it was before the observation, if the policy has any
 
 	Action  []float32 // on the policy's scale
 	LogProb []float32
@@ -67,7 +69,9 @@ type Harvest struct {
 
 // Role is who acts for an agent, and what becomes of its steps.
 type Role struct {
-	Name   string
+	Name string
+	// Title, if set, names its script in findings.
+	Title  string
 	Schema *schema.Schema
 	// It acts by Script, if it has one, or else by Policy.
 	Script Script
@@ -77,10 +81,14 @@ type Role struct {
 	Noise  float32
 	// Learns means that its steps are counted and kept.
 	Learns bool
+	// Watches means that the world says which action was really taken, and that is the one kept.
+	Watches bool
 
 	// Harvest is filled by [Collector.Harvest], and is valid until collecting goes on.
 	Harvest Harvest
 }
+
+func (r *Role) title() string { return cmp.Or(r.Title, r.Name) }
 
 // Birth is an agent that needs a role.
 type Birth struct {

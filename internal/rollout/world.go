@@ -60,8 +60,9 @@ type life struct {
 	Number      int64   // among the world's births
 	Return      float64
 	Length      int64
-	Mask        []uint32 // of the latest observation
-	Spoiled     bool     // a fault has ended it, though the world has not
+	Mask        []uint32  // of the latest observation
+	Memory      []float32 // after the latest action
+	Spoiled     bool      // a fault has ended it, though the world has not
 
 	// The open transition begins at the last observation of Stretch, which only a learner has.
 	Stretch *Stretch
@@ -71,6 +72,7 @@ type life struct {
 
 	earlier []float32 // a few observations from before Stretch, for messages
 	stream  *stream
+	untold  bool // the world has yet to say which action was really taken
 }
 
 type doneStretch struct {
@@ -140,9 +142,9 @@ func (l *life) closeTransition() {
 	l.Reward = 0
 }
 
-func (l *life) observe(obs []float32) {
+func (l *life) observe(obs, memory []float32) {
 	if s := l.Stretch; s != nil {
-		s.Obs, s.Mask = append(s.Obs, obs...), append(s.Mask, l.Mask...)
+		s.Obs, s.Mask, s.Memory = append(s.Obs, obs...), append(s.Mask, l.Mask...), append(s.Memory, memory...)
 	}
 }
 
@@ -160,7 +162,7 @@ func (w *world) cutStretches() {
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
 		l.Stretch = w.crew.newStretch(s.Agent, s.Life, s.Age+int64(s.Len()))
-		l.observe(latest)
+		l.observe(latest, tail(s.Memory, len(l.Memory)))
 	}
 }
 

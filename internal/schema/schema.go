@@ -18,6 +18,8 @@ type Schema struct {
 	MaskSize int
 	// Classes gives the least and the greatest value of each of Inputs.Categories.
 	Classes [][2]float32
+	// Elements lays out the element of each of Inputs.Sets, as if it were an observation, under the set's name.
+	Elements []*Schema
 
 	outputs []output // in the order of the policy's action: choices, then reals
 }
@@ -34,6 +36,13 @@ func New(g env.Group) *Schema {
 	s.Observation = slices.Clone(g.Observation)
 	for i, f := range g.Observation {
 		s.Observation[i].Low, s.Observation[i].High = finite(f.Low), finite(f.High)
+		if f.HasElements() {
+			e := New(env.Group{Name: f.Name, Observation: f.Element})
+			s.Observation[i].Element, s.Elements = e.Observation, append(s.Elements, e)
+			s.Inputs.Sets = append(s.Inputs.Sets, compute.Set{At: s.Inputs.Size, Most: f.Most(), Element: e.Inputs})
+			s.Inputs.Size += f.Size()
+			continue
+		}
 		for j := range f.Size() {
 			if f.Kind == env.KindFloats {
 				s.Inputs.Floats = append(s.Inputs.Floats, s.Inputs.Size)
@@ -45,6 +54,10 @@ func New(g env.Group) *Schema {
 			}
 			s.Inputs.Size++
 		}
+	}
+	stats := compute.Pad(len(s.Inputs.Floats))
+	for i, set := range s.Inputs.Sets {
+		s.Inputs.Sets[i].StatsAt, stats = stats, stats+compute.Pad(len(set.Element.Floats))
 	}
 	var reals []output
 	for _, h := range g.Action {
@@ -84,6 +97,21 @@ func (s *Schema) ToWorld(world, action []float32) {
 	}
 }
 
+// FromWorld is the reverse, for an action that is within its bounds.
+func (s *Schema) FromWorld(action, world []float32) {
+	for i, o := range s.outputs {
+		middle, reach := o.low/2+o.high/2, o.high/2-o.low/2
+		switch {
+		case i < len(s.Heads.Choices):
+			action[i] = world[o.at] - o.low
+		case reach > 0:
+			action[i] = min(max((world[o.at]-middle)/reach, -1), 1)
+		default:
+			action[i] = 0
+		}
+	}
+}
+
 // Neutral fills in an action, in the world's units, that does as little as can be told from the spaces:
 // each choice's first legal option, and each real's middle. It is false if the mask allows none.
 func (s *Schema) Neutral(world []float32, legal []bool) (allowed bool) {
@@ -112,6 +140,14 @@ func PackMask(bits []uint32, legal []bool) {
 	}
 }
 
+// UnpackMask adds so many entries of a packed mask to legal.
+func UnpackMask(legal []bool, bits []uint32, size int) []bool {
+	for i := range size {
+		legal = append(legal, bits[i/32]>>(i%32)&1 != 0)
+	}
+	return legal
+}
+
 // EmptyChoice finds a choice for which the mask allows nothing, or gives -1.
 func (s *Schema) EmptyChoice(legal []bool) int {
 	for choice, options := range s.Heads.Choices {
@@ -123,7 +159,8 @@ func (s *Schema) EmptyChoice(legal []bool) int {
 	return -1
 }
 
-// Unusable finds a value that is not finite, or is none of its categories, or gives -1.
+// Unusable finds a value that is not finite, is none of its categories, or is a count that its
+// set cannot have. If there is none it gives -1.
 func (s *Schema) Unusable(obs []float32) int {
 	for i, v := range obs {
 		if v-v != 0 {
@@ -133,6 +170,16 @@ func (s *Schema) Unusable(obs []float32) int {
 	for i, c := range s.Inputs.Categories {
 		if v := obs[c.At]; v < s.Classes[i][0] || v > s.Classes[i][1] || v != float32(int32(v)) {
 			return c.At
+		}
+	}
+	for i, set := range s.Inputs.Sets {
+		if count := obs[set.At]; count < 0 || count > float32(set.Most) || count != float32(int32(count)) {
+			return set.At
+		}
+		for at, present := 0, set.Present(obs); at < len(present) && len(set.Element.Categories) > 0; at += set.Element.Size {
+			if j := s.Elements[i].Unusable(present[at:][:set.Element.Size]); j >= 0 {
+				return set.At + 1 + at + j
+			}
 		}
 	}
 	return -1

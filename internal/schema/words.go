@@ -11,12 +11,22 @@ import (
 )
 
 // FieldAt finds the field that holds value i of an observation, and the value's place in it.
-func (s *Schema) FieldAt(i int) (env.Field, int) {
-	for _, f := range s.Observation {
-		if i < f.Size() {
+// For a value of an element, that is one of the element's fields, named as in cars[3].speed.
+// A set or an optional is itself given only for its count.
+func (s *Schema) FieldAt(i int) (env.Field, int) { return fieldAt(s.Observation, i) }
+
+func fieldAt(fields []env.Field, i int) (env.Field, int) {
+	for _, f := range fields {
+		switch {
+		case i >= f.Size():
+			i -= f.Size()
+		case f.HasElements() && i > 0:
+			inner, at := fieldAt(f.Element, (i-1)%f.ElementSize())
+			inner.Name = element(f.Name, f.Shape, (i-1)/f.ElementSize()) + "." + inner.Name
+			return inner, at
+		default:
 			return f, i
 		}
-		i -= f.Size()
 	}
 	panic("schema: a value past the end of the observation")
 }
@@ -24,7 +34,20 @@ func (s *Schema) FieldAt(i int) (env.Field, int) {
 // InputName names value i of an observation, as in speed[2].
 func (s *Schema) InputName(i int) string {
 	f, i := s.FieldAt(i)
+	if f.HasElements() {
+		return f.Name + ".count"
+	}
 	return element(f.Name, f.Shape, i)
+}
+
+// Flaw says why a finite value that Unusable found cannot be used.
+func (s *Schema) Flaw(i int) string {
+	f, at := s.FieldAt(i)
+	if f.HasElements() {
+		return fmt.Sprintf("the %s has room for %d", f.Kind, f.Most())
+	}
+	low, high := f.Bounds(at)
+	return fmt.Sprintf("its categories are the whole numbers from %v to %v", low, high)
 }
 
 // ChoiceName names one of Heads.Choices.
@@ -86,6 +109,20 @@ func (s *Schema) Forbidden(action []float32, legal []bool) string {
 	return ""
 }
 
+// Misplayed is Forbidden for an action that was recorded. It first holds finite reals within their
+// bounds, as a stick that is pushed too far is.
+func (s *Schema) Misplayed(action []float32, legal []bool) string {
+	if len(action) != len(s.outputs) {
+		return fmt.Sprintf("an action of %d values, and group %s's have %d", len(action), s.Name, len(s.outputs))
+	}
+	for _, o := range s.outputs[len(s.Heads.Choices):] {
+		if v := action[o.at]; v-v == 0 {
+			action[o.at] = min(max(v, o.low), o.high)
+		}
+	}
+	return s.Forbidden(action, legal)
+}
+
 // Number writes a value for a message.
 func Number(v float64) string {
 	if v == math.Trunc(v) && math.Abs(v) < 1e9 {
@@ -108,6 +145,7 @@ type part struct {
 	kind      env.Kind
 	shape     []int
 	low, high []float32
+	element   []part
 }
 
 func newPart(name string, kind env.Kind, shape []int, size int, bounds func(int) (float32, float32)) part {
@@ -121,6 +159,10 @@ func newPart(name string, kind env.Kind, shape []int, size int, bounds func(int)
 
 func fieldParts(fields []env.Field) (parts []part) {
 	for _, f := range fields {
+		if f.HasElements() {
+			parts = append(parts, part{name: f.Name, kind: f.Kind, shape: f.Shape, element: fieldParts(f.Element)})
+			continue
+		}
 		parts = append(parts, newPart(f.Name, f.Kind, f.Shape, f.Size(), f.Bounds))
 	}
 	return parts
@@ -134,7 +176,8 @@ func headParts(heads []env.Head) (parts []part) {
 }
 
 func (p part) like(q part) bool {
-	return p.kind == q.kind && slices.Equal(p.shape, q.shape) && slices.Equal(p.low, q.low) && slices.Equal(p.high, q.high)
+	return p.kind == q.kind && slices.Equal(p.shape, q.shape) && slices.Equal(p.low, q.low) && slices.Equal(p.high, q.high) &&
+		compare("", p.element, slices.Clone(q.element)) == nil
 }
 
 func (p part) String() string {
@@ -144,6 +187,9 @@ func (p part) String() string {
 	}
 	if len(p.low) > 0 {
 		text += " from " + bounds(p.low) + " to " + bounds(p.high)
+	}
+	for i, inner := range p.element {
+		text += fmt.Sprintf("%s %s (%v)", map[bool]string{true: " holding", false: ","}[i == 0], inner.name, inner)
 	}
 	return text
 }

@@ -47,7 +47,7 @@ func (t *Trainer) awaitSave() error {
 func (t *Trainer) save() error {
 	earlierErr := t.awaitSave()
 	var worldErr error
-	if !t.midBatch {
+	if !t.midBatch && t.collector != nil {
 		t.collector.Count(&t.Snapshot)
 		worldErr = t.collector.Save(&t.Snapshot)
 	}

@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/recording"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
@@ -24,6 +26,8 @@ type Evaluation struct {
 	Policies []*model.Policy
 	Episodes int64
 	Noise    float64
+	// File, if set, gets the opponent's lives.
+	File *recording.Writer
 }
 
 // Evaluate plays whole episodes, chosen by seed, and sums up every life in them.
@@ -35,25 +39,46 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 		}
 		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: float32(e.Noise)}, nil
 	}}
+	for _, p := range e.Policies {
+		noteInterval(m.Log, p.Design.Name, p.Design.Interval, m.Hosts.Spec().Interval)
+	}
+	var s *scribe
+	if e.File != nil {
+		s = &scribe{file: e.File}
+		m.Opponent = s.enlistOpponent(m.Opponent)
+	}
+	return play(ctx, c, m, actors, e.Episodes, s)
+}
+
+// play plays a troupe's episodes. The scribe may be nil.
+func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, episodes int64, s *scribe) (report.Result, error) {
 	director := cast.New(c, actors.roleFor, m.Opponent)
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return report.Failure(err)
 	}
-	for _, p := range e.Policies {
-		noteInterval(m.Log, p.Design.Name, p.Design.Interval, m.Hosts.Spec().Interval)
+	purpose := "eval"
+	if s != nil { // what is added to a recording must not repeat it
+		purpose, s.open = fmt.Sprint("record ", s.file.Earlier), map[uint64]*openLife{}
 	}
-	options := m.rollout(c, "eval", director)
-	options.Episodes, options.MaxEpisodeSteps = e.Episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
+	options := m.rollout(c, purpose, director)
+	options.Episodes, options.MaxEpisodeSteps = episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
 	if options.Endless {
-		options.Lives = e.Episodes
+		options.Lives = episodes
 	}
 	r, err := perform(ctx, m, actors, options, func(collector *rollout.Collector) error {
+		if s != nil {
+			return s.follow(collector, actors)
+		}
 		err := collector.Play()
 		if err == nil {
 			actors.gather(collector)
 		}
 		return err
 	})
+	if s != nil {
+		err = cmp.Or(s.finish(), err)
+		r.Status = report.StatusOf(err)
+	}
 	if err == nil && r.MeanReturn == nil { // faults may have left nothing to score
 		err = firstFault(r.Findings)
 		r.Status = report.StatusOf(err)

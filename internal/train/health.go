@@ -115,7 +115,7 @@ func (t *Trainer) examine() {
 			continue
 		}
 		c := checkup{health: h, config: g.config, role: g.role, vitals: vitals, stuck: t.stuck()}
-		h.Justified = max(h.Justified, h.LargestReward*c.horizon())
+		h.Justified = max(h.Justified, (h.LargestReward+vitals.Bonus)*c.horizon())
 		patient := t.Steps < min(t.config.Steps/4, mostPatience)
 		for _, s := range symptoms {
 			h.follow(t.Log, s, c, patient)

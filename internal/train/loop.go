@@ -17,6 +17,7 @@ const slowBatch = 200 * time.Millisecond
 func (t *Trainer) loop(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	full := algorithmOf(t.config).batch
 	for collecting := slowBatch; t.Steps < t.config.Steps; {
 		if t.collector.Count(&t.Snapshot); ctx.Err() != nil {
 			return ctx.Err()
@@ -35,7 +36,6 @@ func (t *Trainer) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		full := t.batchSize()
 		wanted, began := min(full, t.config.Steps-t.Steps), time.Now()
 		if err := t.collect(wanted); err != nil {
 			return err
@@ -54,14 +54,6 @@ func (t *Trainer) loop(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// batchSize is the steps to collect between updates.
-func (t *Trainer) batchSize() int64 {
-	if t.config.Algo == "dqn" {
-		return t.config.DQN.LearnEvery
-	}
-	return int64(t.config.PPO.Batch)
 }
 
 func (t *Trainer) collect(steps int64) error {

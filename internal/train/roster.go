@@ -10,8 +10,6 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/algo/dqn"
-	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/config"
@@ -108,20 +106,15 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) 
 }
 
 func (r *roster) newLearner(setup algo.Setup) (algo.Learner, error) {
-	isDQN, needsOf := setup.Config.Algo == "dqn", ppo.Needs
-	if isDQN {
-		needsOf = dqn.Needs
-	}
-	needs, err := needsOf(setup)
+	a := algorithmOf(setup.Config)
+	needs, err := a.needs(setup)
 	if err == nil {
 		err = r.budget.admit(setup.Group.Name, needs, r.config.Guard.MemoryGB)
 	}
 	if err != nil {
 		return nil, err
-	} else if isDQN {
-		return dqn.New(setup)
 	}
-	return ppo.New(setup)
+	return a.make(setup)
 }
 
 func (r *roster) adopt(g *group, source *tensorfile.File, run string) error {
@@ -134,7 +127,8 @@ func (r *roster) adopt(g *group, source *tensorfile.File, run string) error {
 	if err != nil {
 		return err
 	}
-	if was := p.Design; was.Kind != own.Kind || was.Duelling != own.Duelling || was.Activation != own.Activation || was.InputLimit != own.InputLimit || !slices.Equal(was.Hidden, own.Hidden) {
+	if was := p.Design; was.Kind != own.Kind || was.Duelling != own.Duelling || was.Activation != own.Activation || was.InputLimit != own.InputLimit || !slices.Equal(was.Hidden, own.Hidden) ||
+		was.Memory != own.Memory || was.SetHeads != own.SetHeads {
 		return finding.Refuse(fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
 			"Give it that run's algo, net, normalize and dqn.duelling settings.")
 	}

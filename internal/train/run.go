@@ -156,13 +156,14 @@ func (t *Trainer) result(status report.Status, steps int64, seconds float64) rep
 	return r
 }
 
-func (t *Trainer) describe() string {
-	count := func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprintf("%d %s", n, noun)
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func (t *Trainer) describe() string {
 	text := t.config.Algo + ", " + count(t.config.Worlds, "world")
 	if t.Hosts.Async {
 		text = t.config.Algo + ", up to " + count(t.config.Worlds, "game")

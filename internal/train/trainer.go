@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/algo/dqn"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
@@ -54,7 +53,7 @@ type Trainer struct {
 	Machinery
 	config    *config.Config
 	roster    *roster
-	collector *rollout.Collector
+	collector *rollout.Collector // nil in an Imitator
 	pulse     *watch.Pulse
 
 	// mu is held by the loop except while it collects. Whoever takes it finds the learners and
@@ -86,16 +85,20 @@ type Start struct {
 	Sources map[string]*tensorfile.File
 }
 
+func newTrainer(c *config.Config, m Machinery, start Start, interval float64) *Trainer {
+	r := &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources, interval: interval}
+	return &Trainer{Machinery: m, config: c, roster: r, pulse: m.Dog.Pulse(nil)}
+}
+
 // New readies a run. It writes nothing.
 func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
-	t := &Trainer{Machinery: m, config: c, pulse: m.Dog.Pulse(nil)}
-	t.roster = &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources, interval: m.Hosts.Spec().Interval}
+	t := newTrainer(c, m, start, m.Hosts.Spec().Interval)
 	if c.Opponent == SelfPlay {
 		m.Opponent = t.roster.pastSelf
 	}
 	director, spec := cast.New(c, t.roster.roleFor, m.Opponent), m.Hosts.Spec()
-	for i := 0; i < len(spec.Groups) && c.Algo == "dqn" && err == nil; i++ {
-		err = dqn.Check(spec.Groups[i])
+	for i := 0; i < len(spec.Groups) && err == nil; i++ {
+		err = algorithmOf(c).check(spec.Groups[i])
 	}
 	if c.Opponent == SelfPlay && c.Seat != "either" && len(spec.Groups) == 2 {
 		err = finding.Refuse("in self-play between two groups, the learner must take both seats, or one group would never learn", "Leave out the seat setting.")

@@ -91,6 +91,15 @@ def test_a_warning_is_given_once_at_the_callers_line():
     assert [finding.code for finding in result.findings] == ["reward.shape"]
 
 
+def test_play_is_recorded_and_cloned():
+    world = lambda: Pays(2)  # noqa: E731
+    teacher = surefoot.train(world, **TINY)
+    assert surefoot.record(world, by=teacher, out="play.sfrec", episodes=40, workers=1).mean_return == 2
+    clone = surefoot.imitate("play.sfrec", environment=world, settings={"imitate.epochs": 50}, workers=1)
+    assert clone.groups["default"].held_out.steps == 4
+    assert surefoot.evaluate(clone, episodes=2).mean_return == 2
+
+
 def test_check():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", surefoot.FindingWarning)

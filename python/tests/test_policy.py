@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import surefoot
 from gymnasium import spaces
-from worlds import TINY, Duel, Mixed, Pays, play
+from worlds import TINY, Duel, Harbour, Mixed, Pays, play
 
 FIXTURE = Path(__file__).parents[2] / "policy" / "testdata" / "version1.safetensors"
 CASES = json.loads(FIXTURE.with_suffix(".json").read_text())
@@ -44,6 +44,35 @@ def test_it_agrees_with_go_one_by_one_and_in_a_batch(policy, group):
 def test_it_plays_a_python_world_as_the_trainer_does(categories):
     run = surefoot.train(Mixed, python={"categories": categories}, learning_rate=0.03, **TINY)
     assert play(Mixed(), surefoot.load(run)) == pytest.approx(surefoot.evaluate(run, episodes=1).mean_return, abs=1e-3)
+
+
+@pytest.mark.parametrize("settings", [{"net.memory": 5}, {"algo": "sac", "sac.burn_in": 16, "sac.batch": 16}])
+def test_it_plays_with_sets_memory_and_sac_as_the_trainer_does(settings):
+    run = surefoot.train(Harbour, settings=settings, python={"set_limit": 3}, learning_rate=0.02, **TINY)
+    policy, obs = surefoot.load(run), Harbour().reset()[0]
+    assert play(Harbour(), policy) == pytest.approx(surefoot.evaluate(run, episodes=1).mean_return, abs=1e-3)
+    memory = policy.new_memory()
+    with pytest.raises(ValueError, match=r"depths\.count is 4, but the set has room for 3"):
+        policy.act({**obs, "depths": np.ones((4, 1))}, memory=memory)
+    with pytest.raises(ValueError, match=r"ships\[0\]\.flag is 3, which is none"):
+        policy.act({**obs, "ships": [{"flag": 3, "at": [0, 0]}]}, memory=memory)
+    assert not memory.any()
+    assert Harbour.action_space.contains(policy.act(obs, memory=memory, noise=100))
+
+
+def test_a_batch_has_a_memory_for_each_agent():
+    policy = surefoot.load(
+        surefoot.train("flight", env={"obstacles": 9, "agents": 2}, settings={"net.memory": 4}, **TINY)
+    )
+    rows, together = np.random.default_rng(0).normal(size=(3, 46)), policy.new_memory(3)
+    rows[:, 13] = 0, 8, 2
+    actions = policy.act(rows, memory=together)
+    for i, row in enumerate(rows):
+        alone = policy.new_memory()
+        assert policy.act(row, memory=alone)["turn"] == pytest.approx(actions["turn"][i], abs=1e-5)
+        assert alone == pytest.approx(together[i], abs=1e-5)
+    with pytest.raises(ValueError, match="get one from new_memory"):
+        policy.act(rows)
 
 
 def test_it_plays_as_dqn_does():

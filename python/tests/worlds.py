@@ -56,6 +56,38 @@ class Mixed:
         return self.observe(), float(values @ self.rng.uniform(size=7)), self.steps == 20, False, {}
 
 
+class Harbour:
+    """Like Mixed, with observations that vary in size."""
+
+    ship = spaces.Dict(flag=spaces.Discrete(3), at=spaces.Box(-9, 9, (2,)))
+    observation_space = spaces.Dict(
+        ships=spaces.Sequence(ship),
+        depths=spaces.Sequence(spaces.Box(0, 99, (1,)), stack=True),
+        signal=spaces.OneOf([spaces.Discrete(4), spaces.Box(0, 1, (2,))]),
+        tide=spaces.Box(0, 1, (1,)),
+    )
+    action_space = spaces.Box(-3, 7, (2,))
+
+    def reset(self, *, seed=None, options=None):
+        self.rng, self.steps = np.random.default_rng(0), 0
+        return self.observe(), {}
+
+    def observe(self):
+        rng = self.rng
+        ships = tuple({"flag": rng.integers(3), "at": rng.uniform(-9, 9, 2)} for _ in range(rng.integers(4)))
+        signal = (0, rng.integers(4)) if rng.random() < 0.5 else (1, rng.random(2))
+        return {
+            "ships": ships,
+            "depths": 99 * rng.random((rng.integers(3), 1)),
+            "signal": signal,
+            "tide": rng.random(1),
+        }
+
+    def step(self, action):
+        self.steps += 1
+        return self.observe(), float(action @ self.rng.normal(size=2)), self.steps == 20, False, {}
+
+
 class Duel:
     """Each side plays 0, 1 or 2 at once, and the higher wins."""
 
@@ -74,7 +106,8 @@ class Duel:
 def play(world, policy):
     """The return of one episode."""
     (obs, _), total, over = world.reset(), 0.0, False
+    memory = policy.new_memory()
     while not over:
-        obs, reward, over, _, _ = world.step(policy.act(obs))
+        obs, reward, over, _, _ = world.step(policy.act(obs, memory=memory))
         total += reward
     return total

@@ -1,9 +1,7 @@
 package dqn
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
@@ -12,9 +10,9 @@ import (
 )
 
 func (l *Learner) takeFigures(rate float64) {
-	l.figures.Take(l.device.stats, rate)
+	l.figures.Take(l.stats, rate)
 	if value, ok := l.figures.Latest(compute.ValueStat); ok {
-		l.vitals = algo.Vitals{Known: true, Value: value * cmp.Or(l.RewardUnit, 1)}
+		l.vitals = algo.Vitals{Known: true, Value: value * l.Unit()}
 	}
 }
 
@@ -22,8 +20,8 @@ func (l *Learner) takeFigures(rate float64) {
 func (l *Learner) Metrics() map[string]float64 {
 	metrics := l.figures.Means(map[string]compute.Stat{"value_loss": compute.ValueLossStat, "mean_value": compute.ValueStat})
 	if metrics != nil {
-		metrics["mean_value"] *= cmp.Or(l.RewardUnit, 1)
-		metrics["epsilon"], metrics["replay_size"] = float64(l.epsilon), float64(l.memory.Len())
+		metrics["mean_value"] *= l.Unit()
+		metrics["epsilon"], metrics["replay_size"] = float64(l.epsilon), float64(l.experience.Buffer.Len())
 	}
 	return metrics
 }
@@ -32,11 +30,10 @@ func (l *Learner) Metrics() map[string]float64 {
 func (l *Learner) Export(file *tensorfile.File, prefix string) error {
 	l.policy.Layout.Export(file, prefix+"target/", compute.Contents(l.target))
 	l.optimizer.Export(file, prefix+"optimizer/")
-	tensorfile.Put(file, prefix+"fresh", slices.Clone(l.fresh))
-	return errors.Join(l.recovery.Export(file, prefix), l.memory.Export(file, prefix+"replay/"), file.Encode(prefix+"state", l.state))
+	return errors.Join(l.recovery.Export(file, prefix), l.experience.Export(file, prefix), file.Encode(prefix+"state", l.state))
 }
 
-// Import implements algo.Learner. A new run gathers its own experience.
+// Import implements algo.Learner.
 func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error {
 	target := make([]float32, l.policy.Layout.Size)
 	err := errors.Join(l.policy.Layout.Import(file, prefix+"target/", target), l.optimizer.Import(file, prefix+"optimizer/"), file.Decode(prefix+"state", &l.state))
@@ -46,13 +43,5 @@ func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Pol
 	l.policy.CopyFrom(policy)
 	l.params.Write(0, l.policy.Params.Data)
 	l.target.Write(0, target)
-	if err := l.recovery.Import(file, prefix, sameRun); err != nil {
-		return err
-	}
-	if !sameRun {
-		l.Steps, l.Unlearned = 0, 0
-		return nil
-	}
-	l.fresh, err = tensorfile.Get[float32](file, prefix+"fresh")
-	return errors.Join(err, l.memory.Import(file, prefix+"replay/"))
+	return errors.Join(l.recovery.Import(file, prefix, sameRun), l.experience.Import(file, prefix, sameRun))
 }

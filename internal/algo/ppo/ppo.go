@@ -1,5 +1,6 @@
 // Package ppo is proximal policy optimisation (Schulman et al., 2017), with separate networks
-// for the policy and the value. A2C is the same with one epoch, one minibatch and no clipping.
+// for the policy and the value, over one body of sets and memory.
+// A2C is the same with one epoch, one minibatch and no clipping.
 package ppo
 
 import (
@@ -30,6 +31,7 @@ type Learner struct {
 	device   deviceTable
 	evaluate algo.Pass // the critic on every row
 	descend  algo.Pass // one step on a minibatch
+	warm     algo.Pass // the same for the critic alone
 
 	shuffle rand.PCG
 	figures algo.Figures
@@ -47,6 +49,8 @@ type state struct {
 	// InitialNoise is the setting as it was when the noise was last set from it.
 	InitialNoise float64 `json:"initial_noise"`
 	Offset       offset  `json:"offset"`
+	// Cloning is set if the weights come from imitation, until PPO has taken over.
+	Cloning *cloning `json:"cloning,omitempty"`
 }
 
 // Needs is the memory that a learner will take.
@@ -55,7 +59,7 @@ func Needs(setup algo.Setup) ([]algo.Need, error) {
 	networks, err := setup.NetworkNeed(2)
 	obs, _, action := setup.Group.Sizes()
 	// A step is held as it was collected, in the batch's table, and on the device.
-	step := 3 * 4 * float64(obs+action+4)
+	step := 3 * 4 * float64(obs+action+c.Net.Memory+4)
 	batch := algo.Need{Bytes: step * float64(min(int64(c.PPO.Batch), c.Steps)), What: "the batch", Cure: "a smaller ppo.batch", Shared: true}
 	return []algo.Need{networks, batch}, err
 }
@@ -65,7 +69,7 @@ func New(setup algo.Setup) (*Learner, error) {
 	c := setup.Config
 	l := &Learner{Setup: setup, policy: model.New(setup.Design())}
 	l.layout = l.policy.Layout.Clone()
-	l.critic = nn.NewMLP(&l.layout, "critic", l.policy.Schema.Inputs, c.Net.Hidden, 1, l.policy.Design.Activation)
+	l.critic = nn.NewMLP(&l.layout, "critic", l.policy.Body.Reads(), c.Net.Hidden, 1, l.policy.Design.Activation)
 	l.params = setup.Device.Floats(l.layout.Size)
 	l.optimizer = nn.NewOptimizer(setup.Device, c.Optimizer, &l.layout, l.params, c.MaxGradNorm)
 	l.device = newDeviceTable(setup.Device)
@@ -73,6 +77,7 @@ func New(setup algo.Setup) (*Learner, error) {
 	flat, rng := make([]float32, l.layout.Size), setup.Seed.Named("weights").Rand()
 	l.policy.Net.Init(flat, rng, 0.01)
 	l.critic.Init(flat, rng, 1)
+	l.policy.Body.Init(flat, rng)
 	l.setParams(flat)
 	l.recovery = algo.NewRecovery(setup, &l.layout, l.params, &l.Values, l.goBack)
 
@@ -80,40 +85,66 @@ func New(setup algo.Setup) (*Learner, error) {
 	if l.evaluate, err = setup.Compile(l.recordEvaluation()); err != nil {
 		return nil, err
 	}
+	if l.warm, err = setup.Compile(l.recordWarming()); err != nil {
+		return nil, err
+	}
 	l.descend, err = setup.Compile(l.recordDescent())
 	return l, err
 }
 
+// read records the body's pass over the table.
+func (l *Learner) read(p *compute.Program) *nn.Reading {
+	d := &l.device
+	return l.policy.Body.Forward(p, l.params, l.policy.Observe(p, nn.Source{Obs: d.obs, Mean: d.mean, Scale: d.scale, Memory: d.memory, Linked: d.linked}))
+}
+
+// window is how many of the table's steps stay together, so that memory can be followed through them.
+func (l *Learner) window() int {
+	if l.policy.Design.Memory == 0 {
+		return 1
+	}
+	return l.Config.PPO.Window
+}
+
+func (l *Learner) newDescent() *compute.Program {
+	return &compute.Program{Order: l.device.order, Window: l.window(), Stats: l.device.stats}
+}
+
 func (l *Learner) recordEvaluation() *compute.Program {
 	p, d := &compute.Program{}, &l.device
-	value := l.critic.Forward(p, l.params, l.policy.Encode(p, d.obs, d.mean, d.scale))
+	value := l.critic.Forward(p, l.params, l.read(p).Input)
 	p.Rows = append(p.Rows, compute.Store{From: value.Out(), To: d.value})
 	return p
 }
 
 func (l *Learner) recordDescent() *compute.Program {
 	d, c := &l.device, l.Config.PPO
-	p := &compute.Program{Order: d.order, Stats: d.stats}
-	in := l.policy.Encode(p, d.obs, d.mean, d.scale)
+	p := l.newDescent()
+	reading := l.read(p)
 
-	actor := l.policy.Net.Forward(p, l.params, in)
+	actor := l.policy.Net.Forward(p, l.params, reading.Input)
 	actorGrad := p.NewTensor(p.Width(actor.Out()))
 	p.Rows = append(p.Rows, compute.PolicyLoss{
 		Distribution: l.policy.Distribution(actor.Out(), d.mask, l.params),
 		Action:       d.action, OldLogProb: d.logProb, Advantage: d.advantage, Grad: actorGrad,
 		Clip: float32(c.Clip), EntropyWeight: float32(c.Entropy),
 	})
-	actor.Backward(p, actorGrad)
+	reading.Descend(p, actor, actorGrad)
 
-	critic := l.critic.Forward(p, l.params, in)
-	criticGrad := p.NewTensor(1)
-	p.Rows = append(p.Rows, compute.ValueLoss{Out: critic.Out(), Grad: criticGrad, Target: d.target, Weight: float32(c.ValueWeight)})
-	critic.Backward(p, criticGrad)
+	critic, criticGrad := l.recordValueLoss(p, reading)
+	reading.Descend(p, critic, criticGrad)
+	reading.Backward(p)
 
 	l.optimizer.Record(l.Device, p)
 	low, high := l.logStdBounds()
 	p.Closing = append(p.Closing, compute.Clamp{Params: l.params, Row: l.policy.LogStd, Low: low, High: high})
 	return p
+}
+
+func (l *Learner) recordValueLoss(p *compute.Program, reading *nn.Reading) (critic nn.Pass, grad compute.Tensor) {
+	critic, grad = l.critic.Forward(p, l.params, reading.Input), p.NewTensor(1)
+	p.Rows = append(p.Rows, compute.ValueLoss{Out: critic.Out(), Grad: grad, Target: l.device.target, Weight: float32(l.Config.PPO.ValueWeight)})
+	return critic, grad
 }
 
 // Policy implements algo.Learner.
@@ -133,7 +164,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	// The normalisers move first, so that the weights are fitted to the ones that will act.
 	// The stored log-probabilities are still those that the actions were drawn with.
-	if c.Normalize.Observations {
+	if c.Normalize.Observations && !l.warming() {
 		l.Observations.Update(l.policy.Schema.Inputs, t.obs, l.policy.Mean.Data, l.policy.Scale.Data)
 	}
 	if c.Normalize.Rewards {
@@ -156,12 +187,10 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	compute.Fill(d.advantage, t.advantage)
 	compute.Fill(d.target, t.target)
 
-	rate := l.Rate(at)
+	descend, rate := l.phase(l.Rate(at))
 	l.optimizer.SetRate(rate)
 	l.Seed.Named("shuffle").Numbered(l.Updates).Start(&l.shuffle)
-	steps := len(t.order)
-	minibatches := max(1, steps/c.PPO.Minibatch)
-	gradients := c.PPO.Epochs * minibatches
+	gradients := c.PPO.Epochs * l.minibatches()
 	if gradients > 1 { // a lone one is applied whole or not at all
 		l.optimizer.Mark()
 	}
@@ -171,34 +200,21 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 		}
 	}
 	for range c.PPO.Epochs {
-		if minibatches > 1 {
-			shuffle(t.order, &l.shuffle)
-		}
-		compute.Fill(d.order, t.order)
-		for i := range minibatches {
-			first := steps * i / minibatches
-			rows := steps*(i+1)/minibatches - first
-			if err := l.descend.Run(first, rows); err != nil {
+		for first, rows := range l.epoch {
+			if err := descend.Run(first, rows); err != nil {
 				return err
 			}
 			if l.figures.Skipped(d.stats) {
-				return l.skip(batch, at, l.descend, first, rows, undo)
+				return l.skip(batch, at, descend, first, rows, undo)
 			}
 		}
 	}
 	l.Updates++
+	l.warmOn()
 	l.params.Read(0, l.policy.Params.Data)
 	l.recovery.Applied(gradients, at)
 	l.takeFigures(rate, value, explained)
 	return nil
-}
-
-// shuffle is Fisher and Yates's. The bias of scaling 32 random bits is far too small to matter.
-func shuffle(order []uint32, source *rand.PCG) {
-	for i := len(order) - 1; i > 0; i-- {
-		j := (source.Uint64() >> 32) * uint64(i+1) >> 32
-		order[i], order[j] = order[j], order[i]
-	}
 }
 
 func (l *Learner) logStdBounds() (low, high float32) {

@@ -55,6 +55,11 @@ func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Pol
 		return err
 	}
 	l.policy.CopyFrom(policy)
-	l.setParams(flat)
+	if l.Cloning != nil && !sameRun { // the best of the clones, and not the last
+		copy(flat, policy.Params.Data)
+	}
+	if l.setParams(flat); l.Cloning != nil && sameRun && len(l.Config.Imitate.Recordings) > 0 {
+		l.policy.CopyFrom(policy)
+	}
 	return l.recovery.Import(file, prefix, sameRun)
 }

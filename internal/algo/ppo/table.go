@@ -13,8 +13,9 @@ import (
 // table is a batch with one row for each observation. Rows that are only bootstrapped from
 // get a value and nothing else, and are not in order.
 type table struct {
-	obs, action, logProb     []float32
-	mask                     []uint32
+	obs, memory, action, logProb []float32
+	// linked is 1 for a row that follows the one before in its agent's life. It is empty without memory.
+	mask, linked             []uint32
 	value, advantage, target []float32
 	order                    []uint32
 
@@ -32,12 +33,16 @@ func rowsOf(s *rollout.Stretch) int {
 
 func (t *table) fill(batch []*rollout.Stretch, layout *schema.Schema) {
 	t.obs, t.mask, t.action, t.logProb, t.order = t.obs[:0], t.mask[:0], t.action[:0], t.logProb[:0], t.order[:0]
+	t.memory, t.linked = t.memory[:0], t.linked[:0]
 	rows := 0
 	for _, s := range batch {
 		for i := range s.Len() {
 			t.order = append(t.order, uint32(rows+i))
 		}
-		rows += rowsOf(s)
+		for i := 0; i < rowsOf(s) && len(s.Memory) > 0; i++ {
+			t.linked = append(t.linked, uint32(min(i, 1)))
+		}
+		rows, t.memory = rows+rowsOf(s), append(t.memory, s.Memory...)
 		t.obs, t.mask = append(t.obs, s.Obs...), append(t.mask, s.Mask...)
 		t.action = resized(append(t.action, s.Action...), rows*layout.Heads.Size())
 		t.logProb = resized(append(t.logProb, s.LogProb...), rows)
@@ -51,20 +56,23 @@ func resized[T any](x []T, n int) []T { return slices.Grow(x, max(0, n-len(x)))[
 
 // deviceTable is the table on the device, with the other buffers that the programs use.
 type deviceTable struct {
-	obs, action, logProb, value, advantage, target, mean, scale, stats compute.Floats
-	mask, order                                                        compute.Words
+	obs, memory, action, logProb, value, advantage, target, mean, scale, stats compute.Floats
+	mask, linked, order                                                        compute.Words
 }
 
 func newDeviceTable(d compute.Device) deviceTable {
 	return deviceTable{
 		obs: d.Floats(0), action: d.Floats(0), logProb: d.Floats(0), value: d.Floats(0), advantage: d.Floats(0), target: d.Floats(0),
 		mean: d.Floats(0), scale: d.Floats(0), stats: d.Floats(int(compute.StatCount)), mask: d.Words(0), order: d.Words(0),
+		memory: d.Floats(0), linked: d.Words(0),
 	}
 }
 
 func (d *deviceTable) sendExperience(t *table, p *model.Policy) {
 	compute.Fill(d.obs, t.obs)
 	compute.Fill(d.mask, t.mask)
+	compute.Fill(d.memory, t.memory)
+	compute.Fill(d.linked, t.linked)
 	compute.Fill(d.action, t.action)
 	compute.Fill(d.logProb, t.logProb)
 	compute.Fill(d.mean, p.Mean.Data)

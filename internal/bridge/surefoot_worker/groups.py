@@ -16,9 +16,9 @@ DEFAULT = "default"
 class Group:
     """An observation space and an action space."""
 
-    def __init__(self, observation_space: Any, action_space: Any, categories: int) -> None:
+    def __init__(self, observation_space: Any, action_space: Any, settings: dict[str, Any]) -> None:
         self.actions = Actions(action_space)
-        self.observations = Observations(observation_space, categories, masked=self.actions.mask_size > 0)
+        self.observations = Observations(observation_space, settings, masked=self.actions.mask_size > 0)
         self.key = json.dumps([self.observations.fields, self.actions.heads])
         self.name = DEFAULT
 
@@ -30,7 +30,7 @@ class Groups:
     """A worker's groups. Every worker gives a group the same name, whichever agents it has met."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        self.categories = settings["categories"]
+        self.settings = settings
         self.given = {
             role: spaces.parse(settings[role + "_space"], role)
             for role in ("observation", "action")
@@ -46,7 +46,7 @@ class Groups:
         if ids not in self.cache:
             if len(self.cache) > 1000:  # the world makes new spaces on every call
                 self.cache.clear()
-            group = Group(observation_space, action_space, self.categories)
+            group = Group(observation_space, action_space, self.settings)
             group.name = self.names.get(group.key) or f"spaces-{zlib.crc32(group.key.encode()) & 0xFFFFFF:06x}"
             self.cache[ids] = group, observation_space, action_space
         return self.cache[ids][0]

@@ -17,44 +17,105 @@ FLOAT32 = np.dtype(np.float32)
 class Observations:
     """One observation space. A mask within it is no part of what the policy sees."""
 
-    def __init__(self, space: Any, categories: int, masked: bool) -> None:
-        self.leaves = list(spaces.leaves(space, "observation"))
+    def __init__(self, space: Any, settings: dict[str, Any], masked: bool, role: str = "observation") -> None:
+        self.space, self.leaves = space, list(spaces.leaves(space, role))
         seen = [leaf for leaf in self.leaves if leaf.path[:1] != (MASK_KEY,)]
         self.holds_mask = masked and len(seen) < len(self.leaves)
         if self.holds_mask and seen:
             self.leaves = seen
-        self.fields: list[dict[str, Any]] = []
-        self.ceilings: list[Any] = []
-        for leaf in self.leaves:
-            kind, low, high, ceiling = "floats", leaf.low, leaf.high, None
-            if leaf.kind in ("Discrete", "MultiDiscrete"):
-                kind = "categories"
-            elif leaf.kind == "Box" and categories:
-                low = np.where(np.abs(low) < 1e6, np.ceil(low), 0)
-                kind, high = "categories", low + categories - 1
-                ceiling = high.astype(np.float32)
-            self.fields.append(spaces.describe(leaf, kind, low, high))
-            self.ceilings.append(ceiling)
-        lone = len(self.leaves) == 1 and not self.leaves[0].path and self.ceilings[0] is None
-        self.quick_shape = self.leaves[0].shape if lone else None
+        self.parts: list[Numbers | Elements] = [
+            Numbers(leaf, settings["categories"]) if leaf.element is None else Elements(leaf, settings)
+            for leaf in self.leaves
+        ]
+        self.fields = [part.field for part in self.parts]
+        self.size: int = sum(part.size for part in self.parts)
+        lone = self.parts[0] if len(self.parts) == 1 and not self.leaves[0].path else None
+        self.quick_shape = lone.leaf.shape if isinstance(lone, Numbers) and lone.ceiling is None else None
 
     def blank(self) -> bytes:
-        return bytes(sum(leaf.low.size for leaf in self.leaves) * FLOAT32.itemsize)
+        return bytes(self.size * FLOAT32.itemsize)
 
     def encode(self, obs: Any) -> bytes:
         if type(obs) is np.ndarray and obs.shape == self.quick_shape and obs.dtype.kind in "biuf":
             return obs.astype(FLOAT32, copy=False).tobytes()
-        return b"".join([_encode(leaf, obs, ceiling) for leaf, ceiling in zip(self.leaves, self.ceilings)])
+        return b"".join([part.encode(find(part.leaf, obs)) for part in self.parts])
 
 
-def _encode(leaf: spaces.Leaf, obs: Any, ceiling: Any) -> bytes:
-    value = obs
+class Numbers:
+    """A field of floats or categories."""
+
+    def __init__(self, leaf: spaces.Leaf, categories: int) -> None:
+        self.leaf, self.size, self.ceiling = leaf, leaf.low.size, None
+        kind, low, high = "floats", leaf.low, leaf.high
+        if leaf.kind in ("Discrete", "MultiDiscrete"):
+            kind = "categories"
+        elif leaf.kind == "Box" and categories:
+            low = np.where(np.abs(low) < 1e6, np.ceil(low), 0)
+            kind, high = "categories", low + categories - 1
+            self.ceiling = high.astype(np.float32)
+        self.field = spaces.describe(leaf, kind, low, high)
+
+    def encode(self, value: Any) -> bytes:
+        return _encode(self.leaf, value, self.ceiling)
+
+
+class Elements:
+    """A Sequence, as a set, or one case of a OneOf, as an optional."""
+
+    def __init__(self, leaf: spaces.Leaf, settings: dict[str, Any]) -> None:
+        self.leaf, self.element = leaf, Observations(leaf.element, settings, False, "element")
+        shape = () if leaf.case >= 0 else leaf.shape or (settings["set_limit"],)
+        self.most = shape[0] if shape else 1
+        self.size: int = 1 + self.most * self.element.size
+        kind = "set" if shape else "optional"
+        self.field: dict[str, Any] = {"name": leaf.name, "kind": kind, "shape": shape, "element": self.element.fields}
+
+    def encode(self, value: Any) -> bytes:
+        """The count is the true one even if there is no room, so that the trainer reports it."""
+        present = self._present(value)
+        try:
+            rows = [self.element.encode(element) for element in present[: self.most]]
+        except Fault as fault:
+            fault.lines.insert(1, f"That is an element of {self.leaf.name}.")
+            raise
+        return (np.float32(len(present)).tobytes() + b"".join(rows)).ljust(self.size * FLOAT32.itemsize, b"\0")
+
+    def _present(self, value: Any) -> list[Any]:
+        leaf = self.leaf
+        try:
+            if leaf.case < 0:
+                return unstack(value) if getattr(leaf.space, "stack", False) or type(value) is dict else list(value)
+            case, inner = value
+            if 0 <= int(case) < len(leaf.space.spaces):
+                return [inner] if int(case) == leaf.case else []
+        except (TypeError, ValueError):
+            pass
+        name = leaf.name if leaf.case < 0 else leaf.name.rpartition(".")[0]
+        wanted = "a sequence of elements" if leaf.case < 0 else "the number of one of its cases, and a value"
+        raise Fault("obs.shape", f"observation {name} is {show(value)}, not {wanted}", field=name)
+
+
+def unstack(stacked: Any) -> list[Any]:
+    """The elements of arrays, or of dicts and tuples of arrays, whose first axis counts them."""
+    if not isinstance(stacked, (dict, tuple)):
+        return list(stacked)
+    columns = [unstack(part) for part in (stacked.values() if isinstance(stacked, dict) else stacked)]
+    if len({len(column) for column in columns}) > 1:
+        raise ValueError("its parts differ in length")
+    return [dict(zip(stacked, row)) if isinstance(stacked, dict) else row for row in zip(*columns)]
+
+
+def find(leaf: spaces.Leaf, value: Any) -> Any:
     for key in leaf.path:
         try:
             value = value[key]
         except (KeyError, IndexError, TypeError):
             has = f"it has {', '.join(map(repr, value))}" if isinstance(value, dict) else f"it is {show(value)}"
             raise Fault("obs.shape", f"the observation has no {leaf.name}: {has}", field=leaf.name) from None
+    return value
+
+
+def _encode(leaf: spaces.Leaf, value: Any, ceiling: Any) -> bytes:
     array = value if type(value) is np.ndarray and value.dtype.kind != "O" else numbers(value)
     if array is None or array.dtype.kind not in "biuf":
         hint = "If its keys are agents, add --set python.api=rllib" if isinstance(value, dict) else ""

@@ -53,15 +53,23 @@ def _play(function: Callable[[Any, Any], Any], turns: dict[str, Any], status: me
 
 
 def _structured(fields: list[dict[str, Any]], row: np.ndarray) -> Any:
-    """A lone field's array, or a dict of them by name."""
-    parts, at = {}, 0
+    """A lone field's value, or a dict of them by name. A set is a tuple, and an optional that is absent is None."""
+    parts: dict[str, Any] = {}
     for field in fields:
-        shape = field.get("shape", ())
-        size = int(np.prod(shape))
-        dtype = np.float32 if field["kind"] == "floats" else np.int64
-        parts[field["name"]] = row[at : at + size].astype(dtype).reshape(shape)[()]
-        at += size
+        own, row = row[: _size(field)], row[_size(field) :]
+        if "element" in field:
+            rows = own[1:].reshape(-1, sum(map(_size, field["element"])))[: int(own[0])]
+            present = tuple(_structured(field["element"], element) for element in rows)
+            parts[field["name"]] = present if field["kind"] == "set" else (*present, None)[0]
+        else:
+            dtype = np.float32 if field["kind"] == "floats" else np.int64
+            parts[field["name"]] = own.astype(dtype).reshape(field.get("shape", ()))[()]
     return parts if len(fields) > 1 else parts[fields[0]["name"]]
+
+
+def _size(field: dict[str, Any]) -> int:
+    count = int(np.prod(field.get("shape", ())))
+    return 1 + count * sum(map(_size, field["element"])) if "element" in field else count
 
 
 def _flat(heads: list[dict[str, Any]], action: Any) -> list[float] | None:

@@ -69,9 +69,12 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
             import numpy  # noqa: F401
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
-        from . import opponent
+        from . import datasets, opponent
         from .shapes import open_worlds
 
+        if "minari" in job:
+            datasets.send(connection, job)
+            return
         if "opponent" in job:
             opponent.serve(connection, job, status, refuse_at_once)
         worlds = open_worlds(job, frames, envs, refuse_at_once)

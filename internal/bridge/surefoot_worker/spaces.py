@@ -10,6 +10,8 @@ import numpy as np
 from .problems import Refusal, quote, show, summary
 
 SUPPORTED = "Box", "Discrete", "MultiDiscrete", "MultiBinary", "Dict", "Tuple"
+# An observation may also hold these. RLlib calls a Sequence Repeated.
+VARYING = "Sequence", "Repeated", "OneOf"
 MAX_DEPTH = 32
 
 
@@ -23,11 +25,15 @@ class Leaf(NamedTuple):
     dtype: np.dtype
     low: np.ndarray  # flat, float64
     high: np.ndarray
+    # For a set or an optional: the space itself, its elements', and its place in a OneOf.
+    space: Any = None
+    element: Any = None
+    case: int = -1
 
 
 def kind_of(space: Any) -> str:
     names = [cls.__name__ for cls in type(space).__mro__]
-    for name in SUPPORTED:
+    for name in SUPPORTED + VARYING:
         if name in names:
             return name
     if isinstance(space, dict):
@@ -45,7 +51,7 @@ def parts_of(space: Any) -> list[tuple[Any, Any]]:
 
 
 def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
-    """Each space of numbers within an "observation" or "action" space."""
+    """Each space of numbers within an "observation", "element" or "action" space."""
     kind = kind_of(space)
     if kind in ("Dict", "Tuple"):
         if len(path) == MAX_DEPTH:
@@ -53,13 +59,21 @@ def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
         for key, inner in parts_of(space):
             yield from leaves(inner, role, (*path, key))
         return
-    lone = "obs" if role == "observation" else "action"
+    lone = {"observation": "obs", "element": "item"}.get(role, role)
     name = ".".join(map(str, path if path and isinstance(path[0], str) else (lone, *path)))
-    if not kind:
+    if kind in VARYING and role == "observation":
+        yield from _varying(space, Leaf(name, path, kind, (), np.dtype(np.float32), np.zeros(0), np.zeros(0), space))
+        return
+    if kind in VARYING and role == "element":
+        raise Refusal(f"the observation space has a {kind} within another, which Surefoot cannot use")
+    if kind not in SUPPORTED:
         raise Refusal(
             f"the {role} space{' ' + name if path else ''} is {show(space)}, which Surefoot cannot use",
-            f"It takes {', '.join(SUPPORTED)}. Change the class, or give the space in a setting:",
-            setting_line(role, "Box(-1, 1, (4,))" if role == "observation" else "Discrete(4)"),
+            f"It takes {', '.join(SUPPORTED)}, and in an observation Sequence and OneOf.",
+            "Change the class, or give the space in a setting:",
+            setting_line("action", "Discrete(4)")
+            if role == "action"
+            else setting_line("observation", "Box(-1, 1, (4,))"),
         )
     low: Any = getattr(space, "start", 0)
     if kind == "Box":
@@ -73,6 +87,16 @@ def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
     low, high = (np.broadcast_to(np.asarray(b, np.float64), shape).ravel() for b in (low, high))
     if low.size:
         yield Leaf(name, path, kind, tuple(map(int, shape)), dtype, low, high)
+
+
+def _varying(space: Any, leaf: Leaf) -> Iterator[Leaf]:
+    if leaf.kind == "OneOf":
+        for case, inner in enumerate(space.spaces):
+            yield leaf._replace(name=f"{leaf.name}.case{case}", element=inner, case=case)
+    elif leaf.kind == "Repeated":
+        yield leaf._replace(element=space.child_space, shape=(int(space.max_len),))
+    else:
+        yield leaf._replace(element=space.feature_space)
 
 
 def describe(leaf: Leaf, kind: str, low: np.ndarray, high: np.ndarray) -> dict[str, Any]:
@@ -130,4 +154,14 @@ class Tuple:
         self.spaces = tuple(spaces)
 
 
-_WRITTEN = {cls.__name__: cls for cls in (Box, Discrete, MultiDiscrete, MultiBinary, Dict, Tuple)}
+class Sequence:
+    def __init__(self, space: Any, stack: bool = False) -> None:
+        self.feature_space, self.stack = space, stack
+
+
+class OneOf:
+    def __init__(self, spaces: Any) -> None:
+        self.spaces = tuple(spaces)
+
+
+_WRITTEN = {cls.__name__: cls for cls in (Box, Discrete, MultiDiscrete, MultiBinary, Dict, Tuple, Sequence, OneOf)}

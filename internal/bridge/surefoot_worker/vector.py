@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import masks, wire
+from . import masks, spaces, wire
 from .crowd import Crowd
 from .groups import Group
 from .observations import MASK_KEY
@@ -84,7 +84,9 @@ class Vector(Crowd):
         for i in copies:
             self.current = i
             agent = self.join(i)
-            self.ask(agent.number, i, agent.group, 0.0, self.row(obs, i), _info(infos, i))
+            self.ask(
+                agent.number, i, agent.group, 0.0, self.row(obs, i, agent.group.observations.space), _info(infos, i)
+            )
 
     def step(self, actions: dict[Any, Any]) -> None:
         for i, action in actions.items():
@@ -102,13 +104,13 @@ class Vector(Crowd):
             reward = self.reward_of(agent, self.item(rewards, i))
             final = next((info[key] for key in FINAL_KEYS if key in info), None)
             if not ending:
-                self.ask(agent.number, i, agent.group, reward, self.row(obs, i), info)
+                self.ask(agent.number, i, agent.group, reward, self.row(obs, i, agent.group.observations.space), info)
             elif final is not None or self.mode == "samestep" or len(own) == 1:
                 with self.masks_from_info_only():  # the copies have been reset already
                     self.leave(agent, ending, reward, final, info.get("final_info", info))
                 reborn.append(i)
             else:
-                self.leave(agent, ending, reward, self.row(obs, i), info)
+                self.leave(agent, ending, reward, self.row(obs, i, agent.group.observations.space), info)
                 ended.append(i)
         self.bear(obs, infos, reborn)
         if ended and self.mode == "disabled":
@@ -124,12 +126,15 @@ class Vector(Crowd):
         finally:
             self.mask_setting, self.mask_method = sources
 
-    def row(self, batch: Any, i: int) -> Any:
+    def row(self, batch: Any, i: int, space: Any = None) -> Any:
+        """A Dict or a Tuple holds a batch for each part. A Sequence or a OneOf is a tuple of the copies' values."""
+        kind = spaces.kind_of(space)
+        if kind in spaces.VARYING or not isinstance(batch, (dict, tuple)):
+            return self.item(batch, i)
+        inner = dict(spaces.parts_of(space)) if kind in ("Dict", "Tuple") else {}
         if isinstance(batch, dict):
-            return {key: self.row(value, i) for key, value in batch.items()}
-        if isinstance(batch, tuple):
-            return tuple(self.row(value, i) for value in batch)
-        return self.item(batch, i)
+            return {key: self.row(value, i, inner.get(key)) for key, value in batch.items()}
+        return tuple(self.row(value, i, inner.get(key)) for key, value in enumerate(batch))
 
     def item(self, batch: Any, i: int) -> Any:
         if not hasattr(batch, "__len__") or getattr(batch, "ndim", 1) == 0 or len(batch) != self.count:

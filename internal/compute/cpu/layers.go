@@ -54,6 +54,33 @@ func (r *routine) store(op compute.Store) func(*block) {
 	}
 }
 
+func (r *routine) load(op compute.Load) func(*block) {
+	from := floats(op.From)
+	width, stride := r.shape(op.To)
+	return func(b *block) {
+		for i, row := range b.rows {
+			copy(b.areas[op.To][i*stride:], from.Data[int(row)*width:][:width])
+		}
+	}
+}
+
+func (r *routine) copy(op compute.Copy) func(*block) {
+	_, fromStride := r.shape(op.From)
+	_, toStride := r.shape(op.To)
+	return func(b *block) {
+		for i := range b.rows {
+			from, to := b.areas[op.From][i*fromStride+op.FromAt:][:op.Width], b.areas[op.To][i*toStride+op.ToAt:][:op.Width]
+			if !op.Add {
+				copy(to, from)
+				continue
+			}
+			for j, v := range from {
+				to[j] += v
+			}
+		}
+	}
+}
+
 func (r *routine) largest(op compute.Largest) func(*block) {
 	to := floats(op.To)
 	width, stride := r.shape(op.From)
@@ -73,15 +100,11 @@ func (r *routine) dense(op compute.Dense) func(*block) {
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Codes)
 	outputs, stride := r.shape(op.Out)
-	finish := kernel.Plain
-	if layer.Activation == compute.ReLU {
-		finish = kernel.ReLU
-	}
 	return func(b *block) {
 		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:stride]
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
-			B: params.Data[layer.Weights.Offset:], BRow: stride, C: out, CRow: stride, Start: bias, Finish: finish,
+			B: params.Data[layer.Weights.Offset:], BRow: stride, C: out, CRow: stride, Start: bias,
 		}
 		if op.Codes != 0 {
 			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*stride]
@@ -92,14 +115,31 @@ func (r *routine) dense(op compute.Dense) func(*block) {
 			}
 			b.product.Start, b.product.StartRow = out, stride
 		}
-		if op.In == 0 { // a product that adds nothing still applies the activation
-			b.product.A, b.product.ARow, b.product.Depth, b.product.B = zero, 0, 1, bias
-		}
-		r.kernels.Multiply(&b.product)
-		if layer.Activation == compute.Tanh {
-			r.kernels.Tanh(out)
-		}
+		r.activate(b, layer.Activation, out, bias)
 	}
+}
+
+// activate takes the block's product, which gives out, through an activation. anyRow is any finite numbers.
+func (r *routine) activate(b *block, activation compute.Activation, out, anyRow []float32) {
+	if b.product.Depth == 0 { // a product that adds nothing still applies the activation
+		b.product.A, b.product.ARow, b.product.Depth, b.product.B = zero, 0, 1, anyRow
+	}
+	if activation == compute.ReLU {
+		b.product.Finish = kernel.ReLU
+	}
+	if r.kernels.Multiply(&b.product); activation == compute.Tanh {
+		r.kernels.Tanh(out)
+	}
+}
+
+// accumulate adds Aᵀ grad, over so many rows, to the gradient of a matrix.
+func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32) {
+	sums, stride := b.gradient[to.Offset:], to.Stride()
+	b.product = kernel.Product{
+		Rows: to.Rows, Columns: to.Columns, Depth: rows, A: a, ARow: 1, ADepth: aStride,
+		B: grad, BRow: stride, C: sums, CRow: stride, Start: sums, StartRow: stride,
+	}
+	r.kernels.Multiply(&b.product)
 }
 
 var zero, one = []float32{0}, []float32{1}
@@ -108,24 +148,18 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 	layer := op.Layer
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Codes)
-	outputs, stride := r.shape(op.Out)
+	_, stride := r.shape(op.Out)
 	var backward func(*block)
 	if op.InGrad != 0 {
 		backward = r.inputGradient(op)
 	}
-	// accumulate adds Aᵀ OutGrad to the gradient of a matrix.
-	accumulate := func(b *block, to compute.Matrix, a []float32, aStride int) {
-		sums := b.gradient[to.Offset:]
-		b.product = kernel.Product{
-			Rows: to.Rows, Columns: outputs, Depth: len(b.rows), A: a, ARow: 1, ADepth: aStride,
-			B: b.areas[op.OutGrad], BRow: stride, C: sums, CRow: stride, Start: sums, StartRow: stride,
-		}
-		r.kernels.Multiply(&b.product)
+	if op.Frozen {
+		return backward
 	}
 	return func(b *block) {
-		accumulate(b, layer.Bias, one, 0)
+		r.accumulate(b, layer.Bias, len(b.rows), one, 0, b.areas[op.OutGrad])
 		if inputs > 0 {
-			accumulate(b, layer.Weights, b.areas[op.In], inStride)
+			r.accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad])
 		}
 		if categories > 0 {
 			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*stride]
@@ -143,19 +177,23 @@ var slopes = map[compute.Activation]kernel.Finish{
 	compute.Linear: kernel.Plain, compute.Tanh: kernel.TimesTanhSlope, compute.ReLU: kernel.TimesReLUSlope,
 }
 
-// inputGradient multiplies by the transposed weights, which are copied afresh for each run.
-func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
-	params := floats(op.Params)
-	inputs, inStride := r.shape(op.In)
-	outputs, stride := r.shape(op.Out)
-	transposed, zeros := kernel.Aligned(stride*inStride), kernel.Aligned(inStride)
+// transposed gives a matrix with its rows as columns, which is copied afresh for each run.
+func (r *routine) transposed(buffer compute.Floats, m compute.Matrix) []float32 {
+	params, rows, stride := floats(buffer), kernel.Pad(m.Rows), m.Stride()
+	transposed := kernel.Aligned(stride * rows)
 	const stripe = 64
 	for first := 0; first < stride; first += stripe {
 		r.prepare = append(r.prepare, func() {
-			from := params.Data[op.Layer.Weights.Offset+first:]
-			r.kernels.Transpose(transposed[first*inStride:], from, inStride, min(stripe, stride-first), inStride, stride)
+			r.kernels.Transpose(transposed[first*rows:], params.Data[m.Offset+first:], rows, min(stripe, stride-first), rows, stride)
 		})
 	}
+	return transposed
+}
+
+func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
+	inputs, inStride := r.shape(op.In)
+	outputs, stride := r.shape(op.Out)
+	transposed, zeros := r.transposed(op.Params, op.Layer.Weights), kernel.Aligned(inStride)
 	finish := slopes[op.Below]
 	return func(b *block) {
 		b.product = kernel.Product{

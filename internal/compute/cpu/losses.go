@@ -24,9 +24,12 @@ func (r *routine) policyLoss(op compute.PolicyLoss) func(*block) {
 	return func(b *block) {
 		s := l.dist.softmax(b, 1)
 		spreads, peak := l.dist.gaussian(b)
-		l.ratios(b, s, spreads, peak)
-		share := 1 / float32(r.rows)
-		slopes := l.surrogate(b, share)
+		l.logProbs(b, s, spreads, peak)
+		share, loss := 1/float32(r.rows), l.surrogate
+		if op.Imitate {
+			loss = l.likelihood
+		}
+		slopes := loss(b, share)
 		if len(op.Heads.Choices) > 0 {
 			l.choiceGradients(b, s, slopes, share*op.EntropyWeight)
 		}
@@ -37,10 +40,10 @@ func (r *routine) policyLoss(op compute.PolicyLoss) func(*block) {
 	}
 }
 
-// ratios finds how much likelier each row's action is now than when it was taken.
-func (l *policyLoss) ratios(b *block, s softmax, spreads []float32, peak float32) {
+// logProbs finds that of each row's action, and leaves it in the area of the ratios' logs.
+func (l *policyLoss) logProbs(b *block, s softmax, spreads []float32, peak float32) {
 	size, choices := l.Heads.Size(), len(l.Heads.Choices)
-	logRatios, out := b.areas[l.logRatio], b.areas[l.Out]
+	logProbs, out := b.areas[l.logRatio], b.areas[l.Out]
 	at, choice := 0, 0
 	for i, row := range b.rows {
 		action, logProb := l.action.Data[int(row)*size:][:size], peak
@@ -52,18 +55,35 @@ func (l *policyLoss) ratios(b *block, s softmax, spreads []float32, peak float32
 			z := (action[choices+j] - out[i*l.dist.stride+l.dist.logits+j]) / spread
 			logProb -= z * z / 2
 		}
-		if logRatios[i] = logProb - l.oldLogProb.Data[row]; logRatios[i] > maxLogRatio {
+		logProbs[i] = logProb
+	}
+}
+
+// likelihood reports imitation's loss, and gives its slope in each log-probability.
+func (l *policyLoss) likelihood(b *block, share float32) (slopes []float32) {
+	slopes = b.areas[l.ratio][:len(b.rows)]
+	for i := range slopes {
+		loss := -b.areas[l.logRatio][i]
+		if slopes[i] = -share; l.Loss != 0 {
+			b.areas[l.Loss][i*single] = loss
+		}
+		b.stats[compute.PolicyLossStat] += float64(loss)
+	}
+	return slopes
+}
+
+// surrogate does the same for PPO, from how much likelier each action is now than when it was taken.
+func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
+	logRatios := b.areas[l.logRatio]
+	for i, row := range b.rows {
+		if logRatios[i] -= l.oldLogProb.Data[row]; logRatios[i] > maxLogRatio {
 			logRatios[i] = maxLogRatio
 		}
 	}
-	ratios := b.areas[l.ratio][:kernel.Pad(len(b.rows))]
-	copy(ratios, logRatios)
-	l.dist.kernels.Exp(ratios)
-}
-
-// surrogate reports the loss, and turns each ratio into the loss's slope in the log-probability.
-func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
-	slopes = b.areas[l.ratio][:len(b.rows)]
+	slopes = b.areas[l.ratio][:kernel.Pad(len(b.rows))]
+	copy(slopes, logRatios)
+	l.dist.kernels.Exp(slopes)
+	slopes = slopes[:len(b.rows)]
 	var loss, kl, clipped float32
 	for i, ratio := range slopes {
 		advantage := l.advantage.Data[b.rows[i]]
@@ -76,7 +96,7 @@ func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
 			}
 		}
 		if loss -= gain; l.Loss != 0 {
-			b.areas[l.Loss][i*kernel.Pad(1)] = -gain
+			b.areas[l.Loss][i*single] = -gain
 		}
 		kl += ratio - 1 - b.areas[l.logRatio][i]
 	}
@@ -111,14 +131,15 @@ func (l *policyLoss) choiceGradients(b *block, s softmax, slopes []float32, bonu
 }
 
 func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus float32) {
-	size, logStdGrad := l.Heads.Size(), b.gradient[l.LogStd.Offset:]
+	size := l.Heads.Size()
 	for i, slope := range slopes {
 		at := i*l.dist.stride + l.dist.logits
 		action, means, grad := l.action.Data[int(b.rows[i])*size+len(l.Heads.Choices):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
 		for j, spread := range spreads {
 			z := (action[j] - means[j]) / spread
-			grad[j] = slope * z / spread
-			logStdGrad[j] += slope*(z*z-1) - bonus
+			if grad[j] = slope * z / spread; !l.Imitate {
+				b.gradient[l.LogStd.Offset+j] += slope*(z*z-1) - bonus
+			}
 		}
 	}
 }

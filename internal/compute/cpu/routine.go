@@ -24,6 +24,11 @@ type routine struct {
 	steps   []func(*block) // on each block of rows
 	closing []func()
 	scratch []int // floats in a row of each scratch area; tensors come first
+	// shared holds, by its output, what an operation has in common with its backward pass.
+	shared map[compute.Tensor]any
+	sets   int
+	// No block or shard cuts a window.
+	window, blockRows int
 
 	blocks []*block // one for each thread
 	shards []*shard
@@ -46,13 +51,17 @@ type block struct {
 	*shard
 	rows    []uint32 // their numbers in the data buffers
 	areas   [][]float32
-	numbers [blockRows]uint32
+	sets    []elements
+	numbers []uint32
 	product kernel.Product // here because it would escape from the stack
 }
 
 // Compile implements compute.Device.
 func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
-	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}}
+	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}, shared: map[compute.Tensor]any{}, window: 1, blockRows: blockRows}
+	if p.Window > 1 {
+		r.window, r.blockRows = p.Window, max(1, 2*blockRows/p.Window)*p.Window
+	}
 	for _, width := range p.Widths {
 		r.reserve(kernel.Pad(width))
 	}
@@ -86,6 +95,26 @@ func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
 		return r.dense(op), nil
 	case compute.DenseGradient:
 		return r.denseGradient(op), nil
+	case compute.Attend:
+		return r.attend(op), nil
+	case compute.AttendGradient:
+		return r.attendGradient(op), nil
+	case compute.Recur:
+		return r.recur(op), nil
+	case compute.RecurGradient:
+		return r.recurGradient(op), nil
+	case compute.Copy:
+		return r.copy(op), nil
+	case compute.Load:
+		return r.load(op), nil
+	case compute.Squash:
+		return r.squash(op), nil
+	case compute.SquashGradient:
+		return r.squashGradient(op), nil
+	case compute.SoftValueLoss:
+		return r.softValueLoss(op), nil
+	case compute.LesserValueLoss:
+		return r.lesserValueLoss(op), nil
 	case compute.Store:
 		return r.store(op), nil
 	case compute.Largest:
@@ -164,9 +193,9 @@ func (r *routine) newShard() *shard {
 
 func (r *routine) runShard(thread, i int) {
 	if r.blocks[thread] == nil {
-		r.blocks[thread] = &block{}
+		r.blocks[thread] = &block{sets: make([]elements, r.sets), numbers: make([]uint32, r.blockRows)}
 		for _, width := range r.scratch {
-			r.blocks[thread].areas = append(r.blocks[thread].areas, kernel.Aligned(blockRows*width))
+			r.blocks[thread].areas = append(r.blocks[thread].areas, kernel.Aligned(kernel.Pad(r.blockRows)*width))
 		}
 	}
 	b := r.blocks[thread]
@@ -174,9 +203,10 @@ func (r *routine) runShard(thread, i int) {
 	clear(b.gradient)
 	clear(b.stats[:])
 	order := words(r.program.Order)
-	end := r.first + r.rows*(i+1)/r.shardCount
-	for at := r.first + r.rows*i/r.shardCount; at < end; at += blockRows {
-		count := min(blockRows, end-at)
+	windows := (r.rows + r.window - 1) / r.window
+	end := r.first + min(r.rows, windows*(i+1)/r.shardCount*r.window)
+	for at := r.first + windows*i/r.shardCount*r.window; at < end; at += r.blockRows {
+		count := min(r.blockRows, end-at)
 		if order != nil {
 			b.rows = order.Data[at : at+count]
 		} else {

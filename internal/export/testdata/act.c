@@ -12,13 +12,15 @@
 int main(int argc, char **argv) {
     static brain_weights weights;
     static unsigned char bytes[1 << 20];
-    brain_actor actor = {NULL, (float)atof(argv[1]), 1};
+    static brain_actor actor;
     float obs[BRAIN_OBS_SIZE];
     unsigned char mask[BRAIN_MASK_SIZE + 1];
 #ifdef _WIN32
     _setmode(0, _O_BINARY);
     _setmode(1, _O_BINARY);
 #endif
+    actor.noise = (float)atof(argv[1]);
+    actor.random = 1;
     for (int i = 2; i < argc; i++) {
         FILE *file = fopen(argv[i], "rb");
         brain_status status = brain_load(&weights, bytes, fread(bytes, 1, sizeof bytes, file));

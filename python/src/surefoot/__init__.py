@@ -5,10 +5,10 @@
 >>> action = surefoot.load(result.run).act(obs)
 """
 
-from ._commands import check, evaluate, replay, resume, train
+from ._commands import check, evaluate, imitate, record, replay, resume, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
-from ._results import Finding, GroupResult, Result
+from ._results import Finding, GroupResult, HeldOut, Result
 
 __all__ = [
     "Error",
@@ -16,13 +16,16 @@ __all__ = [
     "Finding",
     "FindingWarning",
     "GroupResult",
+    "HeldOut",
     "Interrupted",
     "Policy",
     "Refusal",
     "Result",
     "check",
     "evaluate",
+    "imitate",
     "load",
+    "record",
     "replay",
     "resume",
     "train",

@@ -78,6 +78,43 @@ def check(environment: Environment, *, settings: Mapping[str, Any] | None = None
         return _process.run(["check", *_flags_and_environment(given)], View(progress=False))
 
 
+def record(
+    environment: Environment,
+    *,
+    by: Folder,
+    out: Folder,
+    episodes: int = 100,
+    noise: float = 0.0,
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Result:
+    """Add episodes to the recording `out`. They are played `by` a run, a controller's name or "file.py:function"."""
+    with _parcel(environment, settings, named).delivered(None) as given:
+        own = [f"--by={os.fspath(by)}", f"--out={os.fspath(out)}", f"--episodes={episodes}", f"--noise={noise}"]
+        return _process.run(["record", *own, *_flags_and_environment(given)], View(progress=False))
+
+
+def imitate(
+    *recordings: Folder,
+    environment: Environment | None = None,
+    out: Folder | None = None,
+    progress: bool = True,
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Result:
+    """Make a run whose policy acts as recordings do: files, or "minari:ID".
+
+    The `environment` is the first recording's, unless that was a class or a function: then give it again.
+    """
+    parcel = _parcel(environment, settings, named)
+    with (
+        _new_run(out, parcel) as run,
+        parcel.delivered(None if run is None or (run / CONFIG).exists() else run) as given,
+    ):
+        arguments = ["imitate", *([f"--out={run}"] if run else []), *flags(given), "--", *map(str, recordings)]
+        return _process.run(arguments, View(progress))
+
+
 def replay(report: Folder, *, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
     """Play a report's episode again, such as that of `result.run / finding.report`.
 

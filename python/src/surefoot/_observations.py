@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Callable, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -15,45 +15,85 @@ from ._tensorfile import Array
 ID_FIELD = "agent_id"
 
 
-class Observations:
-    def __init__(self, fields: Sequence[Mapping[str, Any]], categories: int) -> None:
-        """`categories` is the run's python.categories, under which larger numbers count as the last."""
-        self.fields = [Part(field) for field in fields]
-        self.owners = [(field, i) for field in self.fields for i in range(field.size)]
-        is_category = np.array([field.kind == "categories" for field, _ in self.owners])
-        self.floats, self.categories = np.flatnonzero(~is_category), np.flatnonzero(is_category)
-        self.low = np.concatenate([field.low for field in self.fields])[self.categories]
-        self.high = np.concatenate([field.high for field in self.fields])[self.categories]
+class Seen(NamedTuple):
+    """The real inputs, each category's row in a layer's table, and each set's elements with the row of each."""
+
+    floats: Array
+    codes: Array
+    sets: list[tuple[Array, Seen]]
+
+
+class _Layout:
+    """Where the values of some fields are."""
+
+    def __init__(self, fields: list[Part], categories: int) -> None:
+        kinds = np.repeat([field.kind for field in fields], [field.size for field in fields])
+        self.floats, self.categories = np.flatnonzero(kinds == "floats"), np.flatnonzero(kinds == "categories")
+        self.low = np.concatenate([field.low for field in fields])[self.categories]
+        self.high = np.concatenate([field.high for field in fields])[self.categories]
         classes = (self.high - self.low).astype(np.int64) + 1
         self.first_rows = np.cumsum(classes) - classes
         self.ceiling = np.where(classes == categories, self.high, np.inf)
+        starts = np.cumsum([0, *(field.size for field in fields)])
+        self.sets = [(at, f, _Layout(f.parts, categories)) for at, f in zip(starts, fields) if f.parts]
 
-    def read(self, obs: Any, agent_id: Any) -> tuple[Array, Array, bool]:
-        """Give the real inputs, each category's row in the first layer's table, and whether `obs` was a batch."""
-        rows, is_batch = self._rows_with_id(obs, agent_id)
-        self._require(np.isfinite(rows), rows, np.arange(len(self.owners)), is_batch, "")
+    def read(self, rows: Array, refuse: Callable[[int, int, str], NoReturn]) -> Seen:
         values = np.minimum(rows[:, self.categories], self.ceiling)
-        known = (values >= self.low) & (values <= self.high) & (values == np.floor(values))
-        self._require(known, rows, self.categories, is_batch, ", which is none of its categories")
-        return rows[:, self.floats], (values - self.low).astype(np.int64) + self.first_rows, is_batch
+        for row, column in np.argwhere((values < self.low) | (values > self.high) | (values != np.floor(values))):
+            refuse(row, self.categories[column], ", which is none of its categories")
+        sets = [_elements(rows, at, field, layout, refuse) for at, field, layout in self.sets]
+        return Seen(rows[:, self.floats], (values - self.low).astype(np.int64) + self.first_rows, sets)
 
-    def _require(self, good: Array, rows: Array, columns: Array, is_batch: bool, why: str) -> None:
-        if not good.all():
-            row, column = np.argwhere(~good)[0]
-            field, i = self.owners[columns[column]]
+
+def _elements(
+    rows: Array, at: int, field: Part, layout: _Layout, refuse: Callable[[int, int, str], NoReturn]
+) -> tuple[Array, Seen]:
+    counts, size = rows[:, at], field.element_size
+    for row in np.flatnonzero((counts < 0) | (counts > field.most) | (counts != np.floor(counts))):
+        refuse(int(row), at, f", but the {field.kind} has room for {field.most}")
+    owners, places = np.nonzero(np.arange(field.most) < counts[:, None])
+    present = rows[:, at + 1 : at + field.size].reshape(len(rows), field.most, size)[owners, places]
+    return owners, layout.read(present, lambda i, j, why: refuse(owners[i], at + 1 + places[i] * size + j, why))
+
+
+class Observations:
+    def __init__(self, fields: Sequence[Mapping[str, Any]], categories: int, from_python: bool) -> None:
+        """`categories` is the run's python.categories, under which larger numbers count as the last."""
+        self.fields, self.from_python = [Part(field) for field in fields], from_python
+        self.layout = _Layout(self.fields, categories)
+
+    def read(self, obs: Any, agent_id: Any) -> tuple[Seen, bool]:
+        """Give the inputs, and whether `obs` was a batch."""
+        rows, is_batch = self._rows_with_id(obs, agent_id)
+
+        def refuse(row: int, column: int, why: str) -> NoReturn:
+            field, i = [(field, i) for field in self.fields for i in range(field.size)][column]
             where = f" in row {row}" if is_batch else ""
-            raise ValueError(f"observation {field.element(i)}{where} is {rows[row, columns[column]]:g}{why}")
+            raise ValueError(f"observation {field.element(i)}{where} is {rows[row, column]:g}{why}")
+
+        for row, column in np.argwhere(~np.isfinite(rows)):
+            refuse(row, column, "")
+        return self.layout.read(rows, refuse), is_batch
+
+    def _rows(self, fields: list[Part], obs: Any) -> tuple[Array, bool]:
+        """With a set, only a Go world's or a game's flat rows can be a batch."""
+        if not any(field.parts for field in fields):
+            return _rows(fields, obs)
+        flat, size = None if self.from_python else numbers(obs), sum(field.size for field in fields)
+        if flat is not None and flat.ndim in (1, 2) and flat.shape[-1] == size:
+            return flat.reshape(-1, size), flat.ndim == 2
+        return _row(fields, obs, "obs")[None], False
 
     def _rows_with_id(self, obs: Any, agent_id: Any) -> tuple[Array, bool]:
         *own, last = self.fields
         if agent_id is not None:
             if last.name != ID_FIELD or not own:
                 raise ValueError("agent_id is for a group that was trained with the agent_ids setting")
-            rows, is_batch = _rows(own, obs)
+            rows, is_batch = self._rows(own, obs)
             ids = [_number_of(agent) % (int(last.high[0]) + 1) for agent in np.ravel(agent_id)]
             return np.column_stack([rows, np.broadcast_to(np.array(ids, np.float32), len(rows))]), is_batch
         try:
-            return _rows(self.fields, obs)
+            return self._rows(self.fields, obs)
         except ValueError as error:
             if last.name != ID_FIELD:
                 raise
@@ -82,6 +122,40 @@ def _rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
     return np.concatenate([array.ravel() for array in arrays])[None], False
 
 
+def _row(fields: list[Part], whole: Any, root: str) -> Array:
+    """One observation or element. A lone field need not be named."""
+    parts = []
+    for field in fields:
+        value = field.find(whole, root)
+        if value is ABSENT and len(fields) == 1:
+            value = whole
+        if field.parts and value is not ABSENT:
+            parts.append(_set_values(field, value))
+            continue
+        parts.append(_array(field, value, whole).ravel())
+        if len(parts[-1]) != field.size:
+            raise ValueError(f"observation {field.name} has {len(parts[-1])} values, and its shape is {field.shape}")
+    return np.concatenate(parts)
+
+
+def _set_values(field: Part, value: Any) -> Array:
+    """A set is a sequence, or a dict of stacked arrays. An optional is None if it is absent."""
+    try:
+        if field.kind == "optional":
+            present = [] if value is None else [value]
+        else:
+            present = _unstack(value) if isinstance(value, Mapping) else list(value)
+    except TypeError:
+        raise ValueError(f"observation {field.name} is {value!r:.200}, not a sequence of elements") from None
+    values = np.concatenate([[len(present)], *(_row(field.parts, item, "item") for item in present[: field.most])])
+    return np.pad(values.astype(np.float32), (0, field.size - len(values)))
+
+
+def _unstack(stacked: Mapping[Any, Any]) -> list[Any]:
+    columns = [_unstack(part) if isinstance(part, Mapping) else part for part in stacked.values()]
+    return [dict(zip(stacked, row)) for row in zip(*columns)]
+
+
 def _flat_rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
     """The fields end to end, as a Go world has them."""
     array, size = numbers(obs), sum(field.size for field in fields)
@@ -95,7 +169,8 @@ def _flat_rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
 
 def _array(field: Part, value: Any, obs: Any) -> Array:
     if value is ABSENT:
-        raise ValueError(f"the observation has no {field.name}: it has {', '.join(map(repr, obs))}")
+        has = f"has {', '.join(map(repr, obs))}" if isinstance(obs, Mapping) else f"is {obs!r:.200}"
+        raise ValueError(f"the observation has no {field.name}: it {has}")
     array = numbers(value)
     if array is None:
         hint = "; if that is what reset returned, take its first part" if isinstance(value, tuple) else ""

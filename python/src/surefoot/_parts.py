@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,21 +21,40 @@ class Part:
         self.name: str = design["name"]
         self.kind: str = design["kind"]
         self.shape: tuple[int, ...] = tuple(design.get("shape") or ())
-        self.size = math.prod(self.shape)
+        # A set or an optional is a count, and then room for `most` elements.
+        self.parts = [Part(inner) for inner in design.get("element", ())]
+        self.most, self.element_size = math.prod(self.shape), sum(part.size for part in self.parts)
+        self.size: int = 1 + self.most * self.element_size if self.parts else self.most
         low, high = (0, 1) if self.kind == "binary" else (design.get("low") or 0, design.get("high") or 0)
         self.low: Array = np.broadcast_to(np.asarray(low, np.float32), self.size)
         self.high: Array = np.broadcast_to(np.asarray(high, np.float32), self.size)
 
     def element(self, i: int) -> str:
         """Name one value, as in speed[2]."""
+        if self.parts and i == 0:
+            return f"{self.name}.count"
+        if self.parts:
+            place, at = divmod(i - 1, self.element_size)
+            part, at = [(part, j) for part in self.parts for j in range(part.size)][at]
+            return f"{self.name}{f'[{place}]' if self.shape else ''}.{part.element(at)}"
         return f"{self.name}[{','.join(map(str, np.unravel_index(i, self.shape)))}]" if self.shape else self.name
 
     def find(self, whole: Any, root: str) -> Any:
         """This part of a nested value. A name begins with `root` unless the outermost key is text."""
-        found = _descend(whole, self.name)
-        if found is ABSENT and self.name.partition(".")[0] == root:
-            return _descend(whole, self.name.partition(".")[2])
+        found = _find(whole, self.name, root)
+        case = re.fullmatch(r"(.*)\.case(\d+)", self.name) if self.kind == "optional" else None
+        if found is ABSENT and case:  # Gymnasium's OneOf is a case's number and its value
+            pair = _find(whole, case[1], root)
+            if isinstance(pair, (tuple, list)) and len(pair) == 2 and np.ndim(pair[0]) == 0:
+                return pair[1] if pair[0] == int(case[2]) else None
         return found
+
+
+def _find(whole: Any, name: str, root: str) -> Any:
+    found = _descend(whole, name)
+    if found is ABSENT and name.partition(".")[0] == root:
+        return _descend(whole, name.partition(".")[2])
+    return found
 
 
 def _descend(value: Any, path: str) -> Any:

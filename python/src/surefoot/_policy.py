@@ -6,17 +6,18 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from . import _tensorfile
 from ._actions import Actions
+from ._network import ACTIVATIONS, Network
 from ._observations import Observations
 from ._tensorfile import Array
 
 MASK_KEY = "action_mask"
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
 
 
 def load(run: str | os.PathLike[str], *, seed: int | None = None) -> Policy:
@@ -45,21 +46,38 @@ class Policy:
         return tuple(self._groups)
 
     def act(
-        self, obs: Any, mask: Any = None, *, group: str | None = None, agent_id: Any = None, noise: float = 0.0
+        self,
+        obs: Any,
+        mask: Any = None,
+        *,
+        group: str | None = None,
+        agent_id: Any = None,
+        memory: Array | None = None,
+        noise: float = 0.0,
     ) -> Any:
         """Give the action for an observation, or a batch of actions for a batch, in the world's own form.
 
         With no mask, an observation's own "action_mask" is used, or else everything is allowed. The group may
         be left out if there is only one. One that was trained with `agent_ids` needs the agent's id.
+        One with `net.memory` needs the agent's `memory`, which is moved on in place.
         A `noise` of 0 takes the best action, and 1 explores as training did; for DQN, it is the chance of a
         random legal action. Input that cannot be acted on raises ValueError.
         """
+        chosen = self._group(group)
+        if not 0 <= noise <= 100:
+            raise ValueError(f"the noise is {noise}; it must be from 0 to 100")
+        return chosen.act(obs, mask, agent_id, memory, noise, self._rng)
+
+    def new_memory(self, agents: int | None = None, *, group: str | None = None) -> Array:
+        """The memory of an agent at its birth, which is all zeros, or a row of it for each of a batch."""
+        size = self._group(group).network.memory
+        return np.zeros(size if agents is None else (agents, size), np.float32)
+
+    def _group(self, group: str | None) -> _Group:
         name = self.groups[0] if group is None and len(self._groups) == 1 else group
         if name not in self._groups:
             raise ValueError(f"group is {group!r}; it must be one of {', '.join(map(repr, self._groups))}")
-        if not 0 <= noise <= 100:
-            raise ValueError(f"the noise is {noise}; it must be from 0 to 100")
-        return self._groups[name].act(obs, mask, agent_id, noise, self._rng)
+        return self._groups[name]
 
 
 class _Origin(NamedTuple):
@@ -81,46 +99,43 @@ class _Group:
     def __init__(self, design: Mapping[str, Any], tensors: Mapping[str, Array], origin: _Origin) -> None:
         prefix = design["name"] + "/"
         own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
-        kind = design.get("kind")
-        if kind not in (None, "values") or design["activation"] not in ACTIVATIONS:
+        self.kind = design.get("kind")
+        if self.kind not in (None, "values", "squashed") or design["activation"] not in ACTIVATIONS:
             raise ValueError(f"group {design['name']} has a kind of network that needs a newer Surefoot")
-        self.observations = Observations(design["observation"], origin.categories)
+        self.observations = Observations(design["observation"], origin.categories, origin.is_python)
         self.actions = Actions(design["action"], origin.is_python)
-        self.gives_values = kind == "values"
-        self.activation = ACTIVATIONS[design["activation"]]
-        self.mean, self.scale, self.limit = own["input.mean"], own["input.scale"], np.float32(design["input_limit"])
-        # An empty matrix is not stored.
-        biases = [own[f"actor.{i}.bias"] for i in range(len(design["hidden"] or ()) + 1)]
-        empty = np.zeros((0, len(biases[0])), np.float32)
-        self.layers = [(own.get(f"actor.{i}.weight", empty), bias) for i, bias in enumerate(biases)]
-        self.table = own.get("actor.0.table", empty)
+        self.network = Network(design, own)
         self.spread = np.exp(own.get("log_std", np.zeros(0, np.float32)))
+        self.spread_bounds = np.asarray(design.get("spread", ()), np.float32)
 
-    def act(self, obs: Any, mask: Any, agent_id: Any, noise: float, rng: np.random.Generator) -> Any:
-        floats, codes, is_batch = self.observations.read(obs, agent_id)
-        options, rows = self.actions.mask_size, len(floats)
+    def act(self, obs: Any, mask: Any, agent_id: Any, memory: Array | None, noise: float, rng: Generator) -> Any:
+        seen, is_batch = self.observations.read(obs, agent_id)
+        options, rows = self.actions.mask_size, len(seen.floats)
         if mask is None and options and isinstance(obs, Mapping):
             mask = obs.get(MASK_KEY)
         if mask is not None and not options:
             raise ValueError("there is a mask, but the action has no discrete or binary part")
-        legal = self.actions.read_mask(mask, rows)
-        outputs = self._forward(floats, codes)
-        if noise and self.gives_values:
+        legal, size = self.actions.read_mask(mask, rows), self.network.memory
+        shape = (rows, size) if is_batch else (size,)
+        if memory is None and not size:
+            memory = np.zeros(shape, np.float32)
+        if not isinstance(memory, np.ndarray) or memory.shape != shape or memory.dtype.kind != "f":
+            raise ValueError(f"act needs a memory of shape {shape}: at each agent's birth, get one from new_memory")
+        outputs, after = self.network.forward(seen, memory.reshape(rows, size))
+        action = self.actions.choose(self._explore(outputs, noise, rng), legal, is_batch)
+        memory[...] = after.reshape(shape)
+        return action
+
+    def _explore(self, outputs: Array, noise: float, rng: Generator) -> Array:
+        rows, options, reals = len(outputs), self.actions.mask_size, self.actions.reals
+        if self.kind == "squashed":
+            spread = np.exp(np.clip(outputs[:, reals:], *np.log(self.spread_bounds)))
+            return np.asarray(np.tanh(outputs[:, :reals] + noise * spread * rng.standard_normal((rows, reals))), "f4")
+        if noise and self.kind == "values":
             counts = np.concatenate(list(self.actions.options.values()))
             at_random = np.repeat(rng.random((rows, len(counts))) < noise, counts, axis=1)
-            outputs = np.where(at_random, rng.random((rows, options)), outputs[:, :options])
-        elif noise:  # the largest of these sums is a draw from the softmax of outputs / noise
+            return np.where(at_random, rng.random((rows, options)), outputs[:, :options])
+        if noise:  # the largest of these sums is a draw from the softmax of outputs / noise
             outputs[:, :options] += noise * rng.gumbel(size=(rows, options))
-            outputs[:, options:] += noise * self.spread * rng.standard_normal((rows, self.actions.reals))
-        return self.actions.choose(outputs, legal, is_batch)
-
-    def _forward(self, floats: Array, codes: Array) -> Array:
-        with np.errstate(over="ignore", invalid="ignore"):
-            weight, bias = self.layers[0]
-            x: Array = np.clip((floats - self.mean) * self.scale, -self.limit, self.limit) @ weight + bias
-            x += self.table[codes].sum(axis=1)
-            for weight, bias in self.layers[1:]:
-                x = self.activation(x) @ weight + bias
-        if not np.isfinite(x).all():
-            raise ValueError("the observation is so large that the network overflowed")
-        return x
+            outputs[:, options:] += noise * self.spread * rng.standard_normal((rows, reals))
+        return outputs

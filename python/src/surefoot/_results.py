@@ -32,6 +32,18 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class HeldOut:
+    """How like a recording a policy acts, on steps that it did not learn from."""
+
+    steps: int
+    loss: float
+    agreement: float | None = None
+    """The share of the recorded choices that it makes."""
+    error: float | None = None
+    """The root mean square of the continuous actions' errors, on a scale of -1 to 1."""
+
+
+@dataclass(frozen=True)
 class GroupResult:
     """How one group's lives went. Only evaluation gives the members after `mean_length`."""
 
@@ -48,6 +60,8 @@ class GroupResult:
     losses: int = 0
     win_rate: float | None = None
     win_rate_interval: tuple[float, float] | None = None
+    held_out: HeldOut | None = None
+    """Only imitation gives it."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +100,8 @@ def _parse_group(report: Mapping[str, Any]) -> GroupResult:
     members = _known(GroupResult, report)
     if "win_rate_interval" in members:
         members["win_rate_interval"] = tuple(map(float, members["win_rate_interval"]))
+    if "held_out" in members:
+        members["held_out"] = HeldOut(**_known(HeldOut, members["held_out"]))
     return GroupResult(**members)
 
 

@@ -1,0 +1,219 @@
+package surefoot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/bridge"
+	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/recording"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+const (
+	minariPrefix = "minari:"
+	// imitatedFile is a run's own copy of all that it imitates, so that a resume needs nothing else.
+	imitatedFile = "imitated" + recording.Extension
+	// cloneNoise is less than a new policy's, since PPO is to refine a skill and not to find one.
+	cloneNoise = 0.2
+)
+
+// Imitate makes a run whose policy acts as recordings do. Each is a file from [Record], Godot RL
+// Agents' demonstrations, or minari:ID. The run's environment is the first recording's, unless the
+// settings name one; that is then started, to see that the recordings fit it.
+// It ends as [Train] does. To go on with PPO, give a new run this one as its "from" setting.
+func Imitate(ctx context.Context, recordings []string, settings Settings, o Options) (Result, error) {
+	if o.Out != "" {
+		if err := rundir.CheckFree(o.Out); err != nil {
+			return report.Failure(err)
+		}
+	}
+	log := &finding.Log{}
+	c, r, err := readLesson(ctx, recordings, config.Flatten(settings), log)
+	if err != nil {
+		return report.Failure(err)
+	}
+	return imitate(ctx, &c, train.Start{}, r, log, o, func() (*rundir.Dir, error) {
+		dir, err := rundir.Create(o.Out, &c)
+		if err == nil {
+			if err = dir.Explain(dir.Replace(imitatedFile, r.Write)); err != nil {
+				dir.Discard()
+			}
+		}
+		return dir, err
+	})
+}
+
+func imitate(ctx context.Context, c *Config, start train.Start, r *recording.Recording, log *finding.Log, o Options, open func() (*rundir.Dir, error)) (Result, error) {
+	s, err := newSession(c, plan{})
+	if err != nil {
+		return report.Failure(err)
+	}
+	defer s.close()
+	s.Log = log
+	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
+		return report.Failure(err)
+	}
+	imitator, err := train.NewImitator(c, s.Machinery, start, r)
+	if err != nil {
+		return report.Failure(err)
+	}
+	dir, err := open()
+	if err != nil {
+		return report.Failure(err)
+	}
+	defer func() { _ = dir.Close() }()
+	result, err := imitator.Run(ctx, dir, o.Progress)
+	return result, dir.Explain(err)
+}
+
+// resumeImitation goes on with a run's epochs.
+func resumeImitation(ctx context.Context, run string, c, stored *Config, start train.Start, log *finding.Log, o Options, open func() (*rundir.Dir, error)) (Result, error) {
+	if c.Steps != stored.Steps {
+		return report.Failure(finding.Refuse(run+" imitates a recording, so its length is imitate.epochs, and not steps",
+			fmt.Sprintf("To go on with PPO: surefoot train %s --from %s", shell.Quote(c.Environment), shell.Quote(run))))
+	}
+	r, err := readRecording(ctx, c, filepath.Join(run, imitatedFile), nil, log)
+	if err != nil {
+		return report.Failure(err)
+	}
+	return imitate(ctx, c, start, r, log, o, open)
+}
+
+// readLesson gives all the recordings as one, and the settings of a run that imitates it.
+func readLesson(ctx context.Context, names []string, settings Settings, log *finding.Log) (c Config, all *recording.Recording, err error) {
+	if len(names) == 0 {
+		return c, nil, finding.Refuse("there is no recording to imitate")
+	}
+	var spec *env.Spec
+	named := settings.Word("environment", "") != ""
+	if c = config.Defaults("ppo"); named {
+		if c, err = lessonConfig(nil, settings); err == nil {
+			spec, err = specOf(ctx, c)
+		}
+	} else {
+		err = c.Apply(settings).Err()
+	}
+	for i := 0; i < len(names) && err == nil; i++ {
+		var r *recording.Recording
+		if r, err = readRecording(ctx, &c, names[i], spec, log); err != nil {
+			break
+		} else if all == nil {
+			all = r
+		} else if err = all.Merge(r); err != nil {
+			err = finding.Refuse(names[i]+" does not fit "+names[0], err.Error())
+		}
+	}
+	if err != nil {
+		return c, nil, err
+	}
+	recorded, err := config.Parse("the settings in "+names[0], []byte(all.Settings))
+	if err != nil {
+		return c, nil, err
+	}
+	world := recorded.World()
+	if named {
+		world = recorded.Casting()
+	} else if world.Word("environment", "") == "" {
+		return c, nil, finding.Refuse(names[0]+" does not say which environment it is of", "Name it: --env ENV")
+	}
+	if c, err = lessonConfig(world, settings); err == nil && named {
+		err = checkFit(all, spec, &c)
+		all.Interval = cmp.Or(all.Interval, spec.Interval)
+	}
+	for _, name := range names {
+		if !strings.HasPrefix(name, minariPrefix) {
+			name = absolute(name)
+		}
+		c.Imitate.Recordings = append(c.Imitate.Recordings, name)
+	}
+	return c, all, err
+}
+
+func lessonConfig(world, settings Settings) (Config, error) {
+	all := Settings{"noise.initial": cloneNoise}
+	maps.Copy(all, world)
+	maps.Copy(all, settings)
+	environment := all.Word("environment", "")
+	delete(all, "environment")
+	c, err := NewConfig(environment, all)
+	if err == nil && c.Algo != "ppo" && c.Algo != "a2c" {
+		err = finding.Refuse("imitation trains a policy that PPO or A2C can go on from, and not one for "+c.Algo, "Leave out the algo setting.")
+	}
+	return c, err
+}
+
+func specOf(ctx context.Context, c Config) (spec *env.Spec, err error) {
+	c.Worlds, c.Opponent = 1, ""
+	_, err = withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
+		spec = new(s.Hosts.Spec())
+		return Result{}, nil
+	})
+	return spec, err
+}
+
+// checkFit compares each recorded group with the world's of its name, or else with its only one.
+func checkFit(r *recording.Recording, spec *env.Spec, c *Config) error {
+	for _, recorded := range r.Groups {
+		i := slices.IndexFunc(spec.Groups, func(g env.Group) bool { return g.Name == recorded.Name || len(spec.Groups) == 1 })
+		if i < 0 { // it may appear later, or come of a pattern
+			continue
+		}
+		if differences := recorded.Differences(cast.Seen(c, recorded.Name, spec.Groups[i])); differences != nil {
+			return finding.Refuse(fmt.Sprintf("group %s was recorded with other spaces than %s has", recorded.Name, c.Environment), differences...)
+		}
+	}
+	return nil
+}
+
+// readRecording knows a file by its contents. The spec is nil unless an environment was named.
+func readRecording(ctx context.Context, c *Config, name string, spec *env.Spec, log *finding.Log) (r *recording.Recording, err error) {
+	if info, err := os.Stat(name); err == nil && info.IsDir() && !exists(filepath.Join(name, rundir.ConfigFile)) {
+		name = minariPrefix + name
+	}
+	if id, isMinari := strings.CutPrefix(name, minariPrefix); isMinari {
+		r, err = bridge.ReadMinari(ctx, c, id, io.Discard)
+	} else {
+		r, err = readRecordingFile(name, spec, log)
+	}
+	if err != nil && ctx.Err() == nil {
+		err = finding.Refuse(fmt.Sprintf("cannot read %s: %v", name, err))
+	}
+	return r, cmp.Or(ctx.Err(), err)
+}
+
+func readRecordingFile(path string, spec *env.Spec, log *finding.Log) (*recording.Recording, error) {
+	if exists(filepath.Join(path, rundir.ConfigFile)) {
+		return nil, errors.New("it is a run\n  To record it first: surefoot record ENV --by " + shell.Quote(path))
+	}
+	raw, err := os.ReadFile(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case recording.Is(raw):
+		r, damage, err := recording.Parse(raw)
+		if damage != nil {
+			log.Add(damage.Warning(path, len(r.Lives)))
+		}
+		return r, err
+	case spec == nil:
+		return nil, errors.New("it is not a recording\n  Godot RL Agents' demonstrations need their game, for its spaces: --env godot:./game")
+	case len(spec.Groups) != 1:
+		return nil, fmt.Errorf("it is not a recording, and demonstrations are for a game with one policy; this has %d", len(spec.Groups))
+	}
+	return recording.ParseGodot(raw, spec.Groups[0])
+}

@@ -1,0 +1,223 @@
+package ppo
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+)
+
+// cloning is what a checkpoint keeps of imitation. Meanwhile the policy holds the weights that
+// have scored best, and the learner those that it goes on from.
+type cloning struct {
+	Epochs int             `json:"epochs"`
+	Best   *report.HeldOut `json:"best"`
+	// Warmed counts PPO's updates since.
+	Warmed int `json:"warmed"`
+}
+
+// settledCount makes a cloned normaliser slow to move, since moving it changes what the policy does.
+const settledCount = 1e6
+
+// Cloner teaches a learner's policy the actions of recorded lives: it is behaviour cloning.
+type Cloner struct {
+	*Learner
+	lives []*rollout.Stretch
+	// learned is how many of each life's first steps are learned from. The rest are held out.
+	learned         []int
+	lesson, heldOut []uint32 // rows of the table
+	teach, grade    algo.Pass
+	latest          *model.Policy
+	actor           *model.Actor
+}
+
+// NewCloner takes whole lives, with no row to bootstrap from. It goes on from where the learner's checkpoint was.
+func NewCloner(l *Learner, lives []*rollout.Stretch, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
+	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.policy.Design)}
+	for _, s := range lives {
+		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.policy.Design.Memory)
+	}
+	l.data.fill(lives, l.policy.Schema)
+	if c.split(); !resumed || l.Cloning == nil {
+		c.begin()
+	}
+	l.device.sendExperience(&l.data, l.policy)
+	teach, grade := l.newDescent(), &compute.Program{Order: l.device.order, Stats: l.device.stats}
+	c.recordLoss(grade)
+	c.recordLoss(teach)()
+	l.optimizer.Record(l.Device, teach)
+	if c.teach, err = l.Compile(teach); err != nil {
+		return nil, err
+	}
+	if c.grade, err = l.Compile(grade); err != nil {
+		return nil, err
+	}
+	c.actor, err = model.NewActor(c.latest, kernels)
+	return c, err
+}
+
+// begin starts afresh. Weights from another run keep the normaliser that they were trained with.
+func (c *Cloner) begin() {
+	if c.Cloning = (&cloning{}); c.Config.Normalize.Observations && c.Observations.Moments == nil {
+		c.Observations.Update(c.policy.Schema.Inputs, c.data.obs, c.policy.Mean.Data, c.policy.Scale.Data)
+	}
+	c.Observations.Settle(settledCount)
+	c.optimizer.Reset()
+}
+
+// split holds out whole lives, since the steps of one are much alike. With few, it holds out the end of each.
+func (c *Cloner) split() {
+	share := c.Config.Imitate.HeldOut
+	whole, row := int(share*float64(len(c.lives))), 0
+	for i, place := range c.Seed.Named("held out").Rand().Perm(len(c.lives)) {
+		steps := c.lives[i].Len()
+		learned := steps
+		if whole < 2 {
+			learned -= int(share * float64(steps))
+		} else if place < whole {
+			learned = 0
+		}
+		c.learned = append(c.learned, learned)
+		c.lesson, c.heldOut = append(c.lesson, c.data.order[row:row+learned]...), append(c.heldOut, c.data.order[row+learned:row+steps]...)
+		row += steps
+	}
+	c.data.order = append(c.data.order[:0], c.lesson...)
+}
+
+func (c *Cloner) recordLoss(p *compute.Program) (recordBackward func()) {
+	reading := c.read(p)
+	actor := c.policy.Net.Forward(p, c.params, reading.Input)
+	grad := p.NewTensor(p.Width(actor.Out()))
+	p.Rows = append(p.Rows, compute.PolicyLoss{
+		Distribution: c.policy.Distribution(actor.Out(), c.device.mask, c.params), Action: c.device.action, Grad: grad, Imitate: true,
+	})
+	return func() {
+		reading.Descend(p, actor, grad)
+		reading.Backward(p)
+	}
+}
+
+// Progress gives the epochs that are done, those that there are to be, and the steps in each.
+func (c *Cloner) Progress() (done, all, steps int) {
+	const enoughGradients, least, most = 20_000, 10, 500
+	return c.Cloning.Epochs, cmp.Or(c.Config.Imitate.Epochs, min(max(enoughGradients/c.minibatches(), least), most)), len(c.lesson)
+}
+
+// Score is that of the policy's weights, or nil if nothing is held out or nothing has been learned.
+func (c *Cloner) Score() *report.HeldOut { return c.Cloning.Best }
+
+// Epoch learns from every step once, scores the result, and gives the figures of both.
+func (c *Cloner) Epoch() (map[string]float64, error) {
+	done, all, steps := c.Progress()
+	if err := c.play(c.policy.Design.Memory > 0, nil); err != nil {
+		return nil, err
+	}
+	rate, at := c.RateAfter(float64(done)/float64(all)), algo.Progress{Steps: int64(done) * int64(steps)}
+	c.optimizer.SetRate(rate)
+	c.optimizer.Mark()
+	c.Seed.Named("imitate").Numbered(uint64(done)).Start(&c.shuffle)
+	copy(c.data.order, c.lesson)
+	for first, rows := range c.epoch {
+		if err := c.teach.Run(first, rows); err != nil {
+			return nil, err
+		}
+		if c.figures.Skipped(c.device.stats) {
+			c.Cloning.Epochs++
+			return nil, c.skip(c.lives, at, c.teach, first, rows, c.optimizer.Rewind)
+		}
+	}
+	c.Cloning.Epochs++
+	c.recovery.Applied(c.minibatches(), at)
+	c.figures.Take(c.device.stats, rate)
+	figures := c.figures.Means(map[string]compute.Stat{"imitation_loss": compute.PolicyLossStat})
+	score, err := c.score()
+	if score == nil || c.Cloning.Best == nil || score.Loss < c.Cloning.Best.Loss {
+		c.Cloning.Best = score
+		c.params.Read(0, c.policy.Params.Data)
+	}
+	if score != nil {
+		figures["held_out_loss"] = score.Loss
+	}
+	return figures, err
+}
+
+// score is nil if nothing is held out, or if that overflows the network.
+func (c *Cloner) score() (*report.HeldOut, error) {
+	if len(c.heldOut) == 0 {
+		return nil, nil
+	}
+	heads, agreed, squares := c.policy.Schema.Heads, 0.0, 0.0
+	err := c.play(false, func(taken, recorded []float32) {
+		for i, v := range taken {
+			if i >= len(heads.Choices) {
+				miss := float64(min(max(v, -1), 1) - recorded[i])
+				squares += miss * miss
+			} else if v == recorded[i] {
+				agreed++
+			}
+		}
+	})
+	compute.Fill(c.device.order, c.heldOut)
+	if err = cmp.Or(err, c.grade.Run(0, len(c.heldOut))); err != nil {
+		return nil, err
+	}
+	steps := float64(len(c.heldOut))
+	score := &report.HeldOut{Steps: int64(steps), Loss: float64(compute.Contents(c.device.stats)[compute.PolicyLossStat])}
+	if c.device.stats.Write(0, make([]float32, compute.StatCount)); score.Loss-score.Loss != 0 {
+		return nil, nil
+	}
+	if len(heads.Choices) > 0 {
+		score.Agreement = new(agreed / steps / float64(len(heads.Choices)))
+	}
+	if heads.Reals > 0 {
+		score.Error = new(math.Sqrt(squares / steps / float64(heads.Reals)))
+	}
+	return score, nil
+}
+
+// play takes the latest weights through lives from their births, all together, and stores the
+// memory that each step then has. With all, that is every life. With compare, it is those that
+// have steps held out, and it gets the best action and the recorded one for each of these.
+func (c *Cloner) play(all bool, compare func(taken, recorded []float32)) error {
+	type cursor struct{ life, row int }
+	var playing []cursor
+	row := 0
+	for i, s := range c.lives {
+		if all || compare != nil && c.learned[i] < s.Len() {
+			playing = append(playing, cursor{i, row})
+		}
+		row += s.Len()
+	}
+	c.latest.CopyFrom(c.policy)
+	c.params.Read(0, c.latest.Params.Data)
+	t, layout, n, rng := &c.data, c.policy.Schema, c.policy.Design.Memory, c.Seed.Rand()
+	inputs, words, size := layout.Inputs.Size, layout.Heads.MaskWords(), layout.Heads.Size()
+	for step := 0; len(playing) > 0; step++ {
+		for _, p := range playing {
+			row := p.row + step
+			c.actor.Add(t.obs[row*inputs:][:inputs], t.mask[row*words:][:words], t.memory[row*n:][:n], rng)
+		}
+		if err := c.actor.Run(0); err != nil {
+			return err
+		}
+		for i, p := range playing {
+			row := p.row + step
+			if taken, _, _ := c.actor.Result(i); compare != nil && step >= c.learned[p.life] {
+				compare(taken, t.action[row*size:])
+			}
+			if step+1 < c.lives[p.life].Len() {
+				copy(t.memory[(row+1)*n:], c.actor.Memory(i))
+			}
+		}
+		playing = slices.DeleteFunc(playing, func(p cursor) bool { return step+1 == c.lives[p.life].Len() })
+	}
+	compute.Fill(c.device.memory, t.memory)
+	return nil
+}

@@ -1,0 +1,151 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/recording"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// Imitator is a run that learns from a recording, and has no worlds. Its steps are those learned from, over all epochs.
+type Imitator struct {
+	trainer *Trainer
+	pupils  []pupil
+}
+
+type pupil struct {
+	*ppo.Cloner
+	name string
+}
+
+// NewImitator readies a run. It writes nothing.
+func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Recording) (*Imitator, error) {
+	t := newTrainer(c, m, start, r.Interval)
+	if start.Own != nil {
+		if err := t.restore(start.Own, false); err != nil {
+			return nil, err
+		}
+	}
+	im := &Imitator{trainer: t}
+	for _, s := range r.Groups {
+		lives, steps := stretchesOf(r, s)
+		if lives == nil {
+			continue
+		}
+		need := algo.Need{Bytes: 4 * 3 * float64(steps) * float64(s.Inputs.Size+c.ForGroup(s.Name).Net.Memory), What: "recorded steps", Cure: "fewer episodes"}
+		err := t.roster.budget.admit(s.Name, []algo.Need{need}, c.Guard.MemoryGB)
+		if err == nil {
+			_, err = t.roster.roleFor(s.Group)
+		}
+		if err != nil {
+			return nil, err
+		}
+		g := t.roster.find(s.Name)
+		g.health.Improvement.Seen = true // a run that starts from it may have nothing left to learn
+		cloner, err := ppo.NewCloner(g.learner.(*ppo.Learner), lives, m.Kernels, start.Own != nil)
+		if err != nil {
+			return nil, err
+		}
+		im.pupils = append(im.pupils, pupil{cloner, s.Name})
+	}
+	if im.pupils == nil {
+		return nil, finding.Refuse("there is no whole episode to imitate")
+	}
+	return im, nil
+}
+
+func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Stretch, steps int) {
+	heads, words := s.Heads.Size(), s.Heads.MaskWords()
+	for i, l := range r.Lives {
+		if l.Group != s.Name {
+			continue
+		}
+		n := len(l.Reward)
+		stretch := &rollout.Stretch{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Agent: fmt.Sprint("of episode ", i+1)}
+		for step := range n {
+			schema.PackMask(stretch.Mask[step*words:][:words], l.Legal[step*s.MaskSize:][:s.MaskSize])
+			s.FromWorld(stretch.Action[step*heads:], l.Action[step*heads:])
+		}
+		lives, steps = append(lives, stretch), steps+n
+	}
+	return lives, steps
+}
+
+// Run learns until the epochs are done, ctx ends or a fault stops it, and saves in every case.
+func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (report.Result, error) {
+	t := im.trainer
+	metrics, err := dir.OpenMetrics(t.MetricsSize)
+	if err != nil {
+		return report.Result{Status: report.Stopped}, err
+	}
+	defer func() { _ = metrics.Close() }()
+	t.dir, t.began, t.savedAt, t.firstSeconds, t.recorder = dir, time.Now(), time.Now(), t.Seconds, recorder{file: metrics}
+	for shown := (time.Time{}); err == nil; {
+		if progress != nil && time.Since(shown) >= reportEvery {
+			machinery := fmt.Sprintf("imitation, %s, %s kernels", count(t.Team.Size(), "thread"), t.Kernels.Name)
+			progress(report.Progress{Result: im.result(report.Running), Total: im.total(), Machinery: machinery})
+			shown = time.Now()
+		}
+		if t.Steps >= im.total() {
+			break
+		}
+		if err = ctx.Err(); err == nil {
+			err = im.epoch()
+		}
+	}
+	t.Log.Note(err)
+	if saveErr := errors.Join(t.save(), t.awaitSave()); saveErr != nil {
+		err = saveErr
+	}
+	return im.result(report.StatusOf(err)), err
+}
+
+func (im *Imitator) total() (total int64) {
+	for _, p := range im.pupils {
+		done, all, steps := p.Progress()
+		total += int64(max(done, all)) * int64(steps)
+	}
+	return total
+}
+
+// epoch gives one to each group that has any left.
+func (im *Imitator) epoch() error {
+	t := im.trainer
+	line, before, began := metricsLine{Groups: map[string]map[string]float64{}}, t.Steps, time.Now()
+	for _, p := range im.pupils {
+		if done, all, steps := p.Progress(); done < all {
+			figures, err := p.Epoch()
+			if t.Steps += int64(steps); err != nil {
+				return err
+			}
+			line.Groups[p.name] = figures
+		}
+	}
+	spent := max(time.Since(began), 1).Seconds()
+	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()
+	line.Steps, line.Seconds, line.StepsPerSecond, line.Time = t.Steps, t.Seconds, float64(t.Steps-before)/spent, map[string]float64{"learning": spent}
+	if err := t.recorder.file.Append(line); err != nil || time.Since(t.savedAt) < t.config.Checkpoint.Every {
+		return err
+	}
+	return t.save()
+}
+
+func (im *Imitator) result(status report.Status) report.Result {
+	t := im.trainer
+	r := report.Result{Status: status, Run: t.dir.Path, Steps: t.Steps, Seconds: t.Seconds, Findings: t.Log.List(), Groups: map[string]report.Group{}}
+	for _, p := range im.pupils {
+		r.Groups[p.name] = report.Group{HeldOut: p.Score()}
+	}
+	r.Complete()
+	return r
+}

@@ -1,0 +1,126 @@
+package surefoot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/bridge"
+	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/game"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/recording"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// byGame is the player that a game has itself.
+const byGame = "game"
+
+// RecordOptions say whose play to record, and where.
+type RecordOptions struct {
+	// Out is the file. A recording that is there already is added to.
+	Out string
+	// By is who plays: a run's folder, a controller or an opponent that the world offers, one that
+	// was registered, "random", file.py:function, or "game" for a game that says what its player did.
+	By string
+	// Player, if set, plays in place of By.
+	Player env.Opponent
+	// Episodes and Noise are as in [EvalOptions].
+	Episodes int
+	Noise    float64
+	// Progress, if set, is called several times a second, on another goroutine, with the steps so far.
+	Progress func(Progress)
+}
+
+// Record plays episodes as [Evaluate] does, and writes each agent's life to a file as it ends.
+// If ctx ends it, the lives that are under way are written as far as they got.
+func Record(ctx context.Context, c Config, o RecordOptions) (Result, error) {
+	if err := cmp.Or(settle(&c, nil), checkPlay(o.Episodes, o.Noise)); err != nil {
+		return report.Failure(err)
+	}
+	player, err := settlePlayer(&c, o)
+	if err != nil {
+		return report.Failure(err)
+	}
+	episodes := fitWorlds(&c, o.Episodes)
+	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
+		take := train.Take{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
+		if player == nil {
+			by := c
+			by.Opponent = o.By
+			var closePlayer func()
+			if take.Player, closePlayer, err = s.openOpponent(ctx, &by); err != nil {
+				return report.Failure(err)
+			}
+			defer closePlayer()
+		}
+		return s.recordTo(o.Out, &c, func(file *recording.Writer) (Result, error) {
+			take.File = file
+			return train.Record(ctx, &c, s.Machinery, take)
+		})
+	})
+}
+
+func (s *session) recordTo(path string, c *Config, play func(*recording.Writer) (Result, error)) (Result, error) {
+	file, err := recording.Open(path, recording.Header{Settings: string(c.TOML()), Interval: s.Hosts.Spec().Interval}, s.Log)
+	if err != nil {
+		return report.Failure(err)
+	}
+	result, err := play(file)
+	result.Recorded = new(file.Added)
+	return result, cmp.Or(file.Close(), err)
+}
+
+// settlePlayer refuses a player who is nobody, and gives c the groups that the player knows.
+// It gives no player if By is to be opened as an opponent would be.
+func settlePlayer(c *Config, o RecordOptions) (cast.Opponent, error) {
+	definition, _ := lookup(c.Environment)
+	scripts := goOpponents(c)
+	maps.Copy(scripts, definition.Controllers)
+	switch {
+	case o.Out == "":
+		return nil, finding.Refuse("the recording needs a file's name", "Add: --out play"+recording.Extension)
+	case c.Opponent == train.SelfPlay:
+		return nil, finding.Refuse("opponent=self is for training", "With no opponent, the player takes both sides, and both are recorded.")
+	case o.Player != nil:
+		return scripted(c, "the player", o.Player), nil
+	case scripts[o.By] != nil:
+		return scripted(c, o.By, scripts[o.By]), nil
+	case o.By == byGame && !game.Is(c.Environment):
+		return nil, finding.Refuse("only a game on exec: or listen: can say what its player did",
+			"Godot RL Agents records demonstrations by itself, and surefoot imitate reads them.")
+	case o.By == byGame:
+		showNoIDs(c)
+		return cast.Watcher(), nil
+	case o.By == randomOpponent || bridge.IsPython(o.By):
+		showNoIDs(c)
+		return nil, nil
+	case o.By != "" && exists(filepath.Join(o.By, model.FileName)):
+		inherited, err := inherit(o.By)
+		return nil, cmp.Or(err, c.Apply(inherited.Casting()).Err())
+	}
+	names := slices.Concat(slices.Sorted(maps.Keys(scripts)), []string{randomOpponent, "me", byGame})
+	return nil, finding.Refuse(fmt.Sprintf("there is nobody named %q to record, nor a run with a policy in that folder", o.By),
+		"--by may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
+}
+
+func scripted(c *Config, name string, play env.Opponent) cast.Opponent {
+	showNoIDs(c)
+	return cast.Scripted(name, cast.Function(play), nil)
+}
+
+// showNoIDs is for a script, which sees only what the world gives.
+func showNoIDs(c *Config) {
+	none := Settings{"agent_ids": 0}
+	for _, name := range c.GroupNames() {
+		none["groups."+name+".agent_ids"] = 0
+	}
+	c.Apply(none)
+}
