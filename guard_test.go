@@ -263,7 +263,7 @@ func TestCheckFindsNothingInTheBuiltInWorlds(t *testing.T) {
 }
 
 func TestEveryCodeHasItsEntryInTheManual(t *testing.T) {
-	raised := regexp.MustCompile(`(?:finding\.(?:Warning|Fault), |Fault\(\s*|warn\(|Hang = |code := )"([a-z]+\.[a-z_]+)"`)
+	raised := regexp.MustCompile(`(?:finding\.(?:Warning|Fault), |Fault\(\s*|warn\(|Hang = |code := |code, advice = )"([a-z]+\.[a-z_]+)"`)
 	seen := map[string]bool{}
 	err := filepath.WalkDir("internal", func(path string, file fs.DirEntry, err error) error {
 		if err != nil || file.IsDir() || strings.HasSuffix(path, "_test.go") {
