@@ -115,7 +115,7 @@ func (b Body) Forward(p *compute.Program, params compute.Floats, o Observed) *Re
 	}
 	if r.Input = (Input{Join(p, parts...), o.plain.Codes}); b.Memory() > 0 {
 		r.gates, r.Memory = MLP{b.Gates}.Forward(p, params, r.Input), p.NewTensor(b.Memory())
-		r.recur = compute.Recur{Params: params, Weights: b.Recurrent, Memory: o.Source.Memory, Linked: o.Linked, Gates: r.gates.Out(), Out: r.Memory}
+		r.recur = compute.Recur{Params: params, Weights: b.Recurrent, Memory: o.Memory, Linked: o.Linked, Gates: r.gates.Out(), Out: r.Memory}
 		p.Rows = append(p.Rows, r.recur)
 		r.Floats = Join(p, r.Floats, r.Memory)
 	}

@@ -39,7 +39,7 @@ func (t *Trainer) report(f *finding.Finding, episode *tape.Tape) {
 	r.Finding.Report = t.dir.NextReport()
 	_ = r.Finding.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path, r.Finding.Report)))
 	if err := t.dir.SaveReport(r); err != nil {
-		f.With("Its report could not be written: " + err.Error())
+		_ = f.With("Its report could not be written: " + err.Error())
 		return
 	}
 	*f = r.Finding

@@ -45,11 +45,12 @@ def _settings(dataset: Any) -> str:
     spec = dataset.env_spec
     if spec is None:
         return ""
-    given = {"environment": "gym:" + spec.id}
+    lines = [f"environment = {json.dumps('gym:' + spec.id)}"]
     for key, value in spec.kwargs.items():
-        if isinstance(value, (bool, int, float, str)) and key != "render_mode" and value == value:
-            given["env." + key] = value
-    return "".join(f"{key} = {json.dumps(value).replace('Infinity', 'inf')}\n" for key, value in given.items())
+        if isinstance(value, (bool, int, float, str)) and key != "render_mode":
+            text = repr(value) if isinstance(value, float) else json.dumps(value)  # JSON has no inf
+            lines.append(f"env.{json.dumps(key)} = {text}")
+    return "\n".join(lines)
 
 
 def _rows(group: Group, episode: Any) -> dict[str, Any]:
