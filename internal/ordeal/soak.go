@@ -26,7 +26,7 @@ var unlucky []byte
 const lifeSteps, learned = 10, 8
 
 const (
-	sampleEvery = 200 * time.Millisecond
+	sampleEvery = 400 * time.Millisecond
 	// standstill is how long a run may take no step before the soak calls it hung.
 	standstill = 2 * time.Minute
 )
@@ -92,7 +92,9 @@ func (k *soaking) start() (_ *command, stop io.Closer, err error) {
 	}
 	c := k.command([]string{"train", world + ":Unlucky", "--out", k.run, "--python", k.Python, "--progress-json"},
 		fmt.Sprint("seed=", k.Seed), "steps=1e15", "worlds=4", "workers=2", "threads=1", "checkpoint.every=1s", fmt.Sprint("guard.step_timeout=", k.Timeout),
-		"net.hidden=16", "gamma=0.1", "learning_rate=0.01", "ppo.batch=200", "ppo.minibatch=100", "ppo.entropy=0.2",
+		"net.hidden=16", "gamma=0.1", "learning_rate=0.01", "ppo.batch=200", "ppo.minibatch=100", "ppo.entropy=0.25",
+		// Scaled advantages would outweigh the bonus in the end, and a policy that never errs cannot find a new rule.
+		"ppo.normalize_advantages=false", "normalize.rewards=false",
 		"env.folder="+k.Folder, fmt.Sprint("env.pause=", k.StepTime.Seconds()),
 		fmt.Sprint("env.nan=", k.LivesPerBlow.NaN), fmt.Sprint("env.error=", k.LivesPerBlow.Error), fmt.Sprint("env.hang=", k.LivesPerBlow.Hang))
 	c.Env = append(os.Environ(), "TMPDIR="+k.temp, "TMP="+k.temp)
