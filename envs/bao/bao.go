@@ -20,7 +20,7 @@ var Definition = env.Definition{
 	New:       func(env.Options) (env.Env, error) { return &game{}, nil },
 	Opponents: map[string]env.Opponent{"greedy": greedy, "search": search},
 	Tuned: map[string]string{
-		"dqn": `steps = 6_000_000
+		"dqn": `steps = 3_000_000
 			worlds = 64
 			learning_rate = 5e-4
 			dqn = {batch = 256, buffer = 1_000_000, learn_every = 64, sync_every = 10_000}`,

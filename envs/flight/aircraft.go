@@ -38,7 +38,8 @@ type aircraft struct {
 	Axes [3]vector
 	Goal vector
 	Age  int
-	// Within means that it is inside an obstacle.
+	// Goals is those of this life that obstacles have left it. Within means that it is inside one.
+	Goals  int
 	Within bool
 }
 

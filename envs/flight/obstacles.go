@@ -7,7 +7,8 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 )
 
-// Obstacles are spheres that stand still. An aircraft flies through one, at the cost of a goal.
+// Obstacles are spheres that stand still. An aircraft flies through one, at the cost of a goal if it
+// has any. A sure fine would teach it to hide at the map's edge before it had found its first.
 const (
 	obstacleRadius = 1500.0
 	mostObstacles  = 200

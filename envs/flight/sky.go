@@ -55,10 +55,13 @@ func (s *sky) Step(f *env.Frame) error {
 		if a.Goal.minus(a.Position).length() <= goalRadius {
 			f.Reward(slot, 1)
 			f.Count("goals")
+			a.Goals++
 			s.placeGoal(a)
 		}
 		if s.collides(a) {
-			f.Reward(slot, -1)
+			fine := min(a.Goals, 1)
+			a.Goals -= fine
+			f.Reward(slot, -float64(fine))
 			f.Count("collisions")
 		}
 		if a.Age >= s.lifeSteps {
