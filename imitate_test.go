@@ -192,10 +192,10 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 		o     surefoot.RecordOptions
 	}{
 		"obs was floats of shape [4], and is now floats of shape [2]": {"mountaincar", surefoot.RecordOptions{By: "random", Out: pole}},
-		"it is not a recording":  {"cartpole", surefoot.RecordOptions{By: "random", Out: save("my notes")}},
-		"it is damaged after":    {"cartpole", surefoot.RecordOptions{By: "random", Out: damaged}},
-		"may be pilot, random":   {"flight", surefoot.RecordOptions{By: "pilote", Out: pole}},
-		"only a game on exec: o": {"cartpole", surefoot.RecordOptions{By: "game", Out: pole}},
+		"it is not a recording":   {"cartpole", surefoot.RecordOptions{By: "random", Out: save("my notes")}},
+		"it is damaged after":     {"cartpole", surefoot.RecordOptions{By: "random", Out: damaged}},
+		"pilot, random, me, game": {"flight", surefoot.RecordOptions{By: "pilote", Out: pole}},
+		"only a game on exec: o":  {"cartpole", surefoot.RecordOptions{By: "game", Out: pole}},
 	} {
 		before := read(t, c.o.Out)
 		_, err := surefoot.Record(t.Context(), configure(t, c.world, nil), c.o)

@@ -26,8 +26,8 @@ var tasks = []task{
 	{"mountaincar", "mountaincar", 5, -120, nil, ""},
 	{"pendulum", "pendulum", 5, -200, nil, ""},
 	{"flight", "flight", 5, 16.4, nil, ""}, // nine tenths of the scripted pilot's
-	{"obstacles", "flight", 2, 12, []string{"env.obstacles=30"}, ""},
-	{"obstacles-unseen", "flight", 1, 12, []string{"env.obstacles=30", "env.radar=0"}, ""},
+	{"obstacles", "flight", 1, 15, []string{"env.obstacles=30"}, ""},
+	{"obstacles-unseen", "flight", 1, 15, []string{"env.obstacles=30", "env.radar=0"}, ""},
 	{"blind", "examples/blind_cartpole.py:make", 5, 450, []string{"steps=3e5", "net.memory=32"}, ""},
 	{"blind-forgetful", "examples/blind_cartpole.py:make", 5, 450, []string{"steps=3e5"}, ""},
 	{"sac-pendulum", "pendulum", 5, -170, []string{"algo=sac", "steps=2e4"}, ""},
