@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/display"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/watch"
+)
+
+// watch shows a run as it trains, and then says where it is and what to type next.
+func (a *app) watch(ctx context.Context, title string, train func(context.Context, surefoot.Options) (surefoot.Result, error)) (err error) {
+	if a.progressJSON {
+		lines := json.NewEncoder(a.stderr)
+		a.result, err = train(ctx, surefoot.Options{Progress: func(p surefoot.Progress) { _ = lines.Encode(p) }})
+		return err
+	}
+	view := display.NewView(a.stderr, title)
+	a.result, err = train(watch.WithObserver(ctx, view.Tell), surefoot.Options{Progress: func(p surefoot.Progress) {
+		p.Findings = a.retitled(p.Findings)
+		view.Update(p)
+	}})
+	last := a.result
+	last.Findings = a.retitled(last.Findings)
+	view.Close(last)
+	if a.result.Run == "" {
+		return err
+	}
+	run := shell.Quote(a.result.Run)
+	eval, resume := a.program+" eval "+run, a.program+" resume "+run
+	var next [][2]string
+	stored, _ := rundir.ReadSettings(a.result.Run)
+	imitated, _ := stored["imitate.recordings"].([]any)
+	switch status := exitStatus(err); {
+	case a.result.Status == report.Finished && len(imitated) > 0:
+		next = [][2]string{{"Score it", eval}, {"Go on with PPO", fmt.Sprintf("%s train %s --from %s", a.program, shell.Quote(stored.Word("environment", "ENV")), run)}}
+	case a.result.Status == report.Finished:
+		next = [][2]string{{"Score it", eval}, {"Train more", fmt.Sprintf("%s --steps %d", resume, 2*view.Total())}}
+	case status == exitFault:
+		next = [][2]string{{"Once it is mended", resume}}
+	case status == exitInterrupted:
+		next = [][2]string{{"Go on", resume}, {"Score it", eval}}
+	default:
+		return err
+	}
+	display.Trained(a.prose(), a.result, next)
+	return err
+}
