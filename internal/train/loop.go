@@ -21,6 +21,8 @@ func (t *Trainer) loop(ctx context.Context) error {
 	for collecting := slowBatch; t.Steps < t.config.Steps; {
 		if t.collector.Count(&t.Snapshot); ctx.Err() != nil {
 			return ctx.Err()
+		} else if paused(ctx, t.Steps) {
+			return ErrPaused
 		}
 		if len(t.saving) > 0 {
 			if err := t.awaitSave(); err != nil {
