@@ -21,7 +21,11 @@ var partialName = regexp.MustCompile(`^\.partial(-\d+)?$`)
 
 // Replace writes a file of the run whole or not at all, even across a power cut.
 // Several goroutines may call it at once.
-func (d *Dir) Replace(name string, write func(io.Writer) error) (err error) {
+func (d *Dir) Replace(name string, write func(io.Writer) error) error {
+	return d.replace(name, true, write)
+}
+
+func (d *Dir) replace(name string, durable bool, write func(io.Writer) error) (err error) {
 	path := filepath.Join(d.Path, name)
 	partial := d.newPartial()
 	defer func() {
@@ -35,6 +39,12 @@ func (d *Dir) Replace(name string, write func(io.Writer) error) (err error) {
 		return err
 	}
 	buffered := bufio.NewWriterSize(file, 1<<16)
+	if !durable {
+		if err := cmp.Or(write(buffered), buffered.Flush(), file.Close()); err != nil {
+			return err
+		}
+		return robustio.Rename(partial, path)
+	}
 	if err := cmp.Or(write(buffered), buffered.Flush(), file.Sync(), file.Close()); err != nil {
 		return err
 	}
