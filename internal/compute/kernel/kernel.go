@@ -1,5 +1,5 @@
-// Package kernel holds the arithmetic that the CPU back end is made of: assembly for AVX-512
-// and AVX2, and a plain Go twin of each routine, which runs everywhere else.
+// Package kernel holds the arithmetic that the CPU back end is made of: assembly for AVX-512,
+// AVX2 and NEON, and a plain Go twin of each routine, which runs everywhere else.
 //
 // Every slice and every row that a kernel writes is a whole number of blocks long, so no
 // kernel has a ragged end. A value's result never depends on its neighbours or its position.
@@ -30,6 +30,8 @@ func Aligned(n int) []float32 {
 // Set is one implementation of every kernel.
 type Set struct {
 	Name string
+	// trial is for a set whose tests have passed only on an emulator. Choose refuses the set if it fails.
+	trial func() error
 
 	Multiply func(p *Product)
 	// Transpose writes to[c*toStride+r] = from[r*fromStride+c]. rows and columns are multiples of 8.
@@ -108,6 +110,11 @@ func Choose() (*Set, error) {
 	var names []string
 	for _, set := range Available() {
 		if wanted == "" || strings.EqualFold(wanted, set.Name) {
+			if set.trial != nil {
+				if err := set.trial(); err != nil {
+					return nil, fmt.Errorf("the %s kernels are wrong on this processor (%w); please report that, and set SUREFOOT_KERNELS=go to train without them", set.Name, err)
+				}
+			}
 			return set, nil
 		}
 		names = append(names, set.Name)

@@ -1,64 +1,102 @@
 package kernel
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 )
 
-func random(rng *rand.Rand, n int, spread float64) []float32 {
-	x := Aligned(n)
-	for i := range x {
-		x[i] = float32(rng.NormFloat64() * spread)
-	}
-	return x
-}
-
-// agree runs one job on every set. Each must be close to plain Go, and the assembly sets equal.
-func agree(t *testing.T, what string, tolerance float64, job func(*Set, *rand.Rand) []float32) {
-	t.Helper()
-	run := func(set *Set) []float32 { return job(set, rand.New(rand.NewPCG(1, 2))) }
-	want := run(&plain)
-	var first []float32
-	for _, set := range assembly() {
-		got := run(set)
-		for i := range want {
-			if gap := math.Abs(float64(got[i] - want[i])); !(gap <= tolerance*(1+math.Abs(float64(want[i])))) {
-				t.Fatalf("%s, %s: value %d is %v, want %v", what, set.Name, i, got[i], want[i])
-			}
-		}
-		if first == nil {
-			first = got
-		} else if !slices.Equal(first, got) {
-			t.Fatalf("%s: the assembly sets differ", what)
-		}
-	}
-}
-
-func TestMultiplyOnAwkwardSizes(t *testing.T) {
+// thorough is far more than a trial has time for.
+func thorough() []exercise {
+	var all []exercise
 	for _, rows := range []int{1, 2, 3, 5, 6, 7, 8, 11, 12, 14, 25, 64} {
-		for _, columns := range []int{1, 8, 9, 17, 40, 64, 65, 120} {
+		for _, columns := range []int{1, 5, 8, 9, 17, 28, 40, 64, 65, 120} {
 			for variant, depth := range []int{1, 3, 17, 64, 2, 5, 33, 7} {
-				agree(t, fmt.Sprint(rows, columns, depth), 1e-5, func(set *Set, rng *rand.Rand) []float32 {
-					stride := Pad(columns)
-					p := Product{
-						Rows: rows, Columns: columns, Depth: depth, Finish: Finish(variant % 4),
-						A: random(rng, rows*depth, 1), ARow: depth, ADepth: 1, B: random(rng, depth*stride, 1), BRow: stride,
-						C: random(rng, rows*stride, 1), CRow: stride, Start: random(rng, stride, 1), Aux: random(rng, rows*stride, 0.5),
-					}
-					if variant >= 4 {
-						p.ARow, p.ADepth, p.Start, p.StartRow = 1, rows, p.C, stride
-					}
-					set.Multiply(&p)
-					var result []float32
-					for r := range rows {
-						result = append(result, p.C[r*stride:][:columns]...)
-					}
-					return result
-				})
+				all = append(all, product(rows, columns, depth, Finish(variant%4), variant >= 4))
 			}
+		}
+	}
+	for _, n := range []int{16, 48, 64, 208} {
+		all = append(all, others(n)...)
+	}
+	return all
+}
+
+func TestEverySetAgreesWithPlainGo(t *testing.T) {
+	for _, set := range assembly() {
+		for _, e := range thorough() {
+			if err := e.compare(set); err != nil {
+				t.Fatalf("%s: %v", set.Name, err)
+			}
+		}
+	}
+}
+
+// The sum is the same on every processor, so this test compares amd64's sets with arm64's.
+// Changing the arithmetic changes it.
+func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
+	for _, set := range assembly() {
+		sum := crc32.NewIEEE()
+		for _, e := range thorough() {
+			if err := binary.Write(sum, binary.LittleEndian, e.run(set)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, want := sum.Sum32(), uint32(0x60566118); got != want {
+			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
+		}
+	}
+}
+
+func TestARowDoesNotDependOnItsBatch(t *testing.T) {
+	const rows, columns, depth = 27, 124, 19
+	rng, stride := rand.New(rand.NewPCG(1, 2)), Pad(columns)
+	a, b, bias := random(rng, rows*depth, 1), random(rng, depth*stride, 1), random(rng, stride, 1)
+	for _, set := range Available() {
+		forward := func(first, count int) []float32 {
+			c := Aligned(count * stride)
+			set.Multiply(&Product{
+				Rows: count, Columns: columns, Depth: depth, A: a[first*depth:], ARow: depth, ADepth: 1,
+				B: b, BRow: stride, C: c, CRow: stride, Start: bias,
+			})
+			set.Tanh(c)
+			return c
+		}
+		whole := forward(0, rows)
+		for first := range rows {
+			if !slices.Equal(forward(first, rows-first), whole[first*stride:]) {
+				t.Fatalf("%s: the rows from %d on differ when they are alone", set.Name, first)
+			}
+		}
+	}
+}
+
+func TestATrialFindsAnyWrongKernel(t *testing.T) {
+	for _, set := range Available() {
+		if err := try(set); err != nil {
+			t.Errorf("%s: %v", set.Name, err)
+		}
+	}
+	for field := range reflect.TypeFor[Set]().Fields() {
+		if field.Type.Kind() != reflect.Func || !field.IsExported() || field.Name == "Peak" {
+			continue
+		}
+		broken := plain
+		reflect.ValueOf(&broken).Elem().FieldByName(field.Name).Set(reflect.MakeFunc(field.Type, func([]reflect.Value) (zeros []reflect.Value) {
+			for result := range field.Type.Outs() {
+				zeros = append(zeros, reflect.Zero(result))
+			}
+			return zeros
+		}))
+		if err := try(&broken); err == nil || !strings.HasPrefix(err.Error(), field.Name) {
+			t.Errorf("with a %s that does nothing, the trial gave: %v", field.Name, err)
 		}
 	}
 }
@@ -71,41 +109,6 @@ func TestPlainMultiplyByHand(t *testing.T) {
 	})
 	if want := []float32{20, 42, 0, 6}; !slices.Equal(c, want) {
 		t.Errorf("got %v, want %v", c, want)
-	}
-}
-
-func TestOtherKernels(t *testing.T) {
-	for _, n := range []int{16, 48, 64, 208} {
-		jobs := map[string]func(*Set, *rand.Rand, []float32){
-			"add":       func(s *Set, rng *rand.Rand, x []float32) { s.Add(x, random(rng, n, 1)) },
-			"blend":     func(s *Set, rng *rand.Rand, x []float32) { s.Blend(x, random(rng, n, 1), 0.3) },
-			"normalize": func(s *Set, rng *rand.Rand, x []float32) { s.Normalize(x, random(rng, n, 1), random(rng, n, 3), 2) },
-			"squares":   func(s *Set, _ *rand.Rand, x []float32) { x[0] = float32(s.SumSquares(x)) },
-			"gather":    func(s *Set, rng *rand.Rand, x []float32) { s.Gather(x, random(rng, 5*n, 1), []uint32{4, 0, 4}) },
-			"scatter": func(s *Set, rng *rand.Rand, x []float32) {
-				table := random(rng, 5*n, 1)
-				s.Scatter(x, table, []uint32{3, 0, 3})
-				copy(x, table[3*n:])
-			},
-			"transpose": func(s *Set, _ *rand.Rand, x []float32) {
-				if n >= 64 {
-					s.Transpose(x, slices.Clone(x), 8, n/8&^7, 8, n/8)
-				}
-			},
-			"descend": func(s *Set, rng *rand.Rand, x []float32) {
-				mean, square := Aligned(n), Aligned(n)
-				for range 3 {
-					s.Descend(x, random(rng, n, 1), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1})
-				}
-			},
-		}
-		for name, job := range jobs {
-			agree(t, name, 2e-6, func(set *Set, rng *rand.Rand) []float32 {
-				x := random(rng, n, 1)
-				job(set, rng, x)
-				return x
-			})
-		}
 	}
 }
 
@@ -143,6 +146,18 @@ func TestFunctionsAgainstTheStandardLibrary(t *testing.T) {
 	}
 }
 
+func TestBoundsLetNaNThrough(t *testing.T) {
+	for _, set := range Available() {
+		x, c, ones := Aligned(Block), Aligned(Block), slices.Repeat([]float32{1}, Block)
+		x[5] = float32(math.NaN())
+		set.Multiply(&Product{Rows: 1, Columns: Block, Depth: 1, A: ones, B: x, C: c, Start: ones, Finish: ReLU})
+		set.Normalize(x, ones, ones, 5)
+		if sum := set.SumSquares(x); c[5] == c[5] || x[5] == x[5] || sum == sum {
+			t.Errorf("%s: of NaN, ReLU makes %v, Normalize %v and SumSquares %v", set.Name, c[5], x[5], sum)
+		}
+	}
+}
+
 func TestIdleMomentsReachZeroWithoutDenormals(t *testing.T) {
 	for _, set := range Available() {
 		params, grad, mean, square := Aligned(16), Aligned(16), Aligned(16), Aligned(16)
@@ -163,6 +178,11 @@ func TestChoose(t *testing.T) {
 	t.Setenv("SUREFOOT_KERNELS", "Go")
 	if set, err := Choose(); err != nil || set != &plain {
 		t.Errorf("got %v, %v", set, err)
+	}
+	plain.trial = func() error { return errors.New("Tanh is off") }
+	defer func() { plain.trial = nil }()
+	if _, err := Choose(); err == nil || !strings.Contains(err.Error(), "Tanh is off") {
+		t.Errorf("a set that fails its trial gave: %v", err)
 	}
 	t.Setenv("SUREFOOT_KERNELS", "mmx")
 	if _, err := Choose(); err == nil {
@@ -185,5 +205,11 @@ func BenchmarkMultiply(b *testing.B) {
 				b.ReportMetric(float64(2*64*n*n*b.N)/float64(b.Elapsed()), "GFLOP/s")
 			})
 		}
+	}
+}
+
+func BenchmarkTrial(b *testing.B) {
+	for b.Loop() {
+		_ = try(Available()[0])
 	}
 }

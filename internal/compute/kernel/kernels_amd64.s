@@ -131,7 +131,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y12, Y12, Y12
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y13
@@ -176,6 +176,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y12, Y13, Y12
 	VANDPS  Y12, Y11, Y11
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -318,7 +319,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y8, Y8, Y8
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y9
@@ -349,6 +350,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y8, Y9, Y8
 	VANDPS  Y8, Y7, Y7
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -442,7 +444,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y4, Y4, Y4
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y5
@@ -459,6 +461,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y4, Y5, Y4
 	VANDPS  Y4, Y3, Y3
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -531,7 +534,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y2, Y2, Y2
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y3
@@ -541,6 +544,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y2, Y3, Y2
 	VANDPS  Y2, Y1, Y1
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -651,7 +655,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y6, Y6, Y6
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y7
@@ -678,6 +682,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y6, Y7, Y6
 	VANDPS  Y6, Y5, Y5
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -779,7 +784,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y4, Y4, Y4
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y5
@@ -798,6 +803,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y4, Y5, Y4
 	VANDPS  Y4, Y3, Y3
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -874,7 +880,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y2, Y2, Y2
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y3
@@ -885,6 +891,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y2, Y3, Y2
 	VANDPS  Y2, Y1, Y1
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -948,13 +955,14 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y2
 	VCMPPS  $0x1e, Y1, Y2, Y1
 	VANDPS  Y1, Y0, Y0
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -1124,7 +1132,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ    CX, $0x03
-	JNE     store
+	JNE     not_relu_slope
 	VXORPS  Y12, Y12, Y12
 	MOVQ    32(AX), CX
 	VMOVUPS (CX), Y13
@@ -1175,6 +1183,7 @@ not_tanh_slope:
 	VCMPPS  $0x1e, Y12, Y13, Y12
 	VANDPS  Y12, Y11, Y11
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Y0, (CX)
@@ -1232,7 +1241,6 @@ TEXT ·gather4AVX2(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), DX
 	MOVQ    codes_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
-	LEAQ    (CX), CX
 
 code:
 	MOVL    (DX), DI
@@ -1275,7 +1283,6 @@ TEXT ·scatter4AVX2(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), CX
 	MOVQ    codes_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
-	LEAQ    (AX), AX
 
 code:
 	MOVL    (CX), SI
@@ -1312,7 +1319,6 @@ TEXT ·gather1AVX2(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), DX
 	MOVQ    codes_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
-	LEAQ    (CX), CX
 
 code:
 	MOVL    (DX), DI
@@ -1337,7 +1343,6 @@ TEXT ·scatter1AVX2(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), CX
 	MOVQ    codes_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
-	LEAQ    (AX), AX
 
 code:
 	MOVL    (CX), SI
@@ -2054,7 +2059,6 @@ GLOBL x0704ec3d<>(SB), RODATA|NOPTR, $64
 // func peakAVX2(rounds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2(SB), NOSPLIT, $0-8
-	MOVQ    rounds+0(FP), AX
 	VMOVUPS x3a83126f<>+0(SB), Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2068,6 +2072,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	VXORPS  Y12, Y12, Y12
+	MOVQ    rounds+0(FP), AX
 
 round:
 	VFMADD231PS Y0, Y0, Y1
@@ -2298,7 +2303,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z24, Z24, Z24
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z25
@@ -2379,6 +2384,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z24, Z25, K1
 	VMOVAPS.Z Z23, K1, Z23
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -2573,7 +2579,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z16, Z16, Z16
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z17
@@ -2628,6 +2634,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z16, Z17, K1
 	VMOVAPS.Z Z15, K1, Z15
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -2755,7 +2762,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z8, Z8, Z8
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z9
@@ -2784,6 +2791,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z8, Z9, K1
 	VMOVAPS.Z Z7, K1, Z7
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -2874,7 +2882,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z4, Z4, Z4
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z5
@@ -2890,6 +2898,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z4, Z5, K1
 	VMOVAPS.Z Z3, K1, Z3
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3039,7 +3048,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z12, Z12, Z12
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z13
@@ -3084,6 +3093,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z12, Z13, K1
 	VMOVAPS.Z Z11, K1, Z11
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3216,7 +3226,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z8, Z8, Z8
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z9
@@ -3247,6 +3257,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z8, Z9, K1
 	VMOVAPS.Z Z7, K1, Z7
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3340,7 +3351,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z4, Z4, Z4
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z5
@@ -3357,6 +3368,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z4, Z5, K1
 	VMOVAPS.Z Z3, K1, Z3
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3429,7 +3441,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z2, Z2, Z2
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z3
@@ -3439,6 +3451,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z2, Z3, K1
 	VMOVAPS.Z Z1, K1, Z1
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3549,7 +3562,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z6, Z6, Z6
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z7
@@ -3576,6 +3589,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z6, Z7, K1
 	VMOVAPS.Z Z5, K1, Z5
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3677,7 +3691,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z4, Z4, Z4
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z5
@@ -3696,6 +3710,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z4, Z5, K1
 	VMOVAPS.Z Z3, K1, Z3
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3772,7 +3787,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z2, Z2, Z2
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z3
@@ -3783,6 +3798,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z2, Z3, K1
 	VMOVAPS.Z Z1, K1, Z1
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -3846,13 +3862,14 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z1, Z1, Z1
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z2
 	VCMPPS    $0x1e, Z1, Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -4022,7 +4039,7 @@ not_relu:
 
 not_tanh_slope:
 	CMPQ      CX, $0x03
-	JNE       store
+	JNE       not_relu_slope
 	VXORPS    Z12, Z12, Z12
 	MOVQ      32(AX), CX
 	VMOVUPS   (CX), Z13
@@ -4073,6 +4090,7 @@ not_tanh_slope:
 	VCMPPS    $0x1e, Z12, Z13, K1
 	VMOVAPS.Z Z11, K1, Z11
 
+not_relu_slope:
 store:
 	MOVQ    16(AX), CX
 	VMOVUPS Z0, (CX)
@@ -4126,7 +4144,6 @@ TEXT ·gather4AVX512(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), DX
 	MOVQ    codes_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
-	LEAQ    (CX), CX
 
 code:
 	MOVL    (DX), DI
@@ -4157,7 +4174,6 @@ TEXT ·scatter4AVX512(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), CX
 	MOVQ    codes_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
-	LEAQ    (AX), AX
 
 code:
 	MOVL    (CX), SI
@@ -4185,7 +4201,6 @@ TEXT ·gather1AVX512(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), DX
 	MOVQ    codes_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
-	LEAQ    (CX), CX
 
 code:
 	MOVL    (DX), DI
@@ -4207,7 +4222,6 @@ TEXT ·scatter1AVX512(SB), NOSPLIT, $0-80
 	MOVQ    codes_base+48(FP), CX
 	MOVQ    codes_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
-	LEAQ    (AX), AX
 
 code:
 	MOVL    (CX), SI
@@ -4489,7 +4503,6 @@ test:
 // func peakAVX512(rounds int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·peakAVX512(SB), NOSPLIT, $0-8
-	MOVQ    rounds+0(FP), AX
 	VMOVUPS x3a83126f<>+0(SB), Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -4503,6 +4516,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	VXORPS  Z12, Z12, Z12
+	MOVQ    rounds+0(FP), AX
 
 round:
 	VFMADD231PS Z0, Z0, Z1

@@ -53,68 +53,21 @@ var avx2 = Set{
 	Peak: func(rounds int) int { peakAVX2(rounds); return rounds * 12 * 8 * 2 },
 }
 
-// tile is the argument of a product kernel, which overwrites it. Strides are in bytes.
-// The generator's tileFields lists the same members.
-type tile struct {
-	a, b, c, start, aux                *float32
-	aRow, aDepth, bRow, cRow, startRow int
-	depth, count                       int
-	finish                             Finish
+// strip is the number of rows that transposeStrip takes.
+const strip = 8
+
+func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
+	transposeAVX2(to, from, toStride, fromStride, squares)
 }
 
-// multiplyTiles covers C with panels of columns, and each panel with tiles, largest first.
-func multiplyTiles(p *Product, lanes, widest int) {
-	if p.Rows == 0 {
-		return
-	}
-	columns := (p.Columns + lanes - 1) &^ (lanes - 1)
-	aux := p.C
-	if p.Finish >= TimesTanhSlope {
-		aux = p.Aux
-	}
-	// The assembly checks no bounds.
-	last := p.Rows - 1
-	_, _ = p.A[last*p.ARow+(p.Depth-1)*p.ADepth], p.B[(p.Depth-1)*p.BRow+columns-1]
-	_, _, _ = p.C[last*p.CRow+columns-1], aux[last*p.CRow+columns-1], p.Start[last*p.StartRow+columns-1]
-
-	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Finish}
-	for column, vectors := 0, widest; column < columns; column += vectors * lanes {
-		for column+vectors*lanes > columns {
-			vectors /= 2
-		}
-		for row := 0; row < p.Rows; {
-			rows, count := tallest(p.Rows-row, vectors)
-			t.a, t.b, t.start = &p.A[row*p.ARow], &p.B[column], &p.Start[row*p.StartRow+column]
-			t.c, t.aux, t.count = &p.C[row*p.CRow+column], &aux[row*p.CRow+column], count
-			if args := (*[13]uintptr)(unsafe.Pointer(&t)); lanes == 16 {
-				tileAVX512(args, rows, vectors)
-			} else {
-				tileAVX2(args, rows, vectors)
-			}
-			row += rows * count
-		}
+// runTile uses switches, and not tables, so that the tile stays on the stack.
+func runTile(t *[13]uintptr, lanes, rows, vectors int) {
+	if lanes == 16 {
+		tileAVX512(t, rows, vectors)
+	} else {
+		tileAVX2(t, rows, vectors)
 	}
 }
-
-// tallest picks the tile for the rows that are left, and how many of it to run.
-func tallest(left, vectors int) (rows, count int) {
-	switch {
-	case vectors == 1 && left >= 12:
-		return 12, left / 12
-	case left == 8: // two tiles of 4 keep the multipliers busier than one of 6 and one of 2
-		return 4, 2
-	case left >= 6 && left%6 == 2:
-		return 6, left/6 - 1
-	case left >= 6:
-		return 6, left / 6
-	case left >= 4:
-		return 4, 1
-	default:
-		return min(left, 2), 1
-	}
-}
-
-// These two are switches, and not tables, so that the tile stays on the stack.
 
 func tileAVX512(t *[13]uintptr, rows, vectors int) {
 	switch rows*10 + vectors {
@@ -168,37 +121,4 @@ func tileAVX2(t *[13]uintptr, rows, vectors int) {
 	default:
 		product1x1AVX2(t)
 	}
-}
-
-func transposeSquares(to, from []float32, rows, columns, toStride, fromStride int) {
-	_, _ = to[(columns-1)*toStride+rows-1], from[(rows-1)*fromStride+columns-1]
-	for r := 0; r < rows; r += 8 {
-		transposeAVX2(&to[r], &from[r*fromStride], toStride, fromStride, columns/8)
-	}
-}
-
-// lookup covers a row with kernels that hold four blocks of it, or one, in registers.
-func lookup(four, one func(row, table []float32, codes []uint32, stride int)) func(row, table []float32, codes []uint32) {
-	return func(row, table []float32, codes []uint32) {
-		highest := uint32(0)
-		for _, code := range codes {
-			highest = max(highest, code)
-		}
-		_, _ = codes[0], table[(int(highest)+1)*len(row)-1]
-		at := 0
-		for ; at+4*Block <= len(row); at += 4 * Block {
-			four(row[at:], table[at:], codes, len(row))
-		}
-		for ; at < len(row); at += Block {
-			one(row[at:], table[at:], codes, len(row))
-		}
-	}
-}
-
-func total(sums *[Block]float32) float64 {
-	sum := 0.0
-	for _, v := range sums {
-		sum += float64(v)
-	}
-	return sum
 }

@@ -1,21 +1,35 @@
-// Command generate writes the amd64 kernels. Each is described once, and emitted for AVX2
-// and for AVX-512. Both do the same arithmetic in the same order, so they give the same bits.
+// Command generate writes the kernels' assembly into the folder above. Each kernel is described
+// once, in elementwise.go and product.go, and emitted for AVX2, AVX-512 and NEON. All three do
+// the same arithmetic in the same order, so they give the same numbers.
 package main
 
 import (
+	"log"
+
 	"github.com/mmcloughlin/avo/build"
 )
 
 func main() {
 	build.ConstraintExpr("!purego")
-	for _, w := range []width{avx2, avx512} {
-		w.products()
-		w.lookups()
-		w.functions()
-		w.arithmetic()
-		w.optimizers()
-		w.peak()
-	}
-	transpose()
+	describe(avx2)
+	describe(avx512)
+	avx2.transpose()
 	build.Generate()
+
+	arm := &neon{}
+	describe(arm)
+	arm.transpose()
+	if err := arm.write("../kernels_arm64"); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func describe(set instructionSet) {
+	w := writer{set, set.shape()}
+	w.products()
+	w.lookups()
+	w.functions()
+	w.arithmetic()
+	w.optimizers()
+	w.peak()
 }

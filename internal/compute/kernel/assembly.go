@@ -1,0 +1,95 @@
+//go:build (amd64 || arm64) && !purego
+
+package kernel
+
+import "unsafe"
+
+// tile is the argument of a product kernel, which overwrites it. Strides are in bytes.
+// The generator's tileFields lists the same members.
+type tile struct {
+	a, b, c, start, aux                *float32
+	aRow, aDepth, bRow, cRow, startRow int
+	depth, count                       int
+	finish                             Finish
+}
+
+// multiplyTiles covers C with panels of columns, and each panel with tiles, largest first.
+func multiplyTiles(p *Product, lanes, widest int) {
+	if p.Rows == 0 {
+		return
+	}
+	columns := (p.Columns + lanes - 1) &^ (lanes - 1)
+	aux := p.C
+	if p.Finish >= TimesTanhSlope {
+		aux = p.Aux
+	}
+	// The assembly checks no bounds.
+	last := p.Rows - 1
+	_, _ = p.A[last*p.ARow+(p.Depth-1)*p.ADepth], p.B[(p.Depth-1)*p.BRow+columns-1]
+	_, _, _ = p.C[last*p.CRow+columns-1], aux[last*p.CRow+columns-1], p.Start[last*p.StartRow+columns-1]
+
+	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Finish}
+	for column, vectors := 0, widest; column < columns; column += vectors * lanes {
+		for column+vectors*lanes > columns {
+			vectors /= 2
+		}
+		for row := 0; row < p.Rows; {
+			rows, count := tallest(p.Rows-row, vectors)
+			t.a, t.b, t.start = &p.A[row*p.ARow], &p.B[column], &p.Start[row*p.StartRow+column]
+			t.c, t.aux, t.count = &p.C[row*p.CRow+column], &aux[row*p.CRow+column], count
+			runTile((*[13]uintptr)(unsafe.Pointer(&t)), lanes, rows, vectors)
+			row += rows * count
+		}
+	}
+}
+
+// tallest picks the tile for the rows that are left, and how many of it to run.
+func tallest(left, vectors int) (rows, count int) {
+	switch {
+	case vectors == 1 && left >= 12:
+		return 12, left / 12
+	case left == 8: // two tiles of 4 keep the multipliers busier than one of 6 and one of 2
+		return 4, 2
+	case left >= 6 && left%6 == 2:
+		return 6, left/6 - 1
+	case left >= 6:
+		return 6, left / 6
+	case left >= 4:
+		return 4, 1
+	default:
+		return min(left, 2), 1
+	}
+}
+
+func transposeSquares(to, from []float32, rows, columns, toStride, fromStride int) {
+	_, _ = to[(columns-1)*toStride+rows-1], from[(rows-1)*fromStride+columns-1]
+	for r := 0; r < rows; r += strip {
+		transposeStrip(&to[r], &from[r*fromStride], toStride, fromStride, columns/strip)
+	}
+}
+
+// lookup covers a row with kernels that hold four blocks of it, or one, in registers.
+func lookup(four, one func(row, table []float32, codes []uint32, stride int)) func(row, table []float32, codes []uint32) {
+	return func(row, table []float32, codes []uint32) {
+		highest := uint32(0)
+		for _, code := range codes {
+			highest = max(highest, code)
+		}
+		_, _ = codes[0], table[(int(highest)+1)*len(row)-1]
+		at := 0
+		for ; at+4*Block <= len(row); at += 4 * Block {
+			four(row[at:], table[at:], codes, len(row))
+		}
+		for ; at < len(row); at += Block {
+			one(row[at:], table[at:], codes, len(row))
+		}
+	}
+}
+
+func total(sums *[Block]float32) float64 {
+	sum := 0.0
+	for _, v := range sums {
+		sum += float64(v)
+	}
+	return sum
+}

@@ -1,0 +1,119 @@
+package main
+
+import "math"
+
+// block is the number of floats that every slice and row is padded to.
+const block = 16
+
+type (
+	// vector is a register.
+	vector any
+	// operand is a vector, a place in memory, or a splat.
+	operand any
+	// splat is a constant with the same bits in every lane.
+	splat uint32
+	// memory gives the place that is some bytes past a pointer.
+	memory func(bytes int) operand
+)
+
+func constant(v float32) splat { return splat(math.Float32bits(v)) }
+
+// operation is done lane by lane. The last two treat the lanes as integers.
+type operation int
+
+const (
+	add operation = iota
+	subtract
+	multiply
+	divide
+	addBits
+	subtractBits
+)
+
+// predicate compares two lanes. The last two are true for NaN, which must not be hidden.
+type predicate int
+
+const (
+	greater predicate = iota
+	notLess
+	notAtMost
+)
+
+// shape is what the size and the number of an instruction set's registers allow.
+type shape struct {
+	lanes  int
+	panels []int // the widths of product tiles, in vectors
+	chains int   // independent multiply-adds that keep any processor's units full
+}
+
+func (s shape) bytes() int { return 4 * s.lanes }
+
+// instructionSet is all that a kernel's description may ask for. Results come first among arguments.
+type instructionSet interface {
+	shape() shape
+	// function begins a kernel, and returns what ends it.
+	function(name, signature string) (end func())
+	scalar(param string) vector
+	pointer(param string) memory
+	slice(param string) memory
+
+	// eachVector emits body once for each vector in a block, in a loop over the first slice.
+	// body gets where that vector is in each slice, and its number within the block.
+	eachVector(slices []string, body func(at []operand, part int))
+	// eachCode loops over the rows of the parameter "table" that "codes" names, "stride" floats apart.
+	eachCode(body func(row memory))
+	// eachTile loops down a panel of a product, so many rows at a time.
+	eachTile(rows int, body func(tile))
+	// repeat loops as often as a parameter says, which is at least once.
+	repeat(param string, body func())
+
+	vector() vector
+	zero() vector
+	load(from operand) vector
+	broadcast(float operand) vector
+	store(to operand, v vector)
+
+	apply(op operation, to, left vector, right operand)
+	// addProduct and subtractProduct change sum by left*right, rounding once.
+	addProduct(sum, left vector, right operand)
+	subtractProduct(sum, left vector, right operand)
+	// plusProduct and minusProduct give start ± left*right, rounding once. They may overwrite left.
+	plusProduct(start operand, left, right vector) vector
+	minusProduct(start operand, left, right vector) vector
+	// atLeast and atMost bound v, and let NaN through.
+	atLeast(v, low vector)
+	atMost(v, high vector)
+	root(v vector)
+	magnitude(v vector) vector
+	shiftLeft(to, from vector, bits int)
+	shiftRight(to, from vector, bits int) // keeps the sign
+	toFloat(v vector)
+	// keepWhere zeroes each lane of v unless "left p right" holds there.
+	keepWhere(v, left vector, p predicate, right operand)
+}
+
+// writer describes kernels to an instruction set.
+type writer struct {
+	instructionSet
+	size shape
+}
+
+// polynomial evaluates the coefficients, lowest power first, at x.
+func (w writer) polynomial(x vector, coefficients ...float32) vector {
+	last := len(coefficients) - 1
+	sum := w.load(constant(coefficients[last]))
+	for i := last - 1; i >= 0; i-- {
+		sum = w.plusProduct(constant(coefficients[i]), sum, x)
+	}
+	return sum
+}
+
+func (w writer) clamp(v, low, high vector) {
+	w.atLeast(v, low)
+	w.atMost(v, high)
+}
+
+// flush zeroes each lane of v whose magnitude is under least.
+func (w writer) flush(v vector, least float32) {
+	w.keepWhere(v, w.magnitude(v), notLess, constant(least))
+}

@@ -1,0 +1,69 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// Every arm64 processor that Go runs on has NEON.
+func assembly() []*Set { return []*Set{&neon} }
+
+func init() { neon.trial = sync.OnceValue(func() error { return try(&neon) }) }
+
+var neon = Set{
+	Name:      "neon",
+	Multiply:  func(p *Product) { multiplyTiles(p, 4, 4) },
+	Transpose: transposeSquares,
+	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
+	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Blend: blendNEON, Normalize: normalizeNEON,
+	SumSquares: func(x []float32) float64 {
+		var sums [Block]float32
+		squaresNEON(x, &sums)
+		return total(&sums)
+	},
+	Descend: func(params, grad, mean, square []float32, s *Step) {
+		descendNEON(params, grad, mean, square, (*[8]float32)(unsafe.Pointer(s)))
+	},
+	Peak: func(rounds int) int { peakNEON(rounds); return rounds * 24 * 4 * 2 },
+}
+
+// strip is the number of rows that transposeStrip takes.
+const strip = 4
+
+func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
+	transposeNEON(to, from, toStride, fromStride, squares)
+}
+
+// runTile uses a switch, and not a table, so that the tile stays on the stack.
+func runTile(t *[13]uintptr, _, rows, vectors int) {
+	switch rows*10 + vectors {
+	case 64:
+		product6x4NEON(t)
+	case 44:
+		product4x4NEON(t)
+	case 24:
+		product2x4NEON(t)
+	case 14:
+		product1x4NEON(t)
+	case 62:
+		product6x2NEON(t)
+	case 42:
+		product4x2NEON(t)
+	case 22:
+		product2x2NEON(t)
+	case 12:
+		product1x2NEON(t)
+	case 121:
+		product12x1NEON(t)
+	case 61:
+		product6x1NEON(t)
+	case 41:
+		product4x1NEON(t)
+	case 21:
+		product2x1NEON(t)
+	default:
+		product1x1NEON(t)
+	}
+}

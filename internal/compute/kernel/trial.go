@@ -1,0 +1,116 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// try compares each of a set's routines with its plain twin, in about a millisecond.
+func try(set *Set) error {
+	all := others(5 * Block)
+	for finish := range TimesReLUSlope + 1 {
+		// Between them, these need every height and width of NEON's tiles.
+		all = append(all, product(13, 28, 3, finish, false), product(11, 28, 3, finish, true), product(2, 28, 3, finish, false))
+	}
+	for _, e := range all {
+		if err := e.compare(set); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exercise runs a kernel on numbers that are the same every time, and on every processor.
+type exercise struct {
+	name      string
+	tolerance float64
+	job       func(*Set, *rand.Rand) []float32
+}
+
+func (e exercise) run(set *Set) []float32 { return e.job(set, rand.New(rand.NewPCG(1, 2))) }
+
+func (e exercise) compare(set *Set) error {
+	got := e.run(set)
+	for i, want := range e.run(&plain) {
+		if gap := math.Abs(float64(got[i] - want)); !(gap <= e.tolerance*(1+math.Abs(float64(want)))) {
+			return fmt.Errorf("%s gave %v for value %d, and not %v", e.name, got[i], i, want)
+		}
+	}
+	return nil
+}
+
+// random gives numbers within ±spread.
+func random(rng *rand.Rand, n int, spread float32) []float32 {
+	x := Aligned(n)
+	for i := range x {
+		x[i] = float32(rng.Int32N(1<<24)-1<<23) / (1 << 23) * spread
+	}
+	return x
+}
+
+// product with accumulating set is like a gradient's: A is transposed, and the sums start from C.
+func product(rows, columns, depth int, finish Finish, accumulating bool) exercise {
+	return exercise{fmt.Sprintf("Multiply of %dx%dx%d", rows, depth, columns), 1e-5, func(set *Set, rng *rand.Rand) []float32 {
+		stride := Pad(columns)
+		p := Product{
+			Rows: rows, Columns: columns, Depth: depth, Finish: finish,
+			A: random(rng, rows*depth, 2), ARow: depth, ADepth: 1, B: random(rng, depth*stride, 2), BRow: stride,
+			C: random(rng, rows*stride, 2), CRow: stride, Start: random(rng, stride, 2), Aux: random(rng, rows*stride, 1),
+		}
+		if accumulating {
+			p.ARow, p.ADepth, p.Start, p.StartRow = 1, rows, p.C, stride
+		}
+		set.Multiply(&p)
+		var result []float32
+		for r := range rows {
+			result = append(result, p.C[r*stride:][:columns]...)
+		}
+		return result
+	}}
+}
+
+// others exercises every kernel but the product, on rows of n values.
+func others(n int) []exercise {
+	on := func(name string, job func(s *Set, rng *rand.Rand, x []float32)) exercise {
+		return exercise{name, 2e-6, func(set *Set, rng *rand.Rand) []float32 {
+			x := random(rng, n, 2)
+			job(set, rng, x)
+			return x
+		}}
+	}
+	return []exercise{
+		on("Tanh", func(s *Set, rng *rand.Rand, x []float32) { copy(x, random(rng, n, 10)); s.Tanh(x) }),
+		on("Exp", func(s *Set, rng *rand.Rand, x []float32) { copy(x, random(rng, n, 50)); s.Exp(x) }),
+		on("Log", func(s *Set, _ *rand.Rand, x []float32) {
+			for i := range x {
+				x[i] *= x[i]
+			}
+			s.Log(x)
+		}),
+		on("Add", func(s *Set, rng *rand.Rand, x []float32) { s.Add(x, random(rng, n, 2)) }),
+		on("Blend", func(s *Set, rng *rand.Rand, x []float32) { s.Blend(x, random(rng, n, 2), 0.3) }),
+		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) { s.Normalize(x, random(rng, n, 2), random(rng, n, 4), 2) }),
+		on("SumSquares", func(s *Set, _ *rand.Rand, x []float32) { x[0] = float32(s.SumSquares(x)) }),
+		on("Gather", func(s *Set, rng *rand.Rand, x []float32) { s.Gather(x, random(rng, 5*n, 2), []uint32{4, 0, 4}) }),
+		on("Scatter", func(s *Set, rng *rand.Rand, x []float32) {
+			table := random(rng, 5*n, 2)
+			s.Scatter(x, table, []uint32{3, 0, 3})
+			copy(x, table[3*n:])
+		}),
+		on("Descend", func(s *Set, rng *rand.Rand, x []float32) {
+			mean, square := Aligned(n), Aligned(n)
+			for range 3 {
+				s.Descend(x, random(rng, n, 2), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1})
+			}
+		}),
+		{"Transpose", 0, func(s *Set, rng *rand.Rand) []float32 {
+			const rows, stride = 16, 24
+			from := random(rng, rows*(n+8), 1)
+			to := slices.Repeat([]float32{7}, n*stride)
+			s.Transpose(to, from, rows, n, stride, n+8)
+			return to
+		}},
+	}
+}
