@@ -76,7 +76,7 @@ func anchorFile(settings Settings, folder string) {
 		}
 		if file, name, ok := bridge.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
-		} else if !isSource && (key != "opponent" || !exists(filepath.Join(folder, path, rundir.ConfigFile))) {
+		} else if !isSource && (key != "opponent" && key != "eval.opponent" || !exists(filepath.Join(folder, path, rundir.ConfigFile))) {
 			continue
 		}
 		if exists(filepath.Join(folder, path)) && path != "" && !filepath.IsAbs(path) {
@@ -143,10 +143,10 @@ func settle(c *Config, problems config.Problems) error {
 	} else if !bridge.IsPython(c.Environment) {
 		return unknownEnvironment(c.Environment, problems)
 	}
-	if err := cmp.Or(problems.Err(), settleOpponent(c)); err != nil {
+	if err := cmp.Or(problems.Err(), settleOpponent(c), settleCourt(c)); err != nil {
 		return err
 	}
-	for _, reference := range []*string{&c.Environment, &c.Opponent, &c.Python.Mask, &c.Python.LegalActions} {
+	for _, reference := range []*string{&c.Environment, &c.Opponent, &c.Eval.Opponent, &c.Python.Mask, &c.Python.LegalActions} {
 		if file, name, ok := bridge.CutFile(*reference); ok {
 			*reference = absolute(file) + ":" + name
 		}
@@ -167,7 +167,7 @@ func settle(c *Config, problems config.Problems) error {
 		}
 	}
 	c.Python.Path = slices.Clone(c.Python.Path)
-	if len(c.Python.Path) == 0 && (bridge.IsPython(c.Environment) || bridge.IsPython(c.Opponent)) {
+	if len(c.Python.Path) == 0 && (bridge.IsPython(c.Environment) || bridge.IsPython(c.Opponent) || bridge.IsPython(c.Eval.Opponent)) {
 		c.Python.Path = []string{"."}
 	}
 	for i, folder := range c.Python.Path {

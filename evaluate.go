@@ -11,11 +11,13 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/recording"
 	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 // Evaluate plays whole episodes with a run's newest policy, and changes nothing in the run.
+// In place of the run, it takes a policy file in one, such as best.safetensors.
 // An episode is cut at max_episode_steps, or at 10,000 steps if that is not set.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	if err := checkPlay(o.Episodes, o.Noise); err != nil {
@@ -23,13 +25,18 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	} else if o.Record != "" && o.Opponent == nil {
 		return report.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent", "To record the run's own, use Record."))
 	}
+	run, file := rundir.Policy(run)
 	_, c, err := runConfig(run, o.Settings)
 	if err != nil {
 		return report.Failure(err)
 	}
-	policies, err := model.ReadFile(filepath.Join(run, model.FileName))
+	policies, err := model.ReadFile(file)
 	if err != nil {
-		return report.Failure(finding.Refuse("cannot read the run's policy: "+err.Error(), "To have it written: surefoot resume "+shell.Quote(run)))
+		advice := "To have it written: surefoot resume " + shell.Quote(run)
+		if filepath.Base(file) == rundir.BestFile {
+			advice += " --set eval.every=20000"
+		}
+		return report.Failure(finding.Refuse("cannot read the run's policy: "+err.Error(), advice))
 	}
 	e := train.Evaluation{Policies: policies, Episodes: fitWorlds(&c, o.Episodes), Noise: o.Noise}
 	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-const randomOpponent = "random"
+const randomOpponent, noOpponent = "random", "none"
 
 // RegisterOpponent makes a Go function known to the opponent setting, for any environment.
 func RegisterOpponent(name string, play env.Opponent) {
@@ -42,7 +42,7 @@ func opponentIsRun(c *Config) bool {
 
 // settleOpponent refuses an opponent that is nobody, and makes a run's path absolute.
 func settleOpponent(c *Config) error {
-	if strings.EqualFold(c.Opponent, "none") {
+	if strings.EqualFold(c.Opponent, noOpponent) {
 		c.Opponent = ""
 	}
 	if !opponentIsRun(c) {

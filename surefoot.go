@@ -34,6 +34,8 @@ type (
 	HeldOut = report.HeldOut
 	// Recorded is what was added to a recording, in a Result.
 	Recorded = report.Recorded
+	// Evaluations is what eval.every has found, in a Result.
+	Evaluations = report.Evaluations
 	// Progress is a run in mid-flight.
 	Progress = report.Progress
 

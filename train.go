@@ -18,7 +18,7 @@ import (
 // far it got. The error is a *[Refusal] if no work was begun, a *[Finding] if a fault stopped
 // the run, and ctx's own if that ended it.
 func Train(ctx context.Context, c Config, o Options) (Result, error) {
-	if err := settle(&c, nil); err != nil {
+	if err := cmp.Or(settle(&c, nil), refuseCourt(&c)); err != nil {
 		return report.Failure(err)
 	} else if len(c.Imitate.Recordings) > 0 {
 		return report.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings", "To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
@@ -53,19 +53,22 @@ func (s *session) train(ctx context.Context, c *Config, start train.Start, o Opt
 	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
 		return report.Failure(err)
 	}
-	trainer, err := train.New(c, s.Machinery, start)
-	if err != nil {
-		return report.Failure(err)
-	}
-	defer trainer.Close()
-	dir, err := open()
-	if err != nil {
-		return report.Failure(err)
-	}
-	defer func() { _ = dir.Close() }()
-	s.output.Attach(dir, s.Log)
-	result, err := trainer.Run(ctx, dir, o.Progress)
-	return result, dir.Explain(err)
+	return s.withCourt(ctx, c, func(court *train.Court) (Result, error) {
+		start.Court = court
+		trainer, err := train.New(c, s.Machinery, start)
+		if start = (train.Start{}); err != nil { // a checkpoint may be large, and is not needed once it has been read
+			return report.Failure(err)
+		}
+		defer trainer.Close()
+		dir, err := open()
+		if err != nil {
+			return report.Failure(err)
+		}
+		defer func() { _ = dir.Close() }()
+		s.output.Attach(dir, s.Log)
+		result, err := trainer.Run(ctx, dir, o.Progress)
+		return result, dir.Explain(err)
+	})
 }
 
 // readSources reads the checkpoints that the "from" settings name. Once a run has a checkpoint
@@ -92,7 +95,7 @@ func (s *session) readSources(c *Config, optional bool) (map[string]*tensorfile.
 // It ends as [Train] does, and does no training on a run that has all its steps.
 func Resume(ctx context.Context, run string, changes Settings, o Options) (Result, error) {
 	stored, c, err := runConfig(run, changes)
-	if err := cmp.Or(err, c.CheckChange(&stored).Err()); err != nil {
+	if err := cmp.Or(err, c.CheckChange(&stored).Err(), refuseCourt(&c)); err != nil {
 		return report.Failure(err)
 	}
 	dir, err := rundir.Open(run)

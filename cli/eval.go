@@ -19,6 +19,7 @@ The episodes are chosen by seed, so the same command gives the same score. With 
 max_episode_steps, an episode is cut at 10,000 steps. The run is not changed.`,
 		Example: `  surefoot eval runs/cartpole
   surefoot eval runs/cartpole --env gym:CartPole-v1 --episodes 500
+  surefoot eval runs/lander/best.safetensors
   surefoot eval runs/bao --set opponent=greedy
   surefoot eval runs/lander --noise 1 --set env.enable_wind=true`,
 		Args: one("a run's folder"), ValidArgsFunction: completeRun,

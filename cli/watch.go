@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/display"
@@ -39,6 +40,8 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 	switch status := exitStatus(err); {
 	case a.result.Status == report.Finished && len(imitated) > 0:
 		next = [][2]string{{"Score it", eval}, {"Go on with PPO", fmt.Sprintf("%s train %s --from %s", a.program, shell.Quote(stored.Word("environment", "ENV")), run)}}
+	case a.result.Status == report.Finished && a.result.Evaluations != nil && a.result.Evaluations.Reached:
+		next = [][2]string{{"Score it", eval}, {"Train more", resume + " --set eval.target=none"}}
 	case a.result.Status == report.Finished:
 		next = [][2]string{{"Score it", eval}, {"Train more", fmt.Sprintf("%s --steps %d", resume, 2*view.Total())}}
 	case status == exitFault:
@@ -47,6 +50,9 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 		next = [][2]string{{"Go on", resume}, {"Score it", eval}}
 	default:
 		return err
+	}
+	if e := a.result.Evaluations; e != nil && e.BestSteps != a.result.Steps {
+		next = append(next, [2]string{"Score the best", a.program + " eval " + shell.Quote(filepath.Join(a.result.Run, rundir.BestFile))})
 	}
 	display.Trained(a.prose(), a.result, next)
 	return err

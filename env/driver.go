@@ -60,7 +60,7 @@ func (d *Driver) Begin(newEpisode bool) *Frame {
 		}
 		s.Reward, s.Ending, s.Asked, s.ended, s.touched = 0, Running, false, false, false
 	}
-	f.touched, f.counted, f.over = f.touched[:0], f.counted[:0], Running
+	f.touched, f.counted, f.measured, f.over = f.touched[:0], f.counted[:0], f.measured[:0], Running
 	if newEpisode {
 		f.free = f.free[:0]
 		for _, s := range slices.Backward(f.slots) {
@@ -102,6 +102,15 @@ func (d *Driver) Finish() (agents []*Agent, over Ending) {
 
 // Counted lists the names that the last call counted, once for each time.
 func (d *Driver) Counted() []string { return d.frame.counted }
+
+// Measured yields the names and values that the last call measured.
+func (d *Driver) Measured(yield func(name string, value float64) bool) {
+	for _, m := range d.frame.measured {
+		if !yield(m.name, m.value) {
+			return
+		}
+	}
+}
 
 // Cut ends the episode after the world's call has returned, as a step limit does.
 func (d *Driver) Cut() { d.frame.Over(Truncated) }

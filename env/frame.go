@@ -17,6 +17,13 @@ type Frame struct {
 	touched []*Agent
 	over    Ending
 	counted []string
+
+	measured []measurement
+}
+
+type measurement struct {
+	name  string
+	value float64
 }
 
 // slot is an Agent with what the frame must remember between steps.
@@ -120,6 +127,12 @@ func (f *Frame) Over(why Ending) {
 // Count notes that something worth counting has happened, such as a drawn game.
 // A run's result and its metrics give the total for each name.
 func (f *Frame) Count(name string) { f.counted = append(f.counted, name) }
+
+// Measure reports a number of the world's own, such as a car's speed. A run's metrics give the
+// mean for each of the first 256 names. Values that are not finite are left out of it.
+func (f *Frame) Measure(name string, value float64) {
+	f.measured = append(f.measured, measurement{name, value})
+}
 
 func (f *Frame) groupIndex(name string) int {
 	return slices.IndexFunc(f.groups, func(g Group) bool { return g.Name == name })

@@ -92,6 +92,7 @@ func (m *market) step(s *stall) {
 	case fate < 2:
 		s.slot = -1
 		m.f.Count("left")
+		m.f.Measure("fate", float64(fate)+0.5)
 	case fate == 4:
 		m.f.Reward(s.slot, m.rent)
 	default:
@@ -126,6 +127,9 @@ func TestAWorldInCTrainsToTheWeightsOfItsTwinInGo(t *testing.T) {
 	settings := surefoot.Settings{"steps": 3000, "worlds": 3, "env.rent": -0.75, "max_episode_steps": 40, "normalize.observations": false}
 	inGo, inC := train(t, "market", settings), train(t, "exec:"+compileC(t, "market"), settings)
 	wantFindings(t, inC)
+	if inC.World["fate"] == 0 || !maps.Equal(inC.World, inGo.World) {
+		t.Errorf("the C world measured %v, and the Go one %v", inC.World, inGo.World)
+	}
 	if len(inC.Groups) != 2 || inC.Counts["left"] == 0 || !maps.Equal(inC.Counts, inGo.Counts) {
 		t.Errorf("the C world has groups %v and counts %v; the Go one has counts %v", inC.Groups, inC.Counts, inGo.Counts)
 	}

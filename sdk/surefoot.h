@@ -193,6 +193,8 @@ SUREFOOT_DEF void surefoot_outcome(surefoot *sf, int agent, surefoot_result resu
 SUREFOOT_DEF void surefoot_over(surefoot *sf, surefoot_ending why);
 /* Counts something, such as a goal. A run's result and its metrics total each name. */
 SUREFOOT_DEF void surefoot_count(surefoot *sf, const char *name);
+/* Reports a number of the game's own, such as a speed. A run's metrics give each name's mean. */
+SUREFOOT_DEF void surefoot_measure(surefoot *sf, const char *name, double value);
 /* Says that this step has failed. After the send, the trainer reports the text and resets the world. */
 SUREFOOT_DEF void surefoot_error(surefoot *sf, const char *text);
 
@@ -342,7 +344,7 @@ static const char *sfi_variable(const char *name, char *room, size_t size) {
 
 enum { SFI_HELLO = 1, SFI_WELCOME, SFI_RESET, SFI_STEP, SFI_FRAME, SFI_PAUSE, SFI_BYE };
 enum { SFI_JOIN = 1, SFI_ASK, SFI_REWARD, SFI_END, SFI_OVER, SFI_GROUP, SFI_ERROR, SFI_OPTION, SFI_ACTION };
-enum { SFI_SKIPPABLE = 128, SFI_COUNT = 128, SFI_OUTCOME, SFI_INTERVAL, SFI_RESPAWN, SFI_TOOK };
+enum { SFI_SKIPPABLE = 128, SFI_COUNT = 128, SFI_OUTCOME, SFI_INTERVAL, SFI_RESPAWN, SFI_TOOK, SFI_MEASURE };
 enum { SFI_HEADER = 5, SFI_MAX_MESSAGE = 1 << 28, SFI_MAX_AGENTS = 1 << 20, SFI_CHUNK = 1 << 16 };
 enum { SFI_RETRY_MS = 250, SFI_CONNECT_MS = 5000 };
 
@@ -1190,6 +1192,15 @@ void surefoot_over(surefoot *sf, surefoot_ending why) {
 }
 
 void surefoot_count(surefoot *sf, const char *name) { sfi_say(sf, SFI_COUNT, name); }
+
+void surefoot_measure(surefoot *sf, const char *name, double value) {
+    size_t body;
+    if (!sfi_playing(sf)) return;
+    body = sfi_begin(&sf->frame, SFI_MEASURE);
+    sfi_put_double(&sf->frame, value);
+    sfi_put_text(&sf->frame, name);
+    sfi_seal(&sf->frame, body);
+}
 
 void surefoot_error(surefoot *sf, const char *text) { sfi_say(sf, SFI_ERROR, text); }
 

@@ -15,6 +15,7 @@ type translator struct {
 	first int
 	seats []seating // for each world
 	log   *finding.Log
+	names host.Names
 
 	message, actions []byte
 }
@@ -132,6 +133,9 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 			c.json(&n)
 			f.Reward(slot, 0)
 			w.Spoiled = append(w.Spoiled, host.SlotFault{Slot: slot, Fault: n.finding().At(w.Place(n.Agent))})
+		case measureRecord:
+			value := c.float64()
+			f.Measure(t.names.Of(c.text()), value)
 		case finishRecord:
 			if over := env.Ending(c.byte()); over != env.Running {
 				f.Over(over)

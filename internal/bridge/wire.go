@@ -34,6 +34,7 @@ const (
 	findingRecord            // a text: a note in JSON. A fault ends the world's records.
 	finishRecord             // a byte: the episode's env.Ending. It ends the world's records.
 	spoilRecord              // uint32 agent, and a text: the note of a fault in its data
+	measureRecord            // float64 value, and a text: its name
 )
 
 // An agent record's flags. The lowest two bits are its env.Ending, and bits 5 and 6 its host.Outcome.

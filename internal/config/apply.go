@@ -153,6 +153,9 @@ func (c *Config) Check() Problems {
 	if c.SelfPlay.Latest+c.SelfPlay.Random > 1 {
 		problems.add("self_play.latest", c.SelfPlay.Latest, fmt.Errorf("with self_play.random, which is %v, it comes to more than 1", c.SelfPlay.Random))
 	}
+	if c.Eval.Target != nil && c.Eval.Every == 0 {
+		problems.add("eval.target", *c.Eval.Target, errors.New("it needs evaluations; add one such as eval.every=20000"))
+	}
 	if len(c.Net.Hidden) > 64 {
 		problems.add("net.hidden", c.Net.Hidden[:3], fmt.Errorf("it goes on for %d layers; the limit is 64", len(c.Net.Hidden)))
 	}

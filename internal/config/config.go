@@ -39,6 +39,7 @@ type Config struct {
 	SAC        SAC        `toml:"sac" group:""`
 	Imitate    Imitate    `toml:"imitate"`
 	SelfPlay   SelfPlay   `toml:"self_play"`
+	Eval       Eval       `toml:"eval"`
 	Guard      Guard      `toml:"guard"`
 	Checkpoint Checkpoint `toml:"checkpoint"`
 	Python     Python     `toml:"python"`
@@ -125,6 +126,14 @@ type SelfPlay struct {
 	Pool   int     `toml:"pool" range:"1,1000" fixed:"" doc:"Past selves to keep. They are spread evenly over the run."`
 	Latest float64 `toml:"latest" range:"0,1" doc:"The share of games against the present self."`
 	Random float64 `toml:"random" range:"0,1" doc:"The share against a random player, who reaches positions that no self would."`
+}
+
+// Eval is evaluation during training, on worlds of its own.
+type Eval struct {
+	Every    int64    `toml:"every" range:"0,9e18" doc:"Steps between evaluations, of which the best is kept as best.safetensors. 0 is none."`
+	Episodes int      `toml:"episodes" range:"1,1e9" doc:"Episodes in each."`
+	Target   *float64 `toml:"target" range:"-1e300,1e300" doc:"Finish the run once an evaluation's mean return is at least this."`
+	Opponent string   `toml:"opponent" doc:"Who they are played against. Empty is the opponent of training."`
 }
 
 // Guard says what to do about findings.

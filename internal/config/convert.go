@@ -56,6 +56,8 @@ func convert(value any, t reflect.Type) (reflect.Value, error) {
 		return convertList(v, t)
 	case v.Type() == t:
 		return v, nil
+	case t.Kind() == reflect.Pointer:
+		return convertOptional(v, t)
 	case t == reflect.TypeFor[time.Duration]():
 		return convertDuration(v)
 	case t.Kind() == reflect.String:
@@ -81,6 +83,22 @@ func number(v reflect.Value) (float64, bool) {
 		return v.Convert(reflect.TypeFor[float64]()).Float(), true
 	}
 	return 0, false
+}
+
+// none is the value of an optional setting that has none.
+const none = "none"
+
+func convertOptional(v reflect.Value, t reflect.Type) (reflect.Value, error) {
+	if v.Kind() == reflect.String && (v.String() == "" || strings.EqualFold(v.String(), none)) {
+		return reflect.Zero(t), nil
+	}
+	inner, err := convert(v.Interface(), t.Elem())
+	if err != nil {
+		return v, errors.New(err.Error() + ", or none")
+	}
+	pointer := reflect.New(t.Elem())
+	pointer.Elem().Set(inner)
+	return pointer, nil
 }
 
 func convertDuration(v reflect.Value) (reflect.Value, error) {

@@ -62,7 +62,10 @@ func (s Setting) Value(c *Config) any {
 	if d, ok := s.in(c).Interface().(time.Duration); ok {
 		return d.String()
 	}
-	return s.in(c).Interface()
+	if v := s.in(c); v.Kind() == reflect.Pointer && v.IsNil() {
+		return none
+	}
+	return reflect.Indirect(s.in(c)).Interface()
 }
 
 // check holds a value of the setting's type to its choices and range.
@@ -76,6 +79,10 @@ func (s Setting) check(v reflect.Value) error {
 			}
 		}
 		return nil
+	case v.Kind() == reflect.Pointer && v.IsNil():
+		return nil
+	case v.Kind() == reflect.Pointer:
+		return s.check(v.Elem())
 	case len(s.Choices) > 0 && !slices.Contains(s.Choices, v.String()):
 		return fmt.Errorf("it must be %s", list(s.Choices, "or"))
 	case !s.bounded:

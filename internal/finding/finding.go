@@ -2,11 +2,8 @@
 package finding
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 )
 
 // Severity is how bad a finding is.
@@ -61,11 +58,11 @@ func (f *Finding) Headline() string {
 
 // Signposted is the finding with a last line that points to its entry in the manual.
 func (f Finding) Signposted() Finding {
-	if line := "\n  Causes and cures: surefoot explain " + f.Code; !strings.HasSuffix(f.Message, line) {
-		f.Message += line
-	}
+	f.Message = strings.TrimSuffix(f.Message, f.signpost()) + f.signpost()
 	return f
 }
+
+func (f *Finding) signpost() string { return "\n  Causes and cures: surefoot explain " + f.Code }
 
 // Place is where in a run something happened.
 type Place struct {
@@ -98,6 +95,15 @@ func Apart(f *Finding, kind string) *Finding {
 	return f
 }
 
+// From adds a line that says where a finding came from. A fault stays apart from those that came
+// from elsewhere, so that it does not take the place of one that has a report.
+func From(f Finding, origin string) *Finding {
+	if f.Message = strings.TrimSuffix(f.Message, f.signpost()); f.Severity == Fault {
+		f.kind += origin
+	}
+	return f.With(origin)
+}
+
 func indent(details []string) string {
 	var text strings.Builder
 	for _, detail := range details {
@@ -106,77 +112,6 @@ func indent(details []string) string {
 		}
 	}
 	return text.String()
-}
-
-// Log gathers findings from any goroutine. Like ones are merged and counted.
-type Log struct {
-	mu   sync.Mutex
-	list []Finding
-}
-
-// fieldsPerCode bounds the log: past it, a code's findings are merged whatever their field.
-const fieldsPerCode = 10
-
-// Add records a finding.
-func (l *Log) Add(f *Finding) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if old := l.like(f); old != nil {
-		old.Count, old.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
-	} else {
-		l.list = append(l.list, f.Signposted())
-	}
-}
-
-// Note records the finding that an error holds, unless one like it has been.
-func (l *Log) Note(err error) {
-	if f, ok := errors.AsType[*Finding](err); ok && !l.Has(f) {
-		l.Add(f)
-	}
-}
-
-// Withdraw removes the finding of f's code, severity and field, which has stopped being true.
-func (l *Log) Withdraw(f *Finding) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if i := slices.IndexFunc(l.list, func(old Finding) bool {
-		return old.Code == f.Code && old.Severity == f.Severity && old.Field == f.Field
-	}); i >= 0 {
-		l.list = slices.Delete(l.list, i, i+1)
-	}
-}
-
-// Has reports whether a finding would be merged with an earlier one.
-func (l *Log) Has(f *Finding) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.like(f) != nil
-}
-
-func (l *Log) like(f *Finding) *Finding {
-	alike := 0
-	for i := range l.list {
-		if old := &l.list[i]; old.Code == f.Code && old.Severity == f.Severity {
-			if alike++; (old.Field == f.Field && old.kind == f.kind) || alike == fieldsPerCode {
-				return old
-			}
-		}
-	}
-	return nil
-}
-
-// AddAll records findings.
-func (l *Log) AddAll(findings []Finding) {
-	for i := range findings {
-		l.Add(&findings[i])
-	}
-}
-
-// List gives the findings in the order in which each first came. It is never nil.
-func (l *Log) List() []Finding {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return append([]Finding{}, l.list...)
 }
 
 // Refusal is a request that was turned down before any work: a wrong setting, say, or a

@@ -24,6 +24,8 @@ type translator struct {
 	frames  int64
 	counted map[string]string // so that a name is allocated once
 
+	measured host.Names
+
 	// These are for the frame that is being read.
 	world *host.World
 	frame *env.Frame
@@ -98,7 +100,7 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 	return nil
 }
 
-var leastSize = [256]int{joinRecord: 8, askRecord: 8, rewardRecord: 12, endRecord: 9, overRecord: 1, outcomeRecord: 5, intervalRecord: 8, tookRecord: 8}
+var leastSize = [256]int{joinRecord: 8, askRecord: 8, rewardRecord: 12, endRecord: 9, overRecord: 1, outcomeRecord: 5, intervalRecord: 8, tookRecord: 8, measureRecord: 8}
 
 func (t *translator) readRecord(kind byte, r []byte) error {
 	switch kind {
@@ -123,6 +125,8 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 		t.world.Fault = finding.New(finding.Fault, "env.error", "the game reported an error: "+headline, details).At(t.world.Place(""))
 	case countRecord:
 		t.count(r)
+	case measureRecord:
+		t.frame.Measure(t.measured.Of(r[8:]), math.Float64frombits(little.Uint64(r)))
 	case outcomeRecord:
 		if a := t.holder("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
 			t.world.Outcomes = append(t.world.Outcomes, host.SlotOutcome{Slot: a.slot, Outcome: host.Outcome(r[4])})

@@ -50,6 +50,7 @@ const (
 	intervalRecord
 	respawnRecord
 	tookRecord
+	measureRecord
 )
 
 // The reasons for a bye.

@@ -47,6 +47,15 @@ func Parse(raw []byte) ([]*Policy, error) {
 	return Import(file)
 }
 
+// ReadNote decodes a document that was added to a policy file.
+func ReadNote(raw []byte, key string, into any) error {
+	file, err := tensorfile.Parse(raw, fileKind, fileVersion)
+	if err != nil {
+		return err
+	}
+	return file.Decode(key, into)
+}
+
 // Export adds policies to a file, each under its group's name.
 func Export(file *tensorfile.File, policies []*Policy) error {
 	designs := []Design{}

@@ -37,6 +37,10 @@ type Result struct {
 	// Counts totals what the worlds counted, by name.
 	Counts   map[string]int64  `json:"counts,omitempty"`
 	Findings []finding.Finding `json:"findings"`
+	// World gives the means of the worlds' own numbers, recent ones in training.
+	World map[string]float64 `json:"world,omitempty"`
+	// Evaluations is given by training with eval.every, once there has been one.
+	Evaluations *Evaluations `json:"evaluations,omitempty"`
 
 	// EnvStepsPerSecond is given by a check: the speed of the environment by itself, on one core.
 	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`
@@ -44,6 +48,18 @@ type Result struct {
 	Replay *Replay `json:"replay,omitempty"`
 	// Recorded is given by a recording.
 	Recorded *Recorded `json:"recorded,omitempty"`
+}
+
+// Evaluations sums up those made during training.
+type Evaluations struct {
+	// Steps and MeanReturn are the latest's.
+	Steps      int64   `json:"steps"`
+	MeanReturn float64 `json:"mean_return"`
+	// BestSteps and BestReturn are those of the policy in best.safetensors.
+	BestSteps  int64   `json:"best_steps"`
+	BestReturn float64 `json:"best_return"`
+	// Reached means that the latest met eval.target, which finished the run.
+	Reached bool `json:"reached_target,omitempty"`
 }
 
 // Recorded is what was added to a recording. Each agent's life is an episode.

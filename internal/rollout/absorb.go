@@ -55,7 +55,7 @@ func (w *world) absorb() error {
 	}
 	w.watchAlike()
 	w.counted = append(w.counted, w.Driver.Counted()...)
-	if w.tainted || w.broken {
+	if w.takeMeasures(); w.tainted || w.broken {
 		return w.settle()
 	}
 	return nil

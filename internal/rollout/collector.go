@@ -62,6 +62,8 @@ type Collector struct {
 	Options
 	// Counts totals what the worlds have counted, up to the last harvest.
 	Counts map[string]int64
+	// Measures sums their own numbers likewise.
+	Measures Measures
 
 	twoGroups bool
 	maxAgents int
@@ -78,12 +80,12 @@ type Collector struct {
 
 // New makes a collector, whose worlds have not begun.
 func New(o Options) *Collector {
-	c := &Collector{Options: o, Counts: map[string]int64{}, maxAgents: o.Hosts.Spec().MaxAgents, twoGroups: len(o.Hosts.Spec().Groups) == 2}
+	c := &Collector{Options: o, Counts: map[string]int64{}, Measures: Measures{}, maxAgents: o.Hosts.Spec().MaxAgents, twoGroups: len(o.Hosts.Spec().Groups) == 2}
 	if o.Hosts.Remote {
 		c.Team = team.New(len(o.Hosts.Hosts), 0)
 	}
 	for _, h := range o.Hosts.Hosts {
-		crew := &crew{Collector: c, host: h}
+		crew := &crew{Collector: c, host: h, measures: Measures{}}
 		crew.pulse = o.Dog.Pulse(crew)
 		first, count := h.Range()
 		for id := first; id < first+count; id++ {
@@ -152,6 +154,18 @@ func (c *Collector) Harvested() []*Role { return c.roles }
 // Play runs until the worlds have played Options.Episodes.
 func (c *Collector) Play() error { return c.run(1<<63 - 1) }
 
+// Rewind readies worlds that have played Options.Episodes to play the same ones again. Roles may have changed meanwhile.
+func (c *Collector) Rewind() {
+	for _, w := range c.worlds {
+		w.abandon()
+		w.episodes, w.births, w.reported, w.seeded = 0, 0, 0, false
+	}
+	for _, crew := range c.crews {
+		crew.queues = nil
+	}
+	clear(c.Counts)
+}
+
 func (c *Collector) run(ticks int64) error {
 	c.ticks = ticks
 	c.Team.Run(len(c.crews), c.crewTask)
@@ -194,6 +208,7 @@ func (c *Collector) Harvest() {
 		w.stretches, w.ended, w.counted = w.stretches[:0], w.ended[:0], w.counted[:0]
 	}
 	for _, crew := range c.crews {
+		c.Measures.Drain(crew.measures)
 		for _, r := range crew.ranges {
 			r.Flush(c.Log)
 		}

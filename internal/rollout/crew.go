@@ -27,6 +27,7 @@ type crew struct {
 	due      []*world
 	calls    []*host.World
 	ranges   []*guard.Ranges
+	measures Measures
 	// lent stretches are in a harvest, and become spare when collecting goes on.
 	spare, lent []*Stretch
 

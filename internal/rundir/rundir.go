@@ -29,13 +29,14 @@ const (
 	ConfigFile     = "config.toml"
 	MetricsFile    = "metrics.jsonl"
 	OutputFile     = "env.log"
+	BestFile       = "best.safetensors"
 	checkpointsDir = "checkpoints"
 	lockFile       = ".lock"
 )
 
 // ownFiles are what a new run would overwrite. The settings are written first and removed last,
 // so whenever a kill comes, a folder either can be resumed or has none of these.
-var ownFiles = []string{ConfigFile, model.FileName, MetricsFile, OutputFile, checkpointsDir}
+var ownFiles = []string{ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir}
 
 // lockPatience is for a process that has just been killed, and has yet to let go of the lock.
 const lockPatience = time.Second
@@ -131,7 +132,7 @@ func (d *Dir) Discard() {
 	if held, _ := d.lock.TryLock(); !held {
 		return
 	}
-	for _, name := range slices.Backward(ownFiles) {
+	for _, name := range slices.Backward(slices.Concat(ownFiles, d.eventFiles())) {
 		_ = os.RemoveAll(filepath.Join(d.Path, name))
 	}
 	_, _, _ = d.Close(), os.Remove(d.lock.Path()), os.Remove(d.Path) // Windows cannot remove an open file
@@ -155,6 +156,14 @@ func ReadSettings(path string) (config.Settings, error) {
 		return nil, finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
 	}
 	return config.ReadFile(file)
+}
+
+// Policy finds the run and the policy file that a path means: a run's newest, or a file in a run.
+func Policy(path string) (run, file string) {
+	if info, err := os.Stat(path); filepath.Ext(path) == filepath.Ext(model.FileName) && (err != nil || !info.IsDir()) {
+		return filepath.Dir(path), path
+	}
+	return path, filepath.Join(path, model.FileName)
 }
 
 // WriteConfig records the run's settings.

@@ -51,12 +51,13 @@ func (s *Schema) Flaw(i int) string {
 }
 
 // ChoiceName names one of Heads.Choices.
-func (s *Schema) ChoiceName(choice int) string { return s.outputName(s.outputs[choice].at) }
+func (s *Schema) ChoiceName(choice int) string { return s.OutputName(s.outputs[choice].at) }
 
 // RealName names one of Heads.Reals.
-func (s *Schema) RealName(i int) string { return s.outputName(s.outputs[len(s.Heads.Choices)+i].at) }
+func (s *Schema) RealName(i int) string { return s.OutputName(s.outputs[len(s.Heads.Choices)+i].at) }
 
-func (s *Schema) outputName(i int) string {
+// OutputName names value i of an action as the world takes it.
+func (s *Schema) OutputName(i int) string {
 	for _, h := range s.Action {
 		if i < h.Size() {
 			return element(h.Name, h.Shape, i)
@@ -82,7 +83,7 @@ func (s *Schema) DescribeAction(action []float32) string {
 	const most = 12
 	var parts []string
 	for i, v := range action[:min(len(action), most)] {
-		parts = append(parts, s.outputName(i)+"="+Number(float64(v)))
+		parts = append(parts, s.OutputName(i)+"="+Number(float64(v)))
 	}
 	if len(action) > most {
 		parts = append(parts, fmt.Sprintf("and %d more", len(action)-most))
@@ -103,7 +104,7 @@ func (s *Schema) Forbidden(action []float32, legal []bool) string {
 			legal = legal[s.Heads.Choices[i]:]
 		}
 		if why != "" {
-			return fmt.Sprintf("%s=%s, which %s", s.outputName(o.at), Number(float64(v)), why)
+			return fmt.Sprintf("%s=%s, which %s", s.OutputName(o.at), Number(float64(v)), why)
 		}
 	}
 	return ""

@@ -21,6 +21,7 @@ type state struct {
 	Counts      map[string]int64 `json:"counts"`
 	Snapshot    rollout.Snapshot `json:"snapshot"`
 	Contest     contest          `json:"contest"`
+	Evaluated   verdict          `json:"evaluated,omitzero"`
 }
 
 // The names within a checkpoint. Policies are under their groups' names, as in a policy file.
@@ -63,10 +64,9 @@ func (t *Trainer) save() error {
 		}
 	}
 	err := errors.Join(checkpoint.Encode(stateKey, t.state), checkpoint.Encode(warningsKey, warnings))
-	var policies []*model.Policy
+	policies := t.policies()
 	for _, g := range t.roster.list() {
 		prefix := learnerPrefix(g.role.Name)
-		policies = append(policies, g.role.Policy)
 		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health))
 		if g.selves != nil {
 			g.selves.export(checkpoint, prefix)
@@ -87,6 +87,13 @@ func (t *Trainer) save() error {
 		runtime.GC() // left to itself, the collector would wait until garbage had doubled a replay buffer's memory
 	}()
 	return errors.Join(earlierErr, worldErr)
+}
+
+func (t *Trainer) policies() (policies []*model.Policy) {
+	for _, g := range t.roster.list() {
+		policies = append(policies, g.role.Policy)
+	}
+	return policies
 }
 
 // restore goes on from a checkpoint of this run.

@@ -21,6 +21,9 @@ import (
 // evaluationLimit cuts the episodes of an evaluation that has no max_episode_steps, so that it always ends.
 const evaluationLimit = 10_000
 
+// evalPurpose names the seeds of every evaluation's episodes.
+const evalPurpose = "eval"
+
 // Evaluation is what to play.
 type Evaluation struct {
 	Policies []*model.Policy
@@ -56,24 +59,15 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, ep
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return report.Failure(err)
 	}
-	purpose := "eval"
+	purpose := evalPurpose
 	if s != nil { // what is added to a recording must not repeat it
 		purpose, s.open = fmt.Sprint("record ", s.file.Earlier), map[uint64]*openLife{}
 	}
-	options := m.rollout(c, purpose, director)
-	options.Episodes, options.MaxEpisodeSteps = episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
-	if options.Endless {
-		options.Lives = episodes
-	}
-	r, err := perform(ctx, m, actors, options, func(collector *rollout.Collector) error {
+	r, err := perform(ctx, m, actors, m.episodes(c, purpose, director, episodes), func(collector *rollout.Collector) error {
 		if s != nil {
 			return s.follow(collector, actors)
 		}
-		err := collector.Play()
-		if err == nil {
-			actors.gather(collector)
-		}
-		return err
+		return actors.playAll(collector)
 	})
 	if s != nil {
 		err = cmp.Or(s.finish(), err)
@@ -86,11 +80,26 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, ep
 	return r, err
 }
 
-// perform plays on another goroutine, so that a stuck world cannot keep ctx from ending it,
-// and sums up the lives that the troupe gathered.
+// episodes gives the options for playing so many whole episodes.
+func (m Machinery) episodes(c *config.Config, purpose string, director *cast.Director, episodes int64) rollout.Options {
+	options := m.rollout(c, purpose, director)
+	options.Episodes, options.MaxEpisodeSteps = episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
+	if options.Endless {
+		options.Lives = episodes
+	}
+	return options
+}
+
+// perform is performOn with a collector that is used once.
 func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.Options, play func(*rollout.Collector) error) (report.Result, error) {
 	collector := rollout.New(options)
 	defer collector.Close()
+	return performOn(ctx, m, actors, collector, play)
+}
+
+// performOn plays on another goroutine, so that a stuck world cannot keep ctx from ending it,
+// and sums up the lives that the troupe gathered.
+func performOn(ctx context.Context, m Machinery, actors *troupe, collector *rollout.Collector, play func(*rollout.Collector) error) (report.Result, error) {
 	defer m.Dog.Start(ctx)()
 	began, done := time.Now(), make(chan error, 1)
 	go func() { done <- play(collector) }()
@@ -116,7 +125,7 @@ func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.O
 				lived += life.Length
 			}
 		}
-		r.Steps, r.Counts = max(r.Steps, lived), collector.Counts
+		r.Steps, r.Counts, r.World = max(r.Steps, lived), collector.Counts, collector.Measures.TakeMeans()
 	}
 	r.Complete()
 	return r, err
@@ -194,6 +203,14 @@ func (t *troupe) roleFor(g env.Group) (*rollout.Role, error) {
 	}
 	t.members = append(t.members, &member{role: role})
 	return role, nil
+}
+
+func (t *troupe) playAll(collector *rollout.Collector) error {
+	err := collector.Play()
+	if err == nil {
+		t.gather(collector)
+	}
+	return err
 }
 
 func (t *troupe) gather(collector *rollout.Collector) {

@@ -90,10 +90,14 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	}
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstSeconds, t.recorder = dir, time.Now(), time.Now(), t.Seconds, recorder{file: metrics}
+	machinery := fmt.Sprintf("imitation, %s, %s kernels", count(t.Team.Size(), "thread"), t.Kernels.Name)
+	status := keepStatus(dir, t.Log, nil)
 	for shown := (time.Time{}); err == nil; {
-		if progress != nil && time.Since(shown) >= reportEvery {
-			machinery := fmt.Sprintf("imitation, %s, %s kernels", count(t.Team.Size(), "thread"), t.Kernels.Name)
-			progress(report.Progress{Result: im.result(report.Running), Total: im.total(), Machinery: machinery})
+		if time.Since(shown) >= reportEvery {
+			now := report.Progress{Result: im.result(report.Running), Total: im.total(), Machinery: machinery}
+			if status.note(now); progress != nil {
+				progress(now)
+			}
 			shown = time.Now()
 		}
 		if t.Steps >= im.total() {
@@ -107,7 +111,9 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	if saveErr := errors.Join(t.save(), t.awaitSave()); saveErr != nil {
 		err = saveErr
 	}
-	return im.result(report.StatusOf(err)), err
+	result := im.result(report.StatusOf(err))
+	status.end(result, err)
+	return result, err
 }
 
 func (im *Imitator) total() (total int64) {
@@ -121,7 +127,7 @@ func (im *Imitator) total() (total int64) {
 // epoch gives one to each group that has any left.
 func (im *Imitator) epoch() error {
 	t := im.trainer
-	line, before, began := metricsLine{Groups: map[string]map[string]float64{}}, t.Steps, time.Now()
+	line, before, began := rundir.Line{Groups: map[string]map[string]float64{}}, t.Steps, time.Now()
 	for _, p := range im.pupils {
 		if done, all, steps := p.Progress(); done < all {
 			figures, err := p.Epoch()

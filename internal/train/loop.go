@@ -18,7 +18,12 @@ func (t *Trainer) loop(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	full := algorithmOf(t.config).batch
-	for collecting := slowBatch; t.Steps < t.config.Steps; {
+	if t.evaluationDue() { // it was cut short, or its settings are new
+		if err := t.record(ctx); err != nil {
+			return err
+		}
+	}
+	for collecting := slowBatch; t.Steps < t.config.Steps && !t.reachedTarget(); {
 		if t.collector.Count(&t.Snapshot); ctx.Err() != nil {
 			return ctx.Err()
 		} else if paused(ctx, t.Steps) {
@@ -51,7 +56,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 			return err
 		}
 		t.recorder.spent(collecting, time.Since(began)-collecting)
-		if err := t.record(); err != nil {
+		if err := t.record(ctx); err != nil {
 			return err
 		}
 	}
@@ -79,6 +84,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 	var err error // one group's does not keep the others from their batch, so a checkpoint is whole
 	for _, g := range t.roster.list() {
 		g.score.add(g.role.Harvest.Lives)
+		t.status.sample(g.role)
 		at.Suspect = g.health.Streaks[valueDiverged] > 0
 		err = cmp.Or(err, g.learner.Learn(g.role.Harvest.Stretches, at))
 		if g.explore(t.Steps); g.selves != nil {

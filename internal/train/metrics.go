@@ -1,9 +1,12 @@
 package train
 
 import (
+	"context"
+	"maps"
 	"math"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 )
 
@@ -17,40 +20,44 @@ const (
 // recorder is what has happened since the last line of metrics.
 type recorder struct {
 	file                 *rundir.Metrics
+	world                map[string]float64 // the latest mean of each of its numbers
 	steps                int64
 	at                   time.Time
 	collecting, learning time.Duration
-}
-
-type metricsLine struct {
-	Steps          int64                         `json:"steps"`
-	Seconds        float64                       `json:"seconds"`
-	StepsPerSecond float64                       `json:"steps_per_second"`
-	Time           map[string]float64            `json:"time"`
-	Counts         map[string]int64              `json:"counts,omitempty"`
-	Groups         map[string]map[string]float64 `json:"groups"`
 }
 
 func (r *recorder) spent(collecting, learning time.Duration) {
 	r.collecting, r.learning = r.collecting+collecting, r.learning+learning
 }
 
-func (t *Trainer) record() error {
-	r := &t.recorder
-	if t.Steps-r.steps < t.config.Steps/linesPerRun && time.Since(r.at) < lineEvery && t.Steps < t.config.Steps {
+// record evaluates the run, and writes a line of metrics, if either is due.
+func (t *Trainer) record(ctx context.Context) (err error) {
+	r, began := &t.recorder, time.Now()
+	var evaluated map[string]report.Group
+	if t.evaluationDue() {
+		if evaluated, err = t.evaluate(ctx); err != nil {
+			return err
+		}
+	} else if t.Steps-r.steps < t.config.Steps/linesPerRun && time.Since(r.at) < lineEvery && t.Steps < t.config.Steps {
 		return nil
 	}
 	acting := r.collecting.Seconds() * t.collector.ActingShare()
-	line := metricsLine{
+	line := rundir.Line{
 		Steps: t.Steps, Seconds: t.Seconds, StepsPerSecond: float64(t.Steps-r.steps) / max(time.Since(r.at), 1).Seconds(),
 		Time:   map[string]float64{"environment": r.collecting.Seconds() - acting, "acting": acting, "learning": r.learning.Seconds()},
-		Counts: t.Counts, Groups: map[string]map[string]float64{},
+		Counts: t.Counts, World: t.collector.Measures.TakeMeans(), Groups: map[string]map[string]float64{},
+	}
+	if evaluated != nil {
+		line.Time["evaluating"] = time.Since(began).Seconds()
 	}
 	for _, g := range t.roster.list() {
 		score := g.score.summary()
 		figures := map[string]float64{"episodes": float64(score.Episodes)}
 		if score.MeanReturn != nil {
 			figures["mean_return"], figures["mean_length"] = *score.MeanReturn, *score.MeanLength
+		}
+		if mean := evaluated[g.role.Name].MeanReturn; mean != nil {
+			figures["eval_return"] = *mean
 		}
 		for name, value := range g.learner.Metrics() {
 			if !math.IsNaN(value) && !math.IsInf(value, 0) { // JSON has neither
@@ -59,6 +66,7 @@ func (t *Trainer) record() error {
 		}
 		line.Groups[g.role.Name] = figures
 	}
-	*r = recorder{file: r.file, steps: t.Steps, at: time.Now()}
+	maps.Copy(r.world, line.World)
+	*r = recorder{file: r.file, world: r.world, steps: t.Steps, at: time.Now()}
 	return r.file.Append(line)
 }

@@ -22,14 +22,19 @@ const (
 
 // Run trains until the steps are done, ctx ends or a fault stops it, and saves in every case.
 // It calls progress, which may be nil, on the caller's goroutine.
-func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (report.Result, error) {
+func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (result report.Result, err error) {
 	metrics, err := dir.OpenMetrics(t.MetricsSize)
 	if err != nil {
 		return report.Result{Status: report.Stopped}, err
 	}
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstStep, t.firstSeconds = dir, time.Now(), time.Now(), t.Steps, t.Seconds
-	t.recorder = recorder{file: metrics, steps: t.Steps, at: t.began}
+	t.recorder = recorder{file: metrics, world: map[string]float64{}, steps: t.Steps, at: t.began}
+	if t.judge != nil {
+		t.judge.recall(dir)
+	}
+	t.status = keepStatus(dir, t.Log, t.now)
+	defer func() { t.status.end(result, err) }()
 	t.publishScores()
 
 	defer t.Dog.Start(watch.Unobserved(ctx))()
@@ -86,9 +91,10 @@ func (t *Trainer) finish(err error) error {
 // run from reporting, or from saving when it is interrupted.
 func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress)) error {
 	show := func(status report.Status) {
-		if progress != nil {
-			result := t.result(status, t.firstStep+t.collector.Steps(), t.firstSeconds+time.Since(t.began).Seconds())
-			progress(report.Progress{Result: result, Total: t.config.Steps, Machinery: t.describe(), Waiting: t.Dog.Waiting()})
+		steps, seconds := t.now()
+		now := report.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe(), Waiting: t.waiting()}
+		if t.status.note(now); progress != nil {
+			progress(now)
 			t.wantScores.Store(true)
 		}
 	}
@@ -132,6 +138,18 @@ func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress))
 	return ctx.Err()
 }
 
+// now is where the run is, between updates too. Any goroutine may call it.
+func (t *Trainer) now() (steps int64, seconds float64) {
+	return t.firstStep + t.collector.Steps(), t.firstSeconds + time.Since(t.began).Seconds()
+}
+
+func (t *Trainer) waiting() string {
+	if t.judge != nil && t.judge.Dog.Waiting() != "" {
+		return t.judge.Dog.Waiting()
+	}
+	return t.Dog.Waiting()
+}
+
 func (t *Trainer) noteUnusedGroups() {
 	for _, name := range t.config.GroupNames() {
 		if t.roster.find(name) == nil {
@@ -146,7 +164,10 @@ func (t *Trainer) publishScores() {
 	for _, g := range t.roster.list() {
 		scores[g.role.Name] = g.score.summary()
 	}
-	t.scores.Store(&report.Result{Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.collector.Counts)})
+	t.scores.Store(&report.Result{
+		Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.collector.Counts),
+		World: maps.Clone(t.recorder.world), Evaluations: t.evaluations(),
+	})
 }
 
 func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {

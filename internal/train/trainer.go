@@ -55,6 +55,7 @@ type Trainer struct {
 	roster    *roster
 	collector *rollout.Collector // nil in an Imitator
 	pulse     *watch.Pulse
+	judge     *judge // nil without eval.every
 
 	// mu is held by the loop except while it collects. Whoever takes it finds the learners and
 	// the state as they were at the last update.
@@ -66,6 +67,7 @@ type Trainer struct {
 
 	dir      *rundir.Dir
 	recorder recorder
+	status   *statusKeeper
 	savedAt  time.Time
 	saving   chan error // of a checkpoint that is being written, or nil
 	// For progress: where this process began, and the scores at some recent update.
@@ -76,13 +78,15 @@ type Trainer struct {
 	wantScores   atomic.Bool
 }
 
-// Start is the checkpoints that a run's weights come from.
+// Start is the checkpoints that a run's weights come from, and where they are evaluated.
 type Start struct {
 	// Own is the run's newest, if it has one. Unless SameWorlds, they begin new episodes.
 	Own        *tensorfile.File
 	SameWorlds bool
 	// Sources are those of the runs that the "from" settings name.
 	Sources map[string]*tensorfile.File
+	// Court is nil without eval.every.
+	Court *Court
 }
 
 func newTrainer(c *config.Config, m Machinery, start Start, interval float64) *Trainer {
@@ -120,7 +124,10 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	t.collector = rollout.New(options)
 	maps.Copy(t.collector.Counts, t.Counts)
 	t.Counts = t.collector.Counts
-	if err := t.collector.Load(t.Snapshot); err != nil {
+	if err = t.collector.Load(t.Snapshot); err == nil && start.Court != nil {
+		t.judge, err = newJudge(*start.Court, t.roster)
+	}
+	if err != nil {
 		t.Close()
 		return nil, err
 	}
@@ -128,4 +135,8 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 }
 
 // Close ends the trainer's own threads.
-func (t *Trainer) Close() { t.collector.Close() }
+func (t *Trainer) Close() {
+	if t.collector.Close(); t.judge != nil {
+		t.judge.collector.Close()
+	}
+}

@@ -75,6 +75,7 @@ static void step(int stall) {
     if (fate < 2) {
         m.agents[stall] = -1;
         surefoot_count(sf, "left");
+        surefoot_measure(sf, "fate", fate + 0.5);
     } else if (fate == 4) { /* it waits for its turn */
         surefoot_reward(sf, m.agents[stall], surefoot_option_number(sf, "rent", 0));
     } else {

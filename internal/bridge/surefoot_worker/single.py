@@ -8,6 +8,7 @@ from typing import Any
 from numpy import ndarray
 
 from . import wire
+from .measures import measure
 from .observations import FLOAT32, MASK_KEY
 from .problems import Fault, Refusal
 from .values import check_step_result, numbers, read_done, read_ending, read_reward
@@ -69,6 +70,8 @@ class Single(World):
                 and type(info) is dict
                 and MASK_KEY not in info
             ):
+                if info:
+                    measure(info, self.frames)
                 self.frames.lone_step(reward, obs.tobytes())
                 return
         self.absorb(result)

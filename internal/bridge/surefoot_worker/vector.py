@@ -159,11 +159,17 @@ def _info(infos: Any, i: int) -> dict[str, Any]:
     if not isinstance(infos, dict):
         return dict(infos[i] or {}) if infos is not None and len(infos) else {}
     wanted = MASK_KEY, "won", "lost", "TimeLimit.truncated", "final_info", *FINAL_KEYS
-    present = [key for key in wanted if key in infos and infos.get("_" + key, {i: True})[i]]
+    keys = [key for key, value in infos.items() if key in wanted or _is_number_for_each(key, value, i)]
+    present = [key for key in keys if infos.get("_" + key, {i: True})[i]]
     info = {key: _pick(infos[key], i) for key in present if key != "final_info"}
     if "final_info" in present:  # before Gymnasium 1.0 it was an array of dicts
         info["final_info"] = _info(infos["final_info"], i)
     return info
+
+
+def _is_number_for_each(key: Any, batch: Any, i: int) -> bool:
+    is_numbers = isinstance(batch, np.ndarray) and batch.ndim == 1 and i < len(batch) and batch.dtype.kind in "biuf"
+    return is_numbers and isinstance(key, str) and not key.startswith("_")
 
 
 def _pick(batch: Any, i: int) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 # Kinds of message.
 JSON, CALLS, FRAMES = 1, 2, 3
 # Kinds of record in a FRAMES message.
-AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL = 1, 2, 3, 4, 5, 6
+AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE = 1, 2, 3, 4, 5, 6, 7
 # Endings.
 RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
 # An agent's flags hold its ending, and these.
@@ -21,6 +21,7 @@ RESET = 0xFFFFFFFF
 
 _header = struct.Struct("<IB")
 _agent = struct.Struct("<BBId").pack
+_measure = struct.Struct("<Bd").pack
 _finishes = [bytes([FINISH, ending]) for ending in range(4)]
 _lone_agent = struct.Struct("<6sd").pack
 _LONE_ASK, _GOES_ON = struct.pack("<BBI", AGENT, ASK | HAS_OBS, 0), _finishes[RUNNING]
@@ -78,6 +79,9 @@ class Frames:
     def lone_step(self, reward: float, obs: bytes) -> None:
         """The whole frame of a world whose one agent is asked again, with no mask."""
         self.parts += (_lone_agent(_LONE_ASK, reward), obs, _GOES_ON)
+
+    def measure(self, name: str, value: float) -> None:
+        self.parts += (_measure(MEASURE, value), _text(name))
 
     def finish(self, ending: int) -> None:
         self.parts.append(_finishes[ending])

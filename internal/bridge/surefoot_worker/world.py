@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from . import masks, spaces, wire
 from .groups import Group, Groups
 from .loading import Loader
+from .measures import measure
 from .observations import MASK_KEY
 from .problems import Fault, Refusal, plain, show
 from .seeding import Seeder
@@ -102,6 +103,7 @@ class World:
     def ask(self, number: int, agent: Any, group: Group, reward: float, obs: Any, info: Any) -> None:
         row = self.row_of(number, group, obs)  # first, since a mask's method may change the world's arrays
         self.frames.agent(number, wire.ASK, reward, row, self.mask(agent, group, obs, info))
+        measure(info, self.frames)
 
     def end(self, number: int, agent: Any, group: Group, ending: int, reward: float, obs: Any, info: Any) -> None:
         row = mask = b""
@@ -115,6 +117,7 @@ class World:
             with contextlib.suppress(Fault):  # it is not trained on, and is often a placeholder
                 row = group.observations.encode(obs)
         self.frames.agent(number, ending | read_outcome(info), reward, row, mask)
+        measure(info, self.frames)
 
     def mask(self, agent: Any, group: Group, obs: Any, info: Any) -> bytes:
         """The flat mask, or nothing if everything is legal."""

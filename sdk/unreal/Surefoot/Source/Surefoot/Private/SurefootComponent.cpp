@@ -217,6 +217,8 @@ void USurefootComponent::Over(ESurefootEnding Why) { surefoot_over(Link, ToEndin
 
 void USurefootComponent::Count(const FString& Name) { surefoot_count(Link, TCHAR_TO_UTF8(*Name)); }
 
+void USurefootComponent::Measure(const FString& Name, float Value) { surefoot_measure(Link, TCHAR_TO_UTF8(*Name), Value); }
+
 void USurefootComponent::ReportError(const FString& Text) { surefoot_error(Link, TCHAR_TO_UTF8(*Text)); }
 
 double USurefootComponent::OptionNumber(const FString& Name, double Otherwise) const

@@ -91,6 +91,9 @@ public:
 	void Count(const FString& Name);
 
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void Measure(const FString& Name, float Value);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
 	void ReportError(const FString& Text);
 
 	UFUNCTION(BlueprintPure, Category = "Surefoot")

@@ -1,0 +1,104 @@
+package finding
+
+import (
+	"errors"
+	"slices"
+	"sync"
+)
+
+// Log gathers findings from any goroutine. Like ones are merged and counted.
+type Log struct {
+	mu   sync.Mutex
+	list []Finding
+	// first is told of the first of each kind, with the lock held.
+	first func(Finding)
+}
+
+// fieldsPerCode bounds the log: past it, a code's findings are merged whatever their field.
+const fieldsPerCode = 10
+
+// Add records a finding.
+func (l *Log) Add(f *Finding) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if old := l.like(f); old != nil {
+		old.Count, old.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
+	} else if l.list = append(l.list, f.Signposted()); l.first != nil {
+		l.first(l.list[len(l.list)-1])
+	}
+}
+
+// Follow has first called with each finding that is the first of its kind, those so far included.
+// It must not use the log.
+func (l *Log) Follow(first func(Finding)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.first = first
+	for _, f := range l.list {
+		first(f)
+	}
+}
+
+// PassOn adds to another log what this one has gathered since the last call, as From an origin.
+func (l *Log) PassOn(to *Log, origin string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, f := range l.list {
+		if f.Count == 0 && f.Seconds == 0 {
+			continue
+		}
+		to.Add(From(f, origin))
+		l.list[i].Count, l.list[i].Seconds = 0, 0
+	}
+}
+
+// Note records the finding that an error holds, unless one like it has been.
+func (l *Log) Note(err error) {
+	if f, ok := errors.AsType[*Finding](err); ok && !l.Has(f) {
+		l.Add(f)
+	}
+}
+
+// Withdraw removes the finding of f's code, severity and field, which has stopped being true.
+func (l *Log) Withdraw(f *Finding) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.IndexFunc(l.list, func(old Finding) bool {
+		return old.Code == f.Code && old.Severity == f.Severity && old.Field == f.Field
+	}); i >= 0 {
+		l.list = slices.Delete(l.list, i, i+1)
+	}
+}
+
+// Has reports whether a finding would be merged with an earlier one.
+func (l *Log) Has(f *Finding) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.like(f) != nil
+}
+
+func (l *Log) like(f *Finding) *Finding {
+	alike := 0
+	for i := range l.list {
+		if old := &l.list[i]; old.Code == f.Code && old.Severity == f.Severity {
+			if alike++; (old.Field == f.Field && old.kind == f.kind) || alike == fieldsPerCode {
+				return old
+			}
+		}
+	}
+	return nil
+}
+
+// AddAll records findings.
+func (l *Log) AddAll(findings []Finding) {
+	for i := range findings {
+		l.Add(&findings[i])
+	}
+}
+
+// List gives the findings in the order in which each first came. It is never nil.
+func (l *Log) List() []Finding {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return append([]Finding{}, l.list...)
+}

@@ -1,0 +1,149 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// Court is where a run is evaluated as it trains. It shares no world, opponent or random stream
+// with training, so it cannot change what is learned.
+type Court struct {
+	Machinery
+	Config *config.Config
+	// Terms is the same for any two evaluations whose scores can be compared.
+	Terms string
+}
+
+// judge plays the same episodes again and again, with the groups' policies as they stand.
+type judge struct {
+	Court
+	roster    *roster
+	actors    *troupe
+	collector *rollout.Collector
+	// best is that of the policy in the run's folder. The file holds it, so no kill can part the two.
+	best *verdict
+}
+
+// verdict is how an evaluation went.
+type verdict struct {
+	Steps int64 `json:"steps"`
+	// MeanReturn is nil if no learner's life ended.
+	MeanReturn *float64 `json:"mean_return"`
+	Terms      string   `json:"terms"`
+}
+
+const verdictKey = "evaluation"
+
+func newJudge(court Court, r *roster) (*judge, error) {
+	j := &judge{Court: court, roster: r}
+	j.actors = &troupe{make: func(g env.Group) (*rollout.Role, error) {
+		role := &rollout.Role{Name: g.Name, Schema: schema.New(g)}
+		return role, j.update(role)
+	}}
+	director := cast.New(j.Config, j.actors.roleFor, j.Opponent)
+	if err := director.Prepare(j.Hosts.Spec()); err != nil {
+		return nil, err
+	}
+	j.collector = rollout.New(j.episodes(j.Config, evalPurpose, director, int64(j.Config.Eval.Episodes)))
+	return j, nil
+}
+
+// update gives a role its group's policy. A group that training has yet to meet acts at random.
+func (j *judge) update(role *rollout.Role) (err error) {
+	if role.Script = cast.Random(0); j.roster.find(role.Name) != nil {
+		role.Script = nil
+		role.Policy, err = cast.Choose([]*model.Policy{j.roster.find(role.Name).role.Policy}, role.Schema.Group, "the run")
+	}
+	return err
+}
+
+// recall reads how well the run's best policy did, if that was on the same terms.
+func (j *judge) recall(dir *rundir.Dir) {
+	var best verdict
+	raw, err := os.ReadFile(filepath.Join(dir.Path, rundir.BestFile))
+	if err == nil && model.ReadNote(raw, verdictKey, &best) == nil && best.Terms == j.Terms && best.MeanReturn != nil {
+		j.best = &best
+	}
+}
+
+// play gives the scores of the groups that learn, and passes its findings on.
+func (j *judge) play(ctx context.Context, log *finding.Log) (r report.Result, err error) {
+	j.collector.Rewind()
+	for _, m := range j.actors.members {
+		m.lives, err = m.lives[:0], cmp.Or(err, j.update(m.role))
+	}
+	if err == nil {
+		r, err = performOn(ctx, j.Machinery, j.actors, j.collector, j.actors.playAll)
+	}
+	const origin = "It came in an evaluation, whose episodes surefoot eval plays again."
+	j.Log.PassOn(log, origin)
+	if fault, ok := errors.AsType[*finding.Finding](err); ok {
+		err = finding.From(*fault, origin)
+	}
+	for name := range r.Groups {
+		if g := j.roster.find(name); g == nil || !g.role.Learns {
+			delete(r.Groups, name)
+		}
+	}
+	r.MeanReturn = nil
+	r.Complete()
+	return r, err
+}
+
+// evaluationDue reports whether the run has passed a multiple of eval.every, or its end, since the last.
+func (t *Trainer) evaluationDue() bool {
+	if t.judge == nil || t.Steps == 0 {
+		return false
+	}
+	every, last := t.config.Eval.Every, t.Evaluated
+	return last.Terms != t.judge.Terms && last.Steps > 0 || t.Steps/every > last.Steps/every || t.Steps >= t.config.Steps && t.Steps > last.Steps
+}
+
+// evaluate scores the policies, and keeps them if they are the best so far.
+func (t *Trainer) evaluate(ctx context.Context) (map[string]report.Group, error) {
+	j := t.judge
+	r, err := j.play(ctx, t.Log)
+	if err != nil {
+		return nil, err
+	}
+	now := verdict{Steps: t.Steps, MeanReturn: r.MeanReturn, Terms: j.Terms}
+	if now.MeanReturn != nil && (j.best == nil || *now.MeanReturn > *j.best.MeanReturn) {
+		file, err := model.NewFile(t.policies())
+		if err := cmp.Or(err, file.Encode(verdictKey, now)); err != nil {
+			return nil, err
+		}
+		if err := t.dir.Replace(rundir.BestFile, file.Write); err != nil {
+			return nil, err
+		}
+		j.best = &now
+	}
+	t.Evaluated = now
+	return r.Groups, nil
+}
+
+// reachedTarget reports whether the latest evaluation has finished the run.
+func (t *Trainer) reachedTarget() bool {
+	target, last := t.config.Eval.Target, t.Evaluated
+	return t.judge != nil && target != nil && last.Terms == t.judge.Terms && last.MeanReturn != nil && *last.MeanReturn >= *target
+}
+
+func (t *Trainer) evaluations() *report.Evaluations {
+	if t.judge == nil || t.judge.best == nil || t.Evaluated.MeanReturn == nil {
+		return nil
+	}
+	last, best := t.Evaluated, t.judge.best
+	return &report.Evaluations{Steps: last.Steps, MeanReturn: *last.MeanReturn, BestSteps: best.Steps, BestReturn: *best.MeanReturn, Reached: t.reachedTarget()}
+}
