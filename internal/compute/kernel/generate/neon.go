@@ -144,11 +144,11 @@ func (n *neon) magnitude(v vector) vector {
 }
 
 func (n *neon) shiftLeft(to, from vector, bits int) {
-	n.encode(0x4f005400|uint32(32+bits)<<16, fmt.Sprint("shl v%d.4s, v%d.4s, #", bits), to, from)
+	n.encode(0x4f005400|uint32(32+bits)<<16, fmt.Sprintf("shl v%%d.4s, v%%d.4s, #%d", bits), to, from)
 }
 
 func (n *neon) shiftRight(to, from vector, bits int) {
-	n.encode(0x4f000400|uint32(64-bits)<<16, fmt.Sprint("sshr v%d.4s, v%d.4s, #", bits), to, from)
+	n.encode(0x4f000400|uint32(64-bits)<<16, fmt.Sprintf("sshr v%%d.4s, v%%d.4s, #%d", bits), to, from)
 }
 
 // keepWhere clears the lanes where the opposite holds if NaN is to be kept, since no comparison holds for NaN.
