@@ -102,7 +102,7 @@ func (a *app) command() *cobra.Command {
 		PersistentPreRun: a.begin,
 	}
 	root.AddCommand(
-		a.trainCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(),
+		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(),
 		a.exportCommand(), a.playCommand(), a.recordCommand(), a.imitateCommand(),
 		a.envsCommand(), a.doctorCommand(), a.versionCommand(), settingsTopic(),
 	)

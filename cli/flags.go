@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,13 +44,9 @@ func (f *settingFlags) add(flag, key, usage string) {
 }
 
 func (f *settingFlags) settings() (surefoot.Settings, error) {
-	settings := surefoot.Settings{}
-	for _, pair := range f.pairs {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, finding.Refuse(fmt.Sprintf("--set %s has no value", pair), "Write it with no spaces: --set "+pair+"=VALUE")
-		}
-		settings[strings.TrimSpace(key)] = config.Text(value)
+	settings, err := parsePairs("--set", f.pairs)
+	if err != nil {
+		return nil, err
 	}
 	for flag, key := range f.keys {
 		if given := f.command.Flags().Lookup(flag); given.Changed {
@@ -56,6 +54,42 @@ func (f *settingFlags) settings() (surefoot.Settings, error) {
 		}
 	}
 	return settings, nil
+}
+
+func parsePairs(flag string, pairs []string) (surefoot.Settings, error) {
+	settings := surefoot.Settings{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, finding.Refuse(fmt.Sprintf("%s %s has no value", flag, pair), fmt.Sprintf("Write it with no spaces: %s %s=VALUE", flag, pair))
+		}
+		settings[strings.TrimSpace(key)] = config.Text(value)
+	}
+	return settings, nil
+}
+
+// texts gives settings from flags as they were typed.
+func texts(settings surefoot.Settings) map[string]string {
+	typed := map[string]string{}
+	for key, value := range settings {
+		typed[key] = fmt.Sprint(value)
+	}
+	return typed
+}
+
+// tally is a flag's count, which may be written as 1e3. It is 0 until it is given.
+type tally int
+
+func (t *tally) String() string { return strconv.Itoa(int(*t)) }
+func (t *tally) Type() string   { return "int" }
+
+func (t *tally) Set(text string) error {
+	n, err := config.Text(text).Int()
+	if err != nil || n < 1 {
+		return errors.New("it must be a whole number, at least 1")
+	}
+	*t = tally(n)
+	return nil
 }
 
 func completeSetting(_ *cobra.Command, _ []string, typed string) (words []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -6,24 +6,37 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "resume RUN",
-		Short: "Go on with a run, from its newest checkpoint",
+		Use:   "resume RUN|SWEEP",
+		Short: "Go on with a run, from its newest checkpoint, or with a sweep",
 		Long: `Go on with a run, from its newest checkpoint. Changed settings become the run's own;
-those that its weights depend on, such as net.hidden, cannot change.`,
+those that its weights depend on, such as net.hidden, cannot change.
+
+Given a sweep's folder, finish its trials and rank them.`,
 		Example: `  surefoot resume runs/cartpole
-  surefoot resume runs/lander --steps 3e6`,
+  surefoot resume runs/lander --steps 3e6
+  surefoot resume runs/traffic-sweep --retry`,
 		Args: one("a run's folder"), ValidArgsFunction: completeRun,
+		PersistentPreRun: a.beginOrServe,
 	}
 	flags := a.worldFlags(command)
 	flags.add("steps", "steps", "train up to a new total of `N` decisions")
+	parallel := parallelFlag(command)
+	retry := command.Flags().Bool("retry", false, "in a sweep, give the trials that failed another go")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
 		if err != nil {
 			return err
+		}
+		if sweep.Is(args[0]) {
+			return a.resumeSweep(command.Context(), args[0], int(*parallel), sweep.Options{Changes: texts(settings), Retry: *retry})
+		} else if *retry || *parallel > 0 {
+			return finding.Refuse("--retry and --parallel are for a sweep, and " + args[0] + " is not one")
 		}
 		return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 			return surefoot.Resume(ctx, args[0], settings, o)

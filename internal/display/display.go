@@ -51,9 +51,29 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 		}
 		heldOut(w, r, name)
 	}
-	counts(w, r)
+	evaluations(w, r.Evaluations)
+	ownNumbers(w, r)
 	recap(w, r.Findings)
 	say(w, "The run is saved in %s", strong.Render(shell.Printable(r.Run)))
+	nextSteps(w, next)
+}
+
+func evaluations(w io.Writer, e *report.Evaluations) {
+	if e == nil {
+		return
+	}
+	line := fmt.Sprintf("Evaluated %s at step %s", strong.Render(number(e.MeanReturn)), humanize.Comma(e.Steps))
+	if e.Reached {
+		line += ", which reaches the target"
+	}
+	if e.BestSteps != e.Steps {
+		line += fmt.Sprintf(". The best was %s, at step %s", number(e.BestReturn), humanize.Comma(e.BestSteps))
+	}
+	say(w, "%s.", line)
+}
+
+// nextSteps lists commands, each after its purpose.
+func nextSteps(w io.Writer, next [][2]string) {
 	width := 0
 	for _, step := range next {
 		width = max(width, len(step[0])+1)
@@ -82,11 +102,23 @@ func Evaluated(w io.Writer, r report.Result) {
 			say(w, "  %s of them stalled or reached the step limit, and count as they stood. To change that: --set max_episode_steps=N", humanize.Comma(g.Cut))
 		}
 	}
-	counts(w, r)
+	ownNumbers(w, r)
 	recap(w, r.Findings)
 }
 
-func counts(w io.Writer, r report.Result) {
+// ownNumbers shows what the world measured and counted.
+func ownNumbers(w io.Writer, r report.Result) {
+	const most = 12
+	var means []string
+	for _, name := range slices.Sorted(maps.Keys(r.World)) {
+		means = append(means, shell.Printable(name)+" "+number(r.World[name]))
+	}
+	if len(means) > most {
+		means = append(means[:most], fmt.Sprintf("and %d more with --json", len(means)-most))
+	}
+	if means != nil {
+		say(w, "The world's own numbers, on average: %s.", strings.Join(means, ", "))
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {
 		rate := 1000 * float64(r.Counts[name]) / float64(max(r.Steps, 1))
 		say(w, "Counted %s %s: %s per thousand steps.", shell.Printable(name), plural(r.Counts[name], "time"), number(rate))

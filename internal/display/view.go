@@ -4,16 +4,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"charm.land/lipgloss/v2"
-	"github.com/charmbracelet/colorprofile"
 	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -25,17 +22,14 @@ const plainLineEvery = 30 * time.Second
 
 // View shows a run as it trains: redrawn in place on a terminal, and as plain lines elsewhere.
 type View struct {
-	out      io.Writer
-	terminal *os.File // nil in a pipe
-	colours  *colorprofile.Writer
-	title    string
+	screen
+	title string
 
 	mu       sync.Mutex
 	latest   report.Progress
 	shown    []finding.Finding
 	curves   curves
 	rate     rate
-	drawn    int // lines to redraw
 	lineStep int64
 	lineAt   time.Time
 	waitAt   time.Time // when a wait was last told of, in a pipe
@@ -43,13 +37,7 @@ type View struct {
 
 // NewView makes a view that shows nothing until its first update.
 func NewView(out io.Writer, title string) *View {
-	v := &View{out: out, title: shell.Printable(title), curves: curves{}}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		lipgloss.EnableLegacyWindowsANSI(file)
-		v.terminal, v.colours = file, colorprofile.NewWriter(file, os.Environ())
-		v.colours.Profile = max(v.colours.Profile, colorprofile.ASCII) // which keeps the cursor's moves
-	}
-	return v
+	return &View{screen: newScreen(out), title: shell.Printable(title), curves: curves{}}
 }
 
 // Total is the number of steps at which the run ends.
@@ -87,7 +75,7 @@ func (v *View) Update(p report.Progress) {
 func (v *View) Tell(news string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	_, _ = io.WriteString(v.out, v.erasure())
+	v.erase()
 	Waiting(v.out, news)
 }
 
@@ -111,7 +99,7 @@ func (v *View) showFindings() {
 		withdrawn = nil
 	}
 	if v.shown = v.latest.Findings; len(fresh)+len(withdrawn) > 0 {
-		_, _ = io.WriteString(v.out, v.erasure())
+		v.erase()
 		for _, f := range withdrawn {
 			say(v.out, "The %s about %s no longer holds.", named(f, ""), shell.Printable(f.Field))
 		}
@@ -119,39 +107,18 @@ func (v *View) showFindings() {
 	}
 }
 
-// erasure moves the cursor back over what was drawn, and clears it.
-func (v *View) erasure() string {
-	if v.drawn == 0 {
-		return ""
-	}
-	defer func() { v.drawn = 0 }()
-	return fmt.Sprintf("\r\x1b[%dA\x1b[J", v.drawn)
-}
-
 func (v *View) draw() {
-	width, height, err := term.GetSize(int(v.terminal.Fd()))
-	if err != nil || width == 0 {
-		width, height = 80, 24
-	}
-	width = min(width-1, 100)
+	width, height := v.size()
 	p := v.latest
 	lines := append([]string{""}, v.curves.plot(width, min(8, height-10))...)
-	filled := int(float64(width) * min(1, float64(p.Steps)/float64(p.Total)))
-	lines = append(lines, accent.Render(strings.Repeat("━", filled))+faint.Render(strings.Repeat("─", width-filled)),
+	lines = append(lines, bar(width, float64(p.Steps)/float64(p.Total)),
 		strings.Join(v.figures(), faint.Render(" · ")), strings.Join(v.returns(), faint.Render(" · ")))
 	if p.Status == report.Interrupted {
 		lines = append(lines, wary.Render("Saving before stopping."))
 	} else if p.Waiting != "" && p.Status == report.Running {
 		lines = append(lines, wary.Render(shell.Printable(p.Waiting)))
 	}
-	// One write, and no line that wraps, so that it neither flickers nor creeps.
-	var frame strings.Builder
-	frame.WriteString(v.erasure())
-	for _, line := range append(lines, "") {
-		frame.WriteString(lipgloss.NewStyle().MaxWidth(width).Render(line) + "\n")
-		v.drawn++
-	}
-	_, _ = v.colours.WriteString(frame.String())
+	v.redraw(lines, width)
 }
 
 func (v *View) figures() []string {

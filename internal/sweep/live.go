@@ -1,0 +1,45 @@
+package sweep
+
+import "github.com/surefoot-rl/surefoot/internal/report"
+
+// Live is a sweep in mid-flight.
+type Live struct {
+	*Result
+	// Active has the progress of the trials that are running, by index.
+	Active map[int]Progress
+	Slots  int
+	// Probing says that the worlds are still being tried out, and Saving that the sweep has been interrupted.
+	Probing, Saving bool
+
+	keep float64
+}
+
+// Done is the share of the steps that have been taken.
+func (l Live) Done() float64 {
+	p := l.Progress()
+	return float64(p.Steps) / float64(max(p.Total, 1))
+}
+
+// Progress puts the sweep as one run. Its total is an estimate while trials may yet be pruned.
+func (l Live) Progress() report.Progress {
+	p := report.Progress{Result: report.Result{Status: report.Running, Run: l.Run, Seconds: l.Seconds, MeanReturn: l.MeanReturn, Findings: l.Findings}}
+	if l.Saving {
+		p.Status = report.Interrupted
+	}
+	var left float64
+	for i, t := range l.Trials {
+		steps := max(t.Steps, l.Active[i].Steps)
+		if p.Steps += steps; t.Status == Finished || t.Status == Stopped || t.Status == Pruned {
+			continue
+		}
+		chance := 1.0 // that it comes so far
+		for _, stop := range l.StopAt[min(l.stage, len(l.StopAt)):] {
+			stop = min(stop, t.Total)
+			left += chance * float64(max(0, stop-steps))
+			chance, steps = chance*l.keep, max(steps, stop)
+		}
+		left += chance * float64(max(0, t.Total-steps))
+	}
+	p.Total = p.Steps + int64(min(left, 1e18))
+	return p
+}

@@ -1,0 +1,73 @@
+package sweep
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+)
+
+// problems gathers what is wrong with many trials. Each is told once, and a reason for only a few of its values.
+type problems struct {
+	list    []string
+	seen    map[string]bool
+	reasons map[string]int
+	more    int
+	// ofSettings says that some are bad settings.
+	ofSettings bool
+}
+
+var (
+	badValue    = regexp.MustCompile(`^(\S+) = .*?: (.*)$`)
+	badSettings = regexp.MustCompile(`^(bad setting |\d+ bad settings\n  )`)
+)
+
+func (p *problems) add(texts ...string) {
+	const mostValues, most = 4, 40
+	if p.seen == nil {
+		p.seen, p.reasons = map[string]bool{}, map[string]int{}
+	}
+	for _, text := range texts {
+		if p.seen[text] {
+			continue
+		}
+		reason := badValue.ReplaceAllString(text, "$1 $2")
+		p.seen[text], p.ofSettings = true, p.ofSettings || reason != text
+		switch p.reasons[reason]++; {
+		case p.reasons[reason] > 1 && strings.Contains(reason, "no such setting"):
+		case p.reasons[reason] > mostValues || len(p.list) == most:
+			p.more++
+		default:
+			p.list = append(p.list, text)
+		}
+	}
+}
+
+// refusal adds a trial's. A list of bad settings is taken apart, since other trials share some of them.
+func (p *problems) refusal(err error) {
+	text := err.Error()
+	if opening := badSettings.FindString(text); opening != "" {
+		lines := strings.Split(text[len(opening):], "\n  ")
+		p.add(lines[:max(1, len(lines)-1)]...) // the last is advice
+		return
+	}
+	p.add(text)
+}
+
+func (p *problems) err() error {
+	var advice []string
+	if p.more > 0 {
+		advice = append(advice, fmt.Sprintf("And %d more.", p.more))
+	}
+	if p.ofSettings {
+		advice = append(advice, "To list the settings: surefoot help settings")
+	}
+	switch len(p.list) {
+	case 0:
+		return nil
+	case 1:
+		return finding.Refuse(p.list[0], advice...)
+	}
+	return finding.Refuse(fmt.Sprintf("the sweep has %d problems, so no trial was started", len(p.list)+p.more), append(p.list, advice...)...)
+}

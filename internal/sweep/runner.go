@@ -1,0 +1,84 @@
+// Package sweep searches settings. It plans trials, has a [Runner] carry them out in stages, and
+// ranks the settings by evaluation over seeds. Every decision follows from the plan and from the
+// trials' scores, so neither timing, nor the number of slots, nor a kill changes the result.
+package sweep
+
+import (
+	"context"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+)
+
+// Runner carries out jobs, here or elsewhere.
+type Runner interface {
+	// Slots is how many jobs it may be given at once.
+	Slots() int
+	// Do carries out a job, and leaves the run in the job's folder. Once ctx ends, it saves and
+	// returns. All that goes wrong is told in the outcome.
+	Do(ctx context.Context, job Job, progress func(Progress)) Outcome
+}
+
+// Job is to advance a trial's run, and then to evaluate it. It may be given again, wherever an
+// earlier attempt got to.
+type Job struct {
+	// Run is the trial's folder, which need not exist yet.
+	Run string `json:"run"`
+	// Config is every setting, in TOML, and Changes are laid over it, as typed.
+	Config  string            `json:"config"`
+	Changes map[string]string `json:"changes,omitempty"`
+	// From is the step at which the trial's last job left it. Until is the step at which to pause; 0 is the run's end.
+	From  int64 `json:"from"`
+	Until int64 `json:"until"`
+	// Episodes and EvalChanges are for the evaluation.
+	Episodes    int               `json:"episodes"`
+	EvalChanges map[string]string `json:"eval_changes,omitempty"`
+	// Probe asks only whether the run would be refused. It has no folder, and leaves nothing.
+	Probe bool `json:"probe,omitempty"`
+	// Abreast is how many jobs run at once, counting this one, for sharing out the cores.
+	Abreast int `json:"abreast"`
+}
+
+// Progress is a job in mid-flight.
+type Progress struct {
+	Steps      int64    `json:"steps"`
+	MeanReturn *float64 `json:"mean_return,omitempty"`
+	Evaluating bool     `json:"evaluating,omitempty"`
+	// Waiting says what the job is waiting for, if that has lasted.
+	Waiting string `json:"waiting,omitempty"`
+}
+
+// Status is where a sweep, its settings or a trial stands.
+type Status string
+
+// The statuses. The first three mean what they do for a run.
+const (
+	Finished    Status = "finished"
+	Interrupted Status = "interrupted"
+	Stopped     Status = "stopped" // by a fault or an error
+	Pruned      Status = "pruned"  // for being weak
+	Running     Status = "running"
+	Waiting     Status = "waiting"
+	Paused      Status = "paused" // at a job's Until
+)
+
+// Outcome is what came of a job.
+type Outcome struct {
+	// Status is Paused or Finished, with a score; or else Stopped or Interrupted.
+	Status   Status            `json:"status"`
+	Steps    int64             `json:"steps"`
+	Seconds  float64           `json:"seconds"`
+	Score    *Score            `json:"score,omitempty"`
+	Findings []finding.Finding `json:"findings,omitempty"`
+	// Error is what stopped it. Fault says that this was a finding, and Refused that no work was begun.
+	Error   string `json:"error,omitempty"`
+	Fault   bool   `json:"fault,omitempty"`
+	Refused bool   `json:"refused,omitempty"`
+}
+
+// Score sums up the returns in an evaluation.
+type Score struct {
+	Mean      float64 `json:"mean"`
+	Deviation float64 `json:"deviation"`
+	// Episodes counts the independent ones: lives that share an episode are not.
+	Episodes int64 `json:"episodes"`
+}
