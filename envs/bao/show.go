@@ -70,14 +70,17 @@ func row(r *ring, pitAt func(column int) int, arrow string) string {
 	return line + " " + arrow
 }
 
-// news tells of the last move.
+// news tells the agent in a slot of the last move.
 func (g *game) news(slot int) string {
+	if slot == g.mover() {
+		return g.lastMove("Your opponent")
+	}
+	return g.lastMove("You")
+}
+
+func (g *game) lastMove(who string) string {
 	if g.Plies == 0 {
 		return "No moves yet."
-	}
-	who := "You"
-	if slot == g.mover() {
-		who = "Your opponent"
 	}
 	news := fmt.Sprintf("%s played pit %d", who, g.LastPit)
 	if g.LastCaptured > 0 {

@@ -1,0 +1,115 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/spectate"
+)
+
+// roundSeconds is how much of the viewer's time a round fills before it ends with an episode.
+const roundSeconds = 30
+
+// Spectate plays whole episodes in one world, and shows each step. It goes no faster than show returns,
+// and calls it on the caller's goroutine.
+func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*model.Policy, round uint64, show func(spectate.Frame) error) error {
+	actors := &troupe{make: func(g env.Group) (*rollout.Role, error) {
+		p, err := cast.Choose(policies, g, "the run")
+		if err != nil {
+			return nil, err
+		}
+		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p}, nil
+	}}
+	director := cast.New(c, actors.roleFor, m.Opponent)
+	if err := director.Prepare(m.Hosts.Spec()); err != nil {
+		return err
+	}
+	camera := &camera{host: m.Hosts.Hosts[0]}
+	m.Hosts = spectate.Tap(m.Hosts, camera.shoot)
+	options := m.rollout(c, fmt.Sprint("spectate ", round), director)
+	options.MaxEpisodeSteps = min(cmp.Or(c.MaxEpisodeSteps, evaluationLimit), evaluationLimit)
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	frames, ended := make(chan spectate.Frame), make(chan error, 1)
+	go func() {
+		_, err := perform(ctx, m, &troupe{}, options, func(collector *rollout.Collector) error {
+			return camera.film(ctx, collector, actors, frames)
+		})
+		ended <- err
+	}()
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case frame := <-frames:
+			if err := show(frame); err != nil {
+				cancel()
+				<-ended
+				return err
+			}
+		}
+	}
+}
+
+// camera takes a picture after each call to a world.
+type camera struct {
+	host   host.Host
+	frames []spectate.Frame // of this tick
+	earned float64
+}
+
+func (c *camera) shoot(w *host.World) error {
+	picture, err := spectate.Take(c.host, w.ID)
+	if err != nil {
+		return err
+	}
+	frame := spectate.Frame{Picture: picture, Step: w.Step}
+	if w.Step == 0 {
+		c.earned = 0
+	}
+	if agents, _ := w.Driver.Finish(); c.host.Spec().Alone && len(agents) > 0 {
+		if c.earned += agents[0].Reward; math.Abs(c.earned) <= math.MaxFloat64 {
+			frame.Return = new(c.earned)
+		}
+	}
+	c.frames = append(c.frames, frame)
+	return nil
+}
+
+func (c *camera) film(ctx context.Context, collector *rollout.Collector, actors *troupe, out chan<- spectate.Frame) error {
+	for seconds := 0.0; ; {
+		c.frames = c.frames[:0]
+		err := collector.Tick()
+		collector.Harvest()
+		for _, member := range actors.members {
+			for _, life := range member.role.Harvest.Lives {
+				if last := len(c.frames) - 1; last >= 0 {
+					c.frames[last].Ended = append(c.frames[last].Ended, life.Return)
+				}
+			}
+		}
+		for _, frame := range c.frames {
+			if frame.Step == 0 && seconds >= roundSeconds {
+				return nil
+			}
+			seconds += frame.Seconds
+			select {
+			case out <- frame:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
