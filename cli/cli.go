@@ -103,7 +103,7 @@ func (a *app) command() *cobra.Command {
 	}
 	root.AddCommand(
 		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(),
-		a.exportCommand(), a.playCommand(), a.recordCommand(), a.imitateCommand(),
+		a.boardCommand(), a.exportCommand(), a.playCommand(), a.recordCommand(), a.imitateCommand(),
 		a.envsCommand(), a.doctorCommand(), a.versionCommand(), settingsTopic(),
 	)
 	return root

@@ -17,6 +17,7 @@ func (a *app) trainCommand() *cobra.Command {
 The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it first.`,
 		Example: `  surefoot train cartpole
   surefoot train gym:LunarLander-v3 --steps 1e6 --out runs/lander
+  surefoot train flight --board
   surefoot train bao --algo dqn --set opponent=random
   surefoot train my_game.py:MyEnv --set env.level=3 --set net.hidden=[128,128]
   surefoot train examples/hopper.toml --seed 2`,
@@ -28,6 +29,7 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 	flags.add("steps", "steps", "train for `N` decisions")
 	flags.add("seed", "seed", "seed the run with `N` (default 1)")
 	flags.add("from", "from", "start from the weights of another `RUN`")
+	shown := command.Flags().Bool("board", false, "show the run on a page, as the board command does")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
 		if err != nil {
@@ -37,10 +39,16 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 		if err != nil {
 			return err
 		}
-		return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
-			o.Out = *out
-			return surefoot.Train(ctx, c, o)
-		})
+		train := func() error {
+			return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+				o.Out = *out
+				return surefoot.Train(ctx, c, o)
+			})
+		}
+		if *shown {
+			return a.withBoard(command.Context(), *out, train)
+		}
+		return train()
 	}
 	return command
 }

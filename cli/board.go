@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/board"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+)
+
+const (
+	runsFolder = "runs"
+	// The board takes the first free port from firstPort, so that a bookmark usually works.
+	firstPort, portsTried = 7007, 100
+)
+
+func (a *app) boardCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "board [DIR]",
+		Short: "See runs in a browser: curves, findings, and the policy at play",
+		Long: `Serve a page that shows the runs and sweeps in a folder and beneath it, until Ctrl-C.
+The folder is runs, or else the current one. Only this machine can reach the page.`,
+		Example: `  surefoot board
+  surefoot board runs/batch --port 8080`,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+	}
+	port := command.Flags().Uint16("port", 0, fmt.Sprintf("listen on port `N`, where 0 is any (default: the first free one from %d)", firstPort))
+	asJSON := command.Flags().Bool("json", false, "print the page's address as one JSON object")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		a.json = *asJSON
+		dir, err := boardFolder(args)
+		if err != nil {
+			return err
+		}
+		first, tries := firstPort, portsTried
+		if command.Flags().Changed("port") {
+			first, tries = int(*port), 1
+		}
+		listener, err := listenFrom(first, tries)
+		if err != nil {
+			return err
+		}
+		address := "http://" + listener.Addr().String() + "/"
+		_, _ = fmt.Fprintf(a.prose(), "The board for %s is at %s\nCtrl-C closes it.\n", shell.Printable(shell.Quote(dir)), address)
+		if a.json { // a program needs it now, and not at the end
+			a.json = false
+			_ = json.NewEncoder(a.stdout).Encode(map[string]string{"url": address})
+		}
+		return serveBoard(command.Context(), dir, listener)
+	}
+	return command
+}
+
+func boardFolder(args []string) (string, error) {
+	if len(args) == 0 {
+		if info, err := os.Stat(runsFolder); err == nil && info.IsDir() {
+			return runsFolder, nil
+		}
+		return ".", nil
+	}
+	const advice = "Name a run, a sweep, or a folder that holds some."
+	if info, err := os.Stat(args[0]); err != nil {
+		return "", finding.Refuse("there is no folder "+args[0], advice)
+	} else if !info.IsDir() {
+		return "", finding.Refuse(args[0]+" is a file, and the board shows a folder", advice)
+	}
+	return args[0], nil
+}
+
+func listenFrom(first, tries int) (listener net.Listener, err error) {
+	for port := first; port < first+tries; port++ {
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			return listener, nil
+		}
+	}
+	return nil, finding.Refuse("the board cannot listen: "+err.Error(), "Choose another port: surefoot board --port N")
+}
+
+func serveBoard(ctx context.Context, dir string, listener net.Listener) error {
+	b := board.New(dir)
+	b.Explain = surefoot.Explain
+	return b.Serve(ctx, listener)
+}
+
+// withBoard shows a run while it trains, beside the others if it is under runs. For a person at a
+// terminal the board stays open afterwards, since a run may be over before they have looked.
+func (a *app) withBoard(ctx context.Context, out string, train func() error) error {
+	listener, err := listenFrom(firstPort, portsTried)
+	if err != nil {
+		return err
+	}
+	dir, address := cmp.Or(out, runsFolder), "http://"+listener.Addr().String()+"/"
+	if within, err := filepath.Rel(runsFolder, dir); err == nil && filepath.IsLocal(within) && !strings.HasPrefix(within, ".") {
+		dir, address = runsFolder, address+"#run="+url.QueryEscape(filepath.ToSlash(within))
+	}
+	ctx, closeBoard := context.WithCancel(ctx)
+	closed := make(chan error, 1)
+	go func() { closed <- serveBoard(ctx, dir, listener) }()
+	defer func() {
+		closeBoard()
+		<-closed
+	}()
+	_, _ = fmt.Fprintf(a.stderr, "The board is at %s\n", address)
+	err = train()
+	if a.result.Run == "" || report.StatusOf(err) == report.Interrupted {
+		return err
+	}
+	if status := exitStatus(err); !a.json && isTerminal(a.stdout) && (status == exitDone || status == exitFault) {
+		_, _ = fmt.Fprintf(a.stdout, "\nThe board is still at %s\nCtrl-C closes it.\n", address)
+		<-ctx.Done()
+	} else {
+		_, _ = fmt.Fprintf(a.stderr, "To see it again: %s board %s\n", a.program, shell.Printable(shell.Quote(dir)))
+	}
+	return err
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

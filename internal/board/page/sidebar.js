@@ -1,0 +1,110 @@
+import { arrange, byId, el, refresh } from "./dom.js";
+import { count, number, percent } from "./format.js";
+import { lines } from "./lines.js";
+import { choose, chosen, current, drawn, isAlive, known, listed, mostDrawn } from "./state.js";
+
+/** @typedef {import("./state.js").Run} Run */
+
+const list = byId("runs");
+const filter = /** @type {HTMLInputElement} */ (byId("filter"));
+
+/** @type {Map<string, HTMLElement>} */
+let rows = new Map();
+let made = 0;
+
+/** @param {Run} run */
+export const badge = (run) => el("span.state", { "data-state": run.state }, run.state);
+
+/** @param {string} id */
+function toggle(id) {
+  const ids = drawn().map((run) => run.id);
+  choose({ draw: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
+}
+
+/** Goes down the list, or up. @param {number} by */
+export function step(by) {
+  const runs = listed();
+  const run = runs[Math.min(Math.max(runs.findIndex((run) => run === current()) + by, 0), runs.length - 1)];
+  if (!run) return;
+  choose({ run: run.id });
+  rows.get(`run ${run.id}`)?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {string} id */
+function newRow(id) {
+  return el("div.run", {
+    role: "option",
+    id: `run-${made++}`,
+    onclick: (/** @type {Event} */ event) => (/** @type {Element} */ (event.target).closest(".tick") ? toggle(id) : choose({ run: id })),
+    ondblclick: (/** @type {Event} */ event) => /** @type {Element} */ (event.target).closest(".tick") || choose({ draw: [id] }),
+  });
+}
+
+/** @param {Run} run @param {number | undefined} colour */
+function describe(run, colour) {
+  const faults = run.findings.filter((mark) => mark.severity === "fault").length;
+  return [
+    el("span.tick", { title: "Draw or hide", style: { "--hue": `var(--line-${colour ?? 0})` } }, el("i")),
+    el("span.name", { title: run.name }, el("bdi", {}, run.name)),
+    el("span.score", {}, number(run.return)),
+    el("span.about", {},
+      badge(run),
+      run.state !== "done" && run.total > 0 && el("span", {}, percent(Math.min(run.steps / run.total, 1))),
+      el("span", {}, run.algo),
+      run.findings.length > 0 && el("span", { class: faults ? "fault" : "warning" }, faults ? count(faults, "fault") : count(run.findings.length, "warning")),
+    ),
+  ];
+}
+
+export function updateSidebar() {
+  const colours = new Map(lines().flatMap((line) => line.runs.map((run) => [run.id, line.colour])));
+  const [old, runs, now] = [rows, listed(), current()];
+  rows = new Map();
+  for (const [environment, group] of Map.groupBy(runs, (run) => run.environment)) {
+    const key = `environment ${environment}`;
+    rows.set(key, old.get(key) ?? el("div.environment", { role: "presentation", title: environment }, el("bdi", {}, environment || "Unknown")));
+    for (const run of group) {
+      const row = old.get(`run ${run.id}`) ?? newRow(run.id);
+      rows.set(`run ${run.id}`, row);
+      refresh(row, [run, colours.get(run.id), run === now], () => {
+        row.ariaSelected = String(colours.has(run.id));
+        row.classList.toggle("current", run === now);
+        return describe(run, colours.get(run.id));
+      });
+      if (run === now) list.setAttribute("aria-activedescendant", row.id);
+    }
+  }
+  arrange(list, [...rows.values()]);
+  if (filter.value !== chosen.filter) filter.value = chosen.filter;
+  const alive = known.runs.filter(isAlive).length;
+  const tally = [
+    `${colours.size} of ${count(known.runs.length, "run")} drawn${colours.size === mostDrawn ? ", which is the most" : ""}`,
+    alive && `${alive} alive`,
+    known.cut && "The folder is too large to search whole",
+  ];
+  refresh(byId("tally"), tally, () => tally.filter(Boolean).join(" · "));
+  refresh(byId("root"), known.root, () => el("bdi", { title: known.root }, known.root));
+}
+
+export function startSidebar() {
+  filter.oninput = () => choose({ filter: filter.value });
+  filter.onkeydown = (event) => void (["Enter", "ArrowDown"].includes(event.key) && list.focus());
+  byId("all").onclick = () => choose({ draw: listed().slice(0, mostDrawn).map((run) => run.id) });
+  byId("none").onclick = () => choose({ draw: [] });
+  list.onkeydown = (event) => {
+    const id = current()?.id;
+    if (id === undefined) return;
+    /** @type {Record<string, () => void>} */
+    const keys = {
+      ArrowDown: () => step(1),
+      ArrowUp: () => step(-1),
+      Home: () => step(-Infinity),
+      End: () => step(Infinity),
+      " ": () => toggle(id),
+      Enter: () => choose({ draw: [id] }),
+    };
+    if (!keys[event.key]) return;
+    event.preventDefault();
+    keys[event.key]();
+  };
+}

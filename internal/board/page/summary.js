@@ -1,0 +1,34 @@
+import { byId, el, refresh } from "./dom.js";
+import { duration, number, whole } from "./format.js";
+import { badge } from "./sidebar.js";
+import { current } from "./state.js";
+
+/** @param {string} name @param {string} value @param {string} [rest] */
+const figure = (name, value, rest) => el("div", {}, el("dt", {}, name), el("dd", {}, value, rest && el("small", {}, ` ${rest}`)));
+
+/** @param {import("./state.js").Run} run */
+function describe(run) {
+  const running = run.state === "running";
+  const rate = running && run.rate ? run.rate : run.steps / run.seconds;
+  const share = run.state === "done" ? 1 : Math.min(run.steps / run.total || 0, 1);
+  const about = [run.environment, run.algo, run.seed && `seed ${run.seed}`, run.machinery].filter(Boolean).join(" · ");
+  return [
+    el("div.title", {}, el("h1", {}, el("span", { title: run.name }, run.name), badge(run)), el("p", { title: about }, about)),
+    el("dl", {},
+      figure("Return", number(run.return)),
+      figure("Steps", number(run.steps, 3), run.total > run.steps ? `of ${number(run.total, 3)}` : ""),
+      figure("Steps a second", Number.isFinite(rate) ? whole(rate) : "–"),
+      figure("Time", duration(run.seconds), running && rate > 0 && share < 1 ? `${duration(Math.ceil((run.total - run.steps) / rate))} left` : ""),
+    ),
+    el("div.progress", { "data-state": run.state, style: { "--share": share } }),
+    run.note && el("p.note", { "data-state": run.state }, run.note),
+  ];
+}
+
+/** @param {boolean} wanted */
+export function updateSummary(wanted) {
+  const run = current();
+  byId("summary").hidden = !run || !wanted;
+  refresh(byId("summary"), run ?? null, () => run && describe(run));
+  document.title = run ? `${run.name} · Surefoot` : "Surefoot";
+}
