@@ -7,6 +7,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
 	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
@@ -49,8 +51,13 @@ func Main() {
 	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-// Run runs one command, and returns its exit status.
+// Run runs one command, and returns its exit status. A sweep starts the program again for each
+// trial, with the same arguments. In that process, Run does the trial and exits.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if sweep.IsTrial() {
+		sweep.Serve(ctx, trialCommands)
+		os.Exit(exitDone)
+	}
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, program: programName()}
 	root := a.command()
 	root.SetArgs(append([]string{}, args...))
@@ -84,7 +91,10 @@ type app struct {
 	json  bool
 	// progressJSON is for a program that drives this one.
 	progressJSON bool
-	result       surefoot.Result
+	// With milestones set, a run waits at each of train.Milestones for a line from that program, which comes on goOn.
+	milestones *int64
+	goOn       chan struct{}
+	result     surefoot.Result
 	// answer, if set, is what --json prints in place of a result.
 	answer any
 }
@@ -114,13 +124,25 @@ func (a *app) begin(command *cobra.Command, _ []string) {
 	if a.progressJSON { // when the program that drives this one closes the pipe, or dies, a run saves and stops
 		ctx, stop := context.WithCancel(command.Context())
 		command.SetContext(ctx)
+		a.goOn = make(chan struct{}, 1)
 		go func() {
-			_, _ = io.Copy(io.Discard, a.stdin)
+			a.heed()
 			stop()
 		}()
 	} else if debug, _ := command.Flags().GetBool("debug"); !debug {
 		command.SetContext(watch.WithObserver(command.Context(), func(waiting string) { display.Waiting(a.stderr, waiting) }))
 	}
+}
+
+// heed passes on the lines of standard input, until it closes.
+func (a *app) heed() {
+	for lines := bufio.NewScanner(a.stdin); lines.Scan(); {
+		select {
+		case a.goOn <- struct{}{}:
+		default:
+		}
+	}
+	_, _ = io.Copy(io.Discard, a.stdin)
 }
 
 func exitStatus(err error) int {

@@ -43,7 +43,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		wanted, began := min(full, t.config.Steps-t.Steps), time.Now()
+		from, wanted, began := t.Steps, min(full, t.config.Steps-t.Steps), time.Now()
 		if err := t.collect(wanted); err != nil {
 			return err
 		}
@@ -57,6 +57,9 @@ func (t *Trainer) loop(ctx context.Context) error {
 		}
 		t.recorder.spent(collecting, time.Since(began)-collecting)
 		if err := t.record(ctx); err != nil {
+			return err
+		}
+		if err := t.passMilestone(ctx, from); err != nil {
 			return err
 		}
 	}
