@@ -29,7 +29,12 @@ func (a *app) worldFlags(command *cobra.Command) *settingFlags {
 	f.add("python", "python.executable", "the `PATH` of the Python that runs the environment (default: the active one)")
 	command.Flags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	command.Flags().BoolVar(&a.progressJSON, "progress-json", false, "for a program: JSON lines on standard error, and stop when standard input closes")
-	_ = command.Flags().MarkHidden("progress-json")
+	command.Flags().Func("milestones", "with --progress-json: save, report and wait for a line, every `N` steps", func(text string) error {
+		every, err := strconv.ParseUint(text, 10, 63)
+		a.milestones = new(int64(every))
+		return err
+	})
+	_, _ = command.Flags().MarkHidden("progress-json"), command.Flags().MarkHidden("milestones")
 	return f
 }
 

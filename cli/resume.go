@@ -22,7 +22,6 @@ Given a sweep's folder, finish its trials and rank them.`,
   surefoot resume runs/lander --steps 3e6
   surefoot resume runs/traffic-sweep --retry`,
 		Args: one("a run's folder"), ValidArgsFunction: completeRun,
-		PersistentPreRun: a.beginOrServe,
 	}
 	flags := a.worldFlags(command)
 	flags.add("steps", "steps", "train up to a new total of `N` decisions")

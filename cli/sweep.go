@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -31,7 +30,6 @@ Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C s
   surefoot sweep traffic --grid ppo.batch+ppo.minibatch=1000,2000 --seeds 3
   surefoot sweep pendulum --random learning_rate=log:1e-5:1e-2 --trials 100 --stop-at 25%,50%`,
 		Args: one("an environment"), ValidArgsFunction: completeEnvironment,
-		PersistentPreRun: a.beginOrServe,
 	}
 	var r sweep.Request
 	own := command.Flags()
@@ -97,15 +95,6 @@ var trialCommands = sweep.Commands{
 	},
 }
 
-// beginOrServe is for the commands that start this program again, with their own arguments, for each trial.
-func (a *app) beginOrServe(command *cobra.Command, args []string) {
-	if sweep.IsTrial() {
-		sweep.Serve(command.Context(), trialCommands)
-		os.Exit(exitDone)
-	}
-	a.begin(command, args)
-}
-
 // newRunner chooses where a sweep's trials run, by the settings of its first. With 0 slots it chooses their number too.
 // A runner that has a Close method is closed when the sweep ends.
 func (a *app) newRunner(_ context.Context, c *surefoot.Config, slots int) (sweep.Runner, error) {
@@ -113,7 +102,9 @@ func (a *app) newRunner(_ context.Context, c *surefoot.Config, slots int) (sweep
 }
 
 func (a *app) resumeSweep(ctx context.Context, folder string, slots int, o sweep.Options) error {
-	if err := sweep.CheckChanges(o.Changes); err != nil {
+	if a.milestones != nil {
+		return finding.Refuse(folder + " is a sweep, and a callback is for one run")
+	} else if err := sweep.CheckChanges(o.Changes); err != nil {
 		return err
 	}
 	s, err := sweep.Open(folder)

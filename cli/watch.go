@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 
@@ -17,8 +16,7 @@ import (
 // watch shows a run as it trains, and then says where it is and what to type next.
 func (a *app) watch(ctx context.Context, title string, train func(context.Context, surefoot.Options) (surefoot.Result, error)) (err error) {
 	if a.progressJSON {
-		lines := json.NewEncoder(a.stderr)
-		a.result, err = train(ctx, surefoot.Options{Progress: func(p surefoot.Progress) { _ = lines.Encode(p) }})
+		a.result, err = train(a.driven(ctx))
 		return err
 	}
 	view := display.NewView(a.stderr, title)

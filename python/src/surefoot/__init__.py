@@ -8,10 +8,11 @@
 from ._commands import check, evaluate, imitate, record, replay, resume, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
-from ._results import Finding, GroupResult, HeldOut, Result
+from ._results import Evaluations, Finding, GroupResult, HeldOut, Progress, Result
 
 __all__ = [
     "Error",
+    "Evaluations",
     "Fault",
     "Finding",
     "FindingWarning",
@@ -19,6 +20,7 @@ __all__ = [
     "HeldOut",
     "Interrupted",
     "Policy",
+    "Progress",
     "Refusal",
     "Result",
     "check",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import numbers
 import os
 import re
 import sys
@@ -12,7 +13,9 @@ from types import ModuleType
 from typing import Any, Callable, Union
 
 from . import _process
+from ._errors import Refusal
 from ._parcel import CONFIG, Parcel, import_path, new_folder
+from ._process import Callback
 from ._results import Result
 from ._settings import flags, flatten
 from ._view import View
@@ -26,6 +29,8 @@ def train(
     *,
     out: Folder | None = None,
     progress: bool = True,
+    callback: Callback | None = None,
+    callback_every: float | None = None,
     settings: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Result:
@@ -35,22 +40,39 @@ def train(
     function. Settings have the command line's names: `steps=1e6`, `ppo={"batch": 1024}` or
     `settings={"ppo.batch": 1024}`. The environment's own arguments go in `env={...}`.
 
+    The `callback` gets a `Progress` every `callback_every` steps and at the end, while the run, just saved,
+    waits. If it returns False, the run ends there as "interrupted". If it raises, the run ends there and the
+    exception goes on to the caller. By default it comes with each evaluation, or else twenty times in all.
+
     Raises `Refusal` if no work was begun, and `Fault` or `Interrupted` once the run has been saved.
     """
+    milestones = _milestones(callback, callback_every)
     parcel = _parcel(environment, settings, named)
     with _new_run(out, parcel) as run:
         # The trainer refuses a folder that holds a run, so nothing is put in one.
         home = None if run is None or (run / CONFIG).exists() else run
         with parcel.delivered(home) as given:
-            arguments = ["train", *([f"--out={run}"] if run else []), *_flags_and_environment(given)]
-            return _process.run(arguments, View(progress))
+            arguments = ["train", *([f"--out={run}"] if run else []), *milestones, *_flags_and_environment(given)]
+            return _process.run(arguments, View(progress), callback)
 
 
-def resume(run: Folder, *, progress: bool = True, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
-    """Go on with a run from its newest checkpoint. Changed settings become the run's own: `steps` is the new total."""
+def resume(
+    run: Folder,
+    *,
+    progress: bool = True,
+    callback: Callback | None = None,
+    callback_every: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Result:
+    """Go on with a run from its newest checkpoint. Changed settings become the run's own: `steps` is the new total.
+
+    The `callback` is as for `train`.
+    """
+    milestones = _milestones(callback, callback_every)
     home = Path(run) if Path(run, CONFIG).is_file() else None
     with _parcel(None, settings, named).delivered(home) as given:
-        return _process.run(["resume", *flags(given), "--", os.fspath(run)], View(progress))
+        return _process.run(["resume", *milestones, *flags(given), "--", os.fspath(run)], View(progress), callback)
 
 
 def evaluate(
@@ -122,6 +144,19 @@ def replay(report: Folder, *, settings: Mapping[str, Any] | None = None, **named
     """
     with _parcel(None, settings, named).delivered(None) as given:
         return _process.run(["replay", *flags(given), "--", os.fspath(report)], View(progress=False))
+
+
+def _milestones(callback: object, every: object) -> list[str]:
+    if callback is None and every is None:
+        return []
+    if not callable(callback):
+        raise Refusal(f"callback is {callback!r}; it must be a function that takes a Progress")
+    if every is None:
+        return ["--milestones=0"]
+    count = float(every) if isinstance(every, numbers.Real) and not isinstance(every, bool) else 0.0
+    if not (1 <= count < 2**63 and count.is_integer()):
+        raise Refusal(f"callback_every is {every!r}; it must be a whole number of steps, at least 1")
+    return [f"--milestones={int(count)}"]
 
 
 def _parcel(environment: Environment | None, settings: Mapping[str, Any] | None, named: dict[str, Any]) -> Parcel:

@@ -5,31 +5,36 @@ from __future__ import annotations
 import collections
 import contextlib
 import json
+import os
 import queue
 import subprocess
 import tempfile
 import threading
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import IO, Any, Callable
+
+import numpy as np
 
 from ._binary import find_binary
 from ._errors import Error, Fault, Interrupted, Refusal
-from ._results import Result, parse_result
+from ._results import Progress, Result, parse_progress, parse_result
 from ._view import View
 
 DONE, REFUSED, FAULT, INTERRUPTED = 0, 2, 3, 130
 # On Windows, a wait with no time limit is deaf to Ctrl-C.
 POLL_SECONDS = 0.1
 
+Callback = Callable[[Progress], object]
 
-def run(arguments: Sequence[str], view: View) -> Result:
+
+def run(arguments: Sequence[str], view: View, callback: Callback | None = None) -> Result:
     """Run one command. It reports its progress, and stops when its standard input closes."""
     command = [find_binary(), arguments[0], "--json", "--progress-json", *arguments[1:]]
     with tempfile.TemporaryFile() as output, contextlib.closing(view):
         trainer = _Trainer(command, output)
-        interrupted = False
+        interrupted = called_off = False
         try:
-            trainer.follow(view)
+            called_off = not trainer.follow(view, callback)
         except KeyboardInterrupt:
             interrupted = True
         finally:
@@ -44,6 +49,8 @@ def run(arguments: Sequence[str], view: View) -> Result:
         status, result = trainer.process.returncode, parse_result(report)
         view.show(result)
     faults = [finding for finding in result.findings if finding.severity == "fault" and finding.code != "faults.many"]
+    if status == INTERRUPTED and called_off:
+        return result
     if status == INTERRUPTED or (interrupted and status == DONE):
         raise Interrupted(result)
     if status == FAULT and faults:
@@ -77,14 +84,23 @@ class _Trainer:
         self.process.wait()
         self.reports.put(None)
 
-    def follow(self, view: View) -> None:
-        """Show the progress, until the process has ended."""
+    def follow(self, view: View, callback: Callback | None) -> bool:
+        """Show the progress until the process has ended, or give False once the callback has."""
+        assert self.process.stdin is not None
         while True:
-            with contextlib.suppress(queue.Empty):
+            try:
                 report = self.reports.get(timeout=POLL_SECONDS)
-                if report is None:
-                    return
-                view.show(parse_result(report), report["total"], report.get("waiting", ""))
+            except queue.Empty:
+                continue
+            if report is None:
+                return True
+            view.show(parse_result(report), report["total"], report.get("waiting", ""))
+            if callback is not None and "milestone" in report:
+                verdict = callback(parse_progress(report))
+                if isinstance(verdict, (bool, np.bool_)) and not verdict:
+                    return False
+                with contextlib.suppress(OSError):  # if it has ended, its status says why
+                    os.write(self.process.stdin.fileno(), b"\n")
 
     def stop(self) -> None:
         """Have the process save and end, unless it has ended. Another interruption kills it."""

@@ -26,6 +26,8 @@ class Finding:
     report: str | None = None
     """The folder, within the run, that `replay` takes."""
     seconds_lost: float = 0.0
+    node: str | None = None
+    """The machine of a cluster on which it happened."""
 
     def __str__(self) -> str:
         return f"{self.severity} {self.code}: {self.message}"
@@ -65,6 +67,19 @@ class GroupResult:
 
 
 @dataclass(frozen=True)
+class Evaluations:
+    """Those made during training, under `eval.every`."""
+
+    steps: int
+    mean_return: float
+    """The latest one's, which was made at `steps`."""
+    best_steps: int
+    best_return: float
+    """That of the policy in best.safetensors."""
+    reached_target: bool = False
+
+
+@dataclass(frozen=True)
 class Result:
     """The outcome of a command. That of a run may stand wherever its folder is asked for."""
 
@@ -81,6 +96,10 @@ class Result:
     findings: tuple[Finding, ...] = ()
     counts: dict[str, int] = dataclasses.field(default_factory=dict)
     """The events that the world counted."""
+    world: dict[str, float] = dataclasses.field(default_factory=dict)
+    """The means of the world's own numbers, recent ones in training."""
+    evaluations: Evaluations | None = None
+    """It is None until training has made one."""
 
     def __fspath__(self) -> str:
         if self.run is None:
@@ -88,12 +107,33 @@ class Result:
         return str(self.run)
 
 
+@dataclass(frozen=True)
+class Progress(Result):
+    """A run that has been saved, and waits for its callback to return. Its status is "running"."""
+
+    milestone: int = 0
+    """The multiple of `callback_every` that `steps` has reached, or the run's end. No batch size changes it."""
+    total: int = 0
+    """The steps at which the run ends."""
+
+
 def parse_result(report: Mapping[str, Any]) -> Result:
-    members = _known(Result, report)
+    return Result(**_members(Result, report))
+
+
+def parse_progress(report: Mapping[str, Any]) -> Progress:
+    return Progress(**_members(Progress, report))
+
+
+def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
+    members = _known(kind, report)
     members["run"] = Path(report["run"]).absolute() if report.get("run") else None
     members["groups"] = {name: _parse_group(group) for name, group in members.get("groups", {}).items()}
     members["findings"] = tuple(Finding(**_known(Finding, finding)) for finding in members.get("findings", ()))
-    return Result(**members)
+    members["world"] = {name: float(mean) for name, mean in members.get("world", {}).items()}
+    if "evaluations" in members:
+        members["evaluations"] = Evaluations(**_known(Evaluations, members["evaluations"]))
+    return members
 
 
 def _parse_group(report: Mapping[str, Any]) -> GroupResult:
