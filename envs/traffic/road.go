@@ -67,6 +67,7 @@ func (r *road) drive(f *env.Frame) {
 		speed := min(max(c.Speed+tick*float64(f.Action(c.Slot)[0]), 0), topSpeed)
 		c.before, c.Place, c.Speed = c.Place, c.Place+tick*(c.Speed+speed)/2, speed
 		f.Reward(c.Slot, (min(c.Place, roadLength)-c.before)/roadLength-timeCost*tick)
+		f.Measure("speed", speed)
 	}
 }
 
