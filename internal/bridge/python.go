@@ -48,6 +48,8 @@ type Python struct {
 	Log                    *finding.Log
 	// Debugger may be set for a single world.
 	Debugger *Debugger
+	// Pictures has a single world render itself after each call.
+	Pictures bool
 }
 
 // Start starts the workers, and returns once all have made their worlds.
@@ -64,8 +66,8 @@ func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	for i := range p.Workers {
 		first, count := host.Share(p.Worlds, p.Workers, i)
 		j := newJob(c, p.First+first, count)
-		j.Debugger = p.Debugger
-		w := &worker{translator: newTranslator(j.First, count, p.Log), child: child{python: python, output: p.Output, job: j}, debugger: p.Debugger}
+		j.Debugger, j.Pictures = p.Debugger, p.Pictures
+		w := &worker{translator: newTranslator(j.First, count, p.Log), child: child{python: python, output: p.Output, job: j}, debugger: p.Debugger, renders: p.Pictures}
 		set.Hosts = append(set.Hosts, w)
 		starting.Go(func() { w.spec, problems[i] = w.makeWorlds(ctx) })
 	}
@@ -93,6 +95,7 @@ type job struct {
 	ImportSeed uint32    `json:"import_seed"`
 	Seeds      []uint32  `json:"seeds"`
 	Debugger   *Debugger `json:"debugger"`
+	Pictures   bool      `json:"pictures"`
 }
 
 func newJob(c *config.Config, first, count int) job {

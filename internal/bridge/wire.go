@@ -22,6 +22,8 @@ const (
 	callsMessage
 	// framesMessage answers it with each world's records in turn.
 	framesMessage
+	// pictureMessage follows that, if the job asked for pictures. It is a text, which is a picture in JSON, and then RGBA bytes.
+	pictureMessage
 )
 
 const resetCall = math.MaxUint32

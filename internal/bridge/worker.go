@@ -25,6 +25,8 @@ type worker struct {
 	child
 	spec     env.Spec
 	debugger *Debugger // or nil
+	renders  bool
+	picture  picture
 	inCall   sync.Mutex
 	// spentBefore is the time that the worlds took in earlier processes.
 	spentBefore time.Duration
@@ -101,8 +103,14 @@ func (w *worker) Advance(worlds []*host.World) error {
 		if body, err = w.link.receive(framesMessage, maxMessage); err == nil {
 			if err = w.readFrames(body, worlds); err != nil {
 				w.giveUp()
+				return err
 			}
-			return err
+			if w.renders {
+				if w.picture, err = w.link.receivePicture(); err != nil {
+					return &host.Gone{Cause: w.crashed(err, "in render")}
+				}
+			}
+			return nil
 		}
 	}
 	p, _ := w.current()

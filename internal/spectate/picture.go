@@ -40,16 +40,16 @@ type Shape struct {
 	Text string  `json:"text,omitempty"`
 }
 
-// Renderer is a host whose worlds make their own pictures, as Python's do.
+// Renderer is a host whose one world makes its own pictures, as Python's do.
 type Renderer interface {
 	// Render gives an image or a text, and the seconds to show it for, or 0.
-	Render(id int) (pixels image.Image, text string, seconds float64, err error)
+	Render() (pixels image.Image, text string, seconds float64, err error)
 }
 
 // Take takes a picture of a host's world.
 func Take(h host.Host, id int) (p Picture, err error) {
 	if renderer, ok := h.(Renderer); ok {
-		p, err = render(renderer, id)
+		p, err = render(renderer)
 	} else if owner, ok := h.(host.Owner); ok {
 		p, err = Draw(owner.World(id))
 	}
@@ -60,9 +60,9 @@ func Take(h host.Host, id int) (p Picture, err error) {
 	return p, err
 }
 
-func render(r Renderer, id int) (p Picture, err error) {
+func render(r Renderer) (p Picture, err error) {
 	var pixels image.Image
-	if pixels, p.Text, p.Seconds, err = r.Render(id); pixels != nil {
+	if pixels, p.Text, p.Seconds, err = r.Render(); pixels != nil {
 		var encoded bytes.Buffer
 		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, pixels)
 		p.PNG = encoded.Bytes()

@@ -27,6 +27,8 @@ type Frame struct {
 	Return *float64 `json:"return,omitempty"`
 	// Ended holds the returns of the policy's lives that ended on this step.
 	Ended []float64 `json:"ended,omitempty"`
+	// Opponents names the episode's first few agents that the policy does not play.
+	Opponents []string `json:"opponents,omitempty"`
 }
 
 // Tap makes a set of one host call a function after each call to a world that has not failed.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
@@ -28,11 +29,11 @@ func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*mo
 		}
 		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p}, nil
 	}}
-	director := cast.New(c, actors.roleFor, m.Opponent)
+	camera := &camera{host: m.Hosts.Hosts[0]}
+	director := cast.New(c, actors.roleFor, camera.noting(m.Opponent))
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return err
 	}
-	camera := &camera{host: m.Hosts.Hosts[0]}
 	m.Hosts = spectate.Tap(m.Hosts, camera.shoot)
 	options := m.rollout(c, fmt.Sprint("spectate ", round), director)
 	options.MaxEpisodeSteps = min(cmp.Or(c.MaxEpisodeSteps, evaluationLimit), evaluationLimit)
@@ -62,9 +63,24 @@ func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*mo
 
 // camera takes a picture after each call to a world.
 type camera struct {
-	host   host.Host
-	frames []spectate.Frame // of this tick
-	earned float64
+	host      host.Host
+	frames    []spectate.Frame // of this tick
+	earned    float64
+	opponents []string
+}
+
+// noting keeps the names of those whom an opponent plays, since seats change between episodes.
+func (c *camera) noting(opponent cast.Opponent) cast.Opponent {
+	const most = 3
+	if opponent == nil {
+		return nil
+	}
+	return func(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+		if len(c.opponents) < most && !slices.Contains(c.opponents, b.Name) {
+			c.opponents = append(c.opponents, b.Name)
+		}
+		return opponent(b, own)
+	}
 }
 
 func (c *camera) shoot(w *host.World) error {
@@ -72,10 +88,10 @@ func (c *camera) shoot(w *host.World) error {
 	if err != nil {
 		return err
 	}
-	frame := spectate.Frame{Picture: picture, Step: w.Step}
 	if w.Step == 0 {
-		c.earned = 0
+		c.earned, c.opponents = 0, nil
 	}
+	frame := spectate.Frame{Picture: picture, Step: w.Step, Opponents: c.opponents}
 	if agents, _ := w.Driver.Finish(); c.host.Spec().Alone && len(agents) > 0 {
 		if c.earned += agents[0].Reward; math.Abs(c.earned) <= math.MaxFloat64 {
 			frame.Return = new(c.earned)

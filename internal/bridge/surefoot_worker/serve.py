@@ -69,7 +69,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
             import numpy  # noqa: F401
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
-        from . import datasets, opponent
+        from . import datasets, opponent, pictures
         from .shapes import open_worlds
 
         if "minari" in job:
@@ -97,6 +97,11 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
                 _answer(message, worlds, frames, status.words)
             status.seconds[SPENT] += time.perf_counter() - began
             connection.send(wire.FRAMES, frames.take())
+            if job["pictures"]:
+                status.words[CALL] = 1
+                picture = pictures.take(worlds[0].env)
+                status.words[CALL] = 0
+                connection.send(wire.PICTURE, picture)
 
 
 def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: memoryview) -> None:

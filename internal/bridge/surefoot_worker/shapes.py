@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any, Callable, NoReturn
 
@@ -10,6 +11,7 @@ from .groups import Groups
 from .loading import Loader, construct
 from .observations import MASK_KEY
 from .parallel import PettingZoo, RLlib
+from .pictures import make_visible
 from .problems import Refusal, show
 from .seeding import seed_globals
 from .single import Single, has_info
@@ -39,7 +41,8 @@ def open_worlds(
     worlds = []
     for i, seed in enumerate(job["seeds"]):
         seed_globals(seed)
-        env = construct(factory, job["env"], job["first"] + i, job["worlds"])
+        make = functools.partial(construct, factory, world=job["first"] + i, worlds=job["worlds"])
+        env = make_visible(make, factory, job["env"]) if job["pictures"] else make(job["env"])
         if any(env is other for other in envs):
             advice = "Make a new one on each call, or give each a process: --set python.isolate=true"
             raise Refusal("the factory returned the same object twice, but each world needs its own", advice)

@@ -8,7 +8,7 @@ import struct
 from typing import Any
 
 # Kinds of message.
-JSON, CALLS, FRAMES = 1, 2, 3
+JSON, CALLS, FRAMES, PICTURE = 1, 2, 3, 4
 # Kinds of record in a FRAMES message.
 AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE = 1, 2, 3, 4, 5, 6, 7
 # Endings.
@@ -56,6 +56,10 @@ class Connection:
 def _text(text: str) -> bytes:
     data = text.encode("utf-8", "backslashreplace")
     return struct.pack("<I", len(data)) + data
+
+
+def picture(head: dict[str, Any], pixels: bytes = b"") -> bytes:
+    return _text(json.dumps(head)) + pixels
 
 
 class Frames:
