@@ -1,4 +1,4 @@
-// Package board serves the page on which runs are seen. It writes nothing, and takes no lock on a run.
+// Package board serves the page on which runs are seen. It writes nothing.
 package board
 
 import (
@@ -52,6 +52,7 @@ func New(dir string) *Board {
 	b.routes.Handle("GET /api/settings", answer(b.settings))
 	b.routes.Handle("GET /api/finding", answer(b.finding))
 	b.routes.Handle("GET /api/trace", answer(b.trace))
+	b.routes.Handle("GET /api/sweep", answer(b.sweep))
 	b.routes.HandleFunc("GET /api/curves", b.curves)
 	b.routes.HandleFunc("GET /api/play", b.play)
 	return b

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
 // How far a search for runs goes.
@@ -70,6 +71,9 @@ func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 			if found.runs[id] = c.found.runs[id]; found.runs[id] == nil {
 				found.runs[id] = &run{id: id, path: c.path(id)}
 			}
+		}
+		if has(sweep.PlanFile) && sweep.Is(c.path(id)) {
+			found.sweeps = append(found.sweeps, id)
 		}
 		if has("pyvenv.cfg") {
 			continue

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path"
-
 	"slices"
 	"strconv"
 

@@ -1,5 +1,5 @@
-/** A number in a few characters. @param {number | null | undefined} v @param {number} [digits] */
-export function number(v, digits = 4) {
+/** A number in a few characters. @param {number | null | undefined} v @param {number} [digits] @param {number} [thousands] The least that gets a k. */
+export function number(v, digits = 4, thousands = 1e4) {
   if (v == null) return "–";
   const size = Math.abs(v);
   const short = (/** @type {number} */ x) => String(Number(x.toPrecision(digits)));
@@ -8,7 +8,7 @@ export function number(v, digits = 4) {
   else if (size >= 1e12 || (size < 1e-3 && size > 0)) text = Number(short(v)).toExponential().replace("e+", "e");
   else if (size >= 1e9) text = short(v / 1e9) + "B";
   else if (size >= 999_950) text = short(v / 1e6) + "M";
-  else if (size >= 1e4) text = short(v / 1e3) + "k";
+  else if (size >= thousands) text = short(v / 1e3) + "k";
   return text.replace(/^-/, "−");
 }
 

@@ -11,7 +11,7 @@ function describe(run) {
   const running = run.state === "running";
   const rate = running && run.rate ? run.rate : run.steps / run.seconds;
   const share = run.state === "done" ? 1 : Math.min(run.steps / run.total || 0, 1);
-  const about = [run.environment, run.algo, run.seed && `seed ${run.seed}`, run.machinery].filter(Boolean).join(" · ");
+  const about = [run.environment, run.seed && `seed ${run.seed}`, run.machinery || run.algo].filter(Boolean).join(" · ");
   return [
     el("div.title", {}, el("h1", {}, el("span", { title: run.name }, run.name), badge(run)), el("p", { title: about }, about)),
     el("dl", {},

@@ -23,11 +23,12 @@ const charts = new WeakMap();
 const sight = new IntersectionObserver((entries) => entries.forEach((entry) => charts.get(entry.target)?.see(entry.isIntersecting)));
 const sizes = new ResizeObserver((entries) => entries.forEach((entry) => charts.get(entry.target)?.draw()));
 
-/** Labels with as few digits as tell them apart. @param {number[]} values @param {(v: number, digits: number) => string} write */
+/** Labels with as few digits as tell them apart. @param {number[]} values @param {(v: number, digits: number, thousands: number) => string} write */
 function labels(values, write) {
   const exact = (/** @type {number} */ digits) => values.every((v) => Math.abs(Number(v.toPrecision(digits)) - v) <= Math.abs(v) * 1e-11);
   const digits = [3, 4, 5, 6, 8].find(exact) ?? 10;
-  return values.map((v) => write(v, digits));
+  const thousands = values.some((v) => Math.abs(v) >= 1e4) ? 1e3 : 1e4;
+  return values.map((v) => write(v, digits, thousands));
 }
 
 export class Chart {

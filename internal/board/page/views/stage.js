@@ -8,6 +8,7 @@ import { colour } from "../theme.js";
  * @property {number} step
  * @property {number} [return]
  * @property {number[]} [ended]
+ * @property {string[]} [opponents]
  * @property {number[]} [view]
  * @property {Shape[]} [shapes]
  * @property {string} [png]

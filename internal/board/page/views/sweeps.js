@@ -4,8 +4,7 @@ import { el, empty, refresh } from "../dom.js";
 import { count, number } from "../format.js";
 import { choose, chosen, current, known, mostDrawn } from "../state.js";
 
-/** @typedef {{rank: number?, number: number, settings: Record<string, string>, status: string, mean_return: number?, steps: number, interval: number[]?, leading: boolean, trials: number[]}} Entry */
-/** @typedef {{run: string, seed: number, status: string, mean_return: number?, trouble: string}} Trial */
+/** @typedef {{rank: number?, number: number, settings: string[], status: string, mean_return: number?, steps: number, interval: number[]?, leading: boolean, runs: string[], scores: number[], trouble?: string}} Entry */
 /**
  * @typedef {object} Sweep
  * @property {string} status
@@ -17,12 +16,13 @@ import { choose, chosen, current, known, mostDrawn } from "../state.js";
  * @property {boolean} clear_leader
  * @property {string} verdict
  * @property {Entry[]} ranking
- * @property {Trial[]} trials
+ * @property {number} unlisted
+ * @property {number} trials
+ * @property {number} ended
  */
 
 const node = el("div");
 const ask = remembering("sweep");
-const mostRows = 500;
 
 /** In the words that runs use. @param {string} status */
 function badge(status) {
@@ -30,37 +30,34 @@ function badge(status) {
   return el("span.state", { "data-state": state }, state);
 }
 
-/** @param {Sweep} sweep @param {Entry[]} entries */
-function showCurves(sweep, entries) {
+/** @param {Entry[]} entries */
+function showCurves(entries) {
   const there = new Set(known.runs.map((run) => run.id));
-  const draw = entries.flatMap((entry) => entry.trials.map((i) => sweep.trials[i].run)).filter((id) => there.has(id)).slice(0, mostDrawn);
+  const draw = entries.flatMap((entry) => entry.runs).filter((id) => there.has(id)).slice(0, mostDrawn);
   choose({ view: "curves", draw, run: draw[0] ?? "", filter: "", zoom: null });
 }
 
 /** @param {Sweep} sweep */
 function ranking(sweep) {
-  const entries = sweep.ranking.slice(0, mostRows);
-  const scores = (/** @type {Entry} */ entry) => entry.trials.flatMap((i) => sweep.trials[i].mean_return ?? []);
-  const seen = entries.flatMap(scores);
+  const seen = sweep.ranking.flatMap((entry) => entry.scores);
   const [least, most] = [seen.reduce((a, b) => Math.min(a, b), Infinity), seen.reduce((a, b) => Math.max(a, b), -Infinity)];
   const room = (most - least) / 3 || 1; // an interval from few seeds may be far wider, and is cut off
   const at = (/** @type {number} */ v) => Math.min(Math.max((100 * (v - least + room)) / (most - least + 2 * room), 0), 100);
 
   /** @param {Entry} entry */
   function row(entry) {
-    const { interval, mean_return: mean } = entry;
-    const trouble = entry.trials.map((i) => sweep.trials[i].trouble).find(Boolean);
+    const { interval, mean_return: mean, trouble } = entry;
     return el("tr", { class: entry.leading && "leading" },
       el("td.number", {}, entry.rank ?? ""),
-      sweep.keys.map((key) => el("td.code", {}, entry.settings[key])),
+      entry.settings.map((value) => el("td.code", {}, value)),
       el("td.number.mean", {}, number(mean)),
       el("td.number", {}, interval ? `${number(interval[0])} to ${number(interval[1])}` : ""),
       el("td.scale", {}, trouble ? el("span.fault", {}, trouble) : el("div.range", { "aria-hidden": true },
         interval && el("i.whole", { style: { left: `${at(interval[0])}%`, width: `${at(interval[1]) - at(interval[0])}%` } }),
-        scores(entry).map((score) => el("i.seed", { style: { left: `${at(score)}%` } })),
+        entry.scores.map((score) => el("i.seed", { style: { left: `${at(score)}%` } })),
         mean != null && el("i.mean", { style: { left: `${at(mean)}%` } }))),
       el("td.status", {}, badge(entry.status), entry.status === "pruned" && el("small", {}, ` at ${number(entry.steps)}`)),
-      el("td.number", {}, el("button.quiet", { "data-key": entry.number, onclick: () => showCurves(sweep, [entry]) }, "Curves")));
+      el("td.number", {}, el("button.quiet", { "data-key": entry.number, onclick: () => showCurves([entry]) }, "Curves")));
   }
 
   const head = (/** @type {string} */ kind, /** @type {import("../dom.js").Child} */ text) => el(`th${kind}`, { scope: "col" }, text);
@@ -68,21 +65,20 @@ function ranking(sweep) {
     el("thead", {}, el("tr", {},
       head(".number", "Rank"), sweep.keys.map((key) => head("", el("code", {}, key))), head(".number", "Return"),
       head(".number", `95% over ${sweep.intervals_over}`), head(".scale", "The interval, and each seed"), head("", "State"), el("td"))),
-    el("tbody", {}, entries.map(row))));
+    el("tbody", {}, sweep.ranking.map(row))));
 }
 
 /** @param {string} id @param {Sweep} sweep */
 function describe(id, sweep) {
-  const ended = sweep.trials.filter((trial) => ["finished", "pruned", "stopped"].includes(trial.status)).length;
   const leaders = sweep.ranking.filter((entry) => entry.leading);
-  const about = [sweep.environment, count(sweep.seeds, "seed"), `${ended} of ${count(sweep.trials.length, "trial")} ended`, `scored on ${count(sweep.episodes, "episode")}`];
+  const about = [sweep.environment, count(sweep.seeds, "seed"), `${sweep.ended} of ${count(sweep.trials, "trial")} ended`, `scored on ${count(sweep.episodes, "episode")}`];
   return [
     el("div.sweep-title", {}, el("h1", {}, id === "." ? known.root.split(/[\\/]/).pop() : id, badge(sweep.status)), el("p", {}, about.join(" · "))),
     el("div.verdict", { "data-state": sweep.clear_leader ? "running" : "" },
       el("p", {}, sweep.verdict),
-      leaders.length > 0 && el("button", { "data-key": "leaders", onclick: () => showCurves(sweep, leaders) }, leaders.length > 1 ? "The leaders' curves" : "The leader's curves")),
+      leaders.length > 0 && el("button", { "data-key": "leaders", onclick: () => showCurves(leaders) }, leaders.length > 1 ? "The leaders' curves" : "The leader's curves")),
     ranking(sweep),
-    sweep.ranking.length > mostRows && el("p.lead", {}, `These are the first ${mostRows}. The sweep's CSV has them all.`),
+    sweep.unlisted > 0 && el("p.lead", {}, `The sweep's results.csv has these and ${sweep.unlisted} more.`),
   ];
 }
 

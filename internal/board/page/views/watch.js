@@ -114,6 +114,7 @@ function render() {
     choice("Speed", [[0.25, "¼×"], [1, "1×"], [4, "4×"], [16, "16×"]], speed, (value) => ((speed = value), render())),
   ]);
   readout.textContent = [
+    frame?.opponents && `The opponent plays ${frame.opponents.join(", ")}`,
     frame && `Step ${whole(frame.step)}`,
     frame?.return != null && `return ${number(frame.return)}`,
     frame && show?.lives && `mean of ${show.lives === 1 ? "1 life" : count(show.lives, "live")}: ${number(show.earned / show.lives)}`,

@@ -1,0 +1,79 @@
+package board
+
+import (
+	"cmp"
+	"net/http"
+	"path"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/sweep"
+)
+
+// mostRanked is how many of a sweep's choices of settings are shown.
+const mostRanked = 500
+
+// standing is a sweep's result, cut down to what the page shows.
+type standing struct {
+	Status        sweep.Status `json:"status"`
+	Environment   string       `json:"environment"`
+	Keys          []string     `json:"keys"`
+	Seeds         int          `json:"seeds"`
+	Episodes      int          `json:"episodes"`
+	IntervalsOver string       `json:"intervals_over"`
+	ClearLeader   bool         `json:"clear_leader"`
+	Verdict       string       `json:"verdict"`
+	Trials        int          `json:"trials"`
+	Ended         int          `json:"ended"`
+	Ranking       []contender  `json:"ranking"`
+	Unlisted      int          `json:"unlisted"`
+}
+
+// contender is one choice of settings.
+type contender struct {
+	sweep.Entry
+	// Settings are text, in the order of the keys, since JavaScript would round a large whole number.
+	Settings []string `json:"settings"`
+	// Runs are its trials' ids on the board, and Scores the returns of those that have one.
+	Runs    []string  `json:"runs"`
+	Scores  []float64 `json:"scores"`
+	Trouble string    `json:"trouble,omitempty"`
+}
+
+func (b *Board) sweep(request *http.Request) (any, error) {
+	id := request.FormValue("sweep")
+	if !slices.Contains(b.catalog.known().sweeps, id) {
+		return nil, refuse(http.StatusNotFound, "there is no sweep %q", id)
+	}
+	r, err := sweep.Read(b.catalog.path(id))
+	if err != nil {
+		return nil, err
+	}
+	s := standing{
+		Status: r.Status, Environment: r.Environment, Keys: append([]string{}, r.Keys...), Seeds: len(r.Seeds), Episodes: r.Episodes,
+		IntervalsOver: r.IntervalsOver, ClearLeader: r.ClearLeader, Verdict: r.Verdict, Trials: len(r.Trials), Unlisted: max(0, len(r.Ranking)-mostRanked),
+	}
+	for _, t := range r.Trials {
+		if t.Status == sweep.Finished || t.Status == sweep.Pruned || t.Status == sweep.Stopped {
+			s.Ended++
+		}
+	}
+	for _, e := range r.Ranking[:len(r.Ranking)-s.Unlisted] {
+		s.Ranking = append(s.Ranking, contenderOf(id, r, e))
+	}
+	return s, nil
+}
+
+func contenderOf(id string, r *sweep.Result, e sweep.Entry) contender {
+	c := contender{Entry: e, Settings: []string{}, Scores: []float64{}}
+	for _, key := range r.Keys {
+		c.Settings = append(c.Settings, clip(sweep.Text(e.Settings[key])))
+	}
+	for _, i := range e.Trials {
+		t := r.Trials[i]
+		c.Runs, c.Trouble = append(c.Runs, path.Join(id, t.Run)), cmp.Or(c.Trouble, clip(t.Error))
+		if t.MeanReturn != nil {
+			c.Scores = append(c.Scores, *t.MeanReturn)
+		}
+	}
+	return c
+}
