@@ -166,6 +166,10 @@ func settle(c *Config, problems config.Problems) error {
 			*program = absolute(*program)
 		}
 	}
+	c.Ray.Carry = slices.Clone(c.Ray.Carry)
+	for i, path := range c.Ray.Carry {
+		c.Ray.Carry[i] = absolute(path)
+	}
 	c.Python.Path = slices.Clone(c.Python.Path)
 	if len(c.Python.Path) == 0 && (bridge.IsPython(c.Environment) || bridge.IsPython(c.Opponent) || bridge.IsPython(c.Eval.Opponent)) {
 		c.Python.Path = []string{"."}

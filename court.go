@@ -13,6 +13,9 @@ import (
 func courtConfig(c *Config) Config {
 	judged := *c
 	judged.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent)
+	if c.OnCluster() {
+		judged.Workers = 0 // the cluster's number would swamp this machine
+	}
 	fitWorlds(&judged, c.Eval.Episodes)
 	return judged
 }

@@ -29,7 +29,7 @@ func Train(ctx context.Context, c Config, o Options) (Result, error) {
 		}
 	}
 	var dir *rundir.Dir
-	result, err := withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
+	result, err := withTrainingSession(ctx, &c, func(s *session) (Result, error) {
 		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
 			dir, err = rundir.Create(o.Out, &c)
 			return dir, err
@@ -118,7 +118,7 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 		log.AddAll(passed)
 		return resumeImitation(ctx, run, &c, &stored, train.Start{Own: checkpoint}, log, o, reopen)
 	}
-	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
+	return withTrainingSession(ctx, &c, func(s *session) (Result, error) {
 		s.Log.AddAll(passed)
 		start := train.Start{Own: checkpoint, SameWorlds: worldSettings(&c) == worldSettings(&stored)}
 		checkpoint = nil // it may be large, and is not needed once it has been read

@@ -22,6 +22,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/cluster"
 	"github.com/surefoot-rl/surefoot/internal/display"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -63,7 +64,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteContextC(cluster.WithProgram(ctx, version()))
 	if err != nil && !a.began { // the parser turned it down
 		err = finding.Refuse(strings.TrimSpace(err.Error()), "For help: "+a.program+strings.TrimPrefix(command.CommandPath(), root.Name())+" --help")
 		for _, arg := range args {
@@ -114,7 +115,7 @@ func (a *app) command() *cobra.Command {
 	root.AddCommand(
 		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(),
 		a.boardCommand(), a.exportCommand(), a.playCommand(), a.recordCommand(), a.imitateCommand(),
-		a.envsCommand(), a.doctorCommand(), a.versionCommand(), settingsTopic(),
+		a.envsCommand(), a.doctorCommand(), a.versionCommand(), a.workerCommand(), settingsTopic(),
 	)
 	return root
 }

@@ -156,6 +156,7 @@ func (c *Config) Check() Problems {
 	if c.Eval.Target != nil && c.Eval.Every == 0 {
 		problems.add("eval.target", *c.Eval.Target, errors.New("it needs evaluations; add one such as eval.every=20000"))
 	}
+	problems = append(problems, c.checkCluster()...)
 	if len(c.Net.Hidden) > 64 {
 		problems.add("net.hidden", c.Net.Hidden[:3], fmt.Errorf("it goes on for %d layers; the limit is 64", len(c.Net.Hidden)))
 	}

@@ -13,7 +13,8 @@ type Config struct {
 	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`
 
 	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment. For exec: and godot: the default is 1, and for listen: it is the most games at once."`
-	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds. 0 is one for each core."`
+	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds, or on a cluster its actors. 0 is one for each core."`
+	Cluster string `toml:"cluster" doc:"Where the worlds run: ray for the Ray cluster that this machine is in or RAY_ADDRESS names, or ray://HOST:PORT. Empty is this machine."`
 	Threads int    `toml:"threads" range:"0,1024" doc:"Threads for learning and for Go worlds. 0 is one for each core."`
 	Device  string `toml:"device" oneof:"auto cpu" doc:"Where learning runs."`
 
@@ -44,6 +45,7 @@ type Config struct {
 	Checkpoint Checkpoint `toml:"checkpoint"`
 	Python     Python     `toml:"python"`
 	Godot      Godot      `toml:"godot"`
+	Ray        Ray        `toml:"ray"`
 
 	// Env holds the env.NAME settings, which belong to the environment.
 	Env map[string]any `toml:"env"`
@@ -175,4 +177,13 @@ type Godot struct {
 	Port     int      `toml:"port" range:"0,65535" doc:"The port that the editor's game calls."`
 	Done     string   `toml:"done" oneof:"terminated truncated" doc:"What an agent's done flag means."`
 	Reset    string   `toml:"reset" oneof:"each together" doc:"Whether each agent begins again by itself, or all wait for the last and are then reset."`
+}
+
+// Ray says how to train on a cluster.
+type Ray struct {
+	CPUs     float64       `toml:"cpus" range:"0,1024" doc:"The CPUs that each worker asks Ray for. It uses a thread, or a Python process, for each."`
+	Carry    []string      `toml:"carry" doc:"The folders and files to send to the nodes. Empty is the environment's folder and python.path."`
+	Listen   string        `toml:"listen" doc:"The IP:PORT on which workers call the learner. Empty is any port of the address from which it reaches Ray."`
+	Lag      int64         `toml:"lag" range:"1,9e18" doc:"For DQN and SAC, the most steps that may be learned between a worker's getting the policy and its experience arriving."`
+	Patience time.Duration `toml:"patience" range:"1,1e7" doc:"How long to wait with no worker at all."`
 }

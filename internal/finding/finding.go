@@ -29,6 +29,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Report is the folder, within the run, from which the first of these can be replayed.
 	Report string `json:"report,omitempty"`
+	// Node is the machine of a cluster on which it happened.
+	Node string `json:"node,omitempty"`
 	// Seconds is the time that they have all cost, for hangs, crashes and stalls.
 	Seconds float64 `json:"seconds_lost,omitempty"`
 
@@ -94,6 +96,9 @@ func Apart(f *Finding, kind string) *Finding {
 	f.kind = kind
 	return f
 }
+
+// Kind is what was given to Apart.
+func Kind(f *Finding) string { return f.kind }
 
 // From adds a line that says where a finding came from. A fault stays apart from those that came
 // from elsewhere, so that it does not take the place of one that has a report.

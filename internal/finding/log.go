@@ -39,17 +39,16 @@ func (l *Log) Follow(first func(Finding)) {
 	}
 }
 
-// PassOn adds to another log what this one has gathered since the last call, as From an origin.
-func (l *Log) PassOn(to *Log, origin string) {
+// Drain gives the findings that have come since the last call, each with its count since then.
+func (l *Log) Drain() (fresh []Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i, f := range l.list {
-		if f.Count == 0 && f.Seconds == 0 {
-			continue
+		if f.Count > 0 || f.Seconds > 0 {
+			fresh, l.list[i].Count, l.list[i].Seconds = append(fresh, f), 0, 0
 		}
-		to.Add(From(f, origin))
-		l.list[i].Count, l.list[i].Seconds = 0, 0
 	}
+	return fresh
 }
 
 // Note records the finding that an error holds, unless one like it has been.

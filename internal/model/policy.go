@@ -3,6 +3,7 @@
 package model
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -156,4 +157,22 @@ func (p *Policy) CopyFrom(other *Policy) {
 	copy(p.Params.Data, other.Params.Data)
 	copy(p.Mean.Data, other.Mean.Data)
 	copy(p.Scale.Data, other.Scale.Data)
+}
+
+// Numbers copies all of the policy but its design.
+func (p *Policy) Numbers() []byte {
+	numbers, _ := binary.Append(nil, binary.LittleEndian, slices.Concat(p.Params.Data, p.Mean.Data, p.Scale.Data))
+	return numbers
+}
+
+// SetNumbers takes the Numbers of a policy of the same design.
+func (p *Policy) SetNumbers(numbers []byte) error {
+	for _, part := range [][]float32{p.Params.Data, p.Mean.Data, p.Scale.Data} {
+		n, err := binary.Decode(numbers, binary.LittleEndian, part)
+		if err != nil {
+			return err
+		}
+		numbers = numbers[n:]
+	}
+	return nil
 }

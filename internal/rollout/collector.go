@@ -35,6 +35,9 @@ type Options struct {
 	// Report, if set, keeps the tape that shows a finding, and notes in the finding where. Calls never overlap.
 	Report func(*finding.Finding, *tape.Tape)
 
+	// AllWorlds, if not zero, is how many the run has, of which these are some.
+	AllWorlds int
+
 	Seed            seeds.Seed
 	Reseed          bool
 	MaxEpisodeSteps int64
@@ -70,6 +73,7 @@ type Collector struct {
 	worlds    []*world
 	crews     []*crew
 	halted    atomic.Bool
+	hurried   atomic.Bool
 	ledger    ledger
 	tapeBytes int     // for each world
 	roles     []*Role // those with a harvest
@@ -120,11 +124,12 @@ func (c *Collector) Steps() (steps int64) {
 
 // Collect runs whole ticks until they hold at least this many steps.
 func (c *Collector) Collect(steps int64) error {
-	goal, perTick := c.Steps()+steps, int64(c.maxAgents*len(c.worlds))
-	for empty := int64(0); c.Steps() < goal; {
+	start, perTick := c.Steps(), int64(c.maxAgents*len(c.worlds))
+	goal := start + steps
+	for empty := int64(0); c.Steps() < goal && (!c.hurried.Load() || c.Steps() == start); {
 		// Crews need not wait for each other during ticks that cannot fill the batch.
 		before, ticks := c.Steps(), int64(1)
-		if perTick > 0 {
+		if perTick > 0 && !c.hurried.Load() {
 			ticks = (goal - before + perTick - 1) / perTick
 		}
 		if err := c.run(ticks); err != nil {
@@ -141,6 +146,25 @@ func (c *Collector) Collect(steps int64) error {
 	}
 	return nil
 }
+
+// CollectWithin is Collect, but once the time is up it ends with the first tick that leaves it any steps.
+func (c *Collector) CollectWithin(steps int64, limit time.Duration) error {
+	fired := make(chan struct{})
+	timer := time.AfterFunc(limit, func() {
+		c.hurried.Store(true)
+		close(fired)
+	})
+	defer func() {
+		if !timer.Stop() {
+			<-fired
+		}
+		c.hurried.Store(false)
+	}()
+	return c.Collect(steps)
+}
+
+// Totals gives Counts and Measures.
+func (c *Collector) Totals() (map[string]int64, Measures) { return c.Counts, c.Measures }
 
 // Tick runs one tick.
 func (c *Collector) Tick() error { return c.run(1) }

@@ -48,7 +48,9 @@ func (c *crew) run(ticks int64) {
 		c.err = c.rehearse(first)
 	}
 	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
-		c.err = c.tick()
+		if c.err = c.tick(); c.hurried.Load() {
+			break
+		}
 	}
 	if c.err != nil {
 		c.Halt()

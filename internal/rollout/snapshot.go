@@ -85,23 +85,28 @@ func (w *world) save() (saved savedWorld, err error) {
 	return saved, err
 }
 
-// Load restores a snapshot into a new collector. Worlds whose state it lacks begin new episodes.
-func (c *Collector) Load(s Snapshot) error {
-	if len(s.Counts) == 0 {
-		return nil
+// Fit gives the counts with which so many worlds go on, and repeat none of the snapshot's seeds.
+func (s Snapshot) Fit(worlds int) Snapshot {
+	fitted := Snapshot{Counts: make([][2]int64, worlds), Longest: make([]int64, worlds)}
+	if copy(fitted.Longest, s.Longest); len(s.Counts) == 0 || len(s.Counts) == worlds {
+		copy(fitted.Counts, s.Counts)
+		return fitted
 	}
 	var most [2]int64 // of episodes over all worlds, and of births in one
 	for _, count := range s.Counts {
 		most = [2]int64{max(most[0], count[0]*int64(len(s.Counts))), max(most[1], count[1])}
 	}
+	for i := range fitted.Counts {
+		fitted.Counts[i] = [2]int64{most[0]/int64(worlds) + 1, most[1]}
+	}
+	return fitted
+}
+
+// Load restores a snapshot into a new collector. Worlds whose state it lacks begin new episodes.
+func (c *Collector) Load(s Snapshot) error {
+	fitted := s.Fit(len(c.worlds))
 	for i, w := range c.worlds {
-		w.episodes, w.births = most[0]/int64(len(c.worlds))+1, most[1]
-		if len(s.Counts) == len(c.worlds) {
-			w.episodes, w.births = s.Counts[i][0], s.Counts[i][1]
-		}
-		if i < len(s.Longest) {
-			w.longest = s.Longest[i]
-		}
+		w.episodes, w.births, w.longest = fitted.Counts[i][0], fitted.Counts[i][1], fitted.Longest[i]
 	}
 	if s.Worlds == nil || len(s.Counts) != len(c.worlds) || !c.CanSave() {
 		return nil

@@ -96,7 +96,7 @@ func (w *world) nextEpisode() int64 {
 	if w.crew.Lives > 0 {
 		return w.episodes
 	}
-	return w.episodes*int64(len(w.crew.worlds)) + int64(w.ID)
+	return w.episodes*int64(max(len(w.crew.worlds), w.crew.AllWorlds)) + int64(w.ID)
 }
 
 func (w *world) playing() bool {

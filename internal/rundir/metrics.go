@@ -18,6 +18,7 @@ type Line struct {
 	Time           map[string]float64            `json:"time"`
 	Counts         map[string]int64              `json:"counts,omitempty"`
 	World          map[string]float64            `json:"world,omitempty"`
+	Cluster        map[string]float64            `json:"cluster,omitempty"`
 	Groups         map[string]map[string]float64 `json:"groups"`
 }
 

@@ -40,10 +40,16 @@ func Need(t testing.TB, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
 	if err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatalf("CI needs %s", program)
-		}
-		t.Skipf("this test needs %s", program)
+		Lacks(t, program)
 	}
 	return path
+}
+
+// Lacks skips a test for want of something, or in CI fails it.
+func Lacks(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI needs %s", what)
+	}
+	t.Skipf("this test needs %s", what)
 }

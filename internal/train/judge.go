@@ -89,7 +89,9 @@ func (j *judge) play(ctx context.Context, log *finding.Log) (r report.Result, er
 		r, err = performOn(ctx, j.Machinery, j.actors, j.collector, j.actors.playAll)
 	}
 	const origin = "It came in an evaluation, whose episodes surefoot eval plays again."
-	j.Log.PassOn(log, origin)
+	for _, f := range j.Log.Drain() {
+		log.Add(finding.From(f, origin))
+	}
 	if fault, ok := errors.AsType[*finding.Finding](err); ok {
 		err = finding.From(*fault, origin)
 	}

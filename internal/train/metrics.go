@@ -45,7 +45,10 @@ func (t *Trainer) record(ctx context.Context) (err error) {
 	line := rundir.Line{
 		Steps: t.Steps, Seconds: t.Seconds, StepsPerSecond: float64(t.Steps-r.steps) / max(time.Since(r.at), 1).Seconds(),
 		Time:   map[string]float64{"environment": r.collecting.Seconds() - acting, "acting": acting, "learning": r.learning.Seconds()},
-		Counts: t.Counts, World: t.collector.Measures.TakeMeans(), Groups: map[string]map[string]float64{},
+		Counts: t.Counts, World: t.measures.TakeMeans(), Groups: map[string]map[string]float64{},
+	}
+	if t.Remote != nil {
+		line.Cluster = t.Remote.Figures()
 	}
 	if evaluated != nil {
 		line.Time["evaluating"] = time.Since(began).Seconds()

@@ -147,6 +147,9 @@ func (t *Trainer) waiting() string {
 	if t.judge != nil && t.judge.Dog.Waiting() != "" {
 		return t.judge.Dog.Waiting()
 	}
+	if t.Remote != nil && t.Dog.Waiting() == "" {
+		return t.Remote.Waiting()
+	}
 	return t.Dog.Waiting()
 }
 
@@ -165,7 +168,7 @@ func (t *Trainer) publishScores() {
 		scores[g.role.Name] = g.score.summary()
 	}
 	t.scores.Store(&report.Result{
-		Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.collector.Counts),
+		Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.Counts),
 		World: maps.Clone(t.recorder.world), Evaluations: t.evaluations(),
 	})
 }
@@ -186,9 +189,12 @@ func count(n int, noun string) string {
 
 func (t *Trainer) describe() string {
 	text := t.config.Algo + ", " + count(t.config.Worlds, "world")
-	if t.Hosts.Async {
+	switch {
+	case t.Remote != nil:
+		text += " in " + t.Remote.Describe()
+	case t.Hosts.Async:
 		text = t.config.Algo + ", up to " + count(t.config.Worlds, "game")
-	} else if t.Hosts.Remote {
+	case t.Hosts.Remote:
 		text += " in " + count(len(t.Hosts.Hosts), "worker")
 	}
 	return fmt.Sprintf("%s, %s, %s kernels", text, count(t.Team.Size(), "thread"), t.Kernels.Name)

@@ -22,6 +22,7 @@ type selves struct {
 	present *rollout.Role
 	random  cast.Opponent
 	past    []*rollout.Role
+	era     int // counts the changes to past
 }
 
 func newSelves(p *model.Policy, c *config.Config) *selves {
@@ -54,6 +55,7 @@ func (s *selves) advance(from, to int64) {
 }
 
 func (s *selves) copyFrom(place int) {
+	s.era++
 	for _, role := range s.past[min(place, len(s.past)):] {
 		role.Policy.CopyFrom(s.present.Policy)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
@@ -18,6 +19,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/tape"
 	"github.com/surefoot-rl/surefoot/internal/team"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 	"github.com/surefoot-rl/surefoot/internal/watch"
@@ -32,6 +34,23 @@ type Machinery struct {
 	Dog     *watch.Dog
 	// Opponent is nil if every agent plays for itself.
 	Opponent cast.Opponent
+	// Remote, if set, takes the place of Hosts.
+	Remote Remote
+}
+
+func (m Machinery) spec() env.Spec {
+	if m.Remote != nil {
+		return m.Remote.Spec()
+	}
+	return m.Hosts.Spec()
+}
+
+// training makes the collector of a run's own worlds.
+func (m Machinery) training(c *config.Config, director *cast.Director, report func(*finding.Finding, *tape.Tape)) *rollout.Collector {
+	options := m.rollout(c, "train", director)
+	first, _ := m.Hosts.Hosts[0].Range()
+	options.Report, options.AllWorlds, options.Rehearse = report, c.Worlds, c.Reseed && !m.Hosts.Live && first == 0
+	return rollout.New(options)
 }
 
 // rollout gives the options for running the worlds. Each purpose has episodes of its own.
@@ -53,7 +72,7 @@ type Trainer struct {
 	Machinery
 	config    *config.Config
 	roster    *roster
-	collector *rollout.Collector // nil in an Imitator
+	collector source // nil in an Imitator
 	pulse     *watch.Pulse
 	judge     *judge // nil without eval.every
 
@@ -67,6 +86,7 @@ type Trainer struct {
 
 	dir      *rundir.Dir
 	recorder recorder
+	measures rollout.Measures
 	status   *statusKeeper
 	savedAt  time.Time
 	saving   chan error // of a checkpoint that is being written, or nil
@@ -96,11 +116,11 @@ func newTrainer(c *config.Config, m Machinery, start Start, interval float64) *T
 
 // New readies a run. It writes nothing.
 func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
-	t := newTrainer(c, m, start, m.Hosts.Spec().Interval)
+	t := newTrainer(c, m, start, m.spec().Interval)
 	if c.Opponent == SelfPlay {
 		m.Opponent = t.roster.pastSelf
 	}
-	director, spec := cast.New(c, t.roster.roleFor, m.Opponent), m.Hosts.Spec()
+	director, spec := cast.New(c, t.roster.roleFor, m.Opponent), m.spec()
 	for i := 0; i < len(spec.Groups) && err == nil; i++ {
 		err = algorithmOf(c).check(spec.Groups[i])
 	}
@@ -119,11 +139,14 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	if groups := t.roster.list(); len(groups) > 0 && !slices.ContainsFunc(groups, func(g *group) bool { return g.role.Learns }) {
 		return nil, finding.Refuse("every group is frozen, so there is nothing to train")
 	}
-	options := m.rollout(c, "train", director)
-	options.Report, options.Rehearse = t.report, c.Reseed && !m.Hosts.Live
-	t.collector = rollout.New(options)
-	maps.Copy(t.collector.Counts, t.Counts)
-	t.Counts = t.collector.Counts
+	if t.collector = m.Remote; m.Remote != nil {
+		m.Remote.Serve(Learner{t})
+	} else {
+		t.collector = m.training(c, director, t.report)
+	}
+	counted := t.Counts
+	t.Counts, t.measures = t.collector.Totals()
+	maps.Copy(t.Counts, counted)
 	if err = t.collector.Load(t.Snapshot); err == nil && start.Court != nil {
 		t.judge, err = newJudge(*start.Court, t.roster)
 	}

@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"archive/zip"
+	"context"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+type nodeKey struct{}
+
+// Hurry shortens the waits, and lets each fake node have settings of its own.
+func Hurry() {
+	silence = 3 * time.Second
+	open := OpenWorlds
+	OpenWorlds = func(ctx context.Context, w Worlds, work func(*config.Config, train.Machinery) error) error {
+		maps.Copy(w.Settings, ctx.Value(nodeKey{}).(*FakeNode).Settings)
+		return open(ctx, w, work)
+	}
+}
+
+// FakeRay runs each worker in this process, on a node of its own.
+type FakeRay struct {
+	Nodes []*FakeNode
+	// Python is the nodes' interpreter.
+	Python string
+
+	t       *testing.T
+	carried string
+	notices chan notice
+	life    context.Context
+	end     context.CancelFunc
+	work    sync.WaitGroup
+}
+
+// FakeNode departs from the learner in whatever is set.
+type FakeNode struct {
+	Name, Version, Token string
+	Settings             config.Settings
+	// Absent keeps its worker from being started, and Cut loses all that it sends and is sent.
+	Absent, Cut atomic.Bool
+	Starts      atomic.Int64
+
+	kill atomic.Pointer[context.CancelFunc]
+}
+
+// Kill ends the node's worker.
+func (n *FakeNode) Kill() { (*n.kill.Load())() }
+
+// Context is that of a run on this cluster.
+func (r *FakeRay) Context(t *testing.T) context.Context {
+	r.t = t
+	return context.WithValue(t.Context(), programKey{}, program{"v1", r.join})
+}
+
+func (r *FakeRay) join(_ context.Context, _ *config.Config, l *luggage, _ io.Writer) (placer, error) {
+	archive, err := zip.OpenReader(l.archive)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = archive.Close() }()
+	r.carried, r.notices = r.t.TempDir(), make(chan notice, 64)
+	r.life, r.end = context.WithCancel(context.Background())
+	return r, os.CopyFS(r.carried, archive)
+}
+
+func (*FakeRay) Head() string { return "127.0.0.1:6379" }
+
+func (r *FakeRay) Notices() <-chan notice { return r.notices }
+
+func (r *FakeRay) Close() {
+	r.end()
+	r.work.Wait()
+}
+
+// Running reports whether the workers have yet to be ended.
+func (r *FakeRay) Running() bool { return r.life.Err() == nil }
+
+func (r *FakeRay) Place(post Post, count int) {
+	room := 0
+	for slot, n := range r.Nodes[:min(count, len(r.Nodes))] {
+		if !n.Absent.Load() {
+			room++
+		}
+		post := post
+		post.Slot, post.Node, post.Python, post.Carried, post.Address = slot, n.Name, r.Python, r.carried, r.wire(n, post.Address)
+		if n.Token != "" {
+			post.Token = n.Token
+		}
+		r.work.Go(func() { r.keep(n, post) })
+	}
+	r.notices <- notice{Room: &room, Resources: "it is a small one"}
+}
+
+func (r *FakeRay) keep(n *FakeNode, post Post) {
+	for ; r.life.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		if n.Absent.Load() || n.Cut.Load() {
+			continue
+		}
+		ctx, kill := context.WithCancel(context.WithValue(r.life, nodeKey{}, n))
+		n.kill.Store(&kill)
+		n.Starts.Add(1)
+		version := "v1"
+		if n.Version != "" {
+			version = n.Version
+		}
+		err := Work(ctx, post, version)
+		kill()
+		select {
+		case r.notices <- notice{Slot: post.Slot, Node: n.Name, Ended: "Its process said: " + err.Error()}:
+		case <-r.life.Done():
+		}
+	}
+}
+
+// wire gives an address that leads to the learner's for as long as the node is not cut off.
+func (r *FakeRay) wire(n *FakeNode, learner string) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	context.AfterFunc(r.life, func() { _ = listener.Close() })
+	carry := func(from, to net.Conn) {
+		buffer := make([]byte, 1<<16)
+		for count, err := from.Read(buffer); err == nil; count, err = from.Read(buffer) {
+			if !n.Cut.Load() {
+				_, _ = to.Write(buffer[:count])
+			}
+		}
+		if !n.Cut.Load() {
+			_ = to.Close()
+		}
+	}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			if far, err := net.Dial("tcp", learner); err == nil {
+				context.AfterFunc(r.life, func() { _, _ = near.Close(), far.Close() })
+				go carry(near, far)
+				go carry(far, near)
+			}
+		}
+	}()
+	return listener.Addr().String()
+}

@@ -1,0 +1,229 @@
+package cluster_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/cluster"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+)
+
+func TestMain(m *testing.M) {
+	cluster.Hurry()
+	surefoot.Register(env.Definition{
+		Name: "lamps", Options: env.Options{"delay": 0.0, "flaw": "", "lamps": 3},
+		New: func(o env.Options) (env.Env, error) {
+			if o["flaw"] == "unmade" {
+				return nil, fmt.Errorf("there is no lamp oil")
+			}
+			return env.OneAgent(&lamps{delay: time.Duration(o["delay"].(float64) * 1e9), flaw: o["flaw"].(string), count: o["lamps"].(int)}), nil
+		},
+	})
+	surefoot.Register(env.Definition{Name: "latecomer", New: func(env.Options) (env.Env, error) { return &latecomer{}, nil }})
+	m.Run()
+}
+
+// lamps pays 1 for the key under the lit lamp, ten times.
+type lamps struct {
+	delay           time.Duration
+	flaw            string
+	count, lit, age int
+	seed            uint64
+	random          *rand.Rand
+}
+
+func (l *lamps) Spaces() ([]env.Field, []env.Head) {
+	return []env.Field{env.Floats("lamp", l.count)}, []env.Head{env.Discrete("key", 3)}
+}
+
+func (l *lamps) Reset(seed uint64) error {
+	l.seed, l.random, l.age = seed, rand.New(rand.NewPCG(seed, 0)), 0
+	l.lit = l.random.IntN(3)
+	return nil
+}
+
+func (l *lamps) Step(action []float32) (reward float64, end env.Ending, err error) {
+	if time.Sleep(l.delay); int(action[0]) == l.lit {
+		reward = 1
+	}
+	if l.flaw == "hang" && l.age == 3 {
+		select {}
+	}
+	if l.age, l.lit = l.age+1, l.random.IntN(3); l.age == 10 {
+		end = env.Terminated
+	}
+	return reward, end, nil
+}
+
+func (l *lamps) Observe(obs []float32, _ []bool) {
+	if obs[l.lit] = 1; l.flaw == "nan" && l.age == 7 && l.seed%300 == 0 {
+		obs[2] = float32(math.NaN())
+	}
+}
+
+// latecomer has a second group that its Spec does not declare, and that comes only in its twentieth episode.
+type latecomer struct{ episodes int }
+
+var keys = env.Group{Name: "early", Observation: []env.Field{env.Floats("nothing")}, Action: []env.Head{env.Discrete("key", 2)}}
+
+func (*latecomer) Spec() env.Spec { return env.Spec{Groups: []env.Group{keys}} }
+
+func (l *latecomer) Reset(_ uint64, f *env.Frame) error {
+	f.Ask(f.Join("first", "early"))
+	if l.episodes++; l.episodes >= 20 {
+		late := keys
+		late.Name = "late"
+		f.Declare(late)
+		f.Ask(f.Join("second", "late"))
+	}
+	return nil
+}
+
+func (l *latecomer) Step(f *env.Frame) error {
+	if f.Reward(0, float64(f.Action(0)[0])); l.episodes >= 20 {
+		f.Reward(1, 1-float64(f.Action(1)[0]))
+	}
+	f.Over(env.Terminated)
+	return nil
+}
+
+func nodes(count int) *cluster.FakeRay {
+	r := &cluster.FakeRay{}
+	for i := range count {
+		r.Nodes = append(r.Nodes, &cluster.FakeNode{Name: fmt.Sprint("node-", i)})
+	}
+	return r
+}
+
+// run is training that goes on beside a test.
+type run struct {
+	t        *testing.T
+	folder   string
+	stop     context.CancelFunc
+	progress atomic.Pointer[surefoot.Progress]
+	done     chan struct{}
+	surefoot.Result
+	err error
+}
+
+func begin(t *testing.T, r *cluster.FakeRay, environment string, changes surefoot.Settings) *run {
+	t.Helper()
+	settings := surefoot.Settings{"cluster": "ray", "workers": len(r.Nodes), "worlds": 2 * len(r.Nodes), "threads": 1, "steps": 6000, "net.hidden": []int{16}, "learning_rate": 0.02}
+	if changes["algo"] == nil {
+		maps.Copy(settings, surefoot.Settings{"ppo.batch": 200, "ppo.minibatch": 100, "ppo.epochs": 4})
+	}
+	maps.Copy(settings, changes)
+	c, err := surefoot.NewConfig(environment, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return launch(t, r, filepath.Join(t.TempDir(), "run"), func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+		return surefoot.Train(ctx, c, o)
+	})
+}
+
+func launch(t *testing.T, r *cluster.FakeRay, folder string, command func(context.Context, surefoot.Options) (surefoot.Result, error)) *run {
+	ctx, stop := context.WithTimeout(r.Context(t), 2*time.Minute)
+	n := &run{t: t, folder: folder, stop: stop, done: make(chan struct{})}
+	n.progress.Store(&surefoot.Progress{})
+	go func() {
+		defer close(n.done)
+		n.Result, n.err = command(ctx, surefoot.Options{Out: folder, Progress: func(p surefoot.Progress) { n.progress.Store(&p) }})
+	}()
+	t.Cleanup(func() { <-n.done })
+	return n
+}
+
+func (n *run) until(what string, happened func(*surefoot.Progress) bool) {
+	n.t.Helper()
+	for !happened(n.progress.Load()) {
+		select {
+		case <-n.done:
+			n.t.Fatalf("expected %s, but the run ended with %v and %+v", what, n.err, n.Findings)
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+func (n *run) has(machinery string) {
+	n.t.Helper()
+	n.until(machinery, func(p *surefoot.Progress) bool { return strings.Contains(p.Machinery, machinery) })
+}
+
+func (n *run) goesOn() {
+	n.t.Helper()
+	for range 2 { // progress is shown late
+		before := n.progress.Load().Steps
+		n.until("more steps", func(p *surefoot.Progress) bool { return p.Steps > before+400 })
+	}
+}
+
+func (n *run) finds(code string) {
+	n.t.Helper()
+	n.until(code, func(p *surefoot.Progress) bool {
+		return slices.ContainsFunc(p.Findings, func(f surefoot.Finding) bool { return f.Code == code })
+	})
+}
+
+// ended requires a status, and findings with just these codes.
+func (n *run) ended(status report.Status, codes ...string) *run {
+	n.t.Helper()
+	if status == report.Interrupted {
+		n.stop()
+	}
+	<-n.done
+	var got []string
+	for _, f := range n.Findings {
+		got = append(got, f.Code)
+	}
+	if slices.Sort(got); n.Status != status || !slices.Equal(slices.Compact(got), codes) {
+		n.t.Fatalf("got %s, error %v and findings %+v; want %s and %v", n.Status, n.err, n.Findings, status, codes)
+	}
+	return n
+}
+
+func (n *run) scoresAtLeast(least float64) {
+	n.t.Helper()
+	r, err := surefoot.Evaluate(n.t.Context(), n.folder, surefoot.EvalOptions{Episodes: 20})
+	if err != nil || *r.MeanReturn < least {
+		n.t.Errorf("the evaluation gave %v and %+v; want at least %v", err, r.Groups, least)
+	}
+}
+
+// figures lists a figure of the cluster's, from each line of the metrics.
+func (n *run) figures(name string) (all []float64) {
+	n.t.Helper()
+	text, _ := os.ReadFile(filepath.Join(n.folder, rundir.MetricsFile))
+	for line := range bytes.Lines(text) {
+		var l rundir.Line
+		if err := json.Unmarshal(line, &l); err != nil {
+			n.t.Fatal(err)
+		}
+		all = append(all, l.Cluster[name])
+	}
+	return all
+}
+
+func mentions(t *testing.T, text any, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(fmt.Sprint(text), phrase) {
+			t.Errorf("%q is missing from:\n%s", phrase, text)
+		}
+	}
+}

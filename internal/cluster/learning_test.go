@@ -1,0 +1,141 @@
+package cluster_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/testkit"
+)
+
+func TestOnPolicyLearningHasNoLag(t *testing.T) {
+	t.Parallel()
+	for name, settings := range map[string]surefoot.Settings{
+		"ppo": {}, "memory": {"net.memory": 8}, "a2c": {"algo": "a2c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := nodes(3)
+			n := begin(t, r, "lamps", settings).ended(report.Finished)
+			n.scoresAtLeast(9.5)
+			if lag := slices.Max(n.figures("max_lag")); lag != 0 || slices.Max(n.figures("workers")) != 3 || slices.Max(n.figures("bytes_in")) == 0 {
+				t.Errorf("the lag was %v, with workers %v", lag, n.figures("workers"))
+			}
+			if r.Running() {
+				t.Error("the workers were left running")
+			}
+		})
+	}
+}
+
+func TestOffPolicyLagIsBoundedAndReported(t *testing.T) {
+	t.Parallel()
+	n := begin(t, nodes(2), "lamps", surefoot.Settings{"algo": "dqn", "ray.lag": 300, "dqn.burn_in": 200, "learning_rate": 0.003}).ended(report.Finished)
+	n.scoresAtLeast(9.5)
+	if lag := slices.Max(n.figures("max_lag")); lag == 0 || lag > 300 {
+		t.Errorf("the greatest lag was %v; want some, and at most 300", lag)
+	}
+	n = begin(t, nodes(2), "pendulum", surefoot.Settings{"algo": "sac", "ray.lag": 100, "steps": 600, "sac.burn_in": 100, "learning_rate": 0.001}).ended(report.Finished)
+	if lag := slices.Max(n.figures("max_lag")); lag == 0 || lag > 100 {
+		t.Errorf("SAC's greatest lag was %v; want some, and at most 100", lag)
+	}
+}
+
+// A first batch is played by the seed's own weights, so its episodes must be those of one machine.
+func TestOneWorkerPlaysTheEpisodesOfOneMachine(t *testing.T) {
+	t.Parallel()
+	for _, environment := range []string{"cartpole", "traffic"} {
+		settings := surefoot.Settings{"worlds": 4, "steps": 4000, "ppo.batch": 4000, "guard.on_fault": "stop"}
+		remote := begin(t, nodes(1), environment, settings).ended(report.Finished)
+		settings["cluster"] = "none"
+		local := begin(t, nodes(1), environment, settings).ended(report.Finished)
+		for name, want := range local.Groups {
+			if got := remote.Groups[name]; got.Episodes != want.Episodes || remote.Steps != local.Steps || want.Episodes == 0 {
+				t.Errorf("%s: the cluster had %d lives in %d steps, and one machine %d in %d", environment, got.Episodes, remote.Steps, want.Episodes, local.Steps)
+			}
+		}
+	}
+}
+
+func TestAGroupMayFirstAppearOnAWorker(t *testing.T) {
+	t.Parallel()
+	n := begin(t, nodes(2), "latecomer", nil).ended(report.Finished)
+	for _, name := range []string{"early", "late"} {
+		if g := n.Groups[name]; g.MeanReturn == nil || *g.MeanReturn < 0.9 {
+			t.Errorf("group %s did not learn: %+v", name, g)
+		}
+	}
+}
+
+func TestOpponentsPlayOnTheWorkers(t *testing.T) {
+	t.Parallel()
+	settings := surefoot.Settings{"opponent": "self", "steps": 4000, "learning_rate": 0.001}
+	first := begin(t, nodes(2), "bao", settings).ended(report.Finished)
+	settings["opponent"] = first.folder // which must be carried
+	second := begin(t, nodes(2), "bao", settings).ended(report.Finished)
+	for _, n := range []*run{first, second} {
+		// Were both sides' lives learned from, they would cancel, and the games would be half as many.
+		if g := n.Groups["default"]; g.Episodes == 0 || *g.MeanLength*float64(g.Episodes) > float64(n.Steps) {
+			t.Errorf("the games went %+v", g)
+		}
+	}
+}
+
+func TestARunMovesBetweenAClusterAndOneMachine(t *testing.T) {
+	t.Parallel()
+	n := begin(t, nodes(2), "lamps", surefoot.Settings{"steps": 2000}).ended(report.Finished)
+	for i, changes := range []surefoot.Settings{{"cluster": "none"}, {"cluster": "ray", "workers": 3}} {
+		changes["steps"] = 4000 + 2000*i
+		n = launch(t, nodes(3), n.folder, func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+			return surefoot.Resume(ctx, n.folder, changes, o)
+		}).ended(report.Finished)
+	}
+	if workers := n.figures("workers"); workers[0] != 2 || !slices.Contains(workers, 0) || workers[len(workers)-1] != 3 {
+		t.Errorf("the workers went %v; want 2, then none, then 3", workers)
+	}
+	n.scoresAtLeast(9.5)
+}
+
+const pythonWorld = `
+import gymnasium as gym, numpy as np
+from rules import prize
+
+class Coin:
+    observation_space, action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        print("made from", __file__, flush=True) if not hasattr(self, "told") else None
+        self.told = True
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        return np.zeros(1, np.float32), prize(action), True, False, {"side": int(action)}
+`
+
+func TestAPythonWorldIsCarriedWithItsNeighbours(t *testing.T) {
+	t.Parallel()
+	folder := filepath.Join(t.TempDir(), "my wörld")
+	if err := os.Mkdir(folder, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{"coin.py": pythonWorld, "rules.py": "def prize(action): return float(action)"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r := nodes(2)
+	r.Python = testkit.Python(t)
+	n := begin(t, r, filepath.Join(folder, "coin.py:Coin"), surefoot.Settings{"steps": 3000, "python.path": []string{folder}}).ended(report.Finished)
+	if *n.MeanReturn < 0.9 || n.World["side"] < 0.5 {
+		t.Errorf("the return is %v, and the world's numbers are %v", *n.MeanReturn, n.World)
+	}
+	logs, _ := filepath.Glob(filepath.Join(n.folder, "*.log"))
+	if len(logs) == 0 {
+		t.Fatal("nothing that the world printed is in the run")
+	}
+	printed, _ := os.ReadFile(logs[0])
+	mentions(t, string(printed), "[node-0] made from", "[node-1] made from", filepath.Join("0", "my wörld", "coin.py"))
+}

@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/bridge"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/proc"
+	"github.com/surefoot-rl/surefoot/internal/watch"
+)
+
+//go:embed driver.py
+var driverSource string
+
+// launcher is all that goes on the command line. The rest comes on standard input.
+const launcher = `import json,sys;exec(compile(json.loads(sys.stdin.readline()),'<surefoot>/driver.py','exec'))`
+
+// closingTime is how long the driver gets to leave Ray tidily.
+const closingTime = 5 * time.Second
+
+// ray is the Python process that is the run's job on a Ray cluster. Its actors end when it does,
+// and it ends when its standard input closes, as that does if the learner dies.
+type ray struct {
+	cmd      *exec.Cmd
+	family   proc.Family
+	lifeline io.WriteCloser
+	head     string
+	notices  chan notice
+	exited   chan struct{}
+	closed   chan struct{}
+	tail     proc.Tail
+}
+
+// startRay joins the cluster, and sends it the luggage. It never starts one.
+func startRay(ctx context.Context, c *config.Config, l *luggage, output io.Writer) (placer, error) {
+	python, err := bridge.FindPython(c.Python.Executable)
+	if err != nil {
+		return nil, err
+	}
+	r := &ray{cmd: exec.Command(python, "-c", launcher), notices: make(chan notice, 16), exited: make(chan struct{}), closed: make(chan struct{})}
+	r.cmd.Env, r.cmd.SysProcAttr, r.cmd.WaitDelay = append([]string{"RAY_USAGE_STATS_ENABLED=0"}, os.Environ()...), proc.Detached(), time.Second
+	r.cmd.Stderr = io.MultiWriter(&r.tail, output)
+	said, err := r.cmd.StdoutPipe()
+	if err == nil {
+		r.lifeline, err = r.cmd.StdinPipe()
+	}
+	if err == nil {
+		err = r.cmd.Start()
+	}
+	if err != nil {
+		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter that has Ray: --python PATH")
+	}
+	r.family.Adopt(r.cmd.Process.Pid)
+	go r.follow(said)
+	r.tell(driverSource)
+	r.tell(map[string]any{
+		"cluster": c.Cluster, "cpus": c.Ray.CPUs, "archive": l.archive, "home": l.home,
+		"program": programName, "platform": runtime.GOOS + "/" + runtime.GOARCH,
+	})
+	if err := r.awaitJoin(ctx, c.Ray.Patience); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *ray) awaitJoin(ctx context.Context, patience time.Duration) error {
+	slow, tooSlow := time.After(2*showAfter), time.After(max(patience, time.Minute))
+	for {
+		select {
+		case n := <-r.notices:
+			if r.head = n.Head; n.Failure != "" {
+				return finding.Refuse(strings.ReplaceAll(strings.TrimSpace(n.Failure), "\n", "\n  "))
+			}
+			return nil
+		case <-slow:
+			watch.Tell(ctx, "Waiting for Ray to answer, and to take the run's files")
+		case <-tooSlow:
+			return finding.Refuse(fmt.Sprintf("Ray has not answered in %v", max(patience, time.Minute)), "See whether its head is up: ray status", "If it is only slow, raise ray.patience.")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// tell cannot fail unless the driver has died, which a notice then says.
+func (r *ray) tell(message any) { _ = json.NewEncoder(r.lifeline).Encode(message) }
+
+// follow passes on the driver's notices, and then its end.
+func (r *ray) follow(said io.Reader) {
+	pass := func(n notice) {
+		select {
+		case r.notices <- n:
+		case <-r.closed:
+		}
+	}
+	lines := bufio.NewReader(said)
+	for line, err := lines.ReadBytes('\n'); err == nil; line, err = lines.ReadBytes('\n') {
+		if n := (notice{}); json.Unmarshal(line, &n) == nil {
+			pass(n)
+		}
+	}
+	_ = r.cmd.Wait()
+	r.family.Kill()
+	close(r.exited)
+	pass(notice{Failure: fmt.Sprintf("the process that talks to Ray %s\n%s", proc.HowItEnded(r.cmd.ProcessState), r.tail.LastWords(nil))})
+}
+
+func (r *ray) Head() string { return r.head }
+
+func (r *ray) Notices() <-chan notice { return r.notices }
+
+func (r *ray) Place(post Post, count int) { r.tell(map[string]any{"post": post, "count": count}) }
+
+func (r *ray) Close() {
+	close(r.closed)
+	_ = r.lifeline.Close()
+	select {
+	case <-r.exited:
+	case <-time.After(closingTime):
+		r.family.Kill()
+		_ = r.cmd.Process.Kill()
+		<-r.exited
+	}
+}

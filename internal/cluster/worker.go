@@ -1,0 +1,276 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/watch"
+)
+
+// Post is what a worker is told as it starts.
+type Post struct {
+	// Address is the learner's.
+	Address string `json:"address"`
+	Token   string `json:"token"`
+	Slot    int    `json:"slot"`
+	// Node names the machine, Python is its interpreter, and Carried the folder of the files sent to it.
+	Node    string `json:"node"`
+	Python  string `json:"python"`
+	Carried string `json:"carried"`
+}
+
+// Worlds says which of a run's worlds to make.
+type Worlds struct {
+	Settings     config.Settings
+	First, Count int
+	Prints       io.Writer
+}
+
+// OpenWorlds makes worlds, does the work, and closes them. The root package, which knows every kind, sets it.
+var OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, train.Machinery) error) error
+
+// maxPrints is the most of what the worlds print that goes in one message. The rest is left out.
+const maxPrints = 1 << 18
+
+// worker is the process on a node that runs some of the worlds.
+type worker struct {
+	link            *link[news, word]
+	orders, answers chan word
+	machinery       atomic.Pointer[train.Machinery]
+
+	mu     sync.Mutex
+	prints []byte
+	tapes  map[string]*tape.Tape // by the headline of a finding that has yet to be sent
+	// telling keeps findings in the order in which they came.
+	telling sync.Mutex
+}
+
+// Work serves a learner until that is gone or ctx ends.
+func Work(ctx context.Context, post Post, version string) error {
+	l, err := call(ctx, post)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	w := &worker{link: l, orders: make(chan word, 16), answers: make(chan word, 1), tapes: map[string]*tape.Tape{}}
+	_ = l.send(news{Hello: &hello{Version: version, Slot: post.Slot, Node: post.Node}})
+	go func() { cancel(fmt.Errorf("the learner at %s is gone: %w", post.Address, w.listen())) }()
+	go w.beat(ctx)
+
+	first, err := next(ctx, w.answers)
+	if err != nil {
+		return err
+	}
+	worlds, err := post.worlds(first.Job, w)
+	if err == nil {
+		err = OpenWorlds(ctx, worlds, func(c *config.Config, m train.Machinery) error { return w.serve(ctx, c, m) })
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	w.tell(news{Failure: failureOf(err)})
+	select { // closing first could make the system discard that message
+	case <-ctx.Done():
+	case <-time.After(silence):
+	}
+	return err
+}
+
+func call(ctx context.Context, post Post) (*link[news, word], error) {
+	raw, err := (&net.Dialer{Timeout: silence / 2}).DialContext(ctx, "tcp", post.Address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the learner at %s: %w\n  If a firewall is in the way, or the nodes know that machine by another address: --set ray.listen=IP:PORT", post.Address, err)
+	}
+	conn := tls.Client(patientConn{raw, &traffic{}}, secure(post.Token))
+	if err := conn.HandshakeContext(ctx); err != nil {
+		_ = raw.Close()
+		return nil, finding.Refuse(fmt.Sprintf("cannot talk to the learner at %s: %v", post.Address, err))
+	}
+	return newLink[news, word](conn), nil
+}
+
+// worlds turns a job into this node's terms.
+func (p Post) worlds(j *job, prints io.Writer) (Worlds, error) {
+	settings, err := config.Parse("the learner's settings", []byte(j.Settings))
+	if err != nil {
+		return Worlds{}, err
+	}
+	rewrite(settings, func(text string) string { return strings.ReplaceAll(text, carriedMark, p.Carried) })
+	cpus, _ := settings["ray.cpus"].(float64)
+	settings["threads"], settings["workers"] = max(1, math.Ceil(cpus)), max(1, math.Ceil(cpus))
+	settings["python.executable"] = p.Python
+	return Worlds{Settings: settings, First: j.First, Count: j.Worlds, Prints: prints}, nil
+}
+
+func (w *worker) listen() error {
+	for {
+		message, err := w.link.receive()
+		switch {
+		case err != nil:
+			return err
+		case message.Order != nil:
+			w.orders <- message
+		case message != word{}:
+			w.answers <- message
+		}
+	}
+}
+
+func next(ctx context.Context, from <-chan word) (message word, err error) {
+	select {
+	case message = <-from:
+	case <-ctx.Done():
+		select { // a refusal is followed at once by the end of the link
+		case message = <-from:
+		default:
+			return message, context.Cause(ctx)
+		}
+	}
+	if message.Refusal != "" {
+		return message, finding.Refuse(message.Refusal)
+	}
+	return message, nil
+}
+
+func (w *worker) beat(ctx context.Context) {
+	for ticks := time.Tick(beatEvery); ; {
+		select {
+		case <-ticks:
+			w.tell(news{})
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// tell sends a message, with all that has been found and printed since the last. If that fails, listen will too.
+func (w *worker) tell(n news) {
+	w.telling.Lock()
+	defer w.telling.Unlock()
+	var found []finding.Finding
+	if m := w.machinery.Load(); m != nil {
+		found, n.Waiting = m.Log.Drain(), m.Dog.Waiting()
+	}
+	w.mu.Lock()
+	for _, f := range found {
+		t := tell(&f)
+		t.Tape = w.tapes[f.Headline()]
+		n.Findings = append(n.Findings, t)
+		delete(w.tapes, f.Headline())
+	}
+	n.Prints, w.prints = w.prints, nil
+	w.mu.Unlock()
+	_ = w.link.send(n)
+}
+
+// Write takes what the worlds print.
+func (w *worker) Write(text []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.prints) < maxPrints {
+		w.prints = append(w.prints, text...)
+	}
+	return len(text), nil
+}
+
+func (w *worker) keepTape(f *finding.Finding, episode *tape.Tape) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tapes[f.Headline()] = episode.Clone()
+}
+
+// stuck is a hang in the worker's own process.
+type stuck struct{ error }
+
+func failureOf(err error) *failure {
+	hang, isStuck := errors.AsType[stuck](err)
+	if fault, ok := errors.AsType[*finding.Finding](cmp.Or(hang.error, err)); ok {
+		return &failure{Fault: new(tell(fault)), Stuck: isStuck}
+	}
+	_, refused := errors.AsType[*finding.Refusal](err)
+	return &failure{Text: err.Error(), Refused: refused}
+}
+
+// serve carries out orders on another goroutine, so that a stuck world cannot keep the worker from ending.
+func (w *worker) serve(ctx context.Context, c *config.Config, m train.Machinery) error {
+	w.machinery.Store(&m)
+	defer m.Dog.Start(watch.Unobserved(ctx))()
+	w.tell(news{Spec: new(m.Hosts.Spec())})
+	done := make(chan error, 1)
+	go func() { done <- w.obey(ctx, c, m) }()
+	select {
+	case err := <-done:
+		return err
+	case hang := <-m.Dog.Stuck():
+		return stuck{hang.Finding}
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *worker) obey(ctx context.Context, c *config.Config, m train.Machinery) error {
+	actors := &train.Understudy{Config: c, Ask: func(g env.Group) (train.Player, error) {
+		w.tell(news{Need: &g})
+		answer, err := next(ctx, w.answers)
+		return *cmp.Or(answer.Player, &train.Player{}), err
+	}}
+	var collector *rollout.Collector
+	for {
+		message, err := next(ctx, w.orders)
+		for i := 0; err == nil && i < len(message.Order.Players); i++ {
+			err = actors.Take(message.Order.Players[i])
+		}
+		if err == nil && collector == nil {
+			if collector, err = actors.Collector(m, w.keepTape); err == nil {
+				defer collector.Close()
+				defer context.AfterFunc(ctx, collector.Halt)()
+				err = collector.Load(*message.Order.Start)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		filled, err := fill(message.Order, collector, actors)
+		if err != nil {
+			return err
+		}
+		w.tell(news{Chunk: filled})
+	}
+}
+
+func fill(o *order, collector *rollout.Collector, actors *train.Understudy) (*chunk, error) {
+	before, began := collector.Steps(), time.Now()
+	clear(collector.Counts)
+	if err := collector.CollectWithin(o.Steps, o.Within); err != nil {
+		return nil, err
+	}
+	collector.Harvest()
+	c := &chunk{Steps: collector.Steps() - before, Acting: collector.ActingShare(), Counts: collector.Counts, Numbers: rollout.Measures{}}
+	c.Numbers.Drain(collector.Measures)
+	collector.Count(&c.Worlds)
+	for _, role := range collector.Harvested() {
+		if actors.Owns(role) {
+			c.Groups = append(c.Groups, pack(role))
+		}
+	}
+	c.Spent = time.Since(began)
+	return c, nil
+}

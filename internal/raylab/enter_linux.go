@@ -1,0 +1,99 @@
+package raylab
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"syscall"
+)
+
+const insideVariable = "SUREFOOT_RAY_LAB"
+
+// Programs are those that the lab needs.
+var Programs = []string{"unshare", "ip", "strace"}
+
+// Inside reports whether this process was started by Enter.
+func Inside() bool { return os.Getenv(insideVariable) != "" }
+
+// apart gives the flags with which unshare makes a machine of its own.
+func apart() []string {
+	flags := []string{"--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"}
+	if os.Getuid() != 0 {
+		flags = append(flags, "--map-root-user")
+	}
+	return flags
+}
+
+// Possible fails if this system does not allow a lab, as in many containers.
+func Possible() error {
+	if out, err := exec.Command("unshare", append(apart(), "ip", "tuntap", "add", "mode", "tun")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("namespaces with a TUN device: %w: %s", err, out)
+	}
+	return nil
+}
+
+// Enter runs this program again, in namespaces of its own, where all that it starts ends with it.
+// If any system calls are named, as in "connect,sendto", it fails if one aims outside the lab.
+func Enter(traced string, args ...string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	trace, err := os.CreateTemp("", "surefoot-trace-")
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = trace.Close(), os.Remove(trace.Name()) }()
+	line := apart()
+	if traced != "" {
+		line = append(line, "strace", "--follow-forks", "--seccomp-bpf", "--quiet=all", "--signal=none", "--string-limit=0", "--trace="+traced, "--output="+trace.Name())
+	}
+	cmd := exec.Command("unshare", slices.Concat(line, []string{self}, args)...)
+	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), insideVariable+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	runtime.LockOSThread() // whose end is what sends that signal
+	defer runtime.UnlockOSThread()
+	if err = cmd.Run(); traced == "" {
+		return err
+	}
+	calls, readErr := os.ReadFile(trace.Name())
+	return errors.Join(err, readErr, audit(calls))
+}
+
+var tracedAddress = regexp.MustCompile(`(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"`)
+
+func audit(calls []byte) error {
+	seen, strays := 0, 0
+	var first []byte
+	for call := range bytes.Lines(calls) {
+		for _, match := range tracedAddress.FindAllSubmatch(call, -1) {
+			address, _ := netip.ParseAddr(string(match[1]))
+			if seen, address = seen+1, address.Unmap(); !address.IsLoopback() && !address.IsUnspecified() && !network.Contains(address) {
+				if strays++; first == nil {
+					first = call
+				}
+			}
+		}
+	}
+	if strays > 0 {
+		return fmt.Errorf("%d calls aimed outside the lab; the first was %s", strays, first)
+	}
+	fmt.Printf("strace saw %d calls with an address, and none aimed outside the lab.\n", seen)
+	return nil
+}
+
+// sealed fails unless this process's network is a new one, with nothing in it, and it or its tracer is the first process.
+func sealed() error {
+	interfaces, err := net.Interfaces()
+	if err == nil && (!Inside() || os.Getppid() > 1 || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 })) {
+		return errors.New("the lab runs only within namespaces of its own")
+	}
+	return err
+}

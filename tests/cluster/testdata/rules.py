@@ -1,0 +1,2 @@
+def prize(action, lit):
+    return float(action == lit)
