@@ -1,0 +1,119 @@
+package vulkan
+
+import (
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
+)
+
+// storage is memory on the card. It keeps its identity as it grows.
+type storage struct{ vk.Buffer }
+
+// reserve makes room for so many words. If that takes new memory, the contents are lost.
+func (d *Device) reserve(s *storage, words int) {
+	if words <= s.Len || d.err != nil {
+		return
+	}
+	if words > d.largest {
+		d.ok(fmt.Errorf("%w: one buffer needs %s, and the driver allows %s", ErrMemory, bytes(words), bytes(d.largest)))
+		return
+	}
+	d.unreachable.Lock()
+	unused := d.unreachable.list
+	d.unreachable.list = nil
+	d.unreachable.Unlock()
+	if s.Len > 0 {
+		unused, words = append(unused, s), min(words+words/4, d.largest)
+	}
+	if len(unused) > 0 && d.drain() {
+		d.forgetRecordings() // they name the memory
+		for _, s := range unused {
+			d.release(s)
+		}
+	}
+	if d.err != nil {
+		return
+	}
+	var err error
+	if s.Buffer, err = d.gpu.NewBuffer(words, vk.OnDevice); err != nil {
+		d.ok(fmt.Errorf("%w for %s more", err, bytes(words)))
+		return
+	}
+	d.allocated[s] = true
+}
+
+func (d *Device) release(s *storage) {
+	d.gpu.Free(s.Buffer)
+	s.Buffer = vk.Buffer{}
+	delete(d.allocated, s)
+}
+
+func bytes(words int) string { return humanize.Bytes(4 * uint64(words)) }
+
+// buffer is a compute.Buffer. Its storage is freed some time after it is unreachable.
+type buffer[T float32 | uint32] struct {
+	device  *Device
+	storage *storage
+	length  int
+}
+
+// Floats implements compute.Device.
+func (d *Device) Floats(n int) compute.Floats { return newBuffer[float32](d, n) }
+
+// Words implements compute.Device.
+func (d *Device) Words(n int) compute.Words { return newBuffer[uint32](d, n) }
+
+func newBuffer[T float32 | uint32](d *Device, n int) *buffer[T] {
+	b := &buffer[T]{d, &storage{}, n}
+	d.reserve(b.storage, max(n, vk.Alignment))
+	if f := d.touch(b.storage); f != nil {
+		f.transfers.Fill(b.storage.Range(0, b.storage.Len), 0)
+	}
+	runtime.AddCleanup(b, func(s *storage) {
+		d.unreachable.Lock()
+		defer d.unreachable.Unlock()
+		d.unreachable.list = append(d.unreachable.list, s)
+	}, b.storage)
+	return b
+}
+
+func (b *buffer[T]) Len() int { return b.length }
+
+func (b *buffer[T]) Resize(n int) {
+	b.length = n
+	b.device.reserve(b.storage, n)
+}
+
+func (b *buffer[T]) Read(offset int, into []T) {
+	b.device.fetch(b.storage, offset, b.bits(offset, into))
+}
+
+func (b *buffer[T]) Write(offset int, values []T) {
+	b.device.send(b.storage, offset, b.bits(offset, values))
+}
+
+// bits checks the bounds, as the card would not.
+func (b *buffer[T]) bits(offset int, values []T) []uint32 {
+	if offset < 0 || offset+len(values) > b.length {
+		panic(fmt.Sprintf("vulkan: %d values at %d, in a buffer of %d", len(values), offset, b.length))
+	}
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+}
+
+// storageOf is nil for a buffer that is.
+func storageOf(b any) *storage {
+	switch b := b.(type) {
+	case *buffer[float32]:
+		return b.storage
+	case *buffer[uint32]:
+		return b.storage
+	case nil:
+		return nil
+	}
+	panic(fmt.Sprintf("vulkan: a %T is another device's", b))
+}

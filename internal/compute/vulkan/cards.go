@@ -1,0 +1,115 @@
+package vulkan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
+)
+
+// Kind is what a card is.
+type Kind string
+
+// The kinds. Software is a driver that draws with the processor.
+const (
+	Discrete   Kind = "discrete"
+	Integrated Kind = "integrated"
+	Virtual    Kind = "virtual"
+	Software   Kind = "software"
+)
+
+// Card is a device that a driver offers.
+type Card struct {
+	// Number is its place in the drivers' list.
+	Number int    `json:"number"`
+	Name   string `json:"name"`
+	Kind   Kind   `json:"kind"`
+	Memory uint64 `json:"memory"`
+	// Version is that of Vulkan.
+	Version string `json:"vulkan"`
+	// Lacks is what the shaders need and it does not have, if anything.
+	Lacks string `json:"lacks,omitempty"`
+}
+
+// What the shaders need beyond Vulkan 1.0's least.
+const (
+	neededBuffers      = 15
+	neededThreads      = 256
+	neededSharedMemory = 17 << 10
+)
+
+func describe(number int, p *vk.PhysicalDevice) Card {
+	c := Card{
+		Number: number, Name: p.Name, Memory: p.Memory(), Version: fmt.Sprintf("%d.%d", p.APIVersion>>22&0x7f, p.APIVersion>>12&0x3ff),
+		Kind: cmp.Or(map[uint32]Kind{1: Integrated, 2: Discrete, 4: Software}[p.Type], Virtual),
+	}
+	switch {
+	case p.Family < 0:
+		c.Lacks = "a queue that computes"
+	case p.MaxPerStageDescriptorStorageBuffers < neededBuffers:
+		c.Lacks = fmt.Sprint(neededBuffers, " storage buffers in a shader")
+	case p.MaxComputeWorkGroupInvocations < neededThreads:
+		c.Lacks = fmt.Sprint(neededThreads, " threads in a workgroup")
+	case p.MaxComputeSharedMemorySize < neededSharedMemory:
+		c.Lacks = fmt.Sprint(neededSharedMemory>>10, " KiB of shared memory")
+	}
+	return c
+}
+
+// ErrLeftOut is why a build without Vulkan has no cards.
+var ErrLeftOut = vk.ErrLeftOut
+
+// CheckVariable names the environment variable that turns on Khronos's validation layer. Its
+// first message then fails the device.
+const CheckVariable = "SUREFOOT_VULKAN_CHECK"
+
+// connect loads the drivers. There is at least one device unless it fails.
+func connect() (*vk.Instance, []*vk.PhysicalDevice, error) {
+	check := os.Getenv(CheckVariable)
+	validation, known := map[string]vk.Validation{"": vk.NoValidation, "sync": vk.Synchronization, "bounds": vk.Bounds}[check]
+	if !known {
+		return nil, nil, fmt.Errorf("%s is %q, but it may be sync or bounds", CheckVariable, check)
+	}
+	instance, err := vk.NewInstance(validation)
+	switch {
+	case errors.Is(err, ErrLeftOut):
+		return nil, nil, err
+	case errors.Is(err, vk.LayerNotPresent):
+		return nil, nil, fmt.Errorf("%s is set, but Vulkan's validation layer is not installed", CheckVariable)
+	case err != nil:
+		return nil, nil, fmt.Errorf("there is no working Vulkan driver (%w)", err)
+	}
+	devices, err := instance.Devices()
+	if len(devices) == 0 {
+		instance.Destroy()
+		return nil, nil, fmt.Errorf("no Vulkan driver found a GPU (%w)", cmp.Or(err, errors.New("the list is empty")))
+	}
+	return instance, devices, nil
+}
+
+// Cards loads the drivers, and lists at least one card unless it fails.
+func Cards() (cards []Card, err error) {
+	instance, devices, err := connect()
+	if err != nil {
+		return nil, err
+	}
+	defer instance.Destroy()
+	for i, p := range devices {
+		cards = append(cards, describe(i, p))
+	}
+	return cards, nil
+}
+
+// Best is the card that is likely to be fastest. It lacks something only if they all do.
+func Best(cards []Card) Card {
+	rank := func(c Card) int {
+		if c.Lacks != "" {
+			return -1
+		}
+		return slices.Index([]Kind{Software, Virtual, Integrated, Discrete}, c.Kind)
+	}
+	return slices.MaxFunc(cards, func(a, b Card) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory)) })
+}

@@ -1,0 +1,154 @@
+// Package vulkan runs programs on a GPU.
+//
+// A program becomes a list of dispatches, which is recorded once for a number of rows and then
+// submitted again and again. The processor waits for the card only when it reads a buffer. Sums
+// are taken in an order that depends on the rows alone, so one card always gives the same bits.
+package vulkan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/shaders"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
+)
+
+// ErrMemory is in the error of a card that has no room for something.
+var ErrMemory = errors.New("too little memory")
+
+// Device is a card in use. It serves one goroutine at a time.
+//
+// Its first failure is final: see [Device.Err].
+type Device struct {
+	instance *vk.Instance
+	gpu      *vk.Device
+	err      error
+	tuning
+	largest  int // the most words that a shader can see of a buffer
+	patience time.Duration
+	beat     func()
+
+	queue
+	pipelines  map[shader]vk.Pipeline
+	recordings map[recordingKey]*recording
+	routines   int
+
+	// All routines share these, since one runs at a time.
+	extent, scratch, parts, figures storage
+	allocated                       map[*storage]bool
+	unreachable                     struct {
+		sync.Mutex
+		list []*storage
+	}
+}
+
+// tuning is how work is cut up. Changing it changes the order of sums, and so the bits of a result.
+type tuning struct {
+	fullCard       int     // workgroups that keep a card busy
+	scratchWords   int     // the tensors of the rows that go through together
+	submissionWork float64 // operations
+}
+
+// A GTX 1660 Ti is rated at 5e12 operations a second, so a submission should take it a few milliseconds.
+var usual = tuning{fullCard: 128, scratchWords: 64 << 20, submissionWork: 8e9}
+
+// Open starts a card. It calls beat, which may be nil, whenever the card gets on or is waited
+// for: it has a limit of its own to that wait.
+func Open(card Card, beat func()) (*Device, error) {
+	if card.Lacks != "" {
+		return nil, fmt.Errorf("%s does not offer %s", card.Name, card.Lacks)
+	}
+	instance, devices, err := connect()
+	if err != nil {
+		return nil, err
+	}
+	d := &Device{
+		instance: instance, tuning: usual, patience: time.Minute, beat: beat,
+		pipelines: map[shader]vk.Pipeline{}, recordings: map[recordingKey]*recording{}, allocated: map[*storage]bool{},
+	}
+	if card.Number >= len(devices) || devices[card.Number].Name != card.Name {
+		err = errors.New("it is no longer there")
+	} else if d.gpu, err = devices[card.Number].Open(); err == nil {
+		d.largest = int(min(devices[card.Number].MaxStorageBufferRange/4, 1<<30))
+		if card.Kind == Software {
+			d.patience *= 10
+		}
+		d.openQueue()
+		d.reserve(&d.extent, vk.Alignment)
+	}
+	if !d.ok(err) {
+		return nil, fmt.Errorf("%s would not start: %w", card.Name, cmp.Or(d.err, d.Close()))
+	}
+	return d, nil
+}
+
+// Err is the first failure. After one nothing runs, and what is read is meaningless.
+func (d *Device) Err() error {
+	d.ok(nil)
+	return d.err
+}
+
+// ok notes a failure, and reports whether there has yet been none.
+func (d *Device) ok(err error) bool {
+	if d.err != nil {
+		return false
+	}
+	if errors.Is(err, vk.OutOfDeviceMemory) || errors.Is(err, vk.OutOfHostMemory) || errors.Is(err, vk.TooManyObjects) {
+		err = fmt.Errorf("%w: %w", ErrMemory, err)
+	}
+	d.err = cmp.Or(err, d.instance.Complaint())
+	return d.err == nil
+}
+
+var errClosed = errors.New("the device is closed")
+
+// Close frees all that the card holds. Its error is a message from the validation layer.
+func (d *Device) Close() error {
+	stuck := errors.Is(d.err, vk.Timeout) // freeing anything would wait for the card
+	if d.err = cmp.Or(d.err, errClosed); d.instance == nil || stuck {
+		return nil
+	}
+	instance := d.instance
+	if d.instance = nil; d.gpu != nil {
+		d.gpu.Idle()
+		d.forgetRecordings()
+		for s := range d.allocated {
+			d.release(s)
+		}
+		d.closeQueue()
+		d.gpu.Destroy()
+	}
+	instance.Destroy()
+	return instance.Complaint()
+}
+
+func (d *Device) getOn() {
+	if d.beat != nil {
+		d.beat()
+	}
+}
+
+// shader is a file's name, and for a product, its constants.
+type shader struct {
+	name string
+	tile
+	form
+}
+
+func (d *Device) pipeline(s shader, buffers int) (p vk.Pipeline, err error) {
+	if known, ok := d.pipelines[s]; ok {
+		return known, nil
+	}
+	defer d.getOn()
+	code, err := shaders.Compiled.ReadFile("spirv/" + s.name + ".spv")
+	if err != nil {
+		return p, err
+	}
+	if p, err = d.gpu.NewPipeline(code, buffers, s.constants()); err == nil {
+		d.pipelines[s] = p
+	}
+	return p, err
+}

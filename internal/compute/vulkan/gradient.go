@@ -1,0 +1,68 @@
+package vulkan
+
+import "github.com/surefoot-rl/surefoot/internal/compute"
+
+// summand gives room for some parts of a matrix's gradient, which sumUp adds in order.
+func (p *plan) summand(m compute.Matrix, parts int) span {
+	size := m.Rows * m.Stride()
+	s := p.take(&p.parts, parts*size)
+	p.summands = append(p.summands, m.Offset/4, size/4, s.first/4, parts)
+	return s
+}
+
+// sumColumns adds every row of grad to the gradient of a row of parameters.
+func (p *plan) sumColumns(to compute.Matrix, grad span) {
+	layers := min(divideUp(p.rows.most, 256), 64)
+	p.add(call{
+		shader: shader{name: "columns"}, over: p.rows, reads: spans(grad), writes: spans(p.summand(to, layers)),
+		groups: [3]int{to.Stride() / 16, 1, layers}, work: threadWork / 4 * float64(grad.words),
+	}, to.Columns)
+}
+
+// scatter adds each row of grad to the gradient of the rows of a table that its codes name.
+func (p *plan) scatter(over extent, to compute.Matrix, categories int, codes, grad span) {
+	if categories == 0 {
+		return
+	}
+	const mostWords = 4 << 20
+	layers := max(1, min(over.most/32, 2*p.fullCard, mostWords/(to.Rows*to.Stride())))
+	tables := p.summand(to, layers)
+	p.each("clear", p.rows, tables.words/4, nil, spans(tables), tables.words/4)
+	p.add(call{
+		shader: shader{name: "scatter"}, over: over, reads: spans(codes, grad), writes: spans(tables),
+		groups: grid(divideUp(categories*to.Columns, 256), layers), work: threadWork * float64(categories) * float64(grad.words),
+	}, to.Columns, categories, to.Rows)
+}
+
+// sumUp gathers the gradient and the figures, once every row operation is done.
+func (p *plan) sumUp() {
+	if gradient := p.program.Gradient; gradient != nil {
+		quads := gradient.Len() / 4
+		groups := grid(divideUp(quads, 64), 1)
+		p.squares = p.take(&p.scratch, groups[0]*groups[1])
+		p.add(call{
+			shader: shader{name: "gather_gradient"}, over: p.rows, reads: spans(p.constant(p.summands), p.all(&p.parts)),
+			writes: spans(whole(gradient), p.squares), groups: groups,
+		}, quads, len(p.summands)/4)
+	}
+	if stats := p.program.Stats; stats != nil {
+		p.loss = p.take(&p.scratch, 1)
+		p.each("tally", p.rows, 1, spans(p.all(&p.figures)), spans(whole(stats), p.loss), p.used[&p.figures]/figureWords)
+	}
+}
+
+// all is what has been taken of a storage.
+func (p *plan) all(s *storage) span {
+	if p.used[s] == 0 {
+		return span{}
+	}
+	return span{s, 0, p.used[s]}
+}
+
+func (p *plan) optimize(op compute.Optimize) {
+	verdict, stats, size := p.take(&p.scratch, 4), p.program.Stats, op.Params.Len()
+	p.each("decide", p.rows, 1, spans(p.squares, p.loss, whole(op.Rate)), spans(whole(op.Bias), whole(stats), verdict),
+		p.squares.words, op.Beta1, op.Beta2, op.MaxNorm, stats != nil)
+	p.each("descend", p.rows, size, spans(verdict, whole(p.program.Gradient)), spans(whole(op.Params), whole(op.Mean), whole(op.Square)),
+		size, op.Beta1, 1-op.Beta1, op.Beta2, 1-op.Beta2, op.Epsilon)
+}

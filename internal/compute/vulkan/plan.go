@@ -1,0 +1,247 @@
+package vulkan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
+)
+
+// span is a part of a storage, or with no words the whole. Those of a plan are the same or apart,
+// but for a whole that is read after everything else. The zero span is none.
+type span struct {
+	*storage
+	first, words int
+}
+
+func whole(buffer any) span { return span{storage: storageOf(buffer)} }
+
+// extent is where a shader finds how many rows there are, with the most that there may be.
+type extent struct {
+	span
+	most int
+}
+
+// call is one dispatch of a shader, whose buffers are its extent, its reads and its writes.
+type call struct {
+	shader
+	over          extent
+	reads, writes []span
+	arguments     [vk.MaxArguments]uint32
+	groups        [3]int
+	work          float64
+	// level counts the barriers before it. Calls of one level may run at once.
+	level int
+}
+
+// plan is a program's calls, for up to some number of rows.
+type plan struct {
+	*Device
+	program *compute.Program
+	rows    extent
+	window  int
+
+	calls, closing []call
+	// These are the levels from which each span, or any, may be read and written.
+	readable, writable map[span]int
+	floor, top         int
+
+	used      map[*storage]int // words
+	constants *storage
+	values    []uint32 // of the constants
+	tensors   map[compute.Tensor]span
+	// shared holds, by its output, what an operation has in common with its backward pass.
+	shared map[compute.Tensor]any
+
+	summands      []int // as gather_gradient.comp reads them
+	squares, loss span
+}
+
+func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
+	p := &plan{
+		Device: d, program: program, rows: extent{span{storage: &d.extent}, rows}, window: max(1, program.Window),
+		readable: map[span]int{}, writable: map[span]int{}, used: map[*storage]int{}, constants: &storage{},
+		tensors: map[compute.Tensor]span{}, shared: map[compute.Tensor]any{},
+	}
+	p.constant([]int{0}) // what a shader reads in place of a buffer that is none
+	for _, op := range program.Rows {
+		if !p.rowOp(op) {
+			return nil, fmt.Errorf("vulkan cannot run %T", op)
+		}
+	}
+	p.floor = p.top
+	p.sumUp()
+	p.floor = p.top
+	opening := len(p.calls)
+	for _, op := range program.Closing {
+		if !p.closingOp(op) {
+			return nil, fmt.Errorf("vulkan cannot run %T", op)
+		}
+	}
+	slices.SortStableFunc(p.calls, func(a, b call) int { return a.level - b.level })
+	p.calls, p.closing = p.calls[:opening], p.calls[opening:]
+	return p, nil
+}
+
+// rowOp knows all but those that act, which the processor does: a tick has too few rows for a card.
+func (p *plan) rowOp(op compute.RowOp) (known bool) {
+	switch op := op.(type) {
+	case compute.Encode:
+		p.encode(op)
+	case compute.Dense:
+		p.dense(op)
+	case compute.DenseGradient:
+		p.denseGradient(op)
+	case compute.Attend:
+		p.attend(op)
+	case compute.AttendGradient:
+		p.attendGradient(op)
+	case compute.Recur:
+		p.recur(op)
+	case compute.RecurGradient:
+		p.recurGradient(op)
+	case compute.Copy:
+		p.copy(p.column(op.To, op.ToAt), p.column(op.From, op.FromAt), op.Width, op.Add)
+	case compute.Load:
+		p.copy(p.column(op.To, 0), data(op.From, p.width(op.To)), p.width(op.To), false)
+	case compute.Store:
+		p.copy(data(op.To, p.width(op.From)), p.column(op.From, 0), p.width(op.From), false)
+	case compute.Largest:
+		p.largest(op)
+	case compute.Squash:
+		p.squash(op)
+	case compute.SquashGradient:
+		p.squashGradient(op)
+	case compute.SoftValueLoss:
+		p.softValueLoss(op)
+	case compute.LesserValueLoss:
+		p.lesserValueLoss(op)
+	case compute.PolicyLoss:
+		p.policyLoss(op)
+	case compute.QLoss:
+		p.qLoss(op)
+	case compute.ValueLoss:
+		p.valueLoss(op)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *plan) closingOp(op compute.ClosingOp) (known bool) {
+	switch op := op.(type) {
+	case compute.Optimize:
+		p.optimize(op)
+	case compute.Blend:
+		p.each("blend", p.rows, op.To.Len(), spans(whole(op.From)), spans(whole(op.To)), op.To.Len(), op.Share)
+	case compute.Clamp:
+		p.each("clamp", p.rows, op.Row.Columns, nil, spans(whole(op.Params)), op.Row.Offset, op.Row.Columns, op.Low, op.High)
+	default:
+		return false
+	}
+	return true
+}
+
+// take gives the next words of a storage.
+func (p *plan) take(s *storage, words int) span {
+	taken := span{s, p.used[s], max(words, 1)}
+	p.used[s] += roundUp(taken.words, vk.Alignment)
+	return taken
+}
+
+// area is room for rows of a width, or none for no width.
+func (p *plan) area(over extent, width int) span {
+	if width == 0 {
+		return span{}
+	}
+	return p.take(&p.scratch, over.most*compute.Pad(width))
+}
+
+func (p *plan) width(t compute.Tensor) int { return p.program.Width(t) }
+
+func (p *plan) tensor(t compute.Tensor) span {
+	if _, ok := p.tensors[t]; !ok {
+		p.tensors[t] = p.area(p.rows, p.width(t))
+	}
+	return p.tensors[t]
+}
+
+func (p *plan) order() span { return whole(p.program.Order) }
+
+func (p *plan) constant(values []int) span {
+	s := p.take(p.constants, len(values))
+	p.values = append(p.values, make([]uint32, p.used[p.constants]-s.first)...)
+	for i, v := range values {
+		p.values[s.first+i] = uint32(v)
+	}
+	return s
+}
+
+func spans(list ...span) []span { return list }
+
+const (
+	longestGrid = 65535
+	// What a call and one of its threads take, in the operations that a product would do meanwhile.
+	callWork, threadWork = 2e7, 200
+)
+
+// grid is so many workgroups, folded into rows if need be.
+func grid(groups, layers int) [3]int {
+	down := divideUp(groups, longestGrid)
+	return [3]int{divideUp(groups, max(down, 1)), down, layers}
+}
+
+// each calls a shader of 256 threads a workgroup.
+func (p *plan) each(name string, over extent, threads int, reads, writes []span, arguments ...any) {
+	p.add(call{shader: shader{name: name}, over: over, reads: reads, writes: writes, groups: grid(divideUp(threads, 256), 1), work: threadWork * float64(threads)}, arguments...)
+}
+
+// add puts a call at the first level after those that it depends on.
+func (p *plan) add(c call, arguments ...any) {
+	if c.groups[0] == 0 {
+		return
+	}
+	for i, argument := range arguments {
+		switch v := argument.(type) {
+		case int:
+			c.arguments[i] = uint32(v)
+		case float32:
+			c.arguments[i] = math.Float32bits(v)
+		case bool:
+			c.arguments[i] = bit(v)
+		default:
+			panic(fmt.Sprintf("vulkan: a shader takes no %T", v))
+		}
+	}
+	c.reads, c.level, c.work = append(spans(c.over.span), c.reads...), p.floor, c.work+callWork
+	for i, s := range c.reads {
+		if c.level = max(c.level, p.readable[s]); s.storage == nil {
+			c.reads[i] = span{p.constants, 0, 1}
+		}
+	}
+	for i, s := range c.writes {
+		if c.level = max(c.level, p.writable[s]); s.storage == nil {
+			c.writes[i] = p.take(&p.scratch, 1)
+		}
+	}
+	for _, s := range c.reads {
+		p.writable[s] = max(p.writable[s], c.level+1)
+	}
+	for _, s := range c.writes {
+		p.readable[s], p.writable[s] = c.level+1, c.level+1
+	}
+	p.calls, p.top = append(p.calls, c), max(p.top, c.level+1)
+}
+
+func bit(set bool) uint32 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func divideUp(n, unit int) int { return (n + unit - 1) / unit }
+
+func roundUp(n, unit int) int { return divideUp(n, unit) * unit }

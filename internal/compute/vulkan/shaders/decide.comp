@@ -1,0 +1,36 @@
+#version 450
+// The scalars of compute.Optimize: whether to take the step, and how far. It is one workgroup.
+#extension GL_GOOGLE_include_directive : require
+#include "common.glsl"
+
+layout(local_size_x = 256) in;
+IN(1, float, squares);
+IN(2, float, loss);
+IN(3, float, rate);
+OUT(4, float, bias);
+OUT(5, float, stats);
+OUT(6, vec4, verdict); // 1 to take the step, then kernel.Step's Clip, Rate and Unbias
+ARGUMENTS { uint groups; float beta1, beta2, maxNorm; bool hasStats; };
+#include "sum.glsl"
+
+const uint GRADIENT_NORM = 7, APPLIED = 8, SKIPPED = 9;
+
+void main() {
+    float sum = 0.0;
+    for (uint i = gl_LocalInvocationID.x; i < groups; i += 256) sum += squares[i];
+    sum = groupSum(vec4(sum)).x;
+    if (gl_LocalInvocationID.x != 0) return;
+    if (!isFinite(sum) || hasStats && !isFinite(loss[0])) {
+        verdict[0] = vec4(0);
+        if (hasStats) stats[SKIPPED] += 1.0;
+        return;
+    }
+    float norm = sqrt(sum);
+    bias[0] = flush(bias[0] * beta1, 1e-10);
+    bias[1] = flush(bias[1] * beta2, 1e-10);
+    verdict[0] = vec4(1.0, maxNorm > 0.0 ? min(1.0, maxNorm / (norm + 1e-6)) : 1.0, rate[0] / (1.0 - bias[0]), inversesqrt(1.0 - bias[1]));
+    if (hasStats) {
+        stats[GRADIENT_NORM] += norm;
+        stats[APPLIED] += 1.0;
+    }
+}

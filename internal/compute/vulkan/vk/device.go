@@ -1,0 +1,194 @@
+package vk
+
+import (
+	"errors"
+	"time"
+	"unsafe"
+)
+
+var (
+	createDevice   = declare("vkCreateDevice")
+	destroyDevice  = declare("vkDestroyDevice")
+	getDeviceQueue = declare("vkGetDeviceQueue")
+	deviceWaitIdle = declare("vkDeviceWaitIdle")
+	queueSubmit    = declare("vkQueueSubmit")
+	createFence    = declare("vkCreateFence")
+	destroyFence   = declare("vkDestroyFence")
+	resetFences    = declare("vkResetFences")
+	waitForFences  = declare("vkWaitForFences")
+
+	createBuffer                = declare("vkCreateBuffer")
+	destroyBuffer               = declare("vkDestroyBuffer")
+	getBufferMemoryRequirements = declare("vkGetBufferMemoryRequirements")
+	allocateMemory              = declare("vkAllocateMemory")
+	freeMemory                  = declare("vkFreeMemory")
+	bindBufferMemory            = declare("vkBindBufferMemory")
+	mapMemory                   = declare("vkMapMemory")
+)
+
+// Device is a card in use, with one queue. It serves one goroutine at a time.
+type Device struct {
+	physical            *PhysicalDevice
+	handle, queue, pool uintptr
+	layouts             map[int]layout // by the number of buffers
+	pipelines           []uintptr
+	fences              []Fence
+}
+
+// Open asks for no feature and no extension.
+func (p *PhysicalDevice) Open() (*Device, error) {
+	type queueInfo struct {
+		header
+		flags, queueFamilyIndex, queueCount uint32
+		pQueuePriorities                    *float32
+	}
+	info := struct {
+		header
+		flags, queueCreateInfoCount uint32
+		pQueueCreateInfos           *queueInfo
+		_                           [5]uintptr // layers, extensions and features
+	}{header: header{sType: 3}, queueCreateInfoCount: 1, pQueueCreateInfos: &queueInfo{header{sType: 2}, 0, uint32(p.Family), 1, new(float32)}}
+	d := &Device{physical: p, layouts: map[int]layout{}}
+	if err := createDevice.try(p.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&d.handle))); err != nil {
+		return nil, err
+	}
+	getDeviceQueue.call(d.handle, uintptr(p.Family), 0, uintptr(unsafe.Pointer(&d.queue)))
+	if err := d.makeCommandPool(); err != nil {
+		d.Destroy()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Idle waits for all that has been submitted, or for the device to be lost.
+func (d *Device) Idle() { deviceWaitIdle.call(d.handle) }
+
+// Destroy also destroys its pipelines, fences and commands. Its buffers and pools of bindings must be gone.
+func (d *Device) Destroy() {
+	for _, pipeline := range d.pipelines {
+		destroyPipeline.call(d.handle, pipeline, 0)
+	}
+	for _, l := range d.layouts {
+		destroyPipelineLayout.call(d.handle, l.pipeline, 0)
+		destroyDescriptorSetLayout.call(d.handle, l.set, 0)
+	}
+	for _, fence := range d.fences {
+		destroyFence.call(d.handle, uintptr(fence), 0)
+	}
+	destroyCommandPool.call(d.handle, d.pool, 0)
+	destroyDevice.call(d.handle, 0)
+}
+
+// Fence tells when a submission is done.
+type Fence uintptr
+
+// NewFence makes one that lasts as long as the device.
+func (d *Device) NewFence() (fence Fence, err error) {
+	info := struct {
+		header
+		flags uint32
+	}{header: header{sType: 8}}
+	if err = createFence.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&fence))); err == nil {
+		d.fences = append(d.fences, fence)
+	}
+	return fence, err
+}
+
+// Submit queues commands.
+func (d *Device) Submit(commands []Commands, done Fence) error {
+	info := struct {
+		header
+		_                  [3]uintptr // semaphores to wait for
+		commandBufferCount uint32
+		pCommandBuffers    *Commands
+		_                  [2]uintptr // and to signal
+	}{header: header{sType: 4}, commandBufferCount: uint32(len(commands)), pCommandBuffers: &commands[0]}
+	return queueSubmit.try(d.queue, 1, uintptr(unsafe.Pointer(&info)), uintptr(done))
+}
+
+// Await readies a fence for another submission, or gives [Timeout].
+func (d *Device) Await(fence Fence, patience time.Duration) error {
+	if err := waitForFences.try(d.handle, 1, uintptr(unsafe.Pointer(&fence)), 1, uintptr(patience)); err != nil {
+		return err
+	}
+	return resetFences.try(d.handle, 1, uintptr(unsafe.Pointer(&fence)))
+}
+
+// Place is where a buffer lives, as the VkMemoryPropertyFlags that suit it best.
+type Place uint32
+
+// The places. The processor reads slowly from memory that it does not cache.
+const (
+	OnDevice    Place = 0x1
+	ForSending  Place = 0x6
+	ForFetching Place = 0xe
+)
+
+// Buffer is an array of 32-bit words with memory of its own.
+type Buffer struct {
+	handle, memory uintptr
+	Len            int
+	// Mapped is the contents, unless it is OnDevice.
+	Mapped []uint32
+}
+
+// NewBuffer leaves the contents undefined.
+func (d *Device) NewBuffer(words int, place Place) (b Buffer, err error) {
+	const transfersAndStorage = 0x23
+	info := struct {
+		header
+		flags              uint32
+		size               uint64
+		usage, sharingMode uint32
+		_                  [2]uintptr // queue families
+	}{header: header{sType: 12}, size: 4 * uint64(words), usage: transfersAndStorage}
+	if err := createBuffer.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&b.handle))); err != nil {
+		return Buffer{}, err
+	}
+	if err = d.allocate(&b, place); err == nil && place != OnDevice {
+		var first *uint32
+		if err = mapMemory.try(d.handle, b.memory, 0, uintptr(info.size), 0, uintptr(unsafe.Pointer(&first))); err == nil {
+			b.Mapped = unsafe.Slice(first, words)
+		}
+	}
+	if err != nil {
+		d.Free(b)
+		return Buffer{}, err
+	}
+	b.Len = words
+	return b, nil
+}
+
+func (d *Device) allocate(b *Buffer, place Place) error {
+	var needs struct {
+		size, alignment uint64
+		memoryTypeBits  uint32
+	}
+	getBufferMemoryRequirements.call(d.handle, b.handle, uintptr(unsafe.Pointer(&needs)))
+	const cached = 0x8
+	for _, wanted := range []uint32{uint32(place), uint32(place) &^ cached} {
+		for i, t := range d.physical.memory.types[:d.physical.memory.typeCount] {
+			if needs.memoryTypeBits>>i&1 == 0 || t.propertyFlags&wanted != wanted {
+				continue
+			}
+			info := struct {
+				header
+				allocationSize  uint64
+				memoryTypeIndex uint32
+			}{header{sType: 5}, needs.size, uint32(i)}
+			var memory uintptr
+			if err := allocateMemory.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&memory))); err != nil {
+				return err
+			}
+			b.memory = memory
+			return bindBufferMemory.try(d.handle, b.handle, b.memory, 0)
+		}
+	}
+	return errors.New("the driver offers no memory for a buffer")
+}
+
+// Free destroys a buffer that the queue has done with.
+func (d *Device) Free(b Buffer) {
+	destroyBuffer.call(d.handle, b.handle, 0)
+	freeMemory.call(d.handle, b.memory, 0)
+}

@@ -1,0 +1,213 @@
+package vk
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+var (
+	createInstance                 = declare("vkCreateInstance")
+	destroyInstance                = declare("vkDestroyInstance")
+	getInstanceProcAddr            = declare("vkGetInstanceProcAddr")
+	enumeratePhysicalDevices       = declare("vkEnumeratePhysicalDevices")
+	getPhysicalDeviceProperties    = declare("vkGetPhysicalDeviceProperties")
+	getPhysicalDeviceMemory        = declare("vkGetPhysicalDeviceMemoryProperties")
+	getPhysicalDeviceQueueFamilies = declare("vkGetPhysicalDeviceQueueFamilyProperties")
+)
+
+// Instance is a connection to the machine's drivers.
+type Instance struct {
+	handle, messenger uintptr
+	number            uintptr
+	complaint         atomic.Pointer[string]
+}
+
+// Validation is what Khronos's layer is to check, besides the use of the API.
+type Validation uint32
+
+// The values are VkValidationFeatureEnableEXT's, plus one. The layer does these one at a time.
+const (
+	NoValidation    Validation = 0
+	Bounds          Validation = 1
+	Synchronization Validation = 5
+)
+
+var (
+	validated sync.Map // *Instance by number
+	instances atomic.Uintptr
+)
+
+type callbackData struct {
+	header
+	flags           uint32
+	pMessageIDName  *byte
+	messageIDNumber int32
+	pMessage        *byte
+}
+
+var complain = sync.OnceValue(func() uintptr {
+	return newCallback(func(_, _ uintptr, data *callbackData, number uintptr) uintptr {
+		if i, ok := validated.Load(number); ok {
+			i.(*Instance).complaint.CompareAndSwap(nil, new(goString(data.pMessage)))
+		}
+		return 0
+	})
+})
+
+// NewInstance loads the library if need be.
+func NewInstance(validation Validation) (*Instance, error) {
+	if err := load(); err != nil {
+		return nil, err
+	}
+	type applicationInfo struct {
+		header
+		pApplicationName          *byte
+		applicationVersion        uint32
+		pEngineName               *byte
+		engineVersion, apiVersion uint32
+	}
+	info := struct {
+		header
+		flags                   uint32
+		pApplicationInfo        *applicationInfo
+		enabledLayerCount       uint32
+		ppEnabledLayerNames     **byte
+		enabledExtensionCount   uint32
+		ppEnabledExtensionNames *[2]*byte
+	}{header: header{sType: 1}, pApplicationInfo: &applicationInfo{pApplicationName: cString("Surefoot"), apiVersion: 1 << 22}}
+	if validation != NoValidation {
+		info.pApplicationInfo.apiVersion |= 1 << 12 // the layer needs 1.1 to check bounds
+		info.enabledLayerCount, info.ppEnabledLayerNames = 1, new(cString("VK_LAYER_KHRONOS_validation"))
+		info.enabledExtensionCount, info.ppEnabledExtensionNames = 2, &[2]*byte{cString("VK_EXT_debug_utils"), cString("VK_EXT_validation_features")}
+		info.pNext = unsafe.Pointer(&struct {
+			header
+			enabledCount  uint32
+			pEnabled      *Validation
+			disabledCount uint32
+			pDisabled     *uint32
+		}{header: header{sType: 1000247000}, enabledCount: 1, pEnabled: new(validation - 1)})
+	}
+	i := &Instance{}
+	if err := createInstance.try(uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&i.handle))); err != nil || validation == NoValidation {
+		return i, err
+	}
+	if err := i.listen(); err != nil {
+		i.Destroy()
+		return nil, err
+	}
+	return i, nil
+}
+
+func (i *Instance) extension(name string) *function {
+	return &function{name, getInstanceProcAddr.call(i.handle, uintptr(unsafe.Pointer(cString(name))))}
+}
+
+func (i *Instance) listen() error {
+	const warningsAndErrors, validationAndPerformance = 0x1100, 0x6
+	i.number = instances.Add(1)
+	validated.Store(i.number, i)
+	info := struct {
+		header
+		flags, messageSeverity, messageType uint32
+		pfnUserCallback, pUserData          uintptr
+	}{header{sType: 1000128004}, 0, warningsAndErrors, validationAndPerformance, complain(), i.number}
+	return i.extension("vkCreateDebugUtilsMessengerEXT").try(i.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&i.messenger)))
+}
+
+// Complaint is the first message from the validation layer, or nil.
+func (i *Instance) Complaint() error {
+	if message := i.complaint.Load(); message != nil {
+		return errors.New(*message)
+	}
+	return nil
+}
+
+// Destroy follows that of its devices.
+func (i *Instance) Destroy() {
+	if i.messenger != 0 {
+		i.extension("vkDestroyDebugUtilsMessengerEXT").call(i.handle, i.messenger, 0)
+	}
+	destroyInstance.call(i.handle, 0)
+	validated.Delete(i.number)
+}
+
+// PhysicalDevice is a card, as its driver describes it.
+type PhysicalDevice struct {
+	handle uintptr
+	Name   string
+	// Type is a VkPhysicalDeviceType.
+	Type, APIVersion uint32
+	// The limits of the same names.
+	MaxStorageBufferRange, MaxPerStageDescriptorStorageBuffers uint32
+	MaxComputeSharedMemorySize, MaxComputeWorkGroupInvocations uint32
+	// Family is that of the queue to use, or -1 if none computes.
+	Family int
+
+	memory struct {
+		typeCount uint32
+		types     [32]struct{ propertyFlags, heapIndex uint32 }
+		heapCount uint32
+		heaps     [16]struct {
+			size  uint64
+			flags uint32
+		}
+	}
+}
+
+// Devices lists them in the drivers' order.
+func (i *Instance) Devices() ([]*PhysicalDevice, error) {
+	var handles [64]uintptr
+	count := uint32(len(handles))
+	if err := enumeratePhysicalDevices.try(i.handle, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&handles))); err != nil {
+		return nil, err
+	}
+	var devices []*PhysicalDevice
+	for _, handle := range handles[:count] {
+		var properties struct {
+			_                                                         [0]uint64
+			apiVersion, driverVersion, vendorID, deviceID, deviceType uint32
+			deviceName                                                [256]byte
+			_                                                         [20]byte
+			limits                                                    [132]uint32
+		}
+		getPhysicalDeviceProperties.call(handle, uintptr(unsafe.Pointer(&properties)))
+		limits := &properties.limits
+		d := &PhysicalDevice{
+			handle: handle, Name: goString(&properties.deviceName[0]), Type: properties.deviceType, APIVersion: properties.apiVersion,
+			MaxStorageBufferRange: limits[7], MaxPerStageDescriptorStorageBuffers: limits[19],
+			MaxComputeSharedMemorySize: limits[54], MaxComputeWorkGroupInvocations: limits[58], Family: computeFamily(handle),
+		}
+		getPhysicalDeviceMemory.call(handle, uintptr(unsafe.Pointer(&d.memory)))
+		devices = append(devices, d)
+	}
+	return devices, nil
+}
+
+// computeFamily prefers queues that cannot draw, whose work a card can run beside a game's.
+func computeFamily(device uintptr) int {
+	const graphics, compute = 1, 2
+	var families [32]struct {
+		queueFlags uint32
+		_          [5]uint32
+	}
+	count, best := uint32(len(families)), -1
+	getPhysicalDeviceQueueFamilies.call(device, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&families)))
+	for i, f := range families[:count] {
+		if f.queueFlags&compute != 0 && (best < 0 || families[best].queueFlags&graphics > f.queueFlags&graphics) {
+			best = i
+		}
+	}
+	return best
+}
+
+// Memory is the size of the card's own largest heap.
+func (p *PhysicalDevice) Memory() (bytes uint64) {
+	for _, heap := range p.memory.heaps[:p.memory.heapCount] {
+		if heap.flags&1 != 0 {
+			bytes = max(bytes, heap.size)
+		}
+	}
+	return bytes
+}
