@@ -20,6 +20,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
 const (
@@ -104,8 +105,12 @@ func (a *app) withBoard(ctx context.Context, out string, train func() error) err
 		return err
 	}
 	dir, address := cmp.Or(out, runsFolder), "http://"+listener.Addr().String()+"/"
+	fragment := "#run="
+	if sweep.Is(dir) {
+		fragment = "#view=sweeps&sweep="
+	}
 	if within, err := filepath.Rel(runsFolder, dir); err == nil && filepath.IsLocal(within) && !strings.HasPrefix(within, ".") {
-		dir, address = runsFolder, address+"#run="+url.QueryEscape(filepath.ToSlash(within))
+		dir, address = runsFolder, address+fragment+url.QueryEscape(filepath.ToSlash(within))
 	}
 	ctx, closeBoard := context.WithCancel(ctx)
 	closed := make(chan error, 1)
