@@ -34,6 +34,7 @@ type plan struct {
 	brisk    bool
 	echo     io.Writer // gets what the worlds print
 	debugger *bridge.Debugger
+	pictures bool // a Python world is to render itself
 }
 
 // newSession starts the threads. It has no worlds yet.
@@ -104,5 +105,5 @@ func (s *session) openWorlds(ctx context.Context, c *Config, p plan) (host.Set, 
 		return s.openGames(ctx, c, p.first, worlds)
 	}
 	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
-	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger}.Start(ctx, c)
+	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures}.Start(ctx, c)
 }

@@ -29,7 +29,7 @@ func spectatePlay(ctx context.Context, run string, round uint64, show func(spect
 	if err != nil {
 		return finding.Refuse("cannot read the run's policy: " + err.Error())
 	}
-	_, err = withSession(ctx, &c, plan{worlds: 1}, func(s *session) (Result, error) {
+	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (Result, error) {
 		return Result{}, train.Spectate(ctx, &c, s.Machinery, policies, round, show)
 	})
 	return err
