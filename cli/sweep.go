@@ -48,6 +48,7 @@ Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C s
 	flags.add("steps", "steps", "train each trial for `N` decisions")
 	flags.add("seed", "seed", "count the seeds, and draw the settings, from `N` (default 1)")
 	flags.add("from", "from", "start each trial from the weights of a `RUN`")
+	shown := own.Bool("board", false, "show the sweep on a page, as the board command does")
 	for _, flag := range []string{"grid", "random", "eval-set"} {
 		_ = command.RegisterFlagCompletionFunc(flag, completeSetting)
 	}
@@ -71,7 +72,12 @@ Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C s
 		if err != nil {
 			return err
 		}
-		return a.runSweep(command.Context(), s, int(*parallel), sweep.Options{})
+		defer func() { _ = s.Close() }() // if the board is refused
+		run := func() error { return a.runSweep(command.Context(), s, int(*parallel), sweep.Options{}) }
+		if *shown {
+			return a.withBoard(command.Context(), s.Path(), run)
+		}
+		return run()
 	}
 	return command
 }
@@ -140,7 +146,7 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 	if r == nil {
 		return err
 	}
-	if a.answer = r; exitStatus(err) == exitFailed {
+	if a.answer, a.result.Run = r, r.Run; exitStatus(err) == exitFailed {
 		r.Error = err.Error()
 	}
 	if !a.progressJSON {

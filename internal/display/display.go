@@ -66,7 +66,7 @@ func evaluations(w io.Writer, e *report.Evaluations) {
 	if e.Reached {
 		line += ", which reaches the target"
 	}
-	if e.BestSteps != e.Steps {
+	if e.BestReturn > e.MeanReturn {
 		line += fmt.Sprintf(". The best was %s, at step %s", number(e.BestReturn), humanize.Comma(e.BestSteps))
 	}
 	say(w, "%s.", line)

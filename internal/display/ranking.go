@@ -70,7 +70,7 @@ func rankingRow(r *sweep.Result, e sweep.Entry) []string {
 func remark(r *sweep.Result, e sweep.Entry) string {
 	switch e.Status {
 	case sweep.Finished:
-		if e.Leading && len(r.Seeds) > 1 && len(r.Ranking) > 1 {
+		if e.Leading && len(r.Seeds) > 1 && len(r.Ranking) > 1 && r.Ranking[1].Rank != nil {
 			return accent.Render("leading")
 		}
 		return ""

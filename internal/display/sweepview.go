@@ -90,9 +90,11 @@ func (v *SweepView) showNews(r *sweep.Result) {
 		if t.Status == sweep.Stopped && !v.failed[i] {
 			v.failed[i] = true
 			v.erase()
-			why := t.Cause()
-			if t.Findings == nil || !strings.HasPrefix(t.Error, "fault") {
-				why = v.retitle(t.Error)
+			why := v.retitle(t.Error)
+			if slices.ContainsFunc(t.Findings, func(f finding.Finding) bool {
+				return strings.HasPrefix(t.Error, "fault "+f.Code+":")
+			}) {
+				why = t.Cause() // the finding has the rest
 			}
 			say(v.out, "%s %s: %s", bad.Render("Failed"), name, shell.Printable(why))
 		} else if fresh != nil {

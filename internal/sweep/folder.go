@@ -212,6 +212,9 @@ func Open(path string) (*Sweep, error) {
 	return &Sweep{dir: dir, state: s}, nil
 }
 
+// Path is the sweep's folder.
+func (s *Sweep) Path() string { return s.dir.Path }
+
 // Close lets other processes write to the sweep. A new one that was refused, or never run, is removed.
 func (s *Sweep) Close() error {
 	if err := s.dir.Close(); err != nil || s.made == nil { // first, since Windows cannot remove an open file
@@ -221,5 +224,6 @@ func (s *Sweep) Close() error {
 	for _, path := range slices.Concat(own, s.made) {
 		_ = os.Remove(path)
 	}
+	s.made = nil
 	return nil
 }

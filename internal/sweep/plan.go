@@ -16,6 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/game"
 	"github.com/surefoot-rl/surefoot/internal/godot"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 // The limits of a sweep.
@@ -53,6 +54,8 @@ type Plan struct {
 	Seeds       []int64           `json:"seeds"`
 	Episodes    int               `json:"episodes"`
 	EvalChanges map[string]string `json:"eval_changes,omitempty"`
+	// AgainstSelf says that some trials are scored in games against themselves.
+	AgainstSelf bool `json:"against_self,omitempty"`
 	// At each of StopAt, the share Keep of the candidates go on.
 	StopAt []int64 `json:"stop_at,omitempty"`
 	Keep   float64 `json:"keep,omitempty"`
@@ -210,10 +213,13 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 	for _, choice := range choices {
 		maps.Copy(choice, b.Settings)
 		c, err := b.newConfig(b.Environment, choice)
+		rival := cmp.Or(c.Eval.Opponent, c.Opponent)
 		if err == nil && len(b.EvalChanges) > 0 {
 			maps.Copy(choice, typed(b.EvalChanges))
 			_, err = b.newConfig(b.Environment, choice)
+			rival = cmp.Or(b.EvalChanges["opponent"], rival)
 		}
+		b.plan.AgainstSelf = b.plan.AgainstSelf || rival == train.SelfPlay
 		if err == nil && (godot.IsEditor(c.Environment) || game.Is(c.Environment) && !game.IsExec(c.Environment)) {
 			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one", "Build the game, and name it as exec:./game or godot:./game.")
 		}

@@ -88,15 +88,9 @@ type Trial struct {
 	Error    string            `json:"error,omitempty"`
 }
 
-// Cause is why a trial was stopped, in a line. If faults were too many, it is the commonest of them.
+// Cause is why a trial was stopped, in a line.
 func (t Trial) Cause() string {
-	cause, most := t.Error, int64(0)
-	for _, f := range t.Findings {
-		if f.Severity == finding.Fault && f.Code != "faults.many" && f.Count > most && strings.Contains(t.Error, "fault faults.many: ") {
-			cause, most = f.Error(), f.Count
-		}
-	}
-	cause, _, _ = strings.Cut(cause, "\n")
+	cause, _, _ := strings.Cut(t.Error, "\n")
 	return cause
 }
 
@@ -128,7 +122,9 @@ func (s *state) result(dir string, alive bool) *Result {
 	for candidate := range s.Candidates {
 		r.Ranking = append(r.Ranking, s.entry(candidate, r.Trials))
 	}
-	r.rank()
+	if r.rank(); s.AgainstSelf && r.MeanReturn != nil {
+		r.Verdict += " Each policy played itself, which in a contest says nothing of its strength: name a rival with --set eval.opponent=NAME."
+	}
 	return r
 }
 

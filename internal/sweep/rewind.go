@@ -15,31 +15,25 @@ const mostRepeated = 600
 // stageStart, in a trial's run, holds a link to the checkpoint from which its job began.
 const stageStart = ".stage"
 
-// rewind readies a run for a job that begins at a step. Worlds that cannot save themselves would
+// rewind readies a run for a job that takes it from one step to another. Worlds that cannot save themselves would
 // begin new episodes wherever an earlier attempt happened to be cut off, so such a run is put back
 // to where the job began.
-func rewind(run string, from int64) error {
+func rewind(run string, from, to int64) error {
 	name := fmt.Sprintf("step-%019d.safetensors", from)
-	checkpoints, kept := filepath.Join(run, "checkpoints"), filepath.Join(run, stageStart, name)
+	checkpoints, kept := filepath.Join(run, "checkpoints"), filepath.Join(run, stageStart, "checkpoints", name)
 	first := from > 0 && !exists(kept)
 	newest, _, err := rundir.NewestCheckpoint(run)
-	if err != nil || newest != nil && newest.Has("worlds") {
+	reached := markOf(newest)
+	if err != nil || reached.Steps >= to || newest != nil && newest.Has("worlds") {
 		return nil // the run goes on exactly, or says what is wrong with it
 	}
 	if first { // without links, as on FAT, it goes on with new episodes
-		_, _ = os.RemoveAll(filepath.Dir(kept)), os.MkdirAll(filepath.Dir(kept), 0o777)
+		_, _ = forgetStage(run), os.MkdirAll(filepath.Dir(kept), 0o777)
 		_ = os.Link(filepath.Join(checkpoints, name), kept)
 		return nil
 	}
-	lost := secondsAt(newest)
-	if raw, err := os.ReadFile(kept); err == nil {
-		start, err := tensorfile.Parse(raw, "checkpoint", version)
-		if err != nil {
-			return nil
-		}
-		lost -= secondsAt(start)
-	}
-	if lost > mostRepeated {
+	start, _, err := rundir.NewestCheckpoint(filepath.Join(run, stageStart))
+	if err != nil || reached.Seconds-markOf(start).Seconds > mostRepeated {
 		return nil
 	}
 	if err := os.RemoveAll(checkpoints); err != nil || from == 0 {
@@ -51,12 +45,17 @@ func rewind(run string, from int64) error {
 	return os.Link(kept, filepath.Join(checkpoints, name))
 }
 
-func secondsAt(checkpoint *tensorfile.File) float64 {
-	var state struct {
-		Seconds float64 `json:"seconds"`
-	}
+func forgetStage(run string) error { return os.RemoveAll(filepath.Join(run, stageStart)) }
+
+// mark is how far a run had come.
+type mark struct {
+	Steps   int64   `json:"steps"`
+	Seconds float64 `json:"seconds"`
+}
+
+func markOf(checkpoint *tensorfile.File) (m mark) {
 	if checkpoint != nil {
-		_ = checkpoint.Decode("state", &state)
+		_ = checkpoint.Decode("state", &m)
 	}
-	return state.Seconds
+	return m
 }

@@ -174,14 +174,23 @@ func (d *driver) advance(ctx context.Context) error {
 			}
 		})
 		d.check(d.journal.file.Sync()) // no run may get ahead of the scores that let it go on
+		for _, trial := range at.pending {
+			if d.unsaved == nil && len(s.history[trial]) > at.stage && s.last(trial).Status != Stopped {
+				_ = forgetStage(d.folderOf(trial))
+			}
+		}
 	}
 	return ctx.Err()
+}
+
+func (d *driver) folderOf(trial int) string {
+	return filepath.Join(d.dir.Path, filepath.FromSlash(d.state.runOf(trial)))
 }
 
 func (d *driver) job(trial, stage int) Job {
 	s := d.state
 	job := Job{
-		Run: filepath.Join(d.dir.Path, filepath.FromSlash(s.runOf(trial))), Config: s.configs[s.candidateOf(trial)],
+		Run: d.folderOf(trial), Config: s.configs[s.candidateOf(trial)],
 		Changes: map[string]string{"seed": strconv.FormatInt(s.seedOf(trial), 10)},
 		From:    s.last(trial).Steps, Episodes: s.Episodes, EvalChanges: s.EvalChanges,
 	}

@@ -84,7 +84,7 @@ func (t *trial) do(ctx context.Context, c config.Config) Outcome {
 
 	now := Progress{Steps: o.Steps, MeanReturn: trained.MeanReturn, Evaluating: true}
 	t.send(message{Progress: &now})
-	scored, err := t.Evaluate(t.telling(ctx, now), t.Run, typed(t.EvalChanges), t.Episodes)
+	scored, err := t.score(t.telling(ctx, now), &c)
 	if err == nil && scored.MeanReturn == nil {
 		err = errors.New("no life ended, so there is no score")
 	}
@@ -104,8 +104,9 @@ func (t *trial) do(ctx context.Context, c config.Config) Outcome {
 }
 
 func (t *trial) advance(ctx context.Context, c config.Config) (report.Result, error) {
-	if t.Until > 0 && t.Until < c.Steps {
-		ctx = train.PauseAt(ctx, t.Until)
+	to := c.Steps
+	if t.Until > 0 && t.Until < to {
+		ctx, to = train.PauseAt(ctx, t.Until), t.Until
 	}
 	progress := func(p report.Progress) {
 		t.send(message{Opened: true, Progress: &Progress{Steps: p.Steps, MeanReturn: p.MeanReturn, Waiting: p.Waiting}})
@@ -113,12 +114,26 @@ func (t *trial) advance(ctx context.Context, c config.Config) (report.Result, er
 	if !exists(filepath.Join(t.Run, rundir.ConfigFile)) {
 		return t.Train(ctx, c, t.Run, progress)
 	}
-	if err := rewind(t.Run, t.From); err != nil {
+	if err := rewind(t.Run, t.From, to); err != nil {
 		return report.Failure(err)
 	}
 	changes := typed(t.Changes)
 	delete(changes, "seed")
 	return t.Resume(ctx, t.Run, changes, progress)
+}
+
+// score evaluates the run on the terms of eval.every: against eval.opponent, and with no frozen group in the mean.
+func (t *trial) score(ctx context.Context, c *config.Config) (report.Result, error) {
+	changes := config.Settings{}
+	if c.Eval.Opponent != "" {
+		changes["opponent"] = c.Eval.Opponent
+	}
+	maps.Copy(changes, typed(t.EvalChanges))
+	r, err := t.Evaluate(ctx, t.Run, changes, t.Episodes)
+	maps.DeleteFunc(r.Groups, func(name string, _ report.Group) bool { return c.Groups[name].Frozen })
+	r.MeanReturn = nil
+	r.Complete()
+	return r, err
 }
 
 // probe ends a run as soon as it has begun.

@@ -1,0 +1,117 @@
+package sweep_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/sweep"
+)
+
+// await waits until so many of a sweep's jobs have an outcome, and a trial that is running has saved since.
+func (d desk) await(folder string, outcomes int) {
+	d.Helper()
+	newest := func() (latest time.Time) {
+		policies, _ := filepath.Glob(d.path(folder + "/trials/*/policy.safetensors"))
+		for _, policy := range policies {
+			if info, err := os.Stat(policy); err == nil && info.ModTime().After(latest) {
+				latest = info.ModTime()
+			}
+		}
+		return latest
+	}
+	until := func(happened func() bool) {
+		for began := time.Now(); !happened(); time.Sleep(2 * time.Millisecond) {
+			if time.Since(began) > time.Minute {
+				d.Fatalf("%s did not get past %d outcomes", folder, outcomes)
+			}
+		}
+	}
+	until(func() bool {
+		journal, _ := os.ReadFile(d.path(folder + "/" + sweep.JournalFile))
+		return strings.Count(string(journal), `"outcome"`) >= outcomes
+	})
+	before := newest()
+	until(func() bool { return newest().After(before) })
+}
+
+func TestAKilledSweepResumesToTheSameTable(t *testing.T) {
+	// Each has 8 jobs before its stop, and at least 4 after it.
+	const common = " --random learning_rate=log:1e-4:1e-1 --trials 4 --seeds 2 --stop-at 40% --episodes 10 --set checkpoint.every=0s --set net.hidden=[8] --set ppo.batch=100 --set worlds=2 --steps 2500"
+	for name, world := range map[string]string{"worlds that save": "cartpole", "worlds that cannot": "dial --set env.luck=1 --set env.analog=true"} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			unbroken := d.run(0, "sweep "+world+common+" --parallel 3 --out unbroken")
+			line := "sweep " + world + common + " --parallel 2 --out broken"
+			for i, outcomes := range []int{1, 4, 8} {
+				c := d.start(line)
+				d.await("broken", outcomes)
+				d.must(c.Process.Kill())
+				if i == 1 { // otherwise the trials outlive it, and save
+					d.write(plugFile, "")
+					time.Sleep(100 * time.Millisecond)
+					d.must(os.Remove(d.path(plugFile)))
+					d.write("broken/"+sweep.JournalFile, d.read("broken/"+sweep.JournalFile)+`{"trial":7,"stage":0,"outcome":{"sta`)
+				}
+				_ = c.Wait()
+				if r, err := sweep.Read(d.path("broken")); err != nil || r.Status != sweep.Interrupted {
+					t.Fatalf("kill %d left %+v, %v", i, r, err)
+				}
+				line = "resume broken --parallel 2"
+			}
+			resumed := d.run(0, "resume broken --parallel 1")
+			if d.read("broken/results.csv") != d.read("unbroken/results.csv") || !reflect.DeepEqual(resumed.Trials, unbroken.Trials) || d.read("broken/best.toml") != d.read("unbroken/best.toml") {
+				t.Errorf("resumed:\n%s\nunbroken:\n%s", d.read("broken/results.csv"), d.read("unbroken/results.csv"))
+			}
+			for _, trial := range unbroken.Trials {
+				if d.weights("broken/"+trial.Run) != d.weights("unbroken/"+trial.Run) {
+					t.Errorf("the weights of %s differ", trial.Run)
+				}
+			}
+		})
+	}
+}
+
+func TestAnInterruptSavesAndOnlyOneProcessRunsASweep(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("one process cannot interrupt another")
+	}
+	d := newDesk(t)
+	c := d.start("sweep dial --grid steps=64,1e12 --parallel 1 --set checkpoint.every=0s --out s")
+	d.await("s", 1)
+	d.mentions(d.run(2, "resume s").Error, "another process is running s")
+	if r, err := sweep.Read(d.path("s")); err != nil || r.Status != sweep.Running || r.Trials[1].Status != sweep.Running {
+		t.Errorf("it reads as %+v, %v", r, err)
+	}
+	d.must(c.Process.Signal(os.Interrupt))
+	a := c.wait(130)
+	if a.Status != "interrupted" || a.statuses() != "finished interrupted" {
+		t.Errorf("got %+v", a)
+	}
+	d.mentions(a.prose, "Interrupted after 1 of 2 trials", "Go on:")
+	d.mentions(d.read("s/trials/2-seed1/status.json"), `"interrupted"`)
+}
+
+// The stored sweep was killed after its stop, with one trial failed and one pruned.
+func TestASweepOfVersion1OpensAndFinishes(t *testing.T) {
+	d := newDesk(t)
+	d.must(os.CopyFS(d.path("s"), os.DirFS("testdata/v1")))
+	r, err := sweep.Read(d.path("s"))
+	d.must(err)
+	if r.Status != sweep.Interrupted || *r.MeanReturn != 3 || r.Findings[0].Code != "reward.nonfinite" {
+		t.Errorf("it reads as %+v", r)
+	}
+	if a := d.run(0, "resume s"); a.statuses() != "finished finished pruned pruned stopped" {
+		t.Errorf("it ends as %s", a.statuses())
+	}
+
+	plan := d.read("s/" + sweep.PlanFile)
+	d.write("s/"+sweep.PlanFile, strings.Replace(plan, `"sweep_version":1`, `"sweep_version":2`, 1))
+	d.mentions(d.run(2, "resume s").Error, "newer Surefoot")
+	d.write("s/"+sweep.PlanFile, plan[:len(plan)/2])
+	d.mentions(d.run(1, "resume s").Error, "damaged")
+}
