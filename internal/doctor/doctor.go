@@ -14,6 +14,7 @@ import (
 	"github.com/shirou/gopsutil/v4/host"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
 	"github.com/surefoot-rl/surefoot/internal/machine"
 )
 
@@ -28,9 +29,12 @@ type Report struct {
 	Kernels string         `json:"kernels"`
 	Offered []string       `json:"kernels_offered"`
 	Memory  machine.Memory `json:"memory"`
+	GPUs    []vulkan.Card  `json:"gpus"`
 	Python  *Python        `json:"python"`
 	// Notes say what is amiss, and what to do.
 	Notes []string `json:"notes"`
+
+	noGPU string // why
 }
 
 // Examine looks at this machine, and at the Python that training would use.
@@ -55,6 +59,7 @@ func Examine(ctx context.Context, version, python string) Report {
 			r.note("This build has no assembly for this processor, so training is far slower than with AVX2.")
 		}
 	}
+	r.examineGPUs()
 	r.examinePython(ctx, python)
 	return r
 }
@@ -85,6 +90,12 @@ func (r Report) String() string {
 		memory += "; the container allows " + humanize.Bytes(r.Memory.Container)
 	}
 	row("Memory", "%s", memory)
+	if len(r.GPUs) == 0 {
+		row("GPU", "none: %s", r.noGPU)
+	}
+	for _, c := range r.GPUs {
+		row("GPU", "vulkan:%d is %s", c.Number, describeGPU(c))
+	}
 	if r.Python == nil {
 		row("Python", "none")
 	} else {

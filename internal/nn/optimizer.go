@@ -9,11 +9,12 @@ import (
 
 // Optimizer is Adam or RMSprop, with its state on a device.
 type Optimizer struct {
-	layout   *Layout
-	op       compute.Optimize
-	gradient compute.Floats
-	rate     [1]float32
-	marked   [4][]float32 // the contents of each of changing
+	device       compute.Device
+	layout       *Layout
+	op           compute.Optimize
+	gradient     compute.Floats
+	rate         [1]float32
+	mark, rewind compute.Routine
 }
 
 // NewOptimizer makes "adam" or "rmsprop" for params. A maxNorm of 0 clips no gradient.
@@ -25,7 +26,7 @@ func NewOptimizer(device compute.Device, kind string, layout *Layout, params com
 	if kind == "adam" {
 		op.Beta1, op.Beta2 = 0.9, 0.999
 	}
-	o := &Optimizer{layout: layout, op: op}
+	o := &Optimizer{device: device, layout: layout, op: op}
 	o.Reset()
 	return o
 }
@@ -40,31 +41,32 @@ func (o *Optimizer) Reset() {
 	}
 }
 
-func (o *Optimizer) changing() [4]compute.Floats {
-	return [...]compute.Floats{o.op.Params, o.op.Mean, o.op.Square, o.op.Bias}
-}
-
-// Mark notes the parameters and the optimiser's state, for Rewind.
-func (o *Optimizer) Mark() {
-	for i, b := range o.changing() {
-		if o.marked[i] == nil {
-			o.marked[i] = make([]float32, b.Len())
+// Mark notes the parameters and the optimiser's state, for Rewind. They do not leave the device.
+func (o *Optimizer) Mark() (err error) {
+	if o.mark == nil {
+		var mark, rewind compute.Program
+		for _, b := range []compute.Floats{o.op.Params, o.op.Mean, o.op.Square, o.op.Bias} {
+			marked := o.device.Floats(b.Len())
+			mark.Closing = append(mark.Closing, compute.Blend{To: marked, From: b, Share: 1})
+			rewind.Closing = append(rewind.Closing, compute.Blend{To: b, From: marked, Share: 1})
 		}
-		b.Read(0, o.marked[i])
+		if o.rewind, err = o.device.Compile(&rewind); err != nil {
+			return err
+		}
+		if o.mark, err = o.device.Compile(&mark); err != nil {
+			return err
+		}
 	}
+	return o.mark.Run(0, 0)
 }
 
 // Rewind undoes every step since Mark.
-func (o *Optimizer) Rewind() {
-	for i, b := range o.changing() {
-		b.Write(0, o.marked[i])
-	}
-}
+func (o *Optimizer) Rewind() error { return o.rewind.Run(0, 0) }
 
 // Record makes the program end with one step down its gradient.
-func (o *Optimizer) Record(device compute.Device, p *compute.Program) {
+func (o *Optimizer) Record(p *compute.Program) {
 	if o.gradient == nil {
-		o.gradient = device.Floats(o.layout.Size)
+		o.gradient = o.device.Floats(o.layout.Size)
 	}
 	p.Gradient = o.gradient
 	p.Closing = append(p.Closing, o.op)

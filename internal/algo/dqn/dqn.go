@@ -60,6 +60,9 @@ func replaying(c config.DQN) algo.Replaying {
 // Needs is the memory that a learner will take.
 func Needs(setup algo.Setup) ([]algo.Need, error) { return replaying(setup.Config.DQN).Needs(setup, 1) }
 
+// Load counts the passes for the target as one more network.
+func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.DQN.Batch, Networks: 2, Gradients: 1} }
+
 // New makes a learner with fresh weights.
 func New(setup algo.Setup) (*Learner, error) {
 	if err := Check(setup.Group); err != nil {
@@ -106,7 +109,7 @@ func (l *Learner) recordDescent() *compute.Program {
 	})
 	reading.Descend(p, values, grad)
 	reading.Backward(p)
-	l.optimizer.Record(l.Device, p)
+	l.optimizer.Record(p)
 	return p
 }
 
@@ -145,8 +148,10 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 			draw = l.experience.Plan(at, l.rescale) // going back may have changed the unit
 			continue
 		}
-		l.miss.Read(0, l.misses)
-		l.experience.Buffer.Rank(&l.experience.Batch, l.misses)
+		if c.Prioritised {
+			l.miss.Read(0, l.misses)
+			l.experience.Buffer.Rank(&l.experience.Batch, l.misses)
+		}
 		l.recovery.Applied(1, at)
 		if l.Unsynced += c.LearnEvery; l.Unsynced >= c.SyncEvery {
 			l.Unsynced %= c.SyncEvery

@@ -52,7 +52,7 @@ func NewCloner(l *Learner, lives []*rollout.Stretch, kernels *kernel.Set, resume
 	teach, grade := l.newDescent(), &compute.Program{Order: l.device.order, Stats: l.device.stats}
 	c.recordLoss(grade)
 	c.recordLoss(teach)()
-	l.optimizer.Record(l.Device, teach)
+	l.optimizer.Record(teach)
 	if c.teach, err = l.Compile(teach); err != nil {
 		return nil, err
 	}
@@ -121,19 +121,14 @@ func (c *Cloner) Epoch() (map[string]float64, error) {
 	}
 	rate, at := c.RateAfter(float64(done)/float64(all)), algo.Progress{Steps: int64(done) * int64(steps)}
 	c.optimizer.SetRate(rate)
-	c.optimizer.Mark()
-	c.Seed.Named("imitate").Numbered(uint64(done)).Start(&c.shuffle)
 	copy(c.data.order, c.lesson)
-	for first, rows := range c.epoch {
-		if err := c.teach.Run(first, rows); err != nil {
-			return nil, err
-		}
-		if c.figures.Skipped(c.device.stats) {
-			c.Cloning.Epochs++
-			return nil, c.skip(c.lives, at, c.teach, first, rows, c.optimizer.Rewind)
-		}
+	failed, err := c.epochs(c.teach, 1, c.Seed.Named("imitate").Numbered(uint64(done)))
+	if err != nil {
+		return nil, err
 	}
-	c.Cloning.Epochs++
+	if c.Cloning.Epochs++; failed.rows > 0 {
+		return nil, c.skip(c.lives, at, c.teach, failed)
+	}
 	c.recovery.Applied(c.minibatches(), at)
 	c.figures.Take(c.device.stats, rate)
 	figures := c.figures.Means(map[string]compute.Stat{"imitation_loss": compute.PolicyLossStat})

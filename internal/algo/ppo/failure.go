@@ -1,6 +1,7 @@
 package ppo
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,12 +15,20 @@ func finite(values []float32) bool {
 	return !slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 })
 }
 
-// skip leaves out a whole update, some rows of which were not finite in a pass. It looks for
-// the cause first, since undo takes back the weights that showed it.
-func (l *Learner) skip(batch []*rollout.Stretch, at algo.Progress, pass algo.Pass, first, rows int, undo func()) error {
+// failure is the rows of a pass that were not finite. If marked, steps may have been taken before it.
+type failure struct {
+	first, rows int
+	marked      bool
+}
+
+// skip leaves out a whole update. It looks for the cause first, with the weights that showed it.
+func (l *Learner) skip(batch []*rollout.Stretch, at algo.Progress, pass algo.Pass, failed failure) error {
 	networks := []nn.Network{{Name: "policy", Layers: l.policy.Net, Params: l.params}, {Name: "critic", Layers: l.critic, Params: l.params}}
-	blame, err := nn.Trace(l.Device, pass.Program, networks, first, rows, len(l.data.value))
-	if undo(); err != nil {
+	blame, err := nn.Trace(l.Device, pass.Program, networks, failed.first, failed.rows, len(l.data.value))
+	if failed.marked {
+		err = errors.Join(err, l.optimizer.Rewind())
+	}
+	if err != nil {
 		return err
 	}
 	step := blame.Row

@@ -2,8 +2,11 @@ package ppo
 
 import (
 	"math/rand/v2"
+	"slices"
 
+	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
 )
 
 // windows counts those in the table's order. Only the last may be short.
@@ -11,6 +14,34 @@ func (l *Learner) windows() int { return (len(l.data.order) + l.window() - 1) / 
 
 func (l *Learner) minibatches() int {
 	return min(max(1, len(l.data.order)/l.Config.PPO.Minibatch), l.windows())
+}
+
+// epochs takes a step on every minibatch of so many epochs. So that a card need not be waited for, it
+// looks only at the end for a step that was left out. It then goes through them again, and stops at that one.
+func (l *Learner) epochs(pass algo.Pass, count int, seed seeds.Seed) (failure, error) {
+	marked := count*l.minibatches() > 1 // a lone step is applied whole or not at all
+	if marked {
+		if err := l.optimizer.Mark(); err != nil {
+			return failure{}, err
+		}
+	}
+	for careful := !marked; ; careful = true {
+		seed.Start(&l.shuffle)
+		for range count {
+			for first, rows := range l.epoch {
+				if err := pass.Run(first, rows); err != nil || careful && l.figures.Skipped(l.device.stats) {
+					return failure{first, rows, marked}, err
+				}
+			}
+		}
+		if careful || !l.figures.Skipped(l.device.stats) {
+			return failure{}, nil
+		}
+		if err := l.optimizer.Rewind(); err != nil {
+			return failure{}, err
+		}
+		slices.Sort(l.data.order)
+	}
 }
 
 // epoch shuffles the table's windows, and yields each minibatch's range in the order.

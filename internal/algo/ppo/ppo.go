@@ -9,6 +9,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/nn"
 	"github.com/surefoot-rl/surefoot/internal/normalize"
@@ -62,6 +63,15 @@ func Needs(setup algo.Setup) ([]algo.Need, error) {
 	step := 3 * 4 * float64(obs+action+c.Net.Memory+4)
 	batch := algo.Need{Bytes: step * float64(min(int64(c.PPO.Batch), c.Steps)), What: "the batch", Cure: "a smaller ppo.batch", Shared: true}
 	return []algo.Need{networks, batch}, err
+}
+
+// Load is that of a minibatch.
+func Load(c *config.Config) algo.Load {
+	load := algo.Load{Rows: int(min(int64(c.PPO.Minibatch), int64(c.PPO.Batch), c.Steps)), Networks: 2, Gradients: c.PPO.Epochs}
+	if c.Net.Memory > 0 {
+		load.Window = c.PPO.Window
+	}
+	return load
 }
 
 // New makes a learner with fresh weights.
@@ -135,7 +145,7 @@ func (l *Learner) recordDescent() *compute.Program {
 	reading.Descend(p, critic, criticGrad)
 	reading.Backward(p)
 
-	l.optimizer.Record(l.Device, p)
+	l.optimizer.Record(p)
 	low, high := l.logStdBounds()
 	p.Closing = append(p.Closing, compute.Clamp{Params: l.params, Row: l.policy.LogStd, Low: low, High: high})
 	return p
@@ -176,7 +186,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 		return err
 	}
 	if d.value.Read(0, t.value); !finite(t.value) {
-		return l.skip(batch, at, l.evaluate, 0, len(t.value), func() {})
+		return l.skip(batch, at, l.evaluate, failure{rows: len(t.value)})
 	}
 	scale := l.Values
 	value, explained := l.estimateAdvantages(batch)
@@ -189,30 +199,16 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 
 	descend, rate := l.phase(l.Rate(at))
 	l.optimizer.SetRate(rate)
-	l.Seed.Named("shuffle").Numbered(l.Updates).Start(&l.shuffle)
-	gradients := c.PPO.Epochs * l.minibatches()
-	if gradients > 1 { // a lone one is applied whole or not at all
-		l.optimizer.Mark()
-	}
-	undo := func() {
-		if l.Values = scale; gradients > 1 {
-			l.optimizer.Rewind()
-		}
-	}
-	for range c.PPO.Epochs {
-		for first, rows := range l.epoch {
-			if err := descend.Run(first, rows); err != nil {
-				return err
-			}
-			if l.figures.Skipped(d.stats) {
-				return l.skip(batch, at, descend, first, rows, undo)
-			}
-		}
+	if failed, err := l.epochs(descend, c.PPO.Epochs, l.Seed.Named("shuffle").Numbered(l.Updates)); err != nil {
+		return err
+	} else if failed.rows > 0 {
+		l.Values = scale
+		return l.skip(batch, at, descend, failed)
 	}
 	l.Updates++
 	l.warmOn()
 	l.params.Read(0, l.policy.Params.Data)
-	l.recovery.Applied(gradients, at)
+	l.recovery.Applied(c.PPO.Epochs*l.minibatches(), at)
 	l.takeFigures(rate, value, explained)
 	return nil
 }

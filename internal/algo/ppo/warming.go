@@ -12,7 +12,7 @@ func (l *Learner) recordWarming() *compute.Program {
 	p := l.newDescent()
 	critic, grad := l.recordValueLoss(p, l.read(p))
 	critic.Backward(p, grad)
-	l.optimizer.Record(l.Device, p)
+	l.optimizer.Record(p)
 	return p
 }
 

@@ -61,6 +61,9 @@ func replaying(c config.SAC) algo.Replaying {
 // Needs is the memory that a learner will take.
 func Needs(setup algo.Setup) ([]algo.Need, error) { return replaying(setup.Config.SAC).Needs(setup, 3) }
 
+// Load counts the passes for the target, and through the critics to the action, as two more networks.
+func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.SAC.Batch, Networks: 5, Gradients: 1} }
+
 // New makes a learner with fresh weights.
 func New(setup algo.Setup) (*Learner, error) {
 	if err := Check(setup.Group); err != nil {
@@ -138,7 +141,7 @@ func (l *Learner) recordDescent() *compute.Program {
 	seen.Descend(p, actor, policyLoss.Grad)
 	seen.Backward(p)
 
-	l.optimizer.Record(l.Device, p)
+	l.optimizer.Record(p)
 	p.Closing = append(p.Closing,
 		compute.Clamp{Params: l.params, Row: l.logTemperature, Low: -20, High: 20}, // noise.min or noise.max may put the target out of reach
 		compute.Blend{To: l.target, From: l.params, Share: float32(c.Tau)})

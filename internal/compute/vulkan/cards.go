@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
@@ -113,3 +114,9 @@ func Best(cards []Card) Card {
 	}
 	return slices.MaxFunc(cards, func(a, b Card) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory)) })
 }
+
+// WSLAdvice is for a user who is [UnderWSL].
+const WSLAdvice = "WSL does not have the GPU's own Vulkan driver. To learn on the GPU, run Surefoot's Windows binary."
+
+// UnderWSL reports whether this is Linux within Windows.
+func UnderWSL() bool { return runtime.GOOS == "linux" && os.Getenv("WSL_DISTRO_NAME") != "" }

@@ -158,7 +158,7 @@ func descent(optimizer string, maxNorm float64, target func(*rig) compute.Floats
 		pass.Backward(r.Program, grad)
 		o := nn.NewOptimizer(r.device, optimizer, &r.layout, r.params, maxNorm)
 		o.SetRate(0.001)
-		o.Record(r.device, r.Program)
+		o.Record(r.Program)
 		op := r.Closing[0].(compute.Optimize)
 		r.watch("mean", op.Mean)
 		r.watch("square", op.Square)

@@ -1,0 +1,85 @@
+package algo
+
+import (
+	"math"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/schema"
+)
+
+// Load is roughly what one of an algorithm's gradients asks of a device.
+type Load struct {
+	Rows, Window int
+	// Networks is how many of the policy's size would be the same work, forward and back.
+	Networks int
+	// Gradients is how many are taken for each time that their rows are sent and the weights fetched.
+	Gradients int
+}
+
+// Operations counts the multiplications and additions in a gradient.
+func (s Setup) Operations(load Load) float64 {
+	return 6 * s.Design().Weights() * float64(load.Networks) * float64(load.Rows)
+}
+
+// Rehearse times the setup's device on made-up gradients of the group's shape. It takes fewer rows
+// and gradients than a heavy load has, which is against a card and not for it.
+func (s Setup) Rehearse(load Load) (time.Duration, error) {
+	const mostOperations, mostGradients, rounds = 4e9, 4, 4
+	rows := min(load.Rows, max(load.Window, 64, int(float64(load.Rows)*mostOperations/s.Operations(load))))
+	inputs := schema.New(s.Group).Inputs
+	source := nn.Source{
+		Obs: s.Device.Floats(rows * inputs.Size), Mean: s.Device.Floats(inputs.Stats()), Scale: s.Device.Floats(inputs.Stats()), Limit: 1,
+		Memory: s.Device.Floats(rows * s.Config.Net.Memory), Linked: s.Device.Words(rows),
+	}
+	program, params := s.recordRehearsal(load, inputs, source, s.Device.Floats(rows))
+	routine, err := s.Device.Compile(program)
+	obs, weights, best := make([]float32, rows*inputs.Size), make([]float32, params.Len()), time.Duration(math.MaxInt64)
+	for row := range rows {
+		makeUp(obs[row*inputs.Size:], inputs)
+	}
+	for range rounds {
+		began := time.Now()
+		source.Obs.Write(0, obs)
+		for i := 0; i < min(load.Gradients, mostGradients) && err == nil; i++ {
+			err = routine.Run(0, rows)
+		}
+		program.Stats.Read(0, weights[:compute.StatCount])
+		params.Read(0, weights[:len(weights)/load.Networks])
+		best = min(best, time.Since(began))
+	}
+	return best, err
+}
+
+func (s Setup) recordRehearsal(load Load, inputs compute.Inputs, source nn.Source, target compute.Floats) (*compute.Program, compute.Floats) {
+	var layout nn.Layout
+	design, p := s.Design(), &compute.Program{Window: load.Window, Stats: s.Device.Floats(int(compute.StatCount))}
+	body, nets := nn.NewBody(&layout, "", inputs, design.SetHeads, design.Memory, design.Activation), make([]nn.MLP, load.Networks)
+	for i := range nets {
+		nets[i] = nn.NewMLP(&layout, "", body.Reads(), design.Hidden, 1, design.Activation)
+	}
+	params := s.Device.Floats(layout.Size)
+	reading := body.Forward(p, params, source.Observe(p, inputs))
+	for _, net := range nets {
+		pass, grad := net.Forward(p, params, reading.Input), p.NewTensor(1)
+		p.Rows = append(p.Rows, compute.ValueLoss{Out: pass.Out(), Grad: grad, Target: target, Weight: 1})
+		reading.Descend(p, pass, grad)
+	}
+	reading.Backward(p)
+	nn.NewOptimizer(s.Device, s.Config.Optimizer, &layout, params, 0).Record(p)
+	return p, params
+}
+
+// makeUp gives each category a class of its own, and half fills each set.
+func makeUp(obs []float32, in compute.Inputs) {
+	for i, c := range in.Categories {
+		obs[c.At] = float32(i - c.Shift)
+	}
+	for _, set := range in.Sets {
+		obs[set.At] = float32(set.Most / 2)
+		for i := range set.Most / 2 {
+			makeUp(obs[set.At+1+i*set.Element.Size:], set.Element)
+		}
+	}
+}
