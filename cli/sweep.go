@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -101,12 +100,6 @@ var trialCommands = sweep.Commands{
 	},
 }
 
-// newRunner chooses where a sweep's trials run, by the settings of its first. With 0 slots it chooses their number too.
-// A runner that has a Close method is closed when the sweep ends.
-func (a *app) newRunner(_ context.Context, c *surefoot.Config, slots int) (sweep.Runner, error) {
-	return sweep.NewProcesses(slots, c)
-}
-
 func (a *app) resumeSweep(ctx context.Context, folder string, slots int, o sweep.Options) error {
 	if a.milestones != nil {
 		return finding.Refuse(folder + " is a sweep, and a callback is for one run")
@@ -123,23 +116,17 @@ func (a *app) resumeSweep(ctx context.Context, folder string, slots int, o sweep
 // runSweep shows a sweep as it runs, and then its ranking. It closes the sweep.
 func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.Options) error {
 	defer func() { _ = s.Close() }()
-	c, err := s.Config(o.Changes)
+	run, release, err := chooseRunner(ctx, s, slots, o)
 	if err != nil {
 		return err
 	}
-	runner, err := a.newRunner(ctx, &c, slots)
-	if err != nil {
-		return err
-	}
-	if closer, ok := runner.(io.Closer); ok {
-		defer func() { _ = closer.Close() }()
-	}
+	defer release()
 	view := display.NewSweepView(a.stderr, a.retitle)
 	if o.Show = view.Update; a.progressJSON {
 		lines := json.NewEncoder(a.stderr)
 		o.Show = func(l sweep.Live) { _ = lines.Encode(l.Progress()) }
 	}
-	r, err := s.Run(ctx, runner, o)
+	r, err := run(o)
 	if !a.progressJSON {
 		view.Close(r)
 	}

@@ -7,10 +7,7 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
 	"io"
-	"net"
 	"sync/atomic"
 	"time"
 
@@ -29,47 +26,19 @@ const (
 	showAfter = 3 * time.Second
 )
 
-// placer starts workers, and starts them again when they end.
-type placer interface {
-	// Head is an address that the nodes can reach.
-	Head() string
-	Place(post Post, count int)
-	Notices() <-chan notice
-	Close()
-}
-
-// notice is news from a placer.
-type notice struct {
-	// Head is in the first alone.
-	Head string `json:"head"`
-	// Room is how many of the workers fit on the cluster as it is, and Resources says what it has.
-	Room      *int   `json:"room"`
-	Resources string `json:"resources"`
-	// Ended says how the worker of a slot did.
-	Slot  int    `json:"slot"`
-	Node  string `json:"node"`
-	Ended string `json:"ended"`
-	// Failure means that the placer can do no more.
-	Failure string `json:"failure"`
-}
-
 // Fleet is the learner's side of a cluster. It implements train.Remote.
 // But for the methods that say otherwise, one goroutine at a time uses it.
 type Fleet struct {
+	hub
 	config   *config.Config
-	version  string
 	settings string // for the workers
 	log      *finding.Log
 	prints   io.Writer
-	placer   placer
 	learner  train.Learner
 
-	life    context.Context
-	end     context.CancelFunc
 	halted  chan struct{}
 	halting atomic.Bool
 	events  chan event
-	traffic traffic
 
 	slots   []slot
 	spec    *env.Spec
@@ -91,82 +60,30 @@ type Options struct {
 	Prints io.Writer
 }
 
-type programKey struct{}
-
-// program is the one that runs on the learner and on the nodes.
-type program struct {
-	version string
-	join    func(ctx context.Context, c *config.Config, l *luggage, output io.Writer) (placer, error)
-}
-
-// WithProgram says that this program has the commands that nodes run, and gives its version.
-func WithProgram(ctx context.Context, version string) context.Context {
-	return context.WithValue(ctx, programKey{}, program{version, startRay})
-}
-
 // Size is the number of workers that a run asks for. With workers=0, those wait for which there is no room.
 func Size(c *config.Config) int { return cmp.Or(c.Workers, c.Worlds) }
 
 // Start places the workers, and returns once they have made their worlds.
 func Start(ctx context.Context, o Options) (*Fleet, error) {
-	self, isProgram := ctx.Value(programKey{}).(program)
-	if !isProgram {
-		return nil, finding.Refuse("the nodes of a cluster run this same program, which must therefore have Surefoot's commands",
-			"Register your worlds, call cli.Main(), and give it: train WORLD --set cluster=ray")
-	}
-	luggage, err := packLuggage(o.Config)
+	c, roots := o.Config, rootsOf(actingPaths(o.Config))
+	settings, err := carriedSettings(c, roots)
 	if err != nil {
 		return nil, err
 	}
-	defer luggage.discard()
-	r, err := self.join(ctx, o.Config, luggage, o.Prints)
-	if err != nil {
-		return nil, err
-	}
-	return start(ctx, o, self.version, luggage.settings, r)
-}
-
-func start(ctx context.Context, o Options, version, settings string, p placer) (*Fleet, error) {
-	c := o.Config
 	f := &Fleet{
-		config: c, version: version, settings: settings, log: o.Log, prints: o.Prints, placer: p,
-		halted: make(chan struct{}), events: make(chan event, 4*Size(c)), slots: make([]slot, Size(c)), batch: newBatch(), alone: time.Now(),
+		config: c, settings: settings, log: o.Log, prints: o.Prints,
+		halted: make(chan struct{}), events: make(chan event, 4*Size(c)), slots: make([]slot, Size(c)), batch: newBatch(),
 	}
-	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
 	f.describe()
-	listener, address, err := listen(c.Ray.Listen, p.Head())
-	if err == nil {
-		post := Post{Address: address, Token: rand.Text()}
-		f.whenClosed(func() { _ = listener.Close() })
-		go f.admit(listener, post.Token)
-		p.Place(post, len(f.slots))
-		err = f.muster(ctx)
+	if err := f.open(ctx, c, roots, o.Prints, callers{len(f.slots), f.attend, f.noteStranger}); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	f.alone = time.Now()
+	if err := f.muster(ctx); err != nil {
 		f.Close()
 		return nil, err
 	}
 	return f, nil
-}
-
-// listen opens the learner's port, and gives the address by which the nodes are to call it.
-func listen(wanted, head string) (_ net.Listener, address string, err error) {
-	host, port, _ := net.SplitHostPort(cmp.Or(wanted, ":0"))
-	own := host
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		route, err := net.Dial("udp", head) // which sends nothing
-		if err != nil {
-			return nil, "", finding.Refuse("cannot tell this machine's address in the cluster: "+err.Error(), "Give it: --set ray.listen=IP:PORT")
-		}
-		own, _, _ = net.SplitHostPort(route.LocalAddr().String())
-		_ = route.Close()
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, own), port))
-	if err != nil {
-		return nil, "", finding.Refuse("cannot listen for workers: "+err.Error(), "Choose another address: --set ray.listen=IP:PORT")
-	}
-	_, port, _ = net.SplitHostPort(listener.Addr().String())
-	return listener, net.JoinHostPort(own, port), nil
 }
 
 // muster waits for all the workers that there is room for, or for some of them and a while.
@@ -180,8 +97,7 @@ func (f *Fleet) muster(ctx context.Context) error {
 		if ready > 0 && (f.room.Room != nil && ready >= *f.room.Room || time.Since(firstReady) > lateStart) {
 			return nil
 		}
-		noRoom := f.room.Room != nil && *f.room.Room == 0
-		if (noRoom || time.Since(began) > showAfter) && time.Since(told) > 30*time.Second {
+		if (isFull(f.room) || time.Since(began) > showAfter) && time.Since(told) > 30*time.Second {
 			told = time.Now()
 			watch.Tell(ctx, f.awaited(time.Since(began)))
 		}
@@ -193,13 +109,10 @@ func (f *Fleet) muster(ctx context.Context) error {
 
 // awaited says what a fleet with no worker is waiting for.
 func (f *Fleet) awaited(lasted time.Duration) string {
-	what := "the workers to start"
-	if f.room.Room != nil && *f.room.Room == 0 {
-		what = fmt.Sprintf("room on the cluster: a worker needs %s, and %s", cpus(f.config), f.room.Resources)
-	} else if f.serving {
-		what = "a worker, since all are lost"
+	if f.serving {
+		return awaiting(f.config, f.room, "a worker, since all are lost", lasted)
 	}
-	return fmt.Sprintf("Waiting for %s (%v so far)", what, lasted.Truncate(time.Second))
+	return awaiting(f.config, f.room, "the workers to start", lasted)
 }
 
 // attendOne deals with one event or notice, if any comes in time. It fails with rollout.ErrHalted once stop closes.
@@ -217,16 +130,6 @@ func (f *Fleet) attendOne(stop <-chan struct{}, until time.Time) error {
 	case <-timer.C:
 	}
 	return cmp.Or(err, f.checkPatience())
-}
-
-func (f *Fleet) whenClosed(do func()) (stop func() bool) { return context.AfterFunc(f.life, do) }
-
-// Close ends the workers. It may be called again.
-func (f *Fleet) Close() {
-	if f.life.Err() == nil {
-		f.end()
-		f.placer.Close()
-	}
 }
 
 // Halt makes collecting stop, for good. Any goroutine may call it.
@@ -266,10 +169,3 @@ func (f *Fleet) Load(s rollout.Snapshot) error {
 // NoteEndless does nothing, since the workers warn of endless episodes as they meet them.
 func (*Fleet) NoteEndless() {}
 
-// cpus says what a worker asks Ray for.
-func cpus(c *config.Config) string {
-	if c.Ray.CPUs == 1 {
-		return "1 CPU"
-	}
-	return fmt.Sprint(c.Ray.CPUs, " CPUs")
-}

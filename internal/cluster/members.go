@@ -49,6 +49,41 @@ type peer struct {
 	pace
 }
 
+// event is news from a peer, or with err the end of it.
+type event struct {
+	from *peer
+	news news
+	err  error
+	at   time.Time
+}
+
+// attend carries one worker's messages, both ways, until it is gone.
+func (f *Fleet) attend(l *link[word, news]) {
+	p := &peer{link: l, outbox: make(chan word, 16)}
+	gone := make(chan struct{})
+	defer close(gone)
+	go speak(l, p.outbox, gone) // on a goroutine of its own, so that no worker can hold up the learner
+	for {
+		n, err := l.receive()
+		if p.waiting.Store(&n.Waiting); err == nil && n.isBeat() {
+			continue
+		}
+		select {
+		case f.events <- event{from: p, news: n, err: err, at: time.Now()}:
+		case <-f.life.Done():
+			return
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (f *Fleet) noteStranger(host string) {
+	f.log.Add(finding.New(finding.Warning, "worker.refused", fmt.Sprintf("a caller from %s does not have this run's token, and was turned away", host),
+		"It may be a worker of an earlier run that listened on the same port."))
+}
+
 // say never waits. A worker has a few messages due at most, so one with a full outbox is broken.
 func (p *peer) say(message word) {
 	select {
@@ -114,11 +149,10 @@ func (f *Fleet) handle(e event) error {
 }
 
 func (f *Fleet) welcome(p *peer, h hello) error {
-	switch {
-	case h.Version != f.version:
-		text := fmt.Sprintf("it has Surefoot %.100s, and the learner has %s", h.Version, f.version)
-		p.say(word{Refusal: text})
-		return f.turnDown(h.Node, text+"\nThe learner's own program is sent only to nodes of its system and processor. On others, install the same version.")
+	switch why := f.mismatch(h); {
+	case why != "":
+		p.say(word{Refusal: why})
+		return f.turnDown(h.Node, why)
 	case h.Slot < 0 || h.Slot >= len(f.slots) || f.slots[h.Slot].peer != nil:
 		p.say(word{Refusal: fmt.Sprintf("the learner already has a worker %d", h.Slot)}) // which may yet prove to be lost
 		return nil
@@ -228,7 +262,7 @@ func (f *Fleet) tally(s *slot, fault *finding.Finding) error {
 func (f *Fleet) heed(n notice) error {
 	switch {
 	case n.Failure != "" && f.serving:
-		return finding.New(finding.Fault, "cluster.lost", "the connection to Ray has ended, and the workers with it", n.Failure)
+		return rayLost(n.Failure)
 	case n.Failure != "":
 		return finding.Refuse(n.Failure)
 	case n.Room != nil:
@@ -275,9 +309,7 @@ func (f *Fleet) checkPatience() (err error) {
 	if lasted := time.Since(f.alone); err != nil || starting || lasted < f.config.Ray.Patience {
 		return err
 	}
-	headline := fmt.Sprintf("there has been no worker for %v", f.config.Ray.Patience)
-	lines := []string{fmt.Sprintf("Each needs %s, and %s.", cpus(f.config), cmp.Or(f.room.Resources, "Ray has not said what it has")), f.lastEnd,
-		"If nodes are only slow to come, raise ray.patience."}
+	headline, lines := noWorker(f.config, f.room, f.lastEnd)
 	if !f.serving {
 		return finding.Refuse(headline, lines...)
 	}

@@ -24,6 +24,10 @@ type word struct {
 	Player  *train.Player
 	Refusal string
 	Order   *order
+
+	// Terms answer a hello in a sweep, and errands follow.
+	Terms  *terms
+	Errand *errand
 }
 
 // job is the worlds that a worker is to make.
@@ -51,12 +55,44 @@ type news struct {
 	// Need is a group that the worker has no policy for.
 	Need  *env.Group
 	Chunk *chunk
+	// Receipt is for an errand.
+	Receipt *receipt
 
 	Findings []told
 	Prints   []byte
 	// Waiting is in every message, for as long as the worker's watchdog has something to say.
 	Waiting string
 	Failure *failure
+}
+
+func (n news) isBeat() bool {
+	return n.Hello == nil && n.Spec == nil && n.Need == nil && n.Chunk == nil && n.Receipt == nil && n.Failure == nil && len(n.Findings)+len(n.Prints) == 0
+}
+
+// terms hold for all of a sweep's trials. Roots are the learner's paths of what has been carried.
+type terms struct {
+	Roots []string
+	CPUs  float64
+}
+
+// errand is a piece of a trial's folder, then its sweep.Job in JSON, and then perhaps a call to save and stop.
+type errand struct {
+	Cargo, Job []byte
+	Stop       bool
+}
+
+// receipt has one of its parts. A piece of a trial's folder is followed, after the last, by From.
+type receipt struct {
+	Progress, Outcome []byte // sweep's, in JSON
+	Cargo             []byte
+	From              *whereabouts
+}
+
+// whereabouts are where a node has a trial's run and the luggage.
+type whereabouts struct {
+	Run, Carried string
+	// Torn means that the pieces do not make a whole folder.
+	Torn bool
 }
 
 type hello struct {

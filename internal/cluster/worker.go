@@ -79,8 +79,10 @@ func Work(ctx context.Context, post Post, version string) error {
 	if err != nil {
 		return err
 	}
-	worlds, err := post.worlds(first.Job, w)
-	if err == nil {
+	var worlds Worlds
+	if first.Terms != nil {
+		err = w.runErrands(ctx, post, *first.Terms)
+	} else if worlds, err = post.worlds(first.Job, w); err == nil {
 		err = OpenWorlds(ctx, worlds, func(c *config.Config, m train.Machinery) error { return w.serve(ctx, c, m) })
 	}
 	if ctx.Err() != nil {
@@ -107,13 +109,16 @@ func call(ctx context.Context, post Post) (*link[news, word], error) {
 	return newLink[news, word](conn), nil
 }
 
+// unpacked changes carriedMark to this node's folder.
+func (p Post) unpacked(text string) string { return strings.ReplaceAll(text, carriedMark, p.Carried) }
+
 // worlds turns a job into this node's terms.
 func (p Post) worlds(j *job, prints io.Writer) (Worlds, error) {
 	settings, err := config.Parse("the learner's settings", []byte(j.Settings))
 	if err != nil {
 		return Worlds{}, err
 	}
-	rewrite(settings, func(text string) string { return strings.ReplaceAll(text, carriedMark, p.Carried) })
+	rewrite(settings, p.unpacked)
 	cpus, _ := settings["ray.cpus"].(float64)
 	settings["threads"], settings["workers"] = max(1, math.Ceil(cpus)), max(1, math.Ceil(cpus))
 	settings["python.executable"] = p.Python

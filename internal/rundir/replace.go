@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/robustio"
 
@@ -18,6 +19,11 @@ import (
 
 // A file or a report has such a name, at the top of the run, while it is being written.
 var partialName = regexp.MustCompile(`^\.partial(-\d+)?$`)
+
+// IsPassing reports whether a path within a run is a lock or is being written, and so is no part of a copy.
+func IsPassing(path string) bool {
+	return strings.HasSuffix(path, lockFile) || slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), partialName.MatchString)
+}
 
 // Replace writes a file of the run whole or not at all, even across a power cut.
 // Several goroutines may call it at once.

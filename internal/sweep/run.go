@@ -30,12 +30,28 @@ type Options struct {
 	Show func(Live)
 }
 
-// Config gives the first trial's settings, under some changes, for choosing a [Runner].
-func (s *Sweep) Config(changes map[string]string) (config.Config, error) {
-	settings, err := config.Parse(filepath.Join(s.dir.Path, configsFile), []byte(s.state.configs[0]))
-	c := config.Defaults(settings.Word("algo", "ppo"))
-	problems := append(c.Apply(settings), c.Apply(typed(changes))...)
-	return c, cmp.Or(err, problems.Err())
+// Configs gives each candidate's settings, under some changes, for choosing a [Runner].
+func (s *Sweep) Configs(changes map[string]string) (all []config.Config, _ error) {
+	for _, text := range s.state.configs {
+		settings, err := config.Parse(filepath.Join(s.dir.Path, configsFile), []byte(text))
+		c := config.Defaults(settings.Word("algo", "ppo"))
+		if err = cmp.Or(err, append(c.Apply(settings), c.Apply(typed(changes))...).Err()); err != nil {
+			return nil, err
+		}
+		all = append(all, c)
+	}
+	return all, nil
+}
+
+// Due counts the jobs that could begin now.
+func (s *Sweep) Due(o Options) int {
+	count := len(s.state.position().pending)
+	for trial := range s.state.history {
+		if o.Retry && s.state.last(trial).Status == Stopped {
+			count++
+		}
+	}
+	return count
 }
 
 // machineSettings say where and how patiently trials run.

@@ -10,7 +10,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/raylab"
 )
 
-const small = " worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 learning_rate=0.02 "
+const small = " worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 "
 
 func lamps(t *testing.T) string { return home(t, "testdata/lamps.py", "testdata/rules.py") }
 

@@ -1,0 +1,133 @@
+package cluster
+
+import (
+	"archive/zip"
+	"bufio"
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/tape"
+)
+
+const pieceBytes = 1 << 20
+
+// pieces is a writer that sends each write as a message.
+type pieces func([]byte) error
+
+func (send pieces) Write(piece []byte) (int, error) { return len(piece), send(piece) }
+
+// ship sends a run's folder as an archive. A checkpoint goes before the metrics, so those of a live run reach as far.
+func ship(folder string, send pieces) error {
+	out := bufio.NewWriterSize(send, pieceBytes)
+	archive := zip.NewWriter(out)
+	err := filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || rundir.IsPassing(file[len(folder):]) {
+			return err
+		}
+		return addFile(archive, filepath.ToSlash(file[len(folder)+1:]), file)
+	})
+	return cmp.Or(err, archive.Close(), out.Flush())
+}
+
+// crate gathers the pieces of a folder in a temporary file.
+type crate struct {
+	file *os.File
+	err  error
+}
+
+func (c *crate) add(piece []byte) {
+	if c.file == nil && c.err == nil {
+		c.file, c.err = os.CreateTemp("", "surefoot-cargo-")
+	}
+	if c.err == nil {
+		_, c.err = c.file.Write(piece)
+	}
+}
+
+// unpack makes a new folder of the pieces so far, and empties the crate.
+func (c *crate) unpack(folder string) error {
+	defer c.discard()
+	if c.err != nil || c.file == nil {
+		return c.err
+	}
+	archive, err := zip.OpenReader(c.file.Name())
+	if err != nil {
+		return err
+	}
+	return cmp.Or(os.CopyFS(folder, archive), archive.Close())
+}
+
+func (c *crate) discard() {
+	if c.file != nil {
+		_, _ = c.file.Close(), os.Remove(c.file.Name())
+	}
+	*c = crate{}
+}
+
+// naturalise changes the paths in the settings and findings of a run that has come from another machine.
+func naturalise(folder string, change func(string) string, python string) error {
+	dir, over := &rundir.Dir{Path: folder}, config.Settings{"python.executable": python}
+	text, err := os.ReadFile(filepath.Join(folder, rundir.ConfigFile))
+	if err != nil {
+		return nil // it has yet to begin
+	}
+	c, err := revise(string(text), change, over)
+	if err != nil {
+		return err
+	}
+	problems := []error{dir.WriteConfig(c)}
+	if status, err := rundir.ReadStatus(folder); err == nil {
+		for i := range status.Findings {
+			status.Findings[i].Message = change(status.Findings[i].Message)
+		}
+		problems = append(problems, dir.WriteStatus(status))
+	}
+	reports, _ := fs.Glob(os.DirFS(folder), "faults/*/"+tape.FileName)
+	for _, name := range reports {
+		r, err := rundir.ReadReport(filepath.Join(folder, name))
+		if err == nil {
+			c, err = revise(r.Settings, change, over)
+		}
+		if err == nil {
+			r.Settings, r.Finding.Message = string(c.TOML()), change(r.Finding.Message)
+			err = cmp.Or(os.RemoveAll(filepath.Dir(filepath.Join(folder, name))), dir.SaveReport(r))
+		}
+		problems = append(problems, err)
+	}
+	return cmp.Or(problems...)
+}
+
+// supplant makes a run's folder hold a newer copy's files. The checkpoints are moved last, so it can be resumed wherever this is cut off.
+func supplant(run, newer string) error {
+	if !exists(run) {
+		return os.Rename(newer, run)
+	}
+	old, fresh := filesIn(run), filesIn(newer)
+	for _, name := range slices.Backward(fresh) {
+		to := filepath.Join(run, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(filepath.Join(newer, name), to)); err != nil {
+			return err
+		}
+	}
+	for _, name := range old {
+		if !slices.Contains(fresh, name) {
+			_ = os.Remove(filepath.Join(run, name))
+		}
+	}
+	return nil
+}
+
+func filesIn(folder string) (names []string) {
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
