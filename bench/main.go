@@ -3,6 +3,7 @@
 //	go run ./bench            speed and memory, beside Stable-Baselines3
 //	go run ./bench learning   returns over several seeds
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
+//	go run ./bench sweep      a sweep on two cores, beside its trials one by one
 //	go run ./bench kill       200 kills at random moments, each followed by a resume
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //
@@ -57,6 +58,9 @@ func (b *bench) run(args []string) (err error) {
 	}
 	if len(args) > 0 && args[0] == "soak" {
 		return b.soak(args[1:])
+	}
+	if len(args) > 0 && args[0] == "sweep" {
+		return b.sweep(args[1:])
 	}
 	if b.python == "" {
 		if b.python, err = venv.Ensure(".venv-bench", filepath.Join("bench", "requirements.txt")); err != nil {
