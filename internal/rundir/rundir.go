@@ -50,6 +50,9 @@ type Dir struct {
 	damaged  []string // checkpoints that were passed over
 }
 
+// SweepFile marks a folder that holds a sweep's runs, and is not one itself.
+const SweepFile = "sweep.json"
+
 // CheckFree refuses a folder in which a new run would overwrite something.
 func CheckFree(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
@@ -142,6 +145,9 @@ func (d *Dir) Discard() {
 func ReadSettings(path string) (config.Settings, error) {
 	file := filepath.Join(path, ConfigFile)
 	if _, err := os.Stat(file); err != nil {
+		if _, err := os.Stat(filepath.Join(path, SweepFile)); err == nil {
+			return nil, finding.Refuse(path+" is a sweep, not a run", "Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
+		}
 		if _, err := os.Stat(filepath.Join(path, lockFile)); err == nil && CheckFree(path) == nil {
 			return nil, finding.Refuse(path+" was stopped as it began, before it had saved its settings",
 				"It had done no work. Give the train command again, with --out "+shell.Quote(path))

@@ -176,9 +176,10 @@ func TestNothingIsOverwrittenOrChanged(t *testing.T) {
 		"sweep dial --seeds 2 --out .":                "already has results.csv",
 		"sweep dial --seeds 2 --out results.csv":      "is a file",
 		"sweep dial --seeds 2 --out s/trials/1-seed1": "already has config.toml",
-		"resume s --steps 999":                        "cannot change steps",
-		"resume s --set threads=-1":                   "threads",
-		"resume s/trials/1-seed1 --retry":             "for a sweep",
+		"eval s":                          "is a sweep, not a run",
+		"resume s --steps 999":            "cannot change steps",
+		"resume s --set threads=-1":       "threads",
+		"resume s/trials/1-seed1 --retry": "for a sweep",
 	} {
 		d.mentions(d.run(2, line).Error, phrase)
 	}

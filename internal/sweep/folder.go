@@ -24,7 +24,7 @@ const version = 1
 
 // The files in a sweep's folder.
 const (
-	PlanFile    = "sweep.json"
+	PlanFile    = rundir.SweepFile
 	JournalFile = "outcomes.jsonl"
 	CSVFile     = "results.csv"
 	BestFile    = "best.toml"
