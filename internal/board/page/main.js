@@ -45,7 +45,7 @@ async function update() {
   const next = known.runs.length ? (new Map(offered()).get(chosen.view) ?? curves) : welcome;
   if (next !== view) {
     view.leave?.();
-    byId("view").parentElement?.scrollTo(0, 0);
+    byId("main").scrollTo(0, 0);
   }
   view = next;
   arrange(byId("view"), [view.node]);
@@ -80,11 +80,18 @@ async function poll() {
   timer = setTimeout(poll, first ? quickestPoll : Math.min(Math.max(quickestPoll, pollShare * (performance.now() - began)), slowestPoll));
 }
 
+/** Focus goes with it, so that the arrows scroll it and Tab enters it. @param {string} name */
+function enter(name) {
+  choose({ view: name });
+  if (!document.activeElement?.closest("aside")) byId("main").focus({ preventScroll: true });
+}
+
 readAddress();
 startTheme();
 startSidebar();
-startKeys(() => ({ ...Object.fromEntries(offered().map(([name], i) => [i + 1, () => choose({ view: name })])), ...view.keys }));
+startKeys(() => ({ ...Object.fromEntries(offered().map(([name], i) => [i + 1, () => enter(name)])), ...view.keys }));
 changes.addEventListener("change", () => update().catch(console.warn));
 addEventListener("hashchange", () => (readAddress(), choose({})));
 document.addEventListener("visibilitychange", poll);
+byId("main").focus({ preventScroll: true });
 poll();

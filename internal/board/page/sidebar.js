@@ -11,6 +11,8 @@ const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 /** @type {Map<string, HTMLElement>} */
 let rows = new Map();
 let made = 0;
+/** The run that was last scrolled to. @type {string | undefined} */
+let sighted;
 
 /** @param {Run} run */
 export const badge = (run) => el("span.state", { "data-state": run.state }, run.state);
@@ -25,9 +27,7 @@ function toggle(id) {
 export function step(by) {
   const runs = listed();
   const run = runs[Math.min(Math.max(runs.findIndex((run) => run === current()) + by, 0), runs.length - 1)];
-  if (!run) return;
-  choose({ run: run.id });
-  rows.get(`run ${run.id}`)?.scrollIntoView({ block: "nearest" });
+  if (run) choose({ run: run.id });
 }
 
 /** @param {string} id */
@@ -42,7 +42,7 @@ function newRow(id) {
 
 /** @param {Run} run @param {number | undefined} colour */
 function describe(run, colour) {
-  const faults = run.findings.filter((mark) => mark.severity === "fault").length;
+  const faults = run.findings.filter((mark) => mark.severity === "fault").reduce((sum, mark) => sum + mark.count, 0);
   return [
     el("span.tick", { title: "Draw or hide", style: { "--hue": `var(--line-${colour ?? 0})` } }, el("i")),
     el("span.name", { title: run.name }, el("bdi", {}, run.name)),
@@ -75,6 +75,8 @@ export function updateSidebar() {
     }
   }
   arrange(list, [...rows.values()]);
+  if (sighted !== now?.id) rows.get(`run ${now?.id}`)?.scrollIntoView({ block: "nearest" });
+  sighted = now?.id;
   if (filter.value !== chosen.filter) filter.value = chosen.filter;
   const alive = known.runs.filter(isAlive).length;
   const tally = [

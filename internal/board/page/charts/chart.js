@@ -4,7 +4,7 @@ import { duration, number } from "../format.js";
 import { choose, chosen, current } from "../state.js";
 import { colour, isDark } from "../theme.js";
 import { marks } from "./marks.js";
-import { band, grid, logTicks, present, resample, smooth, ticks } from "./series.js";
+import { band, flush, grid, logTicks, present, resample, smooth, ticks } from "./series.js";
 import { curveOf, editionOf } from "./store.js";
 import { hideTip, showTip } from "./tip.js";
 import { pan, zoomBy, zoomTo } from "./zoom.js";
@@ -108,10 +108,11 @@ export class Chart {
     const reach = widestReach * chosen.smooth ** 2 * (this.range[1] - this.range[0]);
     this.log = chosen.log && all.every(({ runs }) => runs.every(({ y }) => y.every((v) => v > 0)));
     const scaled = (/** @type {Values} */ values) => (this.log ? values.map((v) => v && Math.log10(v)) : values);
+    const dotted = all.length <= mostRaw && all.every(({ runs }) => runs[0].x.length <= mostDots);
     this.traces = all.map(({ line, runs }) => {
-      const own = new Set(runs[0].x.length <= mostDots && (all.length <= mostRaw || runs[0].x.length === 1) ? runs[0].x : []);
+      const own = new Set(dotted || runs[0].x.length === 1 ? runs[0].x : []);
       const dots = places.flatMap((at, i) => (own.has(at) ? [i] : []));
-      const rows = runs.map((points) => resample(smooth(points, own.size ? 0 : reach), places));
+      const rows = flush(runs.map((points) => smooth(points, own.size ? 0 : reach))).map((points) => resample(points, places));
       if (runs.length === 1) {
         return { line, dots, mean: scaled(rows[0]), raw: reach && !own.size && all.length <= mostRaw ? scaled(resample(runs[0], places)) : undefined };
       }

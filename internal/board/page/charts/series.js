@@ -51,6 +51,20 @@ export function resample({ x, y }, places) {
   });
 }
 
+/**
+ * Seeds begin and end a few steps apart, where their mean would jump. This draws each out to the others' ends, if those are near.
+ * @param {Points[]} all @returns {Points[]}
+ */
+export function flush(all) {
+  const [first, last] = [Math.min(...all.map(({ x }) => x[0])), Math.max(...all.map(({ x }) => x[x.length - 1]))];
+  const near = (/** @type {number} */ gap) => gap > 0 && gap <= 0.01 * last;
+  return all.map(({ x, y }) => {
+    if (near(x[0] - first)) [x, y] = [[first, ...x], [y[0], ...y]];
+    if (near(last - x[x.length - 1])) [x, y] = [[...x, last], [...y, y[y.length - 1]]];
+    return { x, y };
+  });
+}
+
 /** The mean, least and most of the rows that have a value at each place. @param {Values[]} rows */
 export function band(rows) {
   const [mean, low, high] = [0, 1, 2].map(() => /** @type {Values} */ (rows[0].map(() => null)));

@@ -6,12 +6,21 @@ import { curveOf } from "./store.js";
 const phases = ["environment", "acting", "learning"];
 const mostRows = 30;
 
-/** The seconds of each phase, over the lines of metrics that are held. @param {import("../lines.js").Line} line */
+/**
+ * The seconds of each phase. A line of a sample stands for those since the one before, but not in
+ * evaluating: every evaluation is held, and the run's clock leaves them out.
+ * @param {import("../lines.js").Line} line
+ */
 function spent(line) {
   const sums = new Map(phases.map((phase) => [phase, 0]));
-  for (const [figure, values] of line.runs.flatMap((run) => Object.entries(curveOf(run)?.figures ?? {}))) {
-    const phase = figure.slice("time/".length);
-    if (figure.startsWith("time/")) for (const v of values) sums.set(phase, (sums.get(phase) ?? 0) + Math.max(v ?? 0, 0));
+  for (const { figures, seconds, sampled } of line.runs.flatMap((run) => curveOf(run) ?? [])) {
+    const own = Object.keys(figures).filter((figure) => figure.startsWith("time/"));
+    seconds.forEach((now, i) => {
+      const parts = own.map((figure) => ({ phase: figure.slice("time/".length), took: Math.max(figures[figure][i] ?? 0, 0) }));
+      const clocked = parts.reduce((sum, { phase, took }) => (phase === "evaluating" ? sum : sum + took), 0);
+      const weight = sampled && i > 0 && clocked > 0 ? (now - seconds[i - 1]) / clocked : 1;
+      for (const { phase, took } of parts) sums.set(phase, (sums.get(phase) ?? 0) + took * (phase === "evaluating" ? 1 : weight));
+    });
   }
   return [...sums].filter(([, seconds]) => seconds > 0);
 }

@@ -39,7 +39,7 @@ function observations(spreads, raw, ranged) {
   const at = (/** @type {number} */ v) => 50 + (47 * squeeze(v)) / squeeze(10 ** powers);
   const between = (/** @type {number} */ from, /** @type {number} */ to) => ({ left: `${at(from)}%`, width: `${at(to) - at(from)}%` });
   const every = Math.ceil((powers + 1) / 3);
-  const marked = Array.from({ length: powers + 1 }, (_, p) => p).filter((p) => p % every === 0).flatMap((p) => [-(10 ** p), 10 ** p]).concat(0);
+  const marked = Array.from({ length: powers + 1 }, (_, p) => p).filter((p) => p % every === 0 && (p > 0 || powers < 6)).flatMap((p) => [-(10 ** p), 10 ** p]).concat(0);
   const sizes = spreads.filter((s) => s.kind === "floats" && s.min < s.max).map(sizeOf).sort((a, b) => a - b);
   const usual = sizes[(sizes.length - 1) >> 1];
   const ruler = marked.map((v) => el("span", { style: { left: `${at(v)}%` } }, number(v)));
