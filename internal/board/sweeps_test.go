@@ -1,0 +1,44 @@
+package board_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/cli"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
+)
+
+func TestMain(m *testing.M) {
+	if sweep.IsTrial() { // a sweep runs its trials in copies of the program
+		cli.Main()
+	}
+	os.Exit(m.Run())
+}
+
+func ranksASweep(p page) {
+	var stdout, stderr bytes.Buffer
+	var printed sweep.Result
+	cli.Run(p.Context(), []string{"sweep", "cartpole", "--grid", "learning_rate=1e-9,1e-3", "--seeds", "2", "--steps", "4000", "--json", "--out", filepath.Join(p.dir, "rates")}, nil, &stdout, &stderr)
+	if err := json.Unmarshal(stdout.Bytes(), &printed); err != nil || len(printed.Ranking) != 2 {
+		p.Fatal(err, &stdout, &stderr)
+	}
+	p.write("torn/"+sweep.PlanFile, `{"sweep_version":1,"keys":[`)
+	p.write("wandb/"+sweep.PlanFile, `{"method":"bayes"}`)
+	p.write("rates/"+sweep.JournalFile, `{"trial":0,"outc`)
+
+	p.open("view=sweeps")
+	p.shows(".verdict", printed.Verdict)
+	p.shows(".sweep-title", "4 of 4 trials ended")
+	p.shows(".ranking td.code", sweep.Text(printed.Ranking[0].Settings["learning_rate"])+"|"+sweep.Text(printed.Ranking[1].Settings["learning_rate"]))
+	p.until(fmt.Sprintf(`parseFloat(text("td.mean")) === Number((%v).toPrecision(4)) && text("option") === "rates|torn"`, *printed.MeanReturn))
+	p.click(".ranking button")
+	p.shows(".legend", "2 seeds")
+	p.shows("#tally", "2 of 4 runs drawn")
+
+	p.open("view=sweeps&sweep=torn")
+	p.shows("#view", "it is damaged")
+}
