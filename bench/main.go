@@ -4,6 +4,7 @@
 //	go run ./bench learning   returns over several seeds
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
+//	go run ./bench board      the board's first chart on long runs, and what an open board costs training
 //	go run ./bench kill       200 kills at random moments, each followed by a resume
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //
@@ -58,6 +59,9 @@ func (b *bench) run(args []string) (err error) {
 	}
 	if len(args) > 0 && args[0] == "soak" {
 		return b.soak(args[1:])
+	}
+	if len(args) > 0 && args[0] == "board" {
+		return b.board(args[1:])
 	}
 	if len(args) > 0 && args[0] == "sweep" {
 		return b.sweep(args[1:])

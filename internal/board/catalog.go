@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"io/fs"
 	"net/http"
 	"os"
@@ -33,7 +34,7 @@ type catalog struct {
 // inventory is what one search found. It does not change afterwards.
 type inventory struct {
 	runs   map[string]*run
-	sweeps []string
+	sweeps map[string]*halts
 	// cut means that the search met a limit.
 	cut     bool
 	folders int
@@ -43,7 +44,7 @@ func (c *catalog) search() inventory {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if began := time.Now(); began.After(c.nextSearch) {
-		found := inventory{runs: map[string]*run{}}
+		found := inventory{runs: map[string]*run{}, sweeps: map[string]*halts{}}
 		for level, depth := []string{"."}, 0; len(level) > 0; depth++ { // the shallowest first, in case of a cut
 			level = c.visit(level, &found)
 			if depth == maxDepth && len(level) > 0 {
@@ -73,7 +74,7 @@ func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 			}
 		}
 		if has(sweep.PlanFile) && sweep.Is(c.path(id)) {
-			found.sweeps = append(found.sweeps, id)
+			found.sweeps[id] = cmp.Or(c.found.sweeps[id], &halts{})
 		}
 		if has("pyvenv.cfg") {
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/browser"
 	"github.com/surefoot-rl/surefoot/internal/testkit"
 )
@@ -84,6 +86,7 @@ func TestThePage(t *testing.T) {
 	for name, test := range map[string]func(page){
 		"follows a run as it grows": followsARun, "compares runs from the keyboard": comparesRuns, "has two themes": hasTwoThemes,
 		"shows users' text as text": showsTextAsText, "plays a policy": playsAPolicy, "ranks a sweep": ranksASweep, "weighs a sample's times": weighsTimes,
+		"says what stopped a run": saysWhatStopped,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -200,6 +203,16 @@ func showsTextAsText(p page) {
 	}
 	p.press("4")
 	p.shows("tr:has(.flag)", "altitude")
+}
+
+func saysWhatStopped(p page) {
+	c, err := surefoot.NewConfig(boilerName, surefoot.Settings{"guard.on_fault": "stop"})
+	p.must(err)
+	_, _ = surefoot.Train(p.Context(), c, surefoot.Options{Out: filepath.Join(p.dir, "a")})
+	p.open("")
+	p.shows("#summary .state", "stopped")
+	p.click("#summary .note button")
+	p.shows("dialog[open] pre", "is NaN")
 }
 
 func playsAPolicy(p page) {

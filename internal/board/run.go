@@ -53,7 +53,7 @@ type entry struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	recipe
-	// State is running, waiting, done, interrupted, stopped or died. Note says more.
+	// State is running, waiting, done, interrupted, stopped or died, or in a sweep paused or pruned. Note says more.
 	State   string   `json:"state"`
 	Note    string   `json:"note,omitempty"`
 	Steps   int64    `json:"steps"`
@@ -83,12 +83,20 @@ var incidental = []string{"seed", "threads", "workers", "checkpoint.every", "che
 
 func (b *Board) runs(*http.Request) (any, error) {
 	found := b.catalog.search()
+	sweeps, halted := append([]string{}, slices.Sorted(maps.Keys(found.sweeps))...), map[string]string{}
+	for _, id := range sweeps {
+		maps.Copy(halted, found.sweeps[id].read(id, b.catalog.path(id)))
+	}
 	entries := make([]entry, 0, len(found.runs))
 	for _, id := range slices.Sorted(maps.Keys(found.runs)) {
-		entries = append(entries, found.runs[id].entry())
+		e := found.runs[id].entry()
+		if e.State == "interrupted" {
+			e.State = cmp.Or(halted[id], e.State)
+		}
+		entries = append(entries, e)
 	}
 	root, _ := filepath.Abs(b.catalog.root)
-	return map[string]any{"root": root, "runs": entries, "sweeps": append([]string{}, found.sweeps...), "cut": found.cut}, nil
+	return map[string]any{"root": root, "runs": entries, "sweeps": sweeps, "cut": found.cut}, nil
 }
 
 func (r *run) entry() entry {

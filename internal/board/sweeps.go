@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"path"
-	"slices"
+	"path/filepath"
+	"sync"
 
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
@@ -39,9 +40,31 @@ type contender struct {
 	Trouble string    `json:"trouble,omitempty"`
 }
 
+// halts knows which of a sweep's trials it has paused or pruned. To their own runs, that looks like an interruption.
+type halts struct {
+	mu    sync.Mutex
+	byRun cached[map[string]string]
+}
+
+func (h *halts) read(id, dir string) map[string]string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.byRun.get(filepath.Join(dir, sweep.JournalFile), func() map[string]string {
+		byRun := map[string]string{}
+		if r, err := sweep.Read(dir); err == nil {
+			for _, t := range r.Trials {
+				if t.Status == sweep.Paused || t.Status == sweep.Pruned {
+					byRun[path.Join(id, t.Run)] = string(t.Status)
+				}
+			}
+		}
+		return byRun
+	})
+}
+
 func (b *Board) sweep(request *http.Request) (any, error) {
 	id := request.FormValue("sweep")
-	if !slices.Contains(b.catalog.known().sweeps, id) {
+	if b.catalog.known().sweeps[id] == nil {
 		return nil, refuse(http.StatusNotFound, "there is no sweep %q", id)
 	}
 	r, err := sweep.Read(b.catalog.path(id))

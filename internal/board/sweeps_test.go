@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 func ranksASweep(p page) {
 	var stdout, stderr bytes.Buffer
 	var printed sweep.Result
-	cli.Run(p.Context(), []string{"sweep", "cartpole", "--grid", "learning_rate=1e-9,1e-3", "--seeds", "2", "--steps", "4000", "--json", "--out", filepath.Join(p.dir, "rates")}, nil, &stdout, &stderr)
+	cli.Run(p.Context(), []string{"sweep", "cartpole", "--grid", "learning_rate=1e-9,1e-3", "--seeds", "2", "--steps", "4000", "--stop-at", "50%", "--json", "--out", filepath.Join(p.dir, "rates")}, nil, &stdout, &stderr)
 	if err := json.Unmarshal(stdout.Bytes(), &printed); err != nil || len(printed.Ranking) != 2 {
 		p.Fatal(err, &stdout, &stderr)
 	}
@@ -35,6 +35,8 @@ func ranksASweep(p page) {
 	p.shows(".sweep-title", "4 of 4 trials ended")
 	p.shows(".ranking td.code", sweep.Text(printed.Ranking[0].Settings["learning_rate"])+"|"+sweep.Text(printed.Ranking[1].Settings["learning_rate"]))
 	p.until(fmt.Sprintf(`parseFloat(text("td.mean")) === Number((%v).toPrecision(4)) && text("option") === "rates|torn"`, *printed.MeanReturn))
+	p.shows(".ranking .state", "done|pruned")
+	p.until(`text("#runs .state") === "pruned|pruned|done|done"`)
 	p.click(".ranking button")
 	p.shows(".legend", "2 seeds")
 	p.shows("#tally", "2 of 4 runs drawn")

@@ -11,7 +11,7 @@ const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 /** @type {Map<string, HTMLElement>} */
 let rows = new Map();
 let made = 0;
-/** The run that was last scrolled to. @type {string | undefined} */
+/** The choice that was last scrolled to. @type {string | undefined} */
 let sighted;
 
 /** @param {Run} run */
@@ -75,8 +75,6 @@ export function updateSidebar() {
     }
   }
   arrange(list, [...rows.values()]);
-  if (sighted !== now?.id) rows.get(`run ${now?.id}`)?.scrollIntoView({ block: "nearest" });
-  sighted = now?.id;
   if (filter.value !== chosen.filter) filter.value = chosen.filter;
   const alive = known.runs.filter(isAlive).length;
   const tally = [
@@ -86,6 +84,10 @@ export function updateSidebar() {
   ];
   refresh(byId("tally"), tally, () => tally.filter(Boolean).join(" · "));
   refresh(byId("root"), known.root, () => el("bdi", { title: known.root }, known.root));
+  if (now && sighted !== chosen.run) {
+    sighted = chosen.run;
+    rows.get(`run ${now.id}`)?.scrollIntoView({ block: "nearest" });
+  }
 }
 
 export function startSidebar() {

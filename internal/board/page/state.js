@@ -18,7 +18,7 @@ import { naturally } from "./format.js";
  * @property {string} algo
  * @property {string} seed
  * @property {string} family The same for runs that differ only in their seeds.
- * @property {"running" | "waiting" | "done" | "interrupted" | "stopped" | "died"} state
+ * @property {"running" | "waiting" | "done" | "interrupted" | "paused" | "pruned" | "stopped" | "died"} state
  * @property {string} [note]
  * @property {number} steps
  * @property {number} total

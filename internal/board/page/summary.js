@@ -2,6 +2,7 @@ import { byId, el, refresh } from "./dom.js";
 import { duration, number, whole } from "./format.js";
 import { badge } from "./sidebar.js";
 import { current } from "./state.js";
+import { openReport } from "./views/report.js";
 
 /** @param {string} name @param {string} value @param {string} [rest] */
 const figure = (name, value, rest) => el("div", {}, el("dt", {}, name), el("dd", {}, value, rest && el("small", {}, ` ${rest}`)));
@@ -11,6 +12,7 @@ function describe(run) {
   const running = run.state === "running";
   const rate = running && run.rate ? run.rate : run.steps / run.seconds;
   const share = run.state === "done" ? 1 : Math.min(run.steps / run.total || 0, 1);
+  const cause = run.state === "stopped" ? run.findings.findLastIndex((mark) => run.note?.includes(`fault ${mark.code}`)) : -1;
   const about = [run.environment, run.seed && `seed ${run.seed}`, run.machinery || run.algo].filter(Boolean).join(" · ");
   return [
     el("div.title", {}, el("h1", {}, el("span", { title: run.name }, run.name), badge(run)), el("p", { title: about }, about)),
@@ -21,7 +23,8 @@ function describe(run) {
       figure("Time", duration(run.seconds), running && rate > 0 && share < 1 ? `${duration(Math.ceil((run.total - run.steps) / rate))} left` : ""),
     ),
     el("div.progress", { "data-state": run.state, style: { "--share": share } }),
-    run.note && el("p.note", { "data-state": run.state }, run.note),
+    run.note && el("p.note", { "data-state": run.state }, run.note,
+      cause >= 0 && el("button", { "data-key": "report", "aria-haspopup": "dialog", onclick: () => openReport(run, cause) }, "Open the report")),
   ];
 }
 

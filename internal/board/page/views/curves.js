@@ -77,7 +77,7 @@ function updateCharts() {
     return node;
   });
   refresh(notice, runs.length > 0, () =>
-    runs.length ? empty("No metrics yet", "The first line is written after the first update.") : empty("No run is drawn", "Tick one in the list."));
+    runs.length ? empty("No metrics", "A run writes its first within about ten seconds, once it has made an update.") : empty("No run is drawn", "Tick one in the list."));
   arrange(body, figures.size ? [...nodes, speedSection] : [notice]);
   refresh(time, all.map((line) => [line.key, line.name, line.colour, line.runs.map(editionOf)]), () => timeBars(all));
   for (const chart of [...charts.values(), speed]) chart.set(all, shown);

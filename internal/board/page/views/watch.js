@@ -2,7 +2,7 @@
 import { consent, stream } from "../api.js";
 import { choice, el, empty, refresh } from "../dom.js";
 import { count, number, whole } from "../format.js";
-import { current } from "../state.js";
+import { choose, current } from "../state.js";
 import { decode, paint } from "./stage.js";
 
 /** @typedef {import("./stage.js").Frame} Frame */
@@ -75,7 +75,7 @@ function start() {
   const run = current();
   stop();
   show = run && new Show(run.id);
-  render();
+  choose({ run: run?.id ?? "" }); // so that no newer run cuts in
 }
 
 function toggle() {
