@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -159,6 +160,11 @@ func settle(c *Config, problems config.Problems) error {
 		if g.From != "" {
 			g.From = absolute(g.From)
 			c.Groups[name] = g
+		}
+	}
+	if info, err := os.Stat(c.Python.Executable); err == nil && info.IsDir() { // as in --python .venv
+		if _, err := exec.LookPath(c.Python.Executable); err != nil {
+			c.Python.Executable = absolute(c.Python.Executable)
 		}
 	}
 	for _, program := range []*string{&c.Python.Executable, &c.Godot.Engine} {

@@ -23,8 +23,9 @@ import (
 //go:embed boot.py surefoot_worker/*.py
 var sources embed.FS
 
-// launcher is all that goes on the command line. The rest comes on standard input.
-const launcher = `import json,sys;greeting=json.loads(sys.stdin.readline());exec(compile(greeting['boot'],'<surefoot>/boot.py','exec'))`
+// launcher is all that goes on the command line. The rest comes on standard input, as UTF-8 whatever
+// the system's code page. It runs on Python 2 as well, so that boot.py can refuse that by name.
+const launcher = `import json,sys;greeting=json.loads(getattr(sys.stdin,'buffer',sys.stdin).readline().decode('utf-8'));exec(compile(greeting['boot'],'<surefoot>/boot.py','exec'))`
 
 // defaultVariables make a worker repeat itself, and keep its libraries from each taking every
 // core. The user's own values win.
@@ -159,9 +160,9 @@ func (p *process) end() {
 
 // lastWords is the end of what a process that has ended printed.
 func (p *process) lastWords() string {
-	return p.tail.LastWords(func(line string) bool {
+	return unescape(p.tail.LastWords(func(line string) bool {
 		return strings.Contains(line, `File "<s`) || strings.HasPrefix(line, "Extension modules:")
-	})
+	}))
 }
 
 func (p *process) howItEnded() string { return proc.HowItEnded(p.cmd.ProcessState) }

@@ -140,7 +140,7 @@ func FindPython(wanted string) (string, error) {
 	if runtime.GOOS == "windows" {
 		within, onPath = filepath.Join("Scripts", "python.exe"), []string{"python", "py"}
 	}
-	candidates := []string{wanted, filepath.Join(wanted, within)}
+	candidates := []string{wanted, filepath.Join(wanted, within), filepath.Join(wanted, "python.exe")} // the last is conda's, on Windows
 	if wanted == "" {
 		candidates = onPath
 		if self, err := os.Executable(); err == nil { // a wheel puts the binary in its environment

@@ -5,6 +5,8 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -66,6 +68,17 @@ func (s status) stack(pid int) string {
 	return usersCalls(string(dump))
 }
 
+var escapedLetter = regexp.MustCompile(`\\(x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})`)
+
+// unescape restores the letters beyond ASCII in faulthandler's lines. It escapes no backslash, so
+// a folder on Windows that is named like such a letter, \xe9, is shown as one.
+func unescape(dump string) string {
+	return escapedLetter.ReplaceAllStringFunc(dump, func(escape string) string {
+		code, _ := strconv.ParseInt(escape[2:], 16, 32)
+		return string(rune(code))
+	})
+}
+
 // usersCalls keeps, of faulthandler's dumps, the user's calls: first the main thread's, then the others'.
 func usersCalls(dump string) string {
 	const mostLines = 40
@@ -77,7 +90,7 @@ func usersCalls(dump string) string {
 		var calls []string
 		for line := range strings.Lines(thread) {
 			if line = strings.TrimSpace(line); strings.HasPrefix(line, `File "`) && !strings.HasPrefix(line, `File "<s`) && !strings.HasPrefix(line, `File "<frozen`) {
-				calls = append(calls, "  "+line)
+				calls = append(calls, "  "+unescape(line))
 			}
 		}
 		switch {

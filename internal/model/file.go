@@ -2,8 +2,9 @@ package model
 
 import (
 	"fmt"
-	"os"
 	"slices"
+
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
@@ -27,7 +28,7 @@ func NewFile(policies []*Policy) (*tensorfile.File, error) {
 
 // ReadFile reads a policy file.
 func ReadFile(path string) ([]*Policy, error) {
-	raw, err := os.ReadFile(path)
+	raw, err := robustio.ReadFile(path) // on Windows, a file cannot be opened just as it is being replaced
 	if err != nil {
 		return nil, err
 	}

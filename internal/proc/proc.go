@@ -17,7 +17,7 @@ func (t *Tail) Write(text []byte) (int, error) {
 
 // LastWords quotes the last lines for a message, but for those that noise, which may be nil, picks out.
 func (t *Tail) LastWords(noise func(line string) bool) string {
-	lines := strings.Split(strings.TrimSpace(string(t.text)), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(t.text), "\r\n", "\n")), "\n")
 	var kept []string
 	for _, line := range lines[max(0, len(lines)-30):] {
 		if line != "" && (noise == nil || !noise(line)) {

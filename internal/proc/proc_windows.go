@@ -10,9 +10,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Detached keeps Ctrl-C from a program: the trainer saves first, and then ends it.
+// Detached gives a program a hidden console of its own, which keeps Ctrl-C, Ctrl-Break and the closing of the
+// trainer's window from it: the trainer saves first, and then ends it. A game's own windows are not hidden.
 func Detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
 // Family is a job object. Windows kills its members when its handle closes, however that happens.

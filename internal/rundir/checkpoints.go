@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
@@ -109,7 +110,7 @@ func (d *Dir) NewestCheckpoint() (file *tensorfile.File, passed []finding.Findin
 }
 
 func readCheckpoint(path string) (*tensorfile.File, error) {
-	raw, err := os.ReadFile(path)
+	raw, err := robustio.ReadFile(path)
 	if isUnreadable(err) {
 		return nil, fmt.Errorf("%w: %w", tensorfile.ErrDamaged, bare(err))
 	}

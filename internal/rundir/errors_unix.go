@@ -13,3 +13,6 @@ func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is
 func isUnreadable(err error) bool {
 	return errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EBADMSG)
 }
+
+// isHeld is never so: a file can be replaced while it is open.
+func isHeld(error) bool { return false }

@@ -2,6 +2,7 @@ package rundir
 
 import (
 	"errors"
+	"os"
 
 	"golang.org/x/sys/windows"
 )
@@ -13,4 +14,10 @@ func isFull(err error) bool {
 // isUnreadable reports a fault in the disk, as opposed to a lack of permission.
 func isUnreadable(err error) bool {
 	return errors.Is(err, windows.ERROR_CRC) || errors.Is(err, windows.ERROR_FILE_CORRUPT)
+}
+
+// isHeld reports that a file could not be replaced because some program has it open.
+func isHeld(err error) bool {
+	_, renaming := errors.AsType[*os.LinkError](err)
+	return renaming && (errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION))
 }

@@ -99,6 +99,9 @@ func (e *writeError) Error() string {
 	if isFull(e.cause) {
 		return fmt.Sprintf("cannot write %s: the disk is full (%v)", e.path, bare(e.cause))
 	}
+	if isHeld(e.cause) {
+		return fmt.Sprintf("cannot write %s: another program may have it open (%v)", e.path, bare(e.cause))
+	}
 	return fmt.Sprintf("cannot write %s: %v", e.path, bare(e.cause))
 }
 

@@ -124,11 +124,17 @@ func lock(path string) (*Dir, error) {
 		return nil, finding.Refuse("cannot lock the run's folder: "+err.Error(), "A run needs a folder that you may write to, on a file system that has locks.")
 	}
 	d.removePartials()
+	d.catchUp()
 	return d, nil
 }
 
 // Close lets other processes write to the run.
-func (d *Dir) Close() error { return d.lock.Unlock() }
+func (d *Dir) Close() error {
+	if d.lock.Locked() {
+		d.catchUp()
+	}
+	return d.lock.Unlock()
+}
 
 // Discard removes a new run that did no work, and has been closed. The folder stays if anything else is in it.
 func (d *Dir) Discard() {

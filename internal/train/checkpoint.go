@@ -81,7 +81,7 @@ func (t *Trainer) save() error {
 	go func() {
 		err := errors.Join(metrics.Sync(), t.dir.SaveCheckpoint(checkpoint, steps, t.config.Checkpoint.Keep))
 		if err == nil {
-			err = t.dir.Replace(model.FileName, policyFile.Write)
+			err = t.dir.ReplacePolicy(model.FileName, policyFile.Write, t.Log)
 		}
 		done <- err
 		runtime.GC() // left to itself, the collector would wait until garbage had doubled a replay buffer's memory

@@ -127,7 +127,7 @@ func (t *Trainer) evaluate(ctx context.Context) (map[string]report.Group, error)
 		if err := cmp.Or(err, file.Encode(verdictKey, now)); err != nil {
 			return nil, err
 		}
-		if err := t.dir.Replace(rundir.BestFile, file.Write); err != nil {
+		if err := t.dir.ReplacePolicy(rundir.BestFile, file.Write, t.Log); err != nil {
 			return nil, err
 		}
 		j.best = &now

@@ -20,7 +20,7 @@ SIZE = 16
 
 class Status:
     def __init__(self, path: str) -> None:
-        self.file = os.open(path, os.O_RDWR | os.O_APPEND)
+        self.file = os.open(path, os.O_RDWR | os.O_APPEND | getattr(os, "O_BINARY", 0))
         view = memoryview(mmap.mmap(self.file, SIZE))
         self.words, self.seconds = view.cast("I"), view.cast("d")
         if sys.platform == "win32":

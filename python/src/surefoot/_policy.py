@@ -24,7 +24,7 @@ def load(run: str | os.PathLike[str], *, seed: int | None = None) -> Policy:
     """Read a run's folder, or its policy.safetensors. The seed makes noisy actions repeatable."""
     path = Path(run, "policy.safetensors") if os.path.isdir(run) else Path(run)
     try:
-        designs, tensors = _tensorfile.parse(path.read_bytes())
+        designs, tensors = _tensorfile.parse(_tensorfile.read(path))
         origin = _origin(path.with_name("config.toml"))
         return Policy({design["name"]: _Group(design, tensors, origin) for design in designs}, seed)
     except ValueError as error:

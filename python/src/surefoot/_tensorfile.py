@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
+import time
 import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,16 @@ Array = NDArray[Any]
 
 NEWEST_VERSION = 1
 CHECKSUM = "surefoot.crc32"
+
+
+def read(path: Path) -> bytes:
+    """On Windows a file cannot be opened just as a run is replacing it, so this tries for a second."""
+    for _ in range(50 if os.name == "nt" else 0):
+        try:
+            return path.read_bytes()
+        except PermissionError:
+            time.sleep(0.02)
+    return path.read_bytes()
 
 
 def parse(raw: bytes) -> tuple[list[dict[str, Any]], dict[str, Array]]:
