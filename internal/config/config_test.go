@@ -39,7 +39,7 @@ func TestEveryBadSettingIsReportedWithItsCure(t *testing.T) {
 	text := append(problems, c.Check()...).Err().Error()
 	for _, want := range []string{
 		"12 bad settings", "nearest is ppo.batch", "nearest is ppo.epochs", "nearest is learning_rate", "gamma = nan", "whole number",
-		"worlds = 0", "auto or cpu", "a group cannot have", "groups.red.gamma = 7", "above noise.max",
+		"worlds = 0", "auto, cpu, vulkan or vulkan:N", "a group cannot have", "groups.red.gamma = 7", "above noise.max",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)

@@ -83,7 +83,7 @@ func (s Setting) check(v reflect.Value) error {
 		return nil
 	case v.Kind() == reflect.Pointer:
 		return s.check(v.Elem())
-	case len(s.Choices) > 0 && !slices.Contains(s.Choices, v.String()):
+	case len(s.Choices) > 0 && !slices.ContainsFunc(s.Choices, func(choice string) bool { return fits(choice, v.String()) }):
 		return fmt.Errorf("it must be %s", list(s.Choices, "or"))
 	case !s.bounded:
 		return nil
@@ -109,6 +109,16 @@ func list(words []string, conjunction string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+// fits reports whether a value is a choice, in which a last N stands for any number.
+func fits(choice, value string) bool {
+	if stem, numbered := strings.CutSuffix(choice, "N"); numbered {
+		number, ok := strings.CutPrefix(value, stem)
+		_, err := strconv.ParseUint(number, 10, 16)
+		return ok && err == nil
+	}
+	return choice == value
 }
 
 // Default gives the setting's default, and each algorithm's where that differs.

@@ -50,6 +50,9 @@ func (v *View) Update(p report.Progress) {
 	if v.latest.Total == 0 {
 		say(v.out, "Training %s %s", strong.Render(v.title), faint.Render("("+p.Machinery+")"))
 		v.lineStep, v.lineAt = p.Steps, time.Now()
+	} else if p.GPU != "" && v.latest.GPU == "" { // its group has only now appeared
+		v.erase()
+		say(v.out, "Learning on %s", shell.Printable(p.GPU))
 	}
 	v.latest = p
 	v.curves.add(p)

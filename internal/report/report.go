@@ -41,6 +41,8 @@ type Result struct {
 	World map[string]float64 `json:"world,omitempty"`
 	// Evaluations is given by training with eval.every, once there has been one.
 	Evaluations *Evaluations `json:"evaluations,omitempty"`
+	// GPU names the one that training learns on, if there is one.
+	GPU string `json:"gpu,omitempty"`
 
 	// EnvStepsPerSecond is given by a check: the speed of the environment by itself, on one core.
 	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`

@@ -13,6 +13,7 @@ import (
 type algorithm struct {
 	check func(env.Group) error
 	needs func(algo.Setup) ([]algo.Need, error)
+	load  func(*config.Config) algo.Load
 	make  func(algo.Setup) (algo.Learner, error)
 	// batch is the steps to collect between updates.
 	batch int64
@@ -21,9 +22,9 @@ type algorithm struct {
 func algorithmOf(c *config.Config) algorithm {
 	switch c.Algo {
 	case "dqn":
-		return algorithm{dqn.Check, dqn.Needs, func(s algo.Setup) (algo.Learner, error) { return dqn.New(s) }, c.DQN.LearnEvery}
+		return algorithm{dqn.Check, dqn.Needs, dqn.Load, func(s algo.Setup) (algo.Learner, error) { return dqn.New(s) }, c.DQN.LearnEvery}
 	case "sac":
-		return algorithm{sac.Check, sac.Needs, func(s algo.Setup) (algo.Learner, error) { return sac.New(s) }, c.SAC.LearnEvery}
+		return algorithm{sac.Check, sac.Needs, sac.Load, func(s algo.Setup) (algo.Learner, error) { return sac.New(s) }, c.SAC.LearnEvery}
 	}
-	return algorithm{func(env.Group) error { return nil }, ppo.Needs, func(s algo.Setup) (algo.Learner, error) { return ppo.New(s) }, int64(c.PPO.Batch)}
+	return algorithm{func(env.Group) error { return nil }, ppo.Needs, ppo.Load, func(s algo.Setup) (algo.Learner, error) { return ppo.New(s) }, int64(c.PPO.Batch)}
 }

@@ -30,6 +30,7 @@ const (
 	warningsKey = "warnings"
 	worldsKey   = "worlds"
 	healthKey   = "health" // after a learner's prefix
+	deviceKey   = "device" // likewise
 )
 
 func learnerPrefix(group string) string { return "learner:" + group + "/" }
@@ -67,7 +68,7 @@ func (t *Trainer) save() error {
 	policies := t.policies()
 	for _, g := range t.roster.list() {
 		prefix := learnerPrefix(g.role.Name)
-		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health))
+		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health), checkpoint.Encode(prefix+deviceKey, g.placed))
 		if g.selves != nil {
 			g.selves.export(checkpoint, prefix)
 		}
@@ -106,12 +107,17 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
 	t.Log.AddAll(warnings)
 	t.roster.steps = t.Steps
 	for _, p := range policies {
-		g, err := t.roster.add(p.Design.Group, nil)
+		prefix, placed := learnerPrefix(p.Design.Name), placement{Setting: auto} // a checkpoint that does not say is the processor's
+		if checkpoint.Has(prefix + deviceKey) {
+			if err := checkpoint.Decode(prefix+deviceKey, &placed); err != nil {
+				return err
+			}
+		}
+		g, err := t.roster.add(p.Design.Group, nil, placed)
 		if err != nil {
 			return err
 		}
 		t.roster.keepTime(g.learner, p.Design.Interval)
-		prefix := learnerPrefix(p.Design.Name)
 		err = errors.Join(g.learner.Import(checkpoint, prefix, p, true), checkpoint.Decode(prefix+"score", &g.score), g.health.restore(checkpoint, prefix))
 		if err == nil && g.selves != nil {
 			err = g.selves.restore(checkpoint, prefix)

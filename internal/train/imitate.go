@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,9 @@ type pupil struct {
 }
 
 // NewImitator readies a run. It writes nothing.
-func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Recording) (*Imitator, error) {
+func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Recording) (_ *Imitator, err error) {
 	t := newTrainer(c, m, start, r.Interval)
+	defer t.closeDevicesOn(&err)
 	if start.Own != nil {
 		if err := t.restore(start.Own, false); err != nil {
 			return nil, err
@@ -84,6 +86,7 @@ func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Str
 // Run learns until the epochs are done, ctx ends or a fault stops it, and saves in every case.
 func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (report.Result, error) {
 	t := im.trainer
+	defer t.roster.devices.close()
 	metrics, err := dir.OpenMetrics(t.MetricsSize)
 	if err != nil {
 		return report.Result{Status: report.Stopped}, err
@@ -94,7 +97,7 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	status := keepStatus(dir, t.Log, nil)
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {
-			now := report.Progress{Result: im.result(report.Running), Total: im.total(), Machinery: machinery}
+			now := report.Progress{Result: im.result(report.Running), Total: im.total(), Machinery: machinery + t.roster.devices.describe()}
 			if status.note(now); progress != nil {
 				progress(now)
 			}
@@ -104,7 +107,7 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 			break
 		}
 		if err = ctx.Err(); err == nil {
-			err = im.epoch()
+			err = cmp.Or(im.epoch(), t.roster.devices.check())
 		}
 	}
 	t.Log.Note(err)
@@ -152,6 +155,7 @@ func (im *Imitator) result(status report.Status) report.Result {
 	for _, p := range im.pupils {
 		r.Groups[p.name] = report.Group{HeldOut: p.Score()}
 	}
+	r.GPU = t.roster.devices.inUse()
 	r.Complete()
 	return r
 }

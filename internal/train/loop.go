@@ -94,6 +94,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 			g.selves.advance(at.Steps, t.Steps)
 		}
 	}
+	err = cmp.Or(err, t.roster.devices.check())
 	t.examine()
 	t.roster.steps = t.Steps
 	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()

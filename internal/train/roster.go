@@ -11,7 +11,6 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/guard"
@@ -24,9 +23,9 @@ import (
 // roster is the run's groups. A group's first weights follow from its name and the seed, so it
 // does not matter when, or in which world, it first appears.
 type roster struct {
-	config *config.Config
-	device compute.Device
-	log    *finding.Log
+	config  *config.Config
+	devices *devices
+	log     *finding.Log
 	// sources holds the checkpoints that groups start from, by the run that the settings name.
 	sources map[string]*tensorfile.File
 	steps   int64 // the run's, at the last update
@@ -40,6 +39,7 @@ type roster struct {
 type group struct {
 	role    *rollout.Role
 	learner algo.Learner
+	placed  placement
 	config  *config.Config
 	score   score
 	health  health
@@ -67,7 +67,7 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 	g := r.find(spaces.Name)
 	if g == nil {
 		var err error
-		if g, err = r.add(spaces, r.sources[r.config.SourceOf(spaces.Name)]); err != nil {
+		if g, err = r.add(spaces, r.sources[r.config.SourceOf(spaces.Name)], placement{}); err != nil {
 			return nil, err
 		}
 	}
@@ -79,14 +79,13 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 }
 
 // add makes a group, with the weights of another run's checkpoint if one is given.
-func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) {
+func (r *roster) add(spaces env.Group, source *tensorfile.File, before placement) (*group, error) {
 	c := r.config.ForGroup(spaces.Name)
-	setup := algo.Setup{Config: c, Group: spaces, Device: r.device, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
-	learner, err := r.newLearner(setup)
+	setup := algo.Setup{Config: c, Group: spaces, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
+	g, err := r.newGroup(setup, before)
 	if err != nil {
 		return nil, err
 	}
-	g := &group{config: c, learner: learner}
 	g.health = newHealth(g.learner.Policy().Schema.Heads.Reals)
 	if source == nil {
 		r.keepTime(g.learner, 0)
@@ -105,16 +104,19 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File) (*group, error) 
 	return g, nil
 }
 
-func (r *roster) newLearner(setup algo.Setup) (algo.Learner, error) {
-	a := algorithmOf(setup.Config)
+func (r *roster) newGroup(setup algo.Setup, before placement) (*group, error) {
+	a, g := algorithmOf(setup.Config), &group{config: setup.Config}
 	needs, err := a.needs(setup)
 	if err == nil {
 		err = r.budget.admit(setup.Group.Name, needs, r.config.Guard.MemoryGB)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		g.placed, err = r.devices.place(&setup, a.load(setup.Config), before)
 	}
-	return a.make(setup)
+	if err == nil {
+		g.learner, err = a.make(setup)
+	}
+	return g, err
 }
 
 func (r *roster) adopt(g *group, source *tensorfile.File, run string) error {

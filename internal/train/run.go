@@ -176,6 +176,7 @@ func (t *Trainer) publishScores() {
 func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {
 	r := *t.scores.Load()
 	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path, steps, seconds, t.Log.List()
+	r.GPU = t.roster.devices.inUse()
 	r.Complete()
 	return r
 }
@@ -197,5 +198,5 @@ func (t *Trainer) describe() string {
 	case t.Hosts.Remote:
 		text += " in " + count(len(t.Hosts.Hosts), "worker")
 	}
-	return fmt.Sprintf("%s, %s, %s kernels", text, count(t.Team.Size(), "thread"), t.Kernels.Name)
+	return fmt.Sprintf("%s, %s, %s kernels%s", text, count(t.Team.Size(), "thread"), t.Kernels.Name, t.roster.devices.describe())
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
@@ -110,13 +109,14 @@ type Start struct {
 }
 
 func newTrainer(c *config.Config, m Machinery, start Start, interval float64) *Trainer {
-	r := &roster{config: c, device: cpu.New(m.Kernels, m.Team), log: m.Log, sources: start.Sources, interval: interval}
+	r := &roster{config: c, devices: newDevices(c.Device, m), log: m.Log, sources: start.Sources, interval: interval}
 	return &Trainer{Machinery: m, config: c, roster: r, pulse: m.Dog.Pulse(nil)}
 }
 
 // New readies a run. It writes nothing.
 func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	t := newTrainer(c, m, start, m.spec().Interval)
+	defer t.closeDevicesOn(&err)
 	if c.Opponent == SelfPlay {
 		m.Opponent = t.roster.pastSelf
 	}
@@ -157,8 +157,15 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	return t, nil
 }
 
-// Close ends the trainer's own threads.
+func (t *Trainer) closeDevicesOn(err *error) {
+	if *err != nil {
+		t.roster.devices.close()
+	}
+}
+
+// Close ends the trainer's own threads, and frees its card.
 func (t *Trainer) Close() {
+	t.roster.devices.close()
 	if t.collector.Close(); t.judge != nil {
 		t.judge.collector.Close()
 	}

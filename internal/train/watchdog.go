@@ -12,8 +12,10 @@ import (
 // ownWork is the watch.Task of the trainer's own learning and saving.
 type ownWork struct{ *Trainer }
 
-// Busy counts the team's jobs, so that an update may be as long as it likes while it gets on.
-func (w ownWork) Busy() watch.Busy { return watch.Busy{Call: int(w.Team.Jobs())} }
+// Busy counts the team's jobs and a card's, so that an update may be as long as it likes while it gets on.
+func (w ownWork) Busy() watch.Busy {
+	return watch.Busy{Call: int(w.Team.Jobs() + w.roster.devices.progress())}
+}
 
 func (w ownWork) Abort() (stack string, ended bool) { return watch.Stack(w.Trainer, "watched"), false }
 

@@ -11,8 +11,8 @@ layout(constant_id = 3) const uint ROW_QUADS = 1; // a thread's rows and columns
 layout(constant_id = 4) const uint COLUMN_QUADS = 1;
 layout(constant_id = 5) const uint FORM = 0;
 
-// With B_TRANSPOSED, B's rows are C's columns. With OVER_ROWS, the depth is the extent's rows,
-// A's columns are C's rows, and each layer of the grid sums its own part of the depth into its own C.
+// With B_TRANSPOSED, B's rows are C's columns, and there is no bias or activation. With OVER_ROWS, the
+// depth is the extent's rows, A's columns are C's rows, and each layer of the grid sums its own part of the depth into its own C.
 const uint B_TRANSPOSED = 1, OVER_ROWS = 2;
 const uint FROM_BIAS = 1, FROM_C = 2;
 
@@ -84,11 +84,11 @@ void store(vec4 sum, uint m, uint n) {
         return;
     }
     uint at = ((phase + m * period) * cStride + n) / 4;
-    if (start == FROM_BIAS) sum += aux[(biasAt + n) / 4];
+    if (FORM != B_TRANSPOSED && start == FROM_BIAS) sum += aux[(biasAt + n) / 4];
     if (start == FROM_C) sum += c[at];
-    if (finish == RELU) {
+    if (FORM != B_TRANSPOSED && finish == RELU) {
         [[unroll]] for (uint j = 0; j < 4; j++) sum[j] = isNaN(sum[j]) ? sum[j] : max(sum[j], 0.0);
-    } else if (finish == TANH) {
+    } else if (FORM != B_TRANSPOSED && finish == TANH) {
         [[unroll]] for (uint j = 0; j < 4; j++) sum[j] = safeTanh(sum[j]);
     } else if (finish == RELU_SLOPE) {
         sum = mix(vec4(0), sum, greaterThan(aux[at], vec4(0)));
@@ -128,8 +128,9 @@ void main() {
         stow(from);
         barrier();
         fetch(from + DEPTH);
-        if (multiplies) {
-            [[unroll]] for (uint k = 0; k < DEPTH; k++) {
+        [[dont_unroll]] for (uint four = 0; multiplies && four < DEPTH / 4; four++) {
+            [[unroll]] for (uint j = 0; j < 4; j++) {
+                uint k = 4 * four + j;
                 vec4 right[2];
                 [[unroll]] for (uint h = 0; h < COLUMN_QUADS; h++) right[h] = tiles[B_TILE + slot(TILE_COLUMNS, k, x + h * ACROSS)];
                 [[unroll]] for (uint g = 0; g < ROW_QUADS; g++) {

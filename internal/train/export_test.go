@@ -1,0 +1,51 @@
+package train
+
+import (
+	"errors"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
+)
+
+// PassOff has the machine's cards count as real ones that take a share of the processor's time.
+// With no share, there are none.
+func PassOff(t *testing.T, share time.Duration) {
+	t.Cleanup(func() { listCards, rehearse = vulkan.Cards, algo.Setup.Rehearse })
+	listCards = func() ([]vulkan.Card, error) {
+		cards, err := vulkan.Cards()
+		for i := range cards {
+			if cards[i].Kind = vulkan.Discrete; share == 0 {
+				cards[i].Kind = vulkan.Software
+			}
+		}
+		return cards, err
+	}
+	rehearse = func(s algo.Setup, load algo.Load) (time.Duration, error) {
+		load.Rows, load.Gradients = 8, 1
+		_, err := s.Rehearse(load)
+		if _, onCard := s.Device.(*card); onCard {
+			return share, err
+		}
+		return time.Second, err
+	}
+}
+
+// SetLeastForCard lets auto consider the small shapes that a software driver has time for.
+func SetLeastForCard(t *testing.T, operations float64) {
+	usual := leastForCard
+	t.Cleanup(func() { leastForCard = usual })
+	leastForCard = operations
+}
+
+// NeedVulkan turns on the validation layer. Without that or a driver the test is skipped, or in CI fails.
+func NeedVulkan(t *testing.T) {
+	t.Setenv(vulkan.CheckVariable, "sync")
+	if _, err := vulkan.Cards(); err != nil && (os.Getenv("CI") == "" || errors.Is(err, vulkan.ErrLeftOut)) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
