@@ -20,7 +20,12 @@ type Load struct {
 
 // Operations counts the multiplications and additions in a gradient.
 func (s Setup) Operations(load Load) float64 {
-	return 6 * s.Design().Weights() * float64(load.Networks) * float64(load.Rows)
+	design, inputs := s.Design(), schema.New(s.Group).Inputs
+	weights := design.Weights()
+	if len(design.Hidden) > 0 { // a category reads one row of its table
+		weights -= float64(inputs.Classes-len(inputs.Categories)) * float64(design.Hidden[0])
+	}
+	return 6 * weights * float64(load.Networks) * float64(load.Rows)
 }
 
 // Rehearse times the setup's device on made-up gradients of the group's shape. It takes fewer rows

@@ -49,3 +49,12 @@ func NeedVulkan(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+// ForbidDrivers fails the test if they are loaded.
+func ForbidDrivers(t *testing.T) {
+	t.Cleanup(func() { listCards = vulkan.Cards })
+	listCards = func() ([]vulkan.Card, error) {
+		t.Error("the drivers were loaded")
+		return nil, errors.New("forbidden")
+	}
+}

@@ -100,6 +100,8 @@ class Result:
     """The means of the world's own numbers, recent ones in training."""
     evaluations: Evaluations | None = None
     """It is None until training has made one."""
+    gpu: str | None = None
+    """The name of the one that training learns on, if there is one."""
 
     def __fspath__(self) -> str:
         if self.run is None:

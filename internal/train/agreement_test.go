@@ -1,0 +1,161 @@
+package train_test
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+var onCPU, onGPU = settings{"device": "cpu"}, settings{"device": "vulkan"}
+
+// learned reads the weights, targets and moments in a run's newest checkpoint.
+func learned(t *testing.T, r surefoot.Result) map[string][]float32 {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(r.Run, "checkpoints", "*"))
+	raw, err := os.ReadFile(slices.Max(files))
+	must(t, err)
+	var header map[string]struct {
+		Dtype   string
+		Offsets [2]int `json:"data_offsets"`
+	}
+	end, tensors := 8+binary.LittleEndian.Uint64(raw), map[string][]float32{}
+	must(t, json.Unmarshal(raw[8:end], &header))
+	for name, entry := range header {
+		if entry.Dtype == "F32" && !strings.Contains(name, "/replay/") && !strings.HasSuffix(name, "/fresh") {
+			tensors[name] = make([]float32, (entry.Offsets[1]-entry.Offsets[0])/4)
+			_, err := binary.Decode(raw[end:][entry.Offsets[0]:], binary.LittleEndian, tensors[name])
+			must(t, err)
+		}
+	}
+	return tensors
+}
+
+// distance takes a missing tensor for zeros.
+func distance(a, b []float32) (d float64) {
+	b = append(b, make([]float32, len(a)-len(b))...)
+	for i := range a {
+		d = math.Hypot(d, float64(a[i]-b[i]))
+	}
+	return d
+}
+
+// agree holds each tensor within 1e-4 of its norm, and all the weights within that much of how far they have moved.
+func agree(t *testing.T, got, want, unlearned surefoot.Result) {
+	t.Helper()
+	ours, start := learned(t, got), learned(t, unlearned)
+	var worst, miss, moved float64
+	for name, values := range learned(t, want) {
+		off := distance(values, ours[name])
+		if !(off <= 1e-4*distance(values, nil)) {
+			t.Errorf("%s is off by %.2g, and its norm is %.2g", name, off, distance(values, nil))
+		} else if off > 0 {
+			worst = max(worst, off/distance(values, nil))
+		}
+		if !strings.Contains(name, "/optimizer/") {
+			miss, moved = math.Hypot(miss, off), math.Hypot(moved, distance(values, start[name]))
+		}
+	}
+	if t.Logf("the worst tensor is off by %.1e, and the step by %.1e", worst, miss/moved); !(miss < 1e-4*moved) {
+		t.Errorf("the weights moved by %.2g, and are off by %.2g", moved, miss)
+	}
+}
+
+var (
+	awkward = settings{"worlds": 3, "steps": 201, "net.hidden": "33,17", "net.set_heads": 2, "learning_rate": 3e-3, "schedule": "constant"}
+	ppo     = settings{"ppo.batch": 201, "ppo.minibatch": 67, "ppo.epochs": 2}
+	a2c     = settings{"algo": "a2c", "ppo.batch": 201}
+	dqn     = settings{"algo": "dqn", "dqn.batch": 71, "dqn.burn_in": 0, "dqn.learn_every": 201, "dqn.sync_every": 1, "dqn.tau": 0.3, "dqn.prioritised": true}
+	sac     = settings{"algo": "sac", "sac.batch": 71, "sac.burn_in": 0, "sac.learn_every": 201}
+	memory  = settings{"net.memory": 9, "ppo.window": 7}
+)
+
+var algorithms = []struct {
+	name, world string
+	settings
+}{
+	{"ppo", "mixed", ppo}, {"ppo with memory", "mixed", with(ppo, memory)}, {"a2c with memory", "mixed", with(a2c, memory)}, {"dqn", "choices", dqn}, {"sac", "reals", sac},
+}
+
+// A message from the validation layer fails the card, and so would stop these runs.
+func TestAWholeUpdateAgreesWithTheProcessor(t *testing.T) {
+	train.NeedVulkan(t)
+	for _, a := range algorithms {
+		t.Run(a.name, func(t *testing.T) {
+			s := with(awkward, a.settings)
+			got, want := trained(t, a.world, s, onGPU), trained(t, a.world, s, onCPU)
+			if got.GPU == "" || want.GPU != "" || len(got.Findings) > 0 || policyOf(t, got) == policyOf(t, want) {
+				t.Errorf("it did not learn on the card: %+v", got)
+			}
+			agree(t, got, want, trained(t, a.world, s, onCPU, settings{"learning_rate": 0}))
+		})
+	}
+}
+
+func TestACheckpointMovesBetweenDevices(t *testing.T) {
+	train.NeedVulkan(t)
+	for _, a := range algorithms[2:] {
+		t.Run(a.name, func(t *testing.T) {
+			s, again := with(awkward, a.settings), settings{"steps": 402}
+			want, unlearned := resumed(t, trained(t, a.world, s, onCPU).Run, again), trained(t, a.world, s, onCPU, settings{"learning_rate": 0})
+			for _, route := range [][2]settings{{onCPU, onGPU}, {onGPU, onCPU}} {
+				first := trained(t, a.world, s, route[0])
+				second := resumed(t, first.Run, with(again, route[1]))
+				if agree(t, second, want, unlearned); (first.GPU == "") == (second.GPU == "") {
+					t.Errorf("it went from %q to %q", first.GPU, second.GPU)
+				}
+			}
+		})
+	}
+}
+
+func TestOnOneCardNeitherThreadsNorAResumeChangeABit(t *testing.T) {
+	train.NeedVulkan(t)
+	s := with(onGPU, settings{"ppo.batch": 96, "ppo.minibatch": 40, "ppo.epochs": 2, "net.hidden": 9, "schedule": "constant"})
+	unbroken, broken := trained(t, "pendulum", s, settings{"steps": 288}), trained(t, "pendulum", s, settings{"steps": 96})
+	if policyOf(t, resumed(t, broken.Run, settings{"steps": 288, "threads": 3})) != policyOf(t, unbroken) {
+		t.Error("the weights differ")
+	}
+}
+
+func TestImitationAgreesWithTheProcessor(t *testing.T) {
+	train.NeedVulkan(t)
+	file := filepath.Join(t.TempDir(), "play.sfrec")
+	c, err := surefoot.NewConfig("mixed", nil)
+	must(t, err)
+	_, err = surefoot.Record(t.Context(), c, surefoot.RecordOptions{Out: file, By: "random", Episodes: 10})
+	must(t, err)
+	imitate := func(s settings) surefoot.Result {
+		r, err := surefoot.Imitate(t.Context(), []string{file}, with(s, settings{"imitate.epochs": 2, "imitate.held_out": 0, "net.hidden": "33,17", "net.set_heads": 2}), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
+		must(t, err)
+		return r
+	}
+	got := imitate(onGPU)
+	if agree(t, got, imitate(onCPU), imitate(settings{"learning_rate": 0})); got.GPU == "" {
+		t.Error("it did not learn on the card")
+	}
+}
+
+func TestAnUpdateThatIsNotFiniteIsNeverApplied(t *testing.T) {
+	train.NeedVulkan(t)
+	for _, a := range algorithms {
+		t.Run(a.name, func(t *testing.T) {
+			s := with(awkward, a.settings, settings{"normalize.observations": false, "net.activation": "relu", "dqn.batch": 300, "sac.batch": 300})
+			got, want := trained(t, "spiked-"+a.world, s, onGPU), trained(t, "spiked-"+a.world, s, onCPU)
+			last := len(got.Findings) - 1
+			if got.GPU == "" || findings(got) != findings(want) || !strings.HasSuffix(findings(got), "fault learner.nonfinite") {
+				t.Fatalf("it found %q, and the processor %q", findings(got), findings(want))
+			}
+			if expect(t, &got.Findings[last], "prices[1], at 1e+30"); policyOf(t, got) != policyOf(t, trained(t, "spiked-"+a.world, s, onCPU, settings{"learning_rate": 0})) {
+				t.Error("the weights changed")
+			}
+		})
+	}
+}
