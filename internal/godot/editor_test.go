@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -311,5 +312,19 @@ func TestRefusesSpacesThatCannotBeTrained(t *testing.T) {
 		if _, err := s.wait(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want %q", err, want)
 		}
+	}
+}
+
+func TestTheNumbersInAnInfoAreReported(t *testing.T) {
+	t.Parallel()
+	s := listen(t, nil)
+	g := s.join(2)
+	infos := []string{`[{"won":true,"name":"x","engine":{"heat":3,"deep":{"x":1}}},{"won":false,"speed":2.5,"lost":nan},{"extra":1}]`, `"odd"`, `[7]`}
+	for n := 0; strings.Contains(g.hear(), `"action"`); n++ {
+		g.say(framed(strings.Replace(step(list(plainObs, 2), "[1,1]", "[true,true]"), "[{},{}]", infos[n%len(infos)], 1)))
+	}
+	metrics, err := os.ReadFile(filepath.Join(s.finishes().Run, "metrics.jsonl"))
+	if want := `"world":{"engine.heat":3,"speed":2.5,"won":0.5}`; err != nil || !strings.Contains(string(metrics), want) {
+		t.Errorf("the metrics lack %s: %s%v", want, metrics, err)
 	}
 }

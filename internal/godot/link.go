@@ -54,6 +54,8 @@ type message struct {
 
 	Obs          []map[string]any
 	Reward, Done []any
+	// Info is a dictionary for each agent. Training does not need it, so any other shape is passed over.
+	Info any
 }
 
 // greet shakes hands, and learns the game's agents.

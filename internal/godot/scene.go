@@ -28,6 +28,7 @@ type scene struct {
 	request  []byte
 	values   []float32
 	warned   map[string]bool
+	measured host.Names
 }
 
 func newScene(settings config.Godot, log *finding.Log) scene {
@@ -72,9 +73,13 @@ func (s *scene) step(l *link, w *host.World) error {
 	if s.settings.Done == "truncated" {
 		ending = env.Dropped
 	}
+	infos, _ := m.Info.([]any)
 	for i, g := range agents {
 		if s.finished[i] {
 			continue
+		}
+		if i < len(infos) {
+			s.measure(f, "", infos[i])
 		}
 		done, _ := number(m.Done[i])
 		if done != 0 && done != 1 {

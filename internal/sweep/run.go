@@ -55,13 +55,15 @@ func (s *Sweep) Due(o Options) int {
 }
 
 // machineSettings say where and how patiently trials run.
-var machineSettings = []string{"threads", "workers", "cluster", "checkpoint", "python.executable", "godot.engine", "guard.step_timeout", "guard.start_timeout", "guard.memory_gb"}
+var machineSettings = []string{"threads", "workers", "cluster", "ray.*", "checkpoint.*", "python.executable", "godot.engine", "guard.step_timeout", "guard.start_timeout", "guard.memory_gb"}
 
 // worldSettings are those by which a run may be refused once its world is known.
 var worldSettings = []string{"environment", "algo", "from", "opponent", "seat", "worlds", "agent_ids", "net", "env", "groups", "python", "godot", "dqn.buffer", "sac.buffer", "guard.memory_gb"}
 
 func isAmong(key string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return key == name || strings.HasPrefix(key, name+".") })
+	return slices.ContainsFunc(names, func(name string) bool {
+		return key == name || strings.HasPrefix(key, strings.TrimSuffix(name, ".*")+".")
+	})
 }
 
 // CheckChanges refuses a change that would make the trials still to come unlike those that are done.
@@ -71,7 +73,7 @@ func CheckChanges(changes map[string]string) error {
 		return nil
 	}
 	return finding.Refuse("a sweep cannot change "+strings.Join(keys, " or ")+", or its trials could not be compared",
-		"It can change threads, workers, checkpoint.*, python.executable, godot.engine, guard.*_timeout and guard.memory_gb.",
+		"It can change only "+strings.Join(machineSettings, ", ")+".",
 		"To take one trial further, resume that trial's own folder.")
 }
 
