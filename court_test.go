@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -151,5 +152,28 @@ func TestEvaluationsThatCannotBeMadeAreRefused(t *testing.T) {
 		if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("wanted %q, got %v", phrase, err)
 		}
+	}
+}
+
+// The run in testdata has version 1 of status.json and best.safetensors. It had a fault, and its best policy is not its last.
+func TestAStoredStatusAndBestPolicyStillOpen(t *testing.T) {
+	sometimes(0, panics).register("often")
+	run := filepath.Join(t.TempDir(), "run")
+	if err := os.CopyFS(run, os.DirFS(filepath.Join("testdata", "v1-evaluated"))); err != nil {
+		t.Fatal(err)
+	}
+	if s := statusOf(t, run); s.Status != "finished" || s.Steps != 400 || s.Groups["default"].Observations[2].Name != "lamp[2]" || len(s.Groups["default"].Actions[0].Shares) != 3 {
+		t.Errorf("the status reads as %+v", s)
+	}
+	if score := evaluate(t, filepath.Join(run, rundir.BestFile), nil).MeanReturn; *score != 10 {
+		t.Errorf("the best policy scores %v", *score)
+	}
+	best := read(t, run, rundir.BestFile)
+	r, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 600}, surefoot.Options{})
+	if err != nil || r.Evaluations.Steps != 600 || r.Evaluations.BestSteps != 200 || !bytes.Equal(read(t, run, rundir.BestFile), best) {
+		t.Errorf("a resume did not keep the best policy: %+v, %v", r.Evaluations, err)
+	}
+	if found := statusOf(t, run).Findings; len(found) != 1 || found[0].Code != "env.error" || found[0].AtSteps != 167 {
+		t.Errorf("a resume did not keep the fault: %+v", found)
 	}
 }

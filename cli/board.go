@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -39,7 +40,7 @@ The folder is runs, or else the current one. Only this machine can reach the pag
   surefoot board runs/batch --port 8080`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
-	port := command.Flags().Uint16("port", 0, fmt.Sprintf("listen on port `N`, where 0 is any (default: the first free one from %d)", firstPort))
+	port := command.Flags().Int("port", 0, fmt.Sprintf("listen on port `N`, where 0 is any (default: the first free one from %d)", firstPort))
 	asJSON := command.Flags().Bool("json", false, "print the page's address as one JSON object")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		a.json = *asJSON
@@ -49,7 +50,10 @@ The folder is runs, or else the current one. Only this machine can reach the pag
 		}
 		first, tries := firstPort, portsTried
 		if command.Flags().Changed("port") {
-			first, tries = int(*port), 1
+			first, tries = *port, 1
+		}
+		if first < 0 || first > math.MaxUint16 {
+			return finding.Refuse(fmt.Sprintf("--port %d: it must be from 0 to %d", first, math.MaxUint16))
 		}
 		listener, err := listenFrom(first, tries)
 		if err != nil {
@@ -99,7 +103,10 @@ func serveBoard(ctx context.Context, dir string, listener net.Listener) error {
 
 // withBoard shows a run while it trains, beside the others if it is under runs. For a person at a
 // terminal the board stays open afterwards, since a run may be over before they have looked.
-func (a *app) withBoard(ctx context.Context, out string, train func() error) error {
+func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func() error) error {
+	if !wanted {
+		return train()
+	}
 	listener, err := listenFrom(firstPort, portsTried)
 	if err != nil {
 		return err

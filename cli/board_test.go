@@ -16,6 +16,8 @@ import (
 func TestTheBoardServesOnLoopbackUntilItIsInterrupted(t *testing.T) {
 	t.Chdir(t.TempDir())
 	run(t.Context(), t, "", "train cartpole --steps 1e3 --board --json --out runs/first", 0, "The board is at http://127.0.0.1:", "/#run=first", `"status":"finished"`)
+	run(t.Context(), t, "", "resume runs/first --steps 2e3 --board", 0, "/#run=first", "Finished 2,000 steps")
+	run(t.Context(), t, "", "board --port 70000", 2, "from 0 to 65535")
 	run(t.Context(), t, "", "board nowhere", 2, "there is no folder nowhere")
 	run(t.Context(), t, "", "board "+filepath.Join("runs", "first", "config.toml"), 2, "is a file")
 

@@ -27,18 +27,23 @@ Given a sweep's folder, finish its trials and rank them.`,
 	flags.add("steps", "steps", "train up to a new total of `N` decisions")
 	parallel := parallelFlag(command)
 	retry := command.Flags().Bool("retry", false, "in a sweep, give the trials that failed another go")
+	shown := command.Flags().Bool("board", false, "show it on a page, as the board command does")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
 		if err != nil {
 			return err
 		}
-		if sweep.Is(args[0]) {
-			return a.resumeSweep(command.Context(), args[0], int(*parallel), sweep.Options{Changes: texts(settings), Retry: *retry})
-		} else if *retry || *parallel > 0 {
+		isSweep := sweep.Is(args[0])
+		if !isSweep && (*retry || *parallel > 0) {
 			return finding.Refuse("--retry and --parallel are for a sweep, and " + args[0] + " is not one")
 		}
-		return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
-			return surefoot.Resume(ctx, args[0], settings, o)
+		return a.withBoard(command.Context(), *shown, args[0], func() error {
+			if isSweep {
+				return a.resumeSweep(command.Context(), args[0], int(*parallel), sweep.Options{Changes: texts(settings), Retry: *retry})
+			}
+			return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+				return surefoot.Resume(ctx, args[0], settings, o)
+			})
 		})
 	}
 	return command

@@ -72,11 +72,9 @@ Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C s
 			return err
 		}
 		defer func() { _ = s.Close() }() // if the board is refused
-		run := func() error { return a.runSweep(command.Context(), s, int(*parallel), sweep.Options{}) }
-		if *shown {
-			return a.withBoard(command.Context(), s.Path(), run)
-		}
-		return run()
+		return a.withBoard(command.Context(), *shown, s.Path(), func() error {
+			return a.runSweep(command.Context(), s, int(*parallel), sweep.Options{})
+		})
 	}
 	return command
 }

@@ -39,16 +39,12 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 		if err != nil {
 			return err
 		}
-		train := func() error {
+		return a.withBoard(command.Context(), *shown, *out, func() error {
 			return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 				o.Out = *out
 				return surefoot.Train(ctx, c, o)
 			})
-		}
-		if *shown {
-			return a.withBoard(command.Context(), *out, train)
-		}
-		return train()
+		})
 	}
 	return command
 }

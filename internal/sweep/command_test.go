@@ -55,6 +55,16 @@ func TestTheVerdictSaysWhetherLeadersCanBeToldApart(t *testing.T) {
 	}
 }
 
+func TestTheVerdictWarnsOfUnlikeOpponents(t *testing.T) {
+	d := newDesk(t)
+	for flags, warns := range map[string]bool{"": true, " --eval-set opponent=random": false, " --set eval.opponent=random": false} {
+		a := d.run(0, "sweep bao --grid opponent=random,greedy --steps 50 --episodes 1 --set worlds=1 --set net.hidden=[4]"+flags)
+		if strings.Contains(a.prose, "different opponents") != warns {
+			t.Errorf("with %q it says %s", flags, a.prose)
+		}
+	}
+}
+
 func TestWeakTrialsArePrunedAtFixedSteps(t *testing.T) {
 	d := newDesk(t)
 	a := d.run(0, "sweep dial --grid env.pay=2,4,1,3 --stop-at 25%,128 --out s")
@@ -145,6 +155,8 @@ func TestEveryTrialIsValidatedBeforeTheFirstStarts(t *testing.T) {
 		"dial --grid gamma=0.9 --grid gamma=0.8":            {"twice"},
 		"dial --grid steps=10,20 --steps 30":                {"also given one value"},
 		"dial --grid seed=1,2 --seeds 2":                    {"either counted"},
+		"dial --grid dqn.batch=8,16 --grid algo=ppo,a2c":    {"dqn.batch would change nothing", "--algo dqn"},
+		"dial --grid groups.default.sac.batch=8,16":         {"no trial uses sac"},
 		"dial --grid gamma=0.9 --trials 5":                  {"--seeds"},
 		"dial --random gamma=uniform:0:1 --trials 1e9":      {"the limit is 10,000"},
 		"dial --seeds 1e9":                                  {"too many seeds"},
@@ -183,7 +195,7 @@ func TestNothingIsOverwrittenOrChanged(t *testing.T) {
 	} {
 		d.mentions(d.run(2, line).Error, phrase)
 	}
-	if d.run(0, "resume s --set threads=1 --set ray.cpus=2 --set checkpoint.keep=1"); d.read("s/results.csv") != table || d.read("results.csv") != "mine" {
+	if d.run(0, "resume s --set threads=1 --set ray.cpus=2 --set checkpoint.keep=3"); d.read("s/results.csv") != table || d.read("results.csv") != "mine" {
 		t.Error("a table has changed")
 	}
 }

@@ -56,6 +56,8 @@ type Plan struct {
 	EvalChanges map[string]string `json:"eval_changes,omitempty"`
 	// AgainstSelf says that some trials are scored in games against themselves.
 	AgainstSelf bool `json:"against_self,omitempty"`
+	// UnlikeRivals says that the trials are not all scored against one opponent.
+	UnlikeRivals bool `json:"unlike_rivals,omitempty"`
 	// At each of StopAt, the share Keep of the candidates go on.
 	StopAt []int64 `json:"stop_at,omitempty"`
 	Keep   float64 `json:"keep,omitempty"`
@@ -209,7 +211,7 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 		}
 		choices = crossed
 	}
-	seen, size := map[string]bool{}, 0
+	seen, rivals, algos, size := map[string]bool{}, map[string]bool{}, map[string]bool{}, 0
 	for _, choice := range choices {
 		maps.Copy(choice, b.Settings)
 		c, err := b.newConfig(b.Environment, choice)
@@ -219,7 +221,7 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 			_, err = b.newConfig(b.Environment, choice)
 			rival = cmp.Or(b.EvalChanges["opponent"], rival)
 		}
-		b.plan.AgainstSelf = b.plan.AgainstSelf || rival == train.SelfPlay
+		rivals[rival], algos[c.Algo] = true, true
 		if err == nil && (godot.IsEditor(c.Environment) || game.Is(c.Environment) && !game.IsExec(c.Environment)) {
 			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one", "Build the game, and name it as exec:./game or godot:./game.")
 		}
@@ -238,6 +240,24 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 		}
 		if !seen[text] { // 1000 and 1e3 are one value
 			seen[text], b.plan.Candidates, b.plan.configs = true, append(b.plan.Candidates, candidate), append(b.plan.configs, text)
+		}
+	}
+	b.plan.AgainstSelf, b.plan.UnlikeRivals = rivals[train.SelfPlay], len(rivals) > 1
+	if len(b.plan.Candidates) > 0 {
+		b.refuseIdleKeys(algos)
+	}
+}
+
+// refuseIdleKeys finds settings that vary, but belong to an algorithm that no trial uses.
+func (b *planner) refuseIdleKeys(algos map[string]bool) {
+	read := map[string]bool{"ppo": algos["ppo"] || algos["a2c"], "dqn": algos["dqn"], "sac": algos["sac"]}
+	for _, key := range b.plan.Keys {
+		path := strings.Split(key, ".")
+		if len(path) > 2 && path[0] == "groups" {
+			path = path[2:]
+		}
+		if isRead, isAlgo := read[path[0]]; isAlgo && !isRead {
+			b.problems.add(fmt.Sprintf("%s would change nothing, since no trial uses %s; to use it, add --algo %[2]s", key, path[0]))
 		}
 	}
 }

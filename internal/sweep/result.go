@@ -124,6 +124,8 @@ func (s *state) result(dir string, alive bool) *Result {
 	}
 	if r.rank(); s.AgainstSelf && r.MeanReturn != nil {
 		r.Verdict += " Each policy played itself, which in a contest says nothing of its strength: name a rival with --set eval.opponent=NAME."
+	} else if s.UnlikeRivals && r.MeanReturn != nil {
+		r.Verdict += " They were scored against different opponents, which favours those with a weak one: name one for all with --eval-set opponent=NAME."
 	}
 	return r
 }

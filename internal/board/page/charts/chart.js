@@ -139,7 +139,7 @@ export class Chart {
     const yLabels = (/** @type {number[]} */ at) => labels(at.map((v) => (this.log ? Number((10 ** v).toPrecision(9)) : v)), number);
     return {
       ...size, series, bands,
-      padding: [this.main ? 14 : 8, 18, 0, 0],
+      padding: [this.main ? 14 : 8, 24, 0, 0],
       legend: { show: false },
       scales: { x: { time: false, range: () => this.range }, y: { range: (/** @type {any} */ _, /** @type {number} */ low, /** @type {number} */ high) => padded(low ?? 0, high ?? 1) } },
       axes: [

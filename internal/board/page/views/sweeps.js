@@ -41,8 +41,11 @@ function showCurves(entries) {
 function ranking(sweep) {
   const seen = sweep.ranking.flatMap((entry) => entry.scores);
   const [least, most] = [seen.reduce((a, b) => Math.min(a, b), Infinity), seen.reduce((a, b) => Math.max(a, b), -Infinity)];
-  const room = (most - least) / 3 || 1; // an interval from few seeds may be far wider, and is cut off
-  const at = (/** @type {number} */ v) => Math.min(Math.max((100 * (v - least + room)) / (most - least + 2 * room), 0), 100);
+  const ends = sweep.ranking.flatMap((entry) => entry.interval ?? []);
+  const room = most - least || 1; // an interval from few seeds may be far wider, and fades out at the edge
+  const [left, right] = [Math.max(Math.min(least, ...ends), least - room) - room / 50, Math.min(Math.max(most, ...ends), most + room) + room / 50];
+  const at = (/** @type {number} */ v) => Math.min(Math.max((100 * (v - left)) / (right - left), 0), 100);
+  const fade = (/** @type {boolean} */ cut) => (cut ? "32px" : "0px");
 
   /** @param {Entry} entry */
   function row(entry) {
@@ -53,7 +56,10 @@ function ranking(sweep) {
       el("td.number.mean", {}, number(mean)),
       el("td.number", {}, interval ? `${number(interval[0])} to ${number(interval[1])}` : ""),
       el("td.scale", {}, trouble ? el("span.fault", {}, trouble) : el("div.range", { "aria-hidden": true },
-        interval && el("i.whole", { style: { left: `${at(interval[0])}%`, width: `${at(interval[1]) - at(interval[0])}%` } }),
+        interval && el("i.whole", { style: {
+          left: `${at(interval[0])}%`, width: `${at(interval[1]) - at(interval[0])}%`,
+          "--fade-left": fade(interval[0] < left), "--fade-right": fade(interval[1] > right),
+        } }),
         entry.scores.map((score) => el("i.seed", { style: { left: `${at(score)}%` } })),
         mean != null && el("i.mean", { style: { left: `${at(mean)}%` } }))),
       el("td.status", {}, badge(entry.status), entry.status === "pruned" && el("small", {}, ` at ${number(entry.steps)}`)),
