@@ -188,7 +188,13 @@ func (a *app) prose() io.Writer {
 	return a.stdout
 }
 
+// release is set by the linker, to the version of the wheel or archive that the program is built for.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(info.Deps, &info.Main) {
 			if module.Path == "github.com/surefoot-rl/surefoot" && strings.HasPrefix(module.Version, "v") {
