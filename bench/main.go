@@ -5,6 +5,7 @@
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
 //	go run ./bench board      the board's first chart on long runs, and what an open board costs training
+//	go run ./bench gpu        an update beside PyTorch's, and whole runs and their returns beside the CPU's
 //	go run ./bench kill       200 kills at random moments, each followed by a resume
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //
@@ -66,10 +67,11 @@ func (b *bench) run(args []string) (err error) {
 	if len(args) > 0 && args[0] == "sweep" {
 		return b.sweep(args[1:])
 	}
-	if b.python == "" {
-		if b.python, err = venv.Ensure(".venv-bench", filepath.Join("bench", "requirements.txt")); err != nil {
-			return err
-		}
+	if len(args) > 0 && args[0] == "gpu" {
+		return b.gpu(args[1:])
+	}
+	if err := b.findPython(); err != nil {
+		return err
 	}
 	if b.only = args; len(args) > 0 && args[0] == "learning" {
 		b.only = args[1:]
@@ -79,6 +81,13 @@ func (b *bench) run(args []string) (err error) {
 		return b.export()
 	}
 	return b.speed()
+}
+
+func (b *bench) findPython() (err error) {
+	if b.python == "" {
+		b.python, err = venv.Ensure(".venv-bench", filepath.Join("bench", "requirements.txt"))
+	}
+	return err
 }
 
 func (b *bench) wants(row string) bool { return len(b.only) == 0 || slices.Contains(b.only, row) }
