@@ -15,6 +15,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
+	"github.com/rogpeppe/go-internal/robustio"
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot/internal/export"
@@ -170,7 +171,7 @@ func replaceFile(path string, data []byte) error {
 	if err := os.WriteFile(partial, data, 0o666); err != nil {
 		return err
 	}
-	return os.Rename(partial, path)
+	return robustio.Rename(partial, path) // on Windows it must wait for a reader
 }
 
 func (f exported) describe(w io.Writer) {

@@ -23,8 +23,8 @@ import (
 //go:embed driver.py
 var driverSource string
 
-// launcher is all that goes on the command line. The rest comes on standard input.
-const launcher = `import json,sys;exec(compile(json.loads(sys.stdin.readline()),'<surefoot>/driver.py','exec'))`
+// launcher is all that goes on the command line. The rest comes on standard input, as UTF-8 whatever the system's code page.
+const launcher = `import json,sys;sys.stdin.reconfigure(encoding='utf-8');exec(compile(json.loads(sys.stdin.readline()),'<surefoot>/driver.py','exec'))`
 
 // closingTime is how long the driver gets to leave Ray tidily.
 const closingTime = 5 * time.Second

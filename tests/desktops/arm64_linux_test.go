@@ -20,7 +20,7 @@ func TestNEONKernels(t *testing.T) {
 	t.Parallel()
 	qemu, variables := arm64(t)
 	out := in(t, testkit.Root(), variables...).do("go", "test", "-exec", qemu, "-vet=off", "-v", "./internal/compute/kernel")
-	mentions(t, out, "--- PASS: TestEverySetAgreesWithPlainGo", "--- PASS: TestAssemblySetsGiveTheSameNumbers")
+	mentions(t, out, "checking neon", "--- PASS: TestEverySetAgreesWithPlainGo", "--- PASS: TestAssemblySetsGiveTheSameNumbers")
 }
 
 func TestTrainingOnArm64(t *testing.T) {

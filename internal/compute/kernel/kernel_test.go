@@ -43,6 +43,7 @@ func TestEverySetAgreesWithPlainGo(t *testing.T) {
 // Changing the arithmetic changes it.
 func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 	for _, set := range assembly() {
+		t.Log("checking", set.Name)
 		sum := crc32.NewIEEE()
 		for _, e := range thorough() {
 			if err := binary.Write(sum, binary.LittleEndian, e.run(set)); err != nil {

@@ -1,7 +1,6 @@
 """Trains a world through the package, with nothing installed but what the package asks for."""
 
 import numpy as np
-
 import surefoot
 
 
