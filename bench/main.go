@@ -8,6 +8,7 @@
 //	go run ./bench gpu        an update beside PyTorch's, and whole runs and their returns beside the CPU's
 //	go run ./bench kill       200 kills at random moments, each followed by a resume
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
+//	bench/cluster             a Ray cluster of two nodes: scaling, RLlib, and lost nodes
 //
 // The first two may be followed by the names of the rows to measure. For the others' flags, add -h.
 package main
@@ -57,6 +58,9 @@ func (b *bench) run(args []string) (err error) {
 	}
 	if len(args) > 0 && args[0] == "kill" {
 		return b.kill(args[1:])
+	}
+	if len(args) > 0 && args[0] == "cluster" {
+		return b.cluster(args[1:])
 	}
 	if len(args) > 0 && args[0] == "soak" {
 		return b.soak(args[1:])

@@ -89,6 +89,9 @@ func (l *Lab) arguments(address string, cpus int, more ...string) []string {
 	return append([]string{"-c", starter, address, fmt.Sprint("--num-cpus=", cpus), "--object-store-memory=200000000"}, more...)
 }
 
+// Shared is a folder that every node can see.
+func (l *Lab) Shared() string { return l.folder }
+
 // Private is a folder that only the head can see. It is where temporary files go.
 func (l *Lab) Private() string { return filepath.Join(l.folder, "private") }
 

@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -54,7 +55,10 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
-	var err error
+	err := errors.Join(os.Setenv("SUREFOOT_BINARY", *program), os.Setenv("PYTHONPATH", filepath.Join(testkit.Root(), "python", "src")))
+	if err != nil {
+		panic(err)
+	}
 	if lab, err = raylab.Open(*python, 0); err == nil {
 		defer lab.Close()
 		node, err = lab.AddNode(2)
@@ -182,10 +186,12 @@ func eventually(t *testing.T, what string, happened func() bool) {
 }
 
 // workers lists the ids of Surefoot's worker processes, on every node.
-func workers() (ids []int) {
+func workers() []int { return processes("surefoot-program\x00worker\x00") }
+
+func processes(inLine string) (ids []int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
-		if line, _ := os.ReadFile(file); bytes.HasSuffix(line, []byte("surefoot-program\x00worker\x00")) {
+		if line, _ := os.ReadFile(file); bytes.Contains(line, []byte(inLine)) {
 			var id int
 			_, _ = fmt.Sscanf(file, "/proc/%d", &id)
 			ids = append(ids, id)

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/raylab"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/venv"
+)
+
+var slowWorld = filepath.Join("bench", "testdata", "slow.py") + ":make"
+
+// cluster measures each part in a lab of its own. Only connect is traced, since tracing every send would slow RLlib.
+func (b *bench) cluster(parts []string) (err error) {
+	if b.only = parts; b.python == "" {
+		if b.python, err = venv.Ensure(".venv-cluster", filepath.Join("bench", "cluster-requirements.txt")); err != nil {
+			return err
+		}
+	}
+	// Where the head offers no CPUs, every worker is across the wire.
+	for _, part := range []struct {
+		name       string
+		head, node int
+		measure    func(*raylab.Lab, *raylab.Node) error
+	}{{"scaling", 0, 8, b.scaling}, {"rllib", 0, 2, b.againstRLlib}, {"trouble", 2, 2, b.trouble}} {
+		if err != nil || !b.wants(part.name) {
+			continue
+		}
+		if !raylab.Inside() {
+			err = raylab.Enter("connect", "-python", b.python, "-repeats", fmt.Sprint(b.repeats), "cluster", part.name)
+			continue
+		}
+		lab, err := raylab.Open(b.python, part.head)
+		if err != nil {
+			return err
+		}
+		defer lab.Close()
+		node, err := lab.AddNode(part.node)
+		if err != nil {
+			return err
+		}
+		return part.measure(lab, node)
+	}
+	return err
+}
+
+func (b *bench) scaling(_ *raylab.Lab, node *raylab.Node) error {
+	fmt.Println("\nA world that sleeps 5 ms a step, with the default settings:\n\n| Algorithm | Workers | Delay each way | Steps a second | Share of linear |\n|---|--:|--:|--:|--:|")
+	one := 0.0
+	for _, row := range []struct {
+		algo    string
+		workers int
+		delay   time.Duration
+	}{{"ppo", 1, 0}, {"ppo", 2, 0}, {"ppo", 4, 0}, {"ppo", 8, 0}, {"ppo", 8, 20 * time.Millisecond}, {"dqn", 1, 0}, {"dqn", 8, 0}, {"dqn", 8, 20 * time.Millisecond}} {
+		node.Delay(row.delay)
+		r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.005", "algo="+row.algo, fmt.Sprint("workers=", row.workers), fmt.Sprint("steps=", 4096*row.workers))
+		if err != nil {
+			return err
+		}
+		if row.workers == 1 {
+			one = r.StepsPerSecond
+		}
+		fmt.Printf("| %s | %d | %v | %.0f | %.0f%% |\n", row.algo, row.workers, row.delay, r.StepsPerSecond, 100*r.StepsPerSecond/one/float64(row.workers))
+	}
+	return nil
+}
+
+func (b *bench) againstRLlib(*raylab.Lab, *raylab.Node) error {
+	var ours, theirs []float64
+	var run string
+	for range b.repeats {
+		r, _, err := b.train("gym:CartPole-v1", append(slices.Clone(ppoSmall), "cluster=ray", "workers=2", fmt.Sprint("steps=", 128*8192))...)
+		if err != nil {
+			return err
+		}
+		var rate float64
+		if _, err := execute(&rate, b.python, filepath.Join("bench", "rllib_peer.py"), "8"); err != nil {
+			return err
+		}
+		ours, theirs, run = append(ours, r.StepsPerSecond), append(theirs, rate), r.Run
+	}
+	fmt.Printf("\nppo-small on gym:CartPole-v1 with two workers: %.0f steps a second, against RLlib's %.0f. Ratio of the medians: %.1f\n", ours, theirs, median(ours)/median(theirs))
+	return costs(run)
+}
+
+// costs prints what the learner of a run of ppo-small with two workers spent.
+func costs(run string) error {
+	text, err := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
+	var steps, in, out, learning float64
+	for row := range bytes.Lines(text) {
+		var l rundir.Line
+		if err := json.Unmarshal(row, &l); err != nil {
+			return err
+		}
+		steps, in, out, learning = float64(l.Steps), in+l.Cluster["bytes_in"], out+l.Cluster["bytes_out"], learning+l.Time["learning"]
+	}
+	fmt.Printf("The learner took in %.1f bytes a step, sent each worker %.0f bytes an update, and learned for %.2f µs a step.\n", in/steps, out/(steps/8192)/2, 1e6*learning/steps)
+	return err
+}
+
+// trouble strikes the node, which has two of the four workers, a quarter of the way through each run.
+func (b *bench) trouble(lab *raylab.Lab, node *raylab.Node) (err error) {
+	const steps, partition = 100_000, 15 * time.Second
+	fmt.Println("\nCartPole at 1 ms a step:\n\n| Trouble | Seed | Status | Workers | Findings | Score |\n|---|--:|---|---|---|--:|")
+	for seed := 1; seed <= b.repeats; seed++ {
+		for _, kind := range []string{"partition", "kill"} {
+			run, struck := filepath.Join(b.scratch, fmt.Sprint(b.runs+1)), make(chan struct{})
+			go func() {
+				defer close(struck)
+				for s := (rundir.Status{}); s.Steps < steps/4; time.Sleep(100 * time.Millisecond) {
+					s, _ = rundir.ReadStatus(run)
+				}
+				if kind == "kill" {
+					node.Kill()
+					return
+				}
+				node.Cut(true)
+				time.Sleep(partition)
+				node.Cut(false)
+			}()
+			r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.001", "workers=4", fmt.Sprint("steps=", steps), fmt.Sprint("seed=", seed))
+			if err != nil {
+				return err
+			}
+			<-struck
+			scored, err := b.evaluate(run, 100, "env.delay=0")
+			if err != nil {
+				return err
+			}
+			var codes []string
+			for _, f := range r.Findings {
+				codes = append(codes, fmt.Sprint(f.Code, " x", f.Count))
+			}
+			fmt.Printf("| %s | %d | %s | %v | %v | %.0f |\n", kind, seed, r.Status, workersOver(run), codes, *scored.MeanReturn)
+		}
+		if node, err = lab.AddNode(2); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// workersOver lists the number of a run's workers, each time that it changed.
+func workersOver(run string) (counts []float64) {
+	text, _ := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
+	for row := range bytes.Lines(text) {
+		var l rundir.Line
+		_ = json.Unmarshal(row, &l)
+		counts = append(counts, l.Cluster["workers"])
+	}
+	return slices.Compact(counts)
+}
