@@ -22,6 +22,7 @@ type distribution struct {
 	logits, maskWords, stride int
 	shifted, weight           int // scratch areas
 	total, logTotal, spreads  int
+	masks                     compute.Tensor
 }
 
 // softmax is a block's categoricals. Its rows are not padded. Option j of a choice has
@@ -39,6 +40,7 @@ func (r *routine) distribution(d compute.Distribution) *distribution {
 		logits: logits, maskWords: d.Heads.MaskWords(), stride: stride,
 		shifted: r.reserve(logits), weight: r.reserve(logits),
 		total: r.reserve(choices), logTotal: r.reserve(choices), spreads: r.reserve(d.Heads.Reals),
+		masks: compute.Tensor(r.reserve(d.Heads.MaskWords())),
 	}
 }
 
@@ -50,42 +52,72 @@ func (d *distribution) softmax(b *block, sharpness float32) softmax {
 	if d.logits == 0 {
 		return s
 	}
-	for i, row := range b.rows {
-		shifted := s.shifted[i*d.logits:][:d.logits]
-		out, mask := b.areas[d.Out][i*d.stride:][:len(shifted)], d.mask.Data[int(row)*d.maskWords:]
-		at := 0
-		for _, options := range d.Heads.Choices {
-			highest := float32(-math.MaxFloat32)
-			for j := at; j < at+options; j++ {
-				if legal(mask, j) {
-					highest = max(highest, out[j])
-				}
-			}
-			for j := at; j < at+options; j++ {
-				if shifted[j] = forbidden; legal(mask, j) {
-					shifted[j] = (out[j] - highest) * sharpness
-				}
-			}
-			at += options
-		}
+	rows, choices, at := len(b.rows), len(d.Heads.Choices), 0
+	masks := gather(b.codes(d.masks), d.mask.Data, b.rows, d.maskWords)
+	for _, options := range d.Heads.Choices {
+		d.shift(s.shifted, b.areas[d.Out], masks, at, options, sharpness)
+		at += options
 	}
-	used := kernel.Pad(len(b.rows) * d.logits)
+	used := kernel.Pad(rows * d.logits)
 	copy(s.weight[:used], s.shifted)
 	d.kernels.Exp(s.weight[:used])
-	at, choice := 0, 0
-	for range b.rows {
-		for _, options := range d.Heads.Choices {
-			sum := float32(0)
-			for _, w := range s.weight[at : at+options] {
-				sum += w
-			}
-			s.total[choice] = sum
-			at, choice = at+options, choice+1
-		}
+	at = 0
+	for c, options := range d.Heads.Choices {
+		sumEach(s.total[c:], choices, s.weight[at:], d.logits, rows, options)
+		at += options
 	}
+	choice := rows * choices
 	copy(s.logTotal[:kernel.Pad(choice)], s.total)
 	d.kernels.Log(s.logTotal[:kernel.Pad(choice)])
 	return s
+}
+
+// shift measures one choice's legal logits from the highest, in every row.
+func (d *distribution) shift(to, out []float32, masks []uint32, first, options int, sharpness float32) {
+	logits, stride, words := d.logits, d.stride, d.maskWords
+	all := uint32(1)<<(first+options) - uint32(1)<<first
+	for i := range len(masks) / words {
+		shifted, row := to[i*logits+first:][:options], out[i*stride+first:][:options]
+		if words == 1 && masks[i]&all == all {
+			highest := ranked(row[0])
+			for _, v := range row[1:] {
+				highest = max(highest, ranked(v))
+			}
+			for j, v := range row {
+				shifted[j] = (v - unranked(highest)) * sharpness
+			}
+			continue
+		}
+		mask, highest := masks[i*words:], int32(math.MinInt32)
+		for j, v := range row {
+			if legal(mask, first+j) {
+				highest = max(highest, ranked(v))
+			}
+		}
+		for j, v := range row {
+			if shifted[j] = forbidden; legal(mask, first+j) {
+				shifted[j] = (v - unranked(highest)) * sharpness
+			}
+		}
+	}
+}
+
+// ranked gives an integer that sorts as the number does, since the largest of those is far quicker to find.
+func ranked(v float32) int32 {
+	bits := int32(math.Float32bits(v))
+	return bits ^ bits>>31&math.MaxInt32
+}
+
+func unranked(rank int32) float32 { return math.Float32frombits(uint32(rank ^ rank>>31&math.MaxInt32)) }
+
+func sumEach(to []float32, toStride int, from []float32, stride, rows, width int) {
+	for i := range rows {
+		sum := float32(0)
+		for _, v := range from[i*stride:][:width] {
+			sum += v
+		}
+		to[i*toStride] = sum
+	}
 }
 
 // gaussian gives each real's spread, and the log-density at the mean.

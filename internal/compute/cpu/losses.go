@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math"
+
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
@@ -10,18 +12,19 @@ const maxLogRatio = 20
 
 type policyLoss struct {
 	compute.PolicyLoss
-	dist                          *distribution
-	action, oldLogProb, advantage *Buffer[float32]
-	logRatio, ratio               int // scratch areas
+	dist                                       *distribution
+	action, oldLogProb, advantage              *Buffer[float32]
+	logRatio, ratio, actions, olds, advantages int // scratch areas
 }
 
 func (r *routine) policyLoss(op compute.PolicyLoss) func(*block) {
 	l := &policyLoss{
 		PolicyLoss: op, dist: r.distribution(op.Distribution),
 		action: floats(op.Action), oldLogProb: floats(op.OldLogProb), advantage: floats(op.Advantage),
-		logRatio: r.reserve(1), ratio: r.reserve(1),
+		logRatio: r.reserve(1), ratio: r.reserve(1), actions: r.reserve(op.Heads.Size()), olds: r.reserve(1), advantages: r.reserve(1),
 	}
 	return func(b *block) {
+		gather(b.areas[l.actions], l.action.Data, b.rows, op.Heads.Size())
 		s := l.dist.softmax(b, 1)
 		spreads, peak := l.dist.gaussian(b)
 		l.logProbs(b, s, spreads, peak)
@@ -42,20 +45,24 @@ func (r *routine) policyLoss(op compute.PolicyLoss) func(*block) {
 
 // logProbs finds that of each row's action, and leaves it in the area of the ratios' logs.
 func (l *policyLoss) logProbs(b *block, s softmax, spreads []float32, peak float32) {
-	size, choices := l.Heads.Size(), len(l.Heads.Choices)
-	logProbs, out := b.areas[l.logRatio], b.areas[l.Out]
-	at, choice := 0, 0
-	for i, row := range b.rows {
-		action, logProb := l.action.Data[int(row)*size:][:size], peak
-		for c, options := range l.Heads.Choices {
-			logProb += s.shifted[at+int(action[c])] - s.logTotal[choice]
-			at, choice = at+options, choice+1
+	size, choices, logits := l.Heads.Size(), len(l.Heads.Choices), l.dist.logits
+	logProbs, actions, at := b.areas[l.logRatio][:len(b.rows)], b.areas[l.actions], 0
+	for i := range logProbs {
+		logProbs[i] = peak
+	}
+	for c, options := range l.Heads.Choices {
+		shifted, logTotal := s.shifted[at:], s.logTotal[c:]
+		for i := range logProbs {
+			logProbs[i] += shifted[i*logits+int(actions[i*size+c])] - logTotal[i*choices]
 		}
-		for j, spread := range spreads {
-			z := (action[choices+j] - out[i*l.dist.stride+l.dist.logits+j]) / spread
-			logProb -= z * z / 2
+		at += options
+	}
+	for j, spread := range spreads {
+		means, stride := b.areas[l.Out][logits+j:], l.dist.stride
+		for i := range logProbs {
+			z := (actions[i*size+choices+j] - means[i*stride]) / spread
+			logProbs[i] -= z * z / 2
 		}
-		logProbs[i] = logProb
 	}
 }
 
@@ -74,31 +81,34 @@ func (l *policyLoss) likelihood(b *block, share float32) (slopes []float32) {
 
 // surrogate does the same for PPO, from how much likelier each action is now than when it was taken.
 func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
-	logRatios := b.areas[l.logRatio]
-	for i, row := range b.rows {
-		if logRatios[i] -= l.oldLogProb.Data[row]; logRatios[i] > maxLogRatio {
+	logRatios, advantages := b.areas[l.logRatio][:len(b.rows)], gather(b.areas[l.advantages], l.advantage.Data, b.rows, 1)
+	for i, old := range gather(b.areas[l.olds], l.oldLogProb.Data, b.rows, 1) {
+		if logRatios[i] -= old; logRatios[i] > maxLogRatio {
 			logRatios[i] = maxLogRatio
 		}
 	}
 	slopes = b.areas[l.ratio][:kernel.Pad(len(b.rows))]
 	copy(slopes, logRatios)
 	l.dist.kernels.Exp(slopes)
-	slopes = slopes[:len(b.rows)]
+	slopes = slopes[:len(logRatios)]
+	low, high, losses := 1-l.Clip, 1+l.Clip, b.areas[l.Loss]
+	if l.Clip == 0 {
+		low, high = 0, float32(math.Inf(1))
+	}
 	var loss, kl, clipped float32
 	for i, ratio := range slopes {
-		advantage := l.advantage.Data[b.rows[i]]
-		gain := ratio * advantage
+		gain := ratio * advantages[i]
 		slopes[i] = -gain * share
-		if l.Clip > 0 && (ratio > 1+l.Clip || ratio < 1-l.Clip) {
+		if ratio > high || ratio < low {
 			clipped++
-			if held := min(max(ratio, 1-l.Clip), 1+l.Clip) * advantage; held < gain {
+			if held := min(max(ratio, low), high) * advantages[i]; held < gain {
 				gain, slopes[i] = held, 0
 			}
 		}
-		if loss -= gain; l.Loss != 0 {
-			b.areas[l.Loss][i*single] = -gain
+		if loss -= gain; len(losses) > 0 {
+			losses[i*single] = -gain
 		}
-		kl += ratio - 1 - b.areas[l.logRatio][i]
+		kl += ratio - 1 - logRatios[i]
 	}
 	b.stats[compute.PolicyLossStat] += float64(loss)
 	b.stats[compute.KLStat] += float64(kl)
@@ -107,13 +117,13 @@ func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
 }
 
 func (l *policyLoss) choiceGradients(b *block, s softmax, slopes []float32, bonus float32) {
-	size := l.Heads.Size()
-	at, choice, entropies := 0, 0, float32(0)
-	for i, slope := range slopes {
-		action, grads := l.action.Data[int(b.rows[i])*size:], b.areas[l.Grad][i*l.dist.stride:]
-		for c, options := range l.Heads.Choices {
-			weight, shifted, grad := s.weight[at:at+options], s.shifted[at:at+options], grads[:options]
-			perWeight, meanShifted := 1/s.total[choice], float32(0)
+	size, choices, logits, stride := l.Heads.Size(), len(l.Heads.Choices), l.dist.logits, l.dist.stride
+	at, entropies := 0, float32(0)
+	for c, options := range l.Heads.Choices {
+		actions, grads, weights, shifts := b.areas[l.actions][c:], b.areas[l.Grad][at:], s.weight[at:], s.shifted[at:]
+		for i, slope := range slopes {
+			weight, shifted, grad := weights[i*logits:][:options], shifts[i*logits:][:options], grads[i*stride:][:options]
+			perWeight, meanShifted := 1/s.total[i*choices+c], float32(0)
 			for j, w := range weight {
 				meanShifted += w * shifted[j]
 			}
@@ -121,10 +131,10 @@ func (l *policyLoss) choiceGradients(b *block, s softmax, slopes []float32, bonu
 			for j, w := range weight {
 				grad[j] = w * perWeight * (bonus*(shifted[j]-meanShifted) - slope)
 			}
-			grad[int(action[c])] += slope
-			entropies += s.logTotal[choice] - meanShifted
-			at, choice, grads = at+options, choice+1, grads[options:]
+			grad[int(actions[i*size])] += slope
+			entropies += s.logTotal[i*choices+c] - meanShifted
 		}
+		at += options
 	}
 	b.stats[compute.EntropyStat] += float64(entropies)
 	b.stats[compute.ChoiceEntropyStat] += float64(entropies)
@@ -134,7 +144,7 @@ func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus fl
 	size := l.Heads.Size()
 	for i, slope := range slopes {
 		at := i*l.dist.stride + l.dist.logits
-		action, means, grad := l.action.Data[int(b.rows[i])*size+len(l.Heads.Choices):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
+		action, means, grad := b.areas[l.actions][i*size+len(l.Heads.Choices):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
 		for j, spread := range spreads {
 			z := (action[j] - means[j]) / spread
 			if grad[j] = slope * z / spread; !l.Imitate {
@@ -145,15 +155,15 @@ func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus fl
 }
 
 func (r *routine) valueLoss(op compute.ValueLoss) func(*block) {
-	targets := floats(op.Target)
-	_, stride := r.shape(op.Out)
+	targets, gathered := floats(op.Target), r.reserve(1)
 	return func(b *block) {
 		slope, loss := 2*op.Weight/float32(r.rows), float32(0)
-		for i, row := range b.rows {
-			miss := b.areas[op.Out][i*stride] - targets.Data[row]
-			b.areas[op.Grad][i*stride] = slope * miss
-			if loss += miss * miss; op.Loss != 0 {
-				b.areas[op.Loss][i*stride] = miss * miss
+		out, grad, losses := b.areas[op.Out], b.areas[op.Grad], b.areas[op.Loss]
+		for i, target := range gather(b.areas[gathered], targets.Data, b.rows, 1) {
+			miss := out[i*single] - target
+			grad[i*single] = slope * miss
+			if loss += miss * miss; len(losses) > 0 {
+				losses[i*single] = miss * miss
 			}
 		}
 		b.stats[compute.ValueLossStat] += float64(loss)

@@ -10,7 +10,8 @@ import (
 
 // Changing any of these but blockRows changes the order of sums, and so the bits of a result.
 const (
-	blockRows  = 64   // rows that go through the operations together
+	blockRows  = 128  // rows that go through the operations together
+	leastCut   = 64   // rows that are worth a second thread
 	shardRows  = 256  // rows that justify another gradient to add up
 	maxShards  = 16   // and the most gradients
 	chunkWords = 4096 // parameters that one thread takes at a time
@@ -25,8 +26,11 @@ type routine struct {
 	closing []func()
 	scratch []int // floats in a row of each scratch area; tensors come first
 	// shared holds, by its output, what an operation has in common with its backward pass.
-	shared map[compute.Tensor]any
-	sets   int
+	shared     map[compute.Tensor]any
+	transposes map[placed][]float32
+	sideways   []compute.Matrix
+	spare      []float32
+	sets       int
 	// No block or shard cuts a window.
 	window, blockRows int
 
@@ -58,9 +62,9 @@ type block struct {
 
 // Compile implements compute.Device.
 func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
-	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}, shared: map[compute.Tensor]any{}, window: 1, blockRows: blockRows}
+	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}, shared: map[compute.Tensor]any{}, transposes: map[placed][]float32{}, window: 1, blockRows: blockRows}
 	if p.Window > 1 {
-		r.window, r.blockRows = p.Window, max(1, 2*blockRows/p.Window)*p.Window
+		r.window, r.blockRows = p.Window, max(1, blockRows/p.Window)*p.Window
 	}
 	for _, width := range p.Widths {
 		r.reserve(kernel.Pad(width))
@@ -166,6 +170,7 @@ func (r *routine) Run(first, rows int) error {
 		r.team.Run(len(r.prepare), r.prepareTask)
 		r.team.Run(r.shardCount, r.shardTask)
 		r.team.Run(len(r.norms), r.reduceTask)
+		r.rightGradients()
 		r.reduceStats()
 	}
 	for _, step := range r.closing {
@@ -176,9 +181,9 @@ func (r *routine) Run(first, rows int) error {
 
 func (r *routine) shardsFor(rows int) int {
 	if r.program.Gradient == nil && r.program.Stats == nil { // nothing is summed, so any cut will do
-		return min((rows+blockRows-1)/blockRows, 4*r.team.Size()-3)
+		return min((rows+leastCut-1)/leastCut, 4*r.team.Size()-3)
 	}
-	if rows < blockRows {
+	if rows < leastCut {
 		return 1
 	}
 	return min(max(rows/shardRows&^1, 2), maxShards) // an even number, for two cores

@@ -101,8 +101,8 @@ func (a *attention) gather(b *block, e *elements) (count int) {
 		}
 	}
 	mean, scale := floats(a.Mean).Data[a.Set.StatsAt:], floats(a.Scale).Data[a.Set.StatsAt:]
-	for at := 0; at < len(e.inputs); at += a.inStride {
-		a.kernels.Normalize(e.inputs[at:][:a.inStride], mean, scale, a.Limit)
+	if a.inStride > 0 {
+		a.kernels.Normalize(e.inputs, mean[:a.inStride], scale, a.Limit)
 	}
 	return count
 }

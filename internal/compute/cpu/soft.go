@@ -4,10 +4,11 @@ import (
 	"math"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
 
 // single is the distance between the rows of a tensor of one value.
-var single = compute.Pad(1)
+const single = kernel.Block
 
 func exp(x float32) float32 { return float32(math.Exp(float64(x))) }
 

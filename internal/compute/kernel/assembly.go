@@ -29,7 +29,10 @@ func multiplyTiles(p *Product, lanes, widest int) {
 	_, _, _ = p.C[last*p.CRow+columns-1], aux[last*p.CRow+columns-1], p.Start[last*p.StartRow+columns-1]
 
 	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Finish}
-	for column, vectors := 0, widest; column < columns; column += vectors * lanes {
+	for column, vectors := 0, 0; column < columns; column += vectors * lanes {
+		if vectors = widest; p.Rows*widest < 8 && column+8*lanes <= columns {
+			vectors = 8
+		}
 		for column+vectors*lanes > columns {
 			vectors /= 2
 		}
@@ -46,6 +49,8 @@ func multiplyTiles(p *Product, lanes, widest int) {
 // tallest picks the tile for the rows that are left, and how many of it to run.
 func tallest(left, vectors int) (rows, count int) {
 	switch {
+	case vectors == 8:
+		return 1, left
 	case vectors == 1 && left >= 12:
 		return 12, left / 12
 	case left == 8: // two tiles of 4 keep the multipliers busier than one of 6 and one of 2
@@ -58,6 +63,28 @@ func tallest(left, vectors int) (rows, count int) {
 		return 4, 1
 	default:
 		return min(left, 2), 1
+	}
+}
+
+// eachColumn makes Dots of a kernel that gives one column.
+func eachColumn(column func(c, a, b *float32, start float32, rows, blocks, aRow, cRow int)) func(*Product) {
+	return func(p *Product) {
+		depth, last := Pad(p.Depth), p.Rows-1
+		_, _, _ = p.A[last*p.ARow+depth-1], p.B[(p.Columns-1)*p.BRow+depth-1], p.C[last*p.CRow+p.Columns-1]
+		for c, start := range p.Start[:p.Columns] {
+			column(&p.C[c], &p.A[0], &p.B[c*p.BRow], start, p.Rows, depth/Block, p.ARow, p.CRow)
+		}
+	}
+}
+
+// eachBlock makes Normalize of a kernel that takes one block of columns.
+func eachBlock(block func(x, mean, scale *float32, limit float32, rows, stride int)) func(x, mean, scale []float32, limit float32) {
+	return func(x, mean, scale []float32, limit float32) {
+		rows := len(x) / len(mean)
+		_ = scale[Pad(len(mean))-1]
+		for at := 0; at < len(mean) && rows > 0; at += Block {
+			block(&x[at], &mean[at], &scale[at], limit, rows, len(mean))
+		}
 	}
 }
 

@@ -34,6 +34,9 @@ type Set struct {
 	trial func() error
 
 	Multiply func(p *Product)
+	// Dots is the product for a few columns, each of which is a row of B. The depth is padded with
+	// zeros, ADepth is 1, Start is one row, there is no Finish, and C's padding is left alone.
+	Dots func(p *Product)
 	// Transpose writes to[c*toStride+r] = from[r*fromStride+c]. rows and columns are multiples of 8.
 	Transpose func(to, from []float32, rows, columns, toStride, fromStride int)
 	// Gather adds to row the table's rows that codes name. Scatter adds row to each of those.
@@ -49,7 +52,7 @@ type Set struct {
 	Add func(sum, x []float32)
 	// Blend moves old toward x by a share of the distance.
 	Blend func(old, x []float32, share float32)
-	// Normalize replaces x with (x-mean)*scale, held within ±limit.
+	// Normalize replaces x with (x-mean)*scale, held within ±limit. Its rows are as long as mean.
 	Normalize  func(x, mean, scale []float32, limit float32)
 	SumSquares func(x []float32) float64
 	// Descend takes one step of the optimiser, and updates its running mean and square.

@@ -50,7 +50,7 @@ func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, want := sum.Sum32(), uint32(0x60566118); got != want {
+		if got, want := sum.Sum32(), uint32(0x73efd693); got != want {
 			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
 		}
 	}

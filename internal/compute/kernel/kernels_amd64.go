@@ -32,6 +32,12 @@ func product1x1AVX2(t *[13]uintptr)
 func product12x1AVX2(t *[13]uintptr)
 
 //go:noescape
+func product1x8AVX2(t *[13]uintptr)
+
+//go:noescape
+func dotsAVX2(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
+
+//go:noescape
 func gather4AVX2(row []float32, table []float32, codes []uint32, stride int)
 
 //go:noescape
@@ -59,10 +65,10 @@ func addAVX2(sum []float32, x []float32)
 func blendAVX2(old []float32, x []float32, share float32)
 
 //go:noescape
-func normalizeAVX2(x []float32, mean []float32, scale []float32, limit float32)
+func squaresAVX2(x []float32, sums *[16]float32)
 
 //go:noescape
-func squaresAVX2(x []float32, sums *[16]float32)
+func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
 func descendAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
@@ -109,6 +115,12 @@ func product1x1AVX512(t *[13]uintptr)
 func product12x1AVX512(t *[13]uintptr)
 
 //go:noescape
+func product1x8AVX512(t *[13]uintptr)
+
+//go:noescape
+func dotsAVX512(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
+
+//go:noescape
 func gather4AVX512(row []float32, table []float32, codes []uint32, stride int)
 
 //go:noescape
@@ -136,10 +148,10 @@ func addAVX512(sum []float32, x []float32)
 func blendAVX512(old []float32, x []float32, share float32)
 
 //go:noescape
-func normalizeAVX512(x []float32, mean []float32, scale []float32, limit float32)
+func squaresAVX512(x []float32, sums *[16]float32)
 
 //go:noescape
-func squaresAVX512(x []float32, sums *[16]float32)
+func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
 func descendAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)

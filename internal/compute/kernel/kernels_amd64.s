@@ -1225,6 +1225,196 @@ done:
 	VZEROUPPER
 	RET
 
+// func product1x8AVX2(t *[13]uintptr)
+// Requires: AVX, FMA3
+TEXT ·product1x8AVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    56(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    (AX), DI
+
+depth:
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VMOVUPS      64(DX), Y10
+	VMOVUPS      96(DX), Y11
+	VMOVUPS      128(DX), Y12
+	VMOVUPS      160(DX), Y13
+	VMOVUPS      192(DX), Y14
+	VMOVUPS      224(DX), Y15
+	VBROADCASTSS (DI), Y16
+	VFMADD231PS  Y8, Y16, Y0
+	VFMADD231PS  Y9, Y16, Y1
+	VFMADD231PS  Y10, Y16, Y2
+	VFMADD231PS  Y11, Y16, Y3
+	VFMADD231PS  Y12, Y16, Y4
+	VFMADD231PS  Y13, Y16, Y5
+	VFMADD231PS  Y14, Y16, Y6
+	VFMADD231PS  Y15, Y16, Y7
+	ADDQ         CX, DI
+	ADDQ         BX, DX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Y8
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y0, Y0
+	VMOVUPS      32(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y1, Y1
+	VMOVUPS      64(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y2, Y2
+	VMOVUPS      96(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y3, Y3
+	VMOVUPS      128(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y4, Y4
+	VMOVUPS      160(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y5, Y5
+	VMOVUPS      192(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y6, Y6
+	VMOVUPS      224(CX), Y9
+	VFNMADD213PS Y8, Y9, Y9
+	VMULPS       Y9, Y7, Y7
+	JMP          store
+
+not_tanh_slope:
+	CMPQ    CX, $0x03
+	JNE     not_relu_slope
+	VXORPS  Y8, Y8, Y8
+	MOVQ    32(AX), CX
+	VMOVUPS (CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y0, Y0
+	VMOVUPS 32(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y1, Y1
+	VMOVUPS 64(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y2, Y2
+	VMOVUPS 96(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y3, Y3
+	VMOVUPS 128(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y4, Y4
+	VMOVUPS 160(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y5, Y5
+	VMOVUPS 192(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y9
+	VANDPS  Y9, Y6, Y6
+	VMOVUPS 224(CX), Y9
+	VCMPPS  $0x1e, Y8, Y9, Y8
+	VANDPS  Y8, Y7, Y7
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func dotsAVX2(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·dotsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         c+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVSS        start+24(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         rows+32(FP), BX
+
+each_rows:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   CX, SI
+	MOVQ   DX, DI
+	MOVQ   blocks+40(FP), R8
+
+each_blocks:
+	VMOVUPS      (SI), Y3
+	VMOVUPS      32(SI), Y4
+	VFMADD231PS  (DI), Y3, Y1
+	VFMADD231PS  32(DI), Y4, Y2
+	ADDQ         $0x40, SI
+	ADDQ         $0x40, DI
+	DECQ         R8
+	JNZ          each_blocks
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDPS       X2, X1, X1
+	VADDPS       Y0, Y1, Y1
+	VMOVSS       X1, (AX)
+	MOVQ         aRow+48(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	MOVQ         cRow+56(FP), SI
+	LEAQ         (AX)(SI*4), AX
+	DECQ         BX
+	JNZ          each_rows
+	VZEROUPPER
+	RET
+
 // func gather4AVX2(row []float32, table []float32, codes []uint32, stride int)
 // Requires: AVX
 TEXT ·gather4AVX2(SB), NOSPLIT, $0-80
@@ -1372,35 +1562,33 @@ loop:
 	VMAXPS      Y2, Y0, Y2
 	VMINPS      Y2, Y1, Y2
 	VMULPS      Y2, Y2, Y3
-	VMOVUPS     x32668d05<>+0(SB), Y4
-	VFMADD213PS x37ad51bb<>+0(SB), Y3, Y4
-	VFMADD213PS x3b654f6a<>+0(SB), Y3, Y4
-	VFMADD213PS x3e090d4d<>+0(SB), Y3, Y4
-	VFMADD213PS x3f800000<>+0(SB), Y3, Y4
-	VMOVUPS     x355181b4<>+0(SB), Y5
-	VFMADD213PS x39ac8b93<>+0(SB), Y3, Y5
-	VFMADD213PS x3cd417b3<>+0(SB), Y3, Y5
-	VFMADD213PS x3eef314d<>+0(SB), Y3, Y5
-	VFMADD213PS x3f800000<>+0(SB), Y3, Y5
-	VMULPS      Y2, Y4, Y4
+	VMOVUPS     x4199c74b<>+0(SB), Y4
+	VFMADD213PS x45748ca6<>+0(SB), Y3, Y4
+	VFMADD213PS x481d6a51<>+0(SB), Y3, Y4
+	VFMADD213PS x4999b75a<>+0(SB), Y3, Y4
+	VADDPS      x43d2d60d<>+0(SB), Y3, Y5
+	VFMADD213PS x47019474<>+0(SB), Y3, Y5
+	VFMADD213PS x4912230b<>+0(SB), Y3, Y5
+	VFMADD213PS x499c67d1<>+0(SB), Y3, Y5
 	VDIVPS      Y5, Y4, Y4
+	VADDPS      x3c8cdb6e<>+0(SB), Y4, Y4
+	VMULPS      Y2, Y4, Y4
 	VMOVUPS     Y4, (AX)(DX*4)
 	VMOVUPS     32(AX)(DX*4), Y2
 	VMAXPS      Y2, Y0, Y2
 	VMINPS      Y2, Y1, Y2
 	VMULPS      Y2, Y2, Y3
-	VMOVUPS     x32668d05<>+0(SB), Y4
-	VFMADD213PS x37ad51bb<>+0(SB), Y3, Y4
-	VFMADD213PS x3b654f6a<>+0(SB), Y3, Y4
-	VFMADD213PS x3e090d4d<>+0(SB), Y3, Y4
-	VFMADD213PS x3f800000<>+0(SB), Y3, Y4
-	VMOVUPS     x355181b4<>+0(SB), Y5
-	VFMADD213PS x39ac8b93<>+0(SB), Y3, Y5
-	VFMADD213PS x3cd417b3<>+0(SB), Y3, Y5
-	VFMADD213PS x3eef314d<>+0(SB), Y3, Y5
-	VFMADD213PS x3f800000<>+0(SB), Y3, Y5
-	VMULPS      Y2, Y4, Y4
+	VMOVUPS     x4199c74b<>+0(SB), Y4
+	VFMADD213PS x45748ca6<>+0(SB), Y3, Y4
+	VFMADD213PS x481d6a51<>+0(SB), Y3, Y4
+	VFMADD213PS x4999b75a<>+0(SB), Y3, Y4
+	VADDPS      x43d2d60d<>+0(SB), Y3, Y5
+	VFMADD213PS x47019474<>+0(SB), Y3, Y5
+	VFMADD213PS x4912230b<>+0(SB), Y3, Y5
+	VFMADD213PS x499c67d1<>+0(SB), Y3, Y5
 	VDIVPS      Y5, Y4, Y4
+	VADDPS      x3c8cdb6e<>+0(SB), Y4, Y4
+	VMULPS      Y2, Y4, Y4
 	VMOVUPS     Y4, 32(AX)(DX*4)
 	ADDQ        $0x10, DX
 
@@ -1430,85 +1618,95 @@ DATA x41100000<>+48(SB)/8, $0x4110000041100000
 DATA x41100000<>+56(SB)/8, $0x4110000041100000
 GLOBL x41100000<>(SB), RODATA|NOPTR, $64
 
-DATA x32668d05<>+0(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+8(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+16(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+24(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+32(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+40(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+48(SB)/8, $0x32668d0532668d05
-DATA x32668d05<>+56(SB)/8, $0x32668d0532668d05
-GLOBL x32668d05<>(SB), RODATA|NOPTR, $64
+DATA x4199c74b<>+0(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+8(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+16(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+24(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+32(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+40(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+48(SB)/8, $0x4199c74b4199c74b
+DATA x4199c74b<>+56(SB)/8, $0x4199c74b4199c74b
+GLOBL x4199c74b<>(SB), RODATA|NOPTR, $64
 
-DATA x37ad51bb<>+0(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+8(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+16(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+24(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+32(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+40(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+48(SB)/8, $0x37ad51bb37ad51bb
-DATA x37ad51bb<>+56(SB)/8, $0x37ad51bb37ad51bb
-GLOBL x37ad51bb<>(SB), RODATA|NOPTR, $64
+DATA x45748ca6<>+0(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+8(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+16(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+24(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+32(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+40(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+48(SB)/8, $0x45748ca645748ca6
+DATA x45748ca6<>+56(SB)/8, $0x45748ca645748ca6
+GLOBL x45748ca6<>(SB), RODATA|NOPTR, $64
 
-DATA x3b654f6a<>+0(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+8(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+16(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+24(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+32(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+40(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+48(SB)/8, $0x3b654f6a3b654f6a
-DATA x3b654f6a<>+56(SB)/8, $0x3b654f6a3b654f6a
-GLOBL x3b654f6a<>(SB), RODATA|NOPTR, $64
+DATA x481d6a51<>+0(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+8(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+16(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+24(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+32(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+40(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+48(SB)/8, $0x481d6a51481d6a51
+DATA x481d6a51<>+56(SB)/8, $0x481d6a51481d6a51
+GLOBL x481d6a51<>(SB), RODATA|NOPTR, $64
 
-DATA x3e090d4d<>+0(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+8(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+16(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+24(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+32(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+40(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+48(SB)/8, $0x3e090d4d3e090d4d
-DATA x3e090d4d<>+56(SB)/8, $0x3e090d4d3e090d4d
-GLOBL x3e090d4d<>(SB), RODATA|NOPTR, $64
+DATA x4999b75a<>+0(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+8(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+16(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+24(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+32(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+40(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+48(SB)/8, $0x4999b75a4999b75a
+DATA x4999b75a<>+56(SB)/8, $0x4999b75a4999b75a
+GLOBL x4999b75a<>(SB), RODATA|NOPTR, $64
 
-DATA x355181b4<>+0(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+8(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+16(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+24(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+32(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+40(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+48(SB)/8, $0x355181b4355181b4
-DATA x355181b4<>+56(SB)/8, $0x355181b4355181b4
-GLOBL x355181b4<>(SB), RODATA|NOPTR, $64
+DATA x43d2d60d<>+0(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+8(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+16(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+24(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+32(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+40(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+48(SB)/8, $0x43d2d60d43d2d60d
+DATA x43d2d60d<>+56(SB)/8, $0x43d2d60d43d2d60d
+GLOBL x43d2d60d<>(SB), RODATA|NOPTR, $64
 
-DATA x39ac8b93<>+0(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+8(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+16(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+24(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+32(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+40(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+48(SB)/8, $0x39ac8b9339ac8b93
-DATA x39ac8b93<>+56(SB)/8, $0x39ac8b9339ac8b93
-GLOBL x39ac8b93<>(SB), RODATA|NOPTR, $64
+DATA x47019474<>+0(SB)/8, $0x4701947447019474
+DATA x47019474<>+8(SB)/8, $0x4701947447019474
+DATA x47019474<>+16(SB)/8, $0x4701947447019474
+DATA x47019474<>+24(SB)/8, $0x4701947447019474
+DATA x47019474<>+32(SB)/8, $0x4701947447019474
+DATA x47019474<>+40(SB)/8, $0x4701947447019474
+DATA x47019474<>+48(SB)/8, $0x4701947447019474
+DATA x47019474<>+56(SB)/8, $0x4701947447019474
+GLOBL x47019474<>(SB), RODATA|NOPTR, $64
 
-DATA x3cd417b3<>+0(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+8(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+16(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+24(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+32(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+40(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+48(SB)/8, $0x3cd417b33cd417b3
-DATA x3cd417b3<>+56(SB)/8, $0x3cd417b33cd417b3
-GLOBL x3cd417b3<>(SB), RODATA|NOPTR, $64
+DATA x4912230b<>+0(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+8(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+16(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+24(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+32(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+40(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+48(SB)/8, $0x4912230b4912230b
+DATA x4912230b<>+56(SB)/8, $0x4912230b4912230b
+GLOBL x4912230b<>(SB), RODATA|NOPTR, $64
 
-DATA x3eef314d<>+0(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+8(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+16(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+24(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+32(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+40(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+48(SB)/8, $0x3eef314d3eef314d
-DATA x3eef314d<>+56(SB)/8, $0x3eef314d3eef314d
-GLOBL x3eef314d<>(SB), RODATA|NOPTR, $64
+DATA x499c67d1<>+0(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+8(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+16(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+24(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+32(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+40(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+48(SB)/8, $0x499c67d1499c67d1
+DATA x499c67d1<>+56(SB)/8, $0x499c67d1499c67d1
+GLOBL x499c67d1<>(SB), RODATA|NOPTR, $64
+
+DATA x3c8cdb6e<>+0(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+8(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+16(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+24(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+32(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+40(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+48(SB)/8, $0x3c8cdb6e3c8cdb6e
+DATA x3c8cdb6e<>+56(SB)/8, $0x3c8cdb6e3c8cdb6e
+GLOBL x3c8cdb6e<>(SB), RODATA|NOPTR, $64
 
 // func expAVX2(x []float32)
 // Requires: AVX, AVX2, FMA3
@@ -1860,67 +2058,6 @@ test:
 	VZEROUPPER
 	RET
 
-// func normalizeAVX2(x []float32, mean []float32, scale []float32, limit float32)
-// Requires: AVX, AVX2, SSE
-TEXT ·normalizeAVX2(SB), NOSPLIT, $0-76
-	MOVSS        limit+72(FP), X0
-	VBROADCASTSS X0, Y0
-	VXORPS       Y1, Y1, Y1
-	VSUBPS       Y0, Y1, Y1
-	MOVQ         x_base+0(FP), AX
-	MOVQ         mean_base+24(FP), CX
-	MOVQ         scale_base+48(FP), DX
-	MOVQ         x_len+8(FP), BX
-	XORQ         SI, SI
-	JMP          test
-
-loop:
-	VMOVUPS (AX)(SI*4), Y2
-	VSUBPS  (CX)(SI*4), Y2, Y2
-	VMULPS  (DX)(SI*4), Y2, Y2
-	VMAXPS  Y2, Y1, Y2
-	VMINPS  Y2, Y0, Y2
-	VANDPS  x7fffffff<>+0(SB), Y2, Y3
-	VCMPPS  $0x15, x2b8cbccc<>+0(SB), Y3, Y3
-	VANDPS  Y3, Y2, Y2
-	VMOVUPS Y2, (AX)(SI*4)
-	VMOVUPS 32(AX)(SI*4), Y2
-	VSUBPS  32(CX)(SI*4), Y2, Y2
-	VMULPS  32(DX)(SI*4), Y2, Y2
-	VMAXPS  Y2, Y1, Y2
-	VMINPS  Y2, Y0, Y2
-	VANDPS  x7fffffff<>+0(SB), Y2, Y3
-	VCMPPS  $0x15, x2b8cbccc<>+0(SB), Y3, Y3
-	VANDPS  Y3, Y2, Y2
-	VMOVUPS Y2, 32(AX)(SI*4)
-	ADDQ    $0x10, SI
-
-test:
-	CMPQ SI, BX
-	JL   loop
-	VZEROUPPER
-	RET
-
-DATA x7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+32(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+40(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
-DATA x7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
-GLOBL x7fffffff<>(SB), RODATA|NOPTR, $64
-
-DATA x2b8cbccc<>+0(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+8(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+16(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+24(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+32(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+40(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+48(SB)/8, $0x2b8cbccc2b8cbccc
-DATA x2b8cbccc<>+56(SB)/8, $0x2b8cbccc2b8cbccc
-GLOBL x2b8cbccc<>(SB), RODATA|NOPTR, $64
-
 // func squaresAVX2(x []float32, sums *[16]float32)
 // Requires: AVX, FMA3
 TEXT ·squaresAVX2(SB), NOSPLIT, $0-32
@@ -1953,6 +2090,16 @@ test:
 	VZEROUPPER
 	RET
 
+DATA x7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+32(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+40(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL x7fffffff<>(SB), RODATA|NOPTR, $64
+
 DATA x26901d7d<>+0(SB)/8, $0x26901d7d26901d7d
 DATA x26901d7d<>+8(SB)/8, $0x26901d7d26901d7d
 DATA x26901d7d<>+16(SB)/8, $0x26901d7d26901d7d
@@ -1962,6 +2109,58 @@ DATA x26901d7d<>+40(SB)/8, $0x26901d7d26901d7d
 DATA x26901d7d<>+48(SB)/8, $0x26901d7d26901d7d
 DATA x26901d7d<>+56(SB)/8, $0x26901d7d26901d7d
 GLOBL x26901d7d<>(SB), RODATA|NOPTR, $64
+
+// func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
+// Requires: AVX, AVX2, SSE
+TEXT ·normalizeAVX2(SB), NOSPLIT, $0-48
+	MOVSS        limit+24(FP), X0
+	VBROADCASTSS X0, Y0
+	VXORPS       Y1, Y1, Y1
+	VSUBPS       Y0, Y1, Y1
+	MOVQ         mean+8(FP), AX
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	MOVQ         scale+16(FP), AX
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
+	MOVQ         x+0(FP), AX
+	MOVQ         rows+32(FP), CX
+
+each_rows:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VSUBPS  Y2, Y6, Y6
+	VMULPS  Y4, Y6, Y6
+	VMAXPS  Y6, Y1, Y6
+	VMINPS  Y6, Y0, Y6
+	VANDPS  x7fffffff<>+0(SB), Y6, Y8
+	VCMPPS  $0x15, x2b8cbccc<>+0(SB), Y8, Y8
+	VANDPS  Y8, Y6, Y6
+	VMOVUPS Y6, (AX)
+	VSUBPS  Y3, Y7, Y7
+	VMULPS  Y5, Y7, Y7
+	VMAXPS  Y7, Y1, Y7
+	VMINPS  Y7, Y0, Y7
+	VANDPS  x7fffffff<>+0(SB), Y7, Y6
+	VCMPPS  $0x15, x2b8cbccc<>+0(SB), Y6, Y6
+	VANDPS  Y6, Y7, Y7
+	VMOVUPS Y7, 32(AX)
+	MOVQ    stride+40(FP), DX
+	LEAQ    (AX)(DX*4), AX
+	DECQ    CX
+	JNZ     each_rows
+	VZEROUPPER
+	RET
+
+DATA x2b8cbccc<>+0(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+8(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+16(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+24(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+32(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+40(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+48(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+56(SB)/8, $0x2b8cbccc2b8cbccc
+GLOBL x2b8cbccc<>(SB), RODATA|NOPTR, $64
 
 // func descendAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 // Requires: AVX, FMA3
@@ -2074,7 +2273,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPS  Y12, Y12, Y12
 	MOVQ    rounds+0(FP), AX
 
-round:
+each_rounds:
 	VFMADD231PS Y0, Y0, Y1
 	VFMADD231PS Y0, Y0, Y2
 	VFMADD231PS Y0, Y0, Y3
@@ -2088,7 +2287,7 @@ round:
 	VFMADD231PS Y0, Y0, Y11
 	VFMADD231PS Y0, Y0, Y12
 	DECQ        AX
-	JNZ         round
+	JNZ         each_rounds
 	VZEROUPPER
 	RET
 
@@ -4132,6 +4331,194 @@ done:
 	VZEROUPPER
 	RET
 
+// func product1x8AVX512(t *[13]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product1x8AVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS 256(CX), Z4
+	VMOVUPS 320(CX), Z5
+	VMOVUPS 384(CX), Z6
+	VMOVUPS 448(CX), Z7
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    56(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    (AX), DI
+
+depth:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	VMOVUPS      256(DX), Z12
+	VMOVUPS      320(DX), Z13
+	VMOVUPS      384(DX), Z14
+	VMOVUPS      448(DX), Z15
+	VBROADCASTSS (DI), Z16
+	VFMADD231PS  Z8, Z16, Z0
+	VFMADD231PS  Z9, Z16, Z1
+	VFMADD231PS  Z10, Z16, Z2
+	VFMADD231PS  Z11, Z16, Z3
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	ADDQ         CX, DI
+	ADDQ         BX, DX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z8
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z1, Z1
+	VMOVUPS      128(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      192(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z3, Z3
+	VMOVUPS      256(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      320(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z5, Z5
+	VMOVUPS      384(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      448(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z7, Z7
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z8, Z8, Z8
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VMOVUPS   256(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   320(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   384(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   448(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z7, K1, Z7
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func dotsAVX512(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, SSE
+TEXT ·dotsAVX512(SB), NOSPLIT, $0-64
+	MOVQ         c+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVSS        start+24(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         rows+32(FP), BX
+
+each_rows:
+	VXORPS Z1, Z1, Z1
+	MOVQ   CX, SI
+	MOVQ   DX, DI
+	MOVQ   blocks+40(FP), R8
+
+each_blocks:
+	VMOVUPS       (SI), Z2
+	VFMADD231PS   (DI), Z2, Z1
+	ADDQ          $0x40, SI
+	ADDQ          $0x40, DI
+	DECQ          R8
+	JNZ           each_blocks
+	VEXTRACTF32X8 $0x01, Z1, Y2
+	VADDPS        Y2, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X2
+	VADDPS        X2, X1, X1
+	VMOVHLPS      X1, X1, X2
+	VADDPS        X2, X1, X1
+	VMOVSHDUP     X1, X2
+	VADDPS        X2, X1, X1
+	VADDPS        Z0, Z1, Z1
+	VMOVSS        X1, (AX)
+	MOVQ          aRow+48(FP), SI
+	LEAQ          (CX)(SI*4), CX
+	MOVQ          cRow+56(FP), SI
+	LEAQ          (AX)(SI*4), AX
+	DECQ          BX
+	JNZ           each_rows
+	VZEROUPPER
+	RET
+
 // func gather4AVX512(row []float32, table []float32, codes []uint32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·gather4AVX512(SB), NOSPLIT, $0-80
@@ -4239,29 +4626,37 @@ code:
 TEXT ·tanhAVX512(SB), NOSPLIT, $0-24
 	VMOVUPS xc1100000<>+0(SB), Z0
 	VMOVUPS x41100000<>+0(SB), Z1
+	VMOVUPS x3c8cdb6e<>+0(SB), Z2
+	VMOVUPS x4999b75a<>+0(SB), Z3
+	VMOVUPS x481d6a51<>+0(SB), Z4
+	VMOVUPS x45748ca6<>+0(SB), Z5
+	VMOVUPS x4199c74b<>+0(SB), Z6
+	VMOVUPS x499c67d1<>+0(SB), Z7
+	VMOVUPS x4912230b<>+0(SB), Z8
+	VMOVUPS x47019474<>+0(SB), Z9
+	VMOVUPS x43d2d60d<>+0(SB), Z10
 	MOVQ    x_base+0(FP), AX
 	MOVQ    x_len+8(FP), CX
 	XORQ    DX, DX
 	JMP     test
 
 loop:
-	VMOVUPS     (AX)(DX*4), Z2
-	VMAXPS      Z2, Z0, Z2
-	VMINPS      Z2, Z1, Z2
-	VMULPS      Z2, Z2, Z3
-	VMOVUPS     x32668d05<>+0(SB), Z4
-	VFMADD213PS x37ad51bb<>+0(SB), Z3, Z4
-	VFMADD213PS x3b654f6a<>+0(SB), Z3, Z4
-	VFMADD213PS x3e090d4d<>+0(SB), Z3, Z4
-	VFMADD213PS x3f800000<>+0(SB), Z3, Z4
-	VMOVUPS     x355181b4<>+0(SB), Z5
-	VFMADD213PS x39ac8b93<>+0(SB), Z3, Z5
-	VFMADD213PS x3cd417b3<>+0(SB), Z3, Z5
-	VFMADD213PS x3eef314d<>+0(SB), Z3, Z5
-	VFMADD213PS x3f800000<>+0(SB), Z3, Z5
-	VMULPS      Z2, Z4, Z4
-	VDIVPS      Z5, Z4, Z4
-	VMOVUPS     Z4, (AX)(DX*4)
+	VMOVUPS     (AX)(DX*4), Z11
+	VMAXPS      Z11, Z0, Z11
+	VMINPS      Z11, Z1, Z11
+	VMULPS      Z11, Z11, Z12
+	VMOVAPS     Z6, Z13
+	VFMADD213PS Z5, Z12, Z13
+	VFMADD213PS Z4, Z12, Z13
+	VFMADD213PS Z3, Z12, Z13
+	VADDPS      Z10, Z12, Z14
+	VFMADD213PS Z9, Z12, Z14
+	VFMADD213PS Z8, Z12, Z14
+	VFMADD213PS Z7, Z12, Z14
+	VDIVPS      Z14, Z13, Z13
+	VADDPS      Z2, Z13, Z13
+	VMULPS      Z11, Z13, Z13
+	VMOVUPS     Z13, (AX)(DX*4)
 	ADDQ        $0x10, DX
 
 test:
@@ -4275,34 +4670,41 @@ test:
 TEXT ·expAVX512(SB), NOSPLIT, $0-24
 	VMOVUPS xc2200000<>+0(SB), Z0
 	VMOVUPS x42a00000<>+0(SB), Z1
+	VMOVUPS x3f800000<>+0(SB), Z2
+	VMOVUPS x3f800000<>+0(SB), Z3
+	VMOVUPS x3efffffe<>+0(SB), Z4
+	VMOVUPS x3e2aaa48<>+0(SB), Z5
+	VMOVUPS x3d2aac7a<>+0(SB), Z6
+	VMOVUPS x3c091d36<>+0(SB), Z7
+	VMOVUPS x3ab511a9<>+0(SB), Z8
 	MOVQ    x_base+0(FP), AX
 	MOVQ    x_len+8(FP), CX
 	XORQ    DX, DX
 	JMP     test
 
 loop:
-	VMOVUPS      (AX)(DX*4), Z2
-	VMOVUPS      x4b400000<>+0(SB), Z3
-	VMAXPS       Z2, Z0, Z2
-	VMINPS       Z2, Z1, Z2
-	VFMADD231PS  x3fb8aa3b<>+0(SB), Z2, Z3
-	VSUBPS       x4b400000<>+0(SB), Z3, Z4
-	VMOVAPS      Z2, Z5
-	VFNMADD231PS x3f318000<>+0(SB), Z4, Z5
-	VFNMADD231PS xb95e8083<>+0(SB), Z4, Z5
-	VMOVUPS      x3ab511a9<>+0(SB), Z4
-	VFMADD213PS  x3c091d36<>+0(SB), Z5, Z4
-	VFMADD213PS  x3d2aac7a<>+0(SB), Z5, Z4
-	VFMADD213PS  x3e2aaa48<>+0(SB), Z5, Z4
-	VFMADD213PS  x3efffffe<>+0(SB), Z5, Z4
-	VFMADD213PS  x3f800000<>+0(SB), Z5, Z4
-	VFMADD213PS  x3f800000<>+0(SB), Z5, Z4
-	VPSLLD       $0x17, Z3, Z3
-	VPADDD       x3f800000<>+0(SB), Z3, Z3
-	VMULPS       Z3, Z4, Z4
-	VCMPPS       $0x16, Z0, Z2, K1
-	VMOVAPS.Z    Z4, K1, Z4
-	VMOVUPS      Z4, (AX)(DX*4)
+	VMOVUPS      (AX)(DX*4), Z9
+	VMOVUPS      x4b400000<>+0(SB), Z10
+	VMAXPS       Z9, Z0, Z9
+	VMINPS       Z9, Z1, Z9
+	VFMADD231PS  x3fb8aa3b<>+0(SB), Z9, Z10
+	VSUBPS       x4b400000<>+0(SB), Z10, Z11
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS x3f318000<>+0(SB), Z11, Z12
+	VFNMADD231PS xb95e8083<>+0(SB), Z11, Z12
+	VMOVAPS      Z8, Z11
+	VFMADD213PS  Z7, Z12, Z11
+	VFMADD213PS  Z6, Z12, Z11
+	VFMADD213PS  Z5, Z12, Z11
+	VFMADD213PS  Z4, Z12, Z11
+	VFMADD213PS  Z3, Z12, Z11
+	VFMADD213PS  Z2, Z12, Z11
+	VPSLLD       $0x17, Z10, Z10
+	VPADDD       x3f800000<>+0(SB), Z10, Z10
+	VMULPS       Z10, Z11, Z11
+	VCMPPS       $0x16, Z0, Z9, K1
+	VMOVAPS.Z    Z11, K1, Z11
+	VMOVUPS      Z11, (AX)(DX*4)
 	ADDQ         $0x10, DX
 
 test:
@@ -4314,30 +4716,34 @@ test:
 // func logAVX512(x []float32)
 // Requires: AVX, AVX512F
 TEXT ·logAVX512(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	XORQ DX, DX
-	JMP  test
+	VMOVUPS x40000000<>+0(SB), Z0
+	VMOVUPS x3f2aaabd<>+0(SB), Z1
+	VMOVUPS x3eccaf45<>+0(SB), Z2
+	VMOVUPS x3e98f42d<>+0(SB), Z3
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	XORQ    DX, DX
+	JMP     test
 
 loop:
-	VMOVUPS     (AX)(DX*4), Z0
-	VPSUBD      x3f3504f3<>+0(SB), Z0, Z1
-	VPSRAD      $0x17, Z1, Z1
-	VPSLLD      $0x17, Z1, Z2
-	VPSUBD      Z2, Z0, Z2
-	VCVTDQ2PS   Z1, Z1
-	VSUBPS      x3f800000<>+0(SB), Z2, Z3
-	VADDPS      x3f800000<>+0(SB), Z2, Z2
-	VDIVPS      Z2, Z3, Z3
-	VMULPS      Z3, Z3, Z2
-	VMOVUPS     x3e98f42d<>+0(SB), Z4
-	VFMADD213PS x3eccaf45<>+0(SB), Z2, Z4
-	VFMADD213PS x3f2aaabd<>+0(SB), Z2, Z4
-	VFMADD213PS x40000000<>+0(SB), Z2, Z4
-	VMULPS      Z3, Z4, Z4
-	VFMADD231PS x3f317218<>+0(SB), Z1, Z4
-	VFMADD231PS x00000000<>+0(SB), Z0, Z4
-	VMOVUPS     Z4, (AX)(DX*4)
+	VMOVUPS     (AX)(DX*4), Z4
+	VPSUBD      x3f3504f3<>+0(SB), Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z6
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      x3f800000<>+0(SB), Z6, Z7
+	VADDPS      x3f800000<>+0(SB), Z6, Z6
+	VDIVPS      Z6, Z7, Z7
+	VMULPS      Z7, Z7, Z6
+	VMOVAPS     Z3, Z8
+	VFMADD213PS Z2, Z6, Z8
+	VFMADD213PS Z1, Z6, Z8
+	VFMADD213PS Z0, Z6, Z8
+	VMULPS      Z7, Z8, Z8
+	VFMADD231PS x3f317218<>+0(SB), Z5, Z8
+	VFMADD231PS x00000000<>+0(SB), Z4, Z8
+	VMOVUPS     Z8, (AX)(DX*4)
 	ADDQ        $0x10, DX
 
 test:
@@ -4392,38 +4798,6 @@ test:
 	VZEROUPPER
 	RET
 
-// func normalizeAVX512(x []float32, mean []float32, scale []float32, limit float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
-TEXT ·normalizeAVX512(SB), NOSPLIT, $0-76
-	MOVSS        limit+72(FP), X0
-	VBROADCASTSS X0, Z0
-	VXORPS       Z1, Z1, Z1
-	VSUBPS       Z0, Z1, Z1
-	MOVQ         x_base+0(FP), AX
-	MOVQ         mean_base+24(FP), CX
-	MOVQ         scale_base+48(FP), DX
-	MOVQ         x_len+8(FP), BX
-	XORQ         SI, SI
-	JMP          test
-
-loop:
-	VMOVUPS   (AX)(SI*4), Z2
-	VSUBPS    (CX)(SI*4), Z2, Z2
-	VMULPS    (DX)(SI*4), Z2, Z2
-	VMAXPS    Z2, Z1, Z2
-	VMINPS    Z2, Z0, Z2
-	VANDPS    x7fffffff<>+0(SB), Z2, Z3
-	VCMPPS    $0x15, x2b8cbccc<>+0(SB), Z3, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VMOVUPS   Z2, (AX)(SI*4)
-	ADDQ      $0x10, SI
-
-test:
-	CMPQ SI, BX
-	JL   loop
-	VZEROUPPER
-	RET
-
 // func squaresAVX512(x []float32, sums *[16]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·squaresAVX512(SB), NOSPLIT, $0-32
@@ -4446,6 +4820,37 @@ test:
 	JL      loop
 	MOVQ    sums+24(FP), AX
 	VMOVUPS Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·normalizeAVX512(SB), NOSPLIT, $0-48
+	MOVSS        limit+24(FP), X0
+	VBROADCASTSS X0, Z0
+	VXORPS       Z1, Z1, Z1
+	VSUBPS       Z0, Z1, Z1
+	MOVQ         mean+8(FP), AX
+	VMOVUPS      (AX), Z2
+	MOVQ         scale+16(FP), AX
+	VMOVUPS      (AX), Z3
+	MOVQ         x+0(FP), AX
+	MOVQ         rows+32(FP), CX
+
+each_rows:
+	VMOVUPS   (AX), Z4
+	VSUBPS    Z2, Z4, Z4
+	VMULPS    Z3, Z4, Z4
+	VMAXPS    Z4, Z1, Z4
+	VMINPS    Z4, Z0, Z4
+	VANDPS    x7fffffff<>+0(SB), Z4, Z5
+	VCMPPS    $0x15, x2b8cbccc<>+0(SB), Z5, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   Z4, (AX)
+	MOVQ      stride+40(FP), DX
+	LEAQ      (AX)(DX*4), AX
+	DECQ      CX
+	JNZ       each_rows
 	VZEROUPPER
 	RET
 
@@ -4518,7 +4923,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPS  Z12, Z12, Z12
 	MOVQ    rounds+0(FP), AX
 
-round:
+each_rounds:
 	VFMADD231PS Z0, Z0, Z1
 	VFMADD231PS Z0, Z0, Z2
 	VFMADD231PS Z0, Z0, Z3
@@ -4532,7 +4937,7 @@ round:
 	VFMADD231PS Z0, Z0, Z11
 	VFMADD231PS Z0, Z0, Z12
 	DECQ        AX
-	JNZ         round
+	JNZ         each_rounds
 	VZEROUPPER
 	RET
 

@@ -44,6 +44,12 @@ func product1x1NEON(t *[13]uintptr)
 func product12x1NEON(t *[13]uintptr)
 
 //go:noescape
+func product1x8NEON(t *[13]uintptr)
+
+//go:noescape
+func dotsNEON(c, a, b *float32, start float32, rows, blocks, aRow, cRow int)
+
+//go:noescape
 func gather4NEON(row, table []float32, codes []uint32, stride int)
 
 //go:noescape
@@ -71,10 +77,10 @@ func addNEON(sum, x []float32)
 func blendNEON(old, x []float32, share float32)
 
 //go:noescape
-func normalizeNEON(x, mean, scale []float32, limit float32)
+func squaresNEON(x []float32, sums *[16]float32)
 
 //go:noescape
-func squaresNEON(x []float32, sums *[16]float32)
+func normalizeNEON(x, mean, scale *float32, limit float32, rows, stride int)
 
 //go:noescape
 func descendNEON(params, grad, mean, square []float32, step *[8]float32)

@@ -2395,6 +2395,230 @@ store:
 done:
 	RET
 
+TEXT ·product1x8NEON(SB), NOSPLIT, $0-8
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD t+0(FP), R1
+	MOVD 88(R1), R2
+
+tile:
+	MOVD 24(R1), R3
+	MOVD 72(R1), R4
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	FMOVQ 48(R3), F4
+	FMOVQ 64(R3), F5
+	FMOVQ 80(R3), F6
+	FMOVQ 96(R3), F7
+	FMOVQ 112(R3), F8
+	MOVD 40(R1), R5
+	MOVD 48(R1), R6
+	MOVD 8(R1), R7
+	MOVD 56(R1), R8
+	MOVD 0(R1), R9
+	MOVD ZR, R10
+	MOVD 80(R1), R11
+
+depth:
+	FMOVQ 0(R7), F9
+	FMOVQ 16(R7), F10
+	FMOVQ 32(R7), F11
+	FMOVQ 48(R7), F12
+	FMOVQ 64(R7), F13
+	FMOVQ 80(R7), F14
+	FMOVQ 96(R7), F15
+	FMOVQ 112(R7), F16
+	FMOVS (R9)(R10), F17
+	WORD $0x4f911121 // fmla v1.4s, v9.4s, v17.s[0]
+	WORD $0x4f911142 // fmla v2.4s, v10.4s, v17.s[0]
+	WORD $0x4f911163 // fmla v3.4s, v11.4s, v17.s[0]
+	WORD $0x4f911184 // fmla v4.4s, v12.4s, v17.s[0]
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
+	ADD R6, R10
+	ADD R8, R7
+	SUB $1, R11
+	CBNZ R11, depth
+	MOVD 96(R1), R12
+	CMP $1, R12
+	BNE not_relu
+	VMOVI $0, V18.B16
+	WORD $0x4e32f421 // fmax v1.4s, v1.4s, v18.4s
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e32f463 // fmax v3.4s, v3.4s, v18.4s
+	WORD $0x4e32f484 // fmax v4.4s, v4.4s, v18.4s
+	WORD $0x4e32f4a5 // fmax v5.4s, v5.4s, v18.4s
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	B store
+
+not_relu:
+	CMP $2, R12
+	BNE not_tanh_slope
+	VMOV V0.B16, V19.B16
+	MOVD 32(R1), R13
+	MOVD 64(R1), R14
+	FMOVQ 0(R13), F20
+	VMOV V19.B16, V21.B16
+	WORD $0x4eb4ce95 // fmls v21.4s, v20.4s, v20.4s
+	WORD $0x6e35dc21 // fmul v1.4s, v1.4s, v21.4s
+	FMOVQ 16(R13), F22
+	VMOV V19.B16, V23.B16
+	WORD $0x4eb6ced7 // fmls v23.4s, v22.4s, v22.4s
+	WORD $0x6e37dc42 // fmul v2.4s, v2.4s, v23.4s
+	FMOVQ 32(R13), F24
+	VMOV V19.B16, V25.B16
+	WORD $0x4eb8cf19 // fmls v25.4s, v24.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	FMOVQ 48(R13), F26
+	VMOV V19.B16, V27.B16
+	WORD $0x4ebacf5b // fmls v27.4s, v26.4s, v26.4s
+	WORD $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	FMOVQ 64(R13), F28
+	VMOV V19.B16, V29.B16
+	WORD $0x4ebccf9d // fmls v29.4s, v28.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FMOVQ 80(R13), F30
+	VMOV V19.B16, V31.B16
+	WORD $0x4ebecfdf // fmls v31.4s, v30.4s, v30.4s
+	WORD $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
+	FMOVQ 96(R13), F9
+	VMOV V19.B16, V10.B16
+	WORD $0x4ea9cd2a // fmls v10.4s, v9.4s, v9.4s
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVQ 112(R13), F11
+	VMOV V19.B16, V12.B16
+	WORD $0x4eabcd6c // fmls v12.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	B store
+
+not_tanh_slope:
+	CMP $3, R12
+	BNE not_relu_slope
+	VMOVI $0, V13.B16
+	MOVD 32(R1), R15
+	MOVD 64(R1), R16
+	FMOVQ 0(R15), F14
+	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
+	WORD $0x4e2f1c21 // and v1.16b, v1.16b, v15.16b
+	FMOVQ 16(R15), F16
+	WORD $0x6eade611 // fcmgt v17.4s, v16.4s, v13.4s
+	WORD $0x4e311c42 // and v2.16b, v2.16b, v17.16b
+	FMOVQ 32(R15), F18
+	WORD $0x6eade654 // fcmgt v20.4s, v18.4s, v13.4s
+	WORD $0x4e341c63 // and v3.16b, v3.16b, v20.16b
+	FMOVQ 48(R15), F21
+	WORD $0x6eade6b6 // fcmgt v22.4s, v21.4s, v13.4s
+	WORD $0x4e361c84 // and v4.16b, v4.16b, v22.16b
+	FMOVQ 64(R15), F23
+	WORD $0x6eade6f8 // fcmgt v24.4s, v23.4s, v13.4s
+	WORD $0x4e381ca5 // and v5.16b, v5.16b, v24.16b
+	FMOVQ 80(R15), F25
+	WORD $0x6eade73a // fcmgt v26.4s, v25.4s, v13.4s
+	WORD $0x4e3a1cc6 // and v6.16b, v6.16b, v26.16b
+	FMOVQ 96(R15), F27
+	WORD $0x6eade77c // fcmgt v28.4s, v27.4s, v13.4s
+	WORD $0x4e3c1ce7 // and v7.16b, v7.16b, v28.16b
+	FMOVQ 112(R15), F29
+	WORD $0x6eade7be // fcmgt v30.4s, v29.4s, v13.4s
+	WORD $0x4e3e1d08 // and v8.16b, v8.16b, v30.16b
+
+not_relu_slope:
+
+store:
+	MOVD 16(R1), R17
+	MOVD 64(R1), R19
+	FMOVQ F1, 0(R17)
+	FMOVQ F2, 16(R17)
+	FMOVQ F3, 32(R17)
+	FMOVQ F4, 48(R17)
+	FMOVQ F5, 64(R17)
+	FMOVQ F6, 80(R17)
+	FMOVQ F7, 96(R17)
+	FMOVQ F8, 112(R17)
+	SUB $1, R2
+	CBZ R2, done
+	MOVD $1, R20
+	MOVD 0(R1), R21
+	MOVD 40(R1), R22
+	MUL R20, R22
+	ADD R22, R21
+	MOVD R21, 0(R1)
+	MOVD 16(R1), R23
+	MOVD 64(R1), R24
+	MUL R20, R24
+	ADD R24, R23
+	MOVD R23, 16(R1)
+	MOVD 32(R1), R25
+	MOVD 64(R1), R26
+	MUL R20, R26
+	ADD R26, R25
+	MOVD R25, 32(R1)
+	MOVD 24(R1), R0
+	MOVD 72(R1), R4
+	MUL R20, R4
+	ADD R4, R0
+	MOVD R0, 24(R1)
+	B tile
+
+done:
+	RET
+
+TEXT ·dotsNEON(SB), NOSPLIT, $0-64
+	MOVD c+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	FMOVS start+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+32(FP), R3
+
+each_rows:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD R1, R4
+	MOVD R2, R5
+	MOVD blocks+40(FP), R6
+
+each_blocks:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	FMOVQ 0(R5), F9
+	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
+	FMOVQ 16(R5), F10
+	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
+	FMOVQ 32(R5), F11
+	WORD $0x4e2bcce3 // fmla v3.4s, v7.4s, v11.4s
+	FMOVQ 48(R5), F12
+	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
+	ADD $64, R4
+	ADD $64, R5
+	SUB $1, R6
+	CBNZ R6, each_blocks
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V13.B16
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	VEXT $4, V1.B16, V1.B16, V14.B16
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R0)
+	MOVD aRow+48(FP), R7
+	ADD R7<<2, R1
+	MOVD cRow+56(FP), R8
+	ADD R8<<2, R0
+	SUB $1, R3
+	CBNZ R3, each_rows
+	RET
+
 TEXT ·gather4NEON(SB), NOSPLIT, $0-80
 	MOVD row_base+0(FP), R0
 	FMOVQ 0(R0), F0
@@ -2620,23 +2844,23 @@ TEXT ·tanhNEON(SB), NOSPLIT, $0-24
 	VDUP R0, V0.S4
 	MOVD $0x41100000, R1
 	VDUP R1, V1.S4
-	MOVD $0x32668d05, R2
+	MOVD $0x4199c74b, R2
 	VDUP R2, V2.S4
-	MOVD $0x37ad51bb, R3
+	MOVD $0x45748ca6, R3
 	VDUP R3, V3.S4
-	MOVD $0x3b654f6a, R4
+	MOVD $0x481d6a51, R4
 	VDUP R4, V4.S4
-	MOVD $0x3e090d4d, R5
+	MOVD $0x4999b75a, R5
 	VDUP R5, V5.S4
-	MOVD $0x3f800000, R6
+	MOVD $0x43d2d60d, R6
 	VDUP R6, V6.S4
-	MOVD $0x355181b4, R7
+	MOVD $0x47019474, R7
 	VDUP R7, V7.S4
-	MOVD $0x39ac8b93, R8
+	MOVD $0x4912230b, R8
 	VDUP R8, V8.S4
-	MOVD $0x3cd417b3, R9
+	MOVD $0x499c67d1, R9
 	VDUP R9, V9.S4
-	MOVD $0x3eef314d, R10
+	MOVD $0x3c8cdb6e, R10
 	VDUP R10, V10.S4
 	VMOV V0.B16, V11.B16
 	VMOV V1.B16, V12.B16
@@ -2656,95 +2880,83 @@ loop:
 	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
 	VMOV V5.B16, V18.B16
 	WORD $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
-	VMOV V6.B16, V19.B16
-	WORD $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
+	WORD $0x4e26d5d3 // fadd v19.4s, v14.4s, v6.4s
 	VMOV V7.B16, V20.B16
+	WORD $0x4e2ece74 // fmla v20.4s, v19.4s, v14.4s
 	VMOV V8.B16, V21.B16
 	WORD $0x4e2ece95 // fmla v21.4s, v20.4s, v14.4s
 	VMOV V9.B16, V22.B16
 	WORD $0x4e2eceb6 // fmla v22.4s, v21.4s, v14.4s
-	VMOV V10.B16, V23.B16
-	WORD $0x4e2eced7 // fmla v23.4s, v22.4s, v14.4s
-	VMOV V6.B16, V24.B16
-	WORD $0x4e2ecef8 // fmla v24.4s, v23.4s, v14.4s
-	WORD $0x6e2dde73 // fmul v19.4s, v19.4s, v13.4s
-	WORD $0x6e38fe73 // fdiv v19.4s, v19.4s, v24.4s
-	FMOVQ F19, 0(R11)
-	FMOVQ 16(R11), F25
-	WORD $0x4e2bf739 // fmax v25.4s, v25.4s, v11.4s
-	WORD $0x4eacf739 // fmin v25.4s, v25.4s, v12.4s
-	WORD $0x6e39df3a // fmul v26.4s, v25.4s, v25.4s
-	VMOV V2.B16, V27.B16
-	VMOV V3.B16, V28.B16
-	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	VMOV V4.B16, V29.B16
-	WORD $0x4e3acf9d // fmla v29.4s, v28.4s, v26.4s
-	VMOV V5.B16, V30.B16
-	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV V6.B16, V31.B16
-	WORD $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	VMOV V7.B16, V0.B16
-	VMOV V8.B16, V1.B16
-	WORD $0x4e3acc01 // fmla v1.4s, v0.4s, v26.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e3acc2f // fmla v15.4s, v1.4s, v26.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e3acdf0 // fmla v16.4s, v15.4s, v26.4s
-	VMOV V6.B16, V17.B16
-	WORD $0x4e3ace11 // fmla v17.4s, v16.4s, v26.4s
-	WORD $0x6e39dfff // fmul v31.4s, v31.4s, v25.4s
-	WORD $0x6e31ffff // fdiv v31.4s, v31.4s, v17.4s
-	FMOVQ F31, 16(R11)
-	FMOVQ 32(R11), F18
+	WORD $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
+	WORD $0x6e2dde52 // fmul v18.4s, v18.4s, v13.4s
+	FMOVQ F18, 0(R11)
+	FMOVQ 16(R11), F23
+	WORD $0x4e2bf6f7 // fmax v23.4s, v23.4s, v11.4s
+	WORD $0x4eacf6f7 // fmin v23.4s, v23.4s, v12.4s
+	WORD $0x6e37def8 // fmul v24.4s, v23.4s, v23.4s
+	VMOV V2.B16, V25.B16
+	VMOV V3.B16, V26.B16
+	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
+	VMOV V5.B16, V28.B16
+	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
+	WORD $0x4e26d71d // fadd v29.4s, v24.4s, v6.4s
+	VMOV V7.B16, V30.B16
+	WORD $0x4e38cfbe // fmla v30.4s, v29.4s, v24.4s
+	VMOV V8.B16, V31.B16
+	WORD $0x4e38cfdf // fmla v31.4s, v30.4s, v24.4s
+	VMOV V9.B16, V0.B16
+	WORD $0x4e38cfe0 // fmla v0.4s, v31.4s, v24.4s
+	WORD $0x6e20ff9c // fdiv v28.4s, v28.4s, v0.4s
+	WORD $0x4e2ad79c // fadd v28.4s, v28.4s, v10.4s
+	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
+	FMOVQ F28, 16(R11)
+	FMOVQ 32(R11), F1
+	WORD $0x4e2bf421 // fmax v1.4s, v1.4s, v11.4s
+	WORD $0x4eacf421 // fmin v1.4s, v1.4s, v12.4s
+	WORD $0x6e21dc2f // fmul v15.4s, v1.4s, v1.4s
+	VMOV V2.B16, V16.B16
+	VMOV V3.B16, V17.B16
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
+	VMOV V5.B16, V20.B16
+	WORD $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	WORD $0x4e26d5ee // fadd v14.4s, v15.4s, v6.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e2fcdd5 // fmla v21.4s, v14.4s, v15.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e2fceb6 // fmla v22.4s, v21.4s, v15.4s
+	VMOV V9.B16, V13.B16
+	WORD $0x4e2fcecd // fmla v13.4s, v22.4s, v15.4s
+	WORD $0x6e2dfe94 // fdiv v20.4s, v20.4s, v13.4s
+	WORD $0x4e2ad694 // fadd v20.4s, v20.4s, v10.4s
+	WORD $0x6e21de94 // fmul v20.4s, v20.4s, v1.4s
+	FMOVQ F20, 32(R11)
+	FMOVQ 48(R11), F18
 	WORD $0x4e2bf652 // fmax v18.4s, v18.4s, v11.4s
 	WORD $0x4eacf652 // fmin v18.4s, v18.4s, v12.4s
-	WORD $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
-	VMOV V2.B16, V21.B16
-	VMOV V3.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V4.B16, V14.B16
-	WORD $0x4e34cece // fmla v14.4s, v22.4s, v20.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e34ceed // fmla v13.4s, v23.4s, v20.4s
-	VMOV V7.B16, V24.B16
-	VMOV V8.B16, V19.B16
-	WORD $0x4e34cf13 // fmla v19.4s, v24.4s, v20.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e34ce7b // fmla v27.4s, v19.4s, v20.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e34cf7c // fmla v28.4s, v27.4s, v20.4s
-	VMOV V6.B16, V29.B16
-	WORD $0x4e34cf9d // fmla v29.4s, v28.4s, v20.4s
-	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
-	WORD $0x6e3dfdad // fdiv v13.4s, v13.4s, v29.4s
-	FMOVQ F13, 32(R11)
-	FMOVQ 48(R11), F30
-	WORD $0x4e2bf7de // fmax v30.4s, v30.4s, v11.4s
-	WORD $0x4eacf7de // fmin v30.4s, v30.4s, v12.4s
-	WORD $0x6e3edfc0 // fmul v0.4s, v30.4s, v30.4s
-	VMOV V2.B16, V1.B16
-	VMOV V3.B16, V15.B16
-	WORD $0x4e20cc2f // fmla v15.4s, v1.4s, v0.4s
-	VMOV V4.B16, V26.B16
-	WORD $0x4e20cdfa // fmla v26.4s, v15.4s, v0.4s
-	VMOV V5.B16, V16.B16
-	WORD $0x4e20cf50 // fmla v16.4s, v26.4s, v0.4s
-	VMOV V6.B16, V25.B16
-	WORD $0x4e20ce19 // fmla v25.4s, v16.4s, v0.4s
-	VMOV V7.B16, V17.B16
-	VMOV V8.B16, V31.B16
-	WORD $0x4e20ce3f // fmla v31.4s, v17.4s, v0.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e20cff5 // fmla v21.4s, v31.4s, v0.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	VMOV V6.B16, V14.B16
-	WORD $0x4e20cece // fmla v14.4s, v22.4s, v0.4s
-	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
-	WORD $0x6e2eff39 // fdiv v25.4s, v25.4s, v14.4s
-	FMOVQ F25, 48(R11)
+	WORD $0x6e32de59 // fmul v25.4s, v18.4s, v18.4s
+	VMOV V2.B16, V26.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOV V4.B16, V29.B16
+	WORD $0x4e39cf7d // fmla v29.4s, v27.4s, v25.4s
+	VMOV V5.B16, V30.B16
+	WORD $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
+	WORD $0x4e26d738 // fadd v24.4s, v25.4s, v6.4s
+	VMOV V7.B16, V31.B16
+	WORD $0x4e39cf1f // fmla v31.4s, v24.4s, v25.4s
+	VMOV V8.B16, V0.B16
+	WORD $0x4e39cfe0 // fmla v0.4s, v31.4s, v25.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e39cc17 // fmla v23.4s, v0.4s, v25.4s
+	WORD $0x6e37ffde // fdiv v30.4s, v30.4s, v23.4s
+	WORD $0x4e2ad7de // fadd v30.4s, v30.4s, v10.4s
+	WORD $0x6e32dfde // fmul v30.4s, v30.4s, v18.4s
+	FMOVQ F30, 48(R11)
 	ADD $64, R11
 	SUB $16, R12
 
@@ -3089,74 +3301,6 @@ test:
 	BGT loop
 	RET
 
-TEXT ·normalizeNEON(SB), NOSPLIT, $0-76
-	MOVD $0x2b8cbccc, R0
-	VDUP R0, V0.S4
-	FMOVS limit+72(FP), F1
-	VDUP V1.S[0], V1.S4
-	VMOVI $0, V2.B16
-	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	MOVD x_base+0(FP), R1
-	MOVD mean_base+24(FP), R2
-	MOVD scale_base+48(FP), R3
-	MOVD x_len+8(FP), R4
-	B test
-
-loop:
-	FMOVQ 0(R1), F3
-	FMOVQ 0(R2), F4
-	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	FMOVQ 0(R3), F5
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
-	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
-	WORD $0x4ea0f866 // fabs v6.4s, v3.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	FMOVQ F3, 0(R1)
-	FMOVQ 16(R1), F8
-	FMOVQ 16(R2), F9
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	FMOVQ 16(R3), F10
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
-	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x6eabe40c // fcmgt v12.4s, v0.4s, v11.4s
-	WORD $0x4e6c1d08 // bic v8.16b, v8.16b, v12.16b
-	FMOVQ F8, 16(R1)
-	FMOVQ 32(R1), F13
-	FMOVQ 32(R2), F14
-	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	FMOVQ 32(R3), F15
-	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
-	WORD $0x4ea1f5ad // fmin v13.4s, v13.4s, v1.4s
-	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
-	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
-	WORD $0x4e711dad // bic v13.16b, v13.16b, v17.16b
-	FMOVQ F13, 32(R1)
-	FMOVQ 48(R1), F18
-	FMOVQ 48(R2), F19
-	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
-	FMOVQ 48(R3), F20
-	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
-	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
-	WORD $0x4ea1f652 // fmin v18.4s, v18.4s, v1.4s
-	WORD $0x4ea0fa55 // fabs v21.4s, v18.4s
-	WORD $0x6eb5e416 // fcmgt v22.4s, v0.4s, v21.4s
-	WORD $0x4e761e52 // bic v18.16b, v18.16b, v22.16b
-	FMOVQ F18, 48(R1)
-	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R3
-	SUB $16, R4
-
-test:
-	CMP $0, R4
-	BGT loop
-	RET
-
 TEXT ·squaresNEON(SB), NOSPLIT, $0-32
 	MOVD $0x26901d7d, R0
 	VDUP R0, V0.S4
@@ -3200,6 +3344,69 @@ test:
 	FMOVQ F2, 16(R3)
 	FMOVQ F3, 32(R3)
 	FMOVQ F4, 48(R3)
+	RET
+
+TEXT ·normalizeNEON(SB), NOSPLIT, $0-48
+	MOVD $0x2b8cbccc, R0
+	VDUP R0, V0.S4
+	FMOVS limit+24(FP), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	MOVD mean+8(FP), R1
+	FMOVQ 0(R1), F3
+	FMOVQ 16(R1), F4
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F6
+	MOVD scale+16(FP), R2
+	FMOVQ 0(R2), F7
+	FMOVQ 16(R2), F8
+	FMOVQ 32(R2), F9
+	FMOVQ 48(R2), F10
+	MOVD x+0(FP), R3
+	MOVD rows+32(FP), R4
+
+each_rows:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x4e22f56b // fmax v11.4s, v11.4s, v2.4s
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x6eafe410 // fcmgt v16.4s, v0.4s, v15.4s
+	WORD $0x4e701d6b // bic v11.16b, v11.16b, v16.16b
+	FMOVQ F11, 0(R3)
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e22f58c // fmax v12.4s, v12.4s, v2.4s
+	WORD $0x4ea1f58c // fmin v12.4s, v12.4s, v1.4s
+	WORD $0x4ea0f991 // fabs v17.4s, v12.4s
+	WORD $0x6eb1e412 // fcmgt v18.4s, v0.4s, v17.4s
+	WORD $0x4e721d8c // bic v12.16b, v12.16b, v18.16b
+	FMOVQ F12, 16(R3)
+	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
+	WORD $0x4ea1f5ad // fmin v13.4s, v13.4s, v1.4s
+	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	WORD $0x6eb3e414 // fcmgt v20.4s, v0.4s, v19.4s
+	WORD $0x4e741dad // bic v13.16b, v13.16b, v20.16b
+	FMOVQ F13, 32(R3)
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	WORD $0x4e22f5ce // fmax v14.4s, v14.4s, v2.4s
+	WORD $0x4ea1f5ce // fmin v14.4s, v14.4s, v1.4s
+	WORD $0x4ea0f9d5 // fabs v21.4s, v14.4s
+	WORD $0x6eb5e416 // fcmgt v22.4s, v0.4s, v21.4s
+	WORD $0x4e761dce // bic v14.16b, v14.16b, v22.16b
+	FMOVQ F14, 48(R3)
+	MOVD stride+40(FP), R5
+	ADD R5<<2, R3
+	SUB $1, R4
+	CBNZ R4, each_rows
 	RET
 
 TEXT ·descendNEON(SB), NOSPLIT, $0-104
@@ -3383,7 +3590,7 @@ TEXT ·peakNEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V25.B16
 	MOVD rounds+0(FP), R1
 
-round:
+each_rounds:
 	WORD $0x4e21cc22 // fmla v2.4s, v1.4s, v1.4s
 	WORD $0x4e21cc23 // fmla v3.4s, v1.4s, v1.4s
 	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
@@ -3409,7 +3616,7 @@ round:
 	WORD $0x4e21cc38 // fmla v24.4s, v1.4s, v1.4s
 	WORD $0x4e21cc39 // fmla v25.4s, v1.4s, v1.4s
 	SUB $1, R1
-	CBNZ R1, round
+	CBNZ R1, each_rounds
 	RET
 
 TEXT ·transposeNEON(SB), NOSPLIT, $0-40

@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Smaller values become zero, so that no product is denormal, which is slow on some processors.
 const (
@@ -11,7 +14,7 @@ const (
 )
 
 var plain = Set{
-	Name: "go", Multiply: multiply, Transpose: transpose, Gather: gather, Scatter: scatter,
+	Name: "go", Multiply: multiply, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
 	Tanh: tanh, Exp: exp, Log: log, Add: add, Blend: blend, Normalize: normalize,
 	SumSquares: sumSquares, Descend: descend, Peak: peak,
 }
@@ -42,6 +45,18 @@ func multiply(p *Product) {
 					c[i] = 0
 				}
 			}
+		}
+	}
+}
+
+func dots(p *Product) {
+	for r := range p.Rows {
+		for c, sum := range p.Start[:p.Columns] {
+			b := p.B[c*p.BRow:][:p.Depth]
+			for d, a := range p.A[r*p.ARow:][:len(b)] {
+				sum += a * b[d]
+			}
+			p.C[r*p.CRow+c] = sum
 		}
 	}
 }
@@ -99,8 +114,10 @@ func blend(old, x []float32, share float32) {
 }
 
 func normalize(x, mean, scale []float32, limit float32) {
-	for i, v := range x {
-		x[i] = flush(min(max((v-mean[i])*scale[i], -limit), limit), leastInput)
+	for row := range slices.Chunk(x, len(mean)) {
+		for i, v := range row {
+			row[i] = flush(min(max((v-mean[i])*scale[i], -limit), limit), leastInput)
+		}
 	}
 }
 

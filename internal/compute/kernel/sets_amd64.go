@@ -22,9 +22,10 @@ func assembly() []*Set {
 var avx512 = Set{
 	Name:      "avx512",
 	Multiply:  func(p *Product) { multiplyTiles(p, 16, 4) },
+	Dots:      eachColumn(dotsAVX512),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX512, gather1AVX512), Scatter: lookup(scatter4AVX512, scatter1AVX512),
-	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Blend: blendAVX512, Normalize: normalizeAVX512,
+	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Blend: blendAVX512, Normalize: eachBlock(normalizeAVX512),
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresAVX512(x, &sums)
@@ -39,9 +40,10 @@ var avx512 = Set{
 var avx2 = Set{
 	Name:      "avx2",
 	Multiply:  func(p *Product) { multiplyTiles(p, 8, 2) },
+	Dots:      eachColumn(dotsAVX2),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX2, gather1AVX2), Scatter: lookup(scatter4AVX2, scatter1AVX2),
-	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Blend: blendAVX2, Normalize: normalizeAVX2,
+	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Blend: blendAVX2, Normalize: eachBlock(normalizeAVX2),
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresAVX2(x, &sums)
@@ -87,6 +89,8 @@ func tileAVX512(t *[13]uintptr, rows, vectors int) {
 		product2x2AVX512(t)
 	case 12:
 		product1x2AVX512(t)
+	case 18:
+		product1x8AVX512(t)
 	case 121:
 		product12x1AVX512(t)
 	case 61:
@@ -110,6 +114,8 @@ func tileAVX2(t *[13]uintptr, rows, vectors int) {
 		product2x2AVX2(t)
 	case 12:
 		product1x2AVX2(t)
+	case 18:
+		product1x8AVX2(t)
 	case 121:
 		product12x1AVX2(t)
 	case 61:

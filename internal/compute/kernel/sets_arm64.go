@@ -15,9 +15,10 @@ func init() { neon.trial = sync.OnceValue(func() error { return try(&neon) }) }
 var neon = Set{
 	Name:      "neon",
 	Multiply:  func(p *Product) { multiplyTiles(p, 4, 4) },
+	Dots:      eachColumn(dotsNEON),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
-	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Blend: blendNEON, Normalize: normalizeNEON,
+	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Blend: blendNEON, Normalize: eachBlock(normalizeNEON),
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresNEON(x, &sums)
@@ -55,6 +56,8 @@ func runTile(t *[13]uintptr, _, rows, vectors int) {
 		product2x2NEON(t)
 	case 12:
 		product1x2NEON(t)
+	case 18:
+		product1x8NEON(t)
 	case 121:
 		product12x1NEON(t)
 	case 61:

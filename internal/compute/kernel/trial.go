@@ -12,7 +12,7 @@ func try(set *Set) error {
 	all := others(5 * Block)
 	for finish := range TimesReLUSlope + 1 {
 		// Between them, these need every height and width of NEON's tiles.
-		all = append(all, product(13, 28, 3, finish, false), product(11, 28, 3, finish, true), product(2, 28, 3, finish, false))
+		all = append(all, product(13, 28, 3, finish, false), product(11, 28, 3, finish, true), product(2, 28, 3, finish, false), product(1, 32, 3, finish, false))
 	}
 	for _, e := range all {
 		if err := e.compare(set); err != nil {
@@ -91,7 +91,20 @@ func others(n int) []exercise {
 		}),
 		on("Add", func(s *Set, rng *rand.Rand, x []float32) { s.Add(x, random(rng, n, 2)) }),
 		on("Blend", func(s *Set, rng *rand.Rand, x []float32) { s.Blend(x, random(rng, n, 2), 0.3) }),
-		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) { s.Normalize(x, random(rng, n, 2), random(rng, n, 4), 2) }),
+		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) {
+			rows := random(rng, 3*n, 2)
+			s.Normalize(rows, random(rng, n, 2), random(rng, n, 4), 2)
+			copy(x, rows[n+n/2:])
+		}),
+		{"Dots", 1e-5, func(s *Set, rng *rand.Rand) []float32 {
+			const rows, columns = 5, 3
+			c := random(rng, rows*Block, 1)
+			s.Dots(&Product{
+				Rows: rows, Columns: columns, Depth: n, A: random(rng, rows*(n+Block), 1), ARow: n + Block,
+				B: random(rng, columns*n, 1), BRow: n, C: c, CRow: Block, Start: random(rng, columns, 1),
+			})
+			return c
+		}},
 		on("SumSquares", func(s *Set, _ *rand.Rand, x []float32) { x[0] = float32(s.SumSquares(x)) }),
 		on("Gather", func(s *Set, rng *rand.Rand, x []float32) { s.Gather(x, random(rng, 5*n, 2), []uint32{4, 0, 4}) }),
 		on("Scatter", func(s *Set, rng *rand.Rand, x []float32) {

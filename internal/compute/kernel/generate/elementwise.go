@@ -10,18 +10,21 @@ func (w writer) functions() {
 	w.log()
 }
 
-// tanh is x P(x²)/Q(x²) on -9..9, within 2.2e-8 before rounding.
+// tanh is x (c + P(x²)/Q(x²)) on -9..9, within 2.2e-8 before rounding. Of the forms of that
+// fraction, this has the fewest products, and leaves the rest to the adders.
 func (w writer) tanh() {
 	defer w.function("tanh", "func(x []float32)")()
 	low, high := w.load(constant(-9)), w.load(constant(9))
+	c, p, q := w.constants(0.017194476), w.constants(1259243.2, 161193.27, 3912.7905, 19.222311), w.constants(1281274.1, 598576.7, 33172.453, 421.67227)
 	w.eachVector([]string{"x"}, func(at []operand, _ int) {
 		x, square := w.load(at[0]), w.vector()
 		w.clamp(x, low, high)
 		w.apply(multiply, square, x, x)
-		above := w.polynomial(square, 1, 0.133839804, 0.00349899624, 2.06612653e-05, 1.34198259e-08)
-		below := w.polynomial(square, 1, 0.467173019, 0.025890207, 0.000329103864, 7.80473096e-07)
+		above, below := w.polynomial(square, p), w.vector()
+		w.apply(add, below, square, q[3])
+		w.apply(divide, above, above, w.horner(below, square, q[:3]))
+		w.apply(add, above, above, c[0])
 		w.apply(multiply, above, above, x)
-		w.apply(divide, above, above, below)
 		w.store(at[0], above)
 	})
 }
@@ -34,6 +37,7 @@ func (w writer) exp() {
 		ln2High = 0.693359375
 	)
 	low, high := w.load(constant(-40)), w.load(constant(80))
+	series := w.constants(1, 1, 0.499999934, 0.166665201, 0.0416683942, 0.00836878061, 0.0013814467)
 	w.eachVector([]string{"x"}, func(at []operand, _ int) {
 		x, shifted, n := w.load(at[0]), w.load(constant(rounder)), w.vector()
 		w.clamp(x, low, high)
@@ -42,7 +46,7 @@ func (w writer) exp() {
 		r := w.load(x)
 		w.subtractProduct(r, n, constant(ln2High))
 		w.subtractProduct(r, n, constant(math.Ln2-ln2High))
-		y := w.polynomial(r, 1, 1, 0.499999934, 0.166665201, 0.0416683942, 0.00836878061, 0.0013814467)
+		y := w.polynomial(r, series)
 		w.shiftLeft(shifted, shifted, 23)
 		w.apply(addBits, shifted, shifted, constant(1))
 		w.apply(multiply, y, y, shifted)
@@ -54,6 +58,7 @@ func (w writer) exp() {
 // log splits x into 2^n m with m near 1, and takes ln m as 2 atanh((m-1)/(m+1)).
 func (w writer) log() {
 	defer w.function("log", "func(x []float32)")()
+	series := w.constants(2, 0.666667769, 0.39977471, 0.298737924)
 	w.eachVector([]string{"x"}, func(at []operand, _ int) {
 		x, n, m, s := w.load(at[0]), w.vector(), w.vector(), w.vector()
 		w.apply(subtractBits, n, x, constant(math.Sqrt2/2))
@@ -65,7 +70,7 @@ func (w writer) log() {
 		w.apply(add, m, m, constant(1))
 		w.apply(divide, s, s, m)
 		w.apply(multiply, m, s, s)
-		y := w.polynomial(m, 2, 0.666667769, 0.39977471, 0.298737924)
+		y := w.polynomial(m, series)
 		w.apply(multiply, y, y, s)
 		w.addProduct(y, n, constant(math.Ln2))
 		w.addProduct(y, x, constant(0)) // NaN in, NaN out
@@ -92,24 +97,8 @@ func (w writer) arithmetic() {
 	})
 	end()
 
-	end = w.function("normalize", "func(x, mean, scale []float32, limit float32)")
-	high, low := w.scalar("limit"), w.zero()
-	w.apply(subtract, low, low, high)
-	w.eachVector([]string{"x", "mean", "scale"}, func(at []operand, _ int) {
-		x := w.load(at[0])
-		w.apply(subtract, x, x, at[1])
-		w.apply(multiply, x, x, at[2])
-		w.clamp(x, low, high)
-		w.flush(x, leastInput)
-		w.store(at[0], x)
-	})
-	end()
-
 	end = w.function("squares", "func(x []float32, sums *[16]float32)")
-	sums := make([]vector, block/w.size.lanes)
-	for i := range sums {
-		sums[i] = w.zero()
-	}
+	sums := w.zeroBlock()
 	w.eachVector([]string{"x"}, func(at []operand, part int) {
 		x := w.load(at[0])
 		w.flush(x, leastGradient)
@@ -120,6 +109,24 @@ func (w writer) arithmetic() {
 		w.store(out(i*w.size.bytes()), sum)
 	}
 	end()
+}
+
+// normalize takes one block of columns down the rows.
+func (w writer) normalize() {
+	defer w.function("normalize", "func(x, mean, scale *float32, limit float32, rows, stride int)")()
+	high, low := w.scalar("limit"), w.zero()
+	w.apply(subtract, low, low, high)
+	means, scales, row := w.loadBlock(w.pointer("mean")), w.loadBlock(w.pointer("scale")), w.cursor("x")
+	w.repeat("rows", func() {
+		for i, x := range w.loadBlock(row.at) {
+			w.apply(subtract, x, x, means[i])
+			w.apply(multiply, x, x, scales[i])
+			w.clamp(x, low, high)
+			w.flush(x, leastInput)
+			w.store(row.at(i*w.size.bytes()), x)
+		}
+		row.step("stride")
+	})
 }
 
 // Smaller values become zero, so that no product is denormal, which is slow on some processors.

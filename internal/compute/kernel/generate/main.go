@@ -27,9 +27,11 @@ func main() {
 func describe(set instructionSet) {
 	w := writer{set, set.shape()}
 	w.products()
+	w.dots()
 	w.lookups()
 	w.functions()
 	w.arithmetic()
+	w.normalize()
 	w.optimizers()
 	w.peak()
 }

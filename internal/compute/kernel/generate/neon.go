@@ -92,6 +92,19 @@ func (n *neon) store(to operand, v vector) {
 	n.emit("FMOVQ F%d, %d(R%d)", v, at.bytes, at.base)
 }
 
+func (n *neon) storeFirst(to operand, v vector) {
+	at := to.(place)
+	n.emit("FMOVS F%d, %d(R%d)", v, at.bytes, at.base)
+}
+
+func (n *neon) fold(v vector) {
+	for _, bytes := range []int{8, 4} {
+		upper := n.vector()
+		n.emit("VEXT $%d, V%d.B16, V%d.B16, V%d.B16", bytes, v, v, upper)
+		n.apply(add, v, v, upper)
+	}
+}
+
 // opcodes are those of the instructions on three whole registers, by name and arrangement.
 var opcodes = map[[2]string]uint32{
 	{"fadd", "4s"}: 0x4e20d400, {"fsub", "4s"}: 0x4ea0d400, {"fmul", "4s"}: 0x6e20dc00, {"fdiv", "4s"}: 0x6e20fc00,

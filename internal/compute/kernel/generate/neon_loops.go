@@ -8,7 +8,26 @@ func (n *neon) countDown(label string, left *register, body func()) {
 	n.jump(label, "CBNZ R%d,", left)
 }
 
-func (n *neon) repeat(param string, body func()) { n.countDown("round", n.word(n.param(param)), body) }
+func (n *neon) repeat(param string, body func()) {
+	n.countDown("each_"+param, n.word(n.param(param)), body)
+}
+
+type neonCursor struct {
+	*neon
+	base *register
+}
+
+func (n *neon) cursor(param string) cursor { return neonCursor{n, n.word(n.param(param))} }
+
+func (c neonCursor) at(bytes int) operand { return place{c.base, bytes} }
+func (c neonCursor) skip(bytes int)       { c.emit("ADD $%d, R%d", bytes, c.base) }
+func (c neonCursor) step(param string)    { c.emit("ADD R%d<<2, R%d", c.word(c.param(param)), c.base) }
+
+func (c neonCursor) copy() cursor {
+	twin := &register{}
+	c.emit("MOVD R%d, R%d", c.base, twin)
+	return neonCursor{c.neon, twin}
+}
 
 func (n *neon) eachVector(slices []string, body func(at []operand, part int)) {
 	bases := make([]*register, len(slices))

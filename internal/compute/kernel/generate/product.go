@@ -42,6 +42,7 @@ func (w writer) products() {
 		}
 	}
 	w.product(12, 1) // one vector needs this many rows to hide the latency of a multiply-add
+	w.product(1, 8)  // and one row this many vectors
 }
 
 func (w writer) product(rows, vectors int) {
@@ -77,6 +78,33 @@ func (w writer) product(rows, vectors int) {
 			}},
 		)
 		eachSum("c", "cRow", func(r, v int, at operand) { w.store(at, sums[r][v]) })
+	})
+}
+
+// dots gives one column of a product: each row of A times one row of B, and then start. Each lane
+// of a block has a sum of its own, and those are added in halves.
+func (w writer) dots() {
+	defer w.function("dots", "func(c, a, b *float32, start float32, rows, blocks, aRow, cRow int)")()
+	to, row, column, start := w.cursor("c"), w.cursor("a"), w.cursor("b"), w.scalar("start")
+	w.repeat("rows", func() {
+		sums, left, right := w.zeroBlock(), row.copy(), column.copy()
+		w.repeat("blocks", func() {
+			for i, x := range w.loadBlock(left.at) {
+				w.addProduct(sums[i], x, right.at(i*w.size.bytes()))
+			}
+			left.skip(4 * block)
+			right.skip(4 * block)
+		})
+		for half := len(sums) / 2; half > 0; half /= 2 {
+			for i, sum := range sums[:half] {
+				w.apply(add, sum, sum, sums[half+i])
+			}
+		}
+		w.fold(sums[0])
+		w.apply(add, sums[0], sums[0], start)
+		w.storeFirst(to.at(0), sums[0])
+		row.step("aRow")
+		to.step("cRow")
 	})
 }
 

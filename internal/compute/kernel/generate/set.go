@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // block is the number of floats that every slice and row is padded to.
 const block = 16
@@ -39,10 +42,20 @@ const (
 	notAtMost
 )
 
+// cursor is a pointer that a loop moves.
+type cursor interface {
+	at(bytes int) operand
+	copy() cursor
+	skip(bytes int)
+	// step moves it by as many floats as a parameter says.
+	step(param string)
+}
+
 // shape is what the size and the number of an instruction set's registers allow.
 type shape struct {
 	lanes  int
 	panels []int // the widths of product tiles, in vectors
+	held   bool  // whether there are registers to spare for a kernel's constants
 	chains int   // independent multiply-adds that keep any processor's units full
 }
 
@@ -56,6 +69,7 @@ type instructionSet interface {
 	scalar(param string) vector
 	pointer(param string) memory
 	slice(param string) memory
+	cursor(param string) cursor
 
 	// eachVector emits body once for each vector in a block, in a loop over the first slice.
 	// body gets where that vector is in each slice, and its number within the block.
@@ -72,6 +86,9 @@ type instructionSet interface {
 	load(from operand) vector
 	broadcast(float operand) vector
 	store(to operand, v vector)
+	// fold leaves the sum of v's lanes in its first, by adding the upper half to the lower again and again.
+	fold(v vector)
+	storeFirst(to operand, v vector)
 
 	apply(op operation, to, left vector, right operand)
 	// addProduct and subtractProduct change sum by left*right, rounding once.
@@ -98,14 +115,43 @@ type writer struct {
 	size shape
 }
 
+// constants gives operands for a loop that follows.
+func (w writer) constants(values ...float32) []operand {
+	operands := make([]operand, len(values))
+	for i, v := range values {
+		if operands[i] = constant(v); w.size.held {
+			operands[i] = w.load(operands[i])
+		}
+	}
+	return operands
+}
+
 // polynomial evaluates the coefficients, lowest power first, at x.
-func (w writer) polynomial(x vector, coefficients ...float32) vector {
+func (w writer) polynomial(x vector, coefficients []operand) vector {
 	last := len(coefficients) - 1
-	sum := w.load(constant(coefficients[last]))
-	for i := last - 1; i >= 0; i-- {
-		sum = w.plusProduct(constant(coefficients[i]), sum, x)
+	return w.horner(w.load(coefficients[last]), x, coefficients[:last])
+}
+
+// horner goes on from the sum of the higher powers.
+func (w writer) horner(sum, x vector, coefficients []operand) vector {
+	for _, c := range slices.Backward(coefficients) {
+		sum = w.plusProduct(c, sum, x)
 	}
 	return sum
+}
+
+func (w writer) zeroBlock() (parts []vector) {
+	for range block / w.size.lanes {
+		parts = append(parts, w.zero())
+	}
+	return parts
+}
+
+func (w writer) loadBlock(from memory) (parts []vector) {
+	for i := range block / w.size.lanes {
+		parts = append(parts, w.load(from(i*w.size.bytes())))
+	}
+	return parts
 }
 
 func (w writer) clamp(v, low, high vector) {

@@ -17,7 +17,7 @@ type x86 struct {
 
 var (
 	avx2   = x86{"AVX2", shape{lanes: 8, panels: []int{2, 1}, chains: 12}}
-	avx512 = x86{"AVX512", shape{lanes: 16, panels: []int{4, 2, 1}, chains: 12}}
+	avx512 = x86{"AVX512", shape{lanes: 16, panels: []int{4, 2, 1}, held: true, chains: 12}}
 )
 
 func (x x86) shape() shape { return x.size }
@@ -86,6 +86,26 @@ func (x x86) broadcast(float operand) vector {
 }
 
 func (x86) store(to operand, v vector) { VMOVUPS(op(v), op(to)) }
+
+func first(v vector) Op { return v.(reg.VecVirtual).AsX() }
+
+func (x86) storeFirst(to operand, v vector) { VMOVSS(first(v), op(to)) }
+
+func (x x86) fold(v vector) {
+	whole, upper := v.(reg.VecVirtual), YMM()
+	if x.size.lanes == 16 {
+		VEXTRACTF32X8(U8(1), whole, upper)
+		VADDPS(upper, whole.AsY(), whole.AsY())
+		VEXTRACTF32X4(U8(1), whole.AsY(), upper.AsX())
+	} else {
+		VEXTRACTF128(U8(1), whole, upper.AsX())
+	}
+	VADDPS(upper.AsX(), first(v), first(v))
+	VMOVHLPS(first(v), first(v), upper.AsX())
+	VADDPS(upper.AsX(), first(v), first(v))
+	VMOVSHDUP(first(v), upper.AsX())
+	VADDPS(upper.AsX(), first(v), first(v))
+}
 
 func (x86) apply(o operation, to, left vector, right operand) {
 	map[operation]func(...Op){

@@ -30,10 +30,27 @@ func (x x86) eachVector(slices []string, body func(at []operand, part int)) {
 
 func (x86) repeat(param string, body func()) {
 	left := Load(Param(param), GP64())
-	Label("round")
+	Label("each_" + param)
 	body()
 	DECQ(left)
-	JNZ(LabelRef("round"))
+	JNZ(LabelRef("each_" + param))
+}
+
+type x86Cursor struct{ reg.Register }
+
+func (x86) cursor(param string) cursor { return x86Cursor{Load(Param(param), GP64())} }
+
+func (c x86Cursor) at(bytes int) operand { return Mem{Base: c.Register, Disp: bytes} }
+func (c x86Cursor) skip(bytes int)       { ADDQ(U8(bytes), c.Register) }
+
+func (c x86Cursor) copy() cursor {
+	twin := GP64()
+	MOVQ(c.Register, twin)
+	return x86Cursor{twin}
+}
+
+func (c x86Cursor) step(param string) {
+	LEAQ(Mem{Base: c.Register, Index: Load(Param(param), GP64()), Scale: 4}, c.Register)
 }
 
 func (x86) eachCode(body func(row memory)) {

@@ -1,0 +1,135 @@
+package cpu
+
+import (
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+)
+
+func (r *routine) dense(op compute.Dense) func(*block) {
+	params, layer := floats(op.Params), op.Layer
+	inputs, inStride := r.shape(op.In)
+	categories, codeStride := r.shape(op.Codes)
+	outputs, stride := r.shape(op.Out)
+	if op.Codes == 0 && layer.Activation == compute.Linear && isNarrow(outputs, inputs) {
+		return r.narrowDense(op)
+	}
+	return func(b *block) {
+		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:stride]
+		b.product = kernel.Product{
+			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
+			B: params.Data[layer.Weights.Offset:], BRow: stride, C: out, CRow: stride, Start: bias,
+		}
+		if op.Codes != 0 {
+			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*stride]
+			for i := range b.rows {
+				row := out[i*stride:][:stride]
+				copy(row, bias)
+				r.kernels.Gather(row, table, b.codes(op.Codes)[i*codeStride:][:categories])
+			}
+			b.product.Start, b.product.StartRow = out, stride
+		}
+		r.activate(b, layer.Activation, out, bias)
+	}
+}
+
+// activate takes the block's product, which gives out, through an activation. anyRow is any finite numbers.
+func (r *routine) activate(b *block, activation compute.Activation, out, anyRow []float32) {
+	if b.product.Depth == 0 { // a product that adds nothing still applies the activation
+		b.product.A, b.product.ARow, b.product.Depth, b.product.B = zero, 0, 1, anyRow
+	}
+	if activation == compute.ReLU {
+		b.product.Finish = kernel.ReLU
+	}
+	if r.kernels.Multiply(&b.product); activation == compute.Tanh {
+		r.kernels.Tanh(out)
+	}
+}
+
+// accumulate adds Aᵀ grad, over so many rows, to the gradient of a matrix.
+func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32) {
+	sums, stride := b.gradient[to.Offset:], to.Stride()
+	b.product = kernel.Product{
+		Rows: to.Rows, Columns: to.Columns, Depth: rows, A: a, ARow: 1, ADepth: aStride,
+		B: grad, BRow: stride, C: sums, CRow: stride, Start: sums, StartRow: stride,
+	}
+	r.kernels.Multiply(&b.product)
+}
+
+var zero, one = []float32{0}, []float32{1}
+
+func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
+	layer := op.Layer
+	inputs, inStride := r.shape(op.In)
+	categories, codeStride := r.shape(op.Codes)
+	_, stride := r.shape(op.Out)
+	var backward func(*block)
+	if op.InGrad != 0 {
+		backward = r.inputGradient(op)
+	}
+	if op.Frozen {
+		return backward
+	}
+	accumulate := r.accumulate
+	if isNarrow(layer.Weights.Columns, inputs) {
+		accumulate = r.narrowGradient(layer.Weights)
+	}
+	return func(b *block) {
+		r.accumulate(b, layer.Bias, len(b.rows), one, 0, b.areas[op.OutGrad])
+		if inputs > 0 {
+			accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad])
+		}
+		if categories > 0 {
+			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*stride]
+			for i := range b.rows {
+				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:stride], table, b.codes(op.Codes)[i*codeStride:][:categories])
+			}
+		}
+		if backward != nil {
+			backward(b)
+		}
+	}
+}
+
+var slopes = map[compute.Activation]kernel.Finish{
+	compute.Linear: kernel.Plain, compute.Tanh: kernel.TimesTanhSlope, compute.ReLU: kernel.TimesReLUSlope,
+}
+
+// placed is a matrix in a buffer.
+type placed struct {
+	buffer compute.Floats
+	matrix compute.Matrix
+}
+
+// transposed gives a matrix with its rows as columns, which is copied afresh for each run.
+func (r *routine) transposed(buffer compute.Floats, m compute.Matrix) []float32 {
+	if known, ok := r.transposes[placed{buffer, m}]; ok {
+		return known
+	}
+	const stripe, square = 64, 8
+	params, rows, stride, columns := floats(buffer), kernel.Pad(m.Rows), m.Stride(), (m.Columns+square-1)&^(square-1)
+	transposed := kernel.Aligned(stride * rows)
+	for first := 0; first < columns; first += stripe {
+		r.prepare = append(r.prepare, func() {
+			r.kernels.Transpose(transposed[first*rows:], params.Data[m.Offset+first:], rows, min(stripe, columns-first), rows, stride)
+		})
+	}
+	r.transposes[placed{buffer, m}] = transposed
+	return transposed
+}
+
+func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
+	inputs, inStride := r.shape(op.In)
+	outputs, stride := r.shape(op.Out)
+	if op.Below == compute.Linear && isNarrow(inputs, outputs) {
+		return r.narrowInputGradient(op)
+	}
+	transposed, zeros := r.transposed(op.Params, op.Layer.Weights), kernel.Aligned(inStride)
+	finish := slopes[op.Below]
+	return func(b *block) {
+		b.product = kernel.Product{
+			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[op.OutGrad], ARow: stride, ADepth: 1,
+			B: transposed, BRow: inStride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros, Finish: finish, Aux: b.areas[op.In],
+		}
+		r.kernels.Multiply(&b.product)
+	}
+}
