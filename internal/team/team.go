@@ -15,18 +15,28 @@ const Patience = 100 * time.Microsecond
 type Task func(thread, i int)
 
 // Team is a fixed number of threads, of which the caller of Run is one.
+//
+// A job's items are dealt out in even ranges, and a thread turns to another's only when its own are
+// done. So the data of an item tends to stay in one core's cache from job to job. Between cores that
+// share no cache, moving it can cost more than the job.
 type Team struct {
 	patience time.Duration
-	sleepers []*sleeper // the caller's is first
+	members  []*member // the caller is the first
 	closed   atomic.Bool
 
-	jobs  atomic.Int64
-	task  Task
-	count int
-	_     [64]byte
-	left  atomic.Int64 // items that nobody has claimed
-	_     [64]byte
-	busy  atomic.Int64 // items that are not finished
+	jobs atomic.Int64
+	task Task
+	_    [64]byte
+	busy atomic.Int64 // items that are not finished
+}
+
+// member fills a cache line.
+type member struct {
+	left   atomic.Int64 // items of its range that nobody has claimed
+	end    int          // of that range
+	asleep atomic.Bool
+	bell   chan struct{}
+	_      [32]byte
 }
 
 // New starts a team. With no patience its threads sleep at once, which suits tasks that
@@ -34,7 +44,7 @@ type Team struct {
 func New(threads int, patience time.Duration) *Team {
 	t := &Team{patience: patience}
 	for range threads {
-		t.sleepers = append(t.sleepers, &sleeper{bell: make(chan struct{}, 1)})
+		t.members = append(t.members, &member{bell: make(chan struct{}, 1)})
 	}
 	for thread := 1; thread < threads; thread++ {
 		go t.serve(thread)
@@ -43,7 +53,7 @@ func New(threads int, patience time.Duration) *Team {
 }
 
 // Size is the number of threads.
-func (t *Team) Size() int { return len(t.sleepers) }
+func (t *Team) Size() int { return len(t.members) }
 
 // Jobs counts the jobs that have begun. Any goroutine may call it.
 func (t *Team) Jobs() int64 { return t.jobs.Load() }
@@ -57,67 +67,65 @@ func (t *Team) Run(count int, task Task) {
 		}
 		return
 	}
-	t.task, t.count = task, count
+	t.task = task
 	t.busy.Store(int64(count))
-	t.left.Store(int64(count))
-	for _, s := range t.sleepers[1:min(count, t.Size())] {
-		s.wake()
+	hands := min(count, t.Size())
+	for i, m := range t.members[:hands] {
+		m.end = count * (i + 1) / hands
+		m.left.Store(int64(m.end - count*i/hands))
+		m.wake()
 	}
 	t.work(0)
-	t.sleepers[0].await(t.patience, func() bool { return t.busy.Load() == 0 })
+	t.members[0].await(t.patience, func() bool { return t.busy.Load() == 0 })
 }
 
 // Close lets the threads end once they are idle.
 func (t *Team) Close() {
 	t.closed.Store(true)
-	for _, s := range t.sleepers[1:] {
-		s.wake()
+	for _, m := range t.members[1:] {
+		m.wake()
 	}
 }
 
 func (t *Team) serve(thread int) {
-	for !t.closed.Load() {
-		t.sleepers[thread].await(t.patience, func() bool { return t.left.Load() > 0 || t.closed.Load() })
+	for m := t.members[thread]; !t.closed.Load(); {
+		m.await(t.patience, func() bool { return m.left.Load() > 0 || t.closed.Load() })
 		t.work(thread)
 	}
 }
 
 // work claims items one at a time, so that a thread that is slow to wake delays nobody.
 func (t *Team) work(thread int) {
-	for {
-		left := t.left.Add(-1)
-		if left < 0 {
-			return
+	done := int64(0)
+	for i := range t.members {
+		for m := t.members[(thread+i)%len(t.members)]; m.left.Load() > 0; {
+			if left := m.left.Add(-1); left >= 0 {
+				t.task(thread, m.end-1-int(left))
+				done++
+			}
 		}
-		t.task(thread, t.count-1-int(left))
-		if t.busy.Add(-1) == 0 {
-			t.sleepers[0].wake()
-		}
+	}
+	if done > 0 && t.busy.Add(-done) == 0 {
+		t.members[0].wake()
 	}
 }
 
-type sleeper struct {
-	asleep atomic.Bool
-	bell   chan struct{}
-	_      [48]byte
-}
-
-func (s *sleeper) await(patience time.Duration, ready func() bool) {
+func (m *member) await(patience time.Duration, ready func() bool) {
 	for began := time.Now(); !ready(); {
 		if time.Since(began) < patience {
 			continue
 		}
-		s.asleep.Store(true)
-		if ready() && s.asleep.CompareAndSwap(true, false) {
+		m.asleep.Store(true)
+		if ready() && m.asleep.CompareAndSwap(true, false) {
 			return
 		}
-		<-s.bell
+		<-m.bell
 		began = time.Now()
 	}
 }
 
-func (s *sleeper) wake() {
-	if s.asleep.Load() && s.asleep.CompareAndSwap(true, false) {
-		s.bell <- struct{}{}
+func (m *member) wake() {
+	if m.asleep.Load() && m.asleep.CompareAndSwap(true, false) {
+		m.bell <- struct{}{}
 	}
 }

@@ -51,8 +51,9 @@ func clamp(op compute.Clamp) func() {
 
 func (r *routine) blend(op compute.Blend) func() {
 	to, from := floats(op.To), floats(op.From)
+	task := func(_, i int) { r.kernels.Blend(chunk(to.Data, i), chunk(from.Data, i), op.Share) }
 	if op.Share == 1 {
-		return func() { copy(to.Data, from.Data) }
+		task = func(_, i int) { copy(chunk(to.Data, i), chunk(from.Data, i)) }
 	}
-	return func() { r.kernels.Blend(to.Data, from.Data, op.Share) }
+	return func() { r.team.Run(chunks(len(to.Data)), task) }
 }

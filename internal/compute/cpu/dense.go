@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
@@ -96,25 +98,17 @@ var slopes = map[compute.Activation]kernel.Finish{
 
 // placed is a matrix in a buffer.
 type placed struct {
-	buffer compute.Floats
-	matrix compute.Matrix
+	in *Buffer[float32]
+	compute.Matrix
 }
 
-// transposed gives a matrix with its rows as columns, which is copied afresh for each run.
-func (r *routine) transposed(buffer compute.Floats, m compute.Matrix) []float32 {
-	if known, ok := r.transposes[placed{buffer, m}]; ok {
-		return known
+// transposed says which of a block's transposes is that of a matrix.
+func (r *routine) transposed(buffer compute.Floats, m compute.Matrix) int {
+	p := placed{floats(buffer), m}
+	if !slices.Contains(r.transposes, p) {
+		r.transposes = append(r.transposes, p)
 	}
-	const stripe, square = 64, 8
-	params, rows, stride, columns := floats(buffer), kernel.Pad(m.Rows), m.Stride(), (m.Columns+square-1)&^(square-1)
-	transposed := kernel.Aligned(stride * rows)
-	for first := 0; first < columns; first += stripe {
-		r.prepare = append(r.prepare, func() {
-			r.kernels.Transpose(transposed[first*rows:], params.Data[m.Offset+first:], rows, min(stripe, columns-first), rows, stride)
-		})
-	}
-	r.transposes[placed{buffer, m}] = transposed
-	return transposed
+	return slices.Index(r.transposes, p)
 }
 
 func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
@@ -128,7 +122,7 @@ func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[op.OutGrad], ARow: stride, ADepth: 1,
-			B: transposed, BRow: inStride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros, Finish: finish, Aux: b.areas[op.In],
+			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros, Finish: finish, Aux: b.areas[op.In],
 		}
 		r.kernels.Multiply(&b.product)
 	}

@@ -2,7 +2,7 @@
 //
 // A run's rows are cut into shards, whose number depends on the rows alone. Each shard goes
 // through every row operation a few rows at a time, while they are in cache, and sums its own
-// gradient. The shards' gradients are then added in order, so threads never change a result.
+// gradient. The shards' gradients are added in a fixed order, so threads never change a result.
 package cpu
 
 import (

@@ -100,7 +100,7 @@ func (r *routine) recurGradient(op compute.RecurGradient) func(*block) {
 				break
 			}
 			stride := g.scratch[beforeGrad]
-			g.multiply(b, step, beforeGrad, n, productGrad, 3*n, transposed, b.areas[beforeGrad][step*stride:], g.window*stride)
+			g.multiply(b, step, beforeGrad, n, productGrad, 3*n, b.transposed[transposed], b.areas[beforeGrad][step*stride:], g.window*stride)
 			for i := step; i < len(b.rows); i += g.window {
 				if g.follows(b, i) {
 					r.kernels.Add(g.row(b, int(op.OutGrad), i-1), g.row(b, beforeGrad, i))

@@ -21,7 +21,7 @@ func (r *routine) narrowDense(op compute.Dense) func(*block) {
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride,
-			B: transposed, BRow: inStride, C: b.areas[op.Out], CRow: stride, Start: params.Data[op.Layer.Bias.Offset:],
+			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.Out], CRow: stride, Start: params.Data[op.Layer.Bias.Offset:],
 		}
 		r.kernels.Dots(&b.product)
 	}

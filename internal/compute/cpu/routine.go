@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
@@ -21,48 +22,41 @@ type routine struct {
 	*Device
 	program *compute.Program
 
-	prepare []func()       // before the rows, in any order
 	steps   []func(*block) // on each block of rows
 	closing []func()
 	scratch []int // floats in a row of each scratch area; tensors come first
 	// shared holds, by its output, what an operation has in common with its backward pass.
 	shared     map[compute.Tensor]any
-	transposes map[placed][]float32
-	sideways   []compute.Matrix
-	spare      []float32
+	transposes []placed
 	sets       int
 	// No block or shard cuts a window.
 	window, blockRows int
 
 	blocks []*block // one for each thread
-	shards []*shard
-	norms  []float64 // the gradient's sum of squares in each chunk
-	loss   float64   // the sum of the run's losses, if the program has Stats
+	sums
 
-	first, rows, shardCount int
+	run, first, rows int
 
-	prepareTask, shardTask, reduceTask team.Task
-}
-
-// shard is what a range of rows adds up to.
-type shard struct {
-	gradient []float32
-	stats    [compute.StatCount]float64
+	shardTask, reduceTask team.Task
 }
 
 // block is the rows that a thread is working on.
 type block struct {
 	*shard
-	rows    []uint32 // their numbers in the data buffers
-	areas   [][]float32
-	sets    []elements
-	numbers []uint32
-	product kernel.Product // here because it would escape from the stack
+	rows       []uint32 // their numbers in the data buffers
+	areas      [][]float32
+	transposed [][]float32
+	sets       []elements
+	numbers    []uint32
+	product    kernel.Product // here because it would escape from the stack
+
+	run int // the last that it took part in
+	pile
 }
 
 // Compile implements compute.Device.
 func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
-	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}, shared: map[compute.Tensor]any{}, transposes: map[placed][]float32{}, window: 1, blockRows: blockRows}
+	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}, shared: map[compute.Tensor]any{}, window: 1, blockRows: blockRows}
 	if p.Window > 1 {
 		r.window, r.blockRows = p.Window, max(1, blockRows/p.Window)*p.Window
 	}
@@ -86,7 +80,6 @@ func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
 	if p.Gradient != nil {
 		r.norms = make([]float64, chunks(p.Gradient.Len()))
 	}
-	r.prepareTask = func(_, i int) { r.prepare[i]() }
 	r.shardTask, r.reduceTask = r.runShard, r.reduceChunk
 	return r, nil
 }
@@ -163,12 +156,9 @@ func (r *routine) shape(t compute.Tensor) (width, stride int) {
 // Run implements compute.Routine.
 func (r *routine) Run(first, rows int) error {
 	if rows > 0 {
-		r.first, r.rows, r.shardCount = first, rows, r.shardsFor(rows)
-		for len(r.shards) < r.shardCount {
-			r.shards = append(r.shards, r.newShard())
-		}
-		r.team.Run(len(r.prepare), r.prepareTask)
-		r.team.Run(r.shardCount, r.shardTask)
+		r.run, r.first, r.rows = r.run+1, first, rows
+		r.shards = slices.Grow(r.shards[:0], r.shardsFor(rows))[:r.shardsFor(rows)]
+		r.team.Run(len(r.shards), r.shardTask)
 		r.team.Run(len(r.norms), r.reduceTask)
 		r.rightGradients()
 		r.reduceStats()
@@ -189,28 +179,42 @@ func (r *routine) shardsFor(rows int) int {
 	return min(max(rows/shardRows&^1, 2), maxShards) // an even number, for two cores
 }
 
-func (r *routine) newShard() *shard {
-	if r.program.Gradient == nil {
-		return &shard{}
+// blockOf gives a thread's block, ready for the run. It has transposes of its own, since making
+// them costs less than fetching another core's.
+func (r *routine) blockOf(thread int) *block {
+	b := r.blocks[thread]
+	if b == nil {
+		b = &block{sets: make([]elements, r.sets), numbers: make([]uint32, r.blockRows)}
+		for _, width := range r.scratch {
+			b.areas = append(b.areas, kernel.Aligned(kernel.Pad(r.blockRows)*width))
+		}
+		for _, p := range r.transposes {
+			b.transposed = append(b.transposed, kernel.Aligned(p.Stride()*kernel.Pad(p.Rows)))
+		}
+		r.blocks[thread] = b
 	}
-	return &shard{gradient: kernel.Aligned(r.program.Gradient.Len())}
+	if b.run != r.run {
+		b.run, b.held = r.run, b.held[:0]
+		for i, p := range r.transposes {
+			rows := kernel.Pad(p.Rows)
+			r.kernels.Transpose(b.transposed[i], p.in.Data[p.Offset:], rows, (p.Columns+7)&^7, rows, p.Stride())
+		}
+	}
+	return b
 }
 
 func (r *routine) runShard(thread, i int) {
-	if r.blocks[thread] == nil {
-		r.blocks[thread] = &block{sets: make([]elements, r.sets), numbers: make([]uint32, r.blockRows)}
-		for _, width := range r.scratch {
-			r.blocks[thread].areas = append(r.blocks[thread].areas, kernel.Aligned(kernel.Pad(r.blockRows)*width))
-		}
+	b := r.blockOf(thread)
+	b.shard = &r.shards[i]
+	*b.shard = shard{span: 1}
+	if r.program.Gradient != nil {
+		b.gradient = b.fresh(r.program.Gradient.Len())
+		defer r.settle(&b.pile, i)
 	}
-	b := r.blocks[thread]
-	b.shard = r.shards[i]
-	clear(b.gradient)
-	clear(b.stats[:])
 	order := words(r.program.Order)
 	windows := (r.rows + r.window - 1) / r.window
-	end := r.first + min(r.rows, windows*(i+1)/r.shardCount*r.window)
-	for at := r.first + windows*i/r.shardCount*r.window; at < end; at += r.blockRows {
+	end := r.first + min(r.rows, windows*(i+1)/len(r.shards)*r.window)
+	for at := r.first + windows*i/len(r.shards)*r.window; at < end; at += r.blockRows {
 		count := min(r.blockRows, end-at)
 		if order != nil {
 			b.rows = order.Data[at : at+count]
@@ -225,39 +229,3 @@ func (r *routine) runShard(thread, i int) {
 		}
 	}
 }
-
-func (r *routine) reduceChunk(_, i int) {
-	sum := chunk(floats(r.program.Gradient).Data, i)
-	copy(sum, chunk(r.shards[0].gradient, i))
-	for _, s := range r.shards[1:r.shardCount] {
-		r.kernels.Add(sum, chunk(s.gradient, i))
-	}
-	r.norms[i] = r.kernels.SumSquares(sum)
-}
-
-func (r *routine) reduceStats() {
-	if r.program.Stats == nil {
-		return
-	}
-	r.loss = 0
-	for stat := range compute.StatCount {
-		sum := 0.0
-		for _, s := range r.shards[:r.shardCount] {
-			sum += s.stats[stat]
-		}
-		if stat == compute.PolicyLossStat || stat == compute.ValueLossStat || stat == compute.EntropyStat {
-			r.loss += sum
-		}
-		r.report(stat, sum/float64(r.rows))
-	}
-}
-
-func (r *routine) report(stat compute.Stat, value float64) {
-	if stats := floats(r.program.Stats); stats != nil {
-		stats.Data[stat] += float32(value)
-	}
-}
-
-func chunks(n int) int { return (n + chunkWords - 1) / chunkWords }
-
-func chunk(x []float32, i int) []float32 { return x[i*chunkWords : min(len(x), (i+1)*chunkWords)] }

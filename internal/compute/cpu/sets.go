@@ -63,7 +63,7 @@ func (r *routine) attend(op compute.Attend) func(*block) {
 		a.embed(b, e, count)
 		b.product = kernel.Product{
 			Rows: count, Columns: a.heads, Depth: a.width, A: e.features, ARow: a.width, ADepth: 1,
-			B: scorer, BRow: a.weightsStride, C: e.weights, CRow: a.weightsStride, Start: zeros,
+			B: b.transposed[scorer], BRow: a.weightsStride, C: e.weights, CRow: a.weightsStride, Start: zeros,
 		}
 		r.kernels.Multiply(&b.product)
 		a.softmax(b, e)
