@@ -31,6 +31,7 @@ func (r *routine) optimize(op compute.Optimize) func() {
 				bias.Data[i] = 0
 			}
 		}
+		step.Shared = r.team.Size() > 1 && len(r.shards) > 1
 		step.Rate = rate.Data[0] / (1 - bias.Data[0])
 		step.Unbias = float32(1 / math.Sqrt(float64(1-bias.Data[1])))
 		r.team.Run(len(r.norms), descend)

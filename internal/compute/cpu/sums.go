@@ -56,7 +56,8 @@ func (r *routine) settle(p *pile, i int) {
 
 func (r *routine) reduceChunk(_, c int) {
 	sum := chunk(floats(r.program.Gradient).Data, c)
-	copy(sum, chunk(r.shards[0].gradient, c))
+	clear(sum)
+	r.kernels.Drain(sum, chunk(r.shards[0].gradient, c))
 	for span := 1; span < len(r.shards); span *= 2 {
 		for left := 0; left+span < len(r.shards); left += 2 * span {
 			if r.shards[left].span >= 2*span {
@@ -66,7 +67,7 @@ func (r *routine) reduceChunk(_, c int) {
 			if left > 0 {
 				to = chunk(r.shards[left].gradient, c)
 			}
-			r.kernels.Add(to, chunk(r.shards[left+span].gradient, c))
+			r.kernels.Drain(to, chunk(r.shards[left+span].gradient, c))
 		}
 	}
 	r.norms[c] = r.kernels.SumSquares(sum)

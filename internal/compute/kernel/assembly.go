@@ -88,6 +88,16 @@ func eachBlock(block func(x, mean, scale *float32, limit float32, rows, stride i
 	}
 }
 
+func eitherDescent(own, shared func(params, grad, mean, square []float32, step *[8]float32)) func(params, grad, mean, square []float32, step *Step) {
+	return func(params, grad, mean, square []float32, step *Step) {
+		kernel := own
+		if step.Shared && uintptr(unsafe.Pointer(unsafe.SliceData(params)))%(4*Block) == 0 {
+			kernel = shared
+		}
+		kernel(params, grad, mean, square, (*[8]float32)(unsafe.Pointer(step)))
+	}
+}
+
 func transposeSquares(to, from []float32, rows, columns, toStride, fromStride int) {
 	_, _ = to[(columns-1)*toStride+rows-1], from[(rows-1)*fromStride+columns-1]
 	for r := 0; r < rows; r += strip {

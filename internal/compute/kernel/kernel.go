@@ -50,6 +50,9 @@ type Set struct {
 	Log func(x []float32)
 
 	Add func(sum, x []float32)
+	// Drain adds x to sum, and zeroes x. Writing to x takes it out of the cache of the core that made it.
+	// To write next where another core has only read, that one would wait ten times as long.
+	Drain func(sum, x []float32)
 	// Blend moves old toward x by a share of the distance.
 	Blend func(old, x []float32, share float32)
 	// Normalize replaces x with (x-mean)*scale, held within ±limit. Its rows are as long as mean.
@@ -102,6 +105,8 @@ const (
 //	params -= Rate * mean / (Unbias*sqrt(square) + Epsilon)
 type Step struct {
 	Clip, KeepMean, AddMean, KeepSquare, AddSquare, Unbias, Epsilon, Rate float32
+	// Shared means that other cores have read the parameters, which are then quicker to write past the caches.
+	Shared bool
 }
 
 // Available lists the sets that this processor can run, fastest first.

@@ -50,7 +50,7 @@ func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, want := sum.Sum32(), uint32(0x73efd693); got != want {
+		if got, want := sum.Sum32(), uint32(0xfd5faaf8); got != want {
 			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
 		}
 	}
@@ -164,7 +164,7 @@ func TestIdleMomentsReachZeroWithoutDenormals(t *testing.T) {
 		params, grad, mean, square := Aligned(16), Aligned(16), Aligned(16), Aligned(16)
 		mean[0], square[0] = 1, 1
 		for range 1000 {
-			set.Descend(params, grad, mean, square, &Step{1, 0.9, 0.1, 0.9, 0.1, 1, 1e-5, 1e-3})
+			set.Descend(params, grad, mean, square, &Step{1, 0.9, 0.1, 0.9, 0.1, 1, 1e-5, 1e-3, false})
 			if v := min(mean[0], square[0]); v != 0 && v < 0x1p-126 {
 				t.Fatalf("%s: a moment is denormal: %v", set.Name, v)
 			}

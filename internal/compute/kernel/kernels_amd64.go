@@ -62,6 +62,9 @@ func logAVX2(x []float32)
 func addAVX2(sum []float32, x []float32)
 
 //go:noescape
+func drainAVX2(sum []float32, x []float32)
+
+//go:noescape
 func blendAVX2(old []float32, x []float32, share float32)
 
 //go:noescape
@@ -72,6 +75,9 @@ func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, row
 
 //go:noescape
 func descendAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+
+//go:noescape
+func descendSharedAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 
 func peakAVX2(rounds int)
 
@@ -145,6 +151,9 @@ func logAVX512(x []float32)
 func addAVX512(sum []float32, x []float32)
 
 //go:noescape
+func drainAVX512(sum []float32, x []float32)
+
+//go:noescape
 func blendAVX512(old []float32, x []float32, share float32)
 
 //go:noescape
@@ -155,6 +164,9 @@ func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, r
 
 //go:noescape
 func descendAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+
+//go:noescape
+func descendSharedAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 
 func peakAVX512(rounds int)
 

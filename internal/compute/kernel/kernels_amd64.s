@@ -2028,6 +2028,33 @@ test:
 	VZEROUPPER
 	RET
 
+// func drainAVX2(sum []float32, x []float32)
+// Requires: AVX
+TEXT ·drainAVX2(SB), NOSPLIT, $0-48
+	VXORPS Y0, Y0, Y0
+	MOVQ   sum_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   sum_len+8(FP), DX
+	XORQ   BX, BX
+	JMP    test
+
+loop:
+	VMOVUPS (AX)(BX*4), Y1
+	VADDPS  (CX)(BX*4), Y1, Y1
+	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS 32(AX)(BX*4), Y1
+	VADDPS  32(CX)(BX*4), Y1, Y1
+	VMOVUPS Y0, 32(CX)(BX*4)
+	VMOVUPS Y1, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+
+test:
+	CMPQ BX, DX
+	JL   loop
+	VZEROUPPER
+	RET
+
 // func blendAVX2(old []float32, x []float32, share float32)
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·blendAVX2(SB), NOSPLIT, $0-52
@@ -2254,6 +2281,80 @@ DATA x0704ec3d<>+40(SB)/8, $0x0704ec3d0704ec3d
 DATA x0704ec3d<>+48(SB)/8, $0x0704ec3d0704ec3d
 DATA x0704ec3d<>+56(SB)/8, $0x0704ec3d0704ec3d
 GLOBL x0704ec3d<>(SB), RODATA|NOPTR, $64
+
+// func descendSharedAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·descendSharedAVX2(SB), NOSPLIT, $0-104
+	MOVQ         step+96(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VBROADCASTSS 12(AX), Y3
+	VBROADCASTSS 16(AX), Y4
+	VBROADCASTSS 20(AX), Y5
+	VBROADCASTSS 24(AX), Y6
+	VBROADCASTSS 28(AX), Y7
+	MOVQ         params_base+0(FP), AX
+	MOVQ         grad_base+24(FP), CX
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         square_base+72(FP), BX
+	MOVQ         params_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          test
+
+loop:
+	VMULPS       (CX)(DI*4), Y0, Y8
+	VANDPS       x7fffffff<>+0(SB), Y8, Y9
+	VCMPPS       $0x15, x26901d7d<>+0(SB), Y9, Y9
+	VANDPS       Y9, Y8, Y8
+	VMULPS       (DX)(DI*4), Y1, Y9
+	VFMADD231PS  Y8, Y2, Y9
+	VANDPS       x7fffffff<>+0(SB), Y9, Y10
+	VCMPPS       $0x15, x1e3ce508<>+0(SB), Y10, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVUPS      Y9, (DX)(DI*4)
+	VMULPS       Y8, Y8, Y8
+	VMULPS       (BX)(DI*4), Y3, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VANDPS       x7fffffff<>+0(SB), Y10, Y8
+	VCMPPS       $0x15, x0704ec3d<>+0(SB), Y8, Y8
+	VANDPS       Y8, Y10, Y10
+	VMOVUPS      Y10, (BX)(DI*4)
+	VSQRTPS      Y10, Y10
+	VFMADD213PS  Y6, Y5, Y10
+	VDIVPS       Y10, Y9, Y9
+	VFNMADD213PS (AX)(DI*4), Y7, Y9
+	VMOVNTPS     Y9, (AX)(DI*4)
+	VMULPS       32(CX)(DI*4), Y0, Y8
+	VANDPS       x7fffffff<>+0(SB), Y8, Y9
+	VCMPPS       $0x15, x26901d7d<>+0(SB), Y9, Y9
+	VANDPS       Y9, Y8, Y8
+	VMULPS       32(DX)(DI*4), Y1, Y9
+	VFMADD231PS  Y8, Y2, Y9
+	VANDPS       x7fffffff<>+0(SB), Y9, Y10
+	VCMPPS       $0x15, x1e3ce508<>+0(SB), Y10, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVUPS      Y9, 32(DX)(DI*4)
+	VMULPS       Y8, Y8, Y8
+	VMULPS       32(BX)(DI*4), Y3, Y10
+	VFMADD231PS  Y8, Y4, Y10
+	VANDPS       x7fffffff<>+0(SB), Y10, Y8
+	VCMPPS       $0x15, x0704ec3d<>+0(SB), Y8, Y8
+	VANDPS       Y8, Y10, Y10
+	VMOVUPS      Y10, 32(BX)(DI*4)
+	VSQRTPS      Y10, Y10
+	VFMADD213PS  Y6, Y5, Y10
+	VDIVPS       Y10, Y9, Y9
+	VFNMADD213PS 32(AX)(DI*4), Y7, Y9
+	VMOVNTPS     Y9, 32(AX)(DI*4)
+	ADDQ         $0x10, DI
+
+test:
+	CMPQ DI, SI
+	JL   loop
+	SFENCE
+	VZEROUPPER
+	RET
 
 // func peakAVX2(rounds int)
 // Requires: AVX, FMA3
@@ -4773,6 +4874,29 @@ test:
 	VZEROUPPER
 	RET
 
+// func drainAVX512(sum []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·drainAVX512(SB), NOSPLIT, $0-48
+	VXORPS Z0, Z0, Z0
+	MOVQ   sum_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   sum_len+8(FP), DX
+	XORQ   BX, BX
+	JMP    test
+
+loop:
+	VMOVUPS (AX)(BX*4), Z1
+	VADDPS  (CX)(BX*4), Z1, Z1
+	VMOVUPS Z0, (CX)(BX*4)
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $0x10, BX
+
+test:
+	CMPQ BX, DX
+	JL   loop
+	VZEROUPPER
+	RET
+
 // func blendAVX512(old []float32, x []float32, share float32)
 // Requires: AVX, AVX512F, SSE
 TEXT ·blendAVX512(SB), NOSPLIT, $0-52
@@ -4902,6 +5026,58 @@ loop:
 test:
 	CMPQ DI, SI
 	JL   loop
+	VZEROUPPER
+	RET
+
+// func descendSharedAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·descendSharedAVX512(SB), NOSPLIT, $0-104
+	MOVQ         step+96(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	VBROADCASTSS 12(AX), Z3
+	VBROADCASTSS 16(AX), Z4
+	VBROADCASTSS 20(AX), Z5
+	VBROADCASTSS 24(AX), Z6
+	VBROADCASTSS 28(AX), Z7
+	MOVQ         params_base+0(FP), AX
+	MOVQ         grad_base+24(FP), CX
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         square_base+72(FP), BX
+	MOVQ         params_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          test
+
+loop:
+	VMULPS       (CX)(DI*4), Z0, Z8
+	VANDPS       x7fffffff<>+0(SB), Z8, Z9
+	VCMPPS       $0x15, x26901d7d<>+0(SB), Z9, K1
+	VMOVAPS.Z    Z8, K1, Z8
+	VMULPS       (DX)(DI*4), Z1, Z9
+	VFMADD231PS  Z8, Z2, Z9
+	VANDPS       x7fffffff<>+0(SB), Z9, Z10
+	VCMPPS       $0x15, x1e3ce508<>+0(SB), Z10, K1
+	VMOVAPS.Z    Z9, K1, Z9
+	VMOVUPS      Z9, (DX)(DI*4)
+	VMULPS       Z8, Z8, Z8
+	VMULPS       (BX)(DI*4), Z3, Z10
+	VFMADD231PS  Z8, Z4, Z10
+	VANDPS       x7fffffff<>+0(SB), Z10, Z8
+	VCMPPS       $0x15, x0704ec3d<>+0(SB), Z8, K1
+	VMOVAPS.Z    Z10, K1, Z10
+	VMOVUPS      Z10, (BX)(DI*4)
+	VSQRTPS      Z10, Z10
+	VFMADD213PS  Z6, Z5, Z10
+	VDIVPS       Z10, Z9, Z9
+	VFNMADD213PS (AX)(DI*4), Z7, Z9
+	VMOVNTPS     Z9, (AX)(DI*4)
+	ADDQ         $0x10, DI
+
+test:
+	CMPQ DI, SI
+	JL   loop
+	SFENCE
 	VZEROUPPER
 	RET
 

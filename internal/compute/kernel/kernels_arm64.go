@@ -74,6 +74,9 @@ func logNEON(x []float32)
 func addNEON(sum, x []float32)
 
 //go:noescape
+func drainNEON(sum, x []float32)
+
+//go:noescape
 func blendNEON(old, x []float32, share float32)
 
 //go:noescape
@@ -84,6 +87,9 @@ func normalizeNEON(x, mean, scale *float32, limit float32, rows, stride int)
 
 //go:noescape
 func descendNEON(params, grad, mean, square []float32, step *[8]float32)
+
+//go:noescape
+func descendSharedNEON(params, grad, mean, square []float32, step *[8]float32)
 
 func peakNEON(rounds int)
 

@@ -3263,6 +3263,43 @@ test:
 	BGT loop
 	RET
 
+TEXT ·drainNEON(SB), NOSPLIT, $0-48
+	VMOVI $0, V0.B16
+	MOVD sum_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD sum_len+8(FP), R2
+	B test
+
+loop:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R1), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F3
+	FMOVQ 16(R1), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ F0, 16(R1)
+	FMOVQ F3, 16(R0)
+	FMOVQ 32(R0), F5
+	FMOVQ 32(R1), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	FMOVQ F0, 32(R1)
+	FMOVQ F5, 32(R0)
+	FMOVQ 48(R0), F7
+	FMOVQ 48(R1), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	FMOVQ F0, 48(R1)
+	FMOVQ F7, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R2
+
+test:
+	CMP $0, R2
+	BGT loop
+	RET
+
 TEXT ·blendNEON(SB), NOSPLIT, $0-52
 	FMOVS share+48(FP), F0
 	VDUP V0.S[0], V0.S4
@@ -3410,6 +3447,157 @@ each_rows:
 	RET
 
 TEXT ·descendNEON(SB), NOSPLIT, $0-104
+	MOVD $0x26901d7d, R0
+	VDUP R0, V0.S4
+	MOVD $0x1e3ce508, R1
+	VDUP R1, V1.S4
+	MOVD $0x0704ec3d, R2
+	VDUP R2, V2.S4
+	MOVD step+96(FP), R3
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 4(R3), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 8(R3), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 12(R3), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 16(R3), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 20(R3), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 24(R3), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 28(R3), F10
+	VDUP V10.S[0], V10.S4
+	MOVD params_base+0(FP), R4
+	MOVD grad_base+24(FP), R5
+	MOVD mean_base+48(FP), R6
+	MOVD square_base+72(FP), R7
+	MOVD params_len+8(FP), R8
+	B test
+
+loop:
+	FMOVQ 0(R5), F11
+	WORD $0x6e2bdc6c // fmul v12.4s, v3.4s, v11.4s
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x6eade40e // fcmgt v14.4s, v0.4s, v13.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc90 // fmul v16.4s, v4.4s, v15.4s
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
+	WORD $0x6eb1e432 // fcmgt v18.4s, v1.4s, v17.4s
+	WORD $0x4e721e10 // bic v16.16b, v16.16b, v18.16b
+	FMOVQ F16, 0(R6)
+	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
+	FMOVQ 0(R7), F19
+	WORD $0x6e33dcd4 // fmul v20.4s, v6.4s, v19.4s
+	WORD $0x4e2cccf4 // fmla v20.4s, v7.4s, v12.4s
+	WORD $0x4ea0fa95 // fabs v21.4s, v20.4s
+	WORD $0x6eb5e456 // fcmgt v22.4s, v2.4s, v21.4s
+	WORD $0x4e761e94 // bic v20.16b, v20.16b, v22.16b
+	FMOVQ F20, 0(R7)
+	WORD $0x6ea1fa94 // fsqrt v20.4s, v20.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e28ce97 // fmla v23.4s, v20.4s, v8.4s
+	WORD $0x6e37fe10 // fdiv v16.4s, v16.4s, v23.4s
+	FMOVQ 0(R4), F24
+	WORD $0x4eaace18 // fmls v24.4s, v16.4s, v10.4s
+	FMOVQ F24, 0(R4)
+	FMOVQ 16(R5), F25
+	WORD $0x6e39dc7a // fmul v26.4s, v3.4s, v25.4s
+	WORD $0x4ea0fb5b // fabs v27.4s, v26.4s
+	WORD $0x6ebbe41c // fcmgt v28.4s, v0.4s, v27.4s
+	WORD $0x4e7c1f5a // bic v26.16b, v26.16b, v28.16b
+	FMOVQ 16(R6), F29
+	WORD $0x6e3ddc9e // fmul v30.4s, v4.4s, v29.4s
+	WORD $0x4e3accbe // fmla v30.4s, v5.4s, v26.4s
+	WORD $0x4ea0fbdf // fabs v31.4s, v30.4s
+	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
+	WORD $0x4e6b1fde // bic v30.16b, v30.16b, v11.16b
+	FMOVQ F30, 16(R6)
+	WORD $0x6e3adf5a // fmul v26.4s, v26.4s, v26.4s
+	FMOVQ 16(R7), F13
+	WORD $0x6e2ddcce // fmul v14.4s, v6.4s, v13.4s
+	WORD $0x4e3accee // fmla v14.4s, v7.4s, v26.4s
+	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
+	WORD $0x6eafe451 // fcmgt v17.4s, v2.4s, v15.4s
+	WORD $0x4e711dce // bic v14.16b, v14.16b, v17.16b
+	FMOVQ F14, 16(R7)
+	WORD $0x6ea1f9ce // fsqrt v14.4s, v14.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e28cdd2 // fmla v18.4s, v14.4s, v8.4s
+	WORD $0x6e32ffde // fdiv v30.4s, v30.4s, v18.4s
+	FMOVQ 16(R4), F19
+	WORD $0x4eaacfd3 // fmls v19.4s, v30.4s, v10.4s
+	FMOVQ F19, 16(R4)
+	FMOVQ 32(R5), F12
+	WORD $0x6e2cdc75 // fmul v21.4s, v3.4s, v12.4s
+	WORD $0x4ea0fab6 // fabs v22.4s, v21.4s
+	WORD $0x6eb6e414 // fcmgt v20.4s, v0.4s, v22.4s
+	WORD $0x4e741eb5 // bic v21.16b, v21.16b, v20.16b
+	FMOVQ 32(R6), F23
+	WORD $0x6e37dc90 // fmul v16.4s, v4.4s, v23.4s
+	WORD $0x4e35ccb0 // fmla v16.4s, v5.4s, v21.4s
+	WORD $0x4ea0fa18 // fabs v24.4s, v16.4s
+	WORD $0x6eb8e439 // fcmgt v25.4s, v1.4s, v24.4s
+	WORD $0x4e791e10 // bic v16.16b, v16.16b, v25.16b
+	FMOVQ F16, 32(R6)
+	WORD $0x6e35deb5 // fmul v21.4s, v21.4s, v21.4s
+	FMOVQ 32(R7), F27
+	WORD $0x6e3bdcdc // fmul v28.4s, v6.4s, v27.4s
+	WORD $0x4e35ccfc // fmla v28.4s, v7.4s, v21.4s
+	WORD $0x4ea0fb9d // fabs v29.4s, v28.4s
+	WORD $0x6ebde45f // fcmgt v31.4s, v2.4s, v29.4s
+	WORD $0x4e7f1f9c // bic v28.16b, v28.16b, v31.16b
+	FMOVQ F28, 32(R7)
+	WORD $0x6ea1fb9c // fsqrt v28.4s, v28.4s
+	VMOV V9.B16, V11.B16
+	WORD $0x4e28cf8b // fmla v11.4s, v28.4s, v8.4s
+	WORD $0x6e2bfe10 // fdiv v16.4s, v16.4s, v11.4s
+	FMOVQ 32(R4), F13
+	WORD $0x4eaace0d // fmls v13.4s, v16.4s, v10.4s
+	FMOVQ F13, 32(R4)
+	FMOVQ 48(R5), F26
+	WORD $0x6e3adc6f // fmul v15.4s, v3.4s, v26.4s
+	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
+	WORD $0x6eb1e40e // fcmgt v14.4s, v0.4s, v17.4s
+	WORD $0x4e6e1def // bic v15.16b, v15.16b, v14.16b
+	FMOVQ 48(R6), F18
+	WORD $0x6e32dc9e // fmul v30.4s, v4.4s, v18.4s
+	WORD $0x4e2fccbe // fmla v30.4s, v5.4s, v15.4s
+	WORD $0x4ea0fbd3 // fabs v19.4s, v30.4s
+	WORD $0x6eb3e42c // fcmgt v12.4s, v1.4s, v19.4s
+	WORD $0x4e6c1fde // bic v30.16b, v30.16b, v12.16b
+	FMOVQ F30, 48(R6)
+	WORD $0x6e2fddef // fmul v15.4s, v15.4s, v15.4s
+	FMOVQ 48(R7), F22
+	WORD $0x6e36dcd4 // fmul v20.4s, v6.4s, v22.4s
+	WORD $0x4e2fccf4 // fmla v20.4s, v7.4s, v15.4s
+	WORD $0x4ea0fa97 // fabs v23.4s, v20.4s
+	WORD $0x6eb7e458 // fcmgt v24.4s, v2.4s, v23.4s
+	WORD $0x4e781e94 // bic v20.16b, v20.16b, v24.16b
+	FMOVQ F20, 48(R7)
+	WORD $0x6ea1fa94 // fsqrt v20.4s, v20.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e28ce99 // fmla v25.4s, v20.4s, v8.4s
+	WORD $0x6e39ffde // fdiv v30.4s, v30.4s, v25.4s
+	FMOVQ 48(R4), F27
+	WORD $0x4eaacfdb // fmls v27.4s, v30.4s, v10.4s
+	FMOVQ F27, 48(R4)
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R8
+
+test:
+	CMP $0, R8
+	BGT loop
+	RET
+
+TEXT ·descendSharedNEON(SB), NOSPLIT, $0-104
 	MOVD $0x26901d7d, R0
 	VDUP R0, V0.S4
 	MOVD $0x1e3ce508, R1

@@ -15,7 +15,7 @@ const (
 
 var plain = Set{
 	Name: "go", Multiply: multiply, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
-	Tanh: tanh, Exp: exp, Log: log, Add: add, Blend: blend, Normalize: normalize,
+	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Blend: blend, Normalize: normalize,
 	SumSquares: sumSquares, Descend: descend, Peak: peak,
 }
 
@@ -105,6 +105,11 @@ func add(sum, x []float32) {
 	for i := range sum {
 		sum[i] += x[i]
 	}
+}
+
+func drain(sum, x []float32) {
+	add(sum, x)
+	clear(x[:len(sum)])
 }
 
 func blend(old, x []float32, share float32) {

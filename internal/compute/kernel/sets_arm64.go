@@ -4,7 +4,6 @@ package kernel
 
 import (
 	"sync"
-	"unsafe"
 )
 
 // Every arm64 processor that Go runs on has NEON.
@@ -18,16 +17,14 @@ var neon = Set{
 	Dots:      eachColumn(dotsNEON),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
-	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Blend: blendNEON, Normalize: eachBlock(normalizeNEON),
+	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Drain: drainNEON, Blend: blendNEON, Normalize: eachBlock(normalizeNEON),
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresNEON(x, &sums)
 		return total(&sums)
 	},
-	Descend: func(params, grad, mean, square []float32, s *Step) {
-		descendNEON(params, grad, mean, square, (*[8]float32)(unsafe.Pointer(s)))
-	},
-	Peak: func(rounds int) int { peakNEON(rounds); return rounds * 24 * 4 * 2 },
+	Descend: eitherDescent(descendNEON, descendSharedNEON),
+	Peak:    func(rounds int) int { peakNEON(rounds); return rounds * 24 * 4 * 2 },
 }
 
 // strip is the number of rows that transposeStrip takes.

@@ -90,6 +90,11 @@ func others(n int) []exercise {
 			s.Log(x)
 		}),
 		on("Add", func(s *Set, rng *rand.Rand, x []float32) { s.Add(x, random(rng, n, 2)) }),
+		on("Drain", func(s *Set, rng *rand.Rand, x []float32) {
+			once := random(rng, n, 2)
+			s.Drain(x, once)
+			s.Drain(x, once)
+		}),
 		on("Blend", func(s *Set, rng *rand.Rand, x []float32) { s.Blend(x, random(rng, n, 2), 0.3) }),
 		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) {
 			rows := random(rng, 3*n, 2)
@@ -114,8 +119,8 @@ func others(n int) []exercise {
 		}),
 		on("Descend", func(s *Set, rng *rand.Rand, x []float32) {
 			mean, square := Aligned(n), Aligned(n)
-			for range 3 {
-				s.Descend(x, random(rng, n, 2), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1})
+			for i := range 3 {
+				s.Descend(x, random(rng, n, 2), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1, i == 1})
 			}
 		}),
 		{"Transpose", 0, func(s *Set, rng *rand.Rand) []float32 {

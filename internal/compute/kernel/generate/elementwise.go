@@ -87,6 +87,16 @@ func (w writer) arithmetic() {
 	})
 	end()
 
+	end = w.function("drain", "func(sum, x []float32)")
+	zero := w.zero()
+	w.eachVector([]string{"sum", "x"}, func(at []operand, _ int) {
+		sum := w.load(at[0])
+		w.apply(add, sum, sum, at[1])
+		w.store(at[1], zero)
+		w.store(at[0], sum)
+	})
+	end()
+
 	end = w.function("blend", "func(old, x []float32, share float32)")
 	share := w.scalar("share")
 	w.eachVector([]string{"old", "x"}, func(at []operand, _ int) {
@@ -137,9 +147,14 @@ const (
 	leastSquare   = 1e-34
 )
 
-// optimizers emits Adam's step. With no momentum and no bias correction it is RMSprop's.
 func (w writer) optimizers() {
-	defer w.function("descend", "func(params, grad, mean, square []float32, step *[8]float32)")()
+	w.descend("descend", w.store, func() {})
+	w.descend("descendShared", w.stream, w.fence)
+}
+
+// descend emits Adam's step. With no momentum and no bias correction it is RMSprop's.
+func (w writer) descend(name string, store func(operand, vector), finish func()) {
+	defer w.function(name, "func(params, grad, mean, square []float32, step *[8]float32)")()
 	step := w.pointer("step")
 	var scalars [8]vector
 	for i := range scalars {
@@ -162,8 +177,9 @@ func (w writer) optimizers() {
 		w.store(at[3], square)
 		w.root(square)
 		w.apply(divide, mean, mean, w.plusProduct(epsilon, square, unbias))
-		w.store(at[0], w.minusProduct(at[0], mean, rate))
+		store(at[0], w.minusProduct(at[0], mean, rate))
 	})
+	finish()
 }
 
 // peak runs nothing but independent multiply-adds, to measure the processor's limit.

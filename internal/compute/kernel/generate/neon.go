@@ -92,6 +92,9 @@ func (n *neon) store(to operand, v vector) {
 	n.emit("FMOVQ F%d, %d(R%d)", v, at.bytes, at.base)
 }
 
+func (n *neon) stream(to operand, v vector) { n.store(to, v) }
+func (*neon) fence()                        {}
+
 func (n *neon) storeFirst(to operand, v vector) {
 	at := to.(place)
 	n.emit("FMOVS F%d, %d(R%d)", v, at.bytes, at.base)

@@ -86,6 +86,9 @@ type instructionSet interface {
 	load(from operand) vector
 	broadcast(float operand) vector
 	store(to operand, v vector)
+	// stream may store past the caches, at an aligned place. Other cores see it after a fence.
+	stream(to operand, v vector)
+	fence()
 	// fold leaves the sum of v's lanes in its first, by adding the upper half to the lower again and again.
 	fold(v vector)
 	storeFirst(to operand, v vector)

@@ -87,6 +87,9 @@ func (x x86) broadcast(float operand) vector {
 
 func (x86) store(to operand, v vector) { VMOVUPS(op(v), op(to)) }
 
+func (x86) stream(to operand, v vector) { VMOVNTPS(op(v), op(to)) }
+func (x86) fence()                      { SFENCE() }
+
 func first(v vector) Op { return v.(reg.VecVirtual).AsX() }
 
 func (x86) storeFirst(to operand, v vector) { VMOVSS(first(v), op(to)) }
