@@ -11,6 +11,7 @@ type tile struct {
 	aRow, aDepth, bRow, cRow, startRow int
 	depth, count                       int
 	finish                             Finish
+	ahead                              uintptr
 }
 
 // multiplyTiles covers C with panels of columns, and each panel with tiles, largest first.
@@ -29,6 +30,8 @@ func multiplyTiles(p *Product, lanes, widest int) {
 	_, _, _ = p.C[last*p.CRow+columns-1], aux[last*p.CRow+columns-1], p.Start[last*p.StartRow+columns-1]
 
 	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Finish}
+	var fetched uintptr
+	t.ahead, fetched = weights(p)
 	for column, vectors := 0, 0; column < columns; column += vectors * lanes {
 		if vectors = widest; p.Rows*widest < 8 && column+8*lanes <= columns {
 			vectors = 8
@@ -40,10 +43,29 @@ func multiplyTiles(p *Product, lanes, widest int) {
 			rows, count := tallest(p.Rows-row, vectors)
 			t.a, t.b, t.start = &p.A[row*p.ARow], &p.B[column], &p.Start[row*p.StartRow+column]
 			t.c, t.aux, t.count = &p.C[row*p.CRow+column], &aux[row*p.CRow+column], count
-			runTile((*[13]uintptr)(unsafe.Pointer(&t)), lanes, rows, vectors)
+			if args := (*[14]uintptr)(unsafe.Pointer(&t)); t.ahead < fetched && rows == 6 && vectors == widest {
+				runFetchingTile(args, lanes)
+			} else {
+				runTile(args, lanes, rows, vectors)
+			}
 			row += rows * count
 		}
 	}
+}
+
+// weights gives the addresses of the matrix that is likely to be out of the cache: a layer's weights, or their
+// gradient. Tiles take it a panel at a time, and the processor foresees only what is read in order.
+func weights(p *Product) (first, end uintptr) {
+	const leastFloats = 1 << 14
+	matrix, size := p.B, p.Depth*p.BRow
+	if p.ADepth > 1 {
+		matrix, size = p.C, p.Rows*p.CRow
+	}
+	if size < leastFloats {
+		return 0, 0
+	}
+	first = uintptr(unsafe.Pointer(&matrix[0]))
+	return first, first + 4*uintptr(size)
 }
 
 // tallest picks the tile for the rows that are left, and how many of it to run.

@@ -23,6 +23,7 @@ func thorough() []exercise {
 			}
 		}
 	}
+	all = append(all, product(13, 130, 140, ReLU, false), product(130, 130, 7, Plain, true)) // which are fetched ahead
 	for _, n := range []int{16, 48, 64, 208} {
 		all = append(all, others(n)...)
 	}
@@ -50,7 +51,7 @@ func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, want := sum.Sum32(), uint32(0xfd5faaf8); got != want {
+		if got, want := sum.Sum32(), uint32(0x556758a1); got != want {
 			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
 		}
 	}

@@ -5,34 +5,37 @@
 package kernel
 
 //go:noescape
-func product6x2AVX2(t *[13]uintptr)
+func product6x2AVX2(t *[14]uintptr)
 
 //go:noescape
-func product4x2AVX2(t *[13]uintptr)
+func product4x2AVX2(t *[14]uintptr)
 
 //go:noescape
-func product2x2AVX2(t *[13]uintptr)
+func product2x2AVX2(t *[14]uintptr)
 
 //go:noescape
-func product1x2AVX2(t *[13]uintptr)
+func product1x2AVX2(t *[14]uintptr)
 
 //go:noescape
-func product6x1AVX2(t *[13]uintptr)
+func product6x1AVX2(t *[14]uintptr)
 
 //go:noescape
-func product4x1AVX2(t *[13]uintptr)
+func product4x1AVX2(t *[14]uintptr)
 
 //go:noescape
-func product2x1AVX2(t *[13]uintptr)
+func product2x1AVX2(t *[14]uintptr)
 
 //go:noescape
-func product1x1AVX2(t *[13]uintptr)
+func product1x1AVX2(t *[14]uintptr)
 
 //go:noescape
-func product12x1AVX2(t *[13]uintptr)
+func product12x1AVX2(t *[14]uintptr)
 
 //go:noescape
-func product1x8AVX2(t *[13]uintptr)
+func product1x8AVX2(t *[14]uintptr)
+
+//go:noescape
+func product6x2FetchingAVX2(t *[14]uintptr)
 
 //go:noescape
 func dotsAVX2(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
@@ -82,46 +85,49 @@ func descendSharedAVX2(params []float32, grad []float32, mean []float32, square 
 func peakAVX2(rounds int)
 
 //go:noescape
-func product6x4AVX512(t *[13]uintptr)
+func product6x4AVX512(t *[14]uintptr)
 
 //go:noescape
-func product4x4AVX512(t *[13]uintptr)
+func product4x4AVX512(t *[14]uintptr)
 
 //go:noescape
-func product2x4AVX512(t *[13]uintptr)
+func product2x4AVX512(t *[14]uintptr)
 
 //go:noescape
-func product1x4AVX512(t *[13]uintptr)
+func product1x4AVX512(t *[14]uintptr)
 
 //go:noescape
-func product6x2AVX512(t *[13]uintptr)
+func product6x2AVX512(t *[14]uintptr)
 
 //go:noescape
-func product4x2AVX512(t *[13]uintptr)
+func product4x2AVX512(t *[14]uintptr)
 
 //go:noescape
-func product2x2AVX512(t *[13]uintptr)
+func product2x2AVX512(t *[14]uintptr)
 
 //go:noescape
-func product1x2AVX512(t *[13]uintptr)
+func product1x2AVX512(t *[14]uintptr)
 
 //go:noescape
-func product6x1AVX512(t *[13]uintptr)
+func product6x1AVX512(t *[14]uintptr)
 
 //go:noescape
-func product4x1AVX512(t *[13]uintptr)
+func product4x1AVX512(t *[14]uintptr)
 
 //go:noescape
-func product2x1AVX512(t *[13]uintptr)
+func product2x1AVX512(t *[14]uintptr)
 
 //go:noescape
-func product1x1AVX512(t *[13]uintptr)
+func product1x1AVX512(t *[14]uintptr)
 
 //go:noescape
-func product12x1AVX512(t *[13]uintptr)
+func product12x1AVX512(t *[14]uintptr)
 
 //go:noescape
-func product1x8AVX512(t *[13]uintptr)
+func product1x8AVX512(t *[14]uintptr)
+
+//go:noescape
+func product6x4FetchingAVX512(t *[14]uintptr)
 
 //go:noescape
 func dotsAVX512(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func product6x2AVX2(t *[13]uintptr)
+// func product6x2AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product6x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -222,7 +222,7 @@ DATA x3f800000<>+48(SB)/8, $0x3f8000003f800000
 DATA x3f800000<>+56(SB)/8, $0x3f8000003f800000
 GLOBL x3f800000<>(SB), RODATA|NOPTR, $64
 
-// func product4x2AVX2(t *[13]uintptr)
+// func product4x2AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product4x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -380,7 +380,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x2AVX2(t *[13]uintptr)
+// func product2x2AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product2x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -485,7 +485,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x2AVX2(t *[13]uintptr)
+// func product1x2AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product1x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -565,7 +565,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x1AVX2(t *[13]uintptr)
+// func product6x1AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product6x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -712,7 +712,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x1AVX2(t *[13]uintptr)
+// func product4x1AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product4x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -829,7 +829,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x1AVX2(t *[13]uintptr)
+// func product2x1AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product2x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -913,7 +913,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x1AVX2(t *[13]uintptr)
+// func product1x1AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product1x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -982,7 +982,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product12x1AVX2(t *[13]uintptr)
+// func product12x1AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product12x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -1225,7 +1225,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x8AVX2(t *[13]uintptr)
+// func product1x8AVX2(t *[14]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product1x8AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -1364,6 +1364,218 @@ store:
 	IMUL3Q  $0x01, 64(AX), CX
 	ADDQ    CX, 32(AX)
 	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x2FetchingAVX2(t *[14]uintptr)
+// Requires: AVX, FMA3, MMX+
+TEXT ·product6x2FetchingAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y10
+	VMOVUPS 32(CX), Y11
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+	MOVQ    104(AX), R10
+
+depth:
+	PREFETCHT1   (R10)
+	ADDQ         $0x10, R10
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R8)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R8)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R9)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R9)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         R10, 104(AX)
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Y12, Y12, Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Y12
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y0, Y0
+	VMOVUPS      32(CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y1, Y1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y2, Y2
+	VMOVUPS      32(CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y3, Y3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y4, Y4
+	VMOVUPS      32(CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y5, Y5
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y6, Y6
+	VMOVUPS      32(CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y7, Y7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y8, Y8
+	VMOVUPS      32(CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y9, Y9
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y10, Y10
+	VMOVUPS      32(CX), Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMULPS       Y13, Y11, Y11
+	JMP          store
+
+not_tanh_slope:
+	CMPQ    CX, $0x03
+	JNE     not_relu_slope
+	VXORPS  Y12, Y12, Y12
+	MOVQ    32(AX), CX
+	VMOVUPS (CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y0, Y0
+	VMOVUPS 32(CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y1, Y1
+	ADDQ    64(AX), CX
+	VMOVUPS (CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y2, Y2
+	VMOVUPS 32(CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y3, Y3
+	ADDQ    64(AX), CX
+	VMOVUPS (CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y4, Y4
+	VMOVUPS 32(CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y5, Y5
+	ADDQ    64(AX), CX
+	VMOVUPS (CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y6, Y6
+	VMOVUPS 32(CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y7, Y7
+	ADDQ    64(AX), CX
+	VMOVUPS (CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y8, Y8
+	VMOVUPS 32(CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y9, Y9
+	ADDQ    64(AX), CX
+	VMOVUPS (CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y13
+	VANDPS  Y13, Y10, Y10
+	VMOVUPS 32(CX), Y13
+	VCMPPS  $0x1e, Y12, Y13, Y12
+	VANDPS  Y12, Y11, Y11
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
 	ADDQ    CX, 24(AX)
 	JMP     tile
 
@@ -2402,7 +2614,7 @@ DATA x3a83126f<>+48(SB)/8, $0x3a83126f3a83126f
 DATA x3a83126f<>+56(SB)/8, $0x3a83126f3a83126f
 GLOBL x3a83126f<>(SB), RODATA|NOPTR, $64
 
-// func product6x4AVX512(t *[13]uintptr)
+// func product6x4AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product6x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -2732,7 +2944,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x4AVX512(t *[13]uintptr)
+// func product4x4AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -2972,7 +3184,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x4AVX512(t *[13]uintptr)
+// func product2x4AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3119,7 +3331,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x4AVX512(t *[13]uintptr)
+// func product1x4AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3221,7 +3433,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x2AVX512(t *[13]uintptr)
+// func product6x2AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product6x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3429,7 +3641,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x2AVX512(t *[13]uintptr)
+// func product4x2AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3587,7 +3799,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x2AVX512(t *[13]uintptr)
+// func product2x2AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3692,7 +3904,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x2AVX512(t *[13]uintptr)
+// func product1x2AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3772,7 +3984,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x1AVX512(t *[13]uintptr)
+// func product6x1AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product6x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3919,7 +4131,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x1AVX512(t *[13]uintptr)
+// func product4x1AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4036,7 +4248,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x1AVX512(t *[13]uintptr)
+// func product2x1AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4120,7 +4332,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x1AVX512(t *[13]uintptr)
+// func product1x1AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4189,7 +4401,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product12x1AVX512(t *[13]uintptr)
+// func product12x1AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product12x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4432,7 +4644,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x8AVX512(t *[13]uintptr)
+// func product1x8AVX512(t *[14]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x8AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4571,6 +4783,340 @@ store:
 	IMUL3Q  $0x01, 64(AX), CX
 	ADDQ    CX, 32(AX)
 	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x4FetchingAVX512(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·product6x4FetchingAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z16
+	VMOVUPS 64(CX), Z17
+	VMOVUPS 128(CX), Z18
+	VMOVUPS 192(CX), Z19
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z20
+	VMOVUPS 64(CX), Z21
+	VMOVUPS 128(CX), Z22
+	VMOVUPS 192(CX), Z23
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+	MOVQ    104(AX), R10
+
+depth:
+	PREFETCHT1   (R10)
+	ADDQ         $0x40, R10
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R8)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R8)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R9), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R9)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R9)(CX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         R10, 104(AX)
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z24, Z24, Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z24
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z0, Z0
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z2, Z2
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z4, Z4
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z6, Z6
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z7, Z7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z8, Z8
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z10, Z10
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z11, Z11
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z12, Z12
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z14, Z14
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z15, Z15
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z16, Z16
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z18, Z18
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z19, Z19
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z20, Z20
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z22, Z22
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z23, Z23
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z24, Z24, Z24
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z17, K1, Z17
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z19, K1, Z19
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z20, K1, Z20
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z23, K1, Z23
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
 	ADDQ    CX, 24(AX)
 	JMP     tile
 

@@ -5,46 +5,46 @@
 package kernel
 
 //go:noescape
-func product6x4NEON(t *[13]uintptr)
+func product6x4NEON(t *[14]uintptr)
 
 //go:noescape
-func product4x4NEON(t *[13]uintptr)
+func product4x4NEON(t *[14]uintptr)
 
 //go:noescape
-func product2x4NEON(t *[13]uintptr)
+func product2x4NEON(t *[14]uintptr)
 
 //go:noescape
-func product1x4NEON(t *[13]uintptr)
+func product1x4NEON(t *[14]uintptr)
 
 //go:noescape
-func product6x2NEON(t *[13]uintptr)
+func product6x2NEON(t *[14]uintptr)
 
 //go:noescape
-func product4x2NEON(t *[13]uintptr)
+func product4x2NEON(t *[14]uintptr)
 
 //go:noescape
-func product2x2NEON(t *[13]uintptr)
+func product2x2NEON(t *[14]uintptr)
 
 //go:noescape
-func product1x2NEON(t *[13]uintptr)
+func product1x2NEON(t *[14]uintptr)
 
 //go:noescape
-func product6x1NEON(t *[13]uintptr)
+func product6x1NEON(t *[14]uintptr)
 
 //go:noescape
-func product4x1NEON(t *[13]uintptr)
+func product4x1NEON(t *[14]uintptr)
 
 //go:noescape
-func product2x1NEON(t *[13]uintptr)
+func product2x1NEON(t *[14]uintptr)
 
 //go:noescape
-func product1x1NEON(t *[13]uintptr)
+func product1x1NEON(t *[14]uintptr)
 
 //go:noescape
-func product12x1NEON(t *[13]uintptr)
+func product12x1NEON(t *[14]uintptr)
 
 //go:noescape
-func product1x8NEON(t *[13]uintptr)
+func product1x8NEON(t *[14]uintptr)
 
 //go:noescape
 func dotsNEON(c, a, b *float32, start float32, rows, blocks, aRow, cRow int)

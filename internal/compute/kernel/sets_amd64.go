@@ -57,7 +57,7 @@ func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
 }
 
 // runTile uses switches, and not tables, so that the tile stays on the stack.
-func runTile(t *[13]uintptr, lanes, rows, vectors int) {
+func runTile(t *[14]uintptr, lanes, rows, vectors int) {
 	if lanes == 16 {
 		tileAVX512(t, rows, vectors)
 	} else {
@@ -65,7 +65,15 @@ func runTile(t *[13]uintptr, lanes, rows, vectors int) {
 	}
 }
 
-func tileAVX512(t *[13]uintptr, rows, vectors int) {
+func runFetchingTile(t *[14]uintptr, lanes int) {
+	if lanes == 16 {
+		product6x4FetchingAVX512(t)
+	} else {
+		product6x2FetchingAVX2(t)
+	}
+}
+
+func tileAVX512(t *[14]uintptr, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 64:
 		product6x4AVX512(t)
@@ -98,7 +106,7 @@ func tileAVX512(t *[13]uintptr, rows, vectors int) {
 	}
 }
 
-func tileAVX2(t *[13]uintptr, rows, vectors int) {
+func tileAVX2(t *[14]uintptr, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 62:
 		product6x2AVX2(t)

@@ -34,8 +34,10 @@ func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
 	transposeNEON(to, from, toStride, fromStride, squares)
 }
 
+func runFetchingTile(t *[14]uintptr, _ int) { product6x4NEON(t) }
+
 // runTile uses a switch, and not a table, so that the tile stays on the stack.
-func runTile(t *[13]uintptr, _, rows, vectors int) {
+func runTile(t *[14]uintptr, _, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 64:
 		product6x4NEON(t)

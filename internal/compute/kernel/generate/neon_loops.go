@@ -104,7 +104,7 @@ func (t neonTile) eachRow(matrix, stride string, rows int, body func(r int, row 
 	}
 }
 
-func (t neonTile) accumulate(sums [][]vector) {
+func (t neonTile) accumulate(sums [][]vector, _ bool) {
 	aRow, aDepth, b, bRow := t.field("aRow"), t.field("aDepth"), t.field("b"), t.field("bRow")
 	// Each row of A has a pointer, and one offset moves along them all.
 	rows, offset := []*register{t.field("a")}, &register{}

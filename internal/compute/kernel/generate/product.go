@@ -6,7 +6,7 @@ import (
 )
 
 // tileFields mirrors the kernel package's tile struct, whose members are all one word.
-var tileFields = []string{"a", "b", "c", "start", "aux", "aRow", "aDepth", "bRow", "cRow", "startRow", "depth", "count", "finish"}
+var tileFields = []string{"a", "b", "c", "start", "aux", "aRow", "aDepth", "bRow", "cRow", "startRow", "depth", "count", "finish", "ahead"}
 
 // tileField gives a member's offset.
 func tileField(name string) int {
@@ -25,7 +25,8 @@ type tile interface {
 	// eachRow visits the tile's place in one of the matrices.
 	eachRow(matrix, stride string, rows int, body func(r int, row memory))
 	// accumulate adds the products to the sums, in order of depth.
-	accumulate(sums [][]vector)
+	// If fetching, it also asks the cache for what "ahead" points to, and moves that on by a byte for each column.
+	accumulate(sums [][]vector, fetching bool)
 	// finish emits a choice among the ways, in the order of the kernel package's Finish after Plain.
 	finish(ways ...finish)
 }
@@ -38,15 +39,18 @@ type finish struct {
 func (w writer) products() {
 	for _, vectors := range w.size.panels {
 		for _, rows := range []int{6, 4, 2, 1} {
-			w.product(rows, vectors)
+			w.product(rows, vectors, "")
 		}
 	}
-	w.product(12, 1) // one vector needs this many rows to hide the latency of a multiply-add
-	w.product(1, 8)  // and one row this many vectors
+	w.product(12, 1, "") // one vector needs this many rows to hide the latency of a multiply-add
+	w.product(1, 8, "")  // and one row this many vectors
+	if w.size.fetches {
+		w.product(6, w.size.panels[0], "Fetching")
+	}
 }
 
-func (w writer) product(rows, vectors int) {
-	defer w.function(fmt.Sprintf("product%dx%d", rows, vectors), "func(t *[13]uintptr)")()
+func (w writer) product(rows, vectors int, variant string) {
+	defer w.function(fmt.Sprintf("product%dx%d%s", rows, vectors, variant), "func(t *[14]uintptr)")()
 	w.eachTile(rows, func(t tile) {
 		sums := make([][]vector, rows)
 		eachSum := func(matrix, stride string, visit func(r, v int, at operand)) {
@@ -57,7 +61,7 @@ func (w writer) product(rows, vectors int) {
 			})
 		}
 		eachSum("start", "startRow", func(r, _ int, at operand) { sums[r] = append(sums[r], w.load(at)) })
-		t.accumulate(sums)
+		t.accumulate(sums, variant != "")
 		t.finish(
 			finish{"relu", func() {
 				zero := w.zero()

@@ -53,10 +53,11 @@ type cursor interface {
 
 // shape is what the size and the number of an instruction set's registers allow.
 type shape struct {
-	lanes  int
-	panels []int // the widths of product tiles, in vectors
-	held   bool  // whether there are registers to spare for a kernel's constants
-	chains int   // independent multiply-adds that keep any processor's units full
+	lanes   int
+	panels  []int // the widths of product tiles, in vectors
+	held    bool  // whether there are registers to spare for a kernel's constants
+	fetches bool  // whether asking the cache ahead has been timed on its processors
+	chains  int   // independent multiply-adds that keep any processor's units full
 }
 
 func (s shape) bytes() int { return 4 * s.lanes }

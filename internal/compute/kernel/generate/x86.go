@@ -16,8 +16,8 @@ type x86 struct {
 }
 
 var (
-	avx2   = x86{"AVX2", shape{lanes: 8, panels: []int{2, 1}, chains: 12}}
-	avx512 = x86{"AVX512", shape{lanes: 16, panels: []int{4, 2, 1}, held: true, chains: 12}}
+	avx2   = x86{"AVX2", shape{lanes: 8, panels: []int{2, 1}, fetches: true, chains: 12}}
+	avx512 = x86{"AVX512", shape{lanes: 16, panels: []int{4, 2, 1}, held: true, fetches: true, chains: 12}}
 )
 
 func (x x86) shape() shape { return x.size }

@@ -104,7 +104,7 @@ func (t x86Tile) eachRow(matrix, stride string, rows int, body func(r int, row m
 	}
 }
 
-func (t x86Tile) accumulate(sums [][]vector) {
+func (t x86Tile) accumulate(sums [][]vector, fetching bool) {
 	aRow, aDepth, b, bRow, depth := t.word("aRow"), t.word("aDepth"), t.word("b"), t.word("bRow"), t.word("depth")
 	// Addressing reaches three rows of A from one pointer.
 	thirds := []reg.GPVirtual{t.word("a")}
@@ -114,7 +114,15 @@ func (t x86Tile) accumulate(sums [][]vector) {
 		ADDQ(aRow, next)
 		thirds = append(thirds, next)
 	}
+	var ahead reg.GPVirtual
+	if fetching {
+		ahead = t.word("ahead")
+	}
 	Label("depth")
+	if fetching {
+		PREFETCHT1(Mem{Base: ahead})
+		ADDQ(U8(len(sums[0])*t.size.lanes), ahead)
+	}
 	right := make([]vector, len(sums[0]))
 	for v := range right {
 		right[v] = t.load(Mem{Base: b, Disp: v * t.size.bytes()})
@@ -135,6 +143,9 @@ func (t x86Tile) accumulate(sums [][]vector) {
 	ADDQ(bRow, b)
 	DECQ(depth)
 	JNZ(LabelRef("depth"))
+	if fetching {
+		MOVQ(ahead, t.field("ahead"))
+	}
 }
 
 func (t x86Tile) finish(ways ...finish) {
