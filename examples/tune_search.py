@@ -21,14 +21,15 @@ REPORTS = 8
 
 def trainable(config: dict[str, Any]) -> None:
     def report(progress: surefoot.Progress) -> None:
-        # The run has just saved, and waits. Milestones are the same for every batch size, so ASHA compares like with like.
+        # The run has just saved, and waits. Every batch size has the same milestones, so ASHA compares fairly.
         score = surefoot.evaluate(run, episodes=20).mean_return
         tune.report({"milestone": progress.milestone, "score": score}, checkpoint=tune.Checkpoint.from_directory(run))
 
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(scratch, "run")
         following = {"callback": report, "callback_every": config["steps"] // REPORTS, "progress": False}
-        if checkpoint := tune.get_checkpoint():
+        checkpoint = tune.get_checkpoint()
+        if checkpoint:
             with checkpoint.as_directory() as saved:
                 shutil.copytree(saved, run)
             surefoot.resume(run, **following)
