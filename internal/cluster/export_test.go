@@ -34,7 +34,7 @@ type FakeRay struct {
 	// Python is the nodes' interpreter.
 	Python string
 
-	t       *testing.T
+	t       testing.TB
 	carried string
 	notices chan notice
 	life    context.Context
@@ -57,7 +57,7 @@ type FakeNode struct {
 func (n *FakeNode) Kill() { (*n.kill.Load())() }
 
 // Context is that of a run on this cluster.
-func (r *FakeRay) Context(t *testing.T) context.Context {
+func (r *FakeRay) Context(t testing.TB) context.Context {
 	r.t = t
 	return context.WithValue(t.Context(), programKey{}, program{"v1", r.join})
 }

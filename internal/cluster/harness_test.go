@@ -112,7 +112,7 @@ func nodes(count int) *cluster.FakeRay {
 
 // run is training that goes on beside a test.
 type run struct {
-	t        *testing.T
+	t        testing.TB
 	folder   string
 	stop     context.CancelFunc
 	progress atomic.Pointer[surefoot.Progress]
@@ -121,7 +121,7 @@ type run struct {
 	err error
 }
 
-func begin(t *testing.T, r *cluster.FakeRay, environment string, changes surefoot.Settings) *run {
+func begin(t testing.TB, r *cluster.FakeRay, environment string, changes surefoot.Settings) *run {
 	t.Helper()
 	settings := surefoot.Settings{"cluster": "ray", "workers": len(r.Nodes), "worlds": 2 * len(r.Nodes), "threads": 1, "steps": 6000, "net.hidden": []int{16}, "learning_rate": 0.02}
 	if changes["algo"] == nil {
@@ -137,7 +137,7 @@ func begin(t *testing.T, r *cluster.FakeRay, environment string, changes surefoo
 	})
 }
 
-func launch(t *testing.T, r *cluster.FakeRay, folder string, command func(context.Context, surefoot.Options) (surefoot.Result, error)) *run {
+func launch(t testing.TB, r *cluster.FakeRay, folder string, command func(context.Context, surefoot.Options) (surefoot.Result, error)) *run {
 	ctx, stop := context.WithTimeout(r.Context(t), 2*time.Minute)
 	n := &run{t: t, folder: folder, stop: stop, done: make(chan struct{})}
 	n.progress.Store(&surefoot.Progress{})
@@ -219,7 +219,7 @@ func (n *run) figures(name string) (all []float64) {
 	return all
 }
 
-func mentions(t *testing.T, text any, phrases ...string) {
+func mentions(t testing.TB, text any, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(fmt.Sprint(text), phrase) {
