@@ -82,16 +82,21 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 		"every group is frozen":          {"cartpole", surefoot.Settings{"groups.default.frozen": true}},
 		"obs was floats of shape [4]":    {"acrobot", surefoot.Settings{"from": trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run}},
 	} {
-		out := filepath.Join(t.TempDir(), "run")
-		config, err := surefoot.NewConfig(c.world, c.settings)
-		if err == nil {
-			_, err = surefoot.Train(t.Context(), config, surefoot.Options{Out: out})
-		}
-		expect(t, err, words)
-		_, refused := errors.AsType[*surefoot.Refusal](err)
-		if _, err := os.Stat(out); !refused || err == nil {
-			t.Errorf("%s: it was no refusal, or a folder was made", words)
-		}
+		isRefused(t, c.world, c.settings, words)
+	}
+}
+
+func isRefused(t *testing.T, world string, settings surefoot.Settings, words string) {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "run")
+	config, err := surefoot.NewConfig(world, settings)
+	if err == nil {
+		_, err = surefoot.Train(t.Context(), config, surefoot.Options{Out: out})
+	}
+	expect(t, err, words)
+	_, refused := errors.AsType[*surefoot.Refusal](err)
+	if _, err := os.Stat(out); !refused || err == nil {
+		t.Errorf("%s: it was no refusal, or a folder was made", words)
 	}
 }
 

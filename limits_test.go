@@ -1,7 +1,6 @@
 package surefoot_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -71,16 +70,7 @@ func TestInputPastALimitIsRefusedBeforeAnyWork(t *testing.T) {
 		"cannot be used: it is nested more":   {file("env.x = " + deep), nil},
 		"= 1: it is nested more than 32 deep": {"gym:CartPole-v1", surefoot.Settings{"env" + strings.Repeat(".x", 40): 1}},
 	} {
-		out := filepath.Join(t.TempDir(), "run")
-		config, err := surefoot.NewConfig(c.world, c.settings)
-		if err == nil {
-			_, err = surefoot.Train(t.Context(), config, surefoot.Options{Out: out})
-		}
-		expect(t, err, words)
-		_, refused := errors.AsType[*surefoot.Refusal](err)
-		if _, err := os.Stat(out); !refused || err == nil {
-			t.Errorf("%s: it was no refusal, or a folder was made", words)
-		}
+		isRefused(t, c.world, c.settings, words)
 	}
 }
 

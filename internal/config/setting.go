@@ -21,6 +21,8 @@ type Setting struct {
 	index     []int
 }
 
+//go:generate go run ./page ../../docs/settings.md
+
 // All lists every setting but the environment's own, in the order of the manual.
 var All = describe(reflect.TypeFor[Config](), Setting{})
 
@@ -140,4 +142,15 @@ func (s Setting) Describe() string {
 		return s.Doc
 	}
 	return strings.TrimSuffix(s.Doc, ".") + ": " + list(s.Choices, "or") + "."
+}
+
+// Range gives the bounds of a number, in seconds for a time, or nothing if it has none.
+func (s Setting) Range() string {
+	switch {
+	case !s.bounded || s.low < -1e100:
+		return ""
+	case s.high > 1e15:
+		return fmt.Sprint(s.low, " up")
+	}
+	return strings.NewReplacer("e+0", "e").Replace(fmt.Sprint(s.low, " to ", s.high))
 }

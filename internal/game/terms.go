@@ -9,7 +9,6 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/schema"
 )
 
@@ -91,7 +90,7 @@ func (t *terms) learn(groups ...env.Group) error {
 
 // compareInterval warns of a game whose pace is not the first game's. The spec must be agreed.
 func (t *terms) compareInterval(h *hello, seconds float64) {
-	if warning := guard.Interval(t.spec.Interval, seconds, "the run began at", h.title()); warning != nil {
+	if warning := finding.IntervalChanged(t.spec.Interval, seconds, "the run began at", h.title()); warning != nil {
 		t.log.Add(warning)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
@@ -147,7 +146,7 @@ func (r *roster) keepTime(learner algo.Learner, trained float64) {
 }
 
 func noteInterval(log *finding.Log, group string, trained, now float64) {
-	if warning := guard.Interval(trained, now, "group "+group+"'s policy was trained at", "the environment"); warning != nil {
+	if warning := finding.IntervalChanged(trained, now, "group "+group+"'s policy was trained at", "the environment"); warning != nil {
 		log.Add(finding.Apart(warning, fmt.Sprint(trained, now)))
 	}
 }
