@@ -156,14 +156,15 @@ func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus fl
 
 func (r *routine) valueLoss(op compute.ValueLoss) func(*block) {
 	targets, gathered := floats(op.Target), r.reserve(1)
+	_, stride := r.shape(op.Out)
 	return func(b *block) {
 		slope, loss := 2*op.Weight/float32(r.rows), float32(0)
 		out, grad, losses := b.areas[op.Out], b.areas[op.Grad], b.areas[op.Loss]
 		for i, target := range gather(b.areas[gathered], targets.Data, b.rows, 1) {
-			miss := out[i*single] - target
-			grad[i*single] = slope * miss
+			miss := out[i*stride] - target
+			grad[i*stride] = slope * miss
 			if loss += miss * miss; len(losses) > 0 {
-				losses[i*single] = miss * miss
+				losses[i*stride] = miss * miss
 			}
 		}
 		b.stats[compute.ValueLossStat] += float64(loss)

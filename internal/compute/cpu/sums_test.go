@@ -1,0 +1,101 @@
+package cpu
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/team"
+)
+
+// regression is one layer with a squared loss on its first output, and random data.
+type regression struct {
+	*routine
+	layer             compute.Layer
+	params, x, target []float32
+}
+
+func newRegression(t *testing.T, threads, rows, inputs, outputs int) regression {
+	hands := team.New(threads, 0)
+	t.Cleanup(hands.Close)
+	d, rng := New(kernel.Available()[0], hands), rand.New(rand.NewPCG(1, 2))
+	random := func(n int, used func(i int) bool) *Buffer[float32] {
+		b := floats(d.Floats(n))
+		for i := range b.Data {
+			if used == nil || used(i) {
+				b.Data[i] = rng.Float32() - 0.5
+			}
+		}
+		return b
+	}
+	stride := kernel.Pad(outputs)
+	layer := compute.Layer{Weights: compute.Matrix{Offset: stride, Rows: inputs, Columns: outputs}, Bias: compute.Matrix{Rows: 1, Columns: outputs}}
+	params := random(stride*(1+kernel.Pad(inputs)), func(i int) bool { return i%stride < outputs && i/stride <= inputs })
+	x, target, p := random(rows*inputs, nil), random(rows, nil), &compute.Program{Gradient: d.Floats(params.Len())}
+	dense, grad := compute.Dense{Params: params, Layer: layer, In: p.NewTensor(inputs), Out: p.NewTensor(outputs)}, p.NewTensor(outputs)
+	p.Rows = []compute.RowOp{
+		compute.Load{From: x, To: dense.In}, dense,
+		compute.ValueLoss{Out: dense.Out, Grad: grad, Target: target, Weight: 1}, compute.DenseGradient{Dense: dense, OutGrad: grad},
+	}
+	r, err := d.Compile(p)
+	if err == nil {
+		err = r.Run(0, rows)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return regression{r.(*routine), layer, params.Data, x.Data, target.Data}
+}
+
+func TestAGradientIsTheSameWhoeverTakesEachShard(t *testing.T) {
+	const threads = 3
+	rng := rand.New(rand.NewPCG(1, 2))
+	for shards := 2; shards <= maxShards; shards += 2 {
+		r := newRegression(t, threads, shards*shardRows, 40, 2)
+		want := compute.Contents(r.program.Gradient)
+		for round := range 20 {
+			r.run++
+			order, thread := rng.Perm(len(r.shards)), 0
+			if round%2 == 0 {
+				slices.Sort(order)
+			}
+			for _, i := range order {
+				if rng.IntN(4) == 0 {
+					thread = rng.IntN(threads)
+				}
+				r.runShard(thread, i)
+			}
+			r.reduceChunk(0, 0)
+			if r.rightGradients(); !slices.Equal(compute.Contents(r.program.Gradient), want) {
+				t.Fatalf("with %d shards in the order %v, the gradient differs", shards, order)
+			}
+		}
+	}
+}
+
+func TestNarrowAndWideLayersAgreeWithTheDefinition(t *testing.T) {
+	const rows = 700
+	for _, inputs := range []int{3, 9, 10, 17, 64, 100, 300} {
+		for _, outputs := range []int{1, 2, 5, 8, 9} {
+			r := newRegression(t, 2, rows, inputs, outputs)
+			want, stride := make([]float64, len(r.params)), r.layer.Weights.Stride()
+			for row, target := range r.target {
+				x, miss := r.x[row*inputs:][:inputs], float64(r.params[0]-target)
+				for i, v := range x {
+					miss += float64(v * r.params[(1+i)*stride])
+				}
+				for i, v := range append([]float32{1}, x...) {
+					want[i*stride] += 2 * miss * float64(v) / rows
+				}
+			}
+			for i, got := range compute.Contents(r.program.Gradient) {
+				if !(math.Abs(float64(got)-want[i]) < 1e-5) {
+					t.Fatalf("%dx%d: gradient %d is %v, want %v", inputs, outputs, i, got, want[i])
+				}
+			}
+		}
+	}
+}
