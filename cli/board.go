@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -120,12 +121,14 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 		dir, address = runsFolder, address+fragment+url.QueryEscape(filepath.ToSlash(within))
 	}
 	ctx, closeBoard := context.WithCancel(ctx)
-	closed := make(chan error, 1)
-	go func() { closed <- serveBoard(ctx, dir, listener) }()
-	defer func() {
-		closeBoard()
-		<-closed
-	}()
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := serveBoard(ctx, dir, listener); err != nil {
+			_, _ = fmt.Fprintf(a.stderr, "The board has closed, and training goes on: %v\n", err)
+		}
+	})
+	defer serving.Wait()
+	defer closeBoard()
 	_, _ = fmt.Fprintf(a.stderr, "The board is at %s\n", address)
 	err = train()
 	if a.result.Run == "" || report.StatusOf(err) == report.Interrupted {

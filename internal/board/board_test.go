@@ -99,6 +99,9 @@ func TestForeignAndDamagedFoldersLeaveTheRestWhole(t *testing.T) {
 	if sound := runs["deep/in/sound"]; sound.State != "done" || *sound.Return != 3 || !strings.Contains(runs["noise"].Note, "settings cannot be read") {
 		t.Errorf("got %+v", runs)
 	}
+	if !strings.Contains(runs["other"].Note, "newer Surefoot") || runs["first release"].Note != "" || runs["empty"].Seed != "" {
+		t.Errorf("got %+v", runs)
+	}
 	for id := range runs {
 		for _, name := range []string{"curves", "settings", "inputs"} {
 			get[any](s, name+"?run="+strings.ReplaceAll(id, " ", "+"))

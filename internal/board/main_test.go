@@ -105,10 +105,10 @@ func get[T any](s *site, path string, headers ...string) (value T) {
 }
 
 type entry struct {
-	ID, State, Note, Family string
-	Steps                   int64
-	Return                  *float64
-	Findings                []struct {
+	ID, State, Note, Family, Seed string
+	Steps                         int64
+	Return                        *float64
+	Findings                      []struct {
 		Code  string
 		Steps *int64
 	}

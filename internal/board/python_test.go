@@ -23,7 +23,7 @@ func TestAPythonWorldIsSeenThroughItsRender(t *testing.T) {
 		}
 		s := newSite(t)
 		s.train("a", environment, surefoot.Settings{"steps": 1, "worlds": 1, "python.executable": python})
-		frames := s.watch("a", 3)
+		frames := s.watch(3)
 		return frames[len(frames)-1]
 	}
 	for name, want := range map[string]spectate.Picture{

@@ -116,7 +116,9 @@ func (r *run) entry() entry {
 		e.State, e.Note = stateOf(s)
 		e.Steps, e.Total, e.Seconds, e.Machinery, e.Findings = s.Steps, s.Total, s.Seconds, s.Machinery, marks(s.Findings, true)
 	} else {
-		e.State, e.Note = guessState(e, changed)
+		if e.State = guessState(e, changed); r.status.stamp != (stamp{}) {
+			e.Note = cmp.Or(e.problem, "Its "+rundir.StatusFile+" is damaged, or from a newer Surefoot, so its state is a guess.")
+		}
 		if folders := r.reportFolders(); len(folders) != r.faults.count {
 			r.faults.count, r.faults.marks = len(folders), marks(r.reportedFindings(), false)
 		}
@@ -145,14 +147,14 @@ func stateOf(s *rundir.Status) (state, note string) {
 }
 
 // guessState is for a run that has no status.
-func guessState(e entry, changed time.Time) (state, note string) {
+func guessState(e entry, changed time.Time) string {
 	switch {
 	case e.Total > 0 && e.Steps >= e.Total:
-		return "done", ""
+		return "done"
 	case time.Since(changed) < quietFor:
-		return "running", ""
+		return "running"
 	}
-	return "interrupted", ""
+	return "interrupted"
 }
 
 func (r *run) readSettings() (config.Settings, error) {
@@ -169,7 +171,7 @@ func (r *run) readRecipe() recipe {
 	}
 	every := fmt.Sprint(settings["eval.every"])
 	p := recipe{
-		Environment: clip(settings.Word("environment", "")), Algo: clip(settings.Word("algo", "")), Seed: clip(fmt.Sprint(settings["seed"])),
+		Environment: clip(settings.Word("environment", "")), Algo: clip(settings.Word("algo", "")), Seed: clip(fmt.Sprint(cmp.Or[any](settings["seed"], ""))),
 		evaluates: settings["eval.every"] != nil && every != "0",
 	}
 	p.total, _ = settings["steps"].(int64)

@@ -52,7 +52,7 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 		heldOut(w, r, name)
 	}
 	evaluations(w, r.Evaluations)
-	ownNumbers(w, r)
+	ownNumbers(w, r, "at the end")
 	recap(w, r.Findings)
 	say(w, "The run is saved in %s", strong.Render(shell.Printable(r.Run)))
 	nextSteps(w, next)
@@ -102,12 +102,12 @@ func Evaluated(w io.Writer, r report.Result) {
 			say(w, "  %s of them stalled or reached the step limit, and count as they stood. To change that: --set max_episode_steps=N", humanize.Comma(g.Cut))
 		}
 	}
-	ownNumbers(w, r)
+	ownNumbers(w, r, "on average")
 	recap(w, r.Findings)
 }
 
 // ownNumbers shows what the world measured and counted.
-func ownNumbers(w io.Writer, r report.Result) {
+func ownNumbers(w io.Writer, r report.Result, when string) {
 	const most = 12
 	var means []string
 	for _, name := range slices.Sorted(maps.Keys(r.World)) {
@@ -117,7 +117,7 @@ func ownNumbers(w io.Writer, r report.Result) {
 		means = append(means[:most], fmt.Sprintf("and %d more with --json", len(means)-most))
 	}
 	if means != nil {
-		say(w, "The world's own numbers, on average: %s.", strings.Join(means, ", "))
+		say(w, "The world's own numbers, %s: %s.", when, strings.Join(means, ", "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {
 		rate := 1000 * float64(r.Counts[name]) / float64(max(r.Steps, 1))

@@ -15,11 +15,11 @@ func TestASummaryHasTheEvaluationsAndTheWorldsNumbers(t *testing.T) {
 	var trained, evaluated strings.Builder
 	Trained(&trained, r, nil)
 	Evaluated(&evaluated, r)
-	const numbers = `on average: \u001b[2J 1, speed 41.25.`
-	if !strings.Contains(trained.String(), "Evaluated 480 at step 9,000. The best was 500, at step 6,000.") || !strings.Contains(trained.String(), numbers) {
+	const numbers = `: \u001b[2J 1, speed 41.25.`
+	if !strings.Contains(trained.String(), "Evaluated 480 at step 9,000. The best was 500, at step 6,000.") || !strings.Contains(trained.String(), "at the end"+numbers) {
 		t.Errorf("training ends with:\n%s", &trained)
 	}
-	if !strings.Contains(evaluated.String(), numbers) {
+	if !strings.Contains(evaluated.String(), "on average"+numbers) {
 		t.Errorf("an evaluation ends with:\n%s", &evaluated)
 	}
 }

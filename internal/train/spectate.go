@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -54,7 +55,9 @@ func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*mo
 		case frame := <-frames:
 			if err := show(frame); err != nil {
 				cancel()
-				<-ended
+				if stopped := <-ended; !errors.Is(stopped, context.Canceled) {
+					return errors.Join(err, stopped)
+				}
 				return err
 			}
 		}
