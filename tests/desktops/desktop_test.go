@@ -103,12 +103,13 @@ func target(system, processor string) []string {
 // each runs subtests one after another, on one desktop.
 func (d desktop) each(tests map[string]func(desktop)) {
 	for name, test := range tests {
-		d.t.Run(name, func(t *testing.T) {
-			d := d
-			d.t = t
-			test(d)
-		})
+		d.t.Run(name, func(t *testing.T) { test(d.within(t)) })
 	}
+}
+
+func (d desktop) within(subtest *testing.T) desktop {
+	d.t = subtest
+	return d
 }
 
 func (d desktop) path(names ...string) string {
