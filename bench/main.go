@@ -2,6 +2,7 @@
 //
 //	go run ./bench            speed and memory, beside Stable-Baselines3
 //	go run ./bench learning   returns over several seeds
+//	go run ./bench curves     returns against the clock, beside Stable-Baselines3's
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
 //	go run ./bench board      the board's first chart on long runs, and what an open board costs training
@@ -56,23 +57,9 @@ func (b *bench) run(args []string) (err error) {
 	if _, err := execute(nil, "go", "build", "-o", b.binary, "./cmd/surefoot"); err != nil {
 		return err
 	}
-	if len(args) > 0 && args[0] == "kill" {
-		return b.kill(args[1:])
-	}
-	if len(args) > 0 && args[0] == "cluster" {
-		return b.cluster(args[1:])
-	}
-	if len(args) > 0 && args[0] == "soak" {
-		return b.soak(args[1:])
-	}
-	if len(args) > 0 && args[0] == "board" {
-		return b.board(args[1:])
-	}
-	if len(args) > 0 && args[0] == "sweep" {
-		return b.sweep(args[1:])
-	}
-	if len(args) > 0 && args[0] == "gpu" {
-		return b.gpu(args[1:])
+	parts := map[string]func([]string) error{"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep, "gpu": b.gpu}
+	if len(args) > 0 && parts[args[0]] != nil {
+		return parts[args[0]](args[1:])
 	}
 	if err := b.findPython(); err != nil {
 		return err
@@ -83,6 +70,9 @@ func (b *bench) run(args []string) (err error) {
 	}
 	if slices.Equal(args, []string{"export"}) {
 		return b.export()
+	}
+	if slices.Equal(args, []string{"curves"}) {
+		return b.curves()
 	}
 	return b.speed()
 }

@@ -25,7 +25,7 @@ var ppoSmall = []string{"worlds=64", "ppo.batch=8192", "ppo.minibatch=2048", "pp
 var shapes = []shape{
 	{"ppo-small", "cartpole", "ppo-small", 227_000, 512 * 8192, 24 * 8192, ppoSmall},
 	{"ppo-small-gym", "gym:CartPole-v1", "ppo-small", 227_000, 128 * 8192, 24 * 8192, ppoSmall},
-	{"ppo-wide", "cartpole", "ppo-wide", 3.5e6, 48 * 8192, 12 * 8192, append(slices.Clone(ppoSmall), "net.hidden=[256,256]")},
+	{"ppo-wide", "cartpole", "ppo-wide", 3.5e6, 32 * 8192, 12 * 8192, append(slices.Clone(ppoSmall), "net.hidden=[256,256]")},
 	{"dqn", "cartpole", "dqn", 17.2e6, 60_000, 8000, []string{
 		"algo=dqn", "worlds=1", "net.hidden=[256,256]", "dqn.batch=128", "dqn.learn_every=4", "dqn.burn_in=128",
 		"dqn.n_step=1", "dqn.double=false", "dqn.duelling=false", "learning_rate=1e-4", "schedule=constant",
@@ -33,6 +33,10 @@ var shapes = []shape{
 	{"sac", "pendulum", "sac", 550e6, 4000, 600, []string{"algo=sac", "net.hidden=[256,256]", "sac.burn_in=0", "sac.tau=0.005", "learning_rate=3e-4", "schedule=constant"}},
 	// Both sides step Gymnasium's own CartPole. The peer has an LSTM of the GRU's size.
 	{"gru", "gym:CartPole-v1", "gru", 950_000, 48 * 8192, 3 * 8192, append(slices.Clone(ppoSmall), "net.memory=64", "ppo.window=128")},
+}
+
+func shapeNamed(name string) shape {
+	return shapes[slices.IndexFunc(shapes, func(s shape) bool { return s.name == name })]
 }
 
 func (b *bench) speed() error {
@@ -51,7 +55,7 @@ func (b *bench) speed() error {
 			}
 		}
 	}
-	return b.measure([]extra{{"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}, {"game", b.game}})
+	return b.measure([]extra{{"cores", b.cores}, {"busy", b.busy}, {"memory", b.memory}, {"first-agent", b.firstAgent}, {"crowd", b.crowd}, {"game", b.game}})
 }
 
 // multiplyAddRate is the best of several bursts, on every core at once.
