@@ -13,6 +13,7 @@ func (b *bench) gpu(args []string) error {
 	flags := flag.NewFlagSet("gpu [update] [training] [returns]", flag.ContinueOnError)
 	number := flags.Int("card", -1, "the GPU's number, as doctor gives it (default: the best)")
 	peer := flags.String("torch", "cuda", "PyTorch's name for the same device, or none to leave PyTorch out")
+	precision := flags.String("precision", "float32", "Surefoot's, which may be float16; PyTorch stays in float32")
 	shrink := flags.Int("shrink", 1, "divide the rows and the gradients by this, to try the benchmark on a software driver")
 	seeds := flags.Int("seeds", 5, "how many to compare the returns of")
 	if err := flags.Parse(args); err != nil {
@@ -28,12 +29,16 @@ func (b *bench) gpu(args []string) error {
 	if *number >= 0 {
 		card = cards[*number]
 	}
-	fmt.Printf("%s: %s, Vulkan %s.\n", card.Name, card.Kind, card.Version)
+	half := *precision == "float16"
+	if half && !card.Half {
+		return fmt.Errorf("%s has no cooperative matrices", card.Name)
+	}
+	fmt.Printf("%s: %s, Vulkan %s, in %s.\n", card.Name, card.Kind, card.Version, *precision)
 	device := fmt.Sprint("vulkan:", card.Number)
 	b.only = flags.Args()
 	return b.measure([]extra{
-		{"update", func() error { return b.gpuUpdates(card, *peer, *shrink) }},
-		{"training", func() error { return b.gpuTraining(device, *shrink) }},
+		{"update", func() error { return b.gpuUpdates(card, half, *peer, *shrink) }},
+		{"training", func() error { return b.gpuTraining(device, *precision, *shrink) }},
 		{"returns", func() error { return b.gpuReturns(device, *seeds) }},
 	})
 }

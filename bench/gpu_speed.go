@@ -82,14 +82,14 @@ func (n *noisy) Step(action []float32) (float64, env.Ending, error) {
 	return reward, env.Running, nil
 }
 
-func (b *bench) gpuUpdates(card vulkan.Card, peerDevice string, shrink int) error {
+func (b *bench) gpuUpdates(card vulkan.Card, half bool, peerDevice string, shrink int) error {
 	kernels, err := kernel.Choose()
 	if err != nil {
 		return err
 	}
 	threads := team.New(runtime.GOMAXPROCS(0), team.Patience)
 	defer threads.Close()
-	gpu, err := vulkan.Open(card, nil)
+	gpu, err := vulkan.Open(card, vulkan.Options{Half: half})
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (b *bench) timePeer(device string, s gpuShape) (times peerTimes, err error)
 }
 
 // gpuTraining times whole runs, with their acting, checks and checkpoints.
-func (b *bench) gpuTraining(device string, shrink int) error {
+func (b *bench) gpuTraining(device, precision string, shrink int) error {
 	surefoot.Register(env.Definition{Name: "noisy", New: func(env.Options) (env.Env, error) { return env.OneAgent(&noisy{}), nil }})
 	fmt.Printf("\nSteps a second in whole runs, at 4 epochs and on %d cores.\n\n", runtime.GOMAXPROCS(0))
 	fmt.Println("| Layers | Rows | CPU | Vulkan | Gain | `auto` | Which chose |\n|---|--:|--:|--:|--:|--:|---|")
@@ -184,7 +184,7 @@ func (b *bench) gpuTraining(device string, shrink int) error {
 		rates, chosen := map[string]float64{}, "the CPU"
 		for _, device := range []string{"cpu", device, "auto"} {
 			steps := max(2, 16/shrink) * gpuMinibatches * s.rows
-			c, err := surefoot.NewConfig("noisy", s.settings(surefoot.Settings{"device": device, "steps": steps, "worlds": min(256, s.rows), "ppo.epochs": 4}))
+			c, err := surefoot.NewConfig("noisy", s.settings(surefoot.Settings{"device": device, "precision": precision, "steps": steps, "worlds": min(256, s.rows), "ppo.epochs": 4}))
 			if err != nil {
 				return err
 			}

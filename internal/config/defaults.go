@@ -10,7 +10,7 @@ const SelfPlayEntropy = 0.1
 // were not tuned on. None may depend on the machine.
 func Defaults(algo string) Config {
 	c := Config{
-		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Device: "auto", Reseed: true, Seat: "either",
+		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Device: "auto", Precision: "float32", Reseed: true, Seat: "either",
 		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
 		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4},
 		Normalize: Normalize{Observations: true, Rewards: true},

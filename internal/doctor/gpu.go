@@ -20,6 +20,9 @@ func (r *Report) examineGPUs() {
 
 func describeGPU(c vulkan.Card) string {
 	text := fmt.Sprintf("%s: %s, %s, Vulkan %s", c.Name, c.Kind, humanize.Bytes(c.Memory), c.Version)
+	if c.Half {
+		text += ", with float16"
+	}
 	if c.Lacks != "" {
 		return text + "; it cannot be used without " + c.Lacks
 	} else if c.Kind == vulkan.Software {

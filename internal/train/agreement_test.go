@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -157,5 +158,25 @@ func TestAnUpdateThatIsNotFiniteIsNeverApplied(t *testing.T) {
 				t.Error("the weights changed")
 			}
 		})
+	}
+}
+
+func TestHalfPrecisionIsNearTheProcessorOrRefused(t *testing.T) {
+	train.NeedVulkan(t)
+	s := settings{"algo": "a2c", "steps": 2048, "ppo.batch": 2048, "net.hidden": "256,256", "precision": "float16"}
+	got, err := attempt(t, "cartpole", s, onGPU)
+	if cards, _ := vulkan.Cards(); !vulkan.Best(cards).Half {
+		expect(t, err, "no cooperative matrices", "--set precision=float32")
+		return
+	}
+	must(t, err)
+	ours, worst := learned(t, got), 0.0
+	for name, want := range learned(t, trained(t, "cartpole", s, onCPU)) {
+		if size := distance(want, nil); size > 0 {
+			worst = max(worst, distance(want, ours[name])/size)
+		}
+	}
+	if t.Logf("the worst tensor is off by %.1e", worst); !(1e-5 < worst && worst < 1e-2) || !strings.Contains(machinery(t, got), "in float16") {
+		t.Errorf("the worst tensor is off by %.1e, with %s", worst, machinery(t, got))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/compute/standby"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/team"
 )
@@ -36,6 +37,7 @@ var (
 // devices decides where each group learns. A run has one card at most.
 type devices struct {
 	setting   string
+	half      bool // float16 is asked for
 	processor compute.Device
 	kernels   *kernel.Set
 	threads   int
@@ -50,6 +52,8 @@ type devices struct {
 type card struct {
 	*standby.Device
 	name string
+	// precision follows the name, for a person who asked for float16.
+	precision string
 	// The processor that stands by has threads of its own, since a group may be born while the run's are stepping.
 	processor compute.Device
 	team      *team.Team
@@ -62,8 +66,8 @@ type placement struct {
 	Card    string `json:"card,omitempty"`
 }
 
-func newDevices(setting string, m Machinery) *devices {
-	return &devices{setting: setting, processor: cpu.New(m.Kernels, m.Team), kernels: m.Kernels, threads: m.Team.Size(), log: m.Log}
+func newDevices(c *config.Config, m Machinery) *devices {
+	return &devices{setting: c.Device, half: c.Precision == "float16", processor: cpu.New(m.Kernels, m.Team), kernels: m.Kernels, threads: m.Team.Size(), log: m.Log}
 }
 
 // place sets a learner's device. Under auto, a choice that was made before stands.
@@ -111,6 +115,9 @@ func (d *devices) demand() (*card, error) {
 			return nil, d.refuse(errors.New("there is no GPU of that number"), lines...)
 		}
 		wanted = cards[number]
+	}
+	if d.half && !wanted.Half {
+		return nil, finding.Refuse(fmt.Sprintf("precision is float16, but %s has no cooperative matrices for that", wanted.Name), "To train on it: --set precision=float32")
 	}
 	c, err := d.open(wanted)
 	if err != nil {
@@ -183,11 +190,16 @@ func (d *devices) hardware(name string) (*card, error) {
 }
 
 func (d *devices) open(wanted vulkan.Card) (*card, error) {
-	gpu, err := vulkan.Open(wanted, func() { d.beats.Add(1) })
+	gpu, err := vulkan.Open(wanted, vulkan.Options{Half: d.half, Beat: func() { d.beats.Add(1) }})
 	if err != nil {
 		return nil, err
 	}
 	c := &card{name: wanted.Name, team: team.New(d.threads, team.Patience)}
+	if d.half && wanted.Half {
+		c.precision = " in float16"
+	} else if d.half {
+		c.precision = ", which has no float16"
+	}
 	c.processor = cpu.New(d.kernels, c.team)
 	c.Device = standby.New(gpu, c.processor)
 	d.card.Store(c)
@@ -230,8 +242,8 @@ func (d *devices) inUse() string {
 
 // describe ends the description of a run's machinery.
 func (d *devices) describe() string {
-	if name := d.inUse(); name != "" {
-		return ", learning on " + name
+	if c := d.card.Load(); c != nil && d.inUse() != "" {
+		return ", learning on " + c.name + c.precision
 	} else if remark := d.remark.Load(); remark != nil {
 		return ", " + *remark
 	}

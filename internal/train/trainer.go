@@ -109,7 +109,7 @@ type Start struct {
 }
 
 func newTrainer(c *config.Config, m Machinery, start Start, interval float64) *Trainer {
-	r := &roster{config: c, devices: newDevices(c.Device, m), log: m.Log, sources: start.Sources, interval: interval}
+	r := &roster{config: c, devices: newDevices(c, m), log: m.Log, sources: start.Sources, interval: interval}
 	return &Trainer{Machinery: m, config: c, roster: r, pulse: m.Dog.Pulse(nil)}
 }
 

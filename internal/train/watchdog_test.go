@@ -5,13 +5,14 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/team"
 )
 
 func TestTheWatchdogSeesACardGetOn(t *testing.T) {
 	NeedVulkan(t)
 	m := Machinery{Kernels: kernel.Available()[0], Team: team.New(1, 0)}
-	work := ownWork{&Trainer{Machinery: m, roster: &roster{devices: newDevices("vulkan", m)}}}
+	work := ownWork{&Trainer{Machinery: m, roster: &roster{devices: newDevices(&config.Config{Device: "vulkan"}, m)}}}
 	c, err := work.roster.devices.demand()
 	if err != nil {
 		t.Fatal(err)

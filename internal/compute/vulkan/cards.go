@@ -31,6 +31,8 @@ type Card struct {
 	Memory uint64 `json:"memory"`
 	// Version is that of Vulkan.
 	Version string `json:"vulkan"`
+	// Half means that it has cooperative matrices for a product in float16.
+	Half bool `json:"float16"`
 	// Lacks is what the shaders need and it does not have, if anything.
 	Lacks string `json:"lacks,omitempty"`
 }
@@ -40,6 +42,7 @@ const (
 	neededBuffers      = 15
 	neededThreads      = 256
 	neededSharedMemory = 17 << 10
+	halfSharedMemory   = 25 << 10
 )
 
 func describe(number int, p *vk.PhysicalDevice) Card {
@@ -60,6 +63,18 @@ func describe(number int, p *vk.PhysicalDevice) Card {
 	return c
 }
 
+// bestMatrices gives the largest that product_half.comp can lay over its tiles, or none.
+func bestMatrices(instance *vk.Instance, p *vk.PhysicalDevice) (best vk.Matrices) {
+	fits := func(n, most uint32) bool { return n >= 8 && most%n == 0 }
+	for _, m := range instance.Matrices(p) {
+		if fits(m.Lanes, 64) && fits(m.M, min(m.Lanes, 16)) && fits(m.N, 16) && fits(m.K, 16) && m.M*m.N*m.K > best.M*best.N*best.K &&
+			p.MaxComputeSharedMemorySize >= halfSharedMemory {
+			best = m
+		}
+	}
+	return best
+}
+
 // ErrLeftOut is why a build without Vulkan has no cards.
 var ErrLeftOut = vk.ErrLeftOut
 
@@ -68,13 +83,13 @@ var ErrLeftOut = vk.ErrLeftOut
 const CheckVariable = "SUREFOOT_VULKAN_CHECK"
 
 // connect loads the drivers. There is at least one device unless it fails.
-func connect() (*vk.Instance, []*vk.PhysicalDevice, error) {
+func connect(version uint32) (*vk.Instance, []*vk.PhysicalDevice, error) {
 	check := os.Getenv(CheckVariable)
 	validation, known := map[string]vk.Validation{"": vk.NoValidation, "sync": vk.Synchronization, "bounds": vk.Bounds}[check]
 	if !known {
 		return nil, nil, fmt.Errorf("%s is %q, but it may be sync or bounds", CheckVariable, check)
 	}
-	instance, err := vk.NewInstance(validation)
+	instance, err := vk.NewInstance(validation, version)
 	switch {
 	case errors.Is(err, ErrLeftOut):
 		return nil, nil, err
@@ -93,13 +108,14 @@ func connect() (*vk.Instance, []*vk.PhysicalDevice, error) {
 
 // Cards loads the drivers, and lists at least one card unless it fails.
 func Cards() (cards []Card, err error) {
-	instance, devices, err := connect()
+	instance, devices, err := connect(vk.Version13)
 	if err != nil {
 		return nil, err
 	}
 	defer instance.Destroy()
 	for i, p := range devices {
 		cards = append(cards, describe(i, p))
+		cards[i].Half = bestMatrices(instance, p) != vk.Matrices{}
 	}
 	return cards, nil
 }

@@ -28,6 +28,7 @@ type Device struct {
 	err      error
 	tuning
 	largest  int // the most words that a shader can see of a buffer
+	matrices vk.Matrices
 	patience time.Duration
 	beat     func()
 
@@ -55,35 +56,55 @@ type tuning struct {
 // A GTX 1660 Ti is rated at 5e12 operations a second, so a submission should take it a few milliseconds.
 var usual = tuning{fullCard: 128, scratchWords: 64 << 20, submissionWork: 8e9}
 
-// Open starts a card. It calls beat, which may be nil, whenever the card gets on or is waited
-// for: it has a limit of its own to that wait.
-func Open(card Card, beat func()) (*Device, error) {
+// Options say how a card is to work.
+type Options struct {
+	// Half rounds the factors of large products to float16, if the card has matrices for that.
+	Half bool
+	// Beat, if set, is called whenever the card gets on or is waited for: it has a limit of its own to that wait.
+	Beat func()
+}
+
+// Open starts a card.
+func Open(card Card, o Options) (*Device, error) {
 	if card.Lacks != "" {
 		return nil, fmt.Errorf("%s does not offer %s", card.Name, card.Lacks)
 	}
-	instance, devices, err := connect()
+	version := uint32(vk.Version10)
+	if o.Half && card.Half {
+		version = vk.Version13
+	}
+	instance, devices, err := connect(version)
 	if err != nil {
 		return nil, err
 	}
 	d := &Device{
-		instance: instance, tuning: usual, patience: time.Minute, beat: beat,
+		instance: instance, tuning: usual, patience: time.Minute, beat: o.Beat,
 		pipelines: map[shader]vk.Pipeline{}, recordings: map[recordingKey]*recording{}, allocated: map[*storage]bool{},
 	}
 	if card.Number >= len(devices) || devices[card.Number].Name != card.Name {
 		err = errors.New("it is no longer there")
-	} else if d.gpu, err = devices[card.Number].Open(); err == nil {
-		d.largest = int(min(devices[card.Number].MaxStorageBufferRange/4, 1<<30))
-		if card.Kind == Software {
-			d.patience *= 10
-		}
-		d.openQueue()
-		d.reserve(&d.extent, vk.Alignment)
+	} else {
+		err = d.start(devices[card.Number])
+	}
+	if card.Kind == Software {
+		d.patience *= 10
 	}
 	if !d.ok(err) {
 		return nil, fmt.Errorf("%s would not start: %w", card.Name, cmp.Or(d.err, d.Close()))
 	}
 	return d, nil
 }
+
+func (d *Device) start(p *vk.PhysicalDevice) (err error) {
+	d.matrices, d.largest = bestMatrices(d.instance, p), int(min(p.MaxStorageBufferRange/4, 1<<30))
+	if d.gpu, err = p.Open(d.half()); err == nil {
+		d.openQueue()
+		d.reserve(&d.extent, vk.Alignment)
+	}
+	return err
+}
+
+func (d *Device) half() bool { return d.matrices != vk.Matrices{} }
 
 // Err is the first failure. After one nothing runs, and what is read is meaningless.
 func (d *Device) Err() error {
@@ -147,7 +168,7 @@ func (d *Device) pipeline(s shader, buffers int) (p vk.Pipeline, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p, err = d.gpu.NewPipeline(code, buffers, s.constants()); err == nil {
+	if p, err = d.gpu.NewPipeline(code, buffers, d.constantsOf(s), s.name == halfProduct); err == nil {
 		d.pipelines[s] = p
 	}
 	return p, err

@@ -50,7 +50,7 @@ func TestActingIsRefusedByName(t *testing.T) {
 func TestTheValidationLayerIsHeard(t *testing.T) {
 	open(t, "sync")
 	cards, _ := Cards()
-	d, err := Open(Best(cards), nil)
+	d, err := Open(Best(cards), Options{})
 	must(t, err)
 	b := d.Floats(1)
 	d.next().transfers.Fill(storageOf(b).Range(0, 1), 1) // with no barrier after the zeros

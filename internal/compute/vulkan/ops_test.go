@@ -234,6 +234,40 @@ func TestEachOperationAgreesWithTheProcessor(t *testing.T) {
 	})
 }
 
+// faint is a layer whose gradient is as small as one over many rows, which float16 could not hold.
+func faint(r *rig) {
+	dense(70, 66, compute.Tanh, compute.Tanh, false)(r)
+	for _, op := range r.Rows {
+		if load, ok := op.(compute.Load); ok && r.Width(load.To) == 66 {
+			compute.Fill(load.From, compute.Contents(r.floats(load.From.Len(), func(int) float64 { return 1e-7 * r.rng.NormFloat64() })))
+		}
+	}
+}
+
+func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
+	d := openWith(t, "sync", Options{Half: true})
+	if d.fullCard = 1; !d.half() {
+		t.Skip("this driver has no cooperative matrices")
+	}
+	agree(t, d, 131, dense(130, 135, compute.Tanh, compute.ReLU, false))
+	agree(t, d, 201, body(withSets(mixed), 4, 50, 3))
+	agree(t, d, 67, dense(67, 65, compute.ReLU, compute.Tanh, false))
+	for _, tile := range []tile{largeTile, mediumTile} {
+		for _, form := range []form{straight, bTransposed, overRows} {
+			if _, used := d.pipelines[shader{halfProduct, tile, form}]; !used {
+				t.Errorf("no test has used tile %v in form %d", tile, form)
+			}
+		}
+	}
+
+	d = openWith(t, "bounds", Options{Half: true})
+	d.fullCard = 1
+	agree(t, d, 300, faint)
+	if open(t, "").half() {
+		t.Error("it was not asked for")
+	}
+}
+
 func TestNoShaderLeavesItsBuffers(t *testing.T) { agreeOnAll(t, open(t, "bounds"), 67) }
 
 func TestAGridThatIsTooLongIsFolded(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 )
 
-// These mirror the constants of product.comp and common.glsl.
+// These mirror the constants of product.glsl and common.glsl.
 type form int
 
 const (
@@ -36,11 +36,25 @@ var (
 	narrowTile = tile{64, 16, 1, 1}
 )
 
-func (s shader) constants() []uint32 {
+const halfProduct = "product_half"
+
+// productShader keeps to float32 where a product is too small to gain, and for the elements of sets, whose extent has no share.
+func (p *plan) productShader(over extent, t tile, f form) shader {
+	if p.half() && over == p.rows && (t == largeTile || t == mediumTile) {
+		return shader{halfProduct, t, f}
+	}
+	return shader{"product", t, f}
+}
+
+func (d *Device) constantsOf(s shader) []uint32 {
 	if s.tile == (tile{}) {
 		return nil
 	}
-	return []uint32{uint32(s.rows + s.columns), uint32(s.rows), uint32(s.columns), uint32(s.rowQuads), uint32(s.columnQuads), uint32(s.form)}
+	common := []uint32{uint32(s.rows + s.columns), uint32(s.rows), uint32(s.columns), uint32(s.form)}
+	if m := d.matrices; s.name == halfProduct {
+		return append(common, m.Lanes, m.M, m.N, m.K)
+	}
+	return append(common, uint32(s.rowQuads), uint32(s.columnQuads))
 }
 
 func (t tile) count(rows, columns int) int {
@@ -85,7 +99,7 @@ func (p *plan) multiply(m product) {
 	rows := divideUp(m.over.most-m.phase, period)
 	t := p.tileFor(rows, columns, 1)
 	p.add(call{
-		shader: shader{"product", t, m.form}, over: m.over, reads: spans(m.a, whole(m.params), aux), writes: spans(m.c),
+		shader: p.productShader(m.over, t, m.form), over: m.over, reads: spans(m.a, whole(m.params), aux), writes: spans(m.c),
 		groups: [3]int{divideUp(columns, t.columns), divideUp(rows, t.rows), 1}, work: 2 * float64(rows) * float64(columns) * float64(depth),
 	}, depth, columns, compute.Pad(depth), m.b.Offset, m.b.Stride(), m.bias.Offset, compute.Pad(columns), m.start, m.finish, m.phase, period)
 }
@@ -99,7 +113,7 @@ func (p *plan) accumulate(over extent, to compute.Matrix, a, grad span) {
 	t := p.tileFor(to.Rows, to.Columns, most)
 	layers := min(most, divideUp(2*p.fullCard, t.count(to.Rows, to.Columns)))
 	p.add(call{
-		shader: shader{"product", t, overRows}, over: over, reads: spans(a, grad, span{}), writes: spans(p.summand(to, layers)),
+		shader: p.productShader(over, t, overRows), over: over, reads: spans(a, grad, span{}), writes: spans(p.summand(to, layers)),
 		groups: [3]int{divideUp(to.Columns, t.columns), divideUp(to.Rows, t.rows), layers}, work: 2 * float64(over.most) * float64(to.Rows*to.Columns),
 	}, to.Rows, to.Columns, compute.Pad(to.Rows), 0, to.Stride(), 0, to.Stride())
 }

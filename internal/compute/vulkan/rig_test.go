@@ -23,14 +23,16 @@ func must(t *testing.T, err error) {
 }
 
 // open gives the best card, under one of the validation layer's checks.
-func open(t *testing.T, check string) *Device {
+func open(t *testing.T, check string) *Device { return openWith(t, check, Options{}) }
+
+func openWith(t *testing.T, check string, o Options) *Device {
 	t.Setenv(CheckVariable, check)
 	cards, err := Cards()
 	if err != nil && (os.Getenv("CI") == "" || errors.Is(err, ErrLeftOut)) {
 		t.Skip(err)
 	}
 	must(t, err)
-	d, err := Open(Best(cards), nil)
+	d, err := Open(Best(cards), o)
 	must(t, err)
 	t.Cleanup(func() { must(t, d.Close()) })
 	return d
@@ -157,12 +159,13 @@ func agree(t *testing.T, d *Device, rows int, build func(*rig)) {
 	t.Helper()
 	want, got := run(t, processor(), rows, build), run(t, d, rows, build)
 	must(t, d.Err())
+	tolerance := map[bool]float64{false: 1e-4, true: 2e-3}[d.half()]
 	for name := range want {
 		var miss, size float64
 		for i, w := range want[name] {
 			miss, size = miss+math.Pow(float64(got[name][i]-w), 2), size+float64(w)*float64(w)
 		}
-		if !(miss <= 1e-8*size) || size == 0 && name != "stats" && name != "gradient" {
+		if !(miss <= tolerance*tolerance*size) || size == 0 && name != "stats" && name != "gradient" {
 			t.Errorf("on %d rows, %s is off by %.2g, and its norm is %.2g", rows, name, math.Sqrt(miss), math.Sqrt(size))
 		}
 	}

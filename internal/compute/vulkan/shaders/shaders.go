@@ -7,5 +7,5 @@ import "embed"
 
 // Compiled has spirv/NAME.spv for each NAME.comp.
 //
-//go:embed spirv
+//go:embed spirv/*.spv
 var Compiled embed.FS

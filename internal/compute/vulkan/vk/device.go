@@ -35,8 +35,8 @@ type Device struct {
 	fences              []Fence
 }
 
-// Open asks for no feature and no extension.
-func (p *PhysicalDevice) Open() (*Device, error) {
+// Open asks for no feature and no extension, but those of cooperative matrices if they are wanted.
+func (p *PhysicalDevice) Open(matrices bool) (*Device, error) {
 	type queueInfo struct {
 		header
 		flags, queueFamilyIndex, queueCount uint32
@@ -46,8 +46,14 @@ func (p *PhysicalDevice) Open() (*Device, error) {
 		header
 		flags, queueCreateInfoCount uint32
 		pQueueCreateInfos           *queueInfo
-		_                           [5]uintptr // layers, extensions and features
+		_                           [2]uintptr // layers
+		enabledExtensionCount       uint32
+		ppEnabledExtensionNames     **byte
+		pEnabledFeatures            uintptr
 	}{header: header{sType: 3}, queueCreateInfoCount: 1, pQueueCreateInfos: &queueInfo{header{sType: 2}, 0, uint32(p.Family), 1, new(float32)}}
+	if matrices {
+		info.pNext, info.enabledExtensionCount, info.ppEnabledExtensionNames = unsafe.Pointer(matrixFeatures()), 1, new(cString(matrixExtension))
+	}
 	d := &Device{physical: p, layouts: map[int]layout{}}
 	if err := createDevice.try(p.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&d.handle))); err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ var (
 type Instance struct {
 	handle, messenger uintptr
 	number            uintptr
+	version           uint32
 	complaint         atomic.Pointer[string]
 }
 
@@ -49,6 +50,9 @@ type callbackData struct {
 
 var complain = sync.OnceValue(func() uintptr {
 	return newCallback(func(_, _ uintptr, data *callbackData, number uintptr) uintptr {
+		if data.pMessageIDName != nil && goString(data.pMessageIDName) == "WARNING-Setting-Limit-Adjusted" {
+			return 0 // the layer says what it has turned on for its own use
+		}
 		if i, ok := validated.Load(number); ok {
 			i.(*Instance).complaint.CompareAndSwap(nil, new(goString(data.pMessage)))
 		}
@@ -56,8 +60,15 @@ var complain = sync.OnceValue(func() uintptr {
 	})
 })
 
-// NewInstance loads the library if need be.
-func NewInstance(validation Validation) (*Instance, error) {
+// Versions of Vulkan.
+const (
+	Version10 = 1 << 22
+	version11 = 1<<22 | 1<<12
+	Version13 = 1<<22 | 3<<12
+)
+
+// NewInstance loads the library if need be. One that knows only Vulkan 1.0 gives that version in any case.
+func NewInstance(validation Validation, version uint32) (*Instance, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
@@ -76,9 +87,9 @@ func NewInstance(validation Validation) (*Instance, error) {
 		ppEnabledLayerNames     **byte
 		enabledExtensionCount   uint32
 		ppEnabledExtensionNames *[2]*byte
-	}{header: header{sType: 1}, pApplicationInfo: &applicationInfo{pApplicationName: cString("Surefoot"), apiVersion: 1 << 22}}
+	}{header: header{sType: 1}, pApplicationInfo: &applicationInfo{pApplicationName: cString("Surefoot"), apiVersion: version}}
 	if validation != NoValidation {
-		info.pApplicationInfo.apiVersion |= 1 << 12 // the layer needs 1.1 to check bounds
+		info.pApplicationInfo.apiVersion = max(version, version11) // the layer needs 1.1 to check bounds
 		info.enabledLayerCount, info.ppEnabledLayerNames = 1, new(cString("VK_LAYER_KHRONOS_validation"))
 		info.enabledExtensionCount, info.ppEnabledExtensionNames = 2, &[2]*byte{cString("VK_EXT_debug_utils"), cString("VK_EXT_validation_features")}
 		info.pNext = unsafe.Pointer(&struct {
@@ -89,8 +100,11 @@ func NewInstance(validation Validation) (*Instance, error) {
 			pDisabled     *uint32
 		}{header: header{sType: 1000247000}, enabledCount: 1, pEnabled: new(validation - 1)})
 	}
-	i := &Instance{}
-	if err := createInstance.try(uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&i.handle))); err != nil || validation == NoValidation {
+	i := &Instance{version: version}
+	err := createInstance.try(uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&i.handle)))
+	if errors.Is(err, IncompatibleDriver) && version > Version10 {
+		return NewInstance(validation, Version10)
+	} else if err != nil || validation == NoValidation {
 		return i, err
 	}
 	if err := i.listen(); err != nil {

@@ -69,7 +69,8 @@ type Pipeline struct {
 }
 
 // NewPipeline compiles SPIR-V that has so many storage buffers, and specialisation constants numbered from 0.
-func (d *Device) NewPipeline(spirv []byte, buffers int, constants []uint32) (p Pipeline, err error) {
+// Cooperative matrices need every subgroup to be full.
+func (d *Device) NewPipeline(spirv []byte, buffers int, constants []uint32, fullSubgroups bool) (p Pipeline, err error) {
 	if p.layout, err = d.layoutFor(buffers); err != nil {
 		return p, err
 	}
@@ -101,6 +102,9 @@ func (d *Device) NewPipeline(spirv []byte, buffers int, constants []uint32) (p P
 		layout, basePipelineHandle uintptr
 		basePipelineIndex          int32
 	}{header{sType: 29}, 0, stageInfo{header{sType: 18}, 0, computeStage, module, cString("main"), specialize(constants)}, p.layout.pipeline, 0, -1}
+	if fullSubgroups {
+		info.stage.flags = 0x2
+	}
 	if err = createComputePipelines.try(d.handle, 0, 1, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&p.handle))); err == nil {
 		d.pipelines = append(d.pipelines, p.handle)
 	}

@@ -1,4 +1,4 @@
-// Package vk calls the little of Vulkan 1.0 that computing needs, in a library that it loads at run time.
+// Package vk calls the little of Vulkan that computing needs, in a library that it loads at run time.
 //
 // The structures that it passes are laid out as the C header's are on 64-bit processors, and keep its names.
 package vk
