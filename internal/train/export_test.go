@@ -43,6 +43,7 @@ func SetLeastForCard(t *testing.T, operations float64) {
 // NeedVulkan turns on the validation layer. Without that or a driver the test is skipped, or in CI fails.
 func NeedVulkan(t *testing.T) {
 	t.Setenv(vulkan.CheckVariable, "sync")
+	t.Setenv("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") // without which newer layers pass over shaders
 	if _, err := vulkan.Cards(); err != nil && (os.Getenv("CI") == "" || errors.Is(err, vulkan.ErrLeftOut)) {
 		t.Skip(err)
 	} else if err != nil {

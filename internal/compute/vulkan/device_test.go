@@ -59,6 +59,21 @@ func TestTheValidationLayerIsHeard(t *testing.T) {
 	}
 }
 
+func TestTheValidationLayerSeesWhatShadersTouch(t *testing.T) {
+	open(t, "sync")
+	cards, _ := Cards()
+	d, err := Open(Best(cards), Options{})
+	must(t, err)
+	between := d.Floats(1)
+	p, err := d.plan(&compute.Program{Closing: []compute.ClosingOp{compute.Blend{To: between, From: d.Floats(1)}, compute.Blend{To: d.Floats(1), From: between}}}, 1)
+	must(t, err)
+	p.closing[1].level = p.closing[0].level // so that no barrier parts them
+	d.record(recordingKey{}, p)
+	if err := d.Close(); err == nil || !strings.Contains(err.Error(), "SYNC-HAZARD") {
+		t.Errorf("a hazard gives %v", err)
+	}
+}
+
 func TestABufferPastTheDriversLimitIsTooLittleMemory(t *testing.T) {
 	d := open(t, "sync")
 	if d.Floats(d.largest + 1); !errors.Is(d.Err(), ErrMemory) {

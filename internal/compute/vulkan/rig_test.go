@@ -27,6 +27,7 @@ func open(t *testing.T, check string) *Device { return openWith(t, check, Option
 
 func openWith(t *testing.T, check string, o Options) *Device {
 	t.Setenv(CheckVariable, check)
+	t.Setenv("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") // without which newer layers pass over shaders
 	cards, err := Cards()
 	if err != nil && (os.Getenv("CI") == "" || errors.Is(err, ErrLeftOut)) {
 		t.Skip(err)

@@ -50,11 +50,9 @@ type callbackData struct {
 
 var complain = sync.OnceValue(func() uintptr {
 	return newCallback(func(_, _ uintptr, data *callbackData, number uintptr) uintptr {
-		if data.pMessageIDName != nil && goString(data.pMessageIDName) == "WARNING-Setting-Limit-Adjusted" {
-			return 0 // the layer says what it has turned on for its own use
-		}
-		if i, ok := validated.Load(number); ok {
-			i.(*Instance).complaint.CompareAndSwap(nil, new(goString(data.pMessage)))
+		const ownSettings = "WARNING-Setting-Limit-Adjusted" // the layer says what it has turned on for its own use
+		if i, ok := validated.Load(number); ok && goString(data.pMessageIDName) != ownSettings {
+			i.(*Instance).complaint.CompareAndSwap(nil, new(goString(data.pMessageIDName)+": "+goString(data.pMessage)))
 		}
 		return 0
 	})

@@ -98,7 +98,7 @@ func cString(s string) *byte { return &append([]byte(s), 0)[0] }
 
 func goString(p *byte) string {
 	n := 0
-	for *(*byte)(unsafe.Add(unsafe.Pointer(p), n)) != 0 {
+	for p != nil && *(*byte)(unsafe.Add(unsafe.Pointer(p), n)) != 0 {
 		n++
 	}
 	return string(unsafe.Slice(p, n))
