@@ -251,6 +251,7 @@ func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
 	}
 	agree(t, d, 131, dense(130, 135, compute.Tanh, compute.ReLU, false))
 	agree(t, d, 201, body(withSets(mixed), 4, 50, 3))
+	agree(t, d, 300, faint)
 	agree(t, d, 67, dense(67, 65, compute.ReLU, compute.Tanh, false))
 	for _, tile := range []tile{largeTile, mediumTile} {
 		for _, form := range []form{straight, bTransposed, overRows} {
@@ -259,10 +260,6 @@ func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
 			}
 		}
 	}
-
-	d = openWith(t, "bounds", Options{Half: true})
-	d.fullCard = 1
-	agree(t, d, 300, faint)
 	if open(t, "").half() {
 		t.Error("it was not asked for")
 	}
