@@ -1,4 +1,4 @@
-// Package surefoot trains reinforcement-learning agents on a CPU.
+// Package surefoot trains reinforcement-learning agents on a CPU or a GPU.
 //
 //	cfg, err := surefoot.NewConfig("cartpole", surefoot.Settings{"steps": 200_000})
 //	result, err := surefoot.Train(ctx, cfg, surefoot.Options{Out: "runs/first"})

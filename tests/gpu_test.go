@@ -52,7 +52,7 @@ func TestItTrainsWithNoVulkanLibrary(t *testing.T) {
 func TestATagLeavesVulkanOutForAStaticBinary(t *testing.T) {
 	onLinux(t)
 	static := filepath.Join(t.TempDir(), "surefoot")
-	build := exec.CommandContext(t.Context(), "go", "build", "-tags", "novulkan", "-ldflags=-s -w", "-o", static, "../cmd/surefoot")
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-tags", "novulkan", "-ldflags=-s -w", "-o", static, "../cmd/surefoot")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	out, buildErr := build.CombinedOutput()
 	file, err := elf.Open(static)
