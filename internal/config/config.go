@@ -16,9 +16,9 @@ type Config struct {
 	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds, or on a cluster its actors. 0 is one for each core."`
 	Cluster string `toml:"cluster" doc:"Where the worlds run: ray for the Ray cluster that this machine is in or RAY_ADDRESS names, or ray://HOST:PORT. Empty is this machine."`
 	Threads int    `toml:"threads" range:"0,1024" doc:"Threads for learning and for Go worlds. 0 is one for each core."`
-	Device  string `toml:"device" oneof:"auto cpu vulkan vulkan:N" doc:"Where learning runs. With auto, that is a GPU only if it is faster. The doctor command numbers the GPUs."`
+	Device  string `toml:"device" oneof:"auto cpu vulkan vulkan:N" doc:"Where learning runs. With auto, that is a GPU only if it is faster, and doctor gives each one's N."`
 
-	Precision string `toml:"precision" oneof:"float32 float16" doc:"What a GPU rounds the factors of large products to. Weights and sums are float32 in any case."`
+	Precision string `toml:"precision" oneof:"float32 float16" doc:"What a GPU rounds to in large products, though never in weights or sums."`
 
 	MaxEpisodeSteps int64 `toml:"max_episode_steps" range:"0,9e18" doc:"Truncate an episode after this many steps of its world. 0 is never."`
 	Endless         bool  `toml:"endless" doc:"The world is meant never to end: do not warn of that, and have eval count lives."`

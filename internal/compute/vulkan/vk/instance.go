@@ -41,11 +41,11 @@ var (
 )
 
 type callbackData struct {
-	header
-	flags           uint32
-	pMessageIDName  *byte
-	messageIDNumber int32
-	pMessage        *byte
+	_              header
+	_              uint32 // flags
+	pMessageIDName *byte
+	_              int32 // messageIdNumber
+	pMessage       *byte
 }
 
 var complain = sync.OnceValue(func() uintptr {
@@ -71,11 +71,10 @@ func NewInstance(validation Validation, version uint32) (*Instance, error) {
 		return nil, err
 	}
 	type applicationInfo struct {
-		header
-		pApplicationName          *byte
-		applicationVersion        uint32
-		pEngineName               *byte
-		engineVersion, apiVersion uint32
+		_                header // whose sType is 0
+		pApplicationName *byte
+		_                [5]uint32 // its version, and the engine's name and version
+		apiVersion       uint32
 	}
 	info := struct {
 		header
