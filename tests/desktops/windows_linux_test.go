@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/internal/testkit"
@@ -43,7 +44,7 @@ func (d desktop) endsWithItsWorlds(environment, process string, count int, setti
 
 func TestWindows(t *testing.T) {
 	t.Parallel()
-	d := windows(t)
+	d := windows(t, "")
 	linux := native(t)
 	mentions(t, d.say("doctor"), "windows/amd64")
 	d.each(map[string]func(desktop){
@@ -69,6 +70,24 @@ func TestWindows(t *testing.T) {
 			d.each(tests)
 		},
 	})
+}
+
+// Wine offers Linux's Vulkan drivers, but only when it has a display.
+func TestVulkanOnWindows(t *testing.T) {
+	slow(t)
+	t.Parallel()
+	screen := in(t, newFolder(t)).command(testkit.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp")
+	screen.Cancel = func() error { return screen.Process.Signal(os.Interrupt) } // so that it removes its socket
+	display := ":" + strings.TrimSpace(screen.firstLine())
+	t.Cleanup(func() { _ = screen.Wait() })
+	d, linux := windows(t, display), native(t)
+	for _, system := range []desktop{d, linux} {
+		system.finishes(training("cartpole", "card", "device=vulkan:0"))
+	}
+	linux.finishes(training("cartpole", "processor", "device=cpu"))
+	if d.balances("card"); d.policy("card") != linux.policy("card") || d.policy("card") == linux.policy("processor") {
+		t.Error("want the weights that the same driver gives on Linux, which are not the processor's")
+	}
 }
 
 // firstLine starts a command, and gives the first line that it prints.

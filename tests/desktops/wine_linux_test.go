@@ -15,8 +15,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testkit"
 )
 
-// windows is a new Wine installation, with the Windows build in a folder.
-func windows(t *testing.T) desktop {
+// windows is a new Wine installation, with the Windows build in a folder. The display may be empty.
+func windows(t *testing.T, display string) desktop {
 	t.Helper()
 	if runtime.GOARCH != "amd64" {
 		t.Skip("Wine runs the amd64 build")
@@ -26,7 +26,7 @@ func windows(t *testing.T) desktop {
 	prefix := filepath.Join(filepath.Dir(d.folder), "wine")
 	check(t, os.Mkdir(prefix, 0o777))
 	d.variables = []string{
-		"WINEPREFIX=" + prefix, "WINEDEBUG=-all", "LC_ALL=C.UTF-8", "DISPLAY=", "WAYLAND_DISPLAY=",
+		"WINEPREFIX=" + prefix, "WINEDEBUG=-all", "LC_ALL=C.UTF-8", "DISPLAY=" + display, "WAYLAND_DISPLAY=",
 		// No downloads, menus or crash dialogs. NumPy needs more of the C library than Wine has, so Python's copy is used.
 		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
 	}
