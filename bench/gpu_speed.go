@@ -183,7 +183,7 @@ func (b *bench) gpuTraining(device, precision string, shrink int) error {
 	for _, s := range gpuShapes(shrink) {
 		rates, chosen := map[string]float64{}, "the CPU"
 		for _, device := range []string{"cpu", device, "auto"} {
-			steps := max(2, 16/shrink) * gpuMinibatches * s.rows
+			steps := max(2, 8/shrink+s.epochs/2) * gpuMinibatches * s.rows // enough that compiling the shaders is a small part
 			c, err := surefoot.NewConfig("noisy", s.settings(surefoot.Settings{"device": device, "precision": precision, "steps": steps, "worlds": min(256, s.rows), "ppo.epochs": 4}))
 			if err != nil {
 				return err
