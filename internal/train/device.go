@@ -137,14 +137,14 @@ func driverAdvice() string {
 	return "Install the card's own driver, which has Vulkan in it. `surefoot doctor` lists what it finds."
 }
 
-// choose gives the card if it is clearly faster than the processor, at gradients of the group's shape.
+// choose gives the card if it agrees with the processor and is clearly faster, at gradients of the group's shape.
 func (d *devices) choose(setup algo.Setup, load algo.Load) *card {
 	if setup.Operations(load) < leastForCard {
 		return nil
 	}
 	c, err := d.hardware("")
 	if err != nil {
-		d.warn("device.unavailable", err.Error(), "Training goes on on the CPU.")
+		d.warn("device.unavailable", err.Error(), "The CPU is used in its place.")
 	} else if c == nil {
 		d.remark.Store(new("no GPU found"))
 	}
@@ -155,10 +155,13 @@ func (d *devices) choose(setup algo.Setup, load algo.Load) *card {
 	onCard, cardErr := rehearse(setup, load)
 	setup.Device = c.processor
 	onProcessor, err := rehearse(setup, load)
-	if cmp.Or(d.check(), c.Failure(), cardErr, err) == nil {
-		if onCard.Seconds() <= winningShare*onProcessor.Seconds() {
-			return c
-		}
+	switch {
+	case cmp.Or(d.check(), c.Failure(), cardErr, err) != nil:
+	case !onCard.Agrees(onProcessor):
+		d.warn("device.unavailable", c.name+" gave another gradient than the CPU, in a trial", "The CPU is used in its place. Update the card's driver, and please report this with what `surefoot doctor` says.")
+	case onCard.Time.Seconds() <= winningShare*onProcessor.Time.Seconds():
+		return c
+	default:
 		d.remark.Store(new(c.name + " is no faster"))
 	}
 	if !c.used.Load() && c.Failure() == nil {
@@ -172,7 +175,7 @@ func (d *devices) keep(name string) *card {
 	c, err := d.hardware(name)
 	if c == nil {
 		d.warn("device.unavailable", fmt.Sprint("the run has been learning on ", name, ", but ", cmp.Or(err, errors.New("that is not here"))),
-			"Training goes on on the CPU. To use another GPU: --set device=vulkan")
+			"The CPU is used in its place. To use another GPU: --set device=vulkan")
 	}
 	return c
 }

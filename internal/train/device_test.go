@@ -52,6 +52,21 @@ func TestAutoTakesOnlyARealCardThatIsClearlyFaster(t *testing.T) {
 	}
 }
 
+func TestAutoTakesOnlyACardThatAgreesWithTheProcessor(t *testing.T) {
+	train.NeedVulkan(t)
+	train.SetLeastForCard(t, 0)
+	train.PassOff(t, time.Millisecond)
+	for _, a := range algorithms[2:] {
+		if r := trained(t, a.world, awkward, a.settings); r.GPU == "" || len(r.Findings) > 0 {
+			t.Errorf("%s, on a sound card: %+v", a.name, r)
+		}
+	}
+	train.Miscompile()
+	if r := trained(t, "cartpole", brief); r.GPU != "" || findings(r) != "warning device.unavailable" {
+		t.Errorf("on a card that is wrong: %+v", r)
+	}
+}
+
 func TestAResumeKeepsWhatAutoChose(t *testing.T) {
 	train.NeedVulkan(t)
 	train.SetLeastForCard(t, 0)

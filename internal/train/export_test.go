@@ -23,13 +23,30 @@ func PassOff(t *testing.T, share time.Duration) {
 		}
 		return cards, err
 	}
-	rehearse = func(s algo.Setup, load algo.Load) (time.Duration, error) {
+	rehearse = func(s algo.Setup, load algo.Load) (algo.Rehearsal, error) {
 		load.Rows, load.Gradients = 8, 1
-		_, err := s.Rehearse(load)
-		if _, onCard := s.Device.(*card); onCard {
-			return share, err
+		r, err := s.Rehearse(load)
+		if r.Time = time.Second; onCard(s) {
+			r.Time = share
 		}
-		return time.Second, err
+		return r, err
+	}
+}
+
+func onCard(s algo.Setup) bool {
+	_, is := s.Device.(*card)
+	return is
+}
+
+// Miscompile follows PassOff, and has the card leave out the second half of a gradient.
+func Miscompile() {
+	sound := rehearse
+	rehearse = func(s algo.Setup, load algo.Load) (algo.Rehearsal, error) {
+		r, err := sound(s, load)
+		if onCard(s) {
+			clear(r.Gradient[len(r.Gradient)/2:])
+		}
+		return r, err
 	}
 }
 
