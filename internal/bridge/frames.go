@@ -132,7 +132,7 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 			var n note
 			c.json(&n)
 			f.Reward(slot, 0)
-			w.Spoiled = append(w.Spoiled, host.SlotFault{Slot: slot, Fault: n.finding().At(w.Place(n.Agent))})
+			w.Spoil(slot, n.finding().At(w.Place(n.Agent)))
 		case measureRecord:
 			value := c.float64()
 			f.Measure(t.names.Of(c.text()), value)
@@ -172,7 +172,7 @@ func (s *seating) readAgent(c *cursor, f *env.Frame, w *host.World) {
 		obs, legal = f.End(slot, ending)
 		delete(s.slots, number)
 		if outcome := host.Outcome(flags >> outcomeShift & 3); outcome != host.Unknown {
-			w.Outcomes = append(w.Outcomes, host.SlotOutcome{Slot: slot, Outcome: outcome})
+			w.SetOutcome(slot, outcome)
 		}
 	} else if flags&askFlag != 0 {
 		obs, legal = f.Ask(slot)

@@ -116,7 +116,7 @@ func (w *worker) Advance(worlds []*host.World) error {
 	p, _ := w.current()
 	for _, world := range worlds {
 		if world.ID-w.first == p.status.call() {
-			return &host.Gone{Cause: w.crashed(err, map[bool]string{true: "in reset", false: "in step"}[world.Step == 0]).At(world.Place(""))}
+			return &host.Gone{Cause: w.crashed(err, world.During()).At(world.Place(""))}
 		}
 	}
 	return &host.Gone{Cause: w.crashed(err, fmt.Sprintf("between calls to worlds %d to %d", w.first, w.first+len(w.seats)-1))}

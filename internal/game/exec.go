@@ -138,7 +138,7 @@ func (h *launcher) bury(p *program, l *link, w *host.World, why error) *finding.
 	if errors.Is(why, errLeft) && h.played && (!p.end(ExitTime) || p.cmd.ProcessState.Success()) {
 		return nil
 	}
-	return p.crash(map[bool]string{true: "in reset", false: "in step"}[w.Step == 0]).At(w.Place(""))
+	return p.crash(w.During()).At(w.Place(""))
 }
 
 // Busy implements watch.Task.

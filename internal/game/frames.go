@@ -129,7 +129,7 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 		t.frame.Measure(t.measured.Of(r[8:]), math.Float64frombits(little.Uint64(r)))
 	case outcomeRecord:
 		if a := t.holder("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
-			t.world.Outcomes = append(t.world.Outcomes, host.SlotOutcome{Slot: a.slot, Outcome: host.Outcome(r[4])})
+			t.world.SetOutcome(a.slot, host.Outcome(r[4]))
 		}
 	case tookRecord:
 		return t.took(r)
@@ -242,14 +242,14 @@ func (t *translator) took(r []byte) error {
 		action := make([]float32, len(s.obs)/4)
 		sight{obs: s.obs}.copyTo(action, nil)
 		t.frame.Reward(a.slot, 0) // so that the frame lists it
-		t.world.Taken = append(t.world.Taken, host.SlotAction{Slot: a.slot, Action: action})
+		t.world.Took(a.slot, action)
 	}
 	return err
 }
 
 func (t *translator) spoil(a *agent, s sight, what string) {
 	fault := s.misfit(t.groups[indexOf(t.groups, a.group)], what).At(t.world.Place(a.name))
-	t.world.Spoiled = append(t.world.Spoiled, host.SlotFault{Slot: a.slot, Fault: fault})
+	t.world.Spoil(a.slot, fault)
 }
 
 func (t *translator) declare(r []byte) error {

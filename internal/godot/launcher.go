@@ -148,7 +148,7 @@ func (h *launcher) Advance(worlds []*host.World) error {
 		h.dismiss()
 		return &host.Gone{Cause: protocolFault(err).With(p.LastWords()).At(w.Place(""))}
 	}
-	fault := p.Crash(map[bool]string{true: "in reset", false: "in step"}[w.Step == 0])
+	fault := p.Crash(w.During())
 	if h.dismiss(); errors.Is(err, io.ErrUnexpectedEOF) {
 		fault = fault.With("Its last message was cut short.")
 	}

@@ -54,7 +54,7 @@ func (s *scene) reset(l *link, w *host.World) error {
 	s.finished = make([]bool, len(agents))
 	for i, g := range agents {
 		if fault := s.ask(f, w, f.Join(strconv.Itoa(i), g.Name), g, m.Obs[i]); fault != nil {
-			w.Spoiled = append(w.Spoiled, host.SlotFault{Slot: i, Fault: fault})
+			w.Spoil(i, fault)
 		}
 	}
 	return nil
@@ -99,7 +99,7 @@ func (s *scene) step(l *link, w *host.World) error {
 		}
 		for _, fault := range []*finding.Finding{rewardFault, obsFault} {
 			if fault != nil {
-				w.Spoiled = append(w.Spoiled, host.SlotFault{Slot: i, Fault: fault})
+				w.Spoil(i, fault)
 			}
 		}
 	}

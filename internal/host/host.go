@@ -27,14 +27,16 @@ type World struct {
 	// actions until the world ends them, which a world that can be asked to should do.
 	GivenUp []int
 
-	// The host sets the rest, which is empty before each call.
+	// The host sets the rest, which is empty before each call. The maps are by slot, and the frame
+	// must have touched each.
 
 	// Outcomes is for the agents that ended, if the world says who won.
-	Outcomes []SlotOutcome
+	Outcomes map[int]Outcome
 	// Taken is what a player did in place of the actions that were sent, if the world says.
-	Taken []SlotAction
+	Taken map[int][]float32
 	// Spoiled is the agents whose data could not be put in the frame. The others' is sound.
-	Spoiled []SlotFault
+	// A slot has two faults if both a life's end and the next one's birth were spoiled.
+	Spoiled map[int][]*finding.Finding
 	// Fault means that the call failed, and its frame is void. The world's next call is a reset.
 	Fault *finding.Finding
 
@@ -46,16 +48,34 @@ type World struct {
 	Left bool
 }
 
-// SlotAction is an action of the agent in a slot, which the frame must have touched.
-type SlotAction struct {
-	Slot   int
-	Action []float32
+// Forget empties what the host has set.
+func (w *World) Forget() {
+	w.Fault = nil
+	clear(w.Outcomes)
+	clear(w.Taken)
+	clear(w.Spoiled)
 }
 
-// SlotFault is a fault of the agent in a slot, which the frame must have touched.
-type SlotFault struct {
-	Slot  int
-	Fault *finding.Finding
+// SetOutcome notes how the game went for the agent in a slot.
+func (w *World) SetOutcome(slot int, outcome Outcome) { put(&w.Outcomes, slot, outcome) }
+
+// Took notes what the player in a slot did. The first word of it in a call counts.
+func (w *World) Took(slot int, action []float32) {
+	if _, told := w.Taken[slot]; !told {
+		put(&w.Taken, slot, action)
+	}
+}
+
+// Spoil notes a fault in the data of the agent in a slot.
+func (w *World) Spoil(slot int, fault *finding.Finding) {
+	put(&w.Spoiled, slot, append(w.Spoiled[slot], fault))
+}
+
+func put[T any](bySlot *map[int]T, slot int, value T) {
+	if *bySlot == nil {
+		*bySlot = map[int]T{}
+	}
+	(*bySlot)[slot] = value
 }
 
 // Gone is the error of a host whose worlds are all gone, as when its process has died.
@@ -78,10 +98,12 @@ const (
 	Drew
 )
 
-// SlotOutcome is the outcome for the agent in a slot.
-type SlotOutcome struct {
-	Slot    int
-	Outcome Outcome
+// During says which call the world is in, for a message.
+func (w *World) During() string {
+	if w.Step == 0 {
+		return "in reset"
+	}
+	return "in step"
 }
 
 // Place says where the world is, for a finding.

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"slices"
-
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/guard"
@@ -20,11 +18,12 @@ func (w *world) absorb() error {
 		w.longest = max(w.longest, w.Step)
 	}
 	cut := over == env.Running && (w.stalled(agents) || w.crew.MaxEpisodeSteps > 0 && w.Step >= w.crew.MaxEpisodeSteps)
-	var endedByWorld []int
+	var endedByWorld map[int]bool
 	if cut {
+		endedByWorld = map[int]bool{}
 		for _, a := range agents {
 			if a.Ending != env.Running {
-				endedByWorld = append(endedByWorld, a.Slot)
+				endedByWorld[a.Slot] = true
 			}
 		}
 		w.Driver.Cut()
@@ -41,7 +40,7 @@ func (w *world) absorb() error {
 				w.watch(a, l)
 			}
 			if a.Ending != env.Running {
-				w.end(a, l, cut && !slices.Contains(endedByWorld, a.Slot))
+				w.end(a, l, cut && !endedByWorld[a.Slot])
 			}
 		}
 		if a.Asked {
@@ -63,13 +62,12 @@ func (w *world) absorb() error {
 
 // hostFault takes the fault that the host has found in an agent's data, if there is one.
 func (w *world) hostFault(slot int) *finding.Finding {
-	for i, s := range w.Spoiled {
-		if s.Slot == slot && s.Fault != nil {
-			w.Spoiled[i].Fault = nil
-			return s.Fault
-		}
+	if len(w.Spoiled) == 0 || len(w.Spoiled[slot]) == 0 { // the first spares a sound step the look-up
+		return nil
 	}
-	return nil
+	faults := w.Spoiled[slot]
+	w.Spoiled[slot] = faults[1:]
+	return faults[0]
 }
 
 func (w *world) pay(a *env.Agent, l *life) {
@@ -141,13 +139,7 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
 	}
 	if w.crew.Lives == 0 || l.Number < w.crew.Lives {
-		done := doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut}, l.role}
-		for _, told := range w.Outcomes {
-			if told.Slot == a.Slot {
-				done.Outcome = told.Outcome
-			}
-		}
-		w.ended = append(w.ended, done)
+		w.ended = append(w.ended, doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut, Outcome: w.Outcomes[a.Slot]}, l.role})
 		w.reported++
 	}
 	l.role, l.Stretch, w.inARow = nil, nil, 0

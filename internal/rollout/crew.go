@@ -102,7 +102,8 @@ func (c *crew) advance(prepare func(*world) bool) error {
 func (c *crew) call(worlds ...*world) (answered bool, err error) {
 	c.calls = c.calls[:0]
 	for _, w := range worlds {
-		w.Fault, w.Spoiled, w.Outcomes, w.Taken, w.called = nil, w.Spoiled[:0], w.Outcomes[:0], w.Taken[:0], true
+		w.Forget()
+		w.called = true
 		c.calls = append(c.calls, &w.World)
 	}
 	phase, began := watch.Step, time.Time{}

@@ -112,8 +112,7 @@ func (l *life) keep(action []float32) {
 // watch keeps the action that the world says was really taken. It must say before the transition closes.
 func (w *world) watch(a *env.Agent, l *life) {
 	s := l.role.Schema
-	if i := slices.IndexFunc(w.Taken, func(t host.SlotAction) bool { return t.Slot == a.Slot }); i >= 0 && l.untold {
-		action := w.Taken[i].Action
+	if action, told := w.Taken[a.Slot]; told && l.untold {
 		if wrong := s.Misplayed(action, schema.UnpackMask(nil, l.Mask, s.MaskSize)); wrong != "" {
 			w.spoil(a, l, trouble{Finding: finding.New(finding.Fault, "env.protocol", "the game says that its player took "+wrong).At(w.Place(a.Name))})
 			return
