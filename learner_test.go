@@ -34,6 +34,14 @@ var unguarded = surefoot.Settings{
 	"learning_rate": 0.01, "ppo.batch": 200, "dqn.prioritised": true,
 }
 
+func TestABadSampleInARecordingIsNamedByItsEpisode(t *testing.T) {
+	file, _ := record(t, spiked.register("spiked-on-tape"), surefoot.Settings{"worlds": 1}, surefoot.RecordOptions{By: "random", Episodes: 160})
+	_, err := tryImitating(t, surefoot.Settings{
+		"normalize.observations": false, "net.activation": "relu", "net.hidden": []int{16}, "imitate.held_out": 0, "imitate.epochs": 5, "guard.on_fault": "stop",
+	}, file)
+	expect(t, err, "fault learner.nonfinite", "The sample: episode 151 of the recording, decision 7.")
+}
+
 func TestOneBadSampleIsNamedAndCostsOneUpdate(t *testing.T) {
 	world := spiked.register("spiked")
 	for algo, sample := range map[string]string{"ppo": "world 0, decision ", "a2c": "world 0, decision 7 of its life", "dqn": "will not be drawn again"} {

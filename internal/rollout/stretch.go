@@ -34,6 +34,8 @@ type Stretch struct {
 	Age  int64
 	// Agent is the world's own name for it, if it has one.
 	Agent string
+	// Episode is its number in a recording, from 1, if that is where it came from.
+	Episode int
 }
 
 // lifeBits is how much of Stretch.Life numbers a world's births. The rest is the world.
@@ -41,6 +43,9 @@ const lifeBits = 44
 
 // Describe says whose step this is, for a message. Step Len is the state to bootstrap from.
 func (s *Stretch) Describe(step int) string {
+	if s.Episode > 0 {
+		return fmt.Sprintf("episode %d of the recording, decision %d", s.Episode, step+1)
+	}
 	who := fmt.Sprintf("world %d, ", s.Life>>lifeBits)
 	if s.Agent != "" {
 		who += "agent " + s.Agent + ", "

@@ -73,7 +73,7 @@ func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Str
 			continue
 		}
 		n := len(l.Reward)
-		stretch := &rollout.Stretch{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Agent: fmt.Sprint("of episode ", i+1)}
+		stretch := &rollout.Stretch{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Episode: i + 1}
 		for step := range n {
 			schema.PackMask(stretch.Mask[step*words:][:words], l.Legal[step*s.MaskSize:][:s.MaskSize])
 			s.FromWorld(stretch.Action[step*heads:], l.Action[step*heads:])
