@@ -20,7 +20,10 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/shell"
 )
 
-const version = 1
+const (
+	version      = 1
+	maxFileBytes = 8 * maxConfigBytes
+)
 
 // The files in a sweep's folder.
 const (
@@ -44,15 +47,25 @@ type Sweep struct {
 	made []string
 }
 
-// Is reports whether a folder holds a sweep, even a damaged one. It reads a few bytes.
+// Is reports whether a folder holds a sweep, even a damaged one. It reads as far as the version, which is written first.
 func Is(dir string) bool {
 	file, err := os.Open(filepath.Join(dir, PlanFile))
 	if err != nil {
 		return false
 	}
 	defer func() { _ = file.Close() }()
-	opening, _ := io.ReadAll(io.LimitReader(file, 64))
-	return strings.Contains(string(opening), `"sweep_version"`)
+	decoder := json.NewDecoder(io.LimitReader(file, maxFileBytes))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		return false
+	}
+	for decoder.More() {
+		if key, _ := decoder.Token(); key == "sweep_version" {
+			return true
+		} else if decoder.Decode(new(json.RawMessage)) != nil {
+			break
+		}
+	}
+	return false
 }
 
 // Read ranks a sweep as it stands, finished or not. It changes nothing, and opens no trial's run.
@@ -89,7 +102,7 @@ func readJSON(path string, into any) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	decoder := json.NewDecoder(io.LimitReader(file, 8*maxConfigBytes))
+	decoder := json.NewDecoder(io.LimitReader(file, maxFileBytes))
 	decoder.UseNumber()
 	if err := decoder.Decode(into); err != nil {
 		return fmt.Errorf("cannot read %s: it is damaged (%w)", path, err)

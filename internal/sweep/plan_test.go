@@ -75,9 +75,23 @@ func TestDrawsFollowTheirRangeAndTheSeed(t *testing.T) {
 	}
 }
 
+func TestAPlanWithItsKeysInAnotherOrderIsStillASweep(t *testing.T) {
+	folder := t.TempDir()
+	var byKey map[string]json.RawMessage
+	written, _ := json.Marshal(plan(t, sweep.Request{Grid: []string{"gamma=0.9,0.99"}}))
+	err := json.Unmarshal(written, &byKey)
+	sorted, _ := json.MarshalIndent(byKey, "", "  ")
+	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, sweep.PlanFile), sorted, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	if r, err := sweep.Read(folder); err != nil || len(r.Ranking) != 2 {
+		t.Errorf("it reads as %+v, %v", r, err)
+	}
+}
+
 func TestAForeignFolderIsNoSweep(t *testing.T) {
 	folder := t.TempDir()
-	for _, text := range []string{"", `{"method": "bayes"}`} {
+	for _, text := range []string{"", `{"method": "bayes"}`, `{"name": "sweep_version"}`, `{"of": {"sweep_version": 1}}`, `["sweep_version"]`, `{"a": [`} {
 		if err := os.WriteFile(filepath.Join(folder, sweep.PlanFile), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
