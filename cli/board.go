@@ -39,7 +39,7 @@ func (a *app) boardCommand() *cobra.Command {
 The folder is runs, or else the current one. Only this machine can reach the page.`,
 		Example: `  surefoot board
   surefoot board runs/batch --port 8080`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeRun,
 	}
 	port := command.Flags().Int("port", 0, fmt.Sprintf("listen on port `N`, where 0 is any (default: the first free one from %d)", firstPort))
 	asJSON := command.Flags().Bool("json", false, "print the page's address as one JSON object")

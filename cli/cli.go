@@ -7,14 +7,13 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -61,6 +60,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, program: programName()}
 	root := a.command()
+	a.advised = advisedCommand(root)
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -87,6 +87,7 @@ type app struct {
 	stdout, stderr io.Writer
 	// program is what to type to run this one again.
 	program string
+	advised *regexp.Regexp
 
 	began bool // the arguments have been accepted
 	json  bool
@@ -135,17 +136,6 @@ func (a *app) begin(command *cobra.Command, _ []string) {
 	}
 }
 
-// heed passes on the lines of standard input, until it closes.
-func (a *app) heed() {
-	for lines := bufio.NewScanner(a.stdin); lines.Scan(); {
-		select {
-		case a.goOn <- struct{}{}:
-		default:
-		}
-	}
-	_, _ = io.Copy(io.Discard, a.stdin)
-}
-
 func exitStatus(err error) int {
 	var fault *surefoot.Finding
 	var refusal *surefoot.Refusal
@@ -186,21 +176,4 @@ func (a *app) prose() io.Writer {
 		return a.stderr
 	}
 	return a.stdout
-}
-
-// release is set by the linker, to the version of the wheel or archive that the program is built for.
-var release string
-
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "github.com/surefoot-rl/surefoot" && strings.HasPrefix(module.Version, "v") {
-				return module.Version
-			}
-		}
-	}
-	return "development"
 }

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
+	"io"
 	"sync"
 
 	"github.com/surefoot-rl/surefoot"
@@ -32,4 +34,15 @@ func (a *app) driven(ctx context.Context) (context.Context, surefoot.Options) {
 		case <-ctx.Done():
 		}
 	}}), o
+}
+
+// heed passes on the lines of standard input, until it closes.
+func (a *app) heed() {
+	for lines := bufio.NewScanner(a.stdin); lines.Scan(); {
+		select {
+		case a.goOn <- struct{}{}:
+		default:
+		}
+	}
+	_, _ = io.Copy(io.Discard, a.stdin)
 }

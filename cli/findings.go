@@ -24,11 +24,7 @@ The exit status is 3 if there is a fault.`,
 	flags := a.worldFlags(command)
 	flags.add("seed", "seed", "seed the episodes with `N` (default 1)")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		settings, err := flags.settings()
-		if err != nil {
-			return err
-		}
-		c, err := surefoot.NewConfig(args[0], settings)
+		c, err := flags.config(args[0])
 		if err != nil {
 			return err
 		}

@@ -61,6 +61,14 @@ func (f *settingFlags) settings() (surefoot.Settings, error) {
 	return settings, nil
 }
 
+func (f *settingFlags) config(environment string) (surefoot.Config, error) {
+	settings, err := f.settings()
+	if err != nil {
+		return surefoot.Config{}, err
+	}
+	return surefoot.NewConfig(environment, settings)
+}
+
 func parsePairs(flag string, pairs []string) (surefoot.Settings, error) {
 	settings := surefoot.Settings{}
 	for _, pair := range pairs {

@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/surefoot-rl/surefoot/internal/shell"
 )
 
@@ -34,9 +36,33 @@ func sameFile(a, b string) bool {
 	return os.SameFile(one, other)
 }
 
-var advisedCommand = regexp.MustCompile(`: surefoot (train|resume|eval|envs|help|play|check|replay|explain)\b`)
+// advisedCommand matches any command where a message advises it.
+func advisedCommand(root *cobra.Command) *regexp.Regexp {
+	names := "help"
+	for _, command := range root.Commands() {
+		names += "|" + command.Name()
+	}
+	return regexp.MustCompile(`: surefoot (` + names + `)\b`)
+}
 
 // retitle puts this program's name in the commands that a message advises.
 func (a *app) retitle(message string) string {
-	return advisedCommand.ReplaceAllString(message, ": "+strings.ReplaceAll(a.program, "$", "$$")+" $1")
+	return a.advised.ReplaceAllString(message, ": "+strings.ReplaceAll(a.program, "$", "$$")+" $1")
+}
+
+// release is set by the linker, to the version of the wheel or archive that the program is built for.
+var release string
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/surefoot-rl/surefoot" && strings.HasPrefix(module.Version, "v") {
+				return module.Version
+			}
+		}
+	}
+	return "development"
 }

@@ -31,11 +31,7 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 	flags.add("from", "from", "start from the weights of another `RUN`")
 	shown := command.Flags().Bool("board", false, "show the run on a page, as the board command does")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		settings, err := flags.settings()
-		if err != nil {
-			return err
-		}
-		c, err := surefoot.NewConfig(args[0], settings)
+		c, err := flags.config(args[0])
 		if err != nil {
 			return err
 		}
