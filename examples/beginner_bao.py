@@ -52,8 +52,8 @@ class Bao:
         play(self.mine, self.theirs, action)
         replies = legal_moves(self.theirs)
         if not replies:
-            return self.board(), 1, True, {"won": True}
+            return self.board(), 1, True, {"won": True, "lost": False}
         play(self.theirs, self.mine, random.choice(replies))
         if not self.moves():
-            return self.board(), -1, True, {"lost": True}
+            return self.board(), -1, True, {"won": False, "lost": True}
         return self.board(), 0, False, {}

@@ -141,7 +141,7 @@ func (v *View) returns() (parts []string) {
 		}
 	}
 	if parts == nil {
-		return []string{faint.Render("no episode has ended yet")}
+		return []string{faint.Render("no return yet")}
 	}
 	return parts
 }
