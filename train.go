@@ -138,13 +138,3 @@ func worldSettings(c *Config) string {
 	}
 	return text
 }
-
-// Check plays random and extreme legal actions for a few seconds, through the checks that
-// training makes and a few more. It writes nothing. If it finds faults, the first is its error.
-func Check(ctx context.Context, c Config) (Result, error) {
-	if err := settle(&c, nil); err != nil {
-		return report.Failure(err)
-	}
-	c.Worlds = min(c.Worlds, train.CheckWorlds)
-	return withSession(ctx, &c, plan{brisk: true}, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Machinery) })
-}

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
@@ -33,19 +32,6 @@ type run struct {
 		marks []mark
 	}
 	evaluations sparse
-}
-
-// recipe is what the list needs of a run's settings.
-type recipe struct {
-	Environment string `json:"environment"`
-	Algo        string `json:"algo"`
-	Seed        string `json:"seed"`
-	// Family is the same for runs that differ only in their seeds.
-	Family string `json:"family"`
-
-	total     int64
-	evaluates bool
-	problem   string
 }
 
 // entry is a run in the list.
@@ -77,9 +63,6 @@ type mark struct {
 	Steps    *int64           `json:"steps"`
 	Seconds  *float64         `json:"seconds"`
 }
-
-// incidental settings do not change what a run learns.
-var incidental = []string{"seed", "threads", "workers", "checkpoint.every", "checkpoint.keep"}
 
 func (b *Board) runs(*http.Request) (any, error) {
 	found := b.catalog.search()
@@ -157,31 +140,6 @@ func guessState(e entry, changed time.Time) string {
 	return "interrupted"
 }
 
-func (r *run) readSettings() (config.Settings, error) {
-	if stampOf(r.path, rundir.ConfigFile) == (stamp{}) {
-		return nil, refuse(http.StatusNotFound, "the run has no %s", rundir.ConfigFile)
-	}
-	return config.ReadFile(r.file(rundir.ConfigFile))
-}
-
-func (r *run) readRecipe() recipe {
-	settings, err := r.readSettings()
-	if err != nil {
-		return recipe{Family: r.id, problem: "Its settings cannot be read: " + clip(err.Error())}
-	}
-	every := fmt.Sprint(settings["eval.every"])
-	p := recipe{
-		Environment: clip(settings.Word("environment", "")), Algo: clip(settings.Word("algo", "")), Seed: clip(fmt.Sprint(cmp.Or[any](settings["seed"], ""))),
-		evaluates: settings["eval.every"] != nil && every != "0",
-	}
-	p.total, _ = settings["steps"].(int64)
-	for _, key := range incidental {
-		delete(settings, key)
-	}
-	p.Family = digest(fmt.Append(nil, settings))
-	return p
-}
-
 // readStatus gives nil if there is none that can be read.
 func (r *run) readStatus() *rundir.Status {
 	if stampOf(r.path, rundir.StatusFile) == (stamp{}) {
@@ -223,24 +181,6 @@ func clip(text string) string {
 		return strings.ToValidUTF8(text[:most], "") + "…"
 	}
 	return strings.Clone(text)
-}
-
-// settings gives those of each run that is named and can be read, as TOML would write them.
-func (b *Board) settings(request *http.Request) (any, error) {
-	runs, err := b.named(request)
-	all := map[string]map[string]string{}
-	for _, r := range runs {
-		settings, _ := r.readSettings()
-		all[r.id] = map[string]string{}
-		for key, value := range settings {
-			text, isText := value.(string)
-			if !isText {
-				text = config.Format(value)
-			}
-			all[r.id][key] = clip(text)
-		}
-	}
-	return all, err
 }
 
 // mostNamed bounds the runs in one request, and so in one chart.

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -78,6 +79,12 @@ func (c *child) bury() (how, lastWords string) {
 	p.await(exitTime)
 	p.end()
 	return p.howItEnded(), p.lastWords()
+}
+
+// died buries the process, and gives an error that says how it ended.
+func (c *child) died() error {
+	how, lastWords := c.bury()
+	return fmt.Errorf("its Python process %s\n%s", how, lastWords)
 }
 
 // giveUp has the next call start another process.

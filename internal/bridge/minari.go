@@ -3,7 +3,6 @@ package bridge
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"io"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -49,8 +48,7 @@ func ReadMinari(ctx context.Context, c *config.Config, name string, output io.Wr
 		if p, _ := reader.current(); p == nil || ctx.Err() != nil {
 			return err
 		}
-		how, lastWords := reader.bury()
-		return fmt.Errorf("its Python process %s\n%s", how, lastWords)
+		return reader.died()
 	}
 	var d dataset
 	if err := reader.start(ctx, &d); err != nil {

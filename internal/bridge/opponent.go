@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -71,11 +70,6 @@ func (o *Opponent) load(ctx context.Context) error {
 		err = finding.Refuse("the opponent cannot be used: "+ready.Refusal[0], ready.Refusal[1:]...)
 	}
 	return err
-}
-
-func (o *Opponent) died() error {
-	how, lastWords := o.bury()
-	return fmt.Errorf("its Python process %s\n%s", how, lastWords)
 }
 
 // Play fills in each turn's action, and says how many it has done.

@@ -46,7 +46,7 @@ func (d *door) greet(conn net.Conn) {
 		return
 	}
 	defer func() { _, _ = d.Forget(conn), conn.Close() }()
-	if err == nil || errors.Is(err, errStranger) && d.IsClosed() {
+	if err == nil || errors.Is(err, errStranger) && d.isClosed() {
 		return
 	}
 	who := "a caller"

@@ -57,7 +57,7 @@ func Listen(ctx context.Context, c *config.Config, log *finding.Log) (host.Set, 
 		return host.Set{}, err
 	}
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(at))
-	if IsPortInUse(err) {
+	if errors.Is(err, errPortInUse) {
 		return host.Set{}, finding.Refuse(fmt.Sprintf("port %d is in use at %s, perhaps by another run", at.Port(), at.Addr()),
 			"End that program, or choose another port and give it to the game too.")
 	} else if err != nil {

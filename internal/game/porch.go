@@ -53,8 +53,7 @@ func (p *Porch) Forget(conn net.Conn) bool {
 	return len(p.callers) < before
 }
 
-// IsClosed reports whether Close has been called.
-func (p *Porch) IsClosed() bool {
+func (p *Porch) isClosed() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.closed
@@ -71,6 +70,3 @@ func (p *Porch) Close() {
 	p.mu.Unlock()
 	p.greeting.Wait()
 }
-
-// IsPortInUse reports whether that is why a port could not be listened at.
-func IsPortInUse(err error) bool { return errors.Is(err, errPortInUse) }

@@ -138,8 +138,8 @@ func Join(p *compute.Program, parts ...compute.Tensor) compute.Tensor {
 	return whole
 }
 
-// Part records the copying out of some of a tensor's values.
-func Part(p *compute.Program, whole compute.Tensor, at, width int) compute.Tensor {
+// excerpt records the copying out of some of a tensor's values.
+func excerpt(p *compute.Program, whole compute.Tensor, at, width int) compute.Tensor {
 	part := p.NewTensor(width)
 	p.Rows = append(p.Rows, compute.Copy{From: whole, To: part, FromAt: at, Width: width})
 	return part
@@ -163,7 +163,7 @@ func (r *Reading) Backward(p *compute.Program) {
 	if r.gates != nil {
 		size := p.Width(r.Memory)
 		end -= size
-		op := compute.RecurGradient{Recur: r.recur, OutGrad: Part(p, r.grad, end, size), GatesGrad: p.NewTensor(3 * size)}
+		op := compute.RecurGradient{Recur: r.recur, OutGrad: excerpt(p, r.grad, end, size), GatesGrad: p.NewTensor(3 * size)}
 		if p.Rows = append(p.Rows, op); r.attends == nil {
 			r.gates.Backward(p, op.GatesGrad)
 			return
@@ -174,7 +174,7 @@ func (r *Reading) Backward(p *compute.Program) {
 	for i, attend := range slices.Backward(r.attends) {
 		width := p.Width(attend.Out)
 		end -= width
-		op := compute.AttendGradient{Attend: attend, OutGrad: Part(p, r.grad, end, width), ContextGrad: p.NewTensor(width)}
+		op := compute.AttendGradient{Attend: attend, OutGrad: excerpt(p, r.grad, end, width), ContextGrad: p.NewTensor(width)}
 		p.Rows = append(p.Rows, op)
 		r.contexts[i].Backward(p, op.ContextGrad)
 	}

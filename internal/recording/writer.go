@@ -85,16 +85,16 @@ func (w *Writer) Check(g env.Group) error {
 	return nil
 }
 
-// Add writes a life of a group.
+// Add writes a life of a group that has passed Check.
 func (w *Writer) Add(g env.Group, l Life) (err error) {
 	var out []byte
 	if w.size == 0 {
 		out = w.known.opening()
 	}
-	if err := w.Check(g); err != nil {
-		return err
-	} else if w.known.Group(g.Name) == nil {
-		_ = w.known.Declare(g)
+	if w.known.Group(g.Name) == nil {
+		if err := w.known.Declare(g); err != nil {
+			return err
+		}
 		out = append(out, jsonChunk(groupChunk, w.known.Group(g.Name).Group)...)
 	}
 	if out = append(out, w.known.lifeChunk(l)...); len(out) > maxLife {
