@@ -161,7 +161,7 @@ func FindPython(wanted string) (string, error) {
 	if wanted != "" {
 		return "", finding.Refuse(fmt.Sprintf("there is no Python at %s", wanted), advice)
 	}
-	return "", finding.Refuse("this environment needs Python, and there is none on the PATH", advice)
+	return "", finding.Refuse("there is no Python on the PATH", advice)
 }
 
 func exists(path string) bool {

@@ -84,6 +84,7 @@ func TestEveryWayToInstall(t *testing.T) {
 		d := in(t, newFolder(t), "PATH=") // it needs nothing else
 		d.surefoot = []string{unpacked.path("surefoot")}
 		mentions(t, d.say("version"), version)
+		mentions(t, d.say("doctor"), "Only Python worlds need Python, but there is no Python on the PATH")
 		d.finishes(training("cartpole", "run"))
 		d.balances("run")
 	})
