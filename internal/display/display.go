@@ -14,6 +14,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/shell"
@@ -133,12 +134,7 @@ func label(r report.Result, group, what string) string {
 	return shell.Printable(group) + ": " + strings.ToLower(what)
 }
 
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
-}
+func plural(n int64, noun string) string { return english.Plural(int(n), noun, "") }
 
 // number gives about four figures, and no exponent for the sizes that returns usually have.
 func number(v float64) string {

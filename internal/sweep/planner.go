@@ -186,7 +186,7 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 			rival = cmp.Or(b.EvalChanges["opponent"], rival)
 		}
 		rivals[rival], algos[c.Algo] = true, true
-		if err == nil && (godot.IsEditor(c.Environment) || game.Is(c.Environment) && !game.IsExec(c.Environment)) {
+		if err == nil && (godot.IsEditor(c.Environment) || game.IsListen(c.Environment)) {
 			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one", "Build the game, and name it as exec:./game or godot:./game.")
 		}
 		if err != nil {

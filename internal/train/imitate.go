@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
 	"github.com/surefoot-rl/surefoot/internal/config"
@@ -93,7 +95,7 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	}
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstSeconds, t.recorder = dir, time.Now(), time.Now(), t.Seconds, recorder{file: metrics}
-	machinery := fmt.Sprintf("imitation, %s, %s kernels", count(t.Team.Size(), "thread"), t.Kernels.Name)
+	machinery := fmt.Sprintf("imitation, %s, %s kernels", english.Plural(t.Team.Size(), "thread", ""), t.Kernels.Name)
 	status := keepStatus(dir, t.Log, nil)
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
@@ -181,22 +183,15 @@ func (t *Trainer) result(status report.Status, steps int64, seconds float64) rep
 	return r
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func (t *Trainer) describe() string {
-	text := t.config.Algo + ", " + count(t.config.Worlds, "world")
+	text := t.config.Algo + ", " + english.Plural(t.config.Worlds, "world", "")
 	switch {
 	case t.Remote != nil:
 		text += " in " + t.Remote.Describe()
 	case t.Hosts.Async:
-		text = t.config.Algo + ", up to " + count(t.config.Worlds, "game")
+		text = t.config.Algo + ", up to " + english.Plural(t.config.Worlds, "game", "")
 	case t.Hosts.Remote:
-		text += " in " + count(len(t.Hosts.Hosts), "worker")
+		text += " in " + english.Plural(len(t.Hosts.Hosts), "worker", "")
 	}
-	return fmt.Sprintf("%s, %s, %s kernels%s", text, count(t.Team.Size(), "thread"), t.Kernels.Name, t.roster.devices.describe())
+	return fmt.Sprintf("%s, %s, %s kernels%s", text, english.Plural(t.Team.Size(), "thread", ""), t.Kernels.Name, t.roster.devices.describe())
 }

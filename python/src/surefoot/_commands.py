@@ -48,12 +48,9 @@ def train(
     """
     milestones = _milestones(callback, callback_every)
     parcel = _parcel(environment, settings, named)
-    with _new_run(out, parcel) as run:
-        # The trainer refuses a folder that holds a run, so nothing is put in one.
-        home = None if run is None or (run / CONFIG).exists() else run
-        with parcel.delivered(home) as given:
-            arguments = ["train", *([f"--out={run}"] if run else []), *milestones, *_flags_and_environment(given)]
-            return _process.run(arguments, View(progress), callback)
+    with _new_run(out, parcel) as run, parcel.delivered(_vacant(run)) as given:
+        arguments = ["train", *([f"--out={run}"] if run else []), *milestones, *_flags_and_environment(given)]
+        return _process.run(arguments, View(progress), callback)
 
 
 def resume(
@@ -129,10 +126,7 @@ def imitate(
     The `environment` is the first recording's, unless that was a class or a function: then give it again.
     """
     parcel = _parcel(environment, settings, named)
-    with (
-        _new_run(out, parcel) as run,
-        parcel.delivered(None if run is None or (run / CONFIG).exists() else run) as given,
-    ):
+    with _new_run(out, parcel) as run, parcel.delivered(_vacant(run)) as given:
         arguments = ["imitate", *([f"--out={run}"] if run else []), *flags(given), "--", *map(str, recordings)]
         return _process.run(arguments, View(progress))
 
@@ -171,6 +165,11 @@ def _parcel(environment: Environment | None, settings: Mapping[str, Any] | None,
 def _flags_and_environment(settings: dict[str, Any]) -> list[str]:
     others = {key: value for key, value in settings.items() if key != "environment"}
     return [*flags(others), "--", os.fspath(settings.get("environment", ""))]
+
+
+def _vacant(run: Path | None) -> Path | None:
+    """The trainer refuses a folder that holds a run, so nothing is put in one."""
+    return None if run is None or (run / CONFIG).exists() else run
 
 
 @contextlib.contextmanager
