@@ -47,22 +47,24 @@ func newBatch() batch { return batch{counts: map[string]int64{}, measures: rollo
 // take adds a chunk to the batch, unless the policy that acted is too old. Its lives count either way.
 func (f *Fleet) take(p *peer, c *chunk, at time.Time) error {
 	first, count := host.Share(f.config.Worlds, len(f.slots), p.slot)
-	if len(p.tickets) == 0 || len(c.Worlds.Counts) != count {
-		return fmt.Errorf("it has %d worlds, for %d orders", len(c.Worlds.Counts), len(p.tickets))
+	if len(p.tickets) == 0 || len(c.Worlds.Counts) != count || len(c.Worlds.Longest) != count || c.Steps < 0 {
+		return fmt.Errorf("it has %d steps of %d worlds, for %d orders", c.Steps, len(c.Worlds.Counts), len(p.tickets))
 	}
 	lag := f.learned - p.answered(c, at).learned
 	late := lag > f.mostLag()
+	arrived := f.arrived // which keeps none of a chunk that is refused
 	for _, b := range c.Groups {
 		role := f.learner.Role(b.Group)
-		stretches, err := b.unpack()
-		if err != nil || role == nil {
+		stretches, err := b.unpack(role)
+		if err != nil {
 			return fmt.Errorf("group %s: %w", b.Group, err)
 		}
 		if late {
 			stretches = f.closures(role, stretches)
 		}
-		f.arrived = append(f.arrived, arrival{p.slot, role, rollout.Harvest{Stretches: stretches, Lives: b.Lives}})
+		arrived = append(arrived, arrival{p.slot, role, rollout.Harvest{Stretches: stretches, Lives: b.Lives}})
 	}
+	f.arrived, f.slots[p.slot].losses = arrived, 0
 	copy(f.worlds.Counts[first:], c.Worlds.Counts)
 	copy(f.worlds.Longest[first:], c.Worlds.Longest)
 	for name, n := range c.Counts {

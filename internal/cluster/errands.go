@@ -30,7 +30,7 @@ func (w *worker) runErrands(ctx context.Context, post Post, t terms) error {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	here := whereabouts{Run: filepath.Join(scratch, "run"), Carried: post.Carried}
-	toNode := func(text string) string { return post.unpacked(relocate(text, t.Roots)) }
+	toNode := func(text string) string { return post.unpacked(t.Carried.relocate(text)) }
 	for {
 		job, err := w.takeJob(ctx, here.Run)
 		if err == nil {

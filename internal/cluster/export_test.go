@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -46,6 +47,8 @@ type FakeRay struct {
 type FakeNode struct {
 	Name, Version, Token string
 	Settings             config.Settings
+	// Address is where its workers call, in place of the learner.
+	Address string
 	// Absent keeps its worker from being started, and Cut loses all that it sends and is sent.
 	Absent, Cut atomic.Bool
 	Starts      atomic.Int64
@@ -93,9 +96,7 @@ func (r *FakeRay) Place(post Post, count int) {
 		}
 		post := post
 		post.Slot, post.Node, post.Python, post.Carried, post.Address = slot, n.Name, r.Python, r.carried, r.wire(n, post.Address)
-		if n.Token != "" {
-			post.Token = n.Token
-		}
+		post.Token, post.Address = cmp.Or(n.Token, post.Token), cmp.Or(n.Address, post.Address)
 		r.work.Go(func() { r.keep(n, post) })
 	}
 	r.notices <- notice{Room: &room, Resources: "it is a small one"}

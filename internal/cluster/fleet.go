@@ -47,6 +47,8 @@ type Fleet struct {
 	serving bool      // the run has begun
 	alone   time.Time // since when there has been no worker
 	lastEnd string    // how a worker last ended
+	// heardFrom has the nodes from which a worker has called.
+	heardFrom map[string]bool
 
 	batch
 	summary, waiting atomic.Pointer[string]
@@ -65,17 +67,17 @@ func Size(c *config.Config) int { return cmp.Or(c.Workers, c.Worlds) }
 
 // Start places the workers, and returns once they have made their worlds.
 func Start(ctx context.Context, o Options) (*Fleet, error) {
-	c, roots := o.Config, rootsOf(actingPaths(o.Config))
-	settings, err := carriedSettings(c, roots)
+	c, carried := o.Config, manifestOf(actingPaths, *o.Config)
+	settings, err := carriedSettings(c, carried)
 	if err != nil {
 		return nil, err
 	}
 	f := &Fleet{
 		config: c, settings: settings, log: o.Log, prints: o.Prints,
-		halted: make(chan struct{}), events: make(chan event, 4*Size(c)), slots: make([]slot, Size(c)), batch: newBatch(),
+		halted: make(chan struct{}), events: make(chan event, 4*Size(c)), slots: make([]slot, Size(c)), heardFrom: map[string]bool{}, batch: newBatch(),
 	}
 	f.describe()
-	if err := f.open(ctx, c, roots, o.Prints, callers{len(f.slots), f.attend, f.noteStranger}); err != nil {
+	if err := f.open(ctx, c, carried, o.Prints, callers{len(f.slots), f.attend, f.noteStranger}); err != nil {
 		return nil, err
 	}
 	f.alone = time.Now()
@@ -168,4 +170,3 @@ func (f *Fleet) Load(s rollout.Snapshot) error {
 
 // NoteEndless does nothing, since the workers warn of endless episodes as they meet them.
 func (*Fleet) NoteEndless() {}
-

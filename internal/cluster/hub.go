@@ -71,14 +71,14 @@ type callers struct {
 	stranger func(host string)
 }
 
-// open joins the cluster, and sends it this program and the files under some roots.
-func (h *hub) open(ctx context.Context, c *config.Config, roots []string, output io.Writer, who callers) error {
+// open joins the cluster, and sends it this program and the files in a manifest.
+func (h *hub) open(ctx context.Context, c *config.Config, carried manifest, output io.Writer, who callers) error {
 	self, isProgram := ctx.Value(programKey{}).(program)
 	if !isProgram {
 		return finding.Refuse("the nodes of a cluster run this same program, which must therefore have Surefoot's commands",
 			"Register your worlds, call cli.Main(), and give it: train WORLD --set cluster=ray")
 	}
-	luggage, err := packLuggage(roots)
+	luggage, err := packLuggage(carried)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -102,12 +104,13 @@ func TestARunMovesBetweenAClusterAndOneMachine(t *testing.T) {
 const pythonWorld = `
 import gymnasium as gym, numpy as np
 from rules import prize
+import rules
 
 class Coin:
     observation_space, action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(2)
 
     def reset(self, seed=None, options=None):
-        print("made from", __file__, flush=True) if not hasattr(self, "told") else None
+        print("made from", __file__, "and", rules.__file__, flush=True) if not hasattr(self, "told") else None
         self.told = True
         return np.zeros(1, np.float32), {}
 
@@ -115,27 +118,37 @@ class Coin:
         return np.zeros(1, np.float32), prize(action), True, False, {"side": int(action)}
 `
 
+const pythonRules = `
+import pathlib
+PRIZE = float((pathlib.Path(__file__).parent.parent / "maps/prize").read_text())
+def prize(action): return PRIZE * float(action)
+`
+
 func TestAPythonWorldIsCarriedWithItsNeighbours(t *testing.T) {
 	t.Parallel()
 	folder := filepath.Join(t.TempDir(), "my wörld")
-	if err := os.Mkdir(folder, 0o777); err != nil {
+	files := fstest.MapFS{"coin.py": {Data: []byte(pythonWorld)}, "lib/rules.py": {Data: []byte(pythonRules)}, "maps/prize": {Data: []byte("1")}}
+	if err := os.CopyFS(folder, files); err != nil {
 		t.Fatal(err)
 	}
-	for name, text := range map[string]string{"coin.py": pythonWorld, "rules.py": "def prize(action): return float(action)"} {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
+	in := func(name string) string { return filepath.Join(folder, name) }
+	for name, carry := range map[string][]string{"whole": {}, "chosen": {in("lib/rules.py"), in("maps")}} {
+		t.Run(name, func(t *testing.T) {
+			r := nodes(2)
+			r.Python = testkit.Python(t)
+			n := begin(t, r, in("coin.py:Coin"), surefoot.Settings{"steps": 3000, "python.path": []string{in("lib")}, "ray.carry": carry}).ended(report.Finished)
+			if *n.MeanReturn < 0.9 || n.World["side"] < 0.5 {
+				t.Errorf("the return is %v, and the world's numbers are %v", *n.MeanReturn, n.World)
+			}
+			logs, _ := filepath.Glob(filepath.Join(n.folder, "*.log"))
+			if len(logs) == 0 {
+				t.Fatal("nothing that the world printed is in the run")
+			}
+			printed, _ := os.ReadFile(logs[0])
+			mentions(t, string(printed), "[node-0] made from", "[node-1] made from", filepath.Join("my wörld", "coin.py"))
+			if strings.Contains(string(printed), " "+folder) {
+				t.Errorf("a node used the learner's own files:\n%s", printed)
+			}
+		})
 	}
-	r := nodes(2)
-	r.Python = testkit.Python(t)
-	n := begin(t, r, filepath.Join(folder, "coin.py:Coin"), surefoot.Settings{"steps": 3000, "python.path": []string{folder}}).ended(report.Finished)
-	if *n.MeanReturn < 0.9 || n.World["side"] < 0.5 {
-		t.Errorf("the return is %v, and the world's numbers are %v", *n.MeanReturn, n.World)
-	}
-	logs, _ := filepath.Glob(filepath.Join(n.folder, "*.log"))
-	if len(logs) == 0 {
-		t.Fatal("nothing that the world printed is in the run")
-	}
-	printed, _ := os.ReadFile(logs[0])
-	mentions(t, string(printed), "[node-0] made from", "[node-1] made from", filepath.Join("0", "my wörld", "coin.py"))
 }

@@ -34,8 +34,8 @@ type luggage struct {
 	home string
 }
 
-func packLuggage(roots []string) (_ *luggage, err error) {
-	files, err := listFiles(roots)
+func packLuggage(m manifest) (_ *luggage, err error) {
+	files, err := listFiles(m.Roots)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +43,8 @@ func packLuggage(roots []string) (_ *luggage, err error) {
 		return nil, err
 	}
 	l := &luggage{home: "."}
-	if here, err := os.Getwd(); err == nil && relocate(here, roots) != here {
-		l.home = strings.Replace(relocate(here, roots), carriedMark, ".", 1)
+	if here, err := os.Getwd(); err == nil && m.relocate(here) != here {
+		l.home = strings.Replace(m.relocate(here), carriedMark, ".", 1)
 	}
 	if l.archive, err = writeArchive(files); err != nil {
 		l.discard()
@@ -58,9 +58,9 @@ func (l *luggage) discard() { _ = os.Remove(l.archive) }
 // listFiles gives the path of each file to carry, by its name in the archive.
 func listFiles(roots []string) (map[string]string, error) {
 	files, size := map[string]string{}, int64(0)
-	for i, root := range roots {
+	for _, root := range roots {
 		if isRun(root) {
-			files[path.Join(placeOf(roots, i), model.FileName)] = filepath.Join(root, model.FileName)
+			files[path.Join(placeOf(root), model.FileName)] = filepath.Join(root, model.FileName)
 			continue
 		}
 		resolved, err := filepath.EvalSymlinks(root)
@@ -73,7 +73,7 @@ func listFiles(roots []string) (map[string]string, error) {
 			} else if left := file != resolved && isLeftBehind(file); left && entry.IsDir() {
 				return fs.SkipDir
 			} else if info, err := os.Stat(file); !left && err == nil && info.Mode().IsRegular() {
-				files[placeOf(roots, i)+filepath.ToSlash(file[len(resolved):])], size = file, size+info.Size()
+				files[placeOf(root)+filepath.ToSlash(file[len(resolved):])], size = file, size+info.Size()
 			}
 			if size > maxLuggage || len(files) > maxFiles {
 				return finding.Refuse(fmt.Sprintf("%s holds too much to send to the nodes: it had passed %s or %s files at %s", root, humanize.IBytes(maxLuggage), humanize.Comma(maxFiles), file),

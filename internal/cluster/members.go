@@ -138,7 +138,6 @@ func (f *Fleet) handle(e event) error {
 	case n.Need != nil:
 		f.supply(p, *n.Need)
 	case n.Chunk != nil:
-		f.slots[p.slot].losses = 0
 		if err := f.take(p, n.Chunk, e.at); err != nil {
 			return f.lose(p, "its experience cannot be read: "+err.Error())
 		}
@@ -149,6 +148,7 @@ func (f *Fleet) handle(e event) error {
 }
 
 func (f *Fleet) welcome(p *peer, h hello) error {
+	f.heardFrom[h.Node] = true
 	switch why := f.mismatch(h); {
 	case why != "":
 		p.say(word{Refusal: why})
@@ -215,9 +215,11 @@ func (f *Fleet) fail(p *peer, why *failure) error {
 		return fmt.Errorf("on node %s: %s", p.node, why.Text)
 	}
 	fault := why.Fault.on(p.node)
-	if f.log.Note(fault); !why.Stuck {
+	if !why.Stuck {
+		f.log.Note(fault)
 		return fault
 	}
+	f.log.Add(fault)
 	return f.tally(&f.slots[p.slot], fault)
 }
 
@@ -275,7 +277,7 @@ func (f *Fleet) heed(n notice) error {
 		return f.fileLoss(s)
 	case s.peer != nil:
 		s.cause, s.changed = n.Ended, time.Now()
-	case !f.serving:
+	case !f.serving, n.Node != "" && !f.heardFrom[n.Node]: // as when a node that joins is behind a firewall
 		return f.turnDown(cmp.Or(n.Node, "?"), n.Ended)
 	default:
 		f.lastEnd = n.Ended

@@ -65,6 +65,7 @@ func (f *Fleet) mostLag() int64 {
 // Collect gathers at least so many steps.
 func (f *Fleet) Collect(steps int64) error {
 	defer f.waiting.Store(nil)
+	f.alone = time.Now() // while it learned, no worker could have been let in
 	goal, progress, seen := f.learned+steps, time.Now(), f.Steps()
 	for {
 		var wake time.Time

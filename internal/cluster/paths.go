@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -37,32 +36,62 @@ func pathsFor(c *config.Config, references ...string) []string {
 		switch {
 		case isFile && len(c.Ray.Carry) > 0:
 			paths = append(paths, file)
+			if objects := strings.TrimSuffix(file, ".py") + ".pickle"; exists(objects) { // as the Python package writes them
+				paths = append(paths, objects)
+			}
 		case isFile:
 			paths = append(paths, filepath.Dir(file))
 		case filepath.IsAbs(reference) && exists(reference): // a run, or a policy
 			paths = append(paths, reference)
 		}
 		if imports && len(c.Ray.Carry) == 0 {
-			paths = append(paths, c.Python.Path...)
+			paths = append(paths, slices.DeleteFunc(slices.Clone(c.Python.Path), isInstalled)...)
 		}
 	}
 	return paths
 }
 
-// rootsOf leaves out the paths that are carried with another.
-func rootsOf(paths []string) (roots []string) {
-	for _, each := range slices.Sorted(slices.Values(paths)) {
-		if !slices.ContainsFunc(roots, func(kept string) bool { return reaches(kept, each) }) {
-			roots = append(roots, each)
+// isInstalled picks out a folder of packages, as a user's own is in sys.path. The nodes have theirs.
+func isInstalled(folder string) bool {
+	return slices.Contains([]string{"site-packages", "dist-packages"}, filepath.Base(folder))
+}
+
+// manifest says what is carried, in the learner's paths.
+type manifest struct {
+	Roots []string
+	// Parents are the working folder and those of python.path, where only some of their contents are carried.
+	Parents []string
+}
+
+func manifestOf(needs func(*config.Config) []string, configs ...config.Config) (m manifest) {
+	here, _ := os.Getwd()
+	paths, folders := []string{}, []string{here}
+	for _, c := range configs {
+		paths, folders = append(paths, needs(&c)...), append(folders, c.Python.Path...)
+	}
+	for _, each := range distinct(paths) {
+		if !slices.ContainsFunc(m.Roots, func(kept string) bool { return reaches(kept, each) }) {
+			m.Roots = append(m.Roots, each)
 		}
 	}
-	return roots
+	for _, folder := range distinct(folders) {
+		if slices.ContainsFunc(m.Roots, func(root string) bool { return root != folder && holds(folder, root) }) {
+			m.Parents = append(m.Parents, folder)
+		}
+	}
+	return m
+}
+
+func distinct(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
+
+func holds(folder, inner string) bool {
+	relative, err := filepath.Rel(folder, inner)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // reaches reports whether carrying a folder carries a path too.
 func reaches(folder, inner string) bool {
-	relative, err := filepath.Rel(folder, inner)
-	if err != nil || !filepath.IsLocal(relative) {
+	if !holds(folder, inner) {
 		return false
 	}
 	for ; len(inner) > len(folder); inner = filepath.Dir(inner) {
@@ -89,12 +118,18 @@ func exists(file string) bool {
 	return err == nil
 }
 
-// placeOf is where a root is in the archive. It keeps its name, which a Python package needs.
-func placeOf(roots []string, i int) string { return path.Join(fmt.Sprint(i), filepath.Base(roots[i])) }
+// placeOf is where a path is in the archive. It is kept whole, so that files find their neighbours as they do here.
+func placeOf(file string) string {
+	volume := filepath.VolumeName(file)
+	return path.Join("files", filepath.ToSlash(strings.Trim(volume, `\:?`)), filepath.ToSlash(file[len(volume):]))
+}
 
 // relocate changes the path in a setting to the one on a node, if it is of something that is carried.
-func relocate(text string, roots []string) string {
-	best, at := -1, 0
+func (m manifest) relocate(text string) string {
+	if slices.Contains(m.Parents, text) {
+		return carriedMark + "/" + placeOf(text)
+	}
+	roots, best, at := m.Roots, -1, 0
 	for i, root := range roots {
 		before, after, found := strings.Cut(text, root)
 		whole := (before == "" || strings.HasSuffix(before, ":") || strings.HasSuffix(before, `"`) || strings.HasSuffix(before, " ") || strings.HasSuffix(before, "=")) &&
@@ -106,7 +141,7 @@ func relocate(text string, roots []string) string {
 	if best < 0 {
 		return text
 	}
-	return text[:at] + carriedMark + "/" + placeOf(roots, best) + filepath.ToSlash(text[at+len(roots[best]):])
+	return text[:at] + carriedMark + "/" + placeOf(roots[best]) + filepath.ToSlash(text[at+len(roots[best]):])
 }
 
 // rewrite changes every text in some settings, however deep.
@@ -143,8 +178,8 @@ func revise(toml string, change func(string) string, over config.Settings) (*con
 }
 
 // carriedSettings gives a run's settings with the paths that they have on a node.
-func carriedSettings(c *config.Config, roots []string) (string, error) {
-	moved, err := revise(string(c.TOML()), func(text string) string { return relocate(text, roots) }, nil)
+func carriedSettings(c *config.Config, m manifest) (string, error) {
+	moved, err := revise(string(c.TOML()), m.relocate, nil)
 	if err != nil {
 		return "", err
 	}

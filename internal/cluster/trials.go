@@ -26,9 +26,9 @@ const mostAttempts = 3
 // Trials is the sweep.Runner of a cluster. Each job goes to a worker with its run's folder, and the folder comes back.
 type Trials struct {
 	hub
-	config *config.Config
-	roots  []string
-	idle   chan *station
+	config  *config.Config
+	carried manifest
+	idle    chan *station
 
 	mu       sync.Mutex
 	stations int
@@ -49,12 +49,8 @@ type station struct {
 
 // StartTrials places workers for the trials of a sweep, whose settings are given, and returns when one is ready.
 func StartTrials(ctx context.Context, configs []config.Config, workers int) (*Trials, error) {
-	var paths []string
-	for _, c := range configs {
-		paths = append(paths, trialPaths(&c)...)
-	}
-	t := &Trials{config: &configs[0], roots: rootsOf(slices.Compact(slices.Sorted(slices.Values(paths)))), idle: make(chan *station)}
-	if err := t.open(ctx, t.config, t.roots, io.Discard, callers{workers, t.attend, func(string) {}}); err != nil {
+	t := &Trials{config: &configs[0], carried: manifestOf(trialPaths, configs...), idle: make(chan *station)}
+	if err := t.open(ctx, t.config, t.carried, io.Discard, callers{workers, t.attend, func(string) {}}); err != nil {
 		return nil, err
 	}
 	t.locked(func() { t.alone = time.Now() })
@@ -117,7 +113,7 @@ func (t *Trials) attend(l *link[word, news]) {
 		return
 	}
 	s := &station{link: l, node: first.Hello.Node, inbox: make(chan news), gone: make(chan struct{})}
-	_ = l.send(word{Terms: &terms{Roots: t.roots, CPUs: t.config.Ray.CPUs}})
+	_ = l.send(word{Terms: &terms{Carried: t.carried, CPUs: t.config.Ray.CPUs}})
 	t.locked(func() { t.stations++ })
 	defer close(s.gone)
 	defer t.locked(func() { t.stations, t.alone = t.stations-1, time.Now() })
@@ -269,8 +265,8 @@ func (t *Trials) gather(cargo *crate, from whereabouts, job sweep.Job) error {
 // fromNode changes a node's paths to this machine's.
 func (t *Trials) fromNode(from whereabouts, job sweep.Job) func(string) string {
 	pairs := []string{from.Run, job.Run}
-	for i, root := range t.roots {
-		pairs = append(pairs, from.Carried+"/"+placeOf(t.roots, i), root, filepath.Join(from.Carried, placeOf(t.roots, i)), root)
+	for _, root := range slices.Concat(t.carried.Roots, t.carried.Parents) {
+		pairs = append(pairs, from.Carried+"/"+placeOf(root), root, filepath.Join(from.Carried, placeOf(root)), root)
 	}
 	return strings.NewReplacer(pairs...).Replace
 }

@@ -1,13 +1,18 @@
 package cluster_test
 
 import (
+	"context"
 	"errors"
+	"net"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/cluster"
 	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 func endless(more surefoot.Settings) surefoot.Settings {
@@ -75,6 +80,25 @@ func TestWithNoWorkerLeftTheRunSaysSoAndStops(t *testing.T) {
 	n.ended(report.Stopped, "cluster.lost", "worker.lost").scoresAtLeast(0) // so it has saved
 }
 
+func TestALongPauseIsNoTimeWithoutWorkers(t *testing.T) {
+	t.Parallel()
+	const patience = 3 * time.Second
+	r := nodes(1)
+	c, err := surefoot.NewConfig("lamps", surefoot.Settings{"cluster": "ray", "workers": 1, "steps": 600, "ppo.batch": 200, "ray.patience": patience.String()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pause := func(steps int64, _ report.Progress) {
+		if steps < c.Steps {
+			r.Nodes[0].Kill()
+			time.Sleep(patience)
+		}
+	}
+	launch(t, r, filepath.Join(t.TempDir(), "run"), func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+		return surefoot.Train(train.WithMilestones(ctx, train.Milestones{Every: 200, Reached: pause}), c, o)
+	}).ended(report.Finished, "worker.lost")
+}
+
 func TestOnFaultStopStopsAtALoss(t *testing.T) {
 	t.Parallel()
 	r := nodes(2)
@@ -115,7 +139,7 @@ func TestAStuckWorldCostsOnlyItsWorker(t *testing.T) {
 	r := nodes(2)
 	r.Nodes[1].Settings = surefoot.Settings{"env.flaw": "hang"}
 	n := begin(t, r, "lamps", endless(surefoot.Settings{"guard.step_timeout": "1s"}))
-	n.finds("env.hang")
+	n.until("a second hang", func(p *surefoot.Progress) bool { return len(p.Findings) > 0 && p.Findings[0].Count > 1 })
 	r.Nodes[1].Absent.Store(true)
 	n.goesOn()
 	mentions(t, n.ended(report.Interrupted, "env.hang").Findings[0].Message, "node-1", "(*lamps).Step")
@@ -157,6 +181,28 @@ func TestABadNodeThatJoinsLaterIsOnlyWarnedOf(t *testing.T) {
 	n.finds("worker.refused")
 	n.goesOn()
 	n.ended(report.Interrupted, "worker.refused")
+}
+
+func TestANodeThatJoinsAndCannotCallIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	rude, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = rude.Close() }()
+	go func() {
+		for conn, err := rude.Accept(); err == nil; conn, err = rude.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	r := nodes(2)
+	r.Nodes[1].Address = rude.Addr().String()
+	r.Nodes[1].Absent.Store(true)
+	n := begin(t, r, "lamps", endless(surefoot.Settings{"workers": 0, "worlds": 2}))
+	n.goesOn()
+	r.Nodes[1].Absent.Store(false)
+	n.finds("worker.refused")
+	mentions(t, n.ended(report.Interrupted, "worker.refused").Findings[0].Message, "node-1", "cannot talk to the learner")
 }
 
 func TestAClusterWithNoRoomIsRefused(t *testing.T) {

@@ -69,10 +69,10 @@ func (n news) isBeat() bool {
 	return n.Hello == nil && n.Spec == nil && n.Need == nil && n.Chunk == nil && n.Receipt == nil && n.Failure == nil && len(n.Findings)+len(n.Prints) == 0
 }
 
-// terms hold for all of a sweep's trials. Roots are the learner's paths of what has been carried.
+// terms hold for all of a sweep's trials.
 type terms struct {
-	Roots []string
-	CPUs  float64
+	Carried manifest
+	CPUs    float64
 }
 
 // errand is a piece of a trial's folder, then its sweep.Job in JSON, and then perhaps a call to save and stop.
@@ -177,7 +177,11 @@ func pack(role *rollout.Role) bundle {
 	return b
 }
 
-func (b bundle) unpack() (stretches []*rollout.Stretch, err error) {
+// unpack refuses stretches that have not the shape of the role's own.
+func (b bundle) unpack(role *rollout.Role) (stretches []*rollout.Stretch, err error) {
+	if role == nil {
+		return nil, errors.New("the learner has no such group")
+	}
 	floats, masks := make([]float32, len(b.Floats)/4), make([]uint32, len(b.Masks)/4)
 	_, _ = binary.Decode(b.Floats, binary.LittleEndian, floats)
 	_, _ = binary.Decode(b.Masks, binary.LittleEndian, masks)
@@ -188,10 +192,21 @@ func (b bundle) unpack() (stretches []*rollout.Stretch, err error) {
 		}
 		if err = errors.Join(err, cut(&s.Mask, &masks, o.Masks)); err != nil {
 			return nil, err
+		} else if !fits(s, role) {
+			return nil, fmt.Errorf("a stretch of %d steps has the lengths %v and %d", s.Len(), o.Floats, o.Masks)
 		}
 		stretches = append(stretches, s)
 	}
 	return stretches, nil
+}
+
+func fits(s *rollout.Stretch, role *rollout.Role) bool {
+	steps, rows, heads := s.Len(), s.Len()+1, role.Schema.Heads
+	if s.Ending == env.Terminated {
+		rows--
+	}
+	return len(s.Obs) == rows*role.Schema.Inputs.Size && len(s.Mask) == rows*heads.MaskWords() && len(s.Memory) == rows*role.Policy.Design.Memory &&
+		len(s.Action) == steps*heads.Size() && len(s.LogProb) == steps
 }
 
 func cut[T any](into, from *[]T, n int) error {
