@@ -70,7 +70,7 @@ func (f *Fleet) Collect(steps int64) error {
 	for {
 		var wake time.Time
 		if f.onPolicy() {
-			wake = f.shareBatch(goal - f.Steps())
+			wake = f.shareBatch(steps, goal-f.Steps())
 		} else {
 			f.keepBusy()
 		}
@@ -92,7 +92,7 @@ func (f *Fleet) Collect(steps int64) error {
 
 // shareBatch orders the missing steps from the workers that are free, each by its speed. An order
 // that is overdue is counted on no more. It gives the time at which the next will be, if any is open.
-func (f *Fleet) shareBatch(missing int64) (wake time.Time) {
+func (f *Fleet) shareBatch(whole, missing int64) (wake time.Time) {
 	var free []*peer
 	now, peers := time.Now(), f.ready()
 	for _, p := range peers {
@@ -102,17 +102,17 @@ func (f *Fleet) shareBatch(missing int64) (wake time.Time) {
 			missing -= t.steps
 		}
 	}
-	usual, speed := usualRate(peers), 0.0
-	for _, p := range free {
-		speed += cmp.Or(p.rate, usual, 1)
-	}
+	usual := usualRate(peers)
+	speed := speedOf(free, usual)
+	// The update waits for every order, so none may need much more than all the workers do for a whole batch.
+	seconds := max(float64(whole)/speedOf(peers, usual), 1/cmp.Or(usual, 1))
 	for i := 0; i < len(free) && missing > 0; i++ {
 		rate := cmp.Or(free[i].rate, usual, 1)
 		steps := max(1, int64(math.Round(float64(missing)*rate/speed)))
 		if missing, speed = missing-steps, speed-rate; usual == 0 {
 			f.order(free[i], min(steps, firstSteps), 0)
 		} else {
-			f.order(free[i], steps, rate)
+			f.order(free[i], min(steps, max(1, int64(2*seconds*rate))), max(rate, 1/seconds))
 		}
 	}
 	for _, p := range peers {
@@ -128,9 +128,9 @@ func (f *Fleet) shareBatch(missing int64) (wake time.Time) {
 // keepBusy gives every worker its orders, for as long as the run has steps left to take.
 func (f *Fleet) keepBusy() {
 	peers := f.ready()
-	usual, speed, left, now := usualRate(peers), 0.0, f.learner.Left()-(f.Steps()-f.learned), time.Now()
+	usual, left, now := usualRate(peers), f.learner.Left()-(f.Steps()-f.learned), time.Now()
+	speed := speedOf(peers, usual)
 	for _, p := range peers {
-		speed += cmp.Or(p.rate, usual, 1)
 		for _, t := range p.tickets {
 			if t.overdue.After(now) {
 				left -= t.steps
@@ -146,6 +146,14 @@ func (f *Fleet) keepBusy() {
 			}
 		}
 	}
+}
+
+// speedOf adds up some workers' rates.
+func speedOf(peers []*peer, usual float64) (speed float64) {
+	for _, p := range peers {
+		speed += cmp.Or(p.rate, usual, 1)
+	}
+	return speed
 }
 
 // usualRate is the median of those that are known, or 0.

@@ -112,8 +112,13 @@ func TestOnFaultStopStopsAtALoss(t *testing.T) {
 func TestASlowWorkerDoesNotHoldUpTheUpdates(t *testing.T) {
 	t.Parallel()
 	r := nodes(3)
-	r.Nodes[2].Settings = surefoot.Settings{"env.delay": 1.0}
-	n := begin(t, r, "lamps", surefoot.Settings{"steps": 20000, "env.delay": 0.0002, "learning_rate": 0.003}).ended(report.Finished)
+	r.Nodes[0].Settings = surefoot.Settings{"env.delay": 1.0}
+	n := begin(t, r, "lamps", surefoot.Settings{"steps": 20000, "env.delay": 0.0002, "learning_rate": 0.003})
+	if <-n.done; len(n.Findings) > 0 { // if the run lasts for enough of its ticks
+		n.ended(report.Finished, "worker.late")
+	} else {
+		n.ended(report.Finished)
+	}
 	if updates := float64(n.Steps / 200); n.Seconds > updates {
 		t.Errorf("%v updates took %v seconds", updates, n.Seconds)
 	}

@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// fleetOf has idle workers with these rates.
+func fleetOf(rates ...float64) *Fleet {
+	f := &Fleet{}
+	f.players = []train.Player{}
+	for _, rate := range rates {
+		f.slots = append(f.slots, slot{peer: &peer{ready: true, outbox: make(chan word, 1), pace: pace{rate: rate, eras: map[string]int{}}}})
+	}
+	return f
+}
+
+func TestABatchIsSharedBySpeedInOneRound(t *testing.T) {
+	f := fleetOf(100, 300, 600)
+	f.shareBatch(1001, 1001)
+	var got []int64
+	for _, p := range f.ready() {
+		got = append(got, (<-p.outbox).Order.Steps)
+	}
+	if want := []int64{100, 300, 601}; !slices.Equal(got, want) {
+		t.Errorf("the orders are for %v steps; want %v", got, want)
+	}
+}
+
+// The others need a tenth of a second for the batch.
+func TestASlowWorkerGetsNoOrderThatIsLongWaitedFor(t *testing.T) {
+	for _, othersAreLate := range []bool{false, true} {
+		f := fleetOf(0.1, 1000, 1000)
+		for _, p := range f.ready()[1:] {
+			if othersAreLate {
+				p.tickets = []ticket{{steps: 100}}
+			}
+		}
+		f.shareBatch(200, 200)
+		if o := (<-f.slots[0].peer.outbox).Order; o.Steps != 1 || o.Within > time.Second/5 {
+			t.Errorf("with the others late: %v, it has %v for %d steps", othersAreLate, o.Within, o.Steps)
+		}
+	}
+}
