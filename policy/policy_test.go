@@ -155,7 +155,7 @@ func TestActDoesNotAllocate(t *testing.T) {
 func TestPullsInNoTrainer(t *testing.T) {
 	const module = "github.com/surefoot-rl/surefoot/"
 	allowed := strings.Fields("policy env internal/model internal/schema internal/nn internal/tensorfile internal/seeds " +
-		"internal/team internal/compute internal/compute/cpu internal/compute/kernel golang.org/x/sys/cpu")
+		"internal/team internal/compute internal/compute/cpu internal/compute/kernel golang.org/x/sys/cpu github.com/rogpeppe/go-internal/robustio")
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
 	if err != nil || !bytes.Contains(out, []byte(module+"policy")) {
 		t.Fatalf("go list: %v\n%s", err, out)

@@ -13,9 +13,18 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/board"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
+
+func TestMain(m *testing.M) {
+	if sweep.IsTrial() { // a sweep runs its trials in copies of the program
+		cli.Main()
+	}
+	os.Exit(m.Run())
+}
 
 // site is a board on a folder of its own.
 type site struct {

@@ -1,3 +1,6 @@
+// The browser's driver is too large to compile again for the race detector.
+//go:build !race
+
 package board_test
 
 import (

@@ -1,23 +1,16 @@
+//go:build !race
+
 package board_test
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"testing"
 
 	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
-
-func TestMain(m *testing.M) {
-	if sweep.IsTrial() { // a sweep runs its trials in copies of the program
-		cli.Main()
-	}
-	os.Exit(m.Run())
-}
 
 func ranksASweep(p page) {
 	var stdout, stderr bytes.Buffer

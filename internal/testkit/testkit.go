@@ -53,3 +53,11 @@ func Lacks(t testing.TB, what string) {
 	}
 	t.Skipf("this test needs %s", what)
 }
+
+// Slow skips a test that CI has no time for, unless SUREFOOT_TESTS is all.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("SUREFOOT_TESTS") != "all" {
+		t.Skip("this test runs with SUREFOOT_TESTS=all")
+	}
+}

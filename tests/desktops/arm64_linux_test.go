@@ -22,7 +22,7 @@ func TestNEONKernels(t *testing.T) {
 }
 
 func TestTrainingOnArm64(t *testing.T) {
-	slow(t)
+	testkit.Slow(t)
 	t.Parallel()
 	d := in(t, newFolder(t))
 	d.surefoot = []string{qemu(t), unpack(t, release(newClone(t), "linux/arm64/static").the("*.tar.gz")).path("surefoot")}

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,15 +18,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/testkit"
 )
-
-var all = flag.Bool("all", false, "also run the tests that take minutes, or need micromamba")
-
-func slow(t *testing.T) {
-	t.Helper()
-	if !*all {
-		t.Skip("this test runs with -all")
-	}
-}
 
 // awkward has letters that are in Windows' Western code page, and letters that are not.
 const awkward = "Zoë's опыт 実験"

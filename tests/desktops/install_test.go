@@ -129,7 +129,7 @@ func TestEveryWayToInstall(t *testing.T) {
 }
 
 func TestTheWholeRelease(t *testing.T) {
-	slow(t)
+	testkit.Slow(t)
 	t.Parallel()
 	dist := release(newClone(t))
 	for archive, want := range map[string]struct{ system, processor, wheel string }{

@@ -77,7 +77,7 @@ func TestPythonWorldsAtAwkwardPaths(t *testing.T) {
 }
 
 func TestTheOldestPython(t *testing.T) {
-	slow(t)
+	testkit.Slow(t)
 	t.Parallel()
 	d := native(t)
 	python := conda(t, "python3.7", func(prefix string) {

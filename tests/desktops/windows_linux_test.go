@@ -60,7 +60,7 @@ func TestWindows(t *testing.T) {
 		"a file is held open":   savesPastAReader,
 		"the header's example":  fliesTheExample,
 		"Python": func(d desktop) {
-			slow(d.t)
+			testkit.Slow(d.t)
 			python := windowsPython(d)
 			tests := pythonWorlds(d, python)
 			tests["Ctrl-C and a kill"] = func(d desktop) {
@@ -74,7 +74,7 @@ func TestWindows(t *testing.T) {
 
 // Wine offers Linux's Vulkan drivers, but only when it has a display.
 func TestVulkanOnWindows(t *testing.T) {
-	slow(t)
+	testkit.Slow(t)
 	t.Parallel()
 	screen := in(t, newFolder(t)).command(testkit.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp")
 	screen.Cancel = func() error { return screen.Process.Signal(os.Interrupt) } // so that it removes its socket

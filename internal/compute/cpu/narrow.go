@@ -45,7 +45,7 @@ func (r *routine) narrowGradient(m compute.Matrix) func(b *block, to compute.Mat
 	if !slices.Contains(r.sideways, m) {
 		r.sideways, r.spare = append(r.sideways, m), room(r.spare, max(len(r.spare), m.Columns*kernel.Pad(m.Rows)))
 	}
-	return func(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32) {
+	return func(b *block, to compute.Matrix, rows int, a []float32, _ int, grad []float32) {
 		r.accumulate(b, compute.Matrix{Offset: to.Offset, Rows: to.Columns, Columns: to.Rows}, rows, grad, to.Stride(), a)
 	}
 }

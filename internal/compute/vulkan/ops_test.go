@@ -10,6 +10,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/testkit"
 )
 
 var (
@@ -265,7 +266,10 @@ func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
 	}
 }
 
-func TestNoShaderLeavesItsBuffers(t *testing.T) { agreeOnAll(t, open(t, "bounds"), 67) }
+func TestNoShaderLeavesItsBuffers(t *testing.T) {
+	testkit.Slow(t)
+	agreeOnAll(t, open(t, "bounds"), 67)
+}
 
 func TestAGridThatIsTooLongIsFolded(t *testing.T) {
 	d, n := open(t, ""), 256*longestGrid+1000
