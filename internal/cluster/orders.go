@@ -93,22 +93,24 @@ func (f *Fleet) Collect(steps int64) error {
 // shareBatch orders the missing steps from the workers that are free, each by its speed. An order
 // that is overdue is counted on no more. It gives the time at which the next will be, if any is open.
 func (f *Fleet) shareBatch(whole, missing int64) (wake time.Time) {
-	var free []*peer
-	now, peers := time.Now(), f.ready()
+	var free, busy []*peer
+	now, peers, undone := time.Now(), f.ready(), float64(missing)
 	for _, p := range peers {
 		if len(p.tickets) == 0 {
 			free = append(free, p)
 		} else if t := p.tickets[0]; t.learned == f.learned && t.overdue.After(now) {
-			missing -= t.steps
+			missing, busy = missing-t.steps, append(busy, p)
 		}
 	}
 	usual := usualRate(peers)
 	speed := speedOf(free, usual)
+	// The first to be free leaves their shares for those that soon will be.
+	even := undone / (speed + speedOf(busy, usual))
 	// The update waits for every order, so none may need much more than all the workers do for a whole batch.
 	seconds := max(float64(whole)/speedOf(peers, usual), 1/cmp.Or(usual, 1))
 	for i := 0; i < len(free) && missing > 0; i++ {
 		rate := cmp.Or(free[i].rate, usual, 1)
-		steps := max(1, int64(math.Round(float64(missing)*rate/speed)))
+		steps := max(1, int64(math.Round(min(float64(missing)/speed, even+1/rate)*rate)))
 		if missing, speed = missing-steps, speed-rate; usual == 0 {
 			f.order(free[i], min(steps, firstSteps), 0)
 		} else {

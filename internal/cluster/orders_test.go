@@ -45,3 +45,14 @@ func TestASlowWorkerGetsNoOrderThatIsLongWaitedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstWorkerToBeFreeTakesOnlyItsShare(t *testing.T) {
+	f := fleetOf(100, 0, 0, 0)
+	for _, p := range f.ready()[1:] {
+		p.tickets = []ticket{{steps: firstSteps, overdue: time.Now().Add(time.Hour)}}
+	}
+	f.shareBatch(1000, 1000)
+	if got := (<-f.slots[0].peer.outbox).Order.Steps; got < 250 || got > 251 {
+		t.Errorf("one of four is to take %d steps of 1,000", got)
+	}
+}
