@@ -123,9 +123,12 @@ func (t x86Tile) accumulate(sums [][]vector, fetching bool) {
 		PREFETCHT1(Mem{Base: ahead})
 		ADDQ(U8(len(sums[0])*t.size.lanes), ahead)
 	}
-	right := make([]vector, len(sums[0]))
+	right := make([]operand, len(sums[0]))
 	for v := range right {
-		right[v] = t.load(Mem{Base: b, Disp: v * t.size.bytes()})
+		// One row reads each vector once, and AVX2 has too few registers to hold eight beside their sums.
+		if right[v] = (Mem{Base: b, Disp: v * t.size.bytes()}); len(sums) > 1 || t.size.held {
+			right[v] = t.load(right[v])
+		}
 	}
 	for r, row := range sums {
 		at := Mem{Base: thirds[r/3]}
