@@ -35,7 +35,7 @@ const settling = 3 * time.Second
 func (b *bench) board(args []string) error {
 	flags := flag.NewFlagSet("board [chart] [training]", flag.ContinueOnError)
 	runs, points := flags.Int("runs", 100, "how many runs to chart"), flags.Int("points", 100_000, "the lines of metrics in a long run, of 0.5 kB each")
-	steps := flags.String("steps", "4e6", "how long to train")
+	steps := flags.String("steps", "1e7", "how long to train")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

@@ -50,23 +50,32 @@ func (b *bench) cluster(parts []string) (err error) {
 	return err
 }
 
+// scaling goes round the rows several times, since how long a sleep lasts drifts on a shared machine.
 func (b *bench) scaling(_ *raylab.Lab, node *raylab.Node) error {
-	fmt.Println("\nA world that sleeps 5 ms a step, with the default settings:\n\n| Algorithm | Workers | Delay each way | Steps a second | Share of linear |\n|---|--:|--:|--:|--:|")
-	one := 0.0
-	for _, row := range []struct {
+	rows := []struct {
 		algo    string
 		workers int
 		delay   time.Duration
-	}{{"ppo", 1, 0}, {"ppo", 2, 0}, {"ppo", 4, 0}, {"ppo", 8, 0}, {"ppo", 8, 20 * time.Millisecond}, {"dqn", 1, 0}, {"dqn", 8, 0}, {"dqn", 8, 20 * time.Millisecond}} {
-		node.Delay(row.delay)
-		r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.005", "algo="+row.algo, fmt.Sprint("workers=", row.workers), fmt.Sprint("steps=", 4096*row.workers))
-		if err != nil {
-			return err
+	}{{"ppo", 1, 0}, {"ppo", 2, 0}, {"ppo", 4, 0}, {"ppo", 8, 0}, {"ppo", 8, 20 * time.Millisecond}, {"dqn", 1, 0}, {"dqn", 8, 0}, {"dqn", 8, 20 * time.Millisecond}}
+	rates := make([][]float64, len(rows))
+	for range b.repeats {
+		for i, row := range rows {
+			node.Delay(row.delay)
+			r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.005", "algo="+row.algo, fmt.Sprint("workers=", row.workers), fmt.Sprint("steps=", 2048*row.workers))
+			if err != nil {
+				return err
+			}
+			rates[i] = append(rates[i], r.StepsPerSecond)
 		}
+	}
+	fmt.Println("\nA world that sleeps 5 ms a step, with the default settings:\n\n| Algorithm | Workers | Delay each way | Steps a second | Median | Share of linear |\n|---|--:|--:|---|--:|--:|")
+	one := 0.0
+	for i, row := range rows {
+		rate := median(rates[i])
 		if row.workers == 1 {
-			one = r.StepsPerSecond
+			one = rate
 		}
-		fmt.Printf("| %s | %d | %v | %.0f | %.0f%% |\n", row.algo, row.workers, row.delay, r.StepsPerSecond, 100*r.StepsPerSecond/one/float64(row.workers))
+		fmt.Printf("| %s | %d | %v | %.0f | %.0f | %.0f%% |\n", row.algo, row.workers, row.delay, rates[i], rate, 100*rate/one/float64(row.workers))
 	}
 	return nil
 }

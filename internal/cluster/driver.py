@@ -117,7 +117,7 @@ class Driver:
         nodes = f"its {len(sizes)} nodes have {sum(sizes):g}" if len(sizes) != 1 else f"its one node has {sizes[0]:g}"
         return {
             "room": min(count, fit),
-            "resources": f"{nodes}, of which {free + placed * each:g} are free for this run",
+            "resources": f"{nodes}, of which {min(sum(sizes), free + placed * each):g} are free for this run",
         }
 
     def keep(self, post: dict[str, Any], count: int) -> None:

@@ -157,7 +157,7 @@ func (f *Fleet) welcome(p *peer, h hello) error {
 		p.say(word{Refusal: fmt.Sprintf("the learner already has a worker %d", h.Slot)}) // which may yet prove to be lost
 		return nil
 	}
-	p.slot, p.node, f.slots[h.Slot].peer = h.Slot, cmp.Or(h.Node, "?"), p
+	p.slot, p.node, f.slots[h.Slot].peer = h.Slot, cmp.Or(h.Node, "(unnamed)"), p
 	first, count := host.Share(f.config.Worlds, len(f.slots), h.Slot)
 	p.say(word{Job: &job{Settings: f.settings, First: first, Worlds: count}})
 	return nil
@@ -278,7 +278,7 @@ func (f *Fleet) heed(n notice) error {
 	case s.peer != nil:
 		s.cause, s.changed = n.Ended, time.Now()
 	case !f.serving, n.Node != "" && !f.heardFrom[n.Node]: // as when a node that joins is behind a firewall
-		return f.turnDown(cmp.Or(n.Node, "?"), n.Ended)
+		return f.turnDown(cmp.Or(n.Node, "(unnamed)"), n.Ended)
 	default:
 		f.lastEnd = n.Ended
 	}

@@ -95,7 +95,7 @@ func (t *Trials) heed() {
 				case n.Room != nil:
 					t.room = n
 				default:
-					t.lastEnd = fmt.Sprintf("A worker ended on node %s. %s", cmp.Or(n.Node, "?"), n.Ended)
+					t.lastEnd = fmt.Sprintf("A worker ended on node %s. %s", cmp.Or(n.Node, "(unnamed)"), n.Ended)
 				}
 			})
 		}

@@ -31,7 +31,7 @@ var network = netip.MustParsePrefix("10.77.0.0/24")
 // Lab is a cluster whose head shares this process's network.
 type Lab struct {
 	python, folder string
-	nodes          int
+	nodes          []*Node // one that was collected as garbage would lose its standard input, and end
 }
 
 // Node is another machine: it has its own network, name and processes, and cannot see Lab.Private.
@@ -115,14 +115,15 @@ echo made; read _
 echo "$1" >/proc/sys/kernel/hostname
 ip link set dev lo up; ip address add "$2/24" dev "$3"; ip link set dev "$3" up
 mount -t tmpfs tmpfs "$4"; cd /
+mount -t tmpfs tmpfs "$RAY_TMPDIR/ray/session_latest/runtime_resources" # or nodes would delete each other's downloads
 shift 4; "$@" >&2
 echo joined; read _`
 
 // AddNode starts a node that offers so many CPUs, with more variables if any are given.
 func (l *Lab) AddNode(cpus int, variables ...string) (*Node, error) {
-	l.nodes++
-	number := l.nodes + 1
+	number := len(l.nodes) + 2
 	n, address, near, far := &Node{Name: fmt.Sprint("node-", number)}, fmt.Sprint("10.77.0.", number), fmt.Sprint("near", number), fmt.Sprint("far", number)
+	l.nodes = append(l.nodes, n)
 	line := append(apart(), "bash", "-c", nodeScript, "-", n.Name, address, far, l.Private(), l.python)
 	n.cmd = exec.Command("unshare", append(line, l.arguments(address, cpus, "--address="+Address)...)...)
 	log, err := os.Create(filepath.Join(l.folder, n.Name+".log"))
