@@ -16,7 +16,7 @@ import (
 
 var slowWorld = filepath.Join("bench", "testdata", "slow.py") + ":make"
 
-// cluster measures each part in a lab of its own. Only connect is traced, since tracing every send would slow RLlib.
+// cluster measures each part in a lab of its own.
 func (b *bench) cluster(parts []string) (err error) {
 	if b.only = parts; b.python == "" {
 		if b.python, err = venv.Ensure(".venv-cluster", filepath.Join("bench", "cluster-requirements.txt")); err != nil {
@@ -33,7 +33,7 @@ func (b *bench) cluster(parts []string) (err error) {
 			continue
 		}
 		if !raylab.Inside() {
-			err = raylab.Enter("connect", "-python", b.python, "-repeats", fmt.Sprint(b.repeats), "cluster", part.name)
+			err = b.enterLab(part.name)
 			continue
 		}
 		lab, err := raylab.Open(b.python, part.head)
@@ -48,6 +48,22 @@ func (b *bench) cluster(parts []string) (err error) {
 		return part.measure(lab, node)
 	}
 	return err
+}
+
+// enterLab runs a part under strace. That takes a sixth of the processor, so the race with RLlib,
+// once it has been seen to aim at nothing outside the lab, is run again without it.
+func (b *bench) enterLab(part string) error {
+	enter := func(traced string, repeats int) error {
+		return raylab.Enter(traced, "-python", b.python, "-repeats", fmt.Sprint(repeats), "cluster", part)
+	}
+	if part != "rllib" {
+		return enter("connect", b.repeats)
+	}
+	if err := enter("connect", 1); err != nil {
+		return err
+	}
+	fmt.Println("\nThe same without strace:")
+	return enter("", b.repeats)
 }
 
 // scaling goes round the rows several times, since how long a sleep lasts drifts on a shared machine.
