@@ -50,13 +50,13 @@ func (b *bench) cluster(parts []string) (err error) {
 	return err
 }
 
-// enterLab runs a part under strace. That takes a sixth of the processor, so the race with RLlib,
+// enterLab runs a part under strace. That takes a sixth of the processor, so a part that is timed,
 // once it has been seen to aim at nothing outside the lab, is run again without it.
 func (b *bench) enterLab(part string) error {
 	enter := func(traced string, repeats int) error {
 		return raylab.Enter(traced, "-python", b.python, "-repeats", fmt.Sprint(repeats), "cluster", part)
 	}
-	if part != "rllib" {
+	if part == "trouble" {
 		return enter("connect", b.repeats)
 	}
 	if err := enter("connect", 1); err != nil {
