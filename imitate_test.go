@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
@@ -123,18 +123,25 @@ func TestEveryKindOfHeadIsClonedWithMemory(t *testing.T) {
 	}
 }
 
+// impatient ends after it has been asked so many times, however fast the machine is.
+type impatient struct {
+	context.Context
+	asked atomic.Int32
+}
+
+func (c *impatient) Err() error {
+	if c.asked.Add(1) > 20 {
+		return context.Canceled
+	}
+	return nil
+}
+
 func TestAnInterruptedImitationResumesToTheSameWeights(t *testing.T) {
 	t.Parallel()
 	file, settings := recordDesk(t), surefoot.Settings{"net.memory": 4, "net.hidden": 8, "imitate.epochs": 150, "threads": 1}
 	unbroken, run := imitated(t, settings, file), filepath.Join(t.TempDir(), "run")
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	r, err := surefoot.Imitate(ctx, []string{file}, settings, surefoot.Options{Out: run, Progress: func(p surefoot.Progress) {
-		if time.Sleep(100 * time.Millisecond); p.Steps > p.Total/50 { // the wait brings the next call after one epoch
-			cancel()
-		}
-	}})
-	if !errors.Is(err, context.Canceled) || r.Steps >= unbroken.Steps || os.Remove(file) != nil {
+	r, err := surefoot.Imitate(&impatient{Context: t.Context()}, []string{file}, settings, surefoot.Options{Out: run})
+	if !errors.Is(err, context.Canceled) || r.Steps == 0 || r.Steps >= unbroken.Steps || os.Remove(file) != nil {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	for range 2 {

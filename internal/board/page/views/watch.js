@@ -21,6 +21,8 @@ class Show {
   /** @type {Frame | undefined} */ frame;
   /** Lets a paused show take a step. */
   wake = () => {};
+  /** The key may come between frames, when nothing is there to wake. */
+  stepAsked = false;
 
   /** @param {string} run */
   constructor(run) {
@@ -43,9 +45,10 @@ class Show {
         while (!this.paused && performance.now() < due) await new Promise(requestAnimationFrame);
         if (due <= performance.now() - 100) await new Promise(requestAnimationFrame); // it is behind, or hidden
         if (this.paused && this.frame) {
-          await new Promise((resolve) => (this.wake = () => resolve(null)));
+          if (!this.stepAsked) await new Promise((resolve) => (this.wake = () => resolve(null)));
           due = performance.now();
         }
+        this.stepAsked = false;
         signal.throwIfAborted();
         this.take(frame);
       }
@@ -86,8 +89,9 @@ function toggle() {
 }
 
 function stepOnce() {
-  if (!show?.paused) toggle();
-  else show.wake();
+  if (!show?.paused) return toggle();
+  show.stepAsked = true;
+  show.wake();
 }
 
 /** What stands in front of the stage. */
