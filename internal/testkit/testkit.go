@@ -12,10 +12,17 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/venv"
 )
 
+// A test starts in its package's folder, and may leave it.
+var startFolder, _ = os.Getwd()
+
 // Root is the repository's folder.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	for folder := startFolder; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			return folder
+		}
+	}
+	panic("the tests must run inside the repository, not in " + startFolder)
 }
 
 var python = sync.OnceValues(func() (string, error) {
