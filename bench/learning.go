@@ -35,6 +35,7 @@ var tasks = []task{
 	{"lander", "gym:LunarLander-v3", 5, 200, nil, ""},
 	{"hopper", "examples/hopper.toml", 3, 2000, nil, ""},
 	{"spread", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, nil, ""}, // three quarters of random play's
+	{"spread-near", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, []string{"gamma=0.95"}, ""},
 	{"bao-random", "bao", 3, 97, []string{"algo=dqn", "opponent=random"}, "random"},
 	{"bao-greedy", "bao", 3, 80, []string{"algo=dqn", "opponent=greedy"}, "greedy"},
 	{"connect-four", "py:pettingzoo.classic.connect_four_v3:env", 1, 90, []string{"opponent=random", "steps=1e5"}, "random"},
