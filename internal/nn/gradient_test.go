@@ -34,8 +34,12 @@ var inputKinds = map[string]compute.Inputs{
 }
 
 func newRig(device compute.Device, in compute.Inputs, activation compute.Activation, outputs int) *rig {
+	return newRigOf([]int{19, 6}, device, in, activation, outputs)
+}
+
+func newRigOf(hidden []int, device compute.Device, in compute.Inputs, activation compute.Activation, outputs int) *rig {
 	r := &rig{Program: &compute.Program{Stats: device.Floats(int(compute.StatCount))}, device: device, rng: rand.New(rand.NewPCG(1, 2)), inputs: in}
-	r.net, r.logStd = NewMLP(&r.layout, "n", Reads{len(in.Floats), in.Classes}, []int{19, 6}, outputs, activation), r.layout.Vector("s", 2)
+	r.net, r.logStd = NewMLP(&r.layout, "n", Reads{len(in.Floats), in.Classes}, hidden, outputs, activation), r.layout.Vector("s", 2)
 	r.params, r.Gradient = r.weights(), device.Floats(r.layout.Size)
 	return r
 }
@@ -174,6 +178,39 @@ func TestGradientsByFiniteDifferences(t *testing.T) {
 					r := newRig(cpu.New(kernel.Available()[0], nil), inputs, activation, l.outputs)
 					r.checkGradient(t, r.compile(t, loss))
 				})
+			}
+		}
+	}
+}
+
+// The CPU spaces the rows of wide layers differently. They have too many weights to try one by one.
+func TestWideLayersSlopeAsTheirGradientsSay(t *testing.T) {
+	for _, loss := range []string{"value", "imitation"} {
+		for _, kernels := range kernel.Available() {
+			r := newRigOf([]int{128, 250, 120}, cpu.New(kernels, nil), inputKinds["both"], compute.Tanh, losses[loss].outputs)
+			evaluate := r.compile(t, loss)
+			evaluate()
+			flat, gradient := compute.Contents(r.params), compute.Contents(r.Gradient)
+			for _, p := range r.layout.parts {
+				if p.matrix == r.logStd {
+					continue
+				}
+				direction, size := gradient[p.matrix.Offset:][:p.matrix.Rows*p.matrix.Stride()], 0.0
+				for _, g := range direction {
+					size = math.Hypot(size, float64(g))
+				}
+				along := func(distance float64) float64 {
+					moved := slices.Clone(flat)
+					for i, g := range direction {
+						moved[p.matrix.Offset+i] += float32(distance * float64(g) / size)
+					}
+					r.params.Write(0, moved)
+					return evaluate()
+				}
+				const h = 1.0 / 512
+				if slope := (along(h) - along(-h)) / (2 * h); !(math.Abs(slope/size-1) < 0.02) {
+					t.Errorf("%s, %s: the loss slopes by %v along the gradient of %v, whose size is %v", loss, kernels.Name, slope, p, size)
+				}
 			}
 		}
 	}

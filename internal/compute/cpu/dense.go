@@ -7,24 +7,44 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
 
+// staggerHidden leaves a gap after each row of a wide hidden layer, and of its gradient. Rows that
+// are a large power of two apart compete for the same few places in the cache.
+func (r *routine) staggerHidden() {
+	activated := map[compute.Tensor]bool{}
+	for _, op := range r.program.Rows {
+		switch op := op.(type) {
+		case compute.Dense:
+			if activated[op.In] && r.scratch[op.In]%(8*kernel.Block) == 0 {
+				r.scratch[op.In] += kernel.Block
+			}
+			activated[op.Out] = op.Layer.Activation != compute.Linear
+		case compute.DenseGradient:
+			if op.InGrad != 0 {
+				r.scratch[op.InGrad] = r.scratch[op.In]
+			}
+		}
+	}
+}
+
 func (r *routine) dense(op compute.Dense) func(*block) {
 	params, layer := floats(op.Params), op.Layer
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Codes)
 	outputs, stride := r.shape(op.Out)
+	padded := kernel.Pad(outputs)
 	if op.Codes == 0 && layer.Activation == compute.Linear && isNarrow(outputs, inputs) {
 		return r.narrowDense(op)
 	}
 	return func(b *block) {
-		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:stride]
+		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:padded]
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
-			B: params.Data[layer.Weights.Offset:], BRow: stride, C: out, CRow: stride, Start: bias,
+			B: params.Data[layer.Weights.Offset:], BRow: padded, C: out, CRow: stride, Start: bias,
 		}
 		if op.Codes != 0 {
-			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*stride]
+			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*padded]
 			for i := range b.rows {
-				row := out[i*stride:][:stride]
+				row := out[i*stride:][:padded]
 				copy(row, bias)
 				r.kernels.Gather(row, table, b.codes(op.Codes)[i*codeStride:][:categories])
 			}
@@ -48,11 +68,11 @@ func (r *routine) activate(b *block, activation compute.Activation, out, anyRow 
 }
 
 // accumulate adds Aᵀ grad, over so many rows, to the gradient of a matrix.
-func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32) {
+func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32, gradStride int) {
 	sums, stride := b.gradient[to.Offset:], to.Stride()
 	b.product = kernel.Product{
 		Rows: to.Rows, Columns: to.Columns, Depth: rows, A: a, ARow: 1, ADepth: aStride,
-		B: grad, BRow: stride, C: sums, CRow: stride, Start: sums, StartRow: stride,
+		B: grad, BRow: gradStride, C: sums, CRow: stride, Start: sums, StartRow: stride,
 	}
 	r.kernels.Multiply(&b.product)
 }
@@ -63,7 +83,8 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 	layer := op.Layer
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Codes)
-	_, stride := r.shape(op.Out)
+	outputs, stride := r.shape(op.OutGrad)
+	padded := kernel.Pad(outputs)
 	var backward func(*block)
 	if op.InGrad != 0 {
 		backward = r.inputGradient(op)
@@ -76,14 +97,14 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 		accumulate = r.narrowGradient(layer.Weights)
 	}
 	return func(b *block) {
-		r.accumulate(b, layer.Bias, len(b.rows), one, 0, b.areas[op.OutGrad])
+		r.accumulate(b, layer.Bias, len(b.rows), one, 0, b.areas[op.OutGrad], stride)
 		if inputs > 0 {
-			accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad])
+			accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad], stride)
 		}
 		if categories > 0 {
-			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*stride]
+			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*padded]
 			for i := range b.rows {
-				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:stride], table, b.codes(op.Codes)[i*codeStride:][:categories])
+				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:padded], table, b.codes(op.Codes)[i*codeStride:][:categories])
 			}
 		}
 		if backward != nil {
@@ -96,15 +117,16 @@ var slopes = map[compute.Activation]kernel.Finish{
 	compute.Linear: kernel.Plain, compute.Tanh: kernel.TimesTanhSlope, compute.ReLU: kernel.TimesReLUSlope,
 }
 
-// placed is a matrix in a buffer.
+// placed is a matrix in a buffer, and the distance between the rows of its transpose.
 type placed struct {
 	in *Buffer[float32]
 	compute.Matrix
+	apart int
 }
 
 // transposed says which of a block's transposes is that of a matrix.
-func (r *routine) transposed(buffer compute.Floats, m compute.Matrix) int {
-	p := placed{floats(buffer), m}
+func (r *routine) transposed(buffer compute.Floats, m compute.Matrix, apart int) int {
+	p := placed{floats(buffer), m, apart}
 	if !slices.Contains(r.transposes, p) {
 		r.transposes = append(r.transposes, p)
 	}
@@ -113,11 +135,11 @@ func (r *routine) transposed(buffer compute.Floats, m compute.Matrix) int {
 
 func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
 	inputs, inStride := r.shape(op.In)
-	outputs, stride := r.shape(op.Out)
+	outputs, stride := r.shape(op.OutGrad)
 	if op.Below == compute.Linear && isNarrow(inputs, outputs) {
 		return r.narrowInputGradient(op)
 	}
-	transposed, zeros := r.transposed(op.Params, op.Layer.Weights), kernel.Aligned(inStride)
+	transposed, zeros := r.transposed(op.Params, op.Layer.Weights, inStride), kernel.Aligned(inStride)
 	finish := slopes[op.Below]
 	return func(b *block) {
 		b.product = kernel.Product{

@@ -89,7 +89,7 @@ func (g *recurrence) advance(b *block, i int) {
 
 func (r *routine) recurGradient(op compute.RecurGradient) func(*block) {
 	g := r.recurrence(op.Recur)
-	n, transposed := g.size, r.transposed(op.Params, op.Weights)
+	n, transposed := g.size, r.transposed(op.Params, op.Weights, kernel.Pad(op.Weights.Rows))
 	productGrad, beforeGrad := r.reserve(kernel.Pad(3*n)), r.reserve(kernel.Pad(n))
 	return func(b *block) {
 		for step := min(g.window, len(b.rows)) - 1; step >= 0; step-- {
@@ -107,7 +107,7 @@ func (r *routine) recurGradient(op compute.RecurGradient) func(*block) {
 				}
 			}
 		}
-		r.accumulate(b, op.Weights, len(b.rows), b.areas[g.before], g.scratch[g.before], b.areas[productGrad])
+		r.accumulate(b, op.Weights, len(b.rows), b.areas[g.before], g.scratch[g.before], b.areas[productGrad], op.Weights.Stride())
 	}
 }
 

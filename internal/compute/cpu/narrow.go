@@ -15,9 +15,9 @@ func isNarrow(columns, depth int) bool {
 }
 
 func (r *routine) narrowDense(op compute.Dense) func(*block) {
-	params, transposed := floats(op.Params), r.transposed(op.Params, op.Layer.Weights)
 	inputs, inStride := r.shape(op.In)
 	outputs, stride := r.shape(op.Out)
+	params, transposed := floats(op.Params), r.transposed(op.Params, op.Layer.Weights, inStride)
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride,
@@ -29,24 +29,24 @@ func (r *routine) narrowDense(op compute.Dense) func(*block) {
 
 func (r *routine) narrowInputGradient(op compute.DenseGradient) func(*block) {
 	inputs, inStride := r.shape(op.In)
-	outputs, stride := r.shape(op.Out)
+	outputs, stride := r.shape(op.OutGrad)
 	params, zeros := floats(op.Params), make([]float32, inputs)
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[op.OutGrad], ARow: stride,
-			B: params.Data[op.Layer.Weights.Offset:], BRow: stride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros,
+			B: params.Data[op.Layer.Weights.Offset:], BRow: op.Layer.Weights.Stride(), C: b.areas[op.InGrad], CRow: inStride, Start: zeros,
 		}
 		r.kernels.Dots(&b.product)
 	}
 }
 
 // narrowGradient is accumulate for a matrix whose gradient is summed on its side, in its own place, until rightGradients.
-func (r *routine) narrowGradient(m compute.Matrix) func(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32) {
+func (r *routine) narrowGradient(m compute.Matrix) func(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32, gradStride int) {
 	if !slices.Contains(r.sideways, m) {
 		r.sideways, r.spare = append(r.sideways, m), room(r.spare, max(len(r.spare), m.Columns*kernel.Pad(m.Rows)))
 	}
-	return func(b *block, to compute.Matrix, rows int, a []float32, _ int, grad []float32) {
-		r.accumulate(b, compute.Matrix{Offset: to.Offset, Rows: to.Columns, Columns: to.Rows}, rows, grad, to.Stride(), a)
+	return func(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32, gradStride int) {
+		r.accumulate(b, compute.Matrix{Offset: to.Offset, Rows: to.Columns, Columns: to.Rows}, rows, grad, gradStride, a, aStride)
 	}
 }
 

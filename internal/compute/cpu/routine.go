@@ -63,6 +63,7 @@ func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
 	for _, width := range p.Widths {
 		r.reserve(kernel.Pad(width))
 	}
+	r.staggerHidden()
 	for _, op := range p.Rows {
 		step, err := r.compileRows(op)
 		if err != nil {
@@ -189,15 +190,14 @@ func (r *routine) blockOf(thread int) *block {
 			b.areas = append(b.areas, kernel.Aligned(kernel.Pad(r.blockRows)*width))
 		}
 		for _, p := range r.transposes {
-			b.transposed = append(b.transposed, kernel.Aligned(p.Stride()*kernel.Pad(p.Rows)))
+			b.transposed = append(b.transposed, kernel.Aligned(p.Stride()*p.apart))
 		}
 		r.blocks[thread] = b
 	}
 	if b.run != r.run {
 		b.run, b.held = r.run, b.held[:0]
 		for i, p := range r.transposes {
-			rows := kernel.Pad(p.Rows)
-			r.kernels.Transpose(b.transposed[i], p.in.Data[p.Offset:], rows, (p.Columns+7)&^7, rows, p.Stride())
+			r.kernels.Transpose(b.transposed[i], p.in.Data[p.Offset:], kernel.Pad(p.Rows), (p.Columns+7)&^7, p.apart, p.Stride())
 		}
 	}
 	return b

@@ -51,7 +51,7 @@ func (r *routine) attention(op compute.Attend) *attention {
 
 func (r *routine) attend(op compute.Attend) func(*block) {
 	a := r.attention(op)
-	scorer, zeros := r.transposed(op.Params, op.Scores), kernel.Aligned(a.width)
+	scorer, zeros := r.transposed(op.Params, op.Scores, a.weightsStride), kernel.Aligned(a.width)
 	return func(b *block) {
 		e := &b.sets[a.place]
 		out := b.areas[op.Out][:len(b.rows)*a.width]
@@ -168,14 +168,14 @@ func (r *routine) attendGradient(op compute.AttendGradient) func(*block) {
 		}
 		e.featureGrads, e.scoreGrads = room(e.featureGrads, count*a.width), room(e.scoreGrads, count*a.weightsStride)
 		a.unpool(b, e, b.areas[op.OutGrad])
-		r.accumulate(b, op.Scores, count, e.scoreGrads, a.weightsStride, e.features)
+		r.accumulate(b, op.Scores, count, e.scoreGrads, a.weightsStride, e.features, op.Scores.Stride())
 		b.product = kernel.Product{
 			Rows: count, Columns: a.width, Depth: a.heads, A: e.scoreGrads, ARow: a.weightsStride, ADepth: 1,
 			B: params.Data[op.Scores.Offset:], BRow: a.width, C: e.featureGrads, CRow: a.width, Start: e.featureGrads, StartRow: a.width,
 			Finish: slopes[op.Activation], Aux: e.features,
 		}
 		if r.kernels.Multiply(&b.product); op.Weights.Rows > 0 {
-			r.accumulate(b, op.Weights, count, e.inputs, a.inStride, e.featureGrads)
+			r.accumulate(b, op.Weights, count, e.inputs, a.inStride, e.featureGrads, op.Weights.Stride())
 		}
 		for i := range b.rows {
 			for j, end := e.of(i); j < end; j++ {
