@@ -15,7 +15,7 @@ import (
 // A test starts in its package's folder, and may leave it.
 var startFolder, _ = os.Getwd()
 
-// Root is the repository's folder.
+// Root is the repository's folder. It is searched for, since -trimpath hides where this file is.
 func Root() string {
 	for folder := startFolder; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {

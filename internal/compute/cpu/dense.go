@@ -31,20 +31,20 @@ func (r *routine) dense(op compute.Dense) func(*block) {
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Codes)
 	outputs, stride := r.shape(op.Out)
-	padded := kernel.Pad(outputs)
+	paramStride := layer.Weights.Stride()
 	if op.Codes == 0 && layer.Activation == compute.Linear && isNarrow(outputs, inputs) {
 		return r.narrowDense(op)
 	}
 	return func(b *block) {
-		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:padded]
+		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:paramStride]
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
-			B: params.Data[layer.Weights.Offset:], BRow: padded, C: out, CRow: stride, Start: bias,
+			B: params.Data[layer.Weights.Offset:], BRow: paramStride, C: out, CRow: stride, Start: bias,
 		}
 		if op.Codes != 0 {
-			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*padded]
+			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*paramStride]
 			for i := range b.rows {
-				row := out[i*stride:][:padded]
+				row := out[i*stride:][:paramStride]
 				copy(row, bias)
 				r.kernels.Gather(row, table, b.codes(op.Codes)[i*codeStride:][:categories])
 			}
@@ -83,8 +83,8 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 	layer := op.Layer
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Codes)
-	outputs, stride := r.shape(op.OutGrad)
-	padded := kernel.Pad(outputs)
+	_, stride := r.shape(op.OutGrad)
+	paramStride := layer.Weights.Stride()
 	var backward func(*block)
 	if op.InGrad != 0 {
 		backward = r.inputGradient(op)
@@ -102,9 +102,9 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 			accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad], stride)
 		}
 		if categories > 0 {
-			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*padded]
+			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*paramStride]
 			for i := range b.rows {
-				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:padded], table, b.codes(op.Codes)[i*codeStride:][:categories])
+				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:paramStride], table, b.codes(op.Codes)[i*codeStride:][:categories])
 			}
 		}
 		if backward != nil {
