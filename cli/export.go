@@ -62,6 +62,7 @@ With several groups, each gets a file, named as in FILE-GROUP.onnx.`,
 	flags.StringVar(&r.group, "group", "", "export only the group of this `NAME`")
 	flags.Float32Var(&r.Noise, "noise", 0, "for onnx and godot, scale the policy's noise by `X`, as eval does")
 	flags.StringVar(&r.Mask, "mask", "", "for onnx, the mask input's `KIND`: optional (the default), required or none")
+	flags.StringVar(&r.Plugin, "plugin", "", "for godot, the `PROJECT` whose copy of the plugin will read it, or that copy's date (default: the run's game)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("mask", cobra.FixedCompletions(export.Masks, cobra.ShellCompDirectiveNoFileComp))
@@ -116,6 +117,9 @@ func (r *exportRequest) run(run string) (files []exported, err error) {
 	if err != nil {
 		return nil, err
 	}
+	folder, _ := rundir.Policy(run)
+	settings, _ := rundir.ReadSettings(folder) // a policy file may stand alone
+	r.Environment = settings.Word("environment", "")
 	for _, p := range policies {
 		f := exported{Group: p.Design.Name, Path: r.out}
 		if extension := filepath.Ext(r.out); len(policies) > 1 {

@@ -24,6 +24,8 @@ type Group struct {
 	Name        string  `json:"name"`
 	Observation []Field `json:"observation"`
 	Action      []Head  `json:"action"`
+	// Ignored names the inputs that the world gives without declaring them, and that no policy reads.
+	Ignored []string `json:"ignored,omitempty"`
 }
 
 // Kind is what the values of a field or a head mean.
@@ -52,6 +54,10 @@ type Field struct {
 	High []float32 `json:"high,omitempty"`
 	// Scale, if not zero, divides floats while they are not normalised.
 	Scale float32 `json:"scale,omitempty"`
+	// Clamp, for categories, makes a number above High count as High.
+	Clamp bool `json:"clamp,omitempty"`
+	// Text means that the floats stand for a text, as [EncodeText] gives them.
+	Text bool `json:"text,omitempty"`
 	// Element is the fields, floats or categories, in each element of a set or an optional.
 	Element []Field `json:"element,omitempty"`
 }

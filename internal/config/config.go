@@ -83,6 +83,7 @@ type PPO struct {
 	Epochs              int     `toml:"epochs" range:"1,10000" group:"" doc:"Passes over each batch."`
 	Lambda              float64 `toml:"lambda" range:"0,1" group:"" doc:"GAE's trade between bias (0) and variance (1)."`
 	Clip                float64 `toml:"clip" range:"0,10" group:"" doc:"How far the probability ratio may move from 1. 0 is no clipping."`
+	KLLimit             float64 `toml:"kl_limit" range:"0,100" group:"" doc:"End an update's epochs once the policy has moved this far from the one that acted, in KL divergence. 0 is no limit."`
 	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus. With opponent=self, its default is 0.1."`
 	ValueWeight         float64 `toml:"value_weight" range:"0,1000" group:"" doc:"The weight of the value loss."`
 	NormalizeAdvantages bool    `toml:"normalize_advantages" group:"" doc:"Give each batch's advantages mean 0 and spread 1."`
@@ -161,11 +162,12 @@ type Python struct {
 	Path             []string `toml:"path" doc:"More folders to import from."`
 	Isolate          bool     `toml:"isolate" doc:"Give each world a process of its own."`
 	API              string   `toml:"api" oneof:"auto gymnasium vector parallel aec rllib" doc:"Which API the world speaks. With auto, its shape tells."`
+	Wrappers         []string `toml:"wrappers" doc:"Wrappers to put around the world, innermost first, written as in Python: FrameStackObservation(4), or file.py:Name."`
 	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
 	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`
 	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as this many categories, from the Box's low bound up. Larger numbers count as the last."`
 	SetLimit         int      `toml:"set_limit" range:"1,65536" doc:"The most elements in a Sequence. More are a fault."`
-	Mask             string   `toml:"mask" doc:"What gives the action mask: a method or attribute of the world, or file.py:function, called with the world."`
+	Mask             string   `toml:"mask" doc:"What gives the action mask: a method or attribute of the world, or file.py:function, called with the world. With none, no mask is used, even if the world offers one."`
 	LegalActions     string   `toml:"legal_actions" doc:"The same, for one that gives a list of the legal actions."`
 	Done             string   `toml:"done" oneof:"terminated truncated" doc:"What an old-style done flag means, unless TimeLimit.truncated says."`
 	Missing          string   `toml:"missing" oneof:"waiting left" doc:"What it means when an agent that has not ended gets no observation."`

@@ -42,6 +42,11 @@ type Options struct {
 	Noise float32
 	// Mask is for ONNX. Empty is MaskOptional.
 	Mask string
+	// Plugin is for Godot: the version of the plugin that will read the graph, or a project that has it.
+	// Empty is the one in the game that Environment names.
+	Plugin string
+	// Environment is what the policy was trained on, if that is known.
+	Environment string
 }
 
 // File is an export, and how to use it.

@@ -33,6 +33,11 @@ type Design struct {
 	InputLimit float32 `json:"input_limit"`
 	// Interval is the seconds of game time between the decisions that it was last trained on, or 0 if unknown.
 	Interval float64 `json:"interval,omitempty"`
+	// Masked means that a mask forbade some action in training, so the policy must not act without one.
+	Masked bool `json:"masked,omitempty"`
+	// Noise is how the policy acts unless it is told otherwise: 0 takes the best action, and 1 draws one.
+	// With Values, it is the chance of a random action.
+	Noise float32 `json:"noise,omitempty"`
 }
 
 const (

@@ -41,6 +41,10 @@ type Result struct {
 	World map[string]float64 `json:"world,omitempty"`
 	// Evaluations is given by training with eval.every, once there has been one.
 	Evaluations *Evaluations `json:"evaluations,omitempty"`
+	// Shipped is given by training, if the policy to ship is not the newest one taking its best actions.
+	Shipped *Shipped `json:"shipped,omitempty"`
+	// Environment is given by commands that take their world from a run: the one that was used.
+	Environment string `json:"environment,omitempty"`
 	// GPU names the one that training learns on, if there is one.
 	GPU string `json:"gpu,omitempty"`
 
@@ -62,6 +66,14 @@ type Evaluations struct {
 	BestReturn float64 `json:"best_return"`
 	// Reached means that the latest met eval.target, which finished the run.
 	Reached bool `json:"reached_target,omitempty"`
+}
+
+// Shipped says which policy is in a run's policy.safetensors.
+type Shipped struct {
+	// Steps is how long it had trained.
+	Steps int64 `json:"steps"`
+	// Draws means that it draws its actions, since that scored clearly better than taking the best ones.
+	Draws bool `json:"draws"`
 }
 
 // Recorded is what was added to a recording. Each agent's life is an episode.
@@ -86,6 +98,11 @@ type Group struct {
 	Episodes   int64    `json:"episodes"`
 	MeanReturn *float64 `json:"mean_return"`
 	MeanLength *float64 `json:"mean_length"`
+
+	// Masked means that a mask has forbidden some action in training, so the policy needs one wherever it runs.
+	Masked bool `json:"masked,omitempty"`
+	// Metrics is given by training: the learner's figures in the latest line of metrics, such as its losses.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
 
 	// The rest is given by evaluation alone.
 	StdReturn *float64 `json:"std_return,omitempty"`
