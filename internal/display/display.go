@@ -45,7 +45,7 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 	if r.Steps > 0 {
 		line += fmt.Sprintf(" in %s (%s a second)", span(r.Seconds), humanize.Comma(int64(r.StepsPerSecond)))
 	}
-	say(w, "%s.", line)
+	say(w, "%s%s.", line, inWorld(r))
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		if g := r.Groups[name]; g.MeanReturn != nil {
 			say(w, "%s %s, after %s.", label(r, name, "Recent mean return"), strong.Render(number(*g.MeanReturn)), plural(g.Episodes, "episode"))
@@ -53,10 +53,53 @@ func Trained(w io.Writer, r report.Result, next [][2]string) {
 		heldOut(w, r, name)
 	}
 	evaluations(w, r.Evaluations)
+	shipped(w, r)
+	masks(w, r)
 	ownNumbers(w, r, "at the end")
 	recap(w, r.Findings)
 	say(w, "The run is saved in %s", strong.Render(shell.Printable(r.Run)))
 	nextSteps(w, next)
+}
+
+// inWorld names the world, if the command took it from a run.
+func inWorld(r report.Result) string {
+	if r.Environment == "" {
+		return ""
+	}
+	return ", in " + shell.Printable(r.Environment)
+}
+
+// shipped says how the policy to ship differs from the newest one taking its best actions.
+func shipped(w io.Writer, r report.Result) {
+	if r.Shipped == nil {
+		return
+	}
+	if r.Shipped.Steps < r.Steps {
+		say(w, "The policy to ship is an earlier one, of step %s, which scored clearly better than the newest.",
+			strong.Render(humanize.Comma(r.Shipped.Steps)))
+	}
+	if r.Shipped.Draws {
+		say(w, "The policy to ship draws its actions, which scored clearly better than taking the best ones.")
+	}
+}
+
+// masks says which policies were trained with an action mask.
+func masks(w io.Writer, r report.Result) {
+	var masked []string
+	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
+		if r.Groups[name].Masked {
+			masked = append(masked, shell.Printable(name))
+		}
+	}
+	if masked == nil {
+		return
+	}
+	whose := ""
+	if len(r.Groups) > 1 {
+		whose = " for " + english.WordSeries(masked, "and")
+	}
+	say(w, "Training used the world's action mask%s, so the policy needs that mask wherever it runs.", whose)
+	say(w, "  To train a Python world without it: --set python.mask=none")
 }
 
 func evaluations(w io.Writer, e *report.Evaluations) {
@@ -86,6 +129,9 @@ func nextSteps(w io.Writer, next [][2]string) {
 
 // Evaluated sums up an evaluation.
 func Evaluated(w io.Writer, r report.Result) {
+	if r.Environment != "" {
+		say(w, "Played in %s.", shell.Printable(r.Environment))
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		g := r.Groups[name]
 		if g.MeanReturn == nil {

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -21,5 +22,28 @@ func TestASummaryHasTheEvaluationsAndTheWorldsNumbers(t *testing.T) {
 	}
 	if !strings.Contains(evaluated.String(), "on average"+numbers) {
 		t.Errorf("an evaluation ends with:\n%s", &evaluated)
+	}
+}
+
+func TestASummarySaysWhatShipsAndWhatItNeeds(t *testing.T) {
+	plain := report.Result{Status: report.Finished, Steps: 9000, Groups: map[string]report.Group{"red": {}, "blue": {}}}
+	for _, c := range []struct {
+		want   string
+		change func(*report.Result)
+	}{
+		{"an earlier one, of step 6,000", func(r *report.Result) { r.Shipped = &report.Shipped{Steps: 6000} }},
+		{"draws its actions", func(r *report.Result) { r.Shipped = &report.Shipped{Steps: 9000, Draws: true} }},
+		{"action mask for red, so", func(r *report.Result) { r.Groups["red"] = report.Group{Masked: true} }},
+		{", in gym:Taxi-v4.", func(r *report.Result) { r.Environment = "gym:Taxi-v4" }},
+	} {
+		r := plain
+		r.Groups = maps.Clone(plain.Groups)
+		var before, after strings.Builder
+		Trained(&before, r, nil)
+		c.change(&r)
+		Trained(&after, r, nil)
+		if strings.Contains(before.String(), c.want) || !strings.Contains(after.String(), c.want) {
+			t.Errorf("only the second should say %q:\n%s\n%s", c.want, &before, &after)
+		}
 	}
 }

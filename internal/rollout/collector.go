@@ -41,6 +41,8 @@ type Options struct {
 	Seed            seeds.Seed
 	Reseed          bool
 	MaxEpisodeSteps int64
+	// LimitGrows means that MaxEpisodeSteps is not the user's own, so that Expect may raise it.
+	LimitGrows bool
 
 	OnFault OnFault
 	// StallSteps is the least patience with an episode that goes nowhere; 0 is no end of it.

@@ -55,3 +55,21 @@ func (c *Collector) NoteEndless() {
 		c.Log.Add(guard.Endless(first.Place(""), first.unended, 0))
 	}
 }
+
+// Longest is the steps in the longest episode that a world has ended itself.
+func (c *Collector) Longest() (steps int64) {
+	for _, w := range c.worlds {
+		steps = max(steps, w.longest)
+	}
+	return steps
+}
+
+// Expect says that episodes of so many steps are known to end, so that none of twice that is cut.
+func (c *Collector) Expect(longest int64) {
+	for _, w := range c.worlds {
+		w.longest = longest
+	}
+	if c.LimitGrows {
+		c.MaxEpisodeSteps = max(c.MaxEpisodeSteps, 2*longest)
+	}
+}

@@ -28,9 +28,22 @@ const evalPurpose = "eval"
 type Evaluation struct {
 	Policies []*model.Policy
 	Episodes int64
-	Noise    float64
+	// Noise replaces each policy's own, unless it is 0. Greedy takes the best actions whatever either says.
+	Noise  float64
+	Greedy bool
+	// Longest is the steps in the longest episode that training saw end. None so long is cut.
+	Longest int64
+	// Video, if set, is a file that gets the episodes as an animation.
+	Video string
 	// File, if set, gets the opponent's lives.
 	File *recording.Writer
+}
+
+func (e Evaluation) noiseOf(p *model.Policy) float32 {
+	if e.Greedy {
+		return 0
+	}
+	return cmp.Or(float32(e.Noise), p.Design.Noise)
 }
 
 // Evaluate plays whole episodes, chosen by seed, and sums up every life in them.
@@ -40,7 +53,7 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 		if err != nil {
 			return nil, err
 		}
-		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: float32(e.Noise)}, nil
+		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: e.noiseOf(p)}, nil
 	}}
 	for _, p := range e.Policies {
 		noteInterval(m.Log, p.Design.Name, p.Design.Interval, m.Hosts.Spec().Interval)
@@ -50,11 +63,11 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 		s = &scribe{file: e.File}
 		m.Opponent = s.enlistOpponent(m.Opponent)
 	}
-	return play(ctx, c, m, actors, e.Episodes, s)
+	return play(ctx, c, m, actors, e, s)
 }
 
 // play plays a troupe's episodes. The scribe may be nil.
-func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, episodes int64, s *scribe) (report.Result, error) {
+func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, e Evaluation, s *scribe) (report.Result, error) {
 	director := cast.New(c, actors.roleFor, m.Opponent)
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return report.Failure(err)
@@ -63,7 +76,8 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, ep
 	if s != nil { // what is added to a recording must not repeat it
 		purpose, s.open = fmt.Sprint("record ", s.file.Earlier), map[uint64]*openLife{}
 	}
-	r, err := perform(ctx, m, actors, m.episodes(c, purpose, director, episodes), func(collector *rollout.Collector) error {
+	r, err := perform(ctx, m, actors, m.episodes(c, purpose, director, e.Episodes), func(collector *rollout.Collector) error {
+		collector.Expect(e.Longest)
 		if s != nil {
 			return s.follow(collector, actors)
 		}
@@ -80,10 +94,11 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, ep
 	return r, err
 }
 
-// episodes gives the options for playing so many whole episodes.
+// episodes gives the options for playing so many whole episodes. Tell their collector what to Expect.
 func (m Machinery) episodes(c *config.Config, purpose string, director *cast.Director, episodes int64) rollout.Options {
 	options := m.rollout(c, purpose, director)
 	options.Episodes, options.MaxEpisodeSteps = episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
+	options.LimitGrows = c.MaxEpisodeSteps == 0
 	if options.Endless {
 		options.Lives = episodes
 	}

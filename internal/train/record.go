@@ -39,7 +39,7 @@ func Record(ctx context.Context, c *config.Config, m Machinery, take Take) (repo
 		role.Name, role.Title, role.Noise, role.Schema = g.Name, own.Name, float32(take.Noise), schema.New(g)
 		return s.enlist(&role)
 	}}
-	return play(ctx, c, m, actors, take.Episodes, s)
+	return play(ctx, c, m, actors, Evaluation{Episodes: take.Episodes}, s)
 }
 
 // scribe joins the stretches of the roles that it has enlisted into lives, and writes them.
