@@ -36,6 +36,8 @@ type (
 	Recorded = report.Recorded
 	// Evaluations is what eval.every has found, in a Result.
 	Evaluations = report.Evaluations
+	// Shipped says which policy a run ships, in a Result.
+	Shipped = report.Shipped
 	// Progress is a run in mid-flight.
 	Progress = report.Progress
 
@@ -57,9 +59,13 @@ type Options struct {
 type EvalOptions struct {
 	// Episodes is how many to play; 0 is 100.
 	Episodes int
-	// Noise is 0 for the best actions, and 1 to explore as training did. For DQN it is the
+	// Noise is 0 to act as the policy records, and 1 to explore as training did. For DQN it is the
 	// chance of a random action.
 	Noise float64
+	// Greedy takes the best actions, even if the policy records that it draws them.
+	Greedy bool
+	// Video, if set, is a file that gets the episodes as an animation.
+	Video string
 	// Settings change the run's own. With "environment", the policy plays another one.
 	Settings Settings
 	// Opponent, if set, plays the other side in place of the one that the settings name.
