@@ -50,6 +50,8 @@ func TestValidateNamesTheProblem(t *testing.T) {
 		"from NaN to 1":                      func(g *env.Group) { g.Observation[0] = env.Floats("x").Within(nan, 1) },
 		`head "none": its bounds run from 0`: func(g *env.Group) { g.Action[0] = env.Discrete("none", 0) },
 		"must be whole numbers":              func(g *env.Group) { g.Observation[1].High[0] = 2.5 },
+		"only categories can be clamped":     func(g *env.Group) { g.Observation[0].Clamp = true },
+		"a text is floats of shape [128]":    func(g *env.Group) { g.Observation[0].Text = true },
 		"needs finite bounds":                func(g *env.Group) { g.Action[2].High[0] = inf },
 	} {
 		g := mixedGroup()

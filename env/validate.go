@@ -74,6 +74,12 @@ func (f Field) width() (float64, error) {
 	if !(f.Scale >= 0 && f.Scale <= math.MaxFloat32) {
 		return 0, fmt.Errorf("its scale is %v; it must be positive, or 0 for none", f.Scale)
 	}
+	if f.Clamp && f.Kind != KindCategories {
+		return 0, fmt.Errorf("its kind is %q, and only %s can be clamped", f.Kind, KindCategories)
+	}
+	if f.Text && (f.Kind != KindFloats || !slices.Equal(f.Shape, []int{TextSize})) {
+		return 0, fmt.Errorf("it is %s of shape %v, and a text is %s of shape [%d]", f.Kind, f.Shape, KindFloats, TextSize)
+	}
 	switch f.Kind {
 	case KindFloats:
 		if len(f.Low)+len(f.High) == 0 {

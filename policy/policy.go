@@ -80,6 +80,8 @@ type Actor struct {
 	schema   *schema.Schema
 	actor    *model.Actor
 	noise    float32
+	masked   bool
+	clamped  []float32
 	rng      *rand.Rand
 	allLegal []bool
 	mask     []uint32
@@ -94,18 +96,26 @@ func newActor(p *model.Policy) (*Actor, error) {
 	}
 	s := p.Schema
 	a := &Actor{
-		schema: s, rng: seeds.Seed(0).Rand(), allLegal: slices.Repeat([]bool{true}, s.MaskSize),
+		schema: s, noise: p.Design.Noise, rng: seeds.Seed(rand.Uint64()).Rand(), masked: p.Design.Masked,
+		allLegal: slices.Repeat([]bool{true}, s.MaskSize), clamped: make([]float32, s.Inputs.Size),
 		mask: make([]uint32, s.Heads.MaskWords()), action: make([]float32, s.Heads.Size()), memory: make([]float32, p.Design.Memory),
 	}
 	a.actor, err = model.NewActor(p, kernels)
 	return a, err
 }
 
-// SetNoise makes the actor vary its actions, repeatably for a seed. With 0, the default, it
-// takes the best action, and with 1 it explores as it did in training. For a policy
-// that DQN trained, it is the chance of a random legal action.
+// Noise is the policy's own until [Actor.SetNoise] changes it. That is 0, unless the policy scored clearly
+// better by drawing its actions. Each new actor then draws differently.
+func (a *Actor) Noise() float64 { return float64(a.noise) }
+
+// NeedsMask reports whether the policy was trained with a mask, and so refuses to act without one.
+func (a *Actor) NeedsMask() bool { return a.masked }
+
+// SetNoise makes the actor vary its actions, repeatably for a seed. With 0 it takes the best
+// action, and with 1 it explores as it did in training. For a policy that DQN trained, it is
+// the chance of a random legal action.
 func (a *Actor) SetNoise(noise float64, seed uint64) error {
-	if !(noise >= 0 && noise <= 100) {
+	if !(noise >= 0 && noise <= model.MaxNoise) {
 		return fmt.Errorf("policy: the noise is %v; it must be from 0 to 100", noise)
 	}
 	a.noise, a.rng = float32(noise), seeds.Seed(seed).Rand()
@@ -113,7 +123,7 @@ func (a *Actor) SetNoise(noise float64, seed uint64) error {
 }
 
 // Act takes a raw observation, the fields end to end, and gives an action in the world's own
-// units, valid until the next call. A nil mask allows everything.
+// units, valid until the next call. A nil mask allows everything, but is an error if [Actor.NeedsMask].
 //
 // If the policy has memory, Act keeps that of one agent. Call [Actor.Forget] when it is born.
 func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
@@ -132,12 +142,17 @@ func (a *Actor) ActWith(memory, obs []float32, legal []bool) ([]float32, error) 
 	if len(memory) != len(a.memory) {
 		return nil, fmt.Errorf("policy: the memory has %d values; group %s's has %d", len(memory), s.Name, len(a.memory))
 	}
+	if legal == nil && a.masked {
+		return nil, fmt.Errorf("policy: group %s was trained with a mask, and never learned to avoid what that forbade; "+
+			"give one of %d entries, where true allows an option", s.Name, s.MaskSize)
+	}
 	if legal == nil {
 		legal = a.allLegal
 	}
 	if len(obs) != s.Inputs.Size || len(legal) != s.MaskSize {
 		return nil, fmt.Errorf("policy: the observation has %d values and the mask %d; group %s has %d and %d", len(obs), len(legal), s.Name, s.Inputs.Size, s.MaskSize)
 	}
+	obs = s.Clamp(obs, &a.clamped)
 	if i := s.Unusable(obs); i >= 0 {
 		if v := float64(obs[i]); math.IsNaN(v) || math.IsInf(v, 0) {
 			return nil, fmt.Errorf("policy: observation %s is %v", s.InputName(i), v)

@@ -72,6 +72,9 @@ func flaw(field env.Field, i int, value float32) string {
 		return ""
 	}
 	low, high := field.Bounds(i)
+	if field.Clamp {
+		value = min(value, high)
+	}
 	outside := value < low || value > high
 	switch {
 	case field.Kind == env.KindCategories && (outside || value != float32(int(value))):

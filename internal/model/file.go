@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/schema"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
@@ -16,7 +17,7 @@ const FileName = "policy.safetensors"
 
 const (
 	fileKind    = "policy"
-	fileVersion = 1
+	fileVersion = 2
 	designsKey  = "groups"
 )
 
@@ -111,6 +112,10 @@ func (d Design) validate() error {
 	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
 	hasReals := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
 	switch {
+	case !(d.Noise >= 0 && d.Noise <= MaxNoise):
+		return fmt.Errorf("group %q has a noise of %v; it must be from 0 to %d", d.Name, d.Noise, MaxNoise)
+	case d.Masked && options == 0:
+		return fmt.Errorf("group %q needs a mask, but has no discrete or binary action", d.Name)
 	case min(d.Memory, d.SetHeads) < 0 || max(d.Memory, d.SetHeads) > maxWidth || hasSets && d.SetHeads == 0:
 		return fmt.Errorf("group %q has a memory of %d, and %d heads of attention", d.Name, d.Memory, d.SetHeads)
 	case d.Kind == Values && hasReals, d.Kind != Values && d.Duelling,
@@ -139,6 +144,7 @@ func (p *Policy) Export(file *tensorfile.File, prefix string) {
 	for name, values := range p.normaliser() {
 		tensorfile.Put(file, prefix+name, slices.Clone(values))
 	}
+	p.exportCritic(file, prefix)
 }
 
 // Import reads the numbers of a policy of the same design.
@@ -150,5 +156,32 @@ func (p *Policy) Import(file *tensorfile.File, prefix string) error {
 		}
 		copy(values, stored)
 	}
-	return p.Layout.Import(file, prefix, p.Params.Data)
+	if err := p.Layout.Import(file, prefix, p.Params.Data); err != nil {
+		return err
+	}
+	return p.importCritic(file, prefix)
+}
+
+// RestoreClamps marks the fields that a run's python.categories folded, which a file of version 1 does not record.
+// It is for a policy that has just been read.
+func (p *Policy) RestoreClamps(categories int) {
+	if fields, recorded := clamped(p.Design.Observation, categories); !recorded {
+		p.Design.Observation = fields
+		p.Schema = schema.New(p.Design.Group)
+	}
+}
+
+// clamped marks the fields whose values all have so many classes, and says whether any was marked already.
+func clamped(fields []env.Field, classes int) (marked []env.Field, recorded bool) {
+	for _, f := range fields {
+		inner, innerRecorded := clamped(f.Element, classes)
+		recorded = recorded || innerRecorded || f.Clamp
+		f.Element, f.Clamp = inner, f.Kind == env.KindCategories
+		for i := 0; f.Clamp && i < f.Size(); i++ {
+			low, high := f.Bounds(i)
+			f.Clamp = int(high-low)+1 == classes
+		}
+		marked = append(marked, f)
+	}
+	return marked, recorded
 }

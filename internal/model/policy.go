@@ -47,6 +47,9 @@ const (
 	Squashed = "squashed"
 )
 
+// MaxNoise is the most by which a policy's noise may be scaled.
+const MaxNoise = 100
+
 // The limits on a network's size.
 const (
 	MaxWeights          = 1 << 30
@@ -101,6 +104,9 @@ type Policy struct {
 
 	Params      *cpu.Buffer[float32]
 	Mean, Scale *cpu.Buffer[float32] // of the real inputs, padded
+
+	// Critic is nil until a learner has one that is worth keeping.
+	Critic *Critic
 }
 
 // New makes a policy whose weights are all zero, and whose inputs have their declared scale.
@@ -162,9 +168,10 @@ func (p *Policy) CopyFrom(other *Policy) {
 	copy(p.Params.Data, other.Params.Data)
 	copy(p.Mean.Data, other.Mean.Data)
 	copy(p.Scale.Data, other.Scale.Data)
+	p.Critic = other.Critic.clone()
 }
 
-// Numbers copies all of the policy but its design.
+// Numbers copies all that acting needs of the policy, but its design.
 func (p *Policy) Numbers() []byte {
 	numbers, _ := binary.Append(nil, binary.LittleEndian, slices.Concat(p.Params.Data, p.Mean.Data, p.Scale.Data))
 	return numbers

@@ -18,10 +18,13 @@ type Schema struct {
 	MaskSize int
 	// Classes gives the least and the greatest value of each of Inputs.Categories.
 	Classes [][2]float32
+	// Clamped says of each of them whether a greater value counts as the greatest.
+	Clamped []bool
 	// Elements lays out the element of each of Inputs.Sets, as if it were an observation, under the set's name.
 	Elements []*Schema
 
 	outputs []output // in the order of the policy's action: choices, then reals
+	clamps  bool     // whether any category is clamped, in an element or not
 }
 
 // output is one value of an action: its place in the world's action, and its bounds.
@@ -41,6 +44,7 @@ func New(g env.Group) *Schema {
 			s.Observation[i].Element, s.Elements = e.Observation, append(s.Elements, e)
 			s.Inputs.Sets = append(s.Inputs.Sets, compute.Set{At: s.Inputs.Size, Most: f.Most(), Element: e.Inputs})
 			s.Inputs.Size += f.Size()
+			s.clamps = s.clamps || e.clamps
 			continue
 		}
 		for j := range f.Size() {
@@ -49,6 +53,8 @@ func New(g env.Group) *Schema {
 			} else {
 				low, high := f.Bounds(j)
 				s.Classes = append(s.Classes, [2]float32{low, high})
+				s.Clamped = append(s.Clamped, f.Clamp)
+				s.clamps = s.clamps || f.Clamp
 				s.Inputs.Categories = append(s.Inputs.Categories, compute.Category{At: s.Inputs.Size, Shift: s.Inputs.Classes - int(low)})
 				s.Inputs.Classes += int(high-low) + 1
 			}
@@ -157,6 +163,30 @@ func (s *Schema) EmptyChoice(legal []bool) int {
 		legal = legal[options:]
 	}
 	return -1
+}
+
+// Clamp gives an observation in which no clamped category is above its greatest value. If the schema has any,
+// that is a copy, which is made in room. An infinity stays, for Unusable to find.
+func (s *Schema) Clamp(obs []float32, room *[]float32) []float32 {
+	if !s.clamps {
+		return obs
+	}
+	*room = append((*room)[:0], obs...)
+	s.clampInPlace(*room)
+	return *room
+}
+
+func (s *Schema) clampInPlace(obs []float32) {
+	for i, c := range s.Inputs.Categories {
+		if high := s.Classes[i][1]; s.Clamped[i] && obs[c.At] > high && obs[c.At] <= math.MaxFloat32 {
+			obs[c.At] = high
+		}
+	}
+	for i, set := range s.Inputs.Sets {
+		for place := 0; place < set.Most && float32(place) < obs[set.At]; place++ {
+			s.Elements[i].clampInPlace(obs[set.At+1+place*set.Element.Size:])
+		}
+	}
 }
 
 // Unusable finds a value that is not finite, is none of its categories, or is a count that its

@@ -133,7 +133,8 @@ func Number(v float64) string {
 }
 
 // Differences lists, part by part, why a policy trained on s cannot act in group g.
-// The bounds of floats may differ, and so may the name of a lone field or head.
+// The bounds of floats may differ, and so may the name of a lone field or head. So may a clamp, which changes
+// what no category means: a policy without one refuses the greater numbers.
 func (s *Schema) Differences(g env.Group) []string {
 	return append(
 		compare("observation", fieldParts(s.Observation), fieldParts(g.Observation)),
@@ -162,6 +163,10 @@ func fieldParts(fields []env.Field) (parts []part) {
 	for _, f := range fields {
 		if f.HasElements() {
 			parts = append(parts, part{name: f.Name, kind: f.Kind, shape: f.Shape, element: fieldParts(f.Element)})
+			continue
+		}
+		if f.Text {
+			parts = append(parts, part{name: f.Name, kind: "text"})
 			continue
 		}
 		parts = append(parts, newPart(f.Name, f.Kind, f.Shape, f.Size(), f.Bounds))

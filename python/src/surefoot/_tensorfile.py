@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-NEWEST_VERSION = 1
+NEWEST_VERSION = 2
 CHECKSUM = "surefoot.crc32"
 
 
