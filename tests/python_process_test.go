@@ -37,3 +37,17 @@ func TestPythonProcesses(t *testing.T) {
 		mentions(t, string(printed), "a world is made", "closing")
 	})
 }
+
+func TestPythonLeavesNothingInAProject(t *testing.T) {
+	t.Parallel()
+	project := t.TempDir()
+	for name, text := range map[string]string{"game.py": "from parts import Cue\n", "parts.py": "from single import Cue\n"} {
+		if err := os.WriteFile(filepath.Join(project, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	train(t, filepath.Join(project, "game.py")+":Cue", "steps=200").finished()
+	if files, _ := os.ReadDir(project); len(files) != 2 {
+		t.Errorf("the project now holds %v", files)
+	}
+}

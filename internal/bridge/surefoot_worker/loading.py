@@ -6,6 +6,7 @@ import contextlib
 import copy
 import difflib
 import importlib
+import importlib.machinery
 import importlib.util
 import inspect
 import os
@@ -35,11 +36,24 @@ class Config(dict):  # type: ignore[type-arg]
         return vars(self)[key]
 
 
+def cache_only_installed_code() -> None:
+    """Leave no __pycache__ in a project. It names the folder, and hides an edit that keeps a file's size and time."""
+    loader: Any = importlib.machinery.SourceFileLoader
+    write = loader.set_data
+
+    def set_data(self: Any, *args: Any, **kwargs: Any) -> None:
+        if not is_users_file(self.path):
+            write(self, *args, **kwargs)
+
+    loader.set_data = set_data
+
+
 class Loader:
     """Imports what a setting refers to."""
 
     def __init__(self, refuse_at_once: Callable[[Refusal], NoReturn]) -> None:
         self.refuse_at_once = refuse_at_once
+        cache_only_installed_code()
 
     def factory(self, environment: str) -> Callable[..., Any]:
         if environment.startswith("gym:"):
