@@ -1,0 +1,23 @@
+package bridge
+
+import (
+	"regexp"
+	"strings"
+)
+
+// wrapperFile finds the end of the file in path/file.py:Name(arguments). The arguments may hold anything.
+var wrapperFile = regexp.MustCompile(`\.py:[\pL\pN_.]+\s*(\(|$)`)
+
+// CutWrapper splits an entry of python.wrappers into what it refers to, which [CutFile] can read,
+// and its arguments with their brackets.
+func CutWrapper(wrapper string) (reference, arguments string) {
+	from := 0
+	if at := wrapperFile.FindStringIndex(wrapper); at != nil {
+		from = at[0] // a folder's name may hold a bracket
+	}
+	open := strings.Index(wrapper[from:], "(")
+	if open < 0 {
+		return wrapper, ""
+	}
+	return strings.TrimSpace(wrapper[:from+open]), wrapper[from+open:]
+}
