@@ -74,7 +74,7 @@ func TestAFirstSession(t *testing.T) {
 		{"eval runs/cartpol", 2, []string{"is not a run", "nearest is " + folder}},
 		{"export " + folder + " --format onnx --out ship/pole.onnx", 0, []string{"float32[batch, 4]", "out  action", "may be left out"}},
 		{"export " + folder + " --out ship/pole.h --json", 0, []string{`"format":"c"`, `"path":"ship/pole.h"`, `"fingerprint":"`, "pole_act("}},
-		{"export " + folder + " --out pole.h --noise 1 --mask some", 2, []string{"--noise is for graphs", "--mask must be one of"}},
+		{"export " + folder + " --out pole.h --noise -1 --mask some", 2, []string{"--noise must be from", "--mask must be one of"}},
 		{"export " + folder + " --out ship --json", 2, []string{"not a plain file", "--format must be", `"status":"stopped"`}},
 		{"export " + folder + " --format c --out " + filepath.Join(folder, "policy.safetensors"), 2, []string{"never overwritten"}},
 		{"export " + folder + " --out pole.h --group red", 2, []string{`its groups are ["default"]`}},

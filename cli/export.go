@@ -15,9 +15,9 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
-	"github.com/rogpeppe/go-internal/robustio"
 	"github.com/spf13/cobra"
 
+	"github.com/surefoot-rl/surefoot/internal/bridge"
 	"github.com/surefoot-rl/surefoot/internal/export"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
@@ -29,26 +29,31 @@ import (
 type exported struct {
 	Group string `json:"group"`
 	Path  string `json:"path"`
+	// Noise is what it acts with.
+	Noise float32 `json:"noise"`
 	export.File
 }
 
 type exportRequest struct {
 	export.Options
 	out, group string
+	// noise is Options.Noise if the flag was given. Otherwise each group acts with its own.
+	noise *float32
 }
 
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export RUN --format FORMAT --out FILE",
 		Short: "Write a run's policy for a game to ship",
-		Long: `Write a run's newest policy, with its normalisers, as one of:
+		Long: `Write the policy that a run ships, with its normalisers, as one of:
 
   onnx      a graph from raw observations to actions
   godot     a graph in the layout of the Godot RL Agents plugin
   c         one C or C++ file, which allocates nothing and needs no library
   weights   new weights, which that file loads as it runs
 
-With several groups, each gets a file, named as in FILE-GROUP.onnx.`,
+With several groups, each gets a file, named as in FILE-GROUP.onnx.
+Only an earlier export is ever replaced.`,
 		Example: `  surefoot export runs/cartpole --format onnx --out cartpole.onnx
   surefoot export runs/flight --format c --out pilot.h
   surefoot export runs/flight-2 --format weights --out pilot.weights`,
@@ -58,15 +63,18 @@ With several groups, each gets a file, named as in FILE-GROUP.onnx.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&r.Format, "format", "", "the `FORMAT`: "+strings.Join(export.Formats, ", ")+" (default: by the file's extension)")
-	flags.StringVar(&r.out, "out", "", "the `FILE` to write, or replace")
+	flags.StringVar(&r.out, "out", "", "the `FILE` to write")
 	flags.StringVar(&r.group, "group", "", "export only the group of this `NAME`")
-	flags.Float32Var(&r.Noise, "noise", 0, "for onnx and godot, scale the policy's noise by `X`, as eval does")
-	flags.StringVar(&r.Mask, "mask", "", "for onnx, the mask input's `KIND`: optional (the default), required or none")
+	noise := flags.Float32("noise", 0, "act with a noise of `X`, as in eval; 0 takes the best actions (default: the policy's own)")
+	flags.StringVar(&r.Mask, "mask", "", "for onnx, the mask input's `KIND`: optional, required or none (default: required if training had one)")
 	flags.StringVar(&r.Plugin, "plugin", "", "for godot, the `PROJECT` whose copy of the plugin will read it, or that copy's date (default: the run's game)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("mask", cobra.FixedCompletions(export.Masks, cobra.ShellCompDirectiveNoFileComp))
 	command.RunE = func(_ *cobra.Command, args []string) error {
+		if flags.Changed("noise") {
+			r.noise = noise
+		}
 		files, err := r.run(args[0])
 		if err != nil {
 			return err
@@ -96,8 +104,7 @@ func (r *exportRequest) check() error {
 	note(filepath.Ext(r.out) == filepath.Ext(model.FileName) || slices.Contains([]string{rundir.ConfigFile, rundir.MetricsFile}, filepath.Base(r.out)),
 		"--out "+r.out+" is named like a file of a run, and those are never overwritten")
 	note(!slices.Contains(export.Formats, r.Format), "--format must be one of "+strings.Join(export.Formats, ", "))
-	note(!(r.Noise >= 0 && r.Noise <= 100), "--noise must be from 0 to 100")
-	note(r.Noise != 0 && (r.Format == export.C || r.Format == export.Weights), "--noise is for graphs; in C, set the actor's noise as the game runs")
+	note(r.noise != nil && !(*r.noise >= 0 && *r.noise <= model.MaxNoise), "--noise must be from 0 to 100")
 	note(r.Mask != "" && !slices.Contains(export.Masks, r.Mask), "--mask must be one of "+strings.Join(export.Masks, ", "))
 	note(r.Mask != "" && r.Format != export.ONNX, "--mask is only for --format onnx")
 	if len(problems) > 0 {
@@ -106,9 +113,7 @@ func (r *exportRequest) check() error {
 	return nil
 }
 
-var unsafeInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-// run makes every file before it writes any.
+// run makes every file, and checks where each will go, before it writes any.
 func (r *exportRequest) run(run string) (files []exported, err error) {
 	if err := r.check(); err != nil {
 		return nil, err
@@ -120,26 +125,67 @@ func (r *exportRequest) run(run string) (files []exported, err error) {
 	folder, _ := rundir.Policy(run)
 	settings, _ := rundir.ReadSettings(folder) // a policy file may stand alone
 	r.Environment = settings.Word("environment", "")
-	for _, p := range policies {
-		f := exported{Group: p.Design.Name, Path: r.out}
-		if extension := filepath.Ext(r.out); len(policies) > 1 {
-			f.Path = strings.TrimSuffix(r.out, extension) + "-" + unsafeInFileName.ReplaceAllString(f.Group, "-") + extension
+	categories, _ := settings["python.categories"].(int64)
+	paths, err := r.paths(run, policies)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range policies {
+		p.RestoreClamps(int(categories))
+		r.FileName, r.Noise = filepath.Base(paths[i]), *cmp.Or(r.noise, &p.Design.Noise)
+		file, err := export.Write(p, r.Options)
+		if errors.Is(err, export.ErrNeedsMask) {
+			return nil, finding.Refuse(err.Error(), r.maskAdvice(folder)...)
 		}
-		if i := slices.IndexFunc(files, func(other exported) bool { return strings.EqualFold(other.Path, f.Path) }); i >= 0 {
-			return nil, finding.Refuse(fmt.Sprintf("groups %q and %q would both be written to %s", files[i].Group, f.Group, f.Path), "Export each with --group.")
-		}
-		r.FileName = filepath.Base(f.Path)
-		if f.File, err = export.Write(p, r.Options); err != nil {
+		if err != nil {
 			return nil, finding.Refuse(err.Error())
 		}
-		files = append(files, f)
+		files = append(files, exported{Group: p.Design.Name, Path: paths[i], Noise: r.Noise, File: file})
 	}
-	for _, f := range files {
-		if err := replaceFile(f.Path, f.Data); err != nil {
-			return nil, fmt.Errorf("cannot write %s: %w", f.Path, err)
+	return files, writeExports(files)
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^\pL\pM\pN_-]+`)
+
+// paths names each group's file. They must differ on any file system, and so must the names within C files.
+func (r *exportRequest) paths(run string, policies []*model.Policy) (paths []string, err error) {
+	if len(policies) == 1 {
+		return []string{r.out}, nil
+	}
+	extension := filepath.Ext(r.out)
+	pathOf := func(part string) string { return strings.TrimSuffix(r.out, extension) + "-" + part + extension }
+	alike := func(a, b string) bool {
+		if r.Format == export.C && strings.EqualFold(export.Prefix(filepath.Base(a)), export.Prefix(filepath.Base(b))) {
+			return true
 		}
+		return strings.EqualFold(a, b)
 	}
-	return files, nil
+	for _, p := range policies {
+		path := pathOf(unsafeInFileName.ReplaceAllString(p.Design.Name, "-"))
+		if i := slices.IndexFunc(paths, func(other string) bool { return alike(other, path) }); i >= 0 {
+			advice := []string{"Export each under a name of your own:"}
+			for j, p := range policies {
+				advice = append(advice, fmt.Sprintf("  surefoot export %s --format %s --group %s --out %s",
+					shell.Quote(run), r.Format, shell.Quote(p.Design.Name), shell.Quote(pathOf(strconv.Itoa(j+1)))))
+			}
+			headline := fmt.Sprintf("the files of groups %q and %q could not be told apart", policies[i].Design.Name, p.Design.Name)
+			return nil, finding.Refuse(headline, advice...)
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+func (r *exportRequest) maskAdvice(run string) []string {
+	advice := []string{"Leave out --mask, and give the graph a mask as the game runs."}
+	if r.Format == export.Godot {
+		advice = []string{"Godot's plugin can give no mask. The formats c and onnx take one."}
+	}
+	if !bridge.IsPython(r.Environment) {
+		return advice
+	}
+	settings := shell.Quote(filepath.Join(run, rundir.ConfigFile))
+	return append(advice, "Or train a policy that needs none: surefoot train "+settings+" --set python.mask=none")
 }
 
 // readGroups reads a run's folder or a policy file, and keeps the named group, or with no name all.
@@ -165,19 +211,6 @@ func readGroups(run, group string) ([]*model.Policy, error) {
 	return nil, finding.Refuse(fmt.Sprintf("%s has no group %q; its groups are %q", run, group, groups))
 }
 
-// replaceFile writes a file whole or not at all, since a running game may be watching for it.
-func replaceFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	defer func() { _ = os.Remove(partial) }()
-	if err := os.WriteFile(partial, data, 0o666); err != nil {
-		return err
-	}
-	return robustio.Rename(partial, path) // on Windows it must wait for a reader
-}
-
 func (f exported) describe(w io.Writer) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Wrote group %s to %s (%s).\n", f.Group, f.Path, humanize.Bytes(uint64(len(f.Data))))
@@ -190,6 +223,9 @@ func (f exported) describe(w io.Writer) {
 			shape := strings.TrimSuffix("["+strings.Join(axes, ", ")+"]", "[]")
 			fmt.Fprintf(&text, "  %s\t%s\t%s%s\t%s\n", []string{"in", "out"}[i], p.Name, p.Type, shape, p.Meaning)
 		}
+	}
+	if f.Noise > 0 {
+		fmt.Fprintf(&text, "It draws its actions, with a noise of %v. To take the best ones, export with --noise 0.\n", f.Noise)
 	}
 	if f.Usage != "" {
 		text.WriteString(f.Usage + "\n")

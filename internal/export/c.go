@@ -4,8 +4,8 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"hash/crc32"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,9 +25,12 @@ const cBlock = 32
 type cFile struct {
 	*network
 	// Library means that the file is to be compiled by itself, and not included.
-	Library         bool
-	Magic           string
-	Version, Block  int
+	Library bool
+	Magic   string
+	Block   int
+	// Identity tells this file from another whose names begin alike.
+	Identity        uint32
+	Noise           float32
 	Fingerprint     uint64
 	Numbers         []float32
 	Fields, Actions []cPart
@@ -83,7 +86,7 @@ func newCReader(r reader, number int) cReader {
 		at += f.Size()
 	}
 	for i, category := range r.Inputs.Categories {
-		c.Categories = append(c.Categories, cCategory{category, r.Classes[i][0], r.Classes[i][1]})
+		c.Categories = append(c.Categories, cCategory{category, r.Classes[i][0], r.Classes[i][1], r.Clamped[i]})
 	}
 	return c
 }
@@ -97,6 +100,12 @@ func (c *cFile) HasFloats() bool {
 func (c *cFile) HasCategories() bool {
 	return slices.ContainsFunc(c.Readers, func(r cReader) bool { return r.Categories != nil })
 }
+
+// HasText reports whether any field is one.
+func (c *cFile) HasText() bool { return c.hasField(func(f env.Field) bool { return f.Text }) }
+
+// TextSize is for the template.
+func (*cFile) TextSize() int { return env.TextSize }
 
 // Uses reports whether the network needs an activation.
 func (c *cFile) Uses(a compute.Activation) bool {
@@ -117,16 +126,14 @@ type cRun struct {
 type cCategory struct {
 	compute.Category
 	Low, High float32
+	Clamp     bool
 }
 
 func writeC(n *network, o Options) (File, error) {
-	extension := filepath.Ext(o.FileName)
-	prefix := identifier(strings.TrimSuffix(o.FileName, extension))
-	if prefix == "" || prefix[0] <= '9' {
-		prefix = strings.TrimSuffix("policy_"+prefix, "_")
-	}
+	prefix := Prefix(o.FileName)
 	c := newCFile(n, strings.ToUpper(prefix))
-	c.Library = slices.Contains([]string{".c", ".cc", ".cpp"}, extension)
+	c.Library = slices.Contains([]string{".c", ".cc", ".cpp"}, filepath.Ext(o.FileName))
+	c.Noise, c.Identity = o.Noise, crc32.ChecksumIEEE(appendValues([]byte(o.FileName), n.values))
 
 	// The template is written with the prefix "policy", so that it reads as C.
 	source := strings.NewReplacer("policy_", prefix+"_", "POLICY_", strings.ToUpper(prefix)+"_").Replace(cTemplate)
@@ -141,45 +148,64 @@ func writeC(n *network, o Options) (File, error) {
 
 	file := File{
 		Data: out.Bytes(), Fingerprint: fmt.Sprintf("%016x", c.Fingerprint), Inputs: ports("obs", c.Fields), Outputs: ports("action", c.Actions),
-		Usage: fmt.Sprintf("Call %s_act(NULL, obs, NULL, action). Its fingerprint is %016x.", prefix, c.Fingerprint),
+		Usage: c.usage(prefix),
 	}
 	if n.Memory() > 0 {
-		file.Usage = fmt.Sprintf("Call %[1]s_act(&actor, obs, NULL, action), with a %[1]s_actor for each agent, zeroed at its birth. Its fingerprint is %016x.", prefix, c.Fingerprint)
 		file.Inputs = append(file.Inputs, Port{"actor.memory", "float", []int{n.Memory()}, "zeros at an agent's birth; each call moves it on"})
 	}
 	if n.MaskSize > 0 {
-		file.Inputs = append(file.Inputs, Port{"mask", "unsigned char", []int{n.MaskSize}, "0 forbids an option; NULL allows all"})
+		meaning := "0 forbids an option; NULL allows all"
+		if n.Masked {
+			meaning = "0 forbids an option; training had it, so it must be given"
+		}
+		file.Inputs = append(file.Inputs, Port{"mask", "unsigned char", []int{n.MaskSize}, meaning})
 	}
 	return file, nil
 }
 
+// Arguments are those of the simplest call that can act.
+func (c *cFile) Arguments() string {
+	actor, mask := "NULL", "NULL"
+	if c.Memory() > 0 {
+		actor = "&actor"
+	}
+	if c.Masked {
+		mask = "mask"
+	}
+	return actor + ", obs, " + mask + ", action"
+}
+
+func (c *cFile) usage(prefix string) string {
+	text := fmt.Sprintf("Call %s_act(%s)", prefix, c.Arguments())
+	if c.Memory() > 0 {
+		text += fmt.Sprintf(", with a %s_actor for each agent, zeroed at its birth", prefix)
+	}
+	if c.HasText() {
+		text += fmt.Sprintf(". Fill a text with %s_encode_text", prefix)
+	}
+	return text + fmt.Sprintf(". Its fingerprint is %016x.", c.Fingerprint)
+}
+
 func newCFile(n *network, macroPrefix string) *cFile {
 	c := &cFile{
-		network: n, Magic: weightsMagic, Version: weightsVersion, Block: cBlock, Fingerprint: n.fingerprint(),
+		network: n, Magic: weightsMagic, Block: cBlock, Fingerprint: n.fingerprint(),
 		Numbers: n.values, Outlets: slices.Concat(n.outlets()...),
 	}
-	macros := map[string]bool{}
-	part := func(array, name string, at int, shape []int, meaning string) cPart {
-		base := strings.TrimSuffix(macroPrefix+"_"+array+"_AT_"+strings.ToUpper(identifier(name)), "_")
-		macro := base
-		for i := 2; macros[macro]; i++ {
-			macro = fmt.Sprintf("%s_%d", base, i)
-		}
-		macros[macro] = true
-		return cPart{macro, at, Port{name, "float", append([]int{}, shape...), meaning}}
-	}
 	at := 0
-	for _, f := range n.Observation {
-		shape := f.Shape
+	for i, name := range macroNames(each(n.Observation, func(f env.Field) string { return f.Name })) {
+		f := n.Observation[i]
+		shape := append([]int{}, f.Shape...)
 		if f.HasElements() {
 			shape = []int{f.Size()}
 		}
-		c.Fields = append(c.Fields, part("OBS", f.Name, at, shape, describeField(f)))
+		c.Fields = append(c.Fields, cPart{macroPrefix + "_OBS_AT_" + name, at, Port{f.Name, "float", shape, describeField(f)}})
 		at += f.Size()
 	}
 	at = 0
-	for _, h := range n.Action {
-		c.Actions = append(c.Actions, part("ACTION", h.Name, at, h.Shape, describeHead(h)))
+	for i, name := range macroNames(each(n.Action, func(h env.Head) string { return h.Name })) {
+		h := n.Action[i]
+		port := Port{h.Name, "float", append([]int{}, h.Shape...), describeHead(h)}
+		c.Actions = append(c.Actions, cPart{macroPrefix + "_ACTION_AT_" + name, at, port})
 		at += h.Size()
 	}
 	c.Readers, c.Features = []cReader{newCReader(n.Plain, 0)}, n.Layers[0].Weights.Rows-n.Plain.Mean.Columns
@@ -207,21 +233,9 @@ func wholeBlocks(width int) int { return (width + cBlock - 1) / cBlock * cBlock 
 
 func ports(array string, parts []cPart) []Port {
 	return each(parts, func(p cPart) Port {
-		return Port{p.Name, p.Type, p.Shape, fmt.Sprintf("at %s[%d]; %s", array, p.At, p.Meaning)}
+		return Port{p.Name, p.Type, p.Shape, fmt.Sprintf("at %s[%d], which is %s; %s", array, p.At, p.Macro, p.Meaning)}
 	})
 }
-
-var (
-	notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)
-	// Stars, slashes, backslashes and trigraphs could end a comment or run into the next line.
-	notInRemark = regexp.MustCompile(`[^ -~]|[*/\\?]`)
-)
-
-func identifier(text string) string {
-	return strings.Trim(notInIdentifier.ReplaceAllString(text, "_"), "_")
-}
-
-func cRemark(text string) string { return notInRemark.ReplaceAllString(text, "_") }
 
 func cFloat(v float32) string {
 	text := strconv.FormatFloat(float64(v), 'g', -1, 32)

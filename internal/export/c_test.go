@@ -163,7 +163,7 @@ func TestCLoadsNewWeightsAndNoOthers(t *testing.T) {
 		{nil, "not from surefoot"},
 		{stale[:20], "not from surefoot"},
 		{changed(0, 'x'), "not from surefoot"},
-		{changed(8, 2), "another version"},
+		{changed(8, 3), "another version"},
 		{stale[:len(stale)-1], "damaged"},
 		{append(slices.Clone(stale), 0), "damaged"},
 		{changed(999, stale[999]^1), "damaged"},

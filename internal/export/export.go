@@ -3,6 +3,7 @@
 package export
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,9 +39,9 @@ type Options struct {
 	Format string
 	// FileName has no folder. The names in a C file are made from it.
 	FileName string
-	// Noise is built into a graph. C takes its own as it runs.
+	// Noise is what the export acts with. In C, an actor may ask for another.
 	Noise float32
-	// Mask is for ONNX. Empty is MaskOptional.
+	// Mask is for ONNX. Empty is MaskRequired for a policy that needs one, and otherwise MaskOptional.
 	Mask string
 	// Plugin is for Godot: the version of the plugin that will read the graph, or a project that has it.
 	// Empty is the one in the game that Environment names.
@@ -69,8 +70,14 @@ type Port struct {
 	Meaning string `json:"meaning"`
 }
 
+// ErrNeedsMask is the refusal to write an export that could act without a mask that training had.
+var ErrNeedsMask = errors.New("was trained with a mask, and never learned to avoid what that forbade")
+
 // Write exports a policy.
 func Write(p *model.Policy, o Options) (File, error) {
+	if p.Design.Masked && (o.Format == Godot || o.Mask == MaskOptional || o.Mask == MaskNone) {
+		return File{}, fmt.Errorf("group %s %w", p.Design.Name, ErrNeedsMask)
+	}
 	n := newNetwork(p)
 	if size := 4 * len(n.values); size > maxBytes {
 		return File{}, fmt.Errorf("group %s has %d bytes of weights; the limit for an export is %d", n.Name, size, maxBytes)
@@ -83,7 +90,7 @@ func Write(p *model.Policy, o Options) (File, error) {
 	case C:
 		return writeC(n, o)
 	case Weights:
-		return writeWeights(n), nil
+		return writeWeights(n, o), nil
 	}
 	return File{}, fmt.Errorf("there is no format %q", o.Format)
 }
@@ -91,12 +98,28 @@ func Write(p *model.Policy, o Options) (File, error) {
 // maxBytes keeps a graph under protobuf's limit of 2 GiB, and C's offsets within an int.
 const maxBytes = 1 << 30
 
+const aText = "a text"
+
+// textRecipe is env.EncodeText in words, for a graph, which takes no strings.
+const textRecipe = aText + ", as counts: its words match [A-Za-z0-9]+|[^ \\t\\r\\n]; for each word, and each two " +
+	"neighbours joined by a space, take the 32-bit FNV-1a hash h of the UTF-8, and add 1 at h % 128 and at (h >> 16) % 128"
+
 func describeField(f env.Field) string {
-	if f.Kind == env.KindFloats {
+	switch {
+	case f.Text:
+		return aText
+	case f.Kind == env.KindFloats:
 		return "raw values"
-	} else if f.HasElements() {
-		parts := each(f.Element, func(part env.Field) string { return fmt.Sprintf("%s (%d)", part.Name, part.Size()) })
+	case f.HasElements():
+		parts := each(f.Element, func(part env.Field) string {
+			if part.Text {
+				return fmt.Sprintf("%s (%d, %s)", part.Name, part.Size(), aText)
+			}
+			return fmt.Sprintf("%s (%d)", part.Name, part.Size())
+		})
 		return fmt.Sprintf("a count, then room for %d of: %s", f.Most(), strings.Join(parts, ", "))
+	case f.Clamp:
+		return "categories " + span(f.Low, f.High) + "; a greater number counts as the last"
 	}
 	return "categories " + span(f.Low, f.High)
 }
@@ -119,15 +142,4 @@ func bound(values []float32) string {
 		return fmt.Sprintf("%v...", values[:most])
 	}
 	return fmt.Sprint(values)
-}
-
-// names hands out names that differ, by adding underscores to one that is taken.
-type names map[string]bool
-
-func (taken names) claim(name string) string {
-	for taken[name] {
-		name += "_"
-	}
-	taken[name] = true
-	return name
 }

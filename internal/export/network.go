@@ -2,6 +2,7 @@ package export
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
@@ -17,6 +18,8 @@ type network struct {
 	Values bool
 	// Squashed means that they are SAC's means and logs of spreads. Spread then holds the least and the most.
 	Squashed bool
+	// Masked means that it must not act without a mask.
+	Masked bool
 
 	// values holds every block, in the order of a weights file.
 	values []float32
@@ -54,6 +57,7 @@ type layer struct {
 
 func newNetwork(p *model.Policy) *network {
 	n := &network{Schema: p.Schema, Values: p.Design.Kind == model.Values, Squashed: p.Design.Kind == model.Squashed}
+	n.Masked = p.Design.Masked
 	addReader := func(s *schema.Schema, at int) reader {
 		floats := len(s.Inputs.Floats)
 		return reader{s, n.addRow(p.Mean.Data[at:][:floats]), n.addRow(p.Scale.Data[at:][:floats])}
@@ -92,6 +96,11 @@ func newNetwork(p *model.Policy) *network {
 		n.Gates, n.Recurrent = addLayer(p.Body.Gates, 3*size), addMatrix(p.Body.Recurrent, 3*size)
 	}
 	return n
+}
+
+// hasField reports whether any field is so, in an element or not.
+func (n *network) hasField(is func(env.Field) bool) bool {
+	return slices.ContainsFunc(n.Observation, func(f env.Field) bool { return is(f) || slices.ContainsFunc(f.Element, is) })
 }
 
 // Memory is the number of values that an agent carries from step to step.

@@ -35,9 +35,12 @@ func writeONNX(n *network, o Options) File {
 		g.input(memory)
 	}
 	if n.MaskSize > 0 && o.Mask != MaskNone {
-		if o.Mask != MaskRequired { // a constant of an input's name is its default
+		if o.Mask != MaskRequired && !n.Masked { // a constant of an input's name is its default
 			mask.Meaning += "; may be left out"
 			g.constant(mask.Name, mask.Type, appendValues(nil, slices.Repeat([]bool{true}, n.MaskSize)), []int{1, n.MaskSize})
+		}
+		if n.Masked {
+			mask.Meaning += "; training had it, so it must be given"
 		}
 		g.input(mask)
 		scores = g.op("Where", mask.Name, scores, g.scalar(-math.MaxFloat32))
@@ -80,6 +83,9 @@ func (g *graph) claimFields(n *network) (ports [][]Port) {
 		p := Port{g.names.claim(name), "int64", slices.Concat([]int{batch}, outer, f.Shape), describeField(f)}
 		if f.Kind == env.KindFloats {
 			p.Type = "float32"
+		}
+		if f.Text {
+			p.Meaning = textRecipe
 		}
 		return p
 	}

@@ -99,7 +99,10 @@ func TestONNXActsAsThePolicyDoes(t *testing.T) {
 		run, inputs := startRuntime(t), randomInputs(p, 10_000)
 		agree(t, p, inputs, run.act(t, p, export.Options{}, inputs, true))
 		agree(t, p, inputs[:1], run.act(t, p, export.Options{Mask: export.MaskRequired}, inputs[:1], true))
-		for _, mask := range []string{export.MaskOptional, export.MaskNone} {
+		for _, mask := range []string{"", export.MaskOptional, export.MaskNone} {
+			if p.Design.Masked {
+				break
+			}
 			agree(t, p, unmasked(inputs[:50]), run.act(t, p, export.Options{Mask: mask}, inputs[:50], false))
 		}
 		drawAlike(t, p, 0.6, inputs[0], func(inputs []input) [][]float32 { return run.act(t, p, export.Options{Noise: 0.6}, inputs, true) })

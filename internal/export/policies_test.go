@@ -46,6 +46,11 @@ func designs() map[string]model.Design {
 	ships := env.Set("ships", 5, env.Floats("offset", 2), env.Categories("flag", 3), env.Floats("speed"))
 	sets := design(slices.Concat([]env.Field{ships}, everyField, []env.Field{env.Optional("target", env.Floats("at", 3))}), []env.Head{stick, everyChoice[0]}, compute.ReLU, 20)
 	sets.SetHeads, sets.Memory = 3, 9
+	sets.Masked = true
+	stock := env.Categories("stock", 3, 2)
+	stock.Clamp = true
+	clamped := design([]env.Field{env.Text("mission"), stock, env.Set("bins", 2, stock)}, everyChoice[:1], compute.Tanh, 9)
+	clamped.SetHeads = 1
 	squashed := design([]env.Field{env.Set("cards", 3, env.Categories("suit", 4))}, []env.Head{stick, env.Continuous("trim", 0, 1)}, compute.Tanh)
 	squashed.Kind, squashed.SetHeads, squashed.Spread = model.Squashed, 1, [2]float32{0.7, 1.1}
 	memory := design([]env.Field{env.Categories("lamp", 3)}, []env.Head{env.Discrete("key", 3)}, compute.ReLU, 8)
@@ -54,6 +59,7 @@ func designs() map[string]model.Design {
 		"sets":       sets,
 		"squashed":   squashed,
 		"memory":     memory,
+		"clamped":    clamped,
 		"everything": design(everyField, slices.Concat([]env.Head{stick}, everyChoice, []env.Head{env.Continuous("trim", 0, 1)}), compute.Tanh, 64, 64),
 		"dqn":        dqn,
 		"board":      design([]env.Field{env.Categories("pits", 5, 4, 12)}, []env.Head{env.Discrete("move", 40)}, compute.ReLU, 20),
@@ -118,6 +124,9 @@ func randomInputs(p *model.Policy, count int) (inputs []input) {
 		}
 		for i, c := range s.Inputs.Categories {
 			obs[c.At] = s.Classes[i][0] + float32(rng.IntN(int(s.Classes[i][1]-s.Classes[i][0])+1))
+			if s.Clamped[i] {
+				obs[c.At] *= float32(rng.IntN(1000))
+			}
 		}
 	}
 	for range count {

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+
+	"github.com/surefoot-rl/surefoot/env"
 )
 
-const (
-	weightsMagic   = "SFWEIGHT"
-	weightsVersion = 1
-)
+const weightsMagic = "SFWEIGHT"
 
 // fingerprint sums up all that a C file has compiled into it. Files that have been shipped
 // compare it, so what it says of today's networks must never change.
@@ -40,14 +39,28 @@ func (n *network) fingerprint() uint64 {
 	if n.Memory() > 0 || n.Squashed {
 		note("memory %d, squashed %v", n.Memory(), n.Squashed)
 	}
+	for _, f := range n.Observation {
+		for _, part := range append([]env.Field{f}, f.Element...) {
+			if part.Clamp || part.Text {
+				note("%q %q clamp %v, text %v", f.Name, part.Name, part.Clamp, part.Text)
+			}
+		}
+	}
 	return sum.Sum64()
 }
 
-func writeWeights(n *network) File {
+// writeWeights keeps to version 1 where it can, for the games that have been shipped. Version 2 adds
+// the noise and the need of a mask, which those would not follow.
+func writeWeights(n *network, o Options) File {
 	order, fingerprint := binary.LittleEndian, n.fingerprint()
-	data := order.AppendUint32([]byte(weightsMagic), weightsVersion)
+	version, conduct := uint32(1), []float32{}
+	if n.Masked || o.Noise > 0 {
+		version, conduct = 2, []float32{o.Noise, map[bool]float32{true: 1}[n.Masked]}
+	}
+	data := order.AppendUint32([]byte(weightsMagic), version)
 	data = order.AppendUint32(data, uint32(len(n.values)))
 	data = appendValues(order.AppendUint64(data, fingerprint), n.values)
+	data = appendValues(data, conduct)
 	return File{
 		Data: order.AppendUint32(data, crc32.ChecksumIEEE(data)), Fingerprint: fmt.Sprintf("%016x", fingerprint),
 		Usage: fmt.Sprintf("A C export whose fingerprint is %016x can load it.", fingerprint),

@@ -1,0 +1,29 @@
+package export
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+)
+
+// The ends of an export, as every release has written them. A checkout may have changed a C file's line endings.
+var (
+	graphStart = regexp.MustCompile(`(?s)^\x08.\x12\x08surefoot`)
+	cStart     = regexp.MustCompile(`^/\* The policy of group ".*", written by surefoot export\.`)
+	cEnd       = regexp.MustCompile(`return "an unknown status";\s+}\s+#endif\s+#endif\s*$`)
+)
+
+// IsExport reports whether a file is one that Write made, in any format. A C file to which
+// someone has added code at either end is not.
+func IsExport(file io.Reader) (bool, error) {
+	const enough = 1 << 16
+	start, err := io.ReadAll(io.LimitReader(file, enough))
+	if err != nil {
+		return false, err
+	}
+	if !cStart.Match(start) {
+		return bytes.HasPrefix(start, []byte(weightsMagic)) || graphStart.Match(start), nil
+	}
+	rest, err := io.ReadAll(file)
+	return cEnd.Match(append(start, rest...)), err
+}
