@@ -57,7 +57,7 @@ type Survey struct {
 	Actions      []Spread `json:"actions"`
 }
 
-// Spread describes one value, or all those of a large field, in the world's units.
+// Spread describes one value, or the ordinary ones of a large field together, in the world's units.
 type Spread struct {
 	Name string `json:"name"`
 	// Kind is that of its field or head, or "count" for the number of elements in a set.
@@ -66,6 +66,9 @@ type Spread struct {
 	Max  float64 `json:"max"`
 	Mean float64 `json:"mean"`
 	Std  float64 `json:"std"`
+	// Count is how many values it describes, if more than one. Typical is then the median of their sizes.
+	Count   int     `json:"count,omitempty"`
+	Typical float64 `json:"typical,omitempty"`
 	// Bounds are the declared ones, if there are any.
 	Bounds *[2]float64 `json:"bounds,omitempty"`
 	// Shares is given for actions. It is the share of steps in each of equal bins from bound to bound:

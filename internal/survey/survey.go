@@ -14,8 +14,6 @@ import (
 const (
 	// A sample holds so many steps, or fewer if they would come to more than so many values.
 	mostSteps, mostValues = 1024, 1 << 18
-	// The values of a field or a head with more than this are described together.
-	mostApart = 32
 	// A continuous action's range is cut into realBins, and a choice's into no more than choiceBins.
 	realBins, choiceBins = 15, 64
 )
@@ -104,43 +102,43 @@ type part struct {
 }
 
 // describe reads the part from a place in each row.
-func (p part) describe(rows []float32, at, width int) (spreads []rundir.Spread) {
-	together := 1
-	if p.size > mostApart {
-		together = p.size
+func (p part) describe(rows []float32, at, width int) []rundir.Spread {
+	if len(rows) == 0 {
+		return nil
 	}
-	var values []float32
-	for i := 0; i < p.size && len(rows) > 0; i += together {
+	each, values := make([]rundir.Spread, p.size), make([]float32, 0, len(rows)/width)
+	for i := range each {
 		values = values[:0]
 		for row := range slices.Chunk(rows, width) {
-			values = append(values, row[at+i:][:together]...)
+			values = append(values, row[at+i])
 		}
-		spread := moments(values)
-		if spread.Name, spread.Kind, spread.Bounds = p.name, p.kind, p.span(i, together); together == 1 {
-			spread.Name = p.nameOf(i)
+		each[i] = moments(values)
+		each[i].Kind, each[i].Bounds = p.kind, p.boundsOf(i)
+	}
+	spreads := Condense(p.name, each, p.nameOf)
+	for i, s := range spreads {
+		if p.bins == nil || s.Bounds == nil {
+			continue
 		}
-		if p.bins != nil && spread.Bounds != nil {
-			spread.Shares = shares(values, *spread.Bounds, p.bins(spread.Bounds[0], spread.Bounds[1]))
+		values = values[:0]
+		for row := range slices.Chunk(rows, width) {
+			values = append(values, row[at+i:][:max(s.Count, 1)]...)
 		}
-		spreads = append(spreads, spread)
+		spreads[i].Shares = shares(values, *s.Bounds, p.bins(s.Bounds[0], s.Bounds[1]))
 	}
 	return spreads
 }
 
-// span is the bounds of some values together, or nil if any has none.
-func (p part) span(first, count int) *[2]float64 {
+// boundsOf gives nil for a value that lacks either bound.
+func (p part) boundsOf(i int) *[2]float64 {
 	if p.bounds == nil {
 		return nil
 	}
-	span := [2]float64{math.Inf(1), math.Inf(-1)}
-	for i := range count {
-		low, high := p.bounds(first + i)
-		span = [2]float64{min(span[0], float64(low)), max(span[1], float64(high))}
-	}
-	if span[0] <= -math.MaxFloat32 || span[1] >= math.MaxFloat32 {
+	low, high := p.bounds(i)
+	if low <= -math.MaxFloat32 || high >= math.MaxFloat32 {
 		return nil
 	}
-	return &span
+	return &[2]float64{float64(low), float64(high)}
 }
 
 func moments(values []float32) rundir.Spread {
