@@ -36,7 +36,8 @@ func (a *app) boardCommand() *cobra.Command {
 		Use:   "board [DIR]",
 		Short: "See runs in a browser: curves, findings, and the policy at play",
 		Long: `Serve a page that shows the runs and sweeps in a folder and beneath it, until Ctrl-C.
-The folder is runs, or else the current one. Only this machine can reach the page.`,
+The folder is runs, or else the current one. Only this machine can reach the page, and only with the
+token in the address that is printed. A browser that has opened that once is let in from then on.`,
 		Example: `  surefoot board
   surefoot board runs/batch --port 8080`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeRun,
@@ -60,13 +61,14 @@ The folder is runs, or else the current one. Only this machine can reach the pag
 		if err != nil {
 			return err
 		}
-		address := "http://" + listener.Addr().String() + "/"
+		b := a.newBoard(dir, listener)
+		address := b.URL()
 		_, _ = fmt.Fprintf(a.prose(), "The board for %s is at %s\nCtrl-C closes it.\n", shell.Printable(shell.Quote(dir)), address)
 		if a.json { // a program needs it now, and not at the end
 			a.json = false
 			_ = json.NewEncoder(a.stdout).Encode(map[string]string{"url": address})
 		}
-		return serveBoard(command.Context(), dir, listener)
+		return b.Serve(command.Context())
 	}
 	return command
 }
@@ -96,10 +98,15 @@ func listenFrom(first, tries int) (listener net.Listener, err error) {
 	return nil, finding.Refuse("the board cannot listen: "+err.Error(), "Choose another port: surefoot board --port N")
 }
 
-func serveBoard(ctx context.Context, dir string, listener net.Listener) error {
-	b := board.New(dir)
+func (a *app) newBoard(dir string, listener net.Listener) *board.Board {
+	secret, err := board.UserSecret()
+	if err != nil {
+		const lack = "Bookmarks will work only until this board closes, since its secret cannot be kept"
+		_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", lack, shell.Printable(err.Error()))
+	}
+	b := board.New(dir, listener, secret)
 	b.Explain = surefoot.Explain
-	return b.Serve(ctx, listener)
+	return b
 }
 
 // withBoard shows a run while it trains, beside the others if it is under runs. For a person at a
@@ -112,18 +119,13 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 	if err != nil {
 		return err
 	}
-	dir, address := cmp.Or(out, runsFolder), "http://"+listener.Addr().String()+"/"
-	fragment := "#run="
-	if sweep.Is(dir) {
-		fragment = "#view=sweeps&sweep="
-	}
-	if within, err := filepath.Rel(runsFolder, dir); err == nil && filepath.IsLocal(within) && !strings.HasPrefix(within, ".") {
-		dir, address = runsFolder, address+fragment+url.QueryEscape(filepath.ToSlash(within))
-	}
-	ctx, closeBoard := context.WithCancel(ctx)
+	dir, fragment := boardPlace(out)
+	b := a.newBoard(dir, listener)
+	address := b.URL() + fragment
+	open, closeBoard := context.WithCancel(context.WithoutCancel(ctx)) // it is to show how Ctrl-C leaves the run
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := serveBoard(ctx, dir, listener); err != nil {
+		if err := b.Serve(open); err != nil {
 			_, _ = fmt.Fprintf(a.stderr, "The board has closed, and training goes on: %v\n", err)
 		}
 	})
@@ -141,6 +143,20 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 		_, _ = fmt.Fprintf(a.stderr, "To see it again: %s board %s\n", a.program, shell.Printable(shell.Quote(dir)))
 	}
 	return err
+}
+
+// boardPlace gives the folder whose board shows a run or a sweep, and the end of the address that chooses it there.
+func boardPlace(out string) (dir, fragment string) {
+	dir = cmp.Or(out, runsFolder)
+	within, err := filepath.Rel(runsFolder, dir)
+	if err != nil || !filepath.IsLocal(within) || strings.HasPrefix(within, ".") {
+		return dir, ""
+	}
+	fragment = "#run="
+	if sweep.Is(dir) {
+		fragment = "#view=sweeps&sweep="
+	}
+	return runsFolder, fragment + url.QueryEscape(filepath.ToSlash(within))
 }
 
 func isTerminal(w io.Writer) bool {

@@ -15,6 +15,9 @@ import (
 
 func TestTheBoardServesOnLoopbackUntilItIsInterrupted(t *testing.T) {
 	t.Chdir(t.TempDir())
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} { // where the board keeps its secret
+		t.Setenv(name, t.TempDir())
+	}
 	run(t.Context(), t, "", "train cartpole --steps 1e3 --board --json --out runs/first", 0, "The board is at http://127.0.0.1:", "/#run=first", `"status":"finished"`)
 	run(t.Context(), t, "", "resume runs/first --steps 2e3 --board", 0, "/#run=first", "Finished 2,000 steps")
 	run(t.Context(), t, "", "board --port 70000", 2, "from 0 to 65535")
@@ -42,6 +45,10 @@ func TestTheBoardServesOnLoopbackUntilItIsInterrupted(t *testing.T) {
 		t.Errorf("got %s", body)
 	}
 	address, _ := url.Parse(at.URL)
+	bare, err := http.Get("http://" + address.Host + "/api/runs")
+	if err != nil || bare.Body.Close() != nil || bare.StatusCode != http.StatusUnauthorized {
+		t.Errorf("without the token, it gave %v and %v", bare, err)
+	}
 	run(t.Context(), t, "", "board --port "+address.Port(), 2, "cannot listen", "--port N")
 
 	interrupt()

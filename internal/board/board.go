@@ -1,4 +1,4 @@
-// Package board serves the page on which runs are seen. It writes nothing.
+// Package board serves the page on which runs are seen. It writes nothing in them.
 package board
 
 import (
@@ -12,13 +12,16 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"net/netip"
-	"strings"
 	"time"
 )
 
 //go:embed page
 var page embed.FS
+
+var pageFiles = func() http.Handler {
+	files, _ := fs.Sub(page, "page")
+	return http.FileServerFS(files)
+}()
 
 func init() { // Windows may have other types for them in its registry, and a module needs this one
 	_ = mime.AddExtensionType(".js", "text/javascript")
@@ -28,41 +31,46 @@ func init() { // Windows may have other types for them in its registry, and a mo
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-// Board is the handler for one folder of runs, which need not exist yet.
+// Board serves one folder of runs, which need not exist yet.
 type Board struct {
 	// Explain, if set, gives the manual's entry for a finding's code.
 	Explain func(code string) (string, error)
 
-	catalog *catalog
-	routes  *http.ServeMux
-	reading chan struct{} // a place for each request that reads metrics
-	playing chan struct{} // and for each that runs a world
+	listener net.Listener
+	access   access
+	catalog  *catalog
+	viewers  *viewers
+	reading  chan struct{} // a place for each request that reads metrics
+	playing  chan struct{} // and for each that runs a world
 }
 
 // The most requests at once that read metrics, and that run a world.
 const mostReading, mostPlaying = 2, 2
 
-// New makes the board for the runs in a folder and beneath it.
-func New(dir string) *Board {
-	b := &Board{catalog: &catalog{root: dir}, routes: http.NewServeMux(), reading: make(chan struct{}, mostReading), playing: make(chan struct{}, mostPlaying)}
-	files, _ := fs.Sub(page, "page")
-	b.routes.Handle("GET /", http.FileServerFS(files))
-	b.routes.Handle("GET /api/runs", answer(b.runs))
-	b.routes.Handle("GET /api/inputs", answer(b.inputs))
-	b.routes.Handle("GET /api/settings", answer(b.settings))
-	b.routes.Handle("GET /api/finding", answer(b.finding))
-	b.routes.Handle("GET /api/trace", answer(b.trace))
-	b.routes.Handle("GET /api/sweep", answer(b.sweep))
-	b.routes.HandleFunc("GET /api/curves", b.curves)
-	b.routes.HandleFunc("GET /api/play", b.play)
-	return b
+// New makes the board for the runs in a folder and beneath it. A browser that has been let into one board
+// is let into later ones that have the same secret and address.
+func New(dir string, listener net.Listener, secret []byte) *Board {
+	return &Board{
+		listener: listener, access: newAccess(secret, listener.Addr().String()),
+		catalog: &catalog{root: dir}, viewers: &viewers{closing: make(chan struct{})},
+		reading: make(chan struct{}, mostReading), playing: make(chan struct{}, mostPlaying),
+	}
 }
 
-// Serve answers on a listener until ctx ends.
-func (b *Board) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{Handler: b, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	err := server.Serve(listener)
+// URL is the page's address, with the token that lets its holder in.
+func (b *Board) URL() string {
+	return "http://" + b.listener.Addr().String() + tokenPrefix + b.access.token + "/"
+}
+
+// Serve answers until ctx ends, and then until the open pages have seen how the runs stand.
+func (b *Board) Serve(ctx context.Context) error {
+	server := &http.Server{Handler: b.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() {
+		b.catalog.expire()
+		b.viewers.dismiss()
+		_ = server.Close()
+	})()
+	err := server.Serve(b.listener)
 	b.awaitWorlds()
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
@@ -70,31 +78,28 @@ func (b *Board) Serve(ctx context.Context, listener net.Listener) error {
 	return err
 }
 
-// ServeHTTP implements http.Handler.
-func (b *Board) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	for name, value := range map[string]string{
-		"Content-Security-Policy": contentPolicy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer",
-		"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store",
-	} {
-		w.Header().Set(name, value)
-	}
-	switch site := r.Header.Get("Sec-Fetch-Site"); {
-	case !isLoopback(r.Host):
-		http.Error(w, "The board answers only as localhost or 127.0.0.1.", http.StatusForbidden)
-	case strings.HasPrefix(r.URL.Path, "/api/") && (site == "cross-site" || site == "same-site"):
-		http.Error(w, "The board answers only its own page.", http.StatusForbidden)
-	default:
-		b.routes.ServeHTTP(w, r)
-	}
-}
-
-// isLoopback keeps out a site that has pointed its own name at this machine. Any port will do, for a tunnel's sake.
-func isLoopback(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+func (b *Board) handler() http.Handler {
+	api := http.NewServeMux()
+	api.Handle("GET /api/runs", answer(b.runs))
+	api.Handle("GET /api/inputs", answer(b.inputs))
+	api.Handle("GET /api/settings", answer(b.settings))
+	api.Handle("GET /api/finding", answer(b.finding))
+	api.Handle("GET /api/code", answer(b.code))
+	api.Handle("GET /api/trace", answer(b.trace))
+	api.Handle("GET /api/sweep", answer(b.sweep))
+	api.Handle("GET /api/closing", b.viewers)
+	api.HandleFunc("GET /api/curves", b.curves)
+	api.HandleFunc("GET /api/play", b.play)
+	guarded := b.access.guard(api)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": contentPolicy, "X-Content-Type-Options": "nosniff",
+			"Referrer-Policy": "no-referrer", "Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store",
+		} {
+			w.Header().Set(name, value)
+		}
+		guarded.ServeHTTP(w, r)
+	})
 }
 
 // refusal is an error with the status that goes with it.

@@ -21,6 +21,7 @@ func TestOnlyItsOwnPageOnLoopbackIsAnswered(t *testing.T) {
 	s := newSite(t)
 	s.invent("a", "", 3)
 	s.write("a/policy.safetensors", "x")
+	consent := get[code](s, "code?run=a").consent()
 	for _, c := range []struct {
 		path    string
 		headers []string
@@ -62,8 +63,8 @@ func TestItChangesNothing(t *testing.T) {
 		}))
 		return files
 	}
-	before := snapshot()
-	for _, name := range []string{"runs", "curves", "settings", "inputs", "finding", "trace", "play"} {
+	before, consent := snapshot(), get[code](s, "code?run=a").consent()
+	for _, name := range []string{"runs", "curves", "settings", "inputs", "finding", "code", "trace", "play"} {
 		for method, status := range map[string]int{"GET": 200, "POST": 405, "PUT": 405, "DELETE": 405} {
 			if response, body := s.ask(method, "/api/"+name+"?run=a&finding=0", consent...); response.StatusCode != status {
 				t.Errorf("%s %s: %s: %s", method, name, response.Status, body)
@@ -111,8 +112,8 @@ func TestForeignAndDamagedFoldersLeaveTheRestWhole(t *testing.T) {
 		t.Errorf("a run with no status should show its normaliser: %+v", old)
 	}
 	s.must(os.RemoveAll(filepath.Join(s.dir, "deep")))
-	if gone := get[curve](s, "curves?run=deep/in/sound"); len(gone.Steps) > 0 {
-		t.Errorf("a run that has gone has %+v", gone)
+	if _, gone := s.ask(http.MethodGet, "/api/curves?run=deep/in/sound"); gone != "" {
+		t.Errorf("a run that has gone has %s", gone)
 	}
 }
 
@@ -160,8 +161,9 @@ func TestAFindingHasItsPlaceAndItsLastValues(t *testing.T) {
 	report := get[struct {
 		Trail  spectate.Trail
 		Manual string
+		Replay code
 	}](s, "finding?run=a&finding=0")
-	whole := get[spectate.Trail](s, "trace?run=a&finding=0", consent...)
+	whole := get[spectate.Trail](s, "trace?run=a&finding=0", report.Replay.consent()...)
 	if fmt.Sprint(report.Trail.Values, whole.Values) != "[6 7 8 NaN] [0 1 2 3 4 5 6 7 8 NaN]" || whole.Name != "heat"+markup || report.Manual == "" {
 		t.Errorf("got %+v and %+v", report, whole)
 	}

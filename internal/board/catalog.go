@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"crypto/rand"
 	"io/fs"
 	"net/http"
 	"os"
@@ -19,8 +20,8 @@ import (
 // How far a search for runs goes.
 const maxDepth, maxFolders, maxEntries, maxRuns = 8, 20_000, 20_000, 2000
 
-// A search is repeated at most once a second, and for at most a two-hundredth of the time.
-const searchEvery, searchShare = time.Second, 200
+// A search is repeated at most once a second, and for at most a twentieth of the time.
+const searchEvery, searchShare = time.Second, 20
 
 // catalog knows the runs beneath a folder. Requests name a run by its id here, and never by a path.
 type catalog struct {
@@ -34,7 +35,7 @@ type catalog struct {
 // inventory is what one search found. It does not change afterwards.
 type inventory struct {
 	runs   map[string]*run
-	sweeps map[string]*halts
+	sweeps map[string]*ledger
 	// cut means that the search met a limit.
 	cut     bool
 	folders int
@@ -44,7 +45,7 @@ func (c *catalog) search() inventory {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if began := time.Now(); began.After(c.nextSearch) {
-		found := inventory{runs: map[string]*run{}, sweeps: map[string]*halts{}}
+		found := inventory{runs: map[string]*run{}, sweeps: map[string]*ledger{}}
 		for level, depth := []string{"."}, 0; len(level) > 0; depth++ { // the shallowest first, in case of a cut
 			level = c.visit(level, &found)
 			if depth == maxDepth && len(level) > 0 {
@@ -63,18 +64,16 @@ func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 			found.cut = true
 			return nil
 		}
-		entries := list(c.path(id))
+		entries, folder := list(c.path(id))
 		has := func(name string) bool {
 			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && e.Type().IsRegular() })
 		}
 		isRun := has(rundir.ConfigFile) && (has(rundir.MetricsFile) || has(rundir.StatusFile))
 		if isRun {
-			if found.runs[id] = c.found.runs[id]; found.runs[id] == nil {
-				found.runs[id] = &run{id: id, path: c.path(id)}
-			}
+			found.runs[id] = c.recognise(id, folder)
 		}
 		if has(sweep.PlanFile) && sweep.Is(c.path(id)) {
-			found.sweeps[id] = cmp.Or(c.found.sweeps[id], &halts{})
+			found.sweeps[id] = cmp.Or(c.found.sweeps[id], &ledger{})
 		}
 		if has("pyvenv.cfg") {
 			continue
@@ -88,6 +87,39 @@ func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 		}
 	}
 	return beneath
+}
+
+// recognise gives the run in a folder. One that was renamed keeps its serial, and one that took another's name does not.
+func (c *catalog) recognise(id string, folder fs.FileInfo) *run {
+	if old := c.found.runs[id]; old != nil && os.SameFile(old.folder, folder) {
+		return old
+	}
+	r := &run{id: id, path: c.path(id), folder: folder, serial: rand.Text()}
+	for _, old := range c.found.runs {
+		if os.SameFile(old.folder, folder) {
+			r.serial = old.serial
+		}
+	}
+	return r
+}
+
+// expire makes the next search a new one.
+func (c *catalog) expire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.nextSearch = time.Time{}
+}
+
+// current is what a search finds, and holds no run that has since been moved or removed.
+func (c *catalog) current() inventory {
+	found := c.search()
+	for _, r := range found.runs {
+		if !r.isThere() {
+			c.expire()
+			return c.search()
+		}
+	}
+	return found
 }
 
 func (c *catalog) path(id string) string { return filepath.Join(c.root, filepath.FromSlash(id)) }
@@ -104,25 +136,29 @@ func (c *catalog) known() inventory {
 }
 
 func (c *catalog) run(id string) (*run, error) {
-	if r := c.known().runs[id]; r != nil {
+	if r := c.known().runs[id]; r != nil && r.isThere() {
 		return r, nil
 	}
 	return nil, refuse(http.StatusNotFound, "there is no run %q", id)
 }
 
-// list gives a folder's first entries, by name. One that cannot be read has none.
-func list(folder string) []fs.DirEntry {
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		return nil
+// list gives a folder's first entries, by name, and the folder itself. One that cannot be read has none.
+func list(path string) ([]fs.DirEntry, fs.FileInfo) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return nil, nil
 	}
-	file, err := os.Open(folder)
+	file, err := os.Open(path)
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	defer func() { _ = file.Close() }()
+	folder, err := file.Stat()
+	if err != nil {
+		return nil, nil
+	}
 	entries, _ := file.ReadDir(maxEntries)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries
+	return entries, folder
 }
 
 // stamp tells one state of a file from another. It is zero for what is not a plain file:

@@ -6,7 +6,9 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/spectate"
 	"github.com/surefoot-rl/surefoot/internal/tape"
@@ -14,7 +16,7 @@ import (
 
 const faultsDir = "faults"
 
-// The most findings that are shown of a run, and the largest report that is opened.
+// The most findings that are shown apart of a run, and the largest report that is opened.
 const maxFindings, maxReport = 100, 64 << 20
 
 // reportFolders names, within the run, the reports that may be opened.
@@ -22,12 +24,55 @@ func (r *run) reportFolders() (folders []string) {
 	if info, err := os.Lstat(r.file(faultsDir)); err != nil || !info.IsDir() {
 		return nil
 	}
-	for _, e := range list(r.file(faultsDir)) {
+	entries, _ := list(r.file(faultsDir))
+	for _, e := range entries {
 		if size := stampOf(r.path, faultsDir, e.Name(), tape.FileName).size; e.IsDir() && size > 0 && size <= maxReport && len(folders) < maxFindings {
 			folders = append(folders, path.Join(faultsDir, e.Name()))
 		}
 	}
 	return folders
+}
+
+func (r *run) reportStamps() (stamps []stamp) {
+	for _, folder := range r.reportFolders() {
+		stamps = append(stamps, stampOf(r.path, folder, tape.FileName))
+	}
+	return stamps
+}
+
+// merged gives one entry for findings that differ only in where they came, as a fault may before and after a resume.
+// Past the most that are shown, each is counted with another of its code, or else of its severity.
+func merged(findings []rundir.TimedFinding) (all []rundir.TimedFinding) {
+	type kind struct {
+		severity          finding.Severity
+		code, field, what string
+	}
+	places := map[kind]int{} // counted from 1
+	for _, f := range findings {
+		if f.Severity != finding.Fault && f.Severity != finding.Warning {
+			continue
+		}
+		what := f.Headline()
+		if f.World != nil {
+			_, what, _ = strings.Cut(what, ": ")
+		}
+		kinds := []kind{{f.Severity, f.Code, f.Field, what}, {severity: f.Severity, code: f.Code}, {severity: f.Severity}}
+		alike := kinds[:1]
+		if len(all) >= maxFindings {
+			alike = kinds
+		}
+		if i := slices.IndexFunc(alike, func(k kind) bool { return places[k] > 0 }); i >= 0 {
+			first := &all[places[alike[i]]-1]
+			first.Count += f.Count
+			first.Seconds += f.Seconds
+			continue
+		}
+		all = append(all, f)
+		for _, k := range kinds {
+			places[k] = len(all)
+		}
+	}
+	return all
 }
 
 // reportedFindings is all that is known of the findings of a run that has no status.
@@ -38,7 +83,7 @@ func (r *run) reportedFindings() (found []rundir.TimedFinding) {
 			found = append(found, rundir.TimedFinding{Finding: stored.Finding})
 		}
 	}
-	return found
+	return merged(found)
 }
 
 // chosenFinding gives the finding that a request names by its place in the run's list.
@@ -64,7 +109,7 @@ func (b *Board) chosenFinding(request *http.Request) (*run, rundir.TimedFinding,
 }
 
 func (b *Board) finding(request *http.Request) (any, error) {
-	_, f, err := b.chosenFinding(request)
+	r, f, err := b.chosenFinding(request)
 	if err != nil {
 		return nil, err
 	}
@@ -72,5 +117,11 @@ func (b *Board) finding(request *http.Request) (any, error) {
 	if b.Explain != nil {
 		manual, _ = b.Explain(f.Code)
 	}
-	return map[string]any{"finding": f.Finding, "trail": spectate.Quoted(&f.Finding), "traceable": spectate.Traceable(&f.Finding), "manual": manual}, nil
+	about := map[string]any{"finding": f, "trail": spectate.Quoted(&f.Finding), "manual": manual}
+	if spectate.Traceable(&f.Finding) {
+		if c, err := r.replayCode(f.Report); err == nil {
+			about["replay"] = c
+		}
+	}
+	return about, nil
 }

@@ -3,14 +3,16 @@ package board
 import (
 	"math"
 	"net/http"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/survey"
 )
 
-// The largest policy that is opened for its normaliser, and the most of its inputs that are shown.
-const maxPolicy, maxInputs = 64 << 20, 256
+// maxPolicy is the largest that is opened for its normaliser.
+const maxPolicy = 64 << 20
 
 // inputs is what a run's groups see and do.
 type inputs struct {
@@ -34,11 +36,11 @@ func (b *Board) inputs(request *http.Request) (any, error) {
 	}
 	if s := r.readStatus(); s != nil && len(s.Groups) > 0 {
 		in.Groups = s.Groups
-	} else if size := stampOf(r.path, model.FileName).size; size > 0 && size <= maxPolicy {
+	} else if size := stampOf(r.path, model.FileName).size; size > 0 && size <= maxPolicy && r.hasUpdated() {
 		policies, _ := model.ReadFile(r.file(model.FileName))
 		for _, p := range policies {
-			if !raw(p.Design.Name) {
-				in.Groups[p.Design.Name], in.FromPolicy = surveyOf(p), true
+			if s := surveyOf(p); !raw(p.Design.Name) && len(s.Observations) > 0 {
+				in.Groups[p.Design.Name], in.FromPolicy = s, true
 			}
 		}
 	}
@@ -48,18 +50,30 @@ func (b *Board) inputs(request *http.Request) (any, error) {
 	return in, nil
 }
 
-// surveyOf reads the mean and spread of each real input from a policy's normaliser.
+// hasUpdated tells a run whose normaliser is its own from one that still has the normaliser that it began with.
+func (r *run) hasUpdated() bool { return lastLine(r.file(rundir.MetricsFile)) != nil }
+
+// surveyOf reads the mean and spread of each real input from a policy's normaliser, if that has measured any.
 func surveyOf(p *model.Policy) (s rundir.Survey) {
+	unused := model.New(p.Design)
+	if slices.Equal(p.Mean.Data, unused.Mean.Data) && slices.Equal(p.Scale.Data, unused.Scale.Data) {
+		return s
+	}
 	at, floats := 0, 0
 	for _, field := range p.Schema.Observation {
-		for i := 0; i < field.Size() && field.Kind == env.KindFloats; i++ {
+		var each []rundir.Spread
+		for i := 0; i < field.Size() && field.Kind == env.KindFloats; i, floats = i+1, floats+1 {
 			mean, std := float64(p.Mean.Data[floats]), 1/float64(p.Scale.Data[floats])
-			if floats++; len(s.Observations) < maxInputs && math.Abs(mean)+math.Abs(std) < math.MaxFloat64 {
-				s.Observations = append(s.Observations, rundir.Spread{
-					Name: p.Schema.InputName(at + i), Kind: string(field.Kind), Min: mean - std, Max: mean + std, Mean: mean, Std: std,
-				})
+			if p.Scale.Data[floats] == unused.Scale.Data[floats] { // an input that has never moved keeps its scale
+				std = 0
 			}
+			if !(math.Abs(mean)+math.Abs(std) < math.MaxFloat64) {
+				return rundir.Survey{} // no trainer wrote it
+			}
+			each = append(each, rundir.Spread{Kind: string(field.Kind), Min: mean - std, Max: mean + std, Mean: mean, Std: std})
 		}
+		nameOf := func(i int) string { return p.Schema.InputName(at + i) }
+		s.Observations = append(s.Observations, survey.Condense(field.Name, each, nameOf)...)
 		at += field.Size()
 	}
 	return s

@@ -1,15 +1,18 @@
 package board_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
@@ -29,16 +32,37 @@ func TestMain(m *testing.M) {
 // site is a board on a folder of its own.
 type site struct {
 	*testing.T
-	dir, url string
+	// dir is the folder, origin where the board listens, and url that with its token.
+	dir, origin, url string
+	// close ends the board, as Ctrl-C would.
+	close func()
 }
 
 func newSite(t *testing.T) *site {
-	dir := t.TempDir()
-	b := board.New(dir)
+	s := &site{T: t, dir: t.TempDir()}
+	s.serve("127.0.0.1:0", "the user's secret")
+	return s
+}
+
+// serve starts a board, once any earlier one has been closed.
+func (s *site) serve(address, secret string) {
+	listener, err := net.Listen("tcp", address)
+	s.must(err)
+	b := board.New(s.dir, listener, []byte(secret))
 	b.Explain = surefoot.Explain
-	server := httptest.NewServer(b)
-	t.Cleanup(server.Close)
-	return &site{t, dir, server.URL}
+	ctx, stop := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := b.Serve(ctx); err != nil {
+			s.Error(err)
+		}
+	})
+	s.origin, s.url = "http://"+listener.Addr().String(), strings.TrimSuffix(b.URL(), "/")
+	s.close = func() {
+		stop()
+		serving.Wait()
+	}
+	s.Cleanup(s.close)
 }
 
 func (s *site) must(err error) {
@@ -102,7 +126,14 @@ func (s *site) ask(method, path string, headers ...string) (*http.Response, stri
 	return response, string(body)
 }
 
-var consent = []string{"Surefoot-Run-World", "yes"}
+// code is what the board says that it would run.
+type code struct {
+	Settings [][2]string
+	Digest   string
+}
+
+// consent is the header with which the page agrees to that.
+func (c code) consent() []string { return []string{"Surefoot-Run-World", c.Digest} }
 
 func get[T any](s *site, path string, headers ...string) (value T) {
 	s.Helper()
@@ -141,7 +172,30 @@ type boiler struct{ age, lot int }
 const boilerName = "boiler" + markup
 
 func init() {
-	surefoot.Register(env.Definition{Name: boilerName, New: func(env.Options) (env.Env, error) { return env.OneAgent(&boiler{}), nil }})
+	surefoot.Register(env.Definition{Name: boilerName, New: func(env.Options) (env.Env, error) {
+		boilersMade.Add(1)
+		return env.OneAgent(&boiler{}), nil
+	}})
+	surefoot.Register(env.Definition{Name: "wide", New: func(env.Options) (env.Env, error) {
+		return env.OneAgent(&wide{}), nil
+	}})
+}
+
+var boilersMade atomic.Int64
+
+// wide has a field of 40 values, of which one is 5,000 times the rest, and one as much smaller.
+type wide struct{ boiler }
+
+func (*wide) Spaces() ([]env.Field, []env.Head) {
+	return []env.Field{env.Floats("sensors", 40)}, []env.Head{env.Discrete("valve", 3)}
+}
+
+func (w *wide) Observe(obs []float32, _ []bool) {
+	for i := range obs {
+		obs[i] = float32(math.Sin(float64(w.age + i)))
+	}
+	obs[7] *= 5000
+	obs[30] /= 5000
 }
 
 func (*boiler) Spaces() ([]env.Field, []env.Head) {

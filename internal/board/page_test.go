@@ -28,8 +28,8 @@ type page struct {
 	tab context.Context
 }
 
-// expected is what the console says of painted, and of a file that the board will not read.
-var expected = regexp.MustCompile("willReadFrequently|status of 422")
+// expected is what the console says of painted, and of requests that are refused or find the board closed.
+var expected = regexp.MustCompile("willReadFrequently|status of (401|404|422)|ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY")
 
 // helpers are for the tests' expressions. painted counts a canvas's pixels of a colour in the style sheet.
 const helpers = `
@@ -89,7 +89,11 @@ func TestThePage(t *testing.T) {
 	for name, test := range map[string]func(page){
 		"follows a run as it grows": followsARun, "compares runs from the keyboard": comparesRuns, "has two themes": hasTwoThemes,
 		"shows users' text as text": showsTextAsText, "plays a policy": playsAPolicy, "ranks a sweep": ranksASweep, "weighs a sample's times": weighsTimes,
-		"says what stopped a run": saysWhatStopped,
+		"says what stopped a run": saysWhatStopped, "lets in a browser once": letsInABrowserOnce,
+		"shows the last state": showsTheLastState, "does not vouch for a run once closed": doesNotVouchForARunOnceClosed,
+		"counts findings once": countsFindingsOnce, "averages only like seeds": averagesOnlyLikeSeeds,
+		"holds choices": holdsChoices, "follows folders": followsFolders, "names an odd input": namesAnOddInput,
+		"shows no input that was not seen": showsNoInputThatWasNotSeen,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -120,7 +124,7 @@ func followsARun(p page) {
 	p.shows("#summary .state", "running")
 	p.until(`painted(".main canvas", "line-0") > 500`)
 
-	// On a busy machine the page looks seldom, but it does so at once on coming back into sight.
+	// The page looks for news at once on coming back into sight.
 	const glance = `document.dispatchEvent(new Event("visibilitychange")) && `
 	tenth := metrics(10, 10)
 	p.write("a/metrics.jsonl", metrics(6, 9)+tenth[:40])
@@ -195,7 +199,7 @@ func showsTextAsText(p page) {
 	p.click(".main .mark[data-severity=fault]")
 	p.shows("dialog pre", "observation heat"+markup+" is NaN")
 	p.shows(".trail .value", "6|7|8")
-	p.click("dialog .heading button")
+	p.click("dialog .replay button")
 	p.until(`document.querySelectorAll(".trail circle").length === 9`)
 	harmless()
 	p.press(kb.Escape)
@@ -220,7 +224,14 @@ func saysWhatStopped(p page) {
 
 func playsAPolicy(p page) {
 	p.trainBoiler("a")
+	made := boilersMade.Load()
 	p.open("view=watch")
+	p.shows(".cover code", boilerName)
+	p.press("pn.")
+	p.until(`document.activeElement.matches(".cover button")`)
+	if boilersMade.Load() != made {
+		p.Error("a world was made before its button was pressed")
+	}
 	p.click(".cover button")
 	p.until(`painted(".stage canvas", "fault") > 10000`)
 	p.shows(".notes", "mean of")

@@ -10,22 +10,18 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/spectate"
 )
 
-// consentHeader is on the requests that run a world's code. No link or form can send it, and a
-// browser lets another site's script send it only with leave, which the board never gives.
-const consentHeader = "Surefoot-Run-World"
-
 // A world is closed once its viewer has taken nothing for pauseLimit. One that is closing gets closingTime.
 const pauseLimit, closingTime = 10 * time.Minute, 3 * time.Second
 
 // admit takes a place for a request that runs a world. The caller gives it back.
-func (b *Board) admit(request *http.Request) error {
-	origin := request.Header.Get("Origin")
-	if request.Method != http.MethodGet || request.Header.Get(consentHeader) == "" || origin != "" && origin != "http://"+request.Host {
-		return refuse(http.StatusForbidden, "a world is run only when the board's own page asks")
-	}
+func (b *Board) admit(request *http.Request, toRun func() (code, error)) error {
 	select {
 	case b.playing <- struct{}{}:
-		return nil
+		err := checkConsent(request, toRun) // after the wait, in which the run may have changed
+		if err != nil {
+			<-b.playing
+		}
+		return err
 	case <-time.After(closingTime):
 	case <-request.Context().Done():
 	}
@@ -51,7 +47,7 @@ func (b *Board) play(w http.ResponseWriter, request *http.Request) {
 		err = refuse(http.StatusNotFound, "the run has no policy yet\n  One is written with each checkpoint, which checkpoint.every sets.")
 	}
 	if err == nil {
-		err = b.admit(request)
+		err = b.admit(request, r.playCode)
 	}
 	if err != nil {
 		fail(w, err)
@@ -81,7 +77,7 @@ func (b *Board) trace(request *http.Request) (any, error) {
 	} else if !spectate.Traceable(&f.Finding) {
 		return nil, refuse(http.StatusNotFound, "the finding has no episode with a value to follow")
 	}
-	if err := b.admit(request); err != nil {
+	if err := b.admit(request, func() (code, error) { return r.replayCode(f.Report) }); err != nil {
 		return nil, err
 	}
 	defer func() { <-b.playing }()

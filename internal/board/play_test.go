@@ -20,6 +20,7 @@ func (s *site) watch(most int) (frames []frame) {
 	s.Helper()
 	request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, s.url+"/api/play?run=a", nil)
 	s.must(err)
+	consent := get[code](s, "code?run=a").consent()
 	request.Header.Set(consent[0], consent[1])
 	response, err := http.DefaultClient.Do(request)
 	s.must(err)

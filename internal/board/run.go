@@ -3,8 +3,10 @@ package board
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
 // A run has died if its status is this old. One that writes none is alive while its metrics are younger than quietFor.
@@ -22,14 +25,16 @@ const staleAfter, quietFor = 10 * rundir.StatusEvery, 30 * time.Second
 // run keeps only what the list of runs needs, so that memory does not follow the size of its files.
 type run struct {
 	id, path string
+	folder   fs.FileInfo
+	serial   string
 
 	mu     sync.Mutex
 	recipe cached[recipe]
 	status cached[*rundir.Status]
 	last   cached[*line]
 	faults struct {
-		count int
-		marks []mark
+		stamps []stamp
+		marks  []mark
 	}
 	evaluations sparse
 }
@@ -38,15 +43,19 @@ type run struct {
 type entry struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	// Serial stays the same if the run's folder is renamed.
+	Serial string `json:"serial"`
 	recipe
 	// State is running, waiting, done, interrupted, stopped or died, or in a sweep paused or pruned. Note says more.
-	State   string   `json:"state"`
-	Note    string   `json:"note,omitempty"`
-	Steps   int64    `json:"steps"`
-	Total   int64    `json:"total"`
-	Seconds float64  `json:"seconds"`
-	Rate    float64  `json:"rate"`
-	Return  *float64 `json:"return"`
+	State   string  `json:"state"`
+	Note    string  `json:"note,omitempty"`
+	Steps   int64   `json:"steps"`
+	Total   int64   `json:"total"`
+	Seconds float64 `json:"seconds"`
+	Rate    float64 `json:"rate"`
+	// Return is of recent lives in training. Score is from its sweep's evaluation, if it is a trial.
+	Return *float64 `json:"return"`
+	Score  *float64 `json:"score,omitempty"`
 	// Changed is when its metrics last did, in milliseconds since 1970. Version changes with them.
 	Changed   int64  `json:"changed"`
 	Version   string `json:"version"`
@@ -65,27 +74,34 @@ type mark struct {
 }
 
 func (b *Board) runs(*http.Request) (any, error) {
-	found := b.catalog.search()
-	sweeps, halted := append([]string{}, slices.Sorted(maps.Keys(found.sweeps))...), map[string]string{}
+	found := b.catalog.current()
+	sweeps, trials := append([]string{}, slices.Sorted(maps.Keys(found.sweeps))...), map[string]sweep.Trial{}
 	for _, id := range sweeps {
-		maps.Copy(halted, found.sweeps[id].read(id, b.catalog.path(id)))
+		maps.Copy(trials, found.sweeps[id].read(id, b.catalog.path(id)))
 	}
 	entries := make([]entry, 0, len(found.runs))
 	for _, id := range slices.Sorted(maps.Keys(found.runs)) {
 		e := found.runs[id].entry()
-		if e.State == "interrupted" {
-			e.State = cmp.Or(halted[id], e.State)
+		if t, ok := trials[id]; ok {
+			e.asTrial(t)
 		}
 		entries = append(entries, e)
 	}
 	root, _ := filepath.Abs(b.catalog.root)
-	return map[string]any{"root": root, "runs": entries, "sweeps": sweeps, "cut": found.cut}, nil
+	_, err := os.Stat(root)
+	return map[string]any{"root": root, "missing": err != nil, "runs": entries, "sweeps": sweeps, "cut": found.cut}, nil
+}
+
+// isThere reports whether the run's path still leads to the folder that the search found, and not through a new link.
+func (r *run) isThere() bool {
+	now, err := os.Stat(r.path)
+	return err == nil && os.SameFile(now, r.folder) && stampOf(r.path, rundir.ConfigFile) != (stamp{})
 }
 
 func (r *run) entry() entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e := entry{ID: r.id, Name: r.id, recipe: r.recipe.get(r.file(rundir.ConfigFile), r.readRecipe)}
+	e := entry{ID: r.id, Name: r.id, Serial: r.serial, recipe: r.recipe.get(r.file(rundir.ConfigFile), r.readRecipe)}
 	if whole, err := filepath.Abs(r.path); r.id == "." && err == nil {
 		e.Name = filepath.Base(whole)
 	}
@@ -102,8 +118,8 @@ func (r *run) entry() entry {
 		if e.State = guessState(e, changed); r.status.stamp != (stamp{}) {
 			e.Note = cmp.Or(e.problem, "Its "+rundir.StatusFile+" is damaged, or from a newer Surefoot, so its state is a guess.")
 		}
-		if folders := r.reportFolders(); len(folders) != r.faults.count {
-			r.faults.count, r.faults.marks = len(folders), marks(r.reportedFindings(), false)
+		if stamps := r.reportStamps(); !slices.Equal(stamps, r.faults.stamps) {
+			r.faults.stamps, r.faults.marks = stamps, marks(r.reportedFindings(), false)
 		}
 		e.Findings = append([]mark{}, r.faults.marks...)
 	}
@@ -149,7 +165,7 @@ func (r *run) readStatus() *rundir.Status {
 	if err != nil {
 		return nil
 	}
-	s.Findings = s.Findings[:min(len(s.Findings), maxFindings)]
+	s.Findings = merged(s.Findings)
 	return &s
 }
 

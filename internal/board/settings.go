@@ -16,6 +16,8 @@ type recipe struct {
 	Seed        string `json:"seed"`
 	// Family is the same for runs that differ only in their seeds.
 	Family string `json:"family"`
+	// Settings changes whenever any of them does.
+	Settings string `json:"settings"`
 
 	total     int64
 	evaluates bool
@@ -43,6 +45,7 @@ func (r *run) readRecipe() recipe {
 		evaluates: settings["eval.every"] != nil && every != "0",
 	}
 	p.total, _ = settings["steps"].(int64)
+	p.Settings = digest(fmt.Append(nil, settings))
 	for _, key := range incidental {
 		delete(settings, key)
 	}
@@ -58,12 +61,15 @@ func (b *Board) settings(request *http.Request) (any, error) {
 		settings, _ := r.readSettings()
 		all[r.id] = map[string]string{}
 		for key, value := range settings {
-			text, isText := value.(string)
-			if !isText {
-				text = config.Format(value)
-			}
-			all[r.id][key] = clip(text)
+			all[r.id][key] = clip(textOf(value))
 		}
 	}
 	return all, err
+}
+
+func textOf(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	return config.Format(value)
 }

@@ -40,26 +40,35 @@ type contender struct {
 	Trouble string    `json:"trouble,omitempty"`
 }
 
-// halts knows which of a sweep's trials it has paused or pruned. To their own runs, that looks like an interruption.
-type halts struct {
+// ledger is what a sweep knows of its trials, and their own runs do not.
+type ledger struct {
 	mu    sync.Mutex
-	byRun cached[map[string]string]
+	byRun cached[map[string]sweep.Trial]
 }
 
-func (h *halts) read(id, dir string) map[string]string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.byRun.get(filepath.Join(dir, sweep.JournalFile), func() map[string]string {
-		byRun := map[string]string{}
+func (l *ledger) read(id, dir string) map[string]sweep.Trial {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.byRun.get(filepath.Join(dir, sweep.JournalFile), func() map[string]sweep.Trial {
+		byRun := map[string]sweep.Trial{}
 		if r, err := sweep.Read(dir); err == nil {
 			for _, t := range r.Trials {
-				if t.Status == sweep.Paused || t.Status == sweep.Pruned {
-					byRun[path.Join(id, t.Run)] = string(t.Status)
-				}
+				byRun[path.Join(id, t.Run)] = sweep.Trial{Status: t.Status, Steps: t.Steps, MeanReturn: t.MeanReturn}
 			}
 		}
 		return byRun
 	})
+}
+
+// asTrial adds the sweep's word, unless the run has since moved on. To a run, a pause looks like an interruption.
+func (e *entry) asTrial(t sweep.Trial) {
+	if e.Steps != t.Steps {
+		return
+	}
+	e.Score = t.MeanReturn
+	if e.State == "interrupted" && (t.Status == sweep.Paused || t.Status == sweep.Pruned) {
+		e.State = string(t.Status)
+	}
 }
 
 func (b *Board) sweep(request *http.Request) (any, error) {

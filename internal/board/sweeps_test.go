@@ -33,6 +33,7 @@ func ranksASweep(p page) {
 	p.click(".ranking button")
 	p.shows(".legend", "2 seeds")
 	p.shows("#tally", "2 of 4 runs drawn")
+	p.shows("#summary dt", "Training return|Evaluation return")
 
 	p.open("view=sweeps&sweep=torn")
 	p.shows("#view", "it is damaged")

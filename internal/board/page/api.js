@@ -1,7 +1,11 @@
+import { admitted } from "./access.js";
+
 /** @typedef {Record<string, string | number | string[] | undefined>} Query */
 
-/** Without this header the server runs no world's code. */
-export const consent = { "Surefoot-Run-World": "yes" };
+/** Nothing answers at the board's address. */
+export class Closed extends Error {
+  message = "the board has closed";
+}
 
 /** @param {Query} query */
 export function encode(query) {
@@ -11,7 +15,9 @@ export function encode(query) {
 
 /** @param {string} name @param {Query} query @param {RequestInit} options */
 export async function request(name, query, options) {
-  const response = await fetch(`api/${name}?${encode(query)}`, options);
+  const response = await admitted(`api/${name}?${encode(query)}`, options).catch((error) => {
+    throw error instanceof TypeError ? new Closed() : error;
+  });
   if (!response.ok && response.status !== 304) throw new Error((await response.text()).trim());
   return response;
 }
@@ -38,18 +44,25 @@ export async function* stream(name, query, options = {}) {
 }
 
 /**
- * Makes a function that asks again only when its query or version has changed. A failure is kept as {error}.
+ * Makes a function that asks again only when its query or version has changed. A failure is given as {error},
+ * but once the board has closed, its last answer to the query stands.
  * @param {string} name
  */
 export function remembering(name) {
   let asked = "";
   /** @type {Promise<any>} */
   let answer;
+  let last = { query: "", value: null };
   return (/** @type {Query} */ query, /** @type {unknown} */ version) => {
     const key = JSON.stringify([query, version]);
     if (key !== asked) {
       asked = key;
-      answer = get(name, query).catch((error) => ((asked = ""), { error: error.message }));
+      answer = get(name, query).then(
+        (value) => (last = { query: encode(query), value }).value,
+        (error) => {
+          asked = "";
+          return error instanceof Closed && last.query === encode(query) ? last.value : { error: error.message };
+        });
     }
     return answer;
   };

@@ -1,34 +1,41 @@
 // Which runs are drawn as one line, and each line's colour and name.
 import { remembering } from "./api.js";
+import { dealColours } from "./colours.js";
 import { naturally } from "./format.js";
-import { chosen, drawn } from "./state.js";
+import { chosen, drawn, isAlive } from "./state.js";
 
 /** @typedef {import("./state.js").Run} Run */
 /** @typedef {{key: string, name: string, colour: number, runs: Run[]}} Line */
 /** @typedef {Record<string, Record<string, string>>} Settings By run, and then by key. */
 
-const palette = 10;
-
-/** A line keeps its colour while others come and go. @type {Map<string, number>} */
-let colours = new Map();
-
-/** @param {string[]} keys */
-function dealColours(keys) {
-  colours = new Map([...colours].filter(([key]) => keys.includes(key)));
-  const uses = Array(palette).fill(0);
-  for (const colour of colours.values()) uses[colour]++;
-  for (const key of keys.filter((key) => !colours.has(key))) {
-    const colour = uses.indexOf(Math.min(...uses));
-    colours.set(key, colour);
-    uses[colour]++;
-  }
+/** Seeds can be compared if they ended alike, or have yet to end. One that was cut short stands alone. @param {Run} run */
+function bandOf(run) {
+  const stage = isAlive(run) ? "alive" : ["done", "paused", "pruned"].includes(run.state) && run.state;
+  return chosen.bands && stage ? `${stage} ${run.family}` : `run ${run.id}`;
 }
 
 /** @returns {Line[]} */
 export function lines() {
-  const groups = Map.groupBy(drawn(), (run) => (chosen.bands ? run.family : run.id));
-  dealColours([...groups.keys()]);
-  return [...groups].map(([key, runs]) => ({ key, runs, colour: colours.get(key) ?? 0, name: sharedName(runs) }));
+  /** A seed that was run again is no new seed, so it begins another band. @type {Map<string, number>} */
+  const repeats = new Map();
+  const groups = [...Map.groupBy(drawn(), (run) => {
+    const seed = `${run.seed} ${bandOf(run)}`;
+    repeats.set(seed, (repeats.get(seed) ?? 0) + 1);
+    return `${repeats.get(seed)} ${bandOf(run)}`;
+  }).values()];
+  const colours = dealColours(groups.map((runs) => runs.map((run) => run.id)));
+  const names = Map.groupBy(groups, sharedName);
+  return groups.map((runs, i) => {
+    const name = sharedName(runs);
+    const plain = name && names.get(name)?.length === 1;
+    return { key: JSON.stringify(runs.map((run) => run.id)), runs, colour: colours[i], name: plain ? name : listedName(runs) };
+  });
+}
+
+/** No other line has these runs, and so none has this name. @param {Run[]} runs */
+function listedName(runs) {
+  const names = runs.map((run) => run.name);
+  return names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
 }
 
 /** @param {Run[]} runs */
@@ -36,14 +43,14 @@ function sharedName(runs) {
   let name = runs[0].name;
   if (runs.length === 1) return name;
   while (!runs.every((run) => run.name.startsWith(name))) name = name.slice(0, -1);
-  return name.replace(/[-_/=\s]*(seed)?[-_/=\s]*\d*$/, "") || `${runs[0].name}, …`;
+  return name.replace(/[-_/=\s]*(seed)?[-_/=\s]*\d*$/, "");
 }
 
 const askSettings = remembering("settings");
 
 /** @param {Run[]} runs @returns {Promise<Settings>} */
 export async function settingsOf(runs) {
-  const answer = await askSettings({ run: runs.map((run) => run.id) }, runs.map((run) => run.family));
+  const answer = await askSettings({ run: runs.map((run) => run.id) }, runs.map((run) => run.settings));
   return Object.fromEntries(runs.map((run) => [run.id, typeof answer[run.id] === "object" ? answer[run.id] : {}]));
 }
 

@@ -1,8 +1,10 @@
-import { request } from "./api.js";
+import { Closed } from "./api.js";
+import { counts } from "./counts.js";
 import { arrange, byId, el, empty, refresh } from "./dom.js";
 import { startKeys } from "./keys.js";
+import { startNews } from "./news.js";
 import { startSidebar, updateSidebar } from "./sidebar.js";
-import { changes, choose, chosen, drawn, known, learn, readAddress } from "./state.js";
+import { changes, choose, chosen, current, known, readAddress } from "./state.js";
 import { updateSummary } from "./summary.js";
 import { startTheme } from "./theme.js";
 import curves from "./views/curves.js";
@@ -17,26 +19,36 @@ import watch from "./views/watch.js";
 /** @type {Map<string, View>} */
 const views = new Map(Object.entries({ curves, settings, findings, inputs, watch, sweeps }));
 
+function describeNothing() {
+  if (known.locked) {
+    return empty("This browser has not been let in",
+      "Open the whole address that the board printed as it began, which has /token/ in it. Bookmarks work from then on.",
+      ["If that is lost, start the board again: ", el("code", {}, "surefoot board")]);
+  }
+  if (!known.root) return null;
+  if (known.missing) return empty("The folder is not there", el("code", {}, known.root), "It has been moved or removed, or has yet to be made.");
+  return empty("No runs here yet", "One shows up as soon as it begins:", el("code", {}, "surefoot train cartpole"));
+}
+
 /** @type {View} */
 const welcome = {
   title: "",
-  node: empty("No runs here yet", "One shows up as soon as it begins:", el("code", {}, "surefoot train cartpole")),
-  update() {},
+  node: el("div"),
+  update: () => refresh(welcome.node, [known.locked, known.missing, known.root], describeNothing),
 };
-
-// The page shares the processor with training, so it looks less often when looking costs more.
-const [quickestPoll, slowestPoll, pollShare] = [2000, 15000, 100];
 
 let view = welcome;
 
 const offered = () => [...views].filter(([, one]) => one !== sweeps || known.sweeps.length > 0);
 
 function updateTabs() {
-  const found = drawn().reduce((sum, run) => sum + run.findings.length, 0);
+  const found = counts(current());
+  const pill = (/** @type {typeof found[0]} */ { severity, figure, words }) =>
+    el("span.count", { "data-severity": severity, title: `${words} in the chosen run` }, figure);
   refresh(byId("tabs"), [view.title, found, offered().length], () =>
     offered().map(([name, one]) =>
       el("button", { "aria-current": one === view && "page", "data-key": name, onclick: () => choose({ view: name }) },
-        one.title, one === findings && found > 0 && el("span.count", {}, found)),
+        one.title, one === findings && found.map(pill)),
     ),
   );
 }
@@ -55,31 +67,6 @@ async function update() {
   await view.update();
 }
 
-let tag = "";
-/** @type {number | undefined} */
-let timer;
-
-async function poll() {
-  clearTimeout(timer);
-  if (document.hidden && tag) return;
-  const [began, first] = [performance.now(), !tag];
-  let trouble = "";
-  try {
-    const response = await request("runs", {}, { headers: { "If-None-Match": tag } });
-    if (response.ok) {
-      learn(await response.json());
-      await update();
-      tag = response.headers.get("ETag") ?? "";
-    } else if (view.polls) await view.update();
-  } catch (error) {
-    console.warn(error);
-    trouble = "The board is not answering. This is what it last said.";
-  }
-  refresh(byId("trouble"), trouble, () => trouble);
-  clearTimeout(timer);
-  timer = setTimeout(poll, first ? quickestPoll : Math.min(Math.max(quickestPoll, pollShare * (performance.now() - began)), slowestPoll));
-}
-
 /** Focus goes with it, so that the arrows scroll it and Tab enters it. @param {string} name */
 function enter(name) {
   choose({ view: name });
@@ -90,8 +77,7 @@ readAddress();
 startTheme();
 startSidebar();
 startKeys(() => ({ ...Object.fromEntries(offered().map(([name], i) => [i + 1, () => enter(name)])), ...view.keys }));
-changes.addEventListener("change", () => update().catch(console.warn));
+changes.addEventListener("change", () => update().catch((error) => error instanceof Closed || console.warn(error)));
 addEventListener("hashchange", () => (readAddress(), choose({})));
-document.addEventListener("visibilitychange", poll);
 byId("main").focus({ preventScroll: true });
-poll();
+startNews(async (changed) => (changed ? update() : view.polls ? view.update() : undefined));

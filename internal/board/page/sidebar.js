@@ -1,7 +1,8 @@
+import { counts } from "./counts.js";
 import { arrange, byId, el, refresh } from "./dom.js";
 import { count, number, percent } from "./format.js";
 import { lines } from "./lines.js";
-import { choose, chosen, current, drawn, isAlive, known, listed, mostDrawn } from "./state.js";
+import { choose, chosen, current, drawn, isAlive, known, listed, mostDrawn, ticked } from "./state.js";
 
 /** @typedef {import("./state.js").Run} Run */
 
@@ -17,10 +18,17 @@ let sighted;
 /** @param {Run} run */
 export const badge = (run) => el("span.state", { "data-state": run.state }, run.state);
 
+/** Ticks these among the listed runs. Those that the filter hides stay as they are. @param {Run[]} runs */
+function tick(runs) {
+  const shown = new Set(listed());
+  const hidden = ticked().filter((run) => !shown.has(run));
+  choose({ draw: [...runs.slice(0, mostDrawn), ...hidden.slice(0, mostDrawn)].map((run) => run.id) });
+}
+
 /** @param {string} id */
 function toggle(id) {
-  const ids = drawn().map((run) => run.id);
-  choose({ draw: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
+  const others = drawn().filter((run) => run.id !== id);
+  tick(others.length < drawn().length ? others : [...listed().filter((run) => run.id === id), ...others]);
 }
 
 /** Goes down the list, or up. @param {number} by */
@@ -42,16 +50,15 @@ function newRow(id) {
 
 /** @param {Run} run @param {number | undefined} colour */
 function describe(run, colour) {
-  const faults = run.findings.filter((mark) => mark.severity === "fault").reduce((sum, mark) => sum + mark.count, 0);
   return [
     el("span.tick", { title: "Draw or hide", style: { "--hue": `var(--line-${colour ?? 0})` } }, el("i")),
     el("span.name", { title: run.name }, el("bdi", {}, run.name)),
-    el("span.score", {}, number(run.return)),
+    el("span.score", { title: "Training return" }, number(run.return)),
     el("span.about", {},
       badge(run),
-      run.state !== "done" && run.total > 0 && el("span", {}, percent(Math.min(run.steps / run.total, 1))),
+      run.state !== "done" && run.total > 0 && el("span", {}, percent(Math.min(Math.floor((100 * run.steps) / run.total) / 100, 1))),
       el("span", {}, run.algo),
-      run.findings.length > 0 && el("span", { class: faults ? "fault" : "warning" }, faults ? count(faults, "fault") : count(run.findings.length, "warning")),
+      counts(run).map(({ severity, words }) => el("span", { class: severity }, words)),
     ),
   ];
 }
@@ -77,8 +84,10 @@ export function updateSidebar() {
   arrange(list, [...rows.values()]);
   if (filter.value !== chosen.filter) filter.value = chosen.filter;
   const alive = known.runs.filter(isAlive).length;
-  const tally = [
+  const hidden = ticked().filter((run) => !runs.includes(run)).length;
+  const tally = known.locked ? [] : [
     `${colours.size} of ${count(known.runs.length, "run")} drawn${colours.size === mostDrawn ? ", which is the most" : ""}`,
+    hidden && `${hidden} ticked behind the filter`,
     alive && `${alive} alive`,
     known.cut && "The folder is too large to search whole",
   ];
@@ -93,8 +102,8 @@ export function updateSidebar() {
 export function startSidebar() {
   filter.oninput = () => choose({ filter: filter.value });
   filter.onkeydown = (event) => void (["Enter", "ArrowDown"].includes(event.key) && list.focus());
-  byId("all").onclick = () => choose({ draw: listed().slice(0, mostDrawn).map((run) => run.id) });
-  byId("none").onclick = () => choose({ draw: [] });
+  byId("all").onclick = () => tick(listed());
+  byId("none").onclick = () => tick([]);
   list.onkeydown = (event) => {
     const id = current()?.id;
     if (id === undefined) return;

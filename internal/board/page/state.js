@@ -14,17 +14,20 @@ import { naturally } from "./format.js";
  * @typedef {object} Run
  * @property {string} id
  * @property {string} name
+ * @property {string} serial It stays the same if the folder is renamed.
  * @property {string} environment
  * @property {string} algo
  * @property {string} seed
  * @property {string} family The same for runs that differ only in their seeds.
- * @property {"running" | "waiting" | "done" | "interrupted" | "paused" | "pruned" | "stopped" | "died"} state
+ * @property {string} settings It changes when they do.
+ * @property {"running" | "waiting" | "done" | "interrupted" | "paused" | "pruned" | "stopped" | "died" | "unknown"} state
  * @property {string} [note]
  * @property {number} steps
  * @property {number} total
  * @property {number} seconds
  * @property {number} rate
- * @property {number?} return
+ * @property {number?} return Of recent lives in training.
+ * @property {number} [score] From its sweep's evaluation.
  * @property {number} changed
  * @property {string} version
  * @property {string} [machinery]
@@ -41,14 +44,21 @@ import { naturally } from "./format.js";
 
 export const mostDrawn = 300;
 
-export const known = { root: "", cut: false, runs: /** @type {Run[]} */ ([]), sweeps: /** @type {string[]} */ ([]) };
+export const known = {
+  root: "",
+  cut: false,
+  missing: false,
+  locked: false,
+  runs: /** @type {Run[]} */ ([]),
+  sweeps: /** @type {string[]} */ ([]),
+};
 
 const defaults = {
   view: "curves",
   run: "",
   sweep: "",
   filter: "",
-  /** The runs to draw. Null means those of the chosen run's environment. */
+  /** The runs that are ticked. Null means those of the chosen run's environment. */
   draw: /** @type {string[] | null} */ (null),
   axis: /** @type {"steps" | "seconds"} */ ("steps"),
   smooth: 0.3,
@@ -102,10 +112,24 @@ export const isAlive = (run) => run.state === "running" || run.state === "waitin
 /** Stands in until the user chooses a run: the newest, but not one that would cut in on a living run. */
 let followed = "";
 
+/** Makes the choices follow the runs whose folders have been renamed. @param {Run[]} before */
+function followRenames(before) {
+  const identity = (/** @type {Run} */ run) => `${run.serial} ${run.family} ${run.seed}`; // a new folder may get a removed one's serial
+  const now = new Map(known.runs.map((run) => [identity(run), run.id]));
+  const moved = new Map(before.map((run) => [run.id, now.get(identity(run)) ?? run.id]));
+  const renamed = (/** @type {string} */ id) => moved.get(id) ?? id;
+  followed = renamed(followed);
+  if ([chosen.run, ...(chosen.draw ?? [])].some((id) => renamed(id) !== id)) {
+    choose({ run: renamed(chosen.run), draw: chosen.draw?.map(renamed) ?? null });
+  }
+}
+
 /** @param {typeof known} news */
 export function learn(news) {
-  Object.assign(known, news);
+  const before = known.runs;
+  Object.assign(known, news, { locked: false });
   known.runs.sort((a, b) => naturally(a.environment, b.environment) || naturally(a.name, b.name));
+  followRenames(before);
   const was = known.runs.find((run) => run.id === followed);
   if (!was || (!isAlive(was) && known.runs.some(isAlive))) {
     followed = known.runs.toSorted((a, b) => +isAlive(b) - +isAlive(a) || b.changed - a.changed)[0]?.id ?? "";
@@ -124,9 +148,15 @@ export function current() {
   return runs.find((run) => run.id === chosen.run) ?? runs.find((run) => run.id === followed) ?? runs[0];
 }
 
-/** The runs that are compared. */
-export function drawn() {
+/** The runs that have ticks, even if the filter hides them. */
+export function ticked() {
   const ids = chosen.draw && new Set(chosen.draw);
   const environment = current()?.environment;
-  return listed().filter((run) => (ids ? ids.has(run.id) : run.environment === environment)).slice(0, mostDrawn);
+  return known.runs.filter((run) => (ids ? ids.has(run.id) : run.environment === environment));
+}
+
+/** The runs that are compared. */
+export function drawn() {
+  const shown = new Set(listed());
+  return ticked().filter((run) => shown.has(run)).slice(0, mostDrawn);
 }

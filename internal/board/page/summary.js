@@ -1,11 +1,12 @@
 import { byId, el, refresh } from "./dom.js";
 import { duration, number, whole } from "./format.js";
 import { badge } from "./sidebar.js";
-import { current } from "./state.js";
+import { chosen, current, known } from "./state.js";
 import { openReport } from "./views/report.js";
 
-/** @param {string} name @param {string} value @param {string} [rest] */
-const figure = (name, value, rest) => el("div", {}, el("dt", {}, name), el("dd", {}, value, rest && el("small", {}, ` ${rest}`)));
+/** @param {string} name @param {string} value @param {string} [rest] @param {string} [hint] */
+const figure = (name, value, rest, hint) =>
+  el("div", { title: hint }, el("dt", {}, name), el("dd", {}, value, rest && el("small", {}, ` ${rest}`)));
 
 /** @param {import("./state.js").Run} run */
 function describe(run) {
@@ -17,7 +18,8 @@ function describe(run) {
   return [
     el("div.title", {}, el("h1", {}, el("span", { title: run.name }, run.name), badge(run)), el("p", { title: about }, about)),
     el("dl", {},
-      figure("Return", number(run.return)),
+      figure("Training return", number(run.return), "", "The mean over recent lives, which explore"),
+      run.score != null && figure("Evaluation return", number(run.score), "", "What its sweep ranks it by"),
       figure("Steps", number(run.steps, 3), run.total > run.steps ? `of ${number(run.total, 3)}` : ""),
       figure("Steps a second", Number.isFinite(rate) ? whole(rate) : "–"),
       figure("Time", duration(run.seconds), running && rate > 0 && share < 1 ? `${duration(Math.ceil((run.total - run.steps) / rate))} left` : ""),
@@ -32,6 +34,10 @@ function describe(run) {
 export function updateSummary(wanted) {
   const run = current();
   byId("summary").hidden = !run || !wanted;
-  refresh(byId("summary"), run ?? null, () => run && describe(run));
+  const lost = chosen.run && !known.runs.some((one) => one.id === chosen.run) && chosen.run;
+  refresh(byId("summary"), [run, lost], () => run && [
+    lost && el("p.note", { "data-state": "waiting" }, `There is no run ${lost} here now, so this is another.`),
+    describe(run),
+  ]);
   document.title = run ? `${run.name} · Surefoot` : "Surefoot";
 }

@@ -4,14 +4,25 @@ import { duration, number } from "../format.js";
 import { choose, chosen, current } from "../state.js";
 import { colour, isDark } from "../theme.js";
 import { marks } from "./marks.js";
-import { band, flush, grid, logTicks, present, resample, smooth, ticks } from "./series.js";
+import { band, flush, grid, logTicks, nearest, present, resample, smooth, ticks } from "./series.js";
 import { curveOf, editionOf } from "./store.js";
 import { hideTip, showTip } from "./tip.js";
 import { pan, zoomBy, zoomTo } from "./zoom.js";
 
 /** @typedef {import("../lines.js").Line} Line */
 /** @typedef {import("./series.js").Values} Values */
-/** @typedef {{line: Line, mean: Values, low?: Values, high?: Values, raw?: Values, dots: number[]}} Trace */
+/**
+ * @typedef {object} Trace
+ * @property {Line} line
+ * @property {Values} mean
+ * @property {Values} [low]
+ * @property {Values} [high]
+ * @property {Values} [raw]
+ * @property {number[]} dots
+ * @property {boolean} smoothed
+ * @property {import("./series.js").Points} [points] As measured, if it is of one run.
+ * @property {Values} [beyond] The mean of the band that it has outlasted, if it is one seed of that.
+ */
 
 const { uPlot } = /** @type {any} */ (globalThis);
 const clockSteps = [2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800];
@@ -61,6 +72,7 @@ export class Chart {
     [this.lines, this.range] = [lines, range];
     const run = current();
     const latest = run && !chosen.zoom && curveOf(run)?.figures[this.figure]?.findLast((v) => v != null);
+    this.latest.title = `The latest value of ${run?.name}, as measured`;
     refresh(this.latest, [latest ?? false], () => typeof latest === "number" && number(latest));
     this.draw();
   }
@@ -82,12 +94,12 @@ export class Chart {
     if (!size || !size.width) return;
     const runs = this.lines.flatMap((line) => line.runs);
     const look = [size, isDark(), current()?.id, chosen.axis];
-    const facts = JSON.stringify([look, this.range, chosen.smooth, chosen.log, this.lines.map((l) => [l.key, l.colour]), runs.map((r) => [r.id, editionOf(r)])]);
+    const facts = JSON.stringify([look, this.range, chosen.smooth, chosen.log, this.lines.map((l) => [l.key, l.colour, l.name]), runs.map((r) => [r.id, editionOf(r)])]);
     if (facts !== this.drawnFacts) {
       this.drawnFacts = facts;
       const places = this.trace();
       const data = [places, ...this.traces.flatMap((t) => [t.raw, t.high, t.low, t.mean].filter(Boolean))];
-      const plotFacts = JSON.stringify([look, this.traces.map((t) => [t.line.key, t.line.colour, !t.raw, !t.low])]);
+      const plotFacts = JSON.stringify([look, this.traces.map((t) => [t.line.key, t.line.colour, !t.raw, !t.low, !t.beyond])]);
       if (plotFacts === this.plotFacts) this.plot.setData(data);
       else {
         this.plot?.destroy();
@@ -102,22 +114,26 @@ export class Chart {
   /** Works out each line's values, and gives the places that they are at. */
   trace() {
     const pointsOf = (/** @type {Line} */ line) =>
-      line.runs.map(curveOf).map((curve) => present(curve?.[chosen.axis] ?? [], curve?.figures[this.figure])).filter(({ x }) => x.length);
+      line.runs.map((run) => ({ run, ...present(curveOf(run)?.[chosen.axis] ?? [], curveOf(run)?.figures[this.figure]) })).filter(({ x }) => x.length);
     const all = this.lines.map((line) => ({ line, runs: pointsOf(line) })).filter(({ runs }) => runs.length);
     const places = grid(all.flatMap(({ runs }) => runs), this.range);
     const reach = widestReach * chosen.smooth ** 2 * (this.range[1] - this.range[0]);
     this.log = chosen.log && all.every(({ runs }) => runs.every(({ y }) => y.every((v) => v > 0)));
     const scaled = (/** @type {Values} */ values) => (this.log ? values.map((v) => v && Math.log10(v)) : values);
     const dotted = all.length <= mostRaw && all.every(({ runs }) => runs[0].x.length <= mostDots);
-    this.traces = all.map(({ line, runs }) => {
+    this.traces = all.flatMap(({ line, runs }) => {
       const own = new Set(dotted || runs[0].x.length === 1 ? runs[0].x : []);
       const dots = places.flatMap((at, i) => (own.has(at) ? [i] : []));
       const rows = flush(runs.map((points) => smooth(points, own.size ? 0 : reach))).map((points) => resample(points, places));
-      if (runs.length === 1) {
-        return { line, dots, mean: scaled(rows[0]), raw: reach && !own.size && all.length <= mostRaw ? scaled(resample(runs[0], places)) : undefined };
-      }
-      const { mean, low, high } = band(rows);
-      return { line, dots, mean: scaled(mean), low: scaled(low), high: scaled(high) };
+      const smoothed = reach > 0 && !own.size;
+      /** @param {number} i @returns {Trace} */
+      const single = (i) => ({ line: { ...line, name: runs[i].run.name, runs: [runs[i].run] }, dots, smoothed, points: runs[i], mean: scaled(rows[i]) });
+      if (runs.length === 1) return { ...single(0), raw: smoothed && all.length <= mostRaw ? scaled(resample(runs[0], places)) : undefined };
+      const { mean, low, high, rests } = band(rows);
+      return [
+        { line: { ...line, runs: runs.map(({ run }) => run) }, dots, smoothed, mean: scaled(mean), low: scaled(low), high: scaled(high) },
+        ...rests.flatMap((rest, i) => (rest.some((v) => v != null) ? { ...single(i), mean: scaled(rest), beyond: mean } : [])),
+      ];
     });
     return places;
   }
@@ -126,14 +142,14 @@ export class Chart {
   options(size) {
     const series = /** @type {object[]} */ ([{}]);
     const bands = /** @type {object[]} */ ([]);
-    const [run, many] = [current(), this.traces.length > 12];
-    this.traces.forEach(({ line, raw, low }, t) => {
+    const [run, many] = [current(), this.lines.length > 12];
+    this.traces.forEach(({ line, raw, low, beyond }, t) => {
       const hue = (/** @type {number} */ opacity) => colour(`line-${line.colour}`, opacity);
       const [plain, stressed] = [{ points: { show: false } }, line.runs.some((one) => one === run)];
       if (raw) series.push({ ...plain, stroke: hue(0.25), width: 1 });
       if (low) bands.push({ series: [series.push({ ...plain, width: 0 }) - 1, series.push({ ...plain, width: 0 }) - 1], fill: hue(many ? 0.06 : 0.15) });
-      const points = { show: false, filter: () => this.traces[t].dots, size: 5, fill: hue(1) };
-      series.push({ points, stroke: hue(many && !stressed ? 0.5 : 1), width: stressed ? 2.25 : many ? 1 : 1.5 });
+      const points = { show: false, filter: () => this.traces[t].dots.filter((i) => this.traces[t].mean[i] != null), size: 5, fill: hue(1) };
+      series.push({ points, stroke: hue(many && !stressed ? 0.5 : 1), width: beyond ? 1 : stressed ? 2.25 : many ? 1 : 1.5, dash: beyond && [4, 3] });
     });
     const axis = { stroke: colour("muted"), font: `11px ${getComputedStyle(this.frame).fontFamily}`, ticks: { show: false }, gap: 6 };
     const yLabels = (/** @type {number[]} */ at) => labels(at.map((v) => (this.log ? Number((10 ** v).toPrecision(9)) : v)), number);
@@ -168,13 +184,17 @@ export class Chart {
   read() {
     const { idx, left, top } = this.plot?.cursor ?? {};
     const real = (/** @type {Values | undefined} */ values) => (values?.[idx] == null ? undefined : this.log ? 10 ** values[idx] : values[idx]);
-    const here = this.traces.filter((t) => t.mean[idx] != null);
+    const here = this.traces.filter((t) => t.mean[idx] != null && t.beyond?.[idx] == null);
     if (!(left >= 0) || !here.length) return hideTip();
     const distance = (/** @type {Trace} */ t) => Math.abs(this.plot.valToPos(t.mean[idx], "y") - top);
-    const nearest = here.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-    const readings = here.map((t) => ({ line: t.line, value: real(t.mean) ?? 0, low: real(t.low), high: real(t.high), near: t === nearest }));
+    const closest = here.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    const at = this.plot.data[0][idx];
+    const readings = here.map((t) => ({
+      line: t.line, value: real(t.mean) ?? 0, low: real(t.low), high: real(t.high), near: t === closest,
+      smoothed: t.smoothed, measured: t.points && nearest(t.points, at),
+    }));
     const box = this.plot.over.getBoundingClientRect();
-    showTip(this.plot.data[0][idx], readings, box.left + left, box.top + top, this.frame.matches(":focus-visible"));
+    showTip(at, readings, box.left + left, box.top + top, this.frame.matches(":focus-visible"));
   }
 
   /** @param {KeyboardEvent} event */

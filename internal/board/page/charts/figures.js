@@ -5,9 +5,9 @@ import { naturally } from "../format.js";
 
 /** In the order of the charts. @type {Map<string, string[]>} */
 const names = new Map(Object.entries({
-  mean_return: ["Return", "The mean over recent lives, in the world's own units"],
+  mean_return: ["Training return", "The mean over recent lives, which explore, in the world's own units"],
   imitation_loss: ["Imitation loss", "On the steps that it learns from"],
-  eval_return: ["Evaluation", "The mean return of the policy's best actions"],
+  eval_return: ["Evaluation return", "The mean over the episodes of an evaluation"],
   held_out_loss: ["Held-out loss", "On steps that it does not learn from"],
   mean_length: ["Length of a life", "The mean steps of recent lives"],
   entropy: ["Entropy", "How undecided the policy is"],

@@ -65,7 +65,11 @@ export function flush(all) {
   });
 }
 
-/** The mean, least and most of the rows that have a value at each place. @param {Values[]} rows */
+/**
+ * The mean, least and most at the places where every row has a value: a mean of fewer would jump, and mislead.
+ * What is left of each row is given with it, and reaches to the band.
+ * @param {Values[]} rows
+ */
 export function band(rows) {
   const [mean, low, high] = [0, 1, 2].map(() => /** @type {Values} */ (rows[0].map(() => null)));
   for (let i = 0; i < mean.length; i++) {
@@ -74,9 +78,19 @@ export function band(rows) {
       const v = row[i];
       if (v != null) [sum, n, least, most] = [sum + v, n + 1, Math.min(least, v), Math.max(most, v)];
     }
-    if (n) [mean[i], low[i], high[i]] = [sum / n, least, most];
+    if (n === rows.length) [mean[i], low[i], high[i]] = [sum / n, least, most];
   }
-  return { mean, low, high };
+  const rests = rows.map((row) => {
+    const alone = (/** @type {number} */ i) => row[i] != null && mean[i] == null;
+    return row.map((v, i) => (alone(i - 1) || alone(i) || alone(i + 1) ? v : null));
+  });
+  return { mean, low, high, rests };
+}
+
+/** The point that is nearest to a place. @param {Points} points @param {number} at */
+export function nearest({ x, y }, at) {
+  const i = x.reduce((best, place, i) => (Math.abs(place - at) < Math.abs(x[best] - at) ? i : best), 0);
+  return { at: x[i], value: y[i] };
 }
 
 /** Round numbers within a range. @param {number} from @param {number} to @param {number} most @param {number[]} [steps] */

@@ -14,6 +14,7 @@ const held = new Map();
 /** @type {AbortController | undefined} */
 let loading;
 let loadingWhat = "";
+let loaded = Promise.resolve();
 
 /** @param {Run} run */
 export const curveOf = (run) => held.get(run.id)?.curve;
@@ -28,12 +29,12 @@ export const isOutgrown = (run) => (held.get(run.id) ?? run).version !== run.ver
  * Fetches what is missing or old. Many new runs are sketched first, and then filled in.
  * @param {Run[]} runs @param {() => void} arrived
  */
-export async function load(runs, arrived) {
+export function load(runs, arrived) {
   const points = Math.round(Math.min(Math.max(allPoints / runs.length, 200), 1200) / 100) * 100;
   const range = chosen.zoom ? { axis: chosen.axis, from: chosen.zoom[0], to: chosen.zoom[1] } : {};
   const wish = (/** @type {Run} */ run) => JSON.stringify([run.version, points, range]);
   const what = JSON.stringify(runs.map((run) => [run.id, wish(run)]));
-  if (what === loadingWhat) return;
+  if (what === loadingWhat) return loaded;
   loading?.abort();
   const { signal } = (loading = new AbortController());
   loadingWhat = what;
@@ -50,13 +51,15 @@ export async function load(runs, arrived) {
 
   const ids = new Set(runs.map((run) => run.id));
   for (const id of held.keys()) if (!ids.has(id)) held.delete(id);
-  try {
+  async function fetchAll() {
     const unseen = runs.filter((run) => !held.has(run.id));
     if (unseen.length > 4) await fetchSome(unseen, { points: sketchPoints, quick: 1 }, () => "sketch");
     await fetchSome(runs.filter((run) => editionOf(run) !== wish(run)), { points }, wish);
-  } catch (error) {
-    if (signal.aborted) return;
+  }
+  loaded = fetchAll().catch((error) => {
+    if (signal.aborted) return loaded; // which is by now the load that replaced this one
     loadingWhat = "";
     throw error;
-  }
+  });
+  return loaded;
 }

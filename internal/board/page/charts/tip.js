@@ -2,11 +2,27 @@ import { byId, el, fill, swatch } from "../dom.js";
 import { duration, number, whole } from "../format.js";
 import { chosen } from "../state.js";
 
-/** @typedef {{line: import("../lines.js").Line, value: number, low?: number, high?: number, near: boolean}} Reading */
+/**
+ * @typedef {object} Reading
+ * @property {import("../lines.js").Line} line
+ * @property {number} value The line's height.
+ * @property {number} [low]
+ * @property {number} [high]
+ * @property {boolean} near
+ * @property {boolean} smoothed
+ * @property {{at: number, value: number}} [measured] A single run's nearest point.
+ */
 
 const mostRows = 10;
 
 export const hideTip = () => void (byId("tip").hidden = true);
+
+/** Says what a line's height is, unless it is simply what was measured there. @param {Reading} reading @param {number} at */
+function explain({ line, low, high, smoothed, measured }, at) {
+  if (!measured) return `${smoothed ? "smoothed mean" : "mean"} of ${line.runs.length} seeds, ${number(low, 3)} to ${number(high, 3)}`;
+  const where = measured.at === at ? "" : ` at ${chosen.axis === "steps" ? `step ${whole(measured.at)}` : duration(measured.at, 4)}`;
+  return smoothed || where ? `${smoothed ? "smoothed" : "between points"}; measured ${number(measured.value)}${where}` : "";
+}
 
 /**
  * Lists the lines' values at a place, the highest first, beside a point of the window.
@@ -20,10 +36,9 @@ export function showTip(at, readings, left, top, aloud) {
   const place = chosen.axis === "steps" ? `Step ${whole(at)}` : `After ${duration(at, 4)}`;
   fill(tip,
     el("b", {}, place),
-    shown.map(({ line, value, low, high, near }) =>
-      el("div", { class: near && readings.length > 1 && "near" },
-        swatch(line.colour), el("span", {}, line.name), el("em", {}, number(value)),
-        el("small", {}, low !== high && `${number(low, 3)} to ${number(high, 3)}`)),
+    shown.map((r) =>
+      el("div", { class: r.near && readings.length > 1 && "near" },
+        swatch(r.line.colour), el("span", {}, r.line.name), el("em", {}, number(r.value)), el("small", {}, explain(r, at))),
     ),
     readings.length > shown.length && el("small", {}, `and ${readings.length - shown.length} more`),
   );
@@ -31,5 +46,5 @@ export function showTip(at, readings, left, top, aloud) {
   const { offsetWidth: width, offsetHeight: height } = tip;
   const x = left + width + 24 < innerWidth ? left + 14 : Math.max(left - width - 14, 4);
   tip.style.translate = `${x}px ${Math.max(4, Math.min(top - height / 2, innerHeight - height - 8))}px`;
-  if (aloud) byId("spoken").textContent = `${place}. ${shown.map((r) => `${r.line.name} ${number(r.value)}`).join(", ")}`;
+  if (aloud) byId("spoken").textContent = `${place}. ${shown.map((r) => `${r.line.name} ${number(r.value)} ${explain(r, at)}`).join(". ")}`;
 }

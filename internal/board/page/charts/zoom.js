@@ -10,6 +10,14 @@ function extent() {
 
 export const range = () => chosen.zoom ?? extent();
 
+/** Whether the zoom shows nothing of runs that do have something to show. Their curves must have been loaded. */
+export function isZoomEmpty() {
+  if (!chosen.zoom) return false;
+  const [from, to] = chosen.zoom;
+  const places = drawn().map((run) => curveOf(run)?.[chosen.axis] ?? []).filter((x) => x.length);
+  return places.length > 0 && places.every((x) => x[0] >= to || x[x.length - 1] <= from);
+}
+
 /** @param {number} from @param {number} to */
 export function zoomTo(from, to) {
   const [, end] = extent();

@@ -3,11 +3,11 @@ import { sections } from "../charts/figures.js";
 import { curveOf, editionOf, isOutgrown, load } from "../charts/store.js";
 import { timeBars } from "../charts/time.js";
 import { hideTip } from "../charts/tip.js";
-import { range, zoomBy } from "../charts/zoom.js";
+import { isZoomEmpty, range, zoomBy } from "../charts/zoom.js";
 import { arrange, choice, el, empty, refresh, swatch } from "../dom.js";
 import { count } from "../format.js";
 import { differing, lines, settingsOf } from "../lines.js";
-import { choose, chosen, current, drawn } from "../state.js";
+import { choose, chosen, current, drawn, isAlive } from "../state.js";
 
 /** @typedef {import("../lines.js").Line} Line */
 
@@ -25,17 +25,23 @@ const charts = new Map();
 /** @type {Map<string, HTMLElement>} */
 const sectionNodes = new Map();
 
+/** The runs for which a zoom was undone, which is said until others are drawn. */
+let unzoomedFor = "";
+const drawnIds = () => JSON.stringify(drawn().map((run) => run.id));
+
 function updateToolbar() {
   slider.value = String(chosen.smooth);
   refresh(axes, chosen.axis, () => choice("Axis", [["steps", "Steps"], ["seconds", "Time"]], chosen.axis, setAxis));
   /** @param {"bands" | "log"} key @param {string} text @param {string} title */
   const toggle = (key, text, title) => el("button.toggle", { title, "aria-pressed": chosen[key], "data-key": key, onclick: () => choose({ [key]: !chosen[key] }) }, text);
   refresh(switches, [chosen.bands, chosen.log], () => [
-    toggle("bands", "Seeds as a band", "Runs that differ only in their seeds are drawn as their mean, between the least and the most"),
+    toggle("bands", "Seeds as a band", "Runs that differ only in their seeds, and ended alike, are drawn as their mean, between the least and the most"),
     toggle("log", "Log scale", "For the charts whose values are all above zero"),
   ]);
   const sampled = drawn().some((run) => curveOf(run)?.sampled);
-  refresh(notes, [!chosen.zoom, sampled], () => [
+  if (chosen.zoom || unzoomedFor !== drawnIds()) unzoomedFor = "";
+  refresh(notes, [!chosen.zoom, sampled, unzoomedFor], () => [
+    unzoomedFor && el("span.warning", { role: "status" }, "Zoomed out, since nothing was in view"),
     el("span", {}, sampled ? "A sample of the points. Drag to zoom in on more" : "Drag to zoom"),
     chosen.zoom && el("button", { "data-key": "whole", onclick: () => choose({ zoom: null }) }, "Show the whole"),
   ]);
@@ -48,21 +54,23 @@ function updateLegend(all, settings) {
     const own = settings[line.runs[0].id] ?? {};
     return (keys.length > 3 ? keys.filter((key) => key === "algo") : keys).filter((key) => key in own).map((key) => `${key}=${own[key]}`).filter((pair) => !line.name.includes(pair));
   };
+  const ending = (/** @type {import("../state.js").Run} */ run) => !isAlive(run) && run.state !== "done" && run.state;
   const run = current();
   const entries = all.map((line) => ({
     name: line.name, colour: line.colour, id: line.runs[0].id, now: line.runs.some((one) => one === run),
-    more: [...telling(line), line.runs.length > 1 && count(line.runs.length, "seed")].filter(Boolean).join(" · "),
+    more: [...telling(line), line.runs.length > 1 && count(line.runs.length, "seed"), ending(line.runs[0])].filter(Boolean).join(" · "),
   }));
   refresh(legend, entries, () => entries.map(({ name, colour, id, now, more }) =>
     el("span", { class: now && "current", onclick: () => choose({ run: id }) }, swatch(colour), el("span", {}, name), more && el("small", {}, more))));
 }
 
-function updateCharts() {
+/** @param {boolean} [failed] No more points are coming. */
+function updateCharts(failed) {
   const [all, runs, shown] = [lines(), drawn(), range()];
   const figures = new Set(runs.flatMap((run) => Object.keys(curveOf(run)?.figures ?? {})));
   const waiting = runs.some((run) => !curveOf(run));
   updateToolbar();
-  if (waiting && !figures.size) return;
+  if (waiting && !figures.size && !failed) return;
   for (const [figure, chart] of charts) if (!figures.has(figure)) chart.close(), charts.delete(figure);
   const nodes = sections(figures).map(({ title, panels }) => {
     const node = sectionNodes.get(title) ?? el("section", {}, title && el("h2", {}, title), el("div.grid"));
@@ -76,7 +84,8 @@ function updateCharts() {
     }));
     return node;
   });
-  refresh(notice, runs.length > 0, () =>
+  refresh(notice, [runs.length > 0, waiting], () =>
+    waiting ? empty("The metrics could not be fetched") :
     runs.length ? empty("No metrics", "A run writes its first within about ten seconds, once it has made an update.") : empty("No run is drawn", "Tick one in the list."));
   arrange(body, figures.size ? [...nodes, speedSection] : [notice]);
   refresh(time, all.map((line) => [line.key, line.name, line.colour, line.runs.map(editionOf)]), () => timeBars(all));
@@ -94,7 +103,14 @@ export default {
     const loaded = load(drawn(), updateCharts);
     updateLegend(lines(), settings);
     if (!drawn().some(isOutgrown)) updateCharts(); // otherwise they are drawn once, with the new points
-    await loaded;
+    await loaded.catch((error) => {
+      updateCharts(true); // with the points that are held
+      throw error;
+    });
+    if (isZoomEmpty()) {
+      unzoomedFor = drawnIds();
+      return choose({ zoom: null });
+    }
     settings = await settingsOf(drawn());
     updateLegend(lines(), settings);
   },

@@ -1,6 +1,7 @@
-import { el, empty, refresh } from "../dom.js";
+import { counts } from "../counts.js";
+import { el, refresh } from "../dom.js";
 import { count, duration, whole } from "../format.js";
-import { drawn } from "../state.js";
+import { current, drawn } from "../state.js";
 import { openReport, severity } from "./report.js";
 
 const node = el("div");
@@ -13,7 +14,9 @@ function list(run) {
       el("code", {}, mark.code),
       el("span.headline", {}, mark.headline),
       el("span.when", {}, mark.steps != null && `${count(mark.count, "time")}, from step ${whole(mark.steps)} (${duration(mark.seconds ?? 0)})`));
-  return el("section", {}, el("h2", {}, run.name), el("div.card.findings", {}, run.findings.map(row)));
+  return el("section", {},
+    el("h2", {}, run.name, " ", el("small", {}, counts(run).map(({ words }) => words).join(" · "))),
+    el("div.card.findings", {}, run.findings.length ? run.findings.map(row) : el("p.clean", {}, "No findings")));
 }
 
 /** @type {import("../state.js").View} */
@@ -21,13 +24,13 @@ export default {
   title: "Findings",
   node,
   update() {
-    const runs = drawn();
-    const troubled = runs.filter((run) => run.findings.length);
-    refresh(node, [runs.length, troubled.map((run) => [run.id, run.findings])], () => {
-      if (troubled.length) return troubled.map(list);
-      return runs.length
-        ? empty("No findings", `Nothing has been found wrong in ${runs.length > 1 ? `the ${runs.length} runs that are drawn` : "this run"}.`)
-        : empty("No run is drawn", "Tick some in the list, to see their findings.");
-    });
+    const [run, others] = [current(), drawn().filter((one) => one !== current())];
+    const shown = [...(run ? [run] : []), ...others.filter((one) => one.findings.length)];
+    const clean = others.filter((one) => !one.findings.length).length;
+    refresh(node, [clean, shown.map((one) => [one.id, one.findings])], () => [
+      shown.map(list),
+      clean > 0 && el("p.lead", {}, `${count(clean, "other ticked run")} ${clean > 1 ? "have" : "has"} none.`),
+      !run && el("p.lead", {}, "No run passes the filter."),
+    ]);
   },
 };

@@ -4,7 +4,7 @@ import { el, empty, refresh } from "../dom.js";
 import { count, naturally, number, percent } from "../format.js";
 import { current } from "../state.js";
 
-/** @typedef {{name: string, kind: string, min: number, max: number, mean: number, std: number, bounds?: number[], shares?: number[]}} Spread */
+/** @typedef {{name: string, kind: string, min: number, max: number, mean: number, std: number, count?: number, typical?: number, bounds?: number[], shares?: number[]}} Spread */
 /** @typedef {{steps: number, observations: Spread[] | null, actions: Spread[] | null}} Survey */
 
 const node = el("div");
@@ -20,10 +20,11 @@ const flag = (/** @type {string} */ text, /** @type {boolean} */ grave) => el("s
 function remark(s, usual, raw) {
   const slack = (/** @type {number} */ bound) => 1e-3 * Math.max(Math.abs(bound), 0.01);
   if (s.bounds && (s.min < s.bounds[0] - slack(s.bounds[0]) || s.max > s.bounds[1] + slack(s.bounds[1]))) return flag("outside its bounds", true);
-  if (s.min === s.max) return flag("constant", false);
-  if (s.kind !== "floats") return null;
+  const constant = s.min === s.max;
+  if (s.kind !== "floats") return constant && flag("constant", false);
   if (raw && sizeOf(s) > 100) return flag("large, and unscaled", true);
   if (sizeOf(s) > 100 * usual) return flag(`${number(sizeOf(s) / usual, 2)}× the others`, raw);
+  if (constant) return flag("constant", false);
   if (sizeOf(s) < usual / 100) return flag(`1/${number(usual / sizeOf(s), 2)} of the others`, raw);
   return null;
 }
@@ -31,7 +32,18 @@ function remark(s, usual, raw) {
 /** @param {import("../dom.js").Child[]} heads @param {import("../dom.js").Child} rows */
 const table = (heads, rows) => el("div.card.scrolls", {}, el("table.spreads", {}, el("thead", {}, el("tr", {}, heads)), el("tbody", {}, rows)));
 const numeric = (/** @type {string} */ text) => el("th.number", { scope: "col" }, text);
-const named = (/** @type {Spread} */ s) => el("th", { scope: "row" }, el("code", {}, s.name));
+const named = (/** @type {Spread} */ s) => el("th", { scope: "row" }, el("code", {}, s.name), s.count && el("small", {}, ` ${count(s.count, "value")}`));
+
+/** The median size of the real inputs that are not always zero. A row may stand for many. @param {Spread[]} spreads */
+function usualSize(spreads) {
+  const rows = spreads.filter((s) => s.kind === "floats" && sizeOf(s) > 0).map((s) => ({ size: s.typical ?? sizeOf(s), values: s.count ?? 1 }));
+  let left = rows.reduce((sum, row) => sum + row.values, 0) / 2;
+  for (const { size, values } of rows.sort((a, b) => a.size - b.size)) {
+    left -= values;
+    if (left <= 0) return size;
+  }
+  return NaN;
+}
 
 /** @param {Spread[]} spreads @param {boolean} raw @param {boolean} ranged Whether the least and the most are known. */
 function observations(spreads, raw, ranged) {
@@ -40,8 +52,7 @@ function observations(spreads, raw, ranged) {
   const between = (/** @type {number} */ from, /** @type {number} */ to) => ({ left: `${at(from)}%`, width: `${at(to) - at(from)}%` });
   const every = Math.ceil((powers + 1) / 3);
   const marked = Array.from({ length: powers + 1 }, (_, p) => p).filter((p) => p % every === 0 && (p > 0 || powers < 6)).flatMap((p) => [-(10 ** p), 10 ** p]).concat(0);
-  const sizes = spreads.filter((s) => s.kind === "floats" && s.min < s.max).map(sizeOf).sort((a, b) => a - b);
-  const usual = sizes[(sizes.length - 1) >> 1];
+  const usual = usualSize(spreads);
   const ruler = marked.map((v) => el("span", { style: { left: `${at(v)}%` } }, number(v)));
   const heads = [el("th", { scope: "col" }, "Observation"), el("th.scale", { scope: "col" }, el("div.ruler", {}, ruler))];
   return table([heads, ranged && [numeric("Least"), numeric("Most")], numeric("Mean"), numeric("Spread"), el("td")], spreads.map((s) =>
@@ -98,11 +109,12 @@ export default {
   node,
   async update() {
     const run = current();
-    const answer = run ? await ask({ run: run.id }, [run.steps, run.state]) : {};
+    const answer = run ? await ask({ run: run.id }, [run.steps, run.state, run.version]) : {};
     if (run?.id !== current()?.id) return;
     refresh(node, answer, () => {
       const names = Object.keys(answer.groups ?? {}).sort(naturally);
-      if (!names.length) return empty("Nothing has been sampled", answer.error ?? "A run describes its observations and actions after its first update.");
+      if (answer.error) return empty("The inputs could not be fetched", answer.error);
+      if (!names.length) return empty("Nothing has been sampled", "A run describes its observations and actions after its first update.");
       return names.map((name) => group(names.length > 1 || name !== "default" ? name : "", answer.groups[name], answer.raw[name], answer.from_policy));
     });
   },

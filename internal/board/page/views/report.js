@@ -1,8 +1,9 @@
 // One finding in full.
-import { consent, get } from "../api.js";
+import { get } from "../api.js";
 import { plotTrail } from "../charts/trail.js";
 import { el, fill, openDialog } from "../dom.js";
 import { count, duration, whole } from "../format.js";
+import { consent, showCode } from "./consent.js";
 
 /** @param {string} level */
 export const severity = (level) => el("span.severity", { "data-severity": level }, level);
@@ -21,11 +22,12 @@ export async function openReport(run, index) {
   const [body, plot, problem] = [el("div.report"), el("div"), el("pre.problem")];
   openDialog([severity(mark.severity), el("code", {}, mark.code)], body).onclose = () => leaving.abort();
 
-  const replay = /** @type {HTMLButtonElement} */ (el("button", { title: `This runs the code of ${run.environment}` }, "Replay the episode for more"));
-  replay.onclick = async () => {
+  const replay = /** @type {HTMLButtonElement} */ (el("button", {}, "Run this code, and replay the episode"));
+  /** @param {import("./consent.js").Code} code */
+  const trace = async (code) => {
     [replay.disabled, replay.textContent] = [true, "Replaying…"];
     try {
-      const trail = await get("trace", query, { headers: consent, signal: leaving.signal });
+      const trail = await get("trace", query, { headers: consent(code), signal: leaving.signal });
       fill(plot, plotTrail(trail));
       replay.textContent = "Replayed";
     } catch (error) {
@@ -35,14 +37,17 @@ export async function openReport(run, index) {
   };
 
   try {
-    const { finding, trail, traceable, manual } = await get("finding", query, { signal: leaving.signal });
+    const { finding, trail, replay: code, manual } = await get("finding", query, { signal: leaving.signal });
+    if (finding.code !== mark.code) throw new Error("The run's findings have just changed. Choose it again.");
+    replay.onclick = () => trace(code);
     const when = mark.steps != null && `${count(finding.count, "time")}, first at the run's step ${whole(mark.steps)}, after ${duration(mark.seconds ?? 0)}`;
     fill(plot, plotTrail(trail));
     fill(body,
       el("p.where", {}, [run.name, when].filter(Boolean).join(" · ")),
       el("pre", { tabindex: 0 }, finding.message),
-      (trail.values || traceable) && el("section", {},
-        el("div.heading", {}, el("h3", {}, "The last values of ", el("code", {}, trail.name || "reward")), traceable && replay), plot, problem),
+      (trail.values || code) && el("section", {},
+        el("h3", {}, "The last values of ", el("code", {}, trail.name || "reward")), plot,
+        code && el("div.replay", {}, showCode(code), replay), problem),
       manual && el("section.manual", {}, el("h3", {}, "From the manual"), prose(manual)),
     );
   } catch (error) {

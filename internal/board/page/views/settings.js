@@ -17,7 +17,10 @@ function valueOf(line, settings, key) {
 /** @param {Line} line */
 function score(line) {
   const returns = line.runs.flatMap((run) => run.return ?? []);
-  return number(returns.length ? returns.reduce((a, b) => a + b) / returns.length : null);
+  if (returns.length < 2) return number(returns[0]);
+  const steps = line.runs.map((run) => run.steps);
+  if (Math.min(...steps) < 0.95 * Math.max(...steps)) return returns.map((v) => number(v)).join(", "); // they are at different stages
+  return `${number(returns.reduce((a, b) => a + b) / returns.length)}, the mean of ${returns.length} seeds`;
 }
 
 /** @param {Line[]} all @param {Settings} settings @param {string[]} keys */
@@ -32,10 +35,10 @@ function table(all, settings, keys) {
   const head = (/** @type {string} */ scope, /** @type {import("../dom.js").Child} */ text) => el("th", { scope }, text);
   const key = (/** @type {string} */ text) => el("code", {}, text);
   const rows = all.length > keys.length // the longer list goes down the page
-    ? [[head("col", "Run"), head("col", "Return"), keys.map((k) => head("col", key(k)))],
+    ? [[head("col", "Run"), head("col", "Training return"), keys.map((k) => head("col", key(k)))],
       ...all.map((line, i) => [head("row", who(line)), el("td", {}, score(line)), cells.map((row) => row[i])])]
     : [[head("col", "Setting"), all.map((line) => head("col", who(line)))],
-      [head("row", "Return"), all.map((line) => el("td", {}, score(line)))],
+      [head("row", "Training return"), all.map((line) => el("td", {}, score(line)))],
       ...keys.map((k, i) => [head("row", key(k)), cells[i]])];
   const [first, ...rest] = rows.map((row) => el("tr", {}, row));
   return el("div.card.scrolls", { tabindex: 0 }, el("table", {}, el("thead", {}, first), el("tbody", {}, rest)));

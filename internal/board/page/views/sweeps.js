@@ -50,10 +50,11 @@ function ranking(sweep) {
   /** @param {Entry} entry */
   function row(entry) {
     const { interval, mean_return: mean, trouble } = entry;
+    const partial = mean != null && entry.scores.length < sweep.seeds && ` of ${count(entry.scores.length, "seed")}`;
     return el("tr", { class: entry.leading && "leading" },
       el("td.number", {}, entry.rank ?? ""),
       entry.settings.map((value) => el("td.code", {}, value)),
-      el("td.number.mean", {}, number(mean)),
+      el("td.number.mean", {}, number(mean), partial && el("small", {}, partial)),
       el("td.number", {}, interval ? `${number(interval[0])} to ${number(interval[1])}` : ""),
       el("td.scale", {}, trouble ? el("span.fault", {}, trouble) : el("div.range", { "aria-hidden": true },
         interval && el("i.whole", { style: {
@@ -62,14 +63,14 @@ function ranking(sweep) {
         } }),
         entry.scores.map((score) => el("i.seed", { style: { left: `${at(score)}%` } })),
         mean != null && el("i.mean", { style: { left: `${at(mean)}%` } }))),
-      el("td.status", {}, badge(entry.status), entry.status === "pruned" && el("small", {}, ` at ${number(entry.steps)}`)),
+      el("td.status", {}, badge(entry.status), ["pruned", "paused"].includes(entry.status) && el("small", {}, ` at ${number(entry.steps)}`)),
       el("td.number", {}, el("button.quiet", { "data-key": entry.number, onclick: () => showCurves([entry]) }, "Curves")));
   }
 
   const head = (/** @type {string} */ kind, /** @type {import("../dom.js").Child} */ text) => el(`th${kind}`, { scope: "col" }, text);
   return el("div.card.scrolls", {}, el("table.ranking", {},
     el("thead", {}, el("tr", {},
-      head(".number", "Rank"), sweep.keys.map((key) => head("", el("code", {}, key))), head(".number", "Return"),
+      head(".number", "Rank"), sweep.keys.map((key) => head("", el("code", {}, key))), head(".number", "Evaluation return"),
       head(".number", `95% over ${sweep.intervals_over}`), head(".scale", "The interval, and each seed"), head("", "State"), el("td"))),
     el("tbody", {}, sweep.ranking.map(row))));
 }
@@ -100,7 +101,9 @@ export default {
     const id = shownSweep();
     const sweep = await ask({ sweep: id }, Math.floor(performance.now() / 1000));
     if (id !== shownSweep()) return;
-    refresh(node, [id, known.sweeps, sweep], () => [
+    const lost = chosen.sweep && chosen.sweep !== id && chosen.sweep;
+    refresh(node, [id, known.sweeps, sweep, lost], () => [
+      lost && el("p.lead.warning", {}, `There is no sweep ${lost} here now, so this is another.`),
       known.sweeps.length > 1 && el("div.toolbar", {}, el("label", {}, "Sweep",
         el("select", { "data-key": "sweep", onchange: (/** @type {any} */ event) => choose({ sweep: event.target.value }) },
           known.sweeps.map((other) => el("option", { value: other, selected: other === id }, other))))),

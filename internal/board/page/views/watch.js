@@ -1,11 +1,13 @@
 // The policy at play. Nothing runs until the user asks, and it ends when they leave.
-import { consent, stream } from "../api.js";
+import { remembering, stream } from "../api.js";
 import { choice, el, empty, refresh } from "../dom.js";
 import { count, number, whole } from "../format.js";
 import { choose, current } from "../state.js";
+import { consent, showCode } from "./consent.js";
 import { decode, paint } from "./stage.js";
 
 /** @typedef {import("./stage.js").Frame} Frame */
+/** @typedef {{run: import("../state.js").Run, code: import("./consent.js").Code}} Offer */
 
 const canvas = /** @type {HTMLCanvasElement} */ (el("canvas", { role: "img", "aria-label": "The world, as the policy plays it" }));
 const [text, cover, controls, readout] = ["pre", "div.cover", "div.switches", "div.notes"].map((tag) => el(tag));
@@ -24,9 +26,9 @@ class Show {
   /** The key may come between frames, when nothing is there to wake. */
   stepAsked = false;
 
-  /** @param {string} run */
-  constructor(run) {
-    this.run = run;
+  /** @param {Offer} agreed */
+  constructor(agreed) {
+    this.agreed = agreed;
     this.play().catch((error) => {
       if (this.leaving.signal.aborted) return;
       this.problem = error instanceof TypeError ? "the world was closed\nThe board has gone, or the pause was long." : error.message;
@@ -36,8 +38,9 @@ class Show {
 
   async play() {
     const { signal } = this.leaving;
+    const { run, code } = this.agreed;
     for (let due = 0; ; ) {
-      for await (const frame of stream("play", { run: this.run, round: rounds++ }, { headers: consent, signal })) {
+      for await (const frame of stream("play", { run: run.id, round: rounds++ }, { headers: consent(code), signal })) {
         if (frame.error) throw new Error(frame.error);
         if (frame.png) frame.image = await decode(frame.png);
         const shownFor = this.frame ? this.frame.seconds + (frame.step ? 0 : betweenEpisodes) : 0;
@@ -66,6 +69,9 @@ class Show {
 
 /** @type {Show | undefined} */
 let show;
+/** What the button would run. @type {Offer & {code: {error?: string}} | undefined} */
+let offer;
+const askCode = remembering("code");
 let [rounds, speed, rendering] = [0, 1, 0];
 
 function stop() {
@@ -74,15 +80,20 @@ function stop() {
   show = undefined;
 }
 
-function start() {
-  const run = current();
+/** @param {Offer} agreed */
+function start(agreed) {
   stop();
-  show = run && new Show(run.id);
-  choose({ run: run?.id ?? "" }); // so that no newer run cuts in
+  show = new Show(agreed);
+  choose({ run: agreed.run.id }); // so that no newer run cuts in
 }
 
+/** No key runs a world: it leads to the button, which stands by the code. */
+const pointToButton = () => cover.querySelector("button")?.focus();
+
+const newEpisode = () => (show && !show.problem ? start(show.agreed) : pointToButton());
+
 function toggle() {
-  if (!show || show.problem) return start();
+  if (!show || show.problem) return pointToButton();
   show.paused = !show.paused;
   if (!show.paused) show.wake();
   render();
@@ -96,25 +107,32 @@ function stepOnce() {
 
 /** What stands in front of the stage. */
 function notice() {
-  const run = current();
-  const button = (/** @type {string} */ label) => el("button.primary", { onclick: () => (start(), controls.querySelector("button")?.focus()) }, label);
-  if (show?.problem) {
-    const [cause, ...advice] = show.problem.split("\n");
-    return empty(cause[0].toUpperCase() + cause.slice(1), advice.length > 0 && el("span.advice", {}, advice.map((line) => line.replace(/^ {2}/, "")).join("\n")), button("Try again"));
-  }
-  if (show) return !show.frame && empty("Making the world…");
-  return run && empty("Watch the policy play", ["This runs one more copy of ", el("code", {}, run.environment), ", with the run's newest policy and no noise."], button("Play"));
+  if (show && !show.problem) return !show.frame && empty("Making the world…");
+  if (!offer) return null;
+  const offered = offer;
+  const [cause, ...advice] = (offered.code.error ?? show?.problem ?? "watch the policy play").split("\n");
+  const agree = () => {
+    start(offered);
+    controls.querySelector("button")?.focus();
+  };
+  return empty(cause[0].toUpperCase() + cause.slice(1),
+    advice.length > 0 && el("span.advice", {}, advice.map((line) => line.replace(/^ {2}/, "")).join("\n")),
+    ...(offered.code.error ? [] : [
+      "This runs the code below on your machine, as you, with the run's policy.",
+      showCode(offered.code),
+      el("button.primary", { onclick: agree }, "Run this code, and play"),
+    ]));
 }
 
 function render() {
   rendering = 0;
   const frame = show?.problem ? undefined : show?.frame;
   const playing = !!show && !show.paused && !show.problem;
-  refresh(cover, [current()?.environment, !show, !frame, show?.problem], notice);
-  refresh(controls, [playing, !frame, speed], () => [
-    el("button.play", { "data-key": "play", onclick: toggle }, playing ? "Pause" : "Play"),
+  refresh(cover, [offer?.run.id, offer?.run.serial, offer?.code, !show, !frame, show?.problem], notice);
+  refresh(controls, [playing, !frame, speed, !show || show.problem], () => [
+    el("button.play", { "data-key": "play", disabled: !show || !!show.problem, onclick: toggle }, playing ? "Pause" : "Play"),
     el("button", { "data-key": "step", disabled: !frame, onclick: stepOnce }, "One step"),
-    el("button", { "data-key": "new", disabled: !frame, onclick: start }, "New episode"),
+    el("button", { "data-key": "new", disabled: !frame, onclick: newEpisode }, "New episode"),
     choice("Speed", [[0.25, "¼×"], [1, "1×"], [4, "4×"], [16, "16×"]], speed, (value) => ((speed = value), render())),
   ]);
   readout.textContent = [
@@ -133,10 +151,17 @@ new ResizeObserver(render).observe(canvas);
 export default {
   title: "Watch",
   node: el("div", {}, el("div.toolbar", {}, controls, readout), el("div.card.stage", {}, canvas, text, cover)),
-  update() {
-    if (show && show.run !== current()?.id) stop();
+  async update() {
+    const run = current();
+    const isOf = (/** @type {Offer | undefined} */ one) => one?.run.id === run?.id && one?.run.serial === run?.serial;
+    if (show && !isOf(show.agreed)) stop();
+    if (!isOf(offer)) offer = undefined;
+    render();
+    const code = run && (await askCode({ run: run.id }, [run.serial, run.settings]));
+    if (run !== current()) return;
+    offer = run && { run, code };
     render();
   },
   leave: stop,
-  keys: { p: toggle, ".": stepOnce, n: start },
+  keys: { p: toggle, ".": stepOnce, n: newEpisode },
 };

@@ -1,0 +1,76 @@
+package board
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+)
+
+// tokenPrefix begins the path of a request that carries a token. A cookie would not do, since a
+// browser sends it to every port of 127.0.0.1, whoever listens there.
+const tokenPrefix = "/token/"
+
+// access decides who is answered. A token is good for one board until it closes, so neither an old log nor
+// whoever takes the port next gains anything by it. A page that has shown one is given the key, which it
+// keeps and never sends. From that and the public nonce, it works out the token of each later board on the port.
+type access struct {
+	key          []byte
+	nonce, token string
+}
+
+func newAccess(secret []byte, address string) access {
+	a := access{key: sign(secret, address), nonce: rand.Text()}
+	a.token = hex.EncodeToString(sign(a.key, a.nonce)[:16])
+	return a
+}
+
+func sign(key []byte, text string) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
+}
+
+// guard passes on the requests that may be answered, without their tokens. The page's own files need
+// none: they say nothing of any run.
+func (a access) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, prefix := "", ""
+		if rest, ok := strings.CutPrefix(r.URL.Path, tokenPrefix); ok {
+			token, _, _ = strings.Cut(rest, "/")
+			prefix = tokenPrefix + token
+		}
+		path, site := r.URL.Path[len(prefix):], r.Header.Get("Sec-Fetch-Site")
+		switch {
+		case !isLoopback(r.Host):
+			http.Error(w, "The board answers only as localhost or 127.0.0.1.", http.StatusForbidden)
+		case path == "":
+			http.Redirect(w, r, prefix+"/", http.StatusFound)
+		case !strings.HasPrefix(path, "/api/"):
+			http.StripPrefix(prefix, pageFiles).ServeHTTP(w, r)
+		case site == "cross-site" || site == "same-site":
+			http.Error(w, "The board answers only its own page.", http.StatusForbidden)
+		case path == "/api/nonce":
+			answer(func(*http.Request) (any, error) { return a.nonce, nil }).ServeHTTP(w, r)
+		case !hmac.Equal([]byte(token), []byte(a.token)):
+			http.Error(w, "Use the address that the board printed, which has its token.", http.StatusUnauthorized)
+		case path == "/api/key":
+			answer(func(*http.Request) (any, error) { return a.key, nil }).ServeHTTP(w, r)
+		default:
+			http.StripPrefix(prefix, next).ServeHTTP(w, r)
+		}
+	})
+}
+
+// isLoopback keeps out a site that has pointed its own name at this machine. Any port will do, for a tunnel's sake.
+func isLoopback(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
