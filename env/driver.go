@@ -31,6 +31,9 @@ type Agent struct {
 	Final      []float32
 	FinalLegal []bool
 
+	// Early is all that the agent has been paid since it joined, while it has yet to act.
+	Early float64
+
 	// Asked means that the world wants Action filled before the next Step.
 	// Together with an Ending, it is a new life.
 	Asked  bool
@@ -53,7 +56,7 @@ func (d *Driver) Begin(newEpisode bool) *Frame {
 	for _, a := range f.touched {
 		s := f.slots[a.Slot]
 		if s.Asked {
-			s.acted = true
+			s.acted, s.Early = true, 0
 		} else if s.ended {
 			s.held = false
 			f.free = append(f.free, s.Slot)
@@ -98,6 +101,17 @@ func (d *Driver) Finish() (agents []*Agent, over Ending) {
 		s.ended, s.Asked = s.touched, false
 	}
 	return f.touched, f.over
+}
+
+// Unplayed yields the agents that the last call ended, or whose episode it ended, before they had acted.
+func (d *Driver) Unplayed(yield func(*Agent) bool) {
+	f := &d.frame
+	for _, s := range f.slots {
+		left := s.ended && !s.Asked || f.over != Running
+		if s.held && !s.acted && left && !yield(&s.Agent) {
+			return
+		}
+	}
 }
 
 // Counted lists the names that the last call counted, once for each time.

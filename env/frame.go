@@ -96,10 +96,13 @@ func (f *Frame) Ask(slot int) (obs []float32, legal []bool) {
 }
 
 // Reward adds to the reward for the agent's latest action, on or off its turn.
-// Before an agent's first action there is nothing to credit, and the reward is left out.
+// Before an agent's first action there is nothing to credit, so training leaves the reward out.
+// It still counts in the score of a game against an opponent.
 func (f *Frame) Reward(slot int, reward float64) {
 	if s := f.touch("Reward", slot); s.acted {
 		s.Reward += reward
+	} else {
+		s.Early += reward
 	}
 }
 
@@ -146,6 +149,7 @@ func (f *Frame) seat(s *slot, name string, group int) {
 		s.Action = make([]float32, action)
 	}
 	s.Name, s.Group, s.held, s.acted = name, group, true, false
+	s.Early = 0
 }
 
 func (f *Frame) holder(call string, slot int) *slot {
