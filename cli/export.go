@@ -67,7 +67,7 @@ Only an earlier export is ever replaced.`,
 	flags.StringVar(&r.group, "group", "", "export only the group of this `NAME`")
 	noise := flags.Float32("noise", 0, "act with a noise of `X`, as in eval; 0 takes the best actions (default: the policy's own)")
 	flags.StringVar(&r.Mask, "mask", "", "for onnx, the mask input's `KIND`: optional, required or none (default: required if training had one)")
-	flags.StringVar(&r.Plugin, "plugin", "", "for godot, the `PROJECT` whose copy of the plugin will read it, or that copy's date (default: the run's game)")
+	flags.StringVar(&r.Plugin, "plugin", "", "for godot, the `PROJECT` or build whose copy of the plugin will read it, or that copy's date (default: the run's game)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("mask", cobra.FixedCompletions(export.Masks, cobra.ShellCompDirectiveNoFileComp))
@@ -107,6 +107,7 @@ func (r *exportRequest) check() error {
 	note(r.noise != nil && !(*r.noise >= 0 && *r.noise <= model.MaxNoise), "--noise must be from 0 to 100")
 	note(r.Mask != "" && !slices.Contains(export.Masks, r.Mask), "--mask must be one of "+strings.Join(export.Masks, ", "))
 	note(r.Mask != "" && r.Format != export.ONNX, "--mask is only for --format onnx")
+	note(r.Plugin != "" && r.Format != export.Godot, "--plugin is only for --format godot")
 	if len(problems) > 0 {
 		return finding.Refuse("cannot export", problems...)
 	}

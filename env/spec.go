@@ -26,6 +26,8 @@ type Group struct {
 	Action      []Head  `json:"action"`
 	// Ignored names the inputs that the world gives without declaring them, and that no policy reads.
 	Ignored []string `json:"ignored,omitempty"`
+	// Protocol names the one in which a game described the group, where that tells how it will read an export.
+	Protocol string `json:"protocol,omitempty"`
 }
 
 // Kind is what the values of a field or a head mean.
