@@ -117,7 +117,7 @@ func TestPythonRefusals(t *testing.T) {
 		"package on import":     {"needs_package.py:Any", "pip install no_such_simulator"},
 		"package in making":     {"faulty.py:NeedsPackage", "pip install no_such_simulator"},
 		"no spaces":             {"single.py:Bare", "no observation_space and no action_space", "python.action_space=Discrete"},
-		"unusable space":        {"faulty.py:Words", "space say is Text", "python.observation_space="},
+		"unusable space":        {"faulty.py:Graph", "space net is Graph", "python.observation_space="},
 		"unbounded action":      {"faulty.py:Unbounded", "no finite bounds", "Box(-1, 1, (2,))"},
 		"unreadable space":      {"single.py:Cue python.action_space=Discreet(3)", "Discreet", "cannot be read"},
 		"uneven in one worker":  {"faulty.py:Uneven", "same spaces"},

@@ -29,7 +29,8 @@ import (
 // IsPython reports whether an environment's name is one of Python's forms.
 func IsPython(environment string) bool {
 	_, _, isFile := CutFile(environment)
-	return isFile || strings.HasPrefix(environment, "gym:") || strings.HasPrefix(environment, "py:")
+	form, _, hasForm := strings.Cut(environment, ":")
+	return isFile || hasForm && slices.Contains([]string{"gym", "py", "pettingzoo"}, form)
 }
 
 // CutFile splits path/file.py:Name. The name is empty if it was left out.
@@ -81,6 +82,9 @@ func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 		_ = set.Close()
 		return host.Set{}, err
 	}
+	for _, warning := range set.Hosts[0].(*worker).warnings {
+		p.Log.Add(warning.finding())
+	}
 	return set, nil
 }
 
@@ -89,6 +93,7 @@ type job struct {
 	Environment string         `json:"environment"`
 	Env         any            `json:"env"`
 	Python      map[string]any `json:"python"`
+	Wrappers    []wrapper      `json:"wrappers"`
 	First       int            `json:"first"`
 	Worlds      int            `json:"worlds"`
 	// These seed the global generators before the import, and before each world is made.
@@ -101,6 +106,7 @@ type job struct {
 func newJob(c *config.Config, first, count int) job {
 	seed := seeds.Seed(c.Seed).Named("python")
 	j := job{Environment: c.Environment, Env: markFloats(c.Env), Python: map[string]any{}, First: first, Worlds: c.Worlds, ImportSeed: uint32(seed)}
+	j.Wrappers = wrappersOf(c.Python.Wrappers)
 	for _, s := range config.All {
 		if name, ok := strings.CutPrefix(s.Key, "python."); ok {
 			j.Python[name] = s.Value(c)

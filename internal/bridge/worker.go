@@ -24,6 +24,7 @@ type worker struct {
 	translator
 	child
 	spec     env.Spec
+	warnings []note    // about how the worlds were made
 	debugger *Debugger // or nil
 	renders  bool
 	picture  picture
@@ -34,9 +35,10 @@ type worker struct {
 
 // reply is any of a worker's JSON messages after its greeting.
 type reply struct {
-	Spec    *env.Spec
-	Refusal []string
-	Fault   *note
+	Spec     *env.Spec
+	Warnings []note
+	Refusal  []string
+	Fault    *note
 }
 
 // makeWorlds starts a process, and waits for it to make its worlds.
@@ -55,6 +57,7 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 		err = w.crashed(err, "while it was making its worlds")
 	default:
 		if err = r.Spec.Validate(); err == nil {
+			w.warnings = r.Warnings
 			return *r.Spec, nil
 		}
 		err = finding.Refuse("the environment's spaces cannot be used", err.Error())

@@ -21,3 +21,17 @@ func CutWrapper(wrapper string) (reference, arguments string) {
 	}
 	return strings.TrimSpace(wrapper[:from+open]), wrapper[from+open:]
 }
+
+// wrapper is an entry of python.wrappers, as a worker takes it.
+type wrapper struct {
+	Reference string `json:"reference"`
+	Arguments string `json:"arguments"`
+}
+
+func wrappersOf(entries []string) []wrapper {
+	wrappers := make([]wrapper, len(entries))
+	for i, entry := range entries {
+		wrappers[i].Reference, wrappers[i].Arguments = CutWrapper(strings.TrimSpace(entry))
+	}
+	return wrappers
+}

@@ -76,8 +76,8 @@ class NeedsPackage(Cue):
         import no_such_simulator  # noqa: F401
 
 
-class Words(Cue):
-    observation_space = spaces.Dict(say=spaces.Text(5))
+class Graph(Cue):
+    observation_space = spaces.Dict(net=spaces.Graph(spaces.Discrete(2), None))
 
 
 class Unbounded(Cue):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Iterable
 from typing import Any, Callable, List
 
@@ -46,6 +47,20 @@ class Actions:
                 return _leaf_decoder(leaf, first)
             first += leaf.low.size
         return lambda values, at: np.zeros(space.shape, space.dtype)  # it has no values
+
+    def draw(self, rng: random.Random, mask: bytes) -> list[float]:
+        """A flat action that a flat mask allows. An empty mask allows all."""
+        values: list[float] = []
+        for leaf, head in zip(self.leaves, self.heads):
+            for low, high in zip(leaf.low.tolist(), leaf.high.tolist()):
+                if head["kind"] == "continuous":
+                    values.append(rng.uniform(low, high))
+                    continue
+                count = int(high - low) + 1
+                allowed = [choice for choice, is_allowed in enumerate(mask[:count]) if is_allowed]
+                values.append(low + rng.choice(allowed or range(count)))
+                mask = mask[count:]
+        return values
 
     def encode_mask(self, mask: Any) -> bytes:
         """One byte for each choice. The mask is flat, or has a part for each space or each choice."""

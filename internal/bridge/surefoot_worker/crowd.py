@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
-from . import spaces
+from . import spaces, wire
 from .groups import Group
 from .problems import Fault, Refusal, show
 from .values import read_reward
@@ -156,3 +157,14 @@ class Crowd(World):
     def leave(self, agent: Agent, ending: int, reward: float, obs: Any, info: Any) -> None:
         del self.alive[agent.id], self.by_number[agent.number]
         self.end(agent.number, agent.id, agent.group, ending, reward, obs, info)
+
+    def early_reward(self, id_: Any, reward: Any) -> float:
+        """A reward from before an agent's first action. Only a game's score has a use for it."""
+        with contextlib.suppress(Fault):
+            return 0.0 if reward is None else read_reward(reward, self.frames, str(id_))
+        return 0.0
+
+    def leave_unplayed(self, id_: Any, reward: float, info: Any) -> None:
+        """Report an agent that has ended before it acted, since its game is still scored."""
+        with contextlib.suppress(Fault):  # it has no spaces, so it is no player
+            self.leave(self.join(id_), wire.TERMINATED, reward, None, info)

@@ -17,6 +17,7 @@ from types import FrameType, ModuleType
 from typing import Any, Callable, Iterator, NoReturn
 
 from .problems import ANOTHER_PYTHON, Refusal, install, quote, raised, summary, user_traceback
+from .registries import gym_factory, pettingzoo_factory
 from .seeding import is_users_file
 
 PACKAGES = {"Box2D": "gymnasium[box2d]", "cv2": "opencv-python", "PIL": "pillow", "yaml": "pyyaml", "ray": "ray[rllib]"}
@@ -55,9 +56,13 @@ class Loader:
         self.refuse_at_once = refuse_at_once
         cache_only_installed_code()
 
-    def factory(self, environment: str) -> Callable[..., Any]:
-        if environment.startswith("gym:"):
-            return _gym_factory(environment[4:])
+    def factory(self, environment: str, api: str) -> Callable[..., Any]:
+        form, _, name = environment.partition(":")
+        if form in ("gym", "pettingzoo"):
+            try:
+                return gym_factory(name) if form == "gym" else pettingzoo_factory(name, api)
+            except ImportError as error:
+                raise missing(error, f"registering {name}") from None
         found = self.find(environment)
         if isinstance(found, ModuleType):  # as PettingZoo's environments are
             found = getattr(found, "parallel_env", None) or getattr(found, "env", found)
@@ -185,34 +190,6 @@ def missing(error: ImportError, doing: str) -> Refusal:
         return Refusal(f"{doing} failed: {package} has no module {last}", *nearest, user_traceback(error))
     advice = "A file within a package is named py:package.module:Name" if "relative import" in str(error) else ""
     return Refusal(f"{doing} raised {summary(error)}", user_traceback(error), advice)
-
-
-def _gym_factory(name: str) -> Callable[..., Any]:
-    library = next((n for n in ("gymnasium", "gym") if importlib.util.find_spec(n)), None)
-    if library is None:
-        package = "gymnasium[box2d]" if name.startswith(("LunarLander", "BipedalWalker", "CarRacing")) else "gymnasium"
-        cause = f"gym:{name} needs Gymnasium, which {sys.executable} does not have"
-        raise Refusal(cause, install(package), ANOTHER_PYTHON)
-    gym = importlib.import_module(library)
-    # Its checker would speak first, and less exactly.
-    unchecked = {"disable_env_checker": True} if "disable_env_checker" in inspect.signature(gym.make).parameters else {}
-
-    def make(**settings: Any) -> Any:
-        try:
-            return gym.make(name, **{**unchecked, **settings})
-        except gym.error.DependencyNotInstalled as error:
-            extra = next((e for e in ("box2d", "mujoco", "atari") if e in str(error).lower()), None)
-            advice = install(f"{library}[{extra}]") if extra else str(error)
-            cause = f"gym:{name} needs a package that {sys.executable} does not have"
-            raise Refusal(cause, advice, ANOTHER_PYTHON) from None
-        except gym.error.Error as error:
-            stem = name.rpartition("-v")[0] or name
-            known = sorted(getattr(gym.envs.registry, "env_specs", gym.envs.registry), reverse=True)
-            nearest = [n for n in known if n.startswith(stem + "-v")] or difflib.get_close_matches(name, known, 1)
-            advice = f"Perhaps: gym:{nearest[0]}" if nearest else "For one that a package registers: gym:package:ID"
-            raise Refusal(f"Gymnasium cannot make {name}: {error}", advice) from None
-
-    return make
 
 
 def construct(factory: Callable[..., Any], settings: dict[str, Any], world: int, worlds: int) -> Any:

@@ -14,6 +14,10 @@ from .seeding import layers
 Source = Callable[[Any], Any]
 
 
+def are_off(settings: dict[str, Any]) -> bool:
+    return bool(settings["mask"].lower() == "none")
+
+
 def method(env: Any, name: str, by_agent: bool) -> Source | None:
     """A method of the world, or of one that it wraps. With by_agent, it gets the id if it takes one."""
     for layer in layers(env):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import spaces
+from . import spaces, text
 from .problems import Fault, show
 from .values import numbers
 
@@ -23,10 +23,7 @@ class Observations:
         self.holds_mask = masked and len(seen) < len(self.leaves)
         if self.holds_mask and seen:
             self.leaves = seen
-        self.parts: list[Numbers | Elements] = [
-            Numbers(leaf, settings["categories"]) if leaf.element is None else Elements(leaf, settings)
-            for leaf in self.leaves
-        ]
+        self.parts = [_part(leaf, settings) for leaf in self.leaves]
         self.fields = [part.field for part in self.parts]
         self.size: int = sum(part.size for part in self.parts)
         lone = self.parts[0] if len(self.parts) == 1 and not self.leaves[0].path else None
@@ -39,6 +36,12 @@ class Observations:
         if type(obs) is np.ndarray and obs.shape == self.quick_shape and obs.dtype.kind in "biuf":
             return obs.astype(FLOAT32, copy=False).tobytes()
         return b"".join([part.encode(find(part.leaf, obs)) for part in self.parts])
+
+
+def _part(leaf: spaces.Leaf, settings: dict[str, Any]) -> Numbers | Words | Elements:
+    if leaf.element is not None:
+        return Elements(leaf, settings)
+    return Words(leaf) if leaf.kind == "Text" else Numbers(leaf, settings["categories"])
 
 
 class Numbers:
@@ -54,9 +57,26 @@ class Numbers:
             kind, high = "categories", low + categories - 1
             self.ceiling = high.astype(np.float32)
         self.field = spaces.describe(leaf, kind, low, high)
+        if self.ceiling is not None:
+            self.field["clamp"] = True
 
     def encode(self, value: Any) -> bytes:
         return _encode(self.leaf, value, self.ceiling)
+
+
+class Words:
+    """A field of text."""
+
+    def __init__(self, leaf: spaces.Leaf) -> None:
+        self.leaf, self.size = leaf, text.SIZE
+        self.field: dict[str, Any] = {"name": leaf.name, "kind": "floats", "shape": leaf.shape, "text": True}
+
+    def encode(self, value: Any) -> bytes:
+        if isinstance(value, bytes):
+            value = value.decode("utf-8", "replace")
+        if not isinstance(value, str):
+            raise Fault("obs.shape", f"observation {self.leaf.name} is {show(value)}, not text", field=self.leaf.name)
+        return text.encode(value)
 
 
 class Elements:

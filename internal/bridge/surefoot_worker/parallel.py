@@ -8,6 +8,7 @@ from typing import Any
 from . import wire
 from .crowd import Agent, Crowd
 from .problems import Fault, show
+from .seeding import layers
 from .single import has_info
 from .values import check_step_result, read_done, read_ending, read_reward
 from .world import Worker
@@ -27,6 +28,7 @@ class RLlib(Crowd):
         super().__init__(env, worker)
         self.ended: dict[Any, None] = {}  # recent ids, oldest first
         self.yet_to_end: set[Any] | None = None
+        self.early: dict[Any, float] = {}  # what those who have yet to act were paid
         self.waits_end = False
         # Whether any key of the rewards has been a living agent in this episode, and one that was not.
         self.paid = False
@@ -35,6 +37,7 @@ class RLlib(Crowd):
     def start(self, result: Any) -> None:
         obs, infos = result if has_info(result) else (result, None)
         self.ended.clear()
+        self.early.clear()
         self.yet_to_end = set(self.ids_in("possible_agents")) or None
         self.paid, self.unclaimed = False, None
         self.absorb(_table(obs, "the observation"), {}, {}, infos if isinstance(infos, Mapping) else {})
@@ -73,19 +76,20 @@ class RLlib(Crowd):
     def absorb(self, obs: Any, rewards: Any, endings: dict[Any, int], infos: Any) -> None:
         over, listed = endings.get(EVERYONE, wire.RUNNING), self.listed()
         for id_, reward in rewards.items():
-            if id_ in self.alive:
+            if id_ in self.alive or id_ in (self.yet_to_end or ()):
                 self.paid = True
             elif id_ in self.ended and id_ not in obs:
                 self.late_reward(id_, reward)
             elif id_ not in obs:
                 self.unclaimed = id_
+            self.note_early(id_, reward)
         newcomers = [id_ for id_ in obs if id_ not in self.alive and self.may_act(id_, listed)]
         for agent in list(self.alive.values()):
             id_ = self.current = agent.id
             reward, seen = rewards.get(id_), obs.get(id_)
             if type(reward) is not float:
                 reward = 0.0 if reward is None else self.reward_of(agent, reward)
-            ending = max(over, endings.get(id_, wire.RUNNING)) or self.departure(agent, seen, listed)
+            ending = endings.get(id_) or over or self.departure(agent, seen, listed)
             if ending:
                 self.retire(agent, ending, reward, seen, infos.get(id_), by_itself=id_ in endings or not over)
             elif seen is not None:
@@ -97,20 +101,31 @@ class RLlib(Crowd):
         for id_ in newcomers:
             self.current = id_
             if over or id_ in endings:  # it ends before it has acted
+                self.note_early(id_, None)
                 self.note_ending(id_)
             elif obs[id_] is not None:
                 agent = self.join(id_)
                 agent.listed = listed is not None and id_ in listed
-                self.ask(agent.number, id_, agent.group, 0.0, obs[id_], infos.get(id_))
+                self.ask(agent.number, id_, agent.group, self.early.pop(id_, 0.0), obs[id_], infos.get(id_))
         for id_ in endings:
             if self.yet_to_end and id_ not in self.alive:
                 self.yet_to_end.discard(id_)
         if not over and not self.alive and self.ends_when_empty():
             over = wire.TERMINATED
+        if over and self.paid:  # or else the rewards' keys may be no agents
+            for id_, reward in self.early.items():
+                self.leave_unplayed(id_, reward, infos.get(id_))
         if over and not self.paid and self.unclaimed is not None:
             headline = f"the rewards have the key {self.unclaimed!r}, which is no agent; nobody was paid this episode"
             self.frames.warn("reward.key", "", headline, "Give the rewards under the keys that the observations have.")
         self.frames.finish(over)
+
+    def note_early(self, id_: Any, reward: Any) -> None:
+        """Remember an agent that has had no life in this episode, and what it is paid."""
+        if id_ in self.alive or id_ in self.ended or id_ in (EVERYONE, "__common__"):
+            return
+        if id_ in self.early or len(self.early) < REMEMBERED_ENDINGS:
+            self.early[id_] = self.early.get(id_, 0.0) + self.early_reward(id_, reward)
 
     def listed(self) -> set[Any] | None:
         """The ids that the world says are alive, if it keeps such a list."""
@@ -177,6 +192,28 @@ class PettingZoo(RLlib):
 
     def ends_when_empty(self) -> bool:
         return True
+
+
+class TurnsInParallel(PettingZoo):
+    """Under turn_based_aec_to_parallel everyone gets an observation, but only one agent's action is used."""
+
+    max_agents = 1
+
+    def __init__(self, env: Any, worker: Worker) -> None:
+        super().__init__(env, worker)
+        self.game = game_in_turns(env)
+        self.waits_end = True
+
+    def absorb(self, obs: Any, rewards: Any, endings: dict[Any, int], infos: Any) -> None:
+        mover = self.game.agent_selection
+        wanted = {id_: seen for id_, seen in obs.items() if id_ == mover or id_ in endings}
+        super().absorb(wanted, rewards, endings, infos)
+
+
+def game_in_turns(env: Any) -> Any:
+    """The AEC world within turn_based_aec_to_parallel, or None."""
+    wrappers = (layer for layer in layers(env) if type(layer).__name__ == "turn_based_aec_to_parallel_wrapper")
+    return next((wrapper.aec_env for wrapper in wrappers), None)
 
 
 def _table(value: Any, what: str, code: str = "env.protocol") -> Any:

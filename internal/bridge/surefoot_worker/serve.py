@@ -77,8 +77,8 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
             return
         if "opponent" in job:
             opponent.serve(connection, job, status, refuse_at_once)
-        worlds = open_worlds(job, frames, envs, refuse_at_once)
-        connection.send_json({"spec": worlds[0].spec()})
+        worlds, warnings = open_worlds(job, frames, envs, refuse_at_once)
+        connection.send_json({"spec": worlds[0].spec(), "warnings": warnings})
     except Refusal as refusal:
         connection.send_json({"refusal": refusal.lines})
     except Fault as fault:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import Any, Iterator, NamedTuple
 
 import numpy as np
 
+from . import literals, text
 from .problems import Refusal, quote, show, summary
 
 SUPPORTED = "Box", "Discrete", "MultiDiscrete", "MultiBinary", "Dict", "Tuple"
@@ -36,8 +36,10 @@ def kind_of(space: Any) -> str:
     for name in SUPPORTED + VARYING:
         if name in names:
             return name
-    if isinstance(space, dict):
-        return "Dict"
+    if "Text" in names or "MissionSpace" in names:  # the second is MiniGrid's
+        return "Text"
+    if isinstance(space, (dict, list, tuple)):
+        return "Dict" if isinstance(space, dict) else "Tuple"
     for attribute, name in ("nvec", "MultiDiscrete"), ("low", "Box"), ("n", "Discrete"):
         if hasattr(space, attribute):
             return name
@@ -64,12 +66,15 @@ def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
     if kind in VARYING and role == "observation":
         yield from _varying(space, Leaf(name, path, kind, (), np.dtype(np.float32), np.zeros(0), np.zeros(0), space))
         return
+    if kind == "Text" and role != "action":
+        yield Leaf(name, path, kind, (text.SIZE,), np.dtype(np.float32), np.zeros(0), np.zeros(0))
+        return
     if kind in VARYING and role == "element":
         raise Refusal(f"the observation space has a {kind} within another, which Surefoot cannot use")
     if kind not in SUPPORTED:
         raise Refusal(
             f"the {role} space{' ' + name if path else ''} is {show(space)}, which Surefoot cannot use",
-            f"It takes {', '.join(SUPPORTED)}, and in an observation Sequence and OneOf.",
+            f"It takes {', '.join(SUPPORTED)}, and in an observation Text, Sequence and OneOf.",
             "Change the class, or give the space in a setting:",
             setting_line("action", "Discrete(4)")
             if role == "action"
@@ -110,10 +115,10 @@ def setting_line(role: str, space: str) -> str:
     return "  --set " + quote(f"python.{role}_space={space}")
 
 
-def parse(text: str, role: str) -> Any:
+def parse(written: str, role: str) -> Any:
     """Read a space written as in Python. It needs no Gymnasium, and a bare number is a Discrete."""
     try:
-        space = eval(text, {"np": np, "inf": np.inf, "spaces": SimpleNamespace(**_WRITTEN), **_WRITTEN})
+        space = literals.value(written, _WRITTEN)
     except Exception as error:
         raise Refusal(
             f"python.{role}_space cannot be read: {summary(error)}",
@@ -164,4 +169,13 @@ class OneOf:
         self.spaces = tuple(spaces)
 
 
-_WRITTEN = {cls.__name__: cls for cls in (Box, Discrete, MultiDiscrete, MultiBinary, Dict, Tuple, Sequence, OneOf)}
+class Text:
+    def __init__(self, max_length: int = 0, **_: Any) -> None:
+        """A text of any length is taken."""
+
+
+_WRITTEN = {
+    package + cls.__name__: cls
+    for package in ("", "spaces.", "gym.spaces.", "gymnasium.spaces.")
+    for cls in (Box, Discrete, MultiDiscrete, MultiBinary, Dict, Tuple, Sequence, OneOf, Text)
+}

@@ -12,8 +12,10 @@ from .values import read_done, read_ending
 
 class Turns(Crowd):
     max_agents = 1
+    yet_to_act: set[Any]
 
     def start(self, result: Any) -> None:
+        self.yet_to_act = set(self.env.agents)
         self.find_mover()
 
     def step(self, actions: dict[Any, Any]) -> None:
@@ -37,7 +39,12 @@ class Turns(Crowd):
             obs, reward, *flags, info = self.env.last()
             ending = read_ending(*flags) if len(flags) == 2 else read_done(flags[0], info, self.worker.settings["done"])
             agent = self.alive.get(id_)
-            reward = self.reward_of(agent, reward) if agent and reward is not None else 0.0
+            if agent is None:
+                reward = self.early_reward(id_, reward)
+            else:
+                reward = 0.0 if reward is None else self.reward_of(agent, reward)
+            unplayed = id_ in self.yet_to_act
+            self.yet_to_act.discard(id_)
             if not ending:
                 agent = agent or self.join(id_)
                 self.ask(agent.number, id_, agent.group, reward, obs, info)
@@ -45,6 +52,8 @@ class Turns(Crowd):
                 return
             if agent:
                 self.leave(agent, ending, reward, obs, info)
+            elif unplayed:
+                self.leave_unplayed(id_, reward, info)
             seen_off.add(id_)
             self.env.step(None)
         self.frames.finish(wire.TERMINATED)

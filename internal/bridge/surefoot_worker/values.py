@@ -38,6 +38,8 @@ def read_reward(value: Any, frames: wire.Frames, agent: str) -> float:
         advice = "Add the parts up, or choose one." if array is not None else "Return 0.0 where there is no reward."
         if isinstance(value, dict):
             advice = "Add the parts up." + ("" if agent else " If its keys are agents, add --set python.api=rllib")
+        elif array is not None and not agent:
+            advice += " If each is an agent's, and the spaces are Tuples, add --set python.api=tuples"
         raise Fault("reward.shape", f"the reward is {show(value)}, not one number", advice)
     if array.ndim:
         frames.warn(

@@ -72,7 +72,7 @@ class Vector(Crowd):
         return self.group_of(self.attribute(prefix + "observation_space"), self.attribute(prefix + "action_space"))
 
     def start(self, result: Any) -> None:
-        obs, infos = result if has_info(result) else (result, {})
+        obs, infos = result if has_info(result) or _has_list_of_infos(result) else (result, {})
         self.bear(obs, infos, range(self.count))
         self.frames.finish(wire.RUNNING)
 
@@ -129,7 +129,7 @@ class Vector(Crowd):
     def row(self, batch: Any, i: int, space: Any = None) -> Any:
         """A Dict or a Tuple holds a batch for each part. A Sequence or a OneOf is a tuple of the copies' values."""
         kind = spaces.kind_of(space)
-        if kind in spaces.VARYING or not isinstance(batch, (dict, tuple)):
+        if kind in (*spaces.VARYING, "Text") or not isinstance(batch, (dict, tuple)):
             return self.item(batch, i)
         inner = dict(spaces.parts_of(space)) if kind in ("Dict", "Tuple") else {}
         if isinstance(batch, dict):
@@ -141,6 +141,12 @@ class Vector(Crowd):
             headline = f"the vector environment gave {show(batch)}, not a row for each of its {self.count} copies"
             raise Fault("env.protocol", headline)
         return batch[i]
+
+
+def _has_list_of_infos(result: Any) -> bool:
+    """Whether reset returned an observation and an info for each copy, as it does under DictInfoToList."""
+    is_pair = isinstance(result, tuple) and len(result) == 2
+    return is_pair and isinstance(result[1], list) and all(isinstance(info, dict) for info in result[1])
 
 
 def _remote_call(env: Any, name: str) -> Callable[[], Any] | None:

@@ -40,10 +40,11 @@ class World:
         self.env, self.worker, self.frames = env, worker, worker.frames
         self.seeder = Seeder(env)
         self.action: Any = None
-        self.lists_legal = bool(worker.settings["legal_actions"])
+        self.unmasked = masks.are_off(worker.settings)
+        self.lists_legal = bool(worker.settings["legal_actions"]) and not self.unmasked
         reference = worker.settings["mask"] or worker.settings["legal_actions"]
-        self.mask_setting = self.named_mask(reference) if reference else None
-        self.mask_method = self.method("action_masks")
+        self.mask_setting = self.named_mask(reference) if reference and not self.unmasked else None
+        self.mask_method = None if self.unmasked else self.method("action_masks")
 
     def method(self, name: str) -> masks.Source | None:
         return masks.method(self.env, name, self.names_agents)
@@ -126,7 +127,7 @@ class World:
             mask = self.mask_setting(agent)
             if self.lists_legal and mask is not None:
                 return actions.mask_of_legal(mask)
-        elif not actions.mask_size:
+        elif self.unmasked or not actions.mask_size:
             return b""
         elif isinstance(obs, dict) and MASK_KEY in obs:
             mask = obs[MASK_KEY]
@@ -138,6 +139,9 @@ class World:
             raise Fault("mask.shape", f"the observation has no {MASK_KEY}, though its space has: it is {show(obs)}")
         else:
             return b""
-        if self.names_agents and isinstance(mask, dict) and agent in mask:
-            mask = mask[agent]
+        mask = self.own_mask(agent, mask)
         return b"" if mask is None else actions.encode_mask(mask)
+
+    def own_mask(self, agent: Any, mask: Any) -> Any:
+        """An agent's mask, from what may be everybody's."""
+        return mask[agent] if self.names_agents and isinstance(mask, dict) and agent in mask else mask
