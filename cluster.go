@@ -12,7 +12,7 @@ import (
 
 func init() {
 	cluster.OpenWorlds = func(ctx context.Context, w cluster.Worlds, work func(*config.Config, train.Machinery) error) error {
-		_, c, err := changedConfig(w.Settings, nil)
+		_, c, err := changedConfig(config.File{Settings: w.Settings}, nil)
 		if err != nil {
 			return err
 		}

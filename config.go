@@ -24,15 +24,16 @@ import (
 // ones, the networks of the run that "from" names, the file, and the settings given here.
 // Every bad setting is reported in one [Refusal].
 func NewConfig(environment string, settings Settings) (Config, error) {
-	given := Settings{"environment": environment}
+	file := config.File{Settings: Settings{"environment": environment}}
 	if strings.EqualFold(filepath.Ext(environment), ".toml") {
 		var err error
-		if given, err = config.ReadFile(environment); err != nil {
+		if file, err = config.Load(environment); err != nil {
 			return Config{}, err
 		}
-		anchorFile(given, filepath.Dir(environment))
+		anchorFile(file.Settings, filepath.Dir(environment))
 	}
-	maps.Copy(given, config.Flatten(settings))
+	given, typed := file.Settings, config.Flatten(settings)
+	maps.Copy(given, typed)
 	if given.Word("environment", "") == "" {
 		return Config{}, finding.Refuse("no environment is named", `A file of settings names one at its top: environment = "gym:CartPole-v1"`)
 	}
@@ -53,6 +54,8 @@ func NewConfig(environment string, settings Settings) (Config, error) {
 		c.PPO.Entropy = config.SelfPlayEntropy
 	}
 	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
+	problems = append(problems, exploreOn(&c, given, typed)...)
+	c.NoteMisplaced(file.Misplaced)
 	err = settle(&c, problems)
 	return c, err
 }
@@ -64,32 +67,25 @@ func defaultWorlds(environment, algo string) int {
 	return config.Defaults(algo).Worlds
 }
 
-// inherit gives the settings that the weights of a run depend on.
-func inherit(run string) (Settings, error) {
-	if run == "" {
-		return nil, nil
-	}
-	all, err := rundir.ReadSettings(run)
-	return all.Inherited(), err
-}
-
 // runConfig gives the settings of a run as they are stored, and as changed.
 func runConfig(run string, changes Settings) (stored, changed Config, err error) {
-	settings, err := rundir.ReadSettings(run)
+	file, err := rundir.LoadSettings(run)
 	if err != nil {
 		return stored, changed, err
 	}
-	return changedConfig(settings, changes)
+	return changedConfig(file, changes)
 }
 
-func changedConfig(settings, changes Settings) (stored, changed Config, err error) {
-	stored = config.Defaults(settings.Word("algo", "ppo"))
-	problems := stored.Apply(settings)
+func changedConfig(file config.File, changes Settings) (stored, changed Config, err error) {
+	stored = config.Defaults(file.Settings.Word("algo", "ppo"))
+	problems := stored.Apply(file.Settings)
+	stored.NoteMisplaced(file.Misplaced)
 	changed = stored
 	changes = config.Flatten(changes)
 	if other := changes.Word("environment", stored.Environment); other != stored.Environment {
 		if settingsFamily(other) != settingsFamily(stored.Environment) {
 			changed.Env = nil
+			changed.NoteMisplaced(nil)
 		}
 		if worlds := defaultWorlds(other, stored.Algo); godot.IsEditor(other) || isGame(other) && worlds != defaultWorlds(stored.Environment, stored.Algo) {
 			changed.Worlds = worlds
@@ -115,6 +111,9 @@ func settingsFamily(environment string) string {
 // settle checks a config, and makes it mean the same from any folder.
 func settle(c *Config, problems config.Problems) error {
 	problems = append(problems, c.Check()...)
+	if err := refuseMisplaced(c); err != nil {
+		return err
+	}
 	if definition, ok := lookup(c.Environment); ok {
 		problems = append(problems, c.FitEnv(definition.Options)...)
 	} else if isGame(c.Environment) {
@@ -126,6 +125,19 @@ func settle(c *Config, problems config.Problems) error {
 		return err
 	}
 	anchorPaths(c)
+	return nil
+}
+
+// refuseMisplaced refuses a setting that was typed below [env], unless the world declares one of that name.
+// A Python world is asked by its worker.
+func refuseMisplaced(c *Config) error {
+	definition, _ := lookup(c.Environment)
+	for _, name := range c.Misplaced() {
+		if _, declared := definition.Options[name]; !declared && !bridge.IsPython(c.Environment) {
+			headline, advice, _ := strings.Cut(config.MisplacedAdvice(name), "\n")
+			return finding.Refuse(headline, advice)
+		}
+	}
 	return nil
 }
 
@@ -143,7 +155,7 @@ func unknownEnvironment(name string, problems config.Problems) error {
 	case gymID.MatchString(name):
 		advice = "For Gymnasium's: surefoot train gym:" + name
 	case strings.Contains(name, ":"):
-		advice = "Python's are written gym:ID, path/file.py:Name or py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
+		advice = "Python's are written gym:ID, pettingzoo:ID, path/file.py:Name or py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
 	}
 	lines := []string{advice, "To list them all: surefoot envs"}
 	for _, problem := range problems {

@@ -3,7 +3,6 @@ package surefoot
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -40,9 +39,8 @@ func (s *session) withCourt(ctx context.Context, c *Config, work func(*train.Cou
 	if judged.Opponent == noOpponent {
 		judged.Opponent = ""
 	}
-	return withSession(ctx, &judged, plan{echo: s.prints}, func(court *session) (Result, error) {
-		terms := fmt.Sprint(worldSettings(&judged), c.Eval.Episodes, c.MaxEpisodeSteps)
-		return work(&train.Court{Machinery: court.Machinery, Config: &judged, Terms: terms})
+	return withSession(ctx, &judged, plan{echo: s.prints, rivals: s.rivals}, func(court *session) (Result, error) {
+		return work(&train.Court{Machinery: court.Machinery, Config: &judged})
 	})
 }
 

@@ -5,8 +5,12 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/recording"
@@ -16,9 +20,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-// Evaluate plays whole episodes with a run's newest policy, and changes nothing in the run.
-// In place of the run, it takes a policy file in one, such as best.safetensors.
-// An episode is cut at max_episode_steps, or at 10,000 steps if that is not set.
+// Evaluate plays whole episodes with the policy that a run ships, and changes nothing in the run.
+// In place of the run, it takes a policy file, such as best.safetensors. If the settings name an
+// environment, no code that the run names is run.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	if err := checkPlay(o.Episodes, o.Noise); err != nil {
 		return report.Failure(err)
@@ -26,20 +30,12 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 		return report.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent", "To record the run's own, use Record."))
 	}
 	run, file := rundir.Policy(run)
-	_, c, err := runConfig(run, o.Settings)
+	c, e, err := readEvaluation(run, file, o.Settings)
 	if err != nil {
 		return report.Failure(err)
 	}
-	policies, err := model.ReadFile(file)
-	if err != nil {
-		advice := "To have it written: surefoot resume " + shell.Quote(run)
-		if filepath.Base(file) == rundir.BestFile {
-			advice += " --set eval.every=20000"
-		}
-		return report.Failure(finding.Refuse("cannot read the run's policy: "+err.Error(), advice))
-	}
-	e := train.Evaluation{Policies: policies, Episodes: fitWorlds(&c, o.Episodes), Noise: o.Noise}
-	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
+	e.Episodes, e.Noise, e.Greedy, e.Video = fitWorlds(&c, o.Episodes), o.Noise, o.Greedy, o.Video
+	result, err := withSession(ctx, &c, plan{pictures: o.Video != ""}, func(s *session) (Result, error) {
 		if o.Opponent != nil {
 			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
 		}
@@ -56,6 +52,36 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 		showNoIDs(&recorded)
 		return s.recordTo(o.Record, &recorded, play)
 	})
+	result.Environment = c.Environment
+	return result, err
+}
+
+// readEvaluation reads a policy file, and the settings of the run that it is in. With no run, the changes must name the world.
+func readEvaluation(run, file string, changes Settings) (c Config, e train.Evaluation, err error) {
+	stored, err := rundir.LoadSettings(run)
+	alone := !exists(filepath.Join(run, rundir.ConfigFile)) && exists(file) && config.Flatten(changes)["environment"] != nil
+	if err != nil && !alone {
+		return c, e, err
+	}
+	raw, err := robustio.ReadFile(file)
+	if err == nil {
+		e.Policies, err = model.Parse(raw)
+	}
+	if err != nil {
+		advice := "To have it written: surefoot resume " + shell.Quote(run)
+		if filepath.Base(file) == rundir.BestFile {
+			advice += " --set eval.every=20000"
+		}
+		return c, e, finding.Refuse(fmt.Sprintf("cannot read the policy %s: %v", file, err), advice)
+	}
+	training, recorded := train.ReadTraining(raw)
+	e.Longest = training.LongestEpisode
+	needsMask := !recorded || slices.ContainsFunc(e.Policies, func(p *model.Policy) bool { return p.Design.Masked })
+	if err := disarm(stored.Settings, changes, needsMask); err != nil {
+		return c, e, err
+	}
+	_, c, err = changedConfig(stored, changes)
+	return c, e, err
 }
 
 func checkPlay(episodes int, noise float64) error {

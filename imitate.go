@@ -47,15 +47,20 @@ func Imitate(ctx context.Context, recordings []string, settings Settings, o Opti
 	if err != nil {
 		return report.Failure(err)
 	}
-	return imitate(ctx, &c, train.Start{}, r, log, o, func() (*rundir.Dir, error) {
-		dir, err := rundir.Create(o.Out, &c)
-		if err == nil {
-			if err = dir.Explain(dir.Replace(imitatedFile, r.Write)); err != nil {
-				dir.Discard()
-			}
+	var dir *rundir.Dir
+	result, err := imitate(ctx, &c, train.Start{}, r, log, o, func() (_ *rundir.Dir, err error) {
+		if dir, err = rundir.Create(o.Out, &c); err != nil {
+			return nil, err
+		}
+		if err = dir.Explain(dir.Keep(imitatedFile, r.Write)); err != nil {
+			dir.Discard()
 		}
 		return dir, err
 	})
+	if dir != nil {
+		_ = dir.Close()
+	}
+	return result, err
 }
 
 func imitate(ctx context.Context, c *Config, start train.Start, r *recording.Recording, log *finding.Log, o Options, open func() (*rundir.Dir, error)) (Result, error) {
@@ -76,13 +81,17 @@ func imitate(ctx context.Context, c *Config, start train.Start, r *recording.Rec
 	if err != nil {
 		return report.Failure(err)
 	}
-	defer func() { _ = dir.Close() }()
+	if err := s.keepOpponents(dir, c); err != nil {
+		return report.Failure(dir.Explain(err))
+	}
 	result, err := imitator.Run(ctx, dir, o.Progress)
+	result.Environment = c.Environment
 	return result, dir.Explain(err)
 }
 
 // resumeImitation goes on with a run's epochs.
-func resumeImitation(ctx context.Context, run string, c, stored *Config, start train.Start, log *finding.Log, o Options, open func() (*rundir.Dir, error)) (Result, error) {
+func resumeImitation(ctx context.Context, dir *rundir.Dir, c, stored *Config, start train.Start, log *finding.Log, o Options) (Result, error) {
+	run := dir.Path()
 	if c.Steps != stored.Steps {
 		return report.Failure(finding.Refuse(run+" imitates a recording, so its length is imitate.epochs, and not steps",
 			fmt.Sprintf("To go on with PPO: surefoot train %s --from %s", shell.Quote(c.Environment), shell.Quote(run))))
@@ -91,7 +100,8 @@ func resumeImitation(ctx context.Context, run string, c, stored *Config, start t
 	if err != nil {
 		return report.Failure(err)
 	}
-	return imitate(ctx, c, start, r, log, o, open)
+	dir.KeepExisting(imitatedFile)
+	return imitate(ctx, c, start, r, log, o, func() (*rundir.Dir, error) { return dir, dir.Explain(dir.WriteConfig(c)) })
 }
 
 // readLesson gives all the recordings as one, and the settings of a run that imitates it.
@@ -121,13 +131,19 @@ func readLesson(ctx context.Context, names []string, settings Settings, log *fin
 	if err != nil {
 		return c, nil, err
 	}
-	recorded, err := config.Parse("the settings in "+names[0], []byte(all.Settings))
+	shared, err := config.ParseShared("the settings in "+names[0], all.Settings, names[0])
 	if err != nil {
 		return c, nil, err
 	}
-	world := recorded.World()
+	world := shared.Settings.World()
+	if warning := withheldWarning(names[0], shared.Withheld, settings); warning != nil && !named {
+		log.Add(warning)
+	}
 	if named {
-		world = recorded.Casting()
+		world = shared.Settings.Casting()
+		if shared.Settings.Word("python.mask", "") == "none" { // its actions did not heed one
+			world["python.mask"] = "none"
+		}
 	} else if world.Word("environment", "") == "" {
 		return c, nil, finding.Refuse(names[0]+" does not say which environment it is of", "Name it: --env ENV")
 	}

@@ -97,8 +97,10 @@ func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
 		if expect(t, err, "saved with the last good weights"); !slices.Equal(weights(result), first) {
 			t.Errorf("under %s, the run was saved with weights that had exploded", onFault)
 		}
-		if result, err = surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"learning_rate": 1e-4}, surefoot.Options{}); err != nil || messages(result, "learner.nonfinite") != nil {
-			t.Errorf("with a lower rate, resuming gives %+v, %v", result, err)
+		resumed, err := surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"learning_rate": 1e-4}, surefoot.Options{})
+		sameCount := func(a, b surefoot.Finding) bool { return a.Code == b.Code && a.Count == b.Count }
+		if expect(t, messages(resumed, "learner.nonfinite"), "it has not come again"); err != nil || !slices.EqualFunc(resumed.Findings, result.Findings, sameCount) {
+			t.Errorf("with a lower rate, resuming gives %+v, %v", resumed, err)
 		}
 	}
 }
@@ -107,7 +109,7 @@ func TestAScaleOfValuesThatOverflowsIsNeverSaved(t *testing.T) {
 	world := rules{step: func(*puzzle, int) (float64, env.Ending) { return 1, env.Truncated }, start: anyState}.register("treadmill")
 	result, _ := attempt(t, world, surefoot.Settings{"algo": "a2c", "learning_rate": 10, "schedule": "constant", "ppo.batch": 1024, "threads": 1, "steps": 200_000})
 	expect(t, messages(result, "learner.nonfinite"), "fed on its own estimates")
-	if _, err := surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"steps": 1}, surefoot.Options{}); err != nil {
+	if _, err := surefoot.Resume(t.Context(), result.Run, nil, surefoot.Options{}); err != nil {
 		t.Error(err)
 	}
 }

@@ -73,7 +73,7 @@ func TestTheStatusPlacesFindingsAndKeepsThemOverAResume(t *testing.T) {
 		t.Fatal("the second fault did not stop the run")
 	}
 	s := statusOf(t, run)
-	if len(s.Findings) != 2 || s.Findings[0].AtSteps != 333 || s.Findings[1].AtSteps != 933 || s.Findings[1].Report != "faults/0002" {
+	if len(s.Findings) != 1 || s.Findings[0].Count != 2 || s.Findings[0].AtSteps != 933 || s.Findings[0].Report != "faults/0002" {
 		t.Errorf("findings: %+v", s.Findings)
 	}
 	if s.Status != "stopped" || s.Steps != 800 || s.Total != 1200 || s.Error == "" {

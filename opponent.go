@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/bridge"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -75,11 +78,53 @@ func (s *session) openOpponent(ctx context.Context, c *Config) (opponent cast.Op
 		}
 		opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
 	default:
-		policies, err := model.ReadFile(filepath.Join(c.Opponent, model.FileName))
+		policies, err := s.rivals.policies(c.Opponent)
 		if err != nil {
 			return nil, nil, finding.Refuse("cannot read the opponent: " + err.Error())
 		}
 		opponent = cast.Trained(c.Opponent, policies)
 	}
 	return opponent, closeIt, nil
+}
+
+// rivals holds the policy files of the runs that are a command's opponents, by folder. Each is read once,
+// since its run may be training on.
+type rivals map[string][]byte
+
+func (r rivals) read(run string) (file []byte, err error) {
+	if r[run] == nil {
+		r[run], err = robustio.ReadFile(filepath.Join(run, model.FileName))
+	}
+	return r[run], err
+}
+
+func (r rivals) policies(run string) ([]*model.Policy, error) {
+	file, err := r.read(run)
+	if err != nil {
+		return nil, err
+	}
+	return model.Parse(file)
+}
+
+// keepOpponents gives a run its own copy of each opponent that is another run, and has its settings name the copy.
+func (s *session) keepOpponents(dir *rundir.Dir, c *Config) error {
+	copied := false
+	for _, opponent := range []*string{&c.Opponent, &c.Eval.Opponent} {
+		named := *c
+		if named.Opponent = *opponent; *opponent == noOpponent || !opponentIsRun(&named) {
+			continue
+		}
+		file, err := s.rivals.read(*opponent)
+		if err != nil {
+			return err
+		}
+		if *opponent, err = dir.KeepOpponent(*opponent, file); err != nil {
+			return err
+		}
+		copied = true
+	}
+	if copied {
+		return dir.WriteConfig(c)
+	}
+	return nil
 }

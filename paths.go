@@ -9,12 +9,17 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
 // anchorFile reads the paths in a file of settings from that file's folder, where they exist there.
 func anchorFile(settings Settings, folder string) {
 	for key := range settings {
+		if key == "python.wrappers" {
+			settings[key] = config.MapText(settings[key], func(wrapper string) string { return anchorWrapper(wrapper, folder) })
+			continue
+		}
 		isSource := key == "from" || (strings.HasPrefix(key, "groups.") && strings.HasSuffix(key, ".from"))
 		path, rest := settings.Word(key, ""), ""
 		if key == "environment" && isGame(path) {
@@ -23,7 +28,7 @@ func anchorFile(settings Settings, folder string) {
 		}
 		if file, name, ok := bridge.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
-		} else if !isSource && (key != "opponent" && key != "eval.opponent" || !exists(filepath.Join(folder, path, rundir.ConfigFile))) {
+		} else if !isSource && (key != "opponent" && key != "eval.opponent" || !exists(filepath.Join(folder, path, model.FileName))) {
 			continue
 		}
 		if exists(filepath.Join(folder, path)) && path != "" && !filepath.IsAbs(path) {
@@ -38,6 +43,10 @@ func anchorPaths(c *Config) {
 		if file, name, ok := bridge.CutFile(*reference); ok {
 			*reference = absolute(file) + ":" + name
 		}
+	}
+	c.Python.Wrappers = slices.Clone(c.Python.Wrappers)
+	for i, wrapper := range c.Python.Wrappers {
+		c.Python.Wrappers[i] = anchorWrapper(wrapper, ".")
 	}
 	if c.From != "" {
 		c.From = absolute(c.From)
@@ -70,6 +79,15 @@ func anchorPaths(c *Config) {
 	for i, folder := range c.Python.Path {
 		c.Python.Path[i] = absolute(folder)
 	}
+}
+
+// anchorWrapper makes the path in file.py:Name(arguments) absolute, if the file is in a folder.
+func anchorWrapper(wrapper, folder string) string {
+	reference, arguments := bridge.CutWrapper(wrapper)
+	if file, name, ok := bridge.CutFile(reference); ok && !filepath.IsAbs(file) && exists(filepath.Join(folder, file)) {
+		return absolute(filepath.Join(folder, file)) + ":" + name + arguments
+	}
+	return wrapper
 }
 
 func exists(path string) bool {

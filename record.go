@@ -69,7 +69,8 @@ func Record(ctx context.Context, c Config, o RecordOptions) (Result, error) {
 }
 
 func (s *session) recordTo(path string, c *Config, play func(*recording.Writer) (Result, error)) (Result, error) {
-	file, err := recording.Open(path, recording.Header{Settings: string(c.TOML()), Interval: s.Hosts.Spec().Interval}, s.Log)
+	settings, _ := c.Share(path)
+	file, err := recording.Open(path, recording.Header{Settings: settings, Interval: s.Hosts.Spec().Interval}, s.Log)
 	if err != nil {
 		return report.Failure(err)
 	}

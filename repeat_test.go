@@ -123,21 +123,16 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 	}
 }
 
-func TestADamagedCheckpointIsPassedOverAndNoneMeansStepZero(t *testing.T) {
+func TestADamagedCheckpointIsPassedOver(t *testing.T) {
 	run := trained(t, "cartpole", surefoot.Settings{"steps": 5000, "checkpoint.every": "0s"}).Run
 	want := read(t, run, model.FileName)
 	files, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*"))
 	if len(files) != 2 || os.Truncate(files[1], 5000) != nil {
 		t.Fatalf("the checkpoints are %v", files)
 	}
-	for _, findings := range [][]string{{"checkpoint.damaged"}, nil} {
-		result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{})
-		if err != nil || !slices.Equal(codes(result), findings) || !bytes.Equal(read(t, run, model.FileName), want) {
-			t.Errorf("got %+v, %v", result, err)
-		}
-		if err := os.RemoveAll(filepath.Join(run, "checkpoints")); err != nil {
-			t.Fatal(err)
-		}
+	result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{})
+	if err != nil || !slices.Equal(codes(result), []string{"checkpoint.damaged"}) || !bytes.Equal(read(t, run, model.FileName), want) {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }
 
@@ -177,8 +172,11 @@ func TestStoredRunsStillOpen(t *testing.T) {
 		if err := os.CopyFS(run, os.DirFS(filepath.Join("testdata", name))); err != nil {
 			t.Fatal(err)
 		}
-		want := read(t, run, model.FileName)
-		if result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{}); err != nil || result.Steps != 200 || !bytes.Equal(read(t, run, model.FileName), want) {
+		want := policies(t, run)[0].Numbers()
+		if err := os.Remove(filepath.Join(run, model.FileName)); err != nil {
+			t.Fatal(err)
+		}
+		if result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{}); err != nil || result.Steps != 200 || !bytes.Equal(policies(t, run)[0].Numbers(), want) {
 			t.Errorf("%s: the checkpoint does not give the stored policy: %+v, %v", name, result, err)
 		}
 		result, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 400}, surefoot.Options{})

@@ -32,18 +32,7 @@ const forever = 1e6 * time.Second
 // Replay plays the episode of a report, such as runs/first/faults/0001, from its seed and its actions.
 // The error is a *[Finding] if a fault is met, and a plain one if the world does not repeat itself.
 func Replay(ctx context.Context, folder string, o ReplayOptions) (Result, error) {
-	stored, err := rundir.ReadReport(folder)
-	if err != nil {
-		return report.Failure(err)
-	}
-	settings, err := config.Parse(folder, []byte(stored.Settings))
-	if err != nil {
-		return report.Failure(err)
-	}
-	if stored.Tape.Turn == nil { // every move is on the tape
-		settings["opponent"] = ""
-	}
-	_, c, err := changedConfig(settings, o.Settings)
+	stored, c, withheld, err := readReport(folder, o.Settings, true)
 	if err != nil {
 		return report.Failure(err)
 	}
@@ -54,7 +43,39 @@ func Replay(ctx context.Context, folder string, o ReplayOptions) (Result, error)
 		}
 		c.Guard.StepTimeout = forever
 	}
-	return withSession(ctx, &c, p, func(s *session) (Result, error) { return train.Replay(ctx, &c, s.Machinery, stored) })
+	result, err := withSession(ctx, &c, p, func(s *session) (Result, error) { return train.Replay(ctx, &c, s.Machinery, stored) })
+	if warning := withheldWarning(folder, withheld, o.Settings); warning != nil {
+		result.Findings = append(result.Findings, warning.Signposted())
+	}
+	result.Environment = c.Environment
+	return result, err
+}
+
+// readReport gives a report, the settings to play it under, and the names of those that it leaves out.
+// The opponent plays only if it is wanted, and the fault was its own. Otherwise every move is on the tape.
+func readReport(folder string, changes Settings, opponent bool) (stored *tape.Report, c Config, withheld []string, err error) {
+	if stored, err = rundir.ReadReport(folder); err != nil {
+		return nil, c, nil, err
+	}
+	shared, err := rundir.ReportSettings(folder, stored)
+	if err != nil {
+		return nil, c, nil, err
+	}
+	settings := shared.Settings
+	delete(settings, "eval.opponent")
+	if !opponent || stored.Tape.Turn == nil {
+		delete(settings, "opponent")
+	}
+	if !shared.Whole { // another machine's programs are not this one's
+		for _, key := range programKeys {
+			delete(settings, key)
+		}
+	}
+	if err := disarm(settings, changes, true); err != nil {
+		return nil, c, nil, err
+	}
+	_, c, err = changedConfig(config.File{Settings: settings}, changes)
+	return stored, c, shared.Withheld, err
 }
 
 func debugger(c *Config, stored *tape.Report, o ReplayOptions) (*bridge.Debugger, error) {

@@ -24,6 +24,7 @@ type session struct {
 	train.Machinery
 	output rundir.Output
 	prints io.Writer // takes what the worlds print
+	rivals rivals
 }
 
 // plan is how a command departs from training's way of running the worlds.
@@ -34,12 +35,16 @@ type plan struct {
 	brisk    bool
 	echo     io.Writer // gets what the worlds print
 	debugger *bridge.Debugger
-	pictures bool // a Python world is to render itself
+	pictures bool   // a Python world is to render itself
+	rivals   rivals // if set, those that another session of the command has read
 }
 
 // newSession starts the threads. It has no worlds yet.
 func newSession(c *Config, p plan) (s *session, err error) {
 	s = &session{Machinery: train.Machinery{Log: &finding.Log{}}}
+	if s.rivals = p.rivals; s.rivals == nil {
+		s.rivals = rivals{}
+	}
 	if s.Kernels, err = kernel.Choose(); err != nil {
 		return nil, finding.Refuse(err.Error())
 	}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/spectate"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
@@ -36,16 +34,7 @@ func spectatePlay(ctx context.Context, run string, round uint64, show func(spect
 }
 
 func spectateTrace(ctx context.Context, folder string) (spectate.Trail, error) {
-	stored, err := rundir.ReadReport(folder)
-	if err != nil {
-		return spectate.Trail{}, err
-	}
-	settings, err := config.Parse(folder, []byte(stored.Settings))
-	if err != nil {
-		return spectate.Trail{}, err
-	}
-	settings["opponent"] = "" // every move is on the tape
-	_, c, err := changedConfig(settings, sidelines)
+	stored, c, _, err := readReport(folder, sidelines, false)
 	if err != nil {
 		return spectate.Trail{}, err
 	} else if isGame(c.Environment) {

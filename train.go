@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
+
+// pickleFiles matches the objects that the Python package stores in a run.
+const pickleFiles = "python*/surefoot_objects.*"
 
 // Train trains a new run. However it ends, what was learned is saved and the result says how
 // far it got. The error is a *[Refusal] if no work was begun, a *[Finding] if a fault stopped
@@ -31,12 +31,16 @@ func Train(ctx context.Context, c Config, o Options) (Result, error) {
 	var dir *rundir.Dir
 	result, err := withTrainingSession(ctx, &c, func(s *session) (Result, error) {
 		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
-			dir, err = rundir.Create(o.Out, &c)
+			if dir, err = rundir.Create(o.Out, &c); err == nil {
+				dir.KeepExisting(pickleFiles)
+			}
 			return dir, err
 		})
 	})
 	if dir != nil && refusedAtBirth(result, err) {
 		dir.Discard()
+	} else if dir != nil {
+		_ = dir.Close()
 	}
 	return result, err
 }
@@ -48,6 +52,7 @@ func refusedAtBirth(r Result, err error) bool {
 }
 
 // train readies the trainer, and only then opens the run's folder, so that a refusal leaves nothing behind.
+// The caller closes that.
 func (s *session) train(ctx context.Context, c *Config, start train.Start, o Options, open func() (*rundir.Dir, error)) (Result, error) {
 	var err error
 	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
@@ -64,77 +69,11 @@ func (s *session) train(ctx context.Context, c *Config, start train.Start, o Opt
 		if err != nil {
 			return report.Failure(err)
 		}
-		defer func() { _ = dir.Close() }()
+		if err := s.keepOpponents(dir, c); err != nil {
+			return report.Failure(dir.Explain(err))
+		}
 		s.output.Attach(dir, s.Log)
 		result, err := trainer.Run(ctx, dir, o.Progress)
 		return result, dir.Explain(err)
 	})
-}
-
-// readSources reads the checkpoints that the "from" settings name. Once a run has a checkpoint
-// of its own, it no longer depends on them.
-func (s *session) readSources(c *Config, optional bool) (map[string]*tensorfile.File, error) {
-	sources := map[string]*tensorfile.File{}
-	for _, group := range append(c.GroupNames(), "") {
-		run := c.SourceOf(group)
-		if run == "" || sources[run] != nil {
-			continue
-		}
-		checkpoint, passed, err := rundir.NewestCheckpoint(run)
-		if checkpoint == nil && !optional {
-			return nil, cmp.Or(err, finding.Refuse(run+" has no checkpoint to start from"))
-		}
-		sources[run] = checkpoint
-		s.Log.AddAll(passed)
-	}
-	return sources, nil
-}
-
-// Resume goes on with a run from its newest checkpoint, or from step 0 if it has none.
-// The changes, such as a new total of "steps", become the run's settings.
-// It ends as [Train] does, and does no training on a run that has all its steps.
-func Resume(ctx context.Context, run string, changes Settings, o Options) (Result, error) {
-	stored, c, err := runConfig(run, changes)
-	if err := cmp.Or(err, c.CheckChange(&stored).Err(), refuseCourt(&c)); err != nil {
-		return report.Failure(err)
-	}
-	dir, err := rundir.Open(run)
-	if err != nil {
-		return report.Failure(err)
-	}
-	defer func() { _ = dir.Close() }()
-	checkpoint, passed, err := dir.NewestCheckpoint()
-	if err != nil {
-		return report.Failure(err)
-	}
-	reopen := func() (*rundir.Dir, error) {
-		if len(changes) == 0 {
-			return dir, nil
-		}
-		return dir, dir.Explain(dir.WriteConfig(&c))
-	}
-	if len(c.Imitate.Recordings) > 0 {
-		log := &finding.Log{}
-		log.AddAll(passed)
-		return resumeImitation(ctx, run, &c, &stored, train.Start{Own: checkpoint}, log, o, reopen)
-	}
-	return withTrainingSession(ctx, &c, func(s *session) (Result, error) {
-		s.Log.AddAll(passed)
-		start := train.Start{Own: checkpoint, SameWorlds: worldSettings(&c) == worldSettings(&stored)}
-		checkpoint = nil // it may be large, and is not needed once it has been read
-		result, err := s.train(ctx, &c, start, o, reopen)
-		if len(changes) > 0 && refusedAtBirth(result, err) {
-			err = errors.Join(err, dir.WriteConfig(&stored))
-		}
-		return result, err
-	})
-}
-
-// worldSettings sums up the settings under which an episode can go on from where it was.
-func worldSettings(c *Config) string {
-	text := fmt.Sprintln(c.Environment, config.Format(c.Env), c.Opponent, c.Seat)
-	for _, name := range c.GroupNames() {
-		text += fmt.Sprintln(name, c.Groups[name].Agents, c.Groups[name].Frozen)
-	}
-	return text
 }

@@ -127,7 +127,7 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 		return 0, err
 	}
 	world, log := &noisy{}, &finding.Log{}
-	learner, err := ppo.New(algo.Setup{Config: &c, Group: env.OneAgent(world).Spec().Groups[0], Device: device, Log: log})
+	learner, err := ppo.New(algo.Setup{Config: &c, Schedule: new(algo.NewSchedule(c.Steps)), Group: env.OneAgent(world).Spec().Groups[0], Device: device, Log: log})
 	if err != nil {
 		return 0, err
 	}

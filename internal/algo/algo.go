@@ -20,7 +20,7 @@ import (
 
 // Learner trains one group's policy.
 type Learner interface {
-	// Policy is what acts for the group. Only Learn and Import change it.
+	// Policy is what acts for the group. Only Learn, Import and Adopt change it.
 	Policy() *model.Policy
 	// Noise is how much the policy should explore, at a step of the run.
 	Noise(steps int64) float32
@@ -35,6 +35,8 @@ type Learner interface {
 	// written. Import restores it; unless sameRun, only what a new run should start from.
 	Export(file *tensorfile.File, prefix string) error
 	Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error
+	// Adopt starts a new run from a policy alone, for which there is no checkpoint.
+	Adopt(policy *model.Policy)
 }
 
 // Vitals are means over an update, from which a run's health is judged.
@@ -58,6 +60,8 @@ type Setup struct {
 	Log    *finding.Log
 	// FirstStep is the run's count when the learner is made.
 	FirstStep int64
+	// Schedule is shared with the loop, which sets it before the first update.
+	Schedule *Schedule
 }
 
 // Design is the policy that the settings call for.
@@ -74,8 +78,8 @@ func (s Setup) Design() model.Design {
 
 // Progress is where in the run an update falls.
 type Progress struct {
-	// Steps is the run's count before this batch.
-	Steps int64
+	// Steps is the run's count before this batch, and After its count with it.
+	Steps, After int64
 	// Fullness is under 1 for a last batch that the step budget cut short.
 	Fullness float64
 	// Suspect means that the group's values have run away, so its weights are none to go back to.
@@ -84,20 +88,7 @@ type Progress struct {
 
 // Rate is the learning rate at a point in the run. A short batch gets a small step.
 func (s Setup) Rate(at Progress) float64 {
-	return s.scheduled(s.Config.LearningRate*at.Fullness, min(1, float64(at.Steps)/float64(s.Config.Steps)))
-}
-
-// RateAfter is the learning rate once a share of the work is done.
-func (s Setup) RateAfter(done float64) float64 { return s.scheduled(s.Config.LearningRate, done) }
-
-func (s Setup) scheduled(rate, done float64) float64 {
-	switch s.Config.Schedule {
-	case "linear":
-		return rate * (1 - done)
-	case "cosine":
-		return rate * (1 + math.Cos(math.Pi*done)) / 2
-	}
-	return rate
+	return s.Config.LearningRate * at.Fullness * s.Schedule.RateShare(s.Config.Schedule, at.Steps, at.After)
 }
 
 // HoldRewards holds wild rewards to a limit, in place, and says so. A limit of 0 is none.

@@ -130,7 +130,7 @@ func (e *Experience) Plan(at Progress, rescale func(factor float32)) replay.Draw
 	c, t := e.setup.Config, e.tally
 	d := replay.Draw{
 		Rows: e.settings.Batch, Steps: e.settings.NStep, Gamma: float32(c.Gamma), RewardLimit: math.MaxFloat32, RewardScale: 1,
-		Correction: 0.4 + 0.6*min(1, float64(at.Steps)/float64(c.Steps)),
+		Correction: 0.4 + 0.6*e.setup.Schedule.Overall(at.Steps),
 	}
 	if unit := t.Rewards.Unit(); c.Normalize.Rewards && unit > 0 {
 		if unit > 2*t.RewardUnit {
@@ -198,4 +198,12 @@ func (e *Experience) Import(file *tensorfile.File, prefix string, sameRun bool) 
 		return err
 	}
 	return e.Buffer.Import(file, prefix+"replay/")
+}
+
+// Adopt takes the scales of a policy that a new run starts from.
+func (e *Experience) Adopt(p *model.Policy) {
+	e.tally.Observations.Recall(p.Schema.Inputs, p.Mean.Data, p.Scale.Data)
+	if p.Critic != nil && e.setup.Config.Normalize.Rewards {
+		e.tally.RewardUnit = p.Critic.Scale
+	}
 }

@@ -55,9 +55,12 @@ type kept[Scale any] struct {
 func NewRecovery[Scale any](setup Setup, layout *nn.Layout, params compute.Floats, scale *Scale, goBack func(weights []float32)) *Recovery[Scale] {
 	r := &Recovery[Scale]{setup: setup, layout: layout, params: params, scale: scale, goBack: goBack}
 	r.Good.weights, r.Trial.weights = make([]float32, layout.Size), make([]float32, layout.Size)
-	r.keep(&r.Good, setup.FirstStep)
+	r.Trust()
 	return r
 }
+
+// Trust takes the weights that a run starts from as good.
+func (r *Recovery[Scale]) Trust() { r.keep(&r.Good, r.setup.FirstStep) }
 
 func (r *Recovery[Scale]) keep(k *kept[Scale], steps int64) {
 	k.Steps, k.Scale = steps, *r.scale
@@ -125,7 +128,7 @@ func (r *Recovery[Scale]) Export(file *tensorfile.File, prefix string) error {
 // does one whose checkpoint kept no others.
 func (r *Recovery[Scale]) Import(file *tensorfile.File, prefix string, sameRun bool) error {
 	if !sameRun || !file.Has(prefix+"recovery") {
-		r.keep(&r.Good, r.setup.FirstStep)
+		r.Trust()
 		return nil
 	}
 	err := errors.Join(file.Decode(prefix+"recovery", &r.recoveryState), r.layout.Import(file, prefix+"good/", r.Good.weights))

@@ -69,18 +69,23 @@ func (c *crate) discard() {
 	*c = crate{}
 }
 
-// naturalise changes the paths in the settings and findings of a run that has come from another machine.
-func naturalise(folder string, change func(string) string, python string) error {
-	dir, over := &rundir.Dir{Path: folder}, config.Settings{"python.executable": python}
+// naturalise changes the paths in the settings and findings of a run that has come from another machine
+// into a folder, on its way to be the run at another path.
+func naturalise(folder, run string, change func(string) string, python string) error {
 	text, err := os.ReadFile(filepath.Join(folder, rundir.ConfigFile))
 	if err != nil {
 		return nil // it has yet to begin
 	}
-	c, err := revise(string(text), change, over)
+	c, err := revise(string(text), change, config.Settings{"python.executable": python})
 	if err != nil {
 		return err
 	}
-	problems := []error{dir.WriteConfig(c)}
+	dir, err := rundir.Open(folder)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dir.Close() }()
+	problems := []error{dir.WriteConfigFor(run, c)}
 	if status, err := rundir.ReadStatus(folder); err == nil {
 		for i := range status.Findings {
 			status.Findings[i].Message = change(status.Findings[i].Message)
@@ -91,10 +96,7 @@ func naturalise(folder string, change func(string) string, python string) error 
 	for _, name := range reports {
 		r, err := rundir.ReadReport(filepath.Join(folder, name))
 		if err == nil {
-			c, err = revise(r.Settings, change, over)
-		}
-		if err == nil {
-			r.Settings, r.Finding.Message = string(c.TOML()), change(r.Finding.Message)
+			r.Finding.Message = c.Public().Scrub(change(r.Finding.Message))
 			err = cmp.Or(os.RemoveAll(filepath.Dir(filepath.Join(folder, name))), dir.SaveReport(r))
 		}
 		problems = append(problems, err)
@@ -124,7 +126,7 @@ func supplant(run, newer string) error {
 
 func filesIn(folder string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !rundir.IsPassing(name) {
 			names = append(names, name)
 		}
 		return nil

@@ -34,7 +34,7 @@ func (w *worker) runErrands(ctx context.Context, post Post, t terms) error {
 	for {
 		job, err := w.takeJob(ctx, here.Run)
 		if err == nil {
-			err = naturalise(here.Run, toNode, post.Python)
+			err = naturalise(here.Run, here.Run, toNode, post.Python)
 		}
 		if err == nil {
 			err = moveJob(&job, here.Run, toNode, post.Python)

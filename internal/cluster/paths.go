@@ -15,7 +15,12 @@ import (
 
 // actingPaths lists the folders and files that a run's worlds need.
 func actingPaths(c *config.Config) []string {
-	return pathsFor(c, c.Environment, c.Opponent, c.Python.Mask, c.Python.LegalActions)
+	references := []string{c.Environment, c.Opponent, c.Python.Mask, c.Python.LegalActions}
+	for _, wrapper := range c.Python.Wrappers {
+		reference, _ := bridge.CutWrapper(wrapper)
+		references = append(references, reference)
+	}
+	return pathsFor(c, references...)
 }
 
 // trialPaths lists those that a whole run needs, and its evaluation.
@@ -146,23 +151,9 @@ func (m manifest) relocate(text string) string {
 
 // rewrite changes every text in some settings, however deep.
 func rewrite(settings map[string]any, change func(string) string) {
-	var visit func(any) any
-	visit = func(value any) any {
-		switch v := value.(type) {
-		case string:
-			return change(v)
-		case []any:
-			for i := range v {
-				v[i] = visit(v[i])
-			}
-		case map[string]any:
-			for key := range v {
-				v[key] = visit(v[key])
-			}
-		}
-		return value
+	for key, value := range settings {
+		settings[key] = config.MapText(value, change)
 	}
-	visit(settings)
 }
 
 // revise changes every text in a run's settings, and then lays others over them.

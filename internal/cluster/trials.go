@@ -254,7 +254,7 @@ func (t *Trials) gather(cargo *crate, from whereabouts, job sweep.Job) error {
 	defer func() { _ = os.RemoveAll(staging) }()
 	err := cmp.Or(os.RemoveAll(staging), cargo.unpack(staging))
 	if err == nil {
-		err = naturalise(staging, t.fromNode(from, job), t.config.Python.Executable)
+		err = naturalise(staging, job.Run, t.fromNode(from, job), t.config.Python.Executable)
 	}
 	if err == nil {
 		err = supplant(job.Run, staging)

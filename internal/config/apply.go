@@ -61,13 +61,13 @@ func (c *Config) Apply(settings Settings) Problems {
 func (c *Config) set(key string, value any) error {
 	if name, ok := strings.CutPrefix(key, "env."); ok {
 		if text, ok := value.(Text); ok {
-			value = text.value()
+			value = text.literal(maxDepth)
 		}
 		if levels := maxDepth - 1 - strings.Count(key, "."); levels < 0 || !nestsWithin(value, levels) {
 			return errTooDeep
 		}
 		var err error
-		c.Env, err = withPath(c.Env, strings.Split(name, "."), value)
+		c.Env, err = withPath(c.Env, strings.Split(name, "."), decodeNulls(value))
 		return err
 	}
 	if rest, ok := strings.CutPrefix(key, "groups."); ok {
@@ -93,8 +93,8 @@ func (c *Config) set(key string, value any) error {
 
 // withPath copies the tables on the way down, so that copies of a Config never share a change.
 func withPath(table map[string]any, path []string, value any) (map[string]any, error) {
-	if path[0] == "" || value == nil {
-		return table, errors.New("it needs a name and a value")
+	if path[0] == "" {
+		return table, errors.New("it needs a name")
 	}
 	if len(path) > 1 {
 		inner, _ := table[path[0]].(map[string]any)
@@ -190,31 +190,5 @@ func (c *Config) FitEnv(declared map[string]any) Problems {
 		}
 	}
 	c.Env = fitted
-	return problems
-}
-
-// CheckChange finds the settings that differ from before, though a run that has begun depends on them.
-func (c *Config) CheckChange(before *Config) Problems {
-	var problems Problems
-	check := func(key string, now, was any) {
-		if Format(now) != Format(was) {
-			problems.add(key, now, fmt.Errorf("the run began with %s, and cannot change it; start a new run, with --from if the networks are the same", Format(was)))
-		}
-	}
-	for _, s := range All {
-		if s.Fixed {
-			check(s.Key, s.Value(c), s.Value(before))
-		}
-	}
-	for i, names := 0, c.GroupNames(); i < len(names) && problems == nil; i++ {
-		prefix, now, was := "groups."+names[i]+".", c.Groups[names[i]], before.Groups[names[i]]
-		check(prefix+"agents", now.Agents, was.Agents)
-		check(prefix+"from", now.From, was.From)
-		for _, s := range All {
-			if s.Fixed {
-				check(prefix+s.Key, s.Value(c.ForGroup(names[i])), s.Value(before.ForGroup(names[i])))
-			}
-		}
-	}
 	return problems
 }

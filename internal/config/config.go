@@ -6,7 +6,7 @@ import "time"
 
 // Config is everything that decides how a run trains.
 type Config struct {
-	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, file.py:Name, py:module:Name, exec:PROGRAM, listen:IP:PORT, godot:PATH or godot: alone."`
+	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, pettingzoo:ID, file.py:Name, py:module:Name, exec:PROGRAM, listen:IP:PORT, godot:PATH or godot: alone."`
 	Algo        string `toml:"algo" oneof:"ppo a2c dqn sac" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
@@ -53,6 +53,8 @@ type Config struct {
 	Env map[string]any `toml:"env"`
 	// Groups holds the groups.NAME settings, by the group's name.
 	Groups map[string]Group `toml:"groups"`
+
+	misplaced []string
 }
 
 // Net is the shape of the networks.
@@ -161,7 +163,7 @@ type Python struct {
 	Executable       string   `toml:"executable" doc:"The interpreter. Empty is the active one."`
 	Path             []string `toml:"path" doc:"More folders to import from."`
 	Isolate          bool     `toml:"isolate" doc:"Give each world a process of its own."`
-	API              string   `toml:"api" oneof:"auto gymnasium vector parallel aec rllib" doc:"Which API the world speaks. With auto, its shape tells."`
+	API              string   `toml:"api" oneof:"auto gymnasium vector parallel aec rllib tuples" doc:"Which API the world speaks. With auto, its shape tells."`
 	Wrappers         []string `toml:"wrappers" doc:"Wrappers to put around the world, innermost first, written as in Python: FrameStackObservation(4), or file.py:Name."`
 	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
 	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`

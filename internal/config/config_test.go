@@ -67,7 +67,7 @@ func TestTOMLIsEnoughToRepeatARunHoweverItIsSaved(t *testing.T) {
 		if problems := got.Apply(settings); err != nil || problems != nil {
 			t.Fatal(name, err, problems)
 		}
-		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Config{})); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}

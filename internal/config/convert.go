@@ -122,11 +122,14 @@ func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 		}
 	case reflect.String:
 		text := strings.TrimSpace(v.String())
-		if strings.HasPrefix(text, "[") && strings.Index(text, "]") == len(text)-1 {
-			text = text[1 : len(text)-1]
+		if len(text) > 1 && strings.Contains("[] ()", text[:1]+text[len(text)-1:]) {
+			if _, enclosed := splitOutside(text[1:len(text)-1], ""); enclosed {
+				text = text[1 : len(text)-1]
+			}
 		}
-		for part := range strings.SplitSeq(text, ",") {
-			if part = strings.TrimSpace(part); part != "" {
+		parts, _ := splitOutside(text, ",")
+		for _, part := range parts {
+			if part != "" {
 				elements = append(elements, Text(part))
 			}
 		}

@@ -5,15 +5,19 @@ import (
 	"strings"
 )
 
-// pick keeps the settings whose names are wanted. A group's are known by what follows the group's name.
+// ownName is a setting's name without the group's name that may come before it.
+func ownName(key string) string {
+	if rest, inGroup := strings.CutPrefix(key, "groups."); inGroup {
+		_, key, _ = strings.Cut(rest, ".")
+	}
+	return key
+}
+
+// pick keeps the settings whose own names are wanted.
 func (s Settings) pick(wanted func(name string) bool) Settings {
 	picked := Settings{}
 	for key, value := range s {
-		own := key
-		if rest, inGroup := strings.CutPrefix(key, "groups."); inGroup {
-			_, own, _ = strings.Cut(rest, ".")
-		}
-		if wanted(own) {
+		if wanted(ownName(key)) {
 			picked[key] = value
 		}
 	}

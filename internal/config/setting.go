@@ -29,6 +29,9 @@ var All = describe(reflect.TypeFor[Config](), Setting{})
 func describe(t reflect.Type, parent Setting) []Setting {
 	var all []Setting
 	for field := range t.Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		_, fixed := field.Tag.Lookup("fixed")
 		_, perGroup := field.Tag.Lookup("group")
 		s := Setting{

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,8 +34,41 @@ func nestsWithin(value any, levels int) bool {
 	return !nests || levels > 0 && !slices.ContainsFunc(inner, func(v any) bool { return !nestsWithin(v, levels-1) })
 }
 
-// ReadFile reads a file of settings.
+// File is a file of settings.
+type File struct {
+	Settings Settings
+	// Misplaced lists the names below [env] that may have been meant as Surefoot's own settings.
+	Misplaced []string
+}
+
+// ReadFile gives the settings that Load does.
 func ReadFile(path string) (Settings, error) {
+	file, err := Load(path)
+	return file.Settings, err
+}
+
+// Load reads a file of settings. If it has moved since Surefoot stored it, its paths follow it.
+func Load(path string) (File, error) {
+	text, err := readText(path)
+	if err != nil {
+		return File{}, err
+	}
+	settings, err := Parse(path, text)
+	if err != nil {
+		return File{}, err
+	}
+	location := locationIn(text)
+	// Under another name it is the user's own copy, which says nothing of where the project is.
+	if parts := pathParts(location); len(parts) > 0 && parts[len(parts)-1] == filepath.Base(path) {
+		settings.follow(location, path)
+	}
+	if location == "" && settings["checkpoint.keep"] != nil && settings["python.api"] != nil {
+		return File{Settings: settings}, nil // version 1 of a run's settings, in which no name has quotes
+	}
+	return File{settings, misplacedIn(text)}, nil
+}
+
+func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, finding.Refuse("cannot read the settings: " + err.Error())
@@ -47,7 +81,7 @@ func ReadFile(path string) (Settings, error) {
 	if len(text) > maxFileBytes {
 		return nil, finding.Refuse(path + " is over 1 MiB, which is the limit for a file of settings")
 	}
-	return Parse(path, text)
+	return text, nil
 }
 
 // Parse reads settings in TOML. The source is named in errors.
@@ -120,7 +154,11 @@ func writeTable(out *bytes.Buffer, name string, table map[string]any) {
 		fmt.Fprintf(out, "\n[%s]\n", name)
 	}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		out.WriteString(pair(key, table[key]) + "\n")
+		if isSettingName(key) && !strings.Contains(key, ".") {
+			fmt.Fprintf(out, "%q = %s\n", key, Format(table[key]))
+		} else {
+			out.WriteString(pair(key, table[key]) + "\n")
+		}
 	}
 }
 
@@ -134,7 +172,7 @@ func Format(value any) string {
 
 func pair(key string, value any) string {
 	var out strings.Builder
-	if err := toml.NewEncoder(&out).SetTablesInline(true).Encode(map[string]any{key: value}); err != nil {
+	if err := toml.NewEncoder(&out).SetTablesInline(true).Encode(map[string]any{key: encodeNulls(value)}); err != nil {
 		return fmt.Sprintf("%s = %v", key, value)
 	}
 	return strings.TrimSpace(out.String())

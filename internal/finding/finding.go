@@ -34,7 +34,8 @@ type Finding struct {
 	// Seconds is the time that they have all cost, for hangs, crashes and stalls.
 	Seconds float64 `json:"seconds_lost,omitempty"`
 
-	kind string
+	kind    string
+	earlier bool // it is a fault from before a resume, and has not come since
 }
 
 // Error implements error.

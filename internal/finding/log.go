@@ -3,6 +3,7 @@ package finding
 import (
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -21,7 +22,14 @@ const fieldsPerCode = 10
 func (l *Log) Add(f *Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if old := l.like(f); old != nil {
+	if old := l.like(f); old != nil && old.earlier { // the world may have been changed since, so it is told afresh
+		merged := f.Signposted()
+		merged.Count, merged.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
+		*old = merged
+		if l.first != nil {
+			l.first(merged)
+		}
+	} else if old != nil {
 		old.Count, old.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
 	} else if l.list = append(l.list, f.Signposted()); l.first != nil {
 		l.first(l.list[len(l.list)-1])
@@ -69,11 +77,12 @@ func (l *Log) Withdraw(f *Finding) {
 	}
 }
 
-// Has reports whether a finding would be merged with an earlier one.
+// Has reports whether a finding would only add to the count of an earlier one.
 func (l *Log) Has(f *Finding) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.like(f) != nil
+	old := l.like(f)
+	return old != nil && !old.earlier
 }
 
 func (l *Log) like(f *Finding) *Finding {
@@ -100,4 +109,33 @@ func (l *Log) List() []Finding {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return append([]Finding{}, l.list...)
+}
+
+// Stored is a finding as a checkpoint keeps it.
+type Stored struct {
+	Finding
+	Kind string `json:"kind,omitempty"`
+}
+
+// Store gives all the findings.
+func (l *Log) Store() []Stored {
+	stored := []Stored{}
+	for _, f := range l.List() {
+		stored = append(stored, Stored{f, f.kind})
+	}
+	return stored
+}
+
+const notSince = "\n  That was before the run was resumed, and it has not come again."
+
+// Restore adds the findings of a checkpoint, so that a run has one count of each however often it is resumed.
+func (l *Log) Restore(stored []Stored) {
+	for _, s := range stored {
+		f := s.Finding
+		f.kind, f.earlier = s.Kind, f.Severity == Fault
+		if f.earlier {
+			f.Message = strings.TrimSuffix(strings.TrimSuffix(f.Message, f.signpost()), notSince) + notSince
+		}
+		l.Add(&f)
+	}
 }

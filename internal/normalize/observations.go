@@ -102,6 +102,22 @@ func (o *Observations) Settle(count float64) {
 	}
 }
 
+// RecalledCount is how many values the moments are taken to come from, when only their result is known.
+const RecalledCount = 1e5
+
+// Recall sets the moments to those that give a policy's mean and scale.
+func (o *Observations) Recall(in compute.Inputs, mean, scale []float32) {
+	o.Moments, o.Sets = make([]Moments, len(in.Floats)), make([]Observations, len(in.Sets))
+	for i := range o.Moments {
+		if deviation := 1 / float64(scale[i]); scale[i] > 0 {
+			o.Moments[i] = Moments{Count: RecalledCount, Mean: float64(mean[i]), Variance: deviation * deviation}
+		}
+	}
+	for i, set := range in.Sets {
+		o.Sets[i].Recall(set.Element, mean[set.StatsAt:], scale[set.StatsAt:])
+	}
+}
+
 // firstFence bounds an input that has shown no spread yet, by the middle 96% of its values.
 // If those are all equal, as for a flag that is seldom set, only the two extremes are distrusted.
 func (o *Observations) firstFence(values []float32, stride int) column {

@@ -15,12 +15,14 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 const (
 	checkpointKind    = "checkpoint"
-	checkpointVersion = 1
+	checkpointVersion = 2
 )
 
 // Names are padded so that they sort by step.
@@ -35,13 +37,14 @@ func (d *Dir) SaveCheckpoint(file *tensorfile.File, steps int64, keep int) error
 	if err := d.Replace(name, file.Write); err != nil {
 		return err
 	}
-	path := filepath.Join(d.Path, name)
-	d.damaged = slices.DeleteFunc(d.damaged, func(other string) bool { return other == path })
-	paths, err := checkpoints(d.Path)
-	for _, other := range paths {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.damaged = slices.DeleteFunc(d.damaged, func(other string) bool { return other == name })
+	names, err := checkpoints(d.folder.FS())
+	for _, other := range names {
 		// Any that seem newer than this one are damaged, or the run would have gone on from them.
-		if other > path || slices.Contains(d.damaged, other) || keep == 0 {
-			_ = os.Remove(other) // a reader may have it open; the next save tries again
+		if other > name || slices.Contains(d.damaged, other) || keep == 0 {
+			_ = d.folder.Remove(other) // a reader may have it open; the next save tries again
 		} else {
 			keep--
 		}
@@ -50,18 +53,18 @@ func (d *Dir) SaveCheckpoint(file *tensorfile.File, steps int64, keep int) error
 }
 
 // checkpoints lists a run's checkpoints, newest first.
-func checkpoints(run string) ([]string, error) {
-	entries, err := os.ReadDir(filepath.Join(run, checkpointsDir))
+func checkpoints(run fs.FS) ([]string, error) {
+	entries, err := fs.ReadDir(run, checkpointsDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var paths []string
+	var names []string
 	for _, entry := range slices.Backward(entries) {
 		if checkpointName.MatchString(entry.Name()) {
-			paths = append(paths, filepath.Join(run, checkpointsDir, entry.Name()))
+			names = append(names, filepath.Join(checkpointsDir, entry.Name()))
 		}
 	}
-	return paths, err
+	return names, err
 }
 
 // stepOf is the step in a checkpoint's name.
@@ -73,7 +76,7 @@ func stepOf(path string) string {
 // NewestCheckpoint reads the newest whole checkpoint of a run that another process may be writing to.
 func NewestCheckpoint(run string) (*tensorfile.File, []finding.Finding, error) {
 	for tries := 1; ; tries++ {
-		file, passed, err := (&Dir{Path: run}).NewestCheckpoint()
+		file, passed, _, err := newestCheckpoint(run)
 		if !errors.Is(err, fs.ErrNotExist) || tries == 10 { // otherwise a newer one has just replaced it
 			return file, passed, err
 		}
@@ -83,30 +86,45 @@ func NewestCheckpoint(run string) (*tensorfile.File, []finding.Finding, error) {
 // NewestCheckpoint reads the newest of the run's checkpoints that is whole, with a warning for
 // each that it passed over. It gives nil if the run has none yet.
 func (d *Dir) NewestCheckpoint() (file *tensorfile.File, passed []finding.Finding, err error) {
-	paths, err := checkpoints(d.Path)
+	file, passed, d.damaged, err = newestCheckpoint(d.Path())
+	return file, passed, err
+}
+
+func newestCheckpoint(run string) (file *tensorfile.File, passed []finding.Finding, damaged []string, err error) {
+	names, err := checkpoints(os.DirFS(run))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	var damage []string
-	for i, path := range paths {
+	for i, name := range names {
+		path := filepath.Join(run, name)
 		switch file, err = readCheckpoint(path); {
 		case errors.Is(err, tensorfile.ErrDamaged):
 			damage = append(damage, fmt.Sprintf("%s: %v", path, err))
 			continue
 		case err != nil:
-			return nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
+			return nil, nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
 		}
 		for _, headline := range damage {
 			passed = append(passed, *finding.New(finding.Warning, "checkpoint.damaged", headline,
 				"Going on from the one before it that is whole, of step "+stepOf(path)+"."))
 		}
-		d.damaged = paths[:i]
-		return file, passed, nil
+		return file, passed, names[:i], nil
 	}
 	if damage != nil {
-		return nil, nil, fmt.Errorf("no checkpoint is whole\n  %s\n  Put back a copy of one. Or, to start from step 0, move them out of the run", strings.Join(damage, "\n  "))
+		return nil, nil, nil, fmt.Errorf("%w\n  %s", ErrNoneWhole, strings.Join(damage, "\n  "))
 	}
-	return nil, nil, nil
+	return nil, nil, nil, nil
+}
+
+// ErrNoneWhole is in the error for a run whose checkpoints are all damaged.
+var ErrNoneWhole = errors.New("no checkpoint is whole")
+
+// HasSaved reports whether a run has ever saved any training, though its checkpoints may be gone.
+func HasSaved(run string) bool {
+	_, err := os.Lstat(filepath.Join(run, model.FileName))
+	status, _ := ReadStatus(run)
+	return err == nil || status.Status == report.Finished
 }
 
 func readCheckpoint(path string) (*tensorfile.File, error) {

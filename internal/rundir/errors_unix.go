@@ -16,3 +16,5 @@ func isUnreadable(err error) bool {
 
 // isHeld is never so: a file can be replaced while it is open.
 func isHeld(error) bool { return false }
+
+func (f *folder) rename(from, to string) error { return f.Rename(from, to) }

@@ -3,7 +3,9 @@ package rundir
 import (
 	"errors"
 	"os"
+	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/sys/windows"
 )
 
@@ -20,4 +22,9 @@ func isUnreadable(err error) bool {
 func isHeld(err error) bool {
 	_, renaming := errors.AsType[*os.LinkError](err)
 	return renaming && (errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION))
+}
+
+// rename tries again while a reader or a virus scanner has either file open.
+func (f *folder) rename(from, to string) error {
+	return robustio.Rename(filepath.Join(f.path(), from), filepath.Join(f.path(), to))
 }

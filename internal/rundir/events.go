@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
@@ -25,15 +24,15 @@ type events struct {
 
 // mirror writes the events afresh from the lines of metrics, and removes the older files. So steps
 // that a resume takes again are never there twice, and a torn file heals.
-func (d *Dir) mirror(lines *io.SectionReader) (*events, error) {
-	older, stamp := d.eventFiles(), time.Now().Unix()
+func (f *folder) mirror(partial string, lines *io.SectionReader) (*events, error) {
+	older, stamp := f.eventFiles(), time.Now().Unix()
 	for _, name := range older { // TensorBoard moves on only to a later name
 		last, _ := strconv.ParseInt(eventsName.FindStringSubmatch(name)[1], 10, 64)
 		stamp = max(stamp, last+1)
 	}
 	e := &events{origin: float64(time.Now().UnixMicro())/1e6 - lastSeconds(lines)}
 	name := fmt.Sprintf("events.out.tfevents.%010d.surefoot", stamp)
-	err := d.replace(name, false, func(w io.Writer) error {
+	err := f.replace(partial, name, false, func(w io.Writer) error {
 		_, err := w.Write(tfevents.Opening(nil, e.origin))
 		for line := range readLines(lines, 0) {
 			if err == nil {
@@ -46,17 +45,16 @@ func (d *Dir) mirror(lines *io.SectionReader) (*events, error) {
 		return nil, err
 	}
 	for _, name := range older {
-		_ = os.Remove(filepath.Join(d.Path, name))
+		_ = f.Remove(name)
 	}
-	path := filepath.Join(d.Path, name)
-	if e.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
-		return nil, &writeError{path, err}
+	if e.file, err = f.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0); err != nil {
+		return nil, f.failed(name, err)
 	}
 	return e, nil
 }
 
-func (d *Dir) eventFiles() (names []string) {
-	entries, _ := os.ReadDir(d.Path)
+func (f *folder) eventFiles() (names []string) {
+	entries, _ := f.list(".")
 	for _, entry := range entries {
 		if eventsName.MatchString(entry.Name()) {
 			names = append(names, entry.Name())
@@ -78,9 +76,11 @@ func readLines(lines *io.SectionReader, from int64) func(func(Line) bool) {
 	}
 }
 
+// tailBytes is how much of the metrics is read to find the latest.
+const tailBytes = 1 << 20
+
 func lastSeconds(lines *io.SectionReader) (seconds float64) {
-	const tail = 1 << 20
-	for line := range readLines(lines, max(0, lines.Size()-tail)) {
+	for line := range readLines(lines, max(0, lines.Size()-tailBytes)) {
 		seconds = line.Seconds
 	}
 	return seconds

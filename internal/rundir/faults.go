@@ -1,13 +1,13 @@
 package rundir
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
 
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/shell"
 	"github.com/surefoot-rl/surefoot/internal/tape"
@@ -19,7 +19,7 @@ const faultsDir = "faults"
 func (d *Dir) NextReport() string {
 	for n := 1; ; n++ {
 		name := path.Join(faultsDir, fmt.Sprintf("%04d", n))
-		if _, err := os.Lstat(filepath.Join(d.Path, name)); err != nil {
+		if _, err := d.current().Lstat(name); err != nil {
 			return name
 		}
 	}
@@ -27,30 +27,26 @@ func (d *Dir) NextReport() string {
 
 // SaveReport writes the folder that the report's finding names, whole or not at all.
 func (d *Dir) SaveReport(r *tape.Report) error {
-	partial := d.newPartial()
-	defer func() { _ = os.RemoveAll(partial) }()
-	if err := os.MkdirAll(partial, 0o777); err != nil {
-		return err
-	}
 	text := shell.Printable(r.Finding.Error()) + "\n"
-	if err := os.WriteFile(filepath.Join(partial, tape.TextName), []byte(text), 0o666); err != nil {
-		return err
-	}
-	file, err := os.Create(filepath.Join(partial, tape.FileName))
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(r.Write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return publish(partial, filepath.Join(d.Path, r.Finding.Report))
+	return d.secured(func(f *folder) error {
+		partial := d.newPartial()
+		defer func() { _ = f.RemoveAll(partial) }()
+		if err := f.Mkdir(partial, 0o777); err != nil {
+			return err
+		}
+		if err := f.WriteFile(filepath.Join(partial, tape.TextName), []byte(text), 0o666); err != nil {
+			return err
+		}
+		if err := f.write(filepath.Join(partial, tape.FileName), true, r.Write); err != nil {
+			return err
+		}
+		return f.publish(partial, filepath.FromSlash(r.Finding.Report))
+	})
 }
 
 // ReadReport reads a report, given its folder or either file in that.
 func ReadReport(folder string) (*tape.Report, error) {
-	if name := filepath.Base(folder); name == tape.FileName || name == tape.TextName {
-		folder = filepath.Dir(folder)
-	}
+	folder = reportFolder(folder)
 	file, err := os.Open(filepath.Join(folder, tape.FileName))
 	if err != nil {
 		advice := "A report is a folder such as runs/NAME/faults/0001. A finding's message names its own."
@@ -69,4 +65,28 @@ func ReadReport(folder string) (*tape.Report, error) {
 		return nil, finding.Refuse(fmt.Sprintf("cannot read %s: %v", file.Name(), err))
 	}
 	return r, nil
+}
+
+func reportFolder(path string) string {
+	if name := filepath.Base(path); name == tape.FileName || name == tape.TextName {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+// ReportLocation stands for any of the run's reports, when their settings are stored.
+func (d *Dir) ReportLocation() string { return filepath.Join(d.Path(), faultsDir, "report") }
+
+// ReportSettings gives the settings of a report. They are whole for whoever made it, and while it is in its run.
+func ReportSettings(folder string, r *tape.Report) (config.Shared, error) {
+	folder = reportFolder(folder)
+	shared, err := config.ParseShared(folder, r.Settings, folder)
+	if err != nil {
+		return shared, err
+	}
+	whole, _ := filepath.Abs(folder)
+	if run, err := ReadSettings(filepath.Dir(filepath.Dir(whole))); err == nil && filepath.Base(filepath.Dir(whole)) == faultsDir {
+		shared.Complete(run)
+	}
+	return shared, nil
 }

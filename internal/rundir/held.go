@@ -2,8 +2,6 @@ package rundir
 
 import (
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
@@ -17,7 +15,7 @@ const newerPrefix = "newer-"
 func (d *Dir) ReplacePolicy(name string, write func(io.Writer) error, log *finding.Log) error {
 	err := d.Replace(name, write)
 	if err == nil {
-		_ = os.Remove(filepath.Join(d.Path, newerPrefix+name))
+		_ = d.current().Remove(newerPrefix + name)
 	} else if isHeld(err) && d.Replace(newerPrefix+name, write) == nil {
 		log.Add(finding.Apart(finding.New(finding.Warning, "policy.held", name+" could not be replaced: another program has it open",
 			"While that lasts, the newest is in "+newerPrefix+name+". Training goes on."), name))
@@ -27,17 +25,17 @@ func (d *Dir) ReplacePolicy(name string, write func(io.Writer) error, log *findi
 }
 
 // catchUp gives each policy that is still beside its file its own name, if that is free by now.
-func (d *Dir) catchUp() {
+func (f *folder) catchUp() {
 	for _, name := range []string{model.FileName, BestFile} {
-		path, newer := filepath.Join(d.Path, name), filepath.Join(d.Path, newerPrefix+name)
-		waiting, err := os.Stat(newer)
+		newer := newerPrefix + name
+		waiting, err := f.Stat(newer)
 		if err != nil {
 			continue
 		}
-		if named, err := os.Stat(path); err == nil && named.ModTime().After(waiting.ModTime()) {
-			_ = os.Remove(newer) // it was itself held, when a later one was saved
+		if named, err := f.Stat(name); err == nil && named.ModTime().After(waiting.ModTime()) {
+			_ = f.Remove(newer) // it was itself held, when a later one was saved
 		} else {
-			_ = os.Rename(newer, path)
+			_ = f.Rename(newer, name)
 		}
 	}
 }

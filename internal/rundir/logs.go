@@ -1,7 +1,9 @@
 package rundir
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -20,17 +22,26 @@ const (
 type Output struct {
 	mu    sync.Mutex
 	early []byte
-	path  string
-	file  *os.File
-	size  int64
-	log   *finding.Log // until it has been told of trouble
+	// root gives the folder for the file, once there is one. The file is open in opened.
+	root   func() *os.Root
+	opened *os.Root
+	file   *os.File
+	size   int64
+	log    *finding.Log // until it has been told of trouble
 }
 
 // Attach sends the output, past and future, to the run's folder.
 func (o *Output) Attach(d *Dir, log *finding.Log) {
+	o.attach(func() *os.Root { return d.current().Root }, log)
+}
+
+// AttachTo is Attach for a run that another process has locked. The caller closes the root.
+func (o *Output) AttachTo(run *os.Root) { o.attach(func() *os.Root { return run }, nil) }
+
+func (o *Output) attach(root func() *os.Root, log *finding.Log) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.path, o.log = filepath.Join(d.Path, OutputFile), log
+	o.root, o.log = root, log
 	o.append(o.early)
 	o.early = nil
 }
@@ -39,7 +50,7 @@ func (o *Output) Attach(d *Dir, log *finding.Log) {
 func (o *Output) Write(text []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.path != "" {
+	if o.root != nil {
 		o.append(text)
 	} else if len(o.early) < maxEarlyOutput {
 		o.early = append(o.early, text...)
@@ -51,12 +62,15 @@ func (o *Output) append(text []byte) {
 	if len(text) == 0 {
 		return
 	}
-	if o.file != nil && o.size > maxOutputFile {
-		_, _ = o.file.Close(), os.Rename(o.path, o.path+".1")
+	root := o.root()
+	if o.file != nil && (o.size > maxOutputFile || root != o.opened) {
+		_ = o.file.Close()
+		_ = root.Rename(OutputFile, OutputFile+".1")
 		o.file = nil
 	}
 	if o.file == nil {
-		file, err := os.OpenFile(o.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		o.opened = root
+		file, err := root.OpenFile(OutputFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 		if err != nil {
 			o.warn(err)
 			return
@@ -71,8 +85,10 @@ func (o *Output) append(text []byte) {
 }
 
 func (o *Output) warn(err error) {
-	if o.log != nil {
-		o.log.Add(finding.New(finding.Warning, "log.lost", (&writeError{o.path, err}).Error(),
+	// A folder that is gone has a finding of its own, and one that is closed belongs to a run that has ended.
+	if o.log != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrClosed) {
+		failed := &writeError{filepath.Join(o.opened.Name(), OutputFile), err}
+		o.log.Add(finding.New(finding.Warning, "log.lost", failed.Error(),
 			"What the environment prints is dropped while that lasts. Training goes on."))
 		o.log = nil
 	}
@@ -85,5 +101,5 @@ func (o *Output) Close() {
 	if o.file != nil {
 		_ = o.file.Close()
 	}
-	o.path, o.file = "", nil
+	o.root, o.file = nil, nil
 }

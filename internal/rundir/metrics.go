@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // Line is one line of metrics.
@@ -24,33 +27,74 @@ type Line struct {
 
 // Metrics is metrics.jsonl: one JSON object on each line. TensorBoard's events mirror it.
 type Metrics struct {
+	mu     sync.Mutex
 	file   *os.File
 	events *events
-	// Size is the length of the lines so far, which a checkpoint records.
-	Size int64
+	size   int64
 }
 
 // OpenMetrics keeps the first size bytes of the run's metrics. What is past them describes
 // steps after the checkpoint, which are about to be taken again.
 func (d *Dir) OpenMetrics(size int64) (*Metrics, error) {
-	path := filepath.Join(d.Path, MetricsFile)
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, &writeError{path, err}
-	}
-	m := &Metrics{file: file}
-	if m.Size, err = wholeLines(file, size); err == nil {
-		err = file.Truncate(m.Size)
-	}
-	if err != nil {
-		_ = file.Close()
-		return nil, &writeError{path, err}
-	}
-	if m.events, err = d.mirror(io.NewSectionReader(file, 0, m.Size)); err != nil {
-		_ = file.Close()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	m := &Metrics{size: size}
+	if err := m.open(d.folder, d.newPartial()); err != nil {
 		return nil, err
 	}
+	d.metrics = m
 	return m, nil
+}
+
+func (m *Metrics) open(f *folder, partial string) error {
+	file, err := f.OpenFile(MetricsFile, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return f.failed(MetricsFile, err)
+	}
+	size, err := wholeLines(file, m.size)
+	if err == nil {
+		err = file.Truncate(size)
+	}
+	if err != nil {
+		_ = file.Close()
+		return f.failed(MetricsFile, err)
+	}
+	events, err := f.mirror(partial, io.NewSectionReader(file, 0, size))
+	if err != nil {
+		_ = file.Close()
+		return err
+	}
+	_ = m.close()
+	m.file, m.events, m.size = file, events, size
+	return nil
+}
+
+// follow writes the lines so far again, if the open file is no longer the folder's.
+func (m *Metrics) follow(f *folder, newPartial func() string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.file == nil {
+		return nil
+	}
+	open, _ := m.file.Stat()
+	if named, err := f.Stat(MetricsFile); err == nil && os.SameFile(open, named) {
+		return nil
+	}
+	err := f.replace(newPartial(), MetricsFile, true, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(m.file, 0, m.size))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return m.open(f, newPartial())
+}
+
+// Size is the length of the lines so far, which a checkpoint records.
+func (m *Metrics) Size() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.size
 }
 
 // wholeLines is the length of the whole lines among a file's first size bytes.
@@ -74,21 +118,61 @@ func (m *Metrics) Append(record Line) error {
 	if err != nil {
 		return fmt.Errorf("cannot record metrics: %w", err)
 	}
-	if _, err := m.file.WriteAt(append(line, '\n'), m.Size); err != nil {
-		_ = m.file.Truncate(m.Size)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, err := m.file.WriteAt(append(line, '\n'), m.size); err != nil {
+		_ = m.file.Truncate(m.size)
 		return &writeError{m.file.Name(), err}
 	}
-	m.Size += int64(len(line)) + 1
+	m.size += int64(len(line)) + 1
 	return m.events.append(record)
 }
 
 // Sync makes the lines as durable as the checkpoint that is about to count them.
 func (m *Metrics) Sync() error {
-	if err := m.file.Sync(); err != nil {
-		return &writeError{m.file.Name(), err}
+	m.mu.Lock()
+	file := m.file
+	m.mu.Unlock()
+	// One that is closed has just been copied to a new folder, and synced there.
+	if err := file.Sync(); err != nil && !errors.Is(err, fs.ErrClosed) {
+		return &writeError{file.Name(), err}
 	}
 	return nil
 }
 
 // Close closes the files.
-func (m *Metrics) Close() error { return cmp.Or(m.file.Close(), m.events.file.Close()) }
+func (m *Metrics) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.close()
+}
+
+func (m *Metrics) close() error {
+	if m.file == nil {
+		return nil
+	}
+	err := cmp.Or(m.file.Close(), m.events.file.Close())
+	m.file = nil
+	return err
+}
+
+// LatestFigure gives a figure of each group, from the latest of a run's metrics that have it.
+// It reports whether the run has any metrics.
+func LatestFigure(run, name string) (byGroup map[string]float64, found bool) {
+	file, err := os.Open(filepath.Join(run, MetricsFile))
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = file.Close() }()
+	size, _ := file.Seek(0, io.SeekEnd)
+	byGroup = map[string]float64{}
+	for line := range readLines(io.NewSectionReader(file, 0, size), max(0, size-tailBytes)) {
+		found = true
+		for group, figures := range line.Groups {
+			if value, has := figures[name]; has {
+				byGroup[group] = value
+			}
+		}
+	}
+	return byGroup, found
+}

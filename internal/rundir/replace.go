@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/internal/shell"
 )
@@ -25,66 +24,98 @@ func IsPassing(path string) bool {
 	return strings.HasSuffix(path, lockFile) || slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), partialName.MatchString)
 }
 
-// Replace writes a file of the run whole or not at all, even across a power cut.
-// Several goroutines may call it at once.
-func (d *Dir) Replace(name string, write func(io.Writer) error) error {
-	return d.replace(name, true, write)
+// Bytes is the writer of a file whose contents are at hand.
+func Bytes(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
 }
 
-func (d *Dir) replace(name string, durable bool, write func(io.Writer) error) (err error) {
-	path := filepath.Join(d.Path, name)
-	partial := d.newPartial()
-	defer func() {
-		if err != nil {
-			_ = os.Remove(partial)
-			err = &writeError{path, err}
+// Replace writes a file of the run whole or not at all, even across a power cut. If the run's
+// folder is gone, it makes another. Several goroutines may call it at once.
+func (d *Dir) Replace(name string, write func(io.Writer) error) error {
+	return d.secured(func(f *folder) error { return f.replace(d.newPartial(), name, true, write) })
+}
+
+// secured does some writing in a folder that is this process's own, and again if that is removed meanwhile.
+func (d *Dir) secured(write func(*folder) error) error {
+	for tries := 1; ; tries++ {
+		f, err := d.secure()
+		if err == nil {
+			err = write(f)
 		}
-	}()
-	file, err := os.Create(partial)
+		if tries == 3 || d.current().owned() && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+}
+
+// replace is for a file that is not worth a new folder. Unless it is durable, it does not wait for the disk.
+func (d *Dir) replace(name string, durable bool, write func(io.Writer) error) error {
+	f := d.current()
+	if !f.owned() {
+		return &writeError{f.path(), errLost}
+	}
+	return f.replace(d.newPartial(), name, durable, write)
+}
+
+func (f *folder) replace(partial, name string, durable bool, write func(io.Writer) error) error {
+	err := f.write(partial, durable, write)
+	if err == nil && durable {
+		err = f.publish(partial, name)
+	} else if err == nil {
+		err = f.rename(partial, name)
+	}
+	if err != nil {
+		_ = f.Remove(partial)
+		return f.failed(name, err)
+	}
+	return nil
+}
+
+func (f *folder) write(name string, durable bool, write func(io.Writer) error) error {
+	file, err := f.Create(name)
 	if err != nil {
 		return err
 	}
 	buffered := bufio.NewWriterSize(file, 1<<16)
-	if !durable {
-		if err := cmp.Or(write(buffered), buffered.Flush(), file.Close()); err != nil {
-			return err
-		}
-		return robustio.Rename(partial, path)
+	err = cmp.Or(write(buffered), buffered.Flush())
+	if err == nil && durable {
+		err = file.Sync()
 	}
-	if err := cmp.Or(write(buffered), buffered.Flush(), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return publish(partial, path)
+	return cmp.Or(err, file.Close())
 }
 
-func (d *Dir) newPartial() string {
-	return filepath.Join(d.Path, fmt.Sprint(".partial-", d.partials.Add(1)))
-}
+func (d *Dir) newPartial() string { return fmt.Sprint(".partial-", d.partials.Add(1)) }
 
 // publish gives a finished file or folder its name.
-func publish(partial, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+func (f *folder) publish(partial, name string) error {
+	if err := f.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	// On Windows a rename fails while a reader or a virus scanner has either file open, so this one tries again.
-	if err := robustio.Rename(partial, path); err != nil {
+	if err := f.rename(partial, name); err != nil {
 		return err
 	}
 	// The new name must reach the disk before an older checkpoint is removed. Not every system can sync a folder.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_, _ = folder.Sync(), folder.Close()
+	if parent, err := f.Open(filepath.Dir(name)); err == nil {
+		_, _ = parent.Sync(), parent.Close()
 	}
 	return nil
 }
 
 // removePartials clears up after a process that was killed as it wrote.
-func (d *Dir) removePartials() {
-	entries, _ := os.ReadDir(d.Path)
+func (f *folder) removePartials() {
+	entries, _ := f.list(".")
 	for _, entry := range entries {
 		if partialName.MatchString(entry.Name()) {
-			_ = os.RemoveAll(filepath.Join(d.Path, entry.Name()))
+			_ = f.RemoveAll(entry.Name())
 		}
 	}
+}
+
+func (f *folder) failed(name string, cause error) error {
+	return &writeError{filepath.Join(f.path(), name), cause}
 }
 
 // writeError is a file of the run that could not be written.
@@ -123,15 +154,17 @@ func (d *Dir) Explain(err error) error {
 	if !ok {
 		return err
 	}
-	kept, remedy, next := "The run has no checkpoint yet.", "Once that is mended", "go on: surefoot resume "+shell.Quote(d.Path)
-	paths, _ := checkpoints(d.Path)
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(d.damaged, path) }); len(paths) > 0 {
-		kept = "The last good checkpoint, of step " + stepOf(paths[0]) + ", is kept."
+	path := d.Path()
+	kept, remedy, next := "The run has no checkpoint yet.", "Once that is mended", "go on: surefoot resume "+shell.Quote(path)
+	names, _ := checkpoints(os.DirFS(path))
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(d.damaged, name) })
+	if len(names) > 0 {
+		kept = "The last good checkpoint, of step " + stepOf(names[0]) + ", is kept."
 	}
 	if isFull(failed) {
 		remedy = "Once there is room"
 	}
-	if _, err := os.Stat(filepath.Join(d.Path, ConfigFile)); err != nil {
+	if _, err := os.Stat(filepath.Join(path, ConfigFile)); err != nil {
 		next = "give the command again"
 	}
 	return fmt.Errorf("%w\n  %s\n  %s, %s", failed, kept, remedy, next)

@@ -13,10 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
@@ -36,18 +34,20 @@ const (
 
 // ownFiles are what a new run would overwrite. The settings are written first and removed last,
 // so whenever a kill comes, a folder either can be resumed or has none of these.
-var ownFiles = []string{ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir}
+var ownFiles = []string{ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir, opponentsDir}
 
-// lockPatience is for a process that has just been killed, and has yet to let go of the lock.
-const lockPatience = time.Second
-
-// Dir is a run that this process may write to.
+// Dir is a run that this process may write to. It holds the folder itself and not its name, so it
+// follows a rename, and never writes to another folder that has taken the name.
 type Dir struct {
-	Path string
-	lock *flock.Flock
+	mu     sync.Mutex
+	folder *folder
+	// kept writes, by name, the files that a resume needs besides a checkpoint.
+	kept    map[string]func(io.Writer) error
+	metrics *Metrics
+	log     *finding.Log
 
 	partials atomic.Int64
-	damaged  []string // checkpoints that were passed over
+	damaged  []string // the names of checkpoints that were passed over
 }
 
 // SweepFile marks a folder that holds a sweep's runs, and is not one itself.
@@ -86,7 +86,7 @@ func Create(path string, c *config.Config) (*Dir, error) {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, finding.Refuse("cannot make the run's folder: "+err.Error(), "Choose another with --out.")
 	}
-	d, err := lock(path)
+	d, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -109,54 +109,78 @@ func unused(path string) string {
 }
 
 // Open takes over a run that exists.
-func Open(path string) (*Dir, error) { return lock(path) }
-
-func lock(path string) (*Dir, error) {
-	d := &Dir{Path: path, lock: flock.New(filepath.Join(path, lockFile))}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
-	defer cancel()
-	switch _, err := d.lock.TryLockContext(ctx, lockPatience/50); {
+func Open(path string) (*Dir, error) {
+	f, err := lockFolder(path)
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, finding.Refuse("another process is training "+path, "Stop it first. You can evaluate the run meanwhile: surefoot eval "+shell.Quote(path))
+		return nil, finding.Refuse("another process is training "+path,
+			"Stop it first. You can evaluate the run meanwhile: surefoot eval "+shell.Quote(path))
 	case isFull(err):
-		return nil, d.Explain(&writeError{d.lock.Path(), err})
+		return nil, fmt.Errorf("%w\n  Once there is room, give the command again.", &writeError{path, err})
 	case err != nil:
-		return nil, finding.Refuse("cannot lock the run's folder: "+err.Error(), "A run needs a folder that you may write to, on a file system that has locks.")
+		return nil, finding.Refuse("cannot lock the run's folder: "+err.Error(),
+			"A run needs a folder that you may write to, on a file system that has locks.")
 	}
-	d.removePartials()
-	d.catchUp()
-	return d, nil
+	f.removePartials()
+	f.catchUp()
+	return &Dir{folder: f, kept: map[string]func(io.Writer) error{}}, nil
 }
 
 // Close lets other processes write to the run.
 func (d *Dir) Close() error {
-	if d.lock.Locked() {
-		d.catchUp()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.folder.owned() {
+		d.folder.catchUp()
 	}
-	return d.lock.Unlock()
+	return d.folder.close()
 }
 
-// Discard removes a new run that did no work, and has been closed. The folder stays if anything else is in it.
+// Discard removes a new run that did no work, and closes it. The folder stays if anything else is in it.
 func (d *Dir) Discard() {
-	if held, _ := d.lock.TryLock(); !held {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	f := d.folder
+	if !f.owned() {
+		_ = f.close()
 		return
 	}
-	for _, name := range slices.Backward(slices.Concat(ownFiles, d.eventFiles())) {
-		_ = os.RemoveAll(filepath.Join(d.Path, name))
+	for _, name := range slices.Backward(slices.Concat(ownFiles, f.eventFiles())) {
+		_ = f.RemoveAll(name)
 	}
-	_, _, _ = d.Close(), os.Remove(d.lock.Path()), os.Remove(d.Path) // Windows cannot remove an open file
+	path := f.path()
+	_ = f.close() // Windows cannot remove an open file
+	_ = os.Remove(filepath.Join(path, lockFile))
+	_ = os.Remove(path)
 }
 
-// ReadSettings reads the settings of the run at path.
+// ReadSettings gives the settings that LoadSettings does.
 func ReadSettings(path string) (config.Settings, error) {
-	file := filepath.Join(path, ConfigFile)
-	if _, err := os.Stat(file); err != nil {
+	file, err := LoadSettings(path)
+	return file.Settings, err
+}
+
+// LoadSettings reads the settings of the run at path.
+func LoadSettings(path string) (config.File, error) {
+	if err := checkIsRun(path); err != nil {
+		return config.File{}, err
+	}
+	return config.Load(filepath.Join(path, ConfigFile))
+}
+
+func checkIsRun(path string) error {
+	if _, err := os.Stat(filepath.Join(path, ConfigFile)); err != nil {
 		if _, err := os.Stat(filepath.Join(path, SweepFile)); err == nil {
-			return nil, finding.Refuse(path+" is a sweep, not a run", "Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
+			return finding.Refuse(path+" is a sweep, not a run", "Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
 		}
 		if _, err := os.Stat(filepath.Join(path, lockFile)); err == nil && CheckFree(path) == nil {
-			return nil, finding.Refuse(path+" was stopped as it began, before it had saved its settings",
+			return finding.Refuse(path+" was stopped as it began, before it had saved its settings",
 				"It had done no work. Give the train command again, with --out "+shell.Quote(path))
+		}
+		if _, err := os.Stat(filepath.Join(path, model.FileName)); err == nil {
+			return finding.Refuse(fmt.Sprintf("%s has a policy, but its %s is gone, so its world and settings are not known", path, ConfigFile),
+				"To train on from the policy: surefoot train ENV --from "+shell.Quote(path),
+				"To score it: surefoot eval "+shell.Quote(path)+" --env ENV")
 		}
 		advice := "A run is the folder that surefoot train made."
 		if runs, _ := filepath.Glob(filepath.Join("runs", "*", ConfigFile)); len(runs) > 0 {
@@ -165,9 +189,9 @@ func ReadSettings(path string) (config.Settings, error) {
 			}
 			advice += " The nearest is " + shell.Quote(config.Nearest(path, runs))
 		}
-		return nil, finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
+		return finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
 	}
-	return config.ReadFile(file)
+	return nil
 }
 
 // Policy finds the run and the policy file that a path means: a run's newest, or a file in a run.
@@ -179,9 +203,15 @@ func Policy(path string) (run, file string) {
 }
 
 // WriteConfig records the run's settings.
-func (d *Dir) WriteConfig(c *config.Config) error {
-	return d.Replace(ConfigFile, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "# Every setting of this run. To repeat it: surefoot train %s\n\n%s", ConfigFile, c.TOML())
+func (d *Dir) WriteConfig(c *config.Config) error { return d.WriteConfigFor(d.Path(), c) }
+
+// WriteConfigFor is WriteConfig for a folder that is about to be moved to a path, where the paths in c are right.
+func (d *Dir) WriteConfigFor(path string, c *config.Config) error {
+	location, err := filepath.Abs(filepath.Join(path, ConfigFile))
+	if err != nil {
 		return err
-	})
+	}
+	text := fmt.Appendf(nil, "# Every setting of this run. To repeat it: surefoot train %s\n%s\n%s",
+		ConfigFile, config.LocationLine(location), c.TOML())
+	return d.Keep(ConfigFile, Bytes(text))
 }

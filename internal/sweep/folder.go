@@ -226,14 +226,14 @@ func Open(path string) (*Sweep, error) {
 }
 
 // Path is the sweep's folder.
-func (s *Sweep) Path() string { return s.dir.Path }
+func (s *Sweep) Path() string { return s.dir.Path() }
 
 // Close lets other processes write to the sweep. A new one that was refused, or never run, is removed.
 func (s *Sweep) Close() error {
 	if err := s.dir.Close(); err != nil || s.made == nil { // first, since Windows cannot remove an open file
 		return err
 	}
-	own := []string{filepath.Join(s.dir.Path, PlanFile), filepath.Join(s.dir.Path, configsFile), filepath.Join(s.dir.Path, lockFile)}
+	own := []string{filepath.Join(s.dir.Path(), PlanFile), filepath.Join(s.dir.Path(), configsFile), filepath.Join(s.dir.Path(), lockFile)}
 	for _, path := range slices.Concat(own, s.made) {
 		_ = os.Remove(path)
 	}

@@ -147,7 +147,10 @@ func (l *listener) listen(from io.Reader) {
 		}
 		l.silence.Store(0)
 		if m.Opened && !attached {
-			l.output.Attach(&rundir.Dir{Path: l.job.Run}, nil)
+			if run, err := os.OpenRoot(l.job.Run); err == nil {
+				defer func() { _ = run.Close() }()
+				l.output.AttachTo(run)
+			}
 			attached = true
 		}
 		if m.Progress != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
@@ -35,6 +36,9 @@ func rewind(run string, from, to int64) error {
 	start, _, err := rundir.NewestCheckpoint(filepath.Join(run, stageStart))
 	if err != nil || reached.Seconds-markOf(start).Seconds > mostRepeated {
 		return nil
+	}
+	if from == 0 { // a run that has a policy is not begun again
+		_ = os.Remove(filepath.Join(run, model.FileName))
 	}
 	if err := os.RemoveAll(checkpoints); err != nil || from == 0 {
 		return err

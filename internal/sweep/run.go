@@ -33,7 +33,7 @@ type Options struct {
 // Configs gives each candidate's settings, under some changes, for choosing a [Runner].
 func (s *Sweep) Configs(changes map[string]string) (all []config.Config, _ error) {
 	for _, text := range s.state.configs {
-		settings, err := config.Parse(filepath.Join(s.dir.Path, configsFile), []byte(text))
+		settings, err := config.Parse(filepath.Join(s.dir.Path(), configsFile), []byte(text))
 		c := config.Defaults(settings.Word("algo", "ppo"))
 		if err = cmp.Or(err, append(c.Apply(settings), c.Apply(typed(changes))...).Err()); err != nil {
 			return nil, err
@@ -91,10 +91,10 @@ func (s *Sweep) Run(ctx context.Context, runner Runner, o Options) (*Result, err
 	if err == nil {
 		err = d.advance(ctx)
 	}
-	r := s.state.result(s.dir.Path, false)
+	r := s.state.result(s.dir.Path(), false)
 	if saveErr := s.publish(r); saveErr != nil || d.unsaved != nil {
 		r.Status = Stopped
-		return r, fmt.Errorf("%w\n  Once that is mended, go on: surefoot resume %s", cmp.Or(d.unsaved, saveErr), shell.Quote(s.dir.Path))
+		return r, fmt.Errorf("%w\n  Once that is mended, go on: surefoot resume %s", cmp.Or(d.unsaved, saveErr), shell.Quote(s.dir.Path()))
 	}
 	switch r.Status {
 	case Interrupted:
@@ -169,7 +169,7 @@ func (d *driver) probe(ctx context.Context) error {
 
 func (d *driver) advance(ctx context.Context) error {
 	s := d.state
-	if d.journal, d.unsaved = openJournal(filepath.Join(d.dir.Path, JournalFile)); d.unsaved != nil {
+	if d.journal, d.unsaved = openJournal(filepath.Join(d.dir.Path(), JournalFile)); d.unsaved != nil {
 		return d.unsaved
 	}
 	defer func() { d.check(d.journal.close()) }()
@@ -202,7 +202,7 @@ func (d *driver) advance(ctx context.Context) error {
 }
 
 func (d *driver) folderOf(trial int) string {
-	return filepath.Join(d.dir.Path, filepath.FromSlash(d.state.runOf(trial)))
+	return filepath.Join(d.dir.Path(), filepath.FromSlash(d.state.runOf(trial)))
 }
 
 func (d *driver) job(trial, stage int) Job {
@@ -274,7 +274,7 @@ func (d *driver) show(ctx context.Context) {
 		return
 	}
 	if d.shown == nil {
-		d.shown = d.state.result(d.dir.Path, true)
+		d.shown = d.state.result(d.dir.Path(), true)
 	}
 	d.mu.Lock()
 	active := maps.Clone(d.active)

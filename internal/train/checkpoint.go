@@ -1,11 +1,15 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
@@ -27,11 +31,40 @@ type state struct {
 // The names within a checkpoint. Policies are under their groups' names, as in a policy file.
 const (
 	stateKey    = "state"
-	warningsKey = "warnings"
+	settingsKey = "settings"
+	findingsKey = "warnings" // with the faults too, from version 2
 	worldsKey   = "worlds"
-	healthKey   = "health" // after a learner's prefix
-	deviceKey   = "device" // likewise
+	healthKey   = "health"   // after a learner's prefix
+	deviceKey   = "device"   // likewise
+	scheduleKey = "schedule" // likewise
 )
+
+// Began is what a checkpoint records of its run's settings, since config.toml may be edited.
+type Began struct {
+	// Steps are those done, and Total those that the run was to take.
+	Steps int64 `json:"-"`
+	Total int64 `json:"total"`
+	// Fixed and Worlds are the config's Fixed and WorldDigest.
+	Fixed  config.Fixed `json:"fixed"`
+	Worlds string       `json:"worlds"`
+}
+
+func beganWith(c *config.Config) Began {
+	return Began{Total: c.Steps, Fixed: c.Fixed().WithoutPaths(), Worlds: c.WorldDigest()}
+}
+
+// ReadBegan reads a checkpoint's record. Version 1 has none, so there the stored settings are believed.
+func ReadBegan(checkpoint *tensorfile.File, stored *config.Config) (began Began, err error) {
+	if checkpoint.Has(settingsKey) {
+		err = checkpoint.Decode(settingsKey, &began)
+	} else {
+		began = beganWith(stored)
+	}
+	var s state
+	err = cmp.Or(err, checkpoint.Decode(stateKey, &s))
+	began.Steps = s.Steps
+	return began, err
+}
 
 func learnerPrefix(group string) string { return "learner:" + group + "/" }
 
@@ -53,27 +86,24 @@ func (t *Trainer) save() error {
 		t.collector.Count(&t.Snapshot)
 		worldErr = t.collector.Save(&t.Snapshot)
 	}
-	t.MetricsSize = t.recorder.file.Size
+	t.MetricsSize = t.recorder.file.Size()
 	checkpoint := rundir.NewCheckpoint()
 	if t.Snapshot.Worlds != nil {
 		tensorfile.Put(checkpoint, worldsKey, t.Snapshot.Worlds)
 	}
-	var warnings []finding.Finding
-	for _, f := range t.Log.List() {
-		if f.Severity == finding.Warning {
-			warnings = append(warnings, f)
-		}
-	}
-	err := errors.Join(checkpoint.Encode(stateKey, t.state), checkpoint.Encode(warningsKey, warnings))
-	policies := t.policies()
+	err := errors.Join(
+		checkpoint.Encode(stateKey, t.state), checkpoint.Encode(settingsKey, beganWith(t.config)), checkpoint.Encode(findingsKey, t.Log.Store()))
+	policies := t.roster.policies()
 	for _, g := range t.roster.list() {
 		prefix := learnerPrefix(g.role.Name)
-		err = errors.Join(err, g.learner.Export(checkpoint, prefix), checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health), checkpoint.Encode(prefix+deviceKey, g.placed))
+		err = errors.Join(err, g.learner.Export(checkpoint, prefix),
+			checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health),
+			checkpoint.Encode(prefix+deviceKey, g.placed), checkpoint.Encode(prefix+scheduleKey, g.schedule))
 		if g.selves != nil {
 			g.selves.export(checkpoint, prefix)
 		}
 	}
-	policyFile, policyErr := model.NewFile(policies)
+	policyFile, policyErr := t.policyFile(policies)
 	if err := errors.Join(err, policyErr, model.Export(checkpoint, policies)); err != nil {
 		return err
 	}
@@ -90,21 +120,38 @@ func (t *Trainer) save() error {
 	return errors.Join(earlierErr, worldErr)
 }
 
-func (t *Trainer) policies() (policies []*model.Policy) {
-	for _, g := range t.roster.list() {
-		policies = append(policies, g.role.Policy)
-	}
-	return policies
+// trainingKey names a policy file's Training.
+const trainingKey = "training"
+
+// Training is what a policy file records of the run that made it.
+type Training struct {
+	// LongestEpisode is the most steps that one was seen to take.
+	LongestEpisode int64 `json:"longest_episode"`
+}
+
+// ReadTraining reads that from the bytes of a policy file. Version 1 has none.
+func ReadTraining(raw []byte) (t Training, recorded bool) {
+	err := model.ReadNote(raw, trainingKey, &t)
+	return t, err == nil
+}
+
+func (t *Trainer) longestEpisode() int64 {
+	return slices.Max(append([]int64{0}, t.Snapshot.Longest...))
+}
+
+func (t *Trainer) policyFile(policies []*model.Policy) (*tensorfile.File, error) {
+	file, err := model.NewFile(policies)
+	return file, cmp.Or(err, file.Encode(trainingKey, Training{t.longestEpisode()}))
 }
 
 // restore goes on from a checkpoint of this run.
-func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
-	var warnings []finding.Finding
+func (t *Trainer) restore(checkpoint *tensorfile.File, began Began) error {
+	var findings []finding.Stored
 	policies, err := model.Import(checkpoint)
-	if err := errors.Join(err, checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(warningsKey, &warnings)); err != nil {
+	if err := errors.Join(err, checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(findingsKey, &findings)); err != nil {
 		return err
 	}
-	t.Log.AddAll(warnings)
+	t.Log.Restore(findings)
 	t.roster.steps = t.Steps
 	for _, p := range policies {
 		prefix, placed := learnerPrefix(p.Design.Name), placement{Setting: auto} // a checkpoint that does not say is the processor's
@@ -113,12 +160,21 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
 				return err
 			}
 		}
+		p.RestoreClamps(t.config.Python.Categories)
 		g, err := t.roster.add(p.Design.Group, nil, placed)
 		if err != nil {
 			return err
 		}
-		t.roster.keepTime(g.learner, p.Design.Interval)
-		err = errors.Join(g.learner.Import(checkpoint, prefix, p, true), checkpoint.Decode(prefix+"score", &g.score), g.health.restore(checkpoint, prefix))
+		if !sameNetwork(g.role.Policy.Design, p.Design) {
+			return finding.Refuse(fmt.Sprintf("the settings call for another network than group %s has trained", p.Design.Name),
+				"Change algo, net, normalize and dqn.duelling in "+rundir.ConfigFile+" back to what they were, or start a new run.")
+		}
+		t.roster.inherit(g, p.Design)
+		*g.schedule, err = readSchedule(checkpoint, prefix, began.Total)
+		*g.schedule = g.schedule.Retotal(g.config.Schedule, t.Steps, t.config.Steps)
+		g.explore(t.Steps)
+		err = errors.Join(err, g.learner.Import(checkpoint, prefix, p, true),
+			checkpoint.Decode(prefix+"score", &g.score), g.health.restore(checkpoint, prefix))
 		if err == nil && g.selves != nil {
 			err = g.selves.restore(checkpoint, prefix)
 		}
@@ -126,8 +182,17 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, sameWorlds bool) error {
 			return fmt.Errorf("the checkpoint does not fit the settings of group %s: %w", p.Design.Name, err)
 		}
 	}
-	if sameWorlds && checkpoint.Has(worldsKey) {
+	if began.Worlds == t.config.WorldDigest() && checkpoint.Has(worldsKey) {
 		t.Snapshot.Worlds, err = tensorfile.Get[byte](checkpoint, worldsKey)
 	}
 	return err
+}
+
+// readSchedule reads a group's. In version 1, which has none, it is a plain one to the run's total.
+func readSchedule(checkpoint *tensorfile.File, prefix string, total int64) (s algo.Schedule, err error) {
+	s = algo.NewSchedule(total)
+	if checkpoint.Has(prefix + scheduleKey) {
+		err = checkpoint.Decode(prefix+scheduleKey, &s)
+	}
+	return s, err
 }

@@ -36,7 +36,7 @@ func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Record
 	t := newTrainer(c, m, start, r.Interval)
 	defer t.closeDevicesOn(&err)
 	if start.Own != nil {
-		if err := t.restore(start.Own, false); err != nil {
+		if err := t.restore(start.Own, start.Began); err != nil {
 			return nil, err
 		}
 	}
@@ -55,6 +55,7 @@ func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Record
 			return nil, err
 		}
 		g := t.roster.find(s.Name)
+		noteMasks(g.role, lives)
 		g.health.Improvement.Seen = true // a run that starts from it may have nothing left to learn
 		cloner, err := ppo.NewCloner(g.learner.(*ppo.Learner), lives, m.Kernels, start.Own != nil)
 		if err != nil {
@@ -96,6 +97,7 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstSeconds, t.recorder = dir, time.Now(), time.Now(), t.Seconds, recorder{file: metrics}
 	machinery := fmt.Sprintf("imitation, %s, %s kernels", english.Plural(t.Team.Size(), "thread", ""), t.Kernels.Name)
+	dir.Tell(t.Log)
 	status := keepStatus(dir, t.Log, nil)
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {
@@ -153,9 +155,9 @@ func (im *Imitator) epoch() error {
 
 func (im *Imitator) result(status report.Status) report.Result {
 	t := im.trainer
-	r := report.Result{Status: status, Run: t.dir.Path, Steps: t.Steps, Seconds: t.Seconds, Findings: t.Log.List(), Groups: map[string]report.Group{}}
+	r := report.Result{Status: status, Run: t.dir.Path(), Steps: t.Steps, Seconds: t.Seconds, Findings: t.Log.List(), Groups: map[string]report.Group{}}
 	for _, p := range im.pupils {
-		r.Groups[p.name] = report.Group{HeldOut: p.Score()}
+		r.Groups[p.name] = report.Group{HeldOut: p.Score(), Masked: p.Policy().Design.Masked}
 	}
 	r.GPU = t.roster.devices.inUse()
 	r.Complete()

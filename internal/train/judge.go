@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
@@ -23,8 +25,6 @@ import (
 type Court struct {
 	Machinery
 	Config *config.Config
-	// Terms is the same for any two evaluations whose scores can be compared.
-	Terms string
 }
 
 // judge plays the same episodes again and again, with the groups' policies as they stand.
@@ -35,6 +35,12 @@ type judge struct {
 	collector *rollout.Collector
 	// best is that of the policy in the run's folder. The file holds it, so no kill can part the two.
 	best *verdict
+	// unscored is that policy, if its score is on other terms than these.
+	unscored []*model.Policy
+	// terms is the same for any two evaluations whose scores can be compared.
+	terms string
+	// playing, if set, takes the place of the groups' policies.
+	playing []*model.Policy
 }
 
 // verdict is how an evaluation went.
@@ -48,7 +54,7 @@ type verdict struct {
 const verdictKey = "evaluation"
 
 func newJudge(court Court, r *roster) (*judge, error) {
-	j := &judge{Court: court, roster: r}
+	j := &judge{Court: court, roster: r, playing: r.policies()}
 	j.actors = &troupe{make: func(g env.Group) (*rollout.Role, error) {
 		role := &rollout.Role{Name: g.Name, Schema: schema.New(g)}
 		return role, j.update(role)
@@ -63,25 +69,34 @@ func newJudge(court Court, r *roster) (*judge, error) {
 
 // update gives a role its group's policy. A group that training has yet to meet acts at random.
 func (j *judge) update(role *rollout.Role) (err error) {
-	if role.Script = cast.Random(0); j.roster.find(role.Name) != nil {
+	i := slices.IndexFunc(j.playing, func(p *model.Policy) bool { return p.Design.Name == role.Name })
+	if role.Script = cast.Random(0); i >= 0 {
 		role.Script = nil
-		role.Policy, err = cast.Choose([]*model.Policy{j.roster.find(role.Name).role.Policy}, role.Schema.Group, "the run")
+		role.Policy, err = cast.Choose(j.playing[i:i+1], role.Schema.Group, "the run")
 	}
 	return err
 }
 
-// recall reads how well the run's best policy did, if that was on the same terms.
-func (j *judge) recall(dir *rundir.Dir) {
+// recall reads the run's best policy, and how well it did.
+func (j *judge) recall(dir *rundir.Dir, c *config.Config) {
+	terms := *j.Config
+	terms.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent) // by now, the run's own copy
+	j.terms = fmt.Sprint(terms.WorldDigest(), " ", c.Eval.Episodes, " ", c.MaxEpisodeSteps)
 	var best verdict
-	raw, err := os.ReadFile(filepath.Join(dir.Path, rundir.BestFile))
-	if err == nil && model.ReadNote(raw, verdictKey, &best) == nil && best.Terms == j.Terms && best.MeanReturn != nil {
-		j.best = &best
+	raw, err := os.ReadFile(filepath.Join(dir.Path(), rundir.BestFile))
+	if err != nil || model.ReadNote(raw, verdictKey, &best) != nil || best.MeanReturn == nil {
+		return
+	}
+	if j.best = &best; best.Terms != j.terms {
+		j.unscored, _ = model.Parse(raw)
 	}
 }
 
 // play gives the scores of the groups that learn, and passes its findings on.
-func (j *judge) play(ctx context.Context, log *finding.Log) (r report.Result, err error) {
+func (j *judge) play(ctx context.Context, policies []*model.Policy, longest int64, log *finding.Log) (r report.Result, err error) {
+	j.playing = policies
 	j.collector.Rewind()
+	j.collector.Expect(longest)
 	for _, m := range j.actors.members {
 		m.lives, err = m.lives[:0], cmp.Or(err, j.update(m.role))
 	}
@@ -111,39 +126,49 @@ func (t *Trainer) evaluationDue() bool {
 		return false
 	}
 	every, last := t.config.Eval.Every, t.Evaluated
-	return last.Terms != t.judge.Terms && last.Steps > 0 || t.Steps/every > last.Steps/every || t.Steps >= t.config.Steps && t.Steps > last.Steps
+	return last.Terms != t.judge.terms && last.Steps > 0 || t.Steps/every > last.Steps/every || t.Steps >= t.config.Steps && t.Steps > last.Steps
 }
 
 // evaluate scores the policies, and keeps them if they are the best so far.
 func (t *Trainer) evaluate(ctx context.Context) (map[string]report.Group, error) {
 	j := t.judge
-	r, err := j.play(ctx, t.Log)
-	if err != nil {
-		return nil, err
-	}
-	now := verdict{Steps: t.Steps, MeanReturn: r.MeanReturn, Terms: j.Terms}
-	if now.MeanReturn != nil && (j.best == nil || *now.MeanReturn > *j.best.MeanReturn) {
-		file, err := model.NewFile(t.policies())
-		if err := cmp.Or(err, file.Encode(verdictKey, now)); err != nil {
+	if j.best != nil && j.best.Terms != j.terms { // it keeps its place only by playing again, on the new terms
+		steps := j.best.Steps
+		j.best = nil
+		if _, _, err := t.score(ctx, j.unscored, steps); err != nil {
 			return nil, err
 		}
-		if err := t.dir.ReplacePolicy(rundir.BestFile, file.Write, t.Log); err != nil {
-			return nil, err
-		}
-		j.best = &now
 	}
-	t.Evaluated = now
-	return r.Groups, nil
+	groups, now, err := t.score(ctx, t.roster.policies(), t.Steps)
+	if err == nil {
+		t.Evaluated = now
+	}
+	return groups, err
+}
+
+func (t *Trainer) score(ctx context.Context, policies []*model.Policy, steps int64) (map[string]report.Group, verdict, error) {
+	j := t.judge
+	r, err := j.play(ctx, policies, t.longestEpisode(), t.Log)
+	now := verdict{Steps: steps, MeanReturn: r.MeanReturn, Terms: j.terms}
+	if err != nil || now.MeanReturn == nil || j.best != nil && *now.MeanReturn <= *j.best.MeanReturn {
+		return r.Groups, now, err
+	}
+	file, err := t.policyFile(policies)
+	if err := cmp.Or(err, file.Encode(verdictKey, now)); err != nil {
+		return nil, now, err
+	}
+	j.best = &now
+	return r.Groups, now, t.dir.ReplacePolicy(rundir.BestFile, file.Write, t.Log)
 }
 
 // reachedTarget reports whether the latest evaluation has finished the run.
 func (t *Trainer) reachedTarget() bool {
 	target, last := t.config.Eval.Target, t.Evaluated
-	return t.judge != nil && target != nil && last.Terms == t.judge.Terms && last.MeanReturn != nil && *last.MeanReturn >= *target
+	return t.judge != nil && target != nil && last.Terms == t.judge.terms && last.MeanReturn != nil && *last.MeanReturn >= *target
 }
 
 func (t *Trainer) evaluations() *report.Evaluations {
-	if t.judge == nil || t.judge.best == nil || t.Evaluated.MeanReturn == nil {
+	if t.judge == nil || t.judge.best == nil || t.judge.best.Terms != t.judge.terms || t.Evaluated.MeanReturn == nil {
 		return nil
 	}
 	last, best := t.Evaluated, t.judge.best

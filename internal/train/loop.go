@@ -7,6 +7,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
@@ -34,7 +35,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		if time.Since(t.savedAt) >= t.config.Checkpoint.Every && (t.saving == nil || t.config.Checkpoint.Every == 0) {
+		if t.saveDue() {
 			if err := t.watched(watch.Saving, t.save); err != nil {
 				return err
 			}
@@ -66,6 +67,22 @@ func (t *Trainer) loop(ctx context.Context) error {
 	return nil
 }
 
+// saveDue reports whether it is time for a checkpoint, or the last one has been removed.
+func (t *Trainer) saveDue() bool {
+	every := t.config.Checkpoint.Every
+	if t.saving != nil && every > 0 {
+		return false
+	}
+	if time.Since(t.savedAt) >= every {
+		return true
+	}
+	if time.Since(t.lookedAt) < rundir.StatusEvery {
+		return false
+	}
+	t.lookedAt = time.Now()
+	return t.dir.Disturbed()
+}
+
 func (t *Trainer) collect(steps int64) error {
 	t.midBatch = true
 	t.mu.Unlock()
@@ -83,11 +100,13 @@ func (t *Trainer) collect(steps int64) error {
 
 func (t *Trainer) learn(at algo.Progress) error {
 	t.Steps = t.firstStep + t.collector.Steps()
+	at.After = t.Steps
 	t.observe()
 	var err error // one group's does not keep the others from their batch, so a checkpoint is whole
 	for _, g := range t.roster.list() {
 		g.score.add(g.role.Harvest.Lives)
 		t.status.sample(g.role)
+		noteMasks(g.role, g.role.Harvest.Stretches)
 		at.Suspect = g.health.Streaks[valueDiverged] > 0
 		err = cmp.Or(err, g.learner.Learn(g.role.Harvest.Stretches, at))
 		if g.explore(t.Steps); g.selves != nil {

@@ -62,10 +62,11 @@ func (t *Trainer) record(ctx context.Context) (err error) {
 		if mean := evaluated[g.role.Name].MeanReturn; mean != nil {
 			figures["eval_return"] = *mean
 		}
-		for name, value := range g.learner.Metrics() {
-			if !math.IsNaN(value) && !math.IsInf(value, 0) { // JSON has neither
-				figures[name] = value
-			}
+		learned := g.learner.Metrics()
+		maps.DeleteFunc(learned, func(_ string, v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) // JSON has neither
+		maps.Copy(figures, learned)
+		if learned != nil {
+			g.metrics = learned
 		}
 		line.Groups[g.role.Name] = figures
 	}

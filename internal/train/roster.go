@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // roster is the run's groups. A group's first weights follow from its name and the seed, so it
@@ -25,8 +23,8 @@ type roster struct {
 	config  *config.Config
 	devices *devices
 	log     *finding.Log
-	// sources holds the checkpoints that groups start from, by the run that the settings name.
-	sources map[string]*tensorfile.File
+	// sources holds what groups start from, by the run that the settings name.
+	sources map[string]*Source
 	steps   int64 // the run's, at the last update
 	// interval is the worlds' time between decisions, or 0.
 	interval float64
@@ -36,13 +34,15 @@ type roster struct {
 }
 
 type group struct {
-	role    *rollout.Role
-	learner algo.Learner
-	placed  placement
-	config  *config.Config
-	score   score
-	health  health
-	selves  *selves // nil unless the opponent is self
+	role     *rollout.Role
+	learner  algo.Learner
+	placed   placement
+	config   *config.Config
+	schedule *algo.Schedule
+	score    score
+	health   health
+	metrics  map[string]float64 // the learner's, in the latest line; replaced, never changed
+	selves   *selves            // nil unless the opponent is self
 }
 
 func (r *roster) list() []*group {
@@ -50,6 +50,13 @@ func (r *roster) list() []*group {
 		return *groups
 	}
 	return nil
+}
+
+func (r *roster) policies() (policies []*model.Policy) {
+	for _, g := range r.list() {
+		policies = append(policies, g.role.Policy)
+	}
+	return policies
 }
 
 func (r *roster) find(name string) *group {
@@ -77,17 +84,18 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 	return g.role, nil
 }
 
-// add makes a group, with the weights of another run's checkpoint if one is given.
-func (r *roster) add(spaces env.Group, source *tensorfile.File, before placement) (*group, error) {
+// add makes a group, with the weights of another run if one is given.
+func (r *roster) add(spaces env.Group, source *Source, before placement) (*group, error) {
 	c := r.config.ForGroup(spaces.Name)
 	setup := algo.Setup{Config: c, Group: spaces, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
+	setup.Schedule = new(algo.NewSchedule(c.Steps))
 	g, err := r.newGroup(setup, before)
 	if err != nil {
 		return nil, err
 	}
 	g.health = newHealth(g.learner.Policy().Schema.Heads.Reals)
 	if source == nil {
-		r.keepTime(g.learner, 0)
+		r.inherit(g, model.Design{})
 	} else if err := r.adopt(g, source, c.SourceOf(spaces.Name)); err != nil {
 		return nil, err
 	}
@@ -104,7 +112,7 @@ func (r *roster) add(spaces env.Group, source *tensorfile.File, before placement
 }
 
 func (r *roster) newGroup(setup algo.Setup, before placement) (*group, error) {
-	a, g := algorithmOf(setup.Config), &group{config: setup.Config}
+	a, g := algorithmOf(setup.Config), &group{config: setup.Config, schedule: setup.Schedule}
 	needs, err := a.needs(setup)
 	if err == nil {
 		err = r.budget.admit(setup.Group.Name, needs, r.config.Guard.MemoryGB)
@@ -118,31 +126,13 @@ func (r *roster) newGroup(setup algo.Setup, before placement) (*group, error) {
 	return g, err
 }
 
-func (r *roster) adopt(g *group, source *tensorfile.File, run string) error {
-	policies, err := model.Import(source)
-	if err != nil {
-		return err
-	}
-	own := g.learner.Policy().Design
-	p, err := cast.Choose(policies, own.Group, run)
-	if err != nil {
-		return err
-	}
-	if was := p.Design; was.Kind != own.Kind || was.Duelling != own.Duelling || was.Activation != own.Activation || was.InputLimit != own.InputLimit || !slices.Equal(was.Hidden, own.Hidden) ||
-		was.Memory != own.Memory || was.SetHeads != own.SetHeads {
-		return finding.Refuse(fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
-			"Give it that run's algo, net, normalize and dqn.duelling settings.")
-	}
-	r.keepTime(g.learner, p.Design.Interval)
-	prefix := learnerPrefix(p.Design.Name)
-	return errors.Join(g.learner.Import(source, prefix, p, false), g.health.inherit(source, prefix))
-}
-
-// keepTime records the worlds' interval in a policy whose weights were trained at another, or at 0 for none.
-func (r *roster) keepTime(learner algo.Learner, trained float64) {
-	design := &learner.Policy().Design
-	design.Interval = cmp.Or(r.interval, trained)
-	noteInterval(r.log, design.Name, trained, r.interval)
+// inherit records what is true of weights that were trained under another design: that they need a mask,
+// and the worlds' interval.
+func (r *roster) inherit(g *group, trained model.Design) {
+	design := &g.learner.Policy().Design
+	design.Masked = trained.Masked
+	design.Interval = cmp.Or(r.interval, trained.Interval)
+	noteInterval(r.log, design.Name, trained.Interval, r.interval)
 }
 
 func noteInterval(log *finding.Log, group string, trained, now float64) {

@@ -33,8 +33,9 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	t.dir, t.began, t.savedAt, t.firstStep, t.firstSeconds = dir, time.Now(), time.Now(), t.Steps, t.Seconds
 	t.recorder = recorder{file: metrics, world: map[string]float64{}, steps: t.Steps, at: t.began}
 	if t.judge != nil {
-		t.judge.recall(dir)
+		t.judge.recall(dir, t.config)
 	}
+	dir.Tell(t.Log)
 	t.status = keepStatus(dir, t.Log, t.now)
 	defer func() { t.status.end(result, err) }()
 	t.publishScores()
@@ -167,7 +168,9 @@ func (t *Trainer) noteUnusedGroups() {
 func (t *Trainer) publishScores() {
 	scores := map[string]report.Group{}
 	for _, g := range t.roster.list() {
-		scores[g.role.Name] = g.score.summary()
+		summary := g.score.summary()
+		summary.Masked, summary.Metrics = g.role.Policy.Design.Masked, g.metrics
+		scores[g.role.Name] = summary
 	}
 	t.scores.Store(&report.Result{
 		Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.Counts),
@@ -177,7 +180,7 @@ func (t *Trainer) publishScores() {
 
 func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {
 	r := *t.scores.Load()
-	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path, steps, seconds, t.Log.List()
+	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path(), steps, seconds, t.Log.List()
 	r.GPU = t.roster.devices.inUse()
 	r.Complete()
 	return r

@@ -58,6 +58,7 @@ func (s *selves) copyFrom(place int) {
 	s.era++
 	for _, role := range s.past[min(place, len(s.past)):] {
 		role.Policy.CopyFrom(s.present.Policy)
+		role.Policy.Critic = nil // a past self only acts
 	}
 }
 

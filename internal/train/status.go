@@ -14,9 +14,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/survey"
 )
 
-// pastFaults bounds those that the status keeps from before a resume.
-const pastFaults = 200
-
 // statusKeeper writes the run's status on a goroutine of its own, so that a slow disk holds nothing up.
 // A failure to write is left for the metrics and the checkpoints to report.
 type statusKeeper struct {
@@ -40,14 +37,10 @@ func keyOf(f finding.Finding) findingKey { return findingKey{f.Code, f.Field, f.
 // keepStatus begins to write at the first note. Without now, findings are placed by the latest note.
 func keepStatus(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) *statusKeeper {
 	k := &statusKeeper{dir: dir, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*survey.Sample{}}
-	k.before, _ = rundir.ReadStatus(dir.Path)
-	for _, f := range k.before.Findings {
-		if f.Severity == finding.Warning { // the checkpoint brings these back
-			k.came[keyOf(f.Finding)] = f
-		}
+	k.before, _ = rundir.ReadStatus(dir.Path())
+	for _, f := range k.before.Findings { // the checkpoint brings them back, without their times
+		k.came[keyOf(f.Finding)] = f
 	}
-	faults := slices.DeleteFunc(k.before.Findings, func(f rundir.TimedFinding) bool { return f.Severity != finding.Fault })
-	k.before.Findings = faults[max(0, len(faults)-pastFaults):]
 	log.Follow(func(f finding.Finding) {
 		k.mu.Lock()
 		defer k.mu.Unlock()
@@ -111,7 +104,7 @@ func (k *statusKeeper) write(status report.Status, err error) {
 	p := k.progress
 	s := rundir.Status{
 		Status: status, Steps: p.Steps, Total: p.Total, Seconds: p.Seconds, Machinery: p.Machinery, Waiting: p.Waiting,
-		Findings: append([]rundir.TimedFinding{}, k.before.Findings...), Groups: map[string]rundir.Survey{},
+		Findings: []rundir.TimedFinding{}, Groups: map[string]rundir.Survey{},
 	}
 	for _, f := range p.Findings {
 		timed := k.came[keyOf(f)]

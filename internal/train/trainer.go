@@ -88,6 +88,7 @@ type Trainer struct {
 	measures rollout.Measures
 	status   *statusKeeper
 	savedAt  time.Time
+	lookedAt time.Time  // for whether the folder is still there
 	saving   chan error // of a checkpoint that is being written, or nil
 	// For progress: where this process began, and the scores at some recent update.
 	firstStep    int64
@@ -99,11 +100,11 @@ type Trainer struct {
 
 // Start is the checkpoints that a run's weights come from, and where they are evaluated.
 type Start struct {
-	// Own is the run's newest, if it has one. Unless SameWorlds, they begin new episodes.
-	Own        *tensorfile.File
-	SameWorlds bool
-	// Sources are those of the runs that the "from" settings name.
-	Sources map[string]*tensorfile.File
+	// Own is the run's newest, if it has one, and Began its record.
+	Own   *tensorfile.File
+	Began Began
+	// Sources are the runs that the "from" settings name.
+	Sources map[string]*Source
 	// Court is nil without eval.every.
 	Court *Court
 }
@@ -128,7 +129,7 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 		err = finding.Refuse("in self-play between two groups, the learner must take both seats, or one group would never learn", "Leave out the seat setting.")
 	}
 	if err == nil && start.Own != nil {
-		err = t.restore(start.Own, start.SameWorlds)
+		err = t.restore(start.Own, start.Began)
 	}
 	if err == nil {
 		err = director.Prepare(spec)

@@ -2,6 +2,7 @@ package train
 
 import (
 	"path/filepath"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/shell"
@@ -37,12 +38,18 @@ func (t *Trainer) report(f *finding.Finding, episode *tape.Tape) {
 		_ = f.With("It cannot be replayed: " + episode.Missing + ".")
 		return
 	}
-	r := &tape.Report{Finding: *f, Settings: string(t.config.TOML()), Tape: *episode}
-	r.Finding.Report = t.dir.NextReport()
-	_ = r.Finding.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path, r.Finding.Report)))
+	settings, public := t.config.Share(t.dir.ReportLocation())
+	told := *f
+	told.Report = t.dir.NextReport()
+	_ = told.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path(), told.Report)))
+	if len(public.Withheld) > 0 {
+		_ = told.With("So that it can be passed on, the report leaves out " + strings.Join(public.Withheld, ", ") + ".")
+	}
+	r := &tape.Report{Finding: told, Settings: settings, Tape: *episode}
+	r.Finding.Message, r.Finding.Node = public.Scrub(told.Message), ""
 	if err := t.dir.SaveReport(r); err != nil {
 		_ = f.With("Its report could not be written: " + err.Error())
 		return
 	}
-	*f = r.Finding
+	*f = told
 }

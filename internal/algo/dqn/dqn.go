@@ -119,7 +119,7 @@ func (l *Learner) Policy() *model.Policy { return l.policy }
 // Noise implements algo.Learner: it is the chance of a random legal action.
 func (l *Learner) Noise(steps int64) float32 {
 	c := l.Config.DQN
-	left := max(0, 1-float64(steps+1)/(c.EpsilonShare*float64(l.Config.Steps)))
+	left := max(0, 1-(l.Schedule.Position(steps)+1)/(c.EpsilonShare*float64(l.Schedule.Total)))
 	l.epsilon = float32(c.EpsilonEnd + left*(c.EpsilonStart-c.EpsilonEnd))
 	return l.epsilon
 }
@@ -135,7 +135,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	draw, rate := l.experience.Plan(at, l.rescale), l.Rate(at)
 	l.optimizer.SetRate(rate)
-	defer l.params.Read(0, l.policy.Params.Data)
+	defer l.share()
 	for l.experience.Due() {
 		l.experience.Draw(draw)
 		if err := l.descend.Run(0, c.Batch); err != nil {
@@ -162,6 +162,12 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	l.takeFigures(rate)
 	return nil
+}
+
+// share gives the policy the weights, and the unit that its values are in.
+func (l *Learner) share() {
+	l.params.Read(0, l.policy.Params.Data)
+	l.policy.SetCritic(model.Units{Scale: l.Unit()})
 }
 
 // rescale follows a change in the unit of reward.

@@ -45,3 +45,11 @@ func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Pol
 	l.target.Write(0, target)
 	return errors.Join(l.recovery.Import(file, prefix, sameRun), l.experience.Import(file, prefix, sameRun))
 }
+
+// Adopt implements algo.Learner.
+func (l *Learner) Adopt(policy *model.Policy) {
+	l.policy.CopyFrom(policy)
+	l.goBack(policy.Params.Data)
+	l.experience.Adopt(policy)
+	l.recovery.Trust()
+}

@@ -19,6 +19,8 @@ import (
 type cloning struct {
 	Epochs int             `json:"epochs"`
 	Best   *report.HeldOut `json:"best"`
+	// Schedule counts epochs in place of steps.
+	Schedule algo.Schedule `json:"schedule,omitzero"`
 	// Warmed counts PPO's updates since.
 	Warmed int `json:"warmed"`
 }
@@ -119,10 +121,14 @@ func (c *Cloner) Epoch() (map[string]float64, error) {
 	if err := c.play(c.policy.Design.Memory > 0, nil); err != nil {
 		return nil, err
 	}
-	rate, at := c.RateAfter(float64(done)/float64(all)), algo.Progress{Steps: int64(done) * int64(steps)}
+	epoch, kind := int64(done), c.Config.Schedule
+	schedule := cmp.Or(c.Cloning.Schedule, algo.NewSchedule(int64(all))).Retotal(kind, epoch, int64(all))
+	c.Cloning.Schedule = schedule
+	rate := c.Config.LearningRate * schedule.RateShare(kind, epoch, epoch+1)
+	at := algo.Progress{Steps: epoch * int64(steps)}
 	c.optimizer.SetRate(rate)
 	copy(c.data.order, c.lesson)
-	failed, err := c.epochs(c.teach, 1, c.Seed.Named("imitate").Numbered(uint64(done)))
+	failed, err := c.epochs(c.teach, 1, 0, c.Seed.Named("imitate").Numbered(uint64(done)))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ func (l *Learner) minibatches() int {
 
 // epochs takes a step on every minibatch of so many epochs. So that a card need not be waited for, it
 // looks only at the end for a step that was left out. It then goes through them again, and stops at that one.
-func (l *Learner) epochs(pass algo.Pass, count int, seed seeds.Seed) (failure, error) {
+// Unless klLimit is 0, it ends early after a minibatch on which the policy had moved further than that.
+func (l *Learner) epochs(pass algo.Pass, count int, klLimit float64, seed seeds.Seed) (failure, error) {
 	marked := count*l.minibatches() > 1 // a lone step is applied whole or not at all
 	if marked {
 		if err := l.optimizer.Mark(); err != nil {
@@ -27,10 +28,15 @@ func (l *Learner) epochs(pass algo.Pass, count int, seed seeds.Seed) (failure, e
 	}
 	for careful := !marked; ; careful = true {
 		seed.Start(&l.shuffle)
+		moved := klMeter{stats: l.device.stats}
+	passes:
 		for range count {
 			for first, rows := range l.epoch {
 				if err := pass.Run(first, rows); err != nil || careful && l.figures.Skipped(l.device.stats) {
 					return failure{first, rows, marked}, err
+				}
+				if klLimit > 0 && moved.latest() > klLimit {
+					break passes
 				}
 			}
 		}
@@ -42,6 +48,19 @@ func (l *Learner) epochs(pass algo.Pass, count int, seed seeds.Seed) (failure, e
 		}
 		slices.Sort(l.data.order)
 	}
+}
+
+// klMeter follows the device's sum of KL divergences, which is empty as an update begins.
+type klMeter struct {
+	stats compute.Floats
+	sum   [1]float32
+}
+
+// latest is the KL divergence on the minibatch since the last call.
+func (m *klMeter) latest() float64 {
+	before := m.sum[0]
+	m.stats.Read(int(compute.KLStat), m.sum[:])
+	return float64(m.sum[0] - before)
 }
 
 // epoch shuffles the table's windows, and yields each minibatch's range in the order.

@@ -79,7 +79,8 @@ func New(setup algo.Setup) (*Learner, error) {
 	c := setup.Config
 	l := &Learner{Setup: setup, policy: model.New(setup.Design())}
 	l.layout = l.policy.Layout.Clone()
-	l.critic = nn.NewMLP(&l.layout, "critic", l.policy.Body.Reads(), c.Net.Hidden, 1, l.policy.Design.Activation)
+	_, critics := l.policy.AddCritics(&l.layout)
+	l.critic = critics[0]
 	l.params = setup.Device.Floats(l.layout.Size)
 	l.optimizer = nn.NewOptimizer(setup.Device, c.Optimizer, &l.layout, l.params, c.MaxGradNorm)
 	l.device = newDeviceTable(setup.Device)
@@ -172,6 +173,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	if t.fill(batch, l.policy.Schema); len(t.order) == 0 {
 		return nil
 	}
+	defer l.shareCritic()
 	// The normalisers move first, so that the weights are fitted to the ones that will act.
 	// The stored log-probabilities are still those that the actions were drawn with.
 	if c.Normalize.Observations && !l.warming() {
@@ -199,7 +201,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 
 	descend, rate := l.phase(l.Rate(at))
 	l.optimizer.SetRate(rate)
-	if failed, err := l.epochs(descend, c.PPO.Epochs, l.Seed.Named("shuffle").Numbered(l.Updates)); err != nil {
+	if failed, err := l.epochs(descend, c.PPO.Epochs, c.PPO.KLLimit, l.Seed.Named("shuffle").Numbered(l.Updates)); err != nil {
 		return err
 	} else if failed.rows > 0 {
 		l.Values = scale
@@ -211,6 +213,21 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	l.recovery.Applied(c.PPO.Epochs*l.minibatches(), at)
 	l.takeFigures(rate, value, explained)
 	return nil
+}
+
+// shareCritic gives the policy the critic as it is now.
+func (l *Learner) shareCritic() {
+	units := model.Units{Scale: 1}
+	if l.Config.Normalize.Rewards {
+		units = model.Units{Scale: l.Values.Spread(), Shift: l.Values.Mean}
+	}
+	if l.Offset.Value != 0 {
+		units.Offset, units.Gamma = float64(l.Offset.Value), l.Config.Gamma
+		if l.Offset.Died < math.MaxInt64 {
+			units.Lifetime = l.Offset.Died
+		}
+	}
+	l.params.Read(l.policy.Layout.Size, l.policy.SetCritic(units))
 }
 
 func (l *Learner) logStdBounds() (low, high float32) {

@@ -49,7 +49,7 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 	c := config.Defaults(r.Algo)
 	must(t, c.Apply(r.Settings).Err())
 	c.Normalize = config.Normalize{}
-	l, err := New(algo.Setup{Config: &c, Device: cpu.New(kernels, nil), Log: &finding.Log{}, Group: env.Group{
+	l, err := New(algo.Setup{Config: &c, Schedule: new(algo.NewSchedule(c.Steps)), Device: cpu.New(kernels, nil), Log: &finding.Log{}, Group: env.Group{
 		Name:        "g",
 		Observation: []env.Field{env.Floats("x", 3), env.Categories("kind", 4)},
 		Action:      []env.Head{env.Discrete("choice", 3), env.Binary("button"), env.Continuous("reals", -1, 1, 2)},

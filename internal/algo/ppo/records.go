@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/normalize"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
@@ -62,4 +63,22 @@ func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Pol
 		l.policy.CopyFrom(policy)
 	}
 	return l.recovery.Import(file, prefix, sameRun)
+}
+
+// Adopt implements algo.Learner. With no critic, a new one first learns alone, as after imitation.
+func (l *Learner) Adopt(policy *model.Policy) {
+	flat := compute.Contents(l.params)
+	copy(flat, policy.Params.Data)
+	if critic := policy.Critic; critic == nil {
+		l.Cloning = &cloning{}
+	} else {
+		copy(flat[policy.Layout.Size:], critic.Params)
+		if l.Config.Normalize.Rewards {
+			l.Values.Moments = normalize.Moments{Count: normalize.RecalledCount, Mean: critic.Shift, Variance: critic.Scale * critic.Scale}
+		}
+	}
+	l.policy.CopyFrom(policy)
+	l.setParams(flat)
+	l.Observations.Recall(policy.Schema.Inputs, policy.Mean.Data, policy.Scale.Data)
+	l.recovery.Trust()
 }

@@ -59,3 +59,16 @@ func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Pol
 	l.target.Write(0, target)
 	return errors.Join(l.recovery.Import(file, prefix, sameRun), l.experience.Import(file, prefix, sameRun))
 }
+
+// Adopt implements algo.Learner.
+func (l *Learner) Adopt(policy *model.Policy) {
+	flat := compute.Contents(l.params)
+	copy(flat, policy.Params.Data)
+	if policy.Critic != nil {
+		copy(flat[policy.Layout.Size:], policy.Critic.Params)
+	}
+	l.policy.CopyFrom(policy)
+	l.goBack(flat)
+	l.experience.Adopt(policy)
+	l.recovery.Trust()
+}

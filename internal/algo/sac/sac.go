@@ -29,7 +29,7 @@ type Learner struct {
 
 	layout         nn.Layout // the policy's parameters, then the critics', then the temperature
 	body           nn.Body   // the critics'
-	critics        [2]nn.MLP
+	critics        []nn.MLP
 	logTemperature compute.Matrix
 	params, target compute.Floats
 	optimizer      *nn.Optimizer
@@ -76,12 +76,7 @@ func New(setup algo.Setup) (*Learner, error) {
 
 	reals := l.policy.Schema.Heads.Reals
 	l.layout, l.normals = l.policy.Layout.Clone(), make([]float32, c.SAC.Batch*reals)
-	l.body = nn.NewBody(&l.layout, "critic", l.policy.Schema.Inputs, design.SetHeads, 0, design.Activation)
-	reads := l.body.Reads()
-	reads.Floats += reals
-	for i := range l.critics {
-		l.critics[i] = nn.NewMLP(&l.layout, fmt.Sprint("critic", i+1), reads, c.Net.Hidden, 1, design.Activation)
-	}
+	l.body, l.critics = l.policy.AddCritics(&l.layout)
 	l.logTemperature = l.layout.Vector("log_temperature", 1)
 	l.params, l.target = device.Floats(l.layout.Size), device.Floats(l.layout.Size)
 	l.optimizer = nn.NewOptimizer(device, c.Optimizer, &l.layout, l.params, c.MaxGradNorm)
@@ -181,7 +176,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	rate := l.Rate(at)
 	l.optimizer.SetRate(rate)
-	defer l.params.Read(0, l.policy.Params.Data)
+	defer l.share()
 	for l.experience.Due() {
 		l.experience.Draw(l.experience.Plan(at, l.rescale))
 		for _, draws := range [...]compute.Floats{l.draws, l.nextDraws} {
@@ -201,6 +196,12 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	l.takeFigures(rate)
 	return nil
+}
+
+// share gives the policy its weights and the critics'.
+func (l *Learner) share() {
+	l.params.Read(0, l.policy.Params.Data)
+	l.params.Read(l.policy.Layout.Size, l.policy.SetCritic(model.Units{Scale: l.Unit()}))
 }
 
 // rescale follows a change in the unit of reward, which the temperature is measured in too.

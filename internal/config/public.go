@@ -1,0 +1,151 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Recordings and reports are made to be passed on, so the settings in them are public: they have
+// no absolute path, and no value that could be a secret.
+
+var (
+	secretName = regexp.MustCompile(`(?i)secret|passw|passphrase|credential|apikey|authoriz|licen[cs]e|cookie|` +
+		`(^|[^a-z])(key|token|auth|pass|pwd?|pin|otp|user|username|login|account|email|host)($|[^a-z])|` +
+		`(?-i:[a-z](Key|Token)($|[^a-z]))`)
+	// A choice is a few short words or numbers, such as rgb_array, Hard or 8x8. Any other text may be a secret.
+	choiceWord = `([A-Z]?[a-z]{1,12}|[A-Z]{1,5}|\d{1,3}([a-z]\d{0,3})?|v\d{1,2})`
+	choiceText = regexp.MustCompile(`^(` + choiceWord + `([_ -]` + choiceWord + `){0,2})?$`)
+)
+
+// privateKeys are the settings that describe the user's machines, and that no other machine needs.
+var privateKeys = []string{
+	"from", "cluster", "imitate.recordings", "python.executable", "python.path", "godot.engine", "godot.args",
+	"ray.carry", "ray.listen",
+}
+
+// Public is settings that may be passed on.
+type Public struct {
+	Config Config
+	// Withheld names the settings whose values were left out. Paths were only shortened.
+	Withheld []string
+	// hidden gives the stand-in for each private text.
+	hidden map[string]string
+}
+
+// Public leaves out what is private.
+func (c *Config) Public() Public {
+	p := Public{Config: *c, hidden: map[string]string{}}
+	p.Config.Env, p.Config.Groups = map[string]any{}, maps.Clone(c.Groups)
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		if !isPrivate(name, c.Env[name]) {
+			p.Config.Env[name] = c.Env[name]
+			continue
+		}
+		p.withhold("env."+name, c.Env[name])
+	}
+	for name, g := range p.Config.Groups {
+		g.From = ""
+		p.Config.Groups[name] = g
+	}
+	if len(c.Godot.Args) > 0 {
+		p.withhold("godot.args", strings.Join(c.Godot.Args, " "))
+	}
+	for _, key := range privateKeys {
+		s, _ := lookup(key)
+		s.in(&p.Config).SetZero()
+	}
+	p.shortenPaths(c)
+	return p
+}
+
+func (p *Public) shortenPaths(c *Config) {
+	here, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	projects := append(slices.Clone(c.Python.Path), here)
+	public := &p.Config
+	public.Python.Wrappers = slices.Clone(c.Python.Wrappers)
+	references := []*string{
+		&public.Environment, &public.Opponent, &public.Eval.Opponent, &public.Python.Mask, &public.Python.LegalActions,
+	}
+	for i := range public.Python.Wrappers {
+		references = append(references, &public.Python.Wrappers[i])
+	}
+	for _, text := range references {
+		r, isAbsolute := parseReference(*text)
+		if r.before == "exec:" && strings.TrimSpace(r.after) != "" {
+			p.withhold("the game's arguments", strings.TrimSpace(r.after))
+			r.after = ""
+		}
+		if isAbsolute {
+			short := shorten(r.path, projects)
+			p.hidden[r.path], r.path = short, short
+		}
+		*text = r.String()
+	}
+	for _, folder := range projects {
+		p.hideFolder(folder, ".")
+	}
+	p.hideFolder(home, "~")
+}
+
+func (p *Public) hideFolder(folder, standIn string) {
+	if len(pathParts(folder)) > 0 {
+		p.hidden[folder+string(filepath.Separator)] = standIn + string(filepath.Separator)
+	}
+}
+
+// shorten gives a path from the project that has it, or else its last part.
+func shorten(path string, projects []string) string {
+	for _, project := range projects {
+		if within, _ := filepath.Rel(project, path); len(pathParts(project)) > 1 && isWithin(project, path) {
+			return "./" + filepath.ToSlash(within)
+		}
+	}
+	return "./" + filepath.Base(path)
+}
+
+func (p *Public) withhold(name string, value any) {
+	p.Withheld = append(p.Withheld, name)
+	const shortest = 4 // a shorter one would be found by chance
+	mapLeaves(value, func(leaf any) any {
+		if text := fmt.Sprint(leaf); len(text) >= shortest && leaf != true && leaf != false {
+			p.hidden[text] = "<" + name + ">"
+		}
+		return leaf
+	})
+}
+
+func isPrivate(name string, value any) bool {
+	switch v := value.(type) {
+	case bool, Null:
+		return false
+	case string:
+		return secretName.MatchString(name) || !choiceText.MatchString(v)
+	case map[string]any:
+		for key := range v {
+			if isPrivate(key, v[key]) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(v, func(element any) bool { return isPrivate(name, element) })
+	case []string:
+		return slices.ContainsFunc(v, func(element string) bool { return isPrivate(name, element) })
+	}
+	return secretName.MatchString(name)
+}
+
+// Scrub takes what is private out of a message, such as a traceback.
+func (p Public) Scrub(message string) string {
+	texts := slices.SortedFunc(maps.Keys(p.hidden), func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, text := range texts {
+		pairs = append(pairs, text, p.hidden[text])
+	}
+	return strings.NewReplacer(pairs...).Replace(message)
+}

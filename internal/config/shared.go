@@ -1,0 +1,141 @@
+package config
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A file that has only public settings must still work for whoever made it. So the whole
+// settings are kept in a folder that only they can read, under a name that the file gives.
+
+const (
+	withheldMark = "# Left out, as private: "
+	ownerMark    = "# Whoever made this has the rest, as: "
+)
+
+var (
+	withheldComment = regexp.MustCompile(`(?m)^` + withheldMark + `(.*)$`)
+	ownerComment    = regexp.MustCompile(`(?m)^` + ownerMark + `([0-9a-f]{32})$`)
+)
+
+// Share gives the text of the settings for a file that may be passed on, and is about to be stored at a location.
+func (c *Config) Share(location string) (text string, p Public) {
+	p = c.Public()
+	public, whole := p.Config.TOML(), c.TOML()
+	if len(p.Withheld) > 0 {
+		text = withheldMark + strings.Join(strings.Fields(strings.Join(p.Withheld, ", ")), " ") + "\n"
+	}
+	if !bytes.Equal(public, whole) {
+		location, _ = filepath.Abs(location)
+		// With no such folder, as in some containers, the owner gives what was left out as anyone else does.
+		if name, err := keepPrivate(LocationLine(location) + string(whole)); err == nil {
+			text += ownerMark + name + "\n"
+		}
+	}
+	return text + string(public), p
+}
+
+// Shared is the settings in a file that may have been passed on.
+type Shared struct {
+	Settings Settings
+	// Whole means that this user made the file, so that nothing is left out.
+	Whole bool
+	// Withheld names what is left out.
+	Withheld []string
+}
+
+// ParseShared reads the text that Share gave, from a file that is now at a location.
+func ParseShared(source, text, location string) (Shared, error) {
+	if name := ownerComment.FindStringSubmatch(text); name != nil {
+		// They are taken whole, so that an edited file cannot send their secrets to a world of its choice.
+		if whole, err := readPrivate(name[1]); err == nil {
+			settings, err := Parse(source, whole)
+			settings.follow(locationIn(whole), location)
+			return Shared{Settings: settings, Whole: true}, err
+		}
+	}
+	settings, err := Parse(source, []byte(text))
+	shared := Shared{Settings: settings}
+	if names := withheldComment.FindStringSubmatch(text); names != nil {
+		shared.Withheld = strings.Split(names[1], ", ")
+	}
+	return shared, err
+}
+
+func privateFolder() (string, error) {
+	folder, err := os.UserConfigDir()
+	return filepath.Join(folder, "surefoot", "private"), err
+}
+
+func readPrivate(name string) ([]byte, error) {
+	folder, err := privateFolder()
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(folder, name+".toml"))
+}
+
+// keepPrivate names settings by a salted hash, so that equal ones are kept once and the name gives no clue to them.
+func keepPrivate(text string) (name string, err error) {
+	folder, err := privateFolder()
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", err
+	}
+	saltFile := filepath.Join(folder, "salt")
+	salt, err := os.ReadFile(saltFile)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(salt) == 0 {
+		salt = []byte(rand.Text())
+		err = os.WriteFile(saltFile, salt, 0o600)
+	}
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(append(salt, text...))
+	name = fmt.Sprintf("%x", sum[:16])
+	if kept, _ := readPrivate(name); string(kept) == text {
+		return name, nil
+	}
+	return name, os.WriteFile(filepath.Join(folder, name+".toml"), []byte(text), 0o600)
+}
+
+// Complete takes what is left out, and every path, from the settings of the run that holds the file.
+// It does nothing if the run is of another world.
+func (s *Shared) Complete(run Settings) {
+	if s.Whole || !sameFile(s.Settings.Word("environment", ""), run.Word("environment", "")) {
+		return
+	}
+	for key, value := range run {
+		_, has := s.Settings[key]
+		isText := run.Word(key, "") != "" && !strings.HasPrefix(key, "env.")
+		if slices.Contains(privateKeys, key) || !has && strings.HasPrefix(key, "env.") || key == "python.wrappers" ||
+			isText && sameFile(s.Settings.Word(key, ""), run.Word(key, "")) {
+			s.Settings[key] = value
+		}
+	}
+	s.Whole, s.Withheld = true, nil
+}
+
+// sameFile reports whether two references end in the same name, whatever their folders and a game's arguments.
+func sameFile(a, b string) bool {
+	name := func(text string) string {
+		r, _ := parseReference(text)
+		if r.before == "exec:" {
+			r.after = ""
+		}
+		r.path = r.path[strings.LastIndexAny(r.path, `/\`)+1:]
+		return r.String()
+	}
+	return name(a) == name(b)
+}

@@ -1,0 +1,95 @@
+package surefoot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// Resume goes on with a run from its newest checkpoint, or from step 0 if it has never saved one.
+// The changes, such as a new total of "steps", become the run's settings.
+// It ends as [Train] does, and does no training on a run that has all its steps.
+func Resume(ctx context.Context, run string, changes Settings, o Options) (Result, error) {
+	stored, c, err := runConfig(run, changes)
+	if err := cmp.Or(err, c.Fixed().Changes(stored.Fixed()).Err(), refuseCourt(&c)); err != nil {
+		return report.Failure(err)
+	}
+	dir, err := rundir.Open(run)
+	if err != nil {
+		return report.Failure(err)
+	}
+	defer func() { _ = dir.Close() }()
+	start, passed, err := resumeFrom(dir, &c, &stored)
+	if err != nil {
+		return report.Failure(err)
+	}
+	dir.KeepExisting(rundir.OpponentFiles, pickleFiles)
+	if len(c.Imitate.Recordings) > 0 {
+		log := &finding.Log{}
+		log.AddAll(passed)
+		return resumeImitation(ctx, dir, &c, &stored, start, log, o)
+	}
+	result, err := withTrainingSession(ctx, &c, func(s *session) (Result, error) {
+		s.Log.AddAll(passed)
+		taken := start
+		start = train.Start{} // a checkpoint may be large, and is not needed once it has been read
+		result, err := s.train(ctx, &c, taken, o, func() (*rundir.Dir, error) { return dir, dir.Explain(dir.WriteConfig(&c)) })
+		if refusedAtBirth(result, err) {
+			err = errors.Join(err, dir.WriteConfig(&stored))
+		}
+		return result, err
+	})
+	result.Environment = c.Environment
+	return result, err
+}
+
+// resumeFrom reads the checkpoint to go on from, and refuses settings that it cannot go on under.
+func resumeFrom(dir *rundir.Dir, c, stored *Config) (start train.Start, passed []finding.Finding, err error) {
+	run := dir.Path()
+	start.Own, passed, err = dir.NewestCheckpoint()
+	switch {
+	case errors.Is(err, rundir.ErrNoneWhole):
+		return start, nil, fmt.Errorf("%w\n  Put back a copy of one.\n  %s", err, startAnew(run, c))
+	case err != nil:
+		return start, nil, err
+	case start.Own == nil && rundir.HasSaved(run):
+		return start, nil, finding.Refuse(run+" has trained, but its checkpoints are gone, so it cannot be resumed", "Nothing has been changed.", startAnew(run, c))
+	case start.Own == nil:
+		return start, passed, nil
+	}
+	if start.Began, err = train.ReadBegan(start.Own, stored); err != nil {
+		return start, nil, err
+	}
+	if edits := c.Fixed().WithoutPaths().Changes(start.Began.Fixed); edits != nil {
+		return start, nil, finding.Refuse(filepath.Join(run, rundir.ConfigFile)+" no longer has the settings that its checkpoint was trained with",
+			append(edits, "Nothing has been changed. To resume, change them back.")...)
+	}
+	if done := start.Began.Steps; c.Steps < done && c.Steps != start.Began.Total && len(c.Imitate.Recordings) == 0 {
+		return start, nil, finding.Refuse(fmt.Sprintf("%s has done %s steps, and steps is the new total, so it cannot be %s", run, humanize.Comma(done), humanize.Comma(c.Steps)),
+			fmt.Sprintf("For %s more: surefoot resume %s --steps %d", humanize.Comma(c.Steps), shell.Quote(run), done+c.Steps))
+	}
+	return start, passed, nil
+}
+
+// startAnew is the advice for a run that has no checkpoint to go on from.
+func startAnew(run string, c *Config) string {
+	settings, policy := shell.Quote(filepath.Join(run, rundir.ConfigFile)), filepath.Join(run, model.FileName)
+	if len(c.Imitate.Recordings) > 0 {
+		settings += " --set imitate.recordings="
+	}
+	if !exists(policy) {
+		return "To train it again, as a new run: surefoot train " + settings
+	}
+	return fmt.Sprintf("To go on from its policy, as a new run: surefoot train %s --from %s", settings, shell.Quote(run))
+}
