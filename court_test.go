@@ -168,9 +168,16 @@ func TestAStoredStatusAndBestPolicyStillOpen(t *testing.T) {
 	if score := evaluate(t, filepath.Join(run, rundir.BestFile), nil).MeanReturn; *score != 10 {
 		t.Errorf("the best policy scores %v", *score)
 	}
-	best := read(t, run, rundir.BestFile)
+	weights := func() []byte {
+		best, err := model.Parse(read(t, run, rundir.BestFile))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return best[0].Numbers()
+	}
+	best := weights()
 	r, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 600}, surefoot.Options{})
-	if err != nil || r.Evaluations.Steps != 600 || r.Evaluations.BestSteps != 200 || !bytes.Equal(read(t, run, rundir.BestFile), best) {
+	if err != nil || r.Evaluations.Steps != 600 || r.Evaluations.BestSteps != 200 || !bytes.Equal(weights(), best) {
 		t.Errorf("a resume did not keep the best policy: %+v, %v", r.Evaluations, err)
 	}
 	if found := statusOf(t, run).Findings; len(found) != 1 || found[0].Code != "env.error" || found[0].AtSteps != 167 {

@@ -41,6 +41,8 @@ type Director struct {
 type source struct {
 	spaces *env.Group
 	name   string
+	// ignored counts the group's undeclared inputs, which grow in play, so that the policy is told of new ones.
+	ignored int
 }
 
 // New makes a director. roleFor gives the role for a group, as its policy sees it; calls to it never overlap.
@@ -108,7 +110,7 @@ func (d *Director) seat(b rollout.Birth) int {
 }
 
 func (d *Director) own(b rollout.Birth) (*rollout.Role, error) {
-	key := source{b.Group, b.Group.Name}
+	key := source{b.Group, b.Group.Name, len(b.Group.Ignored)}
 	if i := slices.IndexFunc(d.patterns, func(name string) bool { return d.config.Groups[name].Matches(b.Name) }); i >= 0 {
 		key.name = d.patterns[i]
 	}

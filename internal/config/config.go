@@ -183,6 +183,7 @@ type Godot struct {
 	Port     int      `toml:"port" range:"0,65535" doc:"The port that the editor's game calls."`
 	Done     string   `toml:"done" oneof:"terminated truncated" doc:"What an agent's done flag means."`
 	Reset    string   `toml:"reset" oneof:"each together" doc:"Whether each agent begins again by itself, or all wait for the last and are then reset."`
+	Errors   string   `toml:"errors" oneof:"fault warning" doc:"What an error in one of the game's scripts is."`
 }
 
 // Ray says how to train on a cluster.

@@ -28,7 +28,7 @@ func Defaults(algo string) Config {
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
 		Python:     Python{API: "auto", SetLimit: 64, Done: "terminated", Missing: "waiting"},
 		Ray:        Ray{CPUs: 1, Lag: 2000, Patience: time.Minute},
-		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each"},
+		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each", Errors: "fault"},
 	}
 	if algo == "a2c" {
 		c.Optimizer = "rmsprop"

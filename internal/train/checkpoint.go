@@ -152,6 +152,7 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, began Began) error {
 		return err
 	}
 	t.Log.Restore(findings)
+	t.faultsInStatus = !checkpoint.Has(settingsKey)
 	t.roster.steps = t.Steps
 	for _, p := range policies {
 		prefix, placed := learnerPrefix(p.Design.Name), placement{Setting: auto} // a checkpoint that does not say is the processor's

@@ -97,7 +97,7 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstSeconds, t.recorder = dir, time.Now(), time.Now(), t.Seconds, recorder{file: metrics}
 	machinery := fmt.Sprintf("imitation, %s, %s kernels", english.Plural(t.Team.Size(), "thread", ""), t.Kernels.Name)
-	dir.Tell(t.Log)
+	t.joinLog(dir)
 	status := keepStatus(dir, t.Log, nil)
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {

@@ -135,7 +135,11 @@ func (u *Understudy) Owns(role *rollout.Role) bool {
 
 func (u *Understudy) roleFor(spaces env.Group) (*rollout.Role, error) {
 	if g := u.find(spaces.Name); g != nil && g.role.Schema.Differences(spaces) == nil {
-		return g.role, nil
+		if len(spaces.Ignored) == 0 {
+			return g.role, nil
+		}
+		_, err := u.Ask(spaces) // for the learner to record them
+		return g.role, err
 	}
 	p, err := u.Ask(spaces) // which refuses spaces that differ
 	if err == nil {

@@ -81,11 +81,29 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 		return nil, finding.Refuse(fmt.Sprintf("group %s has a policy for other spaces than these agents have", spaces.Name),
 			append(differences, "If the environment has changed, change it back or train a new run. Agents with unlike spaces need groups of their own.")...)
 	}
+	noteWorld(&g.learner.Policy().Design, spaces)
 	return g.role, nil
 }
 
+<<<<<<< ours
 // add makes a group, with the weights of another run if one is given.
 func (r *roster) add(spaces env.Group, source *Source, before placement) (*group, error) {
+=======
+// noteWorld keeps what an export must know of a world, which may show only in play or after a resume.
+func noteWorld(design *model.Design, spaces env.Group) {
+	if spaces.Protocol != design.Protocol && spaces.Protocol != "" {
+		design.Protocol = spaces.Protocol
+	}
+	for _, key := range spaces.Ignored {
+		if at, known := slices.BinarySearch(design.Ignored, key); !known {
+			design.Ignored = slices.Insert(slices.Clone(design.Ignored), at, key)
+		}
+	}
+}
+
+// add makes a group, with the weights of another run's checkpoint if one is given.
+func (r *roster) add(spaces env.Group, source *tensorfile.File, before placement) (*group, error) {
+>>>>>>> theirs
 	c := r.config.ForGroup(spaces.Name)
 	setup := algo.Setup{Config: c, Group: spaces, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
 	setup.Schedule = new(algo.NewSchedule(c.Steps))

@@ -35,7 +35,7 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	if t.judge != nil {
 		t.judge.recall(dir, t.config)
 	}
-	dir.Tell(t.Log)
+	t.joinLog(dir)
 	t.status = keepStatus(dir, t.Log, t.now)
 	defer func() { t.status.end(result, err) }()
 	t.publishScores()

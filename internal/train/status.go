@@ -34,6 +34,20 @@ type findingKey struct{ code, field, report, headline string }
 
 func keyOf(f finding.Finding) findingKey { return findingKey{f.Code, f.Field, f.Report, f.Headline()} }
 
+// joinLog has the run's folder report to the log, and takes in any faults that only its status has.
+func (t *Trainer) joinLog(dir *rundir.Dir) {
+	dir.Tell(t.Log)
+	if !t.faultsInStatus {
+		return
+	}
+	status, _ := rundir.ReadStatus(dir.Path())
+	for _, f := range status.Findings {
+		if f.Severity == finding.Fault {
+			t.Log.Restore([]finding.Stored{{Finding: f.Finding}})
+		}
+	}
+}
+
 // keepStatus begins to write at the first note. Without now, findings are placed by the latest note.
 func keepStatus(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) *statusKeeper {
 	k := &statusKeeper{dir: dir, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*survey.Sample{}}

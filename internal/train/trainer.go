@@ -81,6 +81,7 @@ type Trainer struct {
 	state
 	midBatch       bool // the worlds have moved on from the last update
 	abandoned      bool // the loop must touch nothing more
+	faultsInStatus bool // its checkpoint is of version 1, which left them there
 	refusedAtBirth atomic.Bool
 
 	dir      *rundir.Dir
