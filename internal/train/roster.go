@@ -85,10 +85,6 @@ func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
 	return g.role, nil
 }
 
-<<<<<<< ours
-// add makes a group, with the weights of another run if one is given.
-func (r *roster) add(spaces env.Group, source *Source, before placement) (*group, error) {
-=======
 // noteWorld keeps what an export must know of a world, which may show only in play or after a resume.
 func noteWorld(design *model.Design, spaces env.Group) {
 	if spaces.Protocol != design.Protocol && spaces.Protocol != "" {
@@ -101,9 +97,8 @@ func noteWorld(design *model.Design, spaces env.Group) {
 	}
 }
 
-// add makes a group, with the weights of another run's checkpoint if one is given.
-func (r *roster) add(spaces env.Group, source *tensorfile.File, before placement) (*group, error) {
->>>>>>> theirs
+// add makes a group, with the weights of another run if one is given.
+func (r *roster) add(spaces env.Group, source *Source, before placement) (*group, error) {
 	c := r.config.ForGroup(spaces.Name)
 	setup := algo.Setup{Config: c, Group: spaces, Log: r.log, FirstStep: r.steps, Seed: seeds.Seed(c.Seed).Named("group " + spaces.Name)}
 	setup.Schedule = new(algo.NewSchedule(c.Steps))
