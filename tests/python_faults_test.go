@@ -127,7 +127,6 @@ func TestPythonRefusals(t *testing.T) {
 		"wrong env.NAME":        {"single.py:Cue env.endng=both", "the nearest is env.ending"},
 		"missing env.NAME":      {"single.py:Untidy", "--set env.form=VALUE"},
 		"an instance":           {"faulty.py:instance", "not a class or a function"},
-		"one object twice":      {"faulty.py:same", "python.isolate=true"},
 		"not a world":           {"faulty.py:number", "reset and step"},
 		"no such mask":          {"masked.py:Masked python.mask=masks", "The nearest is mask"},
 		"nothing to mask":       {"faulty.py:Steered python.mask=look", "no discrete or binary part"},

@@ -29,5 +29,5 @@ class Sources:
 
 
 sys.meta_path.insert(0, Sources())
-importlib.import_module(PACKAGE + ".keeper").keep()
+importlib.import_module(PACKAGE + ".keeper").keep(greeting)
 importlib.import_module(PACKAGE + ".serve").main(greeting["port"], greeting["token"], greeting["status"])

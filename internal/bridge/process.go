@@ -134,7 +134,9 @@ func greeting(port int, token, status string) map[string]any {
 		modules[path.Base(name)] = string(text)
 	}
 	boot, _ := sources.ReadFile("boot.py")
-	return map[string]any{"boot": string(boot), "sources": modules, "port": port, "token": token, "status": status}
+	return map[string]any{
+		"launcher": launcher, "boot": string(boot), "sources": modules, "port": port, "token": token, "status": status,
+	}
 }
 
 // await waits a while for the process to end by itself.

@@ -8,13 +8,9 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +49,8 @@ type Python struct {
 	Pictures bool
 }
 
-// Start starts the workers, and returns once all have made their worlds.
+// Start starts the workers, and returns once all have made their worlds. Worlds that turn out to
+// disturb each other get a process each.
 func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	python, err := FindPython(c.Python.Executable)
 	if err != nil {
@@ -62,19 +59,41 @@ func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	if c.Python.Isolate {
 		p.Workers = p.Worlds
 	}
+	set, err := p.start(ctx, c, python)
+	found, disturbed := errors.AsType[*disturbance](err)
+	if !disturbed {
+		return set, err
+	}
+	if p.Worlds > mostUnaskedProcesses {
+		return set, found.refusal(p.Worlds)
+	}
+	p.Workers = p.Worlds
+	set, err = p.start(ctx, c, python)
+	if err == nil {
+		p.Log.Add(found.warning(set.Spec().Endless))
+	}
+	return set, err
+}
+
+func (p Python) start(ctx context.Context, c *config.Config, python string) (host.Set, error) {
 	set, problems := host.Set{Remote: true}, make([]error, p.Workers)
 	var starting sync.WaitGroup
 	for i := range p.Workers {
 		first, count := host.Share(p.Worlds, p.Workers, i)
 		j := newJob(c, p.First+first, count)
 		j.Debugger, j.Pictures = p.Debugger, p.Pictures
-		w := &worker{translator: newTranslator(j.First, count, p.Log), child: child{python: python, output: p.Output, job: j}, debugger: p.Debugger, renders: p.Pictures}
+		j.Trial = i == p.Workers-1 && count > 1 // no other has more worlds
+		w := &worker{
+			translator: newTranslator(j.First, count, p.Log), child: child{python: python, output: p.Output, job: &j},
+			orders: &j, patience: c.Guard.StepTimeout, debugger: p.Debugger, renders: p.Pictures,
+		}
 		set.Hosts = append(set.Hosts, w)
 		starting.Go(func() { w.spec, problems[i] = w.makeWorlds(ctx) })
 	}
 	starting.Wait()
-	err = cmp.Or(problems...)
-	if err == nil && slices.ContainsFunc(set.Hosts, func(h host.Host) bool { return !reflect.DeepEqual(h.Spec(), set.Spec()) }) {
+	err := cmp.Or(problems...)
+	differs := func(h host.Host) bool { return !reflect.DeepEqual(h.Spec(), set.Spec()) }
+	if err == nil && slices.ContainsFunc(set.Hosts, differs) {
 		err = finding.Refuse("the copies of the environment do not all have the same spaces",
 			"One policy serves them all, so the spaces may not depend on chance or on worker_index.")
 	}
@@ -101,12 +120,16 @@ type job struct {
 	Seeds      []uint32  `json:"seeds"`
 	Debugger   *Debugger `json:"debugger"`
 	Pictures   bool      `json:"pictures"`
+	// Trial has the worker find out whether its worlds disturb each other, if their code leaves a doubt.
+	Trial bool `json:"trial"`
+	// Misplaced holds a refusal for each setting below [env] that may be meant for Surefoot.
+	Misplaced map[string][]string `json:"misplaced"`
 }
 
 func newJob(c *config.Config, first, count int) job {
 	seed := seeds.Seed(c.Seed).Named("python")
 	j := job{Environment: c.Environment, Env: markFloats(c.Env), Python: map[string]any{}, First: first, Worlds: c.Worlds, ImportSeed: uint32(seed)}
-	j.Wrappers = wrappersOf(c.Python.Wrappers)
+	j.Wrappers, j.Misplaced = wrappersOf(c.Python.Wrappers), map[string][]string{}
 	for _, s := range config.All {
 		if name, ok := strings.CutPrefix(s.Key, "python."); ok {
 			j.Python[name] = s.Value(c)
@@ -137,40 +160,4 @@ func markFloats(value any) any {
 		return marked
 	}
 	return value
-}
-
-// FindPython finds the interpreter that was asked for, which may be given as its virtual
-// environment, or else the active one.
-func FindPython(wanted string) (string, error) {
-	within, onPath := filepath.Join("bin", "python"), []string{"python3", "python"}
-	if runtime.GOOS == "windows" {
-		within, onPath = filepath.Join("Scripts", "python.exe"), []string{"python", "py"}
-	}
-	candidates := []string{wanted, filepath.Join(wanted, within), filepath.Join(wanted, "python.exe")} // the last is conda's, on Windows
-	if wanted == "" {
-		candidates = onPath
-		if self, err := os.Executable(); err == nil { // a wheel puts the binary in its environment
-			if root := filepath.Dir(filepath.Dir(self)); exists(filepath.Join(root, "pyvenv.cfg")) {
-				candidates = append([]string{filepath.Join(root, within)}, candidates...)
-			}
-		}
-		if root := os.Getenv("VIRTUAL_ENV"); root != "" {
-			candidates = append([]string{filepath.Join(root, within)}, candidates...)
-		}
-	}
-	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path, nil
-		}
-	}
-	const advice = "Activate the environment that has your packages, or name its interpreter: --python PATH"
-	if wanted != "" {
-		return "", finding.Refuse(fmt.Sprintf("there is no Python at %s", wanted), advice)
-	}
-	return "", finding.Refuse("there is no Python on the PATH", advice)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -24,8 +24,10 @@ type worker struct {
 	translator
 	child
 	spec     env.Spec
-	warnings []note    // about how the worlds were made
-	debugger *Debugger // or nil
+	orders   *job          // the child's job
+	patience time.Duration // for a call in a trial, or 0
+	warnings []note        // about how the worlds were made
+	debugger *Debugger     // or nil
 	renders  bool
 	picture  picture
 	inCall   sync.Mutex
@@ -39,12 +41,22 @@ type reply struct {
 	Warnings []note
 	Refusal  []string
 	Fault    *note
+	// OnTrial means that a trial goes on. Disturbance is its evidence that worlds cannot share a process.
+	OnTrial     bool `json:"on_trial"`
+	Disturbance string
 }
 
-// makeWorlds starts a process, and waits for it to make its worlds.
+// makeWorlds starts a process, and waits for it to make its worlds. One that holds a trial is replaced.
 func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 	var r reply
 	err = w.start(ctx, &r)
+	w.orders.Trial = false
+	if err == nil && r.OnTrial {
+		if evidence := w.awaitVerdict(ctx); evidence != "" {
+			return env.Spec{}, &disturbance{evidence: evidence}
+		}
+		return w.makeWorlds(ctx)
+	}
 	_, refused := errors.AsType[*finding.Refusal](err)
 	_, stuck := errors.AsType[*watch.Stuck](err)
 	switch p, _ := w.current(); {
@@ -62,6 +74,9 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 		}
 		err = finding.Refuse("the environment's spaces cannot be used", err.Error())
 	}
+	if r.Disturbance != "" {
+		err = &disturbance{evidence: r.Disturbance, cause: err}
+	}
 	w.giveUp()
 	return env.Spec{}, err
 }
@@ -77,6 +92,9 @@ func (w *worker) restart() error {
 	}
 	if err == nil || errors.Is(err, errClosed) {
 		return err
+	}
+	if d, ok := errors.AsType[*disturbance](err); ok {
+		err = d.cause
 	}
 	fault, ok := errors.AsType[*finding.Finding](err)
 	if !ok {

@@ -96,9 +96,5 @@ class Uneven(Cue):
 instance = Cue()
 
 
-def same():
-    return instance
-
-
 def number():
     return 3

@@ -51,6 +51,9 @@ class Groups:
             self.cache[ids] = group, observation_space, action_space
         return self.cache[ids][0]
 
+    def named(self, name: str) -> Group:
+        return next(g for g in [*self.known, *(cached[0] for cached in self.cache.values())] if g.name == name)
+
     def expect(self, agents: Iterable[tuple[Any, Group]]) -> None:
         """Name the groups of the agents that are known from the start. Only the first world's count."""
         if self.known:

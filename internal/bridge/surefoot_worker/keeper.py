@@ -1,31 +1,38 @@
 """Makes sure that neither the worker nor any child of it outlives the trainer.
 
-The process forks. The child goes on as the worker. The parent runs none of the user's code, so
-nothing can block it: it waits for the worker to end or for the trainer's pipe to close, kills
-whatever is left, and ends as the worker did. On Windows the trainer's job object does all this.
+The process starts the worker, as a new program: on macOS a child that is only forked may not use the
+system's frameworks. The keeper runs none of the user's code, so nothing can block it: it waits
+for the worker to end or for the trainer's pipe to close, kills whatever is left, and ends as the
+worker did. On Windows the trainer's job object does all this.
 """
 
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import select
 import signal
+import subprocess
 import sys
 import time
+from typing import Any
 
 # Seconds that an abandoned worker gets to notice by itself, and then to close its worlds.
 NOTICE, CLOSING = 0.2, 1.5
 
 
-def keep() -> None:
+def keep(greeting: dict[str, Any]) -> None:
     """Return in the worker, with nothing on standard input."""
-    if sys.platform != "win32":
+    if sys.platform != "win32" and "kept" not in greeting:
         _adopt_orphans()
-        worker = os.fork()
-        if worker:
-            _end_as(_watch(worker))
-        os.setpgid(0, 0)
+        flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]  # as multiprocessing does
+        command = [sys.executable, *flags, "-c", greeting["launcher"]]
+        worker = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        assert worker.stdin is not None
+        with contextlib.suppress(OSError), worker.stdin:  # if it has died, waiting will tell
+            worker.stdin.write(json.dumps({**greeting, "kept": True}).encode())
+        _end_as(_watch(worker.pid))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 

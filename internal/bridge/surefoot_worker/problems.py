@@ -31,6 +31,14 @@ class Fault(Exception):
         return {"severity": "fault", "code": self.code, "lines": self.lines, **place}
 
 
+class Crowding(Exception):
+    """A process could make one world, but not another."""
+
+    def __init__(self, evidence: str, cause: Refusal | Fault) -> None:
+        super().__init__(evidence)
+        self.evidence, self.cause = evidence, cause
+
+
 def raised(what: str, error: BaseException) -> Fault:
     """The fault of the user's code raising an exception."""
     places = [f"{frame.f_code.co_filename}:{line}" for frame, line in traceback.walk_tb(error.__traceback__)]

@@ -14,7 +14,7 @@ import time
 from typing import TYPE_CHECKING, Any, Callable, ContextManager, NoReturn
 
 from . import wire
-from .problems import ANOTHER_PYTHON, Fault, Refusal, install, raised
+from .problems import ANOTHER_PYTHON, Crowding, Fault, Refusal, install, raised
 from .status import CALL, SPENT, Status
 
 if TYPE_CHECKING:
@@ -70,15 +70,27 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
         from . import datasets, opponent, pictures
+        from .groups import Groups
+        from .loading import Loader
         from .shapes import open_worlds
+        from .slow_seeds import SeedTimer
+        from .world import Worker
 
         if "minari" in job:
             datasets.send(connection, job)
             return
         if "opponent" in job:
             opponent.serve(connection, job, status, refuse_at_once)
-        worlds, warnings = open_worlds(job, frames, envs, refuse_at_once)
+        timer = SeedTimer(frames, lambda: status.seconds[SPENT])
+        worker = Worker(job["python"], frames, Groups(job["python"]), Loader(refuse_at_once), timer)
+        worlds, factory, warnings = open_worlds(job, worker, envs)
+        if job["trial"] and _try_together(connection, factory, worlds):
+            return
         connection.send_json({"spec": worlds[0].spec(), "warnings": warnings})
+    except Crowding as crowding:
+        cause = crowding.cause
+        problem = {"refusal": cause.lines} if isinstance(cause, Refusal) else {"fault": cause.finding()}
+        connection.send_json({"disturbance": crowding.evidence, **problem})
     except Refusal as refusal:
         connection.send_json({"refusal": refusal.lines})
     except Fault as fault:
@@ -102,6 +114,23 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
                 picture = pictures.take(worlds[0].env)
                 status.words[CALL] = 0
                 connection.send(wire.PICTURE, picture)
+
+
+def _try_together(connection: wire.Connection, factory: Any, worlds: list[World]) -> bool:
+    """Hold a trial if the worlds' code leaves a doubt, and say whether one was held. That spoils them for training."""
+    from .sharing import Survey
+    from .trial import Trial
+
+    try:
+        survey = Survey(factory, worlds[0].env, worlds[1].env)
+        may_meet, shared = survey.may_meet(), survey.shared
+    except Exception:  # an object of the user's resists being looked at
+        may_meet, shared = True, []
+    if may_meet:
+        connection.send_json({"on_trial": True})
+        trial = Trial(worlds[0], worlds[1], shared, lambda: connection.send_json({"on_trial": True}))
+        connection.send_json({"disturbance": trial.evidence()})
+    return may_meet
 
 
 def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: memoryview) -> None:

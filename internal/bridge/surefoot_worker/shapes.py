@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import functools
 import sys
-from typing import Any, Callable, NoReturn
+from typing import Any, Callable, NamedTuple
 
-from . import wire
-from .groups import Groups
-from .loading import Loader, construct
+from . import misplaced
+from .loading import construct
 from .observations import MASK_KEY
 from .parallel import PettingZoo, RLlib, TurnsInParallel, game_in_turns
 from .pictures import make_visible
-from .problems import Refusal, show
-from .seeding import seed_globals
+from .problems import Crowding, Fault, Refusal, show
+from .seeding import layers, seed_globals
 from .single import Single, has_info
 from .stacks import Stack
 from .tuples import Tuples, holds_agents
@@ -33,35 +32,50 @@ APIS: dict[str, type[World]] = {
 RLLIB_MARKS = "possible_agents", "observation_spaces", "get_observation_space", "get_agent_ids", "_agent_ids"
 
 
-def open_worlds(
-    job: dict[str, Any], frames: wire.Frames, envs: list[Any], refuse_at_once: Callable[[Refusal], NoReturn]
-) -> tuple[list[World], list[dict[str, Any]]]:
-    """Make this worker's worlds, and say what was changed in them. Each environment is put in envs at once, so that it will be closed."""
-    settings = job["python"]
-    sys.path[:0] = settings["path"]
-    worker = Worker(settings, frames, Groups(settings), Loader(refuse_at_once))
+class Opened(NamedTuple):
+    worlds: list[World]
+    factory: Callable[..., Any]
+    warnings: list[dict[str, Any]]  # of what was changed in the worlds
+
+
+def open_worlds(job: dict[str, Any], worker: Worker, envs: list[Any]) -> Opened:
+    """Make this worker's worlds. Each environment is put in envs at once, so that it will be closed."""
+    sys.path[:0] = worker.settings["path"]
     seed_globals(job["import_seed"])
-    factory = worker.loader.factory(job["environment"], settings["api"])
+    factory = worker.loader.factory(job["environment"], worker.settings["api"])
     worlds, warnings = [], []
     for i, seed in enumerate(job["seeds"]):
         seed_globals(seed)
-        make = functools.partial(construct, factory, world=job["first"] + i, worlds=job["worlds"])
-        env = make_visible(make, factory, job["env"]) if job["pictures"] else make(job["env"])
-        if any(env is other for other in envs):
-            advice = "Make a new one on each call, or give each a process: --set python.isolate=true"
-            raise Refusal("the factory returned the same object twice, but each world needs its own", advice)
-        envs.append(env)
-        if not all(callable(getattr(env, name, None)) for name in ("reset", "step")):
-            cause = f"{job['environment']} gave {show(env)}, which is no environment"
+        envs.append(_make(job, factory, job["first"] + i, envs))
+        if not all(callable(getattr(envs[-1], name, None)) for name in ("reset", "step")):
+            cause = f"{job['environment']} gave {show(envs[-1])}, which is no environment"
             raise Refusal(cause, "It needs reset and step methods.")
-        stack = Stack(wrap(env, job["wrappers"], worker.loader))
+        misplaced.refuse_unread(job, factory, envs[-1])
+        stack = Stack(wrap(envs[-1], job["wrappers"], worker.loader))
         env = envs[-1] = stack.env
         warnings = stack.warnings()
-        shape = APIS.get(settings["api"]) or _shape_of(env)
+        shape = APIS.get(worker.settings["api"]) or _shape_of(env)
         if shape is PettingZoo and game_in_turns(env) is not None:
             shape = TurnsInParallel
         worlds.append(shape(env, worker))
-    return worlds, warnings
+    return Opened(worlds, factory, warnings)
+
+
+def _make(job: dict[str, Any], factory: Callable[..., Any], world: int, others: list[Any]) -> Any:
+    make = functools.partial(construct, factory, world=world, worlds=job["worlds"])
+    try:
+        env = make_visible(make, factory, job["env"]) if job["pictures"] else make(job["env"])
+    except Refusal as refusal:
+        raise misplaced.explain(job, refusal) from None
+    except Fault as fault:
+        if others:
+            raise Crowding(f"One could be made, but then {fault.lines[0]}", fault) from None
+        raise
+    if any(env is layer for other in others for layer in layers(other)):
+        cause = "the factory returned the same object twice, but each world needs its own"
+        advice = "Make a new one on each call, or give each a process: --set python.isolate=true"
+        raise Crowding("The factory returns the same object on each call.", Refusal(cause, advice))
+    return env
 
 
 def _shape_of(env: Any) -> type[World]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any, NamedTuple
 
 from . import masks, spaces, wire
@@ -12,6 +13,7 @@ from .measures import measure
 from .observations import MASK_KEY
 from .problems import Fault, Refusal, plain, show
 from .seeding import Seeder
+from .slow_seeds import SeedTimer
 from .values import read_outcome
 
 
@@ -22,6 +24,7 @@ class Worker(NamedTuple):
     frames: wire.Frames
     groups: Groups
     loader: Loader
+    seed_timer: SeedTimer
 
 
 def action_line(action: Any) -> str:
@@ -39,6 +42,7 @@ class World:
     def __init__(self, env: Any, worker: Worker) -> None:
         self.env, self.worker, self.frames = env, worker, worker.frames
         self.seeder = Seeder(env)
+        self.has_begun = False
         self.action: Any = None
         self.unmasked = masks.are_off(worker.settings)
         self.lists_legal = bool(worker.settings["legal_actions"]) and not self.unmasked
@@ -58,7 +62,9 @@ class World:
 
     def begin(self, low: int, high: int, reseed: bool) -> None:
         """Reset, with the two halves of the episode's seed, and write the frame."""
-        self.start(self.seeder.reset(low, high, reseed))
+        reset = functools.partial(self.seeder.reset, low, high, reseed)
+        is_timed, self.has_begun = reseed and self.has_begun, True
+        self.start(self.worker.seed_timer.time(reset) if is_timed else reset())
 
     def start(self, result: Any) -> None:
         """Write the frame for what reset returned."""
