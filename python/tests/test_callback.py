@@ -39,6 +39,13 @@ def test_it_comes_at_milestones_with_the_run_saved_and_changes_nothing():
     assert weights(watched.run) == weights(surefoot.train(Tells, **SHORT).run)
 
 
+def test_it_gets_the_losses():
+    seen = []
+    surefoot.train("cartpole", callback=seen.append, callback_every=100, **SHORT)
+    losses = [progress.groups["default"].metrics["value_loss"] for progress in seen]
+    assert len(set(losses)) == 3
+
+
 def test_by_default_it_comes_with_each_evaluation_or_twenty_times():
     seen = []
 

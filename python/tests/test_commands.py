@@ -72,7 +72,8 @@ def test_a_fault_is_raised_with_its_finding():
         surefoot.train(Pays, env={"prize": float("nan")}, guard={"on_fault": "stop"}, **TINY)
     fault = pickle.loads(pickle.dumps(caught.value))
     assert (fault.finding.code, fault.finding.step, fault.result.status) == ("reward.nonfinite", 1, "stopped")
-    assert surefoot.resume(fault.result, env={"prize": 4.0}).mean_return == 4
+    with pytest.warns(surefoot.FindingWarning, match="before the run was resumed"):
+        assert surefoot.resume(fault.result, env={"prize": 4.0}).mean_return == 4
 
 
 def test_a_fault_is_replayed():
@@ -122,3 +123,9 @@ def test_a_missing_program_is_named(monkeypatch):
     with pytest.raises(surefoot.Error, match="SUREFOOT_BINARY is absent"):
         surefoot.train(Pays)
     assert not list(Path().iterdir())
+
+
+def test_an_evaluation_names_its_world_and_makes_a_video():
+    result = surefoot.evaluate(surefoot.train("cartpole", **TINY), episodes=2, video=Path("pole.gif"))
+    assert (result.environment, result.episodes, Path(result.video.file).name) == ("cartpole", 2, "pole.gif")
+    assert Path("pole.gif").read_bytes().startswith(b"GIF89a")

@@ -45,7 +45,7 @@ def test_an_interrupt_that_only_python_gets_saves_the_run():
 def test_the_trainer_saves_and_ends_when_python_is_killed():
     def run_is_free():
         try:
-            return surefoot.resume("run", steps=1, progress=False).status == "finished"
+            return surefoot.resume("run", steps=saved_steps(), progress=False).status == "finished"
         except surefoot.Refusal:  # the trainer still holds it
             return False
 

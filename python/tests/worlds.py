@@ -108,6 +108,6 @@ def play(world, policy):
     (obs, _), total, over = world.reset(), 0.0, False
     memory = policy.new_memory()
     while not over:
-        obs, reward, over, _, _ = world.step(policy.act(obs, memory=memory))
-        total += reward
+        obs, reward, terminated, truncated, _ = world.step(policy.act(obs, memory=memory))
+        total, over = total + reward, terminated or truncated
     return total

@@ -5,10 +5,11 @@
 >>> action = surefoot.load(result.run).act(obs)
 """
 
-from ._commands import check, evaluate, imitate, record, replay, resume, train
+from ._commands import check, evaluate, explain, imitate, record, replay, resume, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
-from ._results import Evaluations, Finding, GroupResult, HeldOut, Progress, Result
+from ._results import Evaluations, Finding, Games, GroupResult, HeldOut, Progress, Result, Shipped, Video
+from ._text import encode_text
 
 __all__ = [
     "Error",
@@ -16,6 +17,7 @@ __all__ = [
     "Fault",
     "Finding",
     "FindingWarning",
+    "Games",
     "GroupResult",
     "HeldOut",
     "Interrupted",
@@ -23,8 +25,12 @@ __all__ = [
     "Progress",
     "Refusal",
     "Result",
+    "Shipped",
+    "Video",
     "check",
+    "encode_text",
     "evaluate",
+    "explain",
     "imitate",
     "load",
     "record",

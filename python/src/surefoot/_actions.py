@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,8 +20,13 @@ class Actions:
         self.options = {h: (h.high - h.low).astype(np.int64) + 1 for h in self.heads if h.kind != "continuous"}
         self.mask_size = sum(int(options.sum()) for options in self.options.values())
         self.reals = sum(head.size for head in self.heads if head not in self.options)
+        counts = [int(count) for options in self.options.values() for count in options]
+        self.choices = [slice(end - count, end) for count, end in zip(counts, itertools.accumulate(counts))]
+        continuous = [head for head in self.heads if head not in self.options]
+        self.reach: Array = np.concatenate([np.zeros(0, np.float32), *(_reach(head) for head in continuous)])
         # A Go world names even a lone head. In Python, only a Dict does.
         self.is_bare = len(self.heads) == 1 and not from_python
+        self.is_one_array = self.is_bare or [head.name for head in self.heads] == ["action"]
 
     def read_mask(self, mask: Any, rows: int) -> Array:
         """The mask is flat, or has a part for each head or each choice. A batch has a flat one for each row."""
@@ -31,7 +37,12 @@ class Actions:
             flat = self._join_parts(mask)
         if not ((flat == 0) | (flat == 1)).all():
             raise ValueError("each entry of the mask must be 1 (allowed) or 0 (forbidden)")
-        return np.broadcast_to(flat.reshape(-1, self.mask_size) != 0, (rows, self.mask_size))
+        legal = np.broadcast_to(flat.reshape(-1, self.mask_size) != 0, (rows, self.mask_size))
+        for i, choice in enumerate(self.choices):
+            if not legal[:, choice].any(axis=1).all():
+                head, at = [(head, at) for head in self.options for at in range(head.size)][i]
+                raise ValueError(f"the mask forbids every choice of {head.element(at)}")
+        return legal
 
     def _join_parts(self, mask: Any) -> Array:
         found = [mask if self.is_bare else head.find(mask, "action") for head in self.options]
@@ -51,16 +62,39 @@ class Actions:
             if head in self.options:
                 value = np.empty((len(outputs), head.size), np.int8 if head.kind == "binary" else np.int64)
                 for i, count in enumerate(self.options[head]):
-                    if not legal[:, option : option + count].any(axis=1).all():
-                        raise ValueError(f"the mask forbids every choice of {head.element(i)}")
                     value[:, i] = int(head.low[i]) + scores[:, option : option + count].argmax(axis=1)
                     option += count
             else:
-                middle, reach = head.low / 2 + head.high / 2, head.high / 2 - head.low / 2
-                value = np.clip(middle + reach * outputs[:, real : real + head.size], head.low, head.high)
+                value = np.clip(_middle(head) + _reach(head) * outputs[:, real : real + head.size], head.low, head.high)
                 real += head.size
             values[head.name] = _shaped(head, value, is_batch)
         return values[self.heads[0].name] if self.is_bare else nest(values, "action")
+
+    def read(self, action: Any, rows: int) -> tuple[Array, Array]:
+        """The reverse of choose: each choice's place among all the options, and the reals on a scale of -1 to 1."""
+        options, reals = [np.zeros((rows, 0), np.int64)], [np.zeros((rows, 0), np.float32)]
+        for head in self.heads:
+            value = numbers(action if self.is_bare else head.find(action, "action"))
+            if value is None or value.size != rows * head.size:
+                raise ValueError(f"the action is {action!r:.200}; it needs {head.name} {head.shape} for each of {rows}")
+            value = value.reshape(rows, head.size)
+            is_whole = head not in self.options or (value == np.floor(value)).all()
+            if not (is_whole and ((value >= head.low) & (value <= head.high)).all()):
+                raise ValueError(f"action {head.name} is {value.squeeze().tolist()!r:.200}, outside its space")
+            if head in self.options:
+                options.append((value - head.low).astype(np.int64))
+            else:
+                reals.append((value - _middle(head)) / np.where(_reach(head) > 0, _reach(head), 1))
+        firsts = np.array([choice.start for choice in self.choices], np.int64)
+        return np.hstack(options) + firsts, np.hstack(reals)
+
+
+def _middle(head: Part) -> Array:
+    return head.low / 2 + head.high / 2
+
+
+def _reach(head: Part) -> Array:
+    return head.high / 2 - head.low / 2
 
 
 def _shaped(head: Part, rows: Array, is_batch: bool) -> Any:

@@ -14,7 +14,7 @@ from typing import Any, Callable, Union
 
 from . import _process
 from ._errors import Refusal
-from ._parcel import CONFIG, Parcel, import_path, new_folder
+from ._parcel import CONFIG, Parcel, new_folder
 from ._process import Callback
 from ._results import Result
 from ._settings import flags, flatten
@@ -68,7 +68,7 @@ def resume(
     """
     milestones = _milestones(callback, callback_every)
     home = Path(run) if Path(run, CONFIG).is_file() else None
-    with _parcel(None, settings, named).delivered(home) as given:
+    with _parcel(None, settings, named, resumes=True).delivered(home) as given:
         return _process.run(["resume", *milestones, *flags(given), "--", os.fspath(run)], View(progress), callback)
 
 
@@ -76,18 +76,21 @@ def evaluate(
     run: Folder,
     *,
     episodes: int = 100,
-    noise: float = 0.0,
+    noise: float | None = None,
+    video: Folder | None = None,
     environment: Environment | None = None,
     settings: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Result:
-    """Play whole episodes with a run's newest policy, and change nothing in the run.
+    """Play whole episodes with the policy that a run ships, and change nothing in the run.
 
-    A `noise` of 0 takes the best actions, and 1 explores as in training. With `environment`, the policy
-    plays another one that has the same spaces.
+    The `noise` is the policy's own unless it is given: 0 takes the best actions, and 1 explores as in training.
+    `video` names a file for the first episodes: a .gif, or with ffmpeg an .mp4 or .webm. With `environment`, the
+    policy plays another one that has the same spaces, and no code of the run is run or unpickled.
     """
     with _parcel(environment, settings, named).delivered(None) as given:
-        arguments = ["eval", f"--episodes={episodes}", f"--noise={noise}", *flags(given), "--", os.fspath(run)]
+        own = _own_flags(episodes=episodes, noise=noise, video=video)
+        arguments = ["eval", *own, *flags(given), "--", os.fspath(run)]
         return _process.run(arguments, View(progress=False))
 
 
@@ -103,13 +106,13 @@ def record(
     by: Folder,
     out: Folder,
     episodes: int = 100,
-    noise: float = 0.0,
+    noise: float | None = None,
     settings: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Result:
     """Add episodes to the recording `out`. They are played `by` a run, a controller's name or "file.py:function"."""
     with _parcel(environment, settings, named).delivered(None) as given:
-        own = [f"--by={os.fspath(by)}", f"--out={os.fspath(out)}", f"--episodes={episodes}", f"--noise={noise}"]
+        own = _own_flags(by=by, out=out, episodes=episodes, noise=noise)
         return _process.run(["record", *own, *_flags_and_environment(given)], View(progress=False))
 
 
@@ -140,6 +143,16 @@ def replay(report: Folder, *, settings: Mapping[str, Any] | None = None, **named
         return _process.run(["replay", *flags(given), "--", os.fspath(report)], View(progress=False))
 
 
+def explain(code: str) -> None:
+    """Print the causes and cures of a finding, such as "obs.scale". With "settings", print every setting."""
+    print(_process.text(["help", code] if code == "settings" else ["explain", "--", code]), end="")
+
+
+def _own_flags(**values: object) -> list[str]:
+    given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in values.items()}
+    return [f"--{name}={value}" for name, value in given.items() if value is not None]
+
+
 def _milestones(callback: object, every: object) -> list[str]:
     if callback is None and every is None:
         return []
@@ -153,13 +166,18 @@ def _milestones(callback: object, every: object) -> list[str]:
     return [f"--milestones={int(count)}"]
 
 
-def _parcel(environment: Environment | None, settings: Mapping[str, Any] | None, named: dict[str, Any]) -> Parcel:
+def _parcel(
+    environment: Environment | None, settings: Mapping[str, Any] | None, named: dict[str, Any], resumes: bool = False
+) -> Parcel:
     given = flatten({"python.executable": sys.executable}, settings, named, {"environment": environment})
+    if "env" in given and "environment" not in given:  # as --env is short for it
+        given["environment"] = given.pop("env")
+    parcel = Parcel(given, resumes)
     # Otherwise the path is the run's own, or the file's.
     if "environment" in given and not str(given["environment"]).lower().endswith(".toml"):
         more = given.get("python.path", [])
-        given["python.path"] = [*([more] if isinstance(more, (str, os.PathLike)) else more), *import_path()]
-    return Parcel(given)
+        given["python.path"] = [*([more] if isinstance(more, (str, os.PathLike)) else more), *parcel.folders]
+    return parcel
 
 
 def _flags_and_environment(settings: dict[str, Any]) -> list[str]:

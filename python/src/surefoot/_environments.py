@@ -47,7 +47,7 @@ def named_source(environment: str) -> Source | None:
     if environment.startswith("py:"):
         return Source("module", environment[3:], name)
     if re.search(r"\.py:[\w.]+$", environment):
-        return Source("file", os.path.abspath(environment), name)
+        return Source("file", (os.path.abspath(environment.rpartition(":")[0]), name), name)
     return None
 
 

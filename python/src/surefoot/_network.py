@@ -17,25 +17,30 @@ class Network:
     def __init__(self, design: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
         self.tensors, self.activation = tensors, ACTIVATIONS[design["activation"]]
         self.limit, self.memory = np.float32(design["input_limit"]), int(design.get("memory", 0))
-        self.layers = [f"actor.{i}." for i in range(len(design["hidden"] or ()) + 1)]
-        for name in "input.mean", "input.scale", *(layer + "bias" for layer in self.layers):
+        self.depth = len(design["hidden"] or ()) + 1
+        for name in "input.mean", "input.scale", *(f"actor.{i}.bias" for i in range(self.depth)):
             if name not in tensors:
                 raise ValueError(f"group {design['name']} has no tensor {name}")
 
-    def forward(self, seen: Seen, memory: Array) -> tuple[Array, Array]:
-        """Give the outputs, and the next memory."""
+    def body(self, prefix: str, seen: Seen, memory: Array) -> tuple[Array, Array]:
+        """Give the floats that a first layer reads, and the next memory."""
         with np.errstate(over="ignore", invalid="ignore"):
             plain = self._normalise("input.", seen.floats)
-            x = np.hstack([plain, *(self._attend(i, plain, seen) for i in range(len(seen.sets)))])
+            x = np.hstack([plain, *(self._attend(prefix, i, plain, seen) for i in range(len(seen.sets)))])
             if self.memory:
                 memory = self._recur(self._affine("body.memory.", x, seen.codes), memory)
                 x = np.hstack([x, memory])
-            x = self._affine(self.layers[0], x, seen.codes)
-            for layer in self.layers[1:]:
-                x = self._affine(layer, self.activation(x), None)
+        return x, memory
+
+    def layers(self, prefix: str, features: Array, seen: Seen) -> Array:
+        """The outputs of the actor, or of a critic."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            x = self._affine(f"{prefix}0.", features, seen.codes)
+            for i in range(1, self.depth):
+                x = self._affine(f"{prefix}{i}.", self.activation(x), None)
         if not np.isfinite(x).all():
             raise ValueError("the observation is so large that the network overflowed")
-        return x, memory
+        return x
 
     def _normalise(self, prefix: str, floats: Array) -> Array:
         x = (floats - self.tensors[prefix + "mean"]) * self.tensors[prefix + "scale"]
@@ -49,9 +54,9 @@ class Network:
             x = x + floats @ weight
         return x if table is None else x + table[codes].sum(axis=1)
 
-    def _attend(self, i: int, plain: Array, seen: Seen) -> Array:
+    def _attend(self, body: str, i: int, plain: Array, seen: Seen) -> Array:
         owners, elements = seen.sets[i]
-        prefix, scorer = f"body.set.{i}.", self.tensors[f"body.set.{i}.scores"]
+        prefix, scorer = f"{body}set.{i}.", self.tensors[f"{body}set.{i}.scores"]
         own = self._affine(prefix, self._normalise(f"input.set.{i}.", elements.floats), elements.codes)
         features = self.activation(own + self._affine(prefix + "context.", plain, seen.codes)[owners])
         scores = features @ scorer.T

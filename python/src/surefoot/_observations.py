@@ -13,6 +13,7 @@ from ._tensorfile import Array
 
 # The field that the agent_ids setting adds after the world's own.
 ID_FIELD = "agent_id"
+MASK_KEY = "action_mask"
 
 
 class Seen(NamedTuple):
@@ -33,7 +34,8 @@ class _Layout:
         self.high = np.concatenate([field.high for field in fields])[self.categories]
         classes = (self.high - self.low).astype(np.int64) + 1
         self.first_rows = np.cumsum(classes) - classes
-        self.ceiling = np.where(classes == categories, self.high, np.inf)
+        clamped = np.repeat([field.clamp for field in fields], [field.size for field in fields])[self.categories]
+        self.ceiling = np.where(clamped | (classes == categories), self.high, np.inf)
         starts = np.cumsum([0, *(field.size for field in fields)])
         self.sets = [(at, f, _Layout(f.parts, categories)) for at, f in zip(starts, fields) if f.parts]
 
@@ -62,6 +64,18 @@ class Observations:
         self.fields, self.from_python = [Part(field) for field in fields], from_python
         self.layout = _Layout(self.fields, categories)
 
+    def mask_within(self, obs: Any) -> Any:
+        """An observation's own mask, or None."""
+        if not self._is_list(obs):
+            return obs.get(MASK_KEY) if isinstance(obs, Mapping) else None
+        masks = [one.get(MASK_KEY) for one in obs]
+        return None if any(mask is None for mask in masks) else masks
+
+    def _is_list(self, obs: Any) -> bool:
+        """Whether it is a dict for each of several agents, and not one agent's tuple or set of dicts."""
+        are_dicts = isinstance(obs, (list, tuple)) and len(obs) > 0 and all(isinstance(one, Mapping) for one in obs)
+        return are_dicts and self.fields[0].find(obs, "obs") is ABSENT
+
     def read(self, obs: Any, agent_id: Any) -> tuple[Seen, bool]:
         """Give the inputs, and whether `obs` was a batch."""
         rows, is_batch = self._rows_with_id(obs, agent_id)
@@ -76,7 +90,9 @@ class Observations:
         return self.layout.read(rows, refuse), is_batch
 
     def _rows(self, fields: list[Part], obs: Any) -> tuple[Array, bool]:
-        """With a set, only a Go world's or a game's flat rows can be a batch."""
+        """With a set, only a list of dicts, or a Go world's or a game's flat rows, can be a batch."""
+        if self._is_list(obs):
+            return np.stack([_row(fields, one, "obs") for one in obs]), True
         if not any(field.parts for field in fields):
             return _rows(fields, obs)
         flat, size = None if self.from_python else numbers(obs), sum(field.size for field in fields)
@@ -109,7 +125,7 @@ def _number_of(agent: Any) -> int:
 
 def _rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
     found = [field.find(obs, "obs") for field in fields]
-    is_flat = isinstance(obs, (list, tuple)) and all(map(np.isscalar, obs))
+    is_flat = isinstance(obs, (list, tuple)) and all(np.isscalar(v) and not isinstance(v, (str, bytes)) for v in obs)
     if is_flat or (not isinstance(obs, Mapping) and any(value is ABSENT for value in found)):
         return _flat_rows(fields, obs)
     arrays = [_array(field, value, obs) for field, value in zip(fields, found)]
@@ -158,7 +174,7 @@ def _unstack(stacked: Mapping[Any, Any]) -> list[Any]:
 
 def _flat_rows(fields: list[Part], obs: Any) -> tuple[Array, bool]:
     """The fields end to end, as a Go world has them."""
-    array, size = numbers(obs), sum(field.size for field in fields)
+    array, size = fields[0].numbers(obs) if len(fields) == 1 else numbers(obs), sum(field.size for field in fields)
     if array is not None and len(fields) == 1:
         return _rows(fields, {fields[0].name: array})
     if array is None or array.ndim not in (1, 2) or array.shape[-1] != size:
@@ -171,10 +187,11 @@ def _array(field: Part, value: Any, obs: Any) -> Array:
     if value is ABSENT:
         has = f"has {', '.join(map(repr, obs))}" if isinstance(obs, Mapping) else f"is {obs!r:.200}"
         raise ValueError(f"the observation has no {field.name}: it {has}")
-    array = numbers(value)
+    array = field.numbers(value)
     if array is None:
         hint = "; if that is what reset returned, take its first part" if isinstance(value, tuple) else ""
-        raise ValueError(f"observation {field.name} is {value!r:.200}, not numbers of shape {field.shape}{hint}")
+        wanted = "a text" if field.is_text else f"numbers of shape {field.shape}"
+        raise ValueError(f"observation {field.name} is {value!r:.200}, not {wanted}{hint}")
     return array
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ._tensorfile import Array
+from ._text import SIZE, encode_text
 
 ABSENT: Any = object()
 
@@ -21,6 +22,11 @@ class Part:
         self.name: str = design["name"]
         self.kind: str = design["kind"]
         self.shape: tuple[int, ...] = tuple(design.get("shape") or ())
+        self.clamp, self.is_text = bool(design.get("clamp")), bool(design.get("text"))
+        if self.clamp and self.kind != "categories":
+            raise ValueError(f"{self.name} is {self.kind}, and only categories can be clamped")
+        if self.is_text and (self.kind, self.shape) != ("floats", (SIZE,)):
+            raise ValueError(f"{self.name} is {self.kind} of shape {self.shape}, and a text is {SIZE} floats")
         # A set or an optional is a count, and then room for `most` elements.
         self.parts = [Part(inner) for inner in design.get("element", ())]
         self.most, self.element_size = math.prod(self.shape), sum(part.size for part in self.parts)
@@ -38,6 +44,18 @@ class Part:
             part, at = [(part, j) for part in self.parts for j in range(part.size)][at]
             return f"{self.name}{f'[{place}]' if self.shape else ''}.{part.element(at)}"
         return f"{self.name}[{','.join(map(str, np.unravel_index(i, self.shape)))}]" if self.shape else self.name
+
+    def numbers(self, value: Any) -> Array | None:
+        """A text's field takes a text or a batch of them, as well as numbers."""
+        if not self.is_text:
+            return numbers(value)
+        if isinstance(value, (str, bytes)):
+            return encode_text(value if isinstance(value, str) else value.decode("utf-8", "replace"))
+        if isinstance(value, np.ndarray) and value.dtype.kind in "OSU":
+            return self.numbers(value.tolist())
+        if isinstance(value, (list, tuple)) and all(isinstance(text, (str, bytes)) for text in value):
+            return numbers([self.numbers(text) for text in value])
+        return numbers(value)
 
     def find(self, whole: Any, root: str) -> Any:
         """This part of a nested value. A name begins with `root` unless the outermost key is text."""

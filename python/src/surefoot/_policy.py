@@ -4,29 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from . import _tensorfile
-from ._actions import Actions
-from ._network import ACTIVATIONS, Network
-from ._observations import Observations
+from ._distribution import VALUES
+from ._group import Decision, Group, Origin, checked_noise
 from ._tensorfile import Array
 
-MASK_KEY = "action_mask"
+# DQN's chance of a random action in predict(deterministic=False), which is where Stable-Baselines3's ends.
+DQN_EXPLORATION = 0.05
 
 
 def load(run: str | os.PathLike[str], *, seed: int | None = None) -> Policy:
-    """Read a run's folder, or its policy.safetensors. The seed makes noisy actions repeatable."""
+    """Read a run's folder, or its policy.safetensors, and run no code of it. The seed makes draws repeatable."""
     path = Path(run, "policy.safetensors") if os.path.isdir(run) else Path(run)
     try:
-        designs, tensors = _tensorfile.parse(_tensorfile.read(path))
+        file = _tensorfile.parse(_tensorfile.read(path))
         origin = _origin(path.with_name("config.toml"))
-        return Policy({design["name"]: _Group(design, tensors, origin) for design in designs}, seed)
+        return Policy({design["name"]: Group(design, file, origin) for design in file.document("groups")}, seed)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     except (LookupError, TypeError, AttributeError) as error:
@@ -34,16 +33,28 @@ def load(run: str | os.PathLike[str], *, seed: int | None = None) -> Policy:
 
 
 class Policy:
-    """The weights of every group of a run. Get one from `load`."""
+    """The weights of every group of a run. Get one from `load`.
 
-    def __init__(self, groups: dict[str, _Group], seed: int | None) -> None:
+    Each method takes one observation or a batch. Input that cannot be acted on raises ValueError.
+    """
+
+    def __init__(self, groups: dict[str, Group], seed: int | None) -> None:
         self._groups = groups
         self._rng = np.random.default_rng(seed)
+        self._states: dict[str, Array] = {}  # the latest that predict gave, by group
 
     @property
     def groups(self) -> tuple[str, ...]:
         """The names of the groups."""
         return tuple(self._groups)
+
+    def needs_mask(self, group: str | None = None) -> bool:
+        """Whether the group was trained with a mask, and so refuses to act without one."""
+        return self._group(group).needs_mask
+
+    def noise(self, group: str | None = None) -> float:
+        """The noise with which the group acts: 0, unless drawing its actions scored clearly better."""
+        return self._group(group).noise
 
     def act(
         self,
@@ -53,89 +64,168 @@ class Policy:
         group: str | None = None,
         agent_id: Any = None,
         memory: Array | None = None,
-        noise: float = 0.0,
+        noise: float | None = None,
     ) -> Any:
         """Give the action for an observation, or a batch of actions for a batch, in the world's own form.
 
-        With no mask, an observation's own "action_mask" is used, or else everything is allowed. The group may
-        be left out if there is only one. One that was trained with `agent_ids` needs the agent's id.
-        One with `net.memory` needs the agent's `memory`, which is moved on in place.
-        A `noise` of 0 takes the best action, and 1 explores as training did; for DQN, it is the chance of a
-        random legal action. Input that cannot be acted on raises ValueError.
+        With no mask, an observation's own "action_mask" is used. With neither, everything is allowed, unless
+        training had a mask. The group may be left out if there is only one. One that was trained with `agent_ids`
+        needs the agent's id. One with `net.memory` needs the agent's `memory`, which is moved on in place.
+        The `noise` is the policy's own unless it is given: 0 takes the best action, and 1 explores as training
+        did. For DQN, it is the chance of a random legal action.
         """
         chosen = self._group(group)
-        if not 0 <= noise <= 100:
-            raise ValueError(f"the noise is {noise}; it must be from 0 to 100")
-        return chosen.act(obs, mask, agent_id, memory, noise, self._rng)
+        decision = chosen.decide(obs, mask, agent_id, memory)
+        action = chosen.actions.choose(self._draw(chosen, decision, noise), decision.legal, decision.is_batch)
+        if memory is not None:
+            memory[...] = decision.next_memory
+        return action
 
     def new_memory(self, agents: int | None = None, *, group: str | None = None) -> Array:
         """The memory of an agent at its birth, which is all zeros, or a row of it for each of a batch."""
         size = self._group(group).network.memory
         return np.zeros(size if agents is None else (agents, size), np.float32)
 
-    def _group(self, group: str | None) -> _Group:
+    def value(
+        self,
+        obs: Any,
+        mask: Any = None,
+        *,
+        action: Any = None,
+        age: Any = None,
+        group: str | None = None,
+        agent_id: Any = None,
+        memory: Array | None = None,
+    ) -> Any:
+        """The discounted return that the critic expects, in the world's units. The memory is not moved on.
+
+        For DQN and SAC it is the Q-value of `action`, or of the best action. It asks for `age`, the actions that the
+        agent has taken, only in a world whose lives are all of one length and whose every step pays nearly the same.
+        """
+        chosen = self._group(group)
+        decision = chosen.decide(obs, mask, agent_id, memory, uses_mask=chosen.kind == VALUES)
+        return decision.shaped(chosen.value(decision, action, age))
+
+    def q_values(self, obs: Any, mask: Any = None, *, group: str | None = None, agent_id: Any = None) -> Array:
+        """DQN's value of each option, in the mask's order and the world's units. A forbidden one's is -inf."""
+        chosen = self._group(group)
+        if chosen.kind != VALUES:
+            raise ValueError("only DQN has a value for each option: use value(obs), or for SAC value(obs, action=...)")
+        decision = chosen.decide(obs, mask, agent_id, None)
+        return np.asarray(decision.shaped(chosen.q_values(decision)))
+
+    def probabilities(
+        self,
+        obs: Any,
+        mask: Any = None,
+        *,
+        group: str | None = None,
+        agent_id: Any = None,
+        memory: Array | None = None,
+        noise: float | None = None,
+    ) -> Array:
+        """The chance of each option, in the mask's order. The arguments are as for `log_prob`."""
+        chosen = self._group(group)
+        if not chosen.actions.mask_size:
+            raise ValueError("the action has no discrete or binary part: use log_prob(obs, action)")
+        decision = chosen.decide(obs, mask, agent_id, memory)
+        logs = chosen.distribution.option_log_probs(decision.outputs, decision.legal, _learned_noise(chosen, noise))
+        return np.asarray(decision.shaped(np.exp(logs)))
+
+    def log_prob(
+        self,
+        obs: Any,
+        action: Any,
+        mask: Any = None,
+        *,
+        group: str | None = None,
+        agent_id: Any = None,
+        memory: Array | None = None,
+        noise: float | None = None,
+    ) -> Any:
+        """The log-probability that `act` gives the action, or the log-density in the world's units.
+
+        The `noise` is 1, as in training, unless it is given. For DQN it is the policy's own. The memory is the one
+        before the action, and is not moved on.
+        """
+        chosen = self._group(group)
+        decision = chosen.decide(obs, mask, agent_id, memory)
+        return decision.shaped(chosen.log_prob(decision, action, _learned_noise(chosen, noise)))
+
+    def predict(
+        self,
+        observation: Any,
+        state: tuple[Array, ...] | None = None,
+        episode_start: Any = None,
+        deterministic: bool | None = None,
+        action_masks: Any = None,
+        *,
+        group: str | None = None,
+        agent_id: Any = None,
+    ) -> tuple[Any, tuple[Array, ...] | None]:
+        """Act as a model of Stable-Baselines3 does, so that its `evaluate_policy` takes this.
+
+        It gives the action and the next `state`, which is None without memory. With `deterministic` it takes the
+        best action, with False it draws one, and by default it acts as `act` does.
+        """
+        chosen = self._group(group)
+        memory = self._memory_to_predict(chosen, observation, agent_id, state, episode_start)
+        decision = chosen.decide(observation, action_masks, agent_id, memory)
+        drawn = self._draw(chosen, decision, _noise_to_predict(chosen, deterministic))
+        if decision.is_batch and not chosen.actions.is_one_array:  # a vector takes action i from place i
+            action: Any = [chosen.actions.choose(*rows, False) for rows in zip(drawn[:, None], decision.legal[:, None])]
+        else:
+            action = chosen.actions.choose(drawn, decision.legal, decision.is_batch)
+        if memory is not None:
+            self._states[chosen.name] = decision.next_memory
+        action = np.int64(action) if isinstance(action, int) else action
+        return action, None if memory is None else (decision.next_memory,)
+
+    def _memory_to_predict(self, group: Group, obs: Any, agent_id: Any, state: Any, starts: Any) -> Array | None:
+        if not group.network.memory:
+            return None
+        seen, is_batch = group.observations.read(obs, agent_id)
+        fresh = self.new_memory(len(seen.floats) if is_batch else None, group=group.name)
+        starts = np.asarray(state is None if starts is None else starts, bool)
+        if starts.all():
+            return fresh
+        # MaskablePPO's evaluate_policy says which episodes go on, but never hands the state back.
+        before = self._states.get(group.name, fresh) if state is None else state[0]
+        if np.shape(before) != fresh.shape:
+            raise ValueError(f"the state has shape {np.shape(before)}, and these observations need {fresh.shape}")
+        return np.where(starts.reshape(-1, 1) if is_batch else False, fresh, before)
+
+    def _draw(self, group: Group, decision: Decision, noise: float | None) -> Array:
+        noise = group.noise if noise is None else checked_noise(noise)
+        return group.distribution.draw(decision.outputs, noise, self._rng)
+
+    def _group(self, group: str | None) -> Group:
         name = self.groups[0] if group is None and len(self._groups) == 1 else group
         if name not in self._groups:
             raise ValueError(f"group is {group!r}; it must be one of {', '.join(map(repr, self._groups))}")
         return self._groups[name]
 
 
-class _Origin(NamedTuple):
-    """What the run's settings add to the policy file."""
+def _learned_noise(group: Group, noise: float | None) -> float:
+    if noise is not None:
+        return checked_noise(noise)
+    return group.noise if group.kind == VALUES else 1.0
 
-    is_python: bool = False
-    categories: int = 0
+
+def _noise_to_predict(group: Group, deterministic: bool | None) -> float:
+    if deterministic is None:
+        return group.noise
+    if not deterministic:
+        return group.noise or (DQN_EXPLORATION if group.kind == VALUES else 1.0)
+    if group.noise:
+        warning = "this policy scores clearly better when it draws its actions: pass deterministic=False"
+        warnings.warn(warning, stacklevel=3)
+    return 0.0
 
 
-def _origin(config: Path) -> _Origin:
+def _origin(config: Path) -> Origin:
     """Python 3.9 cannot read TOML, but the trainer writes each setting on a line of its own."""
     text = config.read_text(encoding="utf-8", errors="replace") if config.is_file() else ""
-    is_python = re.search(r"^environment *= *.(gym:|py:|.*\.py:)", text, re.MULTILINE)
+    is_python = re.search(r"^environment *= *.(gym:|pettingzoo:|py:|.*\.py:)", text, re.MULTILINE)
     categories = re.search(r"^\[python\]\n(?:[^[\n].*\n|\n)*?categories *= *(\d+)", text, re.MULTILINE)
-    return _Origin(bool(is_python), int(categories[1]) if categories else 0)
-
-
-class _Group:
-    def __init__(self, design: Mapping[str, Any], tensors: Mapping[str, Array], origin: _Origin) -> None:
-        prefix = design["name"] + "/"
-        own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
-        self.kind = design.get("kind")
-        if self.kind not in (None, "values", "squashed") or design["activation"] not in ACTIVATIONS:
-            raise ValueError(f"group {design['name']} has a kind of network that needs a newer Surefoot")
-        self.observations = Observations(design["observation"], origin.categories, origin.is_python)
-        self.actions = Actions(design["action"], origin.is_python)
-        self.network = Network(design, own)
-        self.spread = np.exp(own.get("log_std", np.zeros(0, np.float32)))
-        self.spread_bounds = np.asarray(design.get("spread", ()), np.float32)
-
-    def act(self, obs: Any, mask: Any, agent_id: Any, memory: Array | None, noise: float, rng: Generator) -> Any:
-        seen, is_batch = self.observations.read(obs, agent_id)
-        options, rows = self.actions.mask_size, len(seen.floats)
-        if mask is None and options and isinstance(obs, Mapping):
-            mask = obs.get(MASK_KEY)
-        if mask is not None and not options:
-            raise ValueError("there is a mask, but the action has no discrete or binary part")
-        legal, size = self.actions.read_mask(mask, rows), self.network.memory
-        shape = (rows, size) if is_batch else (size,)
-        if memory is None and not size:
-            memory = np.zeros(shape, np.float32)
-        if not isinstance(memory, np.ndarray) or memory.shape != shape or memory.dtype.kind != "f":
-            raise ValueError(f"act needs a memory of shape {shape}: at each agent's birth, get one from new_memory")
-        outputs, after = self.network.forward(seen, memory.reshape(rows, size))
-        action = self.actions.choose(self._explore(outputs, noise, rng), legal, is_batch)
-        memory[...] = after.reshape(shape)
-        return action
-
-    def _explore(self, outputs: Array, noise: float, rng: Generator) -> Array:
-        rows, options, reals = len(outputs), self.actions.mask_size, self.actions.reals
-        if self.kind == "squashed":
-            spread = np.exp(np.clip(outputs[:, reals:], *np.log(self.spread_bounds)))
-            return np.asarray(np.tanh(outputs[:, :reals] + noise * spread * rng.standard_normal((rows, reals))), "f4")
-        if noise and self.kind == "values":
-            counts = np.concatenate(list(self.actions.options.values()))
-            at_random = np.repeat(rng.random((rows, len(counts))) < noise, counts, axis=1)
-            return np.where(at_random, rng.random((rows, options)), outputs[:, :options])
-        if noise:  # the largest of these sums is a draw from the softmax of outputs / noise
-            outputs[:, :options] += noise * rng.gumbel(size=(rows, options))
-            outputs[:, options:] += noise * self.spread * rng.standard_normal((rows, reals))
-        return outputs
+    return Origin(bool(is_python), int(categories[1]) if categories else 0)

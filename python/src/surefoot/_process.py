@@ -15,6 +15,7 @@ from typing import IO, Any, Callable
 
 import numpy as np
 
+from ._advice import in_python
 from ._binary import find_binary
 from ._errors import Error, Fault, Interrupted, Refusal
 from ._results import Progress, Result, parse_progress, parse_result
@@ -56,8 +57,21 @@ def run(arguments: Sequence[str], view: View, callback: Callback | None = None) 
     if status == FAULT and faults:
         raise Fault(faults[-1], result)
     if status != DONE:
-        raise (Refusal if status == REFUSED else Error)(report.get("error", f"the trainer ended with status {status}"))
+        raise _failure(status, report.get("error", f"the trainer ended with status {status}"))
     return result
+
+
+def text(arguments: Sequence[str]) -> str:
+    """Run a command that only prints."""
+    # Under this name, the commands that it advises are those that in_python knows.
+    done = subprocess.run(["surefoot", *arguments], executable=find_binary(), capture_output=True, encoding="utf-8")
+    if done.returncode != DONE:
+        raise _failure(done.returncode, done.stderr.strip())
+    return in_python(done.stdout)
+
+
+def _failure(status: int, message: str) -> Error:
+    return (Refusal if status == REFUSED else Error)(in_python(message))
 
 
 class _Trainer:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ._advice import in_python
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -46,8 +48,20 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
+class Games:
+    """How some matches ended."""
+
+    matches: int = 0
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    win_rate: float | None = None
+    win_rate_interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
 class GroupResult:
-    """How one group's lives went. Only evaluation gives the members after `mean_length`."""
+    """How one group's lives went. Only evaluation gives the members from `std_return` to `win_rate_interval`."""
 
     episodes: int = 0
     mean_return: float | None = None
@@ -64,6 +78,37 @@ class GroupResult:
     win_rate_interval: tuple[float, float] | None = None
     held_out: HeldOut | None = None
     """Only imitation gives it."""
+    matches: int = 0
+    """The games that evaluation played."""
+    many_lives: bool = False
+    """Whether `episodes` counts lives of which an episode may hold several."""
+    masked: bool = False
+    """Whether a mask forbade some action in training, so that the policy needs one wherever it runs."""
+    metrics: dict[str, float] = dataclasses.field(default_factory=dict)
+    """The learner's latest figures, such as "value_loss", "policy_loss", "entropy" and "kl"."""
+    against_random: Games | None = None
+    """Training gives it, if it plays every side of a zero-sum game."""
+
+
+@dataclass(frozen=True)
+class Shipped:
+    """Which policy a run ships."""
+
+    steps: int
+    """How long it had trained."""
+    draws: bool = False
+    """Whether it draws its actions, since that scored clearly better than taking the best ones."""
+
+
+@dataclass(frozen=True)
+class Video:
+    """An animation of an evaluation's first episodes."""
+
+    file: str
+    episodes: int = 0
+    seconds: float = 0.0
+    cut: bool = False
+    """Whether it ends before its last episode does."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +147,15 @@ class Result:
     """It is None until training has made one."""
     gpu: str | None = None
     """The name of the one that training learns on, if there is one."""
+    shipped: Shipped | None = None
+    """Training gives it, unless the policy to ship is the newest one taking its best actions."""
+    environment: str | None = None
+    """The world that was used, if the command took it from a run."""
+    episodes: int = 0
+    """The whole episodes that evaluation played."""
+    saved_steps: int | None = None
+    """Where a resume goes on from, if training ended between two updates."""
+    video: Video | None = None
 
     def __fspath__(self) -> str:
         if self.run is None:
@@ -131,23 +185,34 @@ def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
     members = _known(kind, report)
     members["run"] = Path(report["run"]).absolute() if report.get("run") else None
     members["groups"] = {name: _parse_group(group) for name, group in members.get("groups", {}).items()}
-    members["findings"] = tuple(Finding(**_known(Finding, finding)) for finding in members.get("findings", ()))
+    members["findings"] = tuple(map(_parse_finding, members.get("findings", ())))
     members["world"] = {name: float(mean) for name, mean in members.get("world", {}).items()}
-    if "evaluations" in members:
-        members["evaluations"] = Evaluations(**_known(Evaluations, members["evaluations"]))
+    for name, part in ("evaluations", Evaluations), ("shipped", Shipped), ("video", Video):
+        if name in members:
+            members[name] = part(**_known(part, members[name]))
     return members
+
+
+def _parse_finding(report: Mapping[str, Any]) -> Finding:
+    return Finding(**_known(Finding, {**report, "message": in_python(report["message"])}))
 
 
 def _parse_group(report: Mapping[str, Any]) -> GroupResult:
     members = _known(GroupResult, report)
-    if "win_rate_interval" in members:
-        members["win_rate_interval"] = tuple(map(float, members["win_rate_interval"]))
-    if "held_out" in members:
-        members["held_out"] = HeldOut(**_known(HeldOut, members["held_out"]))
+    members["metrics"] = {name: float(figure) for name, figure in members.get("metrics", {}).items()}
+    for name, part in ("held_out", HeldOut), ("against_random", Games):
+        if name in members:
+            members[name] = part(**_known(part, members[name]))
     return GroupResult(**members)
 
 
 def _known(kind: Any, report: Mapping[str, Any]) -> dict[str, Any]:
     """A newer trainer may report more. JSON writes a whole float as an integer."""
     given = [(f, report[f.name]) for f in dataclasses.fields(kind) if report.get(f.name) is not None]
-    return {f.name: float(value) if str(f.type).startswith("float") else value for f, value in given}
+    return {f.name: _typed(str(f.type), value) for f, value in given}
+
+
+def _typed(annotation: str, value: Any) -> Any:
+    if annotation.startswith("tuple[float"):
+        return tuple(map(float, value))
+    return float(value) if annotation.startswith("float") else value

@@ -14,6 +14,8 @@ from ._errors import Refusal
 
 # A longer argument is pickled, since Windows allows a whole command line only 32,767 characters.
 LONGEST_PLAIN = 2000
+# TOML has no null, so the trainer reads a table with this one key as None.
+NONE_KEY = "$none"
 
 
 def flatten(*sources: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -45,8 +47,8 @@ def _has_plain_types(value: Any, depth: int) -> bool:
     if type(value) is list:
         return depth > 0 and all(_has_plain_types(element, depth - 1) for element in value)
     if type(value) is dict:
-        return all(type(key) is str for key in value) and _is_sorted_table(value, depth)
-    return type(value) in (bool, float, str) or (type(value) is int and abs(value) < 2**63)
+        return all(type(key) is str and key != NONE_KEY for key in value) and _is_sorted_table(value, depth)
+    return type(value) in (bool, float, str, type(None)) or (type(value) is int and abs(value) < 2**63)
 
 
 def _is_sorted_table(table: dict[str, Any], depth: int) -> bool:
@@ -61,6 +63,8 @@ def _toml(key: str, value: Any) -> str:
         value = os.fspath(value)
     elif isinstance(value, datetime.timedelta):
         value = value.total_seconds()
+    if value is None and (not key or key.startswith("env.")):
+        value = {NONE_KEY: True}
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, (int, float)):

@@ -7,7 +7,7 @@ import os
 import time
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,16 @@ Array = NDArray[Any]
 
 NEWEST_VERSION = 2
 CHECKSUM = "surefoot.crc32"
+
+
+class PolicyFile(NamedTuple):
+    version: int
+    metadata: dict[str, str]
+    tensors: dict[str, Array]
+
+    def document(self, name: str) -> Any:
+        """It is None if the file has none of that name."""
+        return json.loads(self.metadata.get(name, "null"))
 
 
 def read(path: Path) -> bytes:
@@ -28,8 +38,7 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def parse(raw: bytes) -> tuple[list[dict[str, Any]], dict[str, Array]]:
-    """Give each group's design, and the tensors by name."""
+def parse(raw: bytes) -> PolicyFile:
     split = 8 + int.from_bytes(raw[:8], "little")
     try:
         header = json.loads(raw[8:split])
@@ -52,4 +61,4 @@ def parse(raw: bytes) -> tuple[list[dict[str, Any]], dict[str, Array]]:
     for name, entry in header.items():
         first, end = entry["data_offsets"]
         tensors[name] = np.frombuffer(data[first:end], "<f4").reshape(entry["shape"])
-    return json.loads(metadata["groups"]), tensors
+    return PolicyFile(int(version), metadata, tensors)
