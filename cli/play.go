@@ -48,7 +48,10 @@ func (a *app) playCommand() *cobra.Command {
 		}
 		ctx, p := a.newPlayer(command.Context(), settings)
 		defer p.quit(nil)
-		a.result, err = surefoot.Evaluate(ctx, args[0], surefoot.EvalOptions{Episodes: 1, Noise: *noise, Settings: settings, Opponent: p.move, Record: *record})
+		a.result, err = surefoot.Evaluate(ctx, args[0], surefoot.EvalOptions{
+			Episodes: 1, Noise: *noise, Greedy: asksGreedy(command, *noise),
+			Settings: settings, Opponent: p.move, Record: *record,
+		})
 		if *record != "" && exitStatus(err) != exitUsage {
 			defer display.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded}, *record, a.program+" imitate "+shell.Quote(*record))
 		}

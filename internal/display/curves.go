@@ -14,11 +14,19 @@ import (
 // curvePoints is how finely a run's steps are divided. It bounds the view's memory.
 const curvePoints = 200
 
-// curves holds each group's return at each part of the run, or NaN where none is known.
+// curves holds each group's figure at each part of the run, or NaN where none is known.
 type curves map[string][]float64
 
 // curveColour picks among the terminal's cyan, magenta, green, yellow and blue.
 func curveColour(i int) uint8 { return []uint8{6, 5, 2, 3, 4}[i%5] }
+
+// figureOf is what shows a group's progress: its return, or else its wins against a random player, per cent.
+func figureOf(g report.Group) *float64 {
+	if g.AgainstRandom != nil {
+		return new(100 * g.AgainstRandom.WinRate)
+	}
+	return g.MeanReturn
+}
 
 func (c curves) add(p report.Progress) {
 	at := int(min(1, float64(p.Steps)/float64(p.Total)) * (curvePoints - 1))
@@ -27,15 +35,15 @@ func (c curves) add(p report.Progress) {
 		for len(curve) <= at {
 			curve = append(curve, math.NaN())
 		}
-		if g.MeanReturn != nil {
+		if figure := figureOf(g); figure != nil {
 			from := at
 			for from > 0 && math.IsNaN(curve[from]) {
 				from--
 			}
 			for i := from + 1; i < at; i++ { // a straight line over the parts that had no update
-				curve[i] = curve[from] + (*g.MeanReturn-curve[from])*float64(i-from)/float64(at-from)
+				curve[i] = curve[from] + (*figure-curve[from])*float64(i-from)/float64(at-from)
 			}
-			curve[at] = *g.MeanReturn
+			curve[at] = *figure
 		}
 		c[name] = curve
 	}

@@ -31,7 +31,8 @@ func Recorded(w io.Writer, r report.Result, path, next string) {
 		say(w, "Nothing was recorded.")
 		return
 	}
-	say(w, "Recorded %s, of %s in all, to %s", plural(r.Recorded.Episodes, "episode"), plural(r.Recorded.Steps, "step"), strong.Render(shell.Printable(path)))
+	all := report.Group{Episodes: r.Recorded.Episodes, ManyLives: r.Recorded.Episodes != r.Episodes}
+	say(w, "Recorded %s, of %s in all, to %s", lives(all), plural(r.Recorded.Steps, "step"), strong.Render(shell.Printable(path)))
 	say(w, "  Learn from it: %s", accent.Render(shell.Printable(next)))
 }
 
@@ -42,7 +43,7 @@ func heldOut(w io.Writer, r report.Result, group string) {
 	}
 	line := fmt.Sprintf("%s %s steps:", label(r, group, "On the held-out"), humanize.Comma(score.Steps))
 	if score.Agreement != nil {
-		line += " it makes " + strong.Render(fmt.Sprintf("%.1f%%", 100**score.Agreement)) + " of the recorded choices;"
+		line += " it makes " + strong.Render(percent(*score.Agreement)) + " of the recorded choices;"
 	}
 	if score.Error != nil {
 		line += " its continuous actions are off by " + strong.Render(number(*score.Error)) + ", on a scale of -1 to 1;"

@@ -17,8 +17,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/shell"
 )
 
-// In a pipe, a line is written after each tenth of the run, and at least this often.
-const plainLineEvery = 30 * time.Second
+// In a pipe, a line is written after each tenth of the run, and at least this often. The first lines
+// come sooner, so that a slow world is seen to move.
+const plainLineEvery, firstLineAfter = 30 * time.Second, 2 * time.Second
 
 // View shows a run as it trains: redrawn in place on a terminal, and as plain lines elsewhere.
 type View struct {
@@ -32,12 +33,13 @@ type View struct {
 	rate     rate
 	lineStep int64
 	lineAt   time.Time
-	waitAt   time.Time // when a wait was last told of, in a pipe
+	lineGap  time.Duration // the longest until the next line
+	waitAt   time.Time     // when a wait was last told of, in a pipe
 }
 
 // NewView makes a view that shows nothing until its first update.
 func NewView(out io.Writer, title string) *View {
-	return &View{screen: newScreen(out), title: shell.Printable(title), curves: curves{}}
+	return &View{screen: newScreen(out), title: shell.Printable(title), curves: curves{}, lineGap: firstLineAfter}
 }
 
 // Total is the number of steps at which the run ends.
@@ -54,6 +56,11 @@ func (v *View) Update(p report.Progress) {
 		v.erase()
 		say(v.out, "Learning on %s", shell.Printable(p.GPU))
 	}
+	for name, g := range p.Groups {
+		if (g.AgainstRandom == nil) != (v.latest.Groups[name].AgainstRandom == nil) { // it is another figure's now
+			delete(v.curves, name)
+		}
+	}
 	v.latest = p
 	v.curves.add(p)
 	v.rate.add(p)
@@ -68,8 +75,8 @@ func (v *View) Update(p report.Progress) {
 			v.waitAt = time.Now()
 			Waiting(v.out, p.Waiting)
 		}
-	case p.Status == report.Running && (p.Steps-v.lineStep > p.Total/10 || time.Since(v.lineAt) >= plainLineEvery):
-		v.lineStep, v.lineAt = p.Steps, time.Now()
+	case p.Status == report.Running && (p.Steps-v.lineStep > p.Total/10 || time.Since(v.lineAt) >= v.lineGap):
+		v.lineStep, v.lineAt, v.lineGap = p.Steps, time.Now(), min(2*v.lineGap, plainLineEvery)
 		say(v.out, "%s", strings.Join(append(v.figures(), v.returns()...), "  "))
 	}
 }
@@ -135,8 +142,11 @@ func (v *View) figures() []string {
 
 func (v *View) returns() (parts []string) {
 	for i, name := range slices.Sorted(maps.Keys(v.latest.Groups)) {
-		if g := v.latest.Groups[name]; g.MeanReturn != nil {
-			style := strong.Foreground(lipgloss.ANSIColor(curveColour(i)))
+		g, style := v.latest.Groups[name], strong.Foreground(lipgloss.ANSIColor(curveColour(i)))
+		if g.AgainstRandom != nil {
+			rate := style.Render(fmt.Sprintf("%.0f%%", 100*g.AgainstRandom.WinRate))
+			parts = append(parts, label(v.latest.Result, name, "wins")+" "+rate+" against random")
+		} else if g.MeanReturn != nil {
 			parts = append(parts, label(v.latest.Result, name, "return")+" "+style.Render(number(*g.MeanReturn)))
 		}
 	}

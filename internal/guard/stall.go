@@ -96,6 +96,7 @@ func Endless(at finding.Place, steps, longest int64) *finding.Finding {
 	}
 	return finding.New(finding.Warning, "episode.endless", fmt.Sprintf("no life has ended for %d steps, though the world has not stalled", steps),
 		evidence+" Training goes on, but no return can be reported.",
+		"If its episodes are only long, train for more steps or with fewer worlds.",
 		"To cut episodes: --set max_episode_steps=1000. If the world is meant never to end: --set endless=true").At(at)
 }
 

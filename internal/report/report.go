@@ -30,10 +30,15 @@ type Result struct {
 	Steps          int64   `json:"steps"`
 	Seconds        float64 `json:"seconds"`
 	StepsPerSecond float64 `json:"steps_per_second"`
+	// SavedSteps is given by training that ended between two updates, if it is fewer than Steps.
+	// The run's policy has learned from so many, and a resume goes on from there.
+	SavedSteps *int64 `json:"saved_steps,omitempty"`
 	// MeanReturn is over agents' lives, recent ones in training, in the environment's own
 	// units. It is nil before any has ended.
 	MeanReturn *float64         `json:"mean_return"`
 	Groups     map[string]Group `json:"groups"`
+	// Episodes is given by evaluation: the whole episodes that were played. An endless world has none.
+	Episodes int64 `json:"episodes,omitempty"`
 	// Counts totals what the worlds counted, by name.
 	Counts   map[string]int64  `json:"counts,omitempty"`
 	Findings []finding.Finding `json:"findings"`
@@ -54,6 +59,17 @@ type Result struct {
 	Replay *Replay `json:"replay,omitempty"`
 	// Recorded is given by a recording.
 	Recorded *Recorded `json:"recorded,omitempty"`
+	// Video is given by an evaluation that made one.
+	Video *Video `json:"video,omitempty"`
+}
+
+// Video is an animation of an evaluation's first episodes.
+type Video struct {
+	File     string  `json:"file"`
+	Episodes int64   `json:"episodes"`
+	Seconds  float64 `json:"seconds"`
+	// Cut means that it ends before its last episode does.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // Evaluations sums up those made during training.
@@ -99,10 +115,15 @@ type Group struct {
 	MeanReturn *float64 `json:"mean_return"`
 	MeanLength *float64 `json:"mean_length"`
 
+	// ManyLives means that a life is not an episode: one may hold several, or the world is endless.
+	ManyLives bool `json:"many_lives,omitempty"`
 	// Masked means that a mask has forbidden some action in training, so the policy needs one wherever it runs.
 	Masked bool `json:"masked,omitempty"`
 	// Metrics is given by training: the learner's figures in the latest line of metrics, such as its losses.
 	Metrics map[string]float64 `json:"metrics,omitempty"`
+
+	// AgainstRandom is given by training that plays every side of a zero-sum game: how the latest side games went.
+	AgainstRandom *Games `json:"against_random,omitempty"`
 
 	// The rest is given by evaluation alone.
 	StdReturn *float64 `json:"std_return,omitempty"`
@@ -128,13 +149,15 @@ type HeldOut struct {
 	Error *float64 `json:"error,omitempty"`
 }
 
-// Games is how a group's games ended.
+// Games is how a group's matches ended. A match is an episode.
 type Games struct {
+	Matches int64 `json:"matches"`
+	// Wins, Draws and Losses count matches. If the group's agents do not share their results, they count agents.
 	Wins    int64   `json:"wins"`
 	Draws   int64   `json:"draws"`
 	Losses  int64   `json:"losses"`
 	WinRate float64 `json:"win_rate"`
-	// WinRateInterval is Wilson's, at 95%.
+	// WinRateInterval is Wilson's, at 95%, for so many matches.
 	WinRateInterval [2]float64 `json:"win_rate_interval"`
 }
 

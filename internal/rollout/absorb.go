@@ -16,8 +16,9 @@ func (w *world) absorb() error {
 	agents, over := w.Driver.Finish()
 	if w.recordAnswer(agents); over != env.Running {
 		w.longest = max(w.longest, w.Step)
+		w.endedLate = w.endedLate || w.Step >= endlessStepsAtLast
 	}
-	cut := over == env.Running && (w.stalled(agents) || w.crew.MaxEpisodeSteps > 0 && w.Step >= w.crew.MaxEpisodeSteps)
+	cut := over == env.Running && (w.stalled(agents) || w.overran())
 	var endedByWorld map[int]bool
 	if cut {
 		endedByWorld = map[int]bool{}
@@ -53,6 +54,9 @@ func (w *world) absorb() error {
 		w.fail(guard.Crowded(w.Place(""), len(w.asked), most))
 	}
 	w.watchAlike()
+	if w.crew.Scored {
+		w.followMatch(cut)
+	}
 	w.counted = append(w.counted, w.Driver.Counted()...)
 	if w.takeMeasures(); w.tainted || w.broken {
 		return w.settle()
@@ -90,6 +94,7 @@ func (w *world) ask(a *env.Agent, l *life) error {
 		if fault := w.hostFault(a.Slot); fault != nil {
 			w.spoil(a, l, trouble{Finding: fault})
 		}
+		w.payEarly(a, l)
 	}
 	s, obs := l.role.Schema, w.seen(l, a.Obs)
 	if !l.Spoiled {
@@ -138,11 +143,24 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 		l.Stretch.Ending = a.Ending
 		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
 	}
-	if w.crew.Lives == 0 || l.Number < w.crew.Lives {
-		w.ended = append(w.ended, doneLife{Life{Return: l.Return, Length: l.Length, Cut: cut, Outcome: w.Outcomes[a.Slot]}, l.role})
-		w.reported++
+	if w.crew.Endless && !cut {
+		w.longest = max(w.longest, w.Step-l.Born)
+	}
+	if w.crew.counts(l.Number) {
+		w.report(a, l, cut)
 	}
 	l.role, l.Stretch, w.inARow = nil, nil, 0
+}
+
+func (w *world) report(a *env.Agent, l *life, cut bool) {
+	ended := Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later}
+	w.ended = append(w.ended, doneLife{ended, l.role})
+	w.reported++
+	if w.crew.Scored {
+		w.players = append(w.players, player{
+			Life: ended, name: l.Name, group: l.Group, side: l.Side, role: l.role, outcome: w.Outcomes[a.Slot], step: w.Step,
+		})
+	}
 }
 
 // conclude closes a life's last transition, if its ending allows.

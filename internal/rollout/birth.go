@@ -16,9 +16,13 @@ const alikeSteps = 200
 
 // bear begins a life.
 func (w *world) bear(a *env.Agent, l *life) error {
-	*l = life{Name: a.Name, Group: a.Group, Side: w.side(a), Number: w.births, Mask: l.Mask, Memory: l.Memory[:0], Action: l.Action, earlier: l.earlier[:0], stream: l.stream}
+	*l = life{Name: a.Name, Group: a.Group, Side: w.side(a.Name, a.Group), Number: w.births, Born: w.Step, Mask: l.Mask, Memory: l.Memory[:0], Action: l.Action, earlier: l.earlier[:0], stream: l.stream}
 	if err := w.cast(l); err != nil {
 		return err
+	}
+	l.Later = w.crew.Endless || slices.Contains(w.roles, l.role)
+	if !l.Later {
+		w.roles = append(w.roles, l.role)
 	}
 	s := l.role.Schema
 	words := s.Heads.MaskWords()
@@ -30,7 +34,7 @@ func (w *world) bear(a *env.Agent, l *life) error {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.crew.births.Add(1)
-	if w.births++; l.role.Learns && (w.crew.Lives == 0 || l.Number < w.crew.Lives) {
+	if w.births++; l.role.Learns && w.crew.counts(l.Number) {
 		l.Stretch = w.crew.newStretch(l.Name, uint64(w.ID)<<lifeBits|uint64(l.Number), 0)
 	}
 	return nil
@@ -46,17 +50,17 @@ func (w *world) cast(l *life) (err error) {
 
 // side is the agent's group, in a world that declares two, or else its place among the
 // episode's first two names. Any other agent's is 2.
-func (w *world) side(a *env.Agent) int {
+func (w *world) side(name string, group int) int {
 	if w.crew.twoGroups {
-		return min(a.Group, 2)
+		return min(group, 2)
 	}
-	if i := slices.Index(w.sides, a.Name); i >= 0 {
+	if i := slices.Index(w.sides, name); i >= 0 {
 		return i
 	}
 	if len(w.sides) == 2 {
 		return 2
 	}
-	w.sides = append(w.sides, a.Name)
+	w.sides = append(w.sides, name)
 	return len(w.sides) - 1
 }
 
@@ -70,11 +74,11 @@ func idOf(a *env.Agent) int {
 
 // seen is an observation as the life's policy sees it. It is valid until the next call.
 func (w *world) seen(l *life, obs []float32) []float32 {
-	if l.role.Schema.Inputs.Size == len(obs) {
-		return obs
+	if l.role.Schema.Inputs.Size != len(obs) {
+		w.withID = append(append(w.withID[:0], obs...), l.ID)
+		obs = w.withID
 	}
-	w.withID = append(append(w.withID[:0], obs...), l.ID)
-	return w.withID
+	return l.role.Schema.Clamp(obs, &w.clamped)
 }
 
 // watchAlike warns of learners that share a policy and have always seen the same thing.

@@ -56,6 +56,9 @@ type Options struct {
 	// Timed has the calls to the worlds timed, for OwnSeconds.
 	Timed bool
 
+	// Scored means that the episodes are played for their score. Matches are then reported, and so are
+	// the lives in a game that ended before they could act.
+	Scored bool
 	// Episodes, if not zero, is how many to play in all. With Lives not zero too, the first
 	// world plays alone, reports that many of the first lives begun, and stops once they have ended.
 	Episodes, Lives int64
@@ -184,12 +187,13 @@ func (c *Collector) Play() error { return c.run(1<<63 - 1) }
 func (c *Collector) Rewind() {
 	for _, w := range c.worlds {
 		w.abandon()
-		w.episodes, w.births, w.reported, w.seeded = 0, 0, 0, false
+		w.episodes, w.births, w.reported, w.played, w.seeded = 0, 0, 0, 0, false
 	}
 	for _, crew := range c.crews {
 		crew.queues = nil
 	}
 	clear(c.Counts)
+	clear(c.Measures)
 }
 
 func (c *Collector) run(ticks int64) error {
@@ -209,11 +213,11 @@ func (c *Collector) run(ticks int64) error {
 // Harvest gives each role its stretches and its ended lives. Open transitions are carried over.
 func (c *Collector) Harvest() {
 	for _, role := range c.roles {
-		role.Harvest = Harvest{role.Harvest.Stretches[:0], role.Harvest.Lives[:0]}
+		role.Harvest = Harvest{role.Harvest.Stretches[:0], role.Harvest.Lives[:0], role.Harvest.Matches[:0]}
 	}
 	c.roles = c.roles[:0]
 	harvest := func(role *Role) *Harvest {
-		if len(role.Harvest.Stretches)+len(role.Harvest.Lives) == 0 {
+		if len(role.Harvest.Stretches)+len(role.Harvest.Lives)+len(role.Harvest.Matches) == 0 {
 			c.roles = append(c.roles, role)
 		}
 		return &role.Harvest
@@ -228,11 +232,16 @@ func (c *Collector) Harvest() {
 			h := harvest(done.role)
 			h.Lives = append(h.Lives, done.Life)
 		}
+		for _, done := range w.matches {
+			h := harvest(done.role)
+			h.Matches = append(h.Matches, done.Match)
+		}
 		for _, name := range w.counted {
 			c.Counts[name]++
 		}
-		w.stretches, w.ended, w.counted = w.stretches[:0], w.ended[:0], w.counted[:0]
+		w.stretches, w.ended, w.matches, w.counted = w.stretches[:0], w.ended[:0], w.matches[:0], w.counted[:0]
 	}
+	c.reviewEndless(endlessGrace)
 	for _, crew := range c.crews {
 		c.Measures.Drain(crew.measures)
 		for _, r := range crew.ranges {

@@ -37,6 +37,9 @@ type crew struct {
 	steps, births atomic.Int64
 	called        int64 // calls to worlds
 
+	preview       atomic.Pointer[map[*Role]LifeSum]
+	previewWanted atomic.Bool
+
 	began                          time.Time
 	acting, busy, lifetime, inHost time.Duration
 }
@@ -48,7 +51,9 @@ func (c *crew) run(ticks int64) {
 		c.err = c.rehearse(first)
 	}
 	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
-		if c.err = c.tick(); c.hurried.Load() {
+		c.err = c.tick()
+		c.tally()
+		if c.hurried.Load() {
 			break
 		}
 	}

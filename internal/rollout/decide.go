@@ -14,6 +14,7 @@ type queue struct {
 	waiting  []waiter
 	turns    []env.Turn
 	answered bool // its script has been called before
+	decided  int64
 }
 
 type waiter struct {
@@ -58,6 +59,7 @@ func (c *crew) decide() error {
 		for _, waiter := range q.waiting {
 			waiter.life.Length++
 		}
+		q.decided += int64(len(q.waiting))
 		if q.role.Learns {
 			c.steps.Add(int64(len(q.waiting)))
 		}
@@ -71,6 +73,18 @@ func (c *crew) decide() error {
 	}
 	c.troubled = c.troubled[:0]
 	return nil
+}
+
+// Decisions counts a role's, in lives that are reported or not. The worlds must be at rest.
+func (c *Collector) Decisions(role *Role) (steps int64) {
+	for _, crew := range c.crews {
+		for _, q := range crew.queues {
+			if q.role == role {
+				steps += q.decided
+			}
+		}
+	}
+	return steps
 }
 
 func (c *crew) queueFor(role *Role) (_ *queue, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/tape"
 )
 
 // OnFault is what a fault does to collecting.
@@ -55,7 +56,11 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	if goesOn && c.OnFault == Contain {
 		_ = f.With(outcome)
 	}
-	if c.file(f, w); goesOn {
+	var episode *tape.Tape
+	if w != nil {
+		episode = &w.tape
+	}
+	if c.file(f, episode); goesOn {
 		return nil
 	}
 	if c.OnFault == Contain && !c.ledger.stopped {
@@ -66,9 +71,9 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 }
 
 // file logs a finding, with a report if it is the first of its kind. The ledger must be locked.
-func (c *Collector) file(f *finding.Finding, w *world) {
-	if w != nil && c.Report != nil && !c.Log.Has(f) {
-		c.Report(f, &w.tape)
+func (c *Collector) file(f *finding.Finding, episode *tape.Tape) {
+	if episode != nil && c.Report != nil && !c.Log.Has(f) {
+		c.Report(f, episode)
 	}
 	c.Log.Add(f)
 }
@@ -77,7 +82,7 @@ func (c *Collector) file(f *finding.Finding, w *world) {
 func (w *world) record(f *finding.Finding) {
 	w.crew.ledger.Lock()
 	defer w.crew.ledger.Unlock()
-	w.crew.file(f, w)
+	w.crew.file(f, &w.tape)
 }
 
 // trouble is a fault that waits for settle.

@@ -4,12 +4,24 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/tape"
 )
 
 // An episode is endless once no life has ended for this many steps, and for so many times the longest
 // whole episode. As the run ends, fewer will do if no episode has ended at all.
 const endlessSteps, endlessTimes, endlessStepsAtLast = 10_000, 20, 2000
+
+// An episode that seems endless may only be long, so training waits this long for it to end before it warns.
+const endlessGrace = time.Minute
+
+// suspicion is a warning of an endless episode that has yet to be given.
+type suspicion struct {
+	finding *finding.Finding
+	tape    *tape.Tape
+	since   time.Time
+}
 
 // stalled follows an episode that goes on, and reports whether it is going nowhere.
 func (w *world) stalled(agents []*env.Agent) bool {
@@ -27,8 +39,8 @@ func (w *world) stalled(agents []*env.Agent) bool {
 	if c.Endless {
 		return false
 	}
-	if w.unended == max(endlessSteps, endlessTimes*w.longest) && c.MaxEpisodeSteps == 0 {
-		w.record(guard.Endless(w.Place(""), w.unended, w.longest))
+	if w.unended == endlessAfter(w.longest) && c.MaxEpisodeSteps == 0 {
+		w.suspect(guard.Endless(w.Place(""), w.unended, w.longest))
 	}
 	if paid || ended || c.StallSteps == 0 {
 		w.stall.Progress()
@@ -43,33 +55,50 @@ func (w *world) stalled(agents []*env.Agent) bool {
 	return true
 }
 
-// NoteEndless warns of worlds that were left before their first episodes had ended.
+func endlessAfter(longest int64) int64 { return max(endlessSteps, endlessTimes*longest) }
+
+// suspect keeps the warning of an endless episode for reviewEndless, if the worlds are a training run's.
+func (w *world) suspect(f *finding.Finding) {
+	if w.crew.AllWorlds == 0 {
+		w.record(f)
+		return
+	}
+	w.suspicion = &suspicion{f, w.tape.Clone(), time.Now()}
+}
+
+// reviewEndless warns of episodes that have seemed endless for so long, by the measure of every world's.
+// It withdraws the warning if they have ended after all.
+func (c *Collector) reviewEndless(grace time.Duration) {
+	if c.AllWorlds == 0 {
+		return
+	}
+	limit, anyEndless, anyEnded := endlessAfter(c.Longest()), false, false
+	for _, w := range c.worlds {
+		isEndless := w.running && w.unended >= limit
+		anyEndless, anyEnded = anyEndless || isEndless, anyEnded || w.endedLate
+		w.endedLate = false
+		if s := w.suspicion; s != nil && isEndless && time.Since(s.since) >= grace {
+			c.ledger.Lock()
+			c.file(s.finding, s.tape)
+			c.ledger.Unlock()
+			w.suspicion = nil
+		}
+	}
+	if anyEnded && !anyEndless {
+		c.Log.Withdraw(guard.Endless(finding.Place{}, 0, 0))
+	}
+}
+
+// NoteEndless warns, as a run ends, of episodes that seem endless, and of worlds that are still in their first.
 func (c *Collector) NoteEndless() {
+	c.reviewEndless(0)
 	first := c.worlds[0]
 	for _, w := range c.worlds {
 		if w.episodes > 1 || !w.running || w.unended != w.Step {
 			return
 		}
 	}
-	if !c.Endless && c.MaxEpisodeSteps == 0 && first.unended >= endlessStepsAtLast && first.unended < endlessSteps {
-		c.Log.Add(guard.Endless(first.Place(""), first.unended, 0))
-	}
-}
-
-// Longest is the steps in the longest episode that a world has ended itself.
-func (c *Collector) Longest() (steps int64) {
-	for _, w := range c.worlds {
-		steps = max(steps, w.longest)
-	}
-	return steps
-}
-
-// Expect says that episodes of so many steps are known to end, so that none of twice that is cut.
-func (c *Collector) Expect(longest int64) {
-	for _, w := range c.worlds {
-		w.longest = longest
-	}
-	if c.LimitGrows {
-		c.MaxEpisodeSteps = max(c.MaxEpisodeSteps, 2*longest)
+	if !c.Endless && c.MaxEpisodeSteps == 0 && first.unended >= endlessStepsAtLast {
+		c.Log.Note(guard.Endless(first.Place(""), first.unended, 0))
 	}
 }

@@ -141,6 +141,7 @@ func (w *world) load(saved savedWorld) error {
 			if err := w.cast(&w.lives[i]); err != nil {
 				return err
 			}
+			w.roles = append(w.roles, w.lives[i].role)
 		}
 	}
 	agents, _ := w.Driver.Finish()

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/schema"
 	"github.com/surefoot-rl/surefoot/internal/seeds"
@@ -62,14 +61,16 @@ type Life struct {
 	Length int64
 	// Cut means that max_episode_steps or a stall ended it.
 	Cut bool
-	// Outcome is known only if the world says who won.
-	Outcome host.Outcome
+	// Later means that it is no episode of its own: its role had another life in that one, or the world is endless.
+	Later bool
 }
 
 // Harvest is what one role did since the last, in the order of the worlds.
 type Harvest struct {
 	Stretches []*Stretch
 	Lives     []Life
+	// Matches is given only with Options.Scored.
+	Matches []Match
 }
 
 // Role is who acts for an agent, and what becomes of its steps.

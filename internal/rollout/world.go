@@ -24,16 +24,23 @@ type world struct {
 	source   rand.PCG
 	rng      *rand.Rand
 
-	lives  []life // by slot
-	asked  []*env.Agent
-	sides  []string
-	alike  int // steps on which learners saw the same thing, or -1 once that is settled
-	withID []float32
+	lives []life // by slot
+	asked []*env.Agent
+	sides []string
+	alike int     // steps on which learners saw the same thing, or -1 once that is settled
+	roles []*Role // that have had a life in this episode
+
+	withID, clamped []float32
 
 	stretches   []doneStretch
 	ended       []doneLife
 	counted     []string
 	endedBefore int // the length of ended as the episode began
+
+	// These are kept only while scoring.
+	players []player
+	matches []doneMatch
+	played  int64 // whole episodes
 
 	tape    tape.Tape
 	digest  uint32 // of the latest call
@@ -42,6 +49,9 @@ type world struct {
 	stall   guard.Stall
 	unended int64 // steps since a life ended
 	longest int64 // of the episodes that the world has ended itself
+
+	suspicion *suspicion
+	endedLate bool // since the last harvest, an episode has ended that was long enough to seem endless
 
 	troubles []trouble
 	broken   bool // the episode cannot go on
@@ -58,6 +68,8 @@ type life struct {
 	Group, Side int
 	ID          float32 // shown to the policy, if agent_ids is set
 	Number      int64   // among the world's births
+	Born        int64   // the world's step
+	Later       bool    // see Life
 	Return      float64
 	Length      int64
 	Mask        []uint32  // of the latest observation
@@ -121,6 +133,7 @@ func (w *world) begin(seed uint64) {
 	seeds.Seed(seed).Named("actions").Start(&w.source)
 	w.Step, w.Seed, w.Reseed = 0, seed, w.crew.Reseed || !w.seeded
 	w.sides, w.endedBefore = w.sides[:0], len(w.ended)
+	w.roles, w.players, w.suspicion = w.roles[:0], w.players[:0], nil
 	w.episodes++
 	w.seeded = true
 	w.recordReset()

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"image/draw"
 	"image/png"
 	"math"
 	"slices"
@@ -28,6 +29,8 @@ type Picture struct {
 	Shapes []Shape   `json:"shapes,omitempty"`
 	PNG    []byte    `json:"png,omitempty"`
 	Text   string    `json:"text,omitempty"`
+	// Pixels is the image before it is made a PNG.
+	Pixels image.Image `json:"-"`
 }
 
 // Shape is one call to an env.Canvas.
@@ -46,10 +49,22 @@ type Renderer interface {
 	Render() (pixels image.Image, text string, seconds float64, err error)
 }
 
-// Take takes a picture of a host's world.
-func Take(h host.Host, id int) (p Picture, err error) {
+// Take takes a picture of a host's world, with any image as a PNG.
+func Take(h host.Host, id int) (Picture, error) {
+	p, err := Shoot(h, id)
+	if p.Pixels != nil {
+		var encoded bytes.Buffer
+		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, p.Pixels)
+		p.PNG, p.Pixels = encoded.Bytes(), nil
+	}
+	return p, err
+}
+
+// Shoot is Take, but leaves an image as its Pixels.
+func Shoot(h host.Host, id int) (p Picture, err error) {
 	if renderer, ok := h.(Renderer); ok {
-		p, err = render(renderer)
+		p.Pixels, p.Text, p.Seconds, err = renderer.Render()
+		p.Pixels = copyOf(p.Pixels)
 	} else if owner, ok := h.(host.Owner); ok {
 		p, err = Draw(owner.World(id))
 	}
@@ -60,14 +75,14 @@ func Take(h host.Host, id int) (p Picture, err error) {
 	return p, err
 }
 
-func render(r Renderer) (p Picture, err error) {
-	var pixels image.Image
-	if pixels, p.Text, p.Seconds, err = r.Render(); pixels != nil {
-		var encoded bytes.Buffer
-		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, pixels)
-		p.PNG = encoded.Bytes()
+// copyOf keeps an image, which may be nil, past the world's next call.
+func copyOf(pixels image.Image) image.Image {
+	if pixels == nil {
+		return nil
 	}
-	return p, err
+	kept := image.NewRGBA(pixels.Bounds())
+	draw.Draw(kept, kept.Rect, pixels, kept.Rect.Min, draw.Src)
+	return kept
 }
 
 // Draw has a Go world draw itself. One that can only be played in a terminal is shown as it is there.

@@ -11,7 +11,6 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/recording"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -33,8 +32,6 @@ type Evaluation struct {
 	Greedy bool
 	// Longest is the steps in the longest episode that training saw end. None so long is cut.
 	Longest int64
-	// Video, if set, is a file that gets the episodes as an animation.
-	Video string
 	// File, if set, gets the opponent's lives.
 	File *recording.Writer
 }
@@ -48,13 +45,7 @@ func (e Evaluation) noiseOf(p *model.Policy) float32 {
 
 // Evaluate plays whole episodes, chosen by seed, and sums up every life in them.
 func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) (report.Result, error) {
-	actors := &troupe{make: func(g env.Group) (*rollout.Role, error) {
-		p, err := cast.Choose(e.Policies, g, "the run")
-		if err != nil {
-			return nil, err
-		}
-		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: e.noiseOf(p)}, nil
-	}}
+	actors := troupeOf(e)
 	for _, p := range e.Policies {
 		noteInterval(m.Log, p.Design.Name, p.Design.Interval, m.Hosts.Spec().Interval)
 	}
@@ -81,7 +72,7 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, e 
 		if s != nil {
 			return s.follow(collector, actors)
 		}
-		return actors.playAll(collector)
+		return actors.playWhole(collector)
 	})
 	if s != nil {
 		err = cmp.Or(s.finish(), err)
@@ -98,7 +89,7 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, e 
 func (m Machinery) episodes(c *config.Config, purpose string, director *cast.Director, episodes int64) rollout.Options {
 	options := m.rollout(c, purpose, director)
 	options.Episodes, options.MaxEpisodeSteps = episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
-	options.LimitGrows = c.MaxEpisodeSteps == 0
+	options.Scored, options.LimitGrows = true, c.MaxEpisodeSteps == 0
 	if options.Endless {
 		options.Lives = episodes
 	}
@@ -107,6 +98,7 @@ func (m Machinery) episodes(c *config.Config, purpose string, director *cast.Dir
 
 // perform is performOn with a collector that is used once.
 func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.Options, play func(*rollout.Collector) error) (report.Result, error) {
+	options.Scored = true
 	collector := rollout.New(options)
 	defer collector.Close()
 	return performOn(ctx, m, actors, collector, play)
@@ -131,44 +123,18 @@ func performOn(ctx context.Context, m Machinery, actors *troupe, collector *roll
 	r := report.Result{Status: report.StatusOf(err), Seconds: time.Since(began).Seconds(), Groups: map[string]report.Group{}, Findings: m.Log.List()}
 	r.Steps = collector.Steps()
 	if err == nil {
-		lived := int64(0)
+		decided := int64(0)
 		for _, member := range actors.members {
 			g := summarize(member.lives)
-			g.Games = countGames(member.lives, m.Opponent != nil)
+			g.Games = countGames(member.matches, collector.Opposed, collector.Endless)
 			r.Groups[member.role.Name] = g
-			for _, life := range member.lives {
-				lived += life.Length
-			}
+			decided += collector.Decisions(member.role)
 		}
-		r.Steps, r.Counts, r.World = max(r.Steps, lived), collector.Counts, collector.Measures.TakeMeans()
+		r.Steps, r.Counts, r.World = max(r.Steps, decided), collector.Counts, collector.Measures.TakeMeans()
+		r.Episodes = collector.Played()
 	}
 	r.Complete()
 	return r, err
-}
-
-// countGames goes by what the world said of each game, or against an opponent by the sign of the return.
-func countGames(lives []rollout.Life, opposed bool) *report.Games {
-	told := slices.ContainsFunc(lives, func(l rollout.Life) bool { return l.Outcome != host.Unknown })
-	if len(lives) == 0 || (!told && !opposed) {
-		return nil
-	}
-	g := &report.Games{}
-	for _, life := range lives {
-		switch {
-		case life.Outcome == host.Won, !told && life.Return > 0:
-			g.Wins++
-		case life.Outcome == host.Lost, !told && life.Return < 0:
-			g.Losses++
-		default:
-			g.Draws++
-		}
-	}
-	const z = 1.96
-	n := float64(len(lives))
-	g.WinRate = float64(g.Wins) / n
-	middle, reach := (float64(g.Wins)+z*z/2)/(n+z*z), z*math.Sqrt(n*g.WinRate*(1-g.WinRate)+z*z/4)/(n+z*z)
-	g.WinRateInterval = [2]float64{max(0, middle-reach), min(1, middle+reach)}
-	return g
 }
 
 func summarize(lives []rollout.Life) report.Group {
@@ -183,6 +149,7 @@ func summarize(lives []rollout.Life) report.Group {
 		if life.Cut {
 			g.Cut++
 		}
+		g.ManyLives = g.ManyLives || life.Later
 	}
 	slices.Sort(returns) // so that the sums do not depend on which world played which episode
 	for _, r := range returns {
@@ -203,9 +170,21 @@ type troupe struct {
 	members []*member
 }
 
+// troupeOf casts an evaluation's policies.
+func troupeOf(e Evaluation) *troupe {
+	return &troupe{make: func(g env.Group) (*rollout.Role, error) {
+		p, err := cast.Choose(e.Policies, g, "the run")
+		if err != nil {
+			return nil, err
+		}
+		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: e.noiseOf(p)}, nil
+	}}
+}
+
 type member struct {
-	role  *rollout.Role
-	lives []rollout.Life
+	role    *rollout.Role
+	lives   []rollout.Life
+	matches []rollout.Match
 }
 
 func (t *troupe) roleFor(g env.Group) (*rollout.Role, error) {
@@ -220,7 +199,11 @@ func (t *troupe) roleFor(g env.Group) (*rollout.Role, error) {
 	return role, nil
 }
 
+// playAll plays the collector's episodes, whose lives take the place of any earlier ones.
 func (t *troupe) playAll(collector *rollout.Collector) error {
+	for _, m := range t.members {
+		m.lives, m.matches = m.lives[:0], m.matches[:0]
+	}
 	err := collector.Play()
 	if err == nil {
 		t.gather(collector)
@@ -228,9 +211,24 @@ func (t *troupe) playAll(collector *rollout.Collector) error {
 	return err
 }
 
+// playWhole is playAll for episodes that may be longer than any that training saw end.
+func (t *troupe) playWhole(collector *rollout.Collector) error {
+	if err := t.playAll(collector); err != nil {
+		return err
+	}
+	longest, err := collector.Measure()
+	if err != nil || longest == 0 {
+		return err
+	}
+	collector.Rewind()
+	collector.Expect(longest)
+	return t.playAll(collector)
+}
+
 func (t *troupe) gather(collector *rollout.Collector) {
 	collector.Harvest()
 	for _, m := range t.members {
 		m.lives = append(m.lives, m.role.Harvest.Lives...)
+		m.matches = append(m.matches, m.role.Harvest.Matches...)
 	}
 }

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"math"
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -13,8 +14,16 @@ const recentLives = 100
 // score is how a group's lives have gone.
 type score struct {
 	Lives int64 `json:"lives"`
+	// Many means that an episode may hold more than one of them.
+	Many bool `json:"many,omitempty"`
 	// Recent holds whole updates, oldest first, since the lives within one come in no order of time.
 	Recent []tally `json:"recent"`
+	// Total sums every life's return, and Size their magnitudes.
+	Total float64 `json:"total,omitempty"`
+	Size  float64 `json:"size,omitempty"`
+	// AgainstRandom is how the latest side games went. NextRound is the step of the next, in the run's first group.
+	AgainstRandom *report.Games `json:"against_random,omitempty"`
+	NextRound     int64         `json:"next_round,omitempty"`
 }
 
 type tally struct {
@@ -34,6 +43,8 @@ func (s *score) add(lives []rollout.Life) {
 	var update tally
 	for _, life := range lives {
 		update = update.plus(tally{1, life.Return, life.Length})
+		s.Many = s.Many || life.Later
+		s.Total, s.Size = s.Total+life.Return, s.Size+math.Abs(life.Return)
 	}
 	s.Lives, s.Recent = s.Lives+update.Lives, append(s.Recent, update)
 	kept := int64(0)
@@ -50,7 +61,7 @@ func (s *score) summary() report.Group {
 	for _, t := range s.Recent {
 		sum = sum.plus(t)
 	}
-	g := report.Group{Episodes: s.Lives}
+	g := report.Group{Episodes: s.Lives, ManyLives: s.Many, AgainstRandom: s.AgainstRandom}
 	if lives := float64(sum.Lives); lives > 0 {
 		g.MeanReturn, g.MeanLength = new(sum.Return/lives), new(float64(sum.Length)/lives)
 	}

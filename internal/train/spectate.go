@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/host"
@@ -23,14 +22,8 @@ const roundSeconds = 30
 // Spectate plays whole episodes in one world, and shows each step. It goes no faster than show returns,
 // and calls it on the caller's goroutine.
 func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*model.Policy, round uint64, show func(spectate.Frame) error) error {
-	actors := &troupe{make: func(g env.Group) (*rollout.Role, error) {
-		p, err := cast.Choose(policies, g, "the run")
-		if err != nil {
-			return nil, err
-		}
-		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p}, nil
-	}}
-	camera := &camera{host: m.Hosts.Hosts[0]}
+	actors := troupeOf(Evaluation{Policies: policies})
+	camera := &camera{host: m.Hosts.Hosts[0], take: spectate.Take}
 	director := cast.New(c, actors.roleFor, camera.noting(m.Opponent))
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return err
@@ -67,6 +60,7 @@ func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*mo
 // camera takes a picture after each call to a world.
 type camera struct {
 	host      host.Host
+	take      func(host.Host, int) (spectate.Picture, error)
 	frames    []spectate.Frame // of this tick
 	earned    float64
 	opponents []string
@@ -87,7 +81,7 @@ func (c *camera) noting(opponent cast.Opponent) cast.Opponent {
 }
 
 func (c *camera) shoot(w *host.World) error {
-	picture, err := spectate.Take(c.host, w.ID)
+	picture, err := c.take(c.host, w.ID)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,245 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/seeds"
+)
+
+// Match is how one episode went for one role. In an endless world, it is the lives that ended on one step.
+type Match struct {
+	// Wins, Draws and Losses count the role's agents, by what the world said. If it said nothing, they drew.
+	Wins, Draws, Losses int64
+	// Told means that the world said who won.
+	Told bool
+	// Shared means that the agents had one result between them, as a team has.
+	Shared bool
+	// If there is an opponent, Lead is the returns of the role's side less the other's, and Total is both together.
+	Lead, Total float64
+}
+
+type doneMatch struct {
+	Match
+	role *Role
+}
+
+// player is a life that has ended in the match under way.
+type player struct {
+	Life
+	name        string
+	group, side int
+	role        *Role // nil until it is cast, if it never acted
+	outcome     host.Outcome
+	step        int64 // on which it ended
+	unplayed    bool  // it ended before it had acted
+}
+
+// counts reports whether the life of a number is one of those to report.
+func (c *Collector) counts(number int64) bool { return c.Lives == 0 || number < c.Lives }
+
+// payEarly adds to a newborn's return what it has been paid already, if that is part of a game's score.
+func (w *world) payEarly(a *env.Agent, l *life) {
+	if !w.crew.Scored || !w.crew.Opposed || l.Spoiled {
+		return
+	}
+	l.Return = a.Early
+	if !guard.UsableReward(a.Early) {
+		w.spoil(a, l, trouble{Finding: w.scene(a, l).Reward(a.Early)})
+	}
+}
+
+// followMatch comes after a call has been taken in, and closes the match if the call ended it.
+func (w *world) followMatch(cut bool) {
+	for a := range w.Driver.Unplayed {
+		if guard.UsableReward(a.Early) && w.crew.counts(w.births-1) {
+			w.players = append(w.players, player{
+				Life: Life{Return: a.Early, Cut: cut}, name: a.Name, group: a.Group,
+				outcome: w.Outcomes[a.Slot], step: w.Step, unplayed: true,
+			})
+		}
+	}
+	if w.running && !w.crew.Endless {
+		return
+	}
+	if !w.crew.Endless {
+		w.played++
+	}
+	if void := w.broken || w.tainted && w.crew.Opposed; !void && len(w.players) > 0 {
+		w.seatUnplayed()
+		w.closeMatch()
+	}
+	w.players = w.players[:0]
+}
+
+// seatUnplayed finds roles for the players of a game who never got to act, and reports a life for those who
+// have no other. Anyone else who ends before acting, such as a car that joins on the last step, is left out.
+func (w *world) seatUnplayed() {
+	c := w.crew
+	if c.Opposed && !c.Endless {
+		w.addAbsentSide()
+	}
+	if !slices.ContainsFunc(w.players, func(p player) bool { return p.unplayed }) {
+		return
+	}
+	byName := map[string]player{}
+	for _, p := range w.players {
+		if byName[p.name].role == nil {
+			byName[p.name] = p
+		}
+	}
+	isGame := c.Opposed || !c.Endless && (len(byName) == 2 || len(byName) > 2 && c.maxAgents == 1)
+	for i := range w.players {
+		p := &w.players[i]
+		if earlier := byName[p.name]; p.unplayed && earlier.role != nil {
+			p.role, p.side = earlier.role, earlier.side
+		} else if p.unplayed && isGame {
+			w.seat(p)
+		}
+	}
+	w.players = slices.DeleteFunc(w.players, func(p player) bool { return p.role == nil })
+}
+
+// seat casts a player who never acted. One who cannot be cast, such as a third side, is no player.
+func (w *world) seat(p *player) {
+	p.side = w.side(p.name, p.group)
+	birth := Birth{Name: p.name, Group: &w.Driver.Groups()[p.group], Side: p.side, Episode: seeds.Seed(w.Seed)}
+	role, err := w.crew.Casting(birth)
+	if err != nil {
+		return
+	}
+	needed := p.Return != 0 || p.outcome != host.Unknown
+	if w.crew.Opposed {
+		needed = !slices.ContainsFunc(w.players, func(other player) bool { return other.role == role && !other.unplayed })
+	}
+	p.role = role
+	if needed {
+		w.ended = append(w.ended, doneLife{p.Life, role})
+	}
+}
+
+// addAbsentSide stands in for a side of a game that the world ended without ever naming it.
+func (w *world) addAbsentSide() {
+	first, twoGroups := w.players[0], w.crew.twoGroups
+	isOther := func(p player) bool { return twoGroups && p.group != first.group || !twoGroups && p.name != first.name }
+	if slices.ContainsFunc(w.players, isOther) {
+		return
+	}
+	absent := player{Life: Life{Cut: first.Cut}, name: "the other side", group: first.group, step: w.Step, unplayed: true}
+	if twoGroups {
+		absent.group = 1 - min(first.group, 1)
+	}
+	w.players = append(w.players, absent)
+}
+
+// closeMatch reports the match to each role that took part.
+func (w *world) closeMatch() {
+	var roles []*Role
+	for _, p := range w.players {
+		if slices.Contains(roles, p.role) {
+			continue
+		}
+		roles = append(roles, p.role)
+		if w.crew.Opposed {
+			w.matches = append(w.matches, doneMatch{sideResult(w.players, p.side), p.role})
+		} else {
+			w.matches = append(w.matches, doneMatch{roleResult(w.players, p.role), p.role})
+		}
+	}
+}
+
+// sideResult is how a match went for one of two sides. The world's last word decides, whichever side it was for.
+func sideResult(players []player, side int) Match {
+	var ownTotal, otherTotal float64
+	var own, other word
+	for _, p := range players {
+		if p.side == side {
+			ownTotal += p.Return
+			own.hear(p)
+		} else {
+			otherTotal += p.Return
+			other.hear(p)
+		}
+	}
+	if other.told() && (!own.told() || other.step > own.step) {
+		own = word{wins: other.losses, draws: other.draws}
+		if other.wins > 0 {
+			own = word{losses: 1}
+		}
+	}
+	m := Match{Told: own.told(), Shared: true, Lead: ownTotal - otherTotal, Total: ownTotal + otherTotal}
+	switch {
+	case own.wins > 0:
+		m.Wins = 1
+	case own.losses > 0:
+		m.Losses = 1
+	default:
+		m.Draws = 1
+	}
+	return m
+}
+
+// roleResult is how a match went for agents that may be one team, several, or each on its own.
+func roleResult(players []player, role *Role) Match {
+	latest := map[string]player{}
+	var last word
+	for _, p := range players {
+		if p.role != role {
+			continue
+		}
+		last.hear(p)
+		if p.outcome != host.Unknown || latest[p.name].outcome == host.Unknown {
+			latest[p.name] = p
+		}
+	}
+	each, oneByOne := Match{Told: last.told()}, false
+	for _, p := range latest {
+		switch p.outcome {
+		case host.Won:
+			each.Wins++
+		case host.Lost:
+			each.Losses++
+		case host.Drew, host.Unknown:
+			each.Draws++
+			continue
+		}
+		oneByOne = oneByOne || p.step < last.step
+	}
+	if oneByOne || !last.told() {
+		each.Shared = !oneByOne
+		return each
+	}
+	shared := max(last.wins, last.draws, last.losses) == last.wins+last.draws+last.losses
+	return Match{Wins: last.wins, Draws: last.draws, Losses: last.losses, Told: true, Shared: shared}
+}
+
+// word is what the world said of some players, on the latest step on which it said who won.
+type word struct{ step, wins, draws, losses int64 }
+
+func (s *word) told() bool { return s.wins+s.draws+s.losses > 0 }
+
+// hear takes the players in the order in which they ended.
+func (s *word) hear(p player) {
+	if p.outcome != host.Unknown && p.step > s.step {
+		*s = word{step: p.step}
+	}
+	switch p.outcome {
+	case host.Won:
+		s.wins++
+	case host.Lost:
+		s.losses++
+	case host.Drew:
+		s.draws++
+	case host.Unknown:
+	}
+}
+
+// Played is the number of whole episodes that have been scored. An endless world has none.
+func (c *Collector) Played() (episodes int64) {
+	for _, w := range c.worlds {
+		episodes += w.played
+	}
+	return episodes
+}

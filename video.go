@@ -1,0 +1,47 @@
+package surefoot
+
+import (
+	"context"
+
+	"github.com/surefoot-rl/surefoot/internal/cast"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/video"
+)
+
+// Video is what [Evaluate] wrote to EvalOptions.Video.
+type Video = report.Video
+
+// film writes the video of an evaluation, if one is asked for. It plays the episodes in a world of its own,
+// so that nothing which drawing does can change the score.
+func film(ctx context.Context, c Config, e train.Evaluation, o EvalOptions) (*Video, error) {
+	if o.Video == "" {
+		return nil, nil
+	}
+	if isGame(c.Environment) {
+		return nil, finding.Refuse("a game draws in its own window, so Surefoot cannot make a video of it",
+			"Leave out the video, and capture that window as it plays.")
+	}
+	file, err := video.Create(ctx, o.Video)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Discard()
+	var filmed Video
+	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (_ Result, err error) {
+		if o.Opponent != nil {
+			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
+		}
+		filmed, err = train.Film(ctx, &c, s.Machinery, e, file.Add)
+		return Result{}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Finish(); err != nil {
+		return nil, err
+	}
+	filmed.File = o.Video
+	return &filmed, nil
+}
