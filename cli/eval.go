@@ -43,6 +43,7 @@ known to end if that is more. The run is not changed.`,
 		}
 		o.Greedy = asksGreedy(command, o.Noise)
 		a.result, err = surefoot.Evaluate(command.Context(), args[0], o)
+		display.World(a.prose(), a.result)
 		a.showFindings()
 		if err == nil {
 			display.Evaluated(a.prose(), a.result)

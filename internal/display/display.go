@@ -42,11 +42,12 @@ func Error(w io.Writer, message string) {
 // Trained sums up a run, and lists what to type next, each with its purpose.
 func Trained(w io.Writer, r report.Result, next [][2]string) {
 	opening := map[report.Status]string{report.Finished: "Finished", report.Interrupted: "Interrupted after", report.Stopped: "Stopped by the fault after"}
+	World(w, r)
 	line := strong.Render(fmt.Sprintf("%s %s steps", opening[r.Status], humanize.Comma(r.Steps)))
 	if r.Steps > 0 {
 		line += fmt.Sprintf(" in %s (%s a second)", span(r.Seconds), humanize.Comma(int64(r.StepsPerSecond)))
 	}
-	say(w, "%s%s.", line, inWorld(r))
+	say(w, "%s.", line)
 	unsaved(w, r)
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		if g := r.Groups[name]; g.MeanReturn != nil {
@@ -91,14 +92,6 @@ func lives(g report.Group) string {
 		return english.Plural(int(g.Episodes), "life", "lives")
 	}
 	return plural(g.Episodes, "episode")
-}
-
-// inWorld names the world, if the command took it from a run.
-func inWorld(r report.Result) string {
-	if r.Environment == "" {
-		return ""
-	}
-	return ", in " + shell.Printable(r.Environment)
 }
 
 // shipped says how the policy to ship differs from the newest one taking its best actions.
@@ -159,11 +152,15 @@ func nextSteps(w io.Writer, next [][2]string) {
 	}
 }
 
+// World names the world, if the command took it from a run or a recording.
+func World(w io.Writer, r report.Result) {
+	if r.Environment != "" {
+		say(w, "The world is %s", shell.Printable(r.Environment))
+	}
+}
+
 // Evaluated sums up an evaluation.
 func Evaluated(w io.Writer, r report.Result) {
-	if r.Environment != "" {
-		say(w, "Played in %s.", shell.Printable(r.Environment))
-	}
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		g := r.Groups[name]
 		if g.MeanReturn == nil {

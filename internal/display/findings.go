@@ -72,6 +72,7 @@ func Checked(w io.Writer, r report.Result) {
 
 // Replayed says what came of a replay.
 func Replayed(w io.Writer, r report.Result) {
+	World(w, r)
 	p := r.Replay
 	code := shell.Printable(p.Code)
 	switch {

@@ -34,7 +34,7 @@ func TestASummarySaysWhatShipsAndWhatItNeeds(t *testing.T) {
 		{"an earlier one, of step 6,000", func(r *report.Result) { r.Shipped = &report.Shipped{Steps: 6000} }},
 		{"draws its actions", func(r *report.Result) { r.Shipped = &report.Shipped{Steps: 9000, Draws: true} }},
 		{"action mask for red, so", func(r *report.Result) { r.Groups["red"] = report.Group{Masked: true} }},
-		{", in gym:Taxi-v4.", func(r *report.Result) { r.Environment = "gym:Taxi-v4" }},
+		{"The world is gym:Taxi-v4", func(r *report.Result) { r.Environment = "gym:Taxi-v4" }},
 	} {
 		r := plain
 		r.Groups = maps.Clone(plain.Groups)

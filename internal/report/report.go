@@ -96,6 +96,8 @@ type Shipped struct {
 type Recorded struct {
 	Episodes int64 `json:"episodes"`
 	Steps    int64 `json:"steps"`
+	// Withheld names the settings that the recording leaves out, as private.
+	Withheld []string `json:"withheld,omitempty"`
 }
 
 // Replay is what came of playing a report's episode again.
