@@ -189,7 +189,7 @@ func followsFolders(p page) {
 	p.until(`location.hash === "#run=kept&draw=kept" && text(".run .score") === "77|10|5"`)
 
 	p.must(os.RemoveAll(filepath.Join(p.dir, "kept")))
-	p.shows("#summary .note", "There is no run kept here now")
+	p.shows("#summary .note", "The run “kept” is not here")
 	p.reads(".run .name", "a|z")
 	p.ended("kept", "finished", 9, 33)
 	p.reads("#summary .note, .main .latest", "33")
@@ -200,7 +200,7 @@ func namesAnOddInput(p page) {
 	const odd = "sensors[7]|sensors[30]"
 	p.open("view=inputs")
 	p.reads("tr:has(.flag) code", odd)
-	p.shows(".spreads th", "sensors 38 values")
+	p.shows(".spreads th", "sensors (38 values)")
 
 	// With no status, the policy's normaliser tells the same.
 	p.must(os.Remove(filepath.Join(p.dir, "a", rundir.StatusFile)))

@@ -36,7 +36,7 @@ export function updateSummary(wanted) {
   byId("summary").hidden = !run || !wanted;
   const lost = chosen.run && !known.runs.some((one) => one.id === chosen.run) && chosen.run;
   refresh(byId("summary"), [run, lost], () => run && [
-    lost && el("p.note", { "data-state": "waiting" }, `There is no run ${lost} here now, so this is another.`),
+    lost && el("p.note", { "data-state": "waiting" }, `The run “${lost}” is not here, so another is shown.`),
     describe(run),
   ]);
   document.title = run ? `${run.name} · Surefoot` : "Surefoot";

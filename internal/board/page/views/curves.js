@@ -49,7 +49,7 @@ function updateToolbar() {
 
 /** @param {Line[]} all @param {import("../lines.js").Settings} settings */
 function updateLegend(all, settings) {
-  const keys = differing(settings).filter((key) => key !== "seed" && key !== "environment");
+  const keys = differing(settings).filter((key) => !/^(seed|environment|threads|workers|checkpoint\..*)$/.test(key));
   const telling = (/** @type {Line} */ line) => {
     const own = settings[line.runs[0].id] ?? {};
     return (keys.length > 3 ? keys.filter((key) => key === "algo") : keys).filter((key) => key in own).map((key) => `${key}=${own[key]}`).filter((pair) => !line.name.includes(pair));

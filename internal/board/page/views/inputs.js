@@ -32,7 +32,7 @@ function remark(s, usual, raw) {
 /** @param {import("../dom.js").Child[]} heads @param {import("../dom.js").Child} rows */
 const table = (heads, rows) => el("div.card.scrolls", {}, el("table.spreads", {}, el("thead", {}, el("tr", {}, heads)), el("tbody", {}, rows)));
 const numeric = (/** @type {string} */ text) => el("th.number", { scope: "col" }, text);
-const named = (/** @type {Spread} */ s) => el("th", { scope: "row" }, el("code", {}, s.name), s.count && el("small", {}, ` ${count(s.count, "value")}`));
+const named = (/** @type {Spread} */ s) => el("th", { scope: "row" }, el("code", {}, s.name), s.count && el("small", {}, ` (${count(s.count, "value")})`));
 
 /** The median size of the real inputs that are not always zero. A row may stand for many. @param {Spread[]} spreads */
 function usualSize(spreads) {

@@ -103,7 +103,7 @@ export default {
     if (id !== shownSweep()) return;
     const lost = chosen.sweep && chosen.sweep !== id && chosen.sweep;
     refresh(node, [id, known.sweeps, sweep, lost], () => [
-      lost && el("p.lead.warning", {}, `There is no sweep ${lost} here now, so this is another.`),
+      lost && el("p.lead.warning", {}, `The sweep “${lost}” is not here, so another is shown.`),
       known.sweeps.length > 1 && el("div.toolbar", {}, el("label", {}, "Sweep",
         el("select", { "data-key": "sweep", onchange: (/** @type {any} */ event) => choose({ sweep: event.target.value }) },
           known.sweeps.map((other) => el("option", { value: other, selected: other === id }, other))))),
