@@ -149,7 +149,7 @@ func (a *app) afterSweep(r *sweep.Result) (next [][2]string) {
 		next = append(next, [2]string{"Retry what failed", a.program + " resume " + folder + " --retry"})
 	}
 	next = append(next, [2]string{"See the curves", a.program + " board " + folder})
-	if r.MeanReturn != nil {
+	if r.HasBest {
 		next = append(next, [2]string{"Train with the best", a.program + " train " + shell.Quote(filepath.Join(r.Run, sweep.BestFile))})
 	}
 	return next

@@ -35,6 +35,8 @@ func Swept(w io.Writer, r *sweep.Result, next [][2]string) {
 	opening := "Finished"
 	if r.Status == sweep.Interrupted {
 		opening = "Interrupted after"
+	} else if r.Unfinished {
+		opening = "Stopped after"
 	}
 	line := strong.Render(fmt.Sprintf("%s %s of %s", opening, humanize.Comma(counts[sweep.Finished]), plural(int64(len(r.Trials)), "trial")))
 	if others := setbacks(counts); others != nil {
@@ -42,7 +44,14 @@ func Swept(w io.Writer, r *sweep.Result, next [][2]string) {
 	}
 	say(w, "%s. A trial's score is its mean over %s.", line, plural(int64(r.Episodes), "episode"))
 	recap(w, r.Findings)
-	say(w, "The sweep is saved in %s, with this table in %s", strong.Render(shell.Printable(r.Run)), sweep.CSVFile)
+	for _, note := range r.Notes {
+		say(w, "%s", wary.Render(shell.Printable(note)))
+	}
+	table := ""
+	if r.HasTable {
+		table = ", with this table in " + sweep.CSVFile
+	}
+	say(w, "The sweep is saved in %s%s", strong.Render(shell.Printable(r.Run)), table)
 	nextSteps(w, next)
 }
 

@@ -1,24 +1,93 @@
 package sweep
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/rundir"
 )
 
-// publish writes the ranking, and the best settings if any are ranked.
+// publish writes the ranking, and the best settings if every trial has had its turn. One that cannot be
+// written does not hold up the other.
 func (s *Sweep) publish(r *Result) error {
-	if err := s.dir.Replace(CSVFile, r.writeCSV); err != nil || r.MeanReturn == nil {
+	var table bytes.Buffer
+	if err := r.writeCSV(&table); err != nil {
 		return err
 	}
-	return s.dir.Replace(BestFile, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "# The first in this sweep's ranking, with a mean return of %.6g.\n# %s\n# To train with it: surefoot train %s\n\n%s",
-			*r.MeanReturn, r.Verdict, BestFile, s.state.configs[r.Ranking[0].Number-1])
+	best := s.bestText(r)
+	bestErr := s.publishFile(r, BestFile, best)
+	tableErr := s.publishFile(r, CSVFile, table.Bytes())
+	r.HasTable, r.HasBest = tableErr == nil, bestErr == nil && best != nil
+	return cmp.Or(tableErr, bestErr)
+}
+
+// bestText is nil if there is no best.
+func (s *Sweep) bestText(r *Result) []byte {
+	if r.Unfinished || r.MeanReturn == nil {
+		return nil
+	}
+	settings, location := s.configOf(r.Ranking[0].Number-1), ""
+	if path, err := filepath.Abs(filepath.Join(s.Path(), BestFile)); err == nil {
+		location = config.LocationLine(path)
+	}
+	return fmt.Appendf(nil,
+		"# The first in this sweep's ranking, with a mean return of %.6g.\n# %s\n# To train with it: surefoot train %s\n%s\n%s",
+		*r.MeanReturn, r.Verdict, BestFile, location, settings)
+}
+
+// publishFile replaces a file, or with no text removes it. One that its user has edited is kept under another name.
+func (s *Sweep) publishFile(r *Result, name string, text []byte) error {
+	root, err := s.dir.Root()
+	if err != nil {
 		return err
-	})
+	}
+	path := filepath.Join(s.Path(), name)
+	old, err := readPlain(path)
+	sealed := s.state.Location != "" || s.state.wrote[name] != nil // the first release kept no digests
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case text != nil && bytes.Equal(old, text):
+		return nil
+	case sealed && !s.state.wrote[name][digestOf(old)]:
+		kept := editedName(s.Path(), name)
+		if err := root.Rename(name, kept); err != nil {
+			return rundir.WriteFailure(path, err)
+		}
+		r.Notes = append(r.Notes, fmt.Sprintf("%s had been edited, and that copy is now %s.", name, kept))
+	case text == nil:
+		return rundir.WriteFailure(path, root.Remove(name))
+	}
+	if text == nil {
+		return nil
+	}
+	if digest := digestOf(text); !s.state.wrote[name][digest] {
+		if err := s.record(event{Trial: noTrial, Wrote: map[string]string{name: digest}}); err != nil {
+			return err
+		}
+	}
+	return s.dir.Replace(name, rundir.Bytes(text))
+}
+
+func editedName(dir, name string) string {
+	extension := filepath.Ext(name)
+	stem := strings.TrimSuffix(name, extension) + "-edited"
+	name = stem + extension
+	for n := 2; exists(filepath.Join(dir, name)); n++ {
+		name = fmt.Sprint(stem, "-", n, extension)
+	}
+	return name
 }
 
 func (r *Result) writeCSV(w io.Writer) error {

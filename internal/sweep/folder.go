@@ -2,18 +2,15 @@ package sweep
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/gofrs/flock"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
@@ -34,87 +31,19 @@ const (
 	configsFile = "sweep-settings.json"
 	trialsDir   = "trials"
 	lockFile    = ".lock" // rundir's
+	// ownerFile tells a trial's process that a path still leads to the sweep that started it.
+	ownerFile = ".owner"
 )
-
-// ErrNotSweep is the error for a folder that holds no sweep.
-var ErrNotSweep = errors.New("it is not a sweep")
 
 // Sweep is one that this process may write to.
 type Sweep struct {
-	dir   *rundir.Dir
-	state *state
+	dir     *rundir.Dir
+	state   *state
+	journal *journal
+	owner   string
+	held    []*os.File // the sources
 	// made lists the folders that were made for a sweep that has yet to start a trial, innermost first. It is otherwise nil.
 	made []string
-}
-
-// Is reports whether a folder holds a sweep, even a damaged one. It reads as far as the version, which is written first.
-func Is(dir string) bool {
-	file, err := os.Open(filepath.Join(dir, PlanFile))
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	decoder := json.NewDecoder(io.LimitReader(file, maxFileBytes))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') {
-		return false
-	}
-	for decoder.More() {
-		if key, _ := decoder.Token(); key == "sweep_version" {
-			return true
-		} else if decoder.Decode(new(json.RawMessage)) != nil {
-			break
-		}
-	}
-	return false
-}
-
-// Read ranks a sweep as it stands, finished or not. It changes nothing, and opens no trial's run.
-// For any other folder, the error is [ErrNotSweep].
-func Read(dir string) (*Result, error) {
-	s, err := readState(dir)
-	if err != nil {
-		return nil, err
-	}
-	return s.result(dir, isLocked(dir)), nil
-}
-
-func readState(dir string) (*state, error) {
-	if !Is(dir) {
-		return nil, fmt.Errorf("%s: %w", dir, ErrNotSweep)
-	}
-	p, path := &Plan{}, filepath.Join(dir, PlanFile)
-	err := readJSON(path, p)
-	switch {
-	case p.Version > version:
-		return nil, finding.Refuse(fmt.Sprintf("%s is of version %d, and this Surefoot reads up to %d", path, p.Version, version), "Use a newer Surefoot.")
-	case err != nil:
-		return nil, err
-	case p.trials() == 0 || p.trials() > maxTrials || len(p.Seeds) > maxSeeds || len(p.Keys) > maxKeys || len(p.StopAt) > maxStops || p.Keep < 0 || p.Keep > 1:
-		return nil, fmt.Errorf("cannot read %s: it is damaged", path)
-	}
-	s := newState(p)
-	return s, readJournal(filepath.Join(dir, JournalFile), s.apply)
-}
-
-func readJSON(path string, into any) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	decoder := json.NewDecoder(io.LimitReader(file, maxFileBytes))
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("cannot read %s: it is damaged (%w)", path, err)
-	}
-	return nil
-}
-
-func isLocked(dir string) bool {
-	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
-	defer func() { _ = lock.Close() }()
-	free, err := lock.TryRLock()
-	return err == nil && !free
 }
 
 func lock(path string) (*rundir.Dir, error) {
@@ -138,19 +67,59 @@ func Create(path string, p *Plan) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := func(name string, value any) error {
-		return dir.Replace(name, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
-	}
-	if err = checkFree(path); err == nil {
-		err = store(configsFile, p.configs)
-	}
-	if err == nil {
-		err = store(PlanFile, p) // last, since it is what makes the folder a sweep
-	}
-	if err != nil {
+	if err := checkFree(path); err != nil {
 		return nil, errors.Join(err, dir.Close())
 	}
-	return &Sweep{dir: dir, state: newState(p), made: made}, nil
+	s := &Sweep{dir: dir, state: newState(p), made: made}
+	if err := s.store(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Sweep) store() (err error) {
+	p := s.state.Plan
+	if p.Location, err = filepath.Abs(filepath.Join(s.Path(), PlanFile)); err != nil {
+		return err
+	}
+	if err := s.copySources(); err != nil {
+		return err
+	}
+	files, seal := map[string][]byte{}, event{Trial: noTrial, Wrote: map[string]string{}}
+	for name, value := range map[string]any{configsFile: p.configs, PlanFile: p} {
+		text, err := json.Marshal(value)
+		if err != nil {
+			return err
+		}
+		files[name], seal.Wrote[name] = append(text, '\n'), jsonDigest(text)
+	}
+	for _, name := range []string{configsFile, PlanFile} { // the plan last, since it is what makes the folder a sweep
+		if err := s.dir.Replace(name, rundir.Bytes(files[name])); err != nil {
+			return err
+		}
+	}
+	s.hold(files)
+	return s.record(seal)
+}
+
+// hold has the sweep's files written again if they are removed while it runs.
+func (s *Sweep) hold(files map[string][]byte) {
+	s.dir.Remember(PlanFile, rundir.Bytes(files[PlanFile]))
+	s.dir.Remember(configsFile, rundir.Bytes(files[configsFile]))
+	s.journal = keepJournal(s.dir, files[JournalFile])
+	s.holdSources()
+}
+
+// claim marks the folder as this process's, for its trials.
+func (s *Sweep) claim() error {
+	s.owner = rand.Text()
+	return s.dir.Keep(ownerFile, rundir.Bytes([]byte(s.owner)))
+}
+
+// record applies an event, even if it cannot be stored.
+func (s *Sweep) record(e event) error {
+	s.state.apply(e)
+	return s.journal.append(e)
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
@@ -193,8 +162,8 @@ func checkFree(path string) error {
 	} else if Is(path) {
 		return finding.Refuse(path+" already holds a sweep, and a sweep is never overwritten", "To go on with it: surefoot resume "+shell.Quote(path), another)
 	}
-	for _, name := range []string{PlanFile, JournalFile, CSVFile, BestFile, trialsDir, rundir.ConfigFile} {
-		if exists(filepath.Join(path, name)) {
+	for _, name := range []string{PlanFile, JournalFile, CSVFile, BestFile, trialsDir, sourcesDir, rundir.ConfigFile} {
+		if file := filepath.Join(path, name); exists(file) && (name != trialsDir || !holdsOnlyRescued(file)) {
 			return finding.Refuse(fmt.Sprintf("%s already has %s, and a sweep overwrites nothing", path, name), another)
 		}
 	}
@@ -212,31 +181,45 @@ func Open(path string) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := readState(path)
+	state, files, err := readState(path)
+	configs := filepath.Join(path, configsFile)
 	if err == nil {
-		err = readJSON(filepath.Join(path, configsFile), &s.configs)
+		files[configsFile], err = readJSON(configs, &state.configs)
 	}
-	if err == nil && len(s.configs) != len(s.Candidates) {
-		err = fmt.Errorf("cannot read %s: it is another sweep's", filepath.Join(path, configsFile))
+	if err == nil && len(state.configs) != len(state.Candidates) {
+		err = fmt.Errorf("cannot read %s: it is another sweep's", configs)
+	}
+	if err == nil {
+		err = state.checkUnedited(configs, files[configsFile])
 	}
 	if err != nil {
 		return nil, errors.Join(err, dir.Close())
 	}
-	return &Sweep{dir: dir, state: s}, nil
+	s := &Sweep{dir: dir, state: state}
+	s.hold(files)
+	return s, nil
 }
 
-// Path is the sweep's folder.
+// Path is where the sweep's folder is now.
 func (s *Sweep) Path() string { return s.dir.Path() }
 
 // Close lets other processes write to the sweep. A new one that was refused, or never run, is removed.
 func (s *Sweep) Close() error {
-	if err := s.dir.Close(); err != nil || s.made == nil { // first, since Windows cannot remove an open file
+	for _, file := range s.held {
+		_ = file.Close()
+	}
+	path, made := s.Path(), s.made
+	s.held, s.made = nil, nil
+	if made == nil {
+		s.dir.Remove(ownerFile)
+		return s.dir.Close()
+	}
+	s.dir.Remove(JournalFile, PlanFile, configsFile, sourcesDir, ownerFile)
+	if err := s.dir.Close(); err != nil { // first, since Windows cannot remove an open file
 		return err
 	}
-	own := []string{filepath.Join(s.dir.Path(), PlanFile), filepath.Join(s.dir.Path(), configsFile), filepath.Join(s.dir.Path(), lockFile)}
-	for _, path := range slices.Concat(own, s.made) {
+	for _, path := range append([]string{filepath.Join(path, lockFile)}, made...) {
 		_ = os.Remove(path)
 	}
-	s.made = nil
 	return nil
 }

@@ -1,14 +1,16 @@
 package sweep
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"path/filepath"
+
+	"github.com/surefoot-rl/surefoot/internal/rundir"
 )
 
 // event is one line of the journal, which is all that a sweep remembers of its trials.
@@ -19,52 +21,69 @@ type event struct {
 	Began   bool     `json:"began,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
 	Retry   bool     `json:"retry,omitempty"`
+	// Wrote gives the digests of files that the sweep has written, by name, so that an edit can be told.
+	Wrote map[string]string `json:"wrote,omitempty"`
 }
+
+// noTrial is the trial of an event that is about the whole sweep.
+const noTrial = -1
 
 const maxLineBytes = 64 << 20
 
-// readJournal passes over lines that are torn. The jobs that they told of are given again.
-func readJournal(path string, apply func(event)) error {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, maxLineBytes)
-	for lines.Scan() {
+func digestOf(data []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(data)) }
+
+// replay passes over lines that are torn. The jobs that they told of are given again.
+func replay(journal []byte, apply func(event)) {
+	for line := range bytes.Lines(journal) {
 		var e event
-		if json.Unmarshal(lines.Bytes(), &e) == nil {
+		if json.Unmarshal(line, &e) == nil {
 			apply(e)
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return nil
 }
 
-type journal struct{ file *os.File }
+// journal has its whole text in memory too, from which the file is made again if it is removed.
+type journal struct {
+	dir  *rundir.Dir
+	text []byte
+}
 
-func openJournal(path string) (journal, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+func keepJournal(dir *rundir.Dir, text []byte) *journal {
+	j := &journal{dir, text}
+	dir.Remember(JournalFile, func(w io.Writer) error { return rundir.Bytes(j.text)(w) })
+	return j
+}
+
+func (j *journal) append(e event) error {
+	line, err := json.Marshal(e)
 	if err != nil {
-		return journal{}, err
+		return err
 	}
-	last := []byte{'\n'}
-	if size, _ := file.Seek(0, io.SeekEnd); size > 0 {
-		_, _ = file.ReadAt(last, size-1)
+	if len(j.text) > 0 && j.text[len(j.text)-1] != '\n' { // a torn line must not spoil the next
+		line = append([]byte{'\n'}, line...)
 	}
-	if last[0] != '\n' { // a torn line must not spoil the next
-		if _, err := file.WriteString("\n"); err != nil {
-			return journal{}, errors.Join(err, file.Close())
-		}
-	}
-	return journal{file}, nil
+	return j.use(func(file *os.File) error {
+		n, err := file.Write(append(line, '\n'))
+		j.text = append(j.text, append(line, '\n')[:n]...)
+		return err
+	})
 }
 
-func (j journal) append(e event) error { return json.NewEncoder(j.file).Encode(e) }
+func (j *journal) sync() error { return j.use((*os.File).Sync) }
 
-func (j journal) close() error { return cmp.Or(j.file.Sync(), j.file.Close()) }
+// use opens the file anew each time, since an editor may have put another in its place.
+func (j *journal) use(act func(*os.File) error) error {
+	for {
+		root, err := j.dir.Root()
+		if err != nil {
+			return err
+		}
+		file, err := root.OpenFile(JournalFile, os.O_WRONLY|os.O_APPEND, 0)
+		if err == nil {
+			err = cmp.Or(act(file), file.Close())
+		} else if os.IsNotExist(err) { // it has gone this very moment
+			continue
+		}
+		return rundir.WriteFailure(filepath.Join(j.dir.Path(), JournalFile), err)
+	}
+}

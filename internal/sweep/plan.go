@@ -28,6 +28,8 @@ type Plan struct {
 	AgainstSelf bool `json:"against_self,omitempty"`
 	// UnlikeRivals says that the trials are not all scored against one opponent.
 	UnlikeRivals bool `json:"unlike_rivals,omitempty"`
+	// Location is the absolute path at which the plan was stored. Its paths follow it if it is moved.
+	Location string `json:"location,omitempty"`
 	// At each of StopAt, the share Keep of the candidates go on.
 	StopAt []int64 `json:"stop_at,omitempty"`
 	Keep   float64 `json:"keep,omitempty"`
@@ -39,6 +41,11 @@ type Plan struct {
 type Candidate struct {
 	Settings map[string]any `json:"settings"`
 	Steps    int64          `json:"steps"`
+}
+
+func (p *Plan) isSound() bool {
+	return p.trials() > 0 && p.trials() <= maxTrials && len(p.Seeds) <= maxSeeds && len(p.Keys) <= maxKeys &&
+		len(p.StopAt) <= maxStops && p.Keep >= 0 && p.Keep <= 1
 }
 
 // Trials are numbered from 0, with each candidate's together.

@@ -39,7 +39,7 @@ type Request struct {
 func NewPlan(r Request, commands Commands) (*Plan, error) {
 	b := &planner{Request: r, newConfig: commands.NewConfig}
 	b.base, _ = b.newConfig(r.Environment, r.Settings) // its problems are also the candidates'
-	b.plan = &Plan{Version: version, Environment: r.Environment, Keys: []string{}, Episodes: cmp.Or(r.Episodes, 100), EvalChanges: r.EvalChanges}
+	b.plan = &Plan{Version: version, Environment: r.Environment, Keys: []string{}, Episodes: cmp.Or(r.Episodes, 100), EvalChanges: maps.Clone(r.EvalChanges)}
 	grid, random := b.axes("--grid", r.Grid, parseGrid), b.axes("--random", r.Random, parseRandom)
 	grid = b.chooseSeeds(grid)
 	switch {
@@ -182,7 +182,9 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 		rival := cmp.Or(c.Eval.Opponent, c.Opponent)
 		if err == nil && len(b.EvalChanges) > 0 {
 			maps.Copy(choice, typed(b.EvalChanges))
-			_, err = b.newConfig(b.Environment, choice)
+			var scoring config.Config
+			scoring, err = b.newConfig(b.Environment, choice)
+			b.anchorEvalChanges(&scoring)
 			rival = cmp.Or(b.EvalChanges["opponent"], rival)
 		}
 		rivals[rival], algos[c.Algo] = true, true
@@ -209,6 +211,15 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 	b.plan.AgainstSelf, b.plan.UnlikeRivals = rivals[train.SelfPlay], len(rivals) > 1
 	if len(b.plan.Candidates) > 0 {
 		b.refuseIdleKeys(algos)
+	}
+}
+
+// anchorEvalChanges takes their paths from a config that has them, so that they mean the same from any folder.
+func (b *planner) anchorEvalChanges(c *config.Config) {
+	for key := range b.EvalChanges {
+		if text, isText := valueOf(c, key).(string); isText && text != "" && !strings.HasPrefix(key, "env.") {
+			b.plan.EvalChanges[key] = text
+		}
 	}
 }
 

@@ -79,7 +79,7 @@ func (p *Processes) attempt(ctx context.Context, job Job, progress func(Progress
 		err = cmd.Start()
 	}
 	if err != nil {
-		return Outcome{Status: Stopped, Error: "cannot start the trial's process: " + err.Error()}, nil
+		return Outcome{Status: Stopped, Machine: true, Error: "cannot start the trial's process: " + err.Error()}, nil
 	}
 	var family proc.Family
 	family.Adopt(cmd.Process.Pid)
@@ -87,7 +87,9 @@ func (p *Processes) attempt(ctx context.Context, job Job, progress func(Progress
 	defer context.AfterFunc(ctx, func() { _ = stdin.Close() })()
 
 	var work sync.WaitGroup
-	work.Go(func() { _ = json.NewEncoder(stdin).Encode(order{version, max(1, p.cores/max(1, job.Abreast)), job}) })
+	work.Go(func() {
+		_ = json.NewEncoder(stdin).Encode(order{version, max(1, p.cores/max(1, job.Abreast)), job, job.Owner})
+	})
 	work.Go(func() { l.listen(reader) })
 	ended := make(chan struct{})
 	go func() {
@@ -146,15 +148,15 @@ func (l *listener) listen(from io.Reader) {
 			continue
 		}
 		l.silence.Store(0)
-		if m.Opened && !attached {
-			if run, err := os.OpenRoot(l.job.Run); err == nil {
+		if m.Run != "" && !attached {
+			if run, err := os.OpenRoot(m.Run); err == nil {
 				defer func() { _ = run.Close() }()
 				l.output.AttachTo(run)
 			}
 			attached = true
 		}
 		if m.Progress != nil {
-			l.steps = m.Progress.Steps
+			l.steps, m.Progress.Run = m.Progress.Steps, m.Run
 			l.progress(*m.Progress)
 		}
 		l.outcome = cmp.Or(m.Outcome, l.outcome)

@@ -13,7 +13,7 @@ import (
 
 // Result is a sweep as it stands. It is what --json prints.
 type Result struct {
-	// Status is Running, Interrupted, Finished, or Stopped if every trial was.
+	// Status is Running, Interrupted, Finished, or Stopped if every trial was or the sweep could not go on.
 	Status Status `json:"status"`
 	// Run is the sweep's folder. Every other path is relative to it.
 	Run         string `json:"run"`
@@ -38,7 +38,12 @@ type Result struct {
 	Trials      []Trial `json:"trials"`
 	// Findings merges the trials'.
 	Findings []finding.Finding `json:"findings"`
-	Error    string            `json:"error,omitempty"`
+	// Notes tell of files that had been changed or removed, and what came of that.
+	Notes []string `json:"notes,omitempty"`
+	Error string   `json:"error,omitempty"`
+	// Unfinished says that some trials are still to be done. HasTable and HasBest say which files are up to date.
+	Unfinished        bool `json:"-"`
+	HasTable, HasBest bool `json:"-"`
 
 	stage int
 }
@@ -109,6 +114,11 @@ func (s *state) result(dir string, alive bool) *Result {
 		if t.Status == Finished {
 			r.Status = Finished
 		}
+		for _, o := range s.history[i] {
+			if o.Note != "" {
+				r.Notes = append(r.Notes, t.Run+": "+o.Note)
+			}
+		}
 		for _, f := range t.Findings {
 			if f.Report != "" {
 				f.Report = path.Join(t.Run, f.Report)
@@ -117,7 +127,7 @@ func (s *state) result(dir string, alive bool) *Result {
 		}
 	}
 	if r.Findings = log.List(); at.pending != nil {
-		r.Status = unfinished
+		r.Status, r.Unfinished = unfinished, true
 	}
 	for candidate := range s.Candidates {
 		r.Ranking = append(r.Ranking, s.entry(candidate, r.Trials))
@@ -143,16 +153,30 @@ func (s *state) trial(i int, pruned bool, unfinished Status) Trial {
 	if last.Status != Stopped && last.Score != nil {
 		t.MeanReturn = &last.Score.Mean
 	}
+	t.Findings = findingsOf(s.history[i])
+	return t
+}
+
+// findingsOf merges those of a trial's stages. Its run carries its own from each to the next.
+func findingsOf(stages []Outcome) []finding.Finding {
 	var log finding.Log
-	for stage, o := range s.history[i] {
+	for i, o := range stages {
 		for _, f := range o.Findings {
-			if f.Severity == finding.Fault || stage == len(s.history[i])-1 { // a run carries its warnings from stage to stage
+			carried := slices.ContainsFunc(stages[i+1:], func(later Outcome) bool {
+				return f.Severity == finding.Warning || later.Cumulative && hasLike(later.Findings, f)
+			})
+			if !carried {
 				log.Add(&f)
 			}
 		}
 	}
-	t.Findings = log.List()
-	return t
+	return log.List()
+}
+
+func hasLike(findings []finding.Finding, f finding.Finding) bool {
+	return slices.ContainsFunc(findings, func(other finding.Finding) bool {
+		return other.Code == f.Code && other.Field == f.Field
+	})
 }
 
 // statusOrder is that of the ranking. Settings have the status of the last of their trials in it.
@@ -211,6 +235,9 @@ func (r *Result) rank() {
 	}
 	r.ClearLeader = len(r.Seeds) > 1 && ranked > 1 && leaders == 1
 	r.Verdict = r.verdict(ranked, leaders)
+	if r.Unfinished && ranked > 0 {
+		r.Verdict += " Some trials are still to be done, so the ranking may change."
+	}
 }
 
 func (r *Result) verdict(ranked, leaders int) string {

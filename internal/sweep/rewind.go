@@ -16,12 +16,16 @@ const mostRepeated = 600
 // stageStart, in a trial's run, holds a link to the checkpoint from which its job began.
 const stageStart = ".stage"
 
+const checkpointsDir = "checkpoints" // rundir's
+
+func checkpointName(steps int64) string { return fmt.Sprintf("step-%019d.safetensors", steps) }
+
 // rewind readies a run for a job that takes it from one step to another. Worlds that cannot save themselves would
 // begin new episodes wherever an earlier attempt happened to be cut off, so such a run is put back
 // to where the job began.
 func rewind(run string, from, to int64) error {
-	name := fmt.Sprintf("step-%019d.safetensors", from)
-	checkpoints, kept := filepath.Join(run, "checkpoints"), filepath.Join(run, stageStart, "checkpoints", name)
+	name := checkpointName(from)
+	checkpoints, kept := filepath.Join(run, checkpointsDir), filepath.Join(run, stageStart, checkpointsDir, name)
 	first := from > 0 && !exists(kept)
 	newest, _, err := rundir.NewestCheckpoint(run)
 	reached := markOf(newest)

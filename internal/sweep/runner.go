@@ -5,6 +5,7 @@ package sweep
 
 import (
 	"context"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 )
@@ -36,6 +37,11 @@ type Job struct {
 	Probe bool `json:"probe,omitempty"`
 	// Abreast is how many jobs run at once, counting this one, for sharing out the cores.
 	Abreast int `json:"abreast"`
+
+	// These are for a runner on the sweep's own machine. Owner is what the sweep's ownerFile holds,
+	// and Locate gives Run as it is now, since the sweep may be renamed.
+	Owner  string        `json:"-"`
+	Locate func() string `json:"-"`
 }
 
 // Progress is a job in mid-flight.
@@ -45,6 +51,8 @@ type Progress struct {
 	Evaluating bool     `json:"evaluating,omitempty"`
 	// Waiting says what the job is waiting for, if that has lasted.
 	Waiting string `json:"waiting,omitempty"`
+	// Run is where the trial is being saved, if that is on this machine.
+	Run string `json:"-"`
 }
 
 // Status is where a sweep, its settings or a trial stands.
@@ -73,6 +81,20 @@ type Outcome struct {
 	Error   string `json:"error,omitempty"`
 	Fault   bool   `json:"fault,omitempty"`
 	Refused bool   `json:"refused,omitempty"`
+	// Machine says that it was stopped for want of a disk or a process, as any trial might have been.
+	Machine bool `json:"machine,omitempty"`
+	// Cumulative says that a fault's count includes the trial's earlier stages.
+	Cumulative bool `json:"cumulative,omitempty"`
+	// Note tells of something that had been done to the trial's run, and what came of that.
+	Note string `json:"note,omitempty"`
+}
+
+// blamesMachine reports whether a trial was stopped by no fault of its own, and so is still to be done.
+// A world in another language, a node and an earlier release tell of a full disk only in words.
+func (o *Outcome) blamesMachine() bool {
+	words := strings.ToLower(o.Error)
+	return o.Status == Stopped &&
+		(o.Machine || strings.Contains(words, "the disk is full") || strings.Contains(words, "no space left on device"))
 }
 
 // Score sums up the returns in an evaluation.

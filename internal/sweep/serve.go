@@ -27,12 +27,14 @@ type order struct {
 	Version int `json:"version"`
 	Cores   int `json:"cores"`
 	Job     Job `json:"job"`
+	// Owner is the job's.
+	Owner string `json:"owner"`
 }
 
-// message is a heartbeat if nothing is set. Opened says that the run's folder is there.
+// message is a heartbeat if nothing is set. Run comes with progress, once the run's folder is there.
 type message struct {
 	Progress *Progress `json:"progress,omitempty"`
-	Opened   bool      `json:"opened,omitempty"`
+	Run      string    `json:"run,omitempty"`
 	Outcome  *Outcome  `json:"outcome,omitempty"`
 }
 
@@ -73,6 +75,7 @@ func Serve(ctx context.Context, commands Commands) {
 			send(message{})
 		}
 	}()
+	o.Job.Owner = o.Owner
 	t := &trial{Job: o.Job, Commands: commands, send: send}
 	c, err := t.config()
 	outcome := failed(err)

@@ -11,14 +11,25 @@ type state struct {
 	*Plan
 	history [][]Outcome // by trial, then by stage
 	busy    []bool      // a job has begun, and has no outcome
+	// wrote has the digests that each of the sweep's files has had.
+	wrote map[string]map[string]bool
 }
 
 func newState(p *Plan) *state {
-	return &state{Plan: p, history: make([][]Outcome, p.trials()), busy: make([]bool, p.trials())}
+	return &state{
+		Plan: p, history: make([][]Outcome, p.trials()), busy: make([]bool, p.trials()),
+		wrote: map[string]map[string]bool{},
+	}
 }
 
 // apply ignores an event that does not follow from those before it.
 func (s *state) apply(e event) {
+	for name, digest := range e.Wrote {
+		if s.wrote[name] == nil {
+			s.wrote[name] = map[string]bool{}
+		}
+		s.wrote[name][digest] = true
+	}
 	if e.Trial < 0 || e.Trial >= s.trials() {
 		return
 	}
@@ -29,7 +40,7 @@ func (s *state) apply(e event) {
 	case e.Stage != len(past) || e.Stage > len(s.StopAt) || s.hasEnded(e.Trial):
 	case e.Began:
 		s.busy[e.Trial] = true
-	case o == nil:
+	case o == nil, o.blamesMachine():
 	case o.Status == Stopped, o.Score != nil && (o.Status == Finished || o.Status == Paused && e.Stage < len(s.StopAt)):
 		s.history[e.Trial], s.busy[e.Trial] = append(past, *o), false
 	}

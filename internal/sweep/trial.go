@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,17 +63,86 @@ func (t *trial) do(ctx context.Context, c config.Config) Outcome {
 	if t.Probe {
 		return t.probe(ctx, c)
 	}
-	if err := os.MkdirAll(t.Run, 0o777); err != nil {
-		return failed(err)
-	}
 	lock := flock.New(filepath.Join(t.Run, jobLock))
 	defer func() { _ = lock.Close() }()
+	if err := t.take(ctx, lock); err != nil {
+		return failed(err)
+	}
+	note, err := t.prepare(&c)
+	if err != nil {
+		return failed(err)
+	}
+	o := t.trainAndScore(ctx, &c)
+	o.Note, o.Cumulative = note, true
+	// The sweep puts a run that saved itself elsewhere back in its place.
+	o.Findings = slices.DeleteFunc(o.Findings, func(f finding.Finding) bool { return f.Code == "run.rescued" })
+	return o
+}
+
+var errMoved = errors.New("the sweep's folder has been moved")
+
+// checkOwner makes sure that the trial's path has not come to be another sweep's.
+func (t *trial) checkOwner() error {
+	if t.Owner == "" {
+		return nil
+	}
+	if owner, _ := readPlain(filepath.Join(t.Run, "..", "..", ownerFile)); string(owner) != t.Owner {
+		return errMoved
+	}
+	return nil
+}
+
+// take waits until no other process has the run.
+func (t *trial) take(ctx context.Context, lock *flock.Flock) error {
+	const retry = 20 * time.Millisecond
+	if err := t.checkOwner(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(t.Run, 0o777); err != nil {
+		return rundir.WriteFailure(t.Run, err)
+	}
+	if info, err := os.Lstat(lock.Path()); err == nil && !info.Mode().IsRegular() {
+		_ = os.Remove(lock.Path()) // a link would have the lock made somewhere else
+	}
 	if free, _ := lock.TryLock(); !free {
 		watch.Tell(ctx, "Waiting for the trial's last process to save")
 	}
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return failed(err)
+	if _, err := lock.TryLockContext(ctx, retry); err != nil {
+		return cmp.Or(ctx.Err(), rundir.WriteFailure(lock.Path(), err))
 	}
+	if isLocked(t.Run) {
+		watch.Tell(ctx, "Waiting for another process, which is training "+t.Run)
+	}
+	for isLocked(t.Run) && ctx.Err() == nil {
+		time.Sleep(retry)
+	}
+	return cmp.Or(ctx.Err(), t.checkOwner())
+}
+
+// goal is the step at which the job ends.
+func (t *trial) goal(c *config.Config) int64 { return min(cmp.Or(t.Until, c.Steps), c.Steps) }
+
+// prepare leaves a run that can be resumed. A new one is made here, since a resume takes hold of its folder
+// before it spends any time on the world, in which the sweep might be renamed.
+func (t *trial) prepare(c *config.Config) (note string, err error) {
+	if why := whyUnfit(t.Run, c, t.goal(c)); why != "" {
+		aside, err := setAside(t.Run)
+		if err != nil {
+			return "", err
+		}
+		note = fmt.Sprintf("%s, so it was trained again from the start. What was there is in its %s.", why, aside)
+	}
+	if exists(filepath.Join(t.Run, rundir.ConfigFile)) {
+		return note, rundir.WriteFailure(t.Run, rewind(t.Run, t.From, t.goal(c)))
+	}
+	dir, err := rundir.Create(t.Run, c)
+	if err != nil {
+		return "", err
+	}
+	return note, dir.Close()
+}
+
+func (t *trial) trainAndScore(ctx context.Context, c *config.Config) Outcome {
 	trained, err := t.advance(ctx, c)
 	o := failed(err)
 	o.Steps, o.Seconds, o.Findings = max(trained.Steps, t.From), trained.Seconds, trained.Findings
@@ -83,14 +153,14 @@ func (t *trial) do(ctx context.Context, c config.Config) Outcome {
 	}
 
 	now := Progress{Steps: o.Steps, MeanReturn: trained.MeanReturn, Evaluating: true}
-	t.send(message{Progress: &now})
-	scored, err := t.score(t.telling(ctx, now), &c)
+	t.send(message{Progress: &now, Run: trained.Run})
+	scored, err := t.score(t.telling(ctx, now), c, trained.Run)
 	if err == nil && scored.MeanReturn == nil {
 		err = errors.New("no life ended, so there is no score")
 	}
 	findings := o.Findings
 	for _, f := range scored.Findings {
-		if !slices.ContainsFunc(findings, func(old finding.Finding) bool { return old.Code == f.Code && old.Field == f.Field }) {
+		if !hasLike(findings, f) {
 			findings = append(findings, f)
 		}
 	}
@@ -103,33 +173,36 @@ func (t *trial) do(ctx context.Context, c config.Config) Outcome {
 	return o
 }
 
-func (t *trial) advance(ctx context.Context, c config.Config) (report.Result, error) {
-	to := c.Steps
-	if t.Until > 0 && t.Until < to {
-		ctx, to = train.PauseAt(ctx, t.Until), t.Until
+func (t *trial) advance(ctx context.Context, c *config.Config) (report.Result, error) {
+	if t.goal(c) < c.Steps {
+		ctx = train.PauseAt(ctx, t.Until)
 	}
 	progress := func(p report.Progress) {
-		t.send(message{Opened: true, Progress: &Progress{Steps: p.Steps, MeanReturn: p.MeanReturn, Waiting: p.Waiting}})
-	}
-	if !exists(filepath.Join(t.Run, rundir.ConfigFile)) {
-		return t.Train(ctx, c, t.Run, progress)
-	}
-	if err := rewind(t.Run, t.From, to); err != nil {
-		return report.Failure(err)
+		t.send(message{Run: p.Run, Progress: &Progress{Steps: p.Steps, MeanReturn: p.MeanReturn, Waiting: p.Waiting}})
 	}
 	changes := typed(t.Changes)
 	delete(changes, "seed")
 	return t.Resume(ctx, t.Run, changes, progress)
 }
 
+var programSettings = []string{
+	"opponent", "python.executable", "python.path", "python.wrappers", "python.mask", "python.legal_actions",
+	"godot.engine", "godot.args",
+}
+
 // score evaluates the run on the terms of eval.every: against eval.opponent, and with no frozen group in the mean.
-func (t *trial) score(ctx context.Context, c *config.Config) (report.Result, error) {
+func (t *trial) score(ctx context.Context, c *config.Config, run string) (report.Result, error) {
 	changes := config.Settings{}
+	if t.EvalChanges["environment"] != "" { // eval would take the run's own programs for a stranger's, and drop them
+		for _, key := range programSettings {
+			changes[key] = valueOf(c, key)
+		}
+	}
 	if c.Eval.Opponent != "" {
 		changes["opponent"] = c.Eval.Opponent
 	}
 	maps.Copy(changes, typed(t.EvalChanges))
-	r, err := t.Evaluate(ctx, t.Run, changes, t.Episodes)
+	r, err := t.Evaluate(ctx, run, changes, t.Episodes)
 	maps.DeleteFunc(r.Groups, func(name string, _ report.Group) bool { return c.Groups[name].Frozen })
 	r.MeanReturn = nil
 	r.Complete()
@@ -155,7 +228,7 @@ func failed(err error) Outcome {
 	if o.Status == Stopped {
 		_, o.Fault = errors.AsType[*finding.Finding](err)
 		_, o.Refused = errors.AsType[*finding.Refusal](err)
-		o.Error = err.Error()
+		o.Error, o.Machine = err.Error(), rundir.IsWriteFailure(err) || errors.Is(err, errMoved)
 	}
 	return o
 }

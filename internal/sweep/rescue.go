@@ -1,0 +1,69 @@
+package sweep
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+// If a sweep's folder is removed while it runs, it takes another, and each running trial saves itself
+// under the old name. The sweep then fetches those.
+
+var rescuedName = regexp.MustCompile(`^\d+-seed\d+-rescued(-\d+)?$`)
+
+// holdsOnlyRescued reports whether a folder of trials has only those that another sweep is about to fetch.
+func holdsOnlyRescued(trials string) bool {
+	entries, err := os.ReadDir(trials)
+	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !rescuedName.MatchString(e.Name()) })
+}
+
+// secure makes a new folder if the sweep's has been removed, and puts back what is missing. It counts each move.
+func (d *driver) secure() {
+	root, err := d.dir.Root()
+	if err != nil {
+		d.check(err)
+		return
+	}
+	if d.root != nil && root != d.root {
+		d.notes = append(d.notes, fmt.Sprintf(
+			"%s was removed while the sweep ran. Its scores and its running trials were kept, and paused trials were trained again.",
+			d.path))
+	}
+	if root != d.root || d.Path() != d.path {
+		d.root, d.path, d.shown = root, d.Path(), nil
+		d.moves++
+	}
+}
+
+// gather keeps the sweep and its running trials in one folder.
+func (d *driver) gather() {
+	d.secure()
+	for trial, p := range d.progress() {
+		if !p.Evaluating { // which reads the run by its path
+			d.fetch(trial, p.Run)
+		}
+	}
+}
+
+// fetch moves a trial that has saved itself elsewhere into its place. If it is still training, it follows.
+func (d *driver) fetch(trial int, from string) {
+	if !rescuedName.MatchString(filepath.Base(from)) || !exists(from) {
+		return
+	}
+	to := d.folderOf(trial)
+	_ = os.MkdirAll(filepath.Dir(to), 0o777)
+	if err := os.Rename(from, to); err != nil {
+		note := fmt.Sprintf("The folder of %s was removed while it trained, and it is saved in %s.", d.state.runOf(trial), from)
+		if !slices.Contains(d.notes, note) {
+			d.notes = append(d.notes, note)
+		}
+		return
+	}
+	trials := filepath.Dir(from)
+	if old := filepath.Dir(trials); filepath.Base(trials) == trialsDir && !exists(filepath.Join(old, lockFile)) {
+		_ = os.Remove(trials)
+		_ = os.Remove(old)
+	}
+}
