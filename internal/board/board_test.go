@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
 	"github.com/surefoot-rl/surefoot/internal/spectate"
 	"github.com/surefoot-rl/surefoot/internal/testkit"
@@ -148,6 +149,17 @@ func TestOnlySeedsMakeAFamily(t *testing.T) {
 	s.invent("b", "gamma = 0.9\nseed = 2", 1)
 	s.invent("c", "seed = 1\ngamma = 0.8", 1)
 	if runs := s.runs(); runs["a"].Family != runs["b"].Family || runs["a"].Family == runs["c"].Family {
+		t.Errorf("got %+v", runs)
+	}
+}
+
+func TestSeedsThatEachKeepOneOpponentAreAFamily(t *testing.T) {
+	s := newSite(t)
+	s.train("rival", "bao", surefoot.Settings{"steps": 1})
+	for seed, name := range []string{"a", "b"} {
+		s.train(name, "bao", surefoot.Settings{"steps": 1, "seed": seed, "opponent": filepath.Join(s.dir, "rival")})
+	}
+	if runs := s.runs(); len(runs) != 3 || runs["a"].Family != runs["b"].Family {
 		t.Errorf("got %+v", runs)
 	}
 }

@@ -53,9 +53,9 @@ func (r *run) replayCode(report string) (code, error) {
 	if err != nil {
 		return code{}, err
 	}
-	settings, err := config.Parse(report, []byte(stored.Settings))
-	delete(settings, "opponent") // every move is on the tape
-	return codeOf(settings), err
+	shared, err := rundir.ReportSettings(r.file(report), stored)
+	delete(shared.Settings, "opponent") // every move is on the tape
+	return codeOf(shared.Settings), err
 }
 
 func (b *Board) code(request *http.Request) (any, error) {

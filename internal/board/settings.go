@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
@@ -34,8 +35,22 @@ func (r *run) readSettings() (config.Settings, error) {
 	return config.ReadFile(r.file(rundir.ConfigFile))
 }
 
-func (r *run) readRecipe() recipe {
+// ownOpponent is the path of a run's copy of an opponent. Its end tells one policy from another.
+var ownOpponent = regexp.MustCompile(`(?s)^.*[/\\](opponents[/\\][^/\\]*-[0-9a-f]{8})$`)
+
+// comparableSettings are the same in runs that each have a copy of one opponent.
+func (r *run) comparableSettings() (config.Settings, error) {
 	settings, err := r.readSettings()
+	for _, key := range []string{"opponent", "eval.opponent"} {
+		if path := settings.Word(key, ""); path != "" {
+			settings[key] = ownOpponent.ReplaceAllString(path, "$1")
+		}
+	}
+	return settings, err
+}
+
+func (r *run) readRecipe() recipe {
+	settings, err := r.comparableSettings()
 	if err != nil {
 		return recipe{Family: r.id, problem: "Its settings cannot be read: " + clip(err.Error())}
 	}
@@ -58,7 +73,7 @@ func (b *Board) settings(request *http.Request) (any, error) {
 	runs, err := b.named(request)
 	all := map[string]map[string]string{}
 	for _, r := range runs {
-		settings, _ := r.readSettings()
+		settings, _ := r.comparableSettings()
 		all[r.id] = map[string]string{}
 		for key, value := range settings {
 			all[r.id][key] = clip(textOf(value))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -24,6 +25,10 @@ const programVariable = "SWEEP_TEST_PROGRAM"
 
 // Files that a test puts in the program's folder. The first ends its processes as a power cut would.
 const plugFile, mendedFile = "unplugged", "mended"
+
+// While holdFile is there, a world whose fault is "hold" stays in a step, and makes heldFile.
+// With fullFile there, it then finds the disk full.
+const holdFile, heldFile, fullFile = "hold", "held", "full"
 
 func TestMain(m *testing.M) {
 	surefoot.Register(env.Definition{
@@ -73,7 +78,16 @@ func (d *dial) Step(action []float32) (float64, env.Ending, error) {
 	}
 	switch fault := d.options["fault"]; {
 	case fault == "" || exists(mendedFile):
-	case fault == "spoil":
+	case fault == "hold":
+		for exists(holdFile) {
+			_ = os.WriteFile(heldFile, nil, 0o666)
+			time.Sleep(5 * time.Millisecond)
+		}
+		if exists(fullFile) {
+			return 0, env.Running, errors.New("OSError: [Errno 28] No space left on device")
+		}
+	case fault == "rare" && d.random.IntN(30) > 0:
+	case fault == "spoil", fault == "rare":
 		return math.NaN(), env.Running, nil
 	case fault == "exit", fault == "exit once" && os.WriteFile(mendedFile, nil, 0o666) == nil:
 		fmt.Println("last \x1b[2J words")
@@ -90,6 +104,7 @@ func exists(path string) bool {
 // answer is what --json prints. It is declared apart from the product's, so that a renamed key fails a test.
 type answer struct {
 	Status      string   `json:"status"`
+	Run         string   `json:"run"`
 	Error       string   `json:"error"`
 	MeanReturn  *float64 `json:"mean_return"`
 	ClearLeader bool     `json:"clear_leader"`
@@ -118,6 +133,7 @@ type answer struct {
 
 type found struct {
 	Code    string `json:"code"`
+	Count   int64  `json:"count"`
 	Message string `json:"message"`
 	Report  string `json:"report"`
 }
@@ -166,6 +182,15 @@ func (d desk) must(err error) {
 	d.Helper()
 	if err != nil {
 		d.Fatal(err)
+	}
+}
+
+func (d desk) until(happened func() bool) {
+	d.Helper()
+	for began := time.Now(); !happened(); time.Sleep(2 * time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			d.Fatal("it did not happen in a minute")
+		}
 	}
 }
 

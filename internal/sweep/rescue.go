@@ -61,6 +61,7 @@ func (d *driver) fetch(trial int, from string) {
 		}
 		return
 	}
+	d.moves++
 	trials := filepath.Dir(from)
 	if old := filepath.Dir(trials); filepath.Base(trials) == trialsDir && !exists(filepath.Join(old, lockFile)) {
 		_ = os.Remove(trials)

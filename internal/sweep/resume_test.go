@@ -24,19 +24,12 @@ func (d desk) await(folder string, outcomes int) {
 		}
 		return latest
 	}
-	until := func(happened func() bool) {
-		for began := time.Now(); !happened(); time.Sleep(2 * time.Millisecond) {
-			if time.Since(began) > time.Minute {
-				d.Fatalf("%s did not get past %d outcomes", folder, outcomes)
-			}
-		}
-	}
-	until(func() bool {
+	d.until(func() bool {
 		journal, _ := os.ReadFile(d.path(folder + "/" + sweep.JournalFile))
 		return strings.Count(string(journal), `"outcome"`) >= outcomes
 	})
 	before := newest()
-	until(func() bool { return newest().After(before) })
+	d.until(func() bool { return newest().After(before) })
 }
 
 func TestAKilledSweepResumesToTheSameTable(t *testing.T) {
@@ -64,7 +57,7 @@ func TestAKilledSweepResumesToTheSameTable(t *testing.T) {
 				line = "resume broken --parallel 2"
 			}
 			resumed := d.run(0, "resume broken --parallel 1")
-			if d.read("broken/results.csv") != d.read("unbroken/results.csv") || !reflect.DeepEqual(resumed.Trials, unbroken.Trials) || d.read("broken/best.toml") != d.read("unbroken/best.toml") {
+			if d.read("broken/results.csv") != d.read("unbroken/results.csv") || !reflect.DeepEqual(resumed.Trials, unbroken.Trials) || strings.ReplaceAll(d.read("unbroken/best.toml"), "unbroken", "broken") != d.read("broken/best.toml") {
 				t.Errorf("resumed:\n%s\nunbroken:\n%s", d.read("broken/results.csv"), d.read("unbroken/results.csv"))
 			}
 			for _, trial := range unbroken.Trials {
@@ -89,7 +82,7 @@ func TestAnInterruptSavesAndOnlyOneProcessRunsASweep(t *testing.T) {
 	}
 	d.must(c.Process.Signal(os.Interrupt))
 	a := c.wait(130)
-	if a.Status != "interrupted" || a.statuses() != "finished interrupted" {
+	if a.Status != "interrupted" || a.statuses() != "finished interrupted" || exists(d.path("s/best.toml")) {
 		t.Errorf("got %+v", a)
 	}
 	d.mentions(a.prose, "Interrupted after 1 of 2 trials", "Go on:")

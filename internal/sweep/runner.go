@@ -5,7 +5,7 @@ package sweep
 
 import (
 	"context"
-	"strings"
+	"regexp"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
 )
@@ -92,10 +92,10 @@ type Outcome struct {
 // blamesMachine reports whether a trial was stopped by no fault of its own, and so is still to be done.
 // A world in another language, a node and an earlier release tell of a full disk only in words.
 func (o *Outcome) blamesMachine() bool {
-	words := strings.ToLower(o.Error)
-	return o.Status == Stopped &&
-		(o.Machine || strings.Contains(words, "the disk is full") || strings.Contains(words, "no space left on device"))
+	return o.Status == Stopped && (o.Machine || fullDisk.MatchString(o.Error))
 }
+
+var fullDisk = regexp.MustCompile(`(?i)the disk is full|no space left on device|disk quota exceeded`)
 
 // Score sums up the returns in an evaluation.
 type Score struct {

@@ -182,6 +182,12 @@ func (t *trial) advance(ctx context.Context, c *config.Config) (report.Result, e
 	}
 	changes := typed(t.Changes)
 	delete(changes, "seed")
+	// The run's own copies are the same, but its paths to them may be another machine's.
+	for key, path := range map[string]string{"opponent": c.Opponent, "eval.opponent": c.Eval.Opponent} {
+		if filepath.Base(filepath.Dir(path)) == sourcesDir {
+			changes[key] = path
+		}
+	}
 	return t.Resume(ctx, t.Run, changes, progress)
 }
 
