@@ -53,10 +53,10 @@ func (a *app) playCommand() *cobra.Command {
 			Settings: settings, Opponent: p.move, Record: *record,
 		})
 		if *record != "" && exitStatus(err) != exitUsage {
-			defer display.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded}, *record, a.program+" imitate "+shell.Quote(*record))
+			defer display.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded, Withheld: a.result.Withheld}, *record, a.program+" imitate "+shell.Quote(*record))
 		}
 		if errors.Is(context.Cause(ctx), errQuit) {
-			a.result = surefoot.Result{Status: "interrupted", Recorded: a.result.Recorded}
+			a.result = surefoot.Result{Status: "interrupted", Recorded: a.result.Recorded, Withheld: a.result.Withheld}
 			return nil
 		}
 		a.showFindings()

@@ -34,8 +34,8 @@ func Recorded(w io.Writer, r report.Result, path, next string) {
 	}
 	all := report.Group{Episodes: r.Recorded.Episodes, ManyLives: r.Recorded.Episodes != r.Episodes}
 	say(w, "Recorded %s, of %s in all, to %s", lives(all), plural(r.Recorded.Steps, "step"), strong.Render(shell.Printable(path)))
-	if withheld := r.Recorded.Withheld; len(withheld) > 0 {
-		say(w, "So that it can be passed on, it leaves out %s.", shell.Printable(english.WordSeries(withheld, "and")))
+	if len(r.Withheld) > 0 {
+		say(w, "So that it can be passed on, it leaves out %s.", shell.Printable(english.WordSeries(r.Withheld, "and")))
 	}
 	say(w, "  Learn from it: %s", accent.Render(shell.Printable(next)))
 }

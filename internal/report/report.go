@@ -59,6 +59,8 @@ type Result struct {
 	Replay *Replay `json:"replay,omitempty"`
 	// Recorded is given by a recording.
 	Recorded *Recorded `json:"recorded,omitempty"`
+	// Withheld names the settings that the recording leaves out, as private.
+	Withheld []string `json:"withheld,omitempty"`
 	// Video is given by an evaluation that made one.
 	Video *Video `json:"video,omitempty"`
 }
@@ -96,8 +98,6 @@ type Shipped struct {
 type Recorded struct {
 	Episodes int64 `json:"episodes"`
 	Steps    int64 `json:"steps"`
-	// Withheld names the settings that the recording leaves out, as private.
-	Withheld []string `json:"withheld,omitempty"`
 }
 
 // Replay is what came of playing a report's episode again.
