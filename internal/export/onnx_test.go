@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/export"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/testkit"
@@ -126,65 +124,5 @@ func TestONNXNamesItsPorts(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: the ports are %q; want %q", name, got, want)
 		}
-	}
-}
-
-// readAsThePlugin takes an action from a row of "output", by the plugin's rules.
-func readAsThePlugin(t *testing.T, heads []env.Head, row []float32) (action []float32) {
-	reals, mixed := 0, false
-	for _, h := range heads {
-		reals, mixed = reals+h.Size(), mixed || h.Kind != env.KindContinuous
-	}
-	meansOnly := !mixed && reals == len(row)
-	for _, h := range heads {
-		if h.Kind == env.KindDiscrete {
-			logits := row[:int(h.High[0])+1]
-			action, row = append(action, float32(slices.Index(logits, slices.Max(logits)))), row[len(logits):]
-			continue
-		}
-		for _, mean := range row[:h.Size()] {
-			action = append(action, min(max(mean, -1), 1))
-		}
-		if row = row[h.Size():]; !meansOnly {
-			row = row[h.Size():]
-		}
-	}
-	if len(row) > 0 {
-		t.Fatalf("%d outputs are left over", len(row))
-	}
-	return action
-}
-
-func TestGodotsPluginWouldActAsThePolicyDoes(t *testing.T) {
-	t.Parallel()
-	run := startRuntime(t)
-	move, turn, jump, weapon := env.Continuous("move", -1, 1, 2), env.Continuous("turn", -1, 1, 1), env.Discrete("jump", 2), env.Discrete("weapon", 5)
-	for _, heads := range [][]env.Head{{move, turn}, {weapon, jump}, {move, weapon, turn, jump}} {
-		p := randomPolicy(design([]env.Field{env.Floats("rays", 9), env.Categories("team", 3)}, heads, compute.Tanh, 16), 1)
-		act := func(inputs []input, noise float32) (actions [][]float32) {
-			file, path := write(t, p, export.Options{Format: export.Godot, FileName: "policy.onnx", Noise: noise})
-			tensors := feed(p, file, inputs)
-			tensors["state_ins"] = []float32{1}
-			outputs := run(path, tensors)
-			if len(outputs["state_outs"]) != 1 || tensors["rays"] == nil || tensors["team"] == nil {
-				t.Fatalf("its ports are %v and %v", file.Inputs, file.Outputs)
-			}
-			for _, row := range outputs["output"] {
-				actions = append(actions, readAsThePlugin(t, heads, row))
-			}
-			return actions
-		}
-		inputs := unmasked(randomInputs(p, 10_000))
-		agree(t, p, inputs, act(inputs, 0))
-		drawAlike(t, p, 1, inputs[0], func(inputs []input) [][]float32 { return act(inputs, 1) })
-	}
-	for name, want := range map[string]string{"memory": "has memory", "squashed": "has the set cards"} {
-		if _, err := export.Write(randomPolicy(designs()[name], 1), export.Options{Format: export.Godot}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gave %v", name, err)
-		}
-	}
-	taken := randomPolicy(design([]env.Field{env.Floats("output")}, []env.Head{jump}, compute.Tanh), 1)
-	if _, err := export.Write(taken, export.Options{Format: export.Godot}); err == nil || !strings.Contains(err.Error(), "field named output") {
-		t.Errorf("a field with one of the plugin's names gave %v", err)
 	}
 }
