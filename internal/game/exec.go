@@ -135,7 +135,7 @@ func (h *launcher) bury(p *program, l *link, w *host.World, why error) *finding.
 		return protocolFault(l, why).At(w.Place(""))
 	}
 	l.part(nil)
-	if errors.Is(why, errLeft) && h.played && (!p.end(ExitTime) || p.cmd.ProcessState.Success()) {
+	if errors.Is(why, errLeft) && h.played && (!p.end(ExitTime) || p.Succeeded()) {
 		return nil
 	}
 	return p.crash(w.During()).At(w.Place(""))

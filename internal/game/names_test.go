@@ -1,8 +1,10 @@
 package game
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +55,21 @@ func TestAnAnchoredCommandKeepsItsWords(t *testing.T) {
 		anchored := Anchor("exec:"+line, folder)
 		if got, err := command(anchored); err != nil || !slices.Equal(got, want) || Anchor(anchored, folder) != anchored {
 			t.Errorf("%s became %s, whose words are %q, %v; want %q", line, anchored, got, err, want)
+		}
+	}
+}
+
+func TestTheAddressesThatRefusalsOfferAreTaken(t *testing.T) {
+	for written, want := range map[string]string{"listen:nowhere": "127.0.0.1:11711", "listen:0.0.0.0:9000": "127.0.0.1:9000"} {
+		_, err := address(written, "")
+		cures := regexp.MustCompile(`listen:[\d.:]*`).FindAllString(fmt.Sprint(err), -1)
+		if cures == nil {
+			t.Errorf("%s gave %v", written, err)
+		}
+		for _, cure := range cures {
+			if at, err := address(cure, ""); err != nil || at.String() != want {
+				t.Errorf("%s gave %v, %v; want %s", cure, at, err, want)
+			}
 		}
 	}
 }

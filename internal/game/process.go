@@ -58,6 +58,9 @@ func (p *Process) End(patience time.Duration) (byItself bool) {
 	return false
 }
 
+// Succeeded reports whether the process, which must have ended, exited with status 0.
+func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
+
 // LastWords quotes what the process printed last. It must have ended.
 func (p *Process) LastWords() string { return p.tail.LastWords(nil) }
 

@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/shell"
 )
 
 // program is one run of a game that the trainer has started, with a door of its own.
@@ -45,10 +48,19 @@ func startProgram(words []string, world int, t *terms, output io.Writer) (*progr
 		"SUREFOOT_LAUNCHED=1", "SUREFOOT_ADDRESS="+listener.Addr().String(), tokenVariable+"="+p.door.token, fmt.Sprint("SUREFOOT_WORLD=", world))
 	if p.Process, err = Start(cmd, output); err != nil {
 		_ = listener.Close()
-		return nil, finding.Refuse("cannot start the game: "+err.Error(), "exec: takes the path of a program, and then its arguments. Quote a path that has spaces.")
+		return nil, refuseProgram(words[0], err)
 	}
 	p.door.open()
 	return p, nil
+}
+
+func refuseProgram(path string, why error) error {
+	cause := "cannot start the game: " + why.Error()
+	if errors.Is(why, fs.ErrPermission) && isProgram(path) && runtime.GOOS != "windows" {
+		return finding.Refuse(cause, "If it is the game: chmod +x "+shell.Quote(path))
+	}
+	return finding.Refuse(cause, "exec: takes the path of a program, and then its arguments.",
+		"A path with spaces needs quotes of its own, as in \"exec:'./my game' -nullrhi\"")
 }
 
 // arrive reports whether this is the first arrival, which is the only one that counts.
