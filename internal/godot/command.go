@@ -5,21 +5,31 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/shell"
 )
 
-// engines are the names under which Godot is installed.
-var engines = []string{"godot", "godot4", "godot3-server", "godot3"}
-
 // commandLine gives the game's program and its arguments, but for the port and the seed.
-func commandLine(c *config.Config) ([]string, error) {
-	words, err := locate(strings.TrimPrefix(c.Environment, prefix), c.Godot.Engine)
+// The project is nil for a build.
+func commandLine(c *config.Config) (words []string, source *project, err error) {
+	path := strings.TrimPrefix(c.Environment, prefix)
+	if filepath.Base(path) == "project.godot" {
+		path = filepath.Dir(path)
+	}
+	if exists(filepath.Join(path, "project.godot")) {
+		if source, err = openProject(path, c.Godot.Engine); err == nil {
+			words = []string{source.engine, "--path", path}
+		}
+	} else {
+		words, err = findBuild(path)
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// With a fixed rate, the engine does not wait for the clock. At the plugin's 60 ticks a second, no frame is idle.
 	if words = append(words, "--fixed-fps", "60"); c.Godot.Headless {
@@ -31,41 +41,38 @@ func commandLine(c *config.Config) ([]string, error) {
 			value = config.Format(c.Env[name])
 		}
 		if name == "port" || name == "env_seed" {
-			return nil, finding.Refuse("env."+name+" cannot be set", "The trainer gives each game a free port, and a seed that follows from --seed.")
+			return nil, nil, finding.Refuse("env."+name+" cannot be set", "The trainer gives each game a free port, and a seed that follows from --seed.")
 		}
 		words = append(words, "--"+name+"="+value)
 	}
-	return append(words, c.Godot.Args...), nil
+	return append(words, c.Godot.Args...), source, nil
 }
 
-// locate finds what runs a build, a macOS bundle, or a project's folder.
-func locate(path, engine string) ([]string, error) {
+func findBuild(path string) ([]string, error) {
 	const advice = "Name an exported game, or the folder that has project.godot. With godot: alone, the trainer waits for the editor."
-	if filepath.Base(path) == "project.godot" {
-		path = filepath.Dir(path)
-	}
-	if exists(filepath.Join(path, "project.godot")) {
-		candidates := engines
-		if engine != "" {
-			candidates = []string{engine}
-		}
-		for _, candidate := range candidates {
-			if program, err := exec.LookPath(candidate); err == nil {
-				return []string{program, "--path", path}, nil
-			}
-		}
-		return nil, finding.Refuse("a project needs the engine, and there is no "+strings.Join(candidates, " or "), "Name it: --set godot.engine=PATH")
-	}
-	bundle := filepath.Join(path, "Contents", "MacOS")
-	if programs, _ := os.ReadDir(bundle); len(programs) == 1 {
-		path = filepath.Join(bundle, programs[0].Name())
+	path = bundled(path)
+	info, statErr := os.Stat(path)
+	isFile := statErr == nil && !info.IsDir()
+	if isFile && filepath.Base(path) == path { // or else only the PATH would be searched
+		path = "." + string(filepath.Separator) + path
 	}
 	program, err := exec.LookPath(path)
-	if err == nil {
+	switch {
+	case err == nil:
 		return []string{program}, nil
-	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+	case isFile && runtime.GOOS != "windows":
+		return nil, finding.Refuse(path+" is not a program that may be run", advice, "If it is the game: chmod +x "+shell.Quote(path))
+	case isFile:
 		return nil, finding.Refuse(path+" is not a program that may be run", advice)
 	}
 	return nil, finding.Refuse("there is no Godot game at "+path, advice)
+}
+
+// bundled gives the program in a macOS bundle, and any other path as it is.
+func bundled(path string) string {
+	folder := filepath.Join(path, "Contents", "MacOS")
+	if programs, _ := os.ReadDir(folder); len(programs) == 1 {
+		return filepath.Join(folder, programs[0].Name())
+	}
+	return path
 }

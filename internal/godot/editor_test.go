@@ -91,7 +91,7 @@ func framed(body string) string {
 
 func (g game) say(bytes string) { _, _ = io.WriteString(g, bytes) }
 
-// hear gives the trainer's next message, which is empty once it has hung up.
+// hear gives the trainer's next message, which is empty once it has hung up. It answers calls of methods by itself.
 func (g game) hear() string {
 	var size uint32
 	if binary.Read(g, binary.LittleEndian, &size) != nil {
@@ -99,6 +99,10 @@ func (g game) hear() string {
 	}
 	body := make([]byte, size)
 	_, _ = io.ReadFull(g, body)
+	if strings.Contains(string(body), `"type":"call"`) {
+		g.say(framed(`{"type":"call","returns":[null,null]}`))
+		return g.hear()
+	}
 	return string(body)
 }
 

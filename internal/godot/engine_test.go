@@ -7,10 +7,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/godot/plugin"
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/testkit"
 )
 
@@ -95,6 +98,8 @@ func TestOutlivesAGamesTrouble(t *testing.T) {
 	for trouble, want := range map[string][]string{
 		"nan":   {"obs.nonfinite", "agent 9, step 6: observation mark[1] is NaN", "Ended this agent's life"},
 		"crash": {"env.crash", "step 6: the game was killed by SIGKILL in step", "the arena is in trouble"},
+		"error": {"env.error", "step 6: a script of the game had an error in step", "Invalid get index '16'", "res://arena.gd:"},
+		"stall": {"env.error", "step 6: a script of the game had an error in step", "res://arena.gd:"},
 		"hang":  {"env.hang", "step 6", "had not answered", "the arena is in trouble"},
 	} {
 		t.Run(trouble, func(t *testing.T) {
@@ -107,6 +112,55 @@ func TestOutlivesAGamesTrouble(t *testing.T) {
 			finished(t, r, err, want[0])
 			mentions(t, r.Findings[0].Message, want[1:]...)
 		})
+	}
+}
+
+func TestAResetIsNotALife(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings surefoot.Settings
+		length   float64
+	}{
+		"each":              {surefoot.Settings{"env.life": 10}, 10},
+		"together":          {surefoot.Settings{"env.life": 10, "godot.reset": "together"}, 10},
+		"cut short":         {surefoot.Settings{"env.life": 10, "max_episode_steps": 5}, 5},
+		"one step":          {surefoot.Settings{"env.life": 1}, 1},
+		"one step together": {surefoot.Settings{"env.life": 1, "godot.reset": "together"}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.settings["env.eager"], c.settings["env.pay"] = 1, 5
+			trained, err := trainArena(t, c.settings)
+			finished(t, trained, err)
+			scored, err := surefoot.Evaluate(t.Context(), trained.Run, surefoot.EvalOptions{Episodes: 20})
+			finished(t, scored, err)
+			for _, r := range []surefoot.Result{trained, scored} {
+				if g := r.Groups["archer"]; *g.MeanReturn != 5*c.length || *g.MeanLength != c.length {
+					t.Errorf("a life had a return of %v in %v steps; want 5 for each of %v", *g.MeanReturn, *g.MeanLength, c.length)
+				}
+			}
+			if lives, want := trained.Groups["archer"].Episodes, 640/int64(c.length); lives < want-16 || lives > want {
+				t.Errorf("640 steps had %d lives", lives)
+			}
+		})
+	}
+}
+
+func TestThePolicyRecordsUndeclaredKeys(t *testing.T) {
+	t.Parallel()
+	r, err := trainArena(t, surefoot.Settings{"env.form": "old"})
+	finished(t, r, err)
+	for i, c := range []struct {
+		spare string
+		want  []string
+	}{{"", nil}, {"speed", []string{"speed"}}, {"debug", []string{"debug", "speed"}}} {
+		typeCommand(t, 0, "resume", r.Run, "--steps", strconv.Itoa(640*(i+2)), "--set", "env.spare="+c.spare)
+		policies, err := model.ReadFile(filepath.Join(r.Run, model.FileName))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if d := policies[0].Design; !slices.Equal(d.Ignored, c.want) || d.Protocol != plugin.OneSpace {
+			t.Errorf("the policy ignores %q, and has protocol %q; want %q", d.Ignored, d.Protocol, c.want)
+		}
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"net"
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -33,7 +31,10 @@ type launcher struct {
 
 // Launch starts a game for each world, and returns once all have connected.
 func Launch(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
-	words, err := commandLine(c)
+	words, source, err := commandLine(c)
+	if err == nil && source != nil {
+		err = source.prepare(ctx, o.Output)
+	}
 	if err != nil {
 		return host.Set{}, err
 	}
@@ -56,6 +57,9 @@ func Launch(ctx context.Context, c *config.Config, o Options) (host.Set, error) 
 	}
 	if err != nil {
 		_ = set.Close()
+		if source != nil && ctx.Err() == nil {
+			source.forgetImport() // it may have lacked something, such as Blender
+		}
 		return host.Set{}, err
 	}
 	return set, nil
@@ -65,7 +69,7 @@ func (h *launcher) start(ctx context.Context, seed uint64) error {
 	h.mu.Lock()
 	p, err := (*program)(nil), errClosed
 	if !h.closed {
-		p, err = startProgram(h.words, uint32(seed)>>1, h.options)
+		p, err = startProgram(h.words, uint32(seed)>>1, h.settings, h.options)
 	}
 	h.program = p
 	h.mu.Unlock()
@@ -81,10 +85,10 @@ func (h *launcher) start(ctx context.Context, seed uint64) error {
 		p.End(0)
 		return err
 	}
-	go func() { // something that the game has started may hold the connection open
-		<-p.Exited()
-		_ = l.conn.(*net.TCPConn).CloseRead()
-	}()
+	if p.isBroken() {
+		return p.scriptFault("as it started")
+	}
+	go p.follow(l)
 	return nil
 }
 
@@ -140,18 +144,15 @@ func (h *launcher) Advance(worlds []*host.World) error {
 		return &host.Gone{}
 	}
 	err := h.advance(l, w)
-	if err == nil {
+	if len(w.Spoiled) > 0 || l.sentNull() {
+		p.suspected.Do(p.awaitError)
+	}
+	if err == nil && !p.isBroken() {
+		p.warnOfErrors(h.log)
 		return nil
 	}
-	if isMalformed(err) {
-		p.End(0)
-		h.dismiss()
-		return &host.Gone{Cause: protocolFault(err).With(p.LastWords()).At(w.Place(""))}
-	}
-	fault := p.Crash(w.During())
-	if h.dismiss(); errors.Is(err, io.ErrUnexpectedEOF) {
-		fault = fault.With("Its last message was cut short.")
-	}
+	fault := p.explain(err, w.During())
+	h.dismiss()
 	return &host.Gone{Cause: fault.At(w.Place(""))}
 }
 

@@ -38,6 +38,8 @@ type link struct {
 	cast *cast
 	// calling is set while an answer is awaited.
 	calling atomic.Bool
+	// unanswered counts the methods that the agents have been told to run since the last call.
+	unanswered int
 
 	out, tidy []byte
 	in        bytes.Buffer
@@ -79,6 +81,24 @@ func (l *link) call(body []byte, answer string) (*message, error) {
 	l.calling.Store(true)
 	defer l.calling.Store(false)
 	_ = l.send(body) // reading tells as well that the game has gone
+	m, err := l.read(answer)
+	for ; err == nil && m.Type == "call" && l.unanswered > 0; l.unanswered-- {
+		m, err = l.read(answer)
+	}
+	l.unanswered = 0
+	if err == nil && m.Type != answer {
+		return nil, malformedf("it sent a message of type %.60q, where %q was due", m.Type, answer)
+	}
+	return m, err
+}
+
+// tellAgents has every agent run a method, in no game time. The next call passes over the answer.
+func (l *link) tellAgents(method string) {
+	l.unanswered++
+	_ = l.send([]byte(`{"type":"call","method":"` + method + `"}`)) // the next call finds out if the game has gone
+}
+
+func (l *link) read(answer string) (*message, error) {
 	if err := l.receive(restTime); err != nil {
 		return nil, err
 	}
@@ -90,11 +110,12 @@ func (l *link) call(body []byte, answer string) (*message, error) {
 		return nil, malformedf("its %s message has a JSON %s in %s", answer, wrong.Value, wrong.Field)
 	} else if err != nil {
 		return nil, malformedf("its %s message is not a JSON object: %.60q", answer, l.in.Bytes())
-	} else if m.Type != answer {
-		return nil, malformedf("it sent a message of type %.60q, where %q was due", m.Type, answer)
 	}
 	return m, nil
 }
+
+// sentNull reports whether the last message had a null, which is a NaN or what a function gives after an error.
+func (l *link) sentNull() bool { return bytes.Contains(l.tidy, []byte("null")) }
 
 func (l *link) receive(patience time.Duration) error {
 	var head [4]byte

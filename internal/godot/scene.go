@@ -62,6 +62,11 @@ func (s *scene) reset(l *link, w *host.World) error {
 
 func (s *scene) step(l *link, w *host.World) error {
 	agents, f := l.cast.agents, w.Driver.Begin(false)
+	if w.Step == 1 {
+		// The plugin's reset clears neither, and many games set both as they reset. They belong to no action.
+		l.tellAgents("set_done_false")
+		l.tellAgents("zero_reward")
+	}
 	m, err := l.call(s.writeActions(f, agents), "step")
 	if err != nil {
 		return err
@@ -135,11 +140,22 @@ func (s *scene) ask(f *env.Frame, w *host.World, slot int, g env.Group, given ma
 	if len(given) > len(g.Observation) {
 		for _, key := range slices.Sorted(maps.Keys(given)) {
 			if !slices.ContainsFunc(g.Observation, func(field env.Field) bool { return field.Name == key }) {
+				ignore(w.Driver.Groups(), g.Name, key)
 				s.warnOnce(w, slot, "obs.shape", key, fmt.Sprintf("get_obs() gave the key %.60q, which the policy does not see", key), "To use it, declare it in get_obs_space().")
 			}
 		}
 	}
 	return nil
+}
+
+// ignore notes an undeclared key in a world's group, from which the policy has it at the next birth.
+// An export must take every key, since the plugin feeds them all.
+func ignore(groups []env.Group, name, key string) {
+	const most = 256 // a game could make up keys for ever
+	g := &groups[slices.IndexFunc(groups, func(g env.Group) bool { return g.Name == name })]
+	if at, known := slices.BinarySearch(g.Ignored, key); !known && len(g.Ignored) < most {
+		g.Ignored = slices.Insert(slices.Clone(g.Ignored), at, key)
+	}
 }
 
 func (s *scene) readField(field env.Field, given map[string]any) (err error) {

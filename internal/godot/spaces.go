@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/godot/plugin"
 	"github.com/surefoot-rl/surefoot/internal/schema"
 )
 
@@ -51,7 +52,9 @@ func buildCast(info *message) (*cast, error) {
 	if !ok {
 		return nil, fmt.Errorf("it has %v agents; it needs from 1 to %d nodes in the group AGENT", info.Agents, maxAgents)
 	}
+	protocol := plugin.NamedPolicies
 	if info.Policies == nil {
+		protocol = plugin.OneSpace
 		info.Policies = slices.Repeat([]string{sharedPolicy}, agents)
 	}
 	observations, actions := perAgent(info.Observations, agents), perAgent(info.Actions, agents)
@@ -67,6 +70,7 @@ func buildCast(info *message) (*cast, error) {
 			continue
 		}
 		g, err := readGroup(name, observations[i], actions[i])
+		g.Protocol = protocol
 		if alone {
 			g.Name = env.DefaultGroup
 		}
@@ -139,7 +143,7 @@ func readGroup(name string, observation, action json.RawMessage) (env.Group, err
 	return g, env.Spec{Groups: []env.Group{g}}.Validate()
 }
 
-// eachEntry keeps the order of the keys, which is that of the outputs of a Godot export.
+// eachEntry keeps the order of the keys, on which a Godot export depends.
 func eachEntry(method string, raw json.RawMessage, visit func(key string, s space) error) error {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
@@ -169,7 +173,7 @@ func (s space) field(name string) (env.Field, error) {
 	case s.Space != "box":
 		return env.Field{}, fmt.Errorf(`its space is %q and its size %v; want "box", or "discrete" with one size`, s.Space, shape)
 	}
-	if strings.Contains(name, "2d") && len(shape) == 3 { // a camera's bytes go by row, column and colour, whatever it declares
+	if plugin.IsCamera(name, shape) { // a camera's bytes go by row, column and colour, whatever it declares
 		if shape[0] < shape[2] {
 			shape = []int{shape[1], shape[2], shape[0]}
 		} else {

@@ -3,11 +3,14 @@
 #
 #   --form=old      one space for all agents, and no policy names
 #   --scribes=N     so many of the 16 agents are scribes
-#   --trouble=WHAT  nan, crash or hang, at step 6; with --once=FILE, only if that file is not there yet
+#   --life=N        a life is so many decisions
+#   --pay=N         each is worth N, whatever it is
+#   --eager=1       a reset sets done, and pays a fine, as the end of a life does
+#   --spare=KEY     from the second life on, get_obs() has a key that it has not declared
+#   --trouble=WHAT  nan, slip, error, stall, crash or hang, at step 6; with --once=FILE, only if that file is not there yet
 extends Node
 
 const AGENTS = 16
-const LIFE = 4
 const ARCHER = [
 	{"mark": {"space": "box", "size": [2]}},
 	{"aim": {"action_type": "continuous", "size": 2}},
@@ -17,11 +20,17 @@ const SCRIBE = [
 	{"letter": {"action_type": "discrete", "size": 3}},
 ]
 
-var flags = {"port": "11008", "env_seed": "1", "form": "new", "scribes": "0", "trouble": "", "once": ""}
+var flags = {
+	"port": "11008", "env_seed": "1", "form": "new", "scribes": "0", "life": "4",
+	"pay": "", "eager": "", "spare": "", "trouble": "", "once": "",
+}
 var peer = StreamPeerTCP.new()
 var seen = []
 var age = 0
 var steps = 0
+# As in the plugin, these last until they are read or cleared.
+var done = false
+var reward = 0
 
 
 func _ready():
@@ -48,9 +57,16 @@ func _physics_process(_delta):
 			answer(describe())
 		"reset":
 			age = 0
+			if flags.eager:
+				done = true
+				reward -= 100
 			answer({"type": "reset", "obs": deal()})
+		"call":
+			answer({"type": "call", "returns": [call(order.method)]})
 		"action":
-			answer(play(order.action))
+			var reply = play(order.action)
+			if reply:
+				answer(reply)
 		"close":
 			print("the arena was closed")
 			get_tree().quit()
@@ -58,6 +74,14 @@ func _physics_process(_delta):
 
 func answer(message):
 	peer.put_string(to_json(message))
+
+
+func set_done_false():
+	done = false
+
+
+func zero_reward():
+	reward = 0
 
 
 func is_scribe(agent):
@@ -84,24 +108,39 @@ func deal():
 			seen.append({"sign": randi() % 3, "view_2d": "00ff80".repeat(8)})
 		else:
 			seen.append({"mark": [rand_range(-800, 800), rand_range(-800, 800)]})
+		if flags.spare and steps >= int(flags.life):
+			seen[agent][flags.spare] = [1, 2, 3]
 	return seen
 
 
 func play(actions):
 	var reply = {"type": "step", "reward": [], "done": []}
-	age = (age + 1) % LIFE
+	age = (age + 1) % int(flags.life)
 	for agent in AGENTS:
-		if is_scribe(agent):
+		if flags.pay:
+			reply.reward.append(float(flags.pay))
+		elif is_scribe(agent):
 			reply.reward.append(float(int(actions[agent].letter) == seen[agent]["sign"]))
 		else:
 			var mark = Vector2(seen[agent].mark[0], seen[agent].mark[1]) / 1000
 			reply.reward.append(1 - mark.distance_to(Vector2(actions[agent].aim[0], actions[agent].aim[1])))
-		reply.done.append(age == 0)
+		reply.reward[agent] += reward
+		reply.done.append(done or age == 0)
+	set_done_false()
+	zero_reward()
 	reply.obs = deal()
 	steps += 1
 	if steps == 6 and flags.trouble and is_first_time():
 		make_trouble()
+		if flags.trouble == "error":
+			reply.reward[3] = look_past_the_end()
+		elif flags.trouble == "stall":
+			return look_past_the_end()
 	return reply
+
+
+func look_past_the_end():
+	return seen[AGENTS]
 
 
 func is_first_time():
@@ -114,6 +153,8 @@ func make_trouble():
 	match flags.trouble:
 		"nan":
 			seen[9].mark[1] = NAN
+		"slip":
+			look_past_the_end()
 		"crash":
 			OS.kill(OS.get_process_id())
 		"hang":
