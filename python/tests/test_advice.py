@@ -59,6 +59,8 @@ def test_explain(capsys):
     assert "ppo.batch" in printed
     assert "max_episode_steps" in printed
     assert "--set" not in printed
+    typed(said(surefoot.train, "cartpol"), r"surefoot\.explain\(.*")
+    assert "mountaincar" in capsys.readouterr().out
     with pytest.raises(surefoot.Refusal, match=r"obs\.scale"):
         surefoot.explain("obs.scal")
 
@@ -83,6 +85,9 @@ def test_explain(capsys):
         ("--episodes 0: it must be", "episodes=0: it must be"),
         ("To do without it: --set opponent=", 'To do without it: opponent=""'),
         ("add --port=PORT; pip install --upgrade x", "add --port=PORT; pip install --upgrade x"),
+        ("`surefoot replay REPORT`, once more", "`surefoot.replay(REPORT)`, once more"),
+        ("`surefoot replay REPORT --debug` stops", "`surefoot replay REPORT --debug` stops"),
+        ("""--set 'python.wrappers=['"'"'A(1, 2)'"'"']'""", """python={"wrappers": ['A(1, 2)']}"""),
         ("Ship it: surefoot export r --out p.h", "Ship it: surefoot export r --out p.h"),
     ],
 )

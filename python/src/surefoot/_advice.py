@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import json
 import keyword
 import os
 import re
-import shlex
 from typing import Any
 
 FUNCTIONS = {"eval": "evaluate", "help": "explain"} | {
@@ -21,27 +21,23 @@ TEXTS = {"environment", "python.executable", "from", "out", "by", "video"}
 
 # A word of a command line, less the punctuation of the sentence that it is in.
 _PIECE = r"""(?:'[^'\n]*'|"[^"\n]*"|\\'|[^\s'"])"""
-_WORD = rf"(?:\.\.?(?!\S)|{_PIECE}+?(?=(?:[.,;`]|(?<=\d):)?(?:\s|$)))"
+_WORD = rf"(?:\.\.?(?!\S)|{_PIECE}+?(?=(?:`?[.,;]?|(?<=\d):)(?:\s|$)))"
 _PROSE = r"(?:and|as|can|for|gives|if|in|is|may|must|names|needs|or|takes|that|to|was|with)\b(?![-./])"
 _FLAG = rf"--(?:set|{'|'.join(FLAGS)})(?![\w=-])(?: (?!{_PROSE}|--){_WORD})?"
 _ADVICE = re.compile(
-    rf"(?P<lead>: |^ +)surefoot (?P<command>{'|'.join(FUNCTIONS)})(?P<words>(?: {_WORD})+)"
+    rf"(?P<lead>: |^ +|`)surefoot (?P<command>{'|'.join(FUNCTIONS)})(?P<words>(?: {_WORD})+)"
     rf"|(?<![\w/\\.-])surefoot (?P<mention>{'|'.join(FUNCTIONS)})\b"
     rf"|(?<![\w-])(?P<flags>{_FLAG}(?: {_FLAG})*)",
     re.MULTILINE,
 )
-_PLACEHOLDERS = {"N", "X", "ENV", "FILE", "GIGABYTES", "NAME", "PATH", "PORT", "RECORDING", "REPORT", "RUN", "VALUE"}
+_SHELL_ONLY = re.compile(r"(: |^ +|`)surefoot (export|board|play|sweep|doctor|replay .* --debug)\b")
+_PLACEHOLDERS = re.compile("N|X|CODE|ENV|FILE|GIGABYTES|NAME|PATH|PORT|RECORDING|REPORT|RUN|VALUE")
 
 
 def in_python(message: str) -> str:
     """A command that Python has no function for stays as it is."""
-    return "".join(
-        line if _is_other_command(line) else _ADVICE.sub(_rewrite, line) for line in message.splitlines(True)
-    )
-
-
-def _is_other_command(line: str) -> bool:
-    return bool(re.search(r"(: |^ +)surefoot (export|board|play|sweep|doctor|envs)\b", line))
+    lines = message.replace(": surefoot envs", ": surefoot explain envs").splitlines(keepends=True)
+    return "".join(line if _SHELL_ONLY.search(line) else _ADVICE.sub(_rewrite, line) for line in lines)
 
 
 def _rewrite(match: re.Match[str]) -> str:
@@ -71,16 +67,20 @@ def _arguments(line: str) -> str:
         *tables, last = key.split(".", 1) if key.startswith("env.") else key.split(".")
         table = named
         for name in tables:
-            table = table.setdefault(name, {})
+            if not isinstance(table.get(name), dict):
+                table[name] = {}
+            table = table[name]
         table[last] = _literal(value, key in TEXTS)
     return ", ".join([*written, *(f"{_name(key)}={_source(value)}" for key, value in named.items())])
 
 
 def _unquote(word: str) -> str:
     """It undoes the trainer's quoting, which on Windows leaves backslashes alone."""
-    if os.name != "nt":
-        return "".join(shlex.split(word)) if word[0] in "'\"" else word
-    return word[1:-1].replace(2 * word[0], word[0]) if word[0] in "'\"" else word
+    if word[0] not in "'\"":
+        return word
+    if os.name == "nt":
+        return word[1:-1].replace(2 * word[0], word[0])
+    return re.sub(r"""'([^']*)'|"([^"]*)"|\\(')""", r"\1\2\3", word)
 
 
 def _name(key: str) -> str:
@@ -88,11 +88,14 @@ def _name(key: str) -> str:
 
 
 def _literal(text: str, is_text: bool) -> str:
-    if text in _PLACEHOLDERS:
+    if _PLACEHOLDERS.fullmatch(text):
         return text
     if not is_text:
         with contextlib.suppress(ValueError):
             return repr(json.loads(text))
+    if not is_text and text.startswith("['"):  # TOML's other quotes
+        with contextlib.suppress(ValueError, SyntaxError):
+            return repr(ast.literal_eval(text))
     return json.dumps(text, ensure_ascii=False)
 
 

@@ -144,8 +144,9 @@ def replay(report: Folder, *, settings: Mapping[str, Any] | None = None, **named
 
 
 def explain(code: str) -> None:
-    """Print the causes and cures of a finding, such as "obs.scale". With "settings", print every setting."""
-    print(_process.text(["help", code] if code == "settings" else ["explain", "--", code]), end="")
+    """Print the causes and cures of a finding, such as "obs.scale". "settings" and "envs" print lists of those."""
+    arguments = {"settings": ["help", "settings"], "envs": ["envs"]}.get(code, ["explain", "--", code])
+    print(_process.text(arguments), end="")
 
 
 def _own_flags(**values: object) -> list[str]:
