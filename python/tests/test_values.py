@@ -66,14 +66,14 @@ def test_sacs_values_and_densities():
         action_space = spaces.Box(0, 4, (1,))
 
         def pay(self, action):
-            return 50 - 10 * float(action[0] - 2) ** 2
+            return 50 - 10 * abs(float(action[0]) - 2.5)
 
     policy, obs = surefoot.load(surefoot.train(Dial, **SAC, **LONGER), seed=1), np.zeros((20_000, 2))
-    assert policy.value(obs[:3], action=[[1.5], [2], [2.5]]) == pytest.approx([47.5, 50, 47.5], abs=1.5)
+    assert policy.value(obs[:3], action=[[1.5], [2], [3]]) == pytest.approx([40, 45, 45], abs=1.5)
     assert policy.value(obs[0]) == pytest.approx(50, abs=3)
     grid = np.linspace(0, 4, len(obs))
     chances = np.exp(policy.log_prob(obs, grid)) * grid[1]
-    assert chances[grid < 2.2].sum() == pytest.approx((policy.act(obs, noise=1) < 2.2).mean(), abs=0.015)
+    assert chances[grid < 2.6].sum() == pytest.approx((policy.act(obs, noise=1) < 2.6).mean(), abs=0.015)
 
 
 @pytest.mark.parametrize("settings", [SAC, {"settings": {"net.memory": 4}}])
