@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -202,7 +201,7 @@ func readRecording(ctx context.Context, c *Config, name string, spec *env.Spec, 
 		name = minariPrefix + name
 	}
 	if id, isMinari := strings.CutPrefix(name, minariPrefix); isMinari {
-		r, err = bridge.ReadMinari(ctx, c, id, io.Discard)
+		r, err = bridge.ReadDataset(ctx, c, id, log)
 	} else {
 		r, err = readRecordingFile(name, spec, log)
 	}

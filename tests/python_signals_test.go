@@ -100,3 +100,18 @@ func TestPythonSlowWorldAndStoppedTrainerRaiseNoAlarm(t *testing.T) {
 	}
 	c.wait().finished()
 }
+
+// On macOS, the system's frameworks crash in a child that was forked and never became a new program.
+func TestPythonWorkerIsANewProgram(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"sitecustomize.py": "import os\nSTARTED_AS = os.getpid()\n",
+		"game.py":          "import os, sitecustomize\nfrom single import Cue\nassert sitecustomize.STARTED_AS == os.getpid()\n",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PYTHONPATH", folder)
+	train(t, filepath.Join(folder, "game.py")+":Cue", "steps=200").finished()
+}

@@ -58,5 +58,5 @@ func TestMinariDatasetsAreCloned(t *testing.T) {
 		t.Errorf("the clone scores %v", got)
 	}
 	refused(t, imitate(t, filepath.Join(root, "pole", "rule-v0"), "--env", "acrobot"), "obs was floats of shape [4], and is now floats of shape [6]")
-	refused(t, imitate(t, "minari:pole/absent-v0"), "Minari cannot open it", "minari download")
+	refused(t, imitate(t, "minari:pole/absent-v0"), "Minari cannot open it", "download pole/absent-v0")
 }

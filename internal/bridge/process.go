@@ -139,6 +139,12 @@ func greeting(port int, token, status string) map[string]any {
 	}
 }
 
+// Installer is Python source that defines install(package): the advice on installing it for that interpreter.
+func Installer() string {
+	text, _ := sources.ReadFile("surefoot_worker/commands.py")
+	return string(text)
+}
+
 // await waits a while for the process to end by itself.
 func (p *process) await(patience time.Duration) {
 	select {

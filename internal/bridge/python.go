@@ -130,6 +130,9 @@ func newJob(c *config.Config, first, count int) job {
 	seed := seeds.Seed(c.Seed).Named("python")
 	j := job{Environment: c.Environment, Env: markFloats(c.Env), Python: map[string]any{}, First: first, Worlds: c.Worlds, ImportSeed: uint32(seed)}
 	j.Wrappers, j.Misplaced = wrappersOf(c.Python.Wrappers), map[string][]string{}
+	for _, name := range c.Misplaced() {
+		j.Misplaced[name] = strings.Split(config.MisplacedAdvice(name), "\n")
+	}
 	for _, s := range config.All {
 		if name, ok := strings.CutPrefix(s.Key, "python."); ok {
 			j.Python[name] = s.Value(c)

@@ -8,11 +8,14 @@ import (
 // wrapperFile finds the end of the file in path/file.py:Name(arguments). The arguments may hold anything.
 var wrapperFile = regexp.MustCompile(`\.py:[\pL\pN_.]+\s*(\(|$)`)
 
+// wrapperName matches a wrapper that is named with no folder.
+var wrapperName = regexp.MustCompile(`^[\pL\pN_.:]+\s*\(`)
+
 // CutWrapper splits an entry of python.wrappers into what it refers to, which [CutFile] can read,
 // and its arguments with their brackets.
 func CutWrapper(wrapper string) (reference, arguments string) {
 	from := 0
-	if at := wrapperFile.FindStringIndex(wrapper); at != nil {
+	if at := wrapperFile.FindStringIndex(wrapper); at != nil && !wrapperName.MatchString(wrapper) {
 		from = at[0] // a folder's name may hold a bracket
 	}
 	open := strings.Index(wrapper[from:], "(")

@@ -1,6 +1,7 @@
-"""Prints this Python's version and packages as JSON. It imports none of them but NumPy."""
+"""Prints this Python's version and packages as JSON. It imports none of them but NumPy.
 
-from __future__ import annotations
+It is run after the worker's commands.py, which gives it install, and annotations that need no new Python.
+"""
 
 import json
 import platform
@@ -33,4 +34,5 @@ def numpy_error() -> str:
     return ""
 
 
-print(json.dumps({"version": platform.python_version(), "packages": packages(), "numpy_error": numpy_error()}))
+report = {"version": platform.python_version(), "packages": packages(), "numpy_error": numpy_error()}
+print(json.dumps({**report, "install": globals()["install"]("numpy").replace("\n", "\n  ")}))

@@ -35,11 +35,12 @@ func (r *Report) examinePython(ctx context.Context, wanted string) {
 	defer cancel()
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, "-")
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = strings.NewReader(probe), &complaints, time.Second
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = strings.NewReader(bridge.Installer()+probe), &complaints, time.Second
 	out, err := cmd.Output()
 	var found struct {
 		Python
 		NumpyError string `json:"numpy_error"`
+		Install    string `json:"install"`
 	}
 	if out = bytes.TrimSpace(out); err == nil { // a site's own start-up code may print first
 		err = json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &found)
@@ -49,7 +50,7 @@ func (r *Report) examinePython(ctx context.Context, wanted string) {
 		return
 	}
 	if r.Python, found.Path = &found.Python, withoutHome(path); found.NumpyError != "" {
-		r.note(fmt.Sprintf("Python worlds need NumPy, which does not import: %s\n  To install it: %s -m pip install numpy", found.NumpyError, path))
+		r.note(fmt.Sprintf("Python worlds need NumPy, which does not import: %s\n  %s", found.NumpyError, found.Install))
 	}
 }
 

@@ -73,6 +73,7 @@ class Unmakeable(Cue):
 
 class NeedsPackage(Cue):
     def __init__(self):
+        super().__init__()
         import no_such_simulator  # noqa: F401
 
 

@@ -8,7 +8,7 @@ from typing import Any, Callable, List
 
 import numpy as np
 
-from . import spaces
+from . import spaces, written_spaces
 from .problems import Fault, Refusal, show
 from .values import numbers
 
@@ -23,7 +23,7 @@ class Actions:
 
     def __init__(self, space: Any) -> None:
         self.leaves = list(spaces.leaves(space, "action"))
-        self.heads = [_describe(leaf) for leaf in self.leaves]
+        self.heads = [_describe(leaf, space) for leaf in self.leaves]
         self.size = sum(leaf.low.size for leaf in self.leaves)
         # The leaves that a mask covers, and each one's length in it.
         self.masked = [
@@ -32,6 +32,7 @@ class Actions:
             if head["kind"] != "continuous"
         ]
         self.mask_size = sum(size for _, size in self.masked)
+        self.is_one_choice = sum(leaf.low.size for leaf, _ in self.masked) == 1
         self.decode = self._decoder(space, ())
 
     def _decoder(self, space: Any, path: tuple[Any, ...]) -> Decoder:
@@ -72,8 +73,7 @@ class Actions:
             raise Fault(
                 "mask.shape",
                 f"the mask is {show(mask if array is None else array)}, but there are {self.mask_size} choices",
-                "It needs one entry for each, true or 1 where allowed. If it lists the legal actions instead,",
-                "name the method that gives it: --set python.legal_actions=NAME",
+                "It needs one entry for each, true or 1 where allowed.",
             )
         return b"".join(parts)
 
@@ -90,17 +90,16 @@ class Actions:
         return mask.tobytes()
 
 
-def _describe(leaf: spaces.Leaf) -> dict[str, Any]:
+def _describe(leaf: spaces.Leaf, whole: Any) -> dict[str, Any]:
     if leaf.kind == "MultiBinary":
         return spaces.describe(leaf, "binary", leaf.low, leaf.high)
     if leaf.kind != "Box" or (leaf.dtype.kind != "f" and (leaf.high - leaf.low).max() < MOST_INTEGER_CHOICES):
         return spaces.describe(leaf, "discrete", leaf.low, leaf.high)
-    endless = 1e30 if leaf.dtype.kind == "f" else 2**31 - 1  # Gymnasium gives integers their type's limit for inf
-    if not (np.abs([leaf.low, leaf.high]) < endless).all():
+    if not spaces.is_finite(np.array([leaf.low, leaf.high]), leaf.dtype).all():
         raise Refusal(
             f"the action space {leaf.name} has no finite bounds, so there is no telling how large an action should be",
-            "Give the Box bounds in the class, or in a setting:",
-            spaces.setting_line("action", f"Box(-1, 1, {leaf.shape})"),
+            "Give the Box bounds in the class, or in a setting. For example:",
+            spaces.setting_line("action", written_spaces.write(whole, bounded=True)),
         )
     return spaces.describe(leaf, "continuous", leaf.low, leaf.high)
 
@@ -127,7 +126,6 @@ def _bits(array: np.ndarray) -> bytes:
         raise Fault(
             "mask.shape",
             f"the mask holds {array[allowed != array].flat[0]}, but each entry must be 1 (allowed) or 0 (forbidden)",
-            "If it lists the legal actions, name the method that gives it: --set python.legal_actions=NAME",
         )
     return allowed.tobytes()
 

@@ -6,9 +6,10 @@ import json
 import zlib
 from typing import Any, Iterable
 
-from . import spaces
+from . import spaces, written_spaces
 from .actions import Actions
 from .observations import Observations
+from .problems import Refusal
 
 DEFAULT = "default"
 
@@ -18,7 +19,13 @@ class Group:
 
     def __init__(self, observation_space: Any, action_space: Any, settings: dict[str, Any]) -> None:
         self.actions = Actions(action_space)
-        self.observations = Observations(observation_space, settings, masked=self.actions.mask_size > 0)
+        try:
+            self.observations = Observations(observation_space, settings, masked=self.actions.mask_size > 0)
+        except Refusal as refusal:
+            usable = written_spaces.usable_part(observation_space)
+            if usable:
+                refusal.lines += ["Or, to train without it:", spaces.setting_line("observation", usable)]
+            raise
         self.key = json.dumps([self.observations.fields, self.actions.heads])
         self.name = DEFAULT
 
@@ -32,7 +39,7 @@ class Groups:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
         self.given = {
-            role: spaces.parse(settings[role + "_space"], role)
+            role: written_spaces.parse(settings[role + "_space"], role)
             for role in ("observation", "action")
             if settings[role + "_space"]
         }

@@ -16,11 +16,22 @@ import time
 from types import FrameType, ModuleType
 from typing import Any, Callable, Iterator, NoReturn
 
-from .problems import ANOTHER_PYTHON, Refusal, install, quote, raised, summary, user_traceback
+from .commands import ANOTHER_PYTHON, install, quote
+from .problems import Refusal, raised, summary, user_traceback
 from .registries import gym_factory, pettingzoo_factory
 from .seeding import is_users_file
 
-PACKAGES = {"Box2D": "gymnasium[box2d]", "cv2": "opencv-python", "PIL": "pillow", "yaml": "pyyaml", "ray": "ray[rllib]"}
+# The packages that are not named as their modules are.
+PACKAGES = {
+    "Box2D": "gymnasium[box2d]",
+    "cv2": "opencv-python",
+    "PIL": "pillow",
+    "pygame": "pygame-ce",
+    "ray": "ray[rllib]",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
 CONFIG_NAMES = "config", "env_config", "cfg", "conf", "env_context", "_"
 # A module that steps this often, or for this many seconds, while it is imported is no longer just checking itself.
 MOST_STEPS_ON_IMPORT, MOST_SECONDS_OF_STEPS = 200, 3
@@ -79,7 +90,7 @@ class Loader:
         place, _, name = (reference[3:] if is_module else reference).rpartition(":")
         if not place:
             place, name = name, ""
-        found = self._module(place, is_module)
+        found = self._module(place, is_module, name)
         if not name and is_module and (hasattr(found, "parallel_env") or callable(getattr(found, "env", None))):
             return found
         for part in name.split("."):
@@ -90,7 +101,7 @@ class Loader:
             found = getattr(found, part)
         return found
 
-    def _module(self, place: str, is_module: bool) -> ModuleType:
+    def _module(self, place: str, is_module: bool, name: str = "") -> ModuleType:
         if not is_module and not os.path.isfile(place):
             advice = "A Python world is written path/file.py:Name, from the current folder."
             raise Refusal(f"there is no file {place}", advice)
@@ -98,7 +109,10 @@ class Loader:
             with self._watch_for_training(place):
                 return importlib.import_module(place) if is_module else self._file(place)
         except ImportError as error:
-            raise missing(error, f"importing {place}") from None
+            refusal = missing(error, f"importing {place}")
+            if not is_module and "relative import" in str(error):
+                refusal.lines.append(_as_module(place, name))
+            raise refusal from None
         except (Exception, SystemExit) as error:
             advice = _MAIN_GUARD if isinstance(error, (SystemExit, EOFError)) else ""
             raise Refusal(f"importing {place} raised {summary(error)}", user_traceback(error), advice) from None
@@ -182,14 +196,25 @@ def missing(error: ImportError, doing: str) -> Refusal:
     module = (error.name or "").partition(".")[0]
     if isinstance(error, ModuleNotFoundError) and module and module not in sys.modules:
         cause = f"{doing} needs {module}, which {sys.executable} does not have"
-        return Refusal(cause, install(PACKAGES.get(module, module)), ANOTHER_PYTHON)
+        own = "" if module in PACKAGES else "If it is your own, name the folder that holds it: --set python.path=FOLDER"
+        return Refusal(cause, install(PACKAGES.get(module, module)), own, ANOTHER_PYTHON)
     package, _, last = (error.name or "").rpartition(".")
     if isinstance(error, ModuleNotFoundError) and hasattr(sys.modules.get(package), "__path__"):
         there = [found.name for found in pkgutil.iter_modules(sys.modules[package].__path__)]
         nearest = [f"The nearest is {package}.{name}" for name in difflib.get_close_matches(last, there, 1)]
         return Refusal(f"{doing} failed: {package} has no module {last}", *nearest, user_traceback(error))
-    advice = "A file within a package is named py:package.module:Name" if "relative import" in str(error) else ""
-    return Refusal(f"{doing} raised {summary(error)}", user_traceback(error), advice)
+    return Refusal(f"{doing} raised {summary(error)}", user_traceback(error))
+
+
+def _as_module(path: str, name: str) -> str:
+    """The advice for a file that imports its neighbours as a package's."""
+    root, file = os.path.split(os.path.splitext(os.path.abspath(path))[0])
+    parts = [file]
+    while len(parts) == 1 or os.path.isfile(os.path.join(root, "__init__.py")):
+        root, package = os.path.split(root)
+        parts.insert(0, package)
+    reference = f"py:{'.'.join(parts)}:{name}"
+    return f"It is within a package. Perhaps: {quote(reference)} --set {quote('python.path=' + root)}"
 
 
 def construct(factory: Callable[..., Any], settings: dict[str, Any], world: int, worlds: int) -> Any:

@@ -38,12 +38,17 @@ def named(env: Any, reference: str, loader: Loader, by_agent: bool) -> Source:
     return lambda _: function(env)
 
 
-def _attribute(env: Any, name: str) -> Source:
-    names = {n for layer in layers(env) for n in dir(layer)}
+def is_member(env: Any, name: str) -> bool:
+    """Whether the world has a method or an attribute of this name, or may set one later."""
     members = [member for layer in layers(env) for cls in type(layer).__mro__ for member in vars(cls).values()]
     set_later = any(name in member.__code__.co_names for member in members if inspect.isfunction(member))
+    return set_later or any(name in dir(layer) for layer in layers(env))
+
+
+def _attribute(env: Any, name: str) -> Source:
     absent = f"the settings take the mask from {name}, but the environment has no such method or attribute"
-    if name not in names and not set_later:
+    if not is_member(env, name):
+        names = {n for layer in layers(env) for n in dir(layer)}
         raise Refusal(absent, *(f"The nearest is {n}" for n in difflib.get_close_matches(name, names, 1, 0.4)))
 
     def read(_: Any) -> Any:

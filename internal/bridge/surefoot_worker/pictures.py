@@ -13,7 +13,8 @@ from typing import Any, Callable
 import numpy as np
 
 from . import wire
-from .problems import Fault, Refusal, install, show, summary, user_traceback
+from .commands import install
+from .problems import Fault, Refusal, show, summary, user_traceback
 from .seeding import layers
 
 # The best first. A world that has only the last may still print.

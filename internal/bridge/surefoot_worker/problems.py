@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import importlib
 import reprlib
-import shlex
-import sys
 import traceback
 from typing import Any
 
@@ -76,17 +74,3 @@ def plain(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(plain, value))
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
-
-
-def quote(word: str) -> str:
-    if sys.platform == "win32":
-        return f'"{word}"' if any(c in word for c in " ()[],") else word
-    return shlex.quote(word)
-
-
-def install(package: str) -> str:
-    """The line that installs a package for this interpreter."""
-    return f"To install it: {quote(sys.executable)} -m pip install {quote(package)}"
-
-
-ANOTHER_PYTHON = "Or choose another Python: activate its environment, or add --python PATH"

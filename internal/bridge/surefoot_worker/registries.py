@@ -11,7 +11,8 @@ import re
 import sys
 from typing import Any, Callable, Iterable, Iterator, NamedTuple
 
-from .problems import ANOTHER_PYTHON, Refusal, install, quote
+from .commands import ANOTHER_PYTHON, install, quote
+from .problems import Refusal
 
 
 class Provider(NamedTuple):

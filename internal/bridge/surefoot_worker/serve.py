@@ -14,7 +14,8 @@ import time
 from typing import TYPE_CHECKING, Any, Callable, ContextManager, NoReturn
 
 from . import wire
-from .problems import ANOTHER_PYTHON, Crowding, Fault, Refusal, install, raised
+from .commands import ANOTHER_PYTHON, install
+from .problems import Crowding, Fault, Refusal, raised
 from .status import CALL, SPENT, Status
 
 if TYPE_CHECKING:

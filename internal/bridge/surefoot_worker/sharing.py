@@ -133,7 +133,7 @@ class Survey:
 
 def belongings(env: Any) -> Iterator[Any]:
     """A world's layers, and what they hold a few attributes deep."""
-    seen = set()
+    seen: set[int] = set()
     level = list(layers(env))
     for _ in range(DEPTH + 1):
         level = [thing for thing in level if id(thing) not in seen and not _is_constant(thing)]

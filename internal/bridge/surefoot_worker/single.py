@@ -33,9 +33,7 @@ class Single(World):
         if role == "observation":
             with contextlib.suppress(Exception):
                 result = self.env.reset()
-                array = numbers(result[0] if has_info(result) else result)
-                if array is not None:
-                    return f"Box(-inf, inf, {array.shape})"
+                return _space_of(result[0] if has_info(result) else result)
         return super().guess_space(role)
 
     def start(self, result: Any) -> None:
@@ -91,6 +89,16 @@ class Single(World):
         else:
             self.ask(0, "", self.group, reward, obs, info)
         self.frames.finish(ending)
+
+
+def _space_of(obs: Any) -> str:
+    """A space that holds this observation, as a setting writes it."""
+    if isinstance(obs, dict):
+        return "Dict({" + ", ".join(f"{key!r}: {_space_of(value)}" for key, value in obs.items()) + "})"
+    if isinstance(obs, str):
+        return "Text()"
+    array = numbers(obs)
+    return f"Tuple([{', '.join(map(_space_of, obs))}])" if array is None else f"Box(-inf, inf, {array.shape})"
 
 
 def has_info(result: Any) -> bool:

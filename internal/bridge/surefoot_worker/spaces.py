@@ -6,8 +6,9 @@ from typing import Any, Iterator, NamedTuple
 
 import numpy as np
 
-from . import literals, text
-from .problems import Refusal, quote, show, summary
+from . import text
+from .commands import quote
+from .problems import Refusal, show
 
 SUPPORTED = "Box", "Discrete", "MultiDiscrete", "MultiBinary", "Dict", "Tuple"
 # An observation may also hold these. RLlib calls a Sequence Repeated.
@@ -75,10 +76,7 @@ def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
         raise Refusal(
             f"the {role} space{' ' + name if path else ''} is {show(space)}, which Surefoot cannot use",
             f"It takes {', '.join(SUPPORTED)}, and in an observation Text, Sequence and OneOf.",
-            "Change the class, or give the space in a setting:",
-            setting_line("action", "Discrete(4)")
-            if role == "action"
-            else setting_line("observation", "Box(-1, 1, (4,))"),
+            "Change the class, or convert its values in a wrapper of your own, which python.wrappers can name.",
         )
     low: Any = getattr(space, "start", 0)
     if kind == "Box":
@@ -111,71 +109,10 @@ def describe(leaf: Leaf, kind: str, low: np.ndarray, high: np.ndarray) -> dict[s
     return {"name": leaf.name, "kind": kind, "shape": leaf.shape, "low": bounds[0], "high": bounds[1]}
 
 
+def is_finite(bounds: np.ndarray, dtype: np.dtype) -> Any:
+    """Gymnasium gives integers their type's limit for inf, and people give floats theirs."""
+    return np.abs(bounds) < (1e30 if dtype.kind == "f" else 2**31 - 1)
+
+
 def setting_line(role: str, space: str) -> str:
     return "  --set " + quote(f"python.{role}_space={space}")
-
-
-def parse(written: str, role: str) -> Any:
-    """Read a space written as in Python. It needs no Gymnasium, and a bare number is a Discrete."""
-    try:
-        space = literals.value(written, _WRITTEN)
-    except Exception as error:
-        raise Refusal(
-            f"python.{role}_space cannot be read: {summary(error)}",
-            f"Write it as in Python, with {', '.join(SUPPORTED)}:",
-            setting_line(role, "Box(0, 1, (4, 12))" if role == "observation" else "Discrete(24)"),
-        ) from None
-    return Discrete(space) if isinstance(space, int) else space
-
-
-class Box:
-    def __init__(self, low: Any, high: Any, shape: Any = None, dtype: Any = np.float32) -> None:
-        self.low, self.high, self.dtype = low, high, np.dtype(dtype)
-        self.shape = tuple(np.atleast_1d(shape)) if shape is not None else np.broadcast(low, high).shape or (1,)
-
-
-class Discrete:
-    def __init__(self, n: int, start: int = 0) -> None:
-        self.n, self.start = int(n), int(start)
-
-
-class MultiDiscrete:
-    def __init__(self, nvec: Any, start: Any = 0) -> None:
-        self.nvec, self.start = np.asarray(nvec, np.int64), np.asarray(start, np.int64)
-
-
-class MultiBinary:
-    def __init__(self, n: Any) -> None:
-        self.n = np.asarray(n, np.int64)
-
-
-class Dict:
-    def __init__(self, spaces: Any = (), **named: Any) -> None:
-        self.spaces = dict(spaces, **named)
-
-
-class Tuple:
-    def __init__(self, spaces: Any) -> None:
-        self.spaces = tuple(spaces)
-
-
-class Sequence:
-    def __init__(self, space: Any, stack: bool = False) -> None:
-        self.feature_space, self.stack = space, stack
-
-
-class OneOf:
-    def __init__(self, spaces: Any) -> None:
-        self.spaces = tuple(spaces)
-
-
-class Text:
-    def __init__(self, max_length: int = 0, **_: Any) -> None:
-        """A text of any length is taken."""
-
-
-_WRITTEN = {
-    package + cls.__name__: cls
-    for package in ("", "spaces.", "gym.spaces.", "gymnasium.spaces.")
-    for cls in (Box, Discrete, MultiDiscrete, MultiBinary, Dict, Tuple, Sequence, OneOf, Text)
-}

@@ -7,6 +7,7 @@ import functools
 from typing import Any, NamedTuple
 
 from . import masks, spaces, wire
+from .commands import quote
 from .groups import Group, Groups
 from .loading import Loader
 from .measures import measure
@@ -46,8 +47,9 @@ class World:
         self.action: Any = None
         self.unmasked = masks.are_off(worker.settings)
         self.lists_legal = bool(worker.settings["legal_actions"]) and not self.unmasked
-        reference = worker.settings["mask"] or worker.settings["legal_actions"]
-        self.mask_setting = self.named_mask(reference) if reference and not self.unmasked else None
+        self.mask_reference = "" if self.unmasked else worker.settings["mask"] or worker.settings["legal_actions"]
+        is_key = self.mask_reference == MASK_KEY and not masks.is_member(env, MASK_KEY)
+        self.mask_setting = self.named_mask(self.mask_reference) if self.mask_reference and not is_key else None
         self.mask_method = None if self.unmasked else self.method("action_masks")
 
     def method(self, name: str) -> masks.Source | None:
@@ -91,12 +93,12 @@ class World:
                 *(spaces.setting_line(role, self.guess_space(role)) for role in absent),
             )
         group = self.worker.groups.of(found["observation"], found["action"])
-        if self.mask_setting and not group.actions.mask_size:
+        if self.mask_reference and not group.actions.mask_size:
             raise Refusal(
                 "a mask is set, but the action space has no discrete or binary part to mask",
-                "Leave out python.mask and python.legal_actions.",
+                f"Leave out that setting, or add --set python.{'legal_actions' if self.lists_legal else 'mask'}=",
             )
-        if self.lists_legal and sum(leaf.low.size for leaf, _ in group.actions.masked) > 1:
+        if self.lists_legal and not group.actions.is_one_choice:
             raise Refusal("python.legal_actions is for a single Discrete action; for this space, use python.mask")
         return group
 
@@ -130,23 +132,32 @@ class World:
         """The flat mask, or nothing if everything is legal."""
         actions = group.actions
         if self.mask_setting:
-            mask = self.mask_setting(agent)
-            if self.lists_legal and mask is not None:
-                return actions.mask_of_legal(mask)
+            source, mask = self.mask_reference, self.mask_setting(agent)
         elif self.unmasked or not actions.mask_size:
             return b""
         elif isinstance(obs, dict) and MASK_KEY in obs:
-            mask = obs[MASK_KEY]
+            source, mask = MASK_KEY, obs[MASK_KEY]
         elif isinstance(info, dict) and MASK_KEY in info:
-            mask = info[MASK_KEY]
+            source, mask = MASK_KEY, info[MASK_KEY]
         elif self.mask_method:
-            mask = self.mask_method(agent)
+            source, mask = "action_masks", self.mask_method(agent)
         elif group.observations.holds_mask:
             raise Fault("mask.shape", f"the observation has no {MASK_KEY}, though its space has: it is {show(obs)}")
         else:
             return b""
         mask = self.own_mask(agent, mask)
-        return b"" if mask is None else actions.encode_mask(mask)
+        if mask is None:
+            return b""
+        if self.lists_legal and source == self.mask_reference:
+            return actions.mask_of_legal(mask)
+        try:
+            return actions.encode_mask(mask)
+        except Fault as fault:
+            if actions.is_one_choice:
+                unset = "--set python.mask= " if self.worker.settings["mask"] else ""
+                setting = quote("python.legal_actions=" + source)
+                fault.lines.append(f"If it lists the legal actions: {unset}--set {setting}")
+            raise
 
     def own_mask(self, agent: Any, mask: Any) -> Any:
         """An agent's mask, from what may be everybody's."""

@@ -9,8 +9,9 @@ import inspect
 from typing import Any, Callable
 
 from . import literals
+from .commands import ANOTHER_PYTHON, install, quote
 from .loading import Loader, missing
-from .problems import ANOTHER_PYTHON, Refusal, install, quote, show, summary, user_traceback
+from .problems import Refusal, show, summary, user_traceback
 
 
 def wrap(env: Any, wrappers: list[dict[str, str]], loader: Loader) -> Any:
@@ -36,8 +37,7 @@ def wrap(env: Any, wrappers: list[dict[str, str]], loader: Loader) -> Any:
 
 def setting(wrappers: list[str]) -> str:
     """The option that asks for these wrappers."""
-    quoted = ['"' + wrapper.replace("\\", "\\\\").replace('"', '\\"') + '"' for wrapper in wrappers]
-    return "--set " + quote(f"python.wrappers=[{', '.join(quoted)}]")
+    return "--set " + quote("python.wrappers=" + ",".join(wrappers))
 
 
 def _find(env: Any, wrappers: list[dict[str, str]], at: int, loader: Loader) -> Callable[..., Any]:

@@ -1,0 +1,3 @@
+"""Imports its neighbour as a file of a package does."""
+
+from .parts import Dice  # noqa: F401
