@@ -61,6 +61,7 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 func servesAPage(t *testing.T, board *exec.Cmd) {
 	t.Helper()
 	board.Args = append(board.Args, "--json")
+	board.Env = append(board.Env, "XDG_CONFIG_HOME="+t.TempDir()) // where it keeps its secret
 	said, err := board.StdoutPipe()
 	if err == nil {
 		err = board.Start()

@@ -160,6 +160,20 @@ func TestARunningSweepFollowsItsFolderAndSparesANewOne(t *testing.T) {
 	}
 }
 
+func TestARemovedSweepThatIsInterruptedKeepsItsRunningTrial(t *testing.T) {
+	needsUnix(t)
+	d := newDesk(t)
+	c := d.start("sweep dial --seeds 1 --steps 1e12 --out s")
+	d.until(func() bool { return exists(d.path("s/trials/1-seed1/status.json")) })
+	d.must(removeAll(d.path("s")))
+	d.must(c.Process.Signal(os.Interrupt))
+	d.mentions(c.wait(130).prose, "s was removed", "resume s-rescued")
+	d.run(0, "eval --episodes 1 s-rescued/trials/1-seed1")
+	if exists(d.path("s")) {
+		t.Errorf("it left %v", d.files("s"))
+	}
+}
+
 // removeAll tries again if the sweep puts a file back in the meantime.
 func removeAll(path string) (err error) {
 	for range 10 {

@@ -146,14 +146,14 @@ func (t *trial) trainAndScore(ctx context.Context, c *config.Config) Outcome {
 	trained, err := t.advance(ctx, c)
 	o := failed(err)
 	o.Steps, o.Seconds, o.Findings = max(trained.Steps, t.From), trained.Seconds, trained.Findings
+	now := Progress{Steps: o.Steps, MeanReturn: trained.MeanReturn, Evaluating: true}
+	t.send(message{Progress: &now, Run: trained.Run}) // its last save may have been somewhere new
 	if errors.Is(err, train.ErrPaused) {
 		o.Status = Paused
 	} else if err != nil {
 		return o
 	}
 
-	now := Progress{Steps: o.Steps, MeanReturn: trained.MeanReturn, Evaluating: true}
-	t.send(message{Progress: &now, Run: trained.Run})
 	scored, err := t.score(t.telling(ctx, now), c, trained.Run)
 	if err == nil && scored.MeanReturn == nil {
 		err = errors.New("no life ended, so there is no score")

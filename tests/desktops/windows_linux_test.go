@@ -111,6 +111,8 @@ func sweepsAndShows(d, linux desktop) {
 		d.t.Errorf("Windows ranks:\n%s\nand Linux:\n%s", got, want)
 	}
 
+	ranksPastASpreadsheet(d, sweep)
+
 	c := d.prepare("board", "--port", "0")
 	var board struct{ URL string }
 	check(d.t, json.Unmarshal([]byte(c.firstLine()), &board))
@@ -126,6 +128,20 @@ func sweepsAndShows(d, linux desktop) {
 		check(d.t, errors.Join(err, response.Body.Close()))
 		mentions(d.t, fmt.Sprintln(response.Status, response.Header.Get("Content-Type"), string(body)), "200 OK", want)
 	}
+}
+
+// ranksPastASpreadsheet resumes a copy of a sweep, whose table is out of date and is held open.
+func ranksPastASpreadsheet(d desktop, sweep string) {
+	d.compile("gcc", "tests/desktops/testdata/hold.c", "hold.exe")
+	check(d.t, os.CopyFS(d.path("copy"), os.DirFS(d.path(sweep))))
+	check(d.t, os.WriteFile(d.path("copy", "results.csv"), nil, 0o666))
+	check(d.t, os.Remove(d.path("copy", "best.toml")))
+	release := d.hold("copy/results.csv")
+	d.start("resume", "copy").ends(1)
+	release()
+	mentions(d.t, d.read("copy", "best.toml"), "learning_rate")
+	d.say("resume", "copy")
+	mentions(d.t, d.read("copy", "results.csv"), d.read(sweep, "results.csv"))
 }
 
 func locksAndSavesOnCtrlC(d desktop) {
