@@ -1,12 +1,15 @@
 package bridge
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
+	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
@@ -18,6 +21,8 @@ type child struct {
 	python string
 	output io.Writer
 	job    any
+	// relocate, if set, changes each text of the job as a process starts.
+	relocate func(string) string
 	// link is for the goroutine that calls the child.
 	link *link
 
@@ -60,10 +65,33 @@ func (c *child) start(ctx context.Context, answer any) (err error) {
 	if c.link, err = p.greet(); err != nil {
 		return err
 	}
-	if err := c.link.sendJSON(c.job); err != nil {
+	if err := c.sendJob(); err != nil {
 		return err
 	}
 	return c.link.receiveJSON(answer, maxMessage)
+}
+
+func (c *child) sendJob() error {
+	if c.relocate == nil {
+		return c.link.sendJSON(c.job)
+	}
+	text, err := json.Marshal(c.job)
+	if err != nil {
+		return err
+	}
+	tree, err := decodeTree(text)
+	if err != nil {
+		return err
+	}
+	return c.link.sendJSON(config.MapText(tree, c.relocate))
+}
+
+// decodeTree reads JSON, and leaves its numbers as they are written.
+func decodeTree(text []byte) (tree any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&tree)
+	return tree, err
 }
 
 // current is the process, which may be nil, and whether another is needed.

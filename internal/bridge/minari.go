@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -136,10 +135,8 @@ func (o *origin) settings() (string, error) {
 	if o == nil {
 		return "", nil
 	}
-	var arguments any
-	decoder := json.NewDecoder(bytes.NewReader(o.Env))
-	decoder.UseNumber()
-	if err := decoder.Decode(&arguments); err != nil {
+	arguments, err := decodeTree(o.Env)
+	if err != nil {
 		return "", err
 	}
 	text := fmt.Sprintf("environment = %s\nenv = %s\n", config.Format(o.Environment), config.Format(typed(arguments)))

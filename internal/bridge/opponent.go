@@ -51,6 +51,9 @@ func StartOpponent(ctx context.Context, c *config.Config, output io.Writer) (*Op
 	return o, nil
 }
 
+// Relocate does for the function's later processes what [Python.Relocate] does for the worlds'. Call it before Play.
+func (o *Opponent) Relocate(change func(text string) string) { o.relocate = change }
+
 // load starts a process, which imports the function.
 func (o *Opponent) load(ctx context.Context) error {
 	var ready reply

@@ -47,6 +47,8 @@ type Python struct {
 	Debugger *Debugger
 	// Pictures has a single world render itself after each call.
 	Pictures bool
+	// Relocate, if set, changes each text in the settings whenever a process starts, since a run may have been moved.
+	Relocate func(text string) string
 }
 
 // Start starts the workers, and returns once all have made their worlds. Worlds that turn out to
@@ -84,7 +86,8 @@ func (p Python) start(ctx context.Context, c *config.Config, python string) (hos
 		j.Debugger, j.Pictures = p.Debugger, p.Pictures
 		j.Trial = i == p.Workers-1 && count > 1 // no other has more worlds
 		w := &worker{
-			translator: newTranslator(j.First, count, p.Log), child: child{python: python, output: p.Output, job: &j},
+			translator: newTranslator(j.First, count, p.Log),
+			child: child{python: python, output: p.Output, job: &j, relocate: p.Relocate},
 			orders: &j, patience: c.Guard.StepTimeout, debugger: p.Debugger, renders: p.Pictures,
 		}
 		set.Hosts = append(set.Hosts, w)

@@ -6,9 +6,9 @@ import json
 import zlib
 from typing import Any, Iterable
 
-from . import spaces, written_spaces
+from . import masks, spaces, written_spaces
 from .actions import Actions
-from .observations import Observations
+from .observations import MASK_KEY, Observations
 from .problems import Refusal
 
 DEFAULT = "default"
@@ -28,9 +28,12 @@ class Group:
             raise
         self.key = json.dumps([self.observations.fields, self.actions.heads])
         self.name = DEFAULT
+        # The policy records it, so that whatever runs the policy leaves that mask alone too.
+        self.ignored = [MASK_KEY] if self.observations.holds_mask and masks.are_off(settings) else []
 
     def describe(self) -> dict[str, Any]:
-        return {"name": self.name, "observation": self.observations.fields, "action": self.actions.heads}
+        group = {"name": self.name, "observation": self.observations.fields, "action": self.actions.heads}
+        return {**group, "ignored": self.ignored} if self.ignored else group
 
 
 class Groups:

@@ -1,0 +1,29 @@
+package bridge
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/testkit"
+)
+
+func TestEachProcessGetsItsSettingsRelocated(t *testing.T) {
+	t.Parallel()
+	c := config.Defaults("ppo")
+	c.Environment, c.Python.Executable = "gym:Moved-v1", testkit.Python(t)
+	c.Python.Path = []string{"."}
+	now := "CartPole"
+	relocate := func(text string) string { return strings.Replace(text, "Moved", now, 1) }
+	set, err := Python{Worlds: 1, Workers: 1, Output: io.Discard, Log: &finding.Log{}, Relocate: relocate}.Start(t.Context(), &c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = set.Close() }()
+	now = "Acrobot"
+	if err := set.Hosts[0].(*worker).restart(); err == nil || !strings.Contains(err.Error(), "other spaces") {
+		t.Errorf("the second process did not get the new name: %v", err)
+	}
+}
