@@ -32,7 +32,8 @@ func Recorded(w io.Writer, r report.Result, path, next string) {
 		say(w, "Nothing was recorded.")
 		return
 	}
-	all := report.Group{Episodes: r.Recorded.Episodes, ManyLives: r.Recorded.Episodes != r.Episodes}
+	count := r.Recorded.Episodes
+	all := report.Group{Episodes: count, ManyLives: count > 1 && count != r.Episodes}
 	say(w, "Recorded %s, of %s in all, to %s", lives(all), plural(r.Recorded.Steps, "step"), strong.Render(shell.Printable(path)))
 	if len(r.Withheld) > 0 {
 		say(w, "So that it can be passed on, it leaves out %s.", shell.Printable(english.WordSeries(r.Withheld, "and")))

@@ -47,3 +47,31 @@ func TestASummarySaysWhatShipsAndWhatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestASummarySaysWhatWasSavedAndCountsLivesAsLives(t *testing.T) {
+	var out strings.Builder
+	Trained(&out, report.Result{
+		Status: report.Interrupted, Steps: 2500, SavedSteps: new(int64(2048)), Shipped: &report.Shipped{Steps: 2048, Draws: true},
+		Groups: map[string]report.Group{"red": {Episodes: 30, MeanReturn: new(0.0), ManyLives: true}},
+	}, nil)
+	for words, wanted := range map[string]bool{
+		"after 2,500 steps": true, "goes on from step 2,048": true, "after 30 lives": true, "an earlier one": false,
+	} {
+		if strings.Contains(out.String(), words) != wanted {
+			t.Errorf("%q should be there: %v\n%s", words, wanted, &out)
+		}
+	}
+}
+
+func TestALineShowsWinsInPlaceOfAReturnThatCannotChange(t *testing.T) {
+	var out strings.Builder
+	view := NewView(&out, "game")
+	p := report.Progress{Result: report.Result{Status: report.Running}, Total: 100}
+	view.Update(p)
+	p.Steps = 50
+	p.Groups = map[string]report.Group{"all": {MeanReturn: new(0.0), AgainstRandom: &report.Games{WinRate: 0.83}}}
+	view.Update(p)
+	if !strings.HasSuffix(out.String(), "50 of 100 steps  wins 83% against random\n") {
+		t.Errorf("got:\n%s", &out)
+	}
+}

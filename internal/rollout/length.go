@@ -2,9 +2,6 @@ package rollout
 
 import "slices"
 
-// trialSteps is how far Measure follows an episode.
-const trialSteps = 100_000
-
 // overran reports whether the episode has reached its limit. Where lives are scored in a world that never
 // ends, a limit that the user did not set is for each of them, or it would cut one short again and again.
 func (w *world) overran() bool {
@@ -39,21 +36,8 @@ func (c *Collector) Expect(longest int64) {
 	}
 }
 
-// Measure is for worlds that have been played, and whose every episode was cut by a limit that the user
-// did not set. It follows the first episode much further, and gives its length if it ends, or else 0.
-// The worlds must then be rewound before they play again.
-func (c *Collector) Measure() (steps int64, err error) {
-	limit, episodes := c.MaxEpisodeSteps, c.Episodes
-	allCut := c.Longest() == 0 && slices.ContainsFunc(c.worlds, func(w *world) bool { return w.Step == limit })
-	if !allCut || !c.LimitGrows || c.Endless || c.Hosts.Live {
-		return 0, nil
-	}
-	defer func() { c.MaxEpisodeSteps, c.Episodes = limit, episodes }()
-	c.Rewind()
-	c.MaxEpisodeSteps, c.Episodes = trialSteps, 1
-	if err := c.Play(); err != nil {
-		return 0, err
-	}
-	c.Harvest()
-	return c.Longest(), nil
+// Overran reports whether a limit that the user did not set has cut episodes, none of which is known to end.
+func (c *Collector) Overran() bool {
+	reached := slices.ContainsFunc(c.worlds, func(w *world) bool { return w.Step == c.MaxEpisodeSteps })
+	return reached && c.LimitGrows && !c.Endless && c.Longest() == 0
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/recording"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -18,7 +19,8 @@ import (
 )
 
 // evaluationLimit cuts the episodes of an evaluation that has no max_episode_steps, so that it always ends.
-const evaluationLimit = 10_000
+// Longer episodes that are known to end raise it. If none is known, one is followed as far as farthestEnd.
+const evaluationLimit, farthestEnd = 10_000, 100_000
 
 // evalPurpose names the seeds of every evaluation's episodes.
 const evalPurpose = "eval"
@@ -56,7 +58,33 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 		s = &scribe{file: e.File}
 		m.Opponent = s.enlistOpponent(m.Opponent)
 	}
-	return play(ctx, c, m, actors, e, s)
+	r, err := play(ctx, c, m, actors, e, s)
+	if err != nil || !actors.overran || m.Hosts.Live { // a game takes its time
+		return r, err
+	}
+	e.Longest = firstLength(ctx, c, m, e)
+	if ctx.Err() != nil {
+		return report.Failure(ctx.Err())
+	}
+	if e.Longest == 0 {
+		return r, nil
+	}
+	return play(ctx, c, m, troupeOf(e), e, nil)
+}
+
+// firstLength follows the first episode far past the usual limit, since one that training never saw end may
+// only be long. It gives 0 if that does not end either, or fails.
+func firstLength(ctx context.Context, c *config.Config, m Machinery, e Evaluation) int64 {
+	m.Log = &finding.Log{} // it is no part of the score
+	actors := troupeOf(e)
+	options := m.episodes(c, evalPurpose, cast.New(c, actors.roleFor, m.Opponent), 1)
+	options.MaxEpisodeSteps = farthestEnd
+	collector := rollout.New(options)
+	defer collector.Close()
+	if _, err := performOn(ctx, m, actors, collector, actors.playAll); err != nil {
+		return 0
+	}
+	return collector.Longest()
 }
 
 // play plays a troupe's episodes. The scribe may be nil.
@@ -74,7 +102,7 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, e 
 		if s != nil {
 			return s.follow(collector, actors)
 		}
-		return actors.playWhole(collector)
+		return actors.playAll(collector)
 	})
 	if s != nil {
 		err = cmp.Or(s.finish(), err)
@@ -170,6 +198,7 @@ func summarize(lives []rollout.Life) report.Group {
 type troupe struct {
 	make    func(env.Group) (*rollout.Role, error)
 	members []*member
+	overran bool // see [rollout.Collector.Overran]
 }
 
 // troupeOf casts an evaluation's policies.
@@ -209,22 +238,9 @@ func (t *troupe) playAll(collector *rollout.Collector) error {
 	err := collector.Play()
 	if err == nil {
 		t.gather(collector)
+		t.overran = collector.Overran()
 	}
 	return err
-}
-
-// playWhole is playAll for episodes that may be longer than any that training saw end.
-func (t *troupe) playWhole(collector *rollout.Collector) error {
-	if err := t.playAll(collector); err != nil {
-		return err
-	}
-	longest, err := collector.Measure()
-	if err != nil || longest == 0 {
-		return err
-	}
-	collector.Rewind()
-	collector.Expect(longest)
-	return t.playAll(collector)
 }
 
 func (t *troupe) gather(collector *rollout.Collector) {
