@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/machine"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/recording"
 	"github.com/surefoot-rl/surefoot/internal/report"
@@ -34,8 +35,12 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	if err != nil {
 		return report.Failure(err)
 	}
-	e.Episodes, e.Noise, e.Greedy, e.Video = fitWorlds(&c, o.Episodes), o.Noise, o.Greedy, o.Video
-	result, err := withSession(ctx, &c, plan{pictures: o.Video != ""}, func(s *session) (Result, error) {
+	e.Episodes, e.Noise, e.Greedy = fitWorlds(&c, o.Episodes), o.Noise, o.Greedy
+	video, err := film(ctx, c, e, o)
+	if err != nil {
+		return report.Failure(err)
+	}
+	result, err := withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
 		if o.Opponent != nil {
 			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
 		}
@@ -52,7 +57,7 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 		showNoIDs(&recorded)
 		return s.recordTo(o.Record, &recorded, play)
 	})
-	result.Environment = c.Environment
+	result.Environment, result.Video = c.Environment, video
 	return result, err
 }
 
@@ -61,6 +66,9 @@ func readEvaluation(run, file string, changes Settings) (c Config, e train.Evalu
 	stored, err := rundir.LoadSettings(run)
 	alone := !exists(filepath.Join(run, rundir.ConfigFile)) && exists(file) && config.Flatten(changes)["environment"] != nil
 	if err != nil && !alone {
+		return c, e, err
+	}
+	if err := machine.CheckFile(file); err != nil {
 		return c, e, err
 	}
 	raw, err := robustio.ReadFile(file)

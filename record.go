@@ -69,13 +69,13 @@ func Record(ctx context.Context, c Config, o RecordOptions) (Result, error) {
 }
 
 func (s *session) recordTo(path string, c *Config, play func(*recording.Writer) (Result, error)) (Result, error) {
-	settings, _ := c.Share(path)
+	settings, public := c.Share(path)
 	file, err := recording.Open(path, recording.Header{Settings: settings, Interval: s.Hosts.Spec().Interval}, s.Log)
 	if err != nil {
 		return report.Failure(err)
 	}
 	result, err := play(file)
-	result.Recorded = new(file.Added)
+	result.Recorded, result.Withheld = new(file.Added), public.Withheld
 	return result, cmp.Or(file.Close(), err)
 }
 

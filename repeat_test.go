@@ -149,7 +149,7 @@ func TestAStuckStepDoesNotKeepAnInterruptedRunFromSaving(t *testing.T) {
 	})
 	run := filepath.Join(t.TempDir(), "run")
 	result, _ := surefoot.Train(ctx, configure(t, name, surefoot.Settings{"threads": 1, "ppo.batch": 1024}), surefoot.Options{Out: run})
-	if result.Status != "interrupted" || result.Steps != 2048 || len(policies(t, run)) != 1 {
+	if result.Status != "interrupted" || result.Steps <= 2048 || result.SavedSteps == nil || *result.SavedSteps != 2048 || len(policies(t, run)) != 1 {
 		t.Errorf("got %+v", result)
 	}
 }

@@ -65,6 +65,7 @@ func (s *session) train(ctx context.Context, c *Config, start train.Start, o Opt
 			return report.Failure(err)
 		}
 		defer trainer.Close()
+		trainer.SparIn(s.sparringWorlds(c))
 		dir, err := open()
 		if err != nil {
 			return report.Failure(err)

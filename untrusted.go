@@ -2,6 +2,7 @@ package surefoot
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,6 +44,14 @@ func disarm(stored, changes Settings, needsMask bool) error {
 	}
 	if bridge.IsPython(stored.Word("opponent", "")) {
 		drop("opponent", true)
+	}
+	for _, key := range slices.Sorted(maps.Keys(stored)) {
+		if strings.HasPrefix(key, "env.") && strings.HasPrefix(stored.Word(key, ""), config.PickleMark) {
+			delete(stored, key)
+			if changes[key] == nil {
+				advice = append(advice, fmt.Sprintf("%s is an object in a pickle. Give it again: --set %[1]s=VALUE", key))
+			}
+		}
 	}
 	var named config.Config
 	named.Apply(Settings{"python.wrappers": stored["python.wrappers"]})

@@ -7,6 +7,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -58,6 +59,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		sweep.Serve(ctx, trialCommands)
 		os.Exit(exitDone)
 	}
+	output := &checkedOutput{Writer: stdout}
+	if !isTerminal(stdout) { // which must stay known as one
+		stdout = output
+	}
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, program: programName()}
 	root := a.command()
 	a.advised = advisedCommand(root)
@@ -77,6 +82,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	if a.json {
 		a.printJSON(err, status)
+	}
+	if lost := output.failure(); lost != nil && !errors.Is(err, errors.Unwrap(lost)) {
+		display.Error(stderr, lost.Error())
+		return cmp.Or(status, exitFailed)
 	}
 	return status
 }

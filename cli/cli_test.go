@@ -80,7 +80,7 @@ func TestAFirstSession(t *testing.T) {
 		{"export " + folder + " --out pole.h --group red", 2, []string{`its groups are ["default"]`}},
 		{"export runs/cartpol --out pole.h", 2, []string{"is not a run"}},
 		{"export " + groups + " --out all.weights", 0, []string{"all-pilot.weights", "all-player.weights"}},
-		{"export " + groups + " --out one.onnx --format godot --group player", 0, []string{"player to one.onnx", "state_outs"}},
+		{"export " + groups + " --out one.onnx --format godot --group player --plugin 2025-05-06", 0, []string{"player to one.onnx", "state_outs"}},
 		{"record cartpole --by " + folder + " --episodes 30 --out pole.sfrec", 0, []string{"Recorded 30 episodes", "imitate pole.sfrec"}},
 		{"record cartpole --by random", 2, []string{"--out play.sfrec"}},
 		{"imitate pole.sfrec --epochs 2 --out clone", 0, []string{"of the recorded choices", "train cartpole --from clone"}},

@@ -19,8 +19,9 @@ type Need struct {
 }
 
 // weightCopies counts the weights themselves, those that act, the gradient and its two shards,
-// the optimiser's two moments, the two last good states, and a checkpoint's copy of five of these.
-const weightCopies = 14
+// the optimiser's two moments, the two last good states, four earlier policies that may be shipped,
+// and a checkpoint's copy of nine of these.
+const weightCopies = 22
 
 // NetworkNeed is for a learner whose networks are so many times the policy's size.
 // It refuses a policy that is past the limit.

@@ -135,8 +135,9 @@ type SelfPlay struct {
 	Random float64 `toml:"random" range:"0,1" doc:"The share against a random player, who reaches positions that no self would."`
 }
 
-// Eval is evaluation during training, on worlds of its own.
+// Eval is the choice of the policy to ship, and evaluation during training, on worlds of its own.
 type Eval struct {
+	Keep     string   `toml:"keep" oneof:"best last" doc:"Which policy to ship. With best, an earlier one takes the newest's place if it is clearly better."`
 	Every    int64    `toml:"every" range:"0,9e18" doc:"Steps between evaluations, of which the best is kept as best.safetensors. 0 is none."`
 	Episodes int      `toml:"episodes" range:"1,1e9" doc:"Episodes in each."`
 	Target   *float64 `toml:"target" range:"-1e300,1e300" doc:"Finish the run once an evaluation's mean return is at least this."`

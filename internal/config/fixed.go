@@ -74,7 +74,7 @@ func (f Fixed) Changes(began Fixed) (problems Problems) {
 
 // WorldDigest is the same for settings under which episodes are the same, wherever the project is.
 func (c *Config) WorldDigest() string {
-	text := fmt.Sprintln(lastPart(c.Environment), Format(MapText(c.Env, lastPart)), lastPart(c.Opponent), c.Seat, len(c.Python.Wrappers))
+	text := fmt.Sprintln(lastPart(c.Environment), Format(MapText(c.Env, lastPart)), lastPart(c.Opponent), c.Seat, c.MaxEpisodeSteps)
 	for _, wrapper := range c.Python.Wrappers {
 		text += fmt.Sprintln(lastPart(wrapper))
 	}

@@ -51,7 +51,7 @@ func (s Settings) follow(from, to string) {
 			if !found || m.isAbove(r.path) {
 				return text
 			}
-			projectMoved = projectMoved || !isWithin(filepath.Dir(to), r.path)
+			projectMoved = projectMoved || r.String() != text && !isWithin(filepath.Dir(to), r.path)
 			return r.String()
 		})
 	}

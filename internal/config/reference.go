@@ -9,11 +9,14 @@ import (
 // reference is a setting's text, split around the path in it, as in exec:PATH ARGS or PATH:Name.
 type reference struct{ before, path, after string }
 
+// PickleMark begins an env.NAME setting that names the pickle in which the Python package has put its value.
+const PickleMark = "pickled:"
+
 var (
 	referenceForms = []*regexp.Regexp{
 		regexp.MustCompile(`(?s)^(exec:)"([^"]+)"(.*)$`),
 		regexp.MustCompile(`(?s)^(exec:)(\S+)(.*)$`),
-		regexp.MustCompile(`(?s)^(godot:|pickled:)(.+)()$`),
+		regexp.MustCompile(`(?s)^(godot:|` + PickleMark + `)(.+)()$`),
 		regexp.MustCompile(`(?s)^()(.+?\.py)(:.*)$`),
 	}
 	// Settings may have been written on another system.

@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/machine"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/tensorfile"
@@ -128,6 +129,9 @@ func HasSaved(run string) bool {
 }
 
 func readCheckpoint(path string) (*tensorfile.File, error) {
+	if err := machine.CheckFile(path); err != nil {
+		return nil, err
+	}
 	raw, err := robustio.ReadFile(path)
 	if isUnreadable(err) {
 		return nil, fmt.Errorf("%w: %w", tensorfile.ErrDamaged, bare(err))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
@@ -103,45 +102,24 @@ func (t *Trainer) save() error {
 			g.selves.export(checkpoint, prefix)
 		}
 	}
-	policyFile, policyErr := t.policyFile(policies)
-	if err := errors.Join(err, policyErr, model.Export(checkpoint, policies)); err != nil {
+	var policyFile *tensorfile.File
+	if err == nil && !t.chosen() {
+		policyFile, err = t.pack(t.byTraining(), nil, "")
+	}
+	if err := errors.Join(err, t.candidates.export(checkpoint), model.Export(checkpoint, policies)); err != nil {
 		return err
 	}
 	steps, metrics, done := t.Steps, t.recorder.file, make(chan error, 1)
 	t.savedAt, t.saving = time.Now(), done
 	go func() {
 		err := errors.Join(metrics.Sync(), t.dir.SaveCheckpoint(checkpoint, steps, t.config.Checkpoint.Keep))
-		if err == nil {
+		if err == nil && policyFile != nil {
 			err = t.dir.ReplacePolicy(model.FileName, policyFile.Write, t.Log)
 		}
 		done <- err
 		runtime.GC() // left to itself, the collector would wait until garbage had doubled a replay buffer's memory
 	}()
 	return errors.Join(earlierErr, worldErr)
-}
-
-// trainingKey names a policy file's Training.
-const trainingKey = "training"
-
-// Training is what a policy file records of the run that made it.
-type Training struct {
-	// LongestEpisode is the most steps that one was seen to take.
-	LongestEpisode int64 `json:"longest_episode"`
-}
-
-// ReadTraining reads that from the bytes of a policy file. Version 1 has none.
-func ReadTraining(raw []byte) (t Training, recorded bool) {
-	err := model.ReadNote(raw, trainingKey, &t)
-	return t, err == nil
-}
-
-func (t *Trainer) longestEpisode() int64 {
-	return slices.Max(append([]int64{0}, t.Snapshot.Longest...))
-}
-
-func (t *Trainer) policyFile(policies []*model.Policy) (*tensorfile.File, error) {
-	file, err := model.NewFile(policies)
-	return file, cmp.Or(err, file.Encode(trainingKey, Training{t.longestEpisode()}))
 }
 
 // restore goes on from a checkpoint of this run.
@@ -183,10 +161,13 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, began Began) error {
 			return fmt.Errorf("the checkpoint does not fit the settings of group %s: %w", p.Design.Name, err)
 		}
 	}
-	if began.Worlds == t.config.WorldDigest() && checkpoint.Has(worldsKey) {
+	if began.Worlds != t.config.WorldDigest() { // neither its episodes nor its returns carry over
+		return nil
+	}
+	if checkpoint.Has(worldsKey) {
 		t.Snapshot.Worlds, err = tensorfile.Get[byte](checkpoint, worldsKey)
 	}
-	return err
+	return errors.Join(err, t.candidates.restore(checkpoint, t.roster.policies()))
 }
 
 // readSchedule reads a group's. In version 1, which has none, it is a plain one to the run's total.

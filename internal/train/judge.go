@@ -81,7 +81,7 @@ func (j *judge) update(role *rollout.Role) (err error) {
 func (j *judge) recall(dir *rundir.Dir, c *config.Config) {
 	terms := *j.Config
 	terms.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent) // by now, the run's own copy
-	j.terms = fmt.Sprint(terms.WorldDigest(), " ", c.Eval.Episodes, " ", c.MaxEpisodeSteps)
+	j.terms = fmt.Sprint(terms.WorldDigest(), " ", c.Eval.Episodes)
 	var best verdict
 	raw, err := os.ReadFile(filepath.Join(dir.Path(), rundir.BestFile))
 	if err != nil || model.ReadNote(raw, verdictKey, &best) != nil || best.MeanReturn == nil {
@@ -153,7 +153,7 @@ func (t *Trainer) score(ctx context.Context, policies []*model.Policy, steps int
 	if err != nil || now.MeanReturn == nil || j.best != nil && *now.MeanReturn <= *j.best.MeanReturn {
 		return r.Groups, now, err
 	}
-	file, err := t.policyFile(policies)
+	file, err := t.policyFile(&entrant{policies: policies}, Training{Steps: t.Steps, PolicySteps: steps})
 	if err := cmp.Or(err, file.Encode(verdictKey, now)); err != nil {
 		return nil, now, err
 	}

@@ -57,6 +57,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 			return err
 		}
 		t.recorder.spent(collecting, time.Since(began)-collecting)
+		t.spar(ctx)
 		if err := t.record(ctx); err != nil {
 			return err
 		}
@@ -102,6 +103,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 	t.Steps = t.firstStep + t.collector.Steps()
 	at.After = t.Steps
 	t.observe()
+	t.candidates.observe(t.roster, at.Steps, t.config.Steps)
 	var err error // one group's does not keep the others from their batch, so a checkpoint is whole
 	for _, g := range t.roster.list() {
 		g.score.add(g.role.Harvest.Lives)

@@ -33,7 +33,7 @@ func (b *budget) admit(group string, needs []algo.Need, gigabytes float64) error
 	for _, n := range all {
 		total += n.Bytes
 	}
-	room, whose := roomFor(gigabytes)
+	room, whose, cure := roomFor(gigabytes)
 	if total <= room || room == 0 {
 		*b = next
 		return nil
@@ -46,18 +46,21 @@ func (b *budget) admit(group string, needs []algo.Need, gigabytes float64) error
 		}
 	}
 	return finding.Refuse(fmt.Sprintf("the run needs at least %s of memory, and %s %s", size(total), whose, size(room)),
-		append(lines, "To allow more, as with swap: --set guard.memory_gb=GIGABYTES")...)
+		append(lines, cure)...)
 }
 
-func roomFor(gigabytes float64) (bytes float64, whose string) {
-	if gigabytes > 0 {
-		return gigabytes * 1e9, "guard.memory_gb allows"
-	}
+func roomFor(gigabytes float64) (bytes float64, whose, cure string) {
 	m := machine.ReadMemory()
-	if m.Container > 0 {
-		return float64(m.Container), "its container allows"
+	bytes, whose, cure = float64(m.Total), "this machine has", "To allow more, as with swap: --set guard.memory_gb=GIGABYTES"
+	if gigabytes > 0 {
+		bytes, whose = gigabytes*1e9, "guard.memory_gb allows"
+	} else if m.Container > 0 {
+		bytes, whose = float64(m.Container), "its container allows"
 	}
-	return float64(m.Total), "this machine has"
+	if usable := m.Usable(); m.Addressable > 0 && usable < bytes {
+		return usable, "the limit on this process's address space leaves room for", machine.RaiseLimit
+	}
+	return bytes, whose, cure
 }
 
 func size(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }

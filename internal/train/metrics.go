@@ -59,6 +59,9 @@ func (t *Trainer) record(ctx context.Context) (err error) {
 		if score.MeanReturn != nil {
 			figures["mean_return"], figures["mean_length"] = *score.MeanReturn, *score.MeanLength
 		}
+		if games := score.AgainstRandom; games != nil {
+			figures["wins_against_random"] = games.WinRate
+		}
 		if mean := evaluated[g.role.Name].MeanReturn; mean != nil {
 			figures["eval_return"] = *mean
 		}

@@ -61,8 +61,10 @@ func (l Learner) Role(name string) *rollout.Role {
 // Report keeps the tape that shows a finding, and notes in the finding where.
 func (l Learner) Report(f *finding.Finding, episode *tape.Tape) { l.t.report(f, episode) }
 
-// Left is the steps that the run had yet to take at its last update.
-func (l Learner) Left() int64 { return l.t.config.Steps - l.t.Steps }
+// Left is the steps that the run had yet to take at its last update, or that choosing the policy to ship may take.
+func (l Learner) Left() int64 {
+	return max(l.t.config.Steps-l.t.Steps, l.t.extraSteps.Load()-l.t.collector.Steps())
+}
 
 // Player is a copy of all that acts for a group.
 type Player struct {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 		t.judge.recall(dir, t.config)
 	}
 	t.joinLog(dir)
+	t.recallShipment()
 	t.status = keepStatus(dir, t.Log, t.now)
 	defer func() { t.status.end(result, err) }()
 	t.publishScores()
@@ -51,9 +53,14 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.refusedAtBirth.Load() {
 		return report.Failure(err)
 	}
+	result = t.lastResult(err) // before the worlds take any more steps
+	err = cmp.Or(t.choose(ctx, err, func() {
+		t.show(progress, report.Running, result.Steps, result.Seconds, "Choosing the policy to ship.")
+	}), err)
 	t.Log.Note(err)
-	last := t.scores.Load()
-	return t.result(report.StatusOf(err), last.Steps, last.Seconds), err
+	result.Shipped = t.announce()
+	result.Status, result.Run, result.Findings = report.StatusOf(err), dir.Path(), t.Log.List()
+	return result, err
 }
 
 // await waits for the trainer's own work, unless that is found stuck.
@@ -95,15 +102,15 @@ func (t *Trainer) finish(err error) error {
 func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress)) error {
 	show := func(status report.Status) {
 		steps, seconds := t.now()
-		now := report.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe(), Waiting: t.waiting()}
-		if t.status.note(now); progress != nil {
-			progress(now)
-			t.wantScores.Store(true)
-		}
+		t.show(progress, status, steps, seconds, t.waiting())
 	}
 	show(report.Running)
 	done := make(chan error, 1)
-	go func() { done <- t.loop(ctx) }()
+	go func() {
+		err := t.loop(ctx)
+		t.loopEnded.Store(true)
+		done <- err
+	}()
 	ticker := time.NewTicker(reportEvery)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
@@ -139,6 +146,15 @@ func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress))
 		t.collector.Halt()
 	}
 	return ctx.Err()
+}
+
+func (t *Trainer) show(progress func(report.Progress), status report.Status, steps int64, seconds float64, waiting string) {
+	now := report.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe(), Waiting: waiting}
+	t.status.note(now)
+	if progress != nil {
+		progress(now)
+		t.wantScores.Store(true)
+	}
 }
 
 // now is where the run is, between updates too. Any goroutine may call it.
@@ -182,6 +198,7 @@ func (t *Trainer) result(status report.Status, steps int64, seconds float64) rep
 	r := *t.scores.Load()
 	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path(), steps, seconds, t.Log.List()
 	r.GPU = t.roster.devices.inUse()
+	r.Groups = t.previewed(r.Groups)
 	r.Complete()
 	return r
 }

@@ -73,6 +73,7 @@ type Trainer struct {
 	roster    *roster
 	collector source // nil in an Imitator
 	pulse     *watch.Pulse
+	sparring  sparring
 	judge     *judge // nil without eval.every
 
 	// mu is held by the loop except while it collects. Whoever takes it finds the learners and
@@ -83,6 +84,12 @@ type Trainer struct {
 	abandoned      bool // the loop must touch nothing more
 	faultsInStatus bool // its checkpoint is of version 1, which left them there
 	refusedAtBirth atomic.Bool
+
+	candidates candidates
+	shipped    shipment
+	loopEnded  atomic.Bool
+	// extraSteps is the count of the collector's that choosing the policy to ship may go on to.
+	extraSteps atomic.Int64
 
 	dir      *rundir.Dir
 	recorder recorder
@@ -167,6 +174,7 @@ func (t *Trainer) closeDevicesOn(err *error) {
 
 // Close ends the trainer's own threads, and frees its card.
 func (t *Trainer) Close() {
+	t.sparring.close()
 	t.roster.devices.close()
 	if t.collector.Close(); t.judge != nil {
 		t.judge.collector.Close()

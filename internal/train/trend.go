@@ -27,10 +27,16 @@ func (s *sample) add(x float64) { s.Count, s.Sum, s.Squares = s.Count+1, s.Sum+x
 
 func (s sample) mean() float64 { return s.Sum / max(s.Count, 1) }
 
+func (s sample) plus(t sample) sample {
+	return sample{s.Count + t.Count, s.Sum + t.Sum, s.Squares + t.Squares}
+}
+
+func (s sample) variance() float64 { return max(0, s.Squares/max(s.Count, 1)-s.mean()*s.mean()) }
+
 // interval is where the true mean lies. It is never so narrow that rounding could pass for a change.
 func (s sample) interval() (low, high float64) {
 	mean := s.mean()
-	reach := confidence*math.Sqrt(max(0, s.Squares/s.Count-mean*mean)/s.Count) + 1e-6*math.Abs(mean)
+	reach := confidence*math.Sqrt(s.variance()/s.Count) + 1e-6*math.Abs(mean)
 	return mean - reach, mean + reach
 }
 

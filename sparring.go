@@ -1,0 +1,38 @@
+package surefoot
+
+import (
+	"context"
+
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// sparringWorlds gives what opens the worlds for a run's side games. It is nil for a game, of which
+// a copy may need a window, a port or a person.
+func (s *session) sparringWorlds(c *Config) train.OpenWorlds {
+	if isGame(c.Environment) {
+		return nil
+	}
+	side := *c
+	side.Worlds, side.Workers, side.Threads = train.SparringWorlds, 1, 1
+	return func(ctx context.Context) (train.Machinery, func(), error) {
+		opened, released, closed := make(chan train.Machinery), make(chan struct{}), make(chan error)
+		go func() {
+			_, err := withSession(ctx, &side, plan{echo: s.prints}, func(s *session) (Result, error) {
+				opened <- s.Machinery
+				<-released
+				return Result{}, nil
+			})
+			closed <- err
+		}()
+		release := func() {
+			close(released)
+			<-closed
+		}
+		select {
+		case m := <-opened:
+			return m, release, nil
+		case err := <-closed:
+			return train.Machinery{}, nil, err
+		}
+	}
+}
