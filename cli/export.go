@@ -65,9 +65,12 @@ Only an earlier export is ever replaced.`,
 	flags.StringVar(&r.Format, "format", "", "the `FORMAT`: "+strings.Join(export.Formats, ", ")+" (default: by the file's extension)")
 	flags.StringVar(&r.out, "out", "", "the `FILE` to write")
 	flags.StringVar(&r.group, "group", "", "export only the group of this `NAME`")
-	noise := flags.Float32("noise", 0, "act with a noise of `X`, as in eval; 0 takes the best actions (default: the policy's own)")
-	flags.StringVar(&r.Mask, "mask", "", "for onnx, the mask input's `KIND`: optional, required or none (default: required if training had one)")
-	flags.StringVar(&r.Plugin, "plugin", "", "for godot, the `PROJECT` or build whose copy of the plugin will read it, or that copy's date (default: the run's game)")
+	noise := flags.Float32("noise", 0,
+		"act with a noise of `X`, as in eval; 0 takes the best actions (default: the policy's own)")
+	flags.StringVar(&r.Mask, "mask", "",
+		"for onnx, the mask input's `KIND`: optional, required or none (default: required if training had one)")
+	flags.StringVar(&r.Plugin, "plugin", "",
+		"for godot, the `PROJECT` or build whose copy of the plugin will read it, or that copy's date (default: the run's game)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("mask", cobra.FixedCompletions(export.Masks, cobra.ShellCompDirectiveNoFileComp))
@@ -169,8 +172,8 @@ func (r *exportRequest) paths(run string, policies []*model.Policy) (paths []str
 				advice = append(advice, fmt.Sprintf("  surefoot export %s --format %s --group %s --out %s",
 					shell.Quote(run), r.Format, shell.Quote(p.Design.Name), shell.Quote(pathOf(strconv.Itoa(j+1)))))
 			}
-			headline := fmt.Sprintf("the files of groups %q and %q could not be told apart", policies[i].Design.Name, p.Design.Name)
-			return nil, finding.Refuse(headline, advice...)
+			both := fmt.Sprintf("%q and %q", policies[i].Design.Name, p.Design.Name)
+			return nil, finding.Refuse("the files of groups "+both+" could not be told apart", advice...)
 		}
 		paths = append(paths, path)
 	}
@@ -226,7 +229,7 @@ func (f exported) describe(w io.Writer) {
 		}
 	}
 	if f.Noise > 0 {
-		fmt.Fprintf(&text, "It draws its actions, with a noise of %v. To take the best ones, export with --noise 0.\n", f.Noise)
+		fmt.Fprintf(&text, "It draws its actions, with a noise of %v. For the best ones, add --noise 0.\n", f.Noise)
 	}
 	if f.Usage != "" {
 		text.WriteString(f.Usage + "\n")

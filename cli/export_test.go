@@ -93,16 +93,18 @@ func TestExportFollowsALinkOnlyToAnExport(t *testing.T) {
 func TestExportFollowsThePolicyAndHoldsNothingOfItsRun(t *testing.T) {
 	folder := t.TempDir()
 	t.Chdir(folder)
-	putPolicies(t, "environment = 'gym:Taxi-v4'\npython.categories = 3\nenv.api_key = 'hunter2'", model.Design{Masked: true, Noise: 1}, "taxi")
+	const settings = "environment = 'gym:Taxi-v4'\npython.categories = 3\nenv.api_key = 'hunter2'"
+	putPolicies(t, settings, model.Design{Masked: true, Noise: 1}, "taxi")
 	for _, name := range []string{"p.h", "p.onnx", "p.weights"} {
-		run(t.Context(), t, "", "export r --json --out "+filepath.Join(folder, name), 0, `"noise":1`, "It draws its actions")
+		run(t.Context(), t, "", "export r --json --out "+filepath.Join(folder, name), 0, `"noise":1`, "It draws")
 		for _, secret := range []string{"hunter2", "Taxi", filepath.Base(filepath.Dir(folder))} {
 			if bytes.Contains(fileAt(t, name), []byte(secret)) {
 				t.Errorf("%s holds %s", name, secret)
 			}
 		}
 	}
-	run(t.Context(), t, "", "export r --out p.h --noise 0 --json", 0, `"noise":0`, "p_act(NULL, obs, mask, action)", "counts as the last")
+	run(t.Context(), t, "", "export r --out p.h --noise 0 --json", 0, `"noise":0`,
+		"p_act(NULL, obs, mask, action)", "counts as the last")
 	run(t.Context(), t, "", "export r --out p.onnx --mask none", 2, "trained with a mask", "--set python.mask=none")
 }
 

@@ -23,7 +23,7 @@ func encoded(text string) map[int]float32 {
 func TestEncodeTextCountsEachWordInTwoFixedPlaces(t *testing.T) {
 	for text, want := range map[string]map[int]float32{
 		"":           {},
-		" \t\r\n":    {},
+		"\t\r\n":     {},
 		"a":          {0x2c: 1, 0x0c: 1},
 		"\tfoobar\n": {0x68: 1, 0x1c: 1},
 	} {

@@ -78,7 +78,7 @@ func (f Field) width() (float64, error) {
 		return 0, fmt.Errorf("its kind is %q, and only %s can be clamped", f.Kind, KindCategories)
 	}
 	if f.Text && (f.Kind != KindFloats || !slices.Equal(f.Shape, []int{TextSize})) {
-		return 0, fmt.Errorf("it is %s of shape %v, and a text is %s of shape [%d]", f.Kind, f.Shape, KindFloats, TextSize)
+		return 0, fmt.Errorf("it is %s of shape %v, and a text is floats of shape [%d]", f.Kind, f.Shape, TextSize)
 	}
 	switch f.Kind {
 	case KindFloats:

@@ -143,8 +143,8 @@ func (a *Actor) ActWith(memory, obs []float32, legal []bool) ([]float32, error) 
 		return nil, fmt.Errorf("policy: the memory has %d values; group %s's has %d", len(memory), s.Name, len(a.memory))
 	}
 	if legal == nil && a.masked {
-		return nil, fmt.Errorf("policy: group %s was trained with a mask, and never learned to avoid what that forbade; "+
-			"give one of %d entries, where true allows an option", s.Name, s.MaskSize)
+		return nil, fmt.Errorf("policy: group %s was trained with a mask, and never learned to avoid "+
+			"what that forbade; give one of %d entries, where true allows an option", s.Name, s.MaskSize)
 	}
 	if legal == nil {
 		legal = a.allLegal

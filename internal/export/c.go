@@ -198,7 +198,8 @@ func newCFile(n *network, macroPrefix string) *cFile {
 		if f.HasElements() {
 			shape = []int{f.Size()}
 		}
-		c.Fields = append(c.Fields, cPart{macroPrefix + "_OBS_AT_" + name, at, Port{f.Name, "float", shape, describeField(f)}})
+		port := Port{f.Name, "float", shape, describeField(f)}
+		c.Fields = append(c.Fields, cPart{macroPrefix + "_OBS_AT_" + name, at, port})
 		at += f.Size()
 	}
 	at = 0

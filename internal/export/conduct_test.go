@@ -82,7 +82,9 @@ func TestWeightsAreOfVersion2OnlyWhereVersion1WouldMislead(t *testing.T) {
 func TestAGraphCannotRunWithoutAMaskThatTrainingHad(t *testing.T) {
 	t.Parallel()
 	for _, o := range []export.Options{
-		{Format: export.ONNX, Mask: export.MaskNone}, {Format: export.ONNX, Mask: export.MaskOptional}, {Format: export.Godot},
+		{Format: export.ONNX, Mask: export.MaskNone},
+		{Format: export.ONNX, Mask: export.MaskOptional},
+		{Format: export.Godot},
 	} {
 		if _, err := export.Write(chooser(true), o); !errors.Is(err, export.ErrNeedsMask) {
 			t.Errorf("%+v gave %v", o, err)
@@ -118,7 +120,10 @@ int main(int argc, char **argv) {
     }
 }
 `))})...)
-	texts := []string{"", "get to the green goal", " Go\tLEFT,then 2x\r\n", "赤い鍵 öffne 🚪\u00a0\ufffd", "\xed\xa0\x80\xc0\x80\xf4\x90\x80\x80\xe8\xb5"}
+	texts := []string{
+		"", "get to the green goal", " Go\tLEFT,then 2x\r\n", "赤い鍵 öffne 🚪\u00a0\ufffd",
+		"\xed\xa0\x80\xc0\x80\xf4\x90\x80\x80\xe8\xb5",
+	}
 	const pieces = "aZ9 \n_\x7f\x80\x90\xa0\xbf\xc2\xe0\xed\xf0\xf4\xff"
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
@@ -132,7 +137,8 @@ int main(int argc, char **argv) {
 	want := make([]float32, env.TextSize)
 	for i, text := range texts {
 		env.EncodeText(want, text)
-		if !slices.EqualFunc(got[i*env.TextSize:][:env.TextSize], want, func(a byte, b float32) bool { return float32(a-'0') == b }) {
+		same := func(digit byte, count float32) bool { return float32(digit-'0') == count }
+		if !slices.EqualFunc(got[i*env.TextSize:][:env.TextSize], want, same) {
 			t.Fatalf("%q is encoded otherwise", text)
 		}
 	}

@@ -102,7 +102,8 @@ const aText = "a text"
 
 // textRecipe is env.EncodeText in words, for a graph, which takes no strings.
 const textRecipe = aText + ", as counts: its words match [A-Za-z0-9]+|[^ \\t\\r\\n]; for each word, and each two " +
-	"neighbours joined by a space, take the 32-bit FNV-1a hash h of the UTF-8, and add 1 at h % 128 and at (h >> 16) % 128"
+	"neighbours joined by a space, take the 32-bit FNV-1a hash h of the UTF-8, " +
+	"and add 1 at h % 128 and at (h >> 16) % 128"
 
 func describeField(f env.Field) string {
 	switch {

@@ -100,7 +100,9 @@ func newNetwork(p *model.Policy) *network {
 
 // hasField reports whether any field is so, in an element or not.
 func (n *network) hasField(is func(env.Field) bool) bool {
-	return slices.ContainsFunc(n.Observation, func(f env.Field) bool { return is(f) || slices.ContainsFunc(f.Element, is) })
+	return slices.ContainsFunc(n.Observation, func(f env.Field) bool {
+		return is(f) || slices.ContainsFunc(f.Element, is)
+	})
 }
 
 // Memory is the number of values that an agent carries from step to step.
