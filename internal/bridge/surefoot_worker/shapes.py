@@ -85,6 +85,8 @@ def _shape_of(env: Any) -> type[World]:
     ancestors = {cls.__name__ for cls in type(env).__mro__}
     if "MultiAgentEnv" in ancestors:
         return RLlib
+    if any(getattr(layer, "__dict__", {}).get("is_vector_env") for layer in layers(env)) and has("num_envs"):
+        return Vector  # old Gym puts a single world's wrappers around a vector too
     if ancestors & {"Env", "Wrapper"} and not any(name in dir(env) for name in (*RLLIB_MARKS, "num_envs")):
         return Tuples if holds_agents(env) else Single
     if has("num_envs") and (has("single_action_space") or has("step_wait")):
