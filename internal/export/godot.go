@@ -31,7 +31,8 @@ func writeGodot(n *network, o Options) (File, error) {
 	onlyObs := len(n.Observation) == 1 && n.Observation[0].Name == "obs"
 	if !onlyObs && !version.FeedsEveryKey {
 		keys := strings.Join(each(n.Observation, func(f env.Field) string { return f.Name }), ", ")
-		return File{}, refuseVersion(version, fmt.Sprintf("group %s sees %s, and plugins from before May 2025 feed only the key obs", n.Name, keys))
+		cause := fmt.Sprintf("group %s sees %s, and plugins from before May 2025 feed only the key obs", n.Name, keys)
+		return File{}, refuseVersion(version, cause)
 	}
 	order, err := declaredOrder(n, o, version)
 	if err != nil {
@@ -52,31 +53,37 @@ func writeGodot(n *network, o Options) (File, error) {
 	fields := g.feedFromGodot(n)
 	scores, reals, _ := g.forward(n, fields, "", o.Noise)
 	output := layout.build(g, n, scores, reals, o.Noise > 0)
-	g.output(output, Port{godotOutput, "float32", []int{batch, len(layout.slots)}, "the heads below, which get_action_space() must declare in this order"})
+	const meaning = "the heads below, which get_action_space() must declare in this order"
+	g.output(output, Port{godotOutput, "float32", []int{batch, len(layout.slots)}, meaning})
 	g.Outputs = append(g.Outputs, describeGodotHeads(n, heads, version.Decoders[0])...)
 	g.output(godotStateIn, Port{godotStateOut, "float32", []int{batch}, "unused"})
-	g.Usage = audience + "\nSet it as the Onnx Model Path of the Sync node, or of an AIController. get_obs() must give each input as an array."
+	g.Usage = audience + "\nSet it as the Onnx Model Path of the Sync node, or of an AIController. " +
+		"get_obs() must give each input as an array."
 	return g.finish(n.Name), nil
 }
 
 // checkForGodot refuses what no version of the plugin can run.
 func checkForGodot(n *network) error {
 	if n.Memory() > 0 {
-		return fmt.Errorf("group %s has memory, which Godot's plugin cannot carry from step to step; the formats c and onnx can", n.Name)
+		return fmt.Errorf("group %s has memory, which Godot's plugin cannot carry from step to step; "+
+			"the formats c and onnx can", n.Name)
 	}
 	keys := slices.Clone(n.Ignored)
 	for _, f := range n.Observation {
 		if f.HasElements() {
-			return fmt.Errorf("group %s has the %s %s, which Godot's plugin cannot feed; the formats c and onnx take it", n.Name, f.Kind, f.Name)
+			return fmt.Errorf("group %s has the %s %s, which Godot's plugin cannot feed; "+
+				"the formats c and onnx take it", n.Name, f.Kind, f.Name)
 		}
 		if plugin.IsCamera(f.Name, f.Shape) {
-			return fmt.Errorf("group %s has the camera %s, which Godot's plugin cannot feed; the formats c and onnx take it", n.Name, f.Name)
+			return fmt.Errorf("group %s has the camera %s, which Godot's plugin cannot feed; "+
+				"the formats c and onnx take it", n.Name, f.Name)
 		}
 		keys = append(keys, f.Name)
 	}
 	for _, key := range keys {
 		if key == godotOutput || key == godotStateIn || key == godotStateOut {
-			return fmt.Errorf("group %s has a field named %s, and Godot's plugin keeps that name for itself", n.Name, key)
+			return fmt.Errorf("group %s has a field named %s, and Godot's plugin keeps that name for itself",
+				n.Name, key)
 		}
 	}
 	return nil
@@ -90,7 +97,8 @@ func findPlugin(n *network, o Options) (version plugin.Version, err error) {
 		version, err = plugin.OfGame(game, n.Protocol)
 	}
 	if err != nil {
-		err = finding.Refuse(err.Error(), "--plugin takes a project's folder, or the date of the version that its copy behaves like: --plugin "+plugin.Current)
+		err = finding.Refuse(err.Error(), "--plugin takes a project's folder, "+
+			"or the date of the version that its copy behaves like: --plugin "+plugin.Current)
 	}
 	return version, err
 }
@@ -129,10 +137,13 @@ func declaredOrder(n *network, o Options, v plugin.Version) ([]int, error) {
 }
 
 func refuseOrder(n *network, v plugin.Version, heads []string) error {
-	cause := fmt.Sprintf("the order in which the game declares group %s's heads (%s) is not known", n.Name, strings.Join(heads, ", "))
-	const why = "The plugin reads them in that order, and before December 2023 it told the trainer of them in the order of their names."
+	cause := fmt.Sprintf("the order in which the game declares group %s's heads (%s) is not known",
+		n.Name, strings.Join(heads, ", "))
+	const why = "The plugin reads them in that order, " +
+		"and before December 2023 it told the trainer of them in the order of their names."
 	if v.Certain {
-		return finding.Refuse(cause, why, `Write each as "NAME": {...} in get_action_space() itself, and then export with --plugin PROJECT`)
+		return finding.Refuse(cause, why,
+			`Write each as "NAME": {...} in get_action_space() itself, and then export with --plugin PROJECT`)
 	}
 	return finding.Refuse(cause, why, namePlugin)
 }
@@ -177,7 +188,8 @@ func describeGodotHeads(n *network, heads []godotHead, d plugin.Decoder) (ports 
 		if !native(n.Action[h.head], outlets[h.head]) {
 			meaning += ", which the game must turn into " + describeHead(n.Action[h.head])
 		}
-		ports = append(ports, Port{h.name, "float32", []int{size}, fmt.Sprintf("at %s[%d]; %s", godotOutput, starts[i], meaning)})
+		meaning = fmt.Sprintf("at %s[%d]; %s", godotOutput, starts[i], meaning)
+		ports = append(ports, Port{h.name, "float32", []int{size}, meaning})
 	}
 	return ports
 }

@@ -83,7 +83,8 @@ type anchor struct {
 	shared slot
 }
 
-var errNoLayout = errors.New("plugins from before May 2024 read these heads from other outputs than later ones do, and no graph suits both")
+var errNoLayout = errors.New("plugins from before May 2024 read these heads from other outputs than later " +
+	"ones do, and no graph suits both")
 
 func arrange(heads []godotHead, decoders []plugin.Decoder) (*godotLayout, error) {
 	l := &godotLayout{heads: heads, anchors: map[int]anchor{}}
@@ -105,7 +106,8 @@ func (l *godotLayout) placeValues(d plugin.Decoder) error {
 	l.slots = append(l.slots, make([]slot, max(0, starts[len(l.heads)]-len(l.slots)))...)
 	for i, h := range l.heads {
 		if d.TwoOptions && h.options > 2 {
-			return fmt.Errorf("%s has %d options, and plugins from before May 2024 can choose only between two", h.name, h.options)
+			return fmt.Errorf("%s has %d options, and plugins from before May 2024 can choose only between two",
+				h.name, h.options)
 		}
 		var wanted []slot
 		for j := range h.reals {
@@ -152,7 +154,8 @@ func (l *godotLayout) build(g *graph, n *network, scores, reals string, drawn bo
 	tensors := map[slot]string{} // each holds a run of slots, from index 0
 	for i, h := range l.heads {
 		if h.reals > 0 { // some versions do not clamp
-			tensors[slot{realSlot, i, 0}] = g.op("Clip", g.slice(reals, h.from-n.MaskSize, h.reals), g.scalar(-1), g.scalar(1))
+			own := g.slice(reals, h.from-n.MaskSize, h.reals)
+			tensors[slot{realSlot, i, 0}] = g.op("Clip", own, g.scalar(-1), g.scalar(1))
 		} else if slices.Contains(l.slots, slot{numberSlot, i, 0}) {
 			best := g.opWith("ArgMax", []string{g.slice(scores, h.from, h.options)}, whole("axis", 1))
 			tensors[slot{numberSlot, i, 0}] = g.cast(best, "float32")

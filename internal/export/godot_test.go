@@ -129,7 +129,8 @@ func godotPolicy(heads string, fields ...env.Field) *model.Policy {
 	var action []env.Head
 	for i, word := range strings.Fields(heads) {
 		name, size := string(rune('z'-i)), int(word[1]-'0')
-		action = append(action, map[byte]env.Head{'c': env.Continuous(name, -1, 1, size), 'd': env.Discrete(name, size)}[word[0]])
+		action = append(action,
+			map[byte]env.Head{'c': env.Continuous(name, -1, 1, size), 'd': env.Discrete(name, size)}[word[0]])
 	}
 	if fields == nil {
 		fields = []env.Field{env.Floats("obs", 9)}
@@ -237,7 +238,8 @@ func TestAGodotExportDrawsAsThePolicyDoes(t *testing.T) {
 func TestTheProtocolTellsOfAPluginThatCannotBeRead(t *testing.T) {
 	t.Parallel()
 	run, p := startRuntime(t), godotPolicy("c1 d2 c1")
-	for _, environment := range []string{"godot:", "godot:" + os.Args[0], "godot:" + filepath.Join(t.TempDir(), "moved")} {
+	for _, environment := range []string{"godot:", "godot:" + os.Args[0],
+		"godot:" + filepath.Join(t.TempDir(), "moved")} {
 		p.Design.Protocol, p.Schema.Protocol = plugin.OneSpace, plugin.OneSpace
 		run.agreeInGodot(t, p, export.Options{Environment: environment}, readRounding)
 		p.Design.Protocol, p.Schema.Protocol = plugin.NamedPolicies, plugin.NamedPolicies
@@ -247,12 +249,14 @@ func TestTheProtocolTellsOfAPluginThatCannotBeRead(t *testing.T) {
 
 // sortedPolicy was trained by a plugin that may have sorted its heads.
 func sortedPolicy() *model.Policy {
-	d := design([]env.Field{env.Floats("obs", 9)}, []env.Head{env.Discrete("jump", 2), env.Continuous("move", -1, 1, 2)}, compute.Tanh, 16)
+	d := design([]env.Field{env.Floats("obs", 9)},
+		[]env.Head{env.Discrete("jump", 2), env.Continuous("move", -1, 1, 2)}, compute.Tanh, 16)
 	d.Protocol = plugin.OneSpace
 	return randomPolicy(d, 1)
 }
 
-const moveThenJump = "func get_action_space():\n\treturn {\n\t\t# \"jump\": {},\n\t\t\"move\" : {\"size\": 2},\n\t\tjump = {\"size\": 2},\n\t}\n"
+const moveThenJump = "func get_action_space():\n\treturn {\n\t\t# \"jump\": {},\n" +
+	"\t\t\"move\" : {\"size\": 2},\n\t\tjump = {\"size\": 2},\n\t}\n"
 
 func TestAGodotExportFollowsTheOrderThatTheGameDeclares(t *testing.T) {
 	t.Parallel()
@@ -267,7 +271,8 @@ func TestAGodotExportFollowsTheOrderThatTheGameDeclares(t *testing.T) {
 	run.agreeInGodot(t, p, export.Options{Environment: "godot:" + godotProject(t, roundingSync)}, readRounding)
 	run.agreeInGodot(t, p, export.Options{Environment: "gym:Any-v0"}, allReaders...)
 	another := "func get_action_space():\n\treturn {\"jump\": {}, \"move\": {}}\n"
-	for _, game := range []string{"", godotProject(t, sortingSync), godotProject(t, newestSync), godotProject(t, sortingSync, moveThenJump, another)} {
+	for _, game := range []string{"", godotProject(t, sortingSync), godotProject(t, newestSync),
+		godotProject(t, sortingSync, moveThenJump, another)} {
 		godotRefusal(t, p, export.Options{Environment: "godot:" + game}, "heads (jump, move) is not known")
 	}
 }
@@ -312,12 +317,14 @@ func TestTheCuresOfAGodotExportWork(t *testing.T) {
 		{sortedPolicy(), export.Options{Environment: "godot:"}, "is not known"},
 		{sortedPolicy(), export.Options{Plugin: godotProject(t, sortingSync)}, `Write each as "NAME": {...}`},
 	} {
-		cures := regexp.MustCompile(`--plugin (PROJECT|[\d-]+)`).FindAllStringSubmatch(godotRefusal(t, c.policy, c.o, c.want), -1)
+		cures := regexp.MustCompile(`--plugin (PROJECT|[\d-]+)`).FindAllStringSubmatch(godotRefusal(t, c.policy, c.o,
+			c.want), -1)
 		if cures == nil {
 			t.Errorf("%s has no cure", c.want)
 		}
 		for _, cure := range cures {
-			c.o.Plugin = strings.Replace(cure[1], "PROJECT", godotProject(t, newestSync, `func get_action_space(): return {"jump": {}, "move": {}}`), 1)
+			c.o.Plugin = strings.Replace(cure[1], "PROJECT",
+				godotProject(t, newestSync, `func get_action_space(): return {"jump": {}, "move": {}}`), 1)
 			run.agreeInGodot(t, c.policy, c.o, laterReaders...)
 		}
 	}

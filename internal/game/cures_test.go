@@ -78,7 +78,8 @@ func TestTheCureForAGameThatWaits(t *testing.T) {
 	first.play(reset)
 	run := crowded.Finished().Run
 	roomy := testkit.Listen(t, func(ctx context.Context, progress func(surefoot.Progress)) (surefoot.Result, error) {
-		return surefoot.Resume(ctx, run, surefoot.Settings{"worlds": 2, "steps": 400}, surefoot.Options{Progress: progress})
+		return surefoot.Resume(ctx, run, surefoot.Settings{"worlds": 2, "steps": 400},
+			surefoot.Options{Progress: progress})
 	})
 	first = enter(t, roomy)
 	enter(t, roomy)
@@ -105,7 +106,8 @@ func TestWhatTheCuresNameIsInTheHeader(t *testing.T) {
 	}
 	for _, source := range sources {
 		text, _ := os.ReadFile(source)
-		for _, name := range regexp.MustCompile(`\b(surefoot_[a-z]+|SUREFOOT_TOKEN)\b`).FindAllString(string(text), -1) {
+		for _, name := range regexp.MustCompile(`\b(surefoot_[a-z]+|SUREFOOT_TOKEN)\b`).FindAllString(string(text),
+			-1) {
 			if !regexp.MustCompile(`\b` + name + `\b`).Match(header) {
 				t.Errorf("%s names %s, and the header does not have it", source, name)
 			}

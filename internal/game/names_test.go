@@ -60,7 +60,8 @@ func TestAnAnchoredCommandKeepsItsWords(t *testing.T) {
 }
 
 func TestTheAddressesThatRefusalsOfferAreTaken(t *testing.T) {
-	for written, want := range map[string]string{"listen:nowhere": "127.0.0.1:11711", "listen:0.0.0.0:9000": "127.0.0.1:9000"} {
+	offers := map[string]string{"listen:nowhere": "127.0.0.1:11711", "listen:0.0.0.0:9000": "127.0.0.1:9000"}
+	for written, want := range offers {
 		_, err := address(written, "")
 		cures := regexp.MustCompile(`listen:[\d.:]*`).FindAllString(fmt.Sprint(err), -1)
 		if cures == nil {

@@ -41,7 +41,8 @@ func commandLine(c *config.Config) (words []string, source *project, err error) 
 			value = config.Format(c.Env[name])
 		}
 		if name == "port" || name == "env_seed" {
-			return nil, nil, finding.Refuse("env."+name+" cannot be set", "The trainer gives each game a free port, and a seed that follows from --seed.")
+			return nil, nil, finding.Refuse("env."+name+" cannot be set",
+				"The trainer gives each game a free port, and a seed that follows from --seed.")
 		}
 		words = append(words, "--"+name+"="+value)
 	}
@@ -61,7 +62,8 @@ func findBuild(path string) ([]string, error) {
 	case err == nil:
 		return []string{program}, nil
 	case isFile && runtime.GOOS != "windows":
-		return nil, finding.Refuse(path+" is not a program that may be run", advice, "If it is the game: chmod +x "+shell.Quote(path))
+		return nil, finding.Refuse(path+" is not a program that may be run", advice,
+			"If it is the game: chmod +x "+shell.Quote(path))
 	case isFile:
 		return nil, finding.Refuse(path+" is not a program that may be run", advice)
 	}

@@ -19,7 +19,8 @@ import (
 func typeCommand(t *testing.T, status int, words ...string) (printed string) {
 	t.Helper()
 	var out strings.Builder
-	if got := cli.Run(t.Context(), append(words, "--set", "threads=1"), strings.NewReader(""), &out, &out); got != status {
+	words = append(words, "--set", "threads=1")
+	if got := cli.Run(t.Context(), words, strings.NewReader(""), &out, &out); got != status {
 		t.Errorf("%q ended with status %d; want %d\n%s", words, got, status, &out)
 	}
 	return out.String()
@@ -47,7 +48,8 @@ func TestTheCuresForAGameThatCannotBeStarted(t *testing.T) {
 	t.Chdir(folder)
 	train := func(status int, words ...string) string {
 		t.Helper()
-		return typeCommand(t, status, slices.Concat([]string{"train", "--steps", "64", "--out", filepath.Join(t.TempDir(), "run")}, words)...)
+		return typeCommand(t, status,
+			slices.Concat([]string{"train", "--steps", "64", "--out", filepath.Join(t.TempDir(), "run")}, words)...)
 	}
 
 	setting := cureIn(t, train(2, "godot:arena", "--set", "godot.engine=nothing"), `--set (\S+)PATH`)
@@ -70,7 +72,8 @@ func TestTheCuresForAFailedImport(t *testing.T) {
 	project, engine := freshClone(t)
 	t.Parallel()
 	obstacle := put(t, filepath.Join(project, "refuse"), "")
-	train := []string{"train", "godot:" + project, "--steps", "64", "--out", filepath.Join(t.TempDir(), "run"), "--set", "godot.engine=" + engine}
+	train := []string{"train", "godot:" + project, "--steps", "64", "--out", filepath.Join(t.TempDir(), "run"),
+		"--set", "godot.engine=" + engine}
 	printed := typeCommand(t, 2, train...)
 	mentions(t, printed, "could not import the project", "this build has no editor")
 	if err := os.Remove(obstacle); err != nil {
@@ -84,7 +87,8 @@ func TestTheCureForAHarmlessScriptError(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "godot3-server")
 	run := filepath.Join(t.TempDir(), "run")
-	printed := typeCommand(t, 3, "train", "godot:testdata/arena", "--steps", "16000", "--out", run, "--set", "env.trouble=slip", "--set", "guard.on_fault=stop")
+	printed := typeCommand(t, 3, "train", "godot:testdata/arena", "--steps", "16000", "--out", run, "--set",
+		"env.trouble=slip", "--set", "guard.on_fault=stop")
 	printed = typeCommand(t, 0, "resume", run, "--set", cureIn(t, printed, `--set (godot\S+)`))
 	mentions(t, printed, "warning env.error: a script of the game had an error", "res://arena.gd:")
 }
@@ -97,7 +101,9 @@ func TestTheCureForAPortInUse(t *testing.T) {
 	printed := typeCommand(t, 2, "check", "godot:", "--set", "godot.port="+taken)
 	second := listen(t, surefoot.Settings{cureIn(t, printed, `--set (\S+)=PORT`): 0})
 	_, port, _ := strings.Cut(second.address, ":")
-	if out, err := exec.Command(engine, "--path", "testdata/arena", "--fixed-fps", "60", cureIn(t, printed, `add (\S+)PORT`)+port).CombinedOutput(); err != nil {
+	play := exec.Command(engine, "--path", "testdata/arena", "--fixed-fps", "60",
+		cureIn(t, printed, `add (\S+)PORT`)+port)
+	if out, err := play.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 	second.finishes()

@@ -98,7 +98,8 @@ func TestOutlivesAGamesTrouble(t *testing.T) {
 	for trouble, want := range map[string][]string{
 		"nan":   {"obs.nonfinite", "agent 9, step 6: observation mark[1] is NaN", "Ended this agent's life"},
 		"crash": {"env.crash", "step 6: the game was killed by SIGKILL in step", "the arena is in trouble"},
-		"error": {"env.error", "step 6: a script of the game had an error in step", "Invalid get index '16'", "res://arena.gd:"},
+		"error": {"env.error", "step 6: a script of the game had an error in step", "Invalid get index '16'",
+			"res://arena.gd:"},
 		"stall": {"env.error", "step 6: a script of the game had an error in step", "res://arena.gd:"},
 		"hang":  {"env.hang", "step 6", "had not answered", "the arena is in trouble"},
 	} {
@@ -135,7 +136,8 @@ func TestAResetIsNotALife(t *testing.T) {
 			finished(t, scored, err)
 			for _, r := range []surefoot.Result{trained, scored} {
 				if g := r.Groups["archer"]; *g.MeanReturn != 5*c.length || *g.MeanLength != c.length {
-					t.Errorf("a life had a return of %v in %v steps; want 5 for each of %v", *g.MeanReturn, *g.MeanLength, c.length)
+					t.Errorf("a life had a return of %v in %v steps; want 5 for each of %v", *g.MeanReturn,
+						*g.MeanLength, c.length)
 				}
 			}
 			if lives, want := trained.Groups["archer"].Episodes, 640/int64(c.length); lives < want-16 || lives > want {

@@ -25,8 +25,14 @@ var knownCauses = []struct {
 	sign   *regexp.Regexp
 	advice string
 }{
-	{regexp.MustCompile(`No loader found for resource: .*\.blend\b`), "Godot imports .blend files with Blender. Install it, and give its path in Godot's Editor Settings."},
-	{regexp.MustCompile(`No loader found for resource: .*\.cs\b`), "C# scripts need the .NET build of Godot. Name it: --set godot.engine=PATH"},
+	{
+		regexp.MustCompile(`No loader found for resource: .*\.blend\b`),
+		"Godot imports .blend files with Blender. Install it, and give its path in Godot's Editor Settings.",
+	},
+	{
+		regexp.MustCompile(`No loader found for resource: .*\.cs\b`),
+		"C# scripts need the .NET build of Godot. Name it: --set godot.engine=PATH",
+	},
 }
 
 // errorReader finds the errors in what Godot prints. After an error in a script, the engine gives up
@@ -105,17 +111,17 @@ func (r *errorReader) finding(severity finding.Severity, when string) *finding.F
 	_, first, _ := strings.Cut(r.scripts[0][0], "ERROR: ")
 	f := finding.New(severity, "env.error", "a script of the game had an error "+when+": "+first, r.scripts[0][1:]...)
 	for _, e := range r.scripts[1:] {
-		f.With(strings.Join(e[:min(len(e), 2)], "\n  "))
+		f = f.With(strings.Join(e[:min(len(e), 2)], "\n  "))
 	}
 	if r.engine != nil {
-		f.With("Before that, the engine had reported:")
+		f = f.With("Before that, the engine had reported:")
 	}
 	for _, e := range r.engine {
-		f.With("  " + e[0])
+		f = f.With("  " + e[0])
 	}
 	for _, c := range knownCauses {
 		if c.sign.MatchString(f.Message) {
-			f.With(c.advice)
+			f = f.With(c.advice)
 		}
 	}
 	return finding.Apart(f, first)

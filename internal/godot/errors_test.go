@@ -18,7 +18,8 @@ ERROR: No loader found for resource: res://car.blend (expected type: PackedScene
 a game may print SCRIPT ERROR: by itself
 `
 
-const scriptErrorsOfGodot4 = "\x1b[1;35mSCRIPT ERROR:\x1b[0;95m Cannot call method 'paint' on a null value.\r\n" + `          at: _ready (res://car.gd:9)
+const scriptErrorsOfGodot4 = "\x1b[1;35mSCRIPT ERROR:\x1b[0;95m Cannot call method 'paint' on a null value.\r\n" +
+	`          at: _ready (res://car.gd:9)
           GDScript backtrace (most recent call first):
               [0] _ready (res://car.gd:9)
 SCRIPT ERROR: Cannot call method 'paint' on a null value.

@@ -86,6 +86,7 @@ func (h *launcher) start(ctx context.Context, seed uint64) error {
 		return err
 	}
 	if p.isBroken() {
+		defer h.dismiss()
 		return p.scriptFault("as it started")
 	}
 	go p.follow(l)

@@ -155,7 +155,8 @@ func (p *program) whyUnconnected() string {
 
 // account ends a game that is stuck, and says what is known of it.
 func (p *program) account(connected bool) string {
-	known := "The game was running, and had not answered. A script that loops for ever, or pauses the scene, can cause that."
+	known := "The game was running, and had not answered. A script that loops for ever, or pauses the scene, " +
+		"can cause that."
 	if !connected {
 		known = "The game was running, and had not connected. " + p.whyUnconnected()
 	}

@@ -30,8 +30,8 @@ type project struct {
 	cache string
 }
 
-// stampName is the file, in the cache, that says what the project was like after its last import.
-const stampName = "surefoot_import"
+// Files in the cache: Godot's list of classes, and what the project was like after the trainer's last import.
+const classesName, stampName = "global_script_class_cache.cfg", "surefoot_import"
 
 var (
 	isGodot3     = regexp.MustCompile(`(?m)^config_version=[34]\s*$`)
@@ -58,7 +58,8 @@ func openProject(folder, engine string) (*project, error) {
 			return p, nil
 		}
 	}
-	return nil, finding.Refuse("a project needs the engine, and there is no "+strings.Join(candidates, " or "), "Name it: --set godot.engine=PATH")
+	return nil, finding.Refuse("a project needs the engine, and there is no "+strings.Join(candidates, " or "),
+		"Name it: --set godot.engine=PATH")
 }
 
 // prepare imports a project that is new or has changed. Only Godot's editor does that, and without it
@@ -80,7 +81,8 @@ func (p *project) prepare(ctx context.Context, output io.Writer) error {
 	} else if err != nil && p.isImported() {
 		return nil // a project that cannot be written to is played as it is
 	} else if err != nil {
-		return finding.Refuse("the project needs an import, and its folder cannot be written to", err.Error(), "Train a copy of it.")
+		return finding.Refuse("the project needs an import, and its folder cannot be written to", err.Error(),
+			"Train a copy of it.")
 	}
 	if isCurrent() {
 		return nil
@@ -100,7 +102,7 @@ func (p *project) forgetImport() {
 }
 
 func (p *project) isImported() bool {
-	return exists(filepath.Join(p.cache, "global_script_class_cache.cfg"))
+	return exists(filepath.Join(p.cache, classesName))
 }
 
 func (p *project) runImport(ctx context.Context, output io.Writer) error {
@@ -127,7 +129,9 @@ func (p *project) runImport(ctx context.Context, output io.Writer) error {
 }
 
 // importedKinds are the files that the editor takes note of, apart from the assets that have an .import beside them.
-var importedKinds = []string{".godot", ".gd", ".cs", ".gdextension", ".tscn", ".scn", ".tres", ".res", ".uid", ".import"}
+var importedKinds = []string{
+	".godot", ".gd", ".cs", ".gdextension", ".tscn", ".scn", ".tres", ".res", ".uid", ".import",
+}
 
 // stamp changes with anything that an import depends on, or has made. A run's folder in the project is neither.
 func (p *project) stamp() []byte {
@@ -146,6 +150,7 @@ func (p *project) stamp() []byte {
 		return nil
 	})
 	assets, _ := os.ReadDir(filepath.Join(p.cache, "imported"))
-	_, _ = fmt.Fprintln(hash, len(assets), p.isImported())
+	_, _ = fmt.Fprintln(hash, len(assets))
+	note("the classes", filepath.Join(p.cache, classesName))
 	return fmt.Appendf(nil, "%x\n", hash.Sum(nil))
 }

@@ -16,6 +16,7 @@ const standIn = `#!/bin/sh
 case "$*" in *--import*)
 	cd "$3" && echo imported >> imports.log && [ ! -e refuse ] || { echo "ERROR: this build has no editor"; exit 1; }
 	sleep 0.2; cat *.gd > .godot/global_script_class_cache.cfg
+	[ ! -e partly ] || echo > .godot/global_script_class_cache.cfg
 	exit 0
 esac
 cat "$4"/*.gd | cmp -s - "$4/.godot/global_script_class_cache.cfg" || {
@@ -35,7 +36,8 @@ func put(t *testing.T, path, text string) string {
 func copyArena(t *testing.T, folder string) string {
 	t.Helper()
 	arena := filepath.Join(folder, "arena")
-	if err := os.CopyFS(arena, os.DirFS(filepath.Join(testkit.Root(), "internal", "godot", "testdata", "arena"))); err != nil {
+	source := filepath.Join(testkit.Root(), "internal", "godot", "testdata", "arena")
+	if err := os.CopyFS(arena, os.DirFS(source)); err != nil {
 		t.Fatal(err)
 	}
 	return arena
@@ -57,7 +59,8 @@ func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {
 	project, engine := freshClone(t)
 	t.Parallel()
 	train := func(out string) {
-		typeCommand(t, 0, "train", "godot:"+project, "--set", "godot.engine="+engine, "--set", "worlds=2", "--steps", "64", "--out", filepath.Join(project, "runs", out))
+		typeCommand(t, 0, "train", "godot:"+project, "--set", "godot.engine="+engine, "--set", "worlds=2", "--steps",
+			"64", "--out", filepath.Join(project, "runs", out))
 	}
 	imports := func(when string, want int) {
 		t.Helper()
@@ -76,11 +79,19 @@ func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {
 	put(t, filepath.Join(project, "enemy.gd"), "class_name Enemy\n")
 	train("d")
 	imports("with a new class", 2)
-	if err := os.Remove(filepath.Join(project, ".godot", "global_script_class_cache.cfg")); err != nil {
+	put(t, filepath.Join(project, ".godot", "global_script_class_cache.cfg"), "from another branch")
+	train("e")
+	imports("with a stale cache", 3)
+
+	obstacle := put(t, filepath.Join(project, "partly"), "")
+	put(t, filepath.Join(project, "enemy.gd"), "class_name Foe\n")
+	printed := typeCommand(t, 3, "check", "godot:"+project, "--set", "godot.engine="+engine)
+	mentions(t, printed, "Could not find base class")
+	if err := os.Remove(obstacle); err != nil {
 		t.Fatal(err)
 	}
-	train("e")
-	imports("with the cache emptied", 3)
+	train("f")
+	imports("after an import that did not do", 5)
 }
 
 func TestAScriptThatDoesNotParseIsTheCause(t *testing.T) {
@@ -89,5 +100,6 @@ func TestAScriptThatDoesNotParseIsTheCause(t *testing.T) {
 	arena := copyArena(t, t.TempDir())
 	put(t, filepath.Join(arena, "arena.gd"), "extends Node\nfunc (\n")
 	printed := typeCommand(t, 3, "check", "godot:"+arena)
-	mentions(t, printed, "fault env.error: a script of the game had an error as it started", "Parse Error", "res://arena.gd:2")
+	mentions(t, printed, "fault env.error: a script of the game had an error as it started", "Parse Error",
+		"res://arena.gd:2")
 }

@@ -101,7 +101,8 @@ func findDirectory(file *os.File) (directory, base int64, _ error) {
 		Size  int64
 		Magic uint32
 	}
-	if end, err := file.Seek(-int64(binary.Size(ending)), io.SeekEnd); err == nil && read(file, &ending) && ending.Magic == packMagic {
+	end, err := file.Seek(-int64(binary.Size(ending)), io.SeekEnd)
+	if err == nil && read(file, &ending) && ending.Magic == packMagic {
 		start = end - ending.Size
 	}
 	var h packHeader

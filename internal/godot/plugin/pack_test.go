@@ -23,11 +23,13 @@ func pack(format, flags uint32, start int, script string) []byte {
 	directory := bytesOf(uint32(2))
 	for i, name := range []string{"res://icon.png", script} {
 		name += "\x00\x00"
-		directory = append(directory, bytesOf(uint32(len(name)), []byte(name), int64(4*i), int64(len(logitsScript)), [20]byte{})...)
+		directory = append(directory,
+			bytesOf(uint32(len(name)), []byte(name), int64(4*i), int64(len(logitsScript)), [20]byte{})...)
 	}
 	files := []byte("icon" + logitsScript)
 	if format == 3 {
-		return slices.Concat([]byte("GDPC"), bytesOf(format, [12]byte{}, flags, int64(96), int64(96+len(files)), [56]byte{}), files, directory)
+		return slices.Concat([]byte("GDPC"),
+			bytesOf(format, [12]byte{}, flags, int64(96), int64(96+len(files)), [56]byte{}), files, directory)
 	}
 	base := 96 + len(directory)
 	if flags&relativeBase == 0 {
@@ -75,7 +77,8 @@ func TestReadsThePluginInABuild(t *testing.T) {
 
 func TestFollowsALinkToASharedPlugin(t *testing.T) {
 	shared, project := t.TempDir(), t.TempDir()
-	if os.Symlink(shared, filepath.Join(project, "addons")) != nil || os.Symlink(project, filepath.Join(shared, "loop")) != nil {
+	if os.Symlink(shared, filepath.Join(project, "addons")) != nil ||
+		os.Symlink(project, filepath.Join(shared, "loop")) != nil {
 		t.Skip("this test needs links")
 	}
 	if err := os.WriteFile(filepath.Join(shared, "sync.gd"), []byte(logitsScript), 0o666); err != nil {

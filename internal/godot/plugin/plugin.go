@@ -98,7 +98,8 @@ func OfGame(path, protocol string) (Version, error) {
 	v = Version{Name: "a plugin of unknown age", Decoders: Released, MaySort: true, scripts: scripts}
 	switch {
 	case protocol == NamedPolicies:
-		v.Name, v.Decoders, v.MaySort = "the plugin that it was trained with, which is from May 2024 or later", []Decoder{logits}, false
+		v.Name = "the plugin that it was trained with, which is from May 2024 or later"
+		v.Decoders, v.MaySort = []Decoder{logits}, false
 	case protocol == OneSpace && scripts == nil:
 		v.Name, v.Decoders = "the plugin that it was trained with, which is from before May 2024", []Decoder{rounding}
 	}
@@ -106,7 +107,8 @@ func OfGame(path, protocol string) (Version, error) {
 }
 
 func ofDate(date string) (Version, error) {
-	v := Version{Name: "the plugin of " + date, FeedsEveryKey: date >= fedEveryKey.merged, MaySort: date < keptOrder.merged}
+	v := Version{Name: "the plugin of " + date}
+	v.FeedsEveryKey, v.MaySort = date >= fedEveryKey.merged, date < keptOrder.merged
 	if date < firstRelease {
 		return v, fmt.Errorf("the plugin could not run a graph before %s", firstRelease)
 	}

@@ -7,7 +7,8 @@
 #   --pay=N         each is worth N, whatever it is
 #   --eager=1       a reset sets done, and pays a fine, as the end of a life does
 #   --spare=KEY     from the second life on, get_obs() has a key that it has not declared
-#   --trouble=WHAT  nan, slip, error, stall, crash or hang, at step 6; with --once=FILE, only if that file is not there yet
+#   --trouble=WHAT  nan, slip, error, stall, crash or hang, at step 6
+#   --once=FILE     the trouble comes only if that file is not there yet
 extends Node
 
 const AGENTS = 16

@@ -1,0 +1,26 @@
+package cluster_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/testkit"
+)
+
+func TestAKeyThatAGodotGameShowsOnAWorkerReachesThePolicy(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "godot3-server")
+	arena := filepath.Join(testkit.Root(), "internal", "godot", "testdata", "arena")
+	n := begin(t, nodes(2), "godot:"+arena, surefoot.Settings{"env.spare": "debug", "worlds": 2, "steps": 2000})
+	policies, err := model.ReadFile(filepath.Join(n.ended(report.Finished, "obs.shape").folder, model.FileName))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if ignored := policies[0].Design.Ignored; !slices.Equal(ignored, []string{"debug"}) {
+		t.Errorf("the policy ignores %q", ignored)
+	}
+}
