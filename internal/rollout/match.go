@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"math"
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -75,7 +76,8 @@ func (w *world) followMatch(cut bool) {
 }
 
 // seatUnplayed finds roles for the players of a game who never got to act, and reports a life for those who
-// have no other. Anyone else who ends before acting, such as a car that joins on the last step, is left out.
+// have no other. A game has an opponent, or is zero-sum. Anyone else who ends before acting, such as a car
+// that joins on the last step, is left out.
 func (w *world) seatUnplayed() {
 	c := w.crew
 	if c.Opposed && !c.Endless {
@@ -84,13 +86,14 @@ func (w *world) seatUnplayed() {
 	if !slices.ContainsFunc(w.players, func(p player) bool { return p.unplayed }) {
 		return
 	}
-	byName := map[string]player{}
+	byName, total, size := map[string]player{}, 0.0, 0.0
 	for _, p := range w.players {
+		total, size = total+p.Return, size+math.Abs(p.Return)
 		if byName[p.name].role == nil {
 			byName[p.name] = p
 		}
 	}
-	isGame := c.Opposed || !c.Endless && (len(byName) == 2 || len(byName) > 2 && c.maxAgents == 1)
+	isGame := c.Opposed || !c.Endless && size > 0 && math.Abs(total) <= 1e-6*size
 	for i := range w.players {
 		p := &w.players[i]
 		if earlier := byName[p.name]; p.unplayed && earlier.role != nil {
