@@ -34,8 +34,6 @@ type Evaluation struct {
 	Greedy bool
 	// Longest is the steps in the longest episode that training saw end. None so long is cut.
 	Longest int64
-	// Video, if set, is a file that gets the episodes as an animation.
-	Video string
 	// File, if set, gets the opponent's lives.
 	File *recording.Writer
 }
