@@ -35,6 +35,14 @@ func TestPythonCopiesThatMeetAreKeptApart(t *testing.T) {
 	})
 }
 
+func TestPythonCopiesWithinAVectorAreKeptApart(t *testing.T) {
+	t.Parallel()
+	sound := train(t, "sharing.py:vector", "worlds=1", "env.of=Cue").finished()
+	if train(t, "sharing.py:vector", "worlds=1", "env.of=InGlobal").finished("env.shared").weights() != sound.weights() {
+		t.Error("the weights are not a sound vector's")
+	}
+}
+
 func TestPythonUnseededCopiesThatMeetAreKeptApart(t *testing.T) {
 	t.Parallel()
 	if r := train(t, "sharing.py:UnseededInGlobal", "steps=200"); !r.has("env.shared") {

@@ -19,6 +19,7 @@ const (
 // disturbance is the error of worlds that cannot share a process.
 type disturbance struct {
 	evidence string
+	within   bool // they are the copies within a vector
 	// cause is why a second world could not be made, if it could not.
 	cause error
 }
@@ -28,14 +29,14 @@ func (d *disturbance) Error() string {
 }
 
 // warning says that the worlds were kept apart.
-func (d *disturbance) warning(endless bool) *finding.Finding {
-	within := ""
-	if endless {
-		within = "The copies within one vector still share a process. If they need their own, use AsyncVectorEnv."
+func (d *disturbance) warning() *finding.Finding {
+	cure := "Or, to keep them apart from the start: --set python.isolate=true"
+	if d.within {
+		cure = "Or, to keep them apart from the start, use AsyncVectorEnv."
 	}
 	return finding.New(finding.Warning, "env.shared", d.Error()+", so each has been given its own", d.evidence,
 		"They meet in a global, a class's attribute or a simulator's default client. Keep that state in the instance.",
-		within, "Or, to keep them apart from the start: --set python.isolate=true")
+		cure)
 }
 
 // refusal is for more worlds than are kept apart unasked.
@@ -45,9 +46,9 @@ func (d *disturbance) refusal(worlds int) error {
 		"Or, to need fewer: --set worlds=16"))
 }
 
-// awaitVerdict follows the trial that a worker has begun, and gives its evidence of a disturbance, if it has any.
+// awaitVerdict follows the trial that a worker has begun, and gives its verdict.
 // A crash or a hang gives none: training will meet it too, and report it in full.
-func (w *worker) awaitVerdict(ctx context.Context) (evidence string) {
+func (w *worker) awaitVerdict(ctx context.Context) reply {
 	p, _ := w.current()
 	defer context.AfterFunc(ctx, p.end)()
 	defer w.dismiss()
@@ -55,11 +56,11 @@ func (w *worker) awaitVerdict(ctx context.Context) (evidence string) {
 		var r reply
 		_ = w.link.conn.SetReadDeadline(time.Now().Add(cmp.Or(w.patience, trialPatience)))
 		if w.link.receiveJSON(&r, maxMessage) != nil {
-			return ""
+			return reply{}
 		}
 		if !r.OnTrial {
 			p.await(closingTime) // its worlds may hold something that their successors need
-			return r.Disturbance
+			return r
 		}
 	}
 }

@@ -61,34 +61,38 @@ func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	if c.Python.Isolate {
 		p.Workers = p.Worlds
 	}
-	set, err := p.start(ctx, c, python)
+	set, err := p.start(ctx, c, python, nil)
 	found, disturbed := errors.AsType[*disturbance](err)
 	if !disturbed {
 		return set, err
 	}
-	if p.Worlds > mostUnaskedProcesses {
-		return set, found.refusal(p.Worlds)
+	if !found.within {
+		if p.Worlds > mostUnaskedProcesses {
+			return set, found.refusal(p.Worlds)
+		}
+		p.Workers = p.Worlds
 	}
-	p.Workers = p.Worlds
-	set, err = p.start(ctx, c, python)
+	set, err = p.start(ctx, c, python, found)
 	if err == nil {
-		p.Log.Add(found.warning(set.Spec().Endless))
+		p.Log.Add(found.warning())
 	}
 	return set, err
 }
 
-func (p Python) start(ctx context.Context, c *config.Config, python string) (host.Set, error) {
+// start is given the disturbance that an earlier start has found, or nil.
+func (p Python) start(ctx context.Context, c *config.Config, python string, found *disturbance) (host.Set, error) {
 	set, problems := host.Set{Remote: true}, make([]error, p.Workers)
 	var starting sync.WaitGroup
 	for i := range p.Workers {
 		first, count := host.Share(p.Worlds, p.Workers, i)
 		j := newJob(c, p.First+first, count)
 		j.Debugger, j.Pictures = p.Debugger, p.Pictures
-		j.Trial = i == p.Workers-1 && count > 1 // no other has more worlds
+		j.Trial = found == nil && i == p.Workers-1 // no other has more worlds
+		j.Scatter = found != nil && found.within
 		w := &worker{
 			translator: newTranslator(j.First, count, p.Log),
-			child: child{python: python, output: p.Output, job: &j, relocate: p.Relocate},
-			orders: &j, patience: c.Guard.StepTimeout, debugger: p.Debugger, renders: p.Pictures,
+			child:      child{python: python, output: p.Output, job: &j, relocate: p.Relocate},
+			orders:     &j, patience: c.Guard.StepTimeout, debugger: p.Debugger, renders: p.Pictures,
 		}
 		set.Hosts = append(set.Hosts, w)
 		starting.Go(func() { w.spec, problems[i] = w.makeWorlds(ctx) })
@@ -125,6 +129,8 @@ type job struct {
 	Pictures   bool      `json:"pictures"`
 	// Trial has the worker find out whether its worlds disturb each other, if their code leaves a doubt.
 	Trial bool `json:"trial"`
+	// Scatter gives each copy within a vector a process.
+	Scatter bool `json:"scatter"`
 	// Misplaced holds a refusal for each setting below [env] that may be meant for Surefoot.
 	Misplaced map[string][]string `json:"misplaced"`
 }

@@ -44,6 +44,8 @@ type reply struct {
 	// OnTrial means that a trial goes on. Disturbance is its evidence that worlds cannot share a process.
 	OnTrial     bool `json:"on_trial"`
 	Disturbance string
+	// Within means that they are the copies within a vector.
+	Within bool
 }
 
 // makeWorlds starts a process, and waits for it to make its worlds. One that holds a trial is replaced.
@@ -52,8 +54,8 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 	err = w.start(ctx, &r)
 	w.orders.Trial = false
 	if err == nil && r.OnTrial {
-		if evidence := w.awaitVerdict(ctx); evidence != "" {
-			return env.Spec{}, &disturbance{evidence: evidence}
+		if verdict := w.awaitVerdict(ctx); verdict.Disturbance != "" {
+			return env.Spec{}, &disturbance{evidence: verdict.Disturbance, within: verdict.Within}
 		}
 		return w.makeWorlds(ctx)
 	}

@@ -114,7 +114,7 @@ class Race:
 class Lamp:
     """It is red until its last step, which is blue. Drawing it makes it pay more."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
     observation_space, action_space = SIGHT, KEYS
 
     def __init__(self, render_mode=None, text=False):

@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 
+import gymnasium as gym
 import numpy as np
 import rules
 from single import Cue
@@ -92,6 +93,10 @@ ONE = Cue()
 
 def same():
     return ONE
+
+
+def vector(of):
+    return gym.wrappers.vector.RecordEpisodeStatistics(gym.vector.SyncVectorEnv([globals()[of]] * 2))
 
 
 class UnseededInGlobal(InGlobal):

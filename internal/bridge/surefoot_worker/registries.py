@@ -97,7 +97,8 @@ def _unknown(form: str, name: str, ids: Iterable[str], cause: str) -> Refusal:
         return Refusal(cause, install(provider.package), ANOTHER_PYTHON)
     stem = re.sub(r"[-_]v[0-9]+$", "", name)
     known = sorted(ids, reverse=True)
-    nearest = [n for n in known if ("/" + stem + "-v") in "/" + n] or difflib.get_close_matches(name, known, 1)
+    versions = [n for n in known if n.startswith(stem + "-v")] or [n for n in known if f"/{stem}-v" in n]
+    nearest = versions or difflib.get_close_matches(name, known, 1)
     perhaps = f"Perhaps: {quote(form + nearest[0])}" if nearest else ""
     return Refusal(cause, perhaps, f"For one that a module of yours registers: {quote(f'{form}MODULE:{name}')}")
 

@@ -70,7 +70,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
             import numpy  # noqa: F401
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
-        from . import datasets, opponent, pictures
+        from . import datasets, opponent, pictures, trial
         from .groups import Groups
         from .loading import Loader
         from .shapes import open_worlds
@@ -85,7 +85,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
         timer = SeedTimer(frames, lambda: status.seconds[SPENT])
         worker = Worker(job["python"], frames, Groups(job["python"]), Loader(refuse_at_once), timer)
         worlds, factory, warnings = open_worlds(job, worker, envs)
-        if job["trial"] and _try_together(connection, factory, worlds):
+        if job["trial"] and trial.hold(connection, factory, worlds):
             return
         connection.send_json({"spec": worlds[0].spec(), "warnings": warnings})
     except Crowding as crowding:
@@ -115,23 +115,6 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
                 picture = pictures.take(worlds[0].env)
                 status.words[CALL] = 0
                 connection.send(wire.PICTURE, picture)
-
-
-def _try_together(connection: wire.Connection, factory: Any, worlds: list[World]) -> bool:
-    """Hold a trial if the worlds' code leaves a doubt, and say whether one was held. That spoils them for training."""
-    from .sharing import Survey
-    from .trial import Trial
-
-    try:
-        survey = Survey(factory, worlds[0].env, worlds[1].env)
-        may_meet, shared = survey.may_meet(), survey.shared
-    except Exception:  # an object of the user's resists being looked at
-        may_meet, shared = True, []
-    if may_meet:
-        connection.send_json({"on_trial": True})
-        trial = Trial(worlds[0], worlds[1], shared, lambda: connection.send_json({"on_trial": True}))
-        connection.send_json({"disturbance": trial.evidence()})
-    return may_meet
 
 
 def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: memoryview) -> None:

@@ -30,15 +30,19 @@ CLIPPING = {"clip", "clamp", "tanh", "min", "max", "minimum", "maximum"}
 class Stack:
     """One world's wrappers, after they have been put right."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, scatter: bool = False) -> None:
+        """With scatter, each of a vector's copies gets a process."""
         # The names of the wrappers that no longer change each of the two, innermost first.
         self.undone: dict[str, list[str]] = {OBSERVATION: [], REWARD: []}
         self.gathered = False  # whether a vector's copies were brought into this process
-        *wrappers, self.env = layers(env)
+        *wrappers, innermost = layers(env)
+        self.env = innermost
         self._mend_copies()
+        if scatter:
+            self.env = _scattered(self.env, has_normalizers=any(self.undone.values()))
+        if wrappers and self.env is not innermost:
+            wrappers[-1].env = self.env
         for wrapper in reversed(wrappers):
-            if self.gathered and hasattr(wrapper, "env"):
-                wrapper.env = self.env
             self._mend(wrapper, self.env)
             self.env = wrapper
 
@@ -255,6 +259,20 @@ def _gathered(vector: Any) -> Any:
         )
     gymnasium = importlib.import_module("gymnasium")
     return gymnasium.vector.SyncVectorEnv(vector.env_fns, autoreset_mode=vector.autoreset_mode)
+
+
+def _scattered(vector: Any, has_normalizers: bool) -> Any:
+    """A vector like this one, whose copies have a process each."""
+    cause = "the vector's copies disturb each other, through a global or the like"
+    if has_normalizers or not hasattr(vector, "env_fns") or not hasattr(vector, "autoreset_mode"):
+        raise Refusal(cause, "Have the factory return a single world: Surefoot makes the copies, and keeps them apart.")
+    vector.close()
+    gymnasium = importlib.import_module("gymnasium")
+    scattered = gymnasium.vector.AsyncVectorEnv(
+        vector.env_fns, shared_memory=False, autoreset_mode=vector.autoreset_mode
+    )
+    _set_space(scattered, "action", vector.single_action_space)
+    return scattered
 
 
 def _bound_remote_actions(vector: Any) -> None:

@@ -7,6 +7,7 @@ so the worlds that train have been through none of this.
 from __future__ import annotations
 
 import contextlib
+import functools
 import random
 import time
 from typing import Any, Callable, Iterator
@@ -14,14 +15,38 @@ from typing import Any, Callable, Iterator
 import numpy as np
 
 from . import wire
-from .seeding import seed_globals
-from .sharing import belongings
+from .seeding import layers, seed_globals
+from .sharing import Survey, belongings
+from .single import Single
+from .vector import Vector
 from .world import World
 
 FEWEST_CALLS, MOST_CALLS, SECONDS = 8, 500, 0.3
 # A difference must come back just when the copies play together (1), and never alone (0).
 # Chance does that less than once in 100,000, and the order has no period that a world could share.
 CONFIRMATIONS = 0, 1, 1, 0, 0, 0, 1, 0, 1, 1, 1, 0, 1, 0, 0, 1
+
+
+def hold(connection: wire.Connection, factory: Any, worlds: list[World]) -> bool:
+    """Hold a trial if the worlds' code leaves a doubt, and say whether one was held."""
+    *_, innermost = layers(worlds[0].env)
+    copies = getattr(innermost, "envs", None) if isinstance(worlds[0], Vector) else None
+    within = isinstance(copies, list) and len(copies) > 1
+    pair = copies[:2] if isinstance(copies, list) and within else [world.env for world in worlds[:2]]
+    if len(pair) < 2:
+        return False
+    try:
+        survey = Survey(factory, *pair)
+        may_meet, shared = survey.may_meet(), survey.shared
+    except Exception:  # an object of the user's resists being looked at
+        may_meet, shared = True, []
+    if not may_meet:
+        return False
+    go_on = functools.partial(connection.send_json, {"on_trial": True})
+    go_on()
+    first, second = [Single(copy, worlds[0].worker) for copy in pair] if within else worlds[:2]
+    connection.send_json({"disturbance": Trial(first, second, shared, go_on).evidence(), "within": within})
+    return True
 
 
 class Notes(wire.Frames):
