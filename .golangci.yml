@@ -12,15 +12,15 @@ linters:
     depguard:
       rules:
         commands:
-          files: ["**/internal/{algo,board,bridge,cast,cluster,compute,config,display,doctor,export,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,sweep,tape,team,tensorfile,tfevents,train,watch}/**", "${base-path}/{envs,policy,env}/**", "${base-path}/*.go", "!$test"]
+          files: ["**/internal/{algo,board,bridge,cast,cluster,compute,config,display,doctor,export,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,sweep,tape,team,tensorfile,tfevents,train,video,watch}/**", "${base-path}/{envs,policy,env}/**", "${base-path}/*.go", "!$test"]
           deny:
             - pkg: github.com/surefoot-rl/surefoot/cli
         root:
-          files: ["**/internal/{algo,board,bridge,cast,cluster,compute,config,display,doctor,export,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,sweep,tape,team,tensorfile,tfevents,train,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
+          files: ["**/internal/{algo,board,bridge,cast,cluster,compute,config,display,doctor,export,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,sweep,tape,team,tensorfile,tfevents,train,video,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
           deny:
             - pkg: github.com/surefoot-rl/surefoot$
         features:
-          files: ["**/internal/{algo,bridge,cast,compute,config,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,tape,team,tensorfile,tfevents,train,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
+          files: ["**/internal/{algo,bridge,cast,compute,config,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,tape,team,tensorfile,tfevents,train,video,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
           deny:
             - pkg: github.com/surefoot-rl/surefoot/internal/board
             - pkg: github.com/surefoot-rl/surefoot/internal/cluster
@@ -29,7 +29,7 @@ linters:
             - pkg: github.com/surefoot-rl/surefoot/internal/export
             - pkg: github.com/surefoot-rl/surefoot/internal/sweep
         train:
-          files: ["**/internal/{algo,bridge,cast,compute,config,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,tape,team,tensorfile,tfevents,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
+          files: ["**/internal/{algo,bridge,cast,compute,config,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,tape,team,tensorfile,tfevents,video,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
           deny:
             - pkg: github.com/surefoot-rl/surefoot/internal/train
         algo:
@@ -41,6 +41,7 @@ linters:
             - pkg: github.com/surefoot-rl/surefoot/internal/replay
             - pkg: github.com/surefoot-rl/surefoot/internal/spectate
             - pkg: github.com/surefoot-rl/surefoot/internal/survey
+            - pkg: github.com/surefoot-rl/surefoot/internal/video
         rollout:
           files: ["**/internal/{bridge,compute,config,finding,game,godot,guard,host,machine,model,nn,proc,recording,report,rundir,schema,seeds,shell,tape,team,tensorfile,tfevents,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
           deny:

@@ -39,7 +39,7 @@ func (s *session) withCourt(ctx context.Context, c *Config, work func(*train.Cou
 	if judged.Opponent == noOpponent {
 		judged.Opponent = ""
 	}
-	return withSession(ctx, &judged, plan{echo: s.prints, rivals: s.rivals}, func(court *session) (Result, error) {
+	return withSession(ctx, &judged, plan{echo: s.prints, common: s.common}, func(court *session) (Result, error) {
 		return work(&train.Court{Machinery: court.Machinery, Config: &judged})
 	})
 }

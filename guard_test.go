@@ -181,7 +181,8 @@ func TestAnEpisodeOfAnyLengthReplaysFromASavedState(t *testing.T) {
 	meetsAgain(t, r)
 
 	resumed, _ := surefoot.Resume(t.Context(), r.Run, nil, surefoot.Options{})
-	if resumed.Findings = resumed.Findings[len(resumed.Findings)-1:]; resumed.Findings[0].Report != "faults/0002" {
+	resumed.Findings = slices.DeleteFunc(resumed.Findings, func(f surefoot.Finding) bool { return f.Severity != "fault" })
+	if len(resumed.Findings) != 1 || resumed.Findings[0].Report != "faults/0002" {
 		t.Fatalf("resuming gives %+v", resumed)
 	}
 	meetsAgain(t, resumed)

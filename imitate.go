@@ -213,7 +213,7 @@ func readRecording(ctx context.Context, c *Config, name string, spec *env.Spec, 
 
 func readRecordingFile(path string, spec *env.Spec, log *finding.Log) (*recording.Recording, error) {
 	if exists(filepath.Join(path, rundir.ConfigFile)) {
-		return nil, errors.New("it is a run\n  To record it first: surefoot record ENV --by " + shell.Quote(path))
+		return nil, errors.New("it is a run\n  To record it first: surefoot record ENV --by " + shell.Quote(path) + " --out play" + recording.Extension)
 	}
 	raw, err := os.ReadFile(path)
 	switch {

@@ -97,10 +97,8 @@ func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
 		if expect(t, err, "saved with the last good weights"); !slices.Equal(weights(result), first) {
 			t.Errorf("under %s, the run was saved with weights that had exploded", onFault)
 		}
-		resumed, err := surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"learning_rate": 1e-4}, surefoot.Options{})
-		sameCount := func(a, b surefoot.Finding) bool { return a.Code == b.Code && a.Count == b.Count }
-		if expect(t, messages(resumed, "learner.nonfinite"), "it has not come again"); err != nil || !slices.EqualFunc(resumed.Findings, result.Findings, sameCount) {
-			t.Errorf("with a lower rate, resuming gives %+v, %v", resumed, err)
+		if result, err = surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"learning_rate": 1e-4}, surefoot.Options{}); err != nil || messages(result, "learner.nonfinite") != nil {
+			t.Errorf("with a lower rate, resuming gives %+v, %v", result, err)
 		}
 	}
 }

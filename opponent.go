@@ -76,6 +76,7 @@ func (s *session) openOpponent(ctx context.Context, c *Config) (opponent cast.Op
 		if err != nil {
 			return nil, nil, err
 		}
+		python.Relocate(s.relocate)
 		opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
 	default:
 		policies, err := s.rivals.policies(c.Opponent)

@@ -44,8 +44,12 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 		s.Log.AddAll(passed)
 		taken := start
 		start = train.Start{} // a checkpoint may be large, and is not needed once it has been read
-		result, err := s.train(ctx, &c, taken, o, func() (*rundir.Dir, error) { return dir, dir.Explain(dir.WriteConfig(&c)) })
-		if refusedAtBirth(result, err) {
+		rewritten := false
+		result, err := s.train(ctx, &c, taken, o, func() (*rundir.Dir, error) {
+			rewritten = true
+			return dir, dir.Explain(dir.WriteConfig(&c))
+		})
+		if rewritten && refusedAtBirth(result, err) {
 			err = errors.Join(err, dir.WriteConfig(&stored))
 		}
 		return result, err

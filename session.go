@@ -5,7 +5,10 @@ import (
 	"context"
 	"io"
 	"maps"
+	"path/filepath"
 	"runtime"
+	"strings"
+	"sync/atomic"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/bridge"
@@ -24,7 +27,29 @@ type session struct {
 	train.Machinery
 	output rundir.Output
 	prints io.Writer // takes what the worlds print
+	*common
+}
+
+// common is what the sessions of one command share.
+type common struct {
 	rivals rivals
+	// moved gives the folder that a run had when it was opened, and the one that it has now.
+	moved atomic.Pointer[func() (was, now string)]
+}
+
+// follow has workers that start from now on find the run's own files, wherever it is by then.
+func (c *common) follow(dir *rundir.Dir) {
+	was := absolute(dir.Path())
+	c.moved.Store(new(func() (string, string) { return was, absolute(dir.Path()) }))
+}
+
+func (c *common) relocate(text string) string {
+	moved := c.moved.Load()
+	if moved == nil {
+		return text
+	}
+	was, now := (*moved)()
+	return strings.Replace(text, was+string(filepath.Separator), now+string(filepath.Separator), 1)
 }
 
 // plan is how a command departs from training's way of running the worlds.
@@ -35,16 +60,14 @@ type plan struct {
 	brisk    bool
 	echo     io.Writer // gets what the worlds print
 	debugger *bridge.Debugger
-	pictures bool   // a Python world is to render itself
-	rivals   rivals // if set, those that another session of the command has read
+	pictures bool    // a Python world is to render itself
+	common   *common // if set, that of the session which this one serves
 }
 
 // newSession starts the threads. It has no worlds yet.
 func newSession(c *Config, p plan) (s *session, err error) {
 	s = &session{Machinery: train.Machinery{Log: &finding.Log{}}}
-	if s.rivals = p.rivals; s.rivals == nil {
-		s.rivals = rivals{}
-	}
+	s.common = cmp.Or(p.common, &common{rivals: rivals{}})
 	if s.Kernels, err = kernel.Choose(); err != nil {
 		return nil, finding.Refuse(err.Error())
 	}
@@ -110,5 +133,5 @@ func (s *session) openWorlds(ctx context.Context, c *Config, p plan) (host.Set, 
 		return s.openGames(ctx, c, p.first, worlds)
 	}
 	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
-	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures}.Start(ctx, c)
+	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures, Relocate: s.relocate}.Start(ctx, c)
 }

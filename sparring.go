@@ -17,7 +17,7 @@ func (s *session) sparringWorlds(c *Config) train.OpenWorlds {
 	return func(ctx context.Context) (train.Machinery, func(), error) {
 		opened, released, closed := make(chan train.Machinery), make(chan struct{}), make(chan error)
 		go func() {
-			_, err := withSession(ctx, &side, plan{echo: s.prints}, func(s *session) (Result, error) {
+			_, err := withSession(ctx, &side, plan{echo: s.prints, common: s.common}, func(s *session) (Result, error) {
 				opened <- s.Machinery
 				<-released
 				return Result{}, nil

@@ -73,6 +73,7 @@ func (s *session) train(ctx context.Context, c *Config, start train.Start, o Opt
 		if err := s.keepOpponents(dir, c); err != nil {
 			return report.Failure(dir.Explain(err))
 		}
+		s.follow(dir)
 		s.output.Attach(dir, s.Log)
 		result, err := trainer.Run(ctx, dir, o.Progress)
 		return result, dir.Explain(err)

@@ -105,7 +105,13 @@ func (l *Log) AddAll(findings []Finding) {
 }
 
 // List gives the findings in the order in which each first came. It is never nil.
+// It leaves out the faults from before a resume that have not come again.
 func (l *Log) List() []Finding {
+	return slices.DeleteFunc(l.All(), func(f Finding) bool { return f.earlier })
+}
+
+// All is List with those too.
+func (l *Log) All() []Finding {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return append([]Finding{}, l.list...)
@@ -120,7 +126,7 @@ type Stored struct {
 // Store gives all the findings.
 func (l *Log) Store() []Stored {
 	stored := []Stored{}
-	for _, f := range l.List() {
+	for _, f := range l.All() {
 		stored = append(stored, Stored{f, f.kind})
 	}
 	return stored

@@ -78,6 +78,10 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 func Create(path string, c *config.Config) (*Dir, error) {
 	for path == "" {
 		name := c.Environment[strings.LastIndex(c.Environment, ":")+1:]
+		if name = strings.TrimPrefix(name, `"`); filepath.IsAbs(name) || strings.HasPrefix(name, `\`) { // a game's
+			program, _, _ := strings.Cut(name, " -")
+			name = strings.TrimSuffix(filepath.Base(program), `"`)
+		}
 		path = unused(filepath.Join("runs", strings.ToLower(unsafeInName.ReplaceAllString(name, "-"))))
 		if os.MkdirAll("runs", 0o777) == nil && errors.Is(os.Mkdir(path, 0o777), fs.ErrExist) {
 			path = "" // another process took it first

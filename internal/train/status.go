@@ -18,6 +18,7 @@ import (
 // A failure to write is left for the metrics and the checkpoints to report.
 type statusKeeper struct {
 	dir        *rundir.Dir
+	log        *finding.Log
 	before     rundir.Status
 	stop, done chan struct{}
 	begin      sync.Once
@@ -50,7 +51,7 @@ func (t *Trainer) joinLog(dir *rundir.Dir) {
 
 // keepStatus begins to write at the first note. Without now, findings are placed by the latest note.
 func keepStatus(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) *statusKeeper {
-	k := &statusKeeper{dir: dir, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*survey.Sample{}}
+	k := &statusKeeper{dir: dir, log: log, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*survey.Sample{}}
 	k.before, _ = rundir.ReadStatus(dir.Path())
 	for _, f := range k.before.Findings { // the checkpoint brings them back, without their times
 		k.came[keyOf(f.Finding)] = f
@@ -114,13 +115,14 @@ func (k *statusKeeper) end(r report.Result, err error) {
 }
 
 func (k *statusKeeper) write(status report.Status, err error) {
+	findings := k.log.All()
 	k.mu.Lock()
 	p := k.progress
 	s := rundir.Status{
 		Status: status, Steps: p.Steps, Total: p.Total, Seconds: p.Seconds, Machinery: p.Machinery, Waiting: p.Waiting,
 		Findings: []rundir.TimedFinding{}, Groups: map[string]rundir.Survey{},
 	}
-	for _, f := range p.Findings {
+	for _, f := range findings {
 		timed := k.came[keyOf(f)]
 		timed.Finding = f
 		s.Findings = append(s.Findings, timed)
