@@ -165,9 +165,9 @@ func TestOneProcessWritesToARun(t *testing.T) {
 	}
 }
 
-// The runs in testdata were stored by format version 1, and must open in every later release.
+// The runs in testdata were stored by each version of the formats, and must open in every later release.
 func TestStoredRunsStillOpen(t *testing.T) {
-	for _, name := range []string{"v1-ppo", "v1-dqn", "v1-sac", "v1-memory"} {
+	for _, name := range []string{"v1-ppo", "v1-dqn", "v1-sac", "v1-memory", "v2-ppo"} {
 		run := filepath.Join(t.TempDir(), name)
 		if err := os.CopyFS(run, os.DirFS(filepath.Join("testdata", name))); err != nil {
 			t.Fatal(err)

@@ -15,7 +15,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume RUN|SWEEP",
 		Short: "Go on with a run, from its newest checkpoint, or with a sweep",
 		Long: `Go on with a run, from its newest checkpoint. Changed settings become the run's own;
-those that its weights depend on, such as net.hidden, cannot change.
+those that its weights depend on, such as net.hidden, cannot change. With more --steps, the
+learning rate and exploration go on from where they were.
 
 Given a sweep's folder, finish its trials and rank them.`,
 		Example: `  surefoot resume runs/cartpole

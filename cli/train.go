@@ -28,7 +28,7 @@ The run goes in a new folder under runs, unless --out names one. Ctrl-C saves it
 	flags.add("algo", "algo", "the algorithm's `NAME`: ppo, a2c, dqn or sac (default ppo)")
 	flags.add("steps", "steps", "train for `N` decisions")
 	flags.add("seed", "seed", "seed the run with `N` (default 1)")
-	flags.add("from", "from", "start from the weights of another `RUN`")
+	flags.add("from", "from", "start from the weights of another `RUN`, or of a policy file")
 	shown := command.Flags().Bool("board", false, "show the run on a page, as the board command does")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		c, err := flags.config(args[0])
