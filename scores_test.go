@@ -15,7 +15,9 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 )
 
-var oneChoice = []env.Group{{Name: env.DefaultGroup, Observation: []env.Field{env.Floats("cue")}, Action: []env.Head{env.Discrete("key", 2)}}}
+var oneChoice = []env.Group{{
+	Name: env.DefaultGroup, Observation: []env.Field{env.Floats("cue")}, Action: []env.Head{env.Discrete("key", 2)},
+}}
 
 // forfeit is a game that its first player loses with the first move, so the second never acts.
 type forfeit struct {
@@ -42,7 +44,8 @@ func (g forfeit) Step(f *env.Frame) error {
 func TestAGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 	t.Parallel()
 	for name, game := range map[string]forfeit{
-		"zero-sum": {loser: -1, winner: 1}, "winner-paid": {winner: 1}, "points": {loser: 2, winner: 5}, "unnamed": {loser: -1, unnamed: true},
+		"zero-sum": {loser: -1, winner: 1}, "winner-paid": {winner: 1},
+		"points": {loser: 2, winner: 5}, "unnamed": {loser: -1, unnamed: true},
 	} {
 		world := register("forfeit-"+name, func() env.Env { return game })
 		r := trained(t, world, surefoot.Settings{"steps": 200, "opponent": "random"})
@@ -85,7 +88,8 @@ func (h *handicap) Step(f *env.Frame) error {
 	f.Reward(0, points)
 	f.Reward(1, -points)
 	h.moves++
-	if f.Ask(1); h.moves == 2 {
+	f.Ask(1)
+	if h.moves == 2 {
 		f.Over(env.Terminated)
 	}
 	return nil
@@ -132,6 +136,10 @@ func (l *logbook) Step(f *env.Frame) error {
 	return nil
 }
 
+func following(t *testing.T, progress func(surefoot.Progress)) surefoot.Options {
+	return surefoot.Options{Out: filepath.Join(t.TempDir(), "run"), Progress: progress}
+}
+
 func TestLongEpisodesAreNeitherCutNorCalledEndless(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -150,17 +158,21 @@ func TestLongEpisodesAreNeitherCutNorCalledEndless(t *testing.T) {
 	} {
 		world := register("logbook "+name, func() env.Env { return new(c.world) })
 		warned := false
-		config := configure(t, world, surefoot.Settings{"steps": c.steps, "worlds": 1, "net.hidden": []int{16}, "ppo.epochs": 1})
-		r, err := surefoot.Train(t.Context(), config, surefoot.Options{Out: filepath.Join(t.TempDir(), "run"), Progress: func(p surefoot.Progress) {
+		config := configure(t, world, surefoot.Settings{"steps": c.steps, "worlds": 1, "net.hidden": 16, "ppo.epochs": 1})
+		r, err := surefoot.Train(t.Context(), config, following(t, func(p surefoot.Progress) {
 			warned = warned || slices.Contains(codes(p.Result), "episode.endless")
-		}})
-		if warned = warned || slices.Contains(codes(r), "episode.endless"); err != nil || warned != c.warned {
+		}))
+		warned = warned || slices.Contains(codes(r), "episode.endless")
+		if err != nil || warned != c.warned {
 			t.Errorf("%s: training gave %v and %v", name, codes(r), err)
 		}
 		scored, err := surefoot.Evaluate(t.Context(), r.Run, surefoot.EvalOptions{Episodes: c.episodes})
 		g, steps := scored.Groups[env.DefaultGroup], int64(c.want)*int64(c.episodes)
-		if err != nil || *g.MeanReturn != c.want || g.Cut != c.cut || scored.Steps != steps || scored.Counts["steps"] != steps {
-			t.Errorf("%s: scored %v with %d cut, in %d steps: %v, %v", name, *g.MeanReturn, g.Cut, scored.Steps, scored.Counts, err)
+		if err != nil || *g.MeanReturn != c.want || g.Cut != c.cut {
+			t.Errorf("%s: scored %v with %d cut: %v", name, *g.MeanReturn, g.Cut, err)
+		}
+		if scored.Steps != steps || scored.Counts["steps"] != steps {
+			t.Errorf("%s: it took %d steps, and counted %v", name, scored.Steps, scored.Counts)
 		}
 	}
 }
@@ -198,7 +210,8 @@ func (q *quiz) Step(f *env.Frame) error {
 		}
 	}
 	q.turn++
-	if q.ask(f); q.turn == 4*q.players {
+	q.ask(f)
+	if q.turn == 4*q.players {
 		f.Over(env.Terminated)
 	}
 	return nil
@@ -211,7 +224,8 @@ func TestAZeroSumGameShowsItsWinsAgainstARandomPlayer(t *testing.T) {
 		made, refused := 0, false
 		world := fmt.Sprint("quiz ", game.players, game.rivals)
 		surefoot.Register(env.Definition{Name: world, New: func(env.Options) (env.Env, error) {
-			if made++; refused && made > 16 {
+			made++
+			if refused && made > 16 {
 				return nil, os.ErrExist
 			}
 			return new(game), nil
@@ -226,7 +240,8 @@ func TestAZeroSumGameShowsItsWinsAgainstARandomPlayer(t *testing.T) {
 		}
 		made, refused = 0, true
 		alone := trained(t, world, settings)
-		if alone.Groups[env.DefaultGroup].AgainstRandom != nil || !slices.Equal(policies(t, alone.Run)[0].Params.Data, policies(t, r.Run)[0].Params.Data) {
+		same := slices.Equal(policies(t, alone.Run)[0].Params.Data, policies(t, r.Run)[0].Params.Data)
+		if alone.Groups[env.DefaultGroup].AgainstRandom != nil || !same {
 			t.Errorf("%s: with no worlds for side games, it has their score, or other weights", world)
 		}
 	}
@@ -245,7 +260,7 @@ func TestARunShowsReturnsBeforeItsFirstUpdateAndCountsEveryStepWhenInterrupted(t
 		return 5, env.Terminated
 	}}.register("one step for each report")
 	config := configure(t, world, surefoot.Settings{"worlds": 1, "steps": 1 << 20, "ppo.batch": 1 << 20})
-	r, _ := surefoot.Train(ctx, config, surefoot.Options{Out: filepath.Join(t.TempDir(), "run"), Progress: func(p surefoot.Progress) {
+	r, _ := surefoot.Train(ctx, config, following(t, func(p surefoot.Progress) {
 		if p.MeanReturn != nil {
 			cancel()
 		}
@@ -253,7 +268,7 @@ func TestARunShowsReturnsBeforeItsFirstUpdateAndCountsEveryStepWhenInterrupted(t
 		case allowed <- struct{}{}:
 		default:
 		}
-	}})
+	}))
 	if r.Status != "interrupted" || r.Steps == 0 || r.SavedSteps == nil || *r.SavedSteps != 0 || *r.MeanReturn != 5 {
 		t.Fatalf("got %+v", r)
 	}
@@ -280,7 +295,8 @@ func TestAVideoShowsTheScoredEpisodes(t *testing.T) {
 	blind := trained(t, rules{start: anyState, step: echo}.register("undrawn"), surefoot.Settings{"steps": 100}).Run
 	_, err = surefoot.Evaluate(t.Context(), blind, surefoot.EvalOptions{Video: path})
 	expect(t, err, "does not draw itself")
-	if left, _ := os.ReadDir(filepath.Dir(path)); len(left) != 1 || !bytes.Equal(read(t, filepath.Dir(path), "play.gif"), before) {
+	left, _ := os.ReadDir(filepath.Dir(path))
+	if len(left) != 1 || !bytes.Equal(read(t, filepath.Dir(path), "play.gif"), before) {
 		t.Errorf("the refusal changed the video, or left %v", left)
 	}
 }
@@ -295,10 +311,13 @@ func (*slideshow) Draw(c env.Canvas) {
 
 func TestAVideoIsBounded(t *testing.T) {
 	t.Parallel()
-	for length, want := range map[int]surefoot.Video{4: {Episodes: 2, Seconds: 40}, 100: {Episodes: 1, Seconds: 300, Cut: true}} {
-		world := register(fmt.Sprint("slideshow ", length), func() env.Env { return &slideshow{logbook{length: length}} })
+	for length, want := range map[int]surefoot.Video{
+		4: {Episodes: 2, Seconds: 40}, 100: {Episodes: 1, Seconds: 300, Cut: true},
+	} {
+		world := register(fmt.Sprint("slides", length), func() env.Env { return &slideshow{logbook{length: length}} })
 		want.File = filepath.Join(t.TempDir(), "long.gif")
-		r, err := surefoot.Evaluate(t.Context(), trained(t, world, surefoot.Settings{"steps": 100}).Run, surefoot.EvalOptions{Video: want.File})
+		run := trained(t, world, surefoot.Settings{"steps": 100}).Run
+		r, err := surefoot.Evaluate(t.Context(), run, surefoot.EvalOptions{Video: want.File})
 		if err != nil || *r.Video != want || r.Episodes != 100 {
 			t.Errorf("got %+v, %v; want %+v", r.Video, err, want)
 		}

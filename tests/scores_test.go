@@ -14,9 +14,10 @@ import (
 // printed runs eval as a person does, and requires some words of it.
 func (r result) printed(want string, args ...string) {
 	r.t.Helper()
-	command := exec.CommandContext(r.t.Context(), program, append([]string{"eval", r.Run, "--episodes", "20"}, args...)...)
+	args = append([]string{"eval", r.Run, "--episodes", "20"}, args...)
+	command := exec.CommandContext(r.t.Context(), program, args...)
 	if out, _ := command.CombinedOutput(); !strings.Contains(string(out), want) {
-		r.t.Errorf("eval %v did not say %q:\n%s", args, want, out)
+		r.t.Errorf("%v did not say %q:\n%s", args, want, out)
 	}
 }
 
@@ -28,7 +29,8 @@ func TestAPythonGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 			if r.MeanReturn > 0 {
 				t.Errorf("training's mean, %v, counts lives that never acted", r.MeanReturn)
 			}
-			r.printed("return 1 over 20 episodes (deviation 0, from 1 to 1), 0 steps long on average.\n  Won 20,", "--set", "seat=second")
+			const want = "return 1 over 20 episodes (deviation 0, from 1 to 1), 0 steps long on average.\n  Won 20,"
+			r.printed(want, "--set", "seat=second")
 		})
 	}
 }
@@ -36,6 +38,7 @@ func TestAPythonGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 func TestMatchesAreCountedAndLivesAreNotCalledEpisodes(t *testing.T) {
 	const allWon = "over 80 lives in 20 episodes (deviation 0.5, from -1 to 0), 1.5 steps long on average.\n" +
 		"  Won 20, drew 0, lost 0: a win rate of 100.0% (95% interval 83.9% to 100.0%)"
+	const oneInFour = "In 20 matches, its agents won 20, drew 0, lost 60: a win rate of 25.0% (95% interval 11.2%"
 	for name, c := range map[string]struct {
 		world, want string
 		settings    []string
@@ -43,7 +46,7 @@ func TestMatchesAreCountedAndLivesAreNotCalledEpisodes(t *testing.T) {
 		"a team":              {"Skirmish", allWon, nil},
 		"told at every death": {"Skirmish", allWon, []string{"env.told=true"}},
 		"against an opponent": {"Skirmish", allWon, []string{"env.rivals=true", "opponent=random", "seat=second"}},
-		"each on its own":     {"Race", "In 20 matches, its agents won 20, drew 0, lost 60: a win rate of 25.0% (95% interval 11.2%", nil},
+		"each on its own":     {"Race", oneInFour, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

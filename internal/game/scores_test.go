@@ -20,7 +20,8 @@ func TestAGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 			case reset:
 				g.say(pack(frame, joining(0, "first", "default"), joining(1, "second", "default"), asking(0)))
 			case step:
-				g.say(pack(frame, pack(reward, u32(1), f64(2)), pack(outcome, u32(0), []byte{lost}), pack(over, []byte{terminated})))
+				paid, told := pack(reward, u32(1), f64(2)), pack(outcome, u32(0), []byte{lost})
+				g.say(pack(frame, paid, told, pack(over, []byte{terminated})))
 			}
 		}
 	}
@@ -28,7 +29,8 @@ func TestAGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 	forfeit(trainer)
 	run := trainer.Finished().Run
 	scorer := testkit.Listen(t, func(ctx context.Context, _ func(surefoot.Progress)) (surefoot.Result, error) {
-		return surefoot.Evaluate(ctx, run, surefoot.EvalOptions{Episodes: 5, Settings: surefoot.Settings{"seat": "second"}})
+		second := surefoot.Settings{"seat": "second"}
+		return surefoot.Evaluate(ctx, run, surefoot.EvalOptions{Episodes: 5, Settings: second})
 	})
 	forfeit(scorer)
 	if g := scorer.Finished().Groups["default"]; g.Episodes != 5 || *g.MeanReturn != 2 || g.Wins != 5 {

@@ -115,7 +115,7 @@ func (w *world) seat(p *player) {
 	}
 	needed := p.Return != 0 || p.outcome != host.Unknown
 	if w.crew.Opposed {
-		needed = !slices.ContainsFunc(w.players, func(other player) bool { return other.role == role && !other.unplayed })
+		needed = !slices.ContainsFunc(w.players, func(q player) bool { return q.role == role && !q.unplayed })
 	}
 	p.role = role
 	if needed {
@@ -130,7 +130,8 @@ func (w *world) addAbsentSide() {
 	if slices.ContainsFunc(w.players, isOther) {
 		return
 	}
-	absent := player{Life: Life{Cut: first.Cut}, name: "the other side", group: first.group, step: w.Step, unplayed: true}
+	absent := player{name: "the other side", group: first.group, step: w.Step, unplayed: true}
+	absent.Cut = first.Cut
 	if twoGroups {
 		absent.group = 1 - min(first.group, 1)
 	}

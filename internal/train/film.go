@@ -2,12 +2,15 @@ package train
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/config"
 	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/spectate"
+	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // A video begins no episode after so many seconds. It ends in the middle of one at so many seconds or pictures.
@@ -16,8 +19,14 @@ const (
 	longestVideo, videoPictures = 300, 20_000
 )
 
+// filmNewsEvery is how often a person is told that filming goes on.
+const filmNewsEvery = 10 * time.Second
+
+// AddPicture adds one to a video.
+type AddPicture func(spectate.Picture) error
+
 // Film plays the first episodes of an evaluation in one world, and gives a picture of each step to add.
-func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add func(spectate.Picture) error) (report.Video, error) {
+func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add AddPicture) (report.Video, error) {
 	actors, camera := troupeOf(e), &camera{host: m.Hosts.Hosts[0], take: spectate.Shoot}
 	director := cast.New(c, actors.roleFor, m.Opponent)
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
@@ -25,9 +34,10 @@ func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add 
 	}
 	m.Hosts = spectate.Tap(m.Hosts, camera.shoot)
 	var video report.Video
-	r, err := perform(ctx, m, actors, m.episodes(c, evalPurpose, director, e.Episodes), func(collector *rollout.Collector) (err error) {
+	options := m.episodes(c, evalPurpose, director, e.Episodes)
+	r, err := perform(ctx, m, actors, options, func(collector *rollout.Collector) (err error) {
 		collector.Expect(e.Longest)
-		video, err = camera.record(collector, add)
+		video, err = camera.record(ctx, collector, add)
 		return err
 	})
 	if err != nil {
@@ -40,8 +50,14 @@ func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add 
 }
 
 // record adds the pictures between ticks, so that the time which that takes is not blamed on the world.
-func (c *camera) record(collector *rollout.Collector, add func(spectate.Picture) error) (video report.Video, err error) {
+func (c *camera) record(ctx context.Context, collector *rollout.Collector, add AddPicture) (report.Video, error) {
+	var video report.Video
+	told := time.Now()
 	for pictures := 0; collector.Playing(); {
+		if time.Since(told) >= filmNewsEvery {
+			watch.Tell(ctx, fmt.Sprintf("Making the video (%.0fs of it so far)", video.Seconds))
+			told = time.Now()
+		}
 		c.frames = c.frames[:0]
 		if err := collector.Tick(); err != nil {
 			return video, err

@@ -69,10 +69,11 @@ func (t *Trainer) spar(ctx context.Context) {
 		first.NextRound = t.Steps + roundGap*cost
 	}
 	all := slices.Concat(matches...)
+	anyWinner := slices.ContainsFunc(all, func(m rollout.Match) bool { return m.Lead != 0 })
 	if err != nil || !isZeroSum(all) {
 		t.sparring.close()
 		matches = make([][]rollout.Match, len(groups))
-	} else if !slices.ContainsFunc(all, func(m rollout.Match) bool { return m.Lead != 0 }) && first.AgainstRandom == nil {
+	} else if !anyWinner && first.AgainstRandom == nil {
 		return // nothing yet shows that anyone can win
 	}
 	for i, g := range groups {

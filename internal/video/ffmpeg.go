@@ -15,9 +15,10 @@ import (
 )
 
 // ffmpegFormats holds each format's options. The codec is ffmpeg's own choice, since builds differ.
+// WebM's is very slow unless it is hurried.
 var ffmpegFormats = map[string][]string{
 	".mp4":  {"-f", "mp4", "-movflags", "+faststart"},
-	".webm": {"-f", "webm", "-deadline", "realtime", "-cpu-used", "8", "-crf", "24", "-b:v", "2M"}, // its default is very slow
+	".webm": {"-f", "webm", "-deadline", "realtime", "-cpu-used", "8", "-crf", "24", "-b:v", "2M"},
 }
 
 // Players expect a steady rate of frames within these bounds, so pictures are repeated or left out to suit.

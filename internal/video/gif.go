@@ -50,7 +50,8 @@ func (g *gifEncoder) add(frame *image.RGBA, seconds float64) error {
 
 	g.encoded.Reset()
 	err := gif.EncodeAll(&g.encoded, &gif.GIF{
-		Image: []*image.Paletted{g.quantizer.reduce(frame, area)}, Delay: []int{delay}, Disposal: []byte{gif.DisposalNone},
+		Image: []*image.Paletted{g.quantizer.reduce(frame, area)},
+		Delay: []int{delay}, Disposal: []byte{gif.DisposalNone},
 		Config: image.Config{Width: frame.Rect.Dx(), Height: frame.Rect.Dy()},
 	})
 	if err != nil {

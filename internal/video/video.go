@@ -47,7 +47,7 @@ type File struct {
 func Create(ctx context.Context, path string) (*File, error) {
 	format := strings.ToLower(filepath.Ext(path))
 	if format != ".gif" && ffmpegFormats[format] == nil {
-		return nil, finding.Refuse(fmt.Sprintf("cannot write a video to %s: its name must end in .gif, .mp4 or .webm", path))
+		return nil, finding.Refuse("cannot write a video to " + path + ": its name must end in .gif, .mp4 or .webm")
 	}
 	if err := checkReplaceable(path); err != nil {
 		return nil, err
@@ -83,7 +83,8 @@ func checkReplaceable(path string) error {
 	if err != nil {
 		return nil // if it is more than absent, creating the file will say so
 	}
-	refusal := finding.Refuse(path+" exists and is not a video, so it was left as it is", "Give the video another name.")
+	refusal := finding.Refuse(path+" exists and is not a video, so it was left as it is",
+		"Give the video another name.")
 	if !info.Mode().IsRegular() {
 		return refusal
 	}
@@ -96,7 +97,8 @@ func checkReplaceable(path string) error {
 	if err != nil {
 		return finding.Refuse(err.Error())
 	}
-	if len(start) > 0 && !slices.Contains([]string{"image/gif", "video/mp4", "video/webm"}, http.DetectContentType(start)) {
+	videos := []string{"image/gif", "video/mp4", "video/webm"}
+	if len(start) > 0 && !slices.Contains(videos, http.DetectContentType(start)) {
 		return refusal
 	}
 	return nil

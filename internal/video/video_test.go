@@ -116,8 +116,11 @@ func TestOnlyAVideoIsReplaced(t *testing.T) {
 	}
 	_ = os.WriteFile(path, []byte("my notes"), 0o666)
 	t.Setenv("PATH", folder)
-	for name, want := range map[string]string{"notes.gif": "not a video", "notes.gif/a.gif": "cannot write", "a.avi": "must end in", "a.mp4": "needs ffmpeg"} {
-		if err := write(t, filepath.Join(folder, name), drawing(1)); err == nil || !strings.Contains(err.Error(), want) {
+	for name, want := range map[string]string{
+		"notes.gif": "not a video", "notes.gif/a.gif": "cannot write", "a.avi": "must end in", "a.mp4": "needs ffmpeg",
+	} {
+		err := write(t, filepath.Join(folder, name), drawing(1))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
@@ -138,7 +141,8 @@ func TestFFmpegGetsASteadyRate(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		raw, err := exec.CommandContext(t.Context(), "ffmpeg", "-i", "file:"+name, "-f", "rawvideo", "-pix_fmt", "gray", "pipe:1").Output()
+		decode := []string{"-i", "file:" + name, "-f", "rawvideo", "-pix_fmt", "gray", "pipe:1"}
+		raw, err := exec.CommandContext(t.Context(), "ffmpeg", decode...).Output()
 		const size = 640 * 320
 		if err != nil || len(raw) != 15*size || raw[80*640+50] > 128 || raw[14*size+80*640+50] < 128 {
 			t.Errorf("%s has %d frames, or the wrong ones: %v", name, len(raw)/size, err)
