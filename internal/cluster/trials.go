@@ -237,7 +237,7 @@ func (t *Trials) attempt(ctx context.Context, s *station, job sweep.Job, progres
 		default:
 			err := json.Unmarshal(r.Outcome, &outcome)
 			if err = cmp.Or(err, unsaved); err != nil {
-				return sweep.Outcome{Status: sweep.Stopped, Steps: job.From, Error: "its run cannot be kept here: " + err.Error()}, nil
+				return sweep.Outcome{Status: sweep.Stopped, Machine: unsaved != nil, Steps: job.From, Error: "its run cannot be kept here: " + err.Error()}, nil
 			}
 			return onNode(outcome, s.node, t.fromNode(from, job)), nil
 		}
@@ -249,6 +249,9 @@ func (t *Trials) gather(cargo *crate, from whereabouts, job sweep.Job) error {
 	defer cargo.discard()
 	if from.Torn || job.Probe || cargo.file == nil {
 		return cargo.err
+	}
+	if job.Locate != nil { // the sweep may have been renamed
+		job.Run = job.Locate()
 	}
 	staging := filepath.Join(filepath.Dir(job.Run), ".arriving-"+filepath.Base(job.Run))
 	defer func() { _ = os.RemoveAll(staging) }()

@@ -36,9 +36,9 @@ func pathParts(path string) []string {
 	return strings.FieldsFunc(path, func(c rune) bool { return c == '/' || c == '\\' })
 }
 
-// follow changes each path to the one that is as near to the new location as it was to the old,
+// Follow changes each path to the one that is as near to the new location as it was to the old,
 // if there is such a file.
-func (s Settings) follow(from, to string) {
+func (s Settings) Follow(from, to string) {
 	to, err := filepath.Abs(to)
 	if from == "" || from == to || err != nil {
 		return

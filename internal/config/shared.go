@@ -59,7 +59,7 @@ func ParseShared(source, text, location string) (Shared, error) {
 		// They are taken whole, so that an edited file cannot send their secrets to a world of its choice.
 		if whole, err := readPrivate(name[1]); err == nil {
 			settings, err := Parse(source, whole)
-			settings.follow(locationIn(whole), location)
+			settings.Follow(locationIn(whole), location)
 			return Shared{Settings: settings, Whole: true}, err
 		}
 	}

@@ -60,7 +60,7 @@ func Load(path string) (File, error) {
 	location := locationIn(text)
 	// Under another name it is the user's own copy, which says nothing of where the project is.
 	if parts := pathParts(location); len(parts) > 0 && parts[len(parts)-1] == filepath.Base(path) {
-		settings.follow(location, path)
+		settings.Follow(location, path)
 	}
 	if location == "" && settings["checkpoint.keep"] != nil && settings["python.api"] != nil {
 		return File{Settings: settings}, nil // version 1 of a run's settings, in which no name has quotes

@@ -11,10 +11,11 @@ import (
 )
 
 // A line of metrics is written after an update, if the run has gone this share of its steps,
-// or this long, since the last. So small updates do not flood the file.
+// or some time, since the last. So small updates do not flood the file. That time grows with the
+// run, from what keeps the board's curves moving to what keeps the file of a week's run small.
 const (
-	linesPerRun = 500
-	lineEvery   = 10 * time.Second
+	linesPerRun                       = 500
+	lineEveryAtFirst, lineEveryAtMost = 2 * time.Second, 10 * time.Second
 )
 
 // recorder is what has happened since the last line of metrics.
@@ -33,6 +34,7 @@ func (r *recorder) spent(collecting, learning time.Duration) {
 // record evaluates the run, and writes a line of metrics, if either is due.
 func (t *Trainer) record(ctx context.Context) (err error) {
 	r, began := &t.recorder, time.Now()
+	lineEvery := min(max(time.Since(t.began)/1000, lineEveryAtFirst), lineEveryAtMost)
 	var evaluated map[string]report.Group
 	if t.evaluationDue() {
 		if evaluated, err = t.evaluate(ctx); err != nil {
