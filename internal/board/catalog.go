@@ -89,7 +89,7 @@ func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 	return beneath
 }
 
-// recognise gives the run in a folder. One that was renamed keeps its serial, and one that took another's name does not.
+// recognise gives the run in a folder. The serial goes with the folder, and not with its name.
 func (c *catalog) recognise(id string, folder fs.FileInfo) *run {
 	if old := c.found.runs[id]; old != nil && os.SameFile(old.folder, folder) {
 		return old

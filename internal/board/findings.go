@@ -56,7 +56,9 @@ func merged(findings []rundir.TimedFinding) (all []rundir.TimedFinding) {
 		if f.World != nil {
 			_, what, _ = strings.Cut(what, ": ")
 		}
-		kinds := []kind{{f.Severity, f.Code, f.Field, what}, {severity: f.Severity, code: f.Code}, {severity: f.Severity}}
+		kinds := []kind{
+			{f.Severity, f.Code, f.Field, what}, {severity: f.Severity, code: f.Code}, {severity: f.Severity},
+		}
 		alike := kinds[:1]
 		if len(all) >= maxFindings {
 			alike = kinds

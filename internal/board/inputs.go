@@ -70,7 +70,9 @@ func surveyOf(p *model.Policy) (s rundir.Survey) {
 			if !(math.Abs(mean)+math.Abs(std) < math.MaxFloat64) {
 				return rundir.Survey{} // no trainer wrote it
 			}
-			each = append(each, rundir.Spread{Kind: string(field.Kind), Min: mean - std, Max: mean + std, Mean: mean, Std: std})
+			each = append(each, rundir.Spread{
+				Kind: string(field.Kind), Min: mean - std, Max: mean + std, Mean: mean, Std: std,
+			})
 		}
 		nameOf := func(i int) string { return p.Schema.InputName(at + i) }
 		s.Observations = append(s.Observations, survey.Condense(field.Name, each, nameOf)...)

@@ -90,8 +90,9 @@ func TestThePage(t *testing.T) {
 		"follows a run as it grows": followsARun, "compares runs from the keyboard": comparesRuns, "has two themes": hasTwoThemes,
 		"shows users' text as text": showsTextAsText, "plays a policy": playsAPolicy, "ranks a sweep": ranksASweep, "weighs a sample's times": weighsTimes,
 		"says what stopped a run": saysWhatStopped, "lets in a browser once": letsInABrowserOnce,
-		"shows the last state": showsTheLastState, "does not vouch for a run once closed": doesNotVouchForARunOnceClosed,
-		"counts findings once": countsFindingsOnce, "averages only like seeds": averagesOnlyLikeSeeds,
+		"shows the last state":                 showsTheLastState,
+		"does not vouch for a run once closed": doesNotVouchForARunOnceClosed,
+		"counts findings once":                 countsFindingsOnce, "averages only like seeds": averagesOnlyLikeSeeds,
 		"holds choices": holdsChoices, "follows folders": followsFolders, "names an odd input": namesAnOddInput,
 		"shows no input that was not seen": showsNoInputThatWasNotSeen,
 	} {

@@ -123,11 +123,13 @@ func doesNotVouchForARunOnceClosed(p page) {
 func countsFindingsOnce(p page) {
 	p.ended("clean", "finished", 1, 100)
 	p.ended("faulty", "finished", 2, 100,
-		found("fault", "obs.nonfinite", 3, 11), found("warning", "obs.range", 1, 7), found("fault", "obs.nonfinite", 9, 17))
+		found("fault", "obs.nonfinite", 3, 11), found("warning", "obs.range", 1, 7),
+		found("fault", "obs.nonfinite", 9, 17))
 	p.open("view=findings&draw=clean&run=faulty")
 	p.reads(".finding code", "obs.nonfinite|obs.range")
 	p.shows(".finding .when", "28 times")
-	p.reads("#runs .fault, #runs .warning, #tabs .count, #view h2 small", "28 faults|7 warnings|28|7|28 faults · 7 warnings")
+	p.reads("#runs .fault, #runs .warning, #tabs .count, #view h2 small",
+		"28 faults|7 warnings|28|7|28 faults · 7 warnings")
 	p.press("k")
 	p.reads("#tabs .count, .clean", "No findings")
 }

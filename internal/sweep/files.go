@@ -41,7 +41,8 @@ func (s *Sweep) bestText(r *Result) []byte {
 		location = config.LocationLine(path)
 	}
 	return fmt.Appendf(nil,
-		"# The first in this sweep's ranking, with a mean return of %.6g.\n# %s\n# To train with it: surefoot train %s\n%s\n%s",
+		"# The first in this sweep's ranking, with a mean return of %.6g.\n# %s\n"+
+			"# To train with it: surefoot train %s\n%s\n%s",
 		*r.MeanReturn, r.Verdict, BestFile, location, settings)
 }
 

@@ -39,7 +39,10 @@ type Request struct {
 func NewPlan(r Request, commands Commands) (*Plan, error) {
 	b := &planner{Request: r, newConfig: commands.NewConfig}
 	b.base, _ = b.newConfig(r.Environment, r.Settings) // its problems are also the candidates'
-	b.plan = &Plan{Version: version, Environment: r.Environment, Keys: []string{}, Episodes: cmp.Or(r.Episodes, 100), EvalChanges: maps.Clone(r.EvalChanges)}
+	b.plan = &Plan{
+		Version: version, Environment: r.Environment, Keys: []string{},
+		Episodes: cmp.Or(r.Episodes, 100), EvalChanges: maps.Clone(r.EvalChanges),
+	}
 	grid, random := b.axes("--grid", r.Grid, parseGrid), b.axes("--random", r.Random, parseRandom)
 	grid = b.chooseSeeds(grid)
 	switch {

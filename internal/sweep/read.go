@@ -18,7 +18,8 @@ import (
 // ErrNotSweep is the error for a folder that holds no sweep.
 var ErrNotSweep = errors.New("it is not a sweep")
 
-// Is reports whether a folder holds a sweep, even a damaged one. It reads as far as the version, which is written first.
+// Is reports whether a folder holds a sweep, even a damaged one.
+// It reads as far as the version, which is written first.
 func Is(dir string) bool {
 	if exists(filepath.Join(dir, configsFile)) && exists(filepath.Join(dir, JournalFile)) {
 		return true
@@ -97,7 +98,8 @@ func jsonDigest(text []byte) string {
 func readJSON(path string, into any) ([]byte, error) {
 	text, err := readPlain(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is gone, and the sweep needs it\n  Put it back. Each folder in %s is a run by itself",
+		return nil, fmt.Errorf(
+			"%s is gone, and the sweep needs it\n  Put it back. Each folder in %s is a run by itself",
 			path, filepath.Join(filepath.Dir(path), trialsDir))
 	} else if err != nil {
 		return nil, err

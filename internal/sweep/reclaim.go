@@ -54,9 +54,10 @@ func differences(stored, wanted config.Settings) (keys []string) {
 	all := maps.Clone(stored)
 	maps.Copy(all, wanted)
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		// A run from an earlier release lacks the settings that have come since, but none of its world's or its groups'.
+		// A run from an earlier release lacks the settings that have come since.
 		newer := stored[key] == nil && !isAmong(key, []string{"env", "groups"})
-		if !newer && !isAmong(key, machineSettings) && key != "python.path" && essence(stored[key]) != essence(wanted[key]) {
+		ignored := newer || isAmong(key, machineSettings) || key == "python.path"
+		if !ignored && essence(stored[key]) != essence(wanted[key]) {
 			keys = append(keys, key)
 		}
 	}
@@ -67,7 +68,8 @@ func differences(stored, wanted config.Settings) (keys []string) {
 var incidental = regexp.MustCompile(`(?s)^.*[/\\]([^/\\]*?)(-[0-9a-f]{8})*$`)
 
 func essence(value any) string {
-	return fmt.Sprint(config.MapText(value, func(text string) string { return incidental.ReplaceAllString(text, "$1") }))
+	shorten := func(text string) string { return incidental.ReplaceAllString(text, "$1") }
+	return fmt.Sprint(config.MapText(value, shorten))
 }
 
 // updatedWithin reports whether a run's metrics tell of an update at or past one step, and before another.

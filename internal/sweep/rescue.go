@@ -16,7 +16,8 @@ var rescuedName = regexp.MustCompile(`^\d+-seed\d+-rescued(-\d+)?$`)
 // holdsOnlyRescued reports whether a folder of trials has only those that another sweep is about to fetch.
 func holdsOnlyRescued(trials string) bool {
 	entries, err := os.ReadDir(trials)
-	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !rescuedName.MatchString(e.Name()) })
+	isOther := func(e os.DirEntry) bool { return !rescuedName.MatchString(e.Name()) }
+	return err == nil && !slices.ContainsFunc(entries, isOther)
 }
 
 // secure makes a new folder if the sweep's has been removed, and puts back what is missing. It counts each move.
@@ -28,7 +29,8 @@ func (d *driver) secure() {
 	}
 	if d.root != nil && root != d.root {
 		d.notes = append(d.notes, fmt.Sprintf(
-			"%s was removed while the sweep ran. Its scores and its running trials were kept, and paused trials were trained again.",
+			"%s was removed while the sweep ran. Its scores and its running trials were kept, "+
+				"and paused trials begin again.",
 			d.path))
 	}
 	if root != d.root || d.Path() != d.path {
@@ -55,7 +57,8 @@ func (d *driver) fetch(trial int, from string) {
 	to := d.folderOf(trial)
 	_ = os.MkdirAll(filepath.Dir(to), 0o777)
 	if err := os.Rename(from, to); err != nil {
-		note := fmt.Sprintf("The folder of %s was removed while it trained, and it is saved in %s.", d.state.runOf(trial), from)
+		note := fmt.Sprintf("The folder of %s was removed while it trained, and it is saved in %s.",
+			d.state.runOf(trial), from)
 		if !slices.Contains(d.notes, note) {
 			d.notes = append(d.notes, note)
 		}

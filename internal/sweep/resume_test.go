@@ -57,8 +57,10 @@ func TestAKilledSweepResumesToTheSameTable(t *testing.T) {
 				line = "resume broken --parallel 2"
 			}
 			resumed := d.run(0, "resume broken --parallel 1")
-			if d.read("broken/results.csv") != d.read("unbroken/results.csv") || !reflect.DeepEqual(resumed.Trials, unbroken.Trials) || strings.ReplaceAll(d.read("unbroken/best.toml"), "unbroken", "broken") != d.read("broken/best.toml") {
-				t.Errorf("resumed:\n%s\nunbroken:\n%s", d.read("broken/results.csv"), d.read("unbroken/results.csv"))
+			d.sameTable("broken", "unbroken")
+			best := strings.ReplaceAll(d.read("unbroken/best.toml"), "unbroken", "broken")
+			if !reflect.DeepEqual(resumed.Trials, unbroken.Trials) || d.read("broken/best.toml") != best {
+				t.Errorf("resumed:\n%+v\nunbroken:\n%+v", resumed.Trials, unbroken.Trials)
 			}
 			for _, trial := range unbroken.Trials {
 				if d.weights("broken/"+trial.Run) != d.weights("unbroken/"+trial.Run) {

@@ -279,7 +279,8 @@ func TestAStrangersLinksLeadNoWriteOutOfTheSweep(t *testing.T) {
 	d.run(0, "train dial --out mine")
 	mine := d.files("mine")
 	for link, target := range map[string]string{
-		sweep.JournalFile: "mine/metrics.jsonl", "trials": "mine", "trials/3-seed1": "mine", "results.csv": "mine/status.json",
+		sweep.JournalFile: "mine/metrics.jsonl", "trials": "mine", "trials/3-seed1": "mine",
+		"results.csv": "mine/status.json",
 	} {
 		folder := "with-" + filepath.Base(link)
 		d.must(os.CopyFS(d.path(folder), os.DirFS(d.path("s"))))
@@ -304,7 +305,8 @@ func TestEveryTrialHasTheSameOpponentAndStartThoughThoseTrainOn(t *testing.T) {
 
 	d.run(0, "resume rival --steps 2000 --set learning_rate=0.1")
 	d.run(0, "resume again")
-	if d.sameTable("again", "first"); d.weights("again/trials/1-seed2") != weights {
+	d.sameTable("again", "first")
+	if d.weights("again/trials/1-seed2") != weights {
 		t.Error("a later trial learned something else")
 	}
 }

@@ -44,7 +44,10 @@ async function renew() {
   token = Array.from(new Uint8Array(signature, 0, 16), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Fetches with the token, and with a new one if the board has been started again. @param {string} path @param {RequestInit} options */
+/**
+ * Fetches with the token, and with a new one if the board has been started again.
+ * @param {string} path @param {RequestInit} options
+ */
 export async function admitted(path, options) {
   await traded;
   const attempt = () => fetch(`${base}token/${token}/${path}`, options);

@@ -17,7 +17,8 @@ export function dealColours(lines) {
     dealt[line] = colour;
     uses[colour]++;
   }
-  const free = (/** @type {string[]} */ ids) => ids.map((id) => colours.get(id)).find((colour) => uses[colour ?? -1] < mostUses);
+  const free = (/** @type {string[]} */ ids) =>
+    ids.map((id) => colours.get(id)).find((colour) => uses[colour ?? -1] < mostUses);
   lines.forEach((ids, line) => give(line, free(ids.filter((id) => showing.has(id)))));
   lines.forEach((ids, line) => give(line, free(ids)));
   lines.forEach((_, line) => give(line, uses.indexOf(Math.min(...uses))));

@@ -8,7 +8,10 @@ import { chosen, drawn, isAlive } from "./state.js";
 /** @typedef {{key: string, name: string, colour: number, runs: Run[]}} Line */
 /** @typedef {Record<string, Record<string, string>>} Settings By run, and then by key. */
 
-/** Seeds can be compared if they ended alike, or have yet to end. One that was cut short stands alone. @param {Run} run */
+/**
+ * Seeds can be compared if they ended alike, or have yet to end. One that was cut short stands alone.
+ * @param {Run} run
+ */
 function bandOf(run) {
   const stage = isAlive(run) ? "alive" : ["done", "paused", "pruned"].includes(run.state) && run.state;
   return chosen.bands && stage ? `${stage} ${run.family}` : `run ${run.id}`;
@@ -28,7 +31,8 @@ export function lines() {
   return groups.map((runs, i) => {
     const name = sharedName(runs);
     const plain = name && names.get(name)?.length === 1;
-    return { key: JSON.stringify(runs.map((run) => run.id)), runs, colour: colours[i], name: plain ? name : listedName(runs) };
+    const key = JSON.stringify(runs.map((run) => run.id));
+    return { key, runs, colour: colours[i], name: plain ? name : listedName(runs) };
   });
 }
 

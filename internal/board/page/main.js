@@ -22,11 +22,14 @@ const views = new Map(Object.entries({ curves, settings, findings, inputs, watch
 function describeNothing() {
   if (known.locked) {
     return empty("This browser has not been let in",
-      "Open the whole address that the board printed as it began, which has /token/ in it. Bookmarks work from then on.",
+      "Open the whole address that the board printed as it began, which has /token/ in it.",
+      "Bookmarks work from then on.",
       ["If that is lost, start the board again: ", el("code", {}, "surefoot board")]);
   }
   if (!known.root) return null;
-  if (known.missing) return empty("The folder is not there", el("code", {}, known.root), "It has been moved or removed, or has yet to be made.");
+  if (known.missing) {
+    return empty("The folder is not there", el("code", {}, known.root), "It has been moved, or has yet to be made.");
+  }
   return empty("No runs here yet", "One shows up as soon as it begins:", el("code", {}, "surefoot train cartpole"));
 }
 

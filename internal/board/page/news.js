@@ -26,7 +26,8 @@ async function lose(error) {
     Object.assign(run, { state: "unknown", note: "It was alive when the board last answered." });
   }
   if (known.locked) known.runs = [];
-  tell(known.locked ? "" : error instanceof Closed ? "The board has closed. This is what it last said." : String(error));
+  if (error instanceof Closed) tell("The board has closed. This is what it last said.");
+  else tell(known.locked ? "" : String(error));
   await show(true).catch(() => {}); // a view may want more from the board
 }
 

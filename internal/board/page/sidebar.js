@@ -1,6 +1,6 @@
 import { counts } from "./counts.js";
 import { arrange, byId, el, refresh } from "./dom.js";
-import { count, number, percent } from "./format.js";
+import { count, number } from "./format.js";
 import { lines } from "./lines.js";
 import { choose, chosen, current, drawn, isAlive, known, listed, mostDrawn, ticked } from "./state.js";
 
@@ -50,13 +50,14 @@ function newRow(id) {
 
 /** @param {Run} run @param {number | undefined} colour */
 function describe(run, colour) {
+  const done = Math.min(Math.floor((100 * run.steps) / run.total), 100);
   return [
     el("span.tick", { title: "Draw or hide", style: { "--hue": `var(--line-${colour ?? 0})` } }, el("i")),
     el("span.name", { title: run.name }, el("bdi", {}, run.name)),
     el("span.score", { title: "Training return" }, number(run.return)),
     el("span.about", {},
       badge(run),
-      run.state !== "done" && run.total > 0 && el("span", {}, percent(Math.min(Math.floor((100 * run.steps) / run.total) / 100, 1))),
+      run.state !== "done" && run.total > 0 && el("span", {}, `${done}%`),
       el("span", {}, run.algo),
       counts(run).map(({ severity, words }) => el("span", { class: severity }, words)),
     ),

@@ -20,7 +20,8 @@ import { naturally } from "./format.js";
  * @property {string} seed
  * @property {string} family The same for runs that differ only in their seeds.
  * @property {string} settings It changes when they do.
- * @property {"running" | "waiting" | "done" | "interrupted" | "paused" | "pruned" | "stopped" | "died" | "unknown"} state
+ * @property {"running" | "waiting" | "done" | "interrupted" | "paused" | "pruned" | "stopped" | "died"
+ *   | "unknown"} state
  * @property {string} [note]
  * @property {number} steps
  * @property {number} total
@@ -114,7 +115,8 @@ let followed = "";
 
 /** Makes the choices follow the runs whose folders have been renamed. @param {Run[]} before */
 function followRenames(before) {
-  const identity = (/** @type {Run} */ run) => `${run.serial} ${run.family} ${run.seed}`; // a new folder may get a removed one's serial
+  // A new folder may get a removed one's serial.
+  const identity = (/** @type {Run} */ run) => `${run.serial} ${run.family} ${run.seed}`;
   const now = new Map(known.runs.map((run) => [identity(run), run.id]));
   const moved = new Map(before.map((run) => [run.id, now.get(identity(run)) ?? run.id]));
   const renamed = (/** @type {string} */ id) => moved.get(id) ?? id;

@@ -94,12 +94,14 @@ export class Chart {
     if (!size || !size.width) return;
     const runs = this.lines.flatMap((line) => line.runs);
     const look = [size, isDark(), current()?.id, chosen.axis];
-    const facts = JSON.stringify([look, this.range, chosen.smooth, chosen.log, this.lines.map((l) => [l.key, l.colour, l.name]), runs.map((r) => [r.id, editionOf(r)])]);
+    const shown = [this.lines.map((l) => [l.key, l.colour, l.name]), runs.map((r) => [r.id, editionOf(r)])];
+    const facts = JSON.stringify([look, this.range, chosen.smooth, chosen.log, shown]);
     if (facts !== this.drawnFacts) {
       this.drawnFacts = facts;
       const places = this.trace();
       const data = [places, ...this.traces.flatMap((t) => [t.raw, t.high, t.low, t.mean].filter(Boolean))];
-      const plotFacts = JSON.stringify([look, this.traces.map((t) => [t.line.key, t.line.colour, !t.raw, !t.low, !t.beyond])]);
+      const kinds = this.traces.map((t) => [t.line.key, t.line.colour, !t.raw, !t.low, !t.beyond]);
+      const plotFacts = JSON.stringify([look, kinds]);
       if (plotFacts === this.plotFacts) this.plot.setData(data);
       else {
         this.plot?.destroy();
@@ -114,7 +116,9 @@ export class Chart {
   /** Works out each line's values, and gives the places that they are at. */
   trace() {
     const pointsOf = (/** @type {Line} */ line) =>
-      line.runs.map((run) => ({ run, ...present(curveOf(run)?.[chosen.axis] ?? [], curveOf(run)?.figures[this.figure]) })).filter(({ x }) => x.length);
+      line.runs
+        .map((run) => ({ run, ...present(curveOf(run)?.[chosen.axis] ?? [], curveOf(run)?.figures[this.figure]) }))
+        .filter(({ x }) => x.length);
     const all = this.lines.map((line) => ({ line, runs: pointsOf(line) })).filter(({ runs }) => runs.length);
     const places = grid(all.flatMap(({ runs }) => runs), this.range);
     const reach = widestReach * chosen.smooth ** 2 * (this.range[1] - this.range[0]);
@@ -127,12 +131,20 @@ export class Chart {
       const rows = flush(runs.map((points) => smooth(points, own.size ? 0 : reach))).map((points) => resample(points, places));
       const smoothed = reach > 0 && !own.size;
       /** @param {number} i @returns {Trace} */
-      const single = (i) => ({ line: { ...line, name: runs[i].run.name, runs: [runs[i].run] }, dots, smoothed, points: runs[i], mean: scaled(rows[i]) });
-      if (runs.length === 1) return { ...single(0), raw: smoothed && all.length <= mostRaw ? scaled(resample(runs[0], places)) : undefined };
+      const single = (i) => ({
+        line: { ...line, name: runs[i].run.name, runs: [runs[i].run] },
+        dots, smoothed, points: runs[i], mean: scaled(rows[i]),
+      });
+      if (runs.length === 1) {
+        const raw = smoothed && all.length <= mostRaw ? scaled(resample(runs[0], places)) : undefined;
+        return { ...single(0), raw };
+      }
       const { mean, low, high, rests } = band(rows);
+      const seeds = { ...line, runs: runs.map(({ run }) => run) };
+      const tails = rests.map((rest, i) => ({ ...single(i), mean: scaled(rest), beyond: mean }));
       return [
-        { line: { ...line, runs: runs.map(({ run }) => run) }, dots, smoothed, mean: scaled(mean), low: scaled(low), high: scaled(high) },
-        ...rests.flatMap((rest, i) => (rest.some((v) => v != null) ? { ...single(i), mean: scaled(rest), beyond: mean } : [])),
+        { line: seeds, dots, smoothed, mean: scaled(mean), low: scaled(low), high: scaled(high) },
+        ...tails.filter((tail) => tail.mean.some((v) => v != null)),
       ];
     });
     return places;
@@ -148,8 +160,10 @@ export class Chart {
       const [plain, stressed] = [{ points: { show: false } }, line.runs.some((one) => one === run)];
       if (raw) series.push({ ...plain, stroke: hue(0.25), width: 1 });
       if (low) bands.push({ series: [series.push({ ...plain, width: 0 }) - 1, series.push({ ...plain, width: 0 }) - 1], fill: hue(many ? 0.06 : 0.15) });
-      const points = { show: false, filter: () => this.traces[t].dots.filter((i) => this.traces[t].mean[i] != null), size: 5, fill: hue(1) };
-      series.push({ points, stroke: hue(many && !stressed ? 0.5 : 1), width: beyond ? 1 : stressed ? 2.25 : many ? 1 : 1.5, dash: beyond && [4, 3] });
+      const dotted = () => this.traces[t].dots.filter((i) => this.traces[t].mean[i] != null);
+      const points = { show: false, filter: dotted, size: 5, fill: hue(1) };
+      const pen = beyond ? { width: 1, dash: [4, 3] } : { width: stressed ? 2.25 : many ? 1 : 1.5 };
+      series.push({ points, stroke: hue(many && !stressed ? 0.5 : 1), ...pen });
     });
     const axis = { stroke: colour("muted"), font: `11px ${getComputedStyle(this.frame).fontFamily}`, ticks: { show: false }, gap: 6 };
     const yLabels = (/** @type {number[]} */ at) => labels(at.map((v) => (this.log ? Number((10 ** v).toPrecision(9)) : v)), number);

@@ -17,11 +17,20 @@ const mostRows = 10;
 
 export const hideTip = () => void (byId("tip").hidden = true);
 
-/** Says what a line's height is, unless it is simply what was measured there. @param {Reading} reading @param {number} at */
+/** @param {number} at */
+const position = (at) => (chosen.axis === "steps" ? `step ${whole(at)}` : duration(at, 4));
+
+/**
+ * Says what a line's height is, unless it is simply what was measured there.
+ * @param {Reading} reading @param {number} at
+ */
 function explain({ line, low, high, smoothed, measured }, at) {
-  if (!measured) return `${smoothed ? "smoothed mean" : "mean"} of ${line.runs.length} seeds, ${number(low, 3)} to ${number(high, 3)}`;
-  const where = measured.at === at ? "" : ` at ${chosen.axis === "steps" ? `step ${whole(measured.at)}` : duration(measured.at, 4)}`;
-  return smoothed || where ? `${smoothed ? "smoothed" : "between points"}; measured ${number(measured.value)}${where}` : "";
+  if (!measured) {
+    return `${smoothed ? "smoothed mean" : "mean"} of ${line.runs.length} seeds, ${number(low, 3)} to ${number(high, 3)}`;
+  }
+  const where = measured.at === at ? "" : ` at ${position(measured.at)}`;
+  if (!smoothed && !where) return "";
+  return `${smoothed ? "smoothed" : "between points"}; measured ${number(measured.value)}${where}`;
 }
 
 /**
@@ -38,7 +47,8 @@ export function showTip(at, readings, left, top, aloud) {
     el("b", {}, place),
     shown.map((r) =>
       el("div", { class: r.near && readings.length > 1 && "near" },
-        swatch(r.line.colour), el("span", {}, r.line.name), el("em", {}, number(r.value)), el("small", {}, explain(r, at))),
+        swatch(r.line.colour), el("span", {}, r.line.name), el("em", {}, number(r.value)),
+        el("small", {}, explain(r, at))),
     ),
     readings.length > shown.length && el("small", {}, `and ${readings.length - shown.length} more`),
   );
@@ -46,5 +56,6 @@ export function showTip(at, readings, left, top, aloud) {
   const { offsetWidth: width, offsetHeight: height } = tip;
   const x = left + width + 24 < innerWidth ? left + 14 : Math.max(left - width - 14, 4);
   tip.style.translate = `${x}px ${Math.max(4, Math.min(top - height / 2, innerHeight - height - 8))}px`;
-  if (aloud) byId("spoken").textContent = `${place}. ${shown.map((r) => `${r.line.name} ${number(r.value)} ${explain(r, at)}`).join(". ")}`;
+  const words = shown.map((r) => `${r.line.name} ${number(r.value)} ${explain(r, at)}`);
+  if (aloud) byId("spoken").textContent = [place, ...words].join(". ");
 }

@@ -35,7 +35,8 @@ function updateToolbar() {
   /** @param {"bands" | "log"} key @param {string} text @param {string} title */
   const toggle = (key, text, title) => el("button.toggle", { title, "aria-pressed": chosen[key], "data-key": key, onclick: () => choose({ [key]: !chosen[key] }) }, text);
   refresh(switches, [chosen.bands, chosen.log], () => [
-    toggle("bands", "Seeds as a band", "Runs that differ only in their seeds, and ended alike, are drawn as their mean, between the least and the most"),
+    toggle("bands", "Seeds as a band",
+      "Runs that differ only in their seeds, and ended alike, are drawn as their mean, from the least to the most"),
     toggle("log", "Log scale", "For the charts whose values are all above zero"),
   ]);
   const sampled = drawn().some((run) => curveOf(run)?.sampled);
@@ -58,7 +59,8 @@ function updateLegend(all, settings) {
   const run = current();
   const entries = all.map((line) => ({
     name: line.name, colour: line.colour, id: line.runs[0].id, now: line.runs.some((one) => one === run),
-    more: [...telling(line), line.runs.length > 1 && count(line.runs.length, "seed"), ending(line.runs[0])].filter(Boolean).join(" · "),
+    more: [...telling(line), line.runs.length > 1 && count(line.runs.length, "seed"), ending(line.runs[0])]
+      .filter(Boolean).join(" · "),
   }));
   refresh(legend, entries, () => entries.map(({ name, colour, id, now, more }) =>
     el("span", { class: now && "current", onclick: () => choose({ run: id }) }, swatch(colour), el("span", {}, name), more && el("small", {}, more))));

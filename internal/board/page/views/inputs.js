@@ -4,7 +4,10 @@ import { el, empty, refresh } from "../dom.js";
 import { count, naturally, number, percent } from "../format.js";
 import { current } from "../state.js";
 
-/** @typedef {{name: string, kind: string, min: number, max: number, mean: number, std: number, count?: number, typical?: number, bounds?: number[], shares?: number[]}} Spread */
+/**
+ * @typedef {{name: string, kind: string, min: number, max: number, mean: number, std: number,
+ *   count?: number, typical?: number, bounds?: number[], shares?: number[]}} Spread
+ */
 /** @typedef {{steps: number, observations: Spread[] | null, actions: Spread[] | null}} Survey */
 
 const node = el("div");
@@ -32,11 +35,13 @@ function remark(s, usual, raw) {
 /** @param {import("../dom.js").Child[]} heads @param {import("../dom.js").Child} rows */
 const table = (heads, rows) => el("div.card.scrolls", {}, el("table.spreads", {}, el("thead", {}, el("tr", {}, heads)), el("tbody", {}, rows)));
 const numeric = (/** @type {string} */ text) => el("th.number", { scope: "col" }, text);
-const named = (/** @type {Spread} */ s) => el("th", { scope: "row" }, el("code", {}, s.name), s.count && el("small", {}, ` (${count(s.count, "value")})`));
+const named = (/** @type {Spread} */ s) =>
+  el("th", { scope: "row" }, el("code", {}, s.name), s.count && el("small", {}, ` (${count(s.count, "value")})`));
 
 /** The median size of the real inputs that are not always zero. A row may stand for many. @param {Spread[]} spreads */
 function usualSize(spreads) {
-  const rows = spreads.filter((s) => s.kind === "floats" && sizeOf(s) > 0).map((s) => ({ size: s.typical ?? sizeOf(s), values: s.count ?? 1 }));
+  const rows = spreads.filter((s) => s.kind === "floats" && sizeOf(s) > 0)
+    .map((s) => ({ size: s.typical ?? sizeOf(s), values: s.count ?? 1 }));
   let left = rows.reduce((sum, row) => sum + row.values, 0) / 2;
   for (const { size, values } of rows.sort((a, b) => a.size - b.size)) {
     left -= values;
@@ -114,7 +119,7 @@ export default {
     refresh(node, answer, () => {
       const names = Object.keys(answer.groups ?? {}).sort(naturally);
       if (answer.error) return empty("The inputs could not be fetched", answer.error);
-      if (!names.length) return empty("Nothing has been sampled", "A run describes its observations and actions after its first update.");
+      if (!names.length) return empty("Nothing has been sampled", "A run describes its inputs after its first update.");
       return names.map((name) => group(names.length > 1 || name !== "default" ? name : "", answer.groups[name], answer.raw[name], answer.from_policy));
     });
   },

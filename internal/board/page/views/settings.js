@@ -19,7 +19,8 @@ function score(line) {
   const returns = line.runs.flatMap((run) => run.return ?? []);
   if (returns.length < 2) return number(returns[0]);
   const steps = line.runs.map((run) => run.steps);
-  if (Math.min(...steps) < 0.95 * Math.max(...steps)) return returns.map((v) => number(v)).join(", "); // they are at different stages
+  const level = Math.min(...steps) >= 0.95 * Math.max(...steps);
+  if (!level) return returns.map((v) => number(v)).join(", ");
   return `${number(returns.reduce((a, b) => a + b) / returns.length)}, the mean of ${returns.length} seeds`;
 }
 

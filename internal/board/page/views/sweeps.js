@@ -63,14 +63,16 @@ function ranking(sweep) {
         } }),
         entry.scores.map((score) => el("i.seed", { style: { left: `${at(score)}%` } })),
         mean != null && el("i.mean", { style: { left: `${at(mean)}%` } }))),
-      el("td.status", {}, badge(entry.status), ["pruned", "paused"].includes(entry.status) && el("small", {}, ` at ${number(entry.steps)}`)),
+      el("td.status", {}, badge(entry.status),
+        ["pruned", "paused"].includes(entry.status) && el("small", {}, ` at ${number(entry.steps)}`)),
       el("td.number", {}, el("button.quiet", { "data-key": entry.number, onclick: () => showCurves([entry]) }, "Curves")));
   }
 
   const head = (/** @type {string} */ kind, /** @type {import("../dom.js").Child} */ text) => el(`th${kind}`, { scope: "col" }, text);
   return el("div.card.scrolls", {}, el("table.ranking", {},
     el("thead", {}, el("tr", {},
-      head(".number", "Rank"), sweep.keys.map((key) => head("", el("code", {}, key))), head(".number", "Evaluation return"),
+      head(".number", "Rank"), sweep.keys.map((key) => head("", el("code", {}, key))),
+      head(".number", "Evaluation return"),
       head(".number", `95% over ${sweep.intervals_over}`), head(".scale", "The interval, and each seed"), head("", "State"), el("td"))),
     el("tbody", {}, sweep.ranking.map(row))));
 }

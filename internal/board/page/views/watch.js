@@ -130,7 +130,8 @@ function render() {
   const playing = !!show && !show.paused && !show.problem;
   refresh(cover, [offer?.run.id, offer?.run.serial, offer?.code, !show, !frame, show?.problem], notice);
   refresh(controls, [playing, !frame, speed, !show || show.problem], () => [
-    el("button.play", { "data-key": "play", disabled: !show || !!show.problem, onclick: toggle }, playing ? "Pause" : "Play"),
+    el("button.play", { "data-key": "play", disabled: !show || !!show.problem, onclick: toggle },
+      playing ? "Pause" : "Play"),
     el("button", { "data-key": "step", disabled: !frame, onclick: stepOnce }, "One step"),
     el("button", { "data-key": "new", disabled: !frame, onclick: newEpisode }, "New episode"),
     choice("Speed", [[0.25, "¼×"], [1, "1×"], [4, "4×"], [16, "16×"]], speed, (value) => ((speed = value), render())),
