@@ -93,6 +93,7 @@ func TestPythonPrintedCuresWork(t *testing.T) {
 }
 
 func TestPythonTooManyCopiesToKeepApart(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	r := train(t, "sharing.py:InGlobal", "worlds=300")
 	refused(t, r, "disturb each other", "--set python.isolate=true")

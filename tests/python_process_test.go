@@ -41,7 +41,8 @@ func TestPythonProcesses(t *testing.T) {
 func TestPythonLeavesNothingInAProject(t *testing.T) {
 	t.Parallel()
 	project := t.TempDir()
-	for name, text := range map[string]string{"game.py": "from parts import Cue\n", "parts.py": "from single import Cue\n"} {
+	sources := map[string]string{"game.py": "from parts import Cue\n", "parts.py": "from single import Cue\n"}
+	for name, text := range sources {
 		if err := os.WriteFile(filepath.Join(project, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -72,9 +72,9 @@ func TestPythonSignalledRunLeavesNoProcess(t *testing.T) {
 		if e.signal == syscall.SIGKILL {
 			_ = c.Wait()
 		} else if r := c.wait().ended(130); e.saves {
-			if saved := start(t, "resume", r.Run, "steps=1", "env.folder="+t.TempDir(), "env.children=false").wait(); saved.Steps < 400 {
-				t.Errorf("the checkpoint has %d steps; want at least 400\n%s", saved.Steps, saved.output)
-			}
+			// A total below the steps that were saved is refused.
+			resumed := start(t, "resume", r.Run, "steps=399", "env.folder="+t.TempDir(), "env.children=false").wait()
+			mentions(t, resumed.Error, "has done", "cannot be 399")
 		}
 		leavesNoProcess(t, folder)
 		if closed := notes(folder, "closed"); e.closes && len(closed) != 2 {
@@ -106,7 +106,7 @@ func TestPythonWorkerIsANewProgram(t *testing.T) {
 	folder := t.TempDir()
 	for name, text := range map[string]string{
 		"sitecustomize.py": "import os\nSTARTED_AS = os.getpid()\n",
-		"game.py":          "import os, sitecustomize\nfrom single import Cue\nassert sitecustomize.STARTED_AS == os.getpid()\n",
+		"game.py":          "from sitecustomize import *\nfrom single import Cue\nassert STARTED_AS == os.getpid()\n",
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 """Imports the worker from the sources that the trainer sent, and starts it."""
 
 import importlib
+import os
 import sys
 
 if sys.version_info < (3, 7):  # noqa: UP036 - this file alone must parse on every Python
@@ -29,5 +30,7 @@ class Sources:
 
 
 sys.meta_path.insert(0, Sources())
-importlib.import_module(PACKAGE + ".keeper").keep(greeting)
+if sys.platform != "win32" and "kept" not in greeting:
+    importlib.import_module(PACKAGE + ".keeper").keep(greeting)
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a world that reads its input gets nothing
 importlib.import_module(PACKAGE + ".serve").main(greeting["port"], greeting["token"], greeting["status"])

@@ -17,7 +17,8 @@ func TestEachProcessGetsItsSettingsRelocated(t *testing.T) {
 	c.Python.Path = []string{"."}
 	now := "CartPole"
 	relocate := func(text string) string { return strings.Replace(text, "Moved", now, 1) }
-	set, err := Python{Worlds: 1, Workers: 1, Output: io.Discard, Log: &finding.Log{}, Relocate: relocate}.Start(t.Context(), &c)
+	python := Python{Worlds: 1, Workers: 1, Output: io.Discard, Log: &finding.Log{}, Relocate: relocate}
+	set, err := python.Start(t.Context(), &c)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,27 +13,28 @@ import json
 import os
 import select
 import signal
-import subprocess
 import sys
 import time
-from typing import Any
 
 # Seconds that an abandoned worker gets to notice by itself, and then to close its worlds.
 NOTICE, CLOSING = 0.2, 1.5
 
 
-def keep(greeting: dict[str, Any]) -> None:
-    """Return in the worker, with nothing on standard input."""
-    if sys.platform != "win32" and "kept" not in greeting:
-        _adopt_orphans()
-        flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]  # as multiprocessing does
-        command = [sys.executable, *flags, "-c", greeting["launcher"]]
-        worker = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-        assert worker.stdin is not None
-        with contextlib.suppress(OSError), worker.stdin:  # if it has died, waiting will tell
-            worker.stdin.write(json.dumps({**greeting, "kept": True}).encode())
-        _end_as(_watch(worker.pid))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+def keep(greeting: dict[str, object]) -> None:
+    """Start the worker, and never return."""
+    _adopt_orphans()
+    # Before Python 3.10, the interpreter's own options are not kept.
+    arguments = getattr(sys, "orig_argv", ["", "-c", greeting["launcher"]])[1:]
+    read, write = os.pipe()
+    worker = os.fork()
+    if not worker:
+        os.setpgid(0, 0)
+        os.dup2(read, 0)
+        os.execv(sys.executable, [sys.executable, *map(str, arguments)])
+    os.close(read)
+    with contextlib.suppress(OSError), open(write, "wb") as pipe:  # if it has died, waiting will tell
+        pipe.write(json.dumps({**greeting, "kept": True}).encode())
+    _end_as(_watch(worker))
 
 
 def _adopt_orphans() -> None:

@@ -70,7 +70,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
             import numpy  # noqa: F401
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
-        from . import datasets, opponent, pictures, trial
+        from . import pictures
         from .groups import Groups
         from .loading import Loader
         from .shapes import open_worlds
@@ -78,15 +78,22 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
         from .world import Worker
 
         if "minari" in job:
+            from . import datasets
+
             datasets.send(connection, job)
             return
         if "opponent" in job:
+            from . import opponent
+
             opponent.serve(connection, job, status, refuse_at_once)
         timer = SeedTimer(frames, lambda: status.seconds[SPENT])
         worker = Worker(job["python"], frames, Groups(job["python"]), Loader(refuse_at_once), timer)
         worlds, factory, warnings = open_worlds(job, worker, envs)
-        if job["trial"] and trial.hold(connection, factory, worlds):
-            return
+        if job["trial"]:
+            from . import trial
+
+            if trial.hold(connection, factory, worlds):
+                return
         connection.send_json({"spec": worlds[0].spec(), "warnings": warnings})
     except Crowding as crowding:
         cause = crowding.cause

@@ -19,7 +19,6 @@ from .tuples import Tuples, holds_agents
 from .turns import Turns
 from .vector import Vector
 from .world import Worker, World
-from .wrapping import wrap
 
 APIS: dict[str, type[World]] = {
     "gymnasium": Single,
@@ -51,7 +50,11 @@ def open_worlds(job: dict[str, Any], worker: Worker, envs: list[Any]) -> Opened:
             cause = f"{job['environment']} gave {show(envs[-1])}, which is no environment"
             raise Refusal(cause, "It needs reset and step methods.")
         misplaced.refuse_unread(job, factory, envs[-1])
-        stack = Stack(wrap(envs[-1], job["wrappers"], worker.loader), job["scatter"])
+        if job["wrappers"]:
+            from .wrapping import wrap
+
+            envs[-1] = wrap(envs[-1], job["wrappers"], worker.loader)
+        stack = Stack(envs[-1], job["scatter"])
         env = envs[-1] = stack.env
         warnings = stack.warnings()
         shape = APIS.get(worker.settings["api"]) or _shape_of(env)
