@@ -5,7 +5,7 @@ import { byId, refresh } from "./dom.js";
 import { isAlive, known, learn } from "./state.js";
 
 // The page shares the processor with training, so it looks less often when looking costs more.
-const [quickestPoll, slowestPoll, pollShare] = [2000, 4000, 10];
+const [quickestPoll, slowestPoll, pollShare] = [2000, 3000, 10];
 
 let tag = "";
 let listening = false;
