@@ -129,3 +129,8 @@ def test_an_evaluation_names_its_world_and_makes_a_video():
     result = surefoot.evaluate(surefoot.train("cartpole", **TINY), episodes=2, video=Path("pole.gif"))
     assert (result.environment, result.episodes, Path(result.video.file).name) == ("cartpole", 2, "pole.gif")
     assert Path("pole.gif").read_bytes().startswith(b"GIF89a")
+
+
+def test_a_recording_says_what_it_leaves_out():
+    result = surefoot.record(lambda api_key: Pays(), env={"api_key": "x"}, by="random", out="a.sfrec", episodes=1)
+    assert "env.api_key" in result.withheld

@@ -156,6 +156,8 @@ class Result:
     saved_steps: int | None = None
     """Where a resume goes on from, if training ended between two updates."""
     video: Video | None = None
+    withheld: tuple[str, ...] = ()
+    """The settings that a recording leaves out, as private."""
 
     def __fspath__(self) -> str:
         if self.run is None:
@@ -186,6 +188,7 @@ def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
     members["run"] = Path(report["run"]).absolute() if report.get("run") else None
     members["groups"] = {name: _parse_group(group) for name, group in members.get("groups", {}).items()}
     members["findings"] = tuple(map(_parse_finding, members.get("findings", ())))
+    members["withheld"] = tuple(members.get("withheld", ()))
     members["world"] = {name: float(mean) for name, mean in members.get("world", {}).items()}
     for name, part in ("evaluations", Evaluations), ("shipped", Shipped), ("video", Video):
         if name in members:
