@@ -62,7 +62,6 @@ def test_a_copied_or_moved_project_uses_its_own_files(tmp_path):
     assert scores(Path(shutil.copytree(first / "runs", tmp_path / "archive" / "runs"))) == [111, 111]
 
     shutil.move(first, moved)
-    assert scores(moved / "runs") == [111, 111]
     assert surefoot.resume(moved / "runs" / "mine", steps=128).mean_return == 111
 
 

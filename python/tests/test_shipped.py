@@ -135,7 +135,7 @@ class Corridor(Pays):
 
 
 def test_a_policy_that_must_draw_is_scored_and_loaded_so():
-    run = surefoot.train(Corridor, **{**TINY, "steps": 4096, "worlds": 8, "ppo": {"batch": 1024}})
+    run = surefoot.train(Corridor, **{**TINY, "steps": 20_000, "worlds": 8, "ppo": {"batch": 1024}})
     assert run.shipped.draws
     assert surefoot.evaluate(run, episodes=30).mean_return > -25
     assert surefoot.evaluate(run, episodes=2, noise=0).mean_return == -100

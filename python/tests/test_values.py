@@ -9,7 +9,7 @@ from gymnasium import spaces
 from worlds import TINY, Harbour, Pays
 
 FIXTURE = Path(__file__).parents[2] / "policy" / "testdata" / "version1.safetensors"
-LONGER = {**TINY, "steps": 3000, "learning_rate": 0.01, "net": {"hidden": [16]}}
+LONGER = {**TINY, "steps": 2000, "learning_rate": 0.01, "net": {"hidden": [16]}}
 
 
 class Corridor:
