@@ -85,6 +85,8 @@ func readEvaluation(run, file string, changes Settings) (c Config, e train.Evalu
 	training, recorded := train.ReadTraining(raw)
 	e.Longest = training.LongestEpisode
 	needsMask := !recorded || slices.ContainsFunc(e.Policies, func(p *model.Policy) bool { return p.Design.Masked })
+	delete(stored.Settings, "cluster") // these two play no part in an evaluation
+	delete(stored.Settings, "eval.opponent")
 	if err := disarm(stored.Settings, changes, needsMask); err != nil {
 		return c, e, err
 	}

@@ -86,6 +86,14 @@ func TestALinkInARunLeadsNoWriteOutOfIt(t *testing.T) {
 	}
 }
 
+func TestARunWhoseCheckpointsAreLinkedAwayIsRefusedBeforeItTrains(t *testing.T) {
+	t.Parallel()
+	run := trained(t, "cartpole", surefoot.Settings{"steps": 500}).Run
+	must(t, os.Rename(filepath.Join(run, "checkpoints"), run+"-elsewhere"))
+	must(t, os.Symlink(run+"-elsewhere", filepath.Join(run, "checkpoints")))
+	refusesToResume(t, run, surefoot.Settings{"steps": 1000}, "leads out of the run")
+}
+
 func TestARunKeepsTheOpponentThatItTrainedAgainst(t *testing.T) {
 	t.Parallel()
 	small := surefoot.Settings{"steps": 1000, "algo": "ppo", "net.hidden": 16, "ppo.batch": 500}
@@ -96,12 +104,14 @@ func TestARunKeepsTheOpponentThatItTrainedAgainst(t *testing.T) {
 	if *evaluate(t, run, surefoot.Settings{"opponent": rival}).MeanReturn == score {
 		t.Fatal("the opponent did not change as it trained on")
 	}
+	played, _ := record(t, "bao", surefoot.Settings{"opponent": rival}, surefoot.RecordOptions{By: "random", Episodes: 2})
 	moved := run + "-moved"
 	must(t, os.Rename(run, moved))
 	must(t, os.RemoveAll(rival))
 	if now := *evaluate(t, moved, nil).MeanReturn; now != score {
 		t.Errorf("the score went from %v to %v", score, now)
 	}
+	imitated(t, surefoot.Settings{"imitate.epochs": 1}, played)
 	resumed(t, moved, surefoot.Settings{"steps": 1500})
 	if kept, _ := filepath.Glob(filepath.Join(moved, rundir.OpponentFiles)); len(kept) != 1 {
 		t.Errorf("the run keeps %q", kept)

@@ -93,7 +93,7 @@ func resumeImitation(ctx context.Context, dir *rundir.Dir, c, stored *Config, st
 	run := dir.Path()
 	if c.Steps != stored.Steps {
 		return report.Failure(finding.Refuse(run+" imitates a recording, so its length is imitate.epochs, and not steps",
-			fmt.Sprintf("To go on with PPO: surefoot train %s --from %s", shell.Quote(c.Environment), shell.Quote(run))))
+			"To go on with PPO: surefoot "+rundir.TrainOn(run, true)))
 	}
 	r, err := readRecording(ctx, c, filepath.Join(run, imitatedFile), nil, log)
 	if err != nil {
@@ -135,6 +135,10 @@ func readLesson(ctx context.Context, names []string, settings Settings, log *fin
 		return c, nil, err
 	}
 	world := shared.Settings.World()
+	if opponent := world.Word("opponent", ""); strings.ContainsAny(opponent, `/\`) && !bridge.IsPython(opponent) && !exists(opponent) {
+		delete(world, "opponent") // imitation does not need that run
+		shared.Withheld = append(shared.Withheld, "opponent")
+	}
 	if warning := withheldWarning(names[0], shared.Withheld, settings); warning != nil && !named {
 		log.Add(warning)
 	}

@@ -62,6 +62,7 @@ func readReport(folder string, changes Settings, opponent bool) (stored *tape.Re
 		return nil, c, nil, err
 	}
 	settings := shared.Settings
+	delete(settings, "cluster")
 	delete(settings, "eval.opponent")
 	if !opponent || stored.Tape.Turn == nil {
 		delete(settings, "opponent")

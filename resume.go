@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/dustin/go-humanize"
@@ -21,7 +22,14 @@ import (
 // The changes, such as a new total of "steps", become the run's settings.
 // It ends as [Train] does, and does no training on a run that has all its steps.
 func Resume(ctx context.Context, run string, changes Settings, o Options) (Result, error) {
-	stored, c, err := runConfig(run, changes)
+	file, err := rundir.LoadSettings(run)
+	if err == nil {
+		err = disarm(file.Settings, changes, true)
+	}
+	if err != nil {
+		return report.Failure(err)
+	}
+	stored, c, err := changedConfig(file, changes)
 	if err := cmp.Or(err, c.Fixed().Changes(stored.Fixed()).Err(), refuseCourt(&c)); err != nil {
 		return report.Failure(err)
 	}
@@ -61,6 +69,9 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 // resumeFrom reads the checkpoint to go on from, and refuses settings that it cannot go on under.
 func resumeFrom(dir *rundir.Dir, c, stored *Config) (start train.Start, passed []finding.Finding, err error) {
 	run := dir.Path()
+	if err := dir.CheckLinks(); err != nil {
+		return start, nil, err
+	}
 	start.Own, passed, err = dir.NewestCheckpoint()
 	switch {
 	case errors.Is(err, rundir.ErrNoneWhole):
@@ -79,7 +90,12 @@ func resumeFrom(dir *rundir.Dir, c, stored *Config) (start train.Start, passed [
 		return start, nil, finding.Refuse(filepath.Join(run, rundir.ConfigFile)+" no longer has the settings that its checkpoint was trained with",
 			append(edits, "Nothing has been changed. To resume, change them back.")...)
 	}
-	if done := start.Began.Steps; c.Steps < done && c.Steps != start.Began.Total && len(c.Imitate.Recordings) == 0 {
+	done, total := start.Began.Steps, start.Began.Total
+	policy, _ := os.ReadFile(filepath.Join(run, model.FileName))
+	if shipped, _ := train.ReadTraining(policy); shipped.Steps > done { // its newest checkpoint is gone
+		done, total = shipped.Steps, stored.Steps
+	}
+	if c.Steps < done && c.Steps != total && len(c.Imitate.Recordings) == 0 {
 		return start, nil, finding.Refuse(fmt.Sprintf("%s has done %s steps, and steps is the new total, so it cannot be %s", run, humanize.Comma(done), humanize.Comma(c.Steps)),
 			fmt.Sprintf("For %s more: surefoot resume %s --steps %d", humanize.Comma(c.Steps), shell.Quote(run), done+c.Steps))
 	}
@@ -88,12 +104,9 @@ func resumeFrom(dir *rundir.Dir, c, stored *Config) (start train.Start, passed [
 
 // startAnew is the advice for a run that has no checkpoint to go on from.
 func startAnew(run string, c *Config) string {
-	settings, policy := shell.Quote(filepath.Join(run, rundir.ConfigFile)), filepath.Join(run, model.FileName)
-	if len(c.Imitate.Recordings) > 0 {
-		settings += " --set imitate.recordings="
+	isClone := len(c.Imitate.Recordings) > 0
+	if !exists(filepath.Join(run, model.FileName)) {
+		return "To train it again, as a new run: surefoot " + rundir.TrainAgain(run, isClone)
 	}
-	if !exists(policy) {
-		return "To train it again, as a new run: surefoot train " + settings
-	}
-	return fmt.Sprintf("To go on from its policy, as a new run: surefoot train %s --from %s", settings, shell.Quote(run))
+	return "To go on from its policy, as a new run: surefoot " + rundir.TrainOn(run, isClone)
 }

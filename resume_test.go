@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 func must(t *testing.T, err error) {
@@ -122,6 +123,20 @@ func TestARunWhoseCheckpointsAreGoneIsKeptAndCanBeStartedFrom(t *testing.T) {
 		if got := evaluate(t, alone, surefoot.Settings{"environment": c.world}).MeanReturn; *got != score {
 			t.Errorf("the policy alone scores %v, and in its run %v", *got, score)
 		}
+	}
+}
+
+func TestAnOlderCheckpointDoesNotReplaceANewerPolicy(t *testing.T) {
+	t.Parallel()
+	run := trained(t, "cartpole", surefoot.Settings{"steps": 2048}).Run
+	resumed(t, run, surefoot.Settings{"steps": 8192})
+	saved, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*"))
+	must(t, os.Remove(saved[1]))
+	refusesToResume(t, run, surefoot.Settings{"steps": 3072}, "has done 8,192 steps")
+	policy := string(read(t, run, model.FileName))
+	_, _ = surefoot.Resume(train.PauseAt(t.Context(), 3000), run, nil, surefoot.Options{})
+	if statusOf(t, run).Steps != 3072 || string(read(t, run, model.FileName)) != policy {
+		t.Error("a resume that stopped short replaced the policy")
 	}
 }
 

@@ -3,6 +3,7 @@ package surefoot_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -131,6 +132,82 @@ func TestAPolicyThatMustDrawItsActionsRecordsThat(t *testing.T) {
 		if err != nil || *best.MeanReturn > -100 {
 			t.Errorf("%s: its best actions give %+v, %v", name, best, err)
 		}
+	}
+}
+
+// crowd is lookAlike for three agents, who each play for themselves.
+type crowd struct{ cells [3]int }
+
+func (*crowd) Spec() env.Spec { return pair{}.Spec() }
+
+func (c *crowd) Reset(_ uint64, f *env.Frame) error {
+	*c = crowd{}
+	for i := range c.cells {
+		obs, _ := f.Ask(f.Join(fmt.Sprint("walker_", i), env.DefaultGroup))
+		obs[0] = float32(i)
+	}
+	return nil
+}
+
+func (c *crowd) Step(f *env.Frame) error {
+	for i, cell := range c.cells {
+		if cell == 3 {
+			continue
+		}
+		if (f.Action(i)[0] == 1) != (cell == 1) {
+			c.cells[i]++
+		} else {
+			c.cells[i] = max(0, cell-1)
+		}
+		f.Reward(i, -1)
+		if c.cells[i] == 3 {
+			f.End(i, env.Terminated)
+		} else {
+			obs, _ := f.Ask(i)
+			obs[0] = float32(i)
+		}
+	}
+	if c.cells == [3]int{3, 3, 3} {
+		f.Over(env.Terminated)
+	}
+	return nil
+}
+
+func TestSeveralAgentsThatMustDrawTheirActionsDo(t *testing.T) {
+	t.Parallel()
+	world := register(t.Name(), func() env.Env { return &crowd{} })
+	r := trained(t, world, with(brief, surefoot.Settings{"steps": 60_000, "learning_rate": 1e-3, "max_episode_steps": 100}))
+	if score := *evaluate(t, r.Run, nil).MeanReturn; score < -15 {
+		t.Errorf("it scores %v, and ships %+v", score, r.Shipped)
+	}
+}
+
+func TestAnEarlierPolicyIsGivenTheTimeThatItsEpisodesTook(t *testing.T) {
+	t.Parallel()
+	world := rules{step: func(p *puzzle, key int) (float64, env.Ending) {
+		spoiled := p.total > 3000 && p.total <= 6000 // so that it learns to quit at once
+		switch {
+		case p.age == 1 && key == 0:
+			return 1, env.Terminated
+		case p.age < 30:
+			p.state = 1
+			return 0, env.Running
+		case spoiled:
+			return -10, env.Terminated
+		}
+		return 10, env.Terminated
+	}}.register(t.Name())
+	r := trained(t, world, brief)
+	if score := *evaluate(t, r.Run, nil).MeanReturn; score != 10 || *r.Groups["default"].MeanLength > 3 {
+		t.Errorf("it scores %v, after %+v", score, r.Groups)
+	}
+}
+
+func TestWhatDQNEarnsByChanceChoosesNothing(t *testing.T) {
+	t.Parallel()
+	settings := surefoot.Settings{"algo": "dqn", "steps": 16_000, "net.hidden": 8, "dqn.batch": 16, "threads": 1}
+	if r := trained(t, register(t.Name(), lookAlike(100)), settings); r.Shipped != nil && r.Shipped.Steps < 2500 {
+		t.Errorf("it ships %+v, which acted at random", r.Shipped)
 	}
 }
 

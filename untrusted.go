@@ -15,7 +15,7 @@ import (
 // A run or a report may be a stranger's. Whoever names their own world for it has not asked to run any of its code.
 
 // programKeys choose the programs that run a world, and what those load.
-var programKeys = []string{"python.executable", "python.path", "godot.engine", "godot.args", "cluster", "eval.opponent"}
+var programKeys = []string{"python.executable", "python.path", "godot.engine", "godot.args"}
 
 // disarm takes out of stored settings all that names code, if the changes name a world. Where the
 // result would not be the same game without it, the user must give it again or turn it off.
@@ -42,8 +42,13 @@ func disarm(stored, changes Settings, needsMask bool) error {
 			drop(key, needsMask && !replaced && bridge.IsPython(changes.Word("environment", "")))
 		}
 	}
-	if bridge.IsPython(stored.Word("opponent", "")) {
-		drop("opponent", true)
+	for _, key := range []string{"opponent", "eval.opponent"} {
+		if bridge.IsPython(stored.Word(key, "")) {
+			drop(key, true)
+		}
+	}
+	if strings.Contains(stored.Word("cluster", ""), "://") { // it would be sent the user's files
+		drop("cluster", true)
 	}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		if strings.HasPrefix(key, "env.") && strings.HasPrefix(stored.Word(key, ""), config.PickleMark) {
@@ -79,5 +84,5 @@ func withheldWarning(source string, withheld []string, changes Settings) *findin
 	}
 	return finding.New(finding.Warning, "settings.private",
 		fmt.Sprintf("%s leaves out what was private to whoever made it: %s", source, strings.Join(missing, ", ")),
-		"If the world needs a setting, give your own: --set env.NAME=VALUE")
+		"If the world needs a setting, give your own: --set NAME=VALUE")
 }

@@ -83,7 +83,7 @@ func TestAFirstSession(t *testing.T) {
 		{"export " + groups + " --out one.onnx --format godot --group player --plugin 2025-05-06", 0, []string{"player to one.onnx", "state_outs"}},
 		{"record cartpole --by " + folder + " --episodes 30 --out pole.sfrec", 0, []string{"Recorded 30 episodes", "imitate pole.sfrec"}},
 		{"record cartpole --by random", 2, []string{"--out play.sfrec"}},
-		{"imitate pole.sfrec --epochs 2 --out clone", 0, []string{"of the recorded choices", "train cartpole --from clone"}},
+		{"imitate pole.sfrec --epochs 2 --out clone", 0, []string{"of the recorded choices", "imitate.recordings= --from clone"}},
 		{"imitate " + folder, 2, []string{"it is a run", filepath.Base(strings.TrimSuffix(os.Args[0], ".exe")), "record ENV --by"}},
 		{"check pendulum", 0, []string{"No fault in"}},
 		{"train rude --json", 3, []string{`"status":"stopped"`, `"code":"env.error"`, `"step":1`, `\u001b[2J gone`}},

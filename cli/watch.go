@@ -37,7 +37,7 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 	imitated, _ := stored["imitate.recordings"].([]any)
 	switch status := exitStatus(err); {
 	case a.result.Status == report.Finished && len(imitated) > 0:
-		next = [][2]string{{"Score it", eval}, {"Go on with PPO", fmt.Sprintf("%s train %s --from %s", a.program, shell.Quote(stored.Word("environment", "ENV")), run)}}
+		next = [][2]string{{"Score it", eval}, {"Go on with PPO", a.program + " " + rundir.TrainOn(a.result.Run, true)}}
 	case a.result.Status == report.Finished && a.result.Evaluations != nil && a.result.Evaluations.Reached:
 		next = [][2]string{{"Score it", eval}, {"Train more", resume + " --set eval.target=none"}}
 	case a.result.Status == report.Finished:

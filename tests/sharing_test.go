@@ -98,11 +98,13 @@ func TestACopiedOrMovedProjectUsesItsOwnWorld(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, "alice")
 	u.types("surefoot train world.py:World --out runs/a" + briefly + " && surefoot train py:world:World --out runs/b" + briefly).exits(0)
+	u.types("surefoot record py:world:World --by random --episodes 30 --out play.sfrec").exits(0)
 	u.take(u.project, "../copy")
 	copied := user{t, u.home, filepath.Join(u.home, "copy")}
 	copied.write("world.py", strings.Replace(lockedWorld, "PAY = 1", "PAY = 70", 1))
 	copied.types("surefoot eval runs/a").exits(0, "Mean return 70", filepath.Join("copy", "world.py"))
 	copied.types("surefoot eval runs/b").exits(0, "Mean return 70")
+	copied.types("surefoot imitate play.sfrec --epochs 1 --out clone && surefoot eval clone").exits(0, "Mean return 70")
 	u.types("surefoot eval ../copy/runs/a").exits(0, "Mean return 70")
 	u.types("mv runs/a ../../alone && surefoot eval ../../alone").exits(0, "Mean return 1 ")
 	copied.types("rm -r ../project && surefoot resume runs/a --steps 1200").exits(0, "mean return 70")
@@ -127,6 +129,9 @@ func TestReportsAndRecordingsHoldNoSecretAndWorkForTheirOwner(t *testing.T) {
 	owner.types("cp -R runs/a/faults/0001 ../sent && cd / && surefoot replay $HOME/sent").exits(3, secret)
 	owner.types("surefoot imitate play.sfrec --epochs 1 --out runs/clone && surefoot eval runs/clone").exits(0, "Mean return 2 ")
 	owner.types("find $HOME -path '*surefoot/private*' -perm -004 | wc -l | grep -x ' *0'").exits(0)
+
+	owner.types("mkdir -p ../zip/runs/b/faults && cp -R ../sent ../zip/runs/b/faults/0001 && cp world.py ../zip").exits(0)
+	owner.types("cd ../zip && surefoot replay runs/b/faults/0001").exits(0, "settings.private") // it has come back, with another's world
 
 	stranger.take(filepath.Join(owner.home, "sent"), "sent")
 	stranger.take(filepath.Join(owner.project, "play.sfrec"), "play.sfrec")
@@ -156,6 +161,7 @@ func TestWithAnotherWorldNoCodeOfTheRunIsRun(t *testing.T) {
 			u.types("test ! -e ran && " + eval + strings.SplitN(trusting, "\n", 2)[0] + " && rm ran").exits(0)
 		}
 		u.types(eval + c.cure + " && test ! -e ran").exits(0)
+		u.types("surefoot resume " + name + " --set environment=world.py:World; test ! -e ran").exits(0)
 	}
 }
 

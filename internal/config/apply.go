@@ -62,6 +62,9 @@ func (c *Config) set(key string, value any) error {
 	if name, ok := strings.CutPrefix(key, "env."); ok {
 		if text, ok := value.(Text); ok {
 			value = text.literal(maxDepth)
+			if strings.Contains(fmt.Sprint(value), numberKey+":true") {
+				return errors.New("the keys of a table must be text; put them in quotes, and have the world read them")
+			}
 		}
 		if levels := maxDepth - 1 - strings.Count(key, "."); levels < 0 || !nestsWithin(value, levels) {
 			return errTooDeep

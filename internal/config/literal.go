@@ -1,6 +1,7 @@
 package config
 
 import (
+	"strconv"
 	"strings"
 )
 
@@ -12,6 +13,9 @@ func (Null) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
 
 // TOML has no null, so a table with this one key stands for it.
 const nullKey = "$none"
+
+// numberKey marks a typed table that had a number for a key, which neither TOML nor JSON can hold.
+const numberKey = "$number"
 
 func encodeNulls(value any) any {
 	return mapLeaves(value, func(leaf any) any {
@@ -81,6 +85,9 @@ func literalTable(items []string, levels int) (map[string]any, bool) {
 		parts, _ := splitOutside(item, ":=")
 		if len(parts) != 2 {
 			return nil, false
+		}
+		if _, err := strconv.ParseFloat(parts[0], 64); err == nil {
+			return map[string]any{numberKey: true}, true
 		}
 		table[strings.Trim(parts[0], `"'`)] = Text(parts[1]).literal(levels)
 	}

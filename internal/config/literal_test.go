@@ -29,6 +29,9 @@ func TestAWorldsValuesAsPythonAndJSONWriteThem(t *testing.T) {
 		}
 	}
 	c := Defaults("ppo")
+	if c.Apply(Settings{"env.x": Text("[{1: 2}]")}) == nil {
+		t.Error("a number was taken for a key")
+	}
 	if c.Apply(Settings{"env.x": Text(strings.Repeat("[", 500) + "True" + strings.Repeat("]", 500))}) == nil {
 		t.Error("a list that is 500 deep was taken")
 	}

@@ -37,22 +37,29 @@ func pathParts(path string) []string {
 }
 
 // Follow changes each path to the one that is as near to the new location as it was to the old,
-// if there is such a file.
-func (s Settings) Follow(from, to string) {
+// if there is such a file. It reports whether any of the old ones is still there, as after a copy.
+func (s Settings) Follow(from, to string) (copied bool) {
 	to, err := filepath.Abs(to)
 	if from == "" || from == to || err != nil {
-		return
+		return false
 	}
 	m := move{pathParts(from), to}
-	projectMoved := false
+	// A run or a sweep takes its own files wherever it goes, so those say nothing of the project.
+	folder, projectMoved := filepath.Dir(to), false
+	hasOwnFiles := exists(filepath.Join(folder, "config.toml")) || exists(filepath.Join(folder, "sweep.json"))
+	take := func(text string, r reference) string {
+		old, _ := parseReference(text)
+		copied = copied || old.path != r.path && exists(old.path)
+		return r.String()
+	}
 	for key, value := range s {
 		s[key] = MapText(value, func(text string) string {
 			r, found := m.counterpart(text)
 			if !found || m.isAbove(r.path) {
 				return text
 			}
-			projectMoved = projectMoved || r.String() != text && !isWithin(filepath.Dir(to), r.path)
-			return r.String()
+			projectMoved = projectMoved || r.String() != text && !(hasOwnFiles && isWithin(folder, r.path))
+			return take(text, r)
 		})
 	}
 	// A folder above the new location always exists, so it takes more to show that it is the project's.
@@ -60,11 +67,12 @@ func (s Settings) Follow(from, to string) {
 		s[key] = MapText(value, func(text string) string {
 			r, found := m.counterpart(text)
 			if found && m.isAbove(r.path) && (projectMoved || s.findsWorldIn(r.path) || isProject(r)) {
-				return r.String()
+				return take(text, r)
 			}
 			return text
 		})
 	}
+	return copied
 }
 
 // counterpart gives a reference with its path as it is after the move, and reports whether that exists.

@@ -3,20 +3,23 @@ package config
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Recordings and reports are made to be passed on, so the settings in them are public: they have
 // no absolute path, and no value that could be a secret.
 
 var (
-	secretName = regexp.MustCompile(`(?i)secret|passw|passphrase|credential|apikey|authoriz|licen[cs]e|cookie|` +
-		`(^|[^a-z])(key|token|auth|pass|pwd?|pin|otp|user|username|login|account|email|host)($|[^a-z])|` +
-		`(?-i:[a-z](Key|Token)($|[^a-z]))`)
+	secretName = regexp.MustCompile(`(?i)secret|passw|passphrase|credential|apikey|authoriz|licen[cs]e|cookie|token($|[^s])|key$|` +
+		`(^|[^a-z])(key|auth|pass|pwd?|pin|otp|user|username|login|account|email|host)($|[^a-z])|` +
+		`(?-i:[a-z]Key($|[^a-z]))`)
 	// A choice is a few short words or numbers, such as rgb_array, Hard or 8x8. Any other text may be a secret.
 	choiceWord = `([A-Z]?[a-z]{1,12}|[A-Z]{1,5}|\d{1,3}([a-z]\d{0,3})?|v\d{1,2})`
 	choiceText = regexp.MustCompile(`^(` + choiceWord + `([_ -]` + choiceWord + `){0,2})?$`)
@@ -72,7 +75,8 @@ func (p *Public) shortenPaths(c *Config) {
 	references := []*string{
 		&public.Environment, &public.Opponent, &public.Eval.Opponent, &public.Python.Mask, &public.Python.LegalActions,
 	}
-	for i := range public.Python.Wrappers {
+	for i, wrapper := range public.Python.Wrappers {
+		public.Python.Wrappers[i] = p.withholdArguments(wrapper)
 		references = append(references, &public.Python.Wrappers[i])
 	}
 	for _, text := range references {
@@ -93,6 +97,28 @@ func (p *Public) shortenPaths(c *Config) {
 	p.hideFolder(home, "~")
 }
 
+var (
+	wrapperArguments = regexp.MustCompile(`(?s)^(.*?[\w)])\s*(\([^/\\]*?(['"].*)?\))$`)
+	quotedText       = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+)
+
+// withholdArguments leaves out a wrapper's, if any could be private.
+func (p *Public) withholdArguments(wrapper string) string {
+	parts := wrapperArguments.FindStringSubmatch(wrapper)
+	if parts == nil {
+		return wrapper
+	}
+	var texts []any
+	for _, quoted := range quotedText.FindAllStringSubmatch(parts[2], -1) {
+		texts = append(texts, quoted[1]+quoted[2])
+	}
+	if !isPrivate(parts[2], texts) {
+		return wrapper
+	}
+	p.withhold("a wrapper's arguments", append(texts, parts[2]))
+	return parts[1]
+}
+
 func (p *Public) hideFolder(folder, standIn string) {
 	if len(pathParts(folder)) > 0 {
 		p.hidden[folder+string(filepath.Separator)] = standIn + string(filepath.Separator)
@@ -109,12 +135,23 @@ func shorten(path string, projects []string) string {
 	return "./" + filepath.Base(path)
 }
 
+var pythonEscapes = strings.NewReplacer(`\`, `\\`, "'", `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
 func (p *Public) withhold(name string, value any) {
 	p.Withheld = append(p.Withheld, name)
 	const shortest = 4 // a shorter one would be found by chance
 	mapLeaves(value, func(leaf any) any {
-		if text := fmt.Sprint(leaf); len(text) >= shortest && leaf != true && leaf != false {
-			p.hidden[text] = "<" + name + ">"
+		if _, isFlag := leaf.(bool); isFlag {
+			return leaf
+		}
+		// A message may show it a line at a time, or escaped as Python, JSON or an address would.
+		text := fmt.Sprint(leaf)
+		quoted := strconv.Quote(text)
+		forms := []string{text, quoted[1 : len(quoted)-1], pythonEscapes.Replace(text), url.QueryEscape(text), url.PathEscape(text)}
+		for _, form := range append(forms, strings.FieldsFunc(text, unicode.IsControl)...) {
+			if len(form) >= shortest {
+				p.hidden[form] = "<" + name + ">"
+			}
 		}
 		return leaf
 	})

@@ -55,19 +55,22 @@ type Shared struct {
 
 // ParseShared reads the text that Share gave, from a file that is now at a location.
 func ParseShared(source, text, location string) (Shared, error) {
-	if name := ownerComment.FindStringSubmatch(text); name != nil {
-		// They are taken whole, so that an edited file cannot send their secrets to a world of its choice.
-		if whole, err := readPrivate(name[1]); err == nil {
-			settings, err := Parse(source, whole)
-			settings.Follow(locationIn(whole), location)
-			return Shared{Settings: settings, Whole: true}, err
-		}
-	}
-	settings, err := Parse(source, []byte(text))
-	shared := Shared{Settings: settings}
+	var shared Shared
 	if names := withheldComment.FindStringSubmatch(text); names != nil {
 		shared.Withheld = strings.Split(names[1], ", ")
 	}
+	// They are taken whole, so that an edited file cannot send their secrets to a world of its choice. Nor
+	// do secrets go to a second copy of the project, which may be a stranger's.
+	if name := ownerComment.FindStringSubmatch(text); name != nil {
+		if whole, err := readPrivate(name[1]); err == nil {
+			settings, err := Parse(source, whole)
+			if copied := settings.Follow(locationIn(whole), location); !copied || shared.Withheld == nil {
+				return Shared{Settings: settings, Whole: true}, err
+			}
+		}
+	}
+	var err error
+	shared.Settings, err = Parse(source, []byte(text))
 	return shared, err
 }
 

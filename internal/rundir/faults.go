@@ -75,16 +75,15 @@ func reportFolder(path string) string {
 }
 
 // ReportLocation stands for any of the run's reports, when their settings are stored.
-func (d *Dir) ReportLocation() string { return filepath.Join(d.Path(), faultsDir, "report") }
+func (d *Dir) ReportLocation() string { return filepath.Join(d.Path(), faultsDir) }
 
 // ReportSettings gives the settings of a report. They are whole for whoever made it, and while it is in its run.
 func ReportSettings(folder string, r *tape.Report) (config.Shared, error) {
-	folder = reportFolder(folder)
-	shared, err := config.ParseShared(folder, r.Settings, folder)
+	whole, _ := filepath.Abs(reportFolder(folder))
+	shared, err := config.ParseShared(folder, r.Settings, filepath.Dir(whole))
 	if err != nil {
 		return shared, err
 	}
-	whole, _ := filepath.Abs(folder)
 	if run, err := ReadSettings(filepath.Dir(filepath.Dir(whole))); err == nil && filepath.Base(filepath.Dir(whole)) == faultsDir {
 		shared.Complete(run)
 	}

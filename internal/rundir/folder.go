@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/surefoot-rl/surefoot/internal/finding"
 )
 
 // lockPatience is for a process that has just been killed, and has yet to let go of the lock.
@@ -84,3 +86,19 @@ func shortened(path string) string {
 func (f *folder) list(name string) ([]fs.DirEntry, error) { return fs.ReadDir(f.FS(), name) }
 
 func (f *folder) close() error { return cmp.Or(f.lock.Unlock(), f.Close()) }
+
+// CheckLinks refuses a run that could not be saved, because a link leads out of its folder.
+func (d *Dir) CheckLinks() error {
+	f := d.current()
+	for _, name := range []string{checkpointsDir, faultsDir, opponentsDir, MetricsFile} {
+		link, err := f.Lstat(name)
+		if err != nil || link.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if _, err := f.Stat(name); err != nil {
+			return finding.Refuse(filepath.Join(f.path(), name)+" is a link that leads out of the run, and a run writes only in its own folder",
+				"Put what it leads to in its place. To use another disk, move the whole run there, and link to that.")
+		}
+	}
+	return nil
+}

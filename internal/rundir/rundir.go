@@ -120,7 +120,7 @@ func Open(path string) (*Dir, error) {
 		return nil, finding.Refuse("another process is training "+path,
 			"Stop it first. You can evaluate the run meanwhile: surefoot eval "+shell.Quote(path))
 	case isFull(err):
-		return nil, fmt.Errorf("%w\n  Once there is room, give the command again.", &writeError{path, err})
+		return nil, fmt.Errorf("%w\n  Once there is room, give the command again", &writeError{path, err})
 	case err != nil:
 		return nil, finding.Refuse("cannot lock the run's folder: "+err.Error(),
 			"A run needs a folder that you may write to, on a file system that has locks.")
@@ -218,4 +218,18 @@ func (d *Dir) WriteConfigFor(path string, c *config.Config) error {
 	text := fmt.Appendf(nil, "# Every setting of this run. To repeat it: surefoot train %s\n%s\n%s",
 		ConfigFile, config.LocationLine(location), c.TOML())
 	return d.Keep(ConfigFile, Bytes(text))
+}
+
+// TrainOn is the command that starts a new run from this one's weights, in the same world.
+func TrainOn(run string, isClone bool) string {
+	return TrainAgain(run, isClone) + " --from " + shell.Quote(run)
+}
+
+// TrainAgain is the command that trains a new run with this one's settings.
+func TrainAgain(run string, isClone bool) string {
+	command := "train " + shell.Quote(filepath.Join(run, ConfigFile))
+	if isClone {
+		command += " --set imitate.recordings="
+	}
+	return command
 }

@@ -69,6 +69,8 @@ func (r returns) costsAGroup(other returns) bool {
 type candidate struct {
 	Steps   int64   `json:"steps"`
 	Returns returns `json:"returns"`
+	// Exploring means that chance, and not these policies, earned much of the returns.
+	Exploring bool `json:"exploring,omitempty"`
 
 	policies []*model.Policy
 }
@@ -106,10 +108,10 @@ func (c *candidates) observe(r *roster, steps, total int64) {
 
 func (c *candidates) closeWindow(r *roster, steps int64) {
 	mean := c.Open.mean()
-	next := &candidate{Steps: steps, Returns: c.Open}
+	next := &candidate{Steps: steps, Returns: c.Open, Exploring: slices.ContainsFunc(r.list(), (*group).exploring)}
 	if c.Pending == nil {
 		c.Low, c.High = mean, mean
-	} else {
+	} else if !c.Pending.Exploring {
 		c.Pending.Returns = c.Pending.Returns.plus(c.Open)
 		c.Best = slices.Insert(c.Best, 0, c.Pending) // of equals, the later is the better trained
 		slices.SortStableFunc(c.Best, func(a, b *candidate) int { return cmp.Compare(b.Returns.mean(), a.Returns.mean()) })
@@ -120,6 +122,12 @@ func (c *candidates) closeWindow(r *roster, steps int64) {
 	next.policies = copyPolicies(next.policies, r.policies())
 	c.Low, c.High = min(c.Low, mean), max(c.High, mean)
 	c.Pending, c.Open = next, returns{}
+}
+
+// exploring reports whether DQN takes many more random actions than it will in the end.
+func (g *group) exploring() bool {
+	const slight = 0.1
+	return g.role.Learns && g.role.Policy.Design.Kind == model.Values && float64(g.role.Noise) > g.config.DQN.EpsilonEnd+slight
 }
 
 // copyPolicies reuses the memory of those in spare, if they are of the same groups.

@@ -28,7 +28,12 @@ type entrant struct {
 	// episodes has the mean return in each, and returns all their lives.
 	episodes []float64
 	returns  returns
+	rounds   int
+	spent    int64
 }
+
+// cost is the steps that one of its episodes takes, or 0 if it has played none.
+func (e *entrant) cost() float64 { return float64(e.spent) / float64(max(len(e.episodes), 1)) }
 
 // selection plays entrants on the same episodes, a round at a time, until one is clearly better than
 // the newest policies with their best actions, or none can be, or its steps are spent.
@@ -37,75 +42,96 @@ type selection struct {
 	player
 	// headToHead, if set, plays two entrants in the same worlds, and gives the lives of each.
 	headToHead func(a, b *entrant, episodes int, limit int64) ([2]returns, error)
-	// left is the steps that it may yet take, and episodes how many each entrant plays in a round.
-	left     int64
-	episodes int
+	// left is the steps that it may yet take.
+	left int64
 
 	newest *entrant
+	// rounds has the number of episodes in each.
+	rounds []int
 }
+
+// The first round is small, since nobody knows how long best actions take. Each is then as large as all before it.
+const firstRound, largestRound = 2, 64
 
 // errSpent ends a round for which there are not steps enough.
 var errSpent = errors.New("the steps for choosing a policy are spent")
-
-// planRounds sizes the rounds by the steps that an episode is expected to take. It reports whether any can be afforded.
-func (s *selection) planRounds(episodeSteps float64) bool {
-	const least, most, wantedPlays, leastPlays = 2, 64, 12, 2
-	affordable := float64(s.left) / max(episodeSteps, 1)
-	s.episodes = min(max(int(affordable/wantedPlays), least), most)
-	return affordable >= least*leastPlays
-}
 
 // run gives the winner, given the earlier policies that may enter.
 func (s *selection) run(earlier []*candidate) *entrant {
 	if s.headToHead == nil {
 		return s.race(earlier)
 	}
-	// Where learners compete, all may score less as all get better. So the winner must also hold its own.
 	reserve := s.left / 4
 	s.left -= reserve
 	winner := s.race(earlier)
-	if winner == s.newest {
-		return winner
-	}
-	sides, err := s.headToHead(winner, s.newest, s.episodes, s.left+reserve)
-	if err != nil || sides[0].mean() < sides[1].mean()-s.margin() {
+	s.left += reserve
+	if winner != s.newest && s.losesHeadToHead(winner) {
 		return s.newest
 	}
 	return winner
 }
 
+// losesHeadToHead is for learners that may compete, who can all score less as all get better.
+func (s *selection) losesHeadToHead(e *entrant) bool {
+	affordable := float64(s.left) / (2 * max(e.cost(), s.newest.cost(), 1))
+	sides, err := s.headToHead(e, s.newest, min(max(int(affordable), 1), largestRound), s.left)
+	return err == nil && sides[0].mean() < sides[1].mean()-s.margin()
+}
+
 // race ends early if a round fails or is halted. The evidence so far then decides.
 func (s *selection) race(earlier []*candidate) *entrant {
-	if err := s.playRound(0, s.newest); err != nil {
-		return s.winner(s.challengers(earlier))
+	// The newest policies play alone first, for up to a tenth of the steps.
+	s.rounds = []int{firstRound}
+	floor := s.left - s.left/10
+	err := s.playRound(0, s.newest)
+	for err == nil && len(s.newest.episodes) < largestRound && s.addRound(s.left-floor, nil) {
+		err = s.playRound(len(s.rounds)-1, s.newest)
 	}
 	rivals := s.challengers(earlier)
-	for round := 0; len(rivals) > 0; round++ {
-		before := s.left
-		players := append([]*entrant{s.newest}, rivals...)
-		for _, e := range players {
-			if round == 0 && e == s.newest {
-				continue
-			}
-			if err := s.playRound(round, e); err != nil {
-				return s.winner(rivals)
-			}
+	for round := 0; err == nil && len(rivals) > 0; round++ {
+		if round == len(s.rounds) && !s.addRound(s.left, rivals) {
+			break
+		}
+		if err = s.playRound(round, append([]*entrant{s.newest}, rivals...)...); err != nil {
+			break
 		}
 		rivals = s.betterHalf(rivals)
-		nextCost := (before - s.left) * int64(1+len(rivals)) / int64(len(players))
-		if len(rivals) == 1 && s.lead(rivals[0]).exceeds(s.margin(), beyondDoubt) || nextCost > s.left {
+		if len(rivals) == 1 && s.lead(rivals[0]).exceeds(s.margin(), beyondDoubt) {
 			break
 		}
 	}
 	return s.winner(rivals)
 }
 
-func (s *selection) playRound(round int, e *entrant) error {
-	played, err := s.play(e, round, s.episodes, s.left)
-	if s.left -= played.spent; err == nil {
-		e.episodes, e.returns = append(e.episodes, played.means(s.episodes)...), e.returns.plus(played.returns)
+// addRound plans one more, if the newest policies and some rivals can play any of it in so many steps.
+func (s *selection) addRound(steps int64, rivals []*entrant) bool {
+	const slack = 1.1
+	cost := s.newest.cost()
+	for _, e := range rivals {
+		cost += e.cost()
 	}
-	return err
+	episodes := min(len(s.newest.episodes), largestRound, int(float64(steps)/max(slack*cost, 1)))
+	if episodes > 0 {
+		s.rounds = append(s.rounds, episodes)
+	}
+	return episodes > 0
+}
+
+// playRound has each entrant play a round, unless it has.
+func (s *selection) playRound(round int, entrants ...*entrant) error {
+	for _, e := range entrants {
+		if e.rounds > round {
+			continue
+		}
+		played, err := s.play(e, round, s.rounds[round], s.left)
+		s.left -= played.spent
+		if err != nil {
+			return err
+		}
+		e.rounds, e.spent = e.rounds+1, e.spent+played.spent
+		e.episodes, e.returns = append(e.episodes, played.means(s.rounds[round])...), e.returns.plus(played.returns)
+	}
+	return nil
 }
 
 // challengers are the entrants that training gives a reason to try. In a healthy run there are none.
@@ -151,9 +177,12 @@ func (s *selection) rank(rivals []*entrant) {
 // winner is the best of the rivals that is clearly ahead, with no group behind, or else the newest policies.
 func (s *selection) winner(rivals []*entrant) *entrant {
 	s.rank(rivals)
+	tried := slices.ContainsFunc(rivals, func(e *entrant) bool { return e.earlier != nil && e.rounds > 0 })
 	for _, e := range rivals {
 		errors, own, newest := clearByPlay, e.returns, s.newest.returns
-		if len(e.episodes) == 0 && e.earlier != nil {
+		if e.rounds == 0 && (tried || e.earlier == nil) {
+			continue
+		} else if e.rounds == 0 {
 			errors, own, newest = clearByTraining, e.earlier.Returns, s.recent()
 		}
 		if lead := s.lead(e); lead.mean > s.margin() && lead.exceeds(0, errors) && !own.costsAGroup(newest) {

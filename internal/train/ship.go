@@ -91,9 +91,11 @@ func (t *Trainer) recallShipment() {
 	t.shipped = shipment{training, slices.ContainsFunc(policies, func(p *model.Policy) bool { return p.Design.Noise > 0 })}
 }
 
-// chosen reports whether the policy to ship has been chosen in full, for the run as it stands.
+// chosen reports whether the policy file is to stay as it is. Either it has been chosen in full for the run as it
+// stands, or the run has gone back to an older checkpoint, and has yet to catch up with it.
 func (t *Trainer) chosen() bool {
-	return t.shipped.Steps == t.Steps && t.shipped.Keep == t.config.Eval.Keep
+	isAhead := t.shipped.Steps > t.Steps && t.Steps < t.config.Steps
+	return isAhead || t.shipped.Steps == t.Steps && t.shipped.Keep == t.config.Eval.Keep
 }
 
 // comparable reports whether a higher return means a better policy. It does not if learners play one another.
@@ -186,7 +188,8 @@ func (t *Trainer) newSelection(ended error) (s *selection, limit time.Duration) 
 	s.left = int64(selectionShare * float64(steps))
 	length := t.candidates.recent().meanLength()
 	busy := !t.loopEnded.Load() || live && limit == interruptedSelection // such worlds have been halted for good
-	if busy || length == 0 || !t.comparable() || t.reachedTarget() || !s.planRounds(length*t.livesPerEpisode()) {
+	affordable := length > 0 && float64(s.left) >= 2*firstRound*length*t.livesPerEpisode()
+	if busy || !t.comparable() || t.reachedTarget() || !affordable {
 		return s, limit
 	}
 	if live {
@@ -194,7 +197,10 @@ func (t *Trainer) newSelection(ended error) (s *selection, limit time.Duration) 
 		return s, limit
 	}
 	// Best actions may go round in circles for ever, so an episode is cut once it is far longer than usual.
-	longest := max(s.left/int64(4*s.episodes), int64(8*length))
+	for _, c := range t.earlier() {
+		length = max(length, c.Returns.meanLength())
+	}
+	longest := int64(max(float64(s.left)/(8*t.livesPerEpisode()), 6*length))
 	seeded := t.newSeededPlayer(min(longest, 2*cmp.Or(t.longestEpisode(), longest)))
 	s.player = seeded
 	if t.learnersMeet() {
@@ -257,9 +263,13 @@ func (t *Trainer) supervised(ctx context.Context, s *selection, limit time.Durat
 func (t *Trainer) announce() *report.Shipped {
 	s := t.shipped
 	if s.PolicySteps < s.Steps {
+		command := "surefoot resume " + shell.Quote(t.dir.Path()) + " --set eval.keep=last"
+		if t.Steps < t.config.Steps {
+			command += fmt.Sprint(" --steps ", t.Steps)
+		}
 		t.Log.Add(finding.New(finding.Warning, "return.fell",
 			fmt.Sprintf("the return fell, so the run ships its policy of step %s, and not its newest", humanize.Comma(s.PolicySteps)),
-			s.Evidence, "A resume goes on from the newest. To ship that one: surefoot resume "+shell.Quote(t.dir.Path())+" --set eval.keep=last"))
+			s.Evidence, "A resume goes on from the newest. To ship that one: "+command))
 	} else if !s.draws {
 		return nil
 	}
