@@ -40,6 +40,7 @@ func (a *app) envsCommand() *cobra.Command {
 			}
 			text.WriteString("\nFrom Python:\n" +
 				"  gym:ID\tAnything in Gymnasium's registry, such as gym:LunarLander-v3\n" +
+				"  pettingzoo:ID\tAnything in PettingZoo's, such as pettingzoo:classic/tictactoe-v3\n" +
 				"  path/file.py:Name\tA class or a function in a file\n" +
 				"  py:package.module:Name\tThe same in a module\n" +
 				"\nGames, over sdk/surefoot.h:\n" +

@@ -90,6 +90,7 @@ func start(t *testing.T, args ...string) *command {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	c := &command{Cmd: exec.CommandContext(ctx, program, line...), t: t}
+	c.Env = append(os.Environ(), "XDG_CONFIG_HOME="+filepath.Dir(program)) // where private settings are kept
 	c.Dir, c.Stdout, c.Stderr = "testdata", &c.stdout, &c.stderr
 	if err := c.Start(); err != nil {
 		t.Fatal(err)

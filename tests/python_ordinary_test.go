@@ -41,6 +41,19 @@ func TestPythonNormalisedWorldsTrainAsBareOnes(t *testing.T) {
 	refused(t, train(t, "wrapped.py:clipped_and_reshaped"), "clips normalised values and reshapes them")
 }
 
+func TestPythonARunOfVersion1KeepsTheNormalisersThatItLearnedBehind(t *testing.T) {
+	t.Parallel()
+	old := train(t, "wrapped.py:usual", "python.normalizers=keep").finished("env.unseeded")
+	score, file := old.eval().MeanReturn, filepath.Join(old.Run, "config.toml")
+	if err := os.WriteFile(file, []byte(strings.Replace(read(t, file), "normalizers = 'keep'\n", "", 1)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	raw := start(t, "eval", old.Run, "--episodes", "20", "python.normalizers=off").wait().finished("env.normalized")
+	if again := old.eval().MeanReturn; again != score || raw.MeanReturn == score {
+		t.Errorf("it scored %v, and now %v; with no normalisers, %v", score, again, raw.MeanReturn)
+	}
+}
+
 func TestPythonNormalisedVectorsTrainAsBareOnes(t *testing.T) {
 	t.Parallel()
 	bare := train(t, "wrapped.py:dials").finished()

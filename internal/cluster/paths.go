@@ -37,7 +37,8 @@ func pathsFor(c *config.Config, references ...string) []string {
 	for _, reference := range references {
 		file, _, isFile := bridge.CutFile(reference)
 		// Gymnasium's own worlds need nothing of the user's.
-		imports := isFile || strings.HasPrefix(reference, "py:") || strings.HasPrefix(reference, "gym:") && strings.Count(reference, ":") > 1
+		isRegistered := strings.HasPrefix(reference, "gym:") || strings.HasPrefix(reference, "pettingzoo:")
+		imports := isFile || strings.HasPrefix(reference, "py:") || isRegistered && strings.Count(reference, ":") > 1
 		switch {
 		case isFile && len(c.Ray.Carry) > 0:
 			paths = append(paths, file)

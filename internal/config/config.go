@@ -166,6 +166,7 @@ type Python struct {
 	Isolate          bool     `toml:"isolate" doc:"Give each world a process of its own."`
 	API              string   `toml:"api" oneof:"auto gymnasium vector parallel aec rllib tuples" doc:"Which API the world speaks. With auto, its shape tells."`
 	Wrappers         []string `toml:"wrappers" doc:"Wrappers to put around the world, innermost first, written as in Python: FrameStackObservation(4), or file.py:Name."`
+	Normalizers      string   `toml:"normalizers" oneof:"off keep" fixed:"" doc:"What becomes of running normalisers in the world, such as NormalizeObservation. With keep, a policy works only behind the statistics that it trained with."`
 	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
 	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`
 	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as this many categories, from the Box's low bound up. Larger numbers count as the last."`

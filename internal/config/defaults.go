@@ -26,7 +26,7 @@ func Defaults(algo string) Config {
 		Eval:       Eval{Keep: "best", Episodes: 20},
 		Guard:      Guard{OnFault: "contain", StartTimeout: 10 * time.Minute, StallSteps: 1000},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},
-		Python:     Python{API: "auto", SetLimit: 64, Done: "terminated", Missing: "waiting"},
+		Python:     Python{API: "auto", Normalizers: "off", SetLimit: 64, Done: "terminated", Missing: "waiting"},
 		Ray:        Ray{CPUs: 1, Lag: 2000, Patience: time.Minute},
 		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each", Errors: "fault"},
 	}

@@ -113,7 +113,8 @@ func isWithin(folder, path string) bool {
 // findsWorldIn reports whether a folder has the module of a world such as py:package.module:Name.
 func (s Settings) findsWorldIn(folder string) bool {
 	parts := strings.Split(s.Word("environment", ""), ":")
-	if parts[0] != "py" && (parts[0] != "gym" || len(parts) < 3) || len(parts) < 2 {
+	isRegistered := parts[0] == "gym" || parts[0] == "pettingzoo"
+	if namesModule := parts[0] == "py" && len(parts) > 1 || isRegistered && len(parts) > 2; !namesModule {
 		return false
 	}
 	top, _, _ := strings.Cut(parts[1], ".")

@@ -62,7 +62,7 @@ func Load(path string) (File, error) {
 	if parts := pathParts(location); len(parts) > 0 && parts[len(parts)-1] == filepath.Base(path) {
 		settings.Follow(location, path)
 	}
-	if location == "" && settings["checkpoint.keep"] != nil && settings["python.api"] != nil {
+	if location == "" && settings.isComplete() {
 		return File{Settings: settings}, nil // version 1 of a run's settings, in which no name has quotes
 	}
 	return File{settings, misplacedIn(text)}, nil
@@ -110,7 +110,16 @@ func Parse(source string, text []byte) (Settings, error) {
 		tree["environment"] = name
 		delete(tree, "env")
 	}
-	return Flatten(tree), nil
+	settings := Flatten(tree)
+	if settings.isComplete() && settings["python.normalizers"] == nil { // version 1, whose policies learned behind them
+		settings["python.normalizers"] = "keep"
+	}
+	return settings, nil
+}
+
+// isComplete tells the settings that Surefoot has stored, which are all of them, from those that a person has written.
+func (s Settings) isComplete() bool {
+	return s["checkpoint.keep"] != nil && s["python.api"] != nil && s["guard.on_fault"] != nil
 }
 
 // Flatten names nested settings with dots. The value of an env.NAME setting stays whole.

@@ -54,7 +54,7 @@ def open_worlds(job: dict[str, Any], worker: Worker, envs: list[Any]) -> Opened:
             from .wrapping import wrap
 
             envs[-1] = wrap(envs[-1], job["wrappers"], worker.loader)
-        stack = Stack(envs[-1], job["scatter"])
+        stack = Stack(envs[-1], job["scatter"], keep=worker.settings["normalizers"] == "keep")
         env = envs[-1] = stack.env
         warnings = stack.warnings()
         shape = APIS.get(worker.settings["api"]) or _shape_of(env)

@@ -30,8 +30,9 @@ CLIPPING = {"clip", "clamp", "tanh", "min", "max", "minimum", "maximum"}
 class Stack:
     """One world's wrappers, after they have been put right."""
 
-    def __init__(self, env: Any, scatter: bool = False) -> None:
-        """With scatter, each of a vector's copies gets a process."""
+    def __init__(self, env: Any, scatter: bool = False, keep: bool = False) -> None:
+        """With scatter, each of a vector's copies gets a process. With keep, the normalisers stay on."""
+        self.keep = keep
         # The names of the wrappers that no longer change each of the two, innermost first.
         self.undone: dict[str, list[str]] = {OBSERVATION: [], REWARD: []}
         self.gathered = False  # whether a vector's copies were brought into this process
@@ -66,15 +67,15 @@ class Stack:
         vector = self.env
         if not hasattr(vector, "num_envs"):
             return
-        if _has_remote_normalizer(vector):
+        if not self.keep and _has_remote_normalizer(vector):
             vector = self.env = _gathered(vector)
             self.gathered = True
         copies = getattr(vector, "envs", None)
         if not isinstance(copies, list):
             _bound_remote_actions(vector)
             return
-        for stack in map(Stack, copies):
-            self.undone = stack.undone
+        for each in copies:
+            self.undone = Stack(each, keep=self.keep).undone
         prefix = "single_" if hasattr(vector, "single_action_space") else ""
         if self.undone[OBSERVATION]:
             _set_space(vector, "observation", copies[0].observation_space)
@@ -83,7 +84,7 @@ class Stack:
 
     def _mend(self, wrapper: Any, inner: Any) -> None:
         for part, undone in self.undone.items():
-            if _is_normalizer(wrapper, part):
+            if not self.keep and _is_normalizer(wrapper, part):
                 _switch_off(wrapper, inner, part)
             elif undone and _is_clip(wrapper, inner, part):
                 _bypass(wrapper, inner, part)
