@@ -45,7 +45,10 @@ func TestATrainerWritesOnlyToTheFolderThatItLocked(t *testing.T) {
 			if calls++; calls != 2200 {
 				return
 			}
-			for tries := 0; c.slip(run) != nil && tries < 10; tries++ { // the status may be written meanwhile
+			for range 10 { // the status may be written meanwhile
+				if c.slip(run) == nil {
+					break
+				}
 			}
 			if c.ending != "" {
 				if _, err := surefoot.Train(t.Context(), configure(t, "acrobot", surefoot.Settings{"steps": 100}), surefoot.Options{Out: run}); err != nil {

@@ -39,7 +39,7 @@ func TestABadSampleInARecordingIsNamedByItsEpisode(t *testing.T) {
 	_, err := tryImitating(t, surefoot.Settings{
 		"normalize.observations": false, "net.activation": "relu", "net.hidden": []int{16}, "imitate.held_out": 0, "imitate.epochs": 5, "guard.on_fault": "stop",
 	}, file)
-	expect(t, err, "fault learner.nonfinite", "The sample: episode 151 of the recording, decision 7.")
+	expect(t, err, "fault learner.nonfinite", "The sample: life 151 of the recording, decision 7.")
 }
 
 func TestOneBadSampleIsNamedAndCostsOneUpdate(t *testing.T) {

@@ -67,7 +67,8 @@ func TestEveryCommandAndSettingThatIsAdvisedExists(t *testing.T) {
 		for _, found := range setting.FindAllStringSubmatch(line, -1) {
 			key, value := found[2], strings.TrimRight(found[3], ".")
 			section, _, nested := strings.Cut(key, ".")
-			if section == "env" || !strings.HasPrefix(found[1], "--set") && !(nested && sections[section]) {
+			isSetting := strings.HasPrefix(found[1], "--set") || nested && sections[section]
+			if section == "env" || !isSetting {
 				continue
 			}
 			c := config.Defaults("ppo")

@@ -122,7 +122,7 @@ func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 		}
 	case reflect.String:
 		text := strings.TrimSpace(v.String())
-		if len(text) > 1 && strings.Contains("[] ()", text[:1]+text[len(text)-1:]) {
+		if ends := endsOf(text); ends == "[]" || ends == "()" {
 			if _, enclosed := splitOutside(text[1:len(text)-1], ""); enclosed {
 				text = text[1 : len(text)-1]
 			}

@@ -59,11 +59,11 @@ func (t Text) literal(levels int) any {
 	if text == "None" || text == "null" {
 		return Null{}
 	}
-	brackets := text[:1] + text[len(text)-1:]
+	brackets := endsOf(text)
 	items, balanced := splitOutside(text[1:len(text)-1], ",")
 	switch {
 	case !balanced:
-	case levels < 0 && strings.Contains("[](){}", brackets):
+	case levels < 0 && (brackets == "[]" || brackets == "()" || brackets == "{}"):
 		return []any{} // which is refused as too deep
 	case brackets == "[]", brackets == "()" && (len(items) > 1 || text == "()"):
 		list := []any{}
@@ -77,6 +77,14 @@ func (t Text) literal(levels int) any {
 		}
 	}
 	return value
+}
+
+// endsOf gives the first and last bytes of a text that has both.
+func endsOf(text string) string {
+	if len(text) < 2 {
+		return ""
+	}
+	return text[:1] + text[len(text)-1:]
 }
 
 func literalTable(items []string, levels int) (map[string]any, bool) {

@@ -58,7 +58,8 @@ func (s Settings) Follow(from, to string) (copied bool) {
 			if !found || m.isAbove(r.path) {
 				return text
 			}
-			projectMoved = projectMoved || r.String() != text && !(hasOwnFiles && isWithin(folder, r.path))
+			isOwnFile := hasOwnFiles && isWithin(folder, r.path)
+			projectMoved = projectMoved || r.String() != text && !isOwnFile
 			return take(text, r)
 		})
 	}

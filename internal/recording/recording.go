@@ -85,7 +85,7 @@ func (r *Recording) Add(l Life) error {
 	if l.Legal == nil {
 		l.Legal = slices.Repeat([]bool{true}, steps*s.MaskSize)
 	}
-	where := fmt.Sprintf("episode %d", len(r.Lives)+1)
+	where := fmt.Sprintf("life %d", len(r.Lives)+1)
 	if len(l.Obs) != steps*inputs || len(l.Action) != steps*heads || len(l.Legal) != steps*s.MaskSize {
 		return fmt.Errorf("%s does not have %d values in each observation and %d in each action, as group %s has", where, inputs, heads, s.Name)
 	}
@@ -134,10 +134,10 @@ type Damage struct {
 func (d *Damage) Warning(path string, lives int) *finding.Finding {
 	what := "is damaged part of the way through"
 	if d.Torn {
-		what = "ends in the middle of an episode, as after a crash"
+		what = "ends in the middle of a life, as after a crash"
 	}
 	return finding.Apart(finding.New(finding.Warning, "recording.damaged", fmt.Sprintf("%s %s", path, what),
-		fmt.Sprintf("Its %d whole episodes before that are sound. The last %d bytes are left out.", lives, d.Lost)), path)
+		fmt.Sprintf("Its %d whole lives before that are sound. The last %d bytes are left out.", lives, d.Lost)), path)
 }
 
 // Parse reads a file as far as it is sound. The damage is nil if that is all of it.
@@ -205,11 +205,11 @@ func (r *Recording) readLife(body []byte) error {
 	var head lifeHead
 	used, err := binary.Decode(body, little, &head)
 	if err != nil || int64(head.Group) >= int64(len(r.Groups)) {
-		return fmt.Errorf("episode %d is of no known group", len(r.Lives)+1)
+		return fmt.Errorf("life %d is of no known group", len(r.Lives)+1)
 	}
 	s, steps := r.Groups[head.Group], int(head.Steps)
 	if body = body[used:]; len(body) != steps*(4*(s.Inputs.Size+s.Heads.Size()+1)+s.MaskSize) {
-		return fmt.Errorf("episode %d has %d bytes, which is not %d steps of group %s", len(r.Lives)+1, len(body), steps, s.Name)
+		return fmt.Errorf("life %d has %d bytes, which is not %d steps of group %s", len(r.Lives)+1, len(body), steps, s.Name)
 	}
 	l := Life{s.Name, make([]float32, steps*s.Inputs.Size), make([]float32, steps*s.Heads.Size()), make([]float32, steps), make([]bool, steps*s.MaskSize), head.Ending}
 	for _, part := range []any{l.Obs, l.Action, l.Reward, l.Legal} {

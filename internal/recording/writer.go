@@ -67,7 +67,7 @@ func (w *Writer) readEarlier(log *finding.Log) error {
 		return err
 	}
 	if damage != nil && !damage.Torn {
-		return fmt.Errorf("it is damaged after %d episodes", len(earlier.Lives))
+		return fmt.Errorf("it is damaged after %d lives", len(earlier.Lives))
 	} else if damage != nil {
 		w.size = int64(damage.Sound)
 		log.Add(damage.Warning(w.path, len(earlier.Lives)))
@@ -98,7 +98,7 @@ func (w *Writer) Add(g env.Group, l Life) (err error) {
 		out = append(out, jsonChunk(groupChunk, w.known.Group(g.Name).Group)...)
 	}
 	if out = append(out, w.known.lifeChunk(l)...); len(out) > maxLife {
-		return fmt.Errorf("an episode of %d steps is over 2 GiB, which is the limit for a recording; lower max_episode_steps", len(l.Reward))
+		return fmt.Errorf("a life of %d steps is over 2 GiB, which is the limit for a recording; lower max_episode_steps", len(l.Reward))
 	}
 	if w.file == nil {
 		if w.file, err = os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE, 0o666); err == nil {
@@ -112,7 +112,7 @@ func (w *Writer) Add(g env.Group, l Life) (err error) {
 		err, w.syncedAt = w.file.Sync(), time.Now()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the recording, which keeps the episodes before this one: %w", err)
+		return fmt.Errorf("cannot write the recording, which keeps the lives before this one: %w", err)
 	}
 	w.Added.Episodes, w.Added.Steps = w.Added.Episodes+1, w.Added.Steps+int64(len(l.Reward))
 	return nil

@@ -43,7 +43,7 @@ const lifeBits = 44
 // Describe says whose step this is, for a message. Step Len is the state to bootstrap from.
 func (s *Stretch) Describe(step int) string {
 	if s.Episode > 0 {
-		return fmt.Sprintf("episode %d of the recording, decision %d", s.Episode, step+1)
+		return fmt.Sprintf("life %d of the recording, decision %d", s.Episode, step+1)
 	}
 	who := fmt.Sprintf("world %d, ", s.Life>>lifeBits)
 	if s.Agent != "" {

@@ -64,7 +64,7 @@ func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Record
 		im.pupils = append(im.pupils, pupil{cloner, s.Name})
 	}
 	if im.pupils == nil {
-		return nil, finding.Refuse("there is no whole episode to imitate")
+		return nil, finding.Refuse("there is no whole life to imitate")
 	}
 	return im, nil
 }
