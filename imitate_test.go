@@ -220,7 +220,7 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 		"not one for dqn":                                                  {surefoot.Settings{"algo": "dqn"}, []string{pole}},
 		"format version 2":                                                 {nil, []string{save(strings.Replace(sound, "\x01", "\x02", 1))}},
 		"need their game":                                                  {nil, []string{save("[]")}},
-		"no whole episode":                                                 {inCar, []string{save("[]")}},
+		"no whole life":                                                    {inCar, []string{save("[]")}},
 		"episode 1, step 0 has 3 values in its observation":                {inCar, []string{save("[[[[0,0,0],[0,0,0]],[[1]]]]")}},
 		"step 0: it took action=7":                                         {inCar, []string{save("[[[[0,0],[0,0]],[[7]]]]")}},
 	} {
