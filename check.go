@@ -3,7 +3,7 @@ package surefoot
 import (
 	"context"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -11,8 +11,8 @@ import (
 // training makes and a few more. It writes nothing. If it finds faults, the first is its error.
 func Check(ctx context.Context, c Config) (Result, error) {
 	if err := settle(&c, nil); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	c.Worlds = min(c.Worlds, train.CheckWorlds)
-	return withSession(ctx, &c, plan{brisk: true}, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Machinery) })
+	return withSession(ctx, &c, plan{brisk: true}, func(s *session) (Result, error) { return train.Check(ctx, &c, s.Runtime) })
 }

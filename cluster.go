@@ -4,20 +4,20 @@ import (
 	"context"
 
 	"github.com/surefoot-rl/surefoot/internal/cluster"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 func init() {
-	cluster.OpenWorlds = func(ctx context.Context, w cluster.Worlds, work func(*config.Config, train.Machinery) error) error {
+	cluster.OpenWorlds = func(ctx context.Context, w cluster.Worlds, work func(*config.Config, train.Runtime) error) error {
 		_, c, err := changedConfig(config.File{Settings: w.Settings}, nil)
 		if err != nil {
 			return err
 		}
 		_, err = withSession(ctx, &c, plan{first: w.First, worlds: w.Count, echo: w.Prints}, func(s *session) (Result, error) {
-			return Result{}, work(&c, s.Machinery)
+			return Result{}, work(&c, s.Runtime)
 		})
 		return err
 	}
@@ -29,17 +29,17 @@ func withTrainingSession(ctx context.Context, c *Config, work func(*session) (Re
 		return withSession(ctx, c, plan{}, work)
 	}
 	if awaitsPlay(c.Environment) {
-		return report.Failure(finding.Refuse("a cluster cannot start a game that connects by itself", "Games on other machines can call a listen: address with no cluster."))
+		return results.Failure(finding.Refuse("a cluster cannot start a game that connects by itself", "Games on other machines can call a listen: address with no cluster."))
 	}
 	c.Worlds = max(c.Worlds, c.Workers) // each worker needs one
 	s, err := newSession(c, plan{})
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	defer s.close()
 	fleet, err := cluster.Start(ctx, cluster.Options{Config: c, Log: s.Log, Prints: s.prints})
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	defer fleet.Close()
 	s.Remote = fleet

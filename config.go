@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/game"
-	"github.com/surefoot-rl/surefoot/internal/godot"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/game"
+	"github.com/surefoot-rl/surefoot/internal/host/godot"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -98,7 +98,7 @@ func changedConfig(file config.File, changes Settings) (stored, changed Config, 
 // settingsFamily is the same for environments that may take one another's env.NAME settings.
 func settingsFamily(environment string) string {
 	switch {
-	case bridge.IsPython(environment):
+	case python.IsPython(environment):
 		return "py:"
 	case game.Is(environment):
 		return "exec:"
@@ -118,7 +118,7 @@ func settle(c *Config, problems config.Problems) error {
 		problems = append(problems, c.FitEnv(definition.Options)...)
 	} else if isGame(c.Environment) {
 		c.Environment = anchorGame(c.Environment, ".")
-	} else if !bridge.IsPython(c.Environment) {
+	} else if !python.IsPython(c.Environment) {
 		return unknownEnvironment(c.Environment, problems)
 	}
 	if err := cmp.Or(problems.Err(), settleOpponent(c), settleCourt(c)); err != nil {
@@ -133,7 +133,7 @@ func settle(c *Config, problems config.Problems) error {
 func refuseMisplaced(c *Config) error {
 	definition, _ := lookup(c.Environment)
 	for _, name := range c.Misplaced() {
-		if _, declared := definition.Options[name]; !declared && !bridge.IsPython(c.Environment) {
+		if _, declared := definition.Options[name]; !declared && !python.IsPython(c.Environment) {
 			headline, advice, _ := strings.Cut(config.MisplacedAdvice(name), "\n")
 			return finding.Refuse(headline, advice)
 		}

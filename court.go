@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -31,7 +31,7 @@ func settleCourt(c *Config) error {
 }
 
 // withCourt does the work with worlds for eval.every, which are nil if that is not set.
-func (s *session) withCourt(ctx context.Context, c *Config, work func(*train.Court) (Result, error)) (Result, error) {
+func (s *session) withCourt(ctx context.Context, c *Config, work func(*train.EvalWorlds) (Result, error)) (Result, error) {
 	if c.Eval.Every == 0 {
 		return work(nil)
 	}
@@ -40,7 +40,7 @@ func (s *session) withCourt(ctx context.Context, c *Config, work func(*train.Cou
 		judged.Opponent = ""
 	}
 	return withSession(ctx, &judged, plan{echo: s.prints, common: s.common}, func(court *session) (Result, error) {
-		return work(&train.Court{Machinery: court.Machinery, Config: &judged})
+		return work(&train.EvalWorlds{Runtime: court.Runtime, Config: &judged})
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -173,7 +173,7 @@ func TestAStoredStatusAndBestPolicyStillOpen(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return best[0].Numbers()
+		return best[0].MarshalWeights()
 	}
 	best := weights()
 	r, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 600}, surefoot.Options{})

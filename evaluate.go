@@ -9,15 +9,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/machine"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/sysmem"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/recording"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -26,27 +26,27 @@ import (
 // environment, no code that the run names is run.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	if err := checkPlay(o.Episodes, o.Noise); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	} else if o.Record != "" && o.Opponent == nil {
-		return report.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent", "To record the run's own, use Record."))
+		return results.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent", "To record the run's own, use Record."))
 	}
 	run, file := rundir.Policy(run)
 	c, e, err := readEvaluation(run, file, o.Settings)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	e.Episodes, e.Noise, e.Greedy = fitWorlds(&c, o.Episodes), o.Noise, o.Greedy
 	video, err := film(ctx, c, e, o)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	result, err := withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
 		if o.Opponent != nil {
-			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
+			s.Opponent = policymap.Scripted("function", policymap.Function(o.Opponent), nil)
 		}
 		play := func(file *recording.Writer) (Result, error) {
 			e.File = file
-			result, err := train.Evaluate(ctx, &c, s.Machinery, e)
+			result, err := train.Evaluate(ctx, &c, s.Runtime, e)
 			result.Run = run
 			return result, err
 		}
@@ -68,7 +68,7 @@ func readEvaluation(run, file string, changes Settings) (c Config, e train.Evalu
 	if err != nil && !alone {
 		return c, e, err
 	}
-	if err := machine.CheckFile(file); err != nil {
+	if err := sysmem.CheckFile(file); err != nil {
 		return c, e, err
 	}
 	raw, err := robustio.ReadFile(file)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func expect(t *testing.T, err error, words ...string) {
@@ -148,7 +148,7 @@ func TestEvaluationAlwaysEndsAndDoesNotDependOnWorlds(t *testing.T) {
 }
 
 func TestOpponentsOfEveryKind(t *testing.T) {
-	settings := surefoot.Settings{"steps": 300, "worlds": 4, "opponent": "random", "python.executable": testkit.Python(t)}
+	settings := surefoot.Settings{"steps": 300, "worlds": 4, "opponent": "random", "python.executable": testutil.Python(t)}
 	run, file := trained(t, "bao", settings).Run, filepath.Join("testdata", "opponents.py")
 	surefoot.RegisterOpponent("first", func(turn env.Turn) error {
 		for !turn.Legal[int(turn.Action[0])] {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 func TestATrainerWritesOnlyToTheFolderThatItLocked(t *testing.T) {

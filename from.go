@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -133,7 +133,7 @@ func (s *session) readCheckpoint(run string) (*train.Source, error) {
 	if source.Policies, err = model.Import(checkpoint); err != nil {
 		return nil, err
 	}
-	if source.Began, err = train.ReadBegan(checkpoint, &stored); err != nil {
+	if source.Saved, err = train.ReadSavedSettings(checkpoint, &stored); err != nil {
 		return nil, err
 	}
 	return source, nil

@@ -3,9 +3,9 @@ package surefoot
 import (
 	"context"
 
-	"github.com/surefoot-rl/surefoot/internal/game"
-	"github.com/surefoot-rl/surefoot/internal/godot"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/game"
+	"github.com/surefoot-rl/surefoot/internal/host/godot"
 )
 
 func isGame(environment string) bool { return game.Is(environment) || godot.Is(environment) }

@@ -12,14 +12,14 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/recording"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -38,13 +38,13 @@ const (
 func Imitate(ctx context.Context, recordings []string, settings Settings, o Options) (Result, error) {
 	if o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
-			return report.Failure(err)
+			return results.Failure(err)
 		}
 	}
 	log := &finding.Log{}
 	c, r, err := readLesson(ctx, recordings, config.Flatten(settings), log)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	var dir *rundir.Dir
 	result, err := imitate(ctx, &c, train.Start{}, r, log, o, func() (_ *rundir.Dir, err error) {
@@ -65,23 +65,23 @@ func Imitate(ctx context.Context, recordings []string, settings Settings, o Opti
 func imitate(ctx context.Context, c *Config, start train.Start, r *recording.Recording, log *finding.Log, o Options, open func() (*rundir.Dir, error)) (Result, error) {
 	s, err := newSession(c, plan{})
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	defer s.close()
 	s.Log = log
 	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
-	imitator, err := train.NewImitator(c, s.Machinery, start, r)
+	imitator, err := train.NewImitator(c, s.Runtime, start, r)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	dir, err := open()
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	if err := s.keepOpponents(dir, c); err != nil {
-		return report.Failure(dir.Explain(err))
+		return results.Failure(dir.Explain(err))
 	}
 	result, err := imitator.Run(ctx, dir, o.Progress)
 	result.Environment = c.Environment
@@ -92,12 +92,12 @@ func imitate(ctx context.Context, c *Config, start train.Start, r *recording.Rec
 func resumeImitation(ctx context.Context, dir *rundir.Dir, c, stored *Config, start train.Start, log *finding.Log, o Options) (Result, error) {
 	run := dir.Path()
 	if c.Steps != stored.Steps {
-		return report.Failure(finding.Refuse(run+" imitates a recording, so its length is imitate.epochs, and not steps",
+		return results.Failure(finding.Refuse(run+" imitates a recording, so its length is imitate.epochs, and not steps",
 			"To go on with PPO: surefoot "+rundir.TrainOn(run, true)))
 	}
 	r, err := readRecording(ctx, c, filepath.Join(run, imitatedFile), nil, log)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	dir.KeepExisting(imitatedFile)
 	return imitate(ctx, c, start, r, log, o, func() (*rundir.Dir, error) { return dir, dir.Explain(dir.WriteConfig(c)) })
@@ -135,7 +135,7 @@ func readLesson(ctx context.Context, names []string, settings Settings, log *fin
 		return c, nil, err
 	}
 	world := shared.Settings.World()
-	if opponent := world.Word("opponent", ""); strings.ContainsAny(opponent, `/\`) && !bridge.IsPython(opponent) && !exists(opponent) {
+	if opponent := world.Word("opponent", ""); strings.ContainsAny(opponent, `/\`) && !python.IsPython(opponent) && !exists(opponent) {
 		delete(world, "opponent") // imitation does not need that run
 		shared.Withheld = append(shared.Withheld, "opponent")
 	}
@@ -192,7 +192,7 @@ func checkFit(r *recording.Recording, spec *env.Spec, c *Config) error {
 		if i < 0 { // it may appear later, or come of a pattern
 			continue
 		}
-		if differences := recorded.Differences(cast.Seen(c, recorded.Name, spec.Groups[i])); differences != nil {
+		if differences := recorded.Differences(policymap.Seen(c, recorded.Name, spec.Groups[i])); differences != nil {
 			return finding.Refuse(fmt.Sprintf("group %s was recorded with other spaces than %s has", recorded.Name, c.Environment), differences...)
 		}
 	}
@@ -205,7 +205,7 @@ func readRecording(ctx context.Context, c *Config, name string, spec *env.Spec, 
 		name = minariPrefix + name
 	}
 	if id, isMinari := strings.CutPrefix(name, minariPrefix); isMinari {
-		r, err = bridge.ReadDataset(ctx, c, id, log)
+		r, err = python.ReadDataset(ctx, c, id, log)
 	} else {
 		r, err = readRecordingFile(name, spec, log)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 func metricsOf(t *testing.T, run string) (lines []rundir.Line) {
@@ -95,7 +95,7 @@ func TestTheStatusSurveysFieldsAndActions(t *testing.T) {
 
 	flight := trained(t, "flight", surefoot.Settings{"steps": 1000, "worlds": 1, "env.agents": 5, "env.obstacles": 200})
 	for _, g := range statusOf(t, flight.Run).Groups {
-		counts := slices.IndexFunc(g.Observations, func(s rundir.Spread) bool { return s.Kind == "count" && s.Max > 0 })
+		counts := slices.IndexFunc(g.Observations, func(s rundir.Summary) bool { return s.Kind == "count" && s.Max > 0 })
 		if counts < 0 || filepath.Ext(g.Observations[counts+1].Name) == "" || len(g.Actions[0].Shares) != 15 || g.Actions[0].Std == 0 {
 			t.Errorf("flight: %+v", g)
 		}

@@ -11,11 +11,11 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -40,7 +40,7 @@ func goOpponents(c *Config) map[string]env.Opponent {
 
 // opponentIsRun reports whether the opponent setting can only mean a run's folder.
 func opponentIsRun(c *Config) bool {
-	return !slices.Contains([]string{"", randomOpponent, train.SelfPlay}, c.Opponent) && goOpponents(c)[c.Opponent] == nil && !bridge.IsPython(c.Opponent)
+	return !slices.Contains([]string{"", randomOpponent, train.SelfPlay}, c.Opponent) && goOpponents(c)[c.Opponent] == nil && !python.IsPython(c.Opponent)
 }
 
 // settleOpponent refuses an opponent that is nobody, and makes a run's path absolute.
@@ -61,29 +61,29 @@ func settleOpponent(c *Config) error {
 }
 
 // openOpponent readies the opponent that the settings name. A trainer plays its past selves by itself.
-func (s *session) openOpponent(ctx context.Context, c *Config) (opponent cast.Opponent, closeIt func(), err error) {
+func (s *session) openOpponent(ctx context.Context, c *Config) (opponent policymap.Opponent, closeIt func(), err error) {
 	closeIt = func() {}
 	switch play := goOpponents(c)[c.Opponent]; {
 	case c.Opponent == "":
 	case c.Opponent == train.SelfPlay:
-		opponent = cast.Mirror()
+		opponent = policymap.Mirror()
 	case play != nil:
-		opponent = cast.Scripted(c.Opponent, cast.Function(play), nil)
+		opponent = policymap.Scripted(c.Opponent, policymap.Function(play), nil)
 	case c.Opponent == randomOpponent:
-		opponent = cast.Scripted(c.Opponent, cast.Random(0), nil)
-	case bridge.IsPython(c.Opponent):
-		python, err := bridge.StartOpponent(ctx, c, s.prints)
+		opponent = policymap.Scripted(c.Opponent, policymap.Random(0), nil)
+	case python.IsPython(c.Opponent):
+		python, err := python.StartOpponent(ctx, c, s.prints)
 		if err != nil {
 			return nil, nil, err
 		}
 		python.Relocate(s.relocate)
-		opponent, closeIt = cast.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
+		opponent, closeIt = policymap.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
 	default:
 		policies, err := s.rivals.policies(c.Opponent)
 		if err != nil {
 			return nil, nil, finding.Refuse("cannot read the opponent: " + err.Error())
 		}
-		opponent = cast.Trained(c.Opponent, policies)
+		opponent = policymap.Trained(c.Opponent, policies)
 	}
 	return opponent, closeIt, nil
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
@@ -26,7 +26,7 @@ func anchorFile(settings Settings, folder string) {
 			settings[key] = anchorGame(path, folder)
 			continue
 		}
-		if file, name, ok := bridge.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
+		if file, name, ok := python.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
 		} else if !isSource && (key != "opponent" && key != "eval.opponent" || !exists(filepath.Join(folder, path, model.FileName))) {
 			continue
@@ -40,7 +40,7 @@ func anchorFile(settings Settings, folder string) {
 // anchorPaths makes the paths in a config absolute.
 func anchorPaths(c *Config) {
 	for _, reference := range []*string{&c.Environment, &c.Opponent, &c.Eval.Opponent, &c.Python.Mask, &c.Python.LegalActions} {
-		if file, name, ok := bridge.CutFile(*reference); ok {
+		if file, name, ok := python.CutFile(*reference); ok {
 			*reference = absolute(file) + ":" + name
 		}
 	}
@@ -73,7 +73,7 @@ func anchorPaths(c *Config) {
 		c.Ray.Carry[i] = absolute(path)
 	}
 	c.Python.Path = slices.Clone(c.Python.Path)
-	if len(c.Python.Path) == 0 && (bridge.IsPython(c.Environment) || bridge.IsPython(c.Opponent) || bridge.IsPython(c.Eval.Opponent)) {
+	if len(c.Python.Path) == 0 && (python.IsPython(c.Environment) || python.IsPython(c.Opponent) || python.IsPython(c.Eval.Opponent)) {
 		c.Python.Path = []string{"."}
 	}
 	for i, folder := range c.Python.Path {
@@ -83,8 +83,8 @@ func anchorPaths(c *Config) {
 
 // anchorWrapper makes the path in file.py:Name(arguments) absolute, if the file is in a folder.
 func anchorWrapper(wrapper, folder string) string {
-	reference, arguments := bridge.CutWrapper(wrapper)
-	if file, name, ok := bridge.CutFile(reference); ok && !filepath.IsAbs(file) && exists(filepath.Join(folder, file)) {
+	reference, arguments := python.CutWrapper(wrapper)
+	if file, name, ok := python.CutFile(reference); ok && !filepath.IsAbs(file) && exists(filepath.Join(folder, file)) {
 		return absolute(filepath.Join(folder, file)) + ":" + name + arguments
 	}
 	return wrapper

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/game"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/game"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/recording"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -43,27 +43,27 @@ type RecordOptions struct {
 // If ctx ends it, the lives that are under way are written as far as they got.
 func Record(ctx context.Context, c Config, o RecordOptions) (Result, error) {
 	if err := cmp.Or(settle(&c, nil), checkPlay(o.Episodes, o.Noise)); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	player, err := settlePlayer(&c, o)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	episodes := fitWorlds(&c, o.Episodes)
 	return withSession(ctx, &c, plan{}, func(s *session) (Result, error) {
-		take := train.Take{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
+		take := train.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
 		if player == nil {
 			by := c
 			by.Opponent = o.By
 			var closePlayer func()
 			if take.Player, closePlayer, err = s.openOpponent(ctx, &by); err != nil {
-				return report.Failure(err)
+				return results.Failure(err)
 			}
 			defer closePlayer()
 		}
 		return s.recordTo(o.Out, &c, func(file *recording.Writer) (Result, error) {
 			take.File = file
-			return train.Record(ctx, &c, s.Machinery, take)
+			return train.Record(ctx, &c, s.Runtime, take)
 		})
 	})
 }
@@ -72,7 +72,7 @@ func (s *session) recordTo(path string, c *Config, play func(*recording.Writer) 
 	settings, public := c.Share(path)
 	file, err := recording.Open(path, recording.Header{Settings: settings, Interval: s.Hosts.Spec().Interval}, s.Log)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	result, err := play(file)
 	result.Recorded, result.Withheld = new(file.Added), public.Withheld
@@ -81,7 +81,7 @@ func (s *session) recordTo(path string, c *Config, play func(*recording.Writer) 
 
 // settlePlayer refuses a player who is nobody, and gives c the groups that the player knows.
 // It gives no player if By is to be opened as an opponent would be.
-func settlePlayer(c *Config, o RecordOptions) (cast.Opponent, error) {
+func settlePlayer(c *Config, o RecordOptions) (policymap.Opponent, error) {
 	definition, _ := lookup(c.Environment)
 	scripts := goOpponents(c)
 	maps.Copy(scripts, definition.Controllers)
@@ -99,8 +99,8 @@ func settlePlayer(c *Config, o RecordOptions) (cast.Opponent, error) {
 			"Godot RL Agents records demonstrations by itself, and surefoot imitate reads them.")
 	case o.By == byGame:
 		showNoIDs(c)
-		return cast.Watcher(), nil
-	case o.By == randomOpponent || bridge.IsPython(o.By):
+		return policymap.Watcher(), nil
+	case o.By == randomOpponent || python.IsPython(o.By):
 		showNoIDs(c)
 		return nil, nil
 	case o.By != "" && exists(filepath.Join(o.By, model.FileName)):
@@ -112,9 +112,9 @@ func settlePlayer(c *Config, o RecordOptions) (cast.Opponent, error) {
 		"--by may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
 }
 
-func scripted(c *Config, name string, play env.Opponent) cast.Opponent {
+func scripted(c *Config, name string, play env.Opponent) policymap.Opponent {
 	showNoIDs(c)
-	return cast.Scripted(name, cast.Function(play), nil)
+	return policymap.Scripted(name, policymap.Function(play), nil)
 }
 
 // showNoIDs is for a script, which sees only what the world gives.

@@ -172,11 +172,11 @@ func TestStoredRunsStillOpen(t *testing.T) {
 		if err := os.CopyFS(run, os.DirFS(filepath.Join("testdata", name))); err != nil {
 			t.Fatal(err)
 		}
-		want := policies(t, run)[0].Numbers()
+		want := policies(t, run)[0].MarshalWeights()
 		if err := os.Remove(filepath.Join(run, model.FileName)); err != nil {
 			t.Fatal(err)
 		}
-		if result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{}); err != nil || result.Steps != 200 || !bytes.Equal(policies(t, run)[0].Numbers(), want) {
+		if result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{}); err != nil || result.Steps != 200 || !bytes.Equal(policies(t, run)[0].MarshalWeights(), want) {
 			t.Errorf("%s: the checkpoint does not give the stored policy: %+v, %v", name, result, err)
 		}
 		result, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 400}, surefoot.Options{})

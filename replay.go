@@ -6,12 +6,12 @@ import (
 	"io"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -34,16 +34,16 @@ const forever = 1e6 * time.Second
 func Replay(ctx context.Context, folder string, o ReplayOptions) (Result, error) {
 	stored, c, withheld, err := readReport(folder, o.Settings, true)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
-	p := plan{first: stored.Tape.World, worlds: 1, brisk: true, echo: o.Output}
+	p := plan{first: stored.Log.World, worlds: 1, brisk: true, echo: o.Output}
 	if o.Debugger != nil {
 		if p.debugger, err = debugger(&c, stored, o); err != nil {
-			return report.Failure(err)
+			return results.Failure(err)
 		}
 		c.Guard.StepTimeout = forever
 	}
-	result, err := withSession(ctx, &c, p, func(s *session) (Result, error) { return train.Replay(ctx, &c, s.Machinery, stored) })
+	result, err := withSession(ctx, &c, p, func(s *session) (Result, error) { return train.Replay(ctx, &c, s.Runtime, stored) })
 	if warning := withheldWarning(folder, withheld, o.Settings); warning != nil {
 		result.Findings = append(result.Findings, warning.Signposted())
 	}
@@ -53,7 +53,7 @@ func Replay(ctx context.Context, folder string, o ReplayOptions) (Result, error)
 
 // readReport gives a report, the settings to play it under, and the names of those that it leaves out.
 // The opponent plays only if it is wanted, and the fault was its own. Otherwise every move is on the tape.
-func readReport(folder string, changes Settings, opponent bool) (stored *tape.Report, c Config, withheld []string, err error) {
+func readReport(folder string, changes Settings, opponent bool) (stored *episodelog.Report, c Config, withheld []string, err error) {
 	if stored, err = rundir.ReadReport(folder); err != nil {
 		return nil, c, nil, err
 	}
@@ -64,7 +64,7 @@ func readReport(folder string, changes Settings, opponent bool) (stored *tape.Re
 	settings := shared.Settings
 	delete(settings, "cluster")
 	delete(settings, "eval.opponent")
-	if !opponent || stored.Tape.Turn == nil {
+	if !opponent || stored.Log.Turn == nil {
 		delete(settings, "opponent")
 	}
 	if !shared.Whole { // another machine's programs are not this one's
@@ -79,14 +79,14 @@ func readReport(folder string, changes Settings, opponent bool) (stored *tape.Re
 	return stored, c, shared.Withheld, err
 }
 
-func debugger(c *Config, stored *tape.Report, o ReplayOptions) (*bridge.Debugger, error) {
+func debugger(c *Config, stored *episodelog.Report, o ReplayOptions) (*python.Debugger, error) {
 	switch {
-	case !bridge.IsPython(c.Environment):
+	case !python.IsPython(c.Environment):
 		return nil, finding.Refuse("the debugger is for Python worlds", "For a Go world, run this command under Delve, without --debug.")
-	case stored.Tape.Turn != nil:
+	case stored.Log.Turn != nil:
 		return nil, finding.Refuse("this fault is the opponent's, and the debugger stops only in the world")
 	case o.Output == nil:
 		o.Output = io.Discard
 	}
-	return &bridge.Debugger{Step: stored.Tape.Last, PostMortem: stored.Finding.Code == "env.error", In: bufio.NewReader(o.Debugger), Out: o.Output}, nil
+	return &python.Debugger{Step: stored.Log.Last, PostMortem: stored.Finding.Code == "env.error", In: bufio.NewReader(o.Debugger), Out: o.Output}, nil
 }

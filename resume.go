@@ -10,11 +10,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -27,20 +27,20 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 		err = disarm(file.Settings, changes, true)
 	}
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	stored, c, err := changedConfig(file, changes)
 	if err := cmp.Or(err, c.Fixed().Changes(stored.Fixed()).Err(), refuseCourt(&c)); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	dir, err := rundir.Open(run)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	defer func() { _ = dir.Close() }()
 	start, passed, err := resumeFrom(dir, &c, &stored)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	dir.KeepExisting(rundir.OpponentFiles, pickleFiles)
 	if len(c.Imitate.Recordings) > 0 {
@@ -83,14 +83,14 @@ func resumeFrom(dir *rundir.Dir, c, stored *Config) (start train.Start, passed [
 	case start.Own == nil:
 		return start, passed, nil
 	}
-	if start.Began, err = train.ReadBegan(start.Own, stored); err != nil {
+	if start.Saved, err = train.ReadSavedSettings(start.Own, stored); err != nil {
 		return start, nil, err
 	}
-	if edits := c.Fixed().WithoutPaths().Changes(start.Began.Fixed); edits != nil {
+	if edits := c.Fixed().WithoutPaths().Changes(start.Saved.Fixed); edits != nil {
 		return start, nil, finding.Refuse(filepath.Join(run, rundir.ConfigFile)+" no longer has the settings that its checkpoint was trained with",
 			append(edits, "Nothing has been changed. To resume, change them back.")...)
 	}
-	done, total := start.Began.Steps, start.Began.Total
+	done, total := start.Saved.Steps, start.Saved.Total
 	policy, _ := os.ReadFile(filepath.Join(run, model.FileName))
 	if shipped, _ := train.ReadTraining(policy); shipped.Steps > done { // its newest checkpoint is gone
 		done, total = shipped.Steps, stored.Steps

@@ -11,20 +11,20 @@ import (
 	"sync/atomic"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/bridge"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
-	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // session is the threads and the worlds of one command.
 type session struct {
-	train.Machinery
+	train.Runtime
 	output rundir.Output
 	prints io.Writer // takes what the worlds print
 	*common
@@ -59,14 +59,14 @@ type plan struct {
 	// brisk is for a command that a person waits for, and should not find a hang only after minutes.
 	brisk    bool
 	echo     io.Writer // gets what the worlds print
-	debugger *bridge.Debugger
+	debugger *python.Debugger
 	pictures bool    // a Python world is to render itself
 	common   *common // if set, that of the session which this one serves
 }
 
 // newSession starts the threads. It has no worlds yet.
 func newSession(c *Config, p plan) (s *session, err error) {
-	s = &session{Machinery: train.Machinery{Log: &finding.Log{}}}
+	s = &session{Runtime: train.Runtime{Log: &finding.Log{}}}
 	s.common = cmp.Or(p.common, &common{rivals: rivals{}})
 	if s.Kernels, err = kernel.Choose(); err != nil {
 		return nil, finding.Refuse(err.Error())
@@ -74,26 +74,26 @@ func newSession(c *Config, p plan) (s *session, err error) {
 	if s.prints = &s.output; p.echo != nil {
 		s.prints = p.echo
 	}
-	s.Dog = watch.New(watch.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})
-	s.Team = team.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), team.Patience)
+	s.Watchdog = watchdog.New(watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})
+	s.Pool = threadpool.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), threadpool.SpinTime)
 	return s, nil
 }
 
 func (s *session) close() {
 	s.output.Close()
-	s.Team.Close()
+	s.Pool.Close()
 }
 
 // withSession starts the worlds, does the work, and closes them whatever happens.
 func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Result, error)) (result Result, err error) {
 	s, err := newSession(c, p)
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	defer s.close()
 
 	var closeOpponent func()
-	err = watch.Start(ctx, c.Guard.StartTimeout, func(ctx context.Context) (err error) {
+	err = watchdog.Start(ctx, c.Guard.StartTimeout, func(ctx context.Context) (err error) {
 		if s.Opponent, closeOpponent, err = s.openOpponent(ctx, c); err != nil {
 			return err
 		}
@@ -106,12 +106,12 @@ func withSession(ctx context.Context, c *Config, p plan, work func(*session) (Re
 		return err
 	})
 	if err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	defer closeOpponent()
 	if awaitsPlay(c.Environment) {
 		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
-			return report.Failure(err)
+			return results.Failure(err)
 		}
 	}
 	defer func() {
@@ -127,11 +127,11 @@ func (s *session) openWorlds(ctx context.Context, c *Config, p plan) (host.Set, 
 	worlds := cmp.Or(p.worlds, c.Worlds)
 	if definition, ok := lookup(c.Environment); ok {
 		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
-		return host.Local(newWorld, p.first, worlds, min(worlds, s.Team.Size()))
+		return host.Local(newWorld, p.first, worlds, min(worlds, s.Pool.Size()))
 	}
 	if isGame(c.Environment) {
 		return s.openGames(ctx, c, p.first, worlds)
 	}
 	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
-	return bridge.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures, Relocate: s.relocate}.Start(ctx, c)
+	return python.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures, Relocate: s.relocate}.Start(ctx, c)
 }

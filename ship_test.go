@@ -64,7 +64,7 @@ func TestARunWhoseReturnFellShipsItsEarlierPolicy(t *testing.T) {
 	if err := os.Remove(filepath.Join(r.Run, model.FileName)); err != nil {
 		t.Fatal(err)
 	}
-	if resumed(t, r.Run, surefoot.Settings{"eval.keep": "best"}); !bytes.Equal(policies(t, r.Run)[0].Numbers(), parsed(t, shipped).Numbers()) {
+	if resumed(t, r.Run, surefoot.Settings{"eval.keep": "best"}); !bytes.Equal(policies(t, r.Run)[0].MarshalWeights(), parsed(t, shipped).MarshalWeights()) {
 		t.Error("the checkpoint does not give the same choice")
 	}
 }

@@ -14,11 +14,11 @@ func (s *session) sparringWorlds(c *Config) train.OpenWorlds {
 	}
 	side := *c
 	side.Worlds, side.Workers, side.Threads = train.SparringWorlds, 1, 1
-	return func(ctx context.Context) (train.Machinery, func(), error) {
-		opened, released, closed := make(chan train.Machinery), make(chan struct{}), make(chan error)
+	return func(ctx context.Context) (train.Runtime, func(), error) {
+		opened, released, closed := make(chan train.Runtime), make(chan struct{}), make(chan error)
 		go func() {
 			_, err := withSession(ctx, &side, plan{echo: s.prints, common: s.common}, func(s *session) (Result, error) {
-				opened <- s.Machinery
+				opened <- s.Runtime
 				<-released
 				return Result{}, nil
 			})
@@ -32,7 +32,7 @@ func (s *session) sparringWorlds(c *Config) train.OpenWorlds {
 		case m := <-opened:
 			return m, release, nil
 		case err := <-closed:
-			return train.Machinery{}, nil, err
+			return train.Runtime{}, nil, err
 		}
 	}
 }

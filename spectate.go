@@ -5,18 +5,18 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/render"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/spectate"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-func init() { spectate.Play, spectate.Trace = spectatePlay, spectateTrace }
+func init() { render.Play, render.Trace = spectatePlay, spectateTrace }
 
 // sidelines are the changes under which a world takes least from a run that is training beside it.
 var sidelines = Settings{"threads": 1, "device": "cpu"}
 
-func spectatePlay(ctx context.Context, run string, round uint64, show func(spectate.Frame) error) error {
+func spectatePlay(ctx context.Context, run string, round uint64, show func(render.Frame) error) error {
 	_, c, err := runConfig(run, sidelines)
 	if err != nil {
 		return err
@@ -28,22 +28,22 @@ func spectatePlay(ctx context.Context, run string, round uint64, show func(spect
 		return finding.Refuse("cannot read the run's policy: " + err.Error())
 	}
 	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (Result, error) {
-		return Result{}, train.Spectate(ctx, &c, s.Machinery, policies, round, show)
+		return Result{}, train.Render(ctx, &c, s.Runtime, policies, round, show)
 	})
 	return err
 }
 
-func spectateTrace(ctx context.Context, folder string) (spectate.Trail, error) {
+func spectateTrace(ctx context.Context, folder string) (render.History, error) {
 	stored, c, _, err := readReport(folder, sidelines, false)
 	if err != nil {
-		return spectate.Trail{}, err
+		return render.History{}, err
 	} else if isGame(c.Environment) {
-		return spectate.Trail{}, finding.Refuse("the board does not start a game", "To play the episode again: surefoot replay REPORT")
+		return render.History{}, finding.Refuse("the board does not start a game", "To play the episode again: surefoot replay REPORT")
 	}
-	var trail spectate.Trail
-	r, err := withSession(ctx, &c, plan{first: stored.Tape.World, worlds: 1, brisk: true}, func(s *session) (Result, error) {
-		m := s.Machinery
-		m.Hosts = spectate.Tap(m.Hosts, trail.Follow(&stored.Finding))
+	var trail render.History
+	r, err := withSession(ctx, &c, plan{first: stored.Log.World, worlds: 1, brisk: true}, func(s *session) (Result, error) {
+		m := s.Runtime
+		m.Hosts = render.Tap(m.Hosts, trail.Follow(&stored.Finding))
 		return train.Replay(ctx, &c, m, stored)
 	})
 	if fault, ok := errors.AsType[*Finding](err); r.Replay != nil && r.Replay.Met && (err == nil || ok && fault.Code != "env.hang") {
@@ -51,5 +51,5 @@ func spectateTrace(ctx context.Context, folder string) (spectate.Trail, error) {
 	} else if err == nil {
 		err = errors.New("the episode was played again, and this time nothing went wrong")
 	}
-	return spectate.Trail{}, err
+	return render.History{}, err
 }

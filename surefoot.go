@@ -9,9 +9,9 @@ package surefoot
 
 import (
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 )
 
 type (
@@ -23,23 +23,23 @@ type (
 	Settings = config.Settings
 
 	// Result is the outcome of training or evaluating.
-	Result = report.Result
+	Result = results.Result
 	// GroupResult is one group's part of a Result.
-	GroupResult = report.Group
+	GroupResult = results.Group
 	// Games is the wins, draws and losses in a GroupResult.
-	Games = report.Games
+	Games = results.Games
 	// ReplayResult is what came of a replay, in a Result.
-	ReplayResult = report.Replay
+	ReplayResult = results.Replay
 	// HeldOut is imitation's score, in a GroupResult.
-	HeldOut = report.HeldOut
+	HeldOut = results.HeldOut
 	// Recorded is what was added to a recording, in a Result.
-	Recorded = report.Recorded
+	Recorded = results.Recorded
 	// Evaluations is what eval.every has found, in a Result.
-	Evaluations = report.Evaluations
+	Evaluations = results.Evaluations
 	// Shipped says which policy a run ships, in a Result.
-	Shipped = report.Shipped
+	Shipped = results.Shipped
 	// Progress is a run in mid-flight.
-	Progress = report.Progress
+	Progress = results.Progress
 
 	// Finding is a fault or a warning. A *Finding is the error of a run that a fault stopped.
 	Finding = finding.Finding

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -19,13 +19,13 @@ const pickleFiles = "python*/surefoot_objects.*"
 // the run, and ctx's own if that ended it.
 func Train(ctx context.Context, c Config, o Options) (Result, error) {
 	if err := cmp.Or(settle(&c, nil), refuseCourt(&c)); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	} else if len(c.Imitate.Recordings) > 0 {
-		return report.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings", "To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
+		return results.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings", "To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
 	}
 	if o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
-			return report.Failure(err)
+			return results.Failure(err)
 		}
 	}
 	var dir *rundir.Dir
@@ -56,22 +56,22 @@ func refusedAtBirth(r Result, err error) bool {
 func (s *session) train(ctx context.Context, c *Config, start train.Start, o Options, open func() (*rundir.Dir, error)) (Result, error) {
 	var err error
 	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
-	return s.withCourt(ctx, c, func(court *train.Court) (Result, error) {
-		start.Court = court
-		trainer, err := train.New(c, s.Machinery, start)
+	return s.withCourt(ctx, c, func(court *train.EvalWorlds) (Result, error) {
+		start.EvalWorlds = court
+		trainer, err := train.New(c, s.Runtime, start)
 		if start = (train.Start{}); err != nil { // a checkpoint may be large, and is not needed once it has been read
-			return report.Failure(err)
+			return results.Failure(err)
 		}
 		defer trainer.Close()
 		trainer.SparIn(s.sparringWorlds(c))
 		dir, err := open()
 		if err != nil {
-			return report.Failure(err)
+			return results.Failure(err)
 		}
 		if err := s.keepOpponents(dir, c); err != nil {
-			return report.Failure(dir.Explain(err))
+			return results.Failure(dir.Explain(err))
 		}
 		s.follow(dir)
 		s.output.Attach(dir, s.Log)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 )
 
 // A run or a report may be a stranger's. Whoever names their own world for it has not asked to run any of its code.
@@ -39,11 +39,11 @@ func disarm(stored, changes Settings, needsMask bool) error {
 	for _, key := range []string{"python.mask", "python.legal_actions"} {
 		if name := stored.Word(key, ""); name != "" && name != "none" {
 			replaced := changes["python.mask"] != nil || changes["python.legal_actions"] != nil
-			drop(key, needsMask && !replaced && bridge.IsPython(changes.Word("environment", "")))
+			drop(key, needsMask && !replaced && python.IsPython(changes.Word("environment", "")))
 		}
 	}
 	for _, key := range []string{"opponent", "eval.opponent"} {
-		if bridge.IsPython(stored.Word(key, "")) {
+		if python.IsPython(stored.Word(key, "")) {
 			drop(key, true)
 		}
 	}
@@ -61,7 +61,7 @@ func disarm(stored, changes Settings, needsMask bool) error {
 	var named config.Config
 	named.Apply(Settings{"python.wrappers": stored["python.wrappers"]})
 	if slices.ContainsFunc(named.Python.Wrappers, namesCode) {
-		drop("python.wrappers", bridge.IsPython(changes.Word("environment", "")))
+		drop("python.wrappers", python.IsPython(changes.Word("environment", "")))
 	}
 	if advice != nil {
 		return finding.Refuse("the stored settings name code that the game depends on, and with another environment none of that is run unasked", advice...)
@@ -71,7 +71,7 @@ func disarm(stored, changes Settings, needsMask bool) error {
 
 // namesCode reports whether a wrapper is other than one of Gymnasium's own.
 func namesCode(wrapper string) bool {
-	reference, _ := bridge.CutWrapper(wrapper)
+	reference, _ := python.CutWrapper(wrapper)
 	return strings.ContainsAny(reference, ":.")
 }
 

@@ -3,15 +3,15 @@ package surefoot
 import (
 	"context"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/video"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/train"
-	"github.com/surefoot-rl/surefoot/internal/video"
 )
 
 // Video is what [Evaluate] wrote to EvalOptions.Video.
-type Video = report.Video
+type Video = results.Video
 
 // film writes the video of an evaluation, if one is asked for. It plays the episodes in a world of its own,
 // so that nothing which drawing does can change the score.
@@ -31,9 +31,9 @@ func film(ctx context.Context, c Config, e train.Evaluation, o EvalOptions) (*Vi
 	var filmed Video
 	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (_ Result, err error) {
 		if o.Opponent != nil {
-			s.Opponent = cast.Scripted("function", cast.Function(o.Opponent), nil)
+			s.Opponent = policymap.Scripted("function", policymap.Function(o.Opponent), nil)
 		}
-		filmed, err = train.Film(ctx, &c, s.Machinery, e, file.Add)
+		filmed, err = train.Film(ctx, &c, s.Runtime, e, file.Add)
 		return Result{}, err
 	})
 	if err != nil {

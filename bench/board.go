@@ -19,8 +19,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/browser"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/testutil/browser"
 )
 
 // What the page has done, in JavaScript. Times are in milliseconds from the start of its loading.

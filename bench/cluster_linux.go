@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/raylab"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/venv"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/testutil/raylab"
+	"github.com/surefoot-rl/surefoot/internal/testutil/venv"
 )
 
 var slowWorld = filepath.Join("bench", "testdata", "slow.py") + ":make"

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // race is a task of Gymnasium's, for which Surefoot has no tuned settings, with a good return and the range to draw.

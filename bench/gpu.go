@@ -19,7 +19,7 @@ func (b *bench) gpu(args []string) error {
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	cards, err := vulkan.Cards()
+	cards, err := vulkan.GPUs()
 	if err != nil {
 		return err
 	} else if *number >= len(cards) || *shrink < 1 {

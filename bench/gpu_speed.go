@@ -18,13 +18,13 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
+	"github.com/surefoot-rl/surefoot/internal/compute/failover"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/compute/standby"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/team"
 )
 
 // gpu_peer.py has the same.
@@ -82,19 +82,19 @@ func (n *noisy) Step(action []float32) (float64, env.Ending, error) {
 	return reward, env.Running, nil
 }
 
-func (b *bench) gpuUpdates(card vulkan.Card, half bool, peerDevice string, shrink int) error {
+func (b *bench) gpuUpdates(card vulkan.GPU, half bool, peerDevice string, shrink int) error {
 	kernels, err := kernel.Choose()
 	if err != nil {
 		return err
 	}
-	threads := team.New(runtime.GOMAXPROCS(0), team.Patience)
+	threads := threadpool.New(runtime.GOMAXPROCS(0), threadpool.SpinTime)
 	defer threads.Close()
 	gpu, err := vulkan.Open(card, vulkan.Options{Half: half})
 	if err != nil {
 		return err
 	}
 	processor := cpu.New(kernels, threads)
-	device := standby.New(gpu, processor)
+	device := failover.New(gpu, processor)
 	defer func() { _ = device.Close() }()
 
 	fmt.Printf("\nMilliseconds for one step of PPO on a minibatch. Medians of %d.\n\n", b.repeats)
@@ -135,7 +135,7 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 	update := func(epochs int) float64 {
 		c.PPO.Epochs = epochs
 		began := time.Now()
-		err = errors.Join(err, learner.Learn([]*rollout.Stretch{batch}, algo.Progress{Fullness: 1}))
+		err = errors.Join(err, learner.Learn([]*rollout.Segment{batch}, algo.Progress{Fullness: 1}))
 		return time.Since(began).Seconds()
 	}
 	update(1) // which compiles the shaders
@@ -150,9 +150,9 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 }
 
 // stretch is a life of even play.
-func (n *noisy) stretch(steps int) *rollout.Stretch {
+func (n *noisy) stretch(steps int) *rollout.Segment {
 	even := float32(-math.Log(gpuActions))
-	s := &rollout.Stretch{Obs: make([]float32, steps*gpuInputs), Ending: env.Terminated}
+	s := &rollout.Segment{Obs: make([]float32, steps*gpuInputs), Ending: env.Terminated}
 	for i := range steps {
 		n.Observe(s.Obs[i*gpuInputs:][:gpuInputs], nil)
 		s.Action, s.Mask, s.LogProb = append(s.Action, float32(i%gpuActions)), append(s.Mask, 1<<gpuActions-1), append(s.LogProb, even)

@@ -27,7 +27,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/venv"
+	"github.com/surefoot-rl/surefoot/internal/testutil/venv"
 )
 
 // bench holds what every measurement needs.

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/ordeal"
-	"github.com/surefoot-rl/surefoot/internal/venv"
+	"github.com/surefoot-rl/surefoot/internal/testutil/chaos"
+	"github.com/surefoot-rl/surefoot/internal/testutil/venv"
 )
 
-func (b *bench) setup(flags *flag.FlagSet) *ordeal.Setup {
-	s := &ordeal.Setup{Program: b.binary, Folder: b.scratch, Log: os.Stdout}
+func (b *bench) setup(flags *flag.FlagSet) *chaos.Setup {
+	s := &chaos.Setup{Program: b.binary, Folder: b.scratch, Log: os.Stdout}
 	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of the runs and of the blows")
 	return s
 }
@@ -37,8 +37,8 @@ func (b *bench) soak(args []string) (err error) {
 		}
 	}
 	const eras = 10
-	return setup.Soak(ordeal.Soak{
+	return setup.Soak(chaos.Soak{
 		Python: b.python, Eras: eras, EraTime: *length / eras, EraSteps: 20_000, StepTime: 2 * time.Millisecond, Timeout: 3 * time.Second,
-		LivesPerBlow: ordeal.Blows{NaN: 400, Error: 2000, Hang: 3000, Kill: 1000},
+		LivesPerBlow: chaos.InjectedFaults{NaN: 400, Error: 2000, Hang: 3000, Kill: 1000},
 	})
 }

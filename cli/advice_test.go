@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // sources gives every line of the product's code and manual, with its file.
@@ -17,8 +17,8 @@ func sources(t *testing.T, visit func(file, line string)) {
 	t.Helper()
 	isSource := regexp.MustCompile(`\.(go|py|md|js|h|tmpl)$`)
 	isTest := regexp.MustCompile(`_test\.go$|^\.|^(tests?|testdata|bench|vendor|CHANGELOG.md)$`)
-	err := filepath.WalkDir(testkit.Root(), func(path string, entry fs.DirEntry, err error) error {
-		if skipped := err == nil && isTest.MatchString(entry.Name()) && path != testkit.Root(); skipped && entry.IsDir() {
+	err := filepath.WalkDir(testutil.Root(), func(path string, entry fs.DirEntry, err error) error {
+		if skipped := err == nil && isTest.MatchString(entry.Name()) && path != testutil.Root(); skipped && entry.IsDir() {
 			return fs.SkipDir
 		} else if err != nil || skipped || !isSource.MatchString(path) {
 			return err

@@ -18,11 +18,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/board"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
+	"github.com/surefoot-rl/surefoot/internal/ui/board"
 )
 
 const (
@@ -133,7 +133,7 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 	defer closeBoard()
 	_, _ = fmt.Fprintf(a.stderr, "The board is at %s\n", address)
 	err = train()
-	if a.result.Run == "" || report.StatusOf(err) == report.Interrupted {
+	if a.result.Run == "" || results.StatusOf(err) == results.Interrupted {
 		return err
 	}
 	if status := exitStatus(err); !a.json && isTerminal(a.stdout) && (status == exitDone || status == exitFault) {

@@ -23,11 +23,11 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/cluster"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 // The exit statuses.
@@ -78,13 +78,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	status := exitStatus(err)
 	if status == exitFailed || status == exitUsage {
-		display.Error(stderr, a.retitle(err.Error()))
+		terminal.Error(stderr, a.retitle(err.Error()))
 	}
 	if a.json {
 		a.printJSON(err, status)
 	}
 	if lost := output.failure(); lost != nil && !errors.Is(err, errors.Unwrap(lost)) {
-		display.Error(stderr, lost.Error())
+		terminal.Error(stderr, lost.Error())
 		return cmp.Or(status, exitFailed)
 	}
 	return status
@@ -141,7 +141,7 @@ func (a *app) begin(command *cobra.Command, _ []string) {
 			stop()
 		}()
 	} else if debug, _ := command.Flags().GetBool("debug"); !debug {
-		command.SetContext(watch.WithObserver(command.Context(), func(waiting string) { display.Waiting(a.stderr, waiting) }))
+		command.SetContext(watchdog.WithObserver(command.Context(), func(waiting string) { terminal.Waiting(a.stderr, waiting) }))
 	}
 }
 
@@ -151,7 +151,7 @@ func exitStatus(err error) int {
 	switch {
 	case err == nil:
 		return exitDone
-	case report.StatusOf(err) == report.Interrupted:
+	case results.StatusOf(err) == results.Interrupted:
 		return exitInterrupted
 	case errors.As(err, &fault):
 		return exitFault
@@ -167,7 +167,7 @@ func (a *app) printJSON(err error, status int) {
 		Error string `json:"error,omitempty"`
 	}{Result: a.result}
 	if status == exitFailed || status == exitUsage {
-		out.Status, out.Error = report.Stopped, err.Error()
+		out.Status, out.Error = results.Stopped, err.Error()
 	}
 	out.Complete()
 	encoder := json.NewEncoder(a.stdout)

@@ -13,7 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // run runs a command, and checks its status and that what it prints has the words.
@@ -51,7 +51,7 @@ func TestAFirstSession(t *testing.T) {
 	t.Chdir(t.TempDir())
 	surefoot.Register(env.Definition{Name: "rude", New: func(env.Options) (env.Env, error) { return env.OneAgent(rude{}), nil }})
 	folder, groups := filepath.Join("runs", "cartpole"), "groups.safetensors"
-	if file, err := os.ReadFile(filepath.Join(testkit.Root(), "policy", "testdata", "version1.safetensors")); err != nil || os.WriteFile(groups, file, 0o666) != nil {
+	if file, err := os.ReadFile(filepath.Join(testutil.Root(), "policy", "testdata", "version1.safetensors")); err != nil || os.WriteFile(groups, file, 0o666) != nil {
 		t.Fatal("cannot copy the policy of several groups", err)
 	}
 	if err := os.WriteFile("short.toml", []byte("env = 'cartpole'\nsteps = 1e3\n[ppo]\nbatch = 7\n"), 0o666); err != nil {
@@ -95,7 +95,7 @@ func TestAFirstSession(t *testing.T) {
 		{"help settings", 0, []string{"ppo.minibatch = "}},
 		{"train --help", 0, []string{"Examples:"}},
 		{"doctor --python absent", 0, []string{"Kernels ", "GB, of which", "there is no Python at absent"}},
-		{"doctor --json --python " + testkit.Python(t), 0, []string{`"gymnasium":"1.`, `"kernels_offered":[`, "Packages   cloudpickle"}},
+		{"doctor --json --python " + testutil.Python(t), 0, []string{`"gymnasium":"1.`, `"kernels_offered":[`, "Packages   cloudpickle"}},
 		{"version", 0, []string{"kernels"}},
 		{"completion bash", 0, []string{"__surefoot"}},
 		{"__complete train cartpole --set net.activation=", 0, []string{"net.activation=relu"}},

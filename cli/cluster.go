@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot/internal/cluster"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
@@ -45,7 +45,7 @@ func (a *app) workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "worker", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			var post cluster.Post
+			var post cluster.WorkerConfig
 			input := bufio.NewReader(a.stdin)
 			if line, _ := input.ReadBytes('\n'); json.Unmarshal(line, &post) != nil {
 				return finding.Refuse("a worker is started by Ray, and not by hand", "To train on a cluster: surefoot train ENV --set cluster=ray")

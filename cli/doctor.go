@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/doctor"
+	"github.com/surefoot-rl/surefoot/internal/ui/doctor"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -17,7 +17,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			report := doctor.Examine(command.Context(), version(), python)
 			a.answer = report
-			_, err := fmt.Fprint(display.Printable(a.prose()), report)
+			_, err := fmt.Fprint(terminal.Printable(a.prose()), report)
 			return err
 		},
 	}

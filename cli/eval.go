@@ -4,9 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 func (a *app) evalCommand() *cobra.Command {
@@ -43,10 +43,10 @@ known to end if that is more. The run is not changed.`,
 		}
 		o.Greedy = asksGreedy(command, o.Noise)
 		a.result, err = surefoot.Evaluate(command.Context(), args[0], o)
-		display.World(a.prose(), a.result)
+		terminal.World(a.prose(), a.result)
 		a.showFindings()
 		if err == nil {
-			display.Evaluated(a.prose(), a.result)
+			terminal.Evaluated(a.prose(), a.result)
 		}
 		return err
 	}

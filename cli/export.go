@@ -17,12 +17,12 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/export"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/model/export"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // exported is one file that export wrote.
@@ -185,7 +185,7 @@ func (r *exportRequest) maskAdvice(run string) []string {
 	if r.Format == export.Godot {
 		advice = []string{"Godot's plugin can give no mask. The formats c and onnx take one."}
 	}
-	if !bridge.IsPython(r.Environment) {
+	if !python.IsPython(r.Environment) {
 		return advice
 	}
 	settings := shell.Quote(filepath.Join(run, rundir.ConfigFile))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"github.com/surefoot-rl/surefoot/internal/export"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model/export"
 )
 
 // writeExports writes none of the files unless all of them may be written.

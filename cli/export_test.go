@@ -9,7 +9,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func putFile(t *testing.T, path string, data []byte) {
@@ -49,7 +49,7 @@ func putPolicies(t *testing.T, settings string, d model.Design, names ...string)
 }
 
 func TestExportReplacesOnlyAnExport(t *testing.T) {
-	released := filepath.Join(testkit.Root(), "internal", "export", "testdata")
+	released := filepath.Join(testutil.Root(), "internal", "model", "export", "testdata")
 	t.Chdir(t.TempDir())
 	putPolicies(t, "", model.Design{}, "red", "blue")
 	header := fileAt(t, released, "version1.h")

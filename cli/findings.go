@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -31,7 +31,7 @@ The exit status is 3 if there is a fault.`,
 		a.result, err = surefoot.Check(command.Context(), c)
 		a.showFindings()
 		if status := exitStatus(err); status == exitDone || status == exitFault {
-			display.Checked(a.prose(), a.result)
+			terminal.Checked(a.prose(), a.result)
 		}
 		return err
 	}
@@ -52,7 +52,7 @@ The exit status is 3 if a fault is met, 0 if none is, and 1 if the world does no
 	debug := command.Flags().Bool("debug", false, "stop in Python's debugger: where the exception is raised, or else as the step begins")
 	flags := a.worldFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
-		o := surefoot.ReplayOptions{Output: display.Printable(a.stderr)}
+		o := surefoot.ReplayOptions{Output: terminal.Printable(a.stderr)}
 		if o.Settings, err = flags.settings(); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ The exit status is 3 if a fault is met, 0 if none is, and 1 if the world does no
 		a.result, err = surefoot.Replay(command.Context(), args[0], o)
 		a.showFindings()
 		if a.result.Replay != nil && exitStatus(err) != exitFailed {
-			display.Replayed(a.prose(), a.result)
+			terminal.Replayed(a.prose(), a.result)
 		}
 		return err
 	}
@@ -84,7 +84,7 @@ func (a *app) explainCommand() *cobra.Command {
 	}
 }
 
-func (a *app) showFindings() { display.Findings(a.stderr, a.retitled(a.result.Findings)) }
+func (a *app) showFindings() { terminal.Findings(a.stderr, a.retitled(a.result.Findings)) }
 
 // retitled is findings whose advice names this program.
 func (a *app) retitled(findings []finding.Finding) (changed []finding.Finding) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
 func (a *app) envsCommand() *cobra.Command {

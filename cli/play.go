@@ -15,9 +15,9 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/shell"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 var errQuit = errors.New("the player quit")
@@ -53,7 +53,7 @@ func (a *app) playCommand() *cobra.Command {
 			Settings: settings, Opponent: p.move, Record: *record,
 		})
 		if *record != "" && exitStatus(err) != exitUsage {
-			defer display.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded, Withheld: a.result.Withheld}, *record, a.program+" imitate "+shell.Quote(*record))
+			defer terminal.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded, Withheld: a.result.Withheld}, *record, a.program+" imitate "+shell.Quote(*record))
 		}
 		if errors.Is(context.Cause(ctx), errQuit) {
 			a.result = surefoot.Result{Status: "interrupted", Recorded: a.result.Recorded, Withheld: a.result.Withheld}
@@ -79,7 +79,7 @@ type player struct {
 // newPlayer gives a context that ends when the person quits, and lets them think for as long as they like.
 func (a *app) newPlayer(ctx context.Context, settings surefoot.Settings) (context.Context, *player) {
 	settings["guard.step_timeout"], settings["guard.on_fault"] = "1000h", "stop"
-	ctx, quit := context.WithCancelCause(watch.Unobserved(ctx))
+	ctx, quit := context.WithCancelCause(watchdog.Unobserved(ctx))
 	return ctx, &player{in: bufio.NewScanner(a.stdin), out: a.prose(), quit: quit}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 )
 
 // programName is what to type to run this program, so that advice can be pasted as it stands.

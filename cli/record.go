@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 func (a *app) recordCommand() *cobra.Command {
@@ -50,7 +50,7 @@ there already is added to. Ctrl-C keeps the lives that are under way too.
 			defer p.quit(nil)
 			o.Player, settings["worlds"] = p.move, 1
 		} else if !a.progressJSON {
-			o.Progress = display.Recording(a.stderr)
+			o.Progress = terminal.Recording(a.stderr)
 		}
 		c, err := surefoot.NewConfig(args[0], settings)
 		if err != nil {
@@ -61,7 +61,7 @@ there already is added to. Ctrl-C keeps the lives that are under way too.
 		}
 		a.showFindings()
 		if exitStatus(err) != exitUsage {
-			display.Recorded(a.prose(), a.result, o.Out, a.program+" imitate "+shell.Quote(o.Out))
+			terminal.Recorded(a.prose(), a.result, o.Out, a.program+" imitate "+shell.Quote(o.Out))
 		}
 		return err
 	}

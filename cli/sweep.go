@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -119,7 +119,7 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 		return err
 	}
 	defer release()
-	view := display.NewSweepView(a.stderr, a.retitle)
+	view := terminal.NewSweepView(a.stderr, a.retitle)
 	if o.Show = view.Update; a.progressJSON {
 		lines := json.NewEncoder(a.stderr)
 		o.Show = func(l sweep.Live) { _ = lines.Encode(l.Progress()) }
@@ -135,7 +135,7 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 		r.Error = err.Error()
 	}
 	if !a.progressJSON {
-		display.Swept(a.prose(), r, a.afterSweep(r))
+		terminal.Swept(a.prose(), r, a.afterSweep(r))
 	}
 	return err
 }

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/display"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
 )
 
 // watch shows a run as it trains, and then says where it is and what to type next.
@@ -19,8 +19,8 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 		a.result, err = train(a.driven(ctx))
 		return err
 	}
-	view := display.NewView(a.stderr, title)
-	a.result, err = train(watch.WithObserver(ctx, view.Tell), surefoot.Options{Progress: func(p surefoot.Progress) {
+	view := terminal.NewView(a.stderr, title)
+	a.result, err = train(watchdog.WithObserver(ctx, view.Tell), surefoot.Options{Progress: func(p surefoot.Progress) {
 		p.Findings = a.retitled(p.Findings)
 		view.Update(p)
 	}})
@@ -36,11 +36,11 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 	stored, _ := rundir.ReadSettings(a.result.Run)
 	imitated, _ := stored["imitate.recordings"].([]any)
 	switch status := exitStatus(err); {
-	case a.result.Status == report.Finished && len(imitated) > 0:
+	case a.result.Status == results.Finished && len(imitated) > 0:
 		next = [][2]string{{"Score it", eval}, {"Go on with PPO", a.program + " " + rundir.TrainOn(a.result.Run, true)}}
-	case a.result.Status == report.Finished && a.result.Evaluations != nil && a.result.Evaluations.Reached:
+	case a.result.Status == results.Finished && a.result.Evaluations != nil && a.result.Evaluations.Reached:
 		next = [][2]string{{"Score it", eval}, {"Train more", resume + " --set eval.target=none"}}
-	case a.result.Status == report.Finished:
+	case a.result.Status == results.Finished:
 		next = [][2]string{{"Score it", eval}, {"Train more", fmt.Sprintf("%s --steps %d", resume, 2*view.Total())}}
 	case status == exitFault:
 		next = [][2]string{{"Once it is mended", resume}}
@@ -52,6 +52,6 @@ func (a *app) watch(ctx context.Context, title string, train func(context.Contex
 	if e := a.result.Evaluations; e != nil && e.BestSteps != a.result.Steps {
 		next = append(next, [2]string{"Score the best", a.program + " eval " + shell.Quote(filepath.Join(a.result.Run, rundir.BestFile))})
 	}
-	display.Trained(a.prose(), a.result, next)
+	terminal.Trained(a.prose(), a.result, next)
 	return err
 }

@@ -6,14 +6,14 @@ import (
 	"os"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
 // FuzzDesigns puts other designs over a policy's tensors. One that loads must be able to act.
 func FuzzDesigns(f *testing.F) {
 	raw, _ := os.ReadFile("testdata/version1.safetensors")
-	file, err := tensorfile.Parse(raw, "policy", 1)
+	file, err := safetensors.Parse(raw, "policy", 1)
 	var designs json.RawMessage
 	if err != nil || file.Decode("groups", &designs) != nil {
 		f.Fatal("cannot read the fixture", err)

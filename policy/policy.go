@@ -16,9 +16,9 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Policy is the weights of every group of a run. Any number of goroutines may share it.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
@@ -48,7 +48,7 @@ func TestRefusesFilesThatItCannotTrust(t *testing.T) {
 	flipped[len(flipped)-5] ^= 1
 	empty := func(kind string, version int) []byte {
 		var file bytes.Buffer
-		if err := tensorfile.New(kind, version).Write(&file); err != nil {
+		if err := safetensors.New(kind, version).Write(&file); err != nil {
 			t.Fatal(err)
 		}
 		return file.Bytes()
@@ -154,8 +154,8 @@ func TestActDoesNotAllocate(t *testing.T) {
 
 func TestPullsInNoTrainer(t *testing.T) {
 	const module = "github.com/surefoot-rl/surefoot/"
-	allowed := strings.Fields("policy env internal/model internal/schema internal/nn internal/tensorfile internal/seeds " +
-		"internal/team internal/compute internal/compute/cpu internal/compute/kernel golang.org/x/sys/cpu github.com/rogpeppe/go-internal/robustio")
+	allowed := strings.Fields("policy env internal/model internal/model/schema internal/model/nn internal/lib/safetensors internal/core/seeds " +
+		"internal/lib/threadpool internal/compute internal/compute/cpu internal/compute/kernel golang.org/x/sys/cpu github.com/rogpeppe/go-internal/robustio")
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
 	if err != nil || !bytes.Contains(out, []byte(module+"policy")) {
 		t.Fatalf("go list: %v\n%s", err, out)
@@ -173,7 +173,7 @@ import sys, safetensors
 with safetensors.safe_open(sys.argv[1], "numpy") as file:
     weight = file.get_tensor("pilot/actor.0.weight")
     print(file.metadata()["surefoot.kind"], weight.dtype, weight.shape)`
-	out, err := exec.Command(testkit.Python(t), "-c", script, fixture).CombinedOutput()
+	out, err := exec.Command(testutil.Python(t), "-c", script, fixture).CombinedOutput()
 	if got := strings.TrimSpace(string(out)); err != nil || got != "policy float32 (5, 12)" {
 		t.Errorf("%v\n%s", err, out)
 	}

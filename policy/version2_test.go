@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
@@ -109,7 +109,7 @@ func TestRefusesNewKeysThatMakeNoSense(t *testing.T) {
 		{"groups", `"shape":[128]`, `"shape":[2,64]`, "a text is"},
 		{"courier/critic", `"scale":2`, `"scale":2,"gamma":7`, "units"},
 	} {
-		file, err := tensorfile.Parse(read(t, courier), "policy", 2)
+		file, err := safetensors.Parse(read(t, courier), "policy", 2)
 		var document json.RawMessage
 		if err != nil || file.Decode(c.document, &document) != nil {
 			t.Fatal("cannot read the fixture", err)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/cli"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func compileFlight(t *testing.T, name string, args ...string) string {
@@ -66,10 +66,10 @@ func play(t *testing.T, address string, variables ...string) (*exec.Cmd, *bufio.
 	return game, bufio.NewScanner(said)
 }
 
-func listen(t *testing.T, address string, settings surefoot.Settings) *testkit.Trainer {
+func listen(t *testing.T, address string, settings surefoot.Settings) *testutil.Trainer {
 	t.Helper()
 	c, out := configure(t, "listen:"+address, settings), filepath.Join(t.TempDir(), "run")
-	return testkit.Listen(t, func(ctx context.Context, progress func(surefoot.Progress)) (surefoot.Result, error) {
+	return testutil.Listen(t, func(ctx context.Context, progress func(surefoot.Progress)) (surefoot.Result, error) {
 		return surefoot.Train(ctx, c, surefoot.Options{Out: out, Progress: progress})
 	})
 }

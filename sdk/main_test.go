@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 var (
@@ -43,7 +43,7 @@ func compile(t *testing.T, compiler, name string, args ...string) string {
 	if runtime.GOOS == "windows" || strings.Contains(compiler, "mingw") {
 		library = "-lws2_32"
 	}
-	compiler = testkit.Need(t, compiler)
+	compiler = testutil.Need(t, compiler)
 	build, _ := built.LoadOrStore(name, sync.OnceValue(func() error {
 		if out, err := exec.Command(compiler, slices.Concat(args, []string{"-o", path, library})...).CombinedOutput(); err != nil {
 			return fmt.Errorf("compiling %s: %w\n%s", name, err, out)

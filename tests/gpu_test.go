@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // withoutVulkan trains where there is none, on a shape for which auto looks for a card.
@@ -78,7 +78,7 @@ func TestDoctorNumbersTheGPUsForTheSetting(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal(out, &report)); err != nil || !strings.Contains(strings.Join(report.Notes, " "), "run Surefoot's Windows binary") {
 		t.Fatalf("%v\n%s", err, out)
 	} else if len(report.GPUs) == 0 {
-		testkit.Lacks(t, "a Vulkan driver")
+		testutil.Lacks(t, "a Vulkan driver")
 	}
 	if r := train(t, "cartpole", "device=vulkan:0", "steps=100").finished(); !strings.Contains(r.output, `"gpu":"`+report.GPUs[0].Name+`"`) {
 		t.Errorf("it did not learn on %v:\n%s", report.GPUs[0], r.output)

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // program is the binary, which is built once. Its name ends in .exe for Windows' sake.
@@ -80,7 +80,7 @@ var setting = regexp.MustCompile(`^[\w.]+=`)
 // start runs a command with --json and the tests' Python. An argument written KEY=VALUE gets its --set.
 func start(t *testing.T, args ...string) *command {
 	t.Helper()
-	line := []string{args[0], "--json", "--python", testkit.Python(t)}
+	line := []string{args[0], "--json", "--python", testutil.Python(t)}
 	for _, arg := range args[1:] {
 		if setting.MatchString(arg) {
 			line = append(line, "--set")

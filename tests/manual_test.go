@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func read(t *testing.T, file string) string {
@@ -49,7 +49,7 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 			args = append(args, "--steps", "1000", "--set", "guard.step_timeout=5s")
 		}
 		command := exec.CommandContext(t.Context(), binary, args...)
-		command.Dir, command.Env = folder, append(os.Environ(), "VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testkit.Python(t))))
+		command.Dir, command.Env = folder, append(os.Environ(), "VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testutil.Python(t))))
 		if args[0] == "board" {
 			servesAPage(t, command)
 		} else if out, err := command.CombinedOutput(); err != nil {

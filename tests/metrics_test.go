@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 type metricsLine struct {
@@ -71,7 +71,7 @@ func TestTensorBoardReadsEachStepOnceAfterAResume(t *testing.T) {
 	}
 	r = start(t, "resume", r.Run, "--steps", "1400").wait().finished()
 
-	reader := exec.CommandContext(t.Context(), testkit.Python(t), filepath.Join("testdata", "read_events.py"), r.Run)
+	reader := exec.CommandContext(t.Context(), testutil.Python(t), filepath.Join("testdata", "read_events.py"), r.Run)
 	reader.Stderr = t.Output()
 	out, err := reader.Output()
 	var scalars map[string][][2]float64

@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/ordeal"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
+	"github.com/surefoot-rl/surefoot/internal/testutil/chaos"
 )
 
-func ordealSetup(t *testing.T) *ordeal.Setup {
-	return &ordeal.Setup{Program: program, Folder: t.TempDir(), Seed: 1, Log: t.Output()}
+func ordealSetup(t *testing.T) *chaos.Setup {
+	return &chaos.Setup{Program: program, Folder: t.TempDir(), Seed: 1, Log: t.Output()}
 }
 
 func TestKilledRunsResumeToAnUnbrokenRunsWeights(t *testing.T) {
@@ -21,9 +21,9 @@ func TestKilledRunsResumeToAnUnbrokenRunsWeights(t *testing.T) {
 
 func TestASoakedRunKeepsLearningAndStaysLevel(t *testing.T) {
 	t.Parallel()
-	err := ordealSetup(t).Soak(ordeal.Soak{
-		Python: testkit.Python(t), Eras: 3, EraSteps: 15_000, Timeout: time.Second,
-		LivesPerBlow: ordeal.Blows{NaN: 500, Error: 2000, Hang: 2000, Kill: 2000},
+	err := ordealSetup(t).Soak(chaos.Soak{
+		Python: testutil.Python(t), Eras: 3, EraSteps: 15_000, Timeout: time.Second,
+		LivesPerBlow: chaos.InjectedFaults{NaN: 500, Error: 2000, Hang: 2000, Kill: 2000},
 	})
 	if err != nil {
 		t.Error(err)

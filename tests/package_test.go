@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // TestPythonPackage runs python/tests against the wheel as a user would have it: built, then installed.
 func TestPythonPackage(t *testing.T) {
-	python, source := testkit.Python(t), filepath.Join(testkit.Root(), "python")
+	python, source := testutil.Python(t), filepath.Join(testutil.Root(), "python")
 	dist, site := t.TempDir(), t.TempDir()
 	// Go's test cache sees only the files that this process opens.
 	for _, pattern := range []string{"*.*", "src/surefoot/*.py", "tests/*.py"} {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // replays requires that a finding's report meets it again.
@@ -74,7 +74,7 @@ func TestPythonReplayStopsInTheDebugger(t *testing.T) {
 	}, func(t *testing.T, c []string) {
 		words := strings.Fields(c[0])
 		r := train(t, words[0], words[1], "guard.on_fault=stop", "steps=9000")
-		debug := exec.CommandContext(t.Context(), program, "replay", "--debug", "--python", testkit.Python(t), filepath.Join(r.Run, r.Findings[0].Report))
+		debug := exec.CommandContext(t.Context(), program, "replay", "--debug", "--python", testutil.Python(t), filepath.Join(r.Run, r.Findings[0].Report))
 		debug.Stdin = strings.NewReader(c[1])
 		out, _ := debug.CombinedOutput()
 		mentions(t, string(out), append(c[2:], "Met "+r.Findings[0].Code+" again")...)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // printed gives the rest of the line of a result's messages that follows a lead.
@@ -93,7 +93,7 @@ func TestPythonPrintedCuresWork(t *testing.T) {
 }
 
 func TestPythonTooManyCopiesToKeepApart(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	t.Parallel()
 	r := train(t, "sharing.py:InGlobal", "worlds=300")
 	refused(t, r, "disturb each other", "--set python.isolate=true")
@@ -138,8 +138,8 @@ func wheel(t *testing.T, folder, name, requires string, files map[string]string)
 func TestPythonPrintedInstallationsWork(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	sh(t, folder, `"$PYTHON" -m venv --without-pip 'an env'`, "PYTHON="+testkit.Python(t))
-	packages := sh(t, "", `"$PYTHON" -c "import site; print(site.getsitepackages()[0])"`, "PYTHON="+testkit.Python(t))
+	sh(t, folder, `"$PYTHON" -m venv --without-pip 'an env'`, "PYTHON="+testutil.Python(t))
+	packages := sh(t, "", `"$PYTHON" -c "import site; print(site.getsitepackages()[0])"`, "PYTHON="+testutil.Python(t))
 	register := func(id string) string {
 		return "import gymnasium\ngymnasium.register('" + id + "', entry_point='single:Cue')\n"
 	}

@@ -8,14 +8,14 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestMinariClonesAreScoredInTheRecordedWorld(t *testing.T) {
 	root := t.TempDir()
 	t.Setenv("MINARI_DATASETS_PATH", root)
 	script := filepath.Join("testdata", "make_odd_datasets.py")
-	if out, err := exec.CommandContext(t.Context(), testkit.Python(t), "-B", script).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), "-B", script).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	scores := func(clone result, want float64, settings ...string) {

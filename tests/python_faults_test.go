@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 type fault struct {
@@ -149,7 +149,7 @@ func TestPythonSyntaxErrorIsRefused(t *testing.T) {
 func TestPythonWithoutNumPyIsRefused(t *testing.T) {
 	t.Parallel()
 	empty := filepath.Join(t.TempDir(), "venv")
-	if out, err := exec.CommandContext(t.Context(), testkit.Python(t), "-m", "venv", "--without-pip", empty).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), "-m", "venv", "--without-pip", empty).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	refused(t, train(t, "single.py:Cue", "--python", empty), "has no NumPy", "pip install numpy")

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestPythonSequencesAndOneOfsAreLearned(t *testing.T) {
@@ -51,7 +51,7 @@ func TestPythonControllersAreRecordedAndCloned(t *testing.T) {
 func TestMinariDatasetsAreCloned(t *testing.T) {
 	root := t.TempDir()
 	t.Setenv("MINARI_DATASETS_PATH", root)
-	if out, err := exec.CommandContext(t.Context(), testkit.Python(t), filepath.Join("testdata", "make_dataset.py")).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), filepath.Join("testdata", "make_dataset.py")).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	if got := imitate(t, "minari:pole/rule-v0").finished().eval("workers=1").MeanReturn; got < 400 {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 const lockedWorld = `
@@ -74,7 +74,7 @@ func (u user) types(line string) (r result) {
 	command := exec.CommandContext(u.t.Context(), "sh", "-c", fmt.Sprintf(`surefoot() { %q "$@"; }; %s`, program, line))
 	command.Dir = u.project
 	command.Env = append(os.Environ(), "HOME="+u.home, "XDG_CONFIG_HOME=", "PWD="+u.project,
-		"VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testkit.Python(u.t))))
+		"VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testutil.Python(u.t))))
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
 	_ = command.Run() // the status is in the result
@@ -147,7 +147,7 @@ func TestWithAnotherWorldNoCodeOfTheRunIsRun(t *testing.T) {
 	u := newUser(t, "alice")
 	u.write("theirs.py", "open('ran', 'w')\nimport gymnasium\nclass Wrapper(gymnasium.Wrapper): pass\n"+
 		"def anything(world): return [1, 1]\ndef first(world): return [1, 0]\n")
-	u.write("python", fmt.Sprintf("#!/bin/sh\ntouch ran\nexec %q \"$@\"\n", testkit.Python(t)))
+	u.write("python", fmt.Sprintf("#!/bin/sh\ntouch ran\nexec %q \"$@\"\n", testutil.Python(t)))
 	for name, c := range map[string]struct{ settings, cure string }{
 		"harmless": {"--python ./python --set python.mask=theirs.py:anything", ""},
 		"masked":   {"--set python.mask=theirs.py:first", "--set python.mask="},

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // recording is what testdata/record.py prints.
@@ -75,7 +75,7 @@ func TestTasksMatchGymnasium(t *testing.T) {
 }
 
 func record(t *testing.T, id string) (r recording) {
-	command := exec.CommandContext(t.Context(), testkit.Python(t), "testdata/record.py", id)
+	command := exec.CommandContext(t.Context(), testutil.Python(t), "testdata/record.py", id)
 	command.Stderr = os.Stderr
 	out, err := command.Output()
 	if err == nil {

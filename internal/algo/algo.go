@@ -7,15 +7,15 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/normalize"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // Learner trains one group's policy.
@@ -25,22 +25,22 @@ type Learner interface {
 	// Noise is how much the policy should explore, at a step of the run.
 	Noise(steps int64) float32
 	// Learn may change the batch's rewards. It returns a fault only if that must stop the run.
-	Learn(batch []*rollout.Stretch, at Progress) error
-	// Vitals describes the latest update that was applied.
-	Vitals() Vitals
+	Learn(batch []*rollout.Segment, at Progress) error
+	// Diagnostics describes the latest update that was applied.
+	Diagnostics() Diagnostics
 	// Metrics gives the means of the learner's figures since the last call.
 	Metrics() map[string]float64
 
 	// Export adds to a checkpoint everything but the policy. Learning may go on while that is
 	// written. Import restores it; unless sameRun, only what a new run should start from.
-	Export(file *tensorfile.File, prefix string) error
-	Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error
+	Export(file *safetensors.File, prefix string) error
+	Import(file *safetensors.File, prefix string, policy *model.Policy, sameRun bool) error
 	// Adopt starts a new run from a policy alone, for which there is no checkpoint.
 	Adopt(policy *model.Policy)
 }
 
-// Vitals are means over an update, from which a run's health is judged.
-type Vitals struct {
+// Diagnostics are means over an update, from which a run's health is judged.
+type Diagnostics struct {
 	// Known is false until this process has applied an update.
 	Known bool
 	// Value is the estimate of the reward to come, in the environment's units.
@@ -91,8 +91,8 @@ func (s Setup) Rate(at Progress) float64 {
 	return s.Config.LearningRate * at.Fullness * s.Schedule.RateShare(s.Config.Schedule, at.Steps, at.After)
 }
 
-// HoldRewards holds wild rewards to a limit, in place, and says so. A limit of 0 is none.
-func (s Setup) HoldRewards(batch []*rollout.Stretch, limit float64) {
+// ClipRewards holds wild rewards to a limit, in place, and says so. A limit of 0 is none.
+func (s Setup) ClipRewards(batch []*rollout.Segment, limit float64) {
 	held, wildest := int64(0), 0.0
 	for _, stretch := range batch {
 		for i, reward := range stretch.Reward {

@@ -6,21 +6,21 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
+	"github.com/surefoot-rl/surefoot/internal/algo/replay"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/normalize"
-	"github.com/surefoot-rl/surefoot/internal/replay"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // normalizeEvery is how many observations are gathered before the normaliser moves.
 const normalizeEvery = 1024
 
-// Replaying is the settings that off-policy algorithms have alike.
-type Replaying struct {
+// ReplaySettings is the settings that off-policy algorithms have alike.
+type ReplaySettings struct {
 	// Section is where they are, as in "dqn".
 	Section              string
 	Batch, Buffer, NStep int
@@ -29,7 +29,7 @@ type Replaying struct {
 }
 
 // Needs is the memory that an algorithm will take, whose networks are so many times the policy's size.
-func (r Replaying) Needs(setup Setup, networks float64) ([]Need, error) {
+func (r ReplaySettings) Needs(setup Setup, networks float64) ([]Need, error) {
 	weights, err := setup.NetworkNeed(networks)
 	obs, _, _ := setup.Group.Sizes()
 	// Each transition of a batch has two observations, held here and on the device.
@@ -43,8 +43,8 @@ func (r Replaying) Needs(setup Setup, networks float64) ([]Need, error) {
 // the count of the gradients that are due.
 type Experience struct {
 	setup    Setup
-	settings Replaying
-	tally    *Tally
+	settings ReplaySettings
+	tally    *Counters
 	policy   *model.Policy
 	fresh    []float32 // observations that the normaliser has yet to see
 	source   rand.PCG
@@ -52,12 +52,12 @@ type Experience struct {
 	Buffer *replay.Buffer
 	// Batch is the latest that was drawn, and Sent is that on the device. Rand goes on from its draws.
 	Batch replay.Batch
-	Sent  SentBatch
+	Sent  DeviceBatch
 	Rand  *rand.Rand
 }
 
-// Tally is what a checkpoint keeps of an Experience, besides tensors.
-type Tally struct {
+// Counters is what a checkpoint keeps of an Experience, besides tensors.
+type Counters struct {
 	Steps   int64  `json:"steps"`
 	Updates uint64 `json:"updates"`
 	// Unlearned is the steps that count toward the next gradient.
@@ -69,31 +69,31 @@ type Tally struct {
 }
 
 // Unit is RewardUnit, or 1 while there is none.
-func (t *Tally) Unit() float64 { return cmp.Or(t.RewardUnit, 1) }
+func (t *Counters) Unit() float64 { return cmp.Or(t.RewardUnit, 1) }
 
-// SentBatch is a replay.Batch on the device, with the normaliser.
-type SentBatch struct {
+// DeviceBatch is a replay.Batch on the device, with the normaliser.
+type DeviceBatch struct {
 	Obs, NextObs, Action, Return, Discount, Weight, Mean, Scale compute.Floats
-	Mask, NextMask                                              compute.Words
+	Mask, NextMask                                              compute.Uint32s
 }
 
 // NewExperience makes an empty one, which keeps its counts in tally, and moves the policy's normaliser.
-func NewExperience(setup Setup, settings Replaying, policy *model.Policy, tally *Tally) *Experience {
+func NewExperience(setup Setup, settings ReplaySettings, policy *model.Policy, tally *Counters) *Experience {
 	d := setup.Device
 	e := &Experience{setup: setup, settings: settings, tally: tally, policy: policy, Buffer: replay.New(policy.Schema, settings.Buffer, settings.Prioritised)}
-	e.Rand, e.Sent = rand.New(&e.source), SentBatch{
-		d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Words(0), d.Words(0),
+	e.Rand, e.Sent = rand.New(&e.source), DeviceBatch{
+		d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Floats(0), d.Uint32s(0), d.Uint32s(0),
 	}
 	return e
 }
 
-// Observe records the reading of one of the sent batch's observations.
-func (e *Experience) Observe(p *compute.Program, obs compute.Floats) nn.Observed {
-	return e.policy.Observe(p, nn.Source{Obs: obs, Mean: e.Sent.Mean, Scale: e.Sent.Scale})
+// EncodeInput records the reading of one of the sent batch's observations.
+func (e *Experience) EncodeInput(p *compute.Program, obs compute.Floats) nn.EncodedInput {
+	return e.policy.EncodeInput(p, nn.Source{Obs: obs, Mean: e.Sent.Mean, Scale: e.Sent.Scale})
 }
 
-// Remember takes in new steps, and reports whether a gradient is due.
-func (e *Experience) Remember(batch []*rollout.Stretch) (due bool) {
+// Store takes in new steps, and reports whether a gradient is due.
+func (e *Experience) Store(batch []*rollout.Segment) (due bool) {
 	c, t, inputs := e.setup.Config, e.tally, e.policy.Schema.Inputs
 	for _, s := range batch {
 		e.Buffer.Add(s)
@@ -109,7 +109,7 @@ func (e *Experience) Remember(batch []*rollout.Stretch) (due bool) {
 		e.fresh = e.fresh[:0]
 	}
 	if c.Normalize.Rewards && t.Updates > 0 {
-		e.setup.HoldRewards(batch, t.Rewards.Limit()) // for its warning: the stored rewards are held as they are drawn
+		e.setup.ClipRewards(batch, t.Rewards.Limit()) // for its warning: the stored rewards are held as they are drawn
 	}
 	if !e.Due() {
 		return false
@@ -183,18 +183,18 @@ func (e *Experience) Blame(at Progress, pass Pass, networks []nn.Network) (Failu
 }
 
 // Export adds all but the tally to a checkpoint.
-func (e *Experience) Export(file *tensorfile.File, prefix string) error {
-	tensorfile.Put(file, prefix+"fresh", slices.Clone(e.fresh))
+func (e *Experience) Export(file *safetensors.File, prefix string) error {
+	safetensors.Put(file, prefix+"fresh", slices.Clone(e.fresh))
 	return e.Buffer.Export(file, prefix+"replay/")
 }
 
 // Import follows the reading of the tally. A new run gathers its own experience.
-func (e *Experience) Import(file *tensorfile.File, prefix string, sameRun bool) (err error) {
+func (e *Experience) Import(file *safetensors.File, prefix string, sameRun bool) (err error) {
 	if !sameRun {
 		e.tally.Steps, e.tally.Unlearned = 0, 0
 		return nil
 	}
-	if e.fresh, err = tensorfile.Get[float32](file, prefix+"fresh"); err != nil {
+	if e.fresh, err = safetensors.Get[float32](file, prefix+"fresh"); err != nil {
 		return err
 	}
 	return e.Buffer.Import(file, prefix+"replay/")

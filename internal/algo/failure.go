@@ -5,14 +5,14 @@ import (
 	"math"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Pass is a compiled program with its source, from which a failure can be traced.
 type Pass struct {
-	compute.Routine
+	compute.Executable
 	Program *compute.Program
 }
 

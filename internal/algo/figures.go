@@ -2,8 +2,8 @@ package algo
 
 import "github.com/surefoot-rl/surefoot/internal/compute"
 
-// Figures sums what a learner's programs report, until the next metrics.
-type Figures struct {
+// Stats sums what a learner's programs report, until the next metrics.
+type Stats struct {
 	sums          [compute.StatCount]float64
 	rate          float64
 	latest, zeros [compute.StatCount]float32
@@ -12,7 +12,7 @@ type Figures struct {
 
 // Skipped reports whether the device has left out a step. If so it empties the device's sums,
 // which that step has spoiled.
-func (f *Figures) Skipped(stats compute.Floats) bool {
+func (f *Stats) Skipped(stats compute.Floats) bool {
 	if stats.Read(int(compute.SkippedStat), f.skipped[:]); f.skipped[0] == 0 {
 		return false
 	}
@@ -21,7 +21,7 @@ func (f *Figures) Skipped(stats compute.Floats) bool {
 }
 
 // Take empties the device's sums into these.
-func (f *Figures) Take(stats compute.Floats, rate float64) {
+func (f *Stats) Take(stats compute.Floats, rate float64) {
 	stats.Read(0, f.latest[:])
 	stats.Write(0, f.zeros[:])
 	for i, v := range f.latest {
@@ -31,14 +31,14 @@ func (f *Figures) Take(stats compute.Floats, rate float64) {
 }
 
 // Latest is a figure's mean over the steps last taken, and whether there were any.
-func (f *Figures) Latest(stat compute.Stat) (float64, bool) {
+func (f *Stats) Latest(stat compute.Stat) (float64, bool) {
 	steps := f.latest[compute.AppliedStat]
 	return float64(f.latest[stat] / max(steps, 1)), steps > 0
 }
 
 // Means gives the named figures, with the optimiser's own, and starts again.
 // It is nil if no step was taken.
-func (f *Figures) Means(names map[string]compute.Stat) map[string]float64 {
+func (f *Stats) Means(names map[string]compute.Stat) map[string]float64 {
 	steps := f.sums[compute.AppliedStat]
 	if steps == 0 {
 		return nil
@@ -47,6 +47,6 @@ func (f *Figures) Means(names map[string]compute.Stat) map[string]float64 {
 	for name, stat := range names {
 		means[name] = f.sums[stat] / steps
 	}
-	*f = Figures{}
+	*f = Stats{}
 	return means
 }

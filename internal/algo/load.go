@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Load is roughly what one of an algorithm's gradients asks of a device.
@@ -30,14 +30,14 @@ func (s Setup) Operations(load Load) float64 {
 	return 6 * weights * float64(load.Networks) * float64(load.Rows)
 }
 
-// Rehearsal is how long some gradients took, and the last of them.
-type Rehearsal struct {
+// Benchmark is how long some gradients took, and the last of them.
+type Benchmark struct {
 	Time     time.Duration
 	Gradient []float32
 }
 
 // Agrees reports whether two devices gave one gradient. It allows for float16, and for a ReLU that rounding has tipped over.
-func (r Rehearsal) Agrees(other Rehearsal) bool {
+func (r Benchmark) Agrees(other Benchmark) bool {
 	var miss, size float64
 	for i, g := range other.Gradient {
 		miss, size = miss+math.Pow(float64(r.Gradient[i]-g), 2), size+float64(g)*float64(g)
@@ -45,15 +45,15 @@ func (r Rehearsal) Agrees(other Rehearsal) bool {
 	return miss <= 0.01*size
 }
 
-// Rehearse times the setup's device on made-up gradients of the group's shape. It takes fewer rows
+// Benchmark times the setup's device on made-up gradients of the group's shape. It takes fewer rows
 // and gradients than a heavy load has, which is against a card and not for it.
-func (s Setup) Rehearse(load Load) (Rehearsal, error) {
+func (s Setup) Benchmark(load Load) (Benchmark, error) {
 	const mostOperations, mostGradients, rounds = 4e9, 4, 4
 	rows := min(load.Rows, max(load.Window, 64, int(float64(load.Rows)*mostOperations/s.Operations(load))))
 	inputs := schema.New(s.Group).Inputs
 	source := nn.Source{
 		Obs: s.Device.Floats(rows * inputs.Size), Mean: s.Device.Floats(inputs.Stats()), Scale: s.Device.Floats(inputs.Stats()), Limit: 1,
-		Memory: s.Device.Floats(rows * s.Config.Net.Memory), Linked: s.Device.Words(rows),
+		Memory: s.Device.Floats(rows * s.Config.Net.Memory), Continues: s.Device.Uint32s(rows),
 	}
 	source.Scale.Write(0, slices.Repeat([]float32{1}, inputs.Stats()))
 	rng := s.Seed.Named("rehearsal").Rand()
@@ -73,27 +73,27 @@ func (s Setup) Rehearse(load Load) (Rehearsal, error) {
 		params.Read(0, weights[:len(weights)/load.Networks])
 		best = min(best, time.Since(began))
 	}
-	return Rehearsal{best, compute.Contents(program.Gradient)}, err
+	return Benchmark{best, compute.Contents(program.Gradient)}, err
 }
 
 func (s Setup) recordRehearsal(load Load, inputs compute.Inputs, source nn.Source, target compute.Floats, rng *rand.Rand) (*compute.Program, compute.Floats) {
 	var layout nn.Layout
-	design, p := s.Design(), &compute.Program{Window: load.Window, Stats: s.Device.Floats(int(compute.StatCount))}
-	body, nets := nn.NewBody(&layout, "", inputs, design.SetHeads, design.Memory, design.Activation), make([]nn.MLP, load.Networks)
+	design, p := s.Design(), &compute.Program{SequenceLength: load.Window, Stats: s.Device.Floats(int(compute.StatCount))}
+	body, nets := nn.NewEncoder(&layout, "", inputs, design.SetHeads, design.Memory, design.Activation), make([]nn.MLP, load.Networks)
 	for i := range nets {
-		nets[i] = nn.NewMLP(&layout, "", body.Reads(), design.Hidden, 1, design.Activation)
+		nets[i] = nn.NewMLP(&layout, "", body.OutputSize(), design.Hidden, 1, design.Activation)
 	}
 	params, flat := s.Device.Floats(layout.Size), make([]float32, layout.Size)
 	body.Init(flat, rng)
-	reading := body.Forward(p, params, source.Observe(p, inputs))
+	reading := body.Forward(p, params, source.Encode(p, inputs))
 	for _, net := range nets {
 		for _, layer := range net {
 			scatter(flat, layer.Weights, rng)
-			scatter(flat, layer.Table, rng)
+			scatter(flat, layer.Embedding, rng)
 		}
 		pass, grad := net.Forward(p, params, reading.Input), p.NewTensor(1)
 		p.Rows = append(p.Rows, compute.ValueLoss{Out: pass.Out(), Grad: grad, Target: target, Weight: 1})
-		reading.Descend(p, pass, grad)
+		reading.BackwardHead(p, pass, grad)
 	}
 	reading.Backward(p)
 	params.Write(0, flat)
@@ -121,8 +121,8 @@ func makeUp(obs []float32, in compute.Inputs, rng *rand.Rand) {
 		obs[c.At] = float32(i - c.Shift)
 	}
 	for _, set := range in.Sets {
-		obs[set.At] = float32(set.Most / 2)
-		for i := range set.Most / 2 {
+		obs[set.At] = float32(set.MaxElements / 2)
+		for i := range set.MaxElements / 2 {
 			makeUp(obs[set.At+1+i*set.Element.Size:], set.Element, rng)
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 const (
@@ -117,7 +117,7 @@ func (r *Recovery[Scale]) retreat() {
 }
 
 // Export adds the kept weights to a checkpoint.
-func (r *Recovery[Scale]) Export(file *tensorfile.File, prefix string) error {
+func (r *Recovery[Scale]) Export(file *safetensors.File, prefix string) error {
 	if r.layout.Export(file, prefix+"good/", r.Good.weights); r.OnTrial {
 		r.layout.Export(file, prefix+"trial/", r.Trial.weights)
 	}
@@ -126,7 +126,7 @@ func (r *Recovery[Scale]) Export(file *tensorfile.File, prefix string) error {
 
 // Import follows the learner's own. A new run trusts the weights that it starts from, and so
 // does one whose checkpoint kept no others.
-func (r *Recovery[Scale]) Import(file *tensorfile.File, prefix string, sameRun bool) error {
+func (r *Recovery[Scale]) Import(file *safetensors.File, prefix string, sameRun bool) error {
 	if !sameRun || !file.Has(prefix+"recovery") {
 		r.Trust()
 		return nil

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -22,8 +22,8 @@ type batch struct {
 	steps   atomic.Int64 // in all, since the learner started
 	learned int64        // of those, before this batch
 	arrived []arrival
-	roles   []*rollout.Role // that have a harvest
-	players []train.Player  // the policies that it is ordered with, or nil until an order needs them
+	roles   []*rollout.Controller  // that have a harvest
+	players []train.PolicySnapshot // the policies that it is ordered with, or nil until an order needs them
 
 	counts   map[string]int64
 	measures rollout.Measures
@@ -32,8 +32,8 @@ type batch struct {
 
 type arrival struct {
 	slot int
-	role *rollout.Role
-	rollout.Harvest
+	role *rollout.Controller
+	rollout.Batch
 }
 
 // figures are sums since the last line of metrics.
@@ -45,7 +45,7 @@ type figures struct {
 func newBatch() batch { return batch{counts: map[string]int64{}, measures: rollout.Measures{}} }
 
 // take adds a chunk to the batch, unless the policy that acted is too old. Its lives count either way.
-func (f *Fleet) take(p *peer, c *chunk, at time.Time) error {
+func (f *WorkerSet) take(p *peer, c *chunk, at time.Time) error {
 	first, count := host.Share(f.config.Worlds, len(f.slots), p.slot)
 	if len(p.tickets) == 0 || len(c.Worlds.Counts) != count || len(c.Worlds.Longest) != count || c.Steps < 0 {
 		return fmt.Errorf("it has %d steps of %d worlds, for %d orders", c.Steps, len(c.Worlds.Counts), len(p.tickets))
@@ -62,7 +62,7 @@ func (f *Fleet) take(p *peer, c *chunk, at time.Time) error {
 		if late {
 			stretches = f.closures(role, stretches)
 		}
-		arrived = append(arrived, arrival{p.slot, role, rollout.Harvest{Stretches: stretches, Lives: b.Lives}})
+		arrived = append(arrived, arrival{p.slot, role, rollout.Batch{Segments: stretches, Lives: b.Lives}})
 	}
 	f.arrived, f.slots[p.slot].losses = arrived, 0
 	copy(f.worlds.Counts[first:], c.Worlds.Counts)
@@ -84,17 +84,17 @@ func (f *Fleet) take(p *peer, c *chunk, at time.Time) error {
 
 // closures stand for stretches that are dropped. They end each life, so that a replay buffer does
 // not join its next stretch to its last, across the gap.
-func (f *Fleet) closures(role *rollout.Role, dropped []*rollout.Stretch) []*rollout.Stretch {
+func (f *WorkerSet) closures(role *rollout.Controller, dropped []*rollout.Segment) []*rollout.Segment {
 	if f.onPolicy() {
 		return nil
 	}
 	for _, s := range dropped {
-		*s = rollout.Stretch{Obs: s.Obs[:role.Schema.Inputs.Size], Mask: s.Mask[:role.Schema.Heads.MaskWords()], Ending: env.Dropped, Life: s.Life, Age: s.Age, Agent: s.Agent}
+		*s = rollout.Segment{Obs: s.Obs[:role.Schema.Inputs.Size], Mask: s.Mask[:role.Schema.Heads.MaskWords()], Ending: env.Dropped, Life: s.Life, Age: s.Age, Agent: s.Agent}
 	}
 	return dropped
 }
 
-func (f *Fleet) noteLate(p *peer) {
+func (f *WorkerSet) noteLate(p *peer) {
 	if p.late++; p.chunks < judgedChunks || 2*p.late <= p.chunks || p.warned {
 		return
 	}
@@ -107,16 +107,16 @@ func (f *Fleet) noteLate(p *peer) {
 	f.log.Add(finding.Apart(warning, p.node))
 }
 
-// Harvest gives each role what has arrived, in the order of the workers.
-func (f *Fleet) Harvest() {
+// Flush gives each role what has arrived, in the order of the workers.
+func (f *WorkerSet) Flush() {
 	for _, role := range f.roles {
-		role.Harvest = rollout.Harvest{}
+		role.Batch = rollout.Batch{}
 	}
 	f.roles = f.roles[:0]
 	slices.SortStableFunc(f.arrived, func(a, b arrival) int { return a.slot - b.slot })
 	for _, a := range f.arrived {
-		h := &a.role.Harvest
-		if h.Stretches, h.Lives = append(h.Stretches, a.Stretches...), append(h.Lives, a.Lives...); !slices.Contains(f.roles, a.role) {
+		h := &a.role.Batch
+		if h.Segments, h.Lives = append(h.Segments, a.Segments...), append(h.Lives, a.Lives...); !slices.Contains(f.roles, a.role) {
 			f.roles = append(f.roles, a.role)
 		}
 	}
@@ -124,18 +124,18 @@ func (f *Fleet) Harvest() {
 }
 
 // Steps is the number that have arrived in time. Any goroutine may call it.
-func (f *Fleet) Steps() int64 { return f.steps.Load() }
+func (f *WorkerSet) Steps() int64 { return f.steps.Load() }
 
 // Totals gives what the worlds have counted and measured.
-func (f *Fleet) Totals() (map[string]int64, rollout.Measures) { return f.counts, f.measures }
+func (f *WorkerSet) Totals() (map[string]int64, rollout.Measures) { return f.counts, f.measures }
 
 // ActingShare is the part of the workers' time, since the last Figures, that went on choosing actions.
-func (f *Fleet) ActingShare() float64 {
+func (f *WorkerSet) ActingShare() float64 {
 	return f.since.acting / max(f.since.spent, math.SmallestNonzeroFloat64)
 }
 
-// Figures implements train.Remote.
-func (f *Fleet) Figures() map[string]float64 {
+// Metrics implements train.Remote.
+func (f *WorkerSet) Metrics() map[string]float64 {
 	s := f.since
 	f.since = figures{}
 	return map[string]float64{

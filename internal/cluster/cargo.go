@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 const pieceBytes = 1 << 20
@@ -92,7 +92,7 @@ func naturalise(folder, run string, change func(string) string, python string) e
 		}
 		problems = append(problems, dir.WriteStatus(status))
 	}
-	reports, _ := fs.Glob(os.DirFS(folder), "faults/*/"+tape.FileName)
+	reports, _ := fs.Glob(os.DirFS(folder), "faults/*/"+episodelog.FileName)
 	for _, name := range reports {
 		r, err := rundir.ReadReport(filepath.Join(folder, name))
 		if err == nil {

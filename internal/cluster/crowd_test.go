@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 )
 
 // BenchmarkWorkers finds what each worker adds to an update of ppo-small's networks. The workers
@@ -18,7 +18,7 @@ func BenchmarkWorkers(b *testing.B) {
 				n := begin(b, nodes(workers), "cartpole", surefoot.Settings{
 					"worlds": 1000, "threads": 2, "steps": batch * updates, "net.hidden": []int{64, 64}, "learning_rate": 3e-4, "ppo.batch": batch, "ppo.minibatch": 2048,
 				})
-				if <-n.done; n.Status != report.Finished {
+				if <-n.done; n.Status != results.Finished {
 					b.Fatal(n.err, n.Findings)
 				}
 				b.ReportMetric(1000*n.Seconds/updates, "ms/update")

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
@@ -18,7 +18,7 @@ import (
 const shipEvery = 30 * time.Second
 
 // runErrands carries out a sweep's jobs, one after another, each in a process of its own as on one machine.
-func (w *worker) runErrands(ctx context.Context, post Post, t terms) error {
+func (w *worker) runErrands(ctx context.Context, post WorkerConfig, t terms) error {
 	runtime.GOMAXPROCS(max(1, int(math.Ceil(t.CPUs)))) // which is what the runner shares out
 	runner, err := sweep.NewProcesses(1, &config.Config{})
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -23,7 +23,7 @@ type nodeKey struct{}
 func Hurry() {
 	silence = 3 * time.Second
 	open := OpenWorlds
-	OpenWorlds = func(ctx context.Context, w Worlds, work func(*config.Config, train.Machinery) error) error {
+	OpenWorlds = func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error {
 		maps.Copy(w.Settings, ctx.Value(nodeKey{}).(*FakeNode).Settings)
 		return open(ctx, w, work)
 	}
@@ -88,7 +88,7 @@ func (r *FakeRay) Close() {
 // Running reports whether the workers have yet to be ended.
 func (r *FakeRay) Running() bool { return r.life.Err() == nil }
 
-func (r *FakeRay) Place(post Post, count int) {
+func (r *FakeRay) Place(post WorkerConfig, count int) {
 	room := 0
 	for slot, n := range r.Nodes[:min(count, len(r.Nodes))] {
 		if !n.Absent.Load() {
@@ -102,7 +102,7 @@ func (r *FakeRay) Place(post Post, count int) {
 	r.notices <- notice{Room: &room, Resources: "it is a small one"}
 }
 
-func (r *FakeRay) keep(n *FakeNode, post Post) {
+func (r *FakeRay) keep(n *FakeNode, post WorkerConfig) {
 	for ; r.life.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if n.Absent.Load() || n.Cut.Load() {
 			continue

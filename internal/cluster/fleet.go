@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/train"
-	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 const (
@@ -26,9 +26,9 @@ const (
 	showAfter = 3 * time.Second
 )
 
-// Fleet is the learner's side of a cluster. It implements train.Remote.
+// WorkerSet is the learner's side of a cluster. It implements train.Remote.
 // But for the methods that say otherwise, one goroutine at a time uses it.
-type Fleet struct {
+type WorkerSet struct {
 	hub
 	config   *config.Config
 	settings string // for the workers
@@ -66,13 +66,13 @@ type Options struct {
 func Size(c *config.Config) int { return cmp.Or(c.Workers, c.Worlds) }
 
 // Start places the workers, and returns once they have made their worlds.
-func Start(ctx context.Context, o Options) (*Fleet, error) {
+func Start(ctx context.Context, o Options) (*WorkerSet, error) {
 	c, carried := o.Config, manifestOf(actingPaths, *o.Config)
 	settings, err := carriedSettings(c, carried)
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{
+	f := &WorkerSet{
 		config: c, settings: settings, log: o.Log, prints: o.Prints,
 		halted: make(chan struct{}), events: make(chan event, 4*Size(c)), slots: make([]slot, Size(c)), heardFrom: map[string]bool{}, batch: newBatch(),
 	}
@@ -89,7 +89,7 @@ func Start(ctx context.Context, o Options) (*Fleet, error) {
 }
 
 // muster waits for all the workers that there is room for, or for some of them and a while.
-func (f *Fleet) muster(ctx context.Context) error {
+func (f *WorkerSet) muster(ctx context.Context) error {
 	began, firstReady, told := time.Now(), time.Time{}, time.Time{}
 	for {
 		ready := len(f.ready())
@@ -101,7 +101,7 @@ func (f *Fleet) muster(ctx context.Context) error {
 		}
 		if (isFull(f.room) || time.Since(began) > showAfter) && time.Since(told) > 30*time.Second {
 			told = time.Now()
-			watch.Tell(ctx, f.awaited(time.Since(began)))
+			watchdog.Tell(ctx, f.awaited(time.Since(began)))
 		}
 		if err := f.attendOne(ctx.Done(), time.Now().Add(beatEvery/4)); err != nil {
 			return cmp.Or(ctx.Err(), err)
@@ -110,7 +110,7 @@ func (f *Fleet) muster(ctx context.Context) error {
 }
 
 // awaited says what a fleet with no worker is waiting for.
-func (f *Fleet) awaited(lasted time.Duration) string {
+func (f *WorkerSet) awaited(lasted time.Duration) string {
 	if f.serving {
 		return awaiting(f.config, f.room, "a worker, since all are lost", lasted)
 	}
@@ -118,7 +118,7 @@ func (f *Fleet) awaited(lasted time.Duration) string {
 }
 
 // attendOne deals with one event or notice, if any comes in time. It fails with rollout.ErrHalted once stop closes.
-func (f *Fleet) attendOne(stop <-chan struct{}, until time.Time) error {
+func (f *WorkerSet) attendOne(stop <-chan struct{}, until time.Time) error {
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
 	var err error
@@ -135,38 +135,38 @@ func (f *Fleet) attendOne(stop <-chan struct{}, until time.Time) error {
 }
 
 // Halt makes collecting stop, for good. Any goroutine may call it.
-func (f *Fleet) Halt() {
+func (f *WorkerSet) Halt() {
 	if !f.halting.Swap(true) {
 		close(f.halted)
 	}
 }
 
 // Spec is that of every world.
-func (f *Fleet) Spec() env.Spec { return *f.spec }
+func (f *WorkerSet) Spec() env.Spec { return *f.spec }
 
 // Serve implements train.Remote.
-func (f *Fleet) Serve(l train.Learner) { f.learner, f.serving = l, true }
+func (f *WorkerSet) Serve(l train.Learner) { f.learner, f.serving = l, true }
 
 // Describe says what runs the worlds. Any goroutine may call it.
-func (f *Fleet) Describe() string { return *f.summary.Load() }
+func (f *WorkerSet) Describe() string { return *f.summary.Load() }
 
 // Waiting says what collecting has long been waiting for. Any goroutine may call it.
-func (f *Fleet) Waiting() string { return *cmp.Or(f.waiting.Load(), new("")) }
+func (f *WorkerSet) Waiting() string { return *cmp.Or(f.waiting.Load(), new("")) }
 
 // CanSave is false: the worlds of a cluster resume with new episodes.
-func (*Fleet) CanSave() bool { return false }
+func (*WorkerSet) CanSave() bool { return false }
 
 // Save adds nothing to what Count gives.
-func (*Fleet) Save(*rollout.Snapshot) error { return nil }
+func (*WorkerSet) Save(*rollout.Snapshot) error { return nil }
 
 // Count notes each world's episodes and births.
-func (f *Fleet) Count(s *rollout.Snapshot) { *s = f.worlds.Fit(f.config.Worlds) }
+func (f *WorkerSet) Count(s *rollout.Snapshot) { *s = f.worlds.Fit(f.config.Worlds) }
 
 // Load makes the worlds go on from those counts.
-func (f *Fleet) Load(s rollout.Snapshot) error {
+func (f *WorkerSet) Load(s rollout.Snapshot) error {
 	f.worlds = s.Fit(f.config.Worlds)
 	return nil
 }
 
 // NoteEndless does nothing, since the workers warn of endless episodes as they meet them.
-func (*Fleet) NoteEndless() {}
+func (*WorkerSet) NoteEndless() {}

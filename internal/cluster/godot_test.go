@@ -6,17 +6,17 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestAKeyThatAGodotGameShowsOnAWorkerReachesThePolicy(t *testing.T) {
 	t.Parallel()
-	testkit.Need(t, "godot3-server")
-	arena := filepath.Join(testkit.Root(), "internal", "godot", "testdata", "arena")
+	testutil.Need(t, "godot3-server")
+	arena := filepath.Join(testutil.Root(), "internal", "host", "godot", "testdata", "arena")
 	n := begin(t, nodes(2), "godot:"+arena, surefoot.Settings{"env.spare": "debug", "worlds": 2, "steps": 2000})
-	policies, err := model.ReadFile(filepath.Join(n.ended(report.Finished, "obs.shape").folder, model.FileName))
+	policies, err := model.ReadFile(filepath.Join(n.ended(results.Finished, "obs.shape").folder, model.FileName))
 	if err != nil {
 		t.Fatal(err)
 	}

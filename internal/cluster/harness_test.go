@@ -19,8 +19,8 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cluster"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 func TestMain(m *testing.M) {
@@ -181,9 +181,9 @@ func (n *run) finds(code string) {
 }
 
 // ended requires a status, and findings with just these codes.
-func (n *run) ended(status report.Status, codes ...string) *run {
+func (n *run) ended(status results.Status, codes ...string) *run {
 	n.t.Helper()
-	if status == report.Interrupted {
+	if status == results.Interrupted {
 		n.stop()
 	}
 	<-n.done

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
 // mostStrangers bounds the connections that have yet to show the token. Others wait their turn.
@@ -22,7 +22,7 @@ const mostStrangers = 256
 type placer interface {
 	// Head is an address that the nodes can reach.
 	Head() string
-	Place(post Post, count int)
+	Place(post WorkerConfig, count int)
 	Notices() <-chan notice
 	Close()
 }
@@ -93,7 +93,7 @@ func (h *hub) open(ctx context.Context, c *config.Config, carried manifest, outp
 		h.Close()
 		return err
 	}
-	post := Post{Address: address, Token: rand.Text()}
+	post := WorkerConfig{Address: address, Token: rand.Text()}
 	context.AfterFunc(h.life, func() { _ = listener.Close() })
 	go h.admit(listener, post.Token, who)
 	h.placer.Place(post, who.count)

@@ -10,8 +10,8 @@ import (
 	"testing/fstest"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestOnPolicyLearningHasNoLag(t *testing.T) {
@@ -21,7 +21,7 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := nodes(3)
-			n := begin(t, r, "lamps", settings).ended(report.Finished)
+			n := begin(t, r, "lamps", settings).ended(results.Finished)
 			n.scoresAtLeast(9.5)
 			if lag := slices.Max(n.figures("max_lag")); lag != 0 || slices.Max(n.figures("workers")) != 3 || slices.Max(n.figures("bytes_in")) == 0 {
 				t.Errorf("the lag was %v, with workers %v", lag, n.figures("workers"))
@@ -35,12 +35,12 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 
 func TestOffPolicyLagIsBoundedAndReported(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "lamps", surefoot.Settings{"algo": "dqn", "ray.lag": 300, "dqn.burn_in": 200, "learning_rate": 0.003}).ended(report.Finished)
+	n := begin(t, nodes(2), "lamps", surefoot.Settings{"algo": "dqn", "ray.lag": 300, "dqn.burn_in": 200, "learning_rate": 0.003}).ended(results.Finished)
 	n.scoresAtLeast(9.5)
 	if lag := slices.Max(n.figures("max_lag")); lag == 0 || lag > 300 {
 		t.Errorf("the greatest lag was %v; want some, and at most 300", lag)
 	}
-	n = begin(t, nodes(2), "pendulum", surefoot.Settings{"algo": "sac", "ray.lag": 100, "steps": 600, "sac.burn_in": 100, "learning_rate": 0.001}).ended(report.Finished)
+	n = begin(t, nodes(2), "pendulum", surefoot.Settings{"algo": "sac", "ray.lag": 100, "steps": 600, "sac.burn_in": 100, "learning_rate": 0.001}).ended(results.Finished)
 	if lag := slices.Max(n.figures("max_lag")); lag == 0 || lag > 100 {
 		t.Errorf("SAC's greatest lag was %v; want some, and at most 100", lag)
 	}
@@ -51,9 +51,9 @@ func TestOneWorkerPlaysTheEpisodesOfOneMachine(t *testing.T) {
 	t.Parallel()
 	for _, environment := range []string{"cartpole", "traffic"} {
 		settings := surefoot.Settings{"worlds": 4, "steps": 4000, "ppo.batch": 4000, "guard.on_fault": "stop"}
-		remote := begin(t, nodes(1), environment, settings).ended(report.Finished)
+		remote := begin(t, nodes(1), environment, settings).ended(results.Finished)
 		settings["cluster"] = "none"
-		local := begin(t, nodes(1), environment, settings).ended(report.Finished)
+		local := begin(t, nodes(1), environment, settings).ended(results.Finished)
 		for name, want := range local.Groups {
 			if got := remote.Groups[name]; got.Episodes != want.Episodes || remote.Steps != local.Steps || want.Episodes == 0 {
 				t.Errorf("%s: the cluster had %d lives in %d steps, and one machine %d in %d", environment, got.Episodes, remote.Steps, want.Episodes, local.Steps)
@@ -64,7 +64,7 @@ func TestOneWorkerPlaysTheEpisodesOfOneMachine(t *testing.T) {
 
 func TestAGroupMayFirstAppearOnAWorker(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "latecomer", nil).ended(report.Finished)
+	n := begin(t, nodes(2), "latecomer", nil).ended(results.Finished)
 	for _, name := range []string{"early", "late"} {
 		if g := n.Groups[name]; g.MeanReturn == nil || *g.MeanReturn < 0.9 {
 			t.Errorf("group %s did not learn: %+v", name, g)
@@ -75,9 +75,9 @@ func TestAGroupMayFirstAppearOnAWorker(t *testing.T) {
 func TestOpponentsPlayOnTheWorkers(t *testing.T) {
 	t.Parallel()
 	settings := surefoot.Settings{"opponent": "self", "steps": 4000, "learning_rate": 0.001}
-	first := begin(t, nodes(2), "bao", settings).ended(report.Finished)
+	first := begin(t, nodes(2), "bao", settings).ended(results.Finished)
 	settings["opponent"] = first.folder // which must be carried
-	second := begin(t, nodes(2), "bao", settings).ended(report.Finished)
+	second := begin(t, nodes(2), "bao", settings).ended(results.Finished)
 	for _, n := range []*run{first, second} {
 		// Were both sides' lives learned from, they would cancel, and the games would be half as many.
 		if g := n.Groups["default"]; g.Episodes == 0 || *g.MeanLength*float64(g.Episodes) > float64(n.Steps) {
@@ -88,12 +88,12 @@ func TestOpponentsPlayOnTheWorkers(t *testing.T) {
 
 func TestARunMovesBetweenAClusterAndOneMachine(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "lamps", surefoot.Settings{"steps": 2000}).ended(report.Finished)
+	n := begin(t, nodes(2), "lamps", surefoot.Settings{"steps": 2000}).ended(results.Finished)
 	for i, changes := range []surefoot.Settings{{"cluster": "none"}, {"cluster": "ray", "workers": 3}} {
 		changes["steps"] = 4000 + 2000*i
 		n = launch(t, nodes(3), n.folder, func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 			return surefoot.Resume(ctx, n.folder, changes, o)
-		}).ended(report.Finished)
+		}).ended(results.Finished)
 	}
 	if workers := n.figures("workers"); workers[0] != 2 || !slices.Contains(workers, 0) || workers[len(workers)-1] != 3 {
 		t.Errorf("the workers went %v; want 2, then none, then 3", workers)
@@ -135,8 +135,8 @@ func TestAPythonWorldIsCarriedWithItsNeighbours(t *testing.T) {
 	for name, carry := range map[string][]string{"whole": {}, "chosen": {in("lib/rules.py"), in("maps")}} {
 		t.Run(name, func(t *testing.T) {
 			r := nodes(2)
-			r.Python = testkit.Python(t)
-			n := begin(t, r, in("coin.py:Coin"), surefoot.Settings{"steps": 3000, "python.path": []string{in("lib")}, "ray.carry": carry}).ended(report.Finished)
+			r.Python = testutil.Python(t)
+			n := begin(t, r, in("coin.py:Coin"), surefoot.Settings{"steps": 3000, "python.path": []string{in("lib")}, "ray.carry": carry}).ended(results.Finished)
 			if *n.MeanReturn < 0.9 || n.World["side"] < 0.5 {
 				t.Errorf("the return is %v, and the world's numbers are %v", *n.MeanReturn, n.World)
 			}

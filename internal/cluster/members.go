@@ -12,9 +12,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -58,7 +58,7 @@ type event struct {
 }
 
 // attend carries one worker's messages, both ways, until it is gone.
-func (f *Fleet) attend(l *link[word, news]) {
+func (f *WorkerSet) attend(l *link[word, news]) {
 	p := &peer{link: l, outbox: make(chan word, 16)}
 	gone := make(chan struct{})
 	defer close(gone)
@@ -79,7 +79,7 @@ func (f *Fleet) attend(l *link[word, news]) {
 	}
 }
 
-func (f *Fleet) noteStranger(host string) {
+func (f *WorkerSet) noteStranger(host string) {
 	f.log.Add(finding.New(finding.Warning, "worker.refused", fmt.Sprintf("a caller from %s does not have this run's token, and was turned away", host),
 		"It may be a worker of an earlier run that listened on the same port."))
 }
@@ -93,7 +93,7 @@ func (p *peer) say(message word) {
 	}
 }
 
-func (f *Fleet) ready() (peers []*peer) {
+func (f *WorkerSet) ready() (peers []*peer) {
 	for _, s := range f.slots {
 		if s.peer != nil && s.peer.ready {
 			peers = append(peers, s.peer)
@@ -102,7 +102,7 @@ func (f *Fleet) ready() (peers []*peer) {
 	return peers
 }
 
-func (f *Fleet) describe() {
+func (f *WorkerSet) describe() {
 	var nodes []string
 	peers := f.ready()
 	for _, p := range peers {
@@ -112,7 +112,7 @@ func (f *Fleet) describe() {
 	f.summary.Store(new(english.Plural(len(peers), "worker", "") + " on " + english.Plural(len(slices.Compact(nodes)), "Ray node", "")))
 }
 
-func (f *Fleet) handle(e event) error {
+func (f *WorkerSet) handle(e event) error {
 	p, n := e.from, e.news
 	switch {
 	case n.Hello != nil:
@@ -147,7 +147,7 @@ func (f *Fleet) handle(e event) error {
 	return nil
 }
 
-func (f *Fleet) welcome(p *peer, h hello) error {
+func (f *WorkerSet) welcome(p *peer, h hello) error {
 	f.heardFrom[h.Node] = true
 	switch why := f.mismatch(h); {
 	case why != "":
@@ -164,7 +164,7 @@ func (f *Fleet) welcome(p *peer, h hello) error {
 }
 
 // turnDown deals with a node that cannot work. That refuses a run that has yet to begin.
-func (f *Fleet) turnDown(node, why string) error {
+func (f *WorkerSet) turnDown(node, why string) error {
 	headline := fmt.Sprintf("a worker cannot start on node %s", node)
 	if f.lastEnd = headline + "\n" + why; !f.serving {
 		return finding.Refuse(headline, why)
@@ -175,7 +175,7 @@ func (f *Fleet) turnDown(node, why string) error {
 	return nil
 }
 
-func (f *Fleet) enlist(p *peer, spec *env.Spec) error {
+func (f *WorkerSet) enlist(p *peer, spec *env.Spec) error {
 	if f.spec = cmp.Or(f.spec, spec); !reflect.DeepEqual(f.spec, spec) {
 		f.dismiss(p)
 		return f.turnDown(p.node, "Its copy of the environment has other spaces than the other workers' have.")
@@ -186,23 +186,23 @@ func (f *Fleet) enlist(p *peer, spec *env.Spec) error {
 }
 
 // supply answers a worker whose worlds have shown a new group.
-func (f *Fleet) supply(p *peer, g env.Group) {
+func (f *WorkerSet) supply(p *peer, g env.Group) {
 	if _, err := f.learner.RoleFor(g); err != nil {
 		p.say(word{Refusal: err.Error()})
 		return
 	}
 	f.players = nil
-	players := f.learner.Players(func(string, int) bool { return false })
-	p.say(word{Player: &players[slices.IndexFunc(players, func(p train.Player) bool { return p.Design.Name == g.Name })]})
+	players := f.learner.Snapshots(func(string, int) bool { return false })
+	p.say(word{Player: &players[slices.IndexFunc(players, func(p train.PolicySnapshot) bool { return p.Design.Name == g.Name })]})
 }
 
-func (f *Fleet) dismiss(p *peer) {
+func (f *WorkerSet) dismiss(p *peer) {
 	p.link.close()
 	f.slots[p.slot].peer = nil
 	f.describe()
 }
 
-func (f *Fleet) fail(p *peer, why *failure) error {
+func (f *WorkerSet) fail(p *peer, why *failure) error {
 	f.dismiss(p)
 	switch {
 	case why.Fault != nil && !p.ready:
@@ -224,7 +224,7 @@ func (f *Fleet) fail(p *peer, why *failure) error {
 }
 
 // lose gives up a worker that has not said why it is gone.
-func (f *Fleet) lose(p *peer, how string) error {
+func (f *WorkerSet) lose(p *peer, how string) error {
 	f.dismiss(p)
 	s := &f.slots[p.slot]
 	_ = f.fileLoss(s)
@@ -236,7 +236,7 @@ func (f *Fleet) lose(p *peer, how string) error {
 	return nil
 }
 
-func (f *Fleet) fileLoss(s *slot) error {
+func (f *WorkerSet) fileLoss(s *slot) error {
 	loss := s.loss
 	if loss == nil {
 		return nil
@@ -252,7 +252,7 @@ func (f *Fleet) fileLoss(s *slot) error {
 }
 
 // tally counts a worker's end, and returns its fault if that must stop the run.
-func (f *Fleet) tally(s *slot, fault *finding.Finding) error {
+func (f *WorkerSet) tally(s *slot, fault *finding.Finding) error {
 	if s.losses++; s.losses >= lossesInARow {
 		f.log.Add(guard.TooMany(fmt.Sprintf("one worker has ended %d times in a row, with no progress between them", s.losses)))
 	} else if f.config.Guard.OnFault != "stop" && f.serving {
@@ -261,7 +261,7 @@ func (f *Fleet) tally(s *slot, fault *finding.Finding) error {
 	return fault
 }
 
-func (f *Fleet) heed(n notice) error {
+func (f *WorkerSet) heed(n notice) error {
 	switch {
 	case n.Failure != "" && f.serving:
 		return rayLost(n.Failure)
@@ -285,7 +285,7 @@ func (f *Fleet) heed(n notice) error {
 	return nil
 }
 
-func (f *Fleet) noteRoom(n notice) {
+func (f *WorkerSet) noteRoom(n notice) {
 	f.room = n
 	warning := finding.New(finding.Warning, "worker.pending", fmt.Sprintf("there is room for only %d of the %d workers: each needs %s, and %s", *n.Room, len(f.slots), cpus(f.config), n.Resources),
 		"The rest start if nodes join. To fit more on each node, lower ray.cpus.")
@@ -295,7 +295,7 @@ func (f *Fleet) noteRoom(n notice) {
 }
 
 // checkPatience files the losses whose causes have not come, and ends a wait for workers that none answers.
-func (f *Fleet) checkPatience() (err error) {
+func (f *WorkerSet) checkPatience() (err error) {
 	working, starting := false, false
 	for i := range f.slots {
 		s := &f.slots[i]

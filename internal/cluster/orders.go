@@ -53,9 +53,9 @@ func (p *pace) answered(c *chunk, at time.Time) ticket {
 	return t
 }
 
-func (f *Fleet) onPolicy() bool { return f.config.Algo == "ppo" || f.config.Algo == "a2c" }
+func (f *WorkerSet) onPolicy() bool { return f.config.Algo == "ppo" || f.config.Algo == "a2c" }
 
-func (f *Fleet) mostLag() int64 {
+func (f *WorkerSet) mostLag() int64 {
 	if f.onPolicy() {
 		return 0
 	}
@@ -63,7 +63,7 @@ func (f *Fleet) mostLag() int64 {
 }
 
 // Collect gathers at least so many steps.
-func (f *Fleet) Collect(steps int64) error {
+func (f *WorkerSet) Collect(steps int64) error {
 	defer f.waiting.Store(nil)
 	f.alone = time.Now() // while it learned, no worker could have been let in
 	goal, progress, seen := f.learned+steps, time.Now(), f.Steps()
@@ -92,7 +92,7 @@ func (f *Fleet) Collect(steps int64) error {
 
 // shareBatch orders the missing steps from the workers that are free, each by its speed. An order
 // that is overdue is counted on no more. It gives the time at which the next will be, if any is open.
-func (f *Fleet) shareBatch(whole, missing int64) (wake time.Time) {
+func (f *WorkerSet) shareBatch(whole, missing int64) (wake time.Time) {
 	var free, busy []*peer
 	now, peers, undone := time.Now(), f.ready(), float64(missing)
 	for _, p := range peers {
@@ -128,7 +128,7 @@ func (f *Fleet) shareBatch(whole, missing int64) (wake time.Time) {
 }
 
 // keepBusy gives every worker its orders, for as long as the run has steps left to take.
-func (f *Fleet) keepBusy() {
+func (f *WorkerSet) keepBusy() {
 	peers := f.ready()
 	usual, left, now := usualRate(peers), f.learner.Left()-(f.Steps()-f.learned), time.Now()
 	speed := speedOf(peers, usual)
@@ -173,7 +173,7 @@ func usualRate(peers []*peer) float64 {
 }
 
 // order sends the policies as they stand, and asks for steps at a rate, which is 0 if unknown.
-func (f *Fleet) order(p *peer, steps int64, rate float64) {
+func (f *WorkerSet) order(p *peer, steps int64, rate float64) {
 	o := &order{Steps: steps, Within: beatEvery}
 	if rate > 0 {
 		o.Within = time.Duration(min(float64(steps)/rate*allowance, 1e6)*float64(time.Second)) + slack
@@ -191,13 +191,13 @@ func (f *Fleet) order(p *peer, steps int64, rate float64) {
 }
 
 // playersFor shares one copy of the policies among all the orders between two updates.
-func (f *Fleet) playersFor(p *peer) []train.Player {
+func (f *WorkerSet) playersFor(p *peer) []train.PolicySnapshot {
 	if f.players == nil {
-		f.players = f.learner.Players(func(string, int) bool { return true })
+		f.players = f.learner.Snapshots(func(string, int) bool { return true })
 	}
 	players := f.players
-	if slices.ContainsFunc(players, func(each train.Player) bool { return each.Era != p.eras[each.Design.Name] }) {
-		players = f.learner.Players(func(group string, era int) bool { return p.eras[group] == era })
+	if slices.ContainsFunc(players, func(each train.PolicySnapshot) bool { return each.Era != p.eras[each.Design.Name] }) {
+		players = f.learner.Snapshots(func(group string, era int) bool { return p.eras[group] == era })
 	}
 	for _, each := range players {
 		p.eras[each.Design.Name] = each.Era
@@ -206,7 +206,7 @@ func (f *Fleet) playersFor(p *peer) []train.Player {
 }
 
 // noteWait says what the fleet is waiting for, if no steps have come for a while.
-func (f *Fleet) noteWait(lasted time.Duration) {
+func (f *WorkerSet) noteWait(lasted time.Duration) {
 	text := ""
 	if peers := f.ready(); lasted >= showAfter && len(peers) == 0 {
 		text = f.awaited(lasted)

@@ -9,9 +9,9 @@ import (
 )
 
 // fleetOf has idle workers with these rates.
-func fleetOf(rates ...float64) *Fleet {
-	f := &Fleet{}
-	f.players = []train.Player{}
+func fleetOf(rates ...float64) *WorkerSet {
+	f := &WorkerSet{}
+	f.players = []train.PolicySnapshot{}
 	for _, rate := range rates {
 		f.slots = append(f.slots, slot{peer: &peer{ready: true, outbox: make(chan word, 1), pace: pace{rate: rate, eras: map[string]int{}}}})
 	}

@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // actingPaths lists the folders and files that a run's worlds need.
 func actingPaths(c *config.Config) []string {
 	references := []string{c.Environment, c.Opponent, c.Python.Mask, c.Python.LegalActions}
 	for _, wrapper := range c.Python.Wrappers {
-		reference, _ := bridge.CutWrapper(wrapper)
+		reference, _ := python.CutWrapper(wrapper)
 		references = append(references, reference)
 	}
 	return pathsFor(c, references...)
@@ -35,7 +35,7 @@ func trialPaths(c *config.Config) []string {
 func pathsFor(c *config.Config, references ...string) []string {
 	paths := slices.Clone(c.Ray.Carry)
 	for _, reference := range references {
-		file, _, isFile := bridge.CutFile(reference)
+		file, _, isFile := python.CutFile(reference)
 		// Gymnasium's own worlds need nothing of the user's.
 		isRegistered := strings.HasPrefix(reference, "gym:") || strings.HasPrefix(reference, "pettingzoo:")
 		imports := isFile || strings.HasPrefix(reference, "py:") || isRegistered && strings.Count(reference, ":") > 1

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/bridge"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/proc"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/proc"
 )
 
 //go:embed driver.py
@@ -44,7 +44,7 @@ type ray struct {
 
 // startRay joins the cluster, and sends it the luggage. It never starts one.
 func startRay(ctx context.Context, c *config.Config, l *luggage, output io.Writer) (placer, error) {
-	python, err := bridge.FindPython(c.Python.Executable)
+	python, err := python.FindPython(c.Python.Executable)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (r *ray) awaitJoin(ctx context.Context, patience time.Duration) error {
 			}
 			return nil
 		case <-slow:
-			watch.Tell(ctx, "Waiting for Ray to answer, and to take the run's files")
+			watchdog.Tell(ctx, "Waiting for Ray to answer, and to take the run's files")
 		case <-tooSlow:
 			return finding.Refuse(fmt.Sprintf("Ray has not answered in %v", max(patience, time.Minute)), "See whether its head is up: ray status", "If it is only slow, raise ray.patience.")
 		case <-ctx.Done():
@@ -121,7 +121,9 @@ func (r *ray) Head() string { return r.head }
 
 func (r *ray) Notices() <-chan notice { return r.notices }
 
-func (r *ray) Place(post Post, count int) { r.tell(map[string]any{"post": post, "count": count}) }
+func (r *ray) Place(post WorkerConfig, count int) {
+	r.tell(map[string]any{"post": post, "count": count})
+}
 
 func (r *ray) Close() {
 	close(r.closed)

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestTheDriverReadsAnyLetterUnderAWindowsCodePage(t *testing.T) {
-	driver := exec.CommandContext(t.Context(), testkit.Python(t), "-c", launcher)
+	driver := exec.CommandContext(t.Context(), testutil.Python(t), "-c", launcher)
 	driver.Env, driver.Stdin = append(os.Environ(), "PYTHONIOENCODING=cp1252"), strings.NewReader("\"print(ascii(input()))\"\nZoë\n")
 	if out, err := driver.CombinedOutput(); strings.TrimSpace(string(out)) != `'Zo\xeb'` {
 		t.Errorf("it read %s (%v)", out, err)

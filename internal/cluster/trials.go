@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
-	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // mostAttempts is the lost workers after which a trial is taken to be the cause.
@@ -55,7 +55,7 @@ func StartTrials(ctx context.Context, configs []config.Config, workers int) (*Tr
 	}
 	t.locked(func() { t.alone = time.Now() })
 	go t.heed()
-	first, err := t.claim(ctx, true, func(waiting string) { watch.Tell(ctx, waiting) })
+	first, err := t.claim(ctx, true, func(waiting string) { watchdog.Tell(ctx, waiting) })
 	if err != nil {
 		t.Close()
 		return nil, err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/cluster"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -36,7 +36,7 @@ func TestALostWorkerIsAFindingAndIsReplaced(t *testing.T) {
 			r.Nodes[1].Absent.Store(false)
 			n.has("2 workers on 2 Ray nodes")
 			n.goesOn()
-			if f := n.ended(report.Interrupted, "worker.lost").Findings[0]; f.Node != "node-1" {
+			if f := n.ended(results.Interrupted, "worker.lost").Findings[0]; f.Node != "node-1" {
 				t.Errorf("the finding names node %q", f.Node)
 			}
 			mentions(t, n.Findings[0].Message, "worker 1, on node node-1, is lost", "Its process said", "went on")
@@ -54,7 +54,7 @@ func TestAPartitionDoesNotStopTraining(t *testing.T) {
 	n.finds("worker.lost")
 	r.Nodes[0].Cut.Store(false)
 	n.has("2 workers")
-	mentions(t, n.ended(report.Interrupted, "worker.lost").Findings[0].Message, "nothing came from it")
+	mentions(t, n.ended(results.Interrupted, "worker.lost").Findings[0].Message, "nothing came from it")
 }
 
 func TestANodeThatJoinsIsUsed(t *testing.T) {
@@ -66,7 +66,7 @@ func TestANodeThatJoinsIsUsed(t *testing.T) {
 	n.goesOn()
 	r.Nodes[1].Absent.Store(false)
 	n.has("2 workers")
-	mentions(t, n.ended(report.Interrupted, "worker.pending").Findings[0].Message, "room for only 1 of the 2 workers")
+	mentions(t, n.ended(results.Interrupted, "worker.pending").Findings[0].Message, "room for only 1 of the 2 workers")
 }
 
 func TestWithNoWorkerLeftTheRunSaysSoAndStops(t *testing.T) {
@@ -77,7 +77,7 @@ func TestWithNoWorkerLeftTheRunSaysSoAndStops(t *testing.T) {
 	r.Nodes[0].Absent.Store(true)
 	r.Nodes[0].Kill()
 	n.until("a wait", func(p *surefoot.Progress) bool { return strings.Contains(p.Waiting, "all are lost") })
-	n.ended(report.Stopped, "cluster.lost", "worker.lost").scoresAtLeast(0) // so it has saved
+	n.ended(results.Stopped, "cluster.lost", "worker.lost").scoresAtLeast(0) // so it has saved
 }
 
 func TestALongPauseIsNoTimeWithoutWorkers(t *testing.T) {
@@ -88,7 +88,7 @@ func TestALongPauseIsNoTimeWithoutWorkers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pause := func(steps int64, _ report.Progress) {
+	pause := func(steps int64, _ results.Progress) {
 		if steps < c.Steps {
 			r.Nodes[0].Kill()
 			time.Sleep(patience)
@@ -96,7 +96,7 @@ func TestALongPauseIsNoTimeWithoutWorkers(t *testing.T) {
 	}
 	launch(t, r, filepath.Join(t.TempDir(), "run"), func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 		return surefoot.Train(train.WithMilestones(ctx, train.Milestones{Every: 200, Reached: pause}), c, o)
-	}).ended(report.Finished, "worker.lost")
+	}).ended(results.Finished, "worker.lost")
 }
 
 func TestOnFaultStopStopsAtALoss(t *testing.T) {
@@ -105,7 +105,7 @@ func TestOnFaultStopStopsAtALoss(t *testing.T) {
 	n := begin(t, r, "lamps", endless(surefoot.Settings{"guard.on_fault": "stop"}))
 	n.goesOn()
 	r.Nodes[0].Kill()
-	n.ended(report.Stopped, "worker.lost")
+	n.ended(results.Stopped, "worker.lost")
 }
 
 // The slow worker needs two seconds for a tick. If each update waited for it, it would give a tick to each.
@@ -115,9 +115,9 @@ func TestASlowWorkerDoesNotHoldUpTheUpdates(t *testing.T) {
 	r.Nodes[0].Settings = surefoot.Settings{"env.delay": 1.0}
 	n := begin(t, r, "lamps", surefoot.Settings{"steps": 20000, "env.delay": 0.0002, "learning_rate": 0.003})
 	if <-n.done; len(n.Findings) > 0 { // if the run lasts for enough of its ticks
-		n.ended(report.Finished, "worker.late")
+		n.ended(results.Finished, "worker.late")
 	} else {
-		n.ended(report.Finished)
+		n.ended(results.Finished)
 	}
 	if updates := float64(n.Steps / 200); n.Seconds > updates {
 		t.Errorf("%v updates took %v seconds", updates, n.Seconds)
@@ -127,7 +127,7 @@ func TestASlowWorkerDoesNotHoldUpTheUpdates(t *testing.T) {
 
 func TestARemoteFaultHasAReportThatReplaysHere(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "lamps", surefoot.Settings{"env.flaw": "nan", "steps": 20000, "learning_rate": 0.003}).ended(report.Finished, "obs.nonfinite")
+	n := begin(t, nodes(2), "lamps", surefoot.Settings{"env.flaw": "nan", "steps": 20000, "learning_rate": 0.003}).ended(results.Finished, "obs.nonfinite")
 	f := n.Findings[0]
 	if !strings.HasPrefix(f.Node, "node-") || f.Step == nil || *f.Step != 7 || f.Report == "" {
 		t.Fatalf("the finding is %+v", f)
@@ -147,7 +147,7 @@ func TestAStuckWorldCostsOnlyItsWorker(t *testing.T) {
 	n.until("a second hang", func(p *surefoot.Progress) bool { return len(p.Findings) > 0 && p.Findings[0].Count > 1 })
 	r.Nodes[1].Absent.Store(true)
 	n.goesOn()
-	mentions(t, n.ended(report.Interrupted, "env.hang").Findings[0].Message, "node-1", "(*lamps).Step")
+	mentions(t, n.ended(results.Interrupted, "env.hang").Findings[0].Message, "node-1", "(*lamps).Step")
 }
 
 func TestABadNodeIsNamedBeforeAnyWork(t *testing.T) {
@@ -185,7 +185,7 @@ func TestABadNodeThatJoinsLaterIsOnlyWarnedOf(t *testing.T) {
 	r.Nodes[1].Absent.Store(false)
 	n.finds("worker.refused")
 	n.goesOn()
-	n.ended(report.Interrupted, "worker.refused")
+	n.ended(results.Interrupted, "worker.refused")
 }
 
 func TestANodeThatJoinsAndCannotCallIsWarnedOf(t *testing.T) {
@@ -207,7 +207,7 @@ func TestANodeThatJoinsAndCannotCallIsWarnedOf(t *testing.T) {
 	n.goesOn()
 	r.Nodes[1].Absent.Store(false)
 	n.finds("worker.refused")
-	mentions(t, n.ended(report.Interrupted, "worker.refused").Findings[0].Message, "node-1", "cannot talk to the learner")
+	mentions(t, n.ended(results.Interrupted, "worker.refused").Findings[0].Message, "node-1", "cannot talk to the learner")
 }
 
 func TestAClusterWithNoRoomIsRefused(t *testing.T) {

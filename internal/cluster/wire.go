@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -21,7 +21,7 @@ import (
 type word struct {
 	// Job answers a hello, and Player a need. Refusal turns down either.
 	Job     *job
-	Player  *train.Player
+	Player  *train.PolicySnapshot
 	Refusal string
 	Order   *order
 
@@ -39,7 +39,7 @@ type job struct {
 
 // order asks for some steps by some policies.
 type order struct {
-	Players []train.Player
+	Players []train.PolicySnapshot
 	// Start is in a worker's first order.
 	Start *rollout.Snapshot
 	Steps int64
@@ -115,7 +115,7 @@ type failure struct {
 type told struct {
 	JSON []byte
 	Kind string
-	Tape *tape.Tape
+	Tape *episodelog.Log
 }
 
 func tell(f *finding.Finding) told {
@@ -159,13 +159,13 @@ type outline struct {
 	Agent  string
 }
 
-func floatsOf(s *rollout.Stretch) [5]*[]float32 {
+func floatsOf(s *rollout.Segment) [5]*[]float32 {
 	return [5]*[]float32{&s.Obs, &s.Memory, &s.Action, &s.LogProb, &s.Reward}
 }
 
-func pack(role *rollout.Role) bundle {
-	b := bundle{Group: role.Name, Lives: role.Harvest.Lives}
-	for _, s := range role.Harvest.Stretches {
+func pack(role *rollout.Controller) bundle {
+	b := bundle{Group: role.Name, Lives: role.Batch.Lives}
+	for _, s := range role.Batch.Segments {
 		o := outline{Masks: len(s.Mask), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent}
 		for i, floats := range floatsOf(s) {
 			o.Floats[i] = len(*floats)
@@ -178,7 +178,7 @@ func pack(role *rollout.Role) bundle {
 }
 
 // unpack refuses stretches that have not the shape of the role's own.
-func (b bundle) unpack(role *rollout.Role) (stretches []*rollout.Stretch, err error) {
+func (b bundle) unpack(role *rollout.Controller) (stretches []*rollout.Segment, err error) {
 	if role == nil {
 		return nil, errors.New("the learner has no such group")
 	}
@@ -186,7 +186,7 @@ func (b bundle) unpack(role *rollout.Role) (stretches []*rollout.Stretch, err er
 	_, _ = binary.Decode(b.Floats, binary.LittleEndian, floats)
 	_, _ = binary.Decode(b.Masks, binary.LittleEndian, masks)
 	for _, o := range b.Stretches {
-		s := &rollout.Stretch{Ending: o.Ending, Life: o.Life, Age: o.Age, Agent: o.Agent}
+		s := &rollout.Segment{Ending: o.Ending, Life: o.Life, Age: o.Age, Agent: o.Agent}
 		for i, into := range floatsOf(s) {
 			err = errors.Join(err, cut(into, &floats, o.Floats[i]))
 		}
@@ -200,7 +200,7 @@ func (b bundle) unpack(role *rollout.Role) (stretches []*rollout.Stretch, err er
 	return stretches, nil
 }
 
-func fits(s *rollout.Stretch, role *rollout.Role) bool {
+func fits(s *rollout.Segment, role *rollout.Controller) bool {
 	steps, rows, heads := s.Len(), s.Len()+1, role.Schema.Heads
 	if s.Ending == env.Terminated {
 		rows--

@@ -15,16 +15,16 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/train"
-	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
-// Post is what a worker is told as it starts.
-type Post struct {
+// WorkerConfig is what a worker is told as it starts.
+type WorkerConfig struct {
 	// Address is the learner's.
 	Address string `json:"address"`
 	Token   string `json:"token"`
@@ -43,7 +43,7 @@ type Worlds struct {
 }
 
 // OpenWorlds makes worlds, does the work, and closes them. The root package, which knows every kind, sets it.
-var OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, train.Machinery) error) error
+var OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error
 
 // maxPrints is the most of what the worlds print that goes in one message. The rest is left out.
 const maxPrints = 1 << 18
@@ -52,17 +52,17 @@ const maxPrints = 1 << 18
 type worker struct {
 	link            *link[news, word]
 	orders, answers chan word
-	machinery       atomic.Pointer[train.Machinery]
+	machinery       atomic.Pointer[train.Runtime]
 
 	mu     sync.Mutex
 	prints []byte
-	tapes  map[string]*tape.Tape // by the headline of a finding that has yet to be sent
+	tapes  map[string]*episodelog.Log // by the headline of a finding that has yet to be sent
 	// telling keeps findings in the order in which they came.
 	telling sync.Mutex
 }
 
 // Work serves a learner until that is gone or ctx ends.
-func Work(ctx context.Context, post Post, version string) error {
+func Work(ctx context.Context, post WorkerConfig, version string) error {
 	l, err := call(ctx, post)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func Work(ctx context.Context, post Post, version string) error {
 	defer l.close()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &worker{link: l, orders: make(chan word, 16), answers: make(chan word, 1), tapes: map[string]*tape.Tape{}}
+	w := &worker{link: l, orders: make(chan word, 16), answers: make(chan word, 1), tapes: map[string]*episodelog.Log{}}
 	_ = l.send(news{Hello: &hello{Version: version, Slot: post.Slot, Node: post.Node}})
 	go func() { cancel(fmt.Errorf("the learner at %s is gone: %w", post.Address, w.listen())) }()
 	go w.beat(ctx)
@@ -83,7 +83,7 @@ func Work(ctx context.Context, post Post, version string) error {
 	if first.Terms != nil {
 		err = w.runErrands(ctx, post, *first.Terms)
 	} else if worlds, err = post.worlds(first.Job, w); err == nil {
-		err = OpenWorlds(ctx, worlds, func(c *config.Config, m train.Machinery) error { return w.serve(ctx, c, m) })
+		err = OpenWorlds(ctx, worlds, func(c *config.Config, m train.Runtime) error { return w.serve(ctx, c, m) })
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -96,7 +96,7 @@ func Work(ctx context.Context, post Post, version string) error {
 	return err
 }
 
-func call(ctx context.Context, post Post) (*link[news, word], error) {
+func call(ctx context.Context, post WorkerConfig) (*link[news, word], error) {
 	raw, err := (&net.Dialer{Timeout: silence / 2}).DialContext(ctx, "tcp", post.Address)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the learner at %s: %w\n  If a firewall is in the way, or the nodes know that machine by another address: --set ray.listen=IP:PORT", post.Address, err)
@@ -110,10 +110,12 @@ func call(ctx context.Context, post Post) (*link[news, word], error) {
 }
 
 // unpacked changes carriedMark to this node's folder.
-func (p Post) unpacked(text string) string { return strings.ReplaceAll(text, carriedMark, p.Carried) }
+func (p WorkerConfig) unpacked(text string) string {
+	return strings.ReplaceAll(text, carriedMark, p.Carried)
+}
 
 // worlds turns a job into this node's terms.
-func (p Post) worlds(j *job, prints io.Writer) (Worlds, error) {
+func (p WorkerConfig) worlds(j *job, prints io.Writer) (Worlds, error) {
 	settings, err := config.Parse("the learner's settings", []byte(j.Settings))
 	if err != nil {
 		return Worlds{}, err
@@ -172,7 +174,7 @@ func (w *worker) tell(n news) {
 	defer w.telling.Unlock()
 	var found []finding.Finding
 	if m := w.machinery.Load(); m != nil {
-		found, n.Waiting = m.Log.Drain(), m.Dog.Waiting()
+		found, n.Waiting = m.Log.Drain(), m.Watchdog.Waiting()
 	}
 	w.mu.Lock()
 	for _, f := range found {
@@ -196,7 +198,7 @@ func (w *worker) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (w *worker) keepTape(f *finding.Finding, episode *tape.Tape) {
+func (w *worker) keepTape(f *finding.Finding, episode *episodelog.Log) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tapes[f.Headline()] = episode.Clone()
@@ -215,27 +217,27 @@ func failureOf(err error) *failure {
 }
 
 // serve carries out orders on another goroutine, so that a stuck world cannot keep the worker from ending.
-func (w *worker) serve(ctx context.Context, c *config.Config, m train.Machinery) error {
+func (w *worker) serve(ctx context.Context, c *config.Config, m train.Runtime) error {
 	w.machinery.Store(&m)
-	defer m.Dog.Start(watch.Unobserved(ctx))()
+	defer m.Watchdog.Start(watchdog.Unobserved(ctx))()
 	w.tell(news{Spec: new(m.Hosts.Spec())})
 	done := make(chan error, 1)
 	go func() { done <- w.obey(ctx, c, m) }()
 	select {
 	case err := <-done:
 		return err
-	case hang := <-m.Dog.Stuck():
+	case hang := <-m.Watchdog.Stuck():
 		return stuck{hang.Finding}
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (w *worker) obey(ctx context.Context, c *config.Config, m train.Machinery) error {
-	actors := &train.Understudy{Config: c, Ask: func(g env.Group) (train.Player, error) {
+func (w *worker) obey(ctx context.Context, c *config.Config, m train.Runtime) error {
+	actors := &train.RemoteActor{Config: c, Ask: func(g env.Group) (train.PolicySnapshot, error) {
 		w.tell(news{Need: &g})
 		answer, err := next(ctx, w.answers)
-		return *cmp.Or(answer.Player, &train.Player{}), err
+		return *cmp.Or(answer.Player, &train.PolicySnapshot{}), err
 	}}
 	var collector *rollout.Collector
 	for {
@@ -261,17 +263,17 @@ func (w *worker) obey(ctx context.Context, c *config.Config, m train.Machinery) 
 	}
 }
 
-func fill(o *order, collector *rollout.Collector, actors *train.Understudy) (*chunk, error) {
+func fill(o *order, collector *rollout.Collector, actors *train.RemoteActor) (*chunk, error) {
 	before, began := collector.Steps(), time.Now()
 	clear(collector.Counts)
 	if err := collector.CollectWithin(o.Steps, o.Within); err != nil {
 		return nil, err
 	}
-	collector.Harvest()
+	collector.Flush()
 	c := &chunk{Steps: collector.Steps() - before, Acting: collector.ActingShare(), Counts: collector.Counts, Numbers: rollout.Measures{}}
 	c.Numbers.Drain(collector.Measures)
 	collector.Count(&c.Worlds)
-	for _, role := range collector.Harvested() {
+	for _, role := range collector.Flushed() {
 		if actors.Owns(role) {
 			c.Groups = append(c.Groups, pack(role))
 		}

@@ -3,8 +3,8 @@ package compute
 // Set is a field of up to Most like elements. In a raw observation their count is at At, and
 // they follow it, with room for Most.
 type Set struct {
-	At, Most int
-	Element  Inputs
+	At, MaxElements int
+	Element         Inputs
 	// StatsAt is where the elements' real numbers have their mean and scale. It is padded.
 	StatsAt int
 }
@@ -26,15 +26,15 @@ const HeadWidth = 16
 
 // Attention is the parameters that sum up a set. Scores has a row for each head.
 type Attention struct {
-	Weights, Table, Scores Matrix
-	Activation             Activation
+	Weights, Embedding, Scores Matrix
+	Activation                 Activation
 }
 
-// Attend sums up a set, whatever the order of its elements. Each element is read as [Encode]
+// AttentionPool sums up a set, whatever the order of its elements. Each element is read as [Encode]
 // reads an observation, and gets the features Activation(Context + its inputs' Weights and Table).
 // Each head scores these, and pools its own share of them by the softmax of the scores and a 0.
 // That 0 stands for no element, so an empty set gives zeros.
-type Attend struct {
+type AttentionPool struct {
 	From        Floats
 	Size        int // of a raw observation
 	Set         Set
@@ -45,13 +45,13 @@ type Attend struct {
 	Context, Out Tensor
 }
 
-// AttendGradient is the backward pass of an Attend in the same program.
-type AttendGradient struct {
-	Attend
+// AttentionPoolGradient is the backward pass of an Attend in the same program.
+type AttentionPoolGradient struct {
+	AttentionPool
 	OutGrad, ContextGrad Tensor
 }
 
-// Recur is a step of a GRU (Cho et al., 2014). With h the memory before a row, and [r z n] the
+// GRU is a step of a GRU (Cho et al., 2014). With h the memory before a row, and [r z n] the
 // three thirds of Gates and of u = h Weights:
 //
 //	reset = sigmoid(Gates.r + u.r)
@@ -60,17 +60,17 @@ type AttendGradient struct {
 //
 // h is the row's own in Memory, but for a row that is Linked and does not begin one of the
 // program's windows. There it is the Out of the row before.
-type Recur struct {
+type GRU struct {
 	Params     Floats
 	Weights    Matrix
 	Memory     Floats
-	Linked     Words
+	Continues  Uint32s
 	Gates, Out Tensor
 }
 
-// RecurGradient is the backward pass of a Recur in the same program, through each window. It changes OutGrad.
-type RecurGradient struct {
-	Recur
+// GRUGradient is the backward pass of a Recur in the same program, through each window. It changes OutGrad.
+type GRUGradient struct {
+	GRU
 	OutGrad, GatesGrad Tensor
 }
 
@@ -87,7 +87,7 @@ type Load struct {
 	To   Tensor
 }
 
-func (Attend) rowOp() {}
-func (Recur) rowOp()  {}
-func (Copy) rowOp()   {}
-func (Load) rowOp()   {}
+func (AttentionPool) rowOp() {}
+func (GRU) rowOp()           {}
+func (Copy) rowOp()          {}
+func (Load) rowOp()          {}

@@ -9,9 +9,9 @@ import "github.com/surefoot-rl/surefoot/internal/compute/kernel"
 // Device holds buffers and runs programs.
 type Device interface {
 	Floats(n int) Floats
-	Words(n int) Words
+	Uint32s(n int) Uint32s
 	// Compile fails if the device cannot run one of the operations, and names it.
-	Compile(p *Program) (Routine, error)
+	Compile(p *Program) (Executable, error)
 }
 
 // Buffer is an array on a device, all zeros at first.
@@ -26,8 +26,8 @@ type Buffer[T float32 | uint32] interface {
 // Floats is a buffer of numbers.
 type Floats = Buffer[float32]
 
-// Words is a buffer of indices or bits.
-type Words = Buffer[uint32]
+// Uint32s is a buffer of indices or bits.
+type Uint32s = Buffer[uint32]
 
 // Fill replaces a buffer's contents and length.
 func Fill[T float32 | uint32](b Buffer[T], values []T) {
@@ -42,8 +42,8 @@ func Contents[T float32 | uint32](b Buffer[T]) []T {
 	return values
 }
 
-// Routine is a compiled program.
-type Routine interface {
+// Executable is a compiled program.
+type Executable interface {
 	// Run runs the program on rows first to first+rows-1, or on those that
 	// Program.Order lists there. The result does not depend on how the device shares the work.
 	Run(first, rows int) error
@@ -52,12 +52,12 @@ type Routine interface {
 // Program runs its row operations on every row, and then its closing operations once.
 type Program struct {
 	Rows    []RowOp
-	Closing []ClosingOp
+	Updates []UpdateOp
 
 	// Order, if set, lists the rows of the data buffers to use.
-	Order Words
-	// Window, if over 1, is how many rows of a run [Recur] follows memory through, before it begins afresh.
-	Window int
+	Order Uint32s
+	// SequenceLength, if over 1, is how many rows of a run [GRU] follows memory through, before it begins afresh.
+	SequenceLength int
 	// Gradient, if set, gets the gradient of the mean loss over the rows, laid out as the parameters are.
 	Gradient Floats
 	// Stats, if set, has the run's figures added to it, each at its [Stat].

@@ -3,8 +3,8 @@ package compute
 // RowOp is an operation on each row by itself. Buffers of data hold their rows end to end.
 type RowOp interface{ rowOp() }
 
-// ClosingOp is an operation on whole buffers.
-type ClosingOp interface{ closingOp() }
+// UpdateOp is an operation on whole buffers.
+type UpdateOp interface{ closingOp() }
 
 // Inputs says what the values of a raw observation are.
 type Inputs struct {
@@ -22,11 +22,11 @@ type Category struct{ At, Shift int }
 // Encode reads a raw observation. Its real numbers go to Floats as (x-Mean)*Scale, held
 // within ±Limit. The classes of its categories go to Codes.
 type Encode struct {
-	From          Floats
-	Inputs        Inputs
-	Mean, Scale   Floats // padded
-	Limit         float32
-	Floats, Codes Tensor
+	From            Floats
+	Inputs          Inputs
+	Mean, Scale     Floats // padded
+	Limit           float32
+	Floats, Indices Tensor
 }
 
 // Activation is a layer's nonlinearity.
@@ -42,15 +42,15 @@ const (
 // Layer is Activation(In Weights + the rows of Table that Codes names + Bias).
 // Weights is followed by rows of zeros, up to a padded number of rows.
 type Layer struct {
-	Weights, Table, Bias Matrix
-	Activation           Activation
+	Weights, Embedding, Bias Matrix
+	Activation               Activation
 }
 
 // Dense applies a layer. Either In or Codes may be none.
 type Dense struct {
-	Params         Floats
-	Layer          Layer
-	In, Codes, Out Tensor
+	Params           Floats
+	Layer            Layer
+	In, Indices, Out Tensor
 }
 
 // DenseGradient is the backward pass of a Dense. OutGrad is the gradient of the loss with
@@ -69,8 +69,8 @@ type Store struct {
 	To   Floats
 }
 
-// Largest writes the size of each row's largest value to a buffer of data, or NaN if any is that.
-type Largest struct {
+// MaxAbs writes the size of each row's largest value to a buffer of data, or NaN if any is that.
+type MaxAbs struct {
 	From Tensor
 	To   Floats
 }
@@ -78,21 +78,21 @@ type Largest struct {
 // Heads describes a distribution over actions. The network's output holds the logits of each
 // choice in turn, then the means. An action holds each choice's index, then the real numbers.
 type Heads struct {
-	Choices []int // the number of options in each choice
-	Reals   int
+	Discrete   []int // the number of options in each choice
+	Continuous int
 }
 
 // Logits is the number of options in all choices together.
 func (h Heads) Logits() int {
 	n := 0
-	for _, options := range h.Choices {
+	for _, options := range h.Discrete {
 		n += options
 	}
 	return n
 }
 
 // Size is the number of values in an action.
-func (h Heads) Size() int { return len(h.Choices) + h.Reals }
+func (h Heads) Size() int { return len(h.Discrete) + h.Continuous }
 
 // MaskWords is the length of a row's mask, which has one bit for each logit, set if it is legal.
 func (h Heads) MaskWords() int { return (h.Logits() + 31) / 32 }
@@ -101,7 +101,7 @@ func (h Heads) MaskWords() int { return (h.Logits() + 31) / 32 }
 type Distribution struct {
 	Heads  Heads
 	Out    Tensor
-	Mask   Words
+	Mask   Uint32s
 	Params Floats
 	LogStd Matrix
 }
@@ -122,7 +122,7 @@ type Sample struct {
 type Greedy struct {
 	Heads           Heads
 	Out             Tensor
-	Mask            Words
+	Mask            Uint32s
 	Draws, Epsilon  Floats
 	Action, LogProb Floats
 }
@@ -135,12 +135,12 @@ type QLoss struct {
 	// Duelling means that an output ends with the state's value, and that the rest are
 	// advantages, measured from their mean over the legal options.
 	Duelling bool
-	// NextChooser picks the next action, and NextJudge values it. They may be the same.
-	Out, NextChooser, NextJudge, Grad Tensor
-	Mask, NextMask                    Words
+	// NextOnline picks the next action, and NextTarget values it. They may be the same.
+	Out, NextOnline, NextTarget, Grad Tensor
+	Mask, NextMask                    Uint32s
 	Action, Return, Discount, Weight  Floats
-	// Miss gets the size of each row's error.
-	Miss Floats
+	// TDError gets the size of each row's error.
+	TDError Floats
 }
 
 // PolicyLoss is PPO's clipped surrogate, less the entropy bonus. It writes its gradient to Grad,
@@ -162,20 +162,20 @@ type ValueLoss struct {
 	Weight          float32
 }
 
-// Optimize clips the program's gradient to MaxNorm, unless that is 0, and takes a step of Adam.
+// Adam clips the program's gradient to MaxNorm, unless that is 0, and takes a step of Adam.
 // It changes nothing if the loss, the gradient or the gradient's square is not finite.
-type Optimize struct {
-	Params, Mean, Square Floats
-	// Rate holds the learning rate. Bias holds Beta1 and Beta2 to the power of the steps taken,
+type Adam struct {
+	Params, M, V Floats
+	// Rate holds the learning rate. BetaPowers holds Beta1 and Beta2 to the power of the steps taken,
 	// which begin at 1; zeros turn the correction off, and with a Beta1 of 0 that is RMSprop.
-	Rate, Bias                     Floats
+	Rate, BetaPowers               Floats
 	Beta1, Beta2, Epsilon, MaxNorm float32
 }
 
-// Blend moves To toward From by a share of the distance.
-type Blend struct {
+// Polyak moves To toward From by a share of the distance.
+type Polyak struct {
 	To, From Floats
-	Share    float32
+	Tau      float32
 }
 
 // Clamp holds a row of parameters within bounds.
@@ -188,13 +188,13 @@ type Clamp struct {
 func (Encode) rowOp()     {}
 func (Dense) rowOp()      {}
 func (Store) rowOp()      {}
-func (Largest) rowOp()    {}
+func (MaxAbs) rowOp()     {}
 func (Sample) rowOp()     {}
 func (PolicyLoss) rowOp() {}
 func (Greedy) rowOp()     {}
 func (QLoss) rowOp()      {}
 func (ValueLoss) rowOp()  {}
 
-func (Optimize) closingOp() {}
-func (Blend) closingOp()    {}
-func (Clamp) closingOp()    {}
+func (Adam) closingOp()   {}
+func (Polyak) closingOp() {}
+func (Clamp) closingOp()  {}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 )
 
 // World is the trainer's handle on one world, and the call that it wants made next.
@@ -121,7 +121,7 @@ type Host interface {
 	Advance(worlds []*World) error
 	// Task lets the watchdog follow Advance. Its Busy.Call is a world's ID. After an Abort that
 	// ended the call, the host starts again as after a Gone.
-	watch.Task
+	watchdog.Task
 	Close() error
 }
 

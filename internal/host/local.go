@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 )
 
 // local runs Go worlds in the trainer's own process.
@@ -111,9 +111,9 @@ func (h *local) callEach(worlds []*World) (called int) {
 	return called
 }
 
-func (h *local) Busy() watch.Busy { return watch.Busy{Call: int(h.calling.Load())} }
+func (h *local) Busy() watchdog.Busy { return watchdog.Busy{Call: int(h.calling.Load())} }
 
-func (h *local) Abort() (stack string, ended bool) { return watch.Stack(h, "callEach"), false }
+func (h *local) Abort() (stack string, ended bool) { return watchdog.Stack(h, "callEach"), false }
 
 func method(w *World) string {
 	if w.Step == 0 {
@@ -149,7 +149,7 @@ func (h *local) Close() error {
 	case err := <-done:
 		return err
 	case <-time.After(closingTime):
-		return fmt.Errorf("its Close had not returned after %v\n%s", closingTime, watch.Stack(h, "closeEach"))
+		return fmt.Errorf("its Close had not returned after %v\n%s", closingTime, watchdog.Stack(h, "closeEach"))
 	}
 }
 

@@ -6,14 +6,14 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 // Actor chooses a policy's actions, a batch at a time, on the caller's thread.
 // A row's action depends on that row and its random stream alone.
 type Actor struct {
 	heads        compute.Heads
-	routine      compute.Routine
+	routine      compute.Executable
 	rows, memory int
 
 	obs, draws, noise, actions, logProbs cpu.Buffer[float32]
@@ -26,7 +26,7 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory}
 	a.noise.Resize(1)
 	program := &compute.Program{}
-	reading := p.Body.Forward(program, p.Params, p.Observe(program, nn.Source{Obs: &a.obs, Mean: p.Mean, Scale: p.Scale, Memory: &a.before}))
+	reading := p.Encoder.Forward(program, p.Params, p.EncodeInput(program, nn.Source{Obs: &a.obs, Mean: p.Mean, Scale: p.Scale, Memory: &a.before}))
 	if reading.Memory != 0 {
 		program.Rows = append(program.Rows, compute.Store{From: reading.Memory, To: &a.after})
 	}
@@ -36,7 +36,7 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 			Heads: a.heads, Out: out, Mask: &a.masks, Draws: &a.draws, Epsilon: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
 		})
 	case Squashed:
-		draw := p.Squash(program, out, &a.draws)
+		draw := p.TanhNormal(program, out, &a.draws)
 		draw.Noise = &a.noise
 		program.Rows = append(program.Rows, draw, compute.Store{From: draw.Action, To: &a.actions}, compute.Store{From: draw.LogProb, To: &a.logProbs})
 	default:
@@ -55,10 +55,10 @@ func (a *Actor) Add(obs []float32, mask []uint32, memory []float32, rng *rand.Ra
 	a.before.Data = append(a.before.Data, memory...)
 	a.obs.Data = append(a.obs.Data, obs...)
 	a.masks.Data = append(a.masks.Data, mask...)
-	for range a.heads.Choices {
+	for range a.heads.Discrete {
 		a.draws.Data = append(a.draws.Data, rng.Float32())
 	}
-	for range a.heads.Reals {
+	for range a.heads.Continuous {
 		a.draws.Data = append(a.draws.Data, float32(rng.NormFloat64()))
 	}
 }
@@ -86,7 +86,7 @@ func (a *Actor) Result(row int) (action []float32, logProb float32, finite bool)
 	size := a.heads.Size()
 	action, logProb = a.actions.Data[row*size:][:size], a.logProbs.Data[row]
 	check := logProb * 0
-	for _, v := range action[len(a.heads.Choices):] {
+	for _, v := range action[len(a.heads.Discrete):] {
 		check += v * 0
 	}
 	return action, logProb, check == 0

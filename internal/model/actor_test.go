@@ -8,7 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 func actorFor(t *testing.T, kind string, heads ...env.Head) (*Policy, *Actor) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 // criticKey follows a group's prefix in a file.
@@ -32,20 +32,20 @@ type Units struct {
 
 // AddCritics adds the critics' parameters to a layout, and gives the body that they read. A network of Values is its
 // own critic. A Squashed one has two, which also read the action, and which have a body of their own.
-func (p *Policy) AddCritics(l *nn.Layout) (nn.Body, []nn.MLP) {
+func (p *Policy) AddCritics(l *nn.Layout) (nn.Encoder, []nn.MLP) {
 	d := p.Design
 	switch d.Kind {
 	case Values:
-		return p.Body, nil
+		return p.Encoder, nil
 	case Squashed:
-		body := nn.NewBody(l, "critic", p.Schema.Inputs, d.SetHeads, 0, d.Activation)
-		reads := body.Reads()
-		reads.Floats += p.Schema.Heads.Reals
+		body := nn.NewEncoder(l, "critic", p.Schema.Inputs, d.SetHeads, 0, d.Activation)
+		reads := body.OutputSize()
+		reads.Floats += p.Schema.Heads.Continuous
 		first := nn.NewMLP(l, "critic1", reads, d.Hidden, 1, d.Activation)
 		second := nn.NewMLP(l, "critic2", reads, d.Hidden, 1, d.Activation)
 		return body, []nn.MLP{first, second}
 	}
-	return p.Body, []nn.MLP{nn.NewMLP(l, "critic", p.Body.Reads(), d.Hidden, 1, d.Activation)}
+	return p.Encoder, []nn.MLP{nn.NewMLP(l, "critic", p.Encoder.OutputSize(), d.Hidden, 1, d.Activation)}
 }
 
 func (p *Policy) criticLayout() *nn.Layout {
@@ -70,13 +70,13 @@ func (c *Critic) clone() *Critic {
 	return &Critic{c.Units, slices.Clone(c.Params)}
 }
 
-func (p *Policy) exportCritic(file *tensorfile.File, prefix string) {
+func (p *Policy) exportCritic(file *safetensors.File, prefix string) {
 	if p.Critic != nil && file.Encode(prefix+criticKey, p.Critic.Units) == nil { // units that are not finite say nothing
 		p.criticLayout().Export(file, prefix, p.Critic.Params)
 	}
 }
 
-func (p *Policy) importCritic(file *tensorfile.File, prefix string) error {
+func (p *Policy) importCritic(file *safetensors.File, prefix string) error {
 	p.Critic = nil
 	if !file.Has(prefix + criticKey) {
 		return nil

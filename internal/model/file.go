@@ -8,8 +8,8 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // FileName is the policy's name in a run's folder.
@@ -22,8 +22,8 @@ const (
 )
 
 // NewFile makes a policy file.
-func NewFile(policies []*Policy) (*tensorfile.File, error) {
-	file := tensorfile.New(fileKind, fileVersion)
+func NewFile(policies []*Policy) (*safetensors.File, error) {
+	file := safetensors.New(fileKind, fileVersion)
 	return file, Export(file, policies)
 }
 
@@ -42,7 +42,7 @@ func ReadFile(path string) ([]*Policy, error) {
 
 // Parse reads the bytes of a policy file.
 func Parse(raw []byte) ([]*Policy, error) {
-	file, err := tensorfile.Parse(raw, fileKind, fileVersion)
+	file, err := safetensors.Parse(raw, fileKind, fileVersion)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Parse(raw []byte) ([]*Policy, error) {
 
 // ReadNote decodes a document that was added to a policy file.
 func ReadNote(raw []byte, key string, into any) error {
-	file, err := tensorfile.Parse(raw, fileKind, fileVersion)
+	file, err := safetensors.Parse(raw, fileKind, fileVersion)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func ReadNote(raw []byte, key string, into any) error {
 }
 
 // Export adds policies to a file, each under its group's name.
-func Export(file *tensorfile.File, policies []*Policy) error {
+func Export(file *safetensors.File, policies []*Policy) error {
 	designs := []Design{}
 	for _, p := range policies {
 		designs = append(designs, p.Design)
@@ -69,7 +69,7 @@ func Export(file *tensorfile.File, policies []*Policy) error {
 }
 
 // Import reads what Export added.
-func Import(file *tensorfile.File) ([]*Policy, error) {
+func Import(file *safetensors.File) ([]*Policy, error) {
 	var designs []Design
 	if err := file.Decode(designsKey, &designs); err != nil {
 		return nil, err
@@ -139,18 +139,18 @@ func (p *Policy) normaliser() map[string][]float32 {
 }
 
 // Export adds the policy's numbers to a file.
-func (p *Policy) Export(file *tensorfile.File, prefix string) {
+func (p *Policy) Export(file *safetensors.File, prefix string) {
 	p.Layout.Export(file, prefix, p.Params.Data)
 	for name, values := range p.normaliser() {
-		tensorfile.Put(file, prefix+name, slices.Clone(values))
+		safetensors.Put(file, prefix+name, slices.Clone(values))
 	}
 	p.exportCritic(file, prefix)
 }
 
 // Import reads the numbers of a policy of the same design.
-func (p *Policy) Import(file *tensorfile.File, prefix string) error {
+func (p *Policy) Import(file *safetensors.File, prefix string) error {
 	for name, values := range p.normaliser() {
-		stored, err := tensorfile.Get[float32](file, prefix+name, len(values))
+		stored, err := safetensors.Get[float32](file, prefix+name, len(values))
 		if err != nil {
 			return err
 		}

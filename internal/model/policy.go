@@ -11,8 +11,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Design is all of a policy but its numbers.
@@ -97,10 +97,10 @@ type Policy struct {
 	Design Design
 	Schema *schema.Schema
 
-	Layout nn.Layout
-	Body   nn.Body
-	Net    nn.MLP
-	LogStd compute.Matrix
+	Layout  nn.Layout
+	Encoder nn.Encoder
+	Net     nn.MLP
+	LogStd  compute.Matrix
 
 	Params      *cpu.Buffer[float32]
 	Mean, Scale *cpu.Buffer[float32] // of the real inputs, padded
@@ -114,14 +114,14 @@ func New(d Design) *Policy {
 	p := &Policy{Design: d, Schema: schema.New(d.Group)}
 	p.Design.Group = p.Schema.Group
 	inputs, heads := p.Schema.Inputs, p.Schema.Heads
-	outputs, logStds := heads.Logits()+heads.Reals, heads.Reals
+	outputs, logStds := heads.Logits()+heads.Continuous, heads.Continuous
 	if d.Duelling {
 		outputs++
 	} else if d.Kind == Squashed {
-		outputs, logStds = 2*heads.Reals, 0
+		outputs, logStds = 2*heads.Continuous, 0
 	}
-	p.Body = nn.NewBody(&p.Layout, "body", inputs, d.SetHeads, d.Memory, d.Activation)
-	p.Net = nn.NewMLP(&p.Layout, "actor", p.Body.Reads(), d.Hidden, outputs, d.Activation)
+	p.Encoder = nn.NewEncoder(&p.Layout, "body", inputs, d.SetHeads, d.Memory, d.Activation)
+	p.Net = nn.NewMLP(&p.Layout, "actor", p.Encoder.OutputSize(), d.Hidden, outputs, d.Activation)
 	p.LogStd = p.Layout.Vector("log_std", logStds)
 	buffer := func(n int) *cpu.Buffer[float32] { return &cpu.Buffer[float32]{Data: kernel.Aligned(kernel.Pad(n))} }
 	p.Params, p.Mean, p.Scale = buffer(p.Layout.Size), buffer(inputs.Stats()), buffer(inputs.Stats())
@@ -143,23 +143,23 @@ func declaredScales(scales []float32, fields []env.Field) {
 	}
 }
 
-// Observe records the reading of raw observations, from buffers that may be on any device.
-func (p *Policy) Observe(program *compute.Program, source nn.Source) nn.Observed {
+// EncodeInput records the reading of raw observations, from buffers that may be on any device.
+func (p *Policy) EncodeInput(program *compute.Program, source nn.Source) nn.EncodedInput {
 	source.Limit = p.Design.InputLimit
-	return source.Observe(program, p.Schema.Inputs)
+	return source.Encode(program, p.Schema.Inputs)
 }
 
-// Squash is the draw from a Squashed network's output.
-func (p *Policy) Squash(program *compute.Program, out compute.Tensor, draws compute.Floats) compute.Squash {
+// TanhNormal is the draw from a Squashed network's output.
+func (p *Policy) TanhNormal(program *compute.Program, out compute.Tensor, draws compute.Floats) compute.TanhNormal {
 	log := func(x float32) float32 { return float32(math.Log(float64(x))) }
-	return compute.Squash{
+	return compute.TanhNormal{
 		Out: out, Draws: draws, Low: log(p.Design.Spread[0]), High: log(p.Design.Spread[1]),
-		Action: program.NewTensor(p.Schema.Heads.Reals), LogProb: program.NewTensor(1),
+		Action: program.NewTensor(p.Schema.Heads.Continuous), LogProb: program.NewTensor(1),
 	}
 }
 
 // Distribution is the actions that the network's output stands for.
-func (p *Policy) Distribution(out compute.Tensor, mask compute.Words, params compute.Floats) compute.Distribution {
+func (p *Policy) Distribution(out compute.Tensor, mask compute.Uint32s, params compute.Floats) compute.Distribution {
 	return compute.Distribution{Heads: p.Schema.Heads, Out: out, Mask: mask, Params: params, LogStd: p.LogStd}
 }
 
@@ -171,14 +171,14 @@ func (p *Policy) CopyFrom(other *Policy) {
 	p.Critic = other.Critic.clone()
 }
 
-// Numbers copies all that acting needs of the policy, but its design.
-func (p *Policy) Numbers() []byte {
+// MarshalWeights copies all that acting needs of the policy, but its design.
+func (p *Policy) MarshalWeights() []byte {
 	numbers, _ := binary.Append(nil, binary.LittleEndian, slices.Concat(p.Params.Data, p.Mean.Data, p.Scale.Data))
 	return numbers
 }
 
-// SetNumbers takes the Numbers of a policy of the same design.
-func (p *Policy) SetNumbers(numbers []byte) error {
+// UnmarshalWeights takes the Numbers of a policy of the same design.
+func (p *Policy) UnmarshalWeights(numbers []byte) error {
 	for _, part := range [][]float32{p.Params.Data, p.Mean.Data, p.Scale.Data} {
 		n, err := binary.Decode(numbers, binary.LittleEndian, part)
 		if err != nil {

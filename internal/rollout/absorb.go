@@ -2,9 +2,9 @@ package rollout
 
 import (
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
 // absorb takes in what the world said in its last call. Every check of its data is made here.
@@ -50,11 +50,11 @@ func (w *world) absorb() error {
 			}
 		}
 	}
-	if most := w.crew.maxAgents; most > 0 && len(w.asked) > most {
+	if most := w.worker.maxAgents; most > 0 && len(w.asked) > most {
 		w.fail(guard.Crowded(w.Place(""), len(w.asked), most))
 	}
 	w.watchAlike()
-	if w.crew.Scored {
+	if w.worker.Scored {
 		w.followMatch(cut)
 	}
 	w.counted = append(w.counted, w.Driver.Counted()...)
@@ -104,7 +104,7 @@ func (w *world) ask(a *env.Agent, l *life) error {
 	}
 	if l.Spoiled {
 		// With no legal action to send, the world cannot be stepped. A game is told of the agent instead.
-		w.broken = !s.Neutral(a.Action, a.Legal) && !w.crew.Hosts.Live || w.broken
+		w.broken = !s.Neutral(a.Action, a.Legal) && !w.worker.Hosts.Live || w.broken
 		return nil
 	}
 	schema.PackMask(l.Mask, a.Legal)
@@ -123,7 +123,7 @@ func (w *world) check(a *env.Agent, l *life, obs []float32) *finding.Finding {
 		}
 	}
 	if !usual {
-		l.ranges.Review(obs, func() guard.Scene { return w.scene(a, l) }, w.crew.Log)
+		l.ranges.Review(obs, func() guard.Scene { return w.scene(a, l) }, w.worker.Log)
 	}
 	if choice := s.EmptyChoice(a.Legal); choice >= 0 {
 		return w.scene(a, l).Mask(choice)
@@ -143,10 +143,10 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 		l.Stretch.Ending = a.Ending
 		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
 	}
-	if w.crew.Endless && !cut {
+	if w.worker.Endless && !cut {
 		w.longest = max(w.longest, w.Step-l.Born)
 	}
-	if w.crew.counts(l.Number) {
+	if w.worker.counts(l.Number) {
 		w.report(a, l, cut)
 	}
 	l.role, l.Stretch, w.inARow = nil, nil, 0
@@ -156,7 +156,7 @@ func (w *world) report(a *env.Agent, l *life, cut bool) {
 	ended := Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later}
 	w.ended = append(w.ended, doneLife{ended, l.role})
 	w.reported++
-	if w.crew.Scored {
+	if w.worker.Scored {
 		w.players = append(w.players, player{
 			Life: ended, name: l.Name, group: l.Group, side: l.Side, role: l.role, outcome: w.Outcomes[a.Slot], step: w.Step,
 		})
@@ -169,7 +169,7 @@ func (w *world) conclude(a *env.Agent, l *life) {
 	switch a.Ending {
 	case env.Terminated:
 		if i := s.Unusable(final); i >= 0 && final[i]-final[i] != 0 {
-			w.crew.Log.Add(w.scene(a, l).LastObservation(final, i))
+			w.worker.Log.Add(w.scene(a, l).LastObservation(final, i))
 		}
 		l.closeTransition()
 	case env.Truncated:

@@ -4,7 +4,7 @@ import "time"
 
 // tickAsync decides for the worlds that have answered, and then waits for any world to answer.
 // One whose call is pending at an update keeps its open transitions, as any world does.
-func (c *crew) tickAsync() error {
+func (c *worker) tickAsync() error {
 	began := time.Now()
 	if err := c.decide(); err != nil {
 		return err
@@ -42,5 +42,5 @@ func (w *world) leave() error {
 	if w.Left, w.inARow = false, 0; w.Fault == nil {
 		return nil
 	}
-	return w.crew.judge(w.Fault, w, 0, "Disconnected that game, and went on.")
+	return w.worker.judge(w.Fault, w, 0, "Disconnected that game, and went on.")
 }

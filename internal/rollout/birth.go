@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
 // alikeSteps is how long agents may see the same thing before that is worth a warning.
@@ -20,7 +20,7 @@ func (w *world) bear(a *env.Agent, l *life) error {
 	if err := w.cast(l); err != nil {
 		return err
 	}
-	l.Later = w.crew.Endless || slices.Contains(w.roles, l.role)
+	l.Later = w.worker.Endless || slices.Contains(w.roles, l.role)
 	if !l.Later {
 		w.roles = append(w.roles, l.role)
 	}
@@ -33,17 +33,17 @@ func (w *world) bear(a *env.Agent, l *life) error {
 	if s.Inputs.Size > len(a.Obs) {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
-	w.crew.births.Add(1)
-	if w.births++; l.role.Learns && w.crew.counts(l.Number) {
-		l.Stretch = w.crew.newStretch(l.Name, uint64(w.ID)<<lifeBits|uint64(l.Number), 0)
+	w.worker.births.Add(1)
+	if w.births++; l.role.Learns && w.worker.counts(l.Number) {
+		l.Stretch = w.worker.newStretch(l.Name, uint64(w.ID)<<lifeBits|uint64(l.Number), 0)
 	}
 	return nil
 }
 
 func (w *world) cast(l *life) (err error) {
-	l.role, err = w.crew.Casting(Birth{Name: l.Name, Group: &w.Driver.Groups()[l.Group], Side: l.Side, Episode: seeds.Seed(w.Seed)})
+	l.role, err = w.worker.PolicyMapping(Birth{Name: l.Name, Group: &w.Driver.Groups()[l.Group], Side: l.Side, Episode: seeds.Seed(w.Seed)})
 	if err == nil {
-		l.ranges = w.crew.rangesOf(l.role.Schema)
+		l.ranges = w.worker.rangesOf(l.role.Schema)
 	}
 	return err
 }
@@ -51,7 +51,7 @@ func (w *world) cast(l *life) (err error) {
 // side is the agent's group, in a world that declares two, or else its place among the
 // episode's first two names. Any other agent's is 2.
 func (w *world) side(name string, group int) int {
-	if w.crew.twoGroups {
+	if w.worker.twoGroups {
 		return min(group, 2)
 	}
 	if i := slices.Index(w.sides, name); i >= 0 {
@@ -94,7 +94,7 @@ func (w *world) watchAlike() {
 	}
 	if first != nil && w.alike >= 0 {
 		if w.alike++; w.alike == alikeSteps {
-			w.crew.Log.Add(guard.Alike(w.Place(first.Name), second.Name, len(w.asked), alikeSteps))
+			w.worker.Log.Add(guard.Alike(w.Place(first.Name), second.Name, len(w.asked), alikeSteps))
 			w.alike = -1
 		}
 	}

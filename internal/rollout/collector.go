@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
-	"github.com/surefoot-rl/surefoot/internal/tape"
-	"github.com/surefoot-rl/surefoot/internal/team"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // How long every world may go with no decision, or with none by a learner, before that is a fault.
@@ -25,15 +25,15 @@ var ErrHalted = errors.New("collecting was halted")
 
 // Options say how to run the worlds.
 type Options struct {
-	Hosts   host.Set
-	Casting Casting
-	Kernels *kernel.Set
-	// Team runs hosts that are not remote.
-	Team *team.Team
-	Log  *finding.Log
-	Dog  *watch.Dog
+	Hosts         host.Set
+	PolicyMapping PolicyMapping
+	Kernels       *kernel.Set
+	// Pool runs hosts that are not remote.
+	Pool     *threadpool.Pool
+	Log      *finding.Log
+	Watchdog *watchdog.Watchdog
 	// Report, if set, keeps the tape that shows a finding, and notes in the finding where. Calls never overlap.
-	Report func(*finding.Finding, *tape.Tape)
+	Report func(*finding.Finding, *episodelog.Log)
 
 	// AllWorlds, if not zero, is how many the run has, of which these are some.
 	AllWorlds int
@@ -49,8 +49,8 @@ type Options struct {
 	StallSteps int64
 	// Endless means that episodes are meant never to end, and Opposed that one side is an opponent.
 	Endless, Opposed bool
-	// Rehearse has the run's first reset made twice, to see whether the seed is heeded.
-	Rehearse bool
+	// CheckSeeding has the run's first reset made twice, to see whether the seed is heeded.
+	CheckSeeding bool
 	// Raw, if set, reports whether a group's observations reach its network as they are.
 	Raw func(group string) bool
 	// Timed has the calls to the worlds timed, for OwnSeconds.
@@ -76,34 +76,34 @@ type Collector struct {
 	twoGroups bool
 	maxAgents int
 	worlds    []*world
-	crews     []*crew
+	workers   []*worker
 	halted    atomic.Bool
 	hurried   atomic.Bool
 	ledger    ledger
-	tapeBytes int     // for each world
-	roles     []*Role // those with a harvest
+	tapeBytes int           // for each world
+	roles     []*Controller // those with a harvest
 
 	ticks    int64 // for each crew to run
-	crewTask team.Task
+	crewTask threadpool.Task
 }
 
 // New makes a collector, whose worlds have not begun.
 func New(o Options) *Collector {
 	c := &Collector{Options: o, Counts: map[string]int64{}, Measures: Measures{}, maxAgents: o.Hosts.Spec().MaxAgents, twoGroups: len(o.Hosts.Spec().Groups) == 2}
 	if o.Hosts.Remote {
-		c.Team = team.New(len(o.Hosts.Hosts), 0)
+		c.Pool = threadpool.New(len(o.Hosts.Hosts), 0)
 	}
 	for _, h := range o.Hosts.Hosts {
-		crew := &crew{Collector: c, host: h, measures: Measures{}}
-		crew.pulse = o.Dog.Pulse(crew)
+		crew := &worker{Collector: c, host: h, measures: Measures{}}
+		crew.pulse = o.Watchdog.Heartbeat(crew)
 		first, count := h.Range()
 		for id := first; id < first+count; id++ {
 			crew.own = append(crew.own, newWorld(id, h.Spec(), crew))
 		}
-		c.crews, c.worlds = append(c.crews, crew), append(c.worlds, crew.own...)
+		c.workers, c.worlds = append(c.workers, crew), append(c.worlds, crew.own...)
 	}
 	c.tapeBytes = c.tapeLimit()
-	c.crewTask = func(_, i int) { c.crews[i].run(c.ticks) }
+	c.crewTask = func(_, i int) { c.workers[i].run(c.ticks) }
 	return c
 }
 
@@ -112,7 +112,7 @@ func (c *Collector) world(id int) *world { return c.worlds[id-c.worlds[0].ID] }
 // Close ends the collector's threads. The hosts stay open.
 func (c *Collector) Close() {
 	if c.Hosts.Remote {
-		c.Team.Close()
+		c.Pool.Close()
 	}
 }
 
@@ -121,7 +121,7 @@ func (c *Collector) Halt() { c.halted.Store(true) }
 
 // Steps is the number of learning agents' decisions so far. Any goroutine may call it.
 func (c *Collector) Steps() (steps int64) {
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		steps += crew.steps.Load()
 	}
 	return steps
@@ -141,8 +141,8 @@ func (c *Collector) Collect(steps int64) error {
 			return err
 		}
 		if empty += ticks; c.Steps() > before {
-			empty, c.crews[0].othersActed = 0, false
-		} else if empty >= maxIdleTicks && c.crews[0].othersActed {
+			empty, c.workers[0].othersActed = 0, false
+		} else if empty >= maxIdleTicks && c.workers[0].othersActed {
 			return finding.New(finding.Fault, "group.frozen", fmt.Sprintf("for %d steps, only frozen groups and opponents have acted, so nothing is learning", empty),
 				"Look at the groups.NAME.frozen, opponent and seat settings.")
 		} else if empty >= maxEmptyTicks {
@@ -177,8 +177,8 @@ func (c *Collector) Tick() error { return c.run(1) }
 // Playing reports whether any of Options.Episodes is left.
 func (c *Collector) Playing() bool { return slices.ContainsFunc(c.worlds, (*world).playing) }
 
-// Harvested lists the roles that the last harvest gave anything.
-func (c *Collector) Harvested() []*Role { return c.roles }
+// Flushed lists the roles that the last harvest gave anything.
+func (c *Collector) Flushed() []*Controller { return c.roles }
 
 // Play runs until the worlds have played Options.Episodes.
 func (c *Collector) Play() error { return c.run(1<<63 - 1) }
@@ -189,7 +189,7 @@ func (c *Collector) Rewind() {
 		w.abandon()
 		w.episodes, w.births, w.reported, w.played, w.seeded = 0, 0, 0, 0, false
 	}
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		crew.queues = nil
 	}
 	clear(c.Counts)
@@ -198,8 +198,8 @@ func (c *Collector) Rewind() {
 
 func (c *Collector) run(ticks int64) error {
 	c.ticks = ticks
-	c.Team.Run(len(c.crews), c.crewTask)
-	for _, crew := range c.crews {
+	c.Pool.Run(len(c.workers), c.crewTask)
+	for _, crew := range c.workers {
 		if crew.err != nil {
 			return crew.err
 		}
@@ -210,23 +210,23 @@ func (c *Collector) run(ticks int64) error {
 	return nil
 }
 
-// Harvest gives each role its stretches and its ended lives. Open transitions are carried over.
-func (c *Collector) Harvest() {
+// Flush gives each role its stretches and its ended lives. Open transitions are carried over.
+func (c *Collector) Flush() {
 	for _, role := range c.roles {
-		role.Harvest = Harvest{role.Harvest.Stretches[:0], role.Harvest.Lives[:0], role.Harvest.Matches[:0]}
+		role.Batch = Batch{role.Batch.Segments[:0], role.Batch.Lives[:0], role.Batch.Matches[:0]}
 	}
 	c.roles = c.roles[:0]
-	harvest := func(role *Role) *Harvest {
-		if len(role.Harvest.Stretches)+len(role.Harvest.Lives)+len(role.Harvest.Matches) == 0 {
+	harvest := func(role *Controller) *Batch {
+		if len(role.Batch.Segments)+len(role.Batch.Lives)+len(role.Batch.Matches) == 0 {
 			c.roles = append(c.roles, role)
 		}
-		return &role.Harvest
+		return &role.Batch
 	}
 	for _, w := range c.worlds {
 		w.cutStretches()
 		for _, done := range w.stretches {
 			h := harvest(done.role)
-			h.Stretches, w.crew.lent = append(h.Stretches, done.Stretch), append(w.crew.lent, done.Stretch)
+			h.Segments, w.worker.lent = append(h.Segments, done.Segment), append(w.worker.lent, done.Segment)
 		}
 		for _, done := range w.ended {
 			h := harvest(done.role)
@@ -242,7 +242,7 @@ func (c *Collector) Harvest() {
 		w.stretches, w.ended, w.matches, w.counted = w.stretches[:0], w.ended[:0], w.matches[:0], w.counted[:0]
 	}
 	c.reviewEndless(endlessGrace)
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		c.Measures.Drain(crew.measures)
 		for _, r := range crew.ranges {
 			r.Flush(c.Log)
@@ -253,7 +253,7 @@ func (c *Collector) Harvest() {
 // NoteConstants warns of the observations' values that have never changed.
 func (c *Collector) NoteConstants() {
 	var groups [][]*guard.Ranges
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		for _, r := range crew.ranges {
 			i := slices.IndexFunc(groups, func(g []*guard.Ranges) bool { return g[0].Follows(r.Schema) })
 			if i < 0 {
@@ -271,7 +271,7 @@ func (c *Collector) NoteConstants() {
 
 // OwnSeconds is the time that the worlds' own code has run, over all hosts. It needs Options.Timed.
 func (c *Collector) OwnSeconds() (seconds float64) {
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		spent := crew.inHost
 		if timer, ok := crew.host.(host.Timer); ok {
 			spent = timer.Spent()
@@ -285,7 +285,7 @@ func (c *Collector) OwnSeconds() (seconds float64) {
 // The rest went on the worlds, and on checking and storing what they said.
 func (c *Collector) ActingShare() float64 {
 	var acting, all time.Duration
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		acting, all = acting+crew.acting, all+crew.busy
 		crew.acting, crew.busy = 0, 0
 	}

@@ -6,19 +6,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
-// crew runs the worlds of one host, on one thread.
-type crew struct {
+// worker runs the worlds of one host, on one thread.
+type worker struct {
 	*Collector
 	host  host.Host
 	own   []*world
-	pulse *watch.Pulse
+	pulse *watchdog.Heartbeat
 
 	queues   []*queue
 	asking   *queue       // whose script is running
@@ -29,7 +29,7 @@ type crew struct {
 	ranges   []*guard.Ranges
 	measures Measures
 	// lent stretches are in a harvest, and become spare when collecting goes on.
-	spare, lent []*Stretch
+	spare, lent []*Segment
 
 	err           error
 	recovering    *finding.Finding // the fault that the host's next call must first restart from
@@ -37,17 +37,17 @@ type crew struct {
 	steps, births atomic.Int64
 	called        int64 // calls to worlds
 
-	preview       atomic.Pointer[map[*Role]LifeSum]
+	preview       atomic.Pointer[map[*Controller]LifeSum]
 	previewWanted atomic.Bool
 
 	began                          time.Time
 	acting, busy, lifetime, inHost time.Duration
 }
 
-func (c *crew) run(ticks int64) {
+func (c *worker) run(ticks int64) {
 	c.began = time.Now()
 	c.reclaim()
-	if first := c.worlds[0]; first.crew == c && c.Rehearse && first.episodes == 0 {
+	if first := c.worlds[0]; first.worker == c && c.CheckSeeding && first.episodes == 0 {
 		c.err = c.rehearse(first)
 	}
 	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
@@ -64,9 +64,9 @@ func (c *crew) run(ticks int64) {
 	c.busy, c.lifetime = c.busy+spent, c.lifetime+spent
 }
 
-func (c *crew) reclaim() { c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0] }
+func (c *worker) reclaim() { c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0] }
 
-func (c *crew) tick() error {
+func (c *worker) tick() error {
 	if c.Hosts.Async {
 		return c.tickAsync()
 	}
@@ -82,7 +82,7 @@ func (c *crew) tick() error {
 }
 
 // advance calls the host for the worlds that prepare accepts, and takes in what they say.
-func (c *crew) advance(prepare func(*world) bool) error {
+func (c *worker) advance(prepare func(*world) bool) error {
 	c.due = c.due[:0]
 	for _, w := range c.own {
 		if prepare(w) {
@@ -104,16 +104,16 @@ func (c *crew) advance(prepare func(*world) bool) error {
 }
 
 // call makes the calls that worlds have prepared, under the watchdog.
-func (c *crew) call(worlds ...*world) (answered bool, err error) {
+func (c *worker) call(worlds ...*world) (answered bool, err error) {
 	c.calls = c.calls[:0]
 	for _, w := range worlds {
 		w.Forget()
 		w.called = true
 		c.calls = append(c.calls, &w.World)
 	}
-	phase, began := watch.Step, time.Time{}
+	phase, began := watchdog.Step, time.Time{}
 	if worlds[0].Step == 0 {
-		phase = watch.Reset
+		phase = watchdog.Reset
 	}
 	if c.Timed || c.recovering != nil {
 		began = time.Now()
@@ -141,7 +141,7 @@ func (c *crew) call(worlds ...*world) (answered bool, err error) {
 }
 
 // charge accounts for a call's time. That of a restart is a cost of the fault before it.
-func (c *crew) charge(spent time.Duration) {
+func (c *worker) charge(spent time.Duration) {
 	if c.inHost += spent; c.recovering != nil {
 		cost := *c.recovering
 		cost.Count, cost.Seconds, c.recovering = 0, spent.Seconds(), nil
@@ -150,23 +150,23 @@ func (c *crew) charge(spent time.Duration) {
 }
 
 // Locate implements watch.Owner.
-func (c *crew) Locate(phase watch.Phase, call int) (watch.Site, bool) {
-	if phase == watch.Opponent {
+func (c *worker) Locate(phase watchdog.Phase, call int) (watchdog.Site, bool) {
+	if phase == watchdog.Opponent {
 		w := c.asking.waiting[min(max(call, 0), len(c.asking.waiting)-1)]
-		return watch.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.title(), First: !c.asking.answered}, true
+		return watchdog.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.title(), First: !c.asking.answered}, true
 	}
 	for _, w := range c.calls {
 		if w.ID == call {
-			return watch.Site{Place: w.Place(""), First: c.world(call).answers < min(w.Step, 1)+1}, true
+			return watchdog.Site{Place: w.Place(""), First: c.world(call).answers < min(w.Step, 1)+1}, true
 		}
 	}
-	return watch.Site{}, false
+	return watchdog.Site{}, false
 }
 
 // Abandon implements watch.Owner.
-func (c *crew) Abandon(hang *watch.Hang) {
+func (c *worker) Abandon(hang *watchdog.Hang) {
 	c.Halt()
-	if hang.Phase == watch.Opponent {
+	if hang.Phase == watchdog.Opponent {
 		c.asking.waiting[hang.Call].noteTurn()
 	}
 	if hang.World != nil {
@@ -175,7 +175,7 @@ func (c *crew) Abandon(hang *watch.Hang) {
 }
 
 // rangesOf finds the ranges that this crew has seen in a group's observations.
-func (c *crew) rangesOf(s *schema.Schema) *guard.Ranges {
+func (c *worker) rangesOf(s *schema.Schema) *guard.Ranges {
 	for _, r := range c.ranges {
 		if r.Follows(s) {
 			return r
@@ -187,12 +187,12 @@ func (c *crew) rangesOf(s *schema.Schema) *guard.Ranges {
 }
 
 // newStretch reuses the memory of an old one.
-func (c *crew) newStretch(agent string, life uint64, age int64) *Stretch {
+func (c *worker) newStretch(agent string, life uint64, age int64) *Segment {
 	if len(c.spare) == 0 {
-		return &Stretch{Life: life, Age: age, Agent: agent}
+		return &Segment{Life: life, Age: age, Agent: agent}
 	}
 	s := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
-	*s = Stretch{Obs: s.Obs[:0], Mask: s.Mask[:0], Memory: s.Memory[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
+	*s = Segment{Obs: s.Obs[:0], Mask: s.Mask[:0], Memory: s.Memory[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
 	return s
 }

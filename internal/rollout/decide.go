@@ -9,7 +9,7 @@ import (
 
 // queue is the agents that wait for one role's decisions.
 type queue struct {
-	role     *Role
+	role     *Controller
 	actor    *model.Actor // nil for a script
 	waiting  []waiter
 	turns    []env.Turn
@@ -25,7 +25,7 @@ type waiter struct {
 }
 
 // decide fills in the action of every agent that was asked.
-func (c *crew) decide() error {
+func (c *worker) decide() error {
 	var q *queue
 	for _, w := range c.own {
 		for _, agent := range w.asked {
@@ -76,8 +76,8 @@ func (c *crew) decide() error {
 }
 
 // Decisions counts a role's, in lives that are reported or not. The worlds must be at rest.
-func (c *Collector) Decisions(role *Role) (steps int64) {
-	for _, crew := range c.crews {
+func (c *Collector) Decisions(role *Controller) (steps int64) {
+	for _, crew := range c.workers {
 		for _, q := range crew.queues {
 			if q.role == role {
 				steps += q.decided
@@ -87,7 +87,7 @@ func (c *Collector) Decisions(role *Role) (steps int64) {
 	return steps
 }
 
-func (c *crew) queueFor(role *Role) (_ *queue, err error) {
+func (c *worker) queueFor(role *Controller) (_ *queue, err error) {
 	if i := slices.IndexFunc(c.queues, func(q *queue) bool { return q.role == role }); i >= 0 {
 		return c.queues[i], nil
 	}
@@ -99,7 +99,7 @@ func (c *crew) queueFor(role *Role) (_ *queue, err error) {
 	return q, err
 }
 
-func (c *crew) answerByPolicy(q *queue) error {
+func (c *worker) answerByPolicy(q *queue) error {
 	if err := q.actor.Run(q.role.Noise); err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (c *crew) answerByPolicy(q *queue) error {
 }
 
 // overflow spoils a life for which the policy has no action. The observation that did it is not kept.
-func (c *crew) overflow(w waiter) {
+func (c *worker) overflow(w waiter) {
 	l, s := w.life, w.life.role.Schema
 	fault := w.world.scene(w.agent, l).Overflow(w.agent.Obs)
 	if t := l.Stretch; t != nil && t.Len() > 0 {

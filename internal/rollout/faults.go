@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // OnFault is what a fault does to collecting.
@@ -44,7 +44,7 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	defer c.ledger.Unlock()
 	c.ledger.faults++
 	lives, tooMany := int64(0), (*finding.Finding)(nil)
-	for _, crew := range c.crews {
+	for _, crew := range c.workers {
 		lives += crew.births.Load()
 	}
 	if faults := c.ledger.faults; inARow >= faultsInARow {
@@ -56,7 +56,7 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	if goesOn && c.OnFault == Contain {
 		_ = f.With(outcome)
 	}
-	var episode *tape.Tape
+	var episode *episodelog.Log
 	if w != nil {
 		episode = &w.tape
 	}
@@ -71,7 +71,7 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 }
 
 // file logs a finding, with a report if it is the first of its kind. The ledger must be locked.
-func (c *Collector) file(f *finding.Finding, episode *tape.Tape) {
+func (c *Collector) file(f *finding.Finding, episode *episodelog.Log) {
 	if episode != nil && c.Report != nil && !c.Log.Has(f) {
 		c.Report(f, episode)
 	}
@@ -80,9 +80,9 @@ func (c *Collector) file(f *finding.Finding, episode *tape.Tape) {
 
 // record logs a finding that the world's tape shows, and that is not counted as a fault.
 func (w *world) record(f *finding.Finding) {
-	w.crew.ledger.Lock()
-	defer w.crew.ledger.Unlock()
-	w.crew.file(f, &w.tape)
+	w.worker.ledger.Lock()
+	defer w.worker.ledger.Unlock()
+	w.worker.file(f, &w.tape)
 }
 
 // trouble is a fault that waits for settle.
@@ -123,7 +123,7 @@ func (w *world) settle() (err error) {
 		if t.untaped {
 			taped = nil
 		}
-		if err = cmp.Or(err, w.crew.judge(t.Finding, taped, w.inARow, outcome)); err != nil {
+		if err = cmp.Or(err, w.worker.judge(t.Finding, taped, w.inARow, outcome)); err != nil {
 			break
 		}
 	}
@@ -143,7 +143,7 @@ func (w *world) hopeless() bool {
 		}
 	}
 	w.tainted = spoiled
-	return spoiled && (!sound || w.crew.Opposed)
+	return spoiled && (!sound || w.worker.Opposed)
 }
 
 // abandon ends the episode without the world's word. Its lives count in no mean.
@@ -165,7 +165,7 @@ func (w *world) drop(l *life) {
 		s.Ending = env.Dropped
 		w.stretches = append(w.stretches, doneStretch{s, l.role})
 	}
-	if l.Stretch = nil; l.Number < w.crew.Lives {
+	if l.Stretch = nil; l.Number < w.worker.Lives {
 		w.reported++
 	}
 }
@@ -173,14 +173,14 @@ func (w *world) drop(l *life) {
 // forget gives up the episode of a world that is gone. Unless that is to blame, a score plays it again.
 func (w *world) forget(blamed bool) {
 	interrupted := w.running || w.called
-	if w.abandon(); interrupted && !blamed && w.crew.Episodes > 0 && w.crew.Lives == 0 {
+	if w.abandon(); interrupted && !blamed && w.worker.Episodes > 0 && w.worker.Lives == 0 {
 		w.episodes, w.ended = w.episodes-1, w.ended[:min(w.endedBefore, len(w.ended))]
 	}
 	w.seeded, w.called, w.answers = false, false, 0
 }
 
 // lose gives up every episode of a host whose worlds are gone. The cause may be nil.
-func (c *crew) lose(cause *finding.Finding) error {
+func (c *worker) lose(cause *finding.Finding) error {
 	var culprit *world
 	if cause != nil && cause.World != nil {
 		culprit = c.world(*cause.World)

@@ -86,13 +86,13 @@ func TestOneBadAgentCostsTheOthersNothing(t *testing.T) {
 			if tick%batch != 0 && tick != ticks {
 				continue
 			}
-			c.Harvest()
-			for _, s := range role.Harvest.Stretches {
+			c.Flush()
+			for _, s := range role.Batch.Segments {
 				for i, reward := range s.Reward {
 					got = append(got, [2]float32{s.Obs[i], s.Obs[i+1] - s.Obs[i] + reward})
 				}
 			}
-			lives += len(role.Harvest.Lives)
+			lives += len(role.Batch.Lives)
 		}
 		for slot := range agents {
 			for step := 1; step <= ticks; step++ {

@@ -5,7 +5,7 @@ import "slices"
 // overran reports whether the episode has reached its limit. Where lives are scored in a world that never
 // ends, a limit that the user did not set is for each of them, or it would cut one short again and again.
 func (w *world) overran() bool {
-	c := w.crew
+	c := w.worker
 	limit := c.MaxEpisodeSteps
 	if limit == 0 || w.Step < limit {
 		return false

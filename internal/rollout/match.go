@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
 // Match is how one episode went for one role. In an endless world, it is the lives that ended on one step.
@@ -24,7 +24,7 @@ type Match struct {
 
 type doneMatch struct {
 	Match
-	role *Role
+	role *Controller
 }
 
 // player is a life that has ended in the match under way.
@@ -32,7 +32,7 @@ type player struct {
 	Life
 	name        string
 	group, side int
-	role        *Role // nil until it is cast, if it never acted
+	role        *Controller // nil until it is cast, if it never acted
 	outcome     host.Outcome
 	step        int64 // on which it ended
 	unplayed    bool  // it ended before it had acted
@@ -43,7 +43,7 @@ func (c *Collector) counts(number int64) bool { return c.Lives == 0 || number < 
 
 // payEarly adds to a newborn's return what it has been paid already, if that is part of a game's score.
 func (w *world) payEarly(a *env.Agent, l *life) {
-	if !w.crew.Scored || !w.crew.Opposed || l.Spoiled {
+	if !w.worker.Scored || !w.worker.Opposed || l.Spoiled {
 		return
 	}
 	l.Return = a.Early
@@ -55,20 +55,20 @@ func (w *world) payEarly(a *env.Agent, l *life) {
 // followMatch comes after a call has been taken in, and closes the match if the call ended it.
 func (w *world) followMatch(cut bool) {
 	for a := range w.Driver.Unplayed {
-		if guard.UsableReward(a.Early) && w.crew.counts(w.births-1) {
+		if guard.UsableReward(a.Early) && w.worker.counts(w.births-1) {
 			w.players = append(w.players, player{
 				Life: Life{Return: a.Early, Cut: cut}, name: a.Name, group: a.Group,
 				outcome: w.Outcomes[a.Slot], step: w.Step, unplayed: true,
 			})
 		}
 	}
-	if w.running && !w.crew.Endless {
+	if w.running && !w.worker.Endless {
 		return
 	}
-	if !w.crew.Endless {
+	if !w.worker.Endless {
 		w.played++
 	}
-	if void := w.broken || w.tainted && w.crew.Opposed; !void && len(w.players) > 0 {
+	if void := w.broken || w.tainted && w.worker.Opposed; !void && len(w.players) > 0 {
 		w.seatUnplayed()
 		w.closeMatch()
 	}
@@ -79,7 +79,7 @@ func (w *world) followMatch(cut bool) {
 // have no other. A game has an opponent, or is zero-sum. Anyone else who ends before acting, such as a car
 // that joins on the last step, is left out.
 func (w *world) seatUnplayed() {
-	c := w.crew
+	c := w.worker
 	if c.Opposed && !c.Endless {
 		w.addAbsentSide()
 	}
@@ -109,12 +109,12 @@ func (w *world) seatUnplayed() {
 func (w *world) seat(p *player) {
 	p.side = w.side(p.name, p.group)
 	birth := Birth{Name: p.name, Group: &w.Driver.Groups()[p.group], Side: p.side, Episode: seeds.Seed(w.Seed)}
-	role, err := w.crew.Casting(birth)
+	role, err := w.worker.PolicyMapping(birth)
 	if err != nil {
 		return
 	}
 	needed := p.Return != 0 || p.outcome != host.Unknown
-	if w.crew.Opposed {
+	if w.worker.Opposed {
 		needed = !slices.ContainsFunc(w.players, func(q player) bool { return q.role == role && !q.unplayed })
 	}
 	p.role = role
@@ -125,7 +125,7 @@ func (w *world) seat(p *player) {
 
 // addAbsentSide stands in for a side of a game that the world ended without ever naming it.
 func (w *world) addAbsentSide() {
-	first, twoGroups := w.players[0], w.crew.twoGroups
+	first, twoGroups := w.players[0], w.worker.twoGroups
 	isOther := func(p player) bool { return twoGroups && p.group != first.group || !twoGroups && p.name != first.name }
 	if slices.ContainsFunc(w.players, isOther) {
 		return
@@ -140,13 +140,13 @@ func (w *world) addAbsentSide() {
 
 // closeMatch reports the match to each role that took part.
 func (w *world) closeMatch() {
-	var roles []*Role
+	var roles []*Controller
 	for _, p := range w.players {
 		if slices.Contains(roles, p.role) {
 			continue
 		}
 		roles = append(roles, p.role)
-		if w.crew.Opposed {
+		if w.worker.Opposed {
 			w.matches = append(w.matches, doneMatch{sideResult(w.players, p.side), p.role})
 		} else {
 			w.matches = append(w.matches, doneMatch{roleResult(w.players, p.role), p.role})
@@ -186,7 +186,7 @@ func sideResult(players []player, side int) Match {
 }
 
 // roleResult is how a match went for agents that may be one team, several, or each on its own.
-func roleResult(players []player, role *Role) Match {
+func roleResult(players []player, role *Controller) Match {
 	latest := map[string]player{}
 	var last word
 	for _, p := range players {

@@ -42,7 +42,7 @@ func (m Measures) TakeMeans() (means map[string]float64) {
 func (w *world) takeMeasures() {
 	for name, value := range w.Driver.Measured {
 		if value-value == 0 {
-			w.crew.measures.add(name, Sum{value, 1})
+			w.worker.measures.add(name, Sum{value, 1})
 		}
 	}
 }

@@ -14,11 +14,11 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/team"
-	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 func TestMain(m *testing.M) {
@@ -137,16 +137,16 @@ func (c *chaos) end(a *account, why env.Ending, final float32) {
 	*a = account{slot: a.slot}
 }
 
-func collectorFor(t interface{ Fatal(...any) }, newWorld func() (env.Env, error), worlds, hosts int, limit int64) (*Collector, *Role) {
+func collectorFor(t interface{ Fatal(...any) }, newWorld func() (env.Env, error), worlds, hosts int, limit int64) (*Collector, *Controller) {
 	set, err := host.Local(newWorld, 0, worlds, hosts)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := model.New(model.Design{Group: group, Activation: "tanh", InputLimit: 1})
-	role := &Role{Schema: p.Schema, Policy: p, Noise: 1, Learns: true}
+	role := &Controller{Schema: p.Schema, Policy: p, Noise: 1, Learns: true}
 	return New(Options{
-		Hosts: set, Casting: func(Birth) (*Role, error) { return role, nil }, Kernels: kernel.Available()[0],
-		Team: team.New(1, 0), Log: &finding.Log{}, Dog: watch.New(watch.Limits{}), MaxEpisodeSteps: limit,
+		Hosts: set, PolicyMapping: func(Birth) (*Controller, error) { return role, nil }, Kernels: kernel.Available()[0],
+		Pool: threadpool.New(1, 0), Log: &finding.Log{}, Watchdog: watchdog.New(watchdog.Limits{}), MaxEpisodeSteps: limit,
 	}), role
 }
 
@@ -166,8 +166,8 @@ func TestRandomLivesAgainstASimpleModel(t *testing.T) {
 			if err := c.Collect(batch); err != nil {
 				t.Fatal(err)
 			}
-			c.Harvest()
-			for _, s := range role.Harvest.Stretches {
+			c.Flush()
+			for _, s := range role.Batch.Segments {
 				if s.Age != ages[s.Life] || len(s.Mask) != len(s.Obs) {
 					t.Fatalf("stretch %+v follows %d steps of its life", s, ages[s.Life])
 				}
@@ -183,7 +183,7 @@ func TestRandomLivesAgainstASimpleModel(t *testing.T) {
 					got[step.Obs] = step
 				}
 			}
-			for _, life := range role.Harvest.Lives {
+			for _, life := range role.Batch.Lives {
 				returns = append(returns, life.Return)
 			}
 		}
@@ -223,7 +223,7 @@ func TestMemoryFollowsTheLivingAndTheSteadyLoopDoesNotAllocate(t *testing.T) {
 		if err := c.Collect(300); err != nil {
 			t.Fatal(err)
 		}
-		c.Harvest()
+		c.Flush()
 	}
 	for range 100 {
 		round()

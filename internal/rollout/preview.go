@@ -10,8 +10,8 @@ type LifeSum struct {
 
 // Preview sums a role's lives that have ended since the last harvest. Any goroutine may call it.
 // Crews tally only when they are asked, so it gives what they had at a tick after the call before.
-func (c *Collector) Preview(role *Role) (sum LifeSum) {
-	for _, crew := range c.crews {
+func (c *Collector) Preview(role *Controller) (sum LifeSum) {
+	for _, crew := range c.workers {
 		crew.previewWanted.Store(true)
 		if tallies := crew.preview.Load(); tallies != nil {
 			sum = sum.plus((*tallies)[role])
@@ -25,12 +25,12 @@ func (t LifeSum) plus(u LifeSum) LifeSum {
 }
 
 // tally follows a tick.
-func (c *crew) tally() {
+func (c *worker) tally() {
 	if !c.previewWanted.Load() {
 		return
 	}
 	c.previewWanted.Store(false)
-	tallies := map[*Role]LifeSum{}
+	tallies := map[*Controller]LifeSum{}
 	for _, w := range c.own {
 		for _, done := range w.ended {
 			tallies[done.role] = tallies[done.role].plus(LifeSum{1, done.Length, done.Return, done.Later})

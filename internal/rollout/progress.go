@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // An episode is endless once no life has ended for this many steps, and for so many times the longest
@@ -19,7 +19,7 @@ const endlessGrace = time.Minute
 // suspicion is a warning of an endless episode that has yet to be given.
 type suspicion struct {
 	finding *finding.Finding
-	tape    *tape.Tape
+	tape    *episodelog.Log
 	since   time.Time
 }
 
@@ -35,7 +35,7 @@ func (w *world) stalled(agents []*env.Agent) bool {
 	if w.Step == progressSteps {
 		w.inARow = 0
 	}
-	c := w.crew
+	c := w.worker
 	if c.Endless {
 		return false
 	}
@@ -50,7 +50,7 @@ func (w *world) stalled(agents []*env.Agent) bool {
 		return false
 	}
 	f := w.stall.Finding(w.Place(""))
-	f.Seconds = (c.lifetime + time.Since(c.began)).Seconds() * float64(w.stall.Wasted()) / float64(c.called) / float64(len(c.crews))
+	f.Seconds = (c.lifetime + time.Since(c.began)).Seconds() * float64(w.stall.Wasted()) / float64(c.called) / float64(len(c.workers))
 	w.record(f)
 	return true
 }
@@ -59,7 +59,7 @@ func endlessAfter(longest int64) int64 { return max(endlessSteps, endlessTimes*l
 
 // suspect keeps the warning of an endless episode for reviewEndless, if the worlds are a training run's.
 func (w *world) suspect(f *finding.Finding) {
-	if w.crew.AllWorlds == 0 {
+	if w.worker.AllWorlds == 0 {
 		w.record(f)
 		return
 	}

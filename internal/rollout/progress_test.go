@@ -33,7 +33,7 @@ func TestTheWarningOfAnEndlessEpisodeWaitsAndIsWithdrawn(t *testing.T) {
 		if err := c.Collect(steps); err != nil {
 			t.Fatal(err)
 		}
-		c.Harvest()
+		c.Flush()
 	}
 	collect(endlessSteps + 50)
 	atOnce := len(c.Log.List())

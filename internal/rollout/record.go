@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // The worlds' tapes share this memory. A world that can save itself needs little, since its tape
@@ -28,7 +28,7 @@ func (c *Collector) tapeLimit() int {
 func (w *world) recordReset() {
 	t := &w.tape
 	t.Restart(0, nil)
-	if t.World, t.Seed, t.Reseeded, t.Longest = w.ID, w.Seed, w.Reseed, w.longest; w.crew.Hosts.Live {
+	if t.World, t.Seed, t.Reseeded, t.Longest = w.ID, w.Seed, w.Reseed, w.longest; w.worker.Hosts.Live {
 		t.Missing = "a game runs by itself, and does not repeat from a seed"
 	}
 }
@@ -49,12 +49,12 @@ func (w *world) recordActions() {
 
 // makeRoom begins the tape again if it is full. The world is between two calls.
 func (w *world) makeRoom() {
-	if w.tape.Bytes() < w.crew.tapeBytes {
+	if w.tape.Bytes() < w.worker.tapeBytes {
 		return
 	}
-	if !w.crew.CanSave() {
+	if !w.worker.CanSave() {
 		w.tape.Restart(0, nil)
-		w.tape.Missing = fmt.Sprintf("its actions had filled the recorder's %s by step %d", humanize.IBytes(uint64(w.crew.tapeBytes)), w.Step)
+		w.tape.Missing = fmt.Sprintf("its actions had filled the recorder's %s by step %d", humanize.IBytes(uint64(w.worker.tapeBytes)), w.Step)
 		return
 	}
 	saved, err := w.save()
@@ -79,7 +79,7 @@ func (w *world) recordAnswer(agents []*env.Agent) {
 }
 
 // Sample copies the first world's tape if it holds a whole episode or this many steps, and else gives nil.
-func (c *Collector) Sample(steps int64) *tape.Tape {
+func (c *Collector) Sample(steps int64) *episodelog.Log {
 	w := c.worlds[0]
 	t := &w.tape
 	if answered := int64(len(t.Digests)); t.Missing != "" || answered <= t.Last-t.First || w.running && answered <= steps {
@@ -89,7 +89,7 @@ func (c *Collector) Sample(steps int64) *tape.Tape {
 }
 
 // rehearse resets a world with the seed that it is about to get, to see whether it heeds one.
-func (c *crew) rehearse(w *world) error {
+func (c *worker) rehearse(w *world) error {
 	w.prepareReset()
 	if answered, err := c.call(w); !answered {
 		return err

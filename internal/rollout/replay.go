@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // Repeat is how well a world followed its tape.
@@ -21,10 +21,10 @@ type Repeat struct {
 
 // Replay plays a tape in a new collector that has its world. Only what the last step finds is logged,
 // or what ends the episode sooner.
-func (c *Collector) Replay(t *tape.Tape) (r Repeat, err error) {
+func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
 	w, log, actions := c.world(t.World), c.Log, t.Actions
 	r.Differed, c.OnFault, w.longest = -1, Tally, t.Longest
-	w.crew.began = time.Now()
+	w.worker.began = time.Now()
 	if err := w.cue(t); err != nil {
 		return r, err
 	}
@@ -42,7 +42,7 @@ func (c *Collector) Replay(t *tape.Tape) (r Repeat, err error) {
 		found := &finding.Log{}
 		c.useLog(found, step == t.Last, log)
 		var answered bool
-		if answered, err = w.crew.call(w); answered {
+		if answered, err = w.worker.call(w); answered {
 			answered, err = w.Fault == nil, w.absorb()
 		}
 		recorded := step-t.First < int64(len(t.Digests))
@@ -52,11 +52,11 @@ func (c *Collector) Replay(t *tape.Tape) (r Repeat, err error) {
 		if !w.running || err != nil {
 			log.AddAll(found.List())
 		}
-		c.Harvest()
-		w.crew.reclaim()
+		c.Flush()
+		w.worker.reclaim()
 	}
 	if t.Turn != nil && err == nil && w.running {
-		err = w.crew.retake(w, t.Turn)
+		err = w.worker.retake(w, t.Turn)
 	}
 	return r, err
 }
@@ -71,12 +71,12 @@ func (c *Collector) useLog(found *finding.Log, last bool, log *finding.Log) {
 }
 
 // cue readies a world for the first call on a tape.
-func (w *world) cue(t *tape.Tape) error {
+func (w *world) cue(t *episodelog.Log) error {
 	if t.First == 0 {
 		w.begin(t.Seed)
 		return nil
 	}
-	if !w.crew.CanSave() {
+	if !w.worker.CanSave() {
 		return errors.New("the report begins from a saved state, but the world can no longer load one")
 	}
 	var saved savedWorld
@@ -106,7 +106,7 @@ func (w *world) feed(actions []float32) (rest []float32, fit bool) {
 }
 
 // retake asks an opponent for a move again.
-func (c *crew) retake(w *world, turn *tape.Turn) error {
+func (c *worker) retake(w *world, turn *episodelog.Turn) error {
 	for _, a := range w.asked {
 		if l := &w.lives[a.Slot]; a.Slot == turn.Slot && l.role.Script != nil {
 			q := &queue{role: l.role, waiting: []waiter{{w, a, l, turn.Seed}}}

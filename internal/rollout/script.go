@@ -4,17 +4,17 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/tape"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // answerByScript gets the actions of a queue from its role's script. A turn that fails costs
 // its own world the episode.
-func (c *crew) answerByScript(q *queue) error {
+func (c *worker) answerByScript(q *queue) error {
 	for len(q.waiting) > 0 {
 		failed, fault, err := c.askScript(q)
 		if err != nil {
@@ -37,15 +37,15 @@ func (c *crew) answerByScript(q *queue) error {
 	return nil
 }
 
-func (c *crew) failTurn(w waiter, fault *finding.Finding) {
+func (c *worker) failTurn(w waiter, fault *finding.Finding) {
 	w.noteTurn()
 	w.world.fail(fault)
 	c.troubled = append(c.troubled, w.world)
 }
 
-func (w waiter) noteTurn() { w.world.tape.Turn = &tape.Turn{Slot: w.agent.Slot, Seed: w.seed} }
+func (w waiter) noteTurn() { w.world.tape.Turn = &episodelog.Turn{Slot: w.agent.Slot, Seed: w.seed} }
 
-func (c *crew) askScript(q *queue) (failed int, fault *finding.Finding, err error) {
+func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err error) {
 	q.turns = q.turns[:0]
 	owner, inProcess := c.host.(host.Owner)
 	for _, w := range q.waiting {
@@ -61,10 +61,10 @@ func (c *crew) askScript(q *queue) (failed int, fault *finding.Finding, err erro
 	if remote := q.role.Remote; remote != nil {
 		remote.Lock() // a wait for another crew's turns is not this call's time
 		defer remote.Unlock()
-		c.pulse.Enter(watch.Opponent, remote, len(q.turns))
+		c.pulse.Enter(watchdog.Opponent, remote, len(q.turns))
 		failed, err = q.role.Script(q.role.Schema, q.turns)
 	} else {
-		c.pulse.Enter(watch.Opponent, c, len(q.turns))
+		c.pulse.Enter(watchdog.Opponent, c, len(q.turns))
 		failed, err = c.eachTurn(q)
 	}
 	hang := c.pulse.Leave()
@@ -85,7 +85,7 @@ func (c *crew) askScript(q *queue) (failed int, fault *finding.Finding, err erro
 // eachTurn calls a script in this process for one turn at a time, so that a hang is pinned on the right one.
 //
 //go:noinline
-func (c *crew) eachTurn(q *queue) (failed int, err error) {
+func (c *worker) eachTurn(q *queue) (failed int, err error) {
 	for i := range q.turns {
 		c.turn.Store(int32(i))
 		if _, err := q.role.Script(q.role.Schema, q.turns[i:i+1]); err != nil {
@@ -96,12 +96,12 @@ func (c *crew) eachTurn(q *queue) (failed int, err error) {
 }
 
 // Busy implements watch.Task, for eachTurn.
-func (c *crew) Busy() watch.Busy {
-	return watch.Busy{Call: min(int(c.turn.Load()), len(c.asking.waiting)-1)}
+func (c *worker) Busy() watchdog.Busy {
+	return watchdog.Busy{Call: min(int(c.turn.Load()), len(c.asking.waiting)-1)}
 }
 
 // Abort implements watch.Task.
-func (c *crew) Abort() (stack string, ended bool) { return watch.Stack(c, "eachTurn"), false }
+func (c *worker) Abort() (stack string, ended bool) { return watchdog.Stack(c, "eachTurn"), false }
 
 // keep notes an action, in the world's units, for the life's stretch.
 func (l *life) keep(action []float32) {

@@ -5,8 +5,8 @@ import (
 	"encoding/gob"
 	"fmt"
 
-	"github.com/surefoot-rl/surefoot/internal/guard"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
 // Snapshot is the collector's state just after a harvest.
@@ -34,7 +34,7 @@ type savedWorld struct {
 
 // CanSave reports whether the worlds can go on from the middle of an episode.
 func (c *Collector) CanSave() bool {
-	_, ok := c.crews[0].host.(host.Saver)
+	_, ok := c.workers[0].host.(host.Saver)
 	return ok
 }
 
@@ -81,7 +81,7 @@ func (w *world) save() (saved savedWorld, err error) {
 	if saved.Driver, err = w.Driver.Save(); err != nil {
 		return saved, err
 	}
-	saved.State, err = w.crew.host.(host.Saver).Save(w.ID)
+	saved.State, err = w.worker.host.(host.Saver).Save(w.ID)
 	return saved, err
 }
 
@@ -150,5 +150,5 @@ func (w *world) load(saved savedWorld) error {
 			w.asked = append(w.asked, a)
 		}
 	}
-	return w.crew.host.(host.Saver).Load(w.ID, saved.State)
+	return w.worker.host.(host.Saver).Load(w.ID, saved.State)
 }

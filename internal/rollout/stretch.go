@@ -8,14 +8,14 @@ import (
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
-// Stretch is one agent's consecutive steps. Reward[t] is all that followed Action[t].
-type Stretch struct {
+// Segment is one agent's consecutive steps. Reward[t] is all that followed Action[t].
+type Segment struct {
 	// Obs, Mask and Memory have a row for each step. Unless the life terminated, they have one more:
 	// the state to bootstrap from, with which the life's next stretch begins, if it has one.
 	Obs    []float32 // raw
@@ -41,7 +41,7 @@ type Stretch struct {
 const lifeBits = 44
 
 // Describe says whose step this is, for a message. Step Len is the state to bootstrap from.
-func (s *Stretch) Describe(step int) string {
+func (s *Segment) Describe(step int) string {
 	if s.Episode > 0 {
 		return fmt.Sprintf("life %d of the recording, decision %d", s.Episode, step+1)
 	}
@@ -53,7 +53,7 @@ func (s *Stretch) Describe(step int) string {
 }
 
 // Len is the number of steps.
-func (s *Stretch) Len() int { return len(s.Reward) }
+func (s *Segment) Len() int { return len(s.Reward) }
 
 // Life is how one agent's life went.
 type Life struct {
@@ -65,16 +65,16 @@ type Life struct {
 	Later bool
 }
 
-// Harvest is what one role did since the last, in the order of the worlds.
-type Harvest struct {
-	Stretches []*Stretch
-	Lives     []Life
+// Batch is what one role did since the last, in the order of the worlds.
+type Batch struct {
+	Segments []*Segment
+	Lives    []Life
 	// Matches is given only with Options.Scored.
 	Matches []Match
 }
 
-// Role is who acts for an agent, and what becomes of its steps.
-type Role struct {
+// Controller is who acts for an agent, and what becomes of its steps.
+type Controller struct {
 	Name string
 	// Title, if set, names its script in findings.
 	Title  string
@@ -90,11 +90,11 @@ type Role struct {
 	// Watches means that the world says which action was really taken, and that is the one kept.
 	Watches bool
 
-	// Harvest is filled by [Collector.Harvest], and is valid until collecting goes on.
-	Harvest Harvest
+	// Batch is filled by [Collector.Batch], and is valid until collecting goes on.
+	Batch Batch
 }
 
-func (r *Role) title() string { return cmp.Or(r.Title, r.Name) }
+func (r *Controller) title() string { return cmp.Or(r.Title, r.Name) }
 
 // Birth is an agent that needs a role.
 type Birth struct {
@@ -105,8 +105,8 @@ type Birth struct {
 	Episode seeds.Seed
 }
 
-// Casting chooses a role, always the same for the same birth. Worlds on different threads call it at once.
-type Casting func(Birth) (*Role, error)
+// PolicyMapping chooses a role, always the same for the same birth. Worlds on different threads call it at once.
+type PolicyMapping func(Birth) (*Controller, error)
 
 // Script fills in the actions of turns. With an error, it says how many it had done.
 type Script func(s *schema.Schema, turns []env.Turn) (done int, err error)
@@ -114,5 +114,5 @@ type Script func(s *schema.Schema, turns []env.Turn) (done int, err error)
 // Remote is the process of a script. It is locked for each call, and its Busy.Call counts the turns.
 type Remote interface {
 	sync.Locker
-	watch.Task
+	watchdog.Task
 }

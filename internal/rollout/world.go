@@ -5,16 +5,16 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/guard"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // world follows the lives in one world.
 type world struct {
 	host.World
-	crew *crew
+	worker *worker
 
 	running  bool  // an episode is under way
 	seeded   bool  // it has been reset in this process
@@ -27,8 +27,8 @@ type world struct {
 	lives []life // by slot
 	asked []*env.Agent
 	sides []string
-	alike int     // steps on which learners saw the same thing, or -1 once that is settled
-	roles []*Role // that have had a life in this episode
+	alike int           // steps on which learners saw the same thing, or -1 once that is settled
+	roles []*Controller // that have had a life in this episode
 
 	withID, clamped []float32
 
@@ -42,7 +42,7 @@ type world struct {
 	matches []doneMatch
 	played  int64 // whole episodes
 
-	tape    tape.Tape
+	tape    episodelog.Log
 	digest  uint32 // of the latest call
 	called  bool   // that call has not been taken in
 	answers int64  // calls that have returned in this process
@@ -61,7 +61,7 @@ type world struct {
 
 // life is an agent from its first observation to its ending. What is exported is checkpointed.
 type life struct {
-	role   *Role // nil in an empty slot
+	role   *Controller // nil in an empty slot
 	ranges *guard.Ranges
 
 	Name        string
@@ -77,7 +77,7 @@ type life struct {
 	Spoiled     bool      // a fault has ended it, though the world has not
 
 	// The open transition begins at the last observation of Stretch, which only a learner has.
-	Stretch *Stretch
+	Stretch *Segment
 	Action  []float32
 	LogProb float32
 	Reward  float64
@@ -88,50 +88,50 @@ type life struct {
 }
 
 type doneStretch struct {
-	*Stretch
-	role *Role
+	*Segment
+	role *Controller
 }
 
 type doneLife struct {
 	Life
-	role *Role
+	role *Controller
 }
 
-func newWorld(id int, spec env.Spec, c *crew) *world {
-	w := &world{World: host.World{ID: id, Driver: env.NewDriver(spec)}, crew: c}
+func newWorld(id int, spec env.Spec, c *worker) *world {
+	w := &world{World: host.World{ID: id, Driver: env.NewDriver(spec)}, worker: c}
 	w.rng = rand.New(&w.source)
 	return w
 }
 
 // nextEpisode numbers the run's episodes so that each world has its own.
 func (w *world) nextEpisode() int64 {
-	if w.crew.Lives > 0 {
+	if w.worker.Lives > 0 {
 		return w.episodes
 	}
-	return w.episodes*int64(max(len(w.crew.worlds), w.crew.AllWorlds)) + int64(w.ID)
+	return w.episodes*int64(max(len(w.worker.worlds), w.worker.AllWorlds)) + int64(w.ID)
 }
 
 func (w *world) playing() bool {
 	if w.Pending {
 		return true
 	}
-	if w.crew.Lives > 0 {
-		return w.ID == 0 && w.reported < w.crew.Lives && (w.running || w.episodes < w.crew.Episodes)
+	if w.worker.Lives > 0 {
+		return w.ID == 0 && w.reported < w.worker.Lives && (w.running || w.episodes < w.worker.Episodes)
 	}
-	return w.running || w.crew.Episodes == 0 || w.nextEpisode() < w.crew.Episodes
+	return w.running || w.worker.Episodes == 0 || w.nextEpisode() < w.worker.Episodes
 }
 
 func (w *world) prepareReset() bool {
 	if w.running || !w.playing() {
 		return false
 	}
-	w.begin(uint64(w.crew.Seed.Numbered(uint64(w.nextEpisode()))))
+	w.begin(uint64(w.worker.Seed.Numbered(uint64(w.nextEpisode()))))
 	return true
 }
 
 func (w *world) begin(seed uint64) {
 	seeds.Seed(seed).Named("actions").Start(&w.source)
-	w.Step, w.Seed, w.Reseed = 0, seed, w.crew.Reseed || !w.seeded
+	w.Step, w.Seed, w.Reseed = 0, seed, w.worker.Reseed || !w.seeded
 	w.sides, w.endedBefore = w.sides[:0], len(w.ended)
 	w.roles, w.players, w.suspicion = w.roles[:0], w.players[:0], nil
 	w.episodes++
@@ -174,7 +174,7 @@ func (w *world) cutStretches() {
 		past, latest := s.Obs[:s.Len()*size], s.Obs[s.Len()*size:]
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
-		l.Stretch = w.crew.newStretch(s.Agent, s.Life, s.Age+int64(s.Len()))
+		l.Stretch = w.worker.newStretch(s.Agent, s.Life, s.Age+int64(s.Len()))
 		l.observe(latest, tail(s.Memory, len(l.Memory)))
 	}
 }

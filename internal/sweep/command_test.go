@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestATrialIsTheRunThatTrainWouldMake(t *testing.T) {
@@ -231,7 +231,7 @@ class Duel:
     def step(self, actions):
         return {"left": 0, "right": 1}, {"left": self.stake, "right": -self.stake}, {"__all__": True}, {"__all__": False}, {}
 `)
-	a := d.run(0, "sweep duel.py:Duel --grid env.stake=1,2 --steps 64 --set worlds=2 --set groups.left=[\"left\"] --set groups.right=[\"right\"] --set groups.right.frozen=true", "--python", testkit.Python(t))
+	a := d.run(0, "sweep duel.py:Duel --grid env.stake=1,2 --steps 64 --set worlds=2 --set groups.left=[\"left\"] --set groups.right=[\"right\"] --set groups.right.frozen=true", "--python", testutil.Python(t))
 	if a.statuses() != "finished finished" || *a.MeanReturn != 2 {
 		t.Errorf("got %s, with %v", a.statuses(), *a.MeanReturn)
 	}

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 const showEvery = 200 * time.Millisecond

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // publish writes the ranking, and the best settings if every trial has had its turn. One that cannot be

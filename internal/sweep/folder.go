@@ -12,9 +12,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/shell"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // event is one line of the journal, which is all that a sweep remembers of its trials.

@@ -1,6 +1,6 @@
 package sweep
 
-import "github.com/surefoot-rl/surefoot/internal/report"
+import "github.com/surefoot-rl/surefoot/internal/core/results"
 
 // Live is a sweep in mid-flight.
 type Live struct {
@@ -21,10 +21,10 @@ func (l Live) Done() float64 {
 }
 
 // Progress puts the sweep as one run. Its total is an estimate while trials may yet be pruned.
-func (l Live) Progress() report.Progress {
-	p := report.Progress{Result: report.Result{Status: report.Running, Run: l.Run, Seconds: l.Seconds, MeanReturn: l.MeanReturn, Findings: l.Findings}}
+func (l Live) Progress() results.Progress {
+	p := results.Progress{Result: results.Result{Status: results.Running, Run: l.Run, Seconds: l.Seconds, MeanReturn: l.MeanReturn, Findings: l.Findings}}
 	if l.Saving {
-		p.Status = report.Interrupted
+		p.Status = results.Interrupted
 	}
 	var left float64
 	for i, t := range l.Trials {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
 // follow makes stored settings right for where the sweep is now, so that a copy of a project uses its own world.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
 // problems gathers what is wrong with many trials. Each is told once, and a reason for only a few of its values.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // A trial is an ordinary run, which its user may have resumed, edited or tidied since its last job.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
 // Result is a sweep as it stands. It is what --json prints.

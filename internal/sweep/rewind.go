@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // mostRepeated is the most seconds of a trial's training that are done again for the sake of an exact result.
@@ -61,7 +61,7 @@ type mark struct {
 	Seconds float64 `json:"seconds"`
 }
 
-func markOf(checkpoint *tensorfile.File) (m mark) {
+func markOf(checkpoint *safetensors.File) (m mark) {
 	if checkpoint != nil {
 		_ = checkpoint.Decode("state", &m)
 	}

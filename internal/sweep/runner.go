@@ -7,7 +7,7 @@ import (
 	"context"
 	"regexp"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
 // Runner carries out jobs, here or elsewhere.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/sweep"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // With one at a time, this holds its second trial in its first stage for as long as holdFile is there.
@@ -329,7 +329,7 @@ class Coin:
 	d.write("project/coin.py", world)
 	project := desk{t, d.path("project")}
 	project.run(0, "sweep coin.py:Coin --seeds 1 --steps 64 --episodes 1 --set worlds=1 --out runs/s",
-		"--python", testkit.Python(t), "--eval-set", "environment=coin.py:Coin")
+		"--python", testutil.Python(t), "--eval-set", "environment=coin.py:Coin")
 	d.must(os.RemoveAll(d.path("project/runs/s/trials")))
 	d.must(os.Remove(d.path("project/runs/s/" + sweep.JournalFile)))
 	d.must(os.CopyFS(d.path("copy"), os.DirFS(d.path("project"))))

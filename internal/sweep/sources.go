@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // sourcesDir holds a sweep's own copies of the runs that its trials start from or play against. Those may

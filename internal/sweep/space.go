@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
 // axis is one --grid or --random: settings that move together, and what they may be.

@@ -14,20 +14,20 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
-	"github.com/surefoot-rl/surefoot/internal/watch"
 )
 
 // Commands are package surefoot's, which lies above this one.
 type Commands struct {
 	NewConfig func(environment string, settings config.Settings) (config.Config, error)
-	Train     func(ctx context.Context, c config.Config, out string, progress func(report.Progress)) (report.Result, error)
-	Resume    func(ctx context.Context, run string, changes config.Settings, progress func(report.Progress)) (report.Result, error)
-	Evaluate  func(ctx context.Context, run string, changes config.Settings, episodes int) (report.Result, error)
+	Train     func(ctx context.Context, c config.Config, out string, progress func(results.Progress)) (results.Result, error)
+	Resume    func(ctx context.Context, run string, changes config.Settings, progress func(results.Progress)) (results.Result, error)
+	Evaluate  func(ctx context.Context, run string, changes config.Settings, episodes int) (results.Result, error)
 }
 
 // jobLock is held through a whole job, so that a resumed sweep waits for a killed one's trials to save.
@@ -51,7 +51,7 @@ func (t *trial) config() (config.Config, error) {
 
 // telling gives a context whose waits are passed on.
 func (t *trial) telling(ctx context.Context, p Progress) context.Context {
-	return watch.WithObserver(ctx, func(waiting string) {
+	return watchdog.WithObserver(ctx, func(waiting string) {
 		now := p
 		now.Waiting = waiting
 		t.send(message{Progress: &now})
@@ -105,13 +105,13 @@ func (t *trial) take(ctx context.Context, lock *flock.Flock) error {
 		_ = os.Remove(lock.Path()) // a link would have the lock made somewhere else
 	}
 	if free, _ := lock.TryLock(); !free {
-		watch.Tell(ctx, "Waiting for the trial's last process to save")
+		watchdog.Tell(ctx, "Waiting for the trial's last process to save")
 	}
 	if _, err := lock.TryLockContext(ctx, retry); err != nil {
 		return cmp.Or(ctx.Err(), rundir.WriteFailure(lock.Path(), err))
 	}
 	if isLocked(t.Run) {
-		watch.Tell(ctx, "Waiting for another process, which is training "+t.Run)
+		watchdog.Tell(ctx, "Waiting for another process, which is training "+t.Run)
 	}
 	for isLocked(t.Run) && ctx.Err() == nil {
 		time.Sleep(retry)
@@ -173,11 +173,11 @@ func (t *trial) trainAndScore(ctx context.Context, c *config.Config) Outcome {
 	return o
 }
 
-func (t *trial) advance(ctx context.Context, c *config.Config) (report.Result, error) {
+func (t *trial) advance(ctx context.Context, c *config.Config) (results.Result, error) {
 	if t.goal(c) < c.Steps {
 		ctx = train.PauseAt(ctx, t.Until)
 	}
-	progress := func(p report.Progress) {
+	progress := func(p results.Progress) {
 		t.send(message{Run: p.Run, Progress: &Progress{Steps: p.Steps, MeanReturn: p.MeanReturn, Waiting: p.Waiting}})
 	}
 	changes := typed(t.Changes)
@@ -197,7 +197,7 @@ var programSettings = []string{
 }
 
 // score evaluates the run on the terms of eval.every: against eval.opponent, and with no frozen group in the mean.
-func (t *trial) score(ctx context.Context, c *config.Config, run string) (report.Result, error) {
+func (t *trial) score(ctx context.Context, c *config.Config, run string) (results.Result, error) {
 	changes := config.Settings{}
 	if t.EvalChanges["environment"] != "" { // eval would take the run's own programs for a stranger's, and drop them
 		for _, key := range programSettings {
@@ -209,7 +209,7 @@ func (t *trial) score(ctx context.Context, c *config.Config, run string) (report
 	}
 	maps.Copy(changes, typed(t.EvalChanges))
 	r, err := t.Evaluate(ctx, run, changes, t.Episodes)
-	maps.DeleteFunc(r.Groups, func(name string, _ report.Group) bool { return c.Groups[name].Frozen })
+	maps.DeleteFunc(r.Groups, func(name string, _ results.Group) bool { return c.Groups[name].Frozen })
 	r.MeanReturn = nil
 	r.Complete()
 	return r, err
@@ -224,13 +224,13 @@ func (t *trial) probe(ctx context.Context, c config.Config) Outcome {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	_, err = t.Train(ctx, c, scratch, func(report.Progress) { stop() })
+	_, err = t.Train(ctx, c, scratch, func(results.Progress) { stop() })
 	return failed(err)
 }
 
 // failed is the outcome that goes with an error, which may be nil.
 func failed(err error) Outcome {
-	o := Outcome{Status: Status(report.StatusOf(err))}
+	o := Outcome{Status: Status(results.StatusOf(err))}
 	if o.Status == Stopped {
 		_, o.Fault = errors.AsType[*finding.Finding](err)
 		_, o.Refused = errors.AsType[*finding.Refusal](err)
@@ -240,7 +240,7 @@ func failed(err error) Outcome {
 }
 
 // scoreOf pools the groups' lives, as the evaluation's mean does.
-func scoreOf(r report.Result, episodes int) *Score {
+func scoreOf(r results.Result, episodes int) *Score {
 	var lives int64
 	var squares float64
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
 // valueOf is a setting as the config holds it, whatever was typed, or nil if there is no such setting.

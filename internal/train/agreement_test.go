@@ -165,7 +165,7 @@ func TestHalfPrecisionIsNearTheProcessorOrRefused(t *testing.T) {
 	train.NeedVulkan(t)
 	s := settings{"algo": "a2c", "steps": 2048, "ppo.batch": 2048, "net.hidden": "256,256", "precision": "float16"}
 	got, err := attempt(t, "cartpole", s, onGPU)
-	if cards, _ := vulkan.Cards(); !vulkan.Best(cards).Half {
+	if cards, _ := vulkan.GPUs(); !vulkan.Best(cards).Half {
 		expect(t, err, "no cooperative matrices", "--set precision=float32")
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo/dqn"
 	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
 	"github.com/surefoot-rl/surefoot/internal/algo/sac"
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
 // algorithm is what the loop knows of one before it has a learner.

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // A run is cut into windows, and the policies are copied between each two. A copy is judged by the
@@ -93,7 +93,7 @@ func (c *candidates) observe(r *roster, steps, total int64) {
 		if !g.role.Learns {
 			continue
 		}
-		for _, life := range g.role.Harvest.Lives {
+		for _, life := range g.role.Batch.Lives {
 			c.Open.add(g.role.Name, life)
 		}
 	}
@@ -172,7 +172,7 @@ func candidatePrefix(place int, group string) string {
 	return fmt.Sprintf("candidate.%d:%s/", place, group)
 }
 
-func (c *candidates) export(file *tensorfile.File) error {
+func (c *candidates) export(file *safetensors.File) error {
 	for place, earlier := range c.stored() {
 		for _, p := range earlier.policies {
 			p.Export(file, candidatePrefix(place, p.Design.Name))
@@ -182,7 +182,7 @@ func (c *candidates) export(file *tensorfile.File) error {
 }
 
 // restore reads what export added, if anything, given the run's policies.
-func (c *candidates) restore(file *tensorfile.File, policies []*model.Policy) error {
+func (c *candidates) restore(file *safetensors.File, policies []*model.Policy) error {
 	if !file.Has(candidatesKey) {
 		return nil
 	}

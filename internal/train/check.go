@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/guard"
-	"github.com/surefoot-rl/surefoot/internal/normalize"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/tape"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
 // A check lasts this long, or this many steps if they come sooner. Some of its actions are extreme.
@@ -32,17 +32,17 @@ const (
 const CheckWorlds = 2
 
 // Check plays random and extreme legal actions through every check that training makes, and a few of its own.
-func Check(ctx context.Context, c *config.Config, m Machinery) (report.Result, error) {
+func Check(ctx context.Context, c *config.Config, m Runtime) (results.Result, error) {
 	plain := *c
 	plain.AgentIDs, plain.Groups = 0, nil
-	k := &checker{rewards: map[*rollout.Role]*rewardSizes{}}
-	k.actors = &troupe{make: func(g env.Group) (*rollout.Role, error) {
-		return &rollout.Role{Name: g.Name, Schema: schema.New(g), Script: cast.Random(checkExtreme), Learns: true}, nil
+	k := &checker{rewards: map[*rollout.Controller]*rewardSizes{}}
+	k.actors = &troupe{make: func(g env.Group) (*rollout.Controller, error) {
+		return &rollout.Controller{Name: g.Name, Schema: schema.New(g), Script: policymap.Random(checkExtreme), Learns: true}, nil
 	}}
 	if c.Opponent == SelfPlay { // random play is its own opponent
 		m.Opponent = nil
 	}
-	k.options = m.rollout(c, "check", cast.New(&plain, k.actors.roleFor, m.Opponent))
+	k.options = m.rollout(c, "check", policymap.New(&plain, k.actors.roleFor, m.Opponent))
 	if k.options.Timed = true; k.options.OnFault == rollout.Contain {
 		k.options.OnFault = rollout.Tally
 	}
@@ -51,14 +51,14 @@ func Check(ctx context.Context, c *config.Config, m Machinery) (report.Result, e
 		r.EnvStepsPerSecond = float64(r.Steps) / k.ownSeconds
 	}
 	err = cmp.Or(err, firstFault(r.Findings))
-	r.Status = report.StatusOf(err)
+	r.Status = results.StatusOf(err)
 	return r, err
 }
 
 type checker struct {
 	actors     *troupe
 	options    rollout.Options
-	rewards    map[*rollout.Role]*rewardSizes
+	rewards    map[*rollout.Controller]*rewardSizes
 	ownSeconds float64
 }
 
@@ -68,7 +68,7 @@ type rewardSizes struct {
 }
 
 func (k *checker) play(collector *rollout.Collector) error {
-	var sample *tape.Tape
+	var sample *episodelog.Log
 	ticks := int64(0)
 	for began := time.Now(); time.Since(began) < checkTime && collector.Steps() < checkSteps; ticks++ {
 		if err := collector.Tick(); err != nil {
@@ -90,7 +90,7 @@ func (k *checker) play(collector *rollout.Collector) error {
 }
 
 // repeat plays an episode again, after the world has been through others.
-func (k *checker) repeat(sample *tape.Tape) error {
+func (k *checker) repeat(sample *episodelog.Log) error {
 	if sample == nil || sample.First > 0 || !k.options.Reseed {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (k *checker) measureRewards() {
 			k.rewards[m.role] = &rewardSizes{}
 		}
 		sizes := k.rewards[m.role]
-		for _, s := range m.role.Harvest.Stretches {
+		for _, s := range m.role.Batch.Segments {
 			sizes.Add(s.Reward)
 			for _, reward := range s.Reward {
 				if math.Abs(float64(reward)) > math.Abs(sizes.wildest) {

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // state is the run at an update, apart from its groups.
@@ -24,7 +24,7 @@ type state struct {
 	Counts      map[string]int64 `json:"counts"`
 	Snapshot    rollout.Snapshot `json:"snapshot"`
 	Contest     contest          `json:"contest"`
-	Evaluated   verdict          `json:"evaluated,omitzero"`
+	Evaluated   evalResult       `json:"evaluated,omitzero"`
 }
 
 // The names within a checkpoint. Policies are under their groups' names, as in a policy file.
@@ -38,8 +38,8 @@ const (
 	scheduleKey = "schedule" // likewise
 )
 
-// Began is what a checkpoint records of its run's settings, since config.toml may be edited.
-type Began struct {
+// SavedSettings is what a checkpoint records of its run's settings, since config.toml may be edited.
+type SavedSettings struct {
 	// Steps are those done, and Total those that the run was to take.
 	Steps int64 `json:"-"`
 	Total int64 `json:"total"`
@@ -48,12 +48,12 @@ type Began struct {
 	Worlds string       `json:"worlds"`
 }
 
-func beganWith(c *config.Config) Began {
-	return Began{Total: c.Steps, Fixed: c.Fixed().WithoutPaths(), Worlds: c.WorldDigest()}
+func beganWith(c *config.Config) SavedSettings {
+	return SavedSettings{Total: c.Steps, Fixed: c.Fixed().WithoutPaths(), Worlds: c.WorldDigest()}
 }
 
-// ReadBegan reads a checkpoint's record. Version 1 has none, so there the stored settings are believed.
-func ReadBegan(checkpoint *tensorfile.File, stored *config.Config) (began Began, err error) {
+// ReadSavedSettings reads a checkpoint's record. Version 1 has none, so there the stored settings are believed.
+func ReadSavedSettings(checkpoint *safetensors.File, stored *config.Config) (began SavedSettings, err error) {
 	if checkpoint.Has(settingsKey) {
 		err = checkpoint.Decode(settingsKey, &began)
 	} else {
@@ -88,7 +88,7 @@ func (t *Trainer) save() error {
 	t.MetricsSize = t.recorder.file.Size()
 	checkpoint := rundir.NewCheckpoint()
 	if t.Snapshot.Worlds != nil {
-		tensorfile.Put(checkpoint, worldsKey, t.Snapshot.Worlds)
+		safetensors.Put(checkpoint, worldsKey, t.Snapshot.Worlds)
 	}
 	err := errors.Join(
 		checkpoint.Encode(stateKey, t.state), checkpoint.Encode(settingsKey, beganWith(t.config)), checkpoint.Encode(findingsKey, t.Log.Store()))
@@ -102,7 +102,7 @@ func (t *Trainer) save() error {
 			g.selves.export(checkpoint, prefix)
 		}
 	}
-	var policyFile *tensorfile.File
+	var policyFile *safetensors.File
 	if err == nil && !t.chosen() {
 		policyFile, err = t.pack(t.byTraining(), nil, "")
 	}
@@ -123,7 +123,7 @@ func (t *Trainer) save() error {
 }
 
 // restore goes on from a checkpoint of this run.
-func (t *Trainer) restore(checkpoint *tensorfile.File, began Began) error {
+func (t *Trainer) restore(checkpoint *safetensors.File, began SavedSettings) error {
 	var findings []finding.Stored
 	policies, err := model.Import(checkpoint)
 	if err := errors.Join(err, checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(findingsKey, &findings)); err != nil {
@@ -165,13 +165,13 @@ func (t *Trainer) restore(checkpoint *tensorfile.File, began Began) error {
 		return nil
 	}
 	if checkpoint.Has(worldsKey) {
-		t.Snapshot.Worlds, err = tensorfile.Get[byte](checkpoint, worldsKey)
+		t.Snapshot.Worlds, err = safetensors.Get[byte](checkpoint, worldsKey)
 	}
 	return errors.Join(err, t.candidates.restore(checkpoint, t.roster.policies()))
 }
 
 // readSchedule reads a group's. In version 1, which has none, it is a plain one to the run's total.
-func readSchedule(checkpoint *tensorfile.File, prefix string, total int64) (s algo.Schedule, err error) {
+func readSchedule(checkpoint *safetensors.File, prefix string, total int64) (s algo.Schedule, err error) {
 	s = algo.NewSchedule(total)
 	if checkpoint.Has(prefix + scheduleKey) {
 		err = checkpoint.Decode(prefix+scheduleKey, &s)

@@ -12,12 +12,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
+	"github.com/surefoot-rl/surefoot/internal/compute/failover"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/compute/standby"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 const (
@@ -30,8 +30,8 @@ const (
 var (
 	// Under so many operations in a gradient, a processor is done in a few milliseconds, and auto loads no driver.
 	leastForCard = 2.5e8
-	listCards    = vulkan.Cards
-	rehearse     = algo.Setup.Rehearse
+	listCards    = vulkan.GPUs
+	rehearse     = algo.Setup.Benchmark
 )
 
 // devices decides where each group learns. A run has one card at most.
@@ -50,13 +50,13 @@ type devices struct {
 }
 
 type card struct {
-	*standby.Device
+	*failover.Device
 	name string
 	// precision follows the name, for a person who asked for float16.
 	precision string
 	// The processor that stands by has threads of its own, since a group may be born while the run's are stepping.
 	processor compute.Device
-	team      *team.Team
+	team      *threadpool.Pool
 	used      atomic.Bool
 }
 
@@ -66,8 +66,8 @@ type placement struct {
 	Card    string `json:"card,omitempty"`
 }
 
-func newDevices(c *config.Config, m Machinery) *devices {
-	return &devices{setting: c.Device, half: c.Precision == "float16", processor: cpu.New(m.Kernels, m.Team), kernels: m.Kernels, threads: m.Team.Size(), log: m.Log}
+func newDevices(c *config.Config, m Runtime) *devices {
+	return &devices{setting: c.Device, half: c.Precision == "float16", processor: cpu.New(m.Kernels, m.Pool), kernels: m.Kernels, threads: m.Pool.Size(), log: m.Log}
 }
 
 // place sets a learner's device. Under auto, a choice that was made before stands.
@@ -186,25 +186,25 @@ func (d *devices) hardware(name string) (*card, error) {
 		return c, nil
 	}
 	cards, _ := listCards()
-	if cards = slices.DeleteFunc(cards, func(c vulkan.Card) bool { return c.Kind == vulkan.Software || name != "" && c.Name != name }); len(cards) == 0 {
+	if cards = slices.DeleteFunc(cards, func(c vulkan.GPU) bool { return c.Kind == vulkan.Software || name != "" && c.Name != name }); len(cards) == 0 {
 		return nil, nil
 	}
 	return d.open(vulkan.Best(cards))
 }
 
-func (d *devices) open(wanted vulkan.Card) (*card, error) {
+func (d *devices) open(wanted vulkan.GPU) (*card, error) {
 	gpu, err := vulkan.Open(wanted, vulkan.Options{Half: d.half, Beat: func() { d.beats.Add(1) }})
 	if err != nil {
 		return nil, err
 	}
-	c := &card{name: wanted.Name, team: team.New(d.threads, team.Patience)}
+	c := &card{name: wanted.Name, team: threadpool.New(d.threads, threadpool.SpinTime)}
 	if d.half && wanted.Half {
 		c.precision = " in float16"
 	} else if d.half {
 		c.precision = ", which has no float16"
 	}
 	c.processor = cpu.New(d.kernels, c.team)
-	c.Device = standby.New(gpu, c.processor)
+	c.Device = failover.New(gpu, c.processor)
 	d.card.Store(c)
 	return c, nil
 }

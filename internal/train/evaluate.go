@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/recording"
-	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
 )
 
 // evaluationLimit cuts the episodes of an evaluation that has no max_episode_steps, so that it always ends.
@@ -45,7 +45,7 @@ func (e Evaluation) noiseOf(p *model.Policy) float32 {
 }
 
 // Evaluate plays whole episodes, chosen by seed, and sums up every life in them.
-func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) (report.Result, error) {
+func Evaluate(ctx context.Context, c *config.Config, m Runtime, e Evaluation) (results.Result, error) {
 	actors := troupeOf(e)
 	for _, p := range e.Policies {
 		noteInterval(m.Log, p.Design.Name, p.Design.Interval, m.Hosts.Spec().Interval)
@@ -61,7 +61,7 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 	}
 	e.Longest = firstLength(ctx, c, m, e)
 	if ctx.Err() != nil {
-		return report.Failure(ctx.Err())
+		return results.Failure(ctx.Err())
 	}
 	if e.Longest == 0 {
 		return r, nil
@@ -71,10 +71,10 @@ func Evaluate(ctx context.Context, c *config.Config, m Machinery, e Evaluation) 
 
 // firstLength follows the first episode far past the usual limit, since one that training never saw end may
 // only be long. It gives 0 if that does not end either, or fails.
-func firstLength(ctx context.Context, c *config.Config, m Machinery, e Evaluation) int64 {
+func firstLength(ctx context.Context, c *config.Config, m Runtime, e Evaluation) int64 {
 	m.Log = &finding.Log{} // it is no part of the score
 	actors := troupeOf(e)
-	options := m.episodes(c, evalPurpose, cast.New(c, actors.roleFor, m.Opponent), 1)
+	options := m.episodes(c, evalPurpose, policymap.New(c, actors.roleFor, m.Opponent), 1)
 	options.MaxEpisodeSteps = farthestEnd
 	collector := rollout.New(options)
 	defer collector.Close()
@@ -85,10 +85,10 @@ func firstLength(ctx context.Context, c *config.Config, m Machinery, e Evaluatio
 }
 
 // play plays a troupe's episodes. The scribe may be nil.
-func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, e Evaluation, s *scribe) (report.Result, error) {
-	director := cast.New(c, actors.roleFor, m.Opponent)
+func play(ctx context.Context, c *config.Config, m Runtime, actors *troupe, e Evaluation, s *scribe) (results.Result, error) {
+	director := policymap.New(c, actors.roleFor, m.Opponent)
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	purpose := evalPurpose
 	if s != nil { // what is added to a recording must not repeat it
@@ -103,17 +103,17 @@ func play(ctx context.Context, c *config.Config, m Machinery, actors *troupe, e 
 	})
 	if s != nil {
 		err = cmp.Or(s.finish(), err)
-		r.Status = report.StatusOf(err)
+		r.Status = results.StatusOf(err)
 	}
 	if err == nil && r.MeanReturn == nil { // faults may have left nothing to score
 		err = firstFault(r.Findings)
-		r.Status = report.StatusOf(err)
+		r.Status = results.StatusOf(err)
 	}
 	return r, err
 }
 
 // episodes gives the options for playing so many whole episodes. Tell their collector what to Expect.
-func (m Machinery) episodes(c *config.Config, purpose string, director *cast.Director, episodes int64) rollout.Options {
+func (m Runtime) episodes(c *config.Config, purpose string, director *policymap.Mapper, episodes int64) rollout.Options {
 	options := m.rollout(c, purpose, director)
 	options.Episodes, options.MaxEpisodeSteps = episodes, cmp.Or(c.MaxEpisodeSteps, evaluationLimit)
 	options.Scored, options.LimitGrows = true, c.MaxEpisodeSteps == 0
@@ -124,7 +124,7 @@ func (m Machinery) episodes(c *config.Config, purpose string, director *cast.Dir
 }
 
 // perform is performOn with a collector that is used once.
-func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.Options, play func(*rollout.Collector) error) (report.Result, error) {
+func perform(ctx context.Context, m Runtime, actors *troupe, options rollout.Options, play func(*rollout.Collector) error) (results.Result, error) {
 	options.Scored = true
 	collector := rollout.New(options)
 	defer collector.Close()
@@ -133,21 +133,21 @@ func perform(ctx context.Context, m Machinery, actors *troupe, options rollout.O
 
 // performOn plays on another goroutine, so that a stuck world cannot keep ctx from ending it,
 // and sums up the lives that the troupe gathered.
-func performOn(ctx context.Context, m Machinery, actors *troupe, collector *rollout.Collector, play func(*rollout.Collector) error) (report.Result, error) {
-	defer m.Dog.Start(ctx)()
+func performOn(ctx context.Context, m Runtime, actors *troupe, collector *rollout.Collector, play func(*rollout.Collector) error) (results.Result, error) {
+	defer m.Watchdog.Start(ctx)()
 	began, done := time.Now(), make(chan error, 1)
 	go func() { done <- play(collector) }()
 	var err error
 	select {
 	case err = <-done:
-	case hang := <-m.Dog.Stuck():
+	case hang := <-m.Watchdog.Stuck():
 		err = hang.Finding
 	case <-ctx.Done():
 		collector.Halt()
 		err = ctx.Err()
 	}
 	m.Log.Note(err)
-	r := report.Result{Status: report.StatusOf(err), Seconds: time.Since(began).Seconds(), Groups: map[string]report.Group{}, Findings: m.Log.List()}
+	r := results.Result{Status: results.StatusOf(err), Seconds: time.Since(began).Seconds(), Groups: map[string]results.Group{}, Findings: m.Log.List()}
 	r.Steps = collector.Steps()
 	if err == nil {
 		decided := int64(0)
@@ -164,8 +164,8 @@ func performOn(ctx context.Context, m Machinery, actors *troupe, collector *roll
 	return r, err
 }
 
-func summarize(lives []rollout.Life) report.Group {
-	g := report.Group{Episodes: int64(len(lives))}
+func summarize(lives []rollout.Life) results.Group {
+	g := results.Group{Episodes: int64(len(lives))}
 	if len(lives) == 0 {
 		return g
 	}

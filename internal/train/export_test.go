@@ -13,9 +13,9 @@ import (
 // PassOff has the machine's cards count as real ones that take a share of the processor's time.
 // With no share, there are none.
 func PassOff(t *testing.T, share time.Duration) {
-	t.Cleanup(func() { listCards, rehearse = vulkan.Cards, algo.Setup.Rehearse })
-	listCards = func() ([]vulkan.Card, error) {
-		cards, err := vulkan.Cards()
+	t.Cleanup(func() { listCards, rehearse = vulkan.GPUs, algo.Setup.Benchmark })
+	listCards = func() ([]vulkan.GPU, error) {
+		cards, err := vulkan.GPUs()
 		for i := range cards {
 			if cards[i].Kind = vulkan.Discrete; share == 0 {
 				cards[i].Kind = vulkan.Software
@@ -23,9 +23,9 @@ func PassOff(t *testing.T, share time.Duration) {
 		}
 		return cards, err
 	}
-	rehearse = func(s algo.Setup, load algo.Load) (algo.Rehearsal, error) {
+	rehearse = func(s algo.Setup, load algo.Load) (algo.Benchmark, error) {
 		load.Rows, load.Gradients = 8, 1
-		r, err := s.Rehearse(load)
+		r, err := s.Benchmark(load)
 		if r.Time = time.Second; onCard(s) {
 			r.Time = share
 		}
@@ -41,7 +41,7 @@ func onCard(s algo.Setup) bool {
 // Miscompile follows PassOff, and has the card leave out the second half of a gradient.
 func Miscompile() {
 	sound := rehearse
-	rehearse = func(s algo.Setup, load algo.Load) (algo.Rehearsal, error) {
+	rehearse = func(s algo.Setup, load algo.Load) (algo.Benchmark, error) {
 		r, err := sound(s, load)
 		if onCard(s) {
 			clear(r.Gradient[len(r.Gradient)/2:])
@@ -61,7 +61,7 @@ func SetLeastForCard(t *testing.T, operations float64) {
 func NeedVulkan(t *testing.T) {
 	t.Setenv(vulkan.CheckVariable, "sync")
 	t.Setenv("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") // without which newer layers pass over shaders
-	if _, err := vulkan.Cards(); err != nil && (os.Getenv("CI") == "" || errors.Is(err, vulkan.ErrLeftOut)) {
+	if _, err := vulkan.GPUs(); err != nil && (os.Getenv("CI") == "" || errors.Is(err, vulkan.ErrLeftOut)) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
@@ -70,8 +70,8 @@ func NeedVulkan(t *testing.T) {
 
 // ForbidDrivers fails the test if they are loaded.
 func ForbidDrivers(t *testing.T) {
-	t.Cleanup(func() { listCards = vulkan.Cards })
-	listCards = func() ([]vulkan.Card, error) {
+	t.Cleanup(func() { listCards = vulkan.GPUs })
+	listCards = func() ([]vulkan.GPU, error) {
 		t.Error("the drivers were loaded")
 		return nil, errors.New("forbidden")
 	}

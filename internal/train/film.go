@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/host/render"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/spectate"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // A video begins no episode after so many seconds. It ends in the middle of one at so many seconds or pictures.
@@ -23,17 +23,17 @@ const (
 const filmNewsEvery = 10 * time.Second
 
 // AddPicture adds one to a video.
-type AddPicture func(spectate.Picture) error
+type AddPicture func(render.Picture) error
 
 // Film plays the first episodes of an evaluation in one world, and gives a picture of each step to add.
-func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add AddPicture) (report.Video, error) {
-	actors, camera := troupeOf(e), &camera{host: m.Hosts.Hosts[0], take: spectate.Shoot}
-	director := cast.New(c, actors.roleFor, m.Opponent)
+func Film(ctx context.Context, c *config.Config, m Runtime, e Evaluation, add AddPicture) (results.Video, error) {
+	actors, camera := troupeOf(e), &camera{host: m.Hosts.Hosts[0], take: render.Shoot}
+	director := policymap.New(c, actors.roleFor, m.Opponent)
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
-		return report.Video{}, err
+		return results.Video{}, err
 	}
-	m.Hosts = spectate.Tap(m.Hosts, camera.shoot)
-	var video report.Video
+	m.Hosts = render.Tap(m.Hosts, camera.shoot)
+	var video results.Video
 	options := m.episodes(c, evalPurpose, director, e.Episodes)
 	r, err := perform(ctx, m, actors, options, func(collector *rollout.Collector) (err error) {
 		collector.Expect(e.Longest)
@@ -41,7 +41,7 @@ func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add 
 		return err
 	})
 	if err != nil {
-		return report.Video{}, err
+		return results.Video{}, err
 	}
 	if video.Episodes == 0 { // faults left nothing to see
 		return video, firstFault(r.Findings)
@@ -50,12 +50,12 @@ func Film(ctx context.Context, c *config.Config, m Machinery, e Evaluation, add 
 }
 
 // record adds the pictures between ticks, so that the time which that takes is not blamed on the world.
-func (c *camera) record(ctx context.Context, collector *rollout.Collector, add AddPicture) (report.Video, error) {
-	var video report.Video
+func (c *camera) record(ctx context.Context, collector *rollout.Collector, add AddPicture) (results.Video, error) {
+	var video results.Video
 	told := time.Now()
 	for pictures := 0; collector.Playing(); {
 		if time.Since(told) >= filmNewsEvery {
-			watch.Tell(ctx, fmt.Sprintf("Making the video (%.0fs of it so far)", video.Seconds))
+			watchdog.Tell(ctx, fmt.Sprintf("Making the video (%.0fs of it so far)", video.Seconds))
 			told = time.Now()
 		}
 		c.frames = c.frames[:0]

@@ -4,18 +4,18 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // countGames goes by what the world said of each match, or against an opponent by which side was paid more.
-func countGames(matches []rollout.Match, opposed, endless bool) *report.Games {
+func countGames(matches []rollout.Match, opposed, endless bool) *results.Games {
 	told := slices.ContainsFunc(matches, func(m rollout.Match) bool { return m.Told })
 	if len(matches) == 0 || !told && !opposed {
 		return nil
 	}
 	isTeam := !slices.ContainsFunc(matches, func(m rollout.Match) bool { return !m.Shared })
-	g := &report.Games{}
+	g := &results.Games{}
 	for _, m := range matches {
 		switch {
 		case told && !m.Told && endless: // a life ended, and no match

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // These count a group's own steps.
@@ -48,7 +48,7 @@ func newHealth(reals int) health {
 }
 
 // restore reads a group's health. With no record, the group may well have improved already.
-func (h *health) restore(file *tensorfile.File, prefix string) error {
+func (h *health) restore(file *safetensors.File, prefix string) error {
 	if !file.Has(prefix + healthKey) {
 		h.Improvement.Seen = true
 		return nil
@@ -57,7 +57,7 @@ func (h *health) restore(file *tensorfile.File, prefix string) error {
 }
 
 // inherit starts from another run's policy. One that improved there may have nothing left to learn.
-func (h *health) inherit(file *tensorfile.File, prefix string) error {
+func (h *health) inherit(file *safetensors.File, prefix string) error {
 	var source health
 	err := source.restore(file, prefix)
 	h.Improvement.Seen = source.Improvement.shown()
@@ -72,16 +72,16 @@ func (t *Trainer) observe() {
 			continue
 		}
 		g.health.observe(g.role)
-		for _, life := range g.role.Harvest.Lives {
+		for _, life := range g.role.Batch.Lives {
 			returns.add(life.Return)
 		}
 	}
 	t.Contest.add(returns)
 }
 
-func (h *health) observe(role *rollout.Role) {
+func (h *health) observe(role *rollout.Controller) {
 	heads, largest := role.Schema.Heads, float32(0)
-	for _, s := range role.Harvest.Stretches {
+	for _, s := range role.Batch.Segments {
 		h.Steps, h.Unexamined = h.Steps+int64(s.Len()), h.Unexamined+int64(s.Len())
 		h.LongestLife = max(h.LongestLife, s.Age+int64(s.Len()))
 		for _, reward := range s.Reward {
@@ -89,8 +89,8 @@ func (h *health) observe(role *rollout.Role) {
 				largest = size
 			}
 		}
-		for at := len(heads.Choices); at < len(s.Action) && !h.Improvement.Seen; at += heads.Size() {
-			for i, action := range s.Action[at:][:heads.Reals] {
+		for at := len(heads.Discrete); at < len(s.Action) && !h.Improvement.Seen; at += heads.Size() {
+			for i, action := range s.Action[at:][:heads.Continuous] {
 				if action <= -1 {
 					h.AtBound[i][0]++
 				} else if action >= 1 {
@@ -100,18 +100,18 @@ func (h *health) observe(role *rollout.Role) {
 		}
 	}
 	h.LargestReward = max(h.LargestReward, float64(largest))
-	h.Improvement.add(role.Harvest)
+	h.Improvement.add(role.Batch)
 }
 
 // examine follows an update. It warns of symptoms that have lasted, and withdraws warnings that
 // have stopped being true.
 func (t *Trainer) examine() {
 	for _, g := range t.roster.list() {
-		h, vitals := &g.health, g.learner.Vitals()
+		h, vitals := &g.health, g.learner.Diagnostics()
 		if vitals.Known && h.FirstValue < 0 {
 			h.FirstValue = min(math.Abs(vitals.Value), math.MaxFloat32)
 		}
-		if h.Unexamined < examineEvery || len(g.role.Harvest.Stretches) == 0 {
+		if h.Unexamined < examineEvery || len(g.role.Batch.Segments) == 0 {
 			continue
 		}
 		c := checkup{health: h, config: g.config, role: g.role, vitals: vitals, stuck: t.stuck()}
@@ -129,8 +129,8 @@ func (t *Trainer) examine() {
 type checkup struct {
 	*health
 	config *config.Config
-	role   *rollout.Role
-	vitals algo.Vitals
+	role   *rollout.Controller
+	vitals algo.Diagnostics
 	// stuck means that the return could have improved, and never has.
 	stuck bool
 }

@@ -11,13 +11,13 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/recording"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // Imitator is a run that learns from a recording, and has no worlds. Its steps are those learned from, over all epochs.
@@ -32,11 +32,11 @@ type pupil struct {
 }
 
 // NewImitator readies a run. It writes nothing.
-func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Recording) (_ *Imitator, err error) {
+func NewImitator(c *config.Config, m Runtime, start Start, r *recording.Recording) (_ *Imitator, err error) {
 	t := newTrainer(c, m, start, r.Interval)
 	defer t.closeDevicesOn(&err)
 	if start.Own != nil {
-		if err := t.restore(start.Own, start.Began); err != nil {
+		if err := t.restore(start.Own, start.Saved); err != nil {
 			return nil, err
 		}
 	}
@@ -69,14 +69,14 @@ func NewImitator(c *config.Config, m Machinery, start Start, r *recording.Record
 	return im, nil
 }
 
-func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Stretch, steps int) {
+func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Segment, steps int) {
 	heads, words := s.Heads.Size(), s.Heads.MaskWords()
 	for i, l := range r.Lives {
 		if l.Group != s.Name {
 			continue
 		}
 		n := len(l.Reward)
-		stretch := &rollout.Stretch{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Episode: i + 1}
+		stretch := &rollout.Segment{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Episode: i + 1}
 		for step := range n {
 			schema.PackMask(stretch.Mask[step*words:][:words], l.Legal[step*s.MaskSize:][:s.MaskSize])
 			s.FromWorld(stretch.Action[step*heads:], l.Action[step*heads:])
@@ -87,21 +87,21 @@ func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Str
 }
 
 // Run learns until the epochs are done, ctx ends or a fault stops it, and saves in every case.
-func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (report.Result, error) {
+func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(results.Progress)) (results.Result, error) {
 	t := im.trainer
 	defer t.roster.devices.close()
 	metrics, err := dir.OpenMetrics(t.MetricsSize)
 	if err != nil {
-		return report.Result{Status: report.Stopped}, err
+		return results.Result{Status: results.Stopped}, err
 	}
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstSeconds, t.recorder = dir, time.Now(), time.Now(), t.Seconds, recorder{file: metrics}
-	machinery := fmt.Sprintf("imitation, %s, %s kernels", english.Plural(t.Team.Size(), "thread", ""), t.Kernels.Name)
+	machinery := fmt.Sprintf("imitation, %s, %s kernels", english.Plural(t.Pool.Size(), "thread", ""), t.Kernels.Name)
 	t.joinLog(dir)
 	status := keepStatus(dir, t.Log, nil)
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {
-			now := report.Progress{Result: im.result(report.Running), Total: im.total(), Machinery: machinery + t.roster.devices.describe()}
+			now := results.Progress{Result: im.result(results.Running), Total: im.total(), Machinery: machinery + t.roster.devices.describe()}
 			if status.note(now); progress != nil {
 				progress(now)
 			}
@@ -118,7 +118,7 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(repo
 	if saveErr := errors.Join(t.save(), t.awaitSave()); saveErr != nil {
 		err = saveErr
 	}
-	result := im.result(report.StatusOf(err))
+	result := im.result(results.StatusOf(err))
 	status.end(result, err)
 	return result, err
 }
@@ -153,11 +153,11 @@ func (im *Imitator) epoch() error {
 	return t.save()
 }
 
-func (im *Imitator) result(status report.Status) report.Result {
+func (im *Imitator) result(status results.Status) results.Result {
 	t := im.trainer
-	r := report.Result{Status: status, Run: t.dir.Path(), Steps: t.Steps, Seconds: t.Seconds, Findings: t.Log.List(), Groups: map[string]report.Group{}}
+	r := results.Result{Status: status, Run: t.dir.Path(), Steps: t.Steps, Seconds: t.Seconds, Findings: t.Log.List(), Groups: map[string]results.Group{}}
 	for _, p := range im.pupils {
-		r.Groups[p.name] = report.Group{HeldOut: p.Score(), Masked: p.Policy().Design.Masked}
+		r.Groups[p.name] = results.Group{HeldOut: p.Score(), Masked: p.Policy().Design.Masked}
 	}
 	r.GPU = t.roster.devices.inUse()
 	r.Complete()

@@ -10,31 +10,31 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// Court is where a run is evaluated as it trains. It shares no world, opponent or random stream
+// EvalWorlds is where a run is evaluated as it trains. It shares no world, opponent or random stream
 // with training, so it cannot change what is learned.
-type Court struct {
-	Machinery
+type EvalWorlds struct {
+	Runtime
 	Config *config.Config
 }
 
-// judge plays the same episodes again and again, with the groups' policies as they stand.
-type judge struct {
-	Court
+// evaluator plays the same episodes again and again, with the groups' policies as they stand.
+type evaluator struct {
+	EvalWorlds
 	roster    *roster
 	actors    *troupe
 	collector *rollout.Collector
 	// best is that of the policy in the run's folder. The file holds it, so no kill can part the two.
-	best *verdict
+	best *evalResult
 	// unscored is that policy, if its score is on other terms than these.
 	unscored []*model.Policy
 	// terms is the same for any two evaluations whose scores can be compared.
@@ -43,8 +43,8 @@ type judge struct {
 	playing []*model.Policy
 }
 
-// verdict is how an evaluation went.
-type verdict struct {
+// evalResult is how an evaluation went.
+type evalResult struct {
 	Steps int64 `json:"steps"`
 	// MeanReturn is nil if no learner's life ended.
 	MeanReturn *float64 `json:"mean_return"`
@@ -53,13 +53,13 @@ type verdict struct {
 
 const verdictKey = "evaluation"
 
-func newJudge(court Court, r *roster) (*judge, error) {
-	j := &judge{Court: court, roster: r, playing: r.policies()}
-	j.actors = &troupe{make: func(g env.Group) (*rollout.Role, error) {
-		role := &rollout.Role{Name: g.Name, Schema: schema.New(g)}
+func newEvaluator(court EvalWorlds, r *roster) (*evaluator, error) {
+	j := &evaluator{EvalWorlds: court, roster: r, playing: r.policies()}
+	j.actors = &troupe{make: func(g env.Group) (*rollout.Controller, error) {
+		role := &rollout.Controller{Name: g.Name, Schema: schema.New(g)}
 		return role, j.update(role)
 	}}
-	director := cast.New(j.Config, j.actors.roleFor, j.Opponent)
+	director := policymap.New(j.Config, j.actors.roleFor, j.Opponent)
 	if err := director.Prepare(j.Hosts.Spec()); err != nil {
 		return nil, err
 	}
@@ -68,21 +68,21 @@ func newJudge(court Court, r *roster) (*judge, error) {
 }
 
 // update gives a role its group's policy. A group that training has yet to meet acts at random.
-func (j *judge) update(role *rollout.Role) (err error) {
+func (j *evaluator) update(role *rollout.Controller) (err error) {
 	i := slices.IndexFunc(j.playing, func(p *model.Policy) bool { return p.Design.Name == role.Name })
-	if role.Script = cast.Random(0); i >= 0 {
+	if role.Script = policymap.Random(0); i >= 0 {
 		role.Script = nil
-		role.Policy, err = cast.Choose(j.playing[i:i+1], role.Schema.Group, "the run")
+		role.Policy, err = policymap.Choose(j.playing[i:i+1], role.Schema.Group, "the run")
 	}
 	return err
 }
 
 // recall reads the run's best policy, and how well it did.
-func (j *judge) recall(dir *rundir.Dir, c *config.Config) {
+func (j *evaluator) recall(dir *rundir.Dir, c *config.Config) {
 	terms := *j.Config
 	terms.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent) // by now, the run's own copy
 	j.terms = fmt.Sprint(terms.WorldDigest(), " ", c.Eval.Episodes)
-	var best verdict
+	var best evalResult
 	raw, err := os.ReadFile(filepath.Join(dir.Path(), rundir.BestFile))
 	if err != nil || model.ReadNote(raw, verdictKey, &best) != nil || best.MeanReturn == nil {
 		return
@@ -93,7 +93,7 @@ func (j *judge) recall(dir *rundir.Dir, c *config.Config) {
 }
 
 // play gives the scores of the groups that learn, and passes its findings on.
-func (j *judge) play(ctx context.Context, policies []*model.Policy, longest int64, log *finding.Log) (r report.Result, err error) {
+func (j *evaluator) play(ctx context.Context, policies []*model.Policy, longest int64, log *finding.Log) (r results.Result, err error) {
 	j.playing = policies
 	j.collector.Rewind()
 	j.collector.Expect(longest)
@@ -101,7 +101,7 @@ func (j *judge) play(ctx context.Context, policies []*model.Policy, longest int6
 		m.lives, err = m.lives[:0], cmp.Or(err, j.update(m.role))
 	}
 	if err == nil {
-		r, err = performOn(ctx, j.Machinery, j.actors, j.collector, j.actors.playAll)
+		r, err = performOn(ctx, j.Runtime, j.actors, j.collector, j.actors.playAll)
 	}
 	const origin = "It came in an evaluation, whose episodes surefoot eval plays again."
 	for _, f := range j.Log.Drain() {
@@ -122,16 +122,16 @@ func (j *judge) play(ctx context.Context, policies []*model.Policy, longest int6
 
 // evaluationDue reports whether the run has passed a multiple of eval.every, or its end, since the last.
 func (t *Trainer) evaluationDue() bool {
-	if t.judge == nil || t.Steps == 0 {
+	if t.evaluator == nil || t.Steps == 0 {
 		return false
 	}
 	every, last := t.config.Eval.Every, t.Evaluated
-	return last.Terms != t.judge.terms && last.Steps > 0 || t.Steps/every > last.Steps/every || t.Steps >= t.config.Steps && t.Steps > last.Steps
+	return last.Terms != t.evaluator.terms && last.Steps > 0 || t.Steps/every > last.Steps/every || t.Steps >= t.config.Steps && t.Steps > last.Steps
 }
 
 // evaluate scores the policies, and keeps them if they are the best so far.
-func (t *Trainer) evaluate(ctx context.Context) (map[string]report.Group, error) {
-	j := t.judge
+func (t *Trainer) evaluate(ctx context.Context) (map[string]results.Group, error) {
+	j := t.evaluator
 	if j.best != nil && j.best.Terms != j.terms { // it keeps its place only by playing again, on the new terms
 		steps := j.best.Steps
 		j.best = nil
@@ -146,10 +146,10 @@ func (t *Trainer) evaluate(ctx context.Context) (map[string]report.Group, error)
 	return groups, err
 }
 
-func (t *Trainer) score(ctx context.Context, policies []*model.Policy, steps int64) (map[string]report.Group, verdict, error) {
-	j := t.judge
+func (t *Trainer) score(ctx context.Context, policies []*model.Policy, steps int64) (map[string]results.Group, evalResult, error) {
+	j := t.evaluator
 	r, err := j.play(ctx, policies, t.longestEpisode(), t.Log)
-	now := verdict{Steps: steps, MeanReturn: r.MeanReturn, Terms: j.terms}
+	now := evalResult{Steps: steps, MeanReturn: r.MeanReturn, Terms: j.terms}
 	if err != nil || now.MeanReturn == nil || j.best != nil && *now.MeanReturn <= *j.best.MeanReturn {
 		return r.Groups, now, err
 	}
@@ -164,13 +164,13 @@ func (t *Trainer) score(ctx context.Context, policies []*model.Policy, steps int
 // reachedTarget reports whether the latest evaluation has finished the run.
 func (t *Trainer) reachedTarget() bool {
 	target, last := t.config.Eval.Target, t.Evaluated
-	return t.judge != nil && target != nil && last.Terms == t.judge.terms && last.MeanReturn != nil && *last.MeanReturn >= *target
+	return t.evaluator != nil && target != nil && last.Terms == t.evaluator.terms && last.MeanReturn != nil && *last.MeanReturn >= *target
 }
 
-func (t *Trainer) evaluations() *report.Evaluations {
-	if t.judge == nil || t.judge.best == nil || t.judge.best.Terms != t.judge.terms || t.Evaluated.MeanReturn == nil {
+func (t *Trainer) evaluations() *results.Evaluations {
+	if t.evaluator == nil || t.evaluator.best == nil || t.evaluator.best.Terms != t.evaluator.terms || t.Evaluated.MeanReturn == nil {
 		return nil
 	}
-	last, best := t.Evaluated, t.judge.best
-	return &report.Evaluations{Steps: last.Steps, MeanReturn: *last.MeanReturn, BestSteps: best.Steps, BestReturn: *best.MeanReturn, Reached: t.reachedTarget()}
+	last, best := t.Evaluated, t.evaluator.best
+	return &results.Evaluations{Steps: last.Steps, MeanReturn: *last.MeanReturn, BestSteps: best.Steps, BestReturn: *best.MeanReturn, Reached: t.reachedTarget()}
 }

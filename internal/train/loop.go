@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // An interrupted run must save the worlds as they were at an update. After a quick batch it
@@ -36,11 +36,11 @@ func (t *Trainer) loop(ctx context.Context) error {
 			}
 		}
 		if t.saveDue() {
-			if err := t.watched(watch.Saving, t.save); err != nil {
+			if err := t.watched(watchdog.Saving, t.save); err != nil {
 				return err
 			}
 		} else if collecting >= slowBatch {
-			if err := t.watched(watch.Saving, func() error { return t.collector.Save(&t.Snapshot) }); err != nil {
+			if err := t.watched(watchdog.Saving, func() error { return t.collector.Save(&t.Snapshot) }); err != nil {
 				return err
 			}
 		}
@@ -53,7 +53,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 		if t.Steps > 0 {
 			at.Fullness = float64(wanted) / float64(full)
 		}
-		if err := t.watched(watch.Learning, func() error { return t.learn(at) }); err != nil {
+		if err := t.watched(watchdog.Learning, func() error { return t.learn(at) }); err != nil {
 			return err
 		}
 		t.recorder.spent(collecting, time.Since(began)-collecting)
@@ -93,7 +93,7 @@ func (t *Trainer) collect(steps int64) error {
 		return rollout.ErrHalted
 	}
 	if err == nil {
-		t.collector.Harvest()
+		t.collector.Flush()
 		t.midBatch = false
 	}
 	return err
@@ -106,11 +106,11 @@ func (t *Trainer) learn(at algo.Progress) error {
 	t.candidates.observe(t.roster, at.Steps, t.config.Steps)
 	var err error // one group's does not keep the others from their batch, so a checkpoint is whole
 	for _, g := range t.roster.list() {
-		g.score.add(g.role.Harvest.Lives)
+		g.score.add(g.role.Batch.Lives)
 		t.status.sample(g.role)
-		noteMasks(g.role, g.role.Harvest.Stretches)
+		noteMasks(g.role, g.role.Batch.Segments)
 		at.Suspect = g.health.Streaks[valueDiverged] > 0
-		err = cmp.Or(err, g.learner.Learn(g.role.Harvest.Stretches, at))
+		err = cmp.Or(err, g.learner.Learn(g.role.Batch.Segments, at))
 		if g.explore(t.Steps); g.selves != nil {
 			g.selves.advance(at.Steps, t.Steps)
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/machine"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/sysmem"
 )
 
 // budget refuses a run that cannot fit in memory. It counts only what is sure to be needed.
@@ -50,7 +50,7 @@ func (b *budget) admit(group string, needs []algo.Need, gigabytes float64) error
 }
 
 func roomFor(gigabytes float64) (bytes float64, whose, cure string) {
-	m := machine.ReadMemory()
+	m := sysmem.ReadMemory()
 	bytes, whose, cure = float64(m.Total), "this machine has", "To allow more, as with swap: --set guard.memory_gb=GIGABYTES"
 	if gigabytes > 0 {
 		bytes, whose = gigabytes*1e9, "guard.memory_gb allows"
@@ -58,7 +58,7 @@ func roomFor(gigabytes float64) (bytes float64, whose, cure string) {
 		bytes, whose = float64(m.Container), "its container allows"
 	}
 	if usable := m.Usable(); m.Addressable > 0 && usable < bytes {
-		return usable, "the limit on this process's address space leaves room for", machine.RaiseLimit
+		return usable, "the limit on this process's address space leaves room for", sysmem.RaiseLimit
 	}
 	return bytes, whose, cure
 }

@@ -6,8 +6,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // A line of metrics is written after an update, if the run has gone this share of its steps,
@@ -35,7 +35,7 @@ func (r *recorder) spent(collecting, learning time.Duration) {
 func (t *Trainer) record(ctx context.Context) (err error) {
 	r, began := &t.recorder, time.Now()
 	lineEvery := min(max(time.Since(t.began)/1000, lineEveryAtFirst), lineEveryAtMost)
-	var evaluated map[string]report.Group
+	var evaluated map[string]results.Group
 	if t.evaluationDue() {
 		if evaluated, err = t.evaluate(ctx); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (t *Trainer) record(ctx context.Context) (err error) {
 		Counts: t.Counts, World: t.measures.TakeMeans(), Groups: map[string]map[string]float64{},
 	}
 	if t.Remote != nil {
-		line.Cluster = t.Remote.Figures()
+		line.Cluster = t.Remote.Metrics()
 	}
 	if evaluated != nil {
 		line.Time["evaluating"] = time.Since(began).Seconds()

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 )
 
 // Milestones have a run save, report and wait, at its first update at or past each multiple of a
@@ -15,7 +15,7 @@ type Milestones struct {
 	// Every is that count. With 0 it is eval.every, or else a twentieth of the run.
 	Every int64
 	// Reached is called with the multiple, beside any call for progress. It must return once the run's context ends.
-	Reached func(milestone int64, p report.Progress)
+	Reached func(milestone int64, p results.Progress)
 }
 
 type milestonesKey struct{}
@@ -42,10 +42,10 @@ func (t *Trainer) passMilestone(ctx context.Context, from int64) error {
 	default:
 		return nil
 	}
-	if err := t.watched(watch.Saving, func() error { return errors.Join(t.save(), t.awaitSave()) }); err != nil {
+	if err := t.watched(watchdog.Saving, func() error { return errors.Join(t.save(), t.awaitSave()) }); err != nil {
 		return err
 	}
 	t.publishScores()
-	m.Reached(milestone, report.Progress{Result: t.result(report.Running, t.Steps, t.Seconds), Total: t.config.Steps, Machinery: t.describe()})
+	m.Reached(milestone, results.Progress{Result: t.result(results.Running, t.Steps, t.Seconds), Total: t.config.Steps, Machinery: t.describe()})
 	return nil
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // player plays the episodes by which the policy to ship is chosen. It uses the worlds of training once
@@ -49,7 +49,7 @@ func (p *played) means(episodes int) (means []float64) {
 }
 
 // takeRole has a group's role act as an entrant does.
-func (e *entrant) takeRole(role *rollout.Role) {
+func (e *entrant) takeRole(role *rollout.Controller) {
 	if i := slices.IndexFunc(e.policies, func(p *model.Policy) bool { return p.Design.Name == role.Name }); i >= 0 {
 		role.Policy.CopyFrom(e.policies[i])
 	}
@@ -59,12 +59,12 @@ func (e *entrant) takeRole(role *rollout.Role) {
 // noise is the least with which a policy draws its actions, or else 0.
 func (e *entrant) noise(p *model.Policy) float32 {
 	if e.draws {
-		return cast.Rival("", p).Noise
+		return policymap.Frozen("", p).Noise
 	}
 	return 0
 }
 
-func (t *Trainer) castAs(e *entrant) (learners []*rollout.Role) {
+func (t *Trainer) castAs(e *entrant) (learners []*rollout.Controller) {
 	for _, g := range t.roster.list() {
 		if g.role.Learns {
 			e.takeRole(g.role)
@@ -83,7 +83,7 @@ type seededPlayer struct {
 
 func (t *Trainer) newSeededPlayer(longest int64) *seededPlayer {
 	p := &seededPlayer{Trainer: t, log: &finding.Log{}}
-	options := t.episodes(t.config, "", cast.New(t.config, t.roster.roleFor, t.Opponent), 1)
+	options := t.episodes(t.config, "", policymap.New(t.config, t.roster.roleFor, t.Opponent), 1)
 	options.Log, options.MaxEpisodeSteps = p.log, min(cmp.Or(t.config.MaxEpisodeSteps, longest), longest)
 	p.collector = rollout.New(options)
 	return p
@@ -95,7 +95,7 @@ func (p *seededPlayer) play(e *entrant, round, episodes int, limit int64) (resul
 		return result, err
 	}
 	for _, role := range roles {
-		for _, life := range role.Harvest.Lives {
+		for _, life := range role.Batch.Lives {
 			result.add(role.Name, life)
 		}
 	}
@@ -106,10 +106,10 @@ func (p *seededPlayer) play(e *entrant, round, episodes int, limit int64) (resul
 }
 
 // playRoles leaves the lives of some episodes in the roles' harvests.
-func (p *seededPlayer) playRoles(roles []*rollout.Role, name string, episodes int, limit int64) (spent int64, err error) {
+func (p *seededPlayer) playRoles(roles []*rollout.Controller, name string, episodes int, limit int64) (spent int64, err error) {
 	c := p.collector
 	for _, role := range roles {
-		role.Harvest = rollout.Harvest{} // or training's last would be taken for this collector's
+		role.Batch = rollout.Batch{} // or training's last would be taken for this collector's
 	}
 	c.Rewind()
 	c.Seed, c.Episodes = seeds.Seed(p.config.Seed).Named("selection "+name), int64(episodes)
@@ -122,22 +122,22 @@ func (p *seededPlayer) playRoles(roles []*rollout.Role, name string, episodes in
 			err = errSpent
 		}
 	}
-	c.Harvest()
+	c.Flush()
 	return c.Steps() - began, err
 }
 
 // headToHead gives each entrant about half of the agents, and then plays the same episodes with the halves swapped.
 func (p *seededPlayer) headToHead(a, b *entrant, episodes int, limit int64) (sides [2]returns, err error) {
-	roles := [2][]*rollout.Role{p.castAs(a)}
+	roles := [2][]*rollout.Controller{p.castAs(a)}
 	for _, role := range roles[0] {
 		other := *role
 		other.Policy = model.New(role.Policy.Design)
 		b.takeRole(&other)
 		roles[1] = append(roles[1], &other)
 	}
-	own := p.collector.Casting
+	own := p.collector.PolicyMapping
 	for swap := range 2 {
-		p.collector.Casting = func(birth rollout.Birth) (*rollout.Role, error) {
+		p.collector.PolicyMapping = func(birth rollout.Birth) (*rollout.Controller, error) {
 			role, err := own(birth)
 			if i := slices.Index(roles[0], role); i >= 0 {
 				role = roles[(half(birth)+swap)%2][i]
@@ -151,7 +151,7 @@ func (p *seededPlayer) headToHead(a, b *entrant, episodes int, limit int64) (sid
 		limit -= spent
 		for side := range sides {
 			for _, role := range roles[side] {
-				for _, life := range role.Harvest.Lives {
+				for _, life := range role.Batch.Lives {
 					sides[side].add(role.Name, life)
 				}
 			}
@@ -199,9 +199,9 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 		if err := p.collector.Collect(p.stride); err != nil {
 			return result, err
 		}
-		p.collector.Harvest()
+		p.collector.Flush()
 		for _, role := range roles {
-			for _, s := range role.Harvest.Stretches {
+			for _, s := range role.Batch.Segments {
 				if s.Age == 0 && !first && enrolled < episodes { // the first may have been begun by another entrant
 					cohort[s.Life], enrolled = &rollout.Life{}, enrolled+1
 				}
@@ -216,7 +216,7 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 }
 
 // follow adds a stretch to its life, if that is one of the cohort.
-func follow(cohort map[uint64]*rollout.Life, s *rollout.Stretch, ended func(rollout.Life)) {
+func follow(cohort map[uint64]*rollout.Life, s *rollout.Segment, ended func(rollout.Life)) {
 	life := cohort[s.Life]
 	if life == nil {
 		return

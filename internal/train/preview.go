@@ -3,13 +3,13 @@ package train
 import (
 	"maps"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // previewed gives the groups' scores, with those of the batch under way for any that has none yet.
 // In a slow world, the first update may be many minutes off. Any goroutine may call it.
-func (t *Trainer) previewed(scores map[string]report.Group) map[string]report.Group {
+func (t *Trainer) previewed(scores map[string]results.Group) map[string]results.Group {
 	collector, isLocal := t.collector.(*rollout.Collector)
 	if !isLocal {
 		return scores
@@ -31,13 +31,13 @@ func (t *Trainer) previewed(scores map[string]report.Group) map[string]report.Gr
 }
 
 // lastResult is the result of a run that has ended, perhaps between two updates.
-func (t *Trainer) lastResult(err error) report.Result {
+func (t *Trainer) lastResult(err error) results.Result {
 	saved := t.scores.Load()
 	steps, seconds := t.now()
-	if report.StatusOf(err) != report.Interrupted || steps <= saved.Steps {
-		return t.result(report.StatusOf(err), saved.Steps, saved.Seconds)
+	if results.StatusOf(err) != results.Interrupted || steps <= saved.Steps {
+		return t.result(results.StatusOf(err), saved.Steps, saved.Seconds)
 	}
-	r := t.result(report.Interrupted, steps, seconds)
+	r := t.result(results.Interrupted, steps, seconds)
 	r.SavedSteps = &saved.Steps
 	return r
 }

@@ -9,29 +9,29 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/recording"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
 )
 
-// Take is what to record.
-type Take struct {
+// RecordOptions is what to record.
+type RecordOptions struct {
 	// Player gives the role that acts for a group, as it would for an opponent.
-	Player   cast.Opponent
+	Player   policymap.Opponent
 	Episodes int64
 	Noise    float64
 	File     *recording.Writer
-	Progress func(report.Progress)
+	Progress func(results.Progress)
 }
 
 // Record plays episodes as Evaluate does, and writes each life as it ends.
-func Record(ctx context.Context, c *config.Config, m Machinery, take Take) (report.Result, error) {
+func Record(ctx context.Context, c *config.Config, m Runtime, take RecordOptions) (results.Result, error) {
 	s := &scribe{file: take.File, progress: take.Progress}
-	actors := &troupe{make: func(g env.Group) (*rollout.Role, error) {
-		own, err := take.Player(rollout.Birth{Group: &g}, &rollout.Role{Name: g.Name, Schema: schema.New(g)})
+	actors := &troupe{make: func(g env.Group) (*rollout.Controller, error) {
+		own, err := take.Player(rollout.Birth{Group: &g}, &rollout.Controller{Name: g.Name, Schema: schema.New(g)})
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +45,7 @@ func Record(ctx context.Context, c *config.Config, m Machinery, take Take) (repo
 // scribe joins the stretches of the roles that it has enlisted into lives, and writes them.
 type scribe struct {
 	file     *recording.Writer
-	progress func(report.Progress)
+	progress func(results.Progress)
 
 	mu     sync.Mutex
 	open   map[uint64]*openLife
@@ -57,7 +57,7 @@ type openLife struct {
 	schema *schema.Schema
 }
 
-func (s *scribe) enlist(role *rollout.Role) (*rollout.Role, error) {
+func (s *scribe) enlist(role *rollout.Controller) (*rollout.Controller, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	role.Learns = true
@@ -65,8 +65,8 @@ func (s *scribe) enlist(role *rollout.Role) (*rollout.Role, error) {
 }
 
 // enlistOpponent records the other side.
-func (s *scribe) enlistOpponent(opponent cast.Opponent) cast.Opponent {
-	return cast.PerGroup(func(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+func (s *scribe) enlistOpponent(opponent policymap.Opponent) policymap.Opponent {
+	return policymap.PerGroup(func(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
 		role, err := opponent(b, own)
 		if err != nil {
 			return nil, err
@@ -80,8 +80,8 @@ func (s *scribe) follow(collector *rollout.Collector, actors *troupe) (err error
 	for shown := time.Now(); err == nil && collector.Playing(); {
 		err = collector.Tick()
 		actors.gather(collector)
-		if err = cmp.Or(s.take(collector.Harvested()), err); s.progress != nil && time.Since(shown) >= reportEvery {
-			s.progress(report.Progress{Result: report.Result{Status: report.Running, Steps: collector.Steps()}})
+		if err = cmp.Or(s.take(collector.Flushed()), err); s.progress != nil && time.Since(shown) >= reportEvery {
+			s.progress(results.Progress{Result: results.Result{Status: results.Running, Steps: collector.Steps()}})
 			shown = time.Now()
 		}
 	}
@@ -89,11 +89,11 @@ func (s *scribe) follow(collector *rollout.Collector, actors *troupe) (err error
 }
 
 // take follows a harvest.
-func (s *scribe) take(roles []*rollout.Role) error {
+func (s *scribe) take(roles []*rollout.Controller) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, role := range roles {
-		for _, stretch := range role.Harvest.Stretches {
+		for _, stretch := range role.Batch.Segments {
 			if s.open[stretch.Life] == nil {
 				s.open[stretch.Life] = &openLife{recording.Life{Group: role.Schema.Name}, role.Schema}
 			}
@@ -107,7 +107,7 @@ func (s *scribe) take(roles []*rollout.Role) error {
 	return nil
 }
 
-func (l *openLife) extend(s *rollout.Stretch) {
+func (l *openLife) extend(s *rollout.Segment) {
 	heads, words := l.schema.Heads.Size(), l.schema.Heads.MaskWords()
 	l.Obs, l.Reward = append(l.Obs, s.Obs[:s.Len()*l.schema.Inputs.Size]...), append(l.Reward, s.Reward...)
 	for step := range s.Len() {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // roster is the run's groups. A group's first weights follow from its name and the seed, so it
@@ -34,7 +34,7 @@ type roster struct {
 }
 
 type group struct {
-	role     *rollout.Role
+	role     *rollout.Controller
 	learner  algo.Learner
 	placed   placement
 	config   *config.Config
@@ -69,7 +69,7 @@ func (r *roster) find(name string) *group {
 }
 
 // roleFor finds or makes the group with the name of spaces.
-func (r *roster) roleFor(spaces env.Group) (*rollout.Role, error) {
+func (r *roster) roleFor(spaces env.Group) (*rollout.Controller, error) {
 	g := r.find(spaces.Name)
 	if g == nil {
 		var err error
@@ -106,13 +106,13 @@ func (r *roster) add(spaces env.Group, source *Source, before placement) (*group
 	if err != nil {
 		return nil, err
 	}
-	g.health = newHealth(g.learner.Policy().Schema.Heads.Reals)
+	g.health = newHealth(g.learner.Policy().Schema.Heads.Continuous)
 	if source == nil {
 		r.inherit(g, model.Design{})
 	} else if err := r.adopt(g, source, c.SourceOf(spaces.Name)); err != nil {
 		return nil, err
 	}
-	g.role = cast.Rival(spaces.Name, g.learner.Policy())
+	g.role = policymap.Frozen(spaces.Name, g.learner.Policy())
 	g.role.Learns = !c.Groups[spaces.Name].Frozen
 	g.explore(r.steps)
 	if c.Opponent == SelfPlay {
@@ -162,6 +162,6 @@ func (g *group) explore(steps int64) {
 }
 
 // pastSelf is the cast.Opponent of self-play.
-func (r *roster) pastSelf(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+func (r *roster) pastSelf(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
 	return r.find(own.Name).selves.pick(b, own)
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 const (
@@ -25,16 +25,16 @@ const (
 
 // Run trains until the steps are done, ctx ends or a fault stops it, and saves in every case.
 // It calls progress, which may be nil, on the caller's goroutine.
-func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report.Progress)) (result report.Result, err error) {
+func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(results.Progress)) (result results.Result, err error) {
 	metrics, err := dir.OpenMetrics(t.MetricsSize)
 	if err != nil {
-		return report.Result{Status: report.Stopped}, err
+		return results.Result{Status: results.Stopped}, err
 	}
 	defer func() { _ = metrics.Close() }()
 	t.dir, t.began, t.savedAt, t.firstStep, t.firstSeconds = dir, time.Now(), time.Now(), t.Steps, t.Seconds
 	t.recorder = recorder{file: metrics, world: map[string]float64{}, steps: t.Steps, at: t.began}
-	if t.judge != nil {
-		t.judge.recall(dir, t.config)
+	if t.evaluator != nil {
+		t.evaluator.recall(dir, t.config)
 	}
 	t.joinLog(dir)
 	t.recallShipment()
@@ -42,24 +42,24 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress func(report
 	defer func() { t.status.end(result, err) }()
 	t.publishScores()
 
-	defer t.Dog.Start(watch.Unobserved(ctx))()
+	defer t.Watchdog.Start(watchdog.Unobserved(ctx))()
 	err = t.supervise(ctx, progress)
 	t.Log.Note(err)
-	if fault, ok := errors.AsType[*finding.Finding](err); !ok || fault.Code != watch.LearnerHang { // which holds the lock for good
+	if fault, ok := errors.AsType[*finding.Finding](err); !ok || fault.Code != watchdog.LearnerHang { // which holds the lock for good
 		done := make(chan error, 1)
 		go func() { done <- t.finish(err) }()
 		err = t.await(done)
 	}
 	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.refusedAtBirth.Load() {
-		return report.Failure(err)
+		return results.Failure(err)
 	}
 	result = t.lastResult(err) // before the worlds take any more steps
 	err = cmp.Or(t.choose(ctx, err, func() {
-		t.show(progress, report.Running, result.Steps, result.Seconds, "Choosing the policy to ship.")
+		t.show(progress, results.Running, result.Steps, result.Seconds, "Choosing the policy to ship.")
 	}), err)
 	t.Log.Note(err)
 	result.Shipped = t.announce()
-	result.Status, result.Run, result.Findings = report.StatusOf(err), dir.Path(), t.Log.List()
+	result.Status, result.Run, result.Findings = results.StatusOf(err), dir.Path(), t.Log.List()
 	return result, err
 }
 
@@ -69,8 +69,8 @@ func (t *Trainer) await(done <-chan error) error {
 		select {
 		case err := <-done:
 			return err
-		case hang := <-t.Dog.Stuck():
-			if hang.Code == watch.LearnerHang {
+		case hang := <-t.Watchdog.Stuck():
+			if hang.Code == watchdog.LearnerHang {
 				return hang.Finding
 			}
 		}
@@ -91,7 +91,7 @@ func (t *Trainer) finish(err error) error {
 		t.collector.NoteEndless()
 	}
 	t.publishScores()
-	if saveErr := t.watched(watch.Saving, func() error { return errors.Join(t.save(), t.awaitSave()) }); saveErr != nil {
+	if saveErr := t.watched(watchdog.Saving, func() error { return errors.Join(t.save(), t.awaitSave()) }); saveErr != nil {
 		return saveErr
 	}
 	return err
@@ -99,12 +99,12 @@ func (t *Trainer) finish(err error) error {
 
 // supervise runs the loop on another goroutine, so that a world that is stuck cannot keep the
 // run from reporting, or from saving when it is interrupted.
-func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress)) error {
-	show := func(status report.Status) {
+func (t *Trainer) supervise(ctx context.Context, progress func(results.Progress)) error {
+	show := func(status results.Status) {
 		steps, seconds := t.now()
 		t.show(progress, status, steps, seconds, t.waiting())
 	}
-	show(report.Running)
+	show(results.Running)
 	done := make(chan error, 1)
 	go func() {
 		err := t.loop(ctx)
@@ -117,14 +117,14 @@ func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress))
 		select {
 		case err := <-done:
 			return err
-		case hang := <-t.Dog.Stuck():
+		case hang := <-t.Watchdog.Stuck():
 			return hang.Finding
 		case <-ticker.C:
-			show(report.Running)
+			show(results.Running)
 		case <-ctx.Done():
 		}
 	}
-	show(report.Interrupted)
+	show(results.Interrupted)
 	halted := make(chan error, 1)
 	go func() {
 		t.mu.Lock()
@@ -148,8 +148,8 @@ func (t *Trainer) supervise(ctx context.Context, progress func(report.Progress))
 	return ctx.Err()
 }
 
-func (t *Trainer) show(progress func(report.Progress), status report.Status, steps int64, seconds float64, waiting string) {
-	now := report.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe(), Waiting: waiting}
+func (t *Trainer) show(progress func(results.Progress), status results.Status, steps int64, seconds float64, waiting string) {
+	now := results.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe(), Waiting: waiting}
 	t.status.note(now)
 	if progress != nil {
 		progress(now)
@@ -163,13 +163,13 @@ func (t *Trainer) now() (steps int64, seconds float64) {
 }
 
 func (t *Trainer) waiting() string {
-	if t.judge != nil && t.judge.Dog.Waiting() != "" {
-		return t.judge.Dog.Waiting()
+	if t.evaluator != nil && t.evaluator.Watchdog.Waiting() != "" {
+		return t.evaluator.Watchdog.Waiting()
 	}
-	if t.Remote != nil && t.Dog.Waiting() == "" {
+	if t.Remote != nil && t.Watchdog.Waiting() == "" {
 		return t.Remote.Waiting()
 	}
-	return t.Dog.Waiting()
+	return t.Watchdog.Waiting()
 }
 
 func (t *Trainer) noteUnusedGroups() {
@@ -182,19 +182,19 @@ func (t *Trainer) noteUnusedGroups() {
 }
 
 func (t *Trainer) publishScores() {
-	scores := map[string]report.Group{}
+	scores := map[string]results.Group{}
 	for _, g := range t.roster.list() {
 		summary := g.score.summary()
 		summary.Masked, summary.Metrics = g.role.Policy.Design.Masked, g.metrics
 		scores[g.role.Name] = summary
 	}
-	t.scores.Store(&report.Result{
+	t.scores.Store(&results.Result{
 		Steps: t.Steps, Seconds: t.Seconds, Groups: scores, Counts: maps.Clone(t.Counts),
 		World: maps.Clone(t.recorder.world), Evaluations: t.evaluations(),
 	})
 }
 
-func (t *Trainer) result(status report.Status, steps int64, seconds float64) report.Result {
+func (t *Trainer) result(status results.Status, steps int64, seconds float64) results.Result {
 	r := *t.scores.Load()
 	r.Status, r.Run, r.Steps, r.Seconds, r.Findings = status, t.dir.Path(), steps, seconds, t.Log.List()
 	r.GPU = t.roster.devices.inUse()
@@ -213,5 +213,5 @@ func (t *Trainer) describe() string {
 	case t.Hosts.Remote:
 		text += " in " + english.Plural(len(t.Hosts.Hosts), "worker", "")
 	}
-	return fmt.Sprintf("%s, %s, %s kernels%s", text, english.Plural(t.Team.Size(), "thread", ""), t.Kernels.Name, t.roster.devices.describe())
+	return fmt.Sprintf("%s, %s, %s kernels%s", text, english.Plural(t.Pool.Size(), "thread", ""), t.Kernels.Name, t.roster.devices.describe())
 }

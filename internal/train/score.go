@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
@@ -22,8 +22,8 @@ type score struct {
 	Total float64 `json:"total,omitempty"`
 	Size  float64 `json:"size,omitempty"`
 	// AgainstRandom is how the latest side games went. NextRound is the step of the next, in the run's first group.
-	AgainstRandom *report.Games `json:"against_random,omitempty"`
-	NextRound     int64         `json:"next_round,omitempty"`
+	AgainstRandom *results.Games `json:"against_random,omitempty"`
+	NextRound     int64          `json:"next_round,omitempty"`
 }
 
 type tally struct {
@@ -56,12 +56,12 @@ func (s *score) add(lives []rollout.Life) {
 	}
 }
 
-func (s *score) summary() report.Group {
+func (s *score) summary() results.Group {
 	var sum tally
 	for _, t := range s.Recent {
 		sum = sum.plus(t)
 	}
-	g := report.Group{Episodes: s.Lives, ManyLives: s.Many, AgainstRandom: s.AgainstRandom}
+	g := results.Group{Episodes: s.Lives, ManyLives: s.Many, AgainstRandom: s.AgainstRandom}
 	if lives := float64(sum.Lives); lives > 0 {
 		g.MeanReturn, g.MeanLength = new(sum.Return/lives), new(float64(sum.Length)/lives)
 	}

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // SelfPlay is the opponent setting that plays a pool of past selves.
@@ -19,23 +19,23 @@ const SelfPlay = "self"
 // that the learner does not forget how to beat weak and odd play.
 type selves struct {
 	config  *config.Config
-	present *rollout.Role
-	random  cast.Opponent
-	past    []*rollout.Role
+	present *rollout.Controller
+	random  policymap.Opponent
+	past    []*rollout.Controller
 	era     int // counts the changes to past
 }
 
 func newSelves(p *model.Policy, c *config.Config) *selves {
-	s := &selves{config: c, present: cast.Rival(SelfPlay, p), random: cast.Scripted(SelfPlay, cast.Random(0), nil)}
+	s := &selves{config: c, present: policymap.Frozen(SelfPlay, p), random: policymap.Scripted(SelfPlay, policymap.Random(0), nil)}
 	for range c.SelfPlay.Pool {
-		s.past = append(s.past, cast.Rival(SelfPlay, model.New(p.Design)))
+		s.past = append(s.past, policymap.Frozen(SelfPlay, model.New(p.Design)))
 	}
 	s.copyFrom(0)
 	return s
 }
 
 // pick is a cast.Opponent.
-func (s *selves) pick(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+func (s *selves) pick(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
 	draw, c := b.Episode.Named("opponent"), s.config.SelfPlay
 	switch share := float64(draw>>32) / (1 << 32); {
 	case share < c.Latest:
@@ -64,13 +64,13 @@ func (s *selves) copyFrom(place int) {
 
 func selfPrefix(prefix string, place int) string { return fmt.Sprintf("%sself.%d/", prefix, place) }
 
-func (s *selves) export(file *tensorfile.File, prefix string) {
+func (s *selves) export(file *safetensors.File, prefix string) {
 	for place, role := range s.past {
 		role.Policy.Export(file, selfPrefix(prefix, place))
 	}
 }
 
-func (s *selves) restore(file *tensorfile.File, prefix string) (err error) {
+func (s *selves) restore(file *safetensors.File, prefix string) (err error) {
 	if !file.Has(selfPrefix(prefix, 0) + "input.mean") { // it had another opponent until now
 		s.copyFrom(0)
 		return nil

@@ -13,13 +13,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/schema"
-	"github.com/surefoot-rl/surefoot/internal/shell"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // interruptedSelection is how long an interrupted run may spend on choosing the policy to ship.
@@ -58,7 +58,7 @@ func (t *Trainer) longestEpisode() int64 {
 }
 
 // policyFile makes the file for some policies, which are the run's as they are or were.
-func (t *Trainer) policyFile(e *entrant, training Training) (*tensorfile.File, error) {
+func (t *Trainer) policyFile(e *entrant, training Training) (*safetensors.File, error) {
 	var shipped []*model.Policy
 	for _, g := range t.roster.list() {
 		p := *g.role.Policy // the design is the newest, which knows most of the world
@@ -84,7 +84,7 @@ func (t *Trainer) recallShipment() {
 		return
 	}
 	training, recorded := ReadTraining(raw)
-	same := func(a, b *model.Policy) bool { return bytes.Equal(a.Numbers(), b.Numbers()) }
+	same := func(a, b *model.Policy) bool { return bytes.Equal(a.MarshalWeights(), b.MarshalWeights()) }
 	if !recorded && slices.EqualFunc(policies, t.roster.policies(), same) {
 		training = Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: t.config.Eval.Keep}
 	}
@@ -127,7 +127,7 @@ func (t *Trainer) byTraining() *entrant {
 }
 
 // pack makes the policy file for an entrant. Newest is how the newest policies played, if they did.
-func (t *Trainer) pack(e, newest *entrant, keep string) (*tensorfile.File, error) {
+func (t *Trainer) pack(e, newest *entrant, keep string) (*safetensors.File, error) {
 	training := Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: keep}
 	if e.earlier != nil {
 		training.PolicySteps = e.earlier.Steps
@@ -174,7 +174,7 @@ func (t *Trainer) choose(ctx context.Context, ended error, show func()) error {
 // newSelection gives nil if there is nothing to choose. The selection has no player if no episode can be played.
 // The limit is on its time, for worlds that need not repeat from a seed anyway, and is 0 for others.
 func (t *Trainer) newSelection(ended error) (s *selection, limit time.Duration) {
-	if report.StatusOf(ended) == report.Stopped || t.chosen() {
+	if results.StatusOf(ended) == results.Stopped || t.chosen() {
 		return nil, 0
 	}
 	s = &selection{candidates: &t.candidates, newest: &entrant{policies: copyPolicies(nil, t.roster.policies())}}
@@ -246,7 +246,7 @@ func (t *Trainer) supervised(ctx context.Context, s *selection, limit time.Durat
 		select {
 		case winner := <-done:
 			return winner, nil
-		case hang := <-t.Dog.Stuck():
+		case hang := <-t.Watchdog.Stuck():
 			return nil, hang.Finding
 		case <-ticker.C:
 			show()
@@ -260,7 +260,7 @@ func (t *Trainer) supervised(ctx context.Context, s *selection, limit time.Durat
 }
 
 // announce says what has shipped, if that is not the newest policies with their best actions.
-func (t *Trainer) announce() *report.Shipped {
+func (t *Trainer) announce() *results.Shipped {
 	s := t.shipped
 	if s.PolicySteps < s.Steps {
 		command := "surefoot resume " + shell.Quote(t.dir.Path()) + " --set eval.keep=last"
@@ -273,5 +273,5 @@ func (t *Trainer) announce() *report.Shipped {
 	} else if !s.draws {
 		return nil
 	}
-	return &report.Shipped{Steps: s.PolicySteps, Draws: s.draws}
+	return &results.Shipped{Steps: s.PolicySteps, Draws: s.draws}
 }

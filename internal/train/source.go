@@ -5,25 +5,25 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // Source is another run that a group starts from.
 type Source struct {
 	Policies []*model.Policy
 	// Checkpoint is nil if only the policies are to be had. Began is its record.
-	Checkpoint *tensorfile.File
-	Began      Began
+	Checkpoint *safetensors.File
+	Saved      SavedSettings
 	// Cloned means that the run learned by imitation.
 	Cloned bool
 }
 
 func (r *roster) adopt(g *group, source *Source, run string) error {
 	own := g.learner.Policy().Design
-	p, err := cast.Choose(source.Policies, own.Group, run)
+	p, err := policymap.Choose(source.Policies, own.Group, run)
 	if err != nil {
 		return err
 	}
@@ -42,9 +42,9 @@ func (r *roster) adopt(g *group, source *Source, run string) error {
 		return nil
 	}
 	prefix := learnerPrefix(p.Design.Name)
-	before, err := readSchedule(source.Checkpoint, prefix, source.Began.Total)
+	before, err := readSchedule(source.Checkpoint, prefix, source.Saved.Total)
 	if !source.Cloned { // PPO has a gentle start of its own for a clone
-		*g.schedule = before.Successor(kind, source.Began.Steps, total)
+		*g.schedule = before.Successor(kind, source.Saved.Steps, total)
 	}
 	return errors.Join(err, g.learner.Import(source.Checkpoint, prefix, p, false), g.health.inherit(source.Checkpoint, prefix))
 }

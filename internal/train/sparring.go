@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // SparringWorlds is how many worlds play the side games.
@@ -21,14 +21,14 @@ const (
 )
 
 // OpenWorlds starts worlds apart from a run's own. They stay open until they are released.
-type OpenWorlds func(context.Context) (m Machinery, release func(), err error)
+type OpenWorlds func(context.Context) (m Runtime, release func(), err error)
 
 // sparring plays side games against a random player. Where a run plays every side of a zero-sum game,
 // its mean return is always 0, and these show whether it learns. They share nothing with training.
 type sparring struct {
 	open OpenWorlds // nil if there are to be no more
 	// These are nil until the first round.
-	machinery *Machinery
+	machinery *Runtime
 	release   func()
 }
 
@@ -119,9 +119,9 @@ func (t *Trainer) playRound(ctx context.Context, games int64) ([][]rollout.Match
 		policies = append(policies, g.role.Policy)
 	}
 	actors := troupeOf(Evaluation{Policies: policies, Greedy: true})
-	director := cast.New(t.config, actors.roleFor, nil)
+	director := policymap.New(t.config, actors.roleFor, nil)
 	options := s.machinery.episodes(t.config, "sparring", director, games)
-	options.Opposed, options.Casting = true, againstRandom(director)
+	options.Opposed, options.PolicyMapping = true, againstRandom(director)
 	if _, err := perform(ctx, *s.machinery, actors, options, actors.playAll); err != nil {
 		return nil, err
 	}
@@ -135,10 +135,10 @@ func (t *Trainer) playRound(ctx context.Context, games int64) ([][]rollout.Match
 }
 
 // againstRandom gives the first or the second player its policy, and has all others, however many, play at random.
-func againstRandom(director *cast.Director) rollout.Casting {
-	random := cast.Scripted("random", cast.Random(0), nil)
-	return func(b rollout.Birth) (*rollout.Role, error) {
-		own, err := director.Cast(b)
+func againstRandom(director *policymap.Mapper) rollout.PolicyMapping {
+	random := policymap.Scripted("random", policymap.Random(0), nil)
+	return func(b rollout.Birth) (*rollout.Controller, error) {
+		own, err := director.Map(b)
 		if err != nil || b.Side == int(b.Episode.Named("seat")&1) {
 			return own, err
 		}

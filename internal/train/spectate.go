@@ -8,33 +8,33 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/internal/cast"
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/render"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/spectate"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // roundSeconds is how much of the viewer's time a round fills before it ends with an episode.
 const roundSeconds = 30
 
-// Spectate plays whole episodes in one world, and shows each step. It goes no faster than show returns,
+// Render plays whole episodes in one world, and shows each step. It goes no faster than show returns,
 // and calls it on the caller's goroutine.
-func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*model.Policy, round uint64, show func(spectate.Frame) error) error {
+func Render(ctx context.Context, c *config.Config, m Runtime, policies []*model.Policy, round uint64, show func(render.Frame) error) error {
 	actors := troupeOf(Evaluation{Policies: policies})
-	camera := &camera{host: m.Hosts.Hosts[0], take: spectate.Take}
-	director := cast.New(c, actors.roleFor, camera.noting(m.Opponent))
+	camera := &camera{host: m.Hosts.Hosts[0], take: render.Take}
+	director := policymap.New(c, actors.roleFor, camera.noting(m.Opponent))
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return err
 	}
-	m.Hosts = spectate.Tap(m.Hosts, camera.shoot)
+	m.Hosts = render.Tap(m.Hosts, camera.shoot)
 	options := m.rollout(c, fmt.Sprint("spectate ", round), director)
 	options.MaxEpisodeSteps = min(cmp.Or(c.MaxEpisodeSteps, evaluationLimit), evaluationLimit)
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	frames, ended := make(chan spectate.Frame), make(chan error, 1)
+	frames, ended := make(chan render.Frame), make(chan error, 1)
 	go func() {
 		_, err := perform(ctx, m, &troupe{}, options, func(collector *rollout.Collector) error {
 			return camera.film(ctx, collector, actors, frames)
@@ -60,19 +60,19 @@ func Spectate(ctx context.Context, c *config.Config, m Machinery, policies []*mo
 // camera takes a picture after each call to a world.
 type camera struct {
 	host      host.Host
-	take      func(host.Host, int) (spectate.Picture, error)
-	frames    []spectate.Frame // of this tick
+	take      func(host.Host, int) (render.Picture, error)
+	frames    []render.Frame // of this tick
 	earned    float64
 	opponents []string
 }
 
 // noting keeps the names of those whom an opponent plays, since seats change between episodes.
-func (c *camera) noting(opponent cast.Opponent) cast.Opponent {
+func (c *camera) noting(opponent policymap.Opponent) policymap.Opponent {
 	const most = 3
 	if opponent == nil {
 		return nil
 	}
-	return func(b rollout.Birth, own *rollout.Role) (*rollout.Role, error) {
+	return func(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
 		if len(c.opponents) < most && !slices.Contains(c.opponents, b.Name) {
 			c.opponents = append(c.opponents, b.Name)
 		}
@@ -88,7 +88,7 @@ func (c *camera) shoot(w *host.World) error {
 	if w.Step == 0 {
 		c.earned, c.opponents = 0, nil
 	}
-	frame := spectate.Frame{Picture: picture, Step: w.Step, Opponents: c.opponents}
+	frame := render.Frame{Picture: picture, Step: w.Step, Opponents: c.opponents}
 	if agents, _ := w.Driver.Finish(); c.host.Spec().Alone && len(agents) > 0 {
 		if c.earned += agents[0].Reward; math.Abs(c.earned) <= math.MaxFloat64 {
 			frame.Return = new(c.earned)
@@ -98,13 +98,13 @@ func (c *camera) shoot(w *host.World) error {
 	return nil
 }
 
-func (c *camera) film(ctx context.Context, collector *rollout.Collector, actors *troupe, out chan<- spectate.Frame) error {
+func (c *camera) film(ctx context.Context, collector *rollout.Collector, actors *troupe, out chan<- render.Frame) error {
 	for seconds := 0.0; ; {
 		c.frames = c.frames[:0]
 		err := collector.Tick()
-		collector.Harvest()
+		collector.Flush()
 		for _, member := range actors.members {
-			for _, life := range member.role.Harvest.Lives {
+			for _, life := range member.role.Batch.Lives {
 				if last := len(c.frames) - 1; last >= 0 {
 					c.frames[last].Ended = append(c.frames[last].Ended, life.Return)
 				}

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/finding"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/survey"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train/inputstats"
 )
 
 // statusKeeper writes the run's status on a goroutine of its own, so that a slow disk holds nothing up.
@@ -24,11 +24,11 @@ type statusKeeper struct {
 	begin      sync.Once
 
 	mu       sync.Mutex
-	progress report.Progress
+	progress results.Progress
 	came     map[findingKey]rundir.TimedFinding
 
 	sampling sync.Mutex
-	samples  map[string]*survey.Sample
+	samples  map[string]*inputstats.Sample
 }
 
 type findingKey struct{ code, field, report, headline string }
@@ -51,7 +51,7 @@ func (t *Trainer) joinLog(dir *rundir.Dir) {
 
 // keepStatus begins to write at the first note. Without now, findings are placed by the latest note.
 func keepStatus(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) *statusKeeper {
-	k := &statusKeeper{dir: dir, log: log, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*survey.Sample{}}
+	k := &statusKeeper{dir: dir, log: log, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*inputstats.Sample{}}
 	k.before, _ = rundir.ReadStatus(dir.Path())
 	for _, f := range k.before.Findings { // the checkpoint brings them back, without their times
 		k.came[keyOf(f.Finding)] = f
@@ -70,7 +70,7 @@ func keepStatus(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) 
 	return k
 }
 
-func (k *statusKeeper) note(p report.Progress) {
+func (k *statusKeeper) note(p results.Progress) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.progress = p
@@ -78,15 +78,15 @@ func (k *statusKeeper) note(p report.Progress) {
 }
 
 // sample takes in a role's latest harvest.
-func (k *statusKeeper) sample(role *rollout.Role) {
-	if len(role.Harvest.Stretches) == 0 || !k.sampling.TryLock() { // learning never waits for a survey
+func (k *statusKeeper) sample(role *rollout.Controller) {
+	if len(role.Batch.Segments) == 0 || !k.sampling.TryLock() { // learning never waits for a survey
 		return
 	}
 	defer k.sampling.Unlock()
 	if k.samples[role.Name] == nil {
-		k.samples[role.Name] = survey.New(role.Schema)
+		k.samples[role.Name] = inputstats.New(role.Schema)
 	}
-	k.samples[role.Name].Add(role.Harvest.Stretches)
+	k.samples[role.Name].Add(role.Batch.Segments)
 }
 
 func (k *statusKeeper) run() {
@@ -94,7 +94,7 @@ func (k *statusKeeper) run() {
 	ticker := time.NewTicker(rundir.StatusEvery)
 	defer ticker.Stop()
 	for {
-		k.write(report.Running, nil)
+		k.write(results.Running, nil)
 		select {
 		case <-k.stop:
 			return
@@ -104,7 +104,7 @@ func (k *statusKeeper) run() {
 }
 
 // end writes the last status.
-func (k *statusKeeper) end(r report.Result, err error) {
+func (k *statusKeeper) end(r results.Result, err error) {
 	close(k.stop)
 	k.begin.Do(func() { close(k.done) })
 	<-k.done
@@ -114,13 +114,13 @@ func (k *statusKeeper) end(r report.Result, err error) {
 	k.write(r.Status, err)
 }
 
-func (k *statusKeeper) write(status report.Status, err error) {
+func (k *statusKeeper) write(status results.Status, err error) {
 	findings := k.log.All()
 	k.mu.Lock()
 	p := k.progress
 	s := rundir.Status{
 		Status: status, Steps: p.Steps, Total: p.Total, Seconds: p.Seconds, Machinery: p.Machinery, Waiting: p.Waiting,
-		Findings: []rundir.TimedFinding{}, Groups: map[string]rundir.Survey{},
+		Findings: []rundir.TimedFinding{}, Groups: map[string]rundir.InputStats{},
 	}
 	for _, f := range findings {
 		timed := k.came[keyOf(f)]
@@ -129,13 +129,13 @@ func (k *statusKeeper) write(status report.Status, err error) {
 	}
 	k.mu.Unlock()
 	slices.SortStableFunc(s.Findings, func(a, b rundir.TimedFinding) int { return cmp.Compare(a.AtSteps, b.AtSteps) })
-	if err != nil && status == report.Stopped {
+	if err != nil && status == results.Stopped {
 		s.Error = err.Error()
 	}
 	maps.Copy(s.Groups, k.before.Groups)
 	k.sampling.Lock()
 	for name, sample := range k.samples {
-		s.Groups[name] = sample.Survey()
+		s.Groups[name] = sample.Stats()
 	}
 	k.sampling.Unlock()
 	_ = k.dir.WriteStatus(s)

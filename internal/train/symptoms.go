@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/schema"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 const (
@@ -100,10 +100,10 @@ func (c checkup) divergedValue() func() []string {
 func (c checkup) mostEntropy() float64 {
 	heads := c.role.Schema.Heads
 	var entropy sample
-	for _, s := range c.role.Harvest.Stretches {
+	for _, s := range c.role.Batch.Segments {
 		for step := range s.Len() {
 			mask, option, sum := s.Mask[step*heads.MaskWords():], 0, 0.0
-			for _, options := range heads.Choices {
+			for _, options := range heads.Discrete {
 				legal := uint32(0)
 				for end := option + options; option < end; option++ {
 					legal += mask[option/32] >> (option % 32) & 1
@@ -119,7 +119,7 @@ func (c checkup) mostEntropy() float64 {
 func (c checkup) collapsedEntropy() func() []string {
 	// The masks are read only if the entropy would be low without them.
 	unmasked := 0.0
-	for _, options := range c.role.Schema.Heads.Choices {
+	for _, options := range c.role.Schema.Heads.Discrete {
 		unmasked += math.Log(float64(options))
 	}
 	entropy := max(0, c.vitals.ChoiceEntropy)

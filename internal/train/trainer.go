@@ -9,35 +9,35 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
-	"github.com/surefoot-rl/surefoot/internal/report"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
-	"github.com/surefoot-rl/surefoot/internal/tape"
-	"github.com/surefoot-rl/surefoot/internal/team"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
-	"github.com/surefoot-rl/surefoot/internal/watch"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// Machinery is what a run is carried out with.
-type Machinery struct {
-	Hosts   host.Set
-	Kernels *kernel.Set
-	Team    *team.Team
-	Log     *finding.Log
-	Dog     *watch.Dog
+// Runtime is what a run is carried out with.
+type Runtime struct {
+	Hosts    host.Set
+	Kernels  *kernel.Set
+	Pool     *threadpool.Pool
+	Log      *finding.Log
+	Watchdog *watchdog.Watchdog
 	// Opponent is nil if every agent plays for itself.
-	Opponent cast.Opponent
+	Opponent policymap.Opponent
 	// Remote, if set, takes the place of Hosts.
 	Remote Remote
 }
 
-func (m Machinery) spec() env.Spec {
+func (m Runtime) spec() env.Spec {
 	if m.Remote != nil {
 		return m.Remote.Spec()
 	}
@@ -45,21 +45,21 @@ func (m Machinery) spec() env.Spec {
 }
 
 // training makes the collector of a run's own worlds.
-func (m Machinery) training(c *config.Config, director *cast.Director, report func(*finding.Finding, *tape.Tape)) *rollout.Collector {
+func (m Runtime) training(c *config.Config, director *policymap.Mapper, report func(*finding.Finding, *episodelog.Log)) *rollout.Collector {
 	options := m.rollout(c, "train", director)
 	first, _ := m.Hosts.Hosts[0].Range()
-	options.Report, options.AllWorlds, options.Rehearse = report, c.Worlds, c.Reseed && !m.Hosts.Live && first == 0
+	options.Report, options.AllWorlds, options.CheckSeeding = report, c.Worlds, c.Reseed && !m.Hosts.Live && first == 0
 	return rollout.New(options)
 }
 
 // rollout gives the options for running the worlds. Each purpose has episodes of its own.
-func (m Machinery) rollout(c *config.Config, purpose string, director *cast.Director) rollout.Options {
+func (m Runtime) rollout(c *config.Config, purpose string, director *policymap.Mapper) rollout.Options {
 	onFault := rollout.Contain
 	if c.Guard.OnFault == "stop" {
 		onFault = rollout.Stop
 	}
 	return rollout.Options{
-		Hosts: m.Hosts, Casting: director.Cast, Kernels: m.Kernels, Team: m.Team, Log: m.Log, Dog: m.Dog,
+		Hosts: m.Hosts, PolicyMapping: director.Map, Kernels: m.Kernels, Pool: m.Pool, Log: m.Log, Watchdog: m.Watchdog,
 		Seed: seeds.Seed(c.Seed).Named(purpose), Reseed: c.Reseed, MaxEpisodeSteps: c.MaxEpisodeSteps,
 		OnFault: onFault, StallSteps: c.Guard.StallSteps, Endless: c.Endless || m.Hosts.Spec().Endless, Opposed: m.Opponent != nil,
 		Raw: func(group string) bool { return !c.ForGroup(group).Normalize.Observations },
@@ -68,13 +68,13 @@ func (m Machinery) rollout(c *config.Config, purpose string, director *cast.Dire
 
 // Trainer is a run in memory.
 type Trainer struct {
-	Machinery
+	Runtime
 	config    *config.Config
 	roster    *roster
 	collector source // nil in an Imitator
-	pulse     *watch.Pulse
+	pulse     *watchdog.Heartbeat
 	sparring  sparring
-	judge     *judge // nil without eval.every
+	evaluator *evaluator // nil without eval.every
 
 	// mu is held by the loop except while it collects. Whoever takes it finds the learners and
 	// the state as they were at the last update.
@@ -102,34 +102,34 @@ type Trainer struct {
 	firstStep    int64
 	firstSeconds float64
 	began        time.Time
-	scores       atomic.Pointer[report.Result]
+	scores       atomic.Pointer[results.Result]
 	wantScores   atomic.Bool
 }
 
 // Start is the checkpoints that a run's weights come from, and where they are evaluated.
 type Start struct {
 	// Own is the run's newest, if it has one, and Began its record.
-	Own   *tensorfile.File
-	Began Began
+	Own   *safetensors.File
+	Saved SavedSettings
 	// Sources are the runs that the "from" settings name.
 	Sources map[string]*Source
-	// Court is nil without eval.every.
-	Court *Court
+	// EvalWorlds is nil without eval.every.
+	EvalWorlds *EvalWorlds
 }
 
-func newTrainer(c *config.Config, m Machinery, start Start, interval float64) *Trainer {
+func newTrainer(c *config.Config, m Runtime, start Start, interval float64) *Trainer {
 	r := &roster{config: c, devices: newDevices(c, m), log: m.Log, sources: start.Sources, interval: interval}
-	return &Trainer{Machinery: m, config: c, roster: r, pulse: m.Dog.Pulse(nil)}
+	return &Trainer{Runtime: m, config: c, roster: r, pulse: m.Watchdog.Heartbeat(nil)}
 }
 
 // New readies a run. It writes nothing.
-func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
+func New(c *config.Config, m Runtime, start Start) (_ *Trainer, err error) {
 	t := newTrainer(c, m, start, m.spec().Interval)
 	defer t.closeDevicesOn(&err)
 	if c.Opponent == SelfPlay {
 		m.Opponent = t.roster.pastSelf
 	}
-	director, spec := cast.New(c, t.roster.roleFor, m.Opponent), m.spec()
+	director, spec := policymap.New(c, t.roster.roleFor, m.Opponent), m.spec()
 	for i := 0; i < len(spec.Groups) && err == nil; i++ {
 		err = algorithmOf(c).check(spec.Groups[i])
 	}
@@ -137,7 +137,7 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 		err = finding.Refuse("in self-play between two groups, the learner must take both seats, or one group would never learn", "Leave out the seat setting.")
 	}
 	if err == nil && start.Own != nil {
-		err = t.restore(start.Own, start.Began)
+		err = t.restore(start.Own, start.Saved)
 	}
 	if err == nil {
 		err = director.Prepare(spec)
@@ -156,8 +156,8 @@ func New(c *config.Config, m Machinery, start Start) (_ *Trainer, err error) {
 	counted := t.Counts
 	t.Counts, t.measures = t.collector.Totals()
 	maps.Copy(t.Counts, counted)
-	if err = t.collector.Load(t.Snapshot); err == nil && start.Court != nil {
-		t.judge, err = newJudge(*start.Court, t.roster)
+	if err = t.collector.Load(t.Snapshot); err == nil && start.EvalWorlds != nil {
+		t.evaluator, err = newEvaluator(*start.EvalWorlds, t.roster)
 	}
 	if err != nil {
 		t.Close()
@@ -176,7 +176,7 @@ func (t *Trainer) closeDevicesOn(err *error) {
 func (t *Trainer) Close() {
 	t.sparring.close()
 	t.roster.devices.close()
-	if t.collector.Close(); t.judge != nil {
-		t.judge.collector.Close()
+	if t.collector.Close(); t.evaluator != nil {
+		t.evaluator.collector.Close()
 	}
 }

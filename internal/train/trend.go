@@ -87,7 +87,7 @@ func (p *improvement) shown() bool {
 	return p.Seen || (p.RewardsRose && (lives < 4*leastSamples || p.Rewards.Closed > longLife*lives))
 }
 
-func (p *improvement) add(h rollout.Harvest) {
+func (p *improvement) add(h rollout.Batch) {
 	if p.Seen {
 		return
 	}
@@ -95,7 +95,7 @@ func (p *improvement) add(h rollout.Harvest) {
 		p.Returns.Open.add(life.Return)
 	}
 	alive := 0.0
-	for _, s := range h.Stretches {
+	for _, s := range h.Segments {
 		for _, reward := range s.Reward {
 			p.Rewards.Open.add(float64(reward))
 		}

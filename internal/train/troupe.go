@@ -4,35 +4,35 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/cast"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // troupe is the roles of an evaluation or a check, one for each group, and their lives.
 type troupe struct {
-	make    func(env.Group) (*rollout.Role, error)
+	make    func(env.Group) (*rollout.Controller, error)
 	members []*member
 	overran bool // see [rollout.Collector.Overran]
 }
 
 // troupeOf casts an evaluation's policies.
 func troupeOf(e Evaluation) *troupe {
-	return &troupe{make: func(g env.Group) (*rollout.Role, error) {
-		p, err := cast.Choose(e.Policies, g, "the run")
+	return &troupe{make: func(g env.Group) (*rollout.Controller, error) {
+		p, err := policymap.Choose(e.Policies, g, "the run")
 		if err != nil {
 			return nil, err
 		}
-		return &rollout.Role{Name: g.Name, Schema: p.Schema, Policy: p, Noise: e.noiseOf(p)}, nil
+		return &rollout.Controller{Name: g.Name, Schema: p.Schema, Policy: p, Noise: e.noiseOf(p)}, nil
 	}}
 }
 
 type member struct {
-	role    *rollout.Role
+	role    *rollout.Controller
 	lives   []rollout.Life
 	matches []rollout.Match
 }
 
-func (t *troupe) roleFor(g env.Group) (*rollout.Role, error) {
+func (t *troupe) roleFor(g env.Group) (*rollout.Controller, error) {
 	role, err := t.make(g)
 	if err != nil {
 		return nil, err
@@ -58,9 +58,9 @@ func (t *troupe) playAll(collector *rollout.Collector) error {
 }
 
 func (t *troupe) gather(collector *rollout.Collector) {
-	collector.Harvest()
+	collector.Flush()
 	for _, m := range t.members {
-		m.lives = append(m.lives, m.role.Harvest.Lives...)
-		m.matches = append(m.matches, m.role.Harvest.Matches...)
+		m.lives = append(m.lives, m.role.Batch.Lives...)
+		m.matches = append(m.matches, m.role.Batch.Matches...)
 	}
 }

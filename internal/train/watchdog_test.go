@@ -5,20 +5,20 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 func TestTheWatchdogSeesACardGetOn(t *testing.T) {
 	NeedVulkan(t)
-	m := Machinery{Kernels: kernel.Available()[0], Team: team.New(1, 0)}
-	work := ownWork{&Trainer{Machinery: m, roster: &roster{devices: newDevices(&config.Config{Device: "vulkan"}, m)}}}
+	m := Runtime{Kernels: kernel.Available()[0], Pool: threadpool.New(1, 0)}
+	work := ownWork{&Trainer{Runtime: m, roster: &roster{devices: newDevices(&config.Config{Device: "vulkan"}, m)}}}
 	c, err := work.roster.devices.demand()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer work.roster.devices.close()
-	routine, err := c.Compile(&compute.Program{Closing: []compute.ClosingOp{compute.Blend{To: c.Floats(1), From: c.Floats(1), Share: 1}}})
+	routine, err := c.Compile(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: c.Floats(1), From: c.Floats(1), Tau: 1}}})
 	for range 5 {
 		before := work.Busy()
 		for i := 0; i < 10 && err == nil; i++ { // nothing is read, as within PPO's update

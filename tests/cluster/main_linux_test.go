@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/raylab"
-	"github.com/surefoot-rl/surefoot/internal/rundir"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
+	"github.com/surefoot-rl/surefoot/internal/testutil/raylab"
 )
 
 var (
@@ -33,16 +33,16 @@ var (
 // TestInALab runs all the others, in namespaces with no route out, and fails if any process aims outside them.
 func TestInALab(t *testing.T) {
 	for _, name := range raylab.Programs {
-		testkit.Need(t, name)
+		testutil.Need(t, name)
 	}
 	if err := raylab.Possible(); err != nil {
-		testkit.Lacks(t, err.Error())
+		testutil.Lacks(t, err.Error())
 	}
 	built := filepath.Join(t.TempDir(), "surefoot")
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", built, "../../cmd/surefoot").CombinedOutput(); err != nil {
 		t.Fatalf("building the binary: %v\n%s", err, out)
 	}
-	err := raylab.Enter("connect,sendto,sendmsg,sendmmsg", "-lab.program", built, "-lab.python", testkit.Python(t),
+	err := raylab.Enter("connect,sendto,sendmsg,sendmmsg", "-lab.program", built, "-lab.python", testutil.Python(t),
 		"-test.run", *only, "-test.skip", t.Name(), "-test.timeout=9m", fmt.Sprint("-test.v=", testing.Verbose()))
 	if err != nil {
 		t.Fatal(err)
@@ -55,7 +55,7 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
-	err := errors.Join(os.Setenv("SUREFOOT_BINARY", *program), os.Setenv("PYTHONPATH", filepath.Join(testkit.Root(), "python", "src")))
+	err := errors.Join(os.Setenv("SUREFOOT_BINARY", *program), os.Setenv("PYTHONPATH", filepath.Join(testutil.Root(), "python", "src")))
 	if err != nil {
 		panic(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 const search = "sweep lamps.py:Lamps --grid learning_rate=0.000001,0.005 --seeds 2 --steps 6000 --stop-at 50% --episodes 20 workers=1 env.fails=true" + small
@@ -33,7 +33,7 @@ func TestASweepOnTheClusterGivesTheTableAndTheRunsOfOneMachine(t *testing.T) {
 }
 
 func TestATrialOutlivesItsWorkerAndAnInterruption(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	folder := lamps(t)
 	c := start(t, folder, "sweep lamps.py:Lamps --grid learning_rate=0.005 --steps 4000 --episodes 5 --out sweep cluster=ray workers=1 env.delay=0.001"+small)
 	training := func() bool {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/raylab"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
+	"github.com/surefoot-rl/surefoot/internal/testutil/raylab"
 )
 
 const small = " worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 "
@@ -48,7 +48,7 @@ func TestWorkersAreReplacedAndEndWithTheLearner(t *testing.T) {
 }
 
 func TestANodeThatJoinsIsUsedAndOneThatDiesIsSurvived(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	c := start(t, lamps(t), "train lamps.py:Lamps --out run --steps 1e9 cluster=ray workers=3 env.delay=0.001"+small+"learning_rate=0.0001")
 	c.trainsOn("2 workers on 1 Ray node")
 	third, err := lab.AddNode(1)
@@ -67,7 +67,7 @@ func TestANodeThatJoinsIsUsedAndOneThatDiesIsSurvived(t *testing.T) {
 }
 
 func TestRaysClientAddressServes(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	if c := start(t, home(t), "train cartpole --out run --steps 2000 workers=1 cluster="+raylab.ClientAddress).ends(0); c.Steps < 2000 {
 		t.Errorf("it took %d steps", c.Steps)
 	}

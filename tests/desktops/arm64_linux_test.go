@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func qemu(t *testing.T) string {
@@ -12,17 +12,17 @@ func qemu(t *testing.T) string {
 	if runtime.GOARCH == "arm64" {
 		t.Skip("the other tests run on arm64 here")
 	}
-	return testkit.Need(t, "qemu-aarch64")
+	return testutil.Need(t, "qemu-aarch64")
 }
 
 func TestNEONKernels(t *testing.T) {
 	t.Parallel()
-	out := in(t, testkit.Root(), target("linux", "arm64")...).do("go", "test", "-exec", qemu(t), "-vet=off", "-v", "./internal/compute/kernel")
+	out := in(t, testutil.Root(), target("linux", "arm64")...).do("go", "test", "-exec", qemu(t), "-vet=off", "-v", "./internal/compute/kernel")
 	mentions(t, out, "checking neon", "--- PASS: TestEverySetAgreesWithPlainGo", "--- PASS: TestAssemblySetsGiveTheSameNumbers")
 }
 
 func TestTrainingOnArm64(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	t.Parallel()
 	d := in(t, newFolder(t))
 	d.surefoot = []string{qemu(t), unpack(t, release(newClone(t), "linux/arm64/static").the("*.tar.gz")).path("surefoot")}

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surefoot-rl/surefoot/internal/report"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // awkward has letters that are in Windows' Western code page, and letters that are not.
@@ -76,7 +76,7 @@ func built(t *testing.T, target []string, emulator ...string) desktop {
 	t.Helper()
 	d := in(t, newFolder(t))
 	program := d.path("surefoot.exe")
-	in(t, testkit.Root(), target...).do("go", "build", "-o", program, "./cmd/surefoot")
+	in(t, testutil.Root(), target...).do("go", "build", "-o", program, "./cmd/surefoot")
 	d.surefoot = append(emulator, program)
 	return d
 }
@@ -121,7 +121,7 @@ func (d desktop) read(names ...string) string {
 // bring copies a file of the repository into the folder.
 func (d desktop) bring(from, to string) {
 	d.t.Helper()
-	text := in(d.t, testkit.Root()).read(from)
+	text := in(d.t, testutil.Root()).read(from)
 	check(d.t, os.MkdirAll(filepath.Dir(d.path(to)), 0o777))
 	check(d.t, os.WriteFile(d.path(to), []byte(text), 0o666))
 }
@@ -187,7 +187,7 @@ func (d desktop) finishes(args []string, codes ...string) result {
 }
 
 type result struct {
-	report.Result
+	results.Result
 	Error string `json:"error"`
 }
 

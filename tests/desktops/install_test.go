@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 const module = "github.com/surefoot-rl/surefoot"
@@ -23,8 +23,8 @@ const module = "github.com/surefoot-rl/surefoot"
 // newClone commits the checkout as it stands to a new repository.
 func newClone(t *testing.T) desktop {
 	t.Helper()
-	root, clone := in(t, testkit.Root()), in(t, newFolder(t))
-	listed := root.do(testkit.Need(t, "git"), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	root, clone := in(t, testutil.Root()), in(t, newFolder(t))
+	listed := root.do(testutil.Need(t, "git"), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
 		if info, err := os.Lstat(root.path(name)); err == nil && info.Mode().IsRegular() {
 			clone.bring(name, name)
@@ -42,7 +42,7 @@ func (d desktop) url() string { return (&url.URL{Scheme: "file", Path: d.folder}
 func release(clone desktop, targets ...string) desktop {
 	clone.t.Helper()
 	dist := in(clone.t, newFolder(clone.t))
-	clone.do(append([]string{testkit.Python(clone.t), "python/release.py", "--out", dist.folder}, targets...)...)
+	clone.do(append([]string{testutil.Python(clone.t), "python/release.py", "--out", dist.folder}, targets...)...)
 	return dist
 }
 
@@ -77,7 +77,7 @@ func TestEveryWayToInstall(t *testing.T) {
 	version := "surefoot v" + strings.Split(filepath.Base(wheel), "-")[1] + ","
 
 	t.Run("the archive", func(t *testing.T) {
-		dist.do(testkit.Need(t, "shasum"), "--check", "--strict", "SHA256SUMS")
+		dist.do(testutil.Need(t, "shasum"), "--check", "--strict", "SHA256SUMS")
 		unpacked := unpack(t, dist.the("*.tar.gz"))
 		mentions(t, unpacked.read("THIRD-PARTY-NOTICES.txt"), "github.com/spf13/cobra", "The Go Authors", "uPlot")
 		mentions(t, unpacked.read("sdk", "surefoot.h"), "surefoot_open")
@@ -92,8 +92,8 @@ func TestEveryWayToInstall(t *testing.T) {
 	for name, requirement := range map[string]string{"the wheel": wheel, "pip from git": "git+" + clone.url() + "#subdirectory=python"} {
 		t.Run(name, func(t *testing.T) {
 			d := in(t, newFolder(t))
-			d.do(testkit.Python(t), "-m", "venv", "--without-pip", "venv")
-			d.do(testkit.Python(t), "-m", "pip", "--python", "venv", "install", "--no-compile", requirement)
+			d.do(testutil.Python(t), "-m", "venv", "--without-pip", "venv")
+			d.do(testutil.Python(t), "-m", "pip", "--python", "venv", "install", "--no-compile", requirement)
 			d.variables, d.surefoot = []string{"PATH=", "VIRTUAL_ENV=", "PYTHONPATH=", "SUREFOOT_BINARY="}, []string{d.path("venv/bin/surefoot")}
 			mentions(t, d.say("version"), version)
 			d.bring("tests/desktops/testdata/first_script.py", "first_script.py")
@@ -105,7 +105,7 @@ func TestEveryWayToInstall(t *testing.T) {
 
 	t.Run("a Go module", func(t *testing.T) {
 		// Other modules come from those that this one has downloaded, into a cache that the test can throw away.
-		root := in(t, testkit.Root())
+		root := in(t, testutil.Root())
 		root.do("go", "mod", "download")
 		downloaded := in(t, filepath.Join(strings.TrimSpace(root.do("go", "env", "GOMODCACHE")), "cache", "download"))
 		d := in(t, newFolder(t),
@@ -129,7 +129,7 @@ func TestEveryWayToInstall(t *testing.T) {
 }
 
 func TestTheWholeRelease(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	t.Parallel()
 	dist := release(newClone(t))
 	for archive, want := range map[string]struct{ system, processor, wheel string }{
@@ -150,7 +150,7 @@ func TestTheWholeRelease(t *testing.T) {
 			mentions(t, info.String(), "GOOS="+want.system+"\n", "GOARCH="+want.processor+"\n")
 
 			wheel := in(t, newFolder(t))
-			wheel.do(testkit.Python(t), "-m", "zipfile", "--extract", dist.the("*-py3-none-"+want.wheel+".whl"), ".")
+			wheel.do(testutil.Python(t), "-m", "zipfile", "--extract", dist.the("*-py3-none-"+want.wheel+".whl"), ".")
 			if in(t, wheel.the("*.data/scripts")).read(name) != unpacked.read(name) {
 				t.Error("the wheel and the archive have different programs")
 			}

@@ -8,16 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // conda gives an environment of conda-forge's, which is kept for the next time. Finish is called on a new one.
 func conda(t *testing.T, name string, finish func(prefix string), arguments ...string) (prefix string) {
 	t.Helper()
-	root := in(t, testkit.Root())
+	root := in(t, testutil.Root())
 	if prefix = root.path(".venv-" + name); !root.has(".venv-"+name, "finished") {
 		check(t, os.RemoveAll(prefix))
-		root.do(append([]string{testkit.Need(t, "micromamba"), "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, arguments...)...)
+		root.do(append([]string{testutil.Need(t, "micromamba"), "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, arguments...)...)
 		finish(prefix)
 		check(t, os.WriteFile(filepath.Join(prefix, "finished"), nil, 0o666))
 	}
@@ -70,14 +70,14 @@ func TestPythonWorldsAtAwkwardPaths(t *testing.T) {
 	t.Parallel()
 	d := native(t)
 	d.variables = []string{"TMPDIR=" + d.folder, "TMP=" + d.folder, "LC_ALL=C", "PYTHONIOENCODING=cp1252"} // as on Windows
-	check(t, os.Symlink(filepath.Dir(filepath.Dir(testkit.Python(t))), d.path("python é")))
+	check(t, os.Symlink(filepath.Dir(filepath.Dir(testutil.Python(t))), d.path("python é")))
 	tests := pythonWorlds(d, "python é")
 	maps.DeleteFunc(tests, func(name string, _ func(desktop)) bool { return name == "gym" || name == "native" || name == "exit" })
 	d.each(tests)
 }
 
 func TestTheOldestPython(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	t.Parallel()
 	d := native(t)
 	python := conda(t, "python3.7", func(prefix string) {
@@ -101,11 +101,11 @@ func TestTheOldestPython(t *testing.T) {
 		}
 	}
 	tests["every module loads"] = func(d desktop) {
-		modules, _ := filepath.Glob(filepath.Join(testkit.Root(), "internal", "bridge", "surefoot_worker", "[a-z]*.py"))
+		modules, _ := filepath.Glob(filepath.Join(testutil.Root(), "internal", "host", "python", "surefoot_worker", "[a-z]*.py"))
 		for i := range modules {
 			modules[i] = "surefoot_worker." + strings.TrimSuffix(filepath.Base(modules[i]), ".py")
 		}
-		in(d.t, filepath.Join(testkit.Root(), "internal", "bridge")).do(filepath.Join(python, "bin", "python"), "-B", "-c", "import "+strings.Join(modules, ", "))
+		in(d.t, filepath.Join(testutil.Root(), "internal", "host", "python")).do(filepath.Join(python, "bin", "python"), "-B", "-c", "import "+strings.Join(modules, ", "))
 	}
 	tests["doctor"] = func(d desktop) { mentions(d.t, d.say("doctor", "--python", python), "3.7.", "numpy") }
 	for _, version := range []string{"2.7", "3.6"} {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func (d desktop) underWay(run string) {
@@ -60,7 +60,7 @@ func TestWindows(t *testing.T) {
 		"a file is held open":   savesPastAReader,
 		"the header's example":  fliesTheExample,
 		"Python": func(d desktop) {
-			testkit.Slow(d.t)
+			testutil.Slow(d.t)
 			python := windowsPython(d)
 			tests := pythonWorlds(d, python)
 			tests["Ctrl-C and a kill"] = func(d desktop) {
@@ -74,9 +74,9 @@ func TestWindows(t *testing.T) {
 
 // Wine offers Linux's Vulkan drivers, but only when it has a display.
 func TestVulkanOnWindows(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	t.Parallel()
-	screen := in(t, newFolder(t)).command(testkit.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp")
+	screen := in(t, newFolder(t)).command(testutil.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp")
 	screen.Cancel = func() error { return screen.Process.Signal(os.Interrupt) } // so that it removes its socket
 	display := ":" + strings.TrimSpace(screen.firstLine())
 	t.Cleanup(func() { _ = screen.Wait() })
@@ -224,7 +224,7 @@ func servesAnEditor(d desktop, game string) {
 func windowsPython(d desktop) (environment string) {
 	const version = "3.11"
 	prefix := conda(d.t, "windows", func(prefix string) {
-		d.do(testkit.Python(d.t), "-m", "pip", "install", "--no-compile", "--platform", "win_amd64", "--python-version", version, "--only-binary", ":all:",
+		d.do(testutil.Python(d.t), "-m", "pip", "install", "--no-compile", "--platform", "win_amd64", "--python-version", version, "--only-binary", ":all:",
 			"--target", filepath.Join(prefix, "Lib", "site-packages"), "numpy", "gymnasium", "cloudpickle", "tqdm", "colorama", "pip")
 	}, "--platform", "win-64", "python="+version)
 	check(d.t, os.Symlink(prefix, d.path("python é")))

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // windows is a new Wine installation, with the Windows build in a folder. The display may be empty.
@@ -21,7 +21,7 @@ func windows(t *testing.T, display string) desktop {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("Wine runs the amd64 build")
 	}
-	wine, server := testkit.Need(t, "wine"), testkit.Need(t, "wineserver")
+	wine, server := testutil.Need(t, "wine"), testutil.Need(t, "wineserver")
 	d := built(t, target("windows", "amd64"), wine)
 	prefix := filepath.Join(filepath.Dir(d.folder), "wine")
 	check(t, os.Mkdir(prefix, 0o777))
@@ -48,7 +48,7 @@ func windows(t *testing.T, display string) desktop {
 
 func (d desktop) compile(compiler, source, program string, flags ...string) {
 	d.t.Helper()
-	line := []string{testkit.Need(d.t, "x86_64-w64-mingw32-"+compiler), "-static", "-I.", "-I" + filepath.Join(testkit.Root(), "sdk"), filepath.Join(testkit.Root(), source), "-o", program}
+	line := []string{testutil.Need(d.t, "x86_64-w64-mingw32-"+compiler), "-static", "-I.", "-I" + filepath.Join(testutil.Root(), "sdk"), filepath.Join(testutil.Root(), source), "-o", program}
 	d.do(append(line, flags...)...)
 }
 

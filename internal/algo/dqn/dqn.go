@@ -8,10 +8,10 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
@@ -27,17 +27,17 @@ type Learner struct {
 	recovery       *algo.Recovery[float64]
 	miss, stats    compute.Floats
 	descend        algo.Pass
-	sync           compute.Routine
+	sync           compute.Executable
 
 	misses  []float32
-	figures algo.Figures
-	vitals  algo.Vitals
+	figures algo.Stats
+	vitals  algo.Diagnostics
 	epsilon float32
 }
 
 // state is what a checkpoint keeps besides tensors.
 type state struct {
-	algo.Tally
+	algo.Counters
 	// Unsynced is the steps that count toward the next target.
 	Unsynced int64 `json:"unsynced"`
 }
@@ -53,8 +53,8 @@ func Check(g env.Group) error {
 	return nil
 }
 
-func replaying(c config.DQN) algo.Replaying {
-	return algo.Replaying{Section: "dqn", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery, Prioritised: c.Prioritised}
+func replaying(c config.DQN) algo.ReplaySettings {
+	return algo.ReplaySettings{Section: "dqn", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery, Prioritised: c.Prioritised}
 }
 
 // Needs is the memory that a learner will take.
@@ -71,13 +71,13 @@ func New(setup algo.Setup) (*Learner, error) {
 	c, design := setup.Config, setup.Design()
 	design.Kind, design.Duelling = model.Values, c.DQN.Duelling
 	l := &Learner{Setup: setup, policy: model.New(design), misses: make([]float32, c.DQN.Batch)}
-	l.experience = algo.NewExperience(setup, replaying(c.DQN), l.policy, &l.Tally)
+	l.experience = algo.NewExperience(setup, replaying(c.DQN), l.policy, &l.Counters)
 	l.miss, l.stats = setup.Device.Floats(c.DQN.Batch), setup.Device.Floats(int(compute.StatCount))
 	l.params, l.target = setup.Device.Floats(l.policy.Layout.Size), setup.Device.Floats(l.policy.Layout.Size)
 	l.optimizer = nn.NewOptimizer(setup.Device, c.Optimizer, &l.policy.Layout, l.params, c.MaxGradNorm)
 	rng := setup.Seed.Named("weights").Rand()
 	l.policy.Net.Init(l.policy.Params.Data, rng, 0.1)
-	l.policy.Body.Init(l.policy.Params.Data, rng)
+	l.policy.Encoder.Init(l.policy.Params.Data, rng)
 	l.params.Write(0, l.policy.Params.Data)
 	l.target.Write(0, l.policy.Params.Data)
 	l.recovery = algo.NewRecovery(setup, &l.policy.Layout, l.params, &l.RewardUnit, l.goBack)
@@ -86,28 +86,28 @@ func New(setup algo.Setup) (*Learner, error) {
 	if l.descend, err = setup.Compile(l.recordDescent()); err != nil {
 		return nil, err
 	}
-	l.sync, err = setup.Device.Compile(&compute.Program{Closing: []compute.ClosingOp{compute.Blend{To: l.target, From: l.params, Share: float32(c.DQN.Tau)}}})
+	l.sync, err = setup.Device.Compile(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: l.target, From: l.params, Tau: float32(c.DQN.Tau)}}})
 	return l, err
 }
 
 func (l *Learner) recordDescent() *compute.Program {
-	d, body, net := &l.experience.Sent, l.policy.Body, l.policy.Net
+	d, body, net := &l.experience.Sent, l.policy.Encoder, l.policy.Net
 	p := &compute.Program{Stats: l.stats}
-	next := l.experience.Observe(p, d.NextObs)
+	next := l.experience.EncodeInput(p, d.NextObs)
 	judge := net.Forward(p, l.target, body.Forward(p, l.target, next).Input).Out()
 	chooser := judge
 	if l.Config.DQN.Double {
 		chooser = net.Forward(p, l.params, body.Forward(p, l.params, next).Input).Out()
 	}
-	reading := body.Forward(p, l.params, l.experience.Observe(p, d.Obs))
+	reading := body.Forward(p, l.params, l.experience.EncodeInput(p, d.Obs))
 	values := net.Forward(p, l.params, reading.Input)
 	grad := p.NewTensor(p.Width(values.Out()))
 	p.Rows = append(p.Rows, compute.QLoss{
 		Heads: l.policy.Schema.Heads, Duelling: l.policy.Design.Duelling,
-		Out: values.Out(), NextChooser: chooser, NextJudge: judge, Grad: grad, Mask: d.Mask, NextMask: d.NextMask,
-		Action: d.Action, Return: d.Return, Discount: d.Discount, Weight: d.Weight, Miss: l.miss,
+		Out: values.Out(), NextOnline: chooser, NextTarget: judge, Grad: grad, Mask: d.Mask, NextMask: d.NextMask,
+		Action: d.Action, Return: d.Return, Discount: d.Discount, Weight: d.Weight, TDError: l.miss,
 	})
-	reading.Descend(p, values, grad)
+	reading.BackwardHead(p, values, grad)
 	reading.Backward(p)
 	l.optimizer.Record(p)
 	return p
@@ -124,13 +124,13 @@ func (l *Learner) Noise(steps int64) float32 {
 	return l.epsilon
 }
 
-// Vitals implements algo.Learner.
-func (l *Learner) Vitals() algo.Vitals { return l.vitals }
+// Diagnostics implements algo.Learner.
+func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 
 // Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
+func (l *Learner) Learn(batch []*rollout.Segment, at algo.Progress) error {
 	c := l.Config.DQN
-	if !l.experience.Remember(batch) {
+	if !l.experience.Store(batch) {
 		return nil
 	}
 	draw, rate := l.experience.Plan(at, l.rescale), l.Rate(at)
@@ -150,7 +150,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 		}
 		if c.Prioritised {
 			l.miss.Read(0, l.misses)
-			l.experience.Buffer.Rank(&l.experience.Batch, l.misses)
+			l.experience.Buffer.UpdatePriorities(&l.experience.Batch, l.misses)
 		}
 		l.recovery.Applied(1, at)
 		if l.Unsynced += c.LearnEvery; l.Unsynced >= c.SyncEvery {

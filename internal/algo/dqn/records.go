@@ -5,14 +5,14 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 func (l *Learner) takeFigures(rate float64) {
 	l.figures.Take(l.stats, rate)
 	if value, ok := l.figures.Latest(compute.ValueStat); ok {
-		l.vitals = algo.Vitals{Known: true, Value: value * l.Unit()}
+		l.vitals = algo.Diagnostics{Known: true, Value: value * l.Unit()}
 	}
 }
 
@@ -27,14 +27,14 @@ func (l *Learner) Metrics() map[string]float64 {
 }
 
 // Export implements algo.Learner.
-func (l *Learner) Export(file *tensorfile.File, prefix string) error {
+func (l *Learner) Export(file *safetensors.File, prefix string) error {
 	l.policy.Layout.Export(file, prefix+"target/", compute.Contents(l.target))
 	l.optimizer.Export(file, prefix+"optimizer/")
 	return errors.Join(l.recovery.Export(file, prefix), l.experience.Export(file, prefix), file.Encode(prefix+"state", l.state))
 }
 
 // Import implements algo.Learner.
-func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error {
+func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Policy, sameRun bool) error {
 	target := make([]float32, l.policy.Layout.Size)
 	err := errors.Join(l.policy.Layout.Import(file, prefix+"target/", target), l.optimizer.Import(file, prefix+"optimizer/"), file.Decode(prefix+"state", &l.state))
 	if err != nil {

@@ -22,11 +22,11 @@ func gae(advantage []float64, reward []float32, value []float64, tail, gamma, la
 // estimateAdvantages turns the critic's outputs into each step's advantage and value target.
 // With normalize.rewards, the critic works in standard deviations of the return.
 // It gives the mean value, and the share of the returns' variance that the values explain, or NaN if there is none.
-func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) (value, explained float64) {
+func (l *Learner) estimateAdvantages(batch []*rollout.Segment) (value, explained float64) {
 	c, t := l.Config, &l.data
 	mean, spread := 0.0, 1.0
 	if c.Normalize.Rewards {
-		mean, spread = l.Values.Mean, l.Values.Spread()
+		mean, spread = l.Values.Mean, l.Values.Std()
 	}
 	row, step := 0, 0
 	for _, s := range batch {
@@ -46,7 +46,7 @@ func (l *Learner) estimateAdvantages(batch []*rollout.Stretch) (value, explained
 
 	if c.Normalize.Rewards {
 		l.Values.Update(t.returns)
-		mean, spread = l.Values.Mean, l.Values.Spread()
+		mean, spread = l.Values.Mean, l.Values.Std()
 	}
 	gapMean, gapSpread := moments(t.gaps)
 	returnMean, returnSpread := moments(t.returns)

@@ -9,16 +9,16 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/report"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // cloning is what a checkpoint keeps of imitation. Meanwhile the policy holds the weights that
 // have scored best, and the learner those that it goes on from.
 type cloning struct {
-	Epochs int             `json:"epochs"`
-	Best   *report.HeldOut `json:"best"`
+	Epochs int              `json:"epochs"`
+	Best   *results.HeldOut `json:"best"`
 	// Schedule counts epochs in place of steps.
 	Schedule algo.Schedule `json:"schedule,omitzero"`
 	// Warmed counts PPO's updates since.
@@ -31,7 +31,7 @@ const settledCount = 1e6
 // Cloner teaches a learner's policy the actions of recorded lives: it is behaviour cloning.
 type Cloner struct {
 	*Learner
-	lives []*rollout.Stretch
+	lives []*rollout.Segment
 	// learned is how many of each life's first steps are learned from. The rest are held out.
 	learned         []int
 	lesson, heldOut []uint32 // rows of the table
@@ -41,7 +41,7 @@ type Cloner struct {
 }
 
 // NewCloner takes whole lives, with no row to bootstrap from. It goes on from where the learner's checkpoint was.
-func NewCloner(l *Learner, lives []*rollout.Stretch, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
+func NewCloner(l *Learner, lives []*rollout.Segment, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
 	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.policy.Design)}
 	for _, s := range lives {
 		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.policy.Design.Memory)
@@ -101,7 +101,7 @@ func (c *Cloner) recordLoss(p *compute.Program) (recordBackward func()) {
 		Distribution: c.policy.Distribution(actor.Out(), c.device.mask, c.params), Action: c.device.action, Grad: grad, Imitate: true,
 	})
 	return func() {
-		reading.Descend(p, actor, grad)
+		reading.BackwardHead(p, actor, grad)
 		reading.Backward(p)
 	}
 }
@@ -113,7 +113,7 @@ func (c *Cloner) Progress() (done, all, steps int) {
 }
 
 // Score is that of the policy's weights, or nil if nothing is held out or nothing has been learned.
-func (c *Cloner) Score() *report.HeldOut { return c.Cloning.Best }
+func (c *Cloner) Score() *results.HeldOut { return c.Cloning.Best }
 
 // Epoch learns from every step once, scores the result, and gives the figures of both.
 func (c *Cloner) Epoch() (map[string]float64, error) {
@@ -150,14 +150,14 @@ func (c *Cloner) Epoch() (map[string]float64, error) {
 }
 
 // score is nil if nothing is held out, or if that overflows the network.
-func (c *Cloner) score() (*report.HeldOut, error) {
+func (c *Cloner) score() (*results.HeldOut, error) {
 	if len(c.heldOut) == 0 {
 		return nil, nil
 	}
 	heads, agreed, squares := c.policy.Schema.Heads, 0.0, 0.0
 	err := c.play(false, func(taken, recorded []float32) {
 		for i, v := range taken {
-			if i >= len(heads.Choices) {
+			if i >= len(heads.Discrete) {
 				miss := float64(min(max(v, -1), 1) - recorded[i])
 				squares += miss * miss
 			} else if v == recorded[i] {
@@ -170,15 +170,15 @@ func (c *Cloner) score() (*report.HeldOut, error) {
 		return nil, err
 	}
 	steps := float64(len(c.heldOut))
-	score := &report.HeldOut{Steps: int64(steps), Loss: float64(compute.Contents(c.device.stats)[compute.PolicyLossStat])}
+	score := &results.HeldOut{Steps: int64(steps), Loss: float64(compute.Contents(c.device.stats)[compute.PolicyLossStat])}
 	if c.device.stats.Write(0, make([]float32, compute.StatCount)); score.Loss-score.Loss != 0 {
 		return nil, nil
 	}
-	if len(heads.Choices) > 0 {
-		score.Agreement = new(agreed / steps / float64(len(heads.Choices)))
+	if len(heads.Discrete) > 0 {
+		score.Agreement = new(agreed / steps / float64(len(heads.Discrete)))
 	}
-	if heads.Reals > 0 {
-		score.Error = new(math.Sqrt(squares / steps / float64(heads.Reals)))
+	if heads.Continuous > 0 {
+		score.Error = new(math.Sqrt(squares / steps / float64(heads.Continuous)))
 	}
 	return score, nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 )
 
 // windows counts those in the table's order. Only the last may be short.

@@ -8,11 +8,11 @@ import (
 	"math/rand/v2"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/normalize"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
@@ -35,8 +35,8 @@ type Learner struct {
 	warm     algo.Pass // the same for the critic alone
 
 	shuffle rand.PCG
-	figures algo.Figures
-	vitals  algo.Vitals
+	figures algo.Stats
+	vitals  algo.Diagnostics
 	// The sum of the explained variances since the last metrics, and their number.
 	explained, explains float64
 }
@@ -88,7 +88,7 @@ func New(setup algo.Setup) (*Learner, error) {
 	flat, rng := make([]float32, l.layout.Size), setup.Seed.Named("weights").Rand()
 	l.policy.Net.Init(flat, rng, 0.01)
 	l.critic.Init(flat, rng, 1)
-	l.policy.Body.Init(flat, rng)
+	l.policy.Encoder.Init(flat, rng)
 	l.setParams(flat)
 	l.recovery = algo.NewRecovery(setup, &l.layout, l.params, &l.Values, l.goBack)
 
@@ -104,9 +104,9 @@ func New(setup algo.Setup) (*Learner, error) {
 }
 
 // read records the body's pass over the table.
-func (l *Learner) read(p *compute.Program) *nn.Reading {
+func (l *Learner) read(p *compute.Program) *nn.EncoderPass {
 	d := &l.device
-	return l.policy.Body.Forward(p, l.params, l.policy.Observe(p, nn.Source{Obs: d.obs, Mean: d.mean, Scale: d.scale, Memory: d.memory, Linked: d.linked}))
+	return l.policy.Encoder.Forward(p, l.params, l.policy.EncodeInput(p, nn.Source{Obs: d.obs, Mean: d.mean, Scale: d.scale, Memory: d.memory, Continues: d.linked}))
 }
 
 // window is how many of the table's steps stay together, so that memory can be followed through them.
@@ -118,7 +118,7 @@ func (l *Learner) window() int {
 }
 
 func (l *Learner) newDescent() *compute.Program {
-	return &compute.Program{Order: l.device.order, Window: l.window(), Stats: l.device.stats}
+	return &compute.Program{Order: l.device.order, SequenceLength: l.window(), Stats: l.device.stats}
 }
 
 func (l *Learner) recordEvaluation() *compute.Program {
@@ -140,19 +140,19 @@ func (l *Learner) recordDescent() *compute.Program {
 		Action:       d.action, OldLogProb: d.logProb, Advantage: d.advantage, Grad: actorGrad,
 		Clip: float32(c.Clip), EntropyWeight: float32(c.Entropy),
 	})
-	reading.Descend(p, actor, actorGrad)
+	reading.BackwardHead(p, actor, actorGrad)
 
 	critic, criticGrad := l.recordValueLoss(p, reading)
-	reading.Descend(p, critic, criticGrad)
+	reading.BackwardHead(p, critic, criticGrad)
 	reading.Backward(p)
 
 	l.optimizer.Record(p)
 	low, high := l.logStdBounds()
-	p.Closing = append(p.Closing, compute.Clamp{Params: l.params, Row: l.policy.LogStd, Low: low, High: high})
+	p.Updates = append(p.Updates, compute.Clamp{Params: l.params, Row: l.policy.LogStd, Low: low, High: high})
 	return p
 }
 
-func (l *Learner) recordValueLoss(p *compute.Program, reading *nn.Reading) (critic nn.Pass, grad compute.Tensor) {
+func (l *Learner) recordValueLoss(p *compute.Program, reading *nn.EncoderPass) (critic nn.Pass, grad compute.Tensor) {
 	critic, grad = l.critic.Forward(p, l.params, reading.Input), p.NewTensor(1)
 	p.Rows = append(p.Rows, compute.ValueLoss{Out: critic.Out(), Grad: grad, Target: l.device.target, Weight: float32(l.Config.PPO.ValueWeight)})
 	return critic, grad
@@ -164,11 +164,11 @@ func (l *Learner) Policy() *model.Policy { return l.policy }
 // Noise implements algo.Learner.
 func (*Learner) Noise(int64) float32 { return 1 }
 
-// Vitals implements algo.Learner.
-func (l *Learner) Vitals() algo.Vitals { return l.vitals }
+// Diagnostics implements algo.Learner.
+func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 
 // Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
+func (l *Learner) Learn(batch []*rollout.Segment, at algo.Progress) error {
 	c, t, d := l.Config, &l.data, &l.device
 	if t.fill(batch, l.policy.Schema); len(t.order) == 0 {
 		return nil
@@ -192,9 +192,9 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 	}
 	scale := l.Values
 	value, explained := l.estimateAdvantages(batch)
-	if spread := l.Values.Spread(); spread-spread != 0 {
+	if spread := l.Values.Std(); spread-spread != 0 {
 		l.Values = scale
-		return l.recovery.Failed(algo.Failure{At: at, Runaway: scale.Spread()})
+		return l.recovery.Failed(algo.Failure{At: at, Runaway: scale.Std()})
 	}
 	compute.Fill(d.advantage, t.advantage)
 	compute.Fill(d.target, t.target)
@@ -219,7 +219,7 @@ func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
 func (l *Learner) shareCritic() {
 	units := model.Units{Scale: 1}
 	if l.Config.Normalize.Rewards {
-		units = model.Units{Scale: l.Values.Spread(), Shift: l.Values.Mean}
+		units = model.Units{Scale: l.Values.Std(), Shift: l.Values.Mean}
 	}
 	if l.Offset.Value != 0 {
 		units.Offset, units.Gamma = float64(l.Offset.Value), l.Config.Gamma

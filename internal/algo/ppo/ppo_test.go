@@ -15,11 +15,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 type reference struct {
@@ -27,7 +27,7 @@ type reference struct {
 	Settings      config.Settings
 	Shapes        map[string][]int
 	Before, After map[string][]float32
-	Batch         []*rollout.Stretch
+	Batch         []*rollout.Segment
 	Metrics       map[string]float64
 }
 
@@ -55,9 +55,9 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 		Action:      []env.Head{env.Discrete("choice", 3), env.Binary("button"), env.Continuous("reals", -1, 1, 2)},
 	}})
 	must(t, err)
-	file, flat := tensorfile.New("", 1), make([]float32, l.layout.Size)
+	file, flat := safetensors.New("", 1), make([]float32, l.layout.Size)
 	for name, values := range r.Before {
-		tensorfile.Put(file, name, values, r.Shapes[name]...)
+		safetensors.Put(file, name, values, r.Shapes[name]...)
 	}
 	must(t, l.layout.Import(file, "", flat))
 	l.setParams(flat)
@@ -67,11 +67,11 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
 	for _, r := range references(t) {
 		for _, kernels := range kernel.Available() {
-			l, file := r.learner(t, kernels), tensorfile.New("", 1)
+			l, file := r.learner(t, kernels), safetensors.New("", 1)
 			must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
 			must(t, l.Export(file, ""))
 			for name, want := range r.After {
-				got, err := tensorfile.Get[float32](file, name)
+				got, err := safetensors.Get[float32](file, name)
 				must(t, err)
 				for i := range want {
 					if !(math.Abs(float64(got[i]-want[i])) < 2e-5) {
@@ -90,13 +90,13 @@ func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
 }
 
 func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
-	for cause, spoil := range map[string]func(*Learner, *rollout.Stretch){
-		"a gradient": func(_ *Learner, s *rollout.Stretch) { s.Reward[0] = 3e38 },
-		"a loss alone": func(l *Learner, s *rollout.Stretch) {
+	for cause, spoil := range map[string]func(*Learner, *rollout.Segment){
+		"a gradient": func(_ *Learner, s *rollout.Segment) { s.Reward[0] = 3e38 },
+		"a loss alone": func(l *Learner, s *rollout.Segment) {
 			l.Config.PPO.ValueWeight, l.Config.PPO.NormalizeAdvantages, s.Reward[0] = 0, true, 1e30
 			l.descend, _ = l.Compile(l.recordDescent())
 		},
-		"a NaN": func(_ *Learner, s *rollout.Stretch) { s.LogProb[0] = float32(math.NaN()) },
+		"a NaN": func(_ *Learner, s *rollout.Segment) { s.LogProb[0] = float32(math.NaN()) },
 	} {
 		for _, kernels := range kernel.Available() {
 			for _, r := range references(t) {
@@ -119,7 +119,7 @@ func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
 // saved is the weights and the optimiser's state.
 func saved(t *testing.T, l *Learner) []byte {
 	var out bytes.Buffer
-	file := tensorfile.New("", 1)
+	file := safetensors.New("", 1)
 	l.layout.Export(file, "", compute.Contents(l.params))
 	l.optimizer.Export(file, "optimizer/")
 	l.policy.Export(file, "policy/")
@@ -178,15 +178,15 @@ func TestGAEReducesToReturnsAndToOneStepErrors(t *testing.T) {
 }
 
 func TestAnOffsetIsKeptWhereItPaysForStayingAlive(t *testing.T) {
-	life := func(steps int, ending env.Ending) *rollout.Stretch {
-		return &rollout.Stretch{Reward: slices.Repeat([]float32{1000, 1001}, steps/2), Ending: ending}
+	life := func(steps int, ending env.Ending) *rollout.Segment {
+		return &rollout.Segment{Reward: slices.Repeat([]float32{1000, 1001}, steps/2), Ending: ending}
 	}
 	var o offset
-	batch := []*rollout.Stretch{life(10, env.Terminated), life(10, env.Terminated), life(8, env.Running)}
+	batch := []*rollout.Segment{life(10, env.Terminated), life(10, env.Terminated), life(8, env.Running)}
 	if o.find(batch); o.Value < 1000 || !o.harmless(batch) {
 		t.Errorf("with lives of one length, the offset is %+v", o)
 	}
-	if o.harmless([]*rollout.Stretch{life(10, env.Truncated)}) {
+	if o.harmless([]*rollout.Segment{life(10, env.Truncated)}) {
 		t.Error("a life that could have gone on changed nothing")
 	}
 }

@@ -5,18 +5,18 @@ import (
 	"math"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/normalize"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 // takeFigures follows an update that was applied.
 func (l *Learner) takeFigures(rate, value, explained float64) {
 	l.figures.Take(l.device.stats, rate)
 	entropy, _ := l.figures.Latest(compute.ChoiceEntropyStat)
-	l.vitals = algo.Vitals{Known: true, Value: value, ChoiceEntropy: entropy}
+	l.vitals = algo.Diagnostics{Known: true, Value: value, ChoiceEntropy: entropy}
 	if !math.IsNaN(explained) {
 		l.explained, l.explains = l.explained+explained, l.explains+1
 	}
@@ -42,14 +42,14 @@ func (l *Learner) Metrics() map[string]float64 {
 }
 
 // Export implements algo.Learner.
-func (l *Learner) Export(file *tensorfile.File, prefix string) error {
+func (l *Learner) Export(file *safetensors.File, prefix string) error {
 	l.layout.Export(file, prefix, compute.Contents(l.params))
 	l.optimizer.Export(file, prefix+"optimizer/")
 	return errors.Join(l.recovery.Export(file, prefix), file.Encode(prefix+"state", l.state))
 }
 
 // Import implements algo.Learner.
-func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error {
+func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Policy, sameRun bool) error {
 	flat := make([]float32, l.layout.Size)
 	err := errors.Join(l.layout.Import(file, prefix, flat), l.optimizer.Import(file, prefix+"optimizer/"), file.Decode(prefix+"state", &l.state))
 	if err != nil {

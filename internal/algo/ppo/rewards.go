@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/normalize"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // tameRewards takes a large offset out of the batch's rewards, and holds back wild ones.
-func (l *Learner) tameRewards(batch []*rollout.Stretch) {
+func (l *Learner) tameRewards(batch []*rollout.Segment) {
 	if l.Updates == 0 {
 		l.Offset.find(batch)
 	}
@@ -23,7 +23,7 @@ func (l *Learner) tameRewards(batch []*rollout.Stretch) {
 		}
 		l.Rewards.Add(s.Reward)
 	}
-	l.HoldRewards(batch, l.Rewards.Limit())
+	l.ClipRewards(batch, l.Rewards.Limit())
 }
 
 // offset is a constant that dwarfs the differences between rewards. An agent that cannot see
@@ -38,7 +38,7 @@ type offset struct {
 	Died     int64 `json:"died"`
 }
 
-func (o *offset) find(batch []*rollout.Stretch) {
+func (o *offset) find(batch []*rollout.Segment) {
 	var rewards []float32
 	for _, s := range batch {
 		rewards = append(rewards, s.Reward...)
@@ -50,7 +50,7 @@ func (o *offset) find(batch []*rollout.Stretch) {
 	}
 }
 
-func (o *offset) harmless(batch []*rollout.Stretch) bool {
+func (o *offset) harmless(batch []*rollout.Segment) bool {
 	for _, s := range batch {
 		age := s.Age + int64(s.Len())
 		if s.Ending == env.Terminated {

@@ -6,8 +6,8 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/schema"
 )
 
 // table is a batch with one row for each observation. Rows that are only bootstrapped from
@@ -24,14 +24,14 @@ type table struct {
 }
 
 // rowsOf is the number of rows that a stretch takes.
-func rowsOf(s *rollout.Stretch) int {
+func rowsOf(s *rollout.Segment) int {
 	if s.Ending == env.Terminated {
 		return s.Len()
 	}
 	return s.Len() + 1
 }
 
-func (t *table) fill(batch []*rollout.Stretch, layout *schema.Schema) {
+func (t *table) fill(batch []*rollout.Segment, layout *schema.Schema) {
 	t.obs, t.mask, t.action, t.logProb, t.order = t.obs[:0], t.mask[:0], t.action[:0], t.logProb[:0], t.order[:0]
 	t.memory, t.linked = t.memory[:0], t.linked[:0]
 	rows := 0
@@ -57,14 +57,14 @@ func resized[T any](x []T, n int) []T { return slices.Grow(x, max(0, n-len(x)))[
 // deviceTable is the table on the device, with the other buffers that the programs use.
 type deviceTable struct {
 	obs, memory, action, logProb, value, advantage, target, mean, scale, stats compute.Floats
-	mask, linked, order                                                        compute.Words
+	mask, linked, order                                                        compute.Uint32s
 }
 
 func newDeviceTable(d compute.Device) deviceTable {
 	return deviceTable{
 		obs: d.Floats(0), action: d.Floats(0), logProb: d.Floats(0), value: d.Floats(0), advantage: d.Floats(0), target: d.Floats(0),
-		mean: d.Floats(0), scale: d.Floats(0), stats: d.Floats(int(compute.StatCount)), mask: d.Words(0), order: d.Words(0),
-		memory: d.Floats(0), linked: d.Words(0),
+		mean: d.Floats(0), scale: d.Floats(0), stats: d.Floats(int(compute.StatCount)), mask: d.Uint32s(0), order: d.Uint32s(0),
+		memory: d.Floats(0), linked: d.Uint32s(0),
 	}
 }
 

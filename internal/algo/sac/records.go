@@ -6,8 +6,8 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/tensorfile"
 )
 
 // temperature is in the environment's units of reward.
@@ -21,7 +21,7 @@ func (l *Learner) takeFigures(rate float64) {
 	l.figures.Take(l.stats, rate)
 	if value, ok := l.figures.Latest(compute.ValueStat); ok {
 		entropy, _ := l.figures.Latest(compute.EntropyStat)
-		l.vitals = algo.Vitals{Known: true, Value: value * l.Unit(), Bonus: l.temperature() * math.Abs(entropy)}
+		l.vitals = algo.Diagnostics{Known: true, Value: value * l.Unit(), Bonus: l.temperature() * math.Abs(entropy)}
 	}
 }
 
@@ -38,19 +38,19 @@ func (l *Learner) Metrics() map[string]float64 {
 }
 
 // Export implements algo.Learner.
-func (l *Learner) Export(file *tensorfile.File, prefix string) error {
+func (l *Learner) Export(file *safetensors.File, prefix string) error {
 	l.layout.Export(file, prefix, compute.Contents(l.params))
 	l.layout.Export(file, prefix+"target/", compute.Contents(l.target))
 	l.optimizer.Export(file, prefix+"optimizer/")
-	return errors.Join(l.recovery.Export(file, prefix), l.experience.Export(file, prefix), file.Encode(prefix+"state", l.Tally))
+	return errors.Join(l.recovery.Export(file, prefix), l.experience.Export(file, prefix), file.Encode(prefix+"state", l.Counters))
 }
 
 // Import implements algo.Learner.
-func (l *Learner) Import(file *tensorfile.File, prefix string, policy *model.Policy, sameRun bool) error {
+func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Policy, sameRun bool) error {
 	params, target := make([]float32, l.layout.Size), make([]float32, l.layout.Size)
 	err := errors.Join(
 		l.layout.Import(file, prefix, params), l.layout.Import(file, prefix+"target/", target),
-		l.optimizer.Import(file, prefix+"optimizer/"), file.Decode(prefix+"state", &l.Tally))
+		l.optimizer.Import(file, prefix+"optimizer/"), file.Decode(prefix+"state", &l.Counters))
 	if err != nil {
 		return err
 	}

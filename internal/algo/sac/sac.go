@@ -10,10 +10,10 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/config"
-	"github.com/surefoot-rl/surefoot/internal/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
@@ -23,12 +23,12 @@ const firstTemperature = 0.1
 // Learner implements algo.Learner.
 type Learner struct {
 	algo.Setup
-	algo.Tally
+	algo.Counters
 	policy     *model.Policy
 	experience *algo.Experience
 
-	layout         nn.Layout // the policy's parameters, then the critics', then the temperature
-	body           nn.Body   // the critics'
+	layout         nn.Layout  // the policy's parameters, then the critics', then the temperature
+	body           nn.Encoder // the critics'
 	critics        []nn.MLP
 	logTemperature compute.Matrix
 	params, target compute.Floats
@@ -39,8 +39,8 @@ type Learner struct {
 	normals                 []float32
 	descend                 algo.Pass
 
-	figures algo.Figures
-	vitals  algo.Vitals
+	figures algo.Stats
+	vitals  algo.Diagnostics
 }
 
 // Check refuses a group that SAC cannot train.
@@ -54,8 +54,8 @@ func Check(g env.Group) error {
 	return nil
 }
 
-func replaying(c config.SAC) algo.Replaying {
-	return algo.Replaying{Section: "sac", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery}
+func replaying(c config.SAC) algo.ReplaySettings {
+	return algo.ReplaySettings{Section: "sac", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery}
 }
 
 // Needs is the memory that a learner will take.
@@ -72,9 +72,9 @@ func New(setup algo.Setup) (*Learner, error) {
 	c, design, device := setup.Config, setup.Design(), setup.Device
 	design.Kind, design.Spread = model.Squashed, [2]float32{float32(c.Noise.Min), float32(c.Noise.Max)}
 	l := &Learner{Setup: setup, policy: model.New(design), draws: device.Floats(0), nextDraws: device.Floats(0), stats: device.Floats(int(compute.StatCount))}
-	l.experience = algo.NewExperience(setup, replaying(c.SAC), l.policy, &l.Tally)
+	l.experience = algo.NewExperience(setup, replaying(c.SAC), l.policy, &l.Counters)
 
-	reals := l.policy.Schema.Heads.Reals
+	reals := l.policy.Schema.Heads.Continuous
 	l.layout, l.normals = l.policy.Layout.Clone(), make([]float32, c.SAC.Batch*reals)
 	l.body, l.critics = l.policy.AddCritics(&l.layout)
 	l.logTemperature = l.layout.Vector("log_temperature", 1)
@@ -83,7 +83,7 @@ func New(setup algo.Setup) (*Learner, error) {
 
 	flat, rng := make([]float32, l.layout.Size), setup.Seed.Named("weights").Rand()
 	l.policy.Net.Init(flat, rng, 0.01)
-	l.policy.Body.Init(flat, rng)
+	l.policy.Encoder.Init(flat, rng)
 	l.body.Init(flat, rng)
 	for _, critic := range l.critics {
 		critic.Init(flat, rng, 0.1)
@@ -101,58 +101,58 @@ func New(setup algo.Setup) (*Learner, error) {
 
 func (l *Learner) recordDescent() *compute.Program {
 	p, sent, c := &compute.Program{Stats: l.stats}, &l.experience.Sent, l.Config.SAC
-	temperature, reals := compute.Temperature{Params: l.params, Log: l.logTemperature}, l.policy.Schema.Heads.Reals
+	temperature, reals := compute.Temperature{Params: l.params, Log: l.logTemperature}, l.policy.Schema.Heads.Continuous
 	pair := func() [2]compute.Tensor { return [2]compute.Tensor{p.NewTensor(1), p.NewTensor(1)} }
 
 	// The critics learn the reward, and the soft value of what the policy would do next.
-	next, now := l.experience.Observe(p, sent.NextObs), l.experience.Observe(p, sent.Obs)
+	next, now := l.experience.EncodeInput(p, sent.NextObs), l.experience.EncodeInput(p, sent.Obs)
 	_, _, nextDraw := l.recordPolicy(p, next, l.nextDraws)
 	_, nextValues := l.recordCritics(p, l.target, l.body.Forward(p, l.target, next), nextDraw.Action)
 	taken, reading := p.NewTensor(reals), l.body.Forward(p, l.params, now)
 	p.Rows = append(p.Rows, compute.Load{From: sent.Action, To: taken})
 	critics, values := l.recordCritics(p, l.params, reading, taken)
-	valueLoss := compute.SoftValueLoss{
+	valueLoss := compute.SoftQLoss{
 		Temperature: temperature, Out: values, Next: nextValues, Grad: pair(), NextLogProb: nextDraw.LogProb, Return: sent.Return, Discount: sent.Discount,
 	}
 	p.Rows = append(p.Rows, valueLoss)
 	for i, critic := range critics {
-		reading.Descend(p, critic, valueLoss.Grad[i])
+		reading.BackwardHead(p, critic, valueLoss.Grad[i])
 	}
 	reading.Backward(p)
 
 	// The policy climbs the lesser critic, and its own entropy.
 	seen, actor, draw := l.recordPolicy(p, now, l.draws)
 	critics, values = l.recordCritics(p, l.params, reading, draw.Action)
-	lesser, actionGrad := compute.LesserValueLoss{Out: values, Grad: pair()}, p.NewTensor(reals)
+	lesser, actionGrad := compute.MinQLoss{Out: values, Grad: pair()}, p.NewTensor(reals)
 	p.Rows = append(p.Rows, lesser)
 	for i, critic := range critics {
 		in := critic.BackwardToInput(p, lesser.Grad[i], true)
 		p.Rows = append(p.Rows, compute.Copy{From: in, FromAt: p.Width(in) - reals, To: actionGrad, Width: reals, Add: i > 0})
 	}
-	policyLoss := compute.SquashGradient{
-		Squash: draw, Temperature: temperature, ActionGrad: actionGrad, Grad: p.NewTensor(2 * reals), TargetEntropy: float32(c.Entropy) * float32(reals),
+	policyLoss := compute.TanhNormalGradient{
+		TanhNormal: draw, Temperature: temperature, ActionGrad: actionGrad, Grad: p.NewTensor(2 * reals), TargetEntropy: float32(c.Entropy) * float32(reals),
 	}
 	p.Rows = append(p.Rows, policyLoss)
-	seen.Descend(p, actor, policyLoss.Grad)
+	seen.BackwardHead(p, actor, policyLoss.Grad)
 	seen.Backward(p)
 
 	l.optimizer.Record(p)
-	p.Closing = append(p.Closing,
+	p.Updates = append(p.Updates,
 		compute.Clamp{Params: l.params, Row: l.logTemperature, Low: -20, High: 20}, // noise.min or noise.max may put the target out of reach
-		compute.Blend{To: l.target, From: l.params, Share: float32(c.Tau)})
+		compute.Polyak{To: l.target, From: l.params, Tau: float32(c.Tau)})
 	return p
 }
 
-func (l *Learner) recordPolicy(p *compute.Program, o nn.Observed, draws compute.Floats) (*nn.Reading, nn.Pass, compute.Squash) {
-	reading := l.policy.Body.Forward(p, l.params, o)
+func (l *Learner) recordPolicy(p *compute.Program, o nn.EncodedInput, draws compute.Floats) (*nn.EncoderPass, nn.Pass, compute.TanhNormal) {
+	reading := l.policy.Encoder.Forward(p, l.params, o)
 	actor := l.policy.Net.Forward(p, l.params, reading.Input)
-	draw := l.policy.Squash(p, actor.Out(), draws)
+	draw := l.policy.TanhNormal(p, actor.Out(), draws)
 	p.Rows = append(p.Rows, draw)
 	return reading, actor, draw
 }
 
-func (l *Learner) recordCritics(p *compute.Program, params compute.Floats, r *nn.Reading, action compute.Tensor) (passes [2]nn.Pass, values [2]compute.Tensor) {
-	in := nn.Input{Floats: nn.Join(p, r.Floats, action), Codes: r.Codes}
+func (l *Learner) recordCritics(p *compute.Program, params compute.Floats, r *nn.EncoderPass, action compute.Tensor) (passes [2]nn.Pass, values [2]compute.Tensor) {
+	in := nn.Input{Floats: nn.Concat(p, r.Floats, action), Indices: r.Indices}
 	for i, critic := range l.critics {
 		passes[i] = critic.Forward(p, params, in)
 		values[i] = passes[i].Out()
@@ -166,12 +166,12 @@ func (l *Learner) Policy() *model.Policy { return l.policy }
 // Noise implements algo.Learner.
 func (*Learner) Noise(int64) float32 { return 1 }
 
-// Vitals implements algo.Learner.
-func (l *Learner) Vitals() algo.Vitals { return l.vitals }
+// Diagnostics implements algo.Learner.
+func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 
 // Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*rollout.Stretch, at algo.Progress) error {
-	if !l.experience.Remember(batch) {
+func (l *Learner) Learn(batch []*rollout.Segment, at algo.Progress) error {
+	if !l.experience.Store(batch) {
 		return nil
 	}
 	rate := l.Rate(at)

@@ -7,12 +7,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
 
-func (r *routine) optimize(op compute.Optimize) func() {
-	params, mean, square := floats(op.Params), floats(op.Mean), floats(op.Square)
-	gradient, rate, bias := floats(r.program.Gradient), floats(op.Rate), floats(op.Bias)
+func (r *routine) optimize(op compute.Adam) func() {
+	params, mean, square := floats(op.Params), floats(op.M), floats(op.V)
+	gradient, rate, bias := floats(r.program.Gradient), floats(op.Rate), floats(op.BetaPowers)
 	step := &kernel.Step{KeepMean: op.Beta1, AddMean: 1 - op.Beta1, KeepSquare: op.Beta2, AddSquare: 1 - op.Beta2, Epsilon: op.Epsilon}
 	descend := func(_, i int) {
-		r.kernels.Descend(chunk(params.Data, i), chunk(gradient.Data, i), chunk(mean.Data, i), chunk(square.Data, i), step)
+		r.kernels.AdamStep(chunk(params.Data, i), chunk(gradient.Data, i), chunk(mean.Data, i), chunk(square.Data, i), step)
 	}
 	return func() {
 		norm := 0.0
@@ -50,10 +50,10 @@ func clamp(op compute.Clamp) func() {
 	}
 }
 
-func (r *routine) blend(op compute.Blend) func() {
+func (r *routine) blend(op compute.Polyak) func() {
 	to, from := floats(op.To), floats(op.From)
-	task := func(_, i int) { r.kernels.Blend(chunk(to.Data, i), chunk(from.Data, i), op.Share) }
-	if op.Share == 1 {
+	task := func(_, i int) { r.kernels.Polyak(chunk(to.Data, i), chunk(from.Data, i), op.Tau) }
+	if op.Tau == 1 {
 		task = func(_, i int) { copy(chunk(to.Data, i), chunk(from.Data, i)) }
 	}
 	return func() { r.team.Run(chunks(len(to.Data)), task) }

@@ -29,10 +29,10 @@ func (r *routine) staggerHidden() {
 func (r *routine) dense(op compute.Dense) func(*block) {
 	params, layer := floats(op.Params), op.Layer
 	inputs, inStride := r.shape(op.In)
-	categories, codeStride := r.shape(op.Codes)
+	categories, codeStride := r.shape(op.Indices)
 	outputs, stride := r.shape(op.Out)
 	paramStride := layer.Weights.Stride()
-	if op.Codes == 0 && layer.Activation == compute.Linear && isNarrow(outputs, inputs) {
+	if op.Indices == 0 && layer.Activation == compute.Linear && isNarrow(outputs, inputs) {
 		return r.narrowDense(op)
 	}
 	return func(b *block) {
@@ -41,12 +41,12 @@ func (r *routine) dense(op compute.Dense) func(*block) {
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
 			B: params.Data[layer.Weights.Offset:], BRow: paramStride, C: out, CRow: stride, Start: bias,
 		}
-		if op.Codes != 0 {
-			table := params.Data[layer.Table.Offset:][:layer.Table.Rows*paramStride]
+		if op.Indices != 0 {
+			table := params.Data[layer.Embedding.Offset:][:layer.Embedding.Rows*paramStride]
 			for i := range b.rows {
 				row := out[i*stride:][:paramStride]
 				copy(row, bias)
-				r.kernels.Gather(row, table, b.codes(op.Codes)[i*codeStride:][:categories])
+				r.kernels.Gather(row, table, b.codes(op.Indices)[i*codeStride:][:categories])
 			}
 			b.product.Start, b.product.StartRow = out, stride
 		}
@@ -60,9 +60,9 @@ func (r *routine) activate(b *block, activation compute.Activation, out, anyRow 
 		b.product.A, b.product.ARow, b.product.Depth, b.product.B = zero, 0, 1, anyRow
 	}
 	if activation == compute.ReLU {
-		b.product.Finish = kernel.ReLU
+		b.product.Epilogue = kernel.ReLU
 	}
-	if r.kernels.Multiply(&b.product); activation == compute.Tanh {
+	if r.kernels.Gemm(&b.product); activation == compute.Tanh {
 		r.kernels.Tanh(out)
 	}
 }
@@ -74,7 +74,7 @@ func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32,
 		Rows: to.Rows, Columns: to.Columns, Depth: rows, A: a, ARow: 1, ADepth: aStride,
 		B: grad, BRow: gradStride, C: sums, CRow: stride, Start: sums, StartRow: stride,
 	}
-	r.kernels.Multiply(&b.product)
+	r.kernels.Gemm(&b.product)
 }
 
 var zero, one = []float32{0}, []float32{1}
@@ -82,7 +82,7 @@ var zero, one = []float32{0}, []float32{1}
 func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 	layer := op.Layer
 	inputs, inStride := r.shape(op.In)
-	categories, codeStride := r.shape(op.Codes)
+	categories, codeStride := r.shape(op.Indices)
 	_, stride := r.shape(op.OutGrad)
 	paramStride := layer.Weights.Stride()
 	var backward func(*block)
@@ -102,9 +102,9 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 			accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad], stride)
 		}
 		if categories > 0 {
-			table := b.gradient[layer.Table.Offset:][:layer.Table.Rows*paramStride]
+			table := b.gradient[layer.Embedding.Offset:][:layer.Embedding.Rows*paramStride]
 			for i := range b.rows {
-				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:paramStride], table, b.codes(op.Codes)[i*codeStride:][:categories])
+				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:paramStride], table, b.codes(op.Indices)[i*codeStride:][:categories])
 			}
 		}
 		if backward != nil {
@@ -113,7 +113,7 @@ func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
 	}
 }
 
-var slopes = map[compute.Activation]kernel.Finish{
+var slopes = map[compute.Activation]kernel.Epilogue{
 	compute.Linear: kernel.Plain, compute.Tanh: kernel.TimesTanhSlope, compute.ReLU: kernel.TimesReLUSlope,
 }
 
@@ -144,8 +144,8 @@ func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[op.OutGrad], ARow: stride, ADepth: 1,
-			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros, Finish: finish, Aux: b.areas[op.In],
+			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros, Epilogue: finish, Aux: b.areas[op.In],
 		}
-		r.kernels.Multiply(&b.product)
+		r.kernels.Gemm(&b.product)
 	}
 }

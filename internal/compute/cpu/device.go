@@ -8,19 +8,19 @@ package cpu
 import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 // Device is the processor. All such devices can use each other's buffers.
 type Device struct {
 	kernels *kernel.Set
-	team    *team.Team
+	team    *threadpool.Pool
 }
 
 // New makes a device that shares its work among a team. With none, it works on the caller's thread.
-func New(kernels *kernel.Set, threads *team.Team) *Device {
+func New(kernels *kernel.Set, threads *threadpool.Pool) *Device {
 	if threads == nil {
-		threads = team.New(1, 0)
+		threads = threadpool.New(1, 0)
 	}
 	return &Device{kernels: kernels, team: threads}
 }
@@ -33,8 +33,8 @@ type Buffer[T float32 | uint32] struct {
 // Floats makes a buffer.
 func (*Device) Floats(n int) compute.Floats { return &Buffer[float32]{kernel.Aligned(n)} }
 
-// Words makes a buffer.
-func (*Device) Words(n int) compute.Words { return &Buffer[uint32]{make([]uint32, n)} }
+// Uint32s makes a buffer.
+func (*Device) Uint32s(n int) compute.Uint32s { return &Buffer[uint32]{make([]uint32, n)} }
 
 // Len implements compute.Buffer.
 func (b *Buffer[T]) Len() int { return len(b.Data) }
@@ -58,7 +58,7 @@ func floats(b compute.Floats) *Buffer[float32] {
 	return own
 }
 
-func words(b compute.Words) *Buffer[uint32] {
+func words(b compute.Uint32s) *Buffer[uint32] {
 	own, _ := b.(*Buffer[uint32])
 	return own
 }

@@ -33,13 +33,13 @@ type softmax struct {
 }
 
 func (r *routine) distribution(d compute.Distribution) *distribution {
-	logits, choices := d.Heads.Logits(), len(d.Heads.Choices)
+	logits, choices := d.Heads.Logits(), len(d.Heads.Discrete)
 	_, stride := r.shape(d.Out)
 	return &distribution{
 		Distribution: d, kernels: r.kernels, mask: words(d.Mask), params: floats(d.Params),
 		logits: logits, maskWords: d.Heads.MaskWords(), stride: stride,
 		shifted: r.reserve(logits), weight: r.reserve(logits),
-		total: r.reserve(choices), logTotal: r.reserve(choices), spreads: r.reserve(d.Heads.Reals),
+		total: r.reserve(choices), logTotal: r.reserve(choices), spreads: r.reserve(d.Heads.Continuous),
 		masks: compute.Tensor(r.reserve(d.Heads.MaskWords())),
 	}
 }
@@ -52,9 +52,9 @@ func (d *distribution) softmax(b *block, sharpness float32) softmax {
 	if d.logits == 0 {
 		return s
 	}
-	rows, choices, at := len(b.rows), len(d.Heads.Choices), 0
+	rows, choices, at := len(b.rows), len(d.Heads.Discrete), 0
 	masks := gather(b.codes(d.masks), d.mask.Data, b.rows, d.maskWords)
-	for _, options := range d.Heads.Choices {
+	for _, options := range d.Heads.Discrete {
 		d.shift(s.shifted, b.areas[d.Out], masks, at, options, sharpness)
 		at += options
 	}
@@ -62,7 +62,7 @@ func (d *distribution) softmax(b *block, sharpness float32) softmax {
 	copy(s.weight[:used], s.shifted)
 	d.kernels.Exp(s.weight[:used])
 	at = 0
-	for c, options := range d.Heads.Choices {
+	for c, options := range d.Heads.Discrete {
 		sumEach(s.total[c:], choices, s.weight[at:], d.logits, rows, options)
 		at += options
 	}
@@ -122,22 +122,22 @@ func sumEach(to []float32, toStride int, from []float32, stride, rows, width int
 
 // gaussian gives each real's spread, and the log-density at the mean.
 func (d *distribution) gaussian(b *block) (spreads []float32, peak float32) {
-	if d.Heads.Reals == 0 {
+	if d.Heads.Continuous == 0 {
 		return nil, 0
 	}
-	spreads = b.areas[d.spreads][:kernel.Pad(d.Heads.Reals)]
+	spreads = b.areas[d.spreads][:kernel.Pad(d.Heads.Continuous)]
 	copy(spreads, d.params.Data[d.LogStd.Offset:])
-	for _, logStd := range spreads[:d.Heads.Reals] {
+	for _, logStd := range spreads[:d.Heads.Continuous] {
 		peak -= logStd + halfLogTwoPi
 	}
 	d.kernels.Exp(spreads)
-	return spreads[:d.Heads.Reals], peak
+	return spreads[:d.Heads.Continuous], peak
 }
 
 func (r *routine) sample(op compute.Sample) func(*block) {
 	d := r.distribution(op.Distribution)
 	draws, noises, actions, logProbs := floats(op.Draws), floats(op.Noise), floats(op.Action), floats(op.LogProb)
-	size, choices := op.Heads.Size(), len(op.Heads.Choices)
+	size, choices := op.Heads.Size(), len(op.Heads.Discrete)
 	return func(b *block) {
 		noise, sharpness := noises.Data[0], float32(1)
 		if noise > 0 {
@@ -149,7 +149,7 @@ func (r *routine) sample(op compute.Sample) func(*block) {
 		for i, row := range b.rows {
 			draw, action := draws.Data[int(row)*size:][:size], actions.Data[int(row)*size:][:size]
 			logProb := peak
-			for c, options := range op.Heads.Choices {
+			for c, options := range op.Heads.Discrete {
 				var picked int
 				if noise > 0 {
 					picked = pick(s.weight[at:at+options], draw[c]*s.total[choice])

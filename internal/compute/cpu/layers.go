@@ -14,7 +14,7 @@ func (b *block) codes(t compute.Tensor) []uint32 {
 func (r *routine) encode(op compute.Encode) func(*block) {
 	from, mean, scale, in := floats(op.From), floats(op.Mean), floats(op.Scale), op.Inputs
 	_, stride := r.shape(op.Floats)
-	_, codeStride := r.shape(op.Codes)
+	_, codeStride := r.shape(op.Indices)
 	return func(b *block) {
 		if op.Floats != 0 {
 			// All rows are copied before any is read back, which a wide load would have to wait for.
@@ -22,9 +22,9 @@ func (r *routine) encode(op compute.Encode) func(*block) {
 			gatherFloats(x, stride, from.Data, b.rows, &in)
 			r.kernels.Normalize(x, mean.Data[:stride], scale.Data, op.Limit)
 		}
-		if op.Codes != 0 {
+		if op.Indices != 0 {
 			for i, row := range b.rows {
-				raw, codes := from.Data[int(row)*in.Size:][:in.Size], b.codes(op.Codes)[i*codeStride:]
+				raw, codes := from.Data[int(row)*in.Size:][:in.Size], b.codes(op.Indices)[i*codeStride:]
 				for j, category := range in.Categories {
 					codes[j] = uint32(int(raw[category.At]) + category.Shift)
 				}
@@ -99,7 +99,7 @@ func (r *routine) copy(op compute.Copy) func(*block) {
 	}
 }
 
-func (r *routine) largest(op compute.Largest) func(*block) {
+func (r *routine) largest(op compute.MaxAbs) func(*block) {
 	to := floats(op.To)
 	width, stride := r.shape(op.From)
 	return func(b *block) {

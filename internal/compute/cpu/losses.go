@@ -33,24 +33,24 @@ func (r *routine) policyLoss(op compute.PolicyLoss) func(*block) {
 			loss = l.likelihood
 		}
 		slopes := loss(b, share)
-		if len(op.Heads.Choices) > 0 {
+		if len(op.Heads.Discrete) > 0 {
 			l.choiceGradients(b, s, slopes, share*op.EntropyWeight)
 		}
-		if op.Heads.Reals > 0 {
+		if op.Heads.Continuous > 0 {
 			l.realGradients(b, spreads, slopes, share*op.EntropyWeight)
-			b.stats[compute.EntropyStat] += float64(len(b.rows)) * (float64(op.Heads.Reals)/2 - float64(peak))
+			b.stats[compute.EntropyStat] += float64(len(b.rows)) * (float64(op.Heads.Continuous)/2 - float64(peak))
 		}
 	}
 }
 
 // logProbs finds that of each row's action, and leaves it in the area of the ratios' logs.
 func (l *policyLoss) logProbs(b *block, s softmax, spreads []float32, peak float32) {
-	size, choices, logits := l.Heads.Size(), len(l.Heads.Choices), l.dist.logits
+	size, choices, logits := l.Heads.Size(), len(l.Heads.Discrete), l.dist.logits
 	logProbs, actions, at := b.areas[l.logRatio][:len(b.rows)], b.areas[l.actions], 0
 	for i := range logProbs {
 		logProbs[i] = peak
 	}
-	for c, options := range l.Heads.Choices {
+	for c, options := range l.Heads.Discrete {
 		shifted, logTotal := s.shifted[at:], s.logTotal[c:]
 		for i := range logProbs {
 			logProbs[i] += shifted[i*logits+int(actions[i*size+c])] - logTotal[i*choices]
@@ -117,9 +117,9 @@ func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
 }
 
 func (l *policyLoss) choiceGradients(b *block, s softmax, slopes []float32, bonus float32) {
-	size, choices, logits, stride := l.Heads.Size(), len(l.Heads.Choices), l.dist.logits, l.dist.stride
+	size, choices, logits, stride := l.Heads.Size(), len(l.Heads.Discrete), l.dist.logits, l.dist.stride
 	at, entropies := 0, float32(0)
-	for c, options := range l.Heads.Choices {
+	for c, options := range l.Heads.Discrete {
 		actions, grads, weights, shifts := b.areas[l.actions][c:], b.areas[l.Grad][at:], s.weight[at:], s.shifted[at:]
 		for i, slope := range slopes {
 			weight, shifted, grad := weights[i*logits:][:options], shifts[i*logits:][:options], grads[i*stride:][:options]
@@ -144,7 +144,7 @@ func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus fl
 	size := l.Heads.Size()
 	for i, slope := range slopes {
 		at := i*l.dist.stride + l.dist.logits
-		action, means, grad := b.areas[l.actions][i*size+len(l.Heads.Choices):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
+		action, means, grad := b.areas[l.actions][i*size+len(l.Heads.Discrete):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
 		for j, spread := range spreads {
 			z := (action[j] - means[j]) / spread
 			if grad[j] = slope * z / spread; !l.Imitate {

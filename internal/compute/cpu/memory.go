@@ -7,20 +7,20 @@ import (
 
 // recurrence is a compiled compute.Recur. It takes one step of all a block's windows at a time.
 type recurrence struct {
-	compute.Recur
+	compute.GRU
 	*routine
 	size, window int
 	// The scratch areas: the memory before each row, its product with the weights, the two gates, and the candidate.
 	before, product, gates, fresh int
 }
 
-func (r *routine) recurrence(op compute.Recur) *recurrence {
+func (r *routine) recurrence(op compute.GRU) *recurrence {
 	if known, ok := r.shared[op.Out].(*recurrence); ok {
 		return known
 	}
 	n := op.Weights.Rows
 	g := &recurrence{
-		Recur: op, routine: r, size: n, window: r.window,
+		GRU: op, routine: r, size: n, window: r.window,
 		before: r.reserve(kernel.Pad(n)), product: r.reserve(kernel.Pad(3 * n)), gates: r.reserve(kernel.Pad(2 * n)), fresh: r.reserve(kernel.Pad(n)),
 	}
 	r.shared[op.Out] = g
@@ -33,7 +33,7 @@ func (g *recurrence) row(b *block, area, i int) []float32 {
 
 // follows reports whether a row's memory comes from the row before.
 func (g *recurrence) follows(b *block, i int) bool {
-	return i%g.window > 0 && words(g.Linked).Data[b.rows[i]] != 0
+	return i%g.window > 0 && words(g.Continues).Data[b.rows[i]] != 0
 }
 
 // multiply takes one step's rows of an area, times a matrix, into another.
@@ -43,10 +43,10 @@ func (g *recurrence) multiply(b *block, step, to, columns, from, depth int, matr
 		A: b.areas[from][step*g.scratch[from]:], ARow: g.window * g.scratch[from], ADepth: 1, B: matrix, BRow: g.scratch[to],
 		C: b.areas[to][step*g.scratch[to]:], CRow: g.window * g.scratch[to], Start: start, StartRow: startRow,
 	}
-	g.kernels.Multiply(&b.product)
+	g.kernels.Gemm(&b.product)
 }
 
-func (r *routine) recur(op compute.Recur) func(*block) {
+func (r *routine) recur(op compute.GRU) func(*block) {
 	g := r.recurrence(op)
 	params, memory, n, zeros := floats(op.Params), floats(op.Memory), g.size, kernel.Aligned(kernel.Pad(3*g.size))
 	return func(b *block) {
@@ -87,8 +87,8 @@ func (g *recurrence) advance(b *block, i int) {
 	}
 }
 
-func (r *routine) recurGradient(op compute.RecurGradient) func(*block) {
-	g := r.recurrence(op.Recur)
+func (r *routine) recurGradient(op compute.GRUGradient) func(*block) {
+	g := r.recurrence(op.GRU)
 	n, transposed := g.size, r.transposed(op.Params, op.Weights, kernel.Pad(op.Weights.Rows))
 	productGrad, beforeGrad := r.reserve(kernel.Pad(3*n)), r.reserve(kernel.Pad(n))
 	return func(b *block) {

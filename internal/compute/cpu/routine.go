@@ -6,7 +6,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 // Changing any of these but blockRows changes the order of sums, and so the bits of a result.
@@ -37,7 +37,7 @@ type routine struct {
 
 	run, first, rows int
 
-	shardTask, reduceTask team.Task
+	shardTask, reduceTask threadpool.Task
 }
 
 // block is the rows that a thread is working on.
@@ -55,10 +55,10 @@ type block struct {
 }
 
 // Compile implements compute.Device.
-func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
+func (d *Device) Compile(p *compute.Program) (compute.Executable, error) {
 	r := &routine{Device: d, program: p, blocks: make([]*block, d.team.Size()), scratch: []int{0}, shared: map[compute.Tensor]any{}, window: 1, blockRows: blockRows}
-	if p.Window > 1 {
-		r.window, r.blockRows = p.Window, max(1, blockRows/p.Window)*p.Window
+	if p.SequenceLength > 1 {
+		r.window, r.blockRows = p.SequenceLength, max(1, blockRows/p.SequenceLength)*p.SequenceLength
 	}
 	for _, width := range p.Widths {
 		r.reserve(kernel.Pad(width))
@@ -71,7 +71,7 @@ func (d *Device) Compile(p *compute.Program) (compute.Routine, error) {
 		}
 		r.steps = append(r.steps, step)
 	}
-	for _, op := range p.Closing {
+	for _, op := range p.Updates {
 		step, err := r.compileClosing(op)
 		if err != nil {
 			return nil, err
@@ -93,29 +93,29 @@ func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
 		return r.dense(op), nil
 	case compute.DenseGradient:
 		return r.denseGradient(op), nil
-	case compute.Attend:
+	case compute.AttentionPool:
 		return r.attend(op), nil
-	case compute.AttendGradient:
+	case compute.AttentionPoolGradient:
 		return r.attendGradient(op), nil
-	case compute.Recur:
+	case compute.GRU:
 		return r.recur(op), nil
-	case compute.RecurGradient:
+	case compute.GRUGradient:
 		return r.recurGradient(op), nil
 	case compute.Copy:
 		return r.copy(op), nil
 	case compute.Load:
 		return r.load(op), nil
-	case compute.Squash:
+	case compute.TanhNormal:
 		return r.squash(op), nil
-	case compute.SquashGradient:
+	case compute.TanhNormalGradient:
 		return r.squashGradient(op), nil
-	case compute.SoftValueLoss:
+	case compute.SoftQLoss:
 		return r.softValueLoss(op), nil
-	case compute.LesserValueLoss:
+	case compute.MinQLoss:
 		return r.lesserValueLoss(op), nil
 	case compute.Store:
 		return r.store(op), nil
-	case compute.Largest:
+	case compute.MaxAbs:
 		return r.largest(op), nil
 	case compute.Sample:
 		return r.sample(op), nil
@@ -131,11 +131,11 @@ func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
 	return nil, fmt.Errorf("the cpu cannot run %T", op)
 }
 
-func (r *routine) compileClosing(op compute.ClosingOp) (func(), error) {
+func (r *routine) compileClosing(op compute.UpdateOp) (func(), error) {
 	switch op := op.(type) {
-	case compute.Optimize:
+	case compute.Adam:
 		return r.optimize(op), nil
-	case compute.Blend:
+	case compute.Polyak:
 		return r.blend(op), nil
 	case compute.Clamp:
 		return clamp(op), nil

@@ -7,7 +7,7 @@ import (
 
 // attention is a compiled compute.Attend. It works on the elements of all a block's rows together.
 type attention struct {
-	compute.Attend
+	compute.AttentionPool
 	*routine
 	place, nothing                        int // among a block's sets, and the scratch area for the weight of no element
 	inStride, width, heads, weightsStride int
@@ -36,20 +36,20 @@ func room(x []float32, n int) []float32 {
 	return x[:n]
 }
 
-func (r *routine) attention(op compute.Attend) *attention {
+func (r *routine) attention(op compute.AttentionPool) *attention {
 	if known, ok := r.shared[op.Out].(*attention); ok {
 		return known
 	}
 	heads := op.Scores.Rows
 	a := &attention{
-		Attend: op, routine: r, place: r.sets, nothing: r.reserve(kernel.Pad(heads)),
+		AttentionPool: op, routine: r, place: r.sets, nothing: r.reserve(kernel.Pad(heads)),
 		inStride: kernel.Pad(len(op.Set.Element.Floats)), width: heads * compute.HeadWidth, heads: heads, weightsStride: kernel.Pad(heads),
 	}
 	r.sets, r.shared[op.Out] = r.sets+1, a
 	return a
 }
 
-func (r *routine) attend(op compute.Attend) func(*block) {
+func (r *routine) attend(op compute.AttentionPool) func(*block) {
 	a := r.attention(op)
 	scorer, zeros := r.transposed(op.Params, op.Scores, a.weightsStride), kernel.Aligned(a.width)
 	return func(b *block) {
@@ -65,7 +65,7 @@ func (r *routine) attend(op compute.Attend) func(*block) {
 			Rows: count, Columns: a.heads, Depth: a.width, A: e.features, ARow: a.width, ADepth: 1,
 			B: b.transposed[scorer], BRow: a.weightsStride, C: e.weights, CRow: a.weightsStride, Start: zeros,
 		}
-		r.kernels.Multiply(&b.product)
+		r.kernels.Gemm(&b.product)
 		a.softmax(b, e)
 		for i := range b.rows {
 			first, end := e.of(i)
@@ -74,7 +74,7 @@ func (r *routine) attend(op compute.Attend) func(*block) {
 					Rows: 1, Columns: compute.HeadWidth, Depth: end - first, A: e.weights[first*a.weightsStride+h:], ADepth: a.weightsStride,
 					B: e.features[first*a.width+h*compute.HeadWidth:], BRow: a.width, C: out[i*a.width+h*compute.HeadWidth:], Start: zeros,
 				}
-				r.kernels.Multiply(&b.product)
+				r.kernels.Gemm(&b.product)
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func (a *attention) embed(b *block, e *elements, count int) {
 		for j, end := e.of(i); j < end; j++ {
 			features := e.features[j*a.width:][:a.width]
 			if copy(features, b.areas[a.Context][i*a.width:]); categories > 0 {
-				a.kernels.Gather(features, params[a.Table.Offset:][:a.Table.Rows*a.width], e.codes[j*categories:][:categories])
+				a.kernels.Gather(features, params[a.Embedding.Offset:][:a.Embedding.Rows*a.width], e.codes[j*categories:][:categories])
 			}
 		}
 	}
@@ -157,8 +157,8 @@ func (a *attention) softmax(b *block, e *elements) {
 	}
 }
 
-func (r *routine) attendGradient(op compute.AttendGradient) func(*block) {
-	a := r.attention(op.Attend)
+func (r *routine) attendGradient(op compute.AttentionPoolGradient) func(*block) {
+	a := r.attention(op.AttentionPool)
 	params, categories := floats(op.Params), len(op.Set.Element.Categories)
 	return func(b *block) {
 		e := &b.sets[a.place]
@@ -172,16 +172,16 @@ func (r *routine) attendGradient(op compute.AttendGradient) func(*block) {
 		b.product = kernel.Product{
 			Rows: count, Columns: a.width, Depth: a.heads, A: e.scoreGrads, ARow: a.weightsStride, ADepth: 1,
 			B: params.Data[op.Scores.Offset:], BRow: a.width, C: e.featureGrads, CRow: a.width, Start: e.featureGrads, StartRow: a.width,
-			Finish: slopes[op.Activation], Aux: e.features,
+			Epilogue: slopes[op.Activation], Aux: e.features,
 		}
-		if r.kernels.Multiply(&b.product); op.Weights.Rows > 0 {
+		if r.kernels.Gemm(&b.product); op.Weights.Rows > 0 {
 			r.accumulate(b, op.Weights, count, e.inputs, a.inStride, e.featureGrads, op.Weights.Stride())
 		}
 		for i := range b.rows {
 			for j, end := e.of(i); j < end; j++ {
 				grad := e.featureGrads[j*a.width:][:a.width]
 				if r.kernels.Add(contextGrad[i*a.width:][:a.width], grad); categories > 0 {
-					r.kernels.Scatter(grad, b.gradient[op.Table.Offset:][:op.Table.Rows*a.width], e.codes[j*categories:][:categories])
+					r.kernels.Scatter(grad, b.gradient[op.Embedding.Offset:][:op.Embedding.Rows*a.width], e.codes[j*categories:][:categories])
 				}
 			}
 		}

@@ -12,7 +12,7 @@ const single = kernel.Block
 
 func exp(x float32) float32 { return float32(math.Exp(float64(x))) }
 
-func (r *routine) squash(op compute.Squash) func(*block) {
+func (r *routine) squash(op compute.TanhNormal) func(*block) {
 	draws, noises := floats(op.Draws), floats(op.Noise)
 	_, stride := r.shape(op.Out)
 	reals, actionStride := r.shape(op.Action)
@@ -37,7 +37,7 @@ func (r *routine) squash(op compute.Squash) func(*block) {
 	}
 }
 
-func (r *routine) squashGradient(op compute.SquashGradient) func(*block) {
+func (r *routine) squashGradient(op compute.TanhNormalGradient) func(*block) {
 	draws, params := floats(op.Draws), floats(op.Params)
 	_, stride := r.shape(op.Out)
 	reals, actionStride := r.shape(op.Action)
@@ -61,7 +61,7 @@ func (r *routine) squashGradient(op compute.SquashGradient) func(*block) {
 	}
 }
 
-func (r *routine) softValueLoss(op compute.SoftValueLoss) func(*block) {
+func (r *routine) softValueLoss(op compute.SoftQLoss) func(*block) {
 	params, returns, discounts := floats(op.Params), floats(op.Return), floats(op.Discount)
 	return func(b *block) {
 		temperature := exp(params.Data[op.Log.Offset])
@@ -79,7 +79,7 @@ func (r *routine) softValueLoss(op compute.SoftValueLoss) func(*block) {
 	}
 }
 
-func (r *routine) lesserValueLoss(op compute.LesserValueLoss) func(*block) {
+func (r *routine) lesserValueLoss(op compute.MinQLoss) func(*block) {
 	return func(b *block) {
 		for i := range b.rows {
 			at, lesser := i*single, 0

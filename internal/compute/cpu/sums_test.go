@@ -8,7 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
-	"github.com/surefoot-rl/surefoot/internal/team"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 // regression is one layer with a squared loss on its first output, and random data.
@@ -19,7 +19,7 @@ type regression struct {
 }
 
 func newRegression(t *testing.T, threads, rows, inputs, outputs int) regression {
-	hands := team.New(threads, 0)
+	hands := threadpool.New(threads, 0)
 	t.Cleanup(hands.Close)
 	d, rng := New(kernel.Available()[0], hands), rand.New(rand.NewPCG(1, 2))
 	random := func(n int, used func(i int) bool) *Buffer[float32] {

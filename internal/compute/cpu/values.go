@@ -48,7 +48,7 @@ func (r *routine) greedy(op compute.Greedy) func(*block) {
 		for i, row := range b.rows {
 			values, o := b.areas[op.Out][i*stride:], options{mask: masks.Data[int(row)*maskWords:]}
 			checks.Data[row] = 0
-			for c, count := range op.Heads.Choices {
+			for c, count := range op.Heads.Discrete {
 				o.first, o.end = o.end, o.end+count
 				picked := o.best(values)
 				checks.Data[row] += 0 * values[picked]
@@ -63,10 +63,10 @@ func (r *routine) greedy(op compute.Greedy) func(*block) {
 }
 
 func (r *routine) qLoss(op compute.QLoss) func(*block) {
-	masks, nextMasks, actions, misses := words(op.Mask), words(op.NextMask), floats(op.Action), floats(op.Miss)
+	masks, nextMasks, actions, misses := words(op.Mask), words(op.NextMask), floats(op.Action), floats(op.TDError)
 	returns, discounts, weights := floats(op.Return), floats(op.Discount), floats(op.Weight)
 	width, stride := r.shape(op.Out)
-	size, maskWords, perChoice := op.Heads.Size(), op.Heads.MaskWords(), 1/float32(len(op.Heads.Choices))
+	size, maskWords, perChoice := op.Heads.Size(), op.Heads.MaskWords(), 1/float32(len(op.Heads.Discrete))
 	value := func(out []float32, o options, j int) float32 {
 		if !op.Duelling {
 			return out[j]
@@ -77,15 +77,15 @@ func (r *routine) qLoss(op compute.QLoss) func(*block) {
 	return func(b *block) {
 		for i, row := range b.rows {
 			target, next := returns.Data[row], options{mask: nextMasks.Data[int(row)*maskWords:]}
-			for _, count := range op.Heads.Choices {
+			for _, count := range op.Heads.Discrete {
 				next.first, next.end = next.end, next.end+count
-				best := next.best(b.areas[op.NextChooser][i*stride:])
-				target += discounts.Data[row] * perChoice * value(b.areas[op.NextJudge][i*stride:], next, best)
+				best := next.best(b.areas[op.NextOnline][i*stride:])
+				target += discounts.Data[row] * perChoice * value(b.areas[op.NextTarget][i*stride:], next, best)
 			}
 			out, grad, o := b.areas[op.Out][i*stride:], b.areas[op.Grad][i*stride:][:width], options{mask: masks.Data[int(row)*maskWords:]}
 			clear(grad)
 			misses.Data[row] = 0
-			for c, count := range op.Heads.Choices {
+			for c, count := range op.Heads.Discrete {
 				o.first, o.end = o.end, o.end+count
 				taken := o.first + int(actions.Data[int(row)*size+c])
 				q := value(out, o, taken)

@@ -10,7 +10,7 @@ type tile struct {
 	a, b, c, start, aux                *float32
 	aRow, aDepth, bRow, cRow, startRow int
 	depth, count                       int
-	finish                             Finish
+	finish                             Epilogue
 	ahead                              uintptr
 }
 
@@ -21,7 +21,7 @@ func multiplyTiles(p *Product, lanes, widest int) {
 	}
 	columns := (p.Columns + lanes - 1) &^ (lanes - 1)
 	aux := p.C
-	if p.Finish >= TimesTanhSlope {
+	if p.Epilogue >= TimesTanhSlope {
 		aux = p.Aux
 	}
 	// The assembly checks no bounds.
@@ -29,7 +29,7 @@ func multiplyTiles(p *Product, lanes, widest int) {
 	_, _ = p.A[last*p.ARow+(p.Depth-1)*p.ADepth], p.B[(p.Depth-1)*p.BRow+columns-1]
 	_, _, _ = p.C[last*p.CRow+columns-1], aux[last*p.CRow+columns-1], p.Start[last*p.StartRow+columns-1]
 
-	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Finish}
+	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Epilogue}
 	var fetched uintptr
 	t.ahead, fetched = weights(p)
 	for column, vectors := 0, 0; column < columns; column += vectors * lanes {

@@ -33,7 +33,7 @@ type Set struct {
 	// trial is for a set whose tests have passed only on an emulator. Choose refuses the set if it fails.
 	trial func() error
 
-	Multiply func(p *Product)
+	Gemm func(p *Product)
 	// Dots is the product for a few columns, each of which is a row of B. The depth is padded with
 	// zeros, ADepth is 1, Start is one row, there is no Finish, and C's padding is left alone.
 	Dots func(p *Product)
@@ -53,13 +53,13 @@ type Set struct {
 	// Drain adds x to sum, and zeroes x. Writing to x takes it out of the cache of the core that made it.
 	// To write next where another core has only read, that one would wait ten times as long.
 	Drain func(sum, x []float32)
-	// Blend moves old toward x by a share of the distance.
-	Blend func(old, x []float32, share float32)
+	// Polyak moves old toward x by a share of the distance.
+	Polyak func(old, x []float32, share float32)
 	// Normalize replaces x with (x-mean)*scale, held within ±limit. Its rows are as long as mean.
 	Normalize  func(x, mean, scale []float32, limit float32)
 	SumSquares func(x []float32) float64
-	// Descend takes one step of the optimiser, and updates its running mean and square.
-	Descend func(params, grad, mean, square []float32, step *Step)
+	// AdamStep takes one step of the optimiser, and updates its running mean and square.
+	AdamStep func(params, grad, mean, square []float32, step *Step)
 
 	// Peak does nothing but multiply and add, and returns how many operations that was.
 	Peak func(rounds int) (operations int)
@@ -82,16 +82,16 @@ type Product struct {
 	Start    []float32
 	StartRow int
 
-	Finish Finish
-	Aux    []float32 // laid out as C is
+	Epilogue Epilogue
+	Aux      []float32 // laid out as C is
 }
 
-// Finish is what a product does to each sum before storing it.
-type Finish int
+// Epilogue is what a product does to each sum before storing it.
+type Epilogue int
 
 // The slopes are those of an activation whose output is in Aux.
 const (
-	Plain Finish = iota
+	Plain Epilogue = iota
 	ReLU
 	TimesTanhSlope
 	TimesReLUSlope

@@ -19,7 +19,7 @@ func thorough() []exercise {
 	for _, rows := range []int{1, 2, 3, 5, 6, 7, 8, 11, 12, 14, 25, 64} {
 		for _, columns := range []int{1, 5, 8, 9, 17, 28, 40, 64, 65, 120} {
 			for variant, depth := range []int{1, 3, 17, 64, 2, 5, 33, 7} {
-				all = append(all, product(rows, columns, depth, Finish(variant%4), variant >= 4))
+				all = append(all, product(rows, columns, depth, Epilogue(variant%4), variant >= 4))
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 	for _, set := range Available() {
 		forward := func(first, count int) []float32 {
 			c := Aligned(count * stride)
-			set.Multiply(&Product{
+			set.Gemm(&Product{
 				Rows: count, Columns: columns, Depth: depth, A: a[first*depth:], ARow: depth, ADepth: 1,
 				B: b, BRow: stride, C: c, CRow: stride, Start: bias,
 			})
@@ -107,7 +107,7 @@ func TestPlainMultiplyByHand(t *testing.T) {
 	c := make([]float32, 4)
 	multiply(&Product{
 		Rows: 2, Columns: 2, Depth: 2, A: []float32{1, 2, 3, -4}, ARow: 2, ADepth: 1,
-		B: []float32{5, 6, 7, 8}, BRow: 2, C: c, CRow: 2, Start: []float32{1, 20}, Finish: ReLU,
+		B: []float32{5, 6, 7, 8}, BRow: 2, C: c, CRow: 2, Start: []float32{1, 20}, Epilogue: ReLU,
 	})
 	if want := []float32{20, 42, 0, 6}; !slices.Equal(c, want) {
 		t.Errorf("got %v, want %v", c, want)
@@ -152,7 +152,7 @@ func TestBoundsLetNaNThrough(t *testing.T) {
 	for _, set := range Available() {
 		x, c, ones := Aligned(Block), Aligned(Block), slices.Repeat([]float32{1}, Block)
 		x[5] = float32(math.NaN())
-		set.Multiply(&Product{Rows: 1, Columns: Block, Depth: 1, A: ones, B: x, C: c, Start: ones, Finish: ReLU})
+		set.Gemm(&Product{Rows: 1, Columns: Block, Depth: 1, A: ones, B: x, C: c, Start: ones, Epilogue: ReLU})
 		set.Normalize(x, ones, ones, 5)
 		if sum := set.SumSquares(x); c[5] == c[5] || x[5] == x[5] || sum == sum {
 			t.Errorf("%s: of NaN, ReLU makes %v, Normalize %v and SumSquares %v", set.Name, c[5], x[5], sum)
@@ -165,7 +165,7 @@ func TestIdleMomentsReachZeroWithoutDenormals(t *testing.T) {
 		params, grad, mean, square := Aligned(16), Aligned(16), Aligned(16), Aligned(16)
 		mean[0], square[0] = 1, 1
 		for range 1000 {
-			set.Descend(params, grad, mean, square, &Step{1, 0.9, 0.1, 0.9, 0.1, 1, 1e-5, 1e-3, false})
+			set.AdamStep(params, grad, mean, square, &Step{1, 0.9, 0.1, 0.9, 0.1, 1, 1e-5, 1e-3, false})
 			if v := min(mean[0], square[0]); v != 0 && v < 0x1p-126 {
 				t.Fatalf("%s: a moment is denormal: %v", set.Name, v)
 			}
@@ -202,7 +202,7 @@ func BenchmarkMultiply(b *testing.B) {
 					B: random(rng, n*n, 1), BRow: n, C: Aligned(64 * n), CRow: n, Start: Aligned(n),
 				}
 				for b.Loop() {
-					set.Multiply(&p)
+					set.Gemm(&p)
 				}
 				b.ReportMetric(float64(2*64*n*n*b.N)/float64(b.Elapsed()), "GFLOP/s")
 			})

@@ -14,9 +14,9 @@ const (
 )
 
 var plain = Set{
-	Name: "go", Multiply: multiply, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
-	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Blend: blend, Normalize: normalize,
-	SumSquares: sumSquares, Descend: descend, Peak: peak,
+	Name: "go", Gemm: multiply, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
+	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Polyak: blend, Normalize: normalize,
+	SumSquares: sumSquares, AdamStep: descend, Peak: peak,
 }
 
 func multiply(p *Product) {
@@ -29,7 +29,7 @@ func multiply(p *Product) {
 				c[i] += a * b
 			}
 		}
-		switch p.Finish {
+		switch p.Epilogue {
 		case Plain:
 		case ReLU:
 			for i := range c {

@@ -19,34 +19,34 @@ func assembly() []*Set {
 
 var avx512 = Set{
 	Name:      "avx512",
-	Multiply:  func(p *Product) { multiplyTiles(p, 16, 4) },
+	Gemm:      func(p *Product) { multiplyTiles(p, 16, 4) },
 	Dots:      eachColumn(dotsAVX512),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX512, gather1AVX512), Scatter: lookup(scatter4AVX512, scatter1AVX512),
-	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Drain: drainAVX512, Blend: blendAVX512, Normalize: eachBlock(normalizeAVX512),
+	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Drain: drainAVX512, Polyak: blendAVX512, Normalize: eachBlock(normalizeAVX512),
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresAVX512(x, &sums)
 		return total(&sums)
 	},
-	Descend: eitherDescent(descendAVX512, descendSharedAVX512),
-	Peak:    func(rounds int) int { peakAVX512(rounds); return rounds * 12 * 16 * 2 },
+	AdamStep: eitherDescent(descendAVX512, descendSharedAVX512),
+	Peak:     func(rounds int) int { peakAVX512(rounds); return rounds * 12 * 16 * 2 },
 }
 
 var avx2 = Set{
 	Name:      "avx2",
-	Multiply:  func(p *Product) { multiplyTiles(p, 8, 2) },
+	Gemm:      func(p *Product) { multiplyTiles(p, 8, 2) },
 	Dots:      eachColumn(dotsAVX2),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX2, gather1AVX2), Scatter: lookup(scatter4AVX2, scatter1AVX2),
-	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Drain: drainAVX2, Blend: blendAVX2, Normalize: eachBlock(normalizeAVX2),
+	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Drain: drainAVX2, Polyak: blendAVX2, Normalize: eachBlock(normalizeAVX2),
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresAVX2(x, &sums)
 		return total(&sums)
 	},
-	Descend: eitherDescent(descendAVX2, descendSharedAVX2),
-	Peak:    func(rounds int) int { peakAVX2(rounds); return rounds * 12 * 8 * 2 },
+	AdamStep: eitherDescent(descendAVX2, descendSharedAVX2),
+	Peak:     func(rounds int) int { peakAVX2(rounds); return rounds * 12 * 8 * 2 },
 }
 
 // strip is the number of rows that transposeStrip takes.

@@ -51,18 +51,18 @@ func random(rng *rand.Rand, n int, spread float32) []float32 {
 }
 
 // product with accumulating set is like a gradient's: A is transposed, and the sums start from C.
-func product(rows, columns, depth int, finish Finish, accumulating bool) exercise {
+func product(rows, columns, depth int, finish Epilogue, accumulating bool) exercise {
 	return exercise{fmt.Sprintf("Multiply of %dx%dx%d", rows, depth, columns), 1e-5, func(set *Set, rng *rand.Rand) []float32 {
 		stride := Pad(columns)
 		p := Product{
-			Rows: rows, Columns: columns, Depth: depth, Finish: finish,
+			Rows: rows, Columns: columns, Depth: depth, Epilogue: finish,
 			A: random(rng, rows*depth, 2), ARow: depth, ADepth: 1, B: random(rng, depth*stride, 2), BRow: stride,
 			C: random(rng, rows*stride, 2), CRow: stride, Start: random(rng, stride, 2), Aux: random(rng, rows*stride, 1),
 		}
 		if accumulating {
 			p.ARow, p.ADepth, p.Start, p.StartRow = 1, rows, p.C, stride
 		}
-		set.Multiply(&p)
+		set.Gemm(&p)
 		var result []float32
 		for r := range rows {
 			result = append(result, p.C[r*stride:][:columns]...)
@@ -95,7 +95,7 @@ func others(n int) []exercise {
 			s.Drain(x, once)
 			s.Drain(x, once)
 		}),
-		on("Blend", func(s *Set, rng *rand.Rand, x []float32) { s.Blend(x, random(rng, n, 2), 0.3) }),
+		on("Blend", func(s *Set, rng *rand.Rand, x []float32) { s.Polyak(x, random(rng, n, 2), 0.3) }),
 		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) {
 			rows := random(rng, 3*n, 2)
 			s.Normalize(rows, random(rng, n, 2), random(rng, n, 4), 2)
@@ -120,7 +120,7 @@ func others(n int) []exercise {
 		on("Descend", func(s *Set, rng *rand.Rand, x []float32) {
 			mean, square := Aligned(n), Aligned(n)
 			for i := range 3 {
-				s.Descend(x, random(rng, n, 2), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1, i == 1})
+				s.AdamStep(x, random(rng, n, 2), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1, i == 1})
 			}
 		}),
 		{"Transpose", 0, func(s *Set, rng *rand.Rand) []float32 {

@@ -11,10 +11,10 @@ type attention struct {
 	starts, owners, inputs, codes, features, scores, softmaxes span
 }
 
-func (p *plan) attend(op compute.Attend) {
+func (p *plan) attend(op compute.AttentionPool) {
 	in, heads, width, rows := op.Set.Element, op.Scores.Rows, op.Scores.Columns, p.rows.most
 	reals, categories := len(in.Floats), len(in.Categories)
-	e := extent{p.take(&p.scratch, vk.Alignment), max(1, rows*op.Set.Most)}
+	e := extent{p.take(&p.scratch, vk.Alignment), max(1, rows*op.Set.MaxElements)}
 	a := attention{
 		elements: e, starts: p.take(&p.scratch, rows+1), owners: p.take(&p.scratch, e.most), inputs: p.area(e, reals), codes: p.area(e, categories),
 		features: p.area(e, width), scores: p.area(e, heads), softmaxes: p.take(&p.scratch, 2*rows*heads),
@@ -22,17 +22,17 @@ func (p *plan) attend(op compute.Attend) {
 	p.shared[op.Out] = a
 	sources := p.take(&p.scratch, e.most)
 	p.each("count", p.rows, 1, spans(p.order(), whole(op.From)), spans(a.starts, e.span), op.Size, op.Set.At)
-	p.each("enlist", p.rows, rows*op.Set.Most, spans(p.order(), a.starts), spans(a.owners, sources), op.Size, op.Set.At, op.Set.Most, in.Size)
+	p.each("enlist", p.rows, rows*op.Set.MaxElements, spans(p.order(), a.starts), spans(a.owners, sources), op.Size, op.Set.At, op.Set.MaxElements, in.Size)
 	p.each("encode", e, e.most*(reals+categories), spans(p.places(in), sources, whole(op.From), whole(op.Mean), whole(op.Scale)), spans(a.inputs, a.codes),
 		true, in.Size, reals, categories, op.Set.StatsAt, op.Limit)
 	p.each("lookup", e, a.features.words/4, spans(whole(op.Params), a.codes, p.tensor(op.Context), a.owners), spans(a.features),
-		true, width, categories, op.Table.Offset, 0)
+		true, width, categories, op.Embedding.Offset, 0)
 	p.multiply(product{over: e, a: a.inputs, params: op.Params, b: op.Weights, c: a.features, start: fromC, finish: activations[op.Activation]})
 	p.multiply(product{over: e, a: a.features, params: op.Params, b: op.Scores, form: bTransposed, c: a.scores})
 	p.each("pool", p.rows, rows*width/4, spans(a.starts, a.features, a.scores), spans(p.tensor(op.Out), a.softmaxes), heads)
 }
 
-func (p *plan) attendGradient(op compute.AttendGradient) {
+func (p *plan) attendGradient(op compute.AttentionPoolGradient) {
 	a, heads, width := p.shared[op.Out].(attention), op.Scores.Rows, op.Scores.Columns
 	e := a.elements
 	featureGrad, scoreGrad := p.area(e, width), p.area(e, heads)
@@ -40,7 +40,7 @@ func (p *plan) attendGradient(op compute.AttendGradient) {
 	p.accumulate(e, op.Scores, scoreGrad, a.features)
 	p.multiply(product{over: e, a: scoreGrad, params: op.Params, b: op.Scores, c: featureGrad, start: fromC, finish: slopes[op.Activation], slopeAt: a.features})
 	p.accumulate(e, op.Weights, a.inputs, featureGrad)
-	p.scatter(e, op.Table, len(op.Set.Element.Categories), a.codes, featureGrad)
+	p.scatter(e, op.Embedding, len(op.Set.Element.Categories), a.codes, featureGrad)
 	p.each("sum_elements", p.rows, p.rows.most*width/4, spans(a.starts, featureGrad), spans(p.tensor(op.ContextGrad)), width/4)
 }
 
@@ -48,23 +48,23 @@ func (p *plan) attendGradient(op compute.AttendGradient) {
 type recurrence struct{ before, products, gates span }
 
 // recur takes one step of every window at a time.
-func (p *plan) recur(op compute.Recur) {
+func (p *plan) recur(op compute.GRU) {
 	n := op.Weights.Rows
 	g := recurrence{p.area(p.rows, n), p.area(p.rows, 3*n), p.area(p.rows, 3*n)}
 	p.shared[op.Out] = g
 	p.copy(place{span: g.before, stride: compute.Pad(n)}, data(op.Memory, n), n, false)
 	for phase := range min(p.window, p.rows.most) {
 		p.multiply(product{over: p.rows, a: g.before, params: op.Params, b: op.Weights, c: g.products, phase: phase, of: p.window})
-		p.each("advance", p.rows, divideUp(p.rows.most, p.window)*n, spans(p.order(), whole(op.Linked), p.tensor(op.Gates), g.products),
+		p.each("advance", p.rows, divideUp(p.rows.most, p.window)*n, spans(p.order(), whole(op.Continues), p.tensor(op.Gates), g.products),
 			spans(g.before, g.gates, p.tensor(op.Out)), n, phase, p.window)
 	}
 }
 
-func (p *plan) recurGradient(op compute.RecurGradient) {
+func (p *plan) recurGradient(op compute.GRUGradient) {
 	g, n := p.shared[op.Out].(recurrence), op.Weights.Rows
 	productGrad, beforeGrad := p.area(p.rows, 3*n), p.area(p.rows, n)
 	for phase := min(p.window, p.rows.most) - 1; phase >= 0; phase-- {
-		p.each("retreat", p.rows, divideUp(p.rows.most, p.window)*n, spans(p.order(), whole(op.Linked), g.before, g.products, g.gates, p.tensor(op.OutGrad)),
+		p.each("retreat", p.rows, divideUp(p.rows.most, p.window)*n, spans(p.order(), whole(op.Continues), g.before, g.products, g.gates, p.tensor(op.OutGrad)),
 			spans(p.tensor(op.GatesGrad), productGrad, beforeGrad), n, phase, p.window)
 		if phase > 0 {
 			p.multiply(product{over: p.rows, a: productGrad, params: op.Params, b: op.Weights, form: bTransposed, c: beforeGrad, start: fromC, phase: phase, of: p.window})

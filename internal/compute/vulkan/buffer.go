@@ -65,8 +65,8 @@ type buffer[T float32 | uint32] struct {
 // Floats implements compute.Device.
 func (d *Device) Floats(n int) compute.Floats { return newBuffer[float32](d, n) }
 
-// Words implements compute.Device.
-func (d *Device) Words(n int) compute.Words { return newBuffer[uint32](d, n) }
+// Uint32s implements compute.Device.
+func (d *Device) Uint32s(n int) compute.Uint32s { return newBuffer[uint32](d, n) }
 
 func newBuffer[T float32 | uint32](d *Device, n int) *buffer[T] {
 	b := &buffer[T]{d, &storage{}, n}

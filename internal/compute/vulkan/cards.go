@@ -22,8 +22,8 @@ const (
 	Software   Kind = "software"
 )
 
-// Card is a device that a driver offers.
-type Card struct {
+// GPU is a device that a driver offers.
+type GPU struct {
 	// Number is its place in the drivers' list.
 	Number int    `json:"number"`
 	Name   string `json:"name"`
@@ -45,8 +45,8 @@ const (
 	halfSharedMemory   = 25 << 10
 )
 
-func describe(number int, p *vk.PhysicalDevice) Card {
-	c := Card{
+func describe(number int, p *vk.PhysicalDevice) GPU {
+	c := GPU{
 		Number: number, Name: p.Name, Memory: p.Memory(), Version: fmt.Sprintf("%d.%d", p.APIVersion>>22&0x7f, p.APIVersion>>12&0x3ff),
 		Kind: cmp.Or(map[uint32]Kind{1: Integrated, 2: Discrete, 4: Software}[p.Type], Virtual),
 	}
@@ -106,8 +106,8 @@ func connect(version uint32) (*vk.Instance, []*vk.PhysicalDevice, error) {
 	return instance, devices, nil
 }
 
-// Cards loads the drivers, and lists at least one card unless it fails.
-func Cards() (cards []Card, err error) {
+// GPUs loads the drivers, and lists at least one card unless it fails.
+func GPUs() (cards []GPU, err error) {
 	instance, devices, err := connect(vk.Version13)
 	if err != nil {
 		return nil, err
@@ -121,14 +121,14 @@ func Cards() (cards []Card, err error) {
 }
 
 // Best is the card that is likely to be fastest. It lacks something only if they all do.
-func Best(cards []Card) Card {
-	rank := func(c Card) int {
+func Best(cards []GPU) GPU {
+	rank := func(c GPU) int {
 		if c.Lacks != "" {
 			return -1
 		}
 		return slices.Index([]Kind{Software, Virtual, Integrated, Discrete}, c.Kind)
 	}
-	return slices.MaxFunc(cards, func(a, b Card) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory)) })
+	return slices.MaxFunc(cards, func(a, b GPU) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory)) })
 }
 
 // WSLAdvice is for a user who is [UnderWSL].

@@ -65,7 +65,7 @@ type Options struct {
 }
 
 // Open starts a card.
-func Open(card Card, o Options) (*Device, error) {
+func Open(card GPU, o Options) (*Device, error) {
 	if card.Lacks != "" {
 		return nil, fmt.Errorf("%s does not offer %s", card.Name, card.Lacks)
 	}

@@ -15,7 +15,7 @@ import (
 func TestABufferBeginsAsZerosAndKeepsWhatIsWritten(t *testing.T) {
 	d := open(t, "sync")
 	want := make([]uint32, (framesAhead+1)*sendingWords+7)
-	b := d.Words(len(want))
+	b := d.Uint32s(len(want))
 	if !slices.Equal(compute.Contents(b), want) {
 		t.Error("a new buffer is not all zeros")
 	}
@@ -49,7 +49,7 @@ func TestActingIsRefusedByName(t *testing.T) {
 
 func TestTheValidationLayerIsHeard(t *testing.T) {
 	open(t, "sync")
-	cards, _ := Cards()
+	cards, _ := GPUs()
 	d, err := Open(Best(cards), Options{})
 	must(t, err)
 	b := d.Floats(1)
@@ -61,11 +61,11 @@ func TestTheValidationLayerIsHeard(t *testing.T) {
 
 func TestTheValidationLayerSeesWhatShadersTouch(t *testing.T) {
 	open(t, "sync")
-	cards, _ := Cards()
+	cards, _ := GPUs()
 	d, err := Open(Best(cards), Options{})
 	must(t, err)
 	between := d.Floats(1)
-	p, err := d.plan(&compute.Program{Closing: []compute.ClosingOp{compute.Blend{To: between, From: d.Floats(1)}, compute.Blend{To: d.Floats(1), From: between}}}, 1)
+	p, err := d.plan(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: between, From: d.Floats(1)}, compute.Polyak{To: d.Floats(1), From: between}}}, 1)
 	must(t, err)
 	p.closing[1].level = p.closing[0].level // so that no barrier parts them
 	d.record(recordingKey{}, p)
@@ -102,7 +102,7 @@ func TestACardThatNeverAnswersHasFailed(t *testing.T) {
 }
 
 func TestTheBestCardIsTheLargestOfTheFastestKind(t *testing.T) {
-	cards := []Card{
+	cards := []GPU{
 		{Number: 0, Kind: Software, Memory: 9}, {Number: 1, Kind: Integrated, Memory: 8}, {Number: 2, Kind: Discrete, Memory: 2},
 		{Number: 3, Kind: Discrete, Memory: 6}, {Number: 4, Kind: Discrete, Memory: 7, Lacks: "something"},
 	}

@@ -59,10 +59,10 @@ func (p *plan) all(s *storage) span {
 	return span{s, 0, p.used[s]}
 }
 
-func (p *plan) optimize(op compute.Optimize) {
+func (p *plan) optimize(op compute.Adam) {
 	verdict, stats, size := p.take(&p.scratch, 4), p.program.Stats, op.Params.Len()
-	p.each("decide", p.rows, 1, spans(p.squares, p.loss, whole(op.Rate)), spans(whole(op.Bias), whole(stats), verdict),
+	p.each("decide", p.rows, 1, spans(p.squares, p.loss, whole(op.Rate)), spans(whole(op.BetaPowers), whole(stats), verdict),
 		p.squares.words, op.Beta1, op.Beta2, op.MaxNorm, stats != nil)
-	p.each("descend", p.rows, size, spans(verdict, whole(p.program.Gradient)), spans(whole(op.Params), whole(op.Mean), whole(op.Square)),
+	p.each("descend", p.rows, size, spans(verdict, whole(p.program.Gradient)), spans(whole(op.Params), whole(op.M), whole(op.V)),
 		size, op.Beta1, 1-op.Beta1, op.Beta2, 1-op.Beta2, op.Epsilon)
 }

@@ -24,7 +24,7 @@ func (p *plan) copy(to, from place, width int, add bool) {
 		width, from.stride, from.at, to.stride, to.at, from.isData, to.isData, add)
 }
 
-func (p *plan) largest(op compute.Largest) {
+func (p *plan) largest(op compute.MaxAbs) {
 	p.each("largest", p.rows, p.rows.most, spans(p.order(), p.tensor(op.From)), spans(whole(op.To)), p.width(op.From))
 }
 
@@ -40,16 +40,16 @@ func (p *plan) places(in compute.Inputs) span {
 func (p *plan) encode(op compute.Encode) {
 	reals, categories := len(op.Inputs.Floats), len(op.Inputs.Categories)
 	p.each("encode", p.rows, p.rows.most*(reals+categories),
-		spans(p.places(op.Inputs), p.order(), whole(op.From), whole(op.Mean), whole(op.Scale)), spans(p.tensor(op.Floats), p.tensor(op.Codes)),
+		spans(p.places(op.Inputs), p.order(), whole(op.From), whole(op.Mean), whole(op.Scale)), spans(p.tensor(op.Floats), p.tensor(op.Indices)),
 		false, op.Inputs.Size, reals, categories, 0, op.Limit)
 }
 
 func (p *plan) dense(op compute.Dense) {
 	layer, out, start := op.Layer, p.tensor(op.Out), fromBias
-	if op.Codes != 0 {
+	if op.Indices != 0 {
 		start = fromC
-		p.each("lookup", p.rows, out.words/4, spans(whole(op.Params), p.tensor(op.Codes), span{}, span{}), spans(out),
-			false, layer.Bias.Stride(), p.width(op.Codes), layer.Table.Offset, layer.Bias.Offset)
+		p.each("lookup", p.rows, out.words/4, spans(whole(op.Params), p.tensor(op.Indices), span{}, span{}), spans(out),
+			false, layer.Bias.Stride(), p.width(op.Indices), layer.Embedding.Offset, layer.Bias.Offset)
 	}
 	p.multiply(product{over: p.rows, a: p.tensor(op.In), params: op.Params, b: layer.Weights, c: out, start: start, bias: layer.Bias, finish: activations[layer.Activation]})
 }
@@ -62,6 +62,6 @@ func (p *plan) denseGradient(op compute.DenseGradient) {
 	if !op.Frozen {
 		p.accumulate(p.rows, layer.Weights, in, grad)
 		p.sumColumns(layer.Bias, grad)
-		p.scatter(p.rows, layer.Table, p.width(op.Codes), p.tensor(op.Codes), grad)
+		p.scatter(p.rows, layer.Embedding, p.width(op.Indices), p.tensor(op.Indices), grad)
 	}
 }

@@ -21,7 +21,7 @@ func (p *plan) lossOf(name string, reads, writes []span, arguments ...any) {
 func (p *plan) ends(heads compute.Heads) span {
 	var ends []int
 	end := 0
-	for _, options := range heads.Choices {
+	for _, options := range heads.Discrete {
 		end += options
 		ends = append(ends, end)
 	}
@@ -29,12 +29,12 @@ func (p *plan) ends(heads compute.Heads) span {
 }
 
 func (p *plan) policyLoss(op compute.PolicyLoss) {
-	h, spreadGrad := op.Heads, p.area(p.rows, op.Heads.Reals)
+	h, spreadGrad := op.Heads, p.area(p.rows, op.Heads.Continuous)
 	p.lossOf("policy_loss",
 		spans(p.order(), p.ends(h), p.tensor(op.Out), whole(op.Mask), whole(op.Params), whole(op.Action), whole(op.OldLogProb), whole(op.Advantage)),
 		spans(p.tensor(op.Grad), spreadGrad, p.tensor(op.Loss)),
-		compute.Pad(p.width(op.Out)), len(h.Choices), h.Logits(), h.Reals, op.LogStd.Offset, op.Clip, op.EntropyWeight, op.Imitate, op.Loss != 0)
-	if h.Reals > 0 && !op.Imitate {
+		compute.Pad(p.width(op.Out)), len(h.Discrete), h.Logits(), h.Continuous, op.LogStd.Offset, op.Clip, op.EntropyWeight, op.Imitate, op.Loss != 0)
+	if h.Continuous > 0 && !op.Imitate {
 		p.sumColumns(op.LogStd, spreadGrad)
 	}
 }
@@ -45,18 +45,18 @@ func (p *plan) valueLoss(op compute.ValueLoss) {
 
 func (p *plan) qLoss(op compute.QLoss) {
 	p.lossOf("q_loss",
-		spans(p.order(), p.ends(op.Heads), p.tensor(op.Out), p.tensor(op.NextChooser), p.tensor(op.NextJudge),
+		spans(p.order(), p.ends(op.Heads), p.tensor(op.Out), p.tensor(op.NextOnline), p.tensor(op.NextTarget),
 			whole(op.Mask), whole(op.NextMask), whole(op.Action), whole(op.Return), whole(op.Discount), whole(op.Weight)),
-		spans(p.tensor(op.Grad), whole(op.Miss)),
-		p.width(op.Out), len(op.Heads.Choices), op.Heads.MaskWords(), op.Duelling)
+		spans(p.tensor(op.Grad), whole(op.TDError)),
+		p.width(op.Out), len(op.Heads.Discrete), op.Heads.MaskWords(), op.Duelling)
 }
 
-func (p *plan) squash(op compute.Squash) {
+func (p *plan) squash(op compute.TanhNormal) {
 	p.each("squash", p.rows, p.rows.most, spans(p.order(), p.tensor(op.Out), whole(op.Draws), whole(op.Noise)), spans(p.tensor(op.Action), p.tensor(op.LogProb)),
 		p.width(op.Action), op.Low, op.High, op.Noise != nil)
 }
 
-func (p *plan) squashGradient(op compute.SquashGradient) {
+func (p *plan) squashGradient(op compute.TanhNormalGradient) {
 	temperatureGrad := p.area(p.rows, 1)
 	p.lossOf("squash_gradient",
 		spans(p.order(), p.tensor(op.Out), whole(op.Draws), whole(op.Params), p.tensor(op.Action), p.tensor(op.LogProb), p.tensor(op.ActionGrad)),
@@ -65,7 +65,7 @@ func (p *plan) squashGradient(op compute.SquashGradient) {
 	p.sumColumns(op.Log, temperatureGrad)
 }
 
-func (p *plan) softValueLoss(op compute.SoftValueLoss) {
+func (p *plan) softValueLoss(op compute.SoftQLoss) {
 	p.lossOf("soft_value_loss",
 		spans(p.order(), whole(op.Params), p.tensor(op.Out[0]), p.tensor(op.Out[1]), p.tensor(op.Next[0]), p.tensor(op.Next[1]),
 			p.tensor(op.NextLogProb), whole(op.Return), whole(op.Discount)),
@@ -73,6 +73,6 @@ func (p *plan) softValueLoss(op compute.SoftValueLoss) {
 		op.Log.Offset)
 }
 
-func (p *plan) lesserValueLoss(op compute.LesserValueLoss) {
+func (p *plan) lesserValueLoss(op compute.MinQLoss) {
 	p.lossOf("lesser_value_loss", spans(p.tensor(op.Out[0]), p.tensor(op.Out[1])), spans(p.tensor(op.Grad[0]), p.tensor(op.Grad[1])))
 }

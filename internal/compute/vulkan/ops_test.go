@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/nn"
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 var (
@@ -23,8 +23,8 @@ var (
 func withSets(in compute.Inputs) compute.Inputs {
 	category := []compute.Category{{}}
 	in.Sets = []compute.Set{
-		{At: in.Size, Most: 3, StatsAt: 16, Element: compute.Inputs{Size: 3, Floats: []int{1, 2}, Categories: category, Classes: 3}},
-		{At: in.Size + 10, Most: 2, StatsAt: 32, Element: compute.Inputs{Size: 1, Categories: category, Classes: 3}},
+		{At: in.Size, MaxElements: 3, StatsAt: 16, Element: compute.Inputs{Size: 3, Floats: []int{1, 2}, Categories: category, Classes: 3}},
+		{At: in.Size + 10, MaxElements: 2, StatsAt: 32, Element: compute.Inputs{Size: 1, Categories: category, Classes: 3}},
 	}
 	in.Size += 13
 	return in
@@ -32,7 +32,7 @@ func withSets(in compute.Inputs) compute.Inputs {
 
 func dense(inputs, outputs int, activation, below compute.Activation, frozen bool) func(*rig) {
 	return func(r *rig) {
-		layer := nn.NewMLP(&r.layout, "", nn.Reads{Floats: inputs}, nil, outputs, "")[0]
+		layer := nn.NewMLP(&r.layout, "", nn.InputSize{Floats: inputs}, nil, outputs, "")[0]
 		layer.Activation = activation
 		r.weigh(matricesOf(layer)...)
 		op := compute.Dense{Params: r.params, Layer: layer, In: r.tensor(inputs), Out: r.NewTensor(outputs)}
@@ -46,33 +46,33 @@ func dense(inputs, outputs int, activation, below compute.Activation, frozen boo
 // body is an encoding, look-ups, sets and memory, forward and back, under one layer.
 func body(in compute.Inputs, heads, memory, window int) func(*rig) {
 	return func(r *rig) {
-		b := nn.NewBody(&r.layout, "", in, heads, memory, compute.Tanh)
-		net := nn.NewMLP(&r.layout, "", b.Reads(), []int{19}, 1, compute.Tanh)
+		b := nn.NewEncoder(&r.layout, "", in, heads, memory, compute.Tanh)
+		net := nn.NewMLP(&r.layout, "", b.OutputSize(), []int{19}, 1, compute.Tanh)
 		matrices := append(matricesOf(net[0], net[1], b.Gates), b.Recurrent)
 		for _, set := range b.Sets {
-			matrices = append(append(matrices, matricesOf(set.Context)...), set.Weights, set.Table, set.Scores)
+			matrices = append(append(matrices, matricesOf(set.Context)...), set.Weights, set.Embedding, set.Scores)
 		}
 		r.weigh(matrices...)
 		r.shuffle()
-		r.Window = window
+		r.SequenceLength = window
 		reading := b.Forward(r.Program, r.params, nn.Source{
 			Obs: r.floats(r.rows*in.Size, func(int) float64 { return float64(r.rng.IntN(3)) }), Mean: r.floats(48, r.normal), Scale: r.floats(48, r.normal), Limit: 1.5,
-			Memory: r.data(memory), Linked: r.words(r.rows*min(memory, 1), func(int) uint32 { return uint32(min(r.rng.IntN(6), 1)) }),
-		}.Observe(r.Program, in))
+			Memory: r.data(memory), Continues: r.words(r.rows*min(memory, 1), func(int) uint32 { return uint32(min(r.rng.IntN(6), 1)) }),
+		}.Encode(r.Program, in))
 		pass, grad := net.Forward(r.Program, r.params, reading.Input), r.NewTensor(1)
 		r.add(compute.ValueLoss{Out: pass.Out(), Grad: grad, Target: r.data(1), Weight: 0.5})
 		r.show("hidden", pass[0].Out)
-		reading.Descend(r.Program, pass, grad)
+		reading.BackwardHead(r.Program, pass, grad)
 		reading.Backward(r.Program)
 	}
 }
 
 // choose gives random masks, and actions that they allow.
-func (r *rig) choose(h compute.Heads) (compute.Words, compute.Floats) {
+func (r *rig) choose(h compute.Heads) (compute.Uint32s, compute.Floats) {
 	masks, actions := make([]uint32, r.rows*h.MaskWords()), []float64{}
 	for row := range r.rows {
 		at := 0
-		for _, options := range h.Choices {
+		for _, options := range h.Discrete {
 			taken := r.rng.IntN(options)
 			for j := range options {
 				masks[row*h.MaskWords()+at/32] |= bit(j == taken || r.rng.IntN(2) == 0) << (at % 32)
@@ -80,7 +80,7 @@ func (r *rig) choose(h compute.Heads) (compute.Words, compute.Floats) {
 			}
 			actions = append(actions, float64(taken))
 		}
-		for range h.Reals {
+		for range h.Continuous {
 			actions = append(actions, r.normal(0))
 		}
 	}
@@ -89,8 +89,8 @@ func (r *rig) choose(h compute.Heads) (compute.Words, compute.Floats) {
 
 func policyLoss(h compute.Heads, clip float32, imitate bool) func(*rig) {
 	return func(r *rig) {
-		logStd, width := r.layout.Vector("", max(h.Reals, 1)), h.Logits()+h.Reals
-		logStd.Columns = h.Reals
+		logStd, width := r.layout.Vector("", max(h.Continuous, 1)), h.Logits()+h.Continuous
+		logStd.Columns = h.Continuous
 		r.weigh(logStd)
 		r.shuffle()
 		mask, action := r.choose(h)
@@ -113,8 +113,8 @@ func qLoss(h compute.Heads, duelling bool) func(*rig) {
 		mask, action := r.choose(h)
 		nextMask, _ := r.choose(h)
 		op := compute.QLoss{
-			Heads: h, Duelling: duelling, Out: r.tensor(width), NextChooser: r.tensor(width), NextJudge: r.tensor(width), Grad: r.NewTensor(width),
-			Mask: mask, NextMask: nextMask, Action: action, Return: r.data(1), Discount: r.data(1), Weight: r.data(1), Miss: r.watch("miss", r.device.Floats(r.rows)),
+			Heads: h, Duelling: duelling, Out: r.tensor(width), NextOnline: r.tensor(width), NextTarget: r.tensor(width), Grad: r.NewTensor(width),
+			Mask: mask, NextMask: nextMask, Action: action, Return: r.data(1), Discount: r.data(1), Weight: r.data(1), TDError: r.watch("miss", r.device.Floats(r.rows)),
 		}
 		r.add(op)
 		r.show("grad", op.Grad)
@@ -126,18 +126,18 @@ func soft(r *rig) {
 	log := r.layout.Vector("", 1)
 	r.weigh(log)
 	temperature, pair := compute.Temperature{Params: r.params, Log: log}, func() [2]compute.Tensor { return [2]compute.Tensor{r.tensor(1), r.tensor(1)} }
-	draw := compute.Squash{Out: r.tensor(2 * reals), Draws: r.data(reals), Low: -1, High: 0.5, Action: r.NewTensor(reals), LogProb: r.NewTensor(1)}
-	value := compute.SoftValueLoss{Temperature: temperature, Out: pair(), Next: pair(), Grad: pair(), NextLogProb: draw.LogProb, Return: r.data(1), Discount: r.data(1)}
-	lesser := compute.LesserValueLoss{Out: pair(), Grad: pair()}
-	back := compute.SquashGradient{Squash: draw, Temperature: temperature, ActionGrad: r.tensor(reals), Grad: r.NewTensor(2 * reals), TargetEntropy: -2}
+	draw := compute.TanhNormal{Out: r.tensor(2 * reals), Draws: r.data(reals), Low: -1, High: 0.5, Action: r.NewTensor(reals), LogProb: r.NewTensor(1)}
+	value := compute.SoftQLoss{Temperature: temperature, Out: pair(), Next: pair(), Grad: pair(), NextLogProb: draw.LogProb, Return: r.data(1), Discount: r.data(1)}
+	lesser := compute.MinQLoss{Out: pair(), Grad: pair()}
+	back := compute.TanhNormalGradient{TanhNormal: draw, Temperature: temperature, ActionGrad: r.tensor(reals), Grad: r.NewTensor(2 * reals), TargetEntropy: -2}
 	quiet := draw
 	quiet.Noise, quiet.Action, quiet.LogProb = r.floats(1, r.normal), r.NewTensor(reals), r.NewTensor(1)
 	r.add(draw, value, lesser, back, quiet)
 	r.show("action", draw.Action)
 	r.show("scaled noise", quiet.Action)
 	r.show("log-probability", draw.LogProb)
-	r.show("the critics' gradients", nn.Join(r.Program, value.Grad[:]...))
-	r.show("the lesser's gradients", nn.Join(r.Program, lesser.Grad[:]...))
+	r.show("the critics' gradients", nn.Concat(r.Program, value.Grad[:]...))
+	r.show("the lesser's gradients", nn.Concat(r.Program, lesser.Grad[:]...))
 	r.show("the actor's gradient", back.Grad)
 }
 
@@ -145,14 +145,14 @@ func copies(r *rig) {
 	r.shuffle()
 	from, to := r.tensor(21), r.tensor(35)
 	r.add(compute.Copy{From: from, To: to, FromAt: 2, ToAt: 15, Width: 18}, compute.Copy{From: from, To: to, FromAt: 1, ToAt: 13, Width: 5, Add: true},
-		compute.Largest{From: to, To: r.watch("largest", r.device.Floats(r.rows))})
+		compute.MaxAbs{From: to, To: r.watch("largest", r.device.Floats(r.rows))})
 	r.show("copy", to)
 }
 
 // descent fits a layer to targets, and watches how far the weights move.
 func descent(optimizer string, maxNorm float64, target func(*rig) compute.Floats) func(*rig) {
 	return func(r *rig) {
-		net := nn.NewMLP(&r.layout, "", nn.Reads{Floats: 300}, nil, 1, "")
+		net := nn.NewMLP(&r.layout, "", nn.InputSize{Floats: 300}, nil, 1, "")
 		r.params = r.watch("weights", r.device.Floats(r.layout.Size))
 		pass, grad := net.Forward(r.Program, r.params, nn.Input{Floats: r.tensor(300)}), r.NewTensor(1)
 		r.add(compute.ValueLoss{Out: pass.Out(), Grad: grad, Target: target(r), Weight: 1})
@@ -160,13 +160,13 @@ func descent(optimizer string, maxNorm float64, target func(*rig) compute.Floats
 		o := nn.NewOptimizer(r.device, optimizer, &r.layout, r.params, maxNorm)
 		o.SetRate(0.001)
 		o.Record(r.Program)
-		op := r.Closing[0].(compute.Optimize)
-		r.watch("mean", op.Mean)
-		r.watch("square", op.Square)
-		r.Closing = append(r.Closing,
+		op := r.Updates[0].(compute.Adam)
+		r.watch("mean", op.M)
+		r.watch("square", op.V)
+		r.Updates = append(r.Updates,
 			compute.Clamp{Params: r.params, Row: net[0].Bias, Low: 0.0001, High: 0.0002},
-			compute.Blend{To: r.watch("blend", r.device.Floats(r.layout.Size)), From: r.params, Share: 0.25},
-			compute.Blend{To: r.watch("copy", r.floats(r.layout.Size, r.normal)), From: r.params, Share: 1})
+			compute.Polyak{To: r.watch("blend", r.device.Floats(r.layout.Size)), From: r.params, Tau: 0.25},
+			compute.Polyak{To: r.watch("copy", r.floats(r.layout.Size, r.normal)), From: r.params, Tau: 1})
 	}
 }
 
@@ -184,12 +184,12 @@ var programs = map[string]func(*rig){
 	"memory":                body(mixed, 0, 5, 6),
 	"memory, with no steps": body(codesOnly, 0, 17, 1),
 	"memory of sets":        body(withSets(floatsOnly), 3, 4, 4),
-	"every head":            policyLoss(compute.Heads{Choices: []int{3, 2, 37}, Reals: 2}, 0.2, false),
-	"one choice":            policyLoss(compute.Heads{Choices: []int{5}}, 0, false),
-	"reals":                 policyLoss(compute.Heads{Reals: 17}, 0, false),
-	"imitation":             policyLoss(compute.Heads{Choices: []int{4}, Reals: 1}, 0, true),
-	"q":                     qLoss(compute.Heads{Choices: []int{33}}, false),
-	"duelling":              qLoss(compute.Heads{Choices: []int{12, 4}}, true),
+	"every head":            policyLoss(compute.Heads{Discrete: []int{3, 2, 37}, Continuous: 2}, 0.2, false),
+	"one choice":            policyLoss(compute.Heads{Discrete: []int{5}}, 0, false),
+	"reals":                 policyLoss(compute.Heads{Continuous: 17}, 0, false),
+	"imitation":             policyLoss(compute.Heads{Discrete: []int{4}, Continuous: 1}, 0, true),
+	"q":                     qLoss(compute.Heads{Discrete: []int{33}}, false),
+	"duelling":              qLoss(compute.Heads{Discrete: []int{12, 4}}, true),
 	"soft":                  soft,
 	"copies":                copies,
 	"adam":                  descent("adam", 0.5, anyTarget),
@@ -267,7 +267,7 @@ func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
 }
 
 func TestNoShaderLeavesItsBuffers(t *testing.T) {
-	testkit.Slow(t)
+	testutil.Slow(t)
 	agreeOnAll(t, open(t, "bounds"), 67)
 }
 
@@ -275,7 +275,7 @@ func TestAGridThatIsTooLongIsFolded(t *testing.T) {
 	d, n := open(t, ""), 256*longestGrid+1000
 	from, to, got := d.Floats(n), d.Floats(n), make([]float32, 2)
 	from.Write(n-2, []float32{2, 4})
-	routine, err := d.Compile(&compute.Program{Closing: []compute.ClosingOp{compute.Blend{To: to, From: from, Share: 0.5}}})
+	routine, err := d.Compile(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: to, From: from, Tau: 0.5}}})
 	must(t, err)
 	must(t, routine.Run(0, 0))
 	if to.Read(n-2, got); !slices.Equal(got, []float32{1, 2}) {
@@ -305,7 +305,7 @@ func TestAStepThatIsNotFiniteIsNeverTaken(t *testing.T) {
 							return targets
 						})(r)
 						loss := r.Rows[2].(compute.ValueLoss)
-						loss.Weight, r.Closing = weight, r.Closing[:1]
+						loss.Weight, r.Updates = weight, r.Updates[:1]
 						r.Rows[2] = loss
 					}
 					got := run(t, d, 70, build)
@@ -325,10 +325,10 @@ func TestNaNGoesThroughEveryActivation(t *testing.T) {
 	d := open(t, "")
 	for _, activation := range []compute.Activation{compute.Linear, compute.Tanh, compute.ReLU} {
 		got := run(t, d, 1, func(r *rig) {
-			layer := nn.NewMLP(&r.layout, "", nn.Reads{Floats: 1}, []int{1}, 1, activation)[:1]
+			layer := nn.NewMLP(&r.layout, "", nn.InputSize{Floats: 1}, []int{1}, 1, activation)[:1]
 			r.weigh(matricesOf(layer...)...)
 			out := layer.Forward(r.Program, r.params, nn.Input{Floats: r.load(r.floats(r.rows, func(int) float64 { return math.NaN() }))}).Out()
-			r.add(compute.Largest{From: out, To: r.watch("largest", r.device.Floats(r.rows))})
+			r.add(compute.MaxAbs{From: out, To: r.watch("largest", r.device.Floats(r.rows))})
 		})
 		if v := got["largest"][skipped]; !math.IsNaN(float64(v)) {
 			t.Errorf("%q turns NaN into %v", activation, v)

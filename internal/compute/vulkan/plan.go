@@ -61,7 +61,7 @@ type plan struct {
 
 func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 	p := &plan{
-		Device: d, program: program, rows: extent{span{storage: &d.extent}, rows}, window: max(1, program.Window),
+		Device: d, program: program, rows: extent{span{storage: &d.extent}, rows}, window: max(1, program.SequenceLength),
 		readable: map[span]int{}, writable: map[span]int{}, used: map[*storage]int{}, constants: &storage{},
 		tensors: map[compute.Tensor]span{}, shared: map[compute.Tensor]any{},
 	}
@@ -75,7 +75,7 @@ func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 	p.sumUp()
 	p.floor = p.top
 	opening := len(p.calls)
-	for _, op := range program.Closing {
+	for _, op := range program.Updates {
 		if !p.closingOp(op) {
 			return nil, fmt.Errorf("vulkan cannot run %T", op)
 		}
@@ -94,13 +94,13 @@ func (p *plan) rowOp(op compute.RowOp) (known bool) {
 		p.dense(op)
 	case compute.DenseGradient:
 		p.denseGradient(op)
-	case compute.Attend:
+	case compute.AttentionPool:
 		p.attend(op)
-	case compute.AttendGradient:
+	case compute.AttentionPoolGradient:
 		p.attendGradient(op)
-	case compute.Recur:
+	case compute.GRU:
 		p.recur(op)
-	case compute.RecurGradient:
+	case compute.GRUGradient:
 		p.recurGradient(op)
 	case compute.Copy:
 		p.copy(p.column(op.To, op.ToAt), p.column(op.From, op.FromAt), op.Width, op.Add)
@@ -108,15 +108,15 @@ func (p *plan) rowOp(op compute.RowOp) (known bool) {
 		p.copy(p.column(op.To, 0), data(op.From, p.width(op.To)), p.width(op.To), false)
 	case compute.Store:
 		p.copy(data(op.To, p.width(op.From)), p.column(op.From, 0), p.width(op.From), false)
-	case compute.Largest:
+	case compute.MaxAbs:
 		p.largest(op)
-	case compute.Squash:
+	case compute.TanhNormal:
 		p.squash(op)
-	case compute.SquashGradient:
+	case compute.TanhNormalGradient:
 		p.squashGradient(op)
-	case compute.SoftValueLoss:
+	case compute.SoftQLoss:
 		p.softValueLoss(op)
-	case compute.LesserValueLoss:
+	case compute.MinQLoss:
 		p.lesserValueLoss(op)
 	case compute.PolicyLoss:
 		p.policyLoss(op)
@@ -130,12 +130,12 @@ func (p *plan) rowOp(op compute.RowOp) (known bool) {
 	return true
 }
 
-func (p *plan) closingOp(op compute.ClosingOp) (known bool) {
+func (p *plan) closingOp(op compute.UpdateOp) (known bool) {
 	switch op := op.(type) {
-	case compute.Optimize:
+	case compute.Adam:
 		p.optimize(op)
-	case compute.Blend:
-		p.each("blend", p.rows, op.To.Len(), spans(whole(op.From)), spans(whole(op.To)), op.To.Len(), op.Share)
+	case compute.Polyak:
+		p.each("blend", p.rows, op.To.Len(), spans(whole(op.From)), spans(whole(op.To)), op.To.Len(), op.Tau)
 	case compute.Clamp:
 		p.each("clamp", p.rows, op.Row.Columns, nil, spans(whole(op.Params)), op.Row.Offset, op.Row.Columns, op.Low, op.High)
 	default:

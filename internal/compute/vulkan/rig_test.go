@@ -12,7 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
-	"github.com/surefoot-rl/surefoot/internal/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 func must(t *testing.T, err error) {
@@ -28,7 +28,7 @@ func open(t *testing.T, check string) *Device { return openWith(t, check, Option
 func openWith(t *testing.T, check string, o Options) *Device {
 	t.Setenv(CheckVariable, check)
 	t.Setenv("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") // without which newer layers pass over shaders
-	cards, err := Cards()
+	cards, err := GPUs()
 	if err != nil && (os.Getenv("CI") == "" || errors.Is(err, ErrLeftOut)) {
 		t.Skip(err)
 	}
@@ -80,8 +80,8 @@ func (r *rig) floats(n int, value func(i int) float64) compute.Floats {
 	return b
 }
 
-func (r *rig) words(n int, value func(i int) uint32) compute.Words {
-	values, b := make([]uint32, n), r.device.Words(0)
+func (r *rig) words(n int, value func(i int) uint32) compute.Uint32s {
+	values, b := make([]uint32, n), r.device.Uint32s(0)
 	for i := range values {
 		values[i] = value(i)
 	}
@@ -124,7 +124,7 @@ func (r *rig) weigh(matrices ...compute.Matrix) {
 
 func matricesOf(layers ...compute.Layer) (all []compute.Matrix) {
 	for _, l := range layers {
-		all = append(all, l.Weights, l.Table, l.Bias)
+		all = append(all, l.Weights, l.Embedding, l.Bias)
 	}
 	return all
 }

@@ -21,7 +21,7 @@ type routine struct {
 }
 
 // Compile implements compute.Device.
-func (d *Device) Compile(program *compute.Program) (compute.Routine, error) {
+func (d *Device) Compile(program *compute.Program) (compute.Executable, error) {
 	const sample, mostRows = 1024, 1 << 20
 	p, err := d.plan(program, sample)
 	if err != nil {

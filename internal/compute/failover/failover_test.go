@@ -1,0 +1,125 @@
+package failover
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+)
+
+func processor() compute.Device { return cpu.New(kernel.Available()[0], nil) }
+
+var errLost = errors.New("lost")
+
+// frail is the processor, until it has been asked so many times how it is. All its numbers are then NaN.
+type frail struct {
+	compute.Device
+	life   int
+	floats []compute.Floats
+	closed bool
+}
+
+func (f *frail) Floats(n int) compute.Floats {
+	f.floats = append(f.floats, f.Device.Floats(n))
+	return f.floats[len(f.floats)-1]
+}
+
+func (f *frail) Err() error {
+	if f.life--; f.life == 0 { // so that what is read next is spoiled
+		for _, b := range f.floats {
+			b.Write(0, slices.Repeat([]float32{float32(math.NaN())}, b.Len()))
+		}
+	}
+	if f.life < 0 {
+		return errLost
+	}
+	return nil
+}
+
+func (f *frail) Close() error {
+	f.closed = true
+	return nil
+}
+
+type frailRoutine struct{ compute.Executable }
+
+func (frailRoutine) Changes(buffer any) bool {
+	b, ok := buffer.(compute.Floats)
+	return ok && b.Len() > 1 // only the rate is never written to
+}
+
+func (f *frail) Compile(p *compute.Program) (compute.Executable, error) {
+	r, err := f.Device.Compile(p)
+	return frailRoutine{r}, err
+}
+
+// fit learns from batches of changing size, and gives all that it read.
+func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32) {
+	var layout nn.Layout
+	net, rng := nn.NewMLP(&layout, "", nn.InputSize{Floats: 3}, nil, 1, ""), rand.New(rand.NewPCG(1, 2))
+	params, inputs, targets, order := d.Floats(layout.Size), d.Floats(0), d.Floats(0), d.Uint32s(0)
+	p := &compute.Program{Order: order, Stats: d.Floats(int(compute.StatCount))}
+	in, grad := p.NewTensor(3), p.NewTensor(1)
+	p.Rows = append(p.Rows, compute.Load{From: inputs, To: in})
+	pass := net.Forward(p, params, nn.Input{Floats: in})
+	p.Rows = append(p.Rows, compute.ValueLoss{Out: pass.Out(), Grad: grad, Target: targets, Weight: 1})
+	pass.Backward(p, grad)
+	optimizer := nn.NewOptimizer(d, "adam", &layout, params, 0)
+	optimizer.Record(p)
+	routine, err := d.Compile(p)
+	for step := 0; step < 12 && err == nil; step++ {
+		rows, values := 2+rng.IntN(9), make([]float32, 40)
+		for i := range values {
+			values[i] = rng.Float32()
+		}
+		compute.Fill(inputs, values[:3*rows])
+		compute.Fill(targets, values[30:][:rows])
+		compute.Fill(order, []uint32{uint32(rows - 1), 0})
+		optimizer.SetRate(rng.Float64())
+		if err = routine.Run(0, 2); step%3 == 2 {
+			read = append(read, compute.Contents(p.Stats)...)
+			params.Write(step, values[:1])
+		}
+		between(step)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(read, compute.Contents(params)...)
+}
+
+func TestNothingIsLostWheneverTheCardFails(t *testing.T) {
+	want := fit(t, processor(), func(int) {})
+	for life, failed := 0, true; failed; life++ {
+		card := &frail{Device: processor(), life: life}
+		d := New(card, processor())
+		got := fit(t, d, func(step int) {
+			if step%5 == 4 {
+				d.began = d.began.Add(-2 * journalAge)
+			}
+			if len(d.journal) > 5*9 {
+				t.Fatalf("the journal has grown to %d", len(d.journal))
+			}
+		})
+		if failed = card.life < 0; !slices.Equal(got, want) || failed != errors.Is(d.Failure(), errLost) || failed != card.closed {
+			t.Fatalf("with a life of %d, the failure is %v, and it read\n%v, not\n%v", life, d.Failure(), got, want)
+		}
+	}
+}
+
+func TestTheJournalDoesNotHoldALargeBatch(t *testing.T) {
+	d := New(&frail{Device: processor(), life: math.MaxInt}, processor())
+	batch := make([]float32, journalWords/2+1)
+	b := d.Floats(len(batch))
+	fit(t, d, func(int) {
+		if b.Write(0, batch); len(d.floats) > journalWords {
+			t.Fatalf("it holds %d values", len(d.floats))
+		}
+	})
+}

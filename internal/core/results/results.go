@@ -1,0 +1,218 @@
+// Package results holds the plain results that training and evaluation give.
+package results
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+)
+
+// Status is how a command ended.
+type Status string
+
+// The statuses. Running is seen only in a [Progress].
+const (
+	Running     Status = "running"
+	Finished    Status = "finished"
+	Interrupted Status = "interrupted"
+	Stopped     Status = "stopped"
+)
+
+// Result is the outcome of training or evaluating. It is what --json prints.
+type Result struct {
+	Status Status `json:"status"`
+	// Run is the run's folder.
+	Run string `json:"run,omitempty"`
+	// Steps and Seconds include those before a resume. Seconds leave out starting up.
+	Steps          int64   `json:"steps"`
+	Seconds        float64 `json:"seconds"`
+	StepsPerSecond float64 `json:"steps_per_second"`
+	// SavedSteps is given by training that ended between two updates, if it is fewer than Steps.
+	// The run's policy has learned from so many, and a resume goes on from there.
+	SavedSteps *int64 `json:"saved_steps,omitempty"`
+	// MeanReturn is over agents' lives, recent ones in training, in the environment's own
+	// units. It is nil before any has ended.
+	MeanReturn *float64         `json:"mean_return"`
+	Groups     map[string]Group `json:"groups"`
+	// Episodes is given by evaluation: the whole episodes that were played. An endless world has none.
+	Episodes int64 `json:"episodes,omitempty"`
+	// Counts totals what the worlds counted, by name.
+	Counts   map[string]int64  `json:"counts,omitempty"`
+	Findings []finding.Finding `json:"findings"`
+	// World gives the means of the worlds' own numbers, recent ones in training.
+	World map[string]float64 `json:"world,omitempty"`
+	// Evaluations is given by training with eval.every, once there has been one.
+	Evaluations *Evaluations `json:"evaluations,omitempty"`
+	// Shipped is given by training, if the policy to ship is not the newest one taking its best actions.
+	Shipped *Shipped `json:"shipped,omitempty"`
+	// Environment is given by commands that take their world from a run: the one that was used.
+	Environment string `json:"environment,omitempty"`
+	// GPU names the one that training learns on, if there is one.
+	GPU string `json:"gpu,omitempty"`
+
+	// EnvStepsPerSecond is given by a check: the speed of the environment by itself, on one core.
+	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`
+	// Replay is given by a replay.
+	Replay *Replay `json:"replay,omitempty"`
+	// Recorded is given by a recording.
+	Recorded *Recorded `json:"recorded,omitempty"`
+	// Withheld names the settings that the recording leaves out, as private.
+	Withheld []string `json:"withheld,omitempty"`
+	// Video is given by an evaluation that made one.
+	Video *Video `json:"video,omitempty"`
+}
+
+// Video is an animation of an evaluation's first episodes.
+type Video struct {
+	File     string  `json:"file"`
+	Episodes int64   `json:"episodes"`
+	Seconds  float64 `json:"seconds"`
+	// Cut means that it ends before its last episode does.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// Evaluations sums up those made during training.
+type Evaluations struct {
+	// Steps and MeanReturn are the latest's.
+	Steps      int64   `json:"steps"`
+	MeanReturn float64 `json:"mean_return"`
+	// BestSteps and BestReturn are those of the policy in best.safetensors.
+	BestSteps  int64   `json:"best_steps"`
+	BestReturn float64 `json:"best_return"`
+	// Reached means that the latest met eval.target, which finished the run.
+	Reached bool `json:"reached_target,omitempty"`
+}
+
+// Shipped says which policy is in a run's policy.safetensors.
+type Shipped struct {
+	// Steps is how long it had trained.
+	Steps int64 `json:"steps"`
+	// Draws means that it draws its actions, since that scored clearly better than taking the best ones.
+	Draws bool `json:"draws"`
+}
+
+// Recorded is what was added to a recording. Each agent's life is an episode.
+type Recorded struct {
+	Episodes int64 `json:"episodes"`
+	Steps    int64 `json:"steps"`
+}
+
+// Replay is what came of playing a report's episode again.
+type Replay struct {
+	// Code and Step are those of the report's finding, and Met says whether it came again.
+	Code string `json:"code"`
+	Step int64  `json:"step"`
+	Met  bool   `json:"met"`
+	// Differed is the first earlier step on which the world did not repeat itself, if there was one.
+	Differed *int64 `json:"differed,omitempty"`
+}
+
+// Group is how one group's lives went.
+type Group struct {
+	// Episodes counts the lives that have ended.
+	Episodes   int64    `json:"episodes"`
+	MeanReturn *float64 `json:"mean_return"`
+	MeanLength *float64 `json:"mean_length"`
+
+	// ManyLives means that a life is not an episode: one may hold several, or the world is endless.
+	ManyLives bool `json:"many_lives,omitempty"`
+	// Masked means that a mask has forbidden some action in training, so the policy needs one wherever it runs.
+	Masked bool `json:"masked,omitempty"`
+	// Metrics is given by training: the learner's figures in the latest line of metrics, such as its losses.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+
+	// AgainstRandom is given by training that plays every side of a zero-sum game: how the latest side games went.
+	AgainstRandom *Games `json:"against_random,omitempty"`
+
+	// The rest is given by evaluation alone.
+	StdReturn *float64 `json:"std_return,omitempty"`
+	MinReturn *float64 `json:"min_return,omitempty"`
+	MaxReturn *float64 `json:"max_return,omitempty"`
+	// Cut counts the lives that the step limit ended.
+	Cut int64 `json:"cut,omitempty"`
+	// Games is nil unless there was an opponent, or the world said who won.
+	*Games
+
+	// HeldOut is given by imitation alone.
+	HeldOut *HeldOut `json:"held_out,omitempty"`
+}
+
+// HeldOut is how like a recording a policy acts, on steps that it did not learn from.
+type HeldOut struct {
+	Steps int64 `json:"steps"`
+	// Loss is minus the mean log-probability of the recorded actions.
+	Loss float64 `json:"loss"`
+	// Agreement is the share of discrete and binary choices on which its best is the recorded one.
+	Agreement *float64 `json:"agreement,omitempty"`
+	// Error is the root mean square of the continuous actions' errors, on a scale of -1 to 1.
+	Error *float64 `json:"error,omitempty"`
+}
+
+// Games is how a group's matches ended. A match is an episode.
+type Games struct {
+	Matches int64 `json:"matches"`
+	// Wins, Draws and Losses count matches. If the group's agents do not share their results, they count agents.
+	Wins    int64   `json:"wins"`
+	Draws   int64   `json:"draws"`
+	Losses  int64   `json:"losses"`
+	WinRate float64 `json:"win_rate"`
+	// WinRateInterval is Wilson's, at 95%, for so many matches.
+	WinRateInterval [2]float64 `json:"win_rate_interval"`
+}
+
+// Progress is a run in mid-flight.
+type Progress struct {
+	Result
+	// Total is the number of steps at which the run ends.
+	Total int64 `json:"total"`
+	// Machinery says what runs it, as in "16 worlds, 2 threads, avx512".
+	Machinery string `json:"machinery"`
+	// Waiting says what the run is waiting for, if that has lasted.
+	Waiting string `json:"waiting,omitempty"`
+}
+
+// Complete fills in what follows from the other members.
+func (r *Result) Complete() {
+	if r.Seconds > 0 {
+		r.StepsPerSecond = float64(r.Steps) / r.Seconds
+	}
+	if r.Groups == nil {
+		r.Groups = map[string]Group{}
+	}
+	if r.Findings == nil {
+		r.Findings = []finding.Finding{}
+	}
+	var sum, lives float64
+	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
+		if g := r.Groups[name]; g.MeanReturn != nil {
+			sum, lives = sum+*g.MeanReturn*float64(g.Episodes), lives+float64(g.Episodes)
+			if r.MeanReturn = g.MeanReturn; lives > float64(g.Episodes) {
+				r.MeanReturn = new(sum / lives)
+			}
+		}
+	}
+}
+
+// StatusOf is the status that goes with the error that ended some work.
+func StatusOf(err error) Status {
+	switch {
+	case err == nil:
+		return Finished
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return Interrupted
+	}
+	return Stopped
+}
+
+// Failure is the result of a command that did not get as far as any work.
+func Failure(err error) (Result, error) {
+	r := Result{Status: StatusOf(err)}
+	if fault, ok := errors.AsType[*finding.Finding](err); ok {
+		r.Findings = []finding.Finding{fault.Signposted()}
+	}
+	r.Complete()
+	return r, err
+}

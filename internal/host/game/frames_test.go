@@ -1,0 +1,102 @@
+package game
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
+)
+
+// replay takes a game's side of a conversation, as far as it can be read.
+func replay(conversation []byte) (frames, asked int, err error) {
+	r := bytes.NewReader(conversation)
+	h, err := readHello(r)
+	shared := &terms{log: &finding.Log{}}
+	if err == nil {
+		_, err = shared.admit(&h)
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	l, w := newLink(nil, h, nil, shared), &host.World{Driver: env.NewDriver(h.Spec)}
+	for rest := conversation[len(conversation)-r.Len():]; len(rest) > 0; frames++ {
+		var body []byte
+		l.writeCall(nil, w)
+		if _, body, rest, err = cutRecord(rest); err == nil {
+			err = l.readFrame(body, w)
+		}
+		if err != nil {
+			return frames, asked, err
+		}
+		agents, over := w.Driver.Finish()
+		for _, a := range agents {
+			if a.Asked && w.Fault == nil && len(w.Spoiled) == 0 {
+				asked++
+			}
+		}
+		if w.Step++; over != env.Running || w.Fault != nil {
+			w.Step, w.Fault = 0, nil
+		}
+	}
+	return frames, asked, nil
+}
+
+// version1.bin is what sdk/testdata/market.c sent in version 1. Every release must take it.
+func recorded(t testing.TB) []byte {
+	conversation, err := os.ReadFile("testdata/version1.bin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return conversation
+}
+
+func TestVersion1IsUnderstood(t *testing.T) {
+	if frames, asked, err := replay(recorded(t)); frames != 20 || asked != 70 || err != nil {
+		t.Errorf("got %d frames, %d asks and %v", frames, asked, err)
+	}
+}
+
+func TestNoDamageToAConversationPanics(t *testing.T) {
+	sound, rng, refused := recorded(t), rand.New(rand.NewPCG(1, 2)), 0
+	const trials = 5000
+	for range trials {
+		damaged := slices.Clone(sound)
+		for range 1 + rng.IntN(4) {
+			damaged[rng.IntN(len(damaged))] = byte(rng.IntN([]int{8, 256}[rng.IntN(2)]))
+		}
+		if _, _, err := replay(damaged); err != nil {
+			refused++
+		}
+	}
+	if refused == 0 || refused == trials {
+		t.Errorf("%d of %d were refused, so the damage tested little", refused, trials)
+	}
+}
+
+func FuzzConversation(f *testing.F) {
+	f.Add(recorded(f))
+	f.Add(recorded(f)[:900])
+	f.Fuzz(func(t *testing.T, conversation []byte) {
+		if frames, _, err := replay(conversation); frames > 0 && err != nil && !isMalformed(err) {
+			t.Errorf("after the hello, the only error is a malformed message; got %v", err)
+		}
+	})
+}
+
+func FuzzCommand(f *testing.F) {
+	f.Add(`"C:\My Game\game.exe" -level 'a "b"'`)
+	f.Fuzz(func(t *testing.T, line string) {
+		if words, err := command(execPrefix + line); err == nil && (words[0] == "" || len(strings.Join(words, "")) > 3*len(line)) {
+			t.Errorf("got %q", words)
+		}
+		if at, err := address(listenPrefix+line, ""); err == nil && !at.Addr().IsLoopback() {
+			t.Errorf("%s needs a token", at)
+		}
+	})
+}

@@ -1,0 +1,234 @@
+package game_test
+
+import (
+	"context"
+	"errors"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
+)
+
+func TestCallersThatAreTurnedAwayDoNoHarm(t *testing.T) {
+	t.Parallel()
+	changed := func(old, replacement string) []byte {
+		return opening(1, strings.Replace(plainHello, old, replacement, 1))
+	}
+	for want, bytes := range map[string][]byte{
+		`does not speak Surefoot's protocol: it began with "GET / HT"`: []byte("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"),
+		"it said nothing": nil,
+		"version 2 of the protocol, and this trainer speaks version 1": opening(2, "whatever that has"),
+		"its opening is too short: it ended after 10 bytes":            opening(1, plainHello)[:10],
+		"its hello is too short: it ended after 13 of":                 opening(1, plainHello)[:30],
+		"4,294,967,295 bytes; the limit is 4,194,304":                  slices.Concat([]byte("SUREFOOT"), u32(1), u32(1<<32-1), []byte{hello}),
+		"is of kind 5, and not a hello":                                slices.Concat([]byte("SUREFOOT"), u32(1), pack(frame)),
+		"its hello cannot be read":                                     opening(1, "{"),
+		`field "x": its kind is "sets"`:                                changed("floats", "sets"),
+		"has other spaces than the run's":                              changed(`"high":[1]`, `"high":[2]`),
+		"it is another game":                                           changed("default", "tanks"),
+		"it declares endless=false":                                    changed("true", "false"),
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			trainer := listen(t, nil)
+			good := enter(t, trainer)
+			bad := dial(t, trainer, bytes)
+			_ = bad.Conn.(*net.TCPConn).CloseWrite()
+			if stranger := !strings.HasPrefix(string(bytes), "SURE"); stranger {
+				bad.expect(0)
+			} else if told := bad.expect(bye); told[0] != 1 || !strings.Contains(told, want) {
+				t.Errorf("the caller was told %q", told)
+			}
+			bad.expect(0)
+			good.play(reset)
+			wantFinding(t, trainer.Finished(), "game.refused", want)
+		})
+	}
+}
+
+func TestSilentCallersKeepNoGameOut(t *testing.T) {
+	t.Parallel()
+	trainer := listen(t, nil)
+	for range 100 {
+		dial(t, trainer, nil)
+	}
+	enter(t, trainer).play(reset)
+	wantFinding(t, trainer.Finished(), "game.refused", "it said nothing")
+}
+
+func TestAGameThatBreaksTheProtocolIsDisconnected(t *testing.T) {
+	t.Parallel()
+	solo := joining(0, "solo", "default")
+	for want, bytes := range map[string][]byte{
+		"268,435,457 bytes; the limit is 268,435,456":        append(u32(1<<28+1), frame),
+		"a message of kind 99":                               pack(99),
+		"a record of kind 99":                                pack(frame, pack(99)),
+		"a record of kind 1 has 18 of its 19 bytes":          pack(frame, solo[:len(solo)-1]),
+		"ends 3 bytes into the header of a record":           pack(frame, solo[:3]),
+		"a record of kind 3 is too short":                    pack(frame, solo, pack(reward, u32(0), f32(2))),
+		"an observation is too short: it has 4 bytes":        pack(frame, solo, pack(ask, u32(0), u32(1<<30), f32(1))),
+		"a join is too short":                                pack(frame, pack(join, u32(0), u32(1<<31))),
+		"a group that cannot be used: its group default has": pack(frame, pack(group, []byte(strings.Replace(plainGroup, "[1]", "[2]", 1)))),
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			trainer := listen(t, surefoot.Settings{"worlds": 1})
+			bad := enter(t, trainer)
+			if bad.say(bytes); !strings.Contains(bad.expect(bye), want) {
+				t.Error("the game was not told why")
+			}
+			_ = bad.Close()
+			enter(t, trainer).play(reset)
+			wantFinding(t, trainer.Finished(), "env.protocol", want)
+		})
+	}
+}
+
+func TestAFrameThatBreaksTheContractCostsItsEpisode(t *testing.T) {
+	t.Parallel()
+	solo := joining(0, "solo", "default")
+	for want, c := range map[string]struct {
+		code    string
+		records []byte
+	}{
+		"agent number -1, which nobody holds":        {"env.protocol", asking(1<<32 - 1)},
+		"number 0, which agent solo still holds":     {"env.protocol", joining(0, "twin", "default")},
+		"numbers must be below 1048576":              {"env.protocol", joining(1<<20, "far", "default")},
+		`group "tanks", which the game has not`:      {"env.protocol", joining(1, "tank", "tanks")},
+		"the game gave ending 0":                     {"env.protocol", pack(over, []byte{0})},
+		"agent solo, step 0: the game gave ending 9": {"env.protocol", pack(end, u32(0), []byte{9}, u32(0))},
+		"the mask has 3 entries":                     {"mask.shape", asking(0, 1, 1, 1)},
+		"agent solo, step 0":                         {"mask.empty", asking(0, 0, 0)},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			trainer := listen(t, nil)
+			g := enter(t, trainer)
+			g.say(pack(frame, solo, c.records))
+			g.expect(reset)
+			g.play(reset)
+			wantFinding(t, trainer.Finished(), c.code, want)
+		})
+	}
+}
+
+func TestWhatALaterReleaseAddsIsPassedOver(t *testing.T) {
+	t.Parallel()
+	trainer := listen(t, nil)
+	g := dial(t, trainer, opening(1, strings.Replace(plainHello, `"name"`, `"later":[1],"name"`, 2)))
+	g.expect(welcome)
+	g.expect(reset)
+	g.say(pack(200, []byte("later")), pack(frame, pack(255, []byte("later")), joining(7, "solo", "default"), asking(7, 0, 1), pack(count, []byte("kept"))))
+	if got, want := g.expect(step), pack(9, u32(7), f32(1)); got != string(want) {
+		t.Errorf("the step is %q; want %q", got, want)
+	}
+	g.say(pack(frame, pack(over, []byte{3})))
+	g.expect(reset)
+	g.play(reset)
+	r := trainer.Finished()
+	if wantFinding(t, r, "", ""); r.Counts["kept"] != 1 {
+		t.Errorf("the counts are %v", r.Counts)
+	}
+}
+
+func TestAGameThatStandsStillIsWaitedForAndHoldsUpNobody(t *testing.T) {
+	t.Parallel()
+	for want, bytes := range map[string][]byte{
+		"which may be paused": nil,
+		"which is paused":     pack(pause),
+		"which has sent only part of a message of 16 bytes": pack(frame, make([]byte, 16))[:9],
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			trainer := listen(t, surefoot.Settings{"steps": 1e9, "guard.step_timeout": "200ms"})
+			still := enter(t, trainer)
+			still.answer(reset)
+			still.expect(step)
+			still.say(bytes)
+			trainer.WaitsFor(`the game "fake", ` + want)
+
+			go enter(t, trainer).play(reset)
+			trainer.Hears(`World 0: waiting for the game "fake", ` + want)
+			trainer.GoesOn()
+			if len(bytes) > 5 {
+				_ = still.Close()
+				trainer.Hears("World 0: the game \"fake\" has left")
+				wantFinding(t, trainer.Stop(), "game.lost", "4 bytes into a message of 16")
+				return
+			}
+			go still.play(step)
+			trainer.Hears("World 0: the game \"fake\" goes on")
+			wantFinding(t, trainer.Stop(), "", "")
+		})
+	}
+}
+
+func TestAGameWaitsForAFreeWorld(t *testing.T) {
+	t.Parallel()
+	trainer := listen(t, surefoot.Settings{"worlds": 1})
+	first, second := enter(t, trainer), dial(t, trainer, opening(1, plainHello))
+	trainer.Hears("waits for one to leave")
+	first.say(pack(bye, []byte{0}))
+	second.expect(welcome)
+	second.expect(reset)
+	second.play(reset)
+	wantFinding(t, trainer.Finished(), "", "")
+}
+
+func TestAScoreReplaysTheEpisodeOfAGameThatLeft(t *testing.T) {
+	t.Parallel()
+	ending := opening(1, strings.Replace(plainHello, "true", "false", 1))
+	episodes := func(trainer *testutil.Trainer, most int) (seeds []string) {
+		g := dial(t, trainer, ending)
+		defer func() { _ = g.Close() }()
+		g.expect(welcome)
+		for kind, body := g.hear(); kind == reset || kind == step; kind, body = g.hear() {
+			switch {
+			case kind == reset:
+				seeds = append(seeds, string(body[:8]))
+				g.answer(reset)
+			case len(seeds) == most:
+				g.say(pack(bye, []byte{0}))
+			default:
+				g.say(pack(frame, pack(reward, u32(0), f64(2)), pack(over, []byte{3})))
+			}
+		}
+		return seeds
+	}
+	trainer := listen(t, nil)
+	episodes(trainer, -1)
+	run := trainer.Finished().Run
+	scorer := testutil.Listen(t, func(ctx context.Context, _ func(surefoot.Progress)) (surefoot.Result, error) {
+		return surefoot.Evaluate(ctx, run, surefoot.EvalOptions{Episodes: 5})
+	})
+	before, after := episodes(scorer, 3), episodes(scorer, -1)
+	if g := scorer.Finished().Groups["default"]; g.Episodes != 5 || *g.MeanReturn != 2 || len(after) != 3 || after[0] != before[2] {
+		t.Errorf("scored %+v, over the seeds %q and then %q; want 5 episodes, with the third played again", g, before, after)
+	}
+}
+
+func TestSettingsThatTheFirstGameDoesNotTakeAreRefused(t *testing.T) {
+	t.Parallel()
+	trainer := listen(t, surefoot.Settings{"env.level": 3})
+	dial(t, trainer, opening(1, plainHello)).expect(bye)
+	r, err := trainer.Ended()
+	if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || r.Run != "" || !strings.Contains(err.Error(), "env.level = 3: the game declares no settings") {
+		t.Errorf("got %v, and a run in %q", err, r.Run)
+	}
+}
+
+func TestAPortInUseIsRefused(t *testing.T) {
+	t.Parallel()
+	first := listen(t, nil)
+	r, err := surefoot.Train(t.Context(), configure(t, "listen:"+first.Address, nil), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
+	if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || r.Run != "" || !strings.Contains(err.Error(), "is in use at 127.0.0.1") {
+		t.Errorf("got %v, and a run in %q", err, r.Run)
+	}
+	if r := first.Stop(); r.Run != "" {
+		t.Errorf("a run that no game came to left %s", r.Run)
+	}
+}

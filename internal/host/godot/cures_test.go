@@ -1,0 +1,110 @@
+package godot_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/cli"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
+)
+
+// These tests take each cure from its message, and type it.
+
+func typeCommand(t *testing.T, status int, words ...string) (printed string) {
+	t.Helper()
+	var out strings.Builder
+	words = append(words, "--set", "threads=1")
+	if got := cli.Run(t.Context(), words, strings.NewReader(""), &out, &out); got != status {
+		t.Errorf("%q ended with status %d; want %d\n%s", words, got, status, &out)
+	}
+	return out.String()
+}
+
+func cureIn(t *testing.T, printed, pattern string) string {
+	t.Helper()
+	found := regexp.MustCompile(pattern).FindStringSubmatch(printed)
+	if found == nil {
+		t.Fatalf("there is no %s in:\n%s", pattern, printed)
+	}
+	return found[1]
+}
+
+func inShell(t *testing.T, line string) {
+	t.Helper()
+	if out, err := exec.Command(testutil.Need(t, "sh"), "-c", line).CombinedOutput(); err != nil {
+		t.Errorf("%s: %v\n%s", line, err, out)
+	}
+}
+
+func TestTheCuresForAGameThatCannotBeStarted(t *testing.T) {
+	engine, folder := testutil.Need(t, "godot3-server"), t.TempDir()
+	arena := copyArena(t, folder)
+	t.Chdir(folder)
+	train := func(status int, words ...string) string {
+		t.Helper()
+		return typeCommand(t, status,
+			slices.Concat([]string{"train", "--steps", "64", "--out", filepath.Join(t.TempDir(), "run")}, words)...)
+	}
+
+	setting := cureIn(t, train(2, "godot:arena", "--set", "godot.engine=nothing"), `--set (\S+)PATH`)
+	train(0, "godot:arena", "--set", setting+engine)
+
+	put(t, "my game", "#!/bin/sh\nexec godot3-server \"$@\" --path '"+arena+"'\n")
+	if err := os.Chmod("my game", 0o666); err != nil {
+		t.Fatal(err)
+	}
+	inShell(t, cureIn(t, train(2, "godot:my game"), `(chmod .*)`))
+	train(0, "godot:my game")
+
+	if err := os.Rename("my game", "game"); err != nil {
+		t.Fatal(err)
+	}
+	train(0, cureIn(t, train(2, "godot:", "--set", "worlds=2"), `(godot:\S+)`), "--set", "worlds=2")
+}
+
+func TestTheCuresForAFailedImport(t *testing.T) {
+	project, engine := freshClone(t)
+	t.Parallel()
+	obstacle := put(t, filepath.Join(project, "refuse"), "")
+	train := []string{"train", "godot:" + project, "--steps", "64", "--out", filepath.Join(t.TempDir(), "run"),
+		"--set", "godot.engine=" + engine}
+	printed := typeCommand(t, 2, train...)
+	mentions(t, printed, "could not import the project", "this build has no editor")
+	if err := os.Remove(obstacle); err != nil {
+		t.Fatal(err)
+	}
+	inShell(t, cureIn(t, printed, `says: (.*)`))
+	typeCommand(t, 0, train...)
+}
+
+func TestTheCureForAHarmlessScriptError(t *testing.T) {
+	t.Parallel()
+	testutil.Need(t, "godot3-server")
+	run := filepath.Join(t.TempDir(), "run")
+	printed := typeCommand(t, 3, "train", "godot:testdata/arena", "--steps", "16000", "--out", run, "--set",
+		"env.trouble=slip", "--set", "guard.on_fault=stop")
+	printed = typeCommand(t, 0, "resume", run, "--set", cureIn(t, printed, `--set (godot\S+)`))
+	mentions(t, printed, "warning env.error: a script of the game had an error", "res://arena.gd:")
+}
+
+func TestTheCureForAPortInUse(t *testing.T) {
+	t.Parallel()
+	engine, first := testutil.Need(t, "godot3-server"), listen(t, nil)
+	defer first.interrupt()
+	_, taken, _ := strings.Cut(first.address, ":")
+	printed := typeCommand(t, 2, "check", "godot:", "--set", "godot.port="+taken)
+	second := listen(t, surefoot.Settings{cureIn(t, printed, `--set (\S+)=PORT`): 0})
+	_, port, _ := strings.Cut(second.address, ":")
+	play := exec.Command(engine, "--path", "testdata/arena", "--fixed-fps", "60",
+		cureIn(t, printed, `add (\S+)PORT`)+port)
+	if out, err := play.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+	second.finishes()
+}

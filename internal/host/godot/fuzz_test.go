@@ -1,0 +1,54 @@
+package godot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
+)
+
+// recording is a game that has said all that it will.
+type recording struct {
+	net.Conn
+	said bytes.Buffer
+}
+
+func (r *recording) Read(b []byte) (int, error)    { return r.said.Read(b) }
+func (*recording) Write(b []byte) (int, error)     { return len(b), nil }
+func (*recording) SetReadDeadline(time.Time) error { return nil }
+
+func FuzzMessages(f *testing.F) {
+	f.Add(`{"type":"env_info","n_agents":2,"agent_policy_names":["a","b"],
+		"observation_space":{"x":{"size":[2],"space":"box","low":0,"high":1},"k":{"size":3,"space":"discrete"}},
+		"action_space":{"go":{"size":1,"action_type":"continuous"},"pick":{"size":2,"action_type":"discrete"}}}`,
+		`{"type":"reset","obs":[{"x":[1,nan],"k":1},{"x":"00ff","k":2}]}`,
+		`{"type":"step","obs":[{"x":[1,2],"k":0},{"x":[1]}],"reward":[[1],-inf],"done":[true,0]}`, true)
+	f.Fuzz(func(t *testing.T, info, reset, step string, together bool) {
+		game := &recording{}
+		for _, message := range []string{info, reset, step, step} {
+			game.said.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(message))), message...))
+		}
+		l, settings := &link{conn: game}, config.Godot{Reset: map[bool]string{true: "together"}[together]}
+		if err := l.greet(); err != nil {
+			if !isMalformed(err) && !isUnfit(err) {
+				t.Error(err)
+			}
+			return
+		}
+		s, w := newScene(settings, &finding.Log{}), &host.World{Driver: env.NewDriver(describe(l.cast, settings))}
+		for over := env.Running; w.Step < 3 && over == env.Running; w.Step++ {
+			if err := s.advance(l, w); isMalformed(err) {
+				return
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			_, over = w.Driver.Finish()
+		}
+	})
+}

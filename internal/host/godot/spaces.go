@@ -1,0 +1,266 @@
+package godot
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+const (
+	maxAgents = 1 << 16
+	// sharedPolicy is the plugin's default policy_name.
+	sharedPolicy = "shared_policy"
+)
+
+// cast is a game's agents, in the order of its arrays, and their groups, in the order of their names.
+type cast struct {
+	groups []env.Group
+	agents []env.Group
+}
+
+// unfit is a game that speaks the protocol, but cannot be trained as it is.
+type unfit struct{ error }
+
+func isUnfit(err error) bool {
+	_, ok := errors.AsType[unfit](err)
+	return ok
+}
+
+func readCast(info *message) (*cast, error) {
+	if info.Observations == nil || info.Actions == nil {
+		return nil, malformed("its env_info message lacks observation_space or action_space")
+	}
+	c, err := buildCast(info)
+	if err != nil {
+		return nil, unfit{err}
+	}
+	return c, nil
+}
+
+func buildCast(info *message) (*cast, error) {
+	agents, ok := whole(info.Agents, maxAgents)
+	if !ok {
+		return nil, fmt.Errorf("it has %v agents; it needs from 1 to %d nodes in the group AGENT", info.Agents, maxAgents)
+	}
+	protocol := godotplugin.NamedPolicies
+	if info.Policies == nil {
+		protocol = godotplugin.OneSpace
+		info.Policies = slices.Repeat([]string{sharedPolicy}, agents)
+	}
+	observations, actions := perAgent(info.Observations, agents), perAgent(info.Actions, agents)
+	if len(observations) != agents || len(actions) != agents || len(info.Policies) != agents {
+		return nil, fmt.Errorf("it has %d agents, with %d observation spaces, %d action spaces and %d policy names", agents, len(observations), len(actions), len(info.Policies))
+	}
+	alone := !slices.ContainsFunc(info.Policies, func(name string) bool { return name != sharedPolicy })
+	c, firstOf := &cast{}, map[string]int{}
+	for i, name := range info.Policies {
+		first, seen := firstOf[name]
+		if seen && bytes.Equal(observations[i], observations[first]) && bytes.Equal(actions[i], actions[first]) {
+			c.agents = append(c.agents, c.agents[first])
+			continue
+		}
+		g, err := readGroup(name, observations[i], actions[i])
+		g.Protocol = protocol
+		if alone {
+			g.Name = env.DefaultGroup
+		}
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("agent %d: %w", i, err)
+		case !seen:
+			firstOf[name], c.groups = i, append(c.groups, g)
+		case !reflect.DeepEqual(g, c.agents[first]):
+			return nil, fmt.Errorf("agents %d and %d share the policy_name %q, but not their spaces; give each kind of agent its own\n%s",
+				first, i, name, strings.Join(schema.New(c.agents[first]).Differences(g), "\n"))
+		}
+		c.agents = append(c.agents, g)
+	}
+	slices.SortFunc(c.groups, func(a, b env.Group) int { return strings.Compare(a.Name, b.Name) })
+	return c, nil
+}
+
+// differences says why a game cannot join a run that has these groups, or gives nil.
+func (c *cast) differences(groups []env.Group) error {
+	var lines []string
+	for _, g := range c.groups {
+		i := slices.IndexFunc(groups, func(known env.Group) bool { return known.Name == g.Name })
+		if i < 0 {
+			lines = append(lines, fmt.Sprintf("policy %s is new", g.Name))
+			continue
+		}
+		lines = append(lines, schema.New(groups[i]).Differences(g)...)
+	}
+	if lines == nil {
+		return nil
+	}
+	return unfit{errors.New("its spaces are not those that the run began with\n" + strings.Join(lines, "\n"))}
+}
+
+// perAgent reads an array of spaces, or the one for all that older plugins send.
+func perAgent(raw json.RawMessage, agents int) (spaces []json.RawMessage) {
+	if json.Unmarshal(raw, &spaces) != nil {
+		return slices.Repeat([]json.RawMessage{raw}, agents)
+	}
+	return spaces
+}
+
+// space is one entry of an observation space or an action space.
+type space struct {
+	Space      string
+	ActionType string `json:"action_type"`
+	Size       any
+	Low, High  any
+}
+
+func readGroup(name string, observation, action json.RawMessage) (env.Group, error) {
+	g := env.Group{Name: name}
+	err := eachEntry("get_obs_space", observation, func(key string, s space) error {
+		f, err := s.field(key)
+		g.Observation = append(g.Observation, f)
+		return err
+	})
+	if err != nil {
+		return g, err
+	}
+	err = eachEntry("get_action_space", action, func(key string, s space) error {
+		h, err := s.head(key)
+		g.Action = append(g.Action, h)
+		return err
+	})
+	if err != nil {
+		return g, err
+	}
+	return g, env.Spec{Groups: []env.Group{g}}.Validate()
+}
+
+// eachEntry keeps the order of the keys, on which a Godot export depends.
+func eachEntry(method string, raw json.RawMessage, visit func(key string, s space) error) error {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		return fmt.Errorf("%s() gave %.60s, which is not a dictionary", method, raw)
+	}
+	for decoder.More() {
+		key, _ := decoder.Token()
+		var s space
+		if err := decoder.Decode(&s); err != nil {
+			return fmt.Errorf("%s(): %q must be a dictionary, with a size and a kind", method, key)
+		}
+		if err := visit(fmt.Sprint(key), s); err != nil {
+			return fmt.Errorf("%s(): %q: %w", method, key, err)
+		}
+	}
+	return nil
+}
+
+func (s space) field(name string) (env.Field, error) {
+	shape, err := s.shape()
+	switch {
+	case err != nil:
+		return env.Field{}, err
+	case s.Space == "discrete" && len(shape) == 1:
+		return env.Categories(name, shape[0]), nil
+	case s.Space != "box":
+		return env.Field{}, fmt.Errorf(`its space is %q and its size %v; want "box", or "discrete" with one size`, s.Space, shape)
+	}
+	if godotplugin.IsCamera(name, shape) { // a camera's bytes go by row, column and colour, whatever it declares
+		if shape[0] < shape[2] {
+			shape = []int{shape[1], shape[2], shape[0]}
+		} else {
+			shape = []int{shape[1], shape[0], shape[2]}
+		}
+	}
+	f := env.Floats(name, shape...)
+	if s.Low != nil && s.High != nil { // the plugin's default of -1 to 1 is seldom meant
+		var lowErr, highErr error
+		f.Low, lowErr = appendNumbers(nil, s.Low)
+		f.High, highErr = appendNumbers(nil, s.High)
+		if errors.Join(lowErr, highErr) != nil {
+			return f, errors.New("its low and high must be numbers")
+		}
+	}
+	return f, nil
+}
+
+func (s space) head(name string) (env.Head, error) {
+	shape, err := s.shape()
+	switch {
+	case err != nil:
+		return env.Head{}, err
+	case len(shape) != 1:
+		return env.Head{}, fmt.Errorf("its size is %v; want one number", shape)
+	case s.ActionType == "discrete":
+		return env.Discrete(name, shape[0]), nil
+	case s.ActionType == "continuous":
+		return env.Continuous(name, -1, 1, shape[0]), nil
+	}
+	return env.Head{}, fmt.Errorf(`its action_type is %q; want "continuous" or "discrete"`, s.ActionType)
+}
+
+func (s space) shape() (shape []int, _ error) {
+	sizes, err := appendNumbers(nil, s.Size)
+	for _, size := range sizes {
+		if axis, ok := whole(float64(size), 1<<24); ok {
+			shape = append(shape, axis)
+		}
+	}
+	if err != nil || len(shape) == 0 || len(shape) != len(sizes) {
+		return nil, fmt.Errorf("its size is %s; want whole numbers from 1 to %d", show(s.Size), 1<<24)
+	}
+	return shape, nil
+}
+
+// whole takes a count, which Godot may write as 3.0.
+func whole(v float64, most int) (int, bool) {
+	return int(v), v == math.Trunc(v) && v >= 1 && v <= float64(most)
+}
+
+// number reads one value. Godot writes NaN as null.
+func number(value any) (float64, bool) {
+	switch v := value.(type) {
+	case json.Number:
+		x, _ := strconv.ParseFloat(string(v), 64) // out of range, it is infinite
+		return x, true
+	case bool:
+		if v {
+			return 1, true
+		}
+		return 0, true
+	}
+	return math.NaN(), value == nil
+}
+
+// appendNumbers flattens a value.
+func appendNumbers(out []float32, value any) (_ []float32, err error) {
+	list, isList := value.([]any)
+	if !isList {
+		x, ok := number(value)
+		if !ok {
+			return out, fmt.Errorf("holds %s, which is not a number", show(value))
+		}
+		return append(out, float32(x)), nil
+	}
+	for i := 0; i < len(list) && err == nil; i++ {
+		out, err = appendNumbers(out, list[i])
+	}
+	return out, err
+}
+
+func show(value any) string {
+	const most = 60
+	text, _ := json.Marshal(value)
+	if len(text) > most {
+		return strings.ToValidUTF8(string(text[:most]), "") + "..."
+	}
+	return string(text)
+}

@@ -1,0 +1,176 @@
+package python
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"embed"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/proc"
+)
+
+//go:embed boot.py surefoot_worker/*.py
+var sources embed.FS
+
+// launcher is all that goes on the command line. The rest comes on standard input, as UTF-8 whatever
+// the system's code page. It runs on Python 2 as well, so that boot.py can refuse that by name.
+const launcher = `import json,sys;greeting=json.loads(getattr(sys.stdin,'buffer',sys.stdin).readline().decode('utf-8'));exec(compile(greeting['boot'],'<surefoot>/boot.py','exec'))`
+
+// defaultVariables make a worker repeat itself, and keep its libraries from each taking every
+// core. The user's own values win.
+var defaultVariables = []string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"}
+
+// process is a Python interpreter and everything that it starts.
+type process struct {
+	cmd    *exec.Cmd
+	family proc.Family
+	// lifeline is its standard input. When that closes, as it does if the trainer dies, it ends.
+	lifeline io.WriteCloser
+	exited   chan struct{}
+	tail     proc.Tail
+	status   status
+	listener *net.TCPListener
+	// These are set once it has called.
+	worker atomic.Int64 // the ID of the process that runs the user's code
+	conn   atomic.Pointer[net.TCPConn]
+}
+
+// startProcess starts a worker. It is then to be greeted, and at last released.
+func startProcess(python string, output io.Writer) (_ *process, err error) {
+	p := &process{cmd: exec.Command(python, "-c", launcher), exited: make(chan struct{})}
+	if p.status, err = newStatus(); err != nil {
+		return nil, err
+	}
+	if p.listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}); err != nil {
+		p.status.close()
+		return nil, err
+	}
+	p.cmd.Env, p.cmd.SysProcAttr, p.cmd.WaitDelay = slices.Concat(defaultVariables, os.Environ()), proc.Detached(), time.Second
+	p.cmd.Stdout = io.MultiWriter(&p.tail, output)
+	p.cmd.Stderr = p.cmd.Stdout
+	if p.lifeline, err = p.cmd.StdinPipe(); err == nil {
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		p.status.close()
+		_ = p.listener.Close()
+		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter: --python PATH")
+	}
+	p.family.Adopt(p.cmd.Process.Pid)
+	go func() {
+		_ = p.cmd.Wait()
+		p.family.Kill()
+		close(p.exited)
+		_ = p.listener.Close()
+	}()
+	return p, nil
+}
+
+// greet sends the worker its sources, and waits for it to call.
+func (p *process) greet() (*link, error) {
+	defer func() { _ = p.listener.Close() }()
+	token := rand.Text()
+	// If it has died, accepting will tell.
+	_ = json.NewEncoder(p.lifeline).Encode(greeting(p.listener.Addr().(*net.TCPAddr).Port, token, p.status.file.Name()))
+	for {
+		conn, err := p.listener.AcceptTCP()
+		if err != nil {
+			p.end()
+			return nil, finding.Refuse(p.cmd.Path+" "+p.howItEnded()+" before Surefoot's worker had started", p.lastWords(),
+				"Name a Python of version 3.7 or later: --python PATH")
+		}
+		var hello struct {
+			Token string
+			PID   int
+		}
+		l := newLink(conn)
+		_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
+		if l.receiveJSON(&hello, 1<<10) == nil && subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) == 1 {
+			p.family.Adopt(hello.PID) // on Windows, a virtual environment's python.exe is only a launcher
+			p.worker.Store(int64(hello.PID))
+			p.conn.Store(conn)
+			p.status.hide()
+			return l, conn.SetReadDeadline(time.Time{})
+		}
+		_ = conn.Close()
+	}
+}
+
+// stack says where the user's code is.
+func (p *process) stack() string {
+	select {
+	case <-p.exited:
+		return ""
+	default:
+		return p.status.stack(int(p.worker.Load()))
+	}
+}
+
+// release ends the process, and closes what the trainer has open for it.
+func (p *process) release() {
+	p.end()
+	p.status.close()
+	if conn := p.conn.Load(); conn != nil {
+		_ = conn.Close()
+	}
+}
+
+func greeting(port int, token, status string) map[string]any {
+	modules := map[string]string{}
+	names, _ := fs.Glob(sources, "surefoot_worker/*.py")
+	for _, name := range names {
+		text, _ := sources.ReadFile(name)
+		modules[path.Base(name)] = string(text)
+	}
+	boot, _ := sources.ReadFile("boot.py")
+	return map[string]any{
+		"launcher": launcher, "boot": string(boot), "sources": modules, "port": port, "token": token, "status": status,
+	}
+}
+
+// Installer is Python source that defines install(package): the advice on installing it for that interpreter.
+func Installer() string {
+	text, _ := sources.ReadFile("surefoot_worker/commands.py")
+	return string(text)
+}
+
+// await waits a while for the process to end by itself.
+func (p *process) await(patience time.Duration) {
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+	}
+}
+
+// end ends the process and all its children, and waits for that.
+func (p *process) end() {
+	_ = p.lifeline.Close()
+	p.await(keeperTime)
+	select {
+	case <-p.exited:
+	default:
+		p.family.Kill()
+		_ = p.cmd.Process.Kill()
+		<-p.exited
+	}
+}
+
+// lastWords is the end of what a process that has ended printed.
+func (p *process) lastWords() string {
+	return unescape(p.tail.LastWords(func(line string) bool {
+		return strings.Contains(line, `File "<s`) || strings.HasPrefix(line, "Extension modules:")
+	}))
+}
+
+func (p *process) howItEnded() string { return proc.HowItEnded(p.cmd.ProcessState) }

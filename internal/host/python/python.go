@@ -1,0 +1,175 @@
+// Package python runs worlds in other processes.
+//
+// The Python worker is embedded, and reaches each interpreter on its standard input, so nothing
+// needs installing beside the user's environment. Messages then go over a loopback socket that
+// a token guards, which leaves standard output to the user's own prints.
+package python
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/host"
+)
+
+// IsPython reports whether an environment's name is one of Python's forms.
+func IsPython(environment string) bool {
+	_, _, isFile := CutFile(environment)
+	form, _, hasForm := strings.Cut(environment, ":")
+	return isFile || hasForm && slices.Contains([]string{"gym", "py", "pettingzoo"}, form)
+}
+
+// CutFile splits path/file.py:Name. The name is empty if it was left out.
+func CutFile(reference string) (file, name string, ok bool) {
+	file = reference
+	if colon := strings.LastIndex(reference, ":"); colon > 1 { // an earlier one follows a drive letter
+		file, name = reference[:colon], reference[colon+1:]
+	}
+	return file, name, strings.HasSuffix(file, ".py") && !strings.HasPrefix(reference, "py:") && !strings.HasPrefix(reference, "exec:") && !strings.HasPrefix(reference, "godot:")
+}
+
+// Python says which of a run's worlds to make, and how.
+type Python struct {
+	First, Worlds, Workers int
+	Output                 io.Writer
+	Log                    *finding.Log
+	// Debugger may be set for a single world.
+	Debugger *Debugger
+	// Pictures has a single world render itself after each call.
+	Pictures bool
+	// Relocate, if set, changes each text in the settings whenever a process starts, since a run may have been moved.
+	Relocate func(text string) string
+}
+
+// Start starts the workers, and returns once all have made their worlds. Worlds that turn out to
+// disturb each other get a process each.
+func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
+	python, err := FindPython(c.Python.Executable)
+	if err != nil {
+		return host.Set{}, err
+	}
+	if c.Python.Isolate {
+		p.Workers = p.Worlds
+	}
+	set, err := p.start(ctx, c, python, nil)
+	found, disturbed := errors.AsType[*disturbance](err)
+	if !disturbed {
+		return set, err
+	}
+	if !found.within {
+		if p.Worlds > mostUnaskedProcesses {
+			return set, found.refusal(p.Worlds)
+		}
+		p.Workers = p.Worlds
+	}
+	set, err = p.start(ctx, c, python, found)
+	if err == nil {
+		p.Log.Add(found.warning())
+	}
+	return set, err
+}
+
+// start is given the disturbance that an earlier start has found, or nil.
+func (p Python) start(ctx context.Context, c *config.Config, python string, found *disturbance) (host.Set, error) {
+	set, problems := host.Set{Remote: true}, make([]error, p.Workers)
+	var starting sync.WaitGroup
+	for i := range p.Workers {
+		first, count := host.Share(p.Worlds, p.Workers, i)
+		j := newJob(c, p.First+first, count)
+		j.Debugger, j.Pictures = p.Debugger, p.Pictures
+		j.Trial = found == nil && i == p.Workers-1 // no other has more worlds
+		j.Scatter = found != nil && found.within
+		w := &worker{
+			translator: newTranslator(j.First, count, p.Log),
+			child:      child{python: python, output: p.Output, job: &j, relocate: p.Relocate},
+			orders:     &j, patience: c.Guard.StepTimeout, debugger: p.Debugger, renders: p.Pictures,
+		}
+		set.Hosts = append(set.Hosts, w)
+		starting.Go(func() { w.spec, problems[i] = w.makeWorlds(ctx) })
+	}
+	starting.Wait()
+	err := cmp.Or(problems...)
+	differs := func(h host.Host) bool { return !reflect.DeepEqual(h.Spec(), set.Spec()) }
+	if err == nil && slices.ContainsFunc(set.Hosts, differs) {
+		err = finding.Refuse("the copies of the environment do not all have the same spaces",
+			"One policy serves them all, so the spaces may not depend on chance or on worker_index.")
+	}
+	if err != nil {
+		_ = set.Close()
+		return host.Set{}, err
+	}
+	for _, warning := range set.Hosts[0].(*worker).warnings {
+		p.Log.Add(warning.finding())
+	}
+	return set, nil
+}
+
+// job tells a worker which worlds to make.
+type job struct {
+	Environment string         `json:"environment"`
+	Env         any            `json:"env"`
+	Python      map[string]any `json:"python"`
+	Wrappers    []wrapper      `json:"wrappers"`
+	First       int            `json:"first"`
+	Worlds      int            `json:"worlds"`
+	// These seed the global generators before the import, and before each world is made.
+	ImportSeed uint32    `json:"import_seed"`
+	Seeds      []uint32  `json:"seeds"`
+	Debugger   *Debugger `json:"debugger"`
+	Pictures   bool      `json:"pictures"`
+	// Trial has the worker find out whether its worlds disturb each other, if their code leaves a doubt.
+	Trial bool `json:"trial"`
+	// Scatter gives each copy within a vector a process.
+	Scatter bool `json:"scatter"`
+	// Misplaced holds a refusal for each setting below [env] that may be meant for Surefoot.
+	Misplaced map[string][]string `json:"misplaced"`
+}
+
+func newJob(c *config.Config, first, count int) job {
+	seed := seeds.Seed(c.Seed).Named("python")
+	j := job{Environment: c.Environment, Env: markFloats(c.Env), Python: map[string]any{}, First: first, Worlds: c.Worlds, ImportSeed: uint32(seed)}
+	j.Wrappers, j.Misplaced = wrappersOf(c.Python.Wrappers), map[string][]string{}
+	for _, name := range c.Misplaced() {
+		j.Misplaced[name] = strings.Split(config.MisplacedAdvice(name), "\n")
+	}
+	for _, s := range config.All {
+		if name, ok := strings.CutPrefix(s.Key, "python."); ok {
+			j.Python[name] = s.Value(c)
+		}
+	}
+	for id := first; id < first+count; id++ {
+		j.Seeds = append(j.Seeds, uint32(seed.Numbered(uint64(id))))
+	}
+	return j
+}
+
+// markFloats keeps 1.0 from arriving as 1, and lets inf arrive at all.
+func markFloats(value any) any {
+	switch v := value.(type) {
+	case float64:
+		return map[string]string{"$float": strconv.FormatFloat(v, 'g', -1, 64)}
+	case []any:
+		marked := make([]any, len(v))
+		for i := range v {
+			marked[i] = markFloats(v[i])
+		}
+		return marked
+	case map[string]any:
+		marked := map[string]any{}
+		for key := range v {
+			marked[key] = markFloats(v[key])
+		}
+		return marked
+	}
+	return value
+}

@@ -1,0 +1,92 @@
+package render
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+// trailLength is the most values in a trail.
+const trailLength = 200
+
+// History is the values that led up to a finding, oldest first.
+type History struct {
+	Name string `json:"name"`
+	// Values are text, since JSON has no NaN.
+	Values []string `json:"values"`
+}
+
+var earlierValues = regexp.MustCompile(`(?m)^  (.+) on the (?:step|two steps|three steps) before: (.+)$`)
+
+// Quoted is the short trail that a finding's message gives, if it gives one.
+func Quoted(f *finding.Finding) (t History) {
+	_, rest, found := strings.Cut(f.Headline(), "observation "+f.Field+" is ")
+	last, _, _ := strings.Cut(rest, ",")
+	if _, err := strconv.ParseFloat(last, 64); !found || err != nil {
+		return t
+	}
+	if before := earlierValues.FindStringSubmatch(f.Message); before != nil && before[1] == f.Field {
+		t.Values = strings.Split(before[2], ", ")
+	}
+	return History{f.Field, append(t.Values, last)}
+}
+
+// Traceable reports whether a finding is about one value of one agent, which a replay could follow.
+func Traceable(f *finding.Finding) bool {
+	return f.Report != "" && (f.Code == "reward.nonfinite" || Quoted(f).Values != nil)
+}
+
+// Follow gives a function for Tap, which adds to the trail the value that a finding is about.
+func (t *History) Follow(f *finding.Finding) func(*host.World) error {
+	reward := f.Code == "reward.nonfinite"
+	if t.Name = f.Field; reward {
+		t.Name = "reward"
+	}
+	places, ended := map[int]int{}, false // the field's index, by group
+	return func(w *host.World) error {
+		agents, _ := w.Driver.Finish()
+		for _, a := range agents {
+			if a.Name != f.Agent {
+				continue
+			}
+			if _, known := places[a.Group]; !known {
+				places[a.Group] = indexOf(schema.New(w.Driver.Groups()[a.Group]), f.Field)
+			}
+			if ended {
+				t.Values = nil // they were of an earlier life
+			}
+			at, reborn := places[a.Group], a.Asked && a.Ending != env.Running
+			switch ended = a.Ending != env.Running; {
+			case reward:
+				t.add(a.Reward)
+			case at < 0:
+			case reborn && a.Obs[at]-a.Obs[at] != 0:
+				t.Values = nil
+				t.add(float64(a.Obs[at]))
+			case ended:
+				t.add(float64(a.Final[at]))
+			case a.Asked:
+				t.add(float64(a.Obs[at]))
+			}
+		}
+		return nil
+	}
+}
+
+func (t *History) add(v float64) {
+	t.Values = append(t.Values[max(0, len(t.Values)+1-trailLength):], schema.Number(v))
+}
+
+func indexOf(s *schema.Schema, name string) int {
+	for i := range s.Inputs.Size {
+		if s.InputName(i) == name {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package machine
-
-// addressable finds no limit, since only Linux enforces one.
-func addressable() uint64 { return 0 }

@@ -1,0 +1,150 @@
+package export
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// writeONNX makes a graph from raw observations to actions in the world's units.
+func writeONNX(n *network, o Options) File {
+	g := &graph{names: names{}}
+	fieldPorts, headPorts := g.claimFields(n), g.claimHeads(n)
+	mask := Port{g.names.claim("mask"), "bool", []int{batch, n.MaskSize}, "true allows an option"}
+	var memory, nextMemory Port
+	if n.Memory() > 0 {
+		memory = Port{g.names.claim("memory"), "float32", []int{batch, n.Memory()}, "zeros at an agent's birth"}
+		nextMemory = Port{g.names.claim("next_memory"), "float32", memory.Shape, "the memory for its next step"}
+	}
+
+	fields := make([]given, len(fieldPorts))
+	for i, f := range n.Observation {
+		if !f.HasElements() {
+			fields[i].values = g.feed(fieldPorts[i][0], f.Size())
+			continue
+		}
+		for j, part := range f.Element {
+			fields[i].elements = append(fields[i].elements, given{values: g.feed(fieldPorts[i][j], part.Size())})
+		}
+		fields[i].count = g.feed(fieldPorts[i][len(f.Element)], 1)
+	}
+	scores, reals, next := g.forward(n, fields, memory.Name, o.Noise)
+	if n.Memory() > 0 {
+		g.input(memory)
+	}
+	if n.MaskSize > 0 && o.Mask != MaskNone {
+		if o.Mask != MaskRequired && !n.Masked { // a constant of an input's name is its default
+			mask.Meaning += "; may be left out"
+			g.constant(mask.Name, mask.Type, appendValues(nil, slices.Repeat([]bool{true}, n.MaskSize)), []int{1, n.MaskSize})
+		}
+		if n.Masked {
+			mask.Meaning += "; training had it, so it must be given"
+		}
+		g.input(mask)
+		scores = g.op("Where", mask.Name, scores, g.scalar(-math.MaxFloat32))
+	}
+	for i, outlets := range n.outlets() {
+		var x string
+		if n.Action[i].Kind == env.KindContinuous {
+			x = g.scaleToWorld(n, reals, outlets)
+		} else {
+			x = g.choose(scores, outlets)
+		}
+		if shape := n.Action[i].Shape; len(shape) != 1 {
+			x = g.reshape(x, shape...)
+		}
+		g.output(x, headPorts[i])
+	}
+	if n.Memory() > 0 {
+		g.output(next, nextMemory)
+	}
+	return g.finish(n.Name)
+}
+
+// feed adds an input, and gives it as rows of so many floats.
+func (g *graph) feed(p Port, size int) string {
+	g.input(p)
+	x := p.Name
+	if len(p.Shape) != 2 || p.Shape[1] != size {
+		x = g.reshape(x, size)
+	}
+	if p.Type != "float32" {
+		x = g.cast(x, "float32")
+	}
+	return x
+}
+
+// claimFields gives each field's ports. A set has one for each field of its element, and then its
+// count. Inputs and outputs share one set of names.
+func (g *graph) claimFields(n *network) (ports [][]Port) {
+	claim := func(name string, f env.Field, outer ...int) Port {
+		p := Port{g.names.claim(name), "int64", slices.Concat([]int{batch}, outer, f.Shape), describeField(f)}
+		if f.Kind == env.KindFloats {
+			p.Type = "float32"
+		}
+		if f.Text {
+			p.Meaning = textRecipe
+		}
+		return p
+	}
+	for _, f := range n.Observation {
+		if len(n.Observation) == 1 {
+			f.Name = "obs"
+		}
+		if !f.HasElements() {
+			ports = append(ports, []Port{claim(f.Name, f)})
+			continue
+		}
+		own := each(f.Element, func(part env.Field) Port {
+			if len(f.Element) == 1 {
+				return claim(f.Name, part, f.Shape...)
+			}
+			return claim(f.Name+"."+part.Name, part, f.Shape...)
+		})
+		meaning := fmt.Sprintf("how many are present, from 0 to %d; the rest are ignored", f.Most())
+		ports = append(ports, append(own, Port{g.names.claim(f.Name + ".count"), "int64", []int{batch}, meaning}))
+	}
+	return ports
+}
+
+func (g *graph) claimHeads(n *network) (heads []Port) {
+	for _, h := range n.Action {
+		p := Port{h.Name, "int64", append([]int{batch}, h.Shape...), describeHead(h)}
+		if len(n.Action) == 1 {
+			p.Name = "action"
+		}
+		if h.Kind == env.KindContinuous {
+			p.Type = "float32"
+		}
+		p.Name = g.names.claim(p.Name)
+		heads = append(heads, p)
+	}
+	return heads
+}
+
+func (g *graph) scaleToWorld(n *network, reals string, outlets []outlet) string {
+	if len(outlets) < n.Heads.Continuous {
+		reals = g.slice(reals, outlets[0].From-n.MaskSize, len(outlets))
+	}
+	x := g.op("Add", g.op("Mul", reals, g.row(each(outlets, outlet.reach))), g.row(each(outlets, outlet.middle)))
+	return g.clamp(x, each(outlets, func(o outlet) float32 { return o.Low }), each(outlets, func(o outlet) float32 { return o.High }))
+}
+
+// choose takes all of a head's choices at once. One with fewer options than the rest repeats
+// its last, which cannot win, since a tie goes to the first.
+func (g *graph) choose(scores string, outlets []outlet) string {
+	most := slices.Max(each(outlets, func(o outlet) int { return o.Options }))
+	var indices []int
+	for _, o := range outlets {
+		for option := range most {
+			indices = append(indices, o.From+min(option, o.Options-1))
+		}
+	}
+	x := g.opWith("ArgMax", []string{g.columns(scores, indices, len(outlets), most)}, whole("axis", 2), whole("keepdims", 0))
+	if slices.ContainsFunc(outlets, func(o outlet) bool { return o.Low != 0 }) {
+		x = g.op("Add", x, g.ints(each(outlets, func(o outlet) int { return int(o.Low) }), len(outlets)))
+	}
+	return x
+}

@@ -1,0 +1,269 @@
+package export_test
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/export"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/policy"
+)
+
+var (
+	everyField = []env.Field{
+		env.Floats("speed", 3), env.Categories("radar", 4, 2, 2), env.Floats("height"), env.Floats("rays", 7, 10),
+		{Name: "mode", Kind: env.KindCategories, Low: []float32{-1}, High: []float32{1}},
+		{Name: "pair", Kind: env.KindCategories, Shape: []int{2}, Low: []float32{5, 0}, High: []float32{6, 8}},
+	}
+	everyChoice = []env.Head{
+		{Name: "gear", Kind: env.KindDiscrete, Low: []float32{-1}, High: []float32{2}}, env.Binary("fire"), env.Binary("lights", 2, 2),
+		{Name: "aim", Kind: env.KindDiscrete, Shape: []int{3}, Low: []float32{0, 3, 1}, High: []float32{1, 7, 1}},
+	}
+	stick = env.Head{Name: "stick", Kind: env.KindContinuous, Shape: []int{2}, Low: []float32{-2, 0}, High: []float32{2, 10}}
+)
+
+func design(fields []env.Field, heads []env.Head, activation compute.Activation, hidden ...int) model.Design {
+	return model.Design{Group: env.Group{Name: "default", Observation: fields, Action: heads}, Hidden: hidden, Activation: activation, InputLimit: 10}
+}
+
+// designs has every kind of field and head, and each branch that an export takes.
+func designs() map[string]model.Design {
+	dqn := design(everyField, everyChoice, compute.ReLU, 48, 33)
+	dqn.Kind, dqn.Duelling, dqn.InputLimit = model.Values, true, math.MaxFloat32
+	odd := design(
+		[]env.Field{env.Floats("mask", 2), env.Floats("*/ #error\n??/\\"), env.Floats("Ω"), env.Floats("é")},
+		[]env.Head{env.Discrete("Ω", 3), env.Continuous("/*", -1, 1)}, compute.Tanh)
+	odd.Name = "*/ {{ \"\n"
+	ships := env.Set("ships", 5, env.Floats("offset", 2), env.Categories("flag", 3), env.Floats("speed"))
+	sets := design(slices.Concat([]env.Field{ships}, everyField, []env.Field{env.Optional("target", env.Floats("at", 3))}), []env.Head{stick, everyChoice[0]}, compute.ReLU, 20)
+	sets.SetHeads, sets.Memory = 3, 9
+	sets.Masked = true
+	stock := env.Categories("stock", 3, 2)
+	stock.Clamp = true
+	clamped := design([]env.Field{env.Text("mission"), stock, env.Set("bins", 2, stock)}, everyChoice[:1], compute.Tanh, 9)
+	clamped.SetHeads = 1
+	squashed := design([]env.Field{env.Set("cards", 3, env.Categories("suit", 4))}, []env.Head{stick, env.Continuous("trim", 0, 1)}, compute.Tanh)
+	squashed.Kind, squashed.SetHeads, squashed.Spread = model.Squashed, 1, [2]float32{0.7, 1.1}
+	memory := design([]env.Field{env.Categories("lamp", 3)}, []env.Head{env.Discrete("key", 3)}, compute.ReLU, 8)
+	memory.Memory = 33
+	return map[string]model.Design{
+		"sets":       sets,
+		"squashed":   squashed,
+		"memory":     memory,
+		"clamped":    clamped,
+		"everything": design(everyField, slices.Concat([]env.Head{stick}, everyChoice, []env.Head{env.Continuous("trim", 0, 1)}), compute.Tanh, 64, 64),
+		"dqn":        dqn,
+		"board":      design([]env.Field{env.Categories("pits", 5, 4, 12)}, []env.Head{env.Discrete("move", 40)}, compute.ReLU, 20),
+		"reals":      design([]env.Field{env.Floats("x", 5)}, []env.Head{env.Continuous("turn", -1, 1, 2, 2)}, compute.Tanh, 7, 70, 3),
+		"odd names":  odd,
+	}
+}
+
+func eachDesign(t *testing.T, test func(*testing.T, *model.Policy)) {
+	for name, d := range designs() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, randomPolicy(d, 1))
+		})
+	}
+}
+
+func randomPolicy(d model.Design, seed uint64) *model.Policy {
+	p, rng := model.New(d), rand.New(rand.NewPCG(seed, 0))
+	fill := func(m compute.Matrix, middle, spread float64) {
+		for r := range m.Rows {
+			for c := range m.Columns {
+				nn.Row(p.Params.Data, m, r)[c] = float32(middle + spread*rng.NormFloat64())
+			}
+		}
+	}
+	layers := append(slices.Clone(p.Net), p.Encoder.Gates, compute.Layer{Weights: p.Encoder.Recurrent})
+	for _, set := range p.Encoder.Sets {
+		layers = append(layers, set.Context, compute.Layer{Weights: set.Weights, Embedding: set.Embedding, Bias: set.Scores})
+	}
+	for _, l := range layers {
+		spread := 1 / math.Sqrt(float64(l.Weights.Rows+l.Embedding.Rows))
+		fill(l.Weights, 0, spread)
+		fill(l.Embedding, 0, spread)
+		fill(l.Bias, 0, 0.3)
+	}
+	fill(p.LogStd, -1.5, 0.3)
+	for _, set := range append([]compute.Set{{Element: p.Schema.Inputs}}, p.Schema.Inputs.Sets...) {
+		for i := range set.Element.Floats {
+			p.Mean.Data[set.StatsAt+i], p.Scale.Data[set.StatsAt+i] = float32(1e4*rng.NormFloat64()), float32(math.Pow(10, 1-4*rng.Float64()))
+		}
+	}
+	return p
+}
+
+// input is one decision.
+type input struct {
+	obs   []float32
+	legal []bool
+}
+
+// randomInputs has masks that forbid half the options, and some floats past the normaliser's limit.
+func randomInputs(p *model.Policy, count int) (inputs []input) {
+	s, rng := p.Schema, rand.New(rand.NewPCG(2, 0))
+	fill := func(s *schema.Schema, obs []float32, statsAt int) {
+		for i, at := range s.Inputs.Floats {
+			z := rng.NormFloat64()
+			if rng.IntN(50) == 0 {
+				z *= 20
+			}
+			obs[at] = p.Mean.Data[statsAt+i] + float32(z)/p.Scale.Data[statsAt+i]
+		}
+		for i, c := range s.Inputs.Categories {
+			obs[c.At] = s.Classes[i][0] + float32(rng.IntN(int(s.Classes[i][1]-s.Classes[i][0])+1))
+			if s.Clamped[i] {
+				obs[c.At] *= float32(rng.IntN(1000))
+			}
+		}
+	}
+	for range count {
+		in := input{obs: make([]float32, s.Inputs.Size)}
+		fill(s, in.obs, 0)
+		for i, set := range s.Inputs.Sets {
+			in.obs[set.At] = float32(rng.IntN(set.MaxElements + 1))
+			for place := range set.MaxElements { // those past the count must be ignored
+				fill(s.Elements[i], in.obs[set.At+1+place*set.Element.Size:], set.StatsAt)
+			}
+		}
+		for _, options := range s.Heads.Discrete {
+			sure := rng.IntN(options)
+			for option := range options {
+				in.legal = append(in.legal, option == sure || rng.IntN(2) == 0)
+			}
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs
+}
+
+func unmasked(inputs []input) (open []input) {
+	for _, in := range inputs {
+		open = append(open, input{in.obs, slices.Repeat([]bool{true}, len(in.legal))})
+	}
+	return open
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func save(t *testing.T, name string, data []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func write(t *testing.T, p *model.Policy, o export.Options) (export.File, string) {
+	t.Helper()
+	file := must(export.Write(p, o))
+	return file, save(t, o.FileName, file.Data)
+}
+
+// reference acts through the policy package, as one agent that meets the inputs in turn.
+func reference(t *testing.T, p *model.Policy, noise float64, inputs []input) (actions [][]float32) {
+	actions, _ = live(t, p, noise, inputs)
+	return actions
+}
+
+// live also gives the memory before each input, and after the last.
+func live(t *testing.T, p *model.Policy, noise float64, inputs []input) (actions [][]float32, memories []float32) {
+	t.Helper()
+	var file bytes.Buffer
+	if err := must(model.NewFile([]*model.Policy{p})).Write(&file); err != nil {
+		t.Fatal(err)
+	}
+	actor := must(must(policy.Parse(file.Bytes())).Actor(""))
+	if err := actor.SetNoise(noise, 1); err != nil {
+		t.Fatal(err)
+	}
+	memory := actor.NewMemory()
+	for _, in := range inputs {
+		memories = append(memories, memory...)
+		actions = append(actions, slices.Clone(must(actor.ActWith(memory, in.obs, in.legal))))
+	}
+	return actions, append(memories, memory...)
+}
+
+// agree requires the policy package's actions to within 1e-4, and its choices but for ties.
+func agree(t *testing.T, p *model.Policy, inputs []input, got [][]float32) {
+	t.Helper()
+	if len(got) != len(inputs) {
+		t.Fatalf("got %d actions for %d inputs", len(got), len(inputs))
+	}
+	worst, ties := 0.0, 0
+	for i, want := range reference(t, p, 0, inputs) {
+		for j := range want {
+			gap := math.Abs(float64(got[i][j] - want[j]))
+			switch {
+			case gap <= 1e-4:
+				worst = max(worst, gap)
+			case isTie(t, p, inputs[i], j, got[i][j]):
+				ties++
+			default:
+				t.Fatalf("input %d: got %v, want %v", i, got[i], want)
+			}
+		}
+	}
+	t.Logf("%d inputs: the largest difference is %.2g, with %d ties", len(inputs), worst, ties)
+}
+
+// isTie says whether the policy would make that very choice, were one output larger by 1e-5.
+func isTie(t *testing.T, p *model.Policy, in input, at int, choice float32) bool {
+	for option := range p.Schema.MaskSize {
+		nudged := model.New(p.Design)
+		nudged.CopyFrom(p)
+		nn.Row(nudged.Params.Data, p.Net[len(p.Net)-1].Bias, 0)[option] += 1e-5
+		if reference(t, nudged, 0, []input{in})[0][at] == choice {
+			return true
+		}
+	}
+	return false
+}
+
+const draws = 20_000
+
+// drawAlike requires that actions for one input are legal, and spread as the policy package's are.
+func drawAlike(t *testing.T, p *model.Policy, noise float64, in input, act func([]input) [][]float32) {
+	t.Helper()
+	inputs := slices.Repeat([]input{in}, draws)
+	got, want := act(inputs), reference(t, p, noise, inputs)
+	for _, action := range got {
+		if why := p.Schema.Forbidden(action, inputs[0].legal); why != "" {
+			t.Fatal("drew", why)
+		}
+	}
+	for j := range want[0] { // Kolmogorov and Smirnov's test, which chance fails once in 1e10
+		var a, b []float32
+		for i := range draws {
+			a, b = append(a, got[i][j]), append(b, want[i][j])
+		}
+		slices.Sort(a)
+		slices.Sort(b)
+		for _, v := range slices.Concat(a, b) {
+			belowA, _ := slices.BinarySearch(a, v)
+			belowB, _ := slices.BinarySearch(b, v)
+			if math.Abs(float64(belowA-belowB)) > 0.035*draws {
+				t.Fatalf("value %d of the action was below %v in %d draws; the policy's was in %d", j, v, belowA, belowB)
+			}
+		}
+	}
+}

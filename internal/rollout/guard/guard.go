@@ -1,0 +1,164 @@
+// Package guard explains what is wrong with the data that a world gave. The quick tests are
+// the schema's; what is here runs only once one has failed, and may take its time.
+package guard
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+// HistoryLength is how many earlier observations a message shows.
+const HistoryLength = 3
+
+// Scene is what is known of an agent when its data is found wrong.
+type Scene struct {
+	finding.Place
+	Schema *schema.Schema
+	// Action is its latest, in the world's units, or nil if it has not acted.
+	Action []float32
+	// History is its latest observations, end to end, oldest first.
+	History []float32
+}
+
+// UsableReward reports whether a reward is finite, also as a float32.
+func UsableReward(reward float64) bool { return math.Abs(reward) <= math.MaxFloat32 }
+
+// Reward explains a reward that is not usable.
+func (s Scene) Reward(reward float64) *finding.Finding {
+	headline := "the reward is " + schema.Number(reward)
+	if !math.IsNaN(reward) && !math.IsInf(reward, 0) {
+		headline += ", which is more than a float32 can hold"
+	}
+	return finding.New(finding.Fault, "reward.nonfinite", headline, s.origin(),
+		"Look for a division by zero, or the log or root of a negative number. To forbid something, mask it or end the episode.",
+	).At(s.Place)
+}
+
+// Observation explains why value i of an observation is not usable.
+func (s Scene) Observation(obs []float32, i int) *finding.Finding {
+	name, value := s.Schema.InputName(i), float64(obs[i])
+	code, headline := "obs.nonfinite", fmt.Sprintf("observation %s is %s", name, schema.Number(value))
+	advice := "Look for a division by zero, a zero vector made unit, or a simulation that has blown up."
+	if obs[i]-obs[i] == 0 {
+		code, advice = "obs.range", "Declare enough categories, or declare the field as real numbers."
+		if field, _ := s.Schema.FieldAt(i); field.HasElements() {
+			code, advice = "set.overflow", "Nothing was cut off. Give only the elements that matter most, or make room: for a Python Sequence, with python.set_limit."
+		}
+		headline += ", but " + s.Schema.Flaw(i)
+	}
+	return finding.New(finding.Fault, code, headline, s.origin(), s.others(obs, i), s.before(i), advice).At(s.Place).In(name)
+}
+
+// LastObservation explains a value that is not finite in the observation that came with a termination.
+func (s Scene) LastObservation(obs []float32, i int) *finding.Finding {
+	f := s.Observation(obs, i).With("The life terminated on this step, so the observation is not trained on.")
+	f.Severity = finding.Warning
+	return f
+}
+
+// Mask explains a choice for which nothing is legal.
+func (s Scene) Mask(choice int) *finding.Finding {
+	name := s.Schema.ChoiceName(choice)
+	headline := fmt.Sprintf("the mask forbids all %d choices of %s, but an action is needed", s.Schema.Heads.Discrete[choice], name)
+	return finding.New(finding.Fault, "mask.empty", headline, s.origin(),
+		"End the episode when no move is left, or add an action that passes. In a mask, true or 1 means allowed.",
+	).At(s.Place).In(name)
+}
+
+// Overflow explains an action that is not finite, though the observation was.
+func (s Scene) Overflow(obs []float32) *finding.Finding {
+	largest := 0
+	for i, v := range obs {
+		if math.Abs(float64(v)) > math.Abs(float64(obs[largest])) {
+			largest = i
+		}
+	}
+	name := s.Schema.InputName(largest)
+	return finding.New(finding.Fault, "learner.nonfinite", "the policy's output overflowed, and no action was sent",
+		fmt.Sprintf("Its largest input was %s, at %s.", name, schema.Number(float64(obs[largest]))),
+		"Train with normalize.observations=true, or give the field a scale.",
+	).At(s.Place).In(name)
+}
+
+func (s Scene) origin() string {
+	switch {
+	case s.Step == 0:
+		return "It came from the environment's reset, before any action."
+	case s.Action == nil:
+		return "It came from the environment's step, before this agent's first action."
+	}
+	return "It came from the environment's step. The action before it was finite: " + s.Schema.DescribeAction(s.Action)
+}
+
+func (s Scene) others(obs []float32, first int) string {
+	var names []string
+	count := 0
+	for i, v := range obs {
+		if v-v != 0 && i != first {
+			if count++; len(names) < 4 {
+				names = append(names, s.Schema.InputName(i))
+			}
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	if count > len(names) {
+		names = append(names, fmt.Sprintf("and %d more", count-len(names)))
+	}
+	return "Also not finite: " + strings.Join(names, ", ")
+}
+
+func (s Scene) before(i int) string {
+	var values []string
+	for row := range slices.Chunk(s.History, s.Schema.Inputs.Size) {
+		values = append(values, schema.Number(float64(row[i])))
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	values = values[max(0, len(values)-HistoryLength):]
+	steps := [HistoryLength]string{"step", "two steps", "three steps"}[len(values)-1]
+	return fmt.Sprintf("%s on the %s before: %s", s.Schema.InputName(i), steps, strings.Join(values, ", "))
+}
+
+// Crowded explains a step that asked more agents than the world's spec promised.
+func Crowded(at finding.Place, asked, most int) *finding.Finding {
+	return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("%d agents were asked to act, but the world declared at most %d", asked, most),
+		"Raise MaxAgents in the world's Spec, or leave it 0.").At(at)
+}
+
+// OpponentFailed explains an opponent that gave no action.
+func OpponentFailed(at finding.Place, opponent string, cause error) *finding.Finding {
+	headline, details, _ := strings.Cut(cause.Error(), "\n")
+	return finding.New(finding.Fault, "opponent.error", fmt.Sprintf("the opponent %s failed: %s", opponent, headline), details).At(at)
+}
+
+// OpponentCheated explains an opponent's action that is not legal.
+func OpponentCheated(at finding.Place, opponent, wrong string) *finding.Finding {
+	return finding.New(finding.Fault, "opponent.illegal", fmt.Sprintf("the opponent %s played %s", opponent, wrong),
+		"The action was not sent to the world. An opponent must choose among the options that are true in its mask.").At(at)
+}
+
+// Alike explains agents that share a policy and cannot be told apart.
+func Alike(at finding.Place, other string, agents, steps int) *finding.Finding {
+	return finding.New(finding.Warning, "agents.alike", fmt.Sprintf("it shares a policy with %s, and the two have seen the same thing on all %d steps so far", other, steps),
+		"They cannot learn to act differently. If they should not, all is well.",
+		fmt.Sprintf("To show each its own id: --set agent_ids=%d", agents)).At(at)
+}
+
+// Deserted explains worlds in which nobody acts.
+func Deserted(steps int64) *finding.Finding {
+	return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no agent has been asked to act in %d steps of any world", steps),
+		"A world may be empty for a while, but some agent must get an observation that needs an action.")
+}
+
+// TooMany explains why faults that were being contained have stopped the run.
+func TooMany(headline string) *finding.Finding {
+	return finding.New(finding.Fault, "faults.many", headline, "That is no longer a rare accident, and would bias what is learned, so the run stops.")
+}

@@ -1,0 +1,235 @@
+// Package rundir is a run's folder. Files are replaced atomically, one process writes to a
+// run at a time, and a run that exists is never overwritten.
+package rundir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/model"
+)
+
+// The files in a run's folder.
+const (
+	ConfigFile     = "config.toml"
+	MetricsFile    = "metrics.jsonl"
+	OutputFile     = "env.log"
+	BestFile       = "best.safetensors"
+	checkpointsDir = "checkpoints"
+	lockFile       = ".lock"
+)
+
+// ownFiles are what a new run would overwrite. The settings are written first and removed last,
+// so whenever a kill comes, a folder either can be resumed or has none of these.
+var ownFiles = []string{ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir, opponentsDir}
+
+// Dir is a run that this process may write to. It holds the folder itself and not its name, so it
+// follows a rename, and never writes to another folder that has taken the name.
+type Dir struct {
+	mu     sync.Mutex
+	folder *folder
+	// kept writes, by name, the files that a resume needs besides a checkpoint.
+	kept    map[string]func(io.Writer) error
+	metrics *Metrics
+	log     *finding.Log
+
+	partials atomic.Int64
+	damaged  []string // the names of checkpoints that were passed over
+}
+
+// SweepFile marks a folder that holds a sweep's runs, and is not one itself.
+const SweepFile = "sweep.json"
+
+// CheckFree refuses a folder in which a new run would overwrite something.
+func CheckFree(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return finding.Refuse(path+" is a file, and a run needs a folder", "Choose another with --out.")
+	}
+	another := "To start another: add --out " + shell.Quote(unused(filepath.Clean(path)))
+	for _, name := range ownFiles {
+		switch _, err := os.Lstat(filepath.Join(path, name)); {
+		case err != nil:
+		case name == ConfigFile:
+			return finding.Refuse(fmt.Sprintf("%s already holds a run (it has %s), and a run is never overwritten", path, name),
+				"To go on with it: surefoot resume "+shell.Quote(path), another)
+		default:
+			return finding.Refuse(fmt.Sprintf("%s already holds part of a run (it has %s), and a run is never overwritten", path, name), another)
+		}
+	}
+	return nil
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// Create makes a new run. With no path, it finds a new folder under runs.
+func Create(path string, c *config.Config) (*Dir, error) {
+	for path == "" {
+		name := c.Environment[strings.LastIndex(c.Environment, ":")+1:]
+		if name = strings.TrimPrefix(name, `"`); filepath.IsAbs(name) || strings.HasPrefix(name, `\`) { // a game's
+			program, _, _ := strings.Cut(name, " -")
+			name = strings.TrimSuffix(filepath.Base(program), `"`)
+		}
+		path = unused(filepath.Join("runs", strings.ToLower(unsafeInName.ReplaceAllString(name, "-"))))
+		if os.MkdirAll("runs", 0o777) == nil && errors.Is(os.Mkdir(path, 0o777), fs.ErrExist) {
+			path = "" // another process took it first
+		}
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return nil, finding.Refuse("cannot make the run's folder: "+err.Error(), "Choose another with --out.")
+	}
+	d, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckFree(path); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	if err := d.WriteConfig(c); err != nil {
+		return nil, errors.Join(d.Explain(err), d.Close())
+	}
+	return d, nil
+}
+
+func unused(path string) string {
+	for n, candidate := 2, path; ; n++ {
+		if _, err := os.Lstat(candidate); err != nil {
+			return candidate
+		}
+		candidate = fmt.Sprintf("%s-%d", path, n)
+	}
+}
+
+// Open takes over a run that exists.
+func Open(path string) (*Dir, error) {
+	f, err := lockFolder(path)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, finding.Refuse("another process is training "+path,
+			"Stop it first. You can evaluate the run meanwhile: surefoot eval "+shell.Quote(path))
+	case isFull(err):
+		return nil, fmt.Errorf("%w\n  Once there is room, give the command again", &writeError{path, err})
+	case err != nil:
+		return nil, finding.Refuse("cannot lock the run's folder: "+err.Error(),
+			"A run needs a folder that you may write to, on a file system that has locks.")
+	}
+	f.removePartials()
+	f.catchUp()
+	return &Dir{folder: f, kept: map[string]func(io.Writer) error{}}, nil
+}
+
+// Close lets other processes write to the run.
+func (d *Dir) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.folder.owned() {
+		d.folder.catchUp()
+	}
+	return d.folder.close()
+}
+
+// Discard removes a new run that did no work, and closes it. The folder stays if anything else is in it.
+func (d *Dir) Discard() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	f := d.folder
+	if !f.owned() {
+		_ = f.close()
+		return
+	}
+	for _, name := range slices.Backward(slices.Concat(ownFiles, f.eventFiles())) {
+		_ = f.RemoveAll(name)
+	}
+	path := f.path()
+	_ = f.close() // Windows cannot remove an open file
+	_ = os.Remove(filepath.Join(path, lockFile))
+	_ = os.Remove(path)
+}
+
+// ReadSettings gives the settings that LoadSettings does.
+func ReadSettings(path string) (config.Settings, error) {
+	file, err := LoadSettings(path)
+	return file.Settings, err
+}
+
+// LoadSettings reads the settings of the run at path.
+func LoadSettings(path string) (config.File, error) {
+	if err := checkIsRun(path); err != nil {
+		return config.File{}, err
+	}
+	return config.Load(filepath.Join(path, ConfigFile))
+}
+
+func checkIsRun(path string) error {
+	if _, err := os.Stat(filepath.Join(path, ConfigFile)); err != nil {
+		if _, err := os.Stat(filepath.Join(path, SweepFile)); err == nil {
+			return finding.Refuse(path+" is a sweep, not a run", "Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
+		}
+		if _, err := os.Stat(filepath.Join(path, lockFile)); err == nil && CheckFree(path) == nil {
+			return finding.Refuse(path+" was stopped as it began, before it had saved its settings",
+				"It had done no work. Give the train command again, with --out "+shell.Quote(path))
+		}
+		if _, err := os.Stat(filepath.Join(path, model.FileName)); err == nil {
+			return finding.Refuse(fmt.Sprintf("%s has a policy, but its %s is gone, so its world and settings are not known", path, ConfigFile),
+				"To train on from the policy: surefoot train ENV --from "+shell.Quote(path),
+				"To score it: surefoot eval "+shell.Quote(path)+" --env ENV")
+		}
+		advice := "A run is the folder that surefoot train made."
+		if runs, _ := filepath.Glob(filepath.Join("runs", "*", ConfigFile)); len(runs) > 0 {
+			for i := range runs {
+				runs[i] = filepath.Dir(runs[i])
+			}
+			advice += " The nearest is " + shell.Quote(config.Nearest(path, runs))
+		}
+		return finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
+	}
+	return nil
+}
+
+// Policy finds the run and the policy file that a path means: a run's newest, or a file in a run.
+func Policy(path string) (run, file string) {
+	if info, err := os.Stat(path); filepath.Ext(path) == filepath.Ext(model.FileName) && (err != nil || !info.IsDir()) {
+		return filepath.Dir(path), path
+	}
+	return path, filepath.Join(path, model.FileName)
+}
+
+// WriteConfig records the run's settings.
+func (d *Dir) WriteConfig(c *config.Config) error { return d.WriteConfigFor(d.Path(), c) }
+
+// WriteConfigFor is WriteConfig for a folder that is about to be moved to a path, where the paths in c are right.
+func (d *Dir) WriteConfigFor(path string, c *config.Config) error {
+	location, err := filepath.Abs(filepath.Join(path, ConfigFile))
+	if err != nil {
+		return err
+	}
+	text := fmt.Appendf(nil, "# Every setting of this run. To repeat it: surefoot train %s\n%s\n%s",
+		ConfigFile, config.LocationLine(location), c.TOML())
+	return d.Keep(ConfigFile, Bytes(text))
+}
+
+// TrainOn is the command that starts a new run from this one's weights, in the same world.
+func TrainOn(run string, isClone bool) string {
+	return TrainAgain(run, isClone) + " --from " + shell.Quote(run)
+}
+
+// TrainAgain is the command that trains a new run with this one's settings.
+func TrainAgain(run string, isClone bool) string {
+	command := "train " + shell.Quote(filepath.Join(run, ConfigFile))
+	if isClone {
+		command += " --set imitate.recordings="
+	}
+	return command
+}

@@ -1,0 +1,169 @@
+package chaos
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+)
+
+// victims are the runs to kill: an environment, and then its settings.
+var victims = [][]string{
+	{"cartpole", "ppo.batch=500"},
+	{"acrobot", "algo=dqn", "dqn.prioritised=true", "dqn.buffer=3000", "dqn.learn_every=400"},
+	{"bao", "opponent=self", "ppo.batch=500"},
+	{"traffic", "algo=a2c", "ppo.batch=500"},
+}
+
+// A checkpoint after every update makes a kill likely to land in the writing of one.
+var killSettings = []string{"checkpoint.every=0s", "threads=1", "worlds=4", "net.hidden=32,32"}
+
+// killsPerRun is about how many kills a run gets.
+const killsPerRun = 10
+
+// panicked is the exit status that the Go runtime gives.
+const panicked = 2
+
+// killing is the ordeal under way.
+type killing struct {
+	*Setup
+	rng  *rand.Rand
+	left int
+	// Kills so far, by what they left: no run yet, a run with no checkpoint, one with a checkpoint.
+	unborn, young, saved int
+	midWrite             int
+}
+
+// Kill kills built-in runs of this many steps at random moments, each time going on with resume.
+// Every kill must leave a run that opens, and every run must end with an unbroken one's weights.
+func (s *Setup) Kill(kills int, steps int64) error {
+	k, runs := &killing{Setup: s, rng: s.rand(), left: kills}, 0
+	for ; k.left > 0; runs++ {
+		victim := victims[runs%len(victims)]
+		settings := slices.Concat(killSettings, victim[1:], []string{fmt.Sprint("steps=", steps), fmt.Sprint("seed=", s.Seed+uint64(runs))})
+		if err := k.compare(victim[0], settings); err != nil {
+			return fmt.Errorf("%s, after %d kills: %w", victim[0], kills-k.left, err)
+		}
+	}
+	s.printf("%d kills, of which %d came as a file was being written.\n", kills, k.midWrite)
+	s.printf("%d came before the run had its settings, and train began it again.\n", k.unborn)
+	s.printf("The other %d opened with resume: %d from step 0, and %d from a checkpoint.\n", k.young+k.saved, k.young, k.saved)
+	s.printf("All %d runs ended with an unbroken run's weights, and no stray file.\n", runs)
+	return nil
+}
+
+// compare trains once in peace, and once under fire.
+func (k *killing) compare(environment string, settings []string) error {
+	unbroken, broken := filepath.Join(k.Folder, "unbroken"), filepath.Join(k.Folder, "broken")
+	if err := errors.Join(os.RemoveAll(unbroken), os.RemoveAll(broken)); err != nil {
+		return err
+	}
+	began := time.Now()
+	want, err := k.command([]string{"train", environment, "--out", unbroken}, settings...).finish()
+	if err != nil {
+		return err
+	}
+	training := time.Duration(want.Seconds * float64(time.Second))
+	starting := time.Since(began) - training
+	for reached := int64(0); ; {
+		c, span := k.command([]string{"resume", broken}), starting+2*training/killsPerRun
+		if !isRun(broken) {
+			c, span = k.command([]string{"train", environment, "--out", broken}, settings...), 2*starting
+		}
+		if err := c.Start(); err != nil {
+			return err
+		}
+		if k.left > 0 {
+			time.Sleep(time.Duration(k.rng.Int64N(int64(span))))
+			_ = c.Process.Kill()
+		}
+		if _ = c.Wait(); c.stdout.Len() > 0 || k.left == 0 { // it has ended by itself
+			if _, err := c.result(results.Finished); err != nil {
+				return err
+			}
+			return sameRun(broken, unbroken)
+		}
+		if c.ProcessState.ExitCode() == panicked {
+			return fmt.Errorf("%v panicked", c)
+		}
+		if reached, err = k.inspect(broken, reached); err != nil {
+			return err
+		}
+	}
+}
+
+// inspect requires that a killed run opens, with no less work than it had before. The next resume
+// may be killed before it has shown that, so this one is of a copy, which has no steps left to take.
+func (k *killing) inspect(run string, before int64) (steps int64, err error) {
+	if k.left--; len(partials(run)) > 0 {
+		k.midWrite++
+	}
+	if !isRun(run) {
+		k.unborn++
+		return 0, rundir.CheckFree(run)
+	}
+	if _, err := model.ReadFile(filepath.Join(run, model.FileName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, err
+	}
+	spare := filepath.Join(k.Folder, "copy")
+	if err := errors.Join(os.RemoveAll(spare), os.CopyFS(spare, os.DirFS(run))); err != nil {
+		return 0, err
+	}
+	r, err := k.command([]string{"resume", spare, "--steps", "1"}).finish()
+	if err != nil {
+		return 0, err
+	}
+	if i := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Code == "checkpoint.damaged" }); i >= 0 {
+		return 0, &r.Findings[i]
+	}
+	if saved, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*")); saved == nil {
+		k.young++
+		return 0, nil
+	}
+	if k.saved++; r.Steps < before {
+		return 0, fmt.Errorf("the run went back from step %d to step %d", before, r.Steps)
+	}
+	return r.Steps, nil
+}
+
+func (c *command) finish() (results.Result, error) {
+	_ = c.Run() // the status is in the result
+	return c.result(results.Finished)
+}
+
+func isRun(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, rundir.ConfigFile))
+	return err == nil
+}
+
+func partials(run string) []string {
+	found, _ := filepath.Glob(filepath.Join(run, ".partial*"))
+	return found
+}
+
+func sameRun(broken, unbroken string) error {
+	read := func(run, name string) []byte {
+		raw, _ := os.ReadFile(filepath.Join(run, name))
+		return raw
+	}
+	lines := func(run string) int { return bytes.Count(read(run, rundir.MetricsFile), []byte("\n")) }
+	switch got := read(broken, model.FileName); {
+	case got == nil || !bytes.Equal(got, read(unbroken, model.FileName)):
+		return errors.New("the weights differ from an unbroken run's")
+	case lines(broken) != lines(unbroken):
+		return fmt.Errorf("the metrics have %d lines, and an unbroken run's have %d", lines(broken), lines(unbroken))
+	case partials(broken) != nil:
+		return fmt.Errorf("%v were left behind", partials(broken))
+	}
+	return nil
+}

@@ -1,0 +1,217 @@
+package board
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/sweep"
+)
+
+// A run has died if its status is this old. One that writes none is alive while its metrics are younger than quietFor.
+const staleAfter, quietFor = 10 * rundir.StatusEvery, 30 * time.Second
+
+// run keeps only what the list of runs needs, so that memory does not follow the size of its files.
+type run struct {
+	id, path string
+	folder   fs.FileInfo
+	serial   string
+
+	mu     sync.Mutex
+	recipe cached[recipe]
+	status cached[*rundir.Status]
+	last   cached[*line]
+	faults struct {
+		stamps []stamp
+		marks  []mark
+	}
+	evaluations sparse
+}
+
+// entry is a run in the list.
+type entry struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Serial stays the same if the run's folder is renamed.
+	Serial string `json:"serial"`
+	recipe
+	// State is running, waiting, done, interrupted, stopped or died, or in a sweep paused or pruned. Note says more.
+	State   string  `json:"state"`
+	Note    string  `json:"note,omitempty"`
+	Steps   int64   `json:"steps"`
+	Total   int64   `json:"total"`
+	Seconds float64 `json:"seconds"`
+	Rate    float64 `json:"rate"`
+	// Return is of recent lives in training. Score is from its sweep's evaluation, if it is a trial.
+	Return *float64 `json:"return"`
+	Score  *float64 `json:"score,omitempty"`
+	// Changed is when its metrics last did, in milliseconds since 1970. Version changes with them.
+	Changed   int64  `json:"changed"`
+	Version   string `json:"version"`
+	Machinery string `json:"machinery,omitempty"`
+	Findings  []mark `json:"findings"`
+}
+
+// mark is a finding in brief. Steps and Seconds place it in the run, if that is known.
+type mark struct {
+	Code     string           `json:"code"`
+	Severity finding.Severity `json:"severity"`
+	Count    int64            `json:"count"`
+	Headline string           `json:"headline"`
+	Steps    *int64           `json:"steps"`
+	Seconds  *float64         `json:"seconds"`
+}
+
+func (b *Board) runs(*http.Request) (any, error) {
+	found := b.catalog.current()
+	sweeps, trials := append([]string{}, slices.Sorted(maps.Keys(found.sweeps))...), map[string]sweep.Trial{}
+	for _, id := range sweeps {
+		maps.Copy(trials, found.sweeps[id].read(id, b.catalog.path(id)))
+	}
+	entries := make([]entry, 0, len(found.runs))
+	for _, id := range slices.Sorted(maps.Keys(found.runs)) {
+		e := found.runs[id].entry()
+		if t, ok := trials[id]; ok {
+			e.asTrial(t)
+		}
+		entries = append(entries, e)
+	}
+	root, _ := filepath.Abs(b.catalog.root)
+	_, err := os.Stat(root)
+	return map[string]any{"root": root, "missing": err != nil, "runs": entries, "sweeps": sweeps, "cut": found.cut}, nil
+}
+
+// isThere reports whether the run's path still leads to the folder that the search found, and not through a new link.
+func (r *run) isThere() bool {
+	now, err := os.Stat(r.path)
+	return err == nil && os.SameFile(now, r.folder) && stampOf(r.path, rundir.ConfigFile) != (stamp{})
+}
+
+func (r *run) entry() entry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := entry{ID: r.id, Name: r.id, Serial: r.serial, recipe: r.recipe.get(r.file(rundir.ConfigFile), r.readRecipe)}
+	if whole, err := filepath.Abs(r.path); r.id == "." && err == nil {
+		e.Name = filepath.Base(whole)
+	}
+	last := r.last.get(r.file(rundir.MetricsFile), func() *line { return lastLine(r.file(rundir.MetricsFile)) })
+	changed := time.Unix(0, cmp.Or(r.last.stamp.changed, r.recipe.stamp.changed))
+	e.Total, e.Changed, e.Version = e.total, changed.UnixMilli(), fmt.Sprint(r.last.stamp, r.recipe.stamp)
+	if last != nil {
+		e.Steps, e.Seconds, e.Rate, e.Return = int64(last.steps), last.seconds, last.figures[rateFigure], last.meanReturn()
+	}
+	if s := r.status.get(r.file(rundir.StatusFile), r.briefStatus); s != nil {
+		e.State, e.Note = stateOf(s)
+		e.Steps, e.Total, e.Seconds, e.Machinery, e.Findings = s.Steps, s.Total, s.Seconds, s.Machinery, marks(s.Findings, true)
+	} else {
+		if e.State = guessState(e, changed); r.status.stamp != (stamp{}) {
+			e.Note = cmp.Or(e.problem, "Its "+rundir.StatusFile+" is damaged, or from a newer Surefoot, so its state is a guess.")
+		}
+		if stamps := r.reportStamps(); !slices.Equal(stamps, r.faults.stamps) {
+			r.faults.stamps, r.faults.marks = stamps, marks(r.reportedFindings(), false)
+		}
+		e.Findings = append([]mark{}, r.faults.marks...)
+	}
+	e.Note = cmp.Or(e.Note, e.problem)
+	return e
+}
+
+func (r *run) file(name string) string { return filepath.Join(r.path, name) }
+
+func stateOf(s *rundir.Status) (state, note string) {
+	switch {
+	case s.Status == results.Finished:
+		return "done", ""
+	case s.Status == results.Interrupted:
+		return "interrupted", ""
+	case s.Status != results.Running:
+		return "stopped", s.Error
+	case time.Since(s.Updated) > staleAfter:
+		return "died", "Its process was killed or is suspended: it has gone quiet without saying why."
+	case s.Waiting != "":
+		return "waiting", s.Waiting
+	}
+	return "running", ""
+}
+
+// guessState is for a run that has no status.
+func guessState(e entry, changed time.Time) string {
+	switch {
+	case e.Total > 0 && e.Steps >= e.Total:
+		return "done"
+	case time.Since(changed) < quietFor:
+		return "running"
+	}
+	return "interrupted"
+}
+
+// readStatus gives nil if there is none that can be read.
+func (r *run) readStatus() *rundir.Status {
+	if stampOf(r.path, rundir.StatusFile) == (stamp{}) {
+		return nil
+	}
+	s, err := rundir.ReadStatus(r.path)
+	if err != nil {
+		return nil
+	}
+	s.Findings = merged(s.Findings)
+	return &s
+}
+
+func (r *run) briefStatus() *rundir.Status {
+	s := r.readStatus()
+	if s != nil {
+		s.Groups, s.Error, s.Waiting, s.Machinery, s.Findings = nil, clip(s.Error), clip(s.Waiting), clip(s.Machinery), slices.Clone(s.Findings)
+		for i, f := range s.Findings {
+			s.Findings[i].Finding = finding.Finding{Code: clip(f.Code), Severity: f.Severity, Count: f.Count, Message: clip(f.Message)}
+		}
+	}
+	return s
+}
+
+func marks(findings []rundir.TimedFinding, timed bool) []mark {
+	all := make([]mark, len(findings))
+	for i, f := range findings {
+		if all[i] = (mark{Code: f.Code, Severity: f.Severity, Count: f.Count, Headline: clip(f.Message)}); timed {
+			all[i].Steps, all[i].Seconds = &f.AtSteps, &f.AtSeconds
+		}
+	}
+	return all
+}
+
+// clip gives the start of a text's first line, in memory of its own.
+func clip(text string) string {
+	const most = 300
+	if text, _, _ = strings.Cut(text, "\n"); len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return strings.Clone(text)
+}
+
+// mostNamed bounds the runs in one request, and so in one chart.
+const mostNamed = 300
+
+// named gives the runs that a request names, without those that have gone.
+func (b *Board) named(request *http.Request) (runs []*run, err error) {
+	ids := request.URL.Query()["run"]
+	if len(ids) > mostNamed {
+		return nil, refuse(http.StatusBadRequest, "%d runs are named, and the limit is %d", len(ids), mostNamed)
+	}
+	for _, id := range ids {
+		if r, err := b.catalog.run(id); err == nil {
+			runs = append(runs, r)
+		}
+	}
+	return runs, nil
+}

@@ -1,0 +1,109 @@
+// Package doctor describes the machine and its Python, for a bug report.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/host"
+
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
+	"github.com/surefoot-rl/surefoot/internal/core/sysmem"
+)
+
+// Report is what was found. A part that could not be read is empty.
+type Report struct {
+	Version   string `json:"version"`
+	Go        string `json:"go"`
+	System    string `json:"system"`
+	Processor string `json:"processor"`
+	Cores     int    `json:"cores"`
+	// Kernels are those in use, of those Offered.
+	Kernels string        `json:"kernels"`
+	Offered []string      `json:"kernels_offered"`
+	Memory  sysmem.Memory `json:"memory"`
+	GPUs    []vulkan.GPU  `json:"gpus"`
+	Python  *Python       `json:"python"`
+	// Notes say what is amiss, and what to do.
+	Notes []string `json:"notes"`
+
+	noGPU string // why
+}
+
+// Examine looks at this machine, and at the Python that training would use.
+func Examine(ctx context.Context, version, python string) Report {
+	r := Report{Version: version, Go: runtime.Version(), Cores: runtime.GOMAXPROCS(0), Memory: sysmem.ReadMemory(), Notes: []string{}}
+	platform, _, release, _ := host.PlatformInformationWithContext(ctx)
+	r.System = strings.TrimSpace(fmt.Sprintf("%s/%s %s %s", runtime.GOOS, runtime.GOARCH, platform, release))
+	if processors, _ := cpu.InfoWithContext(ctx); len(processors) > 0 {
+		r.Processor = strings.TrimSpace(processors[0].ModelName)
+	}
+	for _, set := range kernel.Available() {
+		r.Offered = append(r.Offered, set.Name)
+	}
+	switch set, err := kernel.Choose(); {
+	case err != nil:
+		r.note(err.Error())
+	case set.Name != r.Offered[0]:
+		r.Kernels = set.Name
+		r.note("SUREFOOT_KERNELS holds training to " + set.Name + ". Without it, training would use " + r.Offered[0] + ".")
+	default:
+		if r.Kernels = set.Name; len(r.Offered) == 1 {
+			r.note("This build has no assembly for this processor, so training is far slower than with AVX2.")
+		}
+	}
+	r.examineGPUs()
+	r.examinePython(ctx, python)
+	return r
+}
+
+// note adds a note, in which the user's home is not named.
+func (r *Report) note(text string) { r.Notes = append(r.Notes, withoutHome(text)) }
+
+func withoutHome(text string) string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return text
+	}
+	return strings.ReplaceAll(text, home+string(os.PathSeparator), "~"+string(os.PathSeparator))
+}
+
+// String lays the report out to be pasted.
+func (r Report) String() string {
+	var out strings.Builder
+	row := func(name, format string, values ...any) {
+		fmt.Fprintf(&out, "%-10s %s\n", name, fmt.Sprintf(format, values...))
+	}
+	row("Surefoot", "%s, built with %s", r.Version, r.Go)
+	row("System", "%s", r.System)
+	row("Processor", "%s, %d cores in use", cmp.Or(r.Processor, "unknown"), r.Cores)
+	row("Kernels", "%s (it runs %s)", cmp.Or(r.Kernels, "none"), strings.Join(r.Offered, ", "))
+	memory := fmt.Sprintf("%s, of which %s is free", humanize.Bytes(r.Memory.Total), humanize.Bytes(r.Memory.Free))
+	if r.Memory.Container > 0 {
+		memory += "; the container allows " + humanize.Bytes(r.Memory.Container)
+	}
+	row("Memory", "%s", memory)
+	if len(r.GPUs) == 0 {
+		row("GPU", "none: %s", r.noGPU)
+	}
+	for _, c := range r.GPUs {
+		row("GPU", "vulkan:%d is %s", c.Number, describeGPU(c))
+	}
+	if r.Python == nil {
+		row("Python", "none")
+	} else {
+		row("Python", "%s, at %s", r.Python.Version, r.Python.Path)
+		row("Packages", "%s", cmp.Or(r.Python.list(), "none that Surefoot knows"))
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(&out, "\n%s\n", note)
+	}
+	return out.String()
+}
