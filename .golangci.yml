@@ -8,80 +8,57 @@ linters:
       checks: [all, -QF1005]
     misspell:
       mode: restricted
-    # Each rule is a layer of docs/architecture.md, from the top down, with the folders below it.
+    # Each rule is a layer of docs/architecture.md, from the top down. The folders below it may not import it.
     depguard:
       rules:
-        commands:
-          files: ["**/internal/{algo,board,bridge,cast,cluster,compute,config,display,doctor,export,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,sweep,tape,team,tensorfile,tfevents,train,video,watch}/**", "${base-path}/{envs,policy,env}/**", "${base-path}/*.go", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/cli
+        cli:
+          files: ["${base-path}/internal/{ui,session,cluster,sweep,train,algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "${base-path}/*.go", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/cli]
         root:
-          files: ["**/internal/{algo,board,bridge,cast,cluster,compute,config,display,doctor,export,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,sweep,tape,team,tensorfile,tfevents,train,video,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot$
-        features:
-          files: ["**/internal/{algo,bridge,cast,compute,config,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,tape,team,tensorfile,tfevents,train,video,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/board
-            - pkg: github.com/surefoot-rl/surefoot/internal/cluster
-            - pkg: github.com/surefoot-rl/surefoot/internal/display
-            - pkg: github.com/surefoot-rl/surefoot/internal/doctor
-            - pkg: github.com/surefoot-rl/surefoot/internal/export
-            - pkg: github.com/surefoot-rl/surefoot/internal/sweep
+          files: ["${base-path}/internal/{ui,session,cluster,sweep,train,algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot$]
+        ui:
+          files: ["${base-path}/internal/{session,cluster,sweep,train,algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/ui]
+        session:
+          files: ["${base-path}/internal/{cluster,sweep,train,algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/session]
+        cluster:
+          files: ["${base-path}/internal/{sweep,train,algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/cluster]
+        sweep:
+          files: ["${base-path}/internal/{train,algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/sweep]
         train:
-          files: ["**/internal/{algo,bridge,cast,compute,config,finding,game,godot,guard,host,machine,model,nn,normalize,proc,recording,replay,report,rollout,rundir,schema,seeds,shell,spectate,survey,tape,team,tensorfile,tfevents,video,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/train
+          files: ["${base-path}/internal/{algo,rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/train]
         algo:
-          files: ["**/internal/{bridge,compute,config,finding,game,godot,guard,host,machine,model,nn,proc,recording,report,rollout,rundir,schema,seeds,shell,tape,team,tensorfile,tfevents,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/algo
-            - pkg: github.com/surefoot-rl/surefoot/internal/cast
-            - pkg: github.com/surefoot-rl/surefoot/internal/normalize
-            - pkg: github.com/surefoot-rl/surefoot/internal/replay
-            - pkg: github.com/surefoot-rl/surefoot/internal/spectate
-            - pkg: github.com/surefoot-rl/surefoot/internal/survey
-            - pkg: github.com/surefoot-rl/surefoot/internal/video
+          files: ["${base-path}/internal/{rollout,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/algo]
         rollout:
-          files: ["**/internal/{bridge,compute,config,finding,game,godot,guard,host,machine,model,nn,proc,recording,report,rundir,schema,seeds,shell,tape,team,tensorfile,tfevents,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/rollout
-        guard:
-          files: ["**/internal/{bridge,compute,config,finding,game,godot,host,machine,model,nn,proc,recording,report,rundir,schema,seeds,shell,tape,team,tensorfile,tfevents,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/guard
-        bridge:
-          files: ["**/internal/{compute,config,finding,machine,model,nn,proc,recording,report,rundir,schema,seeds,shell,tape,team,tensorfile,tfevents,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/bridge
-            - pkg: github.com/surefoot-rl/surefoot/internal/game
-            - pkg: github.com/surefoot-rl/surefoot/internal/godot
-            - pkg: github.com/surefoot-rl/surefoot/internal/host
-        rundir:
-          files: ["**/internal/{compute,config,finding,machine,model,nn,proc,report,schema,seeds,shell,team,tensorfile,watch}/**", "${base-path}/{envs,policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/recording
-            - pkg: github.com/surefoot-rl/surefoot/internal/rundir
-            - pkg: github.com/surefoot-rl/surefoot/internal/tape
-            - pkg: github.com/surefoot-rl/surefoot/internal/tfevents
+          files: ["${base-path}/internal/{algo,host,store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/rollout]
+        host:
+          files: ["${base-path}/internal/{store,model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/host]
+        store:
+          files: ["${base-path}/internal/{model,compute,core,lib}/**", "${base-path}/{envs,policy}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/store]
         envs:
-          files: ["**/internal/{compute,config,finding,machine,model,nn,proc,report,schema,seeds,shell,team,tensorfile,watch}/**", "${base-path}/{policy,env}/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/envs
+          files: ["${base-path}/internal/{model,compute,core,lib}/**", "${base-path}/policy/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/envs]
         policy:
-          files: ["**/internal/{compute,config,finding,machine,nn,proc,report,seeds,shell,team,tensorfile,watch}/**", "${base-path}/env/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/policy
-            - pkg: github.com/surefoot-rl/surefoot/internal/model
-            - pkg: github.com/surefoot-rl/surefoot/internal/schema
-        nn:
-          files: ["**/internal/{compute,config,finding,machine,proc,report,seeds,shell,team,tensorfile,watch}/**", "${base-path}/env/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/nn
+          files: ["${base-path}/internal/{model,compute,core,lib}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/policy]
+        model:
+          files: ["${base-path}/internal/{compute,core,lib}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/model]
         compute:
-          files: ["**/internal/{config,finding,machine,proc,report,seeds,shell,team,tensorfile,watch}/**", "${base-path}/env/**", "!$test"]
-          deny:
-            - pkg: github.com/surefoot-rl/surefoot/internal/compute
+          files: ["${base-path}/internal/{core,lib}/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/compute]
+        core:
+          files: ["${base-path}/internal/lib/**", "!$test"]
+          deny: [pkg: github.com/surefoot-rl/surefoot/internal/core]
         env:
           files: ["${base-path}/env/*.go", "!$test"]
           allow: [$gostd]

@@ -8,68 +8,79 @@
 package surefoot
 
 import (
+	"context"
+
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/core/config"
-	"github.com/surefoot-rl/surefoot/internal/core/finding"
-	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/session"
 )
 
-type (
-	// Config is every setting of a run. Get one from [NewConfig], and change what you like.
-	Config = config.Config
-	// GroupConfig is the groups.NAME settings in a Config.
-	GroupConfig = config.Group
-	// Settings are values under the names that TOML and --set use, such as "ppo.batch".
-	Settings = config.Settings
-
-	// Result is the outcome of training or evaluating.
-	Result = results.Result
-	// GroupResult is one group's part of a Result.
-	GroupResult = results.Group
-	// Games is the wins, draws and losses in a GroupResult.
-	Games = results.Games
-	// ReplayResult is what came of a replay, in a Result.
-	ReplayResult = results.Replay
-	// HeldOut is imitation's score, in a GroupResult.
-	HeldOut = results.HeldOut
-	// Recorded is what was added to a recording, in a Result.
-	Recorded = results.Recorded
-	// Evaluations is what eval.every has found, in a Result.
-	Evaluations = results.Evaluations
-	// Shipped says which policy a run ships, in a Result.
-	Shipped = results.Shipped
-	// Progress is a run in mid-flight.
-	Progress = results.Progress
-
-	// Finding is a fault or a warning. A *Finding is the error of a run that a fault stopped.
-	Finding = finding.Finding
-	// Refusal is a request that was turned down before any work. The error is a *Refusal.
-	Refusal = finding.Refusal
-)
-
-// Options say where a run goes, and who watches it.
-type Options struct {
-	// Out is the folder of a new run. Empty is a new one under runs.
-	Out string
-	// Progress, if set, is called several times a second, on the goroutine that asked for the run.
-	Progress func(Progress)
+// NewConfig gives the settings for an environment, or those in a file whose name ends in .toml.
+// Each of these overrides the one before: the algorithm's defaults, the environment's tuned
+// ones, the networks of the run that "from" names, the file, and the settings given here.
+// Every bad setting is reported in one [Refusal].
+func NewConfig(environment string, settings Settings) (Config, error) {
+	return session.NewConfig(environment, settings)
 }
 
-// EvalOptions say how to evaluate a run.
-type EvalOptions struct {
-	// Episodes is how many to play; 0 is 100.
-	Episodes int
-	// Noise is 0 to act as the policy records, and 1 to explore as training did. For DQN it is the
-	// chance of a random action.
-	Noise float64
-	// Greedy takes the best actions, even if the policy records that it draws them.
-	Greedy bool
-	// Video, if set, is a file that gets the episodes as an animation.
-	Video string
-	// Settings change the run's own. With "environment", the policy plays another one.
-	Settings Settings
-	// Opponent, if set, plays the other side in place of the one that the settings name.
-	Opponent env.Opponent
-	// Record, if set, is a recording that gets the other side's play, as from [Record].
-	Record string
+// Train trains a new run. However it ends, what was learned is saved and the result says how
+// far it got. The error is a *[Refusal] if no work was begun, a *[Finding] if a fault stopped
+// the run, and ctx's own if that ended it.
+func Train(ctx context.Context, c Config, o Options) (Result, error) {
+	return session.Train(ctx, c, o)
+}
+
+// Resume goes on with a run from its newest checkpoint, or from step 0 if it has never saved one.
+// The changes, such as a new total of "steps", become the run's settings.
+// It ends as [Train] does, and does no training on a run that has all its steps.
+func Resume(ctx context.Context, run string, changes Settings, o Options) (Result, error) {
+	return session.Resume(ctx, run, changes, o)
+}
+
+// Evaluate plays whole episodes with the policy that a run ships, and changes nothing in the run.
+// In place of the run, it takes a policy file, such as best.safetensors. If the settings name an
+// environment, no code that the run names is run.
+func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
+	return session.Evaluate(ctx, run, o)
+}
+
+// Check plays random and extreme legal actions for a few seconds, through the checks that
+// training makes and a few more. It writes nothing. If it finds faults, the first is its error.
+func Check(ctx context.Context, c Config) (Result, error) {
+	return session.Check(ctx, c)
+}
+
+// Replay plays the episode of a report, such as runs/first/faults/0001, from its seed and its actions.
+// The error is a *[Finding] if a fault is met, and a plain one if the world does not repeat itself.
+func Replay(ctx context.Context, folder string, o ReplayOptions) (Result, error) {
+	return session.Replay(ctx, folder, o)
+}
+
+// Record plays episodes as [Evaluate] does, and writes each agent's life to a file as it ends.
+// If ctx ends it, the lives that are under way are written as far as they got.
+func Record(ctx context.Context, c Config, o RecordOptions) (Result, error) {
+	return session.Record(ctx, c, o)
+}
+
+// Imitate makes a run whose policy acts as recordings do. Each is a file from [Record], Godot RL
+// Agents' demonstrations, or minari:ID. The run's environment is the first recording's, unless the
+// settings name one; that is then started, to see that the recordings fit it.
+// It ends as [Train] does. To go on with PPO, give a new run this one as its "from" setting.
+func Imitate(ctx context.Context, recordings []string, settings Settings, o Options) (Result, error) {
+	return session.Imitate(ctx, recordings, settings, o)
+}
+
+// Register makes Go worlds known by name. One with the name of another replaces it.
+// It panics if a definition has no New, or a name that is empty or has a colon.
+func Register(definitions ...env.Definition) {
+	session.Register(definitions...)
+}
+
+// RegisterOpponent makes a Go function known to the opponent setting, for any environment.
+func RegisterOpponent(name string, play env.Opponent) {
+	session.RegisterOpponent(name, play)
+}
+
+// Environments lists the Go worlds, built in and registered, by name.
+func Environments() []env.Definition {
+	return session.Environments()
 }

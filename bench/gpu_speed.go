@@ -23,8 +23,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // gpu_peer.py has the same.
@@ -135,7 +135,7 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 	update := func(epochs int) float64 {
 		c.PPO.Epochs = epochs
 		began := time.Now()
-		err = errors.Join(err, learner.Learn([]*rollout.Segment{batch}, algo.Progress{Fullness: 1}))
+		err = errors.Join(err, learner.Learn([]*trajectory.Segment{batch}, algo.Progress{Fullness: 1}))
 		return time.Since(began).Seconds()
 	}
 	update(1) // which compiles the shaders
@@ -150,9 +150,9 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 }
 
 // stretch is a life of even play.
-func (n *noisy) stretch(steps int) *rollout.Segment {
+func (n *noisy) stretch(steps int) *trajectory.Segment {
 	even := float32(-math.Log(gpuActions))
-	s := &rollout.Segment{Obs: make([]float32, steps*gpuInputs), Ending: env.Terminated}
+	s := &trajectory.Segment{Obs: make([]float32, steps*gpuInputs), Ending: env.Terminated}
 	for i := range steps {
 		n.Observe(s.Obs[i*gpuInputs:][:gpuInputs], nil)
 		s.Action, s.Mask, s.LogProb = append(s.Action, float32(i%gpuActions)), append(s.Mask, 1<<gpuActions-1), append(s.LogProb, even)

@@ -16,6 +16,7 @@ import (
 	"os/signal"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -110,8 +111,11 @@ type app struct {
 	answer any
 }
 
+// keepOrder has help list the commands in the order of use. The switch is shared by every command in the process.
+var keepOrder = sync.OnceFunc(func() { cobra.EnableCommandSorting = false })
+
 func (a *app) command() *cobra.Command {
-	cobra.EnableCommandSorting = false
+	keepOrder()
 	root := &cobra.Command{
 		Use:     "surefoot",
 		Short:   "Train reinforcement-learning agents, fast, on the machine that you have",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/cluster"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/session"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
@@ -55,7 +56,7 @@ func (a *app) workerCommand() *cobra.Command {
 				defer stop()
 				_, _ = io.Copy(io.Discard, input)
 			}()
-			return cluster.Work(ctx, post, version())
+			return cluster.Work(ctx, post, version(), session.OpenWorlds)
 		},
 	}
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // Learner trains one group's policy.
@@ -25,7 +25,7 @@ type Learner interface {
 	// Noise is how much the policy should explore, at a step of the run.
 	Noise(steps int64) float32
 	// Learn may change the batch's rewards. It returns a fault only if that must stop the run.
-	Learn(batch []*rollout.Segment, at Progress) error
+	Learn(batch []*trajectory.Segment, at Progress) error
 	// Diagnostics describes the latest update that was applied.
 	Diagnostics() Diagnostics
 	// Metrics gives the means of the learner's figures since the last call.
@@ -92,7 +92,7 @@ func (s Setup) Rate(at Progress) float64 {
 }
 
 // ClipRewards holds wild rewards to a limit, in place, and says so. A limit of 0 is none.
-func (s Setup) ClipRewards(batch []*rollout.Segment, limit float64) {
+func (s Setup) ClipRewards(batch []*trajectory.Segment, limit float64) {
 	held, wildest := int64(0), 0.0
 	for _, stretch := range batch {
 		for i, reward := range stretch.Reward {

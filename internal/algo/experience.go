@@ -9,11 +9,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/algo/replay"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // normalizeEvery is how many observations are gathered before the normaliser moves.
@@ -93,7 +93,7 @@ func (e *Experience) EncodeInput(p *compute.Program, obs compute.Floats) nn.Enco
 }
 
 // Store takes in new steps, and reports whether a gradient is due.
-func (e *Experience) Store(batch []*rollout.Segment) (due bool) {
+func (e *Experience) Store(batch []*trajectory.Segment) (due bool) {
 	c, t, inputs := e.setup.Config, e.tally, e.policy.Schema.Inputs
 	for _, s := range batch {
 		e.Buffer.Add(s)

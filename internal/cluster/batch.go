@@ -9,6 +9,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -84,12 +85,12 @@ func (f *WorkerSet) take(p *peer, c *chunk, at time.Time) error {
 
 // closures stand for stretches that are dropped. They end each life, so that a replay buffer does
 // not join its next stretch to its last, across the gap.
-func (f *WorkerSet) closures(role *rollout.Controller, dropped []*rollout.Segment) []*rollout.Segment {
+func (f *WorkerSet) closures(role *rollout.Controller, dropped []*trajectory.Segment) []*trajectory.Segment {
 	if f.onPolicy() {
 		return nil
 	}
 	for _, s := range dropped {
-		*s = rollout.Segment{Obs: s.Obs[:role.Schema.Inputs.Size], Mask: s.Mask[:role.Schema.Heads.MaskWords()], Ending: env.Dropped, Life: s.Life, Age: s.Age, Agent: s.Agent}
+		*s = trajectory.Segment{Obs: s.Obs[:role.Schema.Inputs.Size], Mask: s.Mask[:role.Schema.Heads.MaskWords()], Ending: env.Dropped, Life: s.Life, Age: s.Age, Agent: s.Agent}
 	}
 	return dropped
 }

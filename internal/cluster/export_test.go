@@ -19,11 +19,12 @@ import (
 
 type nodeKey struct{}
 
+var openOnNode OpenWorlds
+
 // Hurry shortens the waits, and lets each fake node have settings of its own.
-func Hurry() {
+func Hurry(open OpenWorlds) {
 	silence = 3 * time.Second
-	open := OpenWorlds
-	OpenWorlds = func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error {
+	openOnNode = func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error {
 		maps.Copy(w.Settings, ctx.Value(nodeKey{}).(*FakeNode).Settings)
 		return open(ctx, w, work)
 	}
@@ -114,7 +115,7 @@ func (r *FakeRay) keep(n *FakeNode, post WorkerConfig) {
 		if n.Version != "" {
 			version = n.Version
 		}
-		err := Work(ctx, post, version)
+		err := Work(ctx, post, version, openOnNode)
 		kill()
 		select {
 		case r.notices <- notice{Slot: post.Slot, Node: n.Name, Ended: "Its process said: " + err.Error()}:

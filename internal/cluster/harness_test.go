@@ -20,11 +20,12 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/cluster"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/session"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 func TestMain(m *testing.M) {
-	cluster.Hurry()
+	cluster.Hurry(session.OpenWorlds)
 	surefoot.Register(env.Definition{
 		Name: "lamps", Options: env.Options{"delay": 0.0, "flaw": "", "lamps": 3},
 		New: func(o env.Options) (env.Env, error) {

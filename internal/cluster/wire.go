@@ -9,6 +9,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -159,7 +160,7 @@ type outline struct {
 	Agent  string
 }
 
-func floatsOf(s *rollout.Segment) [5]*[]float32 {
+func floatsOf(s *trajectory.Segment) [5]*[]float32 {
 	return [5]*[]float32{&s.Obs, &s.Memory, &s.Action, &s.LogProb, &s.Reward}
 }
 
@@ -178,7 +179,7 @@ func pack(role *rollout.Controller) bundle {
 }
 
 // unpack refuses stretches that have not the shape of the role's own.
-func (b bundle) unpack(role *rollout.Controller) (stretches []*rollout.Segment, err error) {
+func (b bundle) unpack(role *rollout.Controller) (stretches []*trajectory.Segment, err error) {
 	if role == nil {
 		return nil, errors.New("the learner has no such group")
 	}
@@ -186,7 +187,7 @@ func (b bundle) unpack(role *rollout.Controller) (stretches []*rollout.Segment, 
 	_, _ = binary.Decode(b.Floats, binary.LittleEndian, floats)
 	_, _ = binary.Decode(b.Masks, binary.LittleEndian, masks)
 	for _, o := range b.Stretches {
-		s := &rollout.Segment{Ending: o.Ending, Life: o.Life, Age: o.Age, Agent: o.Agent}
+		s := &trajectory.Segment{Ending: o.Ending, Life: o.Life, Age: o.Age, Agent: o.Agent}
 		for i, into := range floatsOf(s) {
 			err = errors.Join(err, cut(into, &floats, o.Floats[i]))
 		}
@@ -200,7 +201,7 @@ func (b bundle) unpack(role *rollout.Controller) (stretches []*rollout.Segment, 
 	return stretches, nil
 }
 
-func fits(s *rollout.Segment, role *rollout.Controller) bool {
+func fits(s *trajectory.Segment, role *rollout.Controller) bool {
 	steps, rows, heads := s.Len(), s.Len()+1, role.Schema.Heads
 	if s.Ending == env.Terminated {
 		rows--

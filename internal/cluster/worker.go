@@ -42,8 +42,8 @@ type Worlds struct {
 	Prints       io.Writer
 }
 
-// OpenWorlds makes worlds, does the work, and closes them. The root package, which knows every kind, sets it.
-var OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error
+// OpenWorlds makes worlds, does the work, and closes them.
+type OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error
 
 // maxPrints is the most of what the worlds print that goes in one message. The rest is left out.
 const maxPrints = 1 << 18
@@ -62,7 +62,7 @@ type worker struct {
 }
 
 // Work serves a learner until that is gone or ctx ends.
-func Work(ctx context.Context, post WorkerConfig, version string) error {
+func Work(ctx context.Context, post WorkerConfig, version string, open OpenWorlds) error {
 	l, err := call(ctx, post)
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func Work(ctx context.Context, post WorkerConfig, version string) error {
 	if first.Terms != nil {
 		err = w.runErrands(ctx, post, *first.Terms)
 	} else if worlds, err = post.worlds(first.Job, w); err == nil {
-		err = OpenWorlds(ctx, worlds, func(c *config.Config, m train.Runtime) error { return w.serve(ctx, c, m) })
+		err = open(ctx, worlds, func(c *config.Config, m train.Runtime) error { return w.serve(ctx, c, m) })
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
@@ -35,7 +36,7 @@ func (w *world) bear(a *env.Agent, l *life) error {
 	}
 	w.worker.births.Add(1)
 	if w.births++; l.role.Learns && w.worker.counts(l.Number) {
-		l.Stretch = w.worker.newStretch(l.Name, uint64(w.ID)<<lifeBits|uint64(l.Number), 0)
+		l.Stretch = w.worker.newStretch(l.Name, trajectory.LifeID(w.ID, l.Number), 0)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
@@ -77,7 +78,7 @@ type life struct {
 	Spoiled     bool      // a fault has ended it, though the world has not
 
 	// The open transition begins at the last observation of Stretch, which only a learner has.
-	Stretch *Segment
+	Stretch *trajectory.Segment
 	Action  []float32
 	LogProb float32
 	Reward  float64
@@ -88,7 +89,7 @@ type life struct {
 }
 
 type doneStretch struct {
-	*Segment
+	*trajectory.Segment
 	role *Controller
 }
 

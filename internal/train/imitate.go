@@ -14,8 +14,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
@@ -69,14 +69,14 @@ func NewImitator(c *config.Config, m Runtime, start Start, r *recording.Recordin
 	return im, nil
 }
 
-func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*rollout.Segment, steps int) {
+func stretchesOf(r *recording.Recording, s *schema.Schema) (lives []*trajectory.Segment, steps int) {
 	heads, words := s.Heads.Size(), s.Heads.MaskWords()
 	for i, l := range r.Lives {
 		if l.Group != s.Name {
 			continue
 		}
 		n := len(l.Reward)
-		stretch := &rollout.Segment{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Episode: i + 1}
+		stretch := &trajectory.Segment{Obs: l.Obs, Mask: make([]uint32, n*words), Action: make([]float32, n*heads), Reward: l.Reward, Episode: i + 1}
 		for step := range n {
 			schema.PackMask(stretch.Mask[step*words:][:words], l.Legal[step*s.MaskSize:][:s.MaskSize])
 			s.FromWorld(stretch.Action[step*heads:], l.Action[step*heads:])

@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
@@ -216,7 +217,7 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 }
 
 // follow adds a stretch to its life, if that is one of the cohort.
-func follow(cohort map[uint64]*rollout.Life, s *rollout.Segment, ended func(rollout.Life)) {
+func follow(cohort map[uint64]*rollout.Life, s *trajectory.Segment, ended func(rollout.Life)) {
 	life := cohort[s.Life]
 	if life == nil {
 		return

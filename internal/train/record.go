@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
@@ -107,7 +108,7 @@ func (s *scribe) take(roles []*rollout.Controller) error {
 	return nil
 }
 
-func (l *openLife) extend(s *rollout.Segment) {
+func (l *openLife) extend(s *trajectory.Segment) {
 	heads, words := l.schema.Heads.Size(), l.schema.Heads.MaskWords()
 	l.Obs, l.Reward = append(l.Obs, s.Obs[:s.Len()*l.schema.Inputs.Size]...), append(l.Reward, s.Reward...)
 	for step := range s.Len() {

@@ -10,9 +10,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // Learner implements algo.Learner.
@@ -128,7 +128,7 @@ func (l *Learner) Noise(steps int64) float32 {
 func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 
 // Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*rollout.Segment, at algo.Progress) error {
+func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	c := l.Config.DQN
 	if !l.experience.Store(batch) {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 )
 
 // gae fills advantage for one agent's unbroken steps (Schulman et al., 2016). reward[t] follows
@@ -22,7 +22,7 @@ func gae(advantage []float64, reward []float32, value []float64, tail, gamma, la
 // estimateAdvantages turns the critic's outputs into each step's advantage and value target.
 // With normalize.rewards, the critic works in standard deviations of the return.
 // It gives the mean value, and the share of the returns' variance that the values explain, or NaN if there is none.
-func (l *Learner) estimateAdvantages(batch []*rollout.Segment) (value, explained float64) {
+func (l *Learner) estimateAdvantages(batch []*trajectory.Segment) (value, explained float64) {
 	c, t := l.Config, &l.data
 	mean, spread := 0.0, 1.0
 	if c.Normalize.Rewards {

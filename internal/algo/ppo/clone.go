@@ -10,8 +10,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // cloning is what a checkpoint keeps of imitation. Meanwhile the policy holds the weights that
@@ -31,7 +31,7 @@ const settledCount = 1e6
 // Cloner teaches a learner's policy the actions of recorded lives: it is behaviour cloning.
 type Cloner struct {
 	*Learner
-	lives []*rollout.Segment
+	lives []*trajectory.Segment
 	// learned is how many of each life's first steps are learned from. The rest are held out.
 	learned         []int
 	lesson, heldOut []uint32 // rows of the table
@@ -41,7 +41,7 @@ type Cloner struct {
 }
 
 // NewCloner takes whole lives, with no row to bootstrap from. It goes on from where the learner's checkpoint was.
-func NewCloner(l *Learner, lives []*rollout.Segment, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
+func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
 	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.policy.Design)}
 	for _, s := range lives {
 		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.policy.Design.Memory)

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 func finite(values []float32) bool {
@@ -22,7 +22,7 @@ type failure struct {
 }
 
 // skip leaves out a whole update. It looks for the cause first, with the weights that showed it.
-func (l *Learner) skip(batch []*rollout.Segment, at algo.Progress, pass algo.Pass, failed failure) error {
+func (l *Learner) skip(batch []*trajectory.Segment, at algo.Progress, pass algo.Pass, failed failure) error {
 	networks := []nn.Network{{Name: "policy", Layers: l.policy.Net, Params: l.params}, {Name: "critic", Layers: l.critic, Params: l.params}}
 	blame, err := nn.Trace(l.Device, pass.Program, networks, failed.first, failed.rows, len(l.data.value))
 	if failed.marked {

@@ -11,9 +11,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // Learner implements algo.Learner.
@@ -168,7 +168,7 @@ func (*Learner) Noise(int64) float32 { return 1 }
 func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 
 // Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*rollout.Segment, at algo.Progress) error {
+func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	c, t, d := l.Config, &l.data, &l.device
 	if t.fill(batch, l.policy.Schema); len(t.order) == 0 {
 		return nil

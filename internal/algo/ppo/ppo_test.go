@@ -17,9 +17,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 type reference struct {
@@ -27,7 +27,7 @@ type reference struct {
 	Settings      config.Settings
 	Shapes        map[string][]int
 	Before, After map[string][]float32
-	Batch         []*rollout.Segment
+	Batch         []*trajectory.Segment
 	Metrics       map[string]float64
 }
 
@@ -90,13 +90,13 @@ func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
 }
 
 func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
-	for cause, spoil := range map[string]func(*Learner, *rollout.Segment){
-		"a gradient": func(_ *Learner, s *rollout.Segment) { s.Reward[0] = 3e38 },
-		"a loss alone": func(l *Learner, s *rollout.Segment) {
+	for cause, spoil := range map[string]func(*Learner, *trajectory.Segment){
+		"a gradient": func(_ *Learner, s *trajectory.Segment) { s.Reward[0] = 3e38 },
+		"a loss alone": func(l *Learner, s *trajectory.Segment) {
 			l.Config.PPO.ValueWeight, l.Config.PPO.NormalizeAdvantages, s.Reward[0] = 0, true, 1e30
 			l.descend, _ = l.Compile(l.recordDescent())
 		},
-		"a NaN": func(_ *Learner, s *rollout.Segment) { s.LogProb[0] = float32(math.NaN()) },
+		"a NaN": func(_ *Learner, s *trajectory.Segment) { s.LogProb[0] = float32(math.NaN()) },
 	} {
 		for _, kernels := range kernel.Available() {
 			for _, r := range references(t) {
@@ -178,15 +178,15 @@ func TestGAEReducesToReturnsAndToOneStepErrors(t *testing.T) {
 }
 
 func TestAnOffsetIsKeptWhereItPaysForStayingAlive(t *testing.T) {
-	life := func(steps int, ending env.Ending) *rollout.Segment {
-		return &rollout.Segment{Reward: slices.Repeat([]float32{1000, 1001}, steps/2), Ending: ending}
+	life := func(steps int, ending env.Ending) *trajectory.Segment {
+		return &trajectory.Segment{Reward: slices.Repeat([]float32{1000, 1001}, steps/2), Ending: ending}
 	}
 	var o offset
-	batch := []*rollout.Segment{life(10, env.Terminated), life(10, env.Terminated), life(8, env.Running)}
+	batch := []*trajectory.Segment{life(10, env.Terminated), life(10, env.Terminated), life(8, env.Running)}
 	if o.find(batch); o.Value < 1000 || !o.harmless(batch) {
 		t.Errorf("with lives of one length, the offset is %+v", o)
 	}
-	if o.harmless([]*rollout.Segment{life(10, env.Truncated)}) {
+	if o.harmless([]*trajectory.Segment{life(10, env.Truncated)}) {
 		t.Error("a life that could have gone on changed nothing")
 	}
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 )
 
 // tameRewards takes a large offset out of the batch's rewards, and holds back wild ones.
-func (l *Learner) tameRewards(batch []*rollout.Segment) {
+func (l *Learner) tameRewards(batch []*trajectory.Segment) {
 	if l.Updates == 0 {
 		l.Offset.find(batch)
 	}
@@ -38,7 +38,7 @@ type offset struct {
 	Died     int64 `json:"died"`
 }
 
-func (o *offset) find(batch []*rollout.Segment) {
+func (o *offset) find(batch []*trajectory.Segment) {
 	var rewards []float32
 	for _, s := range batch {
 		rewards = append(rewards, s.Reward...)
@@ -50,7 +50,7 @@ func (o *offset) find(batch []*rollout.Segment) {
 	}
 }
 
-func (o *offset) harmless(batch []*rollout.Segment) bool {
+func (o *offset) harmless(batch []*trajectory.Segment) bool {
 	for _, s := range batch {
 		age := s.Age + int64(s.Len())
 		if s.Ending == env.Terminated {

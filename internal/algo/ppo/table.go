@@ -5,9 +5,9 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // table is a batch with one row for each observation. Rows that are only bootstrapped from
@@ -24,14 +24,14 @@ type table struct {
 }
 
 // rowsOf is the number of rows that a stretch takes.
-func rowsOf(s *rollout.Segment) int {
+func rowsOf(s *trajectory.Segment) int {
 	if s.Ending == env.Terminated {
 		return s.Len()
 	}
 	return s.Len() + 1
 }
 
-func (t *table) fill(batch []*rollout.Segment, layout *schema.Schema) {
+func (t *table) fill(batch []*trajectory.Segment, layout *schema.Schema) {
 	t.obs, t.mask, t.action, t.logProb, t.order = t.obs[:0], t.mask[:0], t.action[:0], t.logProb[:0], t.order[:0]
 	t.memory, t.linked = t.memory[:0], t.linked[:0]
 	rows := 0

@@ -11,9 +11,9 @@ import (
 	"unsafe"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // A row is words: its link, its reward, the action, the mask, the real inputs, and the
@@ -118,7 +118,7 @@ func (b *Buffer) bytesOf(row []uint32) []byte {
 }
 
 // Add stores a stretch, and joins it to the same life's last.
-func (b *Buffer) Add(s *rollout.Segment) {
+func (b *Buffer) Add(s *trajectory.Segment) {
 	at, open := b.Open[s.Life]
 	// The latest row must outlast the writing of the next.
 	if !open || s.Age == 0 || at <= b.Written-int64(b.capacity) {
@@ -145,7 +145,7 @@ func (b *Buffer) Add(s *rollout.Segment) {
 }
 
 // observe writes a row for the stretch's observation t, over the oldest.
-func (b *Buffer) observe(s *rollout.Segment, t int) int64 {
+func (b *Buffer) observe(s *trajectory.Segment, t int) int64 {
 	i := int(b.Written % int64(b.capacity))
 	row := b.writable(i)
 	if b.Written >= int64(b.capacity) && row[linkAt] != noStep {

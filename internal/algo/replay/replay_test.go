@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 var layout = schema.New(env.Group{
@@ -28,7 +28,7 @@ func feed(b *Buffer, rng *rand.Rand, stretches int) {
 	lives, ages := []int{0, 1, 2, 3, 4}, make([]int, 5)
 	for range stretches {
 		i := rng.IntN(5)
-		s, end := &rollout.Segment{Life: uint64(lives[i]), Age: int64(ages[i])}, min(lifespan, ages[i]+1+rng.IntN(3))
+		s, end := &trajectory.Segment{Life: uint64(lives[i]), Age: int64(ages[i])}, min(lifespan, ages[i]+1+rng.IntN(3))
 		if end == lifespan {
 			s.Ending = env.Truncated + env.Ending(lives[i]%2)
 		}
@@ -75,7 +75,7 @@ func TestTransitionsFollowOneAgentAcrossStretchesAndAroundTheRing(t *testing.T) 
 
 func TestPrioritiesSetHowOftenAndWeightsUndoIt(t *testing.T) {
 	b, rng, batch := New(layout, 1000, true), rand.New(rand.NewPCG(1, 2)), &Batch{}
-	b.Add(&rollout.Segment{Obs: make([]float32, 9), Mask: []uint32{1, 1, 1}, Action: []float32{0, 1}, Reward: []float32{0, 0}})
+	b.Add(&trajectory.Segment{Obs: make([]float32, 9), Mask: []uint32{1, 1, 1}, Action: []float32{0, 1}, Reward: []float32{0, 0}})
 	b.UpdatePriorities(&Batch{rows: []int{0, 1}}, []float32{1 - leastMiss, 32 - leastMiss}) // priorities 1 and 8
 	b.Sample(batch, Draw{Rows: 900, Steps: 1, Correction: 1}, rng)
 	if rare := slices.Index(batch.Action, 1); rare < 99 || rare > 101 || batch.Weight[0] != 1 || math.Abs(float64(batch.Weight[899])-0.125) > 1e-6 {

@@ -12,9 +12,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 // firstTemperature is in the unit of reward, in which a usual one is about 1.
@@ -170,7 +170,7 @@ func (*Learner) Noise(int64) float32 { return 1 }
 func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 
 // Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*rollout.Segment, at algo.Progress) error {
+func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	if !l.experience.Store(batch) {
 		return nil
 	}

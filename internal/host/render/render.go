@@ -3,19 +3,8 @@
 package render
 
 import (
-	"context"
-
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/host"
-)
-
-// The root package sets these, since only it can open a run's worlds and they are not to be among its promises.
-var (
-	// Play shows whole episodes of a run's newest policy, for about half a minute of the viewer's time.
-	// Each round has episodes of its own. It changes nothing in the run.
-	Play func(ctx context.Context, run string, round uint64, show func(Frame) error) error
-	// Trace plays a report's episode again, and follows the value that its finding is about.
-	Trace func(ctx context.Context, report string) (History, error)
 )
 
 // Frame is one moment of play.

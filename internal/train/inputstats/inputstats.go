@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
-	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
@@ -31,7 +31,7 @@ func New(s *schema.Schema) *Sample {
 }
 
 // Add takes steps from all over a batch, in place of the oldest. It takes no more than a quarter of the sample.
-func (s *Sample) Add(batch []*rollout.Segment) {
+func (s *Sample) Add(batch []*trajectory.Segment) {
 	steps := 0
 	for _, stretch := range batch {
 		steps += stretch.Len()

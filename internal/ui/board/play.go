@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/host/render"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/session"
 )
 
 // A world is closed once its viewer has taken nothing for pauseLimit. One that is closing gets closingTime.
@@ -58,7 +59,7 @@ func (b *Board) play(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	control, out := http.NewResponseController(w), json.NewEncoder(w)
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
-	err = render.Play(request.Context(), r.path, round, func(f render.Frame) error {
+	err = session.Play(request.Context(), r.path, round, func(f render.Frame) error {
 		_ = control.SetWriteDeadline(time.Now().Add(pauseLimit))
 		if err := out.Encode(f); err != nil {
 			return err
@@ -81,5 +82,5 @@ func (b *Board) trace(request *http.Request) (any, error) {
 		return nil, err
 	}
 	defer func() { <-b.playing }()
-	return render.Trace(request.Context(), r.file(f.Report))
+	return session.Trace(request.Context(), r.file(f.Report))
 }

@@ -1,0 +1,77 @@
+// Package rollout turns what worlds say into each agent's own transitions. It is the only
+// code that knows of lives and turns: algorithms see stretches and nothing else.
+package rollout
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+// Life is how one agent's life went.
+type Life struct {
+	Return float64
+	Length int64
+	// Cut means that max_episode_steps or a stall ended it.
+	Cut bool
+	// Later means that it is no episode of its own: its role had another life in that one, or the world is endless.
+	Later bool
+}
+
+// Batch is what one role did since the last, in the order of the worlds.
+type Batch struct {
+	Segments []*trajectory.Segment
+	Lives    []Life
+	// Matches is given only with Options.Scored.
+	Matches []Match
+}
+
+// Controller is who acts for an agent, and what becomes of its steps.
+type Controller struct {
+	Name string
+	// Title, if set, names its script in findings.
+	Title  string
+	Schema *schema.Schema
+	// It acts by Script, if it has one, or else by Policy.
+	Script Script
+	// Remote is set if the script runs in another process.
+	Remote Remote
+	Policy *model.Policy
+	Noise  float32
+	// Learns means that its steps are counted and kept.
+	Learns bool
+	// Watches means that the world says which action was really taken, and that is the one kept.
+	Watches bool
+
+	// Batch is filled by [Collector.Batch], and is valid until collecting goes on.
+	Batch Batch
+}
+
+func (r *Controller) title() string { return cmp.Or(r.Title, r.Name) }
+
+// Birth is an agent that needs a role.
+type Birth struct {
+	Name  string
+	Group *env.Group
+	// Side is 0 or 1 in a world with two sides.
+	Side    int
+	Episode seeds.Seed
+}
+
+// PolicyMapping chooses a role, always the same for the same birth. Worlds on different threads call it at once.
+type PolicyMapping func(Birth) (*Controller, error)
+
+// Script fills in the actions of turns. With an error, it says how many it had done.
+type Script func(s *schema.Schema, turns []env.Turn) (done int, err error)
+
+// Remote is the process of a script. It is locked for each call, and its Busy.Call counts the turns.
+type Remote interface {
+	sync.Locker
+	watchdog.Task
+}

@@ -1,0 +1,199 @@
+package rollout
+
+import (
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
+)
+
+// worker runs the worlds of one host, on one thread.
+type worker struct {
+	*Collector
+	host  host.Host
+	own   []*world
+	pulse *watchdog.Heartbeat
+
+	queues   []*queue
+	asking   *queue       // whose script is running
+	turn     atomic.Int32 // of those waiting there
+	troubled []*world     // by a decision
+	due      []*world
+	calls    []*host.World
+	ranges   []*guard.Ranges
+	measures Measures
+	// lent stretches are in a harvest, and become spare when collecting goes on.
+	spare, lent []*trajectory.Segment
+
+	err           error
+	recovering    *finding.Finding // the fault that the host's next call must first restart from
+	othersActed   bool             // the latest decisions were not a learner's
+	steps, births atomic.Int64
+	called        int64 // calls to worlds
+
+	preview       atomic.Pointer[map[*Controller]LifeSum]
+	previewWanted atomic.Bool
+
+	began                          time.Time
+	acting, busy, lifetime, inHost time.Duration
+}
+
+func (c *worker) run(ticks int64) {
+	c.began = time.Now()
+	c.reclaim()
+	if first := c.worlds[0]; first.worker == c && c.CheckSeeding && first.episodes == 0 {
+		c.err = c.rehearse(first)
+	}
+	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
+		c.err = c.tick()
+		c.tally()
+		if c.hurried.Load() {
+			break
+		}
+	}
+	if c.err != nil {
+		c.Halt()
+	}
+	spent := time.Since(c.began)
+	c.busy, c.lifetime = c.busy+spent, c.lifetime+spent
+}
+
+func (c *worker) reclaim() { c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0] }
+
+func (c *worker) tick() error {
+	if c.Hosts.Async {
+		return c.tickAsync()
+	}
+	if err := c.advance((*world).prepareReset); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := c.decide(); err != nil {
+		return err
+	}
+	c.acting += time.Since(began)
+	return c.advance((*world).prepareStep)
+}
+
+// advance calls the host for the worlds that prepare accepts, and takes in what they say.
+func (c *worker) advance(prepare func(*world) bool) error {
+	c.due = c.due[:0]
+	for _, w := range c.own {
+		if prepare(w) {
+			c.due = append(c.due, w)
+		}
+	}
+	if len(c.due) == 0 {
+		return nil
+	}
+	if answered, err := c.call(c.due...); !answered {
+		return err
+	}
+	for _, w := range c.due {
+		if err := w.absorb(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// call makes the calls that worlds have prepared, under the watchdog.
+func (c *worker) call(worlds ...*world) (answered bool, err error) {
+	c.calls = c.calls[:0]
+	for _, w := range worlds {
+		w.Forget()
+		w.called = true
+		c.calls = append(c.calls, &w.World)
+	}
+	phase, began := watchdog.Step, time.Time{}
+	if worlds[0].Step == 0 {
+		phase = watchdog.Reset
+	}
+	if c.Timed || c.recovering != nil {
+		began = time.Now()
+	}
+	c.called += int64(len(worlds))
+	c.pulse.Enter(phase, c.host, len(worlds))
+	err = c.host.Advance(c.calls)
+	hang := c.pulse.Leave()
+	if hang != nil && !hang.Ended {
+		return false, hang.Finding
+	}
+	if !began.IsZero() {
+		c.charge(time.Since(began))
+	}
+	if hang != nil {
+		return false, c.lose(hang.Finding)
+	}
+	if err == nil {
+		return true, nil
+	}
+	if gone, ok := errors.AsType[*host.Gone](err); ok {
+		return false, c.lose(gone.Cause)
+	}
+	return false, err
+}
+
+// charge accounts for a call's time. That of a restart is a cost of the fault before it.
+func (c *worker) charge(spent time.Duration) {
+	if c.inHost += spent; c.recovering != nil {
+		cost := *c.recovering
+		cost.Count, cost.Seconds, c.recovering = 0, spent.Seconds(), nil
+		c.Log.Add(&cost)
+	}
+}
+
+// Locate implements watch.Owner.
+func (c *worker) Locate(phase watchdog.Phase, call int) (watchdog.Site, bool) {
+	if phase == watchdog.Opponent {
+		w := c.asking.waiting[min(max(call, 0), len(c.asking.waiting)-1)]
+		return watchdog.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.title(), First: !c.asking.answered}, true
+	}
+	for _, w := range c.calls {
+		if w.ID == call {
+			return watchdog.Site{Place: w.Place(""), First: c.world(call).answers < min(w.Step, 1)+1}, true
+		}
+	}
+	return watchdog.Site{}, false
+}
+
+// Abandon implements watch.Owner.
+func (c *worker) Abandon(hang *watchdog.Hang) {
+	c.Halt()
+	if hang.Phase == watchdog.Opponent {
+		c.asking.waiting[hang.Call].noteTurn()
+	}
+	if hang.World != nil {
+		c.world(*hang.World).record(hang.Finding)
+	}
+}
+
+// rangesOf finds the ranges that this crew has seen in a group's observations.
+func (c *worker) rangesOf(s *schema.Schema) *guard.Ranges {
+	for _, r := range c.ranges {
+		if r.Follows(s) {
+			return r
+		}
+	}
+	r := guard.NewRanges(s, c.Raw != nil && c.Raw(s.Name))
+	c.ranges = append(c.ranges, r)
+	return r
+}
+
+// newStretch reuses the memory of an old one.
+func (c *worker) newStretch(agent string, life uint64, age int64) *trajectory.Segment {
+	if len(c.spare) == 0 {
+		return &trajectory.Segment{Life: life, Age: age, Agent: agent}
+	}
+	s := c.spare[len(c.spare)-1]
+	c.spare = c.spare[:len(c.spare)-1]
+	*s = trajectory.Segment{Obs: s.Obs[:0], Mask: s.Mask[:0], Memory: s.Memory[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
+	return s
+}

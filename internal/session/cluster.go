@@ -1,0 +1,46 @@
+package session
+
+import (
+	"context"
+
+	"github.com/surefoot-rl/surefoot/internal/cluster"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// OpenWorlds is the cluster.OpenWorlds of a worker.
+func OpenWorlds(ctx context.Context, w cluster.Worlds, work func(*config.Config, train.Runtime) error) error {
+	_, c, err := changedConfig(config.File{Settings: w.Settings}, nil)
+	if err != nil {
+		return err
+	}
+	_, err = withSession(ctx, &c, plan{first: w.First, worlds: w.Count, echo: w.Prints}, func(s *session) (results.Result, error) {
+		return results.Result{}, work(&c, s.Runtime)
+	})
+	return err
+}
+
+// withTrainingSession is withSession for worlds that may be on a cluster.
+func withTrainingSession(ctx context.Context, c *config.Config, work func(*session) (results.Result, error)) (results.Result, error) {
+	if !c.OnCluster() {
+		return withSession(ctx, c, plan{}, work)
+	}
+	if awaitsPlay(c.Environment) {
+		return results.Failure(finding.Refuse("a cluster cannot start a game that connects by itself", "Games on other machines can call a listen: address with no cluster."))
+	}
+	c.Worlds = max(c.Worlds, c.Workers) // each worker needs one
+	s, err := newSession(c, plan{})
+	if err != nil {
+		return results.Failure(err)
+	}
+	defer s.close()
+	fleet, err := cluster.Start(ctx, cluster.Options{Config: c, Log: s.Log, Prints: s.prints})
+	if err != nil {
+		return results.Failure(err)
+	}
+	defer fleet.Close()
+	s.Remote = fleet
+	return work(s)
+}

@@ -1,0 +1,162 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/game"
+	"github.com/surefoot-rl/surefoot/internal/host/godot"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// NewConfig is surefoot.NewConfig, where it is described.
+func NewConfig(environment string, settings config.Settings) (config.Config, error) {
+	file := config.File{Settings: config.Settings{"environment": environment}}
+	if strings.EqualFold(filepath.Ext(environment), ".toml") {
+		var err error
+		if file, err = config.Load(environment); err != nil {
+			return config.Config{}, err
+		}
+		anchorFile(file.Settings, filepath.Dir(environment))
+	}
+	given, typed := file.Settings, config.Flatten(settings)
+	maps.Copy(given, typed)
+	if given.Word("environment", "") == "" {
+		return config.Config{}, finding.Refuse("no environment is named", `A file of settings names one at its top: environment = "gym:CartPole-v1"`)
+	}
+	inherited, err := inherit(given.Word("from", ""))
+	if err != nil {
+		return config.Config{}, err
+	}
+	algo := strings.ToLower(given.Word("algo", inherited.Word("algo", "ppo")))
+	c := config.Defaults(algo)
+	definition, _ := lookup(given.Word("environment", ""))
+	tuned, err := config.Parse("the tuned settings of "+definition.Name, []byte(definition.Tuned[algo]))
+	if err != nil {
+		return config.Config{}, err
+	}
+	c.Worlds = defaultWorlds(given.Word("environment", ""), algo)
+	c.Algo = "ppo" // so that a bad one is reported once
+	if given.Word("opponent", "") == train.SelfPlay {
+		c.PPO.Entropy = config.SelfPlayEntropy
+	}
+	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
+	problems = append(problems, exploreOn(&c, given, typed)...)
+	c.NoteMisplaced(file.Misplaced)
+	err = resolve(&c, problems)
+	return c, err
+}
+
+func defaultWorlds(environment, algo string) int {
+	if game.IsExec(environment) || godot.Is(environment) {
+		return 1 // each is a process, and may be a whole engine
+	}
+	return config.Defaults(algo).Worlds
+}
+
+// runConfig gives the settings of a run as they are stored, and as changed.
+func runConfig(run string, changes config.Settings) (stored, changed config.Config, err error) {
+	file, err := rundir.LoadSettings(run)
+	if err != nil {
+		return stored, changed, err
+	}
+	return changedConfig(file, changes)
+}
+
+func changedConfig(file config.File, changes config.Settings) (stored, changed config.Config, err error) {
+	stored = config.Defaults(file.Settings.Word("algo", "ppo"))
+	problems := stored.Apply(file.Settings)
+	stored.NoteMisplaced(file.Misplaced)
+	changed = stored
+	changes = config.Flatten(changes)
+	if other := changes.Word("environment", stored.Environment); other != stored.Environment {
+		if settingsFamily(other) != settingsFamily(stored.Environment) {
+			changed.Env = nil
+			changed.NoteMisplaced(nil)
+		}
+		if worlds := defaultWorlds(other, stored.Algo); godot.IsEditor(other) || isGame(other) && worlds != defaultWorlds(stored.Environment, stored.Algo) {
+			changed.Worlds = worlds
+		}
+	}
+	err = resolve(&changed, append(problems, changed.Apply(changes)...))
+	return stored, changed, err
+}
+
+// settingsFamily is the same for environments that may take one another's env.NAME settings.
+func settingsFamily(environment string) string {
+	switch {
+	case python.IsPython(environment):
+		return "py:"
+	case game.Is(environment):
+		return "exec:"
+	case godot.Is(environment) && !godot.IsEditor(environment):
+		return "godot:PATH"
+	}
+	return environment
+}
+
+// resolve checks a config, and makes it mean the same from any folder.
+func resolve(c *config.Config, problems config.Problems) error {
+	problems = append(problems, c.Check()...)
+	if err := refuseMisplaced(c); err != nil {
+		return err
+	}
+	if definition, ok := lookup(c.Environment); ok {
+		problems = append(problems, c.FitEnv(definition.Options)...)
+	} else if isGame(c.Environment) {
+		c.Environment = anchorGame(c.Environment, ".")
+	} else if !python.IsPython(c.Environment) {
+		return unknownEnvironment(c.Environment, problems)
+	}
+	if err := cmp.Or(problems.Err(), resolveOpponent(c), resolveEvalWorlds(c)); err != nil {
+		return err
+	}
+	anchorPaths(c)
+	return nil
+}
+
+// refuseMisplaced refuses a setting that was typed below [env], unless the world declares one of that name.
+// A Python world is asked by its worker.
+func refuseMisplaced(c *config.Config) error {
+	definition, _ := lookup(c.Environment)
+	for _, name := range c.Misplaced() {
+		if _, declared := definition.Options[name]; !declared && !python.IsPython(c.Environment) {
+			headline, advice, _ := strings.Cut(config.MisplacedAdvice(name), "\n")
+			return finding.Refuse(headline, advice)
+		}
+	}
+	return nil
+}
+
+var gymID = regexp.MustCompile(`^[\w/.-]+-v\d+$`)
+
+func unknownEnvironment(name string, problems config.Problems) error {
+	var names []string
+	for _, d := range Environments() {
+		names = append(names, d.Name)
+	}
+	advice := fmt.Sprintf("The nearest built-in one is %s: surefoot train %[1]s", config.Nearest(name, names))
+	switch {
+	case exists(filepath.Join(name, rundir.ConfigFile)):
+		advice = "That is a run. To go on with it: surefoot resume " + shell.Quote(name)
+	case gymID.MatchString(name):
+		advice = "For Gymnasium's: surefoot train gym:" + name
+	case strings.Contains(name, ":"):
+		advice = "Python's are written gym:ID, pettingzoo:ID, path/file.py:Name or py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
+	}
+	lines := []string{advice, "To list them all: surefoot envs"}
+	for _, problem := range problems {
+		lines = append(lines, "Also a bad setting: "+problem)
+	}
+	return finding.Refuse(fmt.Sprintf("there is no environment named %q", name), lines...)
+}

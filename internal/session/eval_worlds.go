@@ -1,0 +1,55 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// evalConfig gives the settings under which a run is evaluated as it trains: those of [Evaluate].
+func evalConfig(c *config.Config) config.Config {
+	judged := *c
+	judged.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent)
+	if c.OnCluster() {
+		judged.Workers = 0 // the cluster's number would swamp this machine
+	}
+	fitWorlds(&judged, c.Eval.Episodes)
+	return judged
+}
+
+// resolveEvalWorlds refuses evaluations that cannot be made, and makes the path of their opponent absolute.
+func resolveEvalWorlds(c *config.Config) error {
+	if c.Eval.Opponent == "" || c.Eval.Opponent == noOpponent {
+		return nil
+	}
+	judged := evalConfig(c)
+	err := resolveOpponent(&judged)
+	c.Eval.Opponent = cmp.Or(judged.Opponent, noOpponent)
+	return err
+}
+
+// withEvalWorlds does the work with worlds for eval.every, which are nil if that is not set.
+func (s *session) withEvalWorlds(ctx context.Context, c *config.Config, work func(*train.EvalWorlds) (results.Result, error)) (results.Result, error) {
+	if c.Eval.Every == 0 {
+		return work(nil)
+	}
+	judged := evalConfig(c)
+	if judged.Opponent == noOpponent {
+		judged.Opponent = ""
+	}
+	return withSession(ctx, &judged, plan{echo: s.prints, common: s.common}, func(court *session) (results.Result, error) {
+		return work(&train.EvalWorlds{Runtime: court.Runtime, Config: &judged})
+	})
+}
+
+func refuseEvalWorlds(c *config.Config) error {
+	if c.Eval.Every > 0 && awaitsPlay(c.Environment) {
+		return finding.Refuse("eval.every needs worlds of its own, and Surefoot cannot start a game that connects by itself",
+			"Train with exec: or godot:PATH, or set eval.every=0 and use surefoot eval afterwards.")
+	}
+	return nil
+}

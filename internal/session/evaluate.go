@@ -1,0 +1,109 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/sysmem"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// Evaluate is surefoot.Evaluate, where it is described.
+func Evaluate(ctx context.Context, run string, o EvalOptions) (results.Result, error) {
+	if err := checkPlay(o.Episodes, o.Noise); err != nil {
+		return results.Failure(err)
+	} else if o.Record != "" && o.Opponent == nil {
+		return results.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent", "To record the run's own, use Record."))
+	}
+	run, file := rundir.Policy(run)
+	c, e, err := readEvaluation(run, file, o.Settings)
+	if err != nil {
+		return results.Failure(err)
+	}
+	e.Episodes, e.Noise, e.Greedy = fitWorlds(&c, o.Episodes), o.Noise, o.Greedy
+	video, err := film(ctx, c, e, o)
+	if err != nil {
+		return results.Failure(err)
+	}
+	result, err := withSession(ctx, &c, plan{}, func(s *session) (results.Result, error) {
+		if o.Opponent != nil {
+			s.Opponent = policymap.Scripted("function", policymap.Function(o.Opponent), nil)
+		}
+		play := func(file *recording.Writer) (results.Result, error) {
+			e.File = file
+			result, err := train.Evaluate(ctx, &c, s.Runtime, e)
+			result.Run = run
+			return result, err
+		}
+		if o.Record == "" {
+			return play(nil)
+		}
+		recorded := c
+		showNoIDs(&recorded)
+		return s.recordTo(o.Record, &recorded, play)
+	})
+	result.Environment, result.Video = c.Environment, video
+	return result, err
+}
+
+// readEvaluation reads a policy file, and the settings of the run that it is in. With no run, the changes must name the world.
+func readEvaluation(run, file string, changes config.Settings) (c config.Config, e train.Evaluation, err error) {
+	stored, err := rundir.LoadSettings(run)
+	alone := !exists(filepath.Join(run, rundir.ConfigFile)) && exists(file) && config.Flatten(changes)["environment"] != nil
+	if err != nil && !alone {
+		return c, e, err
+	}
+	if err := sysmem.CheckFile(file); err != nil {
+		return c, e, err
+	}
+	raw, err := robustio.ReadFile(file)
+	if err == nil {
+		e.Policies, err = model.Parse(raw)
+	}
+	if err != nil {
+		advice := "To have it written: surefoot resume " + shell.Quote(run)
+		if filepath.Base(file) == rundir.BestFile {
+			advice += " --set eval.every=20000"
+		}
+		return c, e, finding.Refuse(fmt.Sprintf("cannot read the policy %s: %v", file, err), advice)
+	}
+	training, recorded := train.ReadTraining(raw)
+	e.Longest = training.LongestEpisode
+	needsMask := !recorded || slices.ContainsFunc(e.Policies, func(p *model.Policy) bool { return p.Design.Masked })
+	delete(stored.Settings, "cluster") // these two play no part in an evaluation
+	delete(stored.Settings, "eval.opponent")
+	if err := dropNamedCode(stored.Settings, changes, needsMask); err != nil {
+		return c, e, err
+	}
+	_, c, err = changedConfig(stored, changes)
+	return c, e, err
+}
+
+func checkPlay(episodes int, noise float64) error {
+	if episodes < 0 || !(noise >= 0 && noise <= 100) {
+		return finding.Refuse(fmt.Sprintf("cannot play %d episodes with noise %v: episodes must be at least 1, and noise from 0 to 100", episodes, noise))
+	}
+	return nil
+}
+
+// fitWorlds makes no more worlds than there are episodes, and gives the number of those.
+func fitWorlds(c *config.Config, asked int) int64 {
+	episodes := cmp.Or(asked, 100)
+	if c.Worlds = min(c.Worlds, episodes); awaitsPlay(c.Environment) {
+		c.Worlds = 1 // every world has episodes to play, and no second game need ever come
+	}
+	return int64(episodes)
+}

@@ -1,0 +1,148 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// inherit gives the settings that the weights of a run, or of a policy file, depend on.
+func inherit(source string) (config.Settings, error) {
+	if source == "" {
+		return nil, nil
+	}
+	run, file := rundir.Policy(source)
+	all, err := rundir.ReadSettings(run)
+	if err == nil || exists(filepath.Join(run, rundir.ConfigFile)) || !exists(file) {
+		return all.Inherited(), err
+	}
+	policies, err := readPolicies(file)
+	if err != nil || len(policies) == 0 {
+		return nil, err
+	}
+	return networkSettings(policies[0].Design), nil
+}
+
+// networkSettings gives those that a policy's design shows, for one that has been parted from its run.
+func networkSettings(d model.Design) config.Settings {
+	s := config.Settings{
+		"net.hidden": d.Hidden, "net.activation": string(d.Activation), "net.memory": d.Memory,
+		"normalize.observations": d.InputLimit < math.MaxFloat32,
+	}
+	if d.SetHeads > 0 {
+		s["net.set_heads"] = d.SetHeads
+	}
+	switch d.Kind {
+	case model.Values:
+		s["algo"], s["dqn.duelling"] = "dqn", d.Duelling
+	case model.Squashed:
+		s["algo"] = "sac"
+	}
+	return s
+}
+
+// exploreOn has DQN explore from where the runs that c starts from had got to, unless the given settings say how.
+// A run's own settings, given again with another source, do not say so.
+func exploreOn(c *config.Config, given, typed config.Settings) config.Problems {
+	const key = "dqn.epsilon_start"
+	if _, set := given[key]; c.Algo != "dqn" || typed[key] != nil || set && typed["from"] == nil {
+		return nil
+	}
+	goOn := config.Settings{}
+	for _, group := range append(c.GroupNames(), "") {
+		source, own := c.Groups[group].From, "groups."+group+"."+key
+		if group == "" {
+			source, own = c.From, key
+		}
+		if source != "" && (group == "" || given[own] == nil) {
+			goOn[own] = max(lastEpsilon(source, group, c.DQN.EpsilonStart), c.ForGroup(group).DQN.EpsilonEnd)
+		}
+	}
+	return c.Apply(goOn)
+}
+
+// lastEpsilon gives the first if the run has yet to learn, and 0 if nothing tells how far it has got.
+func lastEpsilon(source, group string, first float64) float64 {
+	run, _ := rundir.Policy(source)
+	byGroup, known := rundir.LatestFigure(run, "epsilon")
+	if !known {
+		return 0
+	}
+	if len(byGroup) == 0 {
+		return first
+	}
+	epsilon := cmp.Or(byGroup[group], slices.Min(slices.Collect(maps.Values(byGroup))))
+	return math.Round(epsilon*1e4) / 1e4
+}
+
+// readSources reads what the "from" settings name. Once a run has a checkpoint of its own, it no longer depends on them.
+func (s *session) readSources(c *config.Config, optional bool) (map[string]*train.Source, error) {
+	sources := map[string]*train.Source{}
+	for _, group := range append(c.GroupNames(), "") {
+		name := c.SourceOf(group)
+		if name == "" || sources[name] != nil {
+			continue
+		}
+		source, err := s.readSource(name)
+		if err != nil && !optional {
+			return nil, err
+		}
+		sources[name] = source
+	}
+	return sources, nil
+}
+
+// readSource reads a run's newest checkpoint, or its policy if it has none, or a policy file.
+func (s *session) readSource(name string) (*train.Source, error) {
+	run, file := rundir.Policy(name)
+	if run == name {
+		source, err := s.readCheckpoint(run)
+		if source != nil || err != nil && !errors.Is(err, rundir.ErrNoneWhole) {
+			return source, err
+		} else if !exists(file) {
+			return nil, cmp.Or(err, finding.Refuse(run+" has no checkpoint or policy to start from"))
+		}
+	}
+	policies, err := readPolicies(file)
+	if err != nil {
+		return nil, err
+	}
+	return &train.Source{Policies: policies}, nil
+}
+
+// readCheckpoint gives nil if the run has none.
+func (s *session) readCheckpoint(run string) (*train.Source, error) {
+	checkpoint, passed, err := rundir.NewestCheckpoint(run)
+	if checkpoint == nil {
+		return nil, err
+	}
+	s.Log.AddAll(passed)
+	settings, _ := rundir.ReadSettings(run) // the checkpoint is enough
+	stored := config.Defaults(settings.Word("algo", "ppo"))
+	stored.Apply(settings)
+	source := &train.Source{Checkpoint: checkpoint, Cloned: len(stored.Imitate.Recordings) > 0}
+	if source.Policies, err = model.Import(checkpoint); err != nil {
+		return nil, err
+	}
+	if source.Saved, err = train.ReadSavedSettings(checkpoint, &stored); err != nil {
+		return nil, err
+	}
+	return source, nil
+}
+
+func readPolicies(file string) ([]*model.Policy, error) {
+	policies, err := model.ReadFile(file)
+	if err != nil {
+		return nil, finding.Refuse("cannot read the policy: " + err.Error())
+	}
+	return policies, nil
+}

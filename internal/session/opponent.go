@@ -1,0 +1,132 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+const randomOpponent, noOpponent = "random", "none"
+
+// RegisterOpponent is surefoot.RegisterOpponent, where it is described.
+func RegisterOpponent(name string, play env.Opponent) {
+	registry.Lock()
+	defer registry.Unlock()
+	registry.opponents[name] = play
+}
+
+// goOpponents gives the opponents in Go that a config may name.
+func goOpponents(c *config.Config) map[string]env.Opponent {
+	definition, _ := lookup(c.Environment)
+	registry.Lock()
+	defer registry.Unlock()
+	all := maps.Clone(registry.opponents)
+	maps.Copy(all, definition.Opponents)
+	return all
+}
+
+// opponentIsRun reports whether the opponent setting can only mean a run's folder.
+func opponentIsRun(c *config.Config) bool {
+	return !slices.Contains([]string{"", randomOpponent, train.SelfPlay}, c.Opponent) && goOpponents(c)[c.Opponent] == nil && !python.IsPython(c.Opponent)
+}
+
+// resolveOpponent refuses an opponent that is nobody, and makes a run's path absolute.
+func resolveOpponent(c *config.Config) error {
+	if strings.EqualFold(c.Opponent, noOpponent) {
+		c.Opponent = ""
+	}
+	if !opponentIsRun(c) {
+		return nil
+	}
+	if !exists(filepath.Join(c.Opponent, model.FileName)) {
+		names := append([]string{randomOpponent, train.SelfPlay}, slices.Sorted(maps.Keys(goOpponents(c)))...)
+		return finding.Refuse(fmt.Sprintf("there is no opponent named %q, nor a run with a policy in that folder", c.Opponent),
+			"It may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
+	}
+	c.Opponent = absolute(c.Opponent)
+	return nil
+}
+
+// openOpponent readies the opponent that the settings name. A trainer plays its past selves by itself.
+func (s *session) openOpponent(ctx context.Context, c *config.Config) (opponent policymap.Opponent, closeIt func(), err error) {
+	closeIt = func() {}
+	switch play := goOpponents(c)[c.Opponent]; {
+	case c.Opponent == "":
+	case c.Opponent == train.SelfPlay:
+		opponent = policymap.Mirror()
+	case play != nil:
+		opponent = policymap.Scripted(c.Opponent, policymap.Function(play), nil)
+	case c.Opponent == randomOpponent:
+		opponent = policymap.Scripted(c.Opponent, policymap.Random(0), nil)
+	case python.IsPython(c.Opponent):
+		python, err := python.StartOpponent(ctx, c, s.prints)
+		if err != nil {
+			return nil, nil, err
+		}
+		python.Relocate(s.relocate)
+		opponent, closeIt = policymap.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
+	default:
+		policies, err := s.opponents.policies(c.Opponent)
+		if err != nil {
+			return nil, nil, finding.Refuse("cannot read the opponent: " + err.Error())
+		}
+		opponent = policymap.Trained(c.Opponent, policies)
+	}
+	return opponent, closeIt, nil
+}
+
+// opponentFiles holds the policy files of the runs that are a command's opponents, by folder. Each is read once,
+// since its run may be training on.
+type opponentFiles map[string][]byte
+
+func (r opponentFiles) read(run string) (file []byte, err error) {
+	if r[run] == nil {
+		r[run], err = robustio.ReadFile(filepath.Join(run, model.FileName))
+	}
+	return r[run], err
+}
+
+func (r opponentFiles) policies(run string) ([]*model.Policy, error) {
+	file, err := r.read(run)
+	if err != nil {
+		return nil, err
+	}
+	return model.Parse(file)
+}
+
+// keepOpponents gives a run its own copy of each opponent that is another run, and has its settings name the copy.
+func (s *session) keepOpponents(dir *rundir.Dir, c *config.Config) error {
+	copied := false
+	for _, opponent := range []*string{&c.Opponent, &c.Eval.Opponent} {
+		named := *c
+		if named.Opponent = *opponent; *opponent == noOpponent || !opponentIsRun(&named) {
+			continue
+		}
+		file, err := s.opponents.read(*opponent)
+		if err != nil {
+			return err
+		}
+		if *opponent, err = dir.KeepOpponent(*opponent, file); err != nil {
+			return err
+		}
+		copied = true
+	}
+	if copied {
+		return dir.WriteConfig(c)
+	}
+	return nil
+}

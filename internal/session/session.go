@@ -1,0 +1,140 @@
+// Package session carries out each command. It settles the settings, opens the worlds, the opponent
+// and the run's folder, and hands them to package train. The public package is a façade over it.
+package session
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// session is the threads and the worlds of one command.
+type session struct {
+	train.Runtime
+	output rundir.Output
+	prints io.Writer // takes what the worlds print
+	*common
+}
+
+// common is what the sessions of one command share.
+type common struct {
+	opponents opponentFiles
+	// moved gives the folder that a run had when it was opened, and the one that it has now.
+	moved atomic.Pointer[func() (was, now string)]
+}
+
+// follow has workers that start from now on find the run's own files, wherever it is by then.
+func (c *common) follow(dir *rundir.Dir) {
+	was := absolute(dir.Path())
+	c.moved.Store(new(func() (string, string) { return was, absolute(dir.Path()) }))
+}
+
+func (c *common) relocate(text string) string {
+	moved := c.moved.Load()
+	if moved == nil {
+		return text
+	}
+	was, now := (*moved)()
+	return strings.Replace(text, was+string(filepath.Separator), now+string(filepath.Separator), 1)
+}
+
+// plan is how a command departs from training's way of running the worlds.
+type plan struct {
+	// If worlds is not 0, only so many are made, numbered from first.
+	first, worlds int
+	// brisk is for a command that a person waits for, and should not find a hang only after minutes.
+	brisk    bool
+	echo     io.Writer // gets what the worlds print
+	debugger *python.Debugger
+	pictures bool    // a Python world is to render itself
+	common   *common // if set, that of the session which this one serves
+}
+
+// newSession starts the threads. It has no worlds yet.
+func newSession(c *config.Config, p plan) (s *session, err error) {
+	s = &session{Runtime: train.Runtime{Log: &finding.Log{}}}
+	s.common = cmp.Or(p.common, &common{opponents: opponentFiles{}})
+	if s.Kernels, err = kernel.Choose(); err != nil {
+		return nil, finding.Refuse(err.Error())
+	}
+	if s.prints = &s.output; p.echo != nil {
+		s.prints = p.echo
+	}
+	s.Watchdog = watchdog.New(watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})
+	s.Pool = threadpool.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), threadpool.SpinTime)
+	return s, nil
+}
+
+func (s *session) close() {
+	s.output.Close()
+	s.Pool.Close()
+}
+
+// withSession starts the worlds, does the work, and closes them whatever happens.
+func withSession(ctx context.Context, c *config.Config, p plan, work func(*session) (results.Result, error)) (result results.Result, err error) {
+	s, err := newSession(c, p)
+	if err != nil {
+		return results.Failure(err)
+	}
+	defer s.close()
+
+	var closeOpponent func()
+	err = watchdog.Start(ctx, c.Guard.StartTimeout, func(ctx context.Context) (err error) {
+		if s.Opponent, closeOpponent, err = s.openOpponent(ctx, c); err != nil {
+			return err
+		}
+		if awaitsPlay(c.Environment) {
+			return nil
+		}
+		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
+			closeOpponent()
+		}
+		return err
+	})
+	if err != nil {
+		return results.Failure(err)
+	}
+	defer closeOpponent()
+	if awaitsPlay(c.Environment) {
+		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
+			return results.Failure(err)
+		}
+	}
+	defer func() {
+		if closeErr := s.Hosts.Close(); closeErr != nil {
+			warning := finding.New(finding.Warning, "env.error", "the environment failed as it was closed; no work was lost", closeErr.Error())
+			result.Findings = append(result.Findings, warning.Signposted())
+		}
+	}()
+	return work(s)
+}
+
+func (s *session) openWorlds(ctx context.Context, c *config.Config, p plan) (host.Set, error) {
+	worlds := cmp.Or(p.worlds, c.Worlds)
+	if definition, ok := lookup(c.Environment); ok {
+		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
+		return host.Local(newWorld, p.first, worlds, min(worlds, s.Pool.Size()))
+	}
+	if isGame(c.Environment) {
+		return s.openGames(ctx, c, p.first, worlds)
+	}
+	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
+	return python.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures, Relocate: s.relocate}.Start(ctx, c)
+}

@@ -1,0 +1,80 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// pickleFiles matches the objects that the Python package stores in a run.
+const pickleFiles = "python*/surefoot_objects.*"
+
+// Train is surefoot.Train, where it is described.
+func Train(ctx context.Context, c config.Config, o Options) (results.Result, error) {
+	if err := cmp.Or(resolve(&c, nil), refuseEvalWorlds(&c)); err != nil {
+		return results.Failure(err)
+	} else if len(c.Imitate.Recordings) > 0 {
+		return results.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings", "To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
+	}
+	if o.Out != "" {
+		if err := rundir.CheckFree(o.Out); err != nil {
+			return results.Failure(err)
+		}
+	}
+	var dir *rundir.Dir
+	result, err := withTrainingSession(ctx, &c, func(s *session) (results.Result, error) {
+		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
+			if dir, err = rundir.Create(o.Out, &c); err == nil {
+				dir.KeepExisting(pickleFiles)
+			}
+			return dir, err
+		})
+	})
+	if dir != nil && refusedAtBirth(result, err) {
+		dir.Discard()
+	} else if dir != nil {
+		_ = dir.Close()
+	}
+	return result, err
+}
+
+// refusedAtBirth reports whether a run was refused for something that only its first agents showed.
+func refusedAtBirth(r results.Result, err error) bool {
+	_, refused := errors.AsType[*finding.Refusal](err)
+	return refused && r.Run == ""
+}
+
+// train readies the trainer, and only then opens the run's folder, so that a refusal leaves nothing behind.
+// The caller closes that.
+func (s *session) train(ctx context.Context, c *config.Config, start train.Start, o Options, open func() (*rundir.Dir, error)) (results.Result, error) {
+	var err error
+	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
+		return results.Failure(err)
+	}
+	return s.withEvalWorlds(ctx, c, func(court *train.EvalWorlds) (results.Result, error) {
+		start.EvalWorlds = court
+		trainer, err := train.New(c, s.Runtime, start)
+		if start = (train.Start{}); err != nil { // a checkpoint may be large, and is not needed once it has been read
+			return results.Failure(err)
+		}
+		defer trainer.Close()
+		trainer.SparIn(s.sparringWorlds(c))
+		dir, err := open()
+		if err != nil {
+			return results.Failure(err)
+		}
+		if err := s.keepOpponents(dir, c); err != nil {
+			return results.Failure(dir.Explain(err))
+		}
+		s.follow(dir)
+		s.output.Attach(dir, s.Log)
+		result, err := trainer.Run(ctx, dir, o.Progress)
+		return result, dir.Explain(err)
+	})
+}

@@ -1,0 +1,45 @@
+package session
+
+import (
+	"context"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/video"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/train"
+)
+
+// film writes the video of an evaluation, if one is asked for. It plays the episodes in a world of its own,
+// so that nothing which drawing does can change the score.
+func film(ctx context.Context, c config.Config, e train.Evaluation, o EvalOptions) (*results.Video, error) {
+	if o.Video == "" {
+		return nil, nil
+	}
+	if isGame(c.Environment) {
+		return nil, finding.Refuse("a game draws in its own window, so Surefoot cannot make a video of it",
+			"Leave out the video, and capture that window as it plays.")
+	}
+	file, err := video.Create(ctx, o.Video)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Discard()
+	var filmed results.Video
+	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (_ results.Result, err error) {
+		if o.Opponent != nil {
+			s.Opponent = policymap.Scripted("function", policymap.Function(o.Opponent), nil)
+		}
+		filmed, err = train.Film(ctx, &c, s.Runtime, e, file.Add)
+		return results.Result{}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Finish(); err != nil {
+		return nil, err
+	}
+	filmed.File = o.Video
+	return &filmed, nil
+}

@@ -1,0 +1,51 @@
+package api_test
+
+import (
+	"maps"
+	"path/filepath"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+)
+
+// These are the shapes of go run ./bench, for profiling. The figures in the docs come from there.
+
+func BenchmarkPPOSmall(b *testing.B) { profilePPO(b, "cartpole", surefoot.Settings{"steps": 1 << 21}) }
+
+func BenchmarkPPOGym(b *testing.B) {
+	profilePPO(b, "gym:CartPole-v1", surefoot.Settings{"steps": 1 << 19})
+}
+
+func BenchmarkPPOWide(b *testing.B) {
+	profilePPO(b, "cartpole", surefoot.Settings{"steps": 1 << 17, "net.hidden": "256,256"})
+}
+
+func BenchmarkDQN(b *testing.B) {
+	profile(b, "cartpole", surefoot.Settings{
+		"algo": "dqn", "steps": 20_000, "worlds": 1, "net.hidden": "256,256", "dqn.batch": 128, "dqn.learn_every": 4, "dqn.burn_in": 128,
+		"dqn.n_step": 1, "dqn.double": false, "dqn.duelling": false, "learning_rate": 1e-4,
+	})
+}
+
+func BenchmarkSAC(b *testing.B) {
+	profile(b, "pendulum", surefoot.Settings{"algo": "sac", "steps": 1000, "sac.burn_in": 0, "net.hidden": "256,256"})
+}
+
+func profilePPO(b *testing.B, environment string, settings surefoot.Settings) {
+	maps.Copy(settings, surefoot.Settings{"worlds": 64, "ppo.batch": 8192, "ppo.minibatch": 2048, "ppo.epochs": 4, "learning_rate": 3e-4})
+	profile(b, environment, settings)
+}
+
+func profile(b *testing.B, environment string, settings surefoot.Settings) {
+	for b.Loop() {
+		c, err := surefoot.NewConfig(environment, settings)
+		if err != nil {
+			b.Fatal(err)
+		}
+		result, err := surefoot.Train(b.Context(), c, surefoot.Options{Out: filepath.Join(b.TempDir(), "run")})
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(result.StepsPerSecond, "steps/s")
+	}
+}

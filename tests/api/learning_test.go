@@ -1,0 +1,132 @@
+package api_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// In each world, one particular mistake of a trainer changes what is learned.
+func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
+	// Key 0 pays 1 and goes on, up to a limit of two steps. The others pay 4 and end it.
+	wait := func(limit env.Ending) rules {
+		return rules{step: func(p *puzzle, key int) (float64, env.Ending) {
+			if key > 0 {
+				return 4, env.Terminated
+			}
+			return 1, []env.Ending{env.Running, limit}[p.age-1]
+		}}
+	}
+	// From state 0, key 0 pays nothing but is cut off in sight of a prize, and the others in sight of a fine.
+	sight := func(p *puzzle, key int) (float64, env.Ending) {
+		if p.state > 0 {
+			return float64(24 - 16*p.state), env.Terminated
+		}
+		p.state = 1 + min(key, 1)
+		return float64(min(key, 1)), env.Truncated
+	}
+	// Key 1 pays well in state 1, but is forbidden to those who walk there from state 0.
+	vault := func(p *puzzle, key int) (float64, env.Ending) {
+		if p.state == 0 && key == 1 {
+			p.state = 1
+			return 0, env.Running
+		}
+		return []float64{1, float64(9 * (key % 2)), 0}[p.state], env.Terminated
+	}
+	locked := func(p *puzzle, _ []float32, legal []bool) { legal[1] = p.age == 0 }
+	offset := func(p *puzzle, key int) (float64, env.Ending) {
+		reward, end := echo(p, key)
+		return 1e4 + reward/100, end
+	}
+	wild := func(p *puzzle, key int) (float64, env.Ending) {
+		reward, end := echo(p, key)
+		if p.total == 50 {
+			reward = -1e30
+		}
+		return reward, end
+	}
+	prize := func(p *puzzle, key int) (float64, env.Ending) { // the last key decides between two large prizes
+		if p.state = p.age / 29; p.age < 30 {
+			return -1.0 / 128, env.Running
+		}
+		return []float64{50, 100, 50}[key], env.Terminated
+	}
+	units := func(p *puzzle, obs []float32, _ []bool) {
+		if obs[0], obs[1], obs[2] = obs[0]+1e6, obs[1]*1e-7, obs[2]*1e12; p.total == 30 {
+			obs[1] = 1e35
+		}
+	}
+	all, onPolicy := []string{"ppo", "a2c", "dqn"}, []string{"ppo", "a2c"}
+	for name, c := range map[string]struct {
+		trained, judged rules
+		want            float64
+		algos, findings []string
+	}{
+		"time-limit":        {wait(env.Truncated), wait(env.Truncated), 2, all, nil},
+		"termination":       {wait(env.Terminated), wait(env.Terminated), 4, onPolicy, nil},
+		"final-observation": {rules{start: anyState, step: sight}, rules{step: sight}, 0, all, nil},
+		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn"}, nil},
+		"reward-offset":     {rules{start: anyState, step: offset}, rules{start: anyState, step: echo}, 10, onPolicy, nil},
+		"wild-reward":       {rules{start: anyState, step: wild}, rules{start: anyState, step: echo}, 10, onPolicy, []string{"reward.outlier"}},
+		"large-prize":       {rules{step: prize}, rules{step: prize}, 100 - 29.0/128, all, nil},
+		"odd-units":         {rules{anyState, echo, units}, rules{anyState, echo, func(p *puzzle, obs []float32, l []bool) { p.total = 0; units(p, obs, l) }}, 10, all, []string{"obs.outlier"}},
+	} {
+		world, judged := c.trained.register(name), c.judged.register(name+"-judged")
+		for _, algo := range c.algos {
+			t.Run(name+"/"+algo, func(t *testing.T) {
+				t.Parallel()
+				settings := surefoot.Settings{"algo": algo, "steps": 60_000, "threads": 1}
+				if algo == "dqn" {
+					settings["steps"], settings["net.hidden"], settings["dqn.n_step"], settings["dqn.prioritised"] = 15_000, "32,32", 1, true
+				}
+				result := trained(t, world, settings)
+				got := *evaluate(t, result.Run, surefoot.Settings{"environment": judged}).MeanReturn
+				if math.Abs(got-c.want) > 1e-6 || !slices.Equal(codes(result), c.findings) {
+					t.Errorf("the return is %v, want %v; findings: %v", got, c.want, result.Findings)
+				}
+			})
+		}
+	}
+}
+
+func TestCartPoleReaches475(t *testing.T) {
+	if got := *evaluate(t, trained(t, "cartpole", nil).Run, nil).MeanReturn; got < 475 {
+		t.Errorf("the return is %v", got)
+	}
+}
+
+func TestAgentsThatSeeAlikeAreWarnedAndCanBeToldApart(t *testing.T) {
+	name := register("pair", func() env.Env { return pair{} })
+	for _, c := range []struct {
+		settings surefoot.Settings
+		want     float64
+		groups   int
+		findings []string
+	}{
+		{surefoot.Settings{}, 0.5, 1, []string{"agents.alike"}},
+		{surefoot.Settings{"agent_ids": 2}, 1, 1, nil},
+		{surefoot.Settings{"groups.reds": "red_*", "groups.reds.net.hidden": 8, "groups.greens": "green*"}, 1, 2, []string{"group.unused"}},
+	} {
+		c.settings["steps"] = 20_000
+		result := trained(t, name, c.settings)
+		if got := evaluate(t, result.Run, nil); *got.MeanReturn != c.want || len(got.Groups) != c.groups || !slices.Equal(codes(result), c.findings) {
+			t.Errorf("%v: the return is %v in %d groups; findings: %v", c.settings, *got.MeanReturn, len(got.Groups), result.Findings)
+		}
+	}
+}
+
+func TestAFrozenGroupKeepsTheWeightsThatItCameWith(t *testing.T) {
+	name := register("frozen-pair", func() env.Env { return pair{} })
+	first := trained(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*"})
+	second := trained(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*", "groups.reds.frozen": true, "from": first.Run})
+	before, after := policies(t, first.Run), policies(t, second.Run) // default, then reds
+	if slices.Equal(before[0].Params.Data, after[0].Params.Data) || !slices.Equal(before[1].Params.Data, after[1].Params.Data) {
+		t.Error("the wrong group learned")
+	}
+	if lives := second.Groups["reds"].Episodes; lives != 4096 {
+		t.Errorf("the frozen group had %d lives, so its decisions were counted as steps", lives)
+	}
+}

@@ -1,0 +1,131 @@
+package api_test
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// puzzle is a world with one agent, three floats and three choices, whose rules a test supplies.
+type puzzle struct {
+	rules
+	*rand.Rand
+	state, age, total int
+}
+
+type rules struct {
+	start func(p *puzzle)
+	step  func(p *puzzle, action int) (float64, env.Ending)
+	alter func(p *puzzle, obs []float32, legal []bool)
+}
+
+func (*puzzle) Spaces() ([]env.Field, []env.Head) {
+	return []env.Field{env.Floats("lamp", 3)}, []env.Head{env.Discrete("key", 3)}
+}
+
+func (p *puzzle) Reset(seed uint64) error {
+	p.Rand, p.state, p.age = rand.New(rand.NewPCG(seed, 0)), 0, 0
+	if p.start != nil {
+		p.start(p)
+	}
+	return nil
+}
+
+func (p *puzzle) Step(action []float32) (float64, env.Ending, error) {
+	p.age, p.total = p.age+1, p.total+1
+	reward, end := p.step(p, int(action[0]))
+	return reward, end, nil
+}
+
+func (p *puzzle) Observe(obs []float32, legal []bool) {
+	if obs[p.state] = 1; p.alter != nil {
+		p.alter(p, obs, legal)
+	}
+}
+
+func anyState(p *puzzle) { p.state = p.IntN(3) }
+
+// echo pays 1 for the key under the lit lamp, ten times.
+func echo(p *puzzle, action int) (reward float64, end env.Ending) {
+	if action == p.state {
+		reward = 1
+	}
+	if anyState(p); p.age == 10 {
+		end = env.Terminated
+	}
+	return reward, end
+}
+
+func register(name string, newWorld func() env.Env) string {
+	surefoot.Register(env.Definition{Name: name, New: func(env.Options) (env.Env, error) { return newWorld(), nil }})
+	return name
+}
+
+func (r rules) register(name string) string {
+	return register(name, func() env.Env { return env.OneAgent(&puzzle{rules: r}) })
+}
+
+// pair has two agents who see the same thing, and are each paid for pressing their own number.
+type pair struct{}
+
+func (pair) Spec() env.Spec {
+	return env.Spec{Groups: []env.Group{{Name: env.DefaultGroup, Observation: []env.Field{env.Floats("nothing")}, Action: []env.Head{env.Discrete("key", 2)}}}}
+}
+
+func (pair) Reset(_ uint64, f *env.Frame) error {
+	f.Ask(f.Join("red_0", env.DefaultGroup))
+	f.Ask(f.Join("blue_1", env.DefaultGroup))
+	return nil
+}
+
+func (pair) Step(f *env.Frame) error {
+	for slot := range 2 {
+		if int(f.Action(slot)[0]) == slot {
+			f.Reward(slot, 1)
+		}
+	}
+	f.Over(env.Terminated)
+	return nil
+}
+
+func configure(t *testing.T, environment string, settings surefoot.Settings) surefoot.Config {
+	t.Helper()
+	c, err := surefoot.NewConfig(environment, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func attempt(t *testing.T, environment string, settings surefoot.Settings) (surefoot.Result, error) {
+	t.Helper()
+	return surefoot.Train(t.Context(), configure(t, environment, settings), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
+}
+
+func trained(t *testing.T, environment string, settings surefoot.Settings) surefoot.Result {
+	t.Helper()
+	result, err := attempt(t, environment, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func evaluate(t *testing.T, run string, settings surefoot.Settings) surefoot.Result {
+	t.Helper()
+	result, err := surefoot.Evaluate(t.Context(), run, surefoot.EvalOptions{Settings: settings})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func codes(r surefoot.Result) (all []string) {
+	for _, f := range r.Findings {
+		all = append(all, f.Code)
+	}
+	return all
+}
