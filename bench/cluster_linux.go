@@ -18,7 +18,8 @@ var slowWorld = filepath.Join("bench", "testdata", "slow.py") + ":make"
 
 // cluster measures each part in a lab of its own.
 func (b *bench) cluster(parts []string) (err error) {
-	if b.only = parts; b.python == "" {
+	b.only = parts
+	if b.python == "" {
 		if b.python, err = venv.Ensure(".venv-cluster", filepath.Join("bench", "cluster-requirements.txt")); err != nil {
 			return err
 		}

@@ -76,7 +76,8 @@ func (n *noisy) Observe(obs []float32, _ []bool) {
 
 func (n *noisy) Step(action []float32) (float64, env.Ending, error) {
 	reward := float64(n.first * (action[0] - gpuActions/2))
-	if n.age++; n.age == 100 {
+	n.age++
+	if n.age == 100 {
 		return reward, env.Truncated, nil
 	}
 	return reward, env.Running, nil
@@ -193,7 +194,8 @@ func (b *bench) gpuTraining(device, precision string, shrink int) error {
 			if err != nil {
 				return err
 			}
-			if rates[device] = r.StepsPerSecond; device == "auto" && r.GPU != "" {
+			rates[device] = r.StepsPerSecond
+			if device == "auto" && r.GPU != "" {
 				chosen = r.GPU
 			}
 		}

@@ -64,7 +64,8 @@ func (b *bench) run(args []string) (err error) {
 	if err := b.findPython(); err != nil {
 		return err
 	}
-	if b.only = args; len(args) > 0 && args[0] == "learning" {
+	b.only = args
+	if len(args) > 0 && args[0] == "learning" {
 		b.only = args[1:]
 		return b.learning()
 	}

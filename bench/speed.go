@@ -132,7 +132,8 @@ func (b *bench) firstAgent() error {
 		if r, err = b.evaluate(r.Run, 100); err != nil {
 			return err
 		}
-		if returns = append(returns, *r.MeanReturn); *r.MeanReturn < 475 {
+		returns = append(returns, *r.MeanReturn)
+		if *r.MeanReturn < 475 {
 			c.seconds = math.Inf(1)
 		}
 		seconds, _, err := b.peer("first-agent", seed, 1)

@@ -53,7 +53,8 @@ func TestEveryCommandAndSettingThatIsAdvisedExists(t *testing.T) {
 	sources(t, func(file, line string) {
 		for _, found := range commandLine.FindAllStringSubmatch(line, -1) {
 			command, _, err := root.Find(found[1:2])
-			if commands++; err != nil {
+			commands++
+			if err != nil {
 				t.Errorf("%s advises %s: %v", file, found[0], err)
 				continue
 			}
@@ -74,7 +75,8 @@ func TestEveryCommandAndSettingThatIsAdvisedExists(t *testing.T) {
 			c := config.Defaults("ppo")
 			problems := strings.Join(c.Apply(config.Settings{key: config.Text(value)}), "")
 			isWhole := !placeholder.MatchString(value) && !strings.ContainsAny(found[4], "%{:")
-			if settings++; strings.Contains(problems, "no such setting") || isWhole && problems != "" {
+			settings++
+			if strings.Contains(problems, "no such setting") || isWhole && problems != "" {
 				t.Errorf("%s advises %s", file, problems)
 			}
 		}

@@ -208,7 +208,8 @@ func readGroups(run, group string) ([]*model.Policy, error) {
 	}
 	var groups []string
 	for _, p := range policies {
-		if groups = append(groups, p.Design.Name); p.Design.Name == group {
+		groups = append(groups, p.Design.Name)
+		if p.Design.Name == group {
 			return []*model.Policy{p}, nil
 		}
 	}

@@ -40,7 +40,8 @@ func (a *app) playCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if settings["seat"] = "second"; *second {
+		settings["seat"] = "second"
+		if *second {
 			settings["seat"] = "first"
 		}
 		if settings["seed"] == nil {

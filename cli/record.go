@@ -56,7 +56,8 @@ there already is added to. Ctrl-C keeps the lives that are under way too.
 		if err != nil {
 			return err
 		}
-		if a.result, err = surefoot.Record(ctx, c, o); errors.Is(context.Cause(ctx), errQuit) {
+		a.result, err = surefoot.Record(ctx, c, o)
+		if errors.Is(context.Cause(ctx), errQuit) {
 			err = nil
 		}
 		a.showFindings()

@@ -120,7 +120,8 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 	}
 	defer release()
 	view := terminal.NewSweepView(a.stderr, a.retitle)
-	if o.Show = view.Update; a.progressJSON {
+	o.Show = view.Update
+	if a.progressJSON {
 		lines := json.NewEncoder(a.stderr)
 		o.Show = func(l sweep.Live) { _ = lines.Encode(l.Progress()) }
 	}
@@ -131,7 +132,8 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 	if r == nil {
 		return err
 	}
-	if a.answer, a.result.Run = r, r.Run; exitStatus(err) == exitFailed {
+	a.answer, a.result.Run = r, r.Run
+	if exitStatus(err) == exitFailed {
 		r.Error = err.Error()
 	}
 	if !a.progressJSON {

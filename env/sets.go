@@ -31,7 +31,8 @@ func (f Field) ElementSize() (size int) {
 // that element to be filled. One past the limit is counted but not kept, so that it is reported.
 func (f Field) Add(values []float32) (element []float32) {
 	size, before := f.ElementSize(), int(values[0])
-	if values[0]++; before >= f.Most() {
+	values[0]++
+	if before >= f.Most() {
 		return make([]float32, size)
 	}
 	return values[1+before*size:][:size]

@@ -24,7 +24,8 @@ func (c *countdown) Reset(seed uint64) error {
 }
 
 func (c *countdown) Step([]float32) (float64, env.Ending, error) {
-	if c.left--; c.left == 1 {
+	c.left--
+	if c.left == 1 {
 		return 5, env.Truncated, c.failure
 	}
 	return 2, env.Running, c.failure

@@ -68,7 +68,8 @@ func (p *Policy) Interval() (seconds float64) {
 func (p *Policy) Actor(group string) (*Actor, error) {
 	var names []string
 	for _, g := range p.groups {
-		if names = append(names, g.Design.Name); g.Design.Name == group || (group == "" && len(p.groups) == 1) {
+		names = append(names, g.Design.Name)
+		if g.Design.Name == group || (group == "" && len(p.groups) == 1) {
 			return newActor(g)
 		}
 	}

@@ -53,7 +53,8 @@ func TestNoDamageToTheTrainersMessagesHarmsAGame(t *testing.T) {
 		game.Env = append(os.Environ(), "SUREFOOT_LAUNCHED=1", "SUREFOOT_ADDRESS="+listener.Addr().String(), "ASAN_OPTIONS=detect_leaks=0")
 		out, err := game.CombinedOutput()
 		status := game.ProcessState.ExitCode()
-		if failed += status; status != 0 && (status != 1 || trial == 0 || strings.Count(string(out), "\n") > 3 || strings.Contains(string(out), "runtime error")) {
+		failed += status
+		if status != 0 && (status != 1 || trial == 0 || strings.Count(string(out), "\n") > 3 || strings.Contains(string(out), "runtime error")) {
 			t.Fatalf("%q gave %v:\n%s", said, err, out)
 		}
 	}

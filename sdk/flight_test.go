@@ -41,11 +41,13 @@ func TestTheExampleLearnsAndThenFliesAlone(t *testing.T) {
 		t.Fatalf("%v, %v\n%s", err, scanErr, out)
 	}
 	builtIn, err := surefoot.Evaluate(t.Context(), r.Run, surefoot.EvalOptions{Episodes: 200, Settings: surefoot.Settings{"environment": "flight"}})
-	if wantFindings(t, builtIn); err != nil {
+	wantFindings(t, builtIn)
+	if err != nil {
 		t.Fatal(err)
 	}
 	// Random play reaches 0.02 goals, and the scripted pilot 18.4.
-	if t.Logf("%v goals alone, and %v built in", goals, *builtIn.MeanReturn); goals < 9 || math.Abs(goals-*builtIn.MeanReturn) > 1.5 {
+	t.Logf("%v goals alone, and %v built in", goals, *builtIn.MeanReturn)
+	if goals < 9 || math.Abs(goals-*builtIn.MeanReturn) > 1.5 {
 		t.Error("want over 9 goals, and the same task")
 	}
 }

@@ -58,7 +58,8 @@ func TestMishapsOfAGameThatTheTrainerStarts(t *testing.T) {
 				settings["guard.step_timeout"] = "1s"
 			}
 			r := train(t, flock(t, ""), settings)
-			if wantFindings(t, r, strings.Fields(want.code)...); want.code != "" {
+			wantFindings(t, r, strings.Fields(want.code)...)
+			if want.code != "" {
 				mentions(t, r.Findings[0].Message, want.phrases...)
 			}
 			if got := r.Counts["resets"] - 1; got != want.restarts {
@@ -95,7 +96,8 @@ func TestAPolicyRecordsTheTimeBetweenDecisions(t *testing.T) {
 	wantInterval(first, 0.0625)
 
 	same, err := surefoot.Evaluate(t.Context(), first.Run, surefoot.EvalOptions{Episodes: 200})
-	if wantFindings(t, same); err != nil || same.Groups["default"].Wins != 50 || same.Groups["default"].Losses != 150 {
+	wantFindings(t, same)
+	if err != nil || same.Groups["default"].Wins != 50 || same.Groups["default"].Losses != 150 {
 		t.Errorf("got %+v, %v; want 50 wins and 150 losses", same.Groups["default"].Games, err)
 	}
 	scored, _ := surefoot.Evaluate(t.Context(), first.Run, surefoot.EvalOptions{Settings: slower})

@@ -12,7 +12,8 @@ func TestAGamesPlayerIsRecordedAndClonedThroughSets(t *testing.T) {
 	game, folder := `exec:"`+compileC(t, "lookout")+`"`, t.TempDir()
 	o := surefoot.RecordOptions{By: "game", Episodes: 200, Out: filepath.Join(folder, "play.sfrec")}
 	neutral, err := surefoot.Record(t.Context(), configure(t, game, nil), o)
-	if wantFindings(t, neutral); err != nil {
+	wantFindings(t, neutral)
+	if err != nil {
 		t.Fatal(err)
 	}
 	settings := surefoot.Settings{"imitate.epochs": 40, "learning_rate": 5e-3, "threads": 1}

@@ -61,7 +61,8 @@ func (m *market) ask(s *stall) {
 
 func (m *market) join(s *stall) {
 	group := "buyers"
-	if s.ownsWares = m.steps > 3 && m.roll(2) == 1; s.ownsWares {
+	s.ownsWares = m.steps > 3 && m.roll(2) == 1
+	if s.ownsWares {
 		m.f.Declare(sellers)
 		group = sellers.Name
 	}
@@ -81,7 +82,8 @@ func (m *market) step(s *stall) {
 	for i := 0; s.asked && i < len(m.f.Action(s.slot)); i++ {
 		m.f.Reward(s.slot, float64(m.f.Action(s.slot)[i])*float64(i+1))
 	}
-	if s.asked = false; fate == 0 {
+	s.asked = false
+	if fate == 0 {
 		m.ask(s)
 	}
 	if fate < 4 {

@@ -35,7 +35,8 @@ func withoutVulkan(t *testing.T, binary, variable, cause string) {
 }
 
 func onLinux(t *testing.T) {
-	if t.Parallel(); runtime.GOOS != "linux" {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
 		t.Skip("this is about Linux's loader")
 	}
 }

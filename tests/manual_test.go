@@ -38,7 +38,8 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 		words := strings.Fields(line[1])
 		binary, args := program, words[1:]
 		if words[0] == "go" {
-			if args = words[3:]; words[2] != "./cmd/surefoot" {
+			args = words[3:]
+			if words[2] != "./cmd/surefoot" {
 				binary = filepath.Join(t.TempDir(), "own.exe")
 				if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "..", "-o", binary, words[2]).CombinedOutput(); err != nil {
 					t.Fatalf("%s: %v\n%s", line[1], err, out)

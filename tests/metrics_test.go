@@ -24,7 +24,8 @@ func (r result) metrics() (lines []metricsLine) {
 	r.t.Helper()
 	raw, err := os.ReadFile(filepath.Join(r.Run, "metrics.jsonl"))
 	for text := range bytes.Lines(raw) {
-		if lines = append(lines, metricsLine{}); err == nil {
+		lines = append(lines, metricsLine{})
+		if err == nil {
 			err = json.Unmarshal(text, &lines[len(lines)-1])
 		}
 	}

@@ -35,7 +35,8 @@ func TestPythonAccidentsAreContainedAndReplay(t *testing.T) {
 		}
 		r := train(t, "accidents.py:Accident", "env.kind="+kind, "guard.step_timeout=1s").finished(want.code)
 		f := r.Findings[0]
-		if mentions(t, f.Message, want.phrases...); f.Step != want.step || r.Steps < 600 || (f.Seconds > 0) == (kind == "raise") {
+		mentions(t, f.Message, want.phrases...)
+		if f.Step != want.step || r.Steps < 600 || (f.Seconds > 0) == (kind == "raise") {
 			t.Errorf("got %+v", r)
 		}
 		if kind != "reset" { // a first reset is waited for a minute

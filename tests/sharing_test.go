@@ -207,13 +207,15 @@ func TestTheCommandsThatMessagesAdviseWork(t *testing.T) {
 		advised := 0
 		for text := range strings.Lines(u.types("surefoot " + line).output) {
 			_, advice, found := strings.Cut(text, " "+program+" ")
-			if advice = strings.ReplaceAll(strings.TrimSpace(advice), "ENV", "cartpole"); !found {
+			advice = strings.ReplaceAll(strings.TrimSpace(advice), "ENV", "cartpole")
+			if !found {
 				continue
 			}
 			if command := strings.Fields(advice)[0]; slices.Contains([]string{"train", "imitate"}, command) {
 				advice += " --set steps=300 --set imitate.epochs=1" // to keep it short
 			}
-			if advised++; u.types("surefoot "+advice).exit != 0 {
+			advised++
+			if u.types("surefoot "+advice).exit != 0 {
 				t.Errorf("%s advises %s, which gives:\n%s", line, advice, u.types("surefoot "+advice).output)
 			}
 		}

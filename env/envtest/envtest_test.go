@@ -190,7 +190,8 @@ func TestAWorldThatCannotBeMade(t *testing.T) {
 		"making the world panicked: oops": func() (env.Env, error) { panic("oops") },
 	} {
 		r := &recorder{TB: t}
-		if envtest.Check(r, newEnv); !strings.Contains(r.failure, want) {
+		envtest.Check(r, newEnv)
+		if !strings.Contains(r.failure, want) {
 			t.Errorf("no %q in %q", want, r.failure)
 		}
 	}

@@ -39,7 +39,8 @@ func (p *player) record(s script) ([]moment, error) {
 		if err != nil {
 			return nil, s.at(step, err)
 		}
-		if episode, size = append(episode, m), size+m.size(); m.over != env.Running {
+		episode, size = append(episode, m), size+m.size()
+		if m.over != env.Running {
 			break
 		}
 	}

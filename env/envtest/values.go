@@ -37,7 +37,8 @@ func (v *view) check(g env.Group, which string) error {
 func checkFields(fields []env.Field, values []float32, prefix string) error {
 	for _, field := range fields {
 		own := values[:field.Size()]
-		if values = values[len(own):]; field.HasElements() {
+		values = values[len(own):]
+		if field.HasElements() {
 			if err := checkElements(field, own, prefix); err != nil {
 				return err
 			}

@@ -17,11 +17,13 @@ func TestEachOpponentBeatsTheOneBelow(t *testing.T) {
 		for game := range c.games {
 			seat, players := game%2, []env.Opponent{c.weaker, c.weaker}
 			players[seat] = Definition.Opponents[c.name]
-			if m.playOut(players...); m.rewards[seat] == 1 {
+			m.playOut(players...)
+			if m.rewards[seat] == 1 {
 				wins++
 			}
 		}
-		if t.Logf("%s won %d of %d", c.name, wins, c.games); wins < c.least {
+		t.Logf("%s won %d of %d", c.name, wins, c.games)
+		if wins < c.least {
 			t.Errorf("%s should win at least %d", c.name, c.least)
 		}
 	}

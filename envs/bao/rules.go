@@ -75,7 +75,8 @@ func (r *ring) sow(first int) (last int, endless bool) {
 		hand := r[pit]
 		r[pit] = 0
 		for ; hand > 0; hand-- {
-			if pit++; pit == pits {
+			pit++
+			if pit == pits {
 				pit = 0
 			}
 			r[pit]++

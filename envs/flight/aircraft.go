@@ -53,7 +53,8 @@ func (a *aircraft) orient() {
 func (a *aircraft) fly(action []float32) {
 	a.TurnRate += rateResponse * (topTurn*float64(action[turn]) - a.TurnRate)
 	a.ClimbRate += rateResponse * (topClimb*float64(action[climb]) - a.ClimbRate)
-	if a.Heading += a.TurnRate * tick; math.Abs(a.Heading) > math.Pi {
+	a.Heading += a.TurnRate * tick
+	if math.Abs(a.Heading) > math.Pi {
 		a.Heading -= math.Copysign(2*math.Pi, a.Heading)
 	}
 	a.Pitch = min(max(a.Pitch+a.ClimbRate*tick, -steepest), steepest)

@@ -38,7 +38,8 @@ func (s *sky) collides(a *aircraft) bool {
 }
 
 func (s *sky) observe(a *aircraft, obs []float32) {
-	if a.observe(obs); s.obstacles == 0 {
+	a.observe(obs)
+	if s.obstacles == 0 {
 		return
 	}
 	seen := make([]vector, 0, 4*mostSeen)

@@ -88,7 +88,8 @@ func TestALifeIsTruncatedAndBeginsAgainAtASpawnPoint(t *testing.T) {
 		if truncated := a.Ending == env.Truncated; truncated != (ages[a.Slot] == 5) || !a.Asked || (truncated && a.Final[obsGoalDistance] == 0) {
 			t.Fatalf("at the age of %d: %+v", ages[a.Slot], a)
 		}
-		if ages[a.Slot] %= 5; ages[a.Slot] == 0 {
+		ages[a.Slot] %= 5
+		if ages[a.Slot] == 0 {
 			points[[3]float32(a.Obs[obsPosition:])] = true
 		}
 		ages[a.Slot]++

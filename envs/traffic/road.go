@@ -55,7 +55,8 @@ func (r *road) Step(f *env.Frame) error {
 	r.release(f)
 	r.admit(f)
 	r.ask(f)
-	if r.Steps++; float64(r.Steps)*tick >= r.seconds {
+	r.Steps++
+	if float64(r.Steps)*tick >= r.seconds {
 		f.Over(env.Truncated)
 	}
 	return nil

@@ -67,7 +67,8 @@ type Setup struct {
 // Design is the policy that the settings call for.
 func (s Setup) Design() model.Design {
 	d := model.Design{Group: s.Group, Hidden: s.Config.Net.Hidden, Activation: compute.Activation(s.Config.Net.Activation), InputLimit: math.MaxFloat32}
-	if d.Memory = s.Config.Net.Memory; slices.ContainsFunc(d.Observation, env.Field.HasElements) {
+	d.Memory = s.Config.Net.Memory
+	if slices.ContainsFunc(d.Observation, env.Field.HasElements) {
 		d.SetHeads = s.Config.Net.SetHeads
 	}
 	if s.Config.Normalize.Observations {
@@ -98,7 +99,8 @@ func (s Setup) ClipRewards(batch []*trajectory.Segment, limit float64) {
 		for i, reward := range stretch.Reward {
 			if r := float64(reward); limit > 0 && math.Abs(r) > limit {
 				stretch.Reward[i] = float32(math.Copysign(limit, r))
-				if held++; math.Abs(r) > math.Abs(wildest) {
+				held++
+				if math.Abs(r) > math.Abs(wildest) {
 					wildest = r
 				}
 			}

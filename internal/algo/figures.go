@@ -13,7 +13,8 @@ type Stats struct {
 // Skipped reports whether the device has left out a step. If so it empties the device's sums,
 // which that step has spoiled.
 func (f *Stats) Skipped(stats compute.Floats) bool {
-	if stats.Read(int(compute.SkippedStat), f.skipped[:]); f.skipped[0] == 0 {
+	stats.Read(int(compute.SkippedStat), f.skipped[:])
+	if f.skipped[0] == 0 {
 		return false
 	}
 	stats.Write(0, f.zeros[:])

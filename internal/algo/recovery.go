@@ -69,7 +69,8 @@ func (r *Recovery[Scale]) keep(k *kept[Scale], steps int64) {
 
 // Applied follows a sound update.
 func (r *Recovery[Scale]) Applied(gradients int, at Progress) {
-	if r.Skipped, r.Sound = 0, r.Sound+gradients; at.Suspect {
+	r.Skipped, r.Sound = 0, r.Sound+gradients
+	if at.Suspect {
 		r.OnTrial, r.Sound = false, 0
 	}
 	if r.Sound < probation {
@@ -87,7 +88,8 @@ func (r *Recovery[Scale]) Failed(f Failure) error {
 	good := fmt.Sprintf("the last good weights, from step %d", r.Good.Steps)
 	outcome, stop := "The update was skipped, so the weights are as they were. Training goes on.", r.setup.Config.Guard.OnFault == "stop"
 	kind := "skipped"
-	switch r.Skipped++; {
+	r.Skipped++
+	switch {
 	case stop && (f.Runaway != 0 || f.Blame.Widespread()):
 		r.retreat()
 		outcome = "The update was not applied. Since the weights may be to blame, the run is saved with " + good + "."
@@ -118,7 +120,8 @@ func (r *Recovery[Scale]) retreat() {
 
 // Export adds the kept weights to a checkpoint.
 func (r *Recovery[Scale]) Export(file *safetensors.File, prefix string) error {
-	if r.layout.Export(file, prefix+"good/", r.Good.weights); r.OnTrial {
+	r.layout.Export(file, prefix+"good/", r.Good.weights)
+	if r.OnTrial {
 		r.layout.Export(file, prefix+"trial/", r.Trial.weights)
 	}
 	return file.Encode(prefix+"recovery", r.recoveryState)

@@ -96,7 +96,8 @@ func (f *WorkerSet) closures(role *rollout.Controller, dropped []*trajectory.Seg
 }
 
 func (f *WorkerSet) noteLate(p *peer) {
-	if p.late++; p.chunks < judgedChunks || 2*p.late <= p.chunks || p.warned {
+	p.late++
+	if p.chunks < judgedChunks || 2*p.late <= p.chunks || p.warned {
 		return
 	}
 	cure := "One tick of its worlds takes longer than the others need for a whole batch. Mend that node, or raise ppo.batch."
@@ -117,7 +118,8 @@ func (f *WorkerSet) Flush() {
 	slices.SortStableFunc(f.arrived, func(a, b arrival) int { return a.slot - b.slot })
 	for _, a := range f.arrived {
 		h := &a.role.Batch
-		if h.Segments, h.Lives = append(h.Segments, a.Segments...), append(h.Lives, a.Lives...); !slices.Contains(f.roles, a.role) {
+		h.Segments, h.Lives = append(h.Segments, a.Segments...), append(h.Lives, a.Lives...)
+		if !slices.Contains(f.roles, a.role) {
 			f.roles = append(f.roles, a.role)
 		}
 	}

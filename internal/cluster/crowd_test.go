@@ -18,7 +18,8 @@ func BenchmarkWorkers(b *testing.B) {
 				n := begin(b, nodes(workers), "cartpole", surefoot.Settings{
 					"worlds": 1000, "threads": 2, "steps": batch * updates, "net.hidden": []int{64, 64}, "learning_rate": 3e-4, "ppo.batch": batch, "ppo.minibatch": 2048,
 				})
-				if <-n.done; n.Status != results.Finished {
+				<-n.done
+				if n.Status != results.Finished {
 					b.Fatal(n.err, n.Findings)
 				}
 				b.ReportMetric(1000*n.Seconds/updates, "ms/update")

@@ -59,20 +59,23 @@ func (l *lamps) Reset(seed uint64) error {
 }
 
 func (l *lamps) Step(action []float32) (reward float64, end env.Ending, err error) {
-	if time.Sleep(l.delay); int(action[0]) == l.lit {
+	time.Sleep(l.delay)
+	if int(action[0]) == l.lit {
 		reward = 1
 	}
 	if l.flaw == "hang" && l.age == 3 {
 		select {}
 	}
-	if l.age, l.lit = l.age+1, l.random.IntN(3); l.age == 10 {
+	l.age, l.lit = l.age+1, l.random.IntN(3)
+	if l.age == 10 {
 		end = env.Terminated
 	}
 	return reward, end, nil
 }
 
 func (l *lamps) Observe(obs []float32, _ []bool) {
-	if obs[l.lit] = 1; l.flaw == "nan" && l.age == 7 && l.seed%300 == 0 {
+	obs[l.lit] = 1
+	if l.flaw == "nan" && l.age == 7 && l.seed%300 == 0 {
 		obs[2] = float32(math.NaN())
 	}
 }
@@ -86,7 +89,8 @@ func (*latecomer) Spec() env.Spec { return env.Spec{Groups: []env.Group{keys}} }
 
 func (l *latecomer) Reset(_ uint64, f *env.Frame) error {
 	f.Ask(f.Join("first", "early"))
-	if l.episodes++; l.episodes >= 20 {
+	l.episodes++
+	if l.episodes >= 20 {
 		late := keys
 		late.Name = "late"
 		f.Declare(late)
@@ -96,7 +100,8 @@ func (l *latecomer) Reset(_ uint64, f *env.Frame) error {
 }
 
 func (l *latecomer) Step(f *env.Frame) error {
-	if f.Reward(0, float64(f.Action(0)[0])); l.episodes >= 20 {
+	f.Reward(0, float64(f.Action(0)[0]))
+	if l.episodes >= 20 {
 		f.Reward(1, 1-float64(f.Action(1)[0]))
 	}
 	f.Over(env.Terminated)
@@ -192,7 +197,8 @@ func (n *run) ended(status results.Status, codes ...string) *run {
 	for _, f := range n.Findings {
 		got = append(got, f.Code)
 	}
-	if slices.Sort(got); n.Status != status || !slices.Equal(slices.Compact(got), codes) {
+	slices.Sort(got)
+	if n.Status != status || !slices.Equal(slices.Compact(got), codes) {
 		n.t.Fatalf("got %s, error %v and findings %+v; want %s and %v", n.Status, n.err, n.Findings, status, codes)
 	}
 	return n

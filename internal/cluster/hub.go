@@ -135,7 +135,8 @@ func (h *hub) admit(listener net.Listener, token string, who callers) {
 		strangers <- struct{}{}
 		raw, err := listener.Accept()
 		if err != nil {
-			if <-strangers; h.life.Err() != nil {
+			<-strangers
+			if h.life.Err() != nil {
 				return
 			}
 			time.Sleep(beatEvery / 10) // as when there are too many open files
@@ -148,7 +149,8 @@ func (h *hub) admit(listener net.Listener, token string, who callers) {
 			giveUp := time.AfterFunc(silence, func() { _ = raw.Close() })
 			err := conn.Handshake()
 			giveUp.Stop()
-			if <-strangers; err == nil {
+			<-strangers
+			if err == nil {
 				who.attend(newLink[word, news](conn))
 			} else if err == errToken || strings.Contains(err.Error(), "bad certificate") { //nolint:errorlint // TLS gives it as it is
 				host, _, _ := net.SplitHostPort(raw.RemoteAddr().String())

@@ -92,7 +92,8 @@ func (l *link[Out, In]) send(message Out) error {
 }
 
 func (l *link[Out, In]) receive() (message In, err error) {
-	switch err = l.decoder.Decode(&message); {
+	err = l.decoder.Decode(&message)
+	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = fmt.Errorf("nothing came from it for %v", silence)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

@@ -65,7 +65,8 @@ func (f *WorkerSet) attend(l *link[word, news]) {
 	go speak(l, p.outbox, gone) // on a goroutine of its own, so that no worker can hold up the learner
 	for {
 		n, err := l.receive()
-		if p.waiting.Store(&n.Waiting); err == nil && n.isBeat() {
+		p.waiting.Store(&n.Waiting)
+		if err == nil && n.isBeat() {
 			continue
 		}
 		select {
@@ -166,7 +167,8 @@ func (f *WorkerSet) welcome(p *peer, h hello) error {
 // turnDown deals with a node that cannot work. That refuses a run that has yet to begin.
 func (f *WorkerSet) turnDown(node, why string) error {
 	headline := fmt.Sprintf("a worker cannot start on node %s", node)
-	if f.lastEnd = headline + "\n" + why; !f.serving {
+	f.lastEnd = headline + "\n" + why
+	if !f.serving {
 		return finding.Refuse(headline, why)
 	}
 	warning := finding.New(finding.Warning, "worker.refused", headline, why, "Training goes on without it.")
@@ -229,7 +231,8 @@ func (f *WorkerSet) lose(p *peer, how string) error {
 	s := &f.slots[p.slot]
 	_ = f.fileLoss(s)
 	s.loss = finding.New(finding.Fault, "worker.lost", fmt.Sprintf("worker %d, on node %s, is lost: %s", p.slot, p.node, how))
-	if s.loss.Node = p.node; s.cause != "" && time.Since(s.changed) < causeTime {
+	s.loss.Node = p.node
+	if s.cause != "" && time.Since(s.changed) < causeTime {
 		return f.fileLoss(s)
 	}
 	s.cause, s.changed = "", time.Now()
@@ -253,7 +256,8 @@ func (f *WorkerSet) fileLoss(s *slot) error {
 
 // tally counts a worker's end, and returns its fault if that must stop the run.
 func (f *WorkerSet) tally(s *slot, fault *finding.Finding) error {
-	if s.losses++; s.losses >= lossesInARow {
+	s.losses++
+	if s.losses >= lossesInARow {
 		f.log.Add(guard.TooMany(fmt.Sprintf("one worker has ended %d times in a row, with no progress between them", s.losses)))
 	} else if f.config.Guard.OnFault != "stop" && f.serving {
 		return nil

@@ -111,7 +111,8 @@ func (f *WorkerSet) shareBatch(whole, missing int64) (wake time.Time) {
 	for i := 0; i < len(free) && missing > 0; i++ {
 		rate := cmp.Or(free[i].rate, usual, 1)
 		steps := max(1, int64(math.Round(min(float64(missing)/speed, even+1/rate)*rate)))
-		if missing, speed = missing-steps, speed-rate; usual == 0 {
+		missing, speed = missing-steps, speed-rate
+		if usual == 0 {
 			f.order(free[i], min(steps, firstSteps), 0)
 		} else {
 			f.order(free[i], min(steps, max(1, int64(2*seconds*rate))), max(rate, 1/seconds))
@@ -166,7 +167,8 @@ func usualRate(peers []*peer) float64 {
 			rates = append(rates, p.rate)
 		}
 	}
-	if slices.Sort(rates); rates == nil {
+	slices.Sort(rates)
+	if rates == nil {
 		return 0
 	}
 	return rates[len(rates)/2]

@@ -80,7 +80,8 @@ func (r *ray) awaitJoin(ctx context.Context, patience time.Duration) error {
 	for {
 		select {
 		case n := <-r.notices:
-			if r.head = n.Head; n.Failure != "" {
+			r.head = n.Head
+			if n.Failure != "" {
 				return finding.Refuse(strings.ReplaceAll(strings.TrimSpace(n.Failure), "\n", "\n  "))
 			}
 			return nil

@@ -196,7 +196,8 @@ func (t *Trials) Do(ctx context.Context, job sweep.Job, progress func(sweep.Prog
 			return outcome
 		}
 		loss := finding.New(finding.Fault, "worker.lost", fmt.Sprintf("the trial's worker, on node %s, is lost: %v", s.node, err))
-		if loss.Node = s.node; len(losses)+1 == mostAttempts {
+		loss.Node = s.node
+		if len(losses)+1 == mostAttempts {
 			return sweep.Outcome{Status: sweep.Stopped, Steps: job.From, Fault: true, Error: loss.Error(), Findings: append(losses, loss.Signposted())}
 		}
 		losses = append(losses, loss.With("Gave the trial to another.").Signposted())

@@ -114,7 +114,8 @@ func TestASlowWorkerDoesNotHoldUpTheUpdates(t *testing.T) {
 	r := nodes(3)
 	r.Nodes[0].Settings = surefoot.Settings{"env.delay": 1.0}
 	n := begin(t, r, "lamps", surefoot.Settings{"steps": 20000, "env.delay": 0.0002, "learning_rate": 0.003})
-	if <-n.done; len(n.Findings) > 0 { // if the run lasts for enough of its ticks
+	<-n.done
+	if len(n.Findings) > 0 { // if the run lasts for enough of its ticks
 		n.ended(results.Finished, "worker.late")
 	} else {
 		n.ended(results.Finished)

@@ -34,7 +34,8 @@ func TestActionsAreDrawnInProportionAndNeverForbidden(t *testing.T) {
 		}
 		for row := range draws {
 			action, logProb, finite := a.Result(row)
-			if shares[int(action[0])] += 1.0 / draws; !finite || (kind == "" && math.Abs(math.Exp(float64(logProb))-want[int(action[0])]) > 1e-6) {
+			shares[int(action[0])] += 1.0 / draws
+			if !finite || (kind == "" && math.Abs(math.Exp(float64(logProb))-want[int(action[0])]) > 1e-6) {
 				t.Fatalf("action %v has log-probability %v", action, logProb)
 			}
 		}

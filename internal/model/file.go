@@ -80,7 +80,8 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 		if err := d.validate(); err != nil {
 			return nil, err
 		}
-		if room -= d.Weights(); room < 0 { // so that a small file cannot ask for much memory
+		room -= d.Weights()
+		if room < 0 { // so that a small file cannot ask for much memory
 			return nil, fmt.Errorf("group %q has a network of %.0f weights, and the file does not hold so many", d.Name, d.Weights())
 		}
 		p := New(d)

@@ -60,7 +60,8 @@ const (
 func width(fields []env.Field) (inputs float64) {
 	for _, f := range fields {
 		for i := 0; i < f.Size() && !f.HasElements(); i++ {
-			if inputs++; f.Kind == env.KindCategories {
+			inputs++
+			if f.Kind == env.KindCategories {
 				low, high := f.Bounds(i)
 				inputs += float64(high - low)
 			}

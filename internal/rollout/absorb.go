@@ -9,12 +9,14 @@ import (
 
 // absorb takes in what the world said in its last call. Every check of its data is made here.
 func (w *world) absorb() error {
-	if w.called, w.GivenUp, w.answers = false, w.GivenUp[:0], w.answers+1; w.Fault != nil {
+	w.called, w.GivenUp, w.answers = false, w.GivenUp[:0], w.answers+1
+	if w.Fault != nil {
 		w.fail(w.Fault)
 		return w.settle()
 	}
 	agents, over := w.Driver.Finish()
-	if w.recordAnswer(agents); over != env.Running {
+	w.recordAnswer(agents)
+	if over != env.Running {
 		w.longest = max(w.longest, w.Step)
 		w.endedLate = w.endedLate || w.Step >= endlessStepsAtLast
 	}
@@ -37,7 +39,8 @@ func (w *world) absorb() error {
 		}
 		l := &w.lives[a.Slot]
 		if l.role != nil {
-			if w.pay(a, l); l.role.Watches && !l.Spoiled {
+			w.pay(a, l)
+			if l.role.Watches && !l.Spoiled {
 				w.watch(a, l)
 			}
 			if a.Ending != env.Running {
@@ -58,7 +61,8 @@ func (w *world) absorb() error {
 		w.followMatch(cut)
 	}
 	w.counted = append(w.counted, w.Driver.Counted()...)
-	if w.takeMeasures(); w.tainted || w.broken {
+	w.takeMeasures()
+	if w.tainted || w.broken {
 		return w.settle()
 	}
 	return nil
@@ -177,7 +181,8 @@ func (w *world) conclude(a *env.Agent, l *life) {
 			w.spoil(a, l, trouble{Finding: w.scene(a, l).Observation(final, i)})
 			return
 		}
-		if schema.PackMask(l.Mask, a.FinalLegal); s.EmptyChoice(a.FinalLegal) >= 0 {
+		schema.PackMask(l.Mask, a.FinalLegal)
+		if s.EmptyChoice(a.FinalLegal) >= 0 {
 			for i := range l.Mask { // worlds often clear the mask at the end; the state still has a value
 				l.Mask[i] = ^uint32(0)
 			}

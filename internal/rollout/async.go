@@ -39,7 +39,8 @@ func (c *worker) tickAsync() error {
 // leave gives up the episode of a world that has gone by itself.
 func (w *world) leave() error {
 	w.forget(w.Fault != nil)
-	if w.Left, w.inARow = false, 0; w.Fault == nil {
+	w.Left, w.inARow = false, 0
+	if w.Fault == nil {
 		return nil
 	}
 	return w.worker.judge(w.Fault, w, 0, "Disconnected that game, and went on.")

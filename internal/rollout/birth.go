@@ -35,7 +35,8 @@ func (w *world) bear(a *env.Agent, l *life) error {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.worker.births.Add(1)
-	if w.births++; l.role.Learns && w.worker.counts(l.Number) {
+	w.births++
+	if l.role.Learns && w.worker.counts(l.Number) {
 		l.Stretch = w.worker.newStretch(l.Name, trajectory.LifeID(w.ID, l.Number), 0)
 	}
 	return nil
@@ -88,13 +89,15 @@ func (w *world) watchAlike() {
 	for i := 1; i < len(w.asked) && w.alike >= 0; i++ {
 		a, b := w.asked[i-1], w.asked[i]
 		if one, other := &w.lives[a.Slot], &w.lives[b.Slot]; one.role == other.role && one.role.Learns {
-			if first, second = a, b; one.ID != other.ID || !slices.Equal(a.Obs, b.Obs) || !slices.Equal(a.Legal, b.Legal) {
+			first, second = a, b
+			if one.ID != other.ID || !slices.Equal(a.Obs, b.Obs) || !slices.Equal(a.Legal, b.Legal) {
 				w.alike = -1
 			}
 		}
 	}
 	if first != nil && w.alike >= 0 {
-		if w.alike++; w.alike == alikeSteps {
+		w.alike++
+		if w.alike == alikeSteps {
 			w.worker.Log.Add(guard.Alike(w.Place(first.Name), second.Name, len(w.asked), alikeSteps))
 			w.alike = -1
 		}

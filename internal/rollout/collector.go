@@ -140,7 +140,8 @@ func (c *Collector) Collect(steps int64) error {
 		if err := c.run(ticks); err != nil {
 			return err
 		}
-		if empty += ticks; c.Steps() > before {
+		empty += ticks
+		if c.Steps() > before {
 			empty, c.workers[0].othersActed = 0, false
 		} else if empty >= maxIdleTicks && c.workers[0].othersActed {
 			return finding.New(finding.Fault, "group.frozen", fmt.Sprintf("for %d steps, only frozen groups and opponents have acted, so nothing is learning", empty),

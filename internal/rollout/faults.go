@@ -60,7 +60,8 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	if w != nil {
 		episode = &w.tape
 	}
-	if c.file(f, episode); goesOn {
+	c.file(f, episode)
+	if goesOn {
 		return nil
 	}
 	if c.OnFault == Contain && !c.ledger.stopped {
@@ -127,7 +128,8 @@ func (w *world) settle() (err error) {
 			break
 		}
 	}
-	if w.troubles = w.troubles[:0]; restart {
+	w.troubles = w.troubles[:0]
+	if restart {
 		w.abandon()
 	}
 	return err
@@ -165,7 +167,8 @@ func (w *world) drop(l *life) {
 		s.Ending = env.Dropped
 		w.stretches = append(w.stretches, doneStretch{s, l.role})
 	}
-	if l.Stretch = nil; l.Number < w.worker.Lives {
+	l.Stretch = nil
+	if l.Number < w.worker.Lives {
 		w.reported++
 	}
 }
@@ -173,7 +176,8 @@ func (w *world) drop(l *life) {
 // forget gives up the episode of a world that is gone. Unless that is to blame, a score plays it again.
 func (w *world) forget(blamed bool) {
 	interrupted := w.running || w.called
-	if w.abandon(); interrupted && !blamed && w.worker.Episodes > 0 && w.worker.Lives == 0 {
+	w.abandon()
+	if interrupted && !blamed && w.worker.Episodes > 0 && w.worker.Lives == 0 {
 		w.episodes, w.ended = w.episodes-1, w.ended[:min(w.endedBefore, len(w.ended))]
 	}
 	w.seeded, w.called, w.answers = false, false, 0

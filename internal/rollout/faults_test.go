@@ -39,7 +39,8 @@ func (r *relay) Reset(_ uint64, f *env.Frame) error {
 
 func (r *relay) show(slot int, bad bool) func([]float32, []bool) {
 	return func(obs []float32, legal []bool) {
-		if obs[0], legal[0] = float32(1000*slot+r.step), false; bad {
+		obs[0], legal[0] = float32(1000*slot+r.step), false
+		if bad {
 			obs[0] = float32(math.NaN())
 		}
 	}
@@ -56,10 +57,12 @@ func (r *relay) Step(f *env.Frame) error {
 			bad = r.spoiled || r.step == p.step
 			r.spoiled = bad && r.step%lifespan != 0
 		}
-		if f.Reward(slot, 1); bad && p.inReward {
+		f.Reward(slot, 1)
+		if bad && p.inReward {
 			f.Reward(slot, math.Inf(1))
 		}
-		if bad = bad && !p.inReward; r.step%lifespan == 0 {
+		bad = bad && !p.inReward
+		if r.step%lifespan == 0 {
 			r.show(slot, bad)(f.End(slot, env.Truncated))
 			bad = false
 		}

@@ -91,7 +91,8 @@ func (c *chaos) play(f *env.Frame) {
 		}
 		for chance(0.4) {
 			reward := float64(c.rng.IntN(9))
-			if f.Reward(a.slot, reward); a.open != nil {
+			f.Reward(a.slot, reward)
+			if a.open != nil {
 				a.open.Reward, a.total = a.open.Reward+float32(reward), a.total+reward
 			}
 		}
@@ -127,10 +128,12 @@ func (c *chaos) play(f *env.Frame) {
 
 func (c *chaos) end(a *account, why env.Ending, final float32) {
 	if t := a.open; t != nil {
-		if t.Terminal = why == env.Terminated; why == env.Truncated {
+		t.Terminal = why == env.Terminated
+		if why == env.Truncated {
 			t.Next = final
 		}
-		if c.returns = append(c.returns, a.total); why != env.Dropped {
+		c.returns = append(c.returns, a.total)
+		if why != env.Dropped {
 			c.want[t.Obs] = *t
 		}
 	}

@@ -29,7 +29,8 @@ func (w *world) stalled(agents []*env.Agent) bool {
 	for _, a := range agents {
 		paid, ended, asked = paid || a.Reward != 0, ended || a.Ending != env.Running, asked || a.Asked
 	}
-	if w.unended++; ended {
+	w.unended++
+	if ended {
 		w.unended = 0
 	}
 	if w.Step == progressSteps {

@@ -28,7 +28,8 @@ func (c *Collector) tapeLimit() int {
 func (w *world) recordReset() {
 	t := &w.tape
 	t.Restart(0, nil)
-	if t.World, t.Seed, t.Reseeded, t.Longest = w.ID, w.Seed, w.Reseed, w.longest; w.worker.Hosts.Live {
+	t.World, t.Seed, t.Reseeded, t.Longest = w.ID, w.Seed, w.Reseed, w.longest
+	if w.worker.Hosts.Live {
 		t.Missing = "a game runs by itself, and does not repeat from a seed"
 	}
 }
@@ -36,7 +37,8 @@ func (w *world) recordReset() {
 // recordActions puts on the tape the actions of the step that is about to be called.
 func (w *world) recordActions() {
 	t := &w.tape
-	if t.Last = w.Step; t.Missing != "" {
+	t.Last = w.Step
+	if t.Missing != "" {
 		return
 	}
 	agents, _ := w.Driver.Finish()
@@ -67,13 +69,15 @@ func (w *world) recordFrom(saved savedWorld, err error) {
 	if err == nil {
 		err = gob.NewEncoder(&state).Encode(saved)
 	}
-	if w.tape.Restart(w.Step+1, state.Bytes()); err != nil {
+	w.tape.Restart(w.Step+1, state.Bytes())
+	if err != nil {
 		w.tape.Missing = "the world could not be saved: " + err.Error()
 	}
 }
 
 func (w *world) recordAnswer(agents []*env.Agent) {
-	if w.digest = guard.Digest(agents); w.tape.Missing == "" {
+	w.digest = guard.Digest(agents)
+	if w.tape.Missing == "" {
 		w.tape.Digests = append(w.tape.Digests, w.digest)
 	}
 }
@@ -94,7 +98,8 @@ func (c *worker) rehearse(w *world) error {
 	if answered, err := c.call(w); !answered {
 		return err
 	}
-	if w.called = false; w.Fault != nil {
+	w.called = false
+	if w.Fault != nil {
 		return w.absorb()
 	}
 	agents, _ := w.Driver.Finish()

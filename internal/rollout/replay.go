@@ -46,7 +46,8 @@ func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
 			answered, err = w.Fault == nil, w.absorb()
 		}
 		recorded := step-t.First < int64(len(t.Digests))
-		if r.Reached = step; r.Differed < 0 && (answered != recorded || answered && w.digest != t.Digests[step-t.First]) {
+		r.Reached = step
+		if r.Differed < 0 && (answered != recorded || answered && w.digest != t.Digests[step-t.First]) {
 			r.Differed = step
 		}
 		if !w.running || err != nil {
@@ -65,7 +66,8 @@ func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
 func (c *Collector) useLog(found *finding.Log, last bool, log *finding.Log) {
 	c.ledger.Lock()
 	defer c.ledger.Unlock()
-	if c.Log = found; last {
+	c.Log = found
+	if last {
 		c.Log = log
 	}
 }
@@ -98,7 +100,8 @@ func (w *world) feed(actions []float32) (rest []float32, fit bool) {
 			return nil, false
 		}
 		actions = actions[copy(a.Action, actions):]
-		if l.Length++; l.role.Schema.Forbidden(a.Action, a.Legal) != "" {
+		l.Length++
+		if l.role.Schema.Forbidden(a.Action, a.Legal) != "" {
 			return nil, false
 		}
 	}

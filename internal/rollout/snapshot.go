@@ -88,7 +88,8 @@ func (w *world) save() (saved savedWorld, err error) {
 // Fit gives the counts with which so many worlds go on, and repeat none of the snapshot's seeds.
 func (s Snapshot) Fit(worlds int) Snapshot {
 	fitted := Snapshot{Counts: make([][2]int64, worlds), Longest: make([]int64, worlds)}
-	if copy(fitted.Longest, s.Longest); len(s.Counts) == 0 || len(s.Counts) == worlds {
+	copy(fitted.Longest, s.Longest)
+	if len(s.Counts) == 0 || len(s.Counts) == worlds {
 		copy(fitted.Counts, s.Counts)
 		return fitted
 	}

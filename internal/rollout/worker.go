@@ -143,7 +143,8 @@ func (c *worker) call(worlds ...*world) (answered bool, err error) {
 
 // charge accounts for a call's time. That of a restart is a cost of the fault before it.
 func (c *worker) charge(spent time.Duration) {
-	if c.inHost += spent; c.recovering != nil {
+	c.inHost += spent
+	if c.recovering != nil {
 		cost := *c.recovering
 		cost.Count, cost.Seconds, c.recovering = 0, spent.Seconds(), nil
 		c.Log.Add(&cost)

@@ -102,7 +102,8 @@ func checkPlay(episodes int, noise float64) error {
 // fitWorlds makes no more worlds than there are episodes, and gives the number of those.
 func fitWorlds(c *config.Config, asked int) int64 {
 	episodes := cmp.Or(asked, 100)
-	if c.Worlds = min(c.Worlds, episodes); awaitsPlay(c.Environment) {
+	c.Worlds = min(c.Worlds, episodes)
+	if awaitsPlay(c.Environment) {
 		c.Worlds = 1 // every world has episodes to play, and no second game need ever come
 	}
 	return int64(episodes)

@@ -107,7 +107,8 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 	}
 	var spec *env.Spec
 	named := settings.Word("environment", "") != ""
-	if c = config.Defaults("ppo"); named {
+	c = config.Defaults("ppo")
+	if named {
 		if c, err = imitationConfig(nil, settings); err == nil {
 			spec, err = specOf(ctx, c)
 		}

@@ -113,7 +113,8 @@ func (s *session) keepOpponents(dir *rundir.Dir, c *config.Config) error {
 	copied := false
 	for _, opponent := range []*string{&c.Opponent, &c.Eval.Opponent} {
 		named := *c
-		if named.Opponent = *opponent; *opponent == noOpponent || !opponentIsRun(&named) {
+		named.Opponent = *opponent
+		if *opponent == noOpponent || !opponentIsRun(&named) {
 			continue
 		}
 		file, err := s.opponents.read(*opponent)

@@ -74,7 +74,8 @@ func newSession(c *config.Config, p plan) (s *session, err error) {
 	if s.Kernels, err = kernel.Choose(); err != nil {
 		return nil, finding.Refuse(err.Error())
 	}
-	if s.prints = &s.output; p.echo != nil {
+	s.prints = &s.output
+	if p.echo != nil {
 		s.prints = p.echo
 	}
 	s.Watchdog = watchdog.New(watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})

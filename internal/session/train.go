@@ -60,7 +60,8 @@ func (s *session) train(ctx context.Context, c *config.Config, start train.Start
 	return s.withEvalWorlds(ctx, c, func(court *train.EvalWorlds) (results.Result, error) {
 		start.EvalWorlds = court
 		trainer, err := train.New(c, s.Runtime, start)
-		if start = (train.Start{}); err != nil { // a checkpoint may be large, and is not needed once it has been read
+		start = (train.Start{})
+		if err != nil { // a checkpoint may be large, and is not needed once it has been read
 			return results.Failure(err)
 		}
 		defer trainer.Close()

@@ -195,7 +195,8 @@ func TestNothingIsOverwrittenOrChanged(t *testing.T) {
 	} {
 		d.mentions(d.run(2, line).Error, phrase)
 	}
-	if d.run(0, "resume s --set threads=1 --set ray.cpus=2 --set checkpoint.keep=3"); d.read("s/results.csv") != table || d.read("results.csv") != "mine" {
+	d.run(0, "resume s --set threads=1 --set ray.cpus=2 --set checkpoint.keep=3")
+	if d.read("s/results.csv") != table || d.read("results.csv") != "mine" {
 		t.Error("a table has changed")
 	}
 }

@@ -117,7 +117,8 @@ func (r *Result) writeCSV(w io.Writer) error {
 		row = append(row, strconv.FormatBool(e.Leading), strconv.FormatInt(e.Steps, 10))
 		failure := ""
 		for _, i := range e.Trials {
-			if row = append(row, figure(r.Trials[i].MeanReturn)); failure == "" {
+			row = append(row, figure(r.Trials[i].MeanReturn))
+			if failure == "" {
 				failure = r.Trials[i].Cause()
 			}
 		}

@@ -29,7 +29,8 @@ func (l Live) Progress() results.Progress {
 	var left float64
 	for i, t := range l.Trials {
 		steps := max(t.Steps, l.Active[i].Steps)
-		if p.Steps += steps; t.Status == Finished || t.Status == Stopped || t.Status == Pruned {
+		p.Steps += steps
+		if t.Status == Finished || t.Status == Stopped || t.Status == Pruned {
 			continue
 		}
 		chance := 1.0 // that it comes so far

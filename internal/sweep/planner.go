@@ -59,7 +59,8 @@ func NewPlan(r Request, commands Commands) (*Plan, error) {
 	for _, a := range grid {
 		size *= float64(len(a.points))
 	}
-	if size *= float64(draws); size > maxTrials {
+	size *= float64(draws)
+	if size > maxTrials {
 		b.problems.add(fmt.Sprintf("that is %s trials, counting seeds; the limit is %s", humanize.Commaf(size), humanize.Comma(maxTrials)))
 	} else if len(b.plan.Keys) > maxKeys {
 		b.problems.add(fmt.Sprintf("%d settings vary; the limit is %d", len(b.plan.Keys), maxKeys))
@@ -203,7 +204,8 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 		for _, key := range b.plan.Keys {
 			candidate.Settings[key] = plain(valueOf(&c, key))
 		}
-		if size += len(text); size > maxConfigBytes {
+		size += len(text)
+		if size > maxConfigBytes {
 			b.problems.add("the trials' settings come to more than 64 MiB, which is the limit")
 			return
 		}

@@ -34,7 +34,8 @@ func (p *problems) add(texts ...string) {
 		}
 		reason := badValue.ReplaceAllString(text, "$1 $2")
 		p.seen[text], p.ofSettings = true, p.ofSettings || reason != text
-		switch p.reasons[reason]++; {
+		p.reasons[reason]++
+		switch {
 		case p.reasons[reason] > 1 && strings.Contains(reason, "no such setting"):
 		case p.reasons[reason] > mostValues || len(p.list) == most:
 			p.more++

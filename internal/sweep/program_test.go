@@ -73,7 +73,8 @@ func (d *dial) Reset(seed uint64) error {
 func (d *dial) Observe(obs []float32, _ []bool) { obs[0] = d.random.Float32() }
 
 func (d *dial) Step(action []float32) (float64, env.Ending, error) {
-	if d.steps++; d.steps < 7 {
+	d.steps++
+	if d.steps < 7 {
 		return 0, env.Running, nil
 	}
 	switch fault := d.options["fault"]; {

@@ -105,7 +105,8 @@ func (s *state) result(dir string, alive bool) *Result {
 		r.IntervalsOver = "episodes"
 	}
 	at, unfinished, log := s.position(), Interrupted, finding.Log{}
-	if r.stage = at.stage; alive {
+	r.stage = at.stage
+	if alive {
 		unfinished = Running
 	}
 	for i := range s.trials() {
@@ -126,13 +127,15 @@ func (s *state) result(dir string, alive bool) *Result {
 			log.Add(&f)
 		}
 	}
-	if r.Findings = log.List(); at.pending != nil {
+	r.Findings = log.List()
+	if at.pending != nil {
 		r.Status, r.Unfinished = unfinished, true
 	}
 	for candidate := range s.Candidates {
 		r.Ranking = append(r.Ranking, s.entry(candidate, r.Trials))
 	}
-	if r.rank(); s.AgainstSelf && r.MeanReturn != nil {
+	r.rank()
+	if s.AgainstSelf && r.MeanReturn != nil {
 		r.Verdict += " Each policy played itself, which in a contest says nothing of its strength: name a rival with --set eval.opponent=NAME."
 	} else if s.UnlikeRivals && r.MeanReturn != nil {
 		r.Verdict += " They were scored against different opponents, which favours those with a weak one: name one for all with --eval-set opponent=NAME."
@@ -202,7 +205,8 @@ func (s *state) entry(candidate int, trials []Trial) Entry {
 		return e
 	}
 	e.estimate = overSeeds(means)
-	if e.MeanReturn = new(e.estimate.mean); e.Status == Finished {
+	e.MeanReturn = new(e.estimate.mean)
+	if e.Status == Finished {
 		if len(means) == 1 {
 			e.estimate = overEpisodes(*s.last(e.Trials[0]).Score)
 		}
@@ -228,7 +232,8 @@ func (r *Result) rank() {
 		if e := &r.Ranking[i]; e.Status == Finished {
 			ranked++
 			e.Rank, r.MeanReturn = new(ranked), r.Ranking[0].MeanReturn
-			if e.Leading = !r.Ranking[0].estimate.beats(e.estimate); e.Leading {
+			e.Leading = !r.Ranking[0].estimate.beats(e.estimate)
+			if e.Leading {
 				leaders++
 			}
 		}

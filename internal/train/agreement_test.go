@@ -64,7 +64,8 @@ func agree(t *testing.T, got, want, unlearned surefoot.Result) {
 			miss, moved = math.Hypot(miss, off), math.Hypot(moved, distance(values, start[name]))
 		}
 	}
-	if t.Logf("the worst tensor is off by %.1e, and the step by %.1e", worst, miss/moved); !(miss < 1e-4*moved) {
+	t.Logf("the worst tensor is off by %.1e, and the step by %.1e", worst, miss/moved)
+	if !(miss < 1e-4*moved) {
 		t.Errorf("the weights moved by %.2g, and are off by %.2g", moved, miss)
 	}
 }
@@ -109,7 +110,8 @@ func TestACheckpointMovesBetweenDevices(t *testing.T) {
 			for _, route := range [][2]settings{{onCPU, onGPU}, {onGPU, onCPU}} {
 				first := trained(t, a.world, s, route[0])
 				second := resumed(t, first.Run, with(again, route[1]))
-				if agree(t, second, want, unlearned); (first.GPU == "") == (second.GPU == "") {
+				agree(t, second, want, unlearned)
+				if (first.GPU == "") == (second.GPU == "") {
 					t.Errorf("it went from %q to %q", first.GPU, second.GPU)
 				}
 			}
@@ -139,7 +141,8 @@ func TestImitationAgreesWithTheProcessor(t *testing.T) {
 		return r
 	}
 	got := imitate(onGPU)
-	if agree(t, got, imitate(onCPU), imitate(settings{"learning_rate": 0})); got.GPU == "" {
+	agree(t, got, imitate(onCPU), imitate(settings{"learning_rate": 0}))
+	if got.GPU == "" {
 		t.Error("it did not learn on the card")
 	}
 }
@@ -154,7 +157,8 @@ func TestAnUpdateThatIsNotFiniteIsNeverApplied(t *testing.T) {
 			if got.GPU == "" || findings(got) != findings(want) || !strings.HasSuffix(findings(got), "fault learner.nonfinite") {
 				t.Fatalf("it found %q, and the processor %q", findings(got), findings(want))
 			}
-			if expect(t, &got.Findings[last], "prices[1], at 1e+30"); policyOf(t, got) != policyOf(t, trained(t, "spiked-"+a.world, s, onCPU, settings{"learning_rate": 0})) {
+			expect(t, &got.Findings[last], "prices[1], at 1e+30")
+			if policyOf(t, got) != policyOf(t, trained(t, "spiked-"+a.world, s, onCPU, settings{"learning_rate": 0})) {
 				t.Error("the weights changed")
 			}
 		})
@@ -176,7 +180,8 @@ func TestHalfPrecisionIsNearTheProcessorOrRefused(t *testing.T) {
 			worst = max(worst, distance(want, ours[name])/size)
 		}
 	}
-	if t.Logf("the worst tensor is off by %.1e", worst); !(1e-5 < worst && worst < 1e-2) || !strings.Contains(machinery(t, got), "in float16") {
+	t.Logf("the worst tensor is off by %.1e", worst)
+	if !(1e-5 < worst && worst < 1e-2) || !strings.Contains(machinery(t, got), "in float16") {
 		t.Errorf("the worst tensor is off by %.1e, with %s", worst, machinery(t, got))
 	}
 }

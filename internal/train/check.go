@@ -43,7 +43,8 @@ func Check(ctx context.Context, c *config.Config, m Runtime) (results.Result, er
 		m.Opponent = nil
 	}
 	k.options = m.rollout(c, "check", policymap.New(&plain, k.actors.roleFor, m.Opponent))
-	if k.options.Timed = true; k.options.OnFault == rollout.Contain {
+	k.options.Timed = true
+	if k.options.OnFault == rollout.Contain {
 		k.options.OnFault = rollout.Tally
 	}
 	r, err := perform(ctx, m, k.actors, k.options, k.play)
@@ -75,7 +76,8 @@ func (k *checker) play(collector *rollout.Collector) error {
 			return err
 		}
 		k.actors.gather(collector)
-		if k.measureRewards(); sample == nil {
+		k.measureRewards()
+		if sample == nil {
 			sample = collector.Sample(checkRepeat)
 		}
 	}

@@ -85,7 +85,8 @@ func (d *devices) place(setup *algo.Setup, load algo.Load, before placement) (pl
 	case before.Card != "":
 		c = d.keep(before.Card)
 	}
-	if setup.Device = d.processor; c == nil {
+	setup.Device = d.processor
+	if c == nil {
 		return placement{Setting: d.setting}, nil
 	}
 	setup.Device = c

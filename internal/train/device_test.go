@@ -120,7 +120,8 @@ func failAt(t *testing.T, call string, nth int, result vk.Result) (calls *int) {
 	calls = new(0)
 	vk.Sabotage.Store(new(func(name string) vk.Result {
 		if name == call {
-			if *calls++; *calls == nth {
+			*calls++
+			if *calls == nth {
 				return result
 			}
 		}

@@ -70,7 +70,8 @@ func newEvaluator(court EvalWorlds, r *roster) (*evaluator, error) {
 // update gives a role its group's policy. A group that training has yet to meet acts at random.
 func (j *evaluator) update(role *rollout.Controller) (err error) {
 	i := slices.IndexFunc(j.playing, func(p *model.Policy) bool { return p.Design.Name == role.Name })
-	if role.Script = policymap.Random(0); i >= 0 {
+	role.Script = policymap.Random(0)
+	if i >= 0 {
 		role.Script = nil
 		role.Policy, err = policymap.Choose(j.playing[i:i+1], role.Schema.Group, "the run")
 	}
@@ -87,7 +88,8 @@ func (j *evaluator) recall(dir *rundir.Dir, c *config.Config) {
 	if err != nil || model.ReadNote(raw, verdictKey, &best) != nil || best.MeanReturn == nil {
 		return
 	}
-	if j.best = &best; best.Terms != j.terms {
+	j.best = &best
+	if best.Terms != j.terms {
 		j.unscored, _ = model.Parse(raw)
 	}
 }

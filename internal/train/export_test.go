@@ -17,7 +17,8 @@ func PassOff(t *testing.T, share time.Duration) {
 	listCards = func() ([]vulkan.GPU, error) {
 		cards, err := vulkan.GPUs()
 		for i := range cards {
-			if cards[i].Kind = vulkan.Discrete; share == 0 {
+			cards[i].Kind = vulkan.Discrete
+			if share == 0 {
 				cards[i].Kind = vulkan.Software
 			}
 		}
@@ -26,7 +27,8 @@ func PassOff(t *testing.T, share time.Duration) {
 	rehearse = func(s algo.Setup, load algo.Load) (algo.Benchmark, error) {
 		load.Rows, load.Gradients = 8, 1
 		r, err := s.Benchmark(load)
-		if r.Time = time.Second; onCard(s) {
+		r.Time = time.Second
+		if onCard(s) {
 			r.Time = share
 		}
 		return r, err

@@ -102,7 +102,8 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress func(resu
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {
 			now := results.Progress{Result: im.result(results.Running), Total: im.total(), Machinery: machinery + t.roster.devices.describe()}
-			if status.note(now); progress != nil {
+			status.note(now)
+			if progress != nil {
 				progress(now)
 			}
 			shown = time.Now()
@@ -138,7 +139,8 @@ func (im *Imitator) epoch() error {
 	for _, p := range im.pupils {
 		if done, all, steps := p.Progress(); done < all {
 			figures, err := p.Epoch()
-			if t.Steps += int64(steps); err != nil {
+			t.Steps += int64(steps)
+			if err != nil {
 				return err
 			}
 			line.Groups[p.name] = figures

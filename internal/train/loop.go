@@ -25,7 +25,8 @@ func (t *Trainer) loop(ctx context.Context) error {
 		}
 	}
 	for collecting := slowBatch; t.Steps < t.config.Steps && !t.reachedTarget(); {
-		if t.collector.Count(&t.Snapshot); ctx.Err() != nil {
+		t.collector.Count(&t.Snapshot)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if paused(ctx, t.Steps) {
 			return ErrPaused
@@ -111,7 +112,8 @@ func (t *Trainer) learn(at algo.Progress) error {
 		noteMasks(g.role, g.role.Batch.Segments)
 		at.Suspect = g.health.Streaks[valueDiverged] > 0
 		err = cmp.Or(err, g.learner.Learn(g.role.Batch.Segments, at))
-		if g.explore(t.Steps); g.selves != nil {
+		g.explore(t.Steps)
+		if g.selves != nil {
 			g.selves.advance(at.Steps, t.Steps)
 		}
 	}

@@ -194,7 +194,8 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 	p.extraSteps.Store(began + limit + p.stride)
 	cohort, enrolled := map[uint64]*rollout.Life{}, 0
 	for first := true; enrolled < episodes || len(cohort) > 0; first = false {
-		if result.spent = p.collector.Steps() - began; result.spent+p.stride > limit {
+		result.spent = p.collector.Steps() - began
+		if result.spent+p.stride > limit {
 			return result, errSpent
 		}
 		if err := p.collector.Collect(p.stride); err != nil {
@@ -210,7 +211,8 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 			}
 		}
 	}
-	if result.spent = p.collector.Steps() - began; len(result.lives) == 0 {
+	result.spent = p.collector.Steps() - began
+	if len(result.lives) == 0 {
 		return result, errSpent
 	}
 	return result, nil

@@ -81,7 +81,8 @@ func (s *scribe) follow(collector *rollout.Collector, actors *troupe) (err error
 	for shown := time.Now(); err == nil && collector.Playing(); {
 		err = collector.Tick()
 		actors.gather(collector)
-		if err = cmp.Or(s.take(collector.Flushed()), err); s.progress != nil && time.Since(shown) >= reportEvery {
+		err = cmp.Or(s.take(collector.Flushed()), err)
+		if s.progress != nil && time.Since(shown) >= reportEvery {
 			s.progress(results.Progress{Result: results.Result{Status: results.Running, Steps: collector.Steps()}})
 			shown = time.Now()
 		}
@@ -98,7 +99,8 @@ func (s *scribe) take(roles []*rollout.Controller) error {
 			if s.open[stretch.Life] == nil {
 				s.open[stretch.Life] = &openLife{recording.Life{Group: role.Schema.Name}, role.Schema}
 			}
-			if s.open[stretch.Life].extend(stretch); stretch.Ending != env.Running {
+			s.open[stretch.Life].extend(stretch)
+			if stretch.Ending != env.Running {
 				if err := s.write(stretch.Life, stretch.Ending); err != nil {
 					return err
 				}
@@ -119,7 +121,8 @@ func (l *openLife) extend(s *trajectory.Segment) {
 
 func (s *scribe) write(id uint64, ending env.Ending) error {
 	l := s.open[id]
-	if delete(s.open, id); s.closed || len(l.Reward) == 0 {
+	delete(s.open, id)
+	if s.closed || len(l.Reward) == 0 {
 		return nil
 	}
 	l.Ending = ending

@@ -82,7 +82,8 @@ func (l Learner) Snapshots(known func(group string, era int) bool) (players []Po
 	for _, g := range l.t.roster.list() {
 		p := PolicySnapshot{Design: g.role.Policy.Design, Noise: g.role.Noise, Learns: g.role.Learns, Numbers: g.role.Policy.MarshalWeights()}
 		if g.selves != nil {
-			if p.Era = g.selves.era; !known(g.role.Name, p.Era) {
+			p.Era = g.selves.era
+			if !known(g.role.Name, p.Era) {
 				for _, past := range g.selves.past {
 					p.Past = append(p.Past, past.Policy.MarshalWeights())
 				}

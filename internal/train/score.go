@@ -49,7 +49,8 @@ func (s *score) add(lives []rollout.Life) {
 	s.Lives, s.Recent = s.Lives+update.Lives, append(s.Recent, update)
 	kept := int64(0)
 	for i, t := range slices.Backward(s.Recent) {
-		if kept += t.Lives; kept >= recentLives {
+		kept += t.Lives
+		if kept >= recentLives {
 			s.Recent = slices.Delete(s.Recent, 0, i)
 			return
 		}

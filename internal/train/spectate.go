@@ -90,7 +90,8 @@ func (c *camera) shoot(w *host.World) error {
 	}
 	frame := render.Frame{Picture: picture, Step: w.Step, Opponents: c.opponents}
 	if agents, _ := w.Driver.Finish(); c.host.Spec().Alone && len(agents) > 0 {
-		if c.earned += agents[0].Reward; math.Abs(c.earned) <= math.MaxFloat64 {
+		c.earned += agents[0].Reward
+		if math.Abs(c.earned) <= math.MaxFloat64 {
 			frame.Return = new(c.earned)
 		}
 	}

@@ -148,7 +148,8 @@ func New(c *config.Config, m Runtime, start Start) (_ *Trainer, err error) {
 	if groups := t.roster.list(); len(groups) > 0 && !slices.ContainsFunc(groups, func(g *group) bool { return g.role.Learns }) {
 		return nil, finding.Refuse("every group is frozen, so there is nothing to train")
 	}
-	if t.collector = m.Remote; m.Remote != nil {
+	t.collector = m.Remote
+	if m.Remote != nil {
 		m.Remote.Serve(Learner{t})
 	} else {
 		t.collector = m.training(c, director, t.report)
@@ -176,7 +177,8 @@ func (t *Trainer) closeDevicesOn(err *error) {
 func (t *Trainer) Close() {
 	t.sparring.close()
 	t.roster.devices.close()
-	if t.collector.Close(); t.evaluator != nil {
+	t.collector.Close()
+	if t.evaluator != nil {
 		t.evaluator.collector.Close()
 	}
 }

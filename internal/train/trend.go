@@ -125,7 +125,8 @@ type contest struct {
 func (c *contest) add(returns sample) {
 	mean := returns.mean()
 	if variance := returns.Squares/max(returns.Count, 1) - mean*mean; variance > 1e-9*mean*mean {
-		if c.Updates++; math.Abs(mean-c.Mean) < 1e-4*math.Sqrt(variance) {
+		c.Updates++
+		if math.Abs(mean-c.Mean) < 1e-4*math.Sqrt(variance) {
 			c.Same++
 		}
 		c.Mean = mean

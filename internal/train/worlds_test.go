@@ -44,7 +44,8 @@ func (b *bazaar) Observe(obs []float32, legal []bool) {
 	for i := range prices {
 		obs[i] = float32(b.NormFloat64())
 	}
-	if b.first = obs[0]; b.total == b.spike {
+	b.first = obs[0]
+	if b.total == b.spike {
 		obs[1] = 1e30
 	}
 	stalls, friend := obs[prices+1:], obs[prices+2+3*mostStalls:]

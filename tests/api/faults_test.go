@@ -37,7 +37,8 @@ func TestAFaultSaysWhatAndWhereAndLeavesAGoodCheckpoint(t *testing.T) {
 		words []string
 	}{
 		"obs.nonfinite": {rules{step: echo, alter: func(p *puzzle, obs []float32, _ []bool) {
-			if obs[2] = float32(p.total); struck(p) {
+			obs[2] = float32(p.total)
+			if struck(p) {
 				obs[2] = float32(math.NaN())
 			}
 		}}, []string{"observation lamp[2] is NaN", "was finite: key=", "lamp[2] on the three steps before: 304, 305, 306"}},
@@ -116,7 +117,8 @@ func TestARefusedResumeLeavesTheRunAsItWas(t *testing.T) {
 	run := trained(t, "traffic", surefoot.Settings{"steps": 100}).Run
 	before := read(t, run, "config.toml")
 	_, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 9000, "opponent": "random"}, surefoot.Options{})
-	if expect(t, err, "is a third"); string(read(t, run, "config.toml")) != string(before) {
+	expect(t, err, "is a third")
+	if string(read(t, run, "config.toml")) != string(before) {
 		t.Error("the settings changed")
 	}
 }

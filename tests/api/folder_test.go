@@ -42,7 +42,8 @@ func TestATrainerWritesOnlyToTheFolderThatItLocked(t *testing.T) {
 		run, calls := filepath.Join(parent, "runs", "a"), 0
 		var other map[string]string
 		world := withTripwire("cartpole", t.Name()+name, func() {
-			if calls++; calls != 2200 {
+			calls++
+			if calls != 2200 {
 				return
 			}
 			for range 10 { // the status may be written meanwhile

@@ -75,7 +75,8 @@ func TestManyFaultsStopTheRun(t *testing.T) {
 		worlds int
 	}{"11 faults in": {0.05, 16}, "5 faults in a row": {1, 1}} {
 		r, err := attempt(t, sometimes(c.chance, panics).register("often"), surefoot.Settings{"worlds": c.worlds, "threads": 1})
-		if expect(t, err, "fault env.error"); !slices.Equal(codes(r), []string{"env.error", "faults.many"}) {
+		expect(t, err, "fault env.error")
+		if !slices.Equal(codes(r), []string{"env.error", "faults.many"}) {
 			t.Fatalf("got %+v", r)
 		}
 		expect(t, &r.Findings[1], words)
@@ -115,7 +116,8 @@ func TestAnOpponentsFaultsAreContainedAndReplay(t *testing.T) {
 		"env.hang":         func(env.Turn) { sowForever(t.Context().Done()) },
 	} {
 		surefoot.RegisterOpponent("careless", func(turn env.Turn) error {
-			if turn.Action[0] = float32(slices.Index(turn.Legal, true)); turn.Rand.IntN(2000) == 0 {
+			turn.Action[0] = float32(slices.Index(turn.Legal, true))
+			if turn.Rand.IntN(2000) == 0 {
 				slip(turn)
 			}
 			return nil
@@ -141,7 +143,8 @@ func TestAWorldThatDoesNotRepeatItselfSaysSo(t *testing.T) {
 	expect(t, &r.Findings[0], "Observation lamp[2] was")
 	r.Findings = r.Findings[1:]
 	_, err := replay(t, r, nil)
-	if expect(t, err, "does not repeat itself", "first differed at step 0 of 7"); errors.As(err, new(*surefoot.Finding)) {
+	expect(t, err, "does not repeat itself", "first differed at step 0 of 7")
+	if errors.As(err, new(*surefoot.Finding)) {
 		t.Error("that is no fault")
 	}
 }
@@ -153,7 +156,8 @@ type spinning struct {
 }
 
 func (s *spinning) Step(f *env.Frame) error {
-	if s.steps++; s.steps == 150_000 {
+	s.steps++
+	if s.steps == 150_000 {
 		panics()
 	}
 	obs, _ := f.Ask(0)
@@ -192,7 +196,8 @@ func TestAnEpisodeOfAnyLengthReplaysFromASavedState(t *testing.T) {
 func TestAStoredReportStillReplays(t *testing.T) {
 	sometimes(0.005, panics).register("rare")
 	r, err := surefoot.Replay(t.Context(), filepath.Join("testdata", "v1-report"), surefoot.ReplayOptions{})
-	if expect(t, err, "step 7: Step panicked"); r.Replay.Differed != nil {
+	expect(t, err, "step 7: Step panicked")
+	if r.Replay.Differed != nil {
 		t.Errorf("it differed at step %d", *r.Replay.Differed)
 	}
 }
@@ -235,7 +240,8 @@ func TestWarningsComeWhenTheyAreTrueAndOnlyThen(t *testing.T) {
 		if len(r.Findings) != min(len(c.want), 1) {
 			t.Errorf("%s: the findings are %+v", name, r.Findings)
 		} else if c.want != "" {
-			if expect(t, &r.Findings[0], "warning "+c.want); r.Findings[0].Report != "" {
+			expect(t, &r.Findings[0], "warning "+c.want)
+			if r.Findings[0].Report != "" {
 				meetsAgain(t, r)
 			}
 		}
@@ -244,14 +250,16 @@ func TestWarningsComeWhenTheyAreTrueAndOnlyThen(t *testing.T) {
 
 func TestCheckFindsEverythingAtOnce(t *testing.T) {
 	world := rules{start: anyState, step: func(p *puzzle, _ int) (float64, env.Ending) {
-		if p.state = min(p.total/4000, 1); p.total == 5000 {
+		p.state = min(p.total/4000, 1)
+		if p.total == 5000 {
 			panics()
 		}
 		return map[int]float64{6000: math.NaN(), 7000: 1e12}[p.total] + 1, map[bool]env.Ending{true: env.Terminated}[p.age == 11]
 	}, alter: func(_ *puzzle, obs []float32, _ []bool) { obs[2] = 5 }}
 	r, err := surefoot.Check(t.Context(), configure(t, world.register("riddled"), surefoot.Settings{"worlds": 1}))
 	want := []string{"env.error", "reward.nonfinite", "obs.constant", "reward.outlier", "env.unseeded"}
-	if expect(t, err, "fault env.error"); !slices.Equal(codes(r), want) || r.EnvStepsPerSecond <= 0 {
+	expect(t, err, "fault env.error")
+	if !slices.Equal(codes(r), want) || r.EnvStepsPerSecond <= 0 {
 		t.Errorf("got %v, and %v steps a second; want %v", codes(r), r.EnvStepsPerSecond, want)
 	}
 }

@@ -132,7 +132,8 @@ func TestAWarningSurvivesAResumeUntilItStopsBeingTrue(t *testing.T) {
 	}
 	for _, steps := range []int{12_000, 30_000} {
 		result := resume(steps)
-		if expect(t, messages(result, "reward.none"), "in 10,240 steps"); len(result.Findings) != 1 || result.Findings[0].Count != 1 {
+		expect(t, messages(result, "reward.none"), "in 10,240 steps")
+		if len(result.Findings) != 1 || result.Findings[0].Count != 1 {
 			t.Errorf("at step %d: %v", steps, result.Findings)
 		}
 	}

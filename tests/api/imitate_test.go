@@ -94,7 +94,8 @@ func (d *desk) Step(action []float32) (reward float64, end env.Ending, _ error) 
 	if want := d.right(); slices.Equal(action[1:], want[1:]) && max(action[0]-want[0], want[0]-action[0]) < 2 {
 		reward = 1
 	}
-	if d.age++; d.age == 5 {
+	d.age++
+	if d.age == 5 {
 		end = env.Terminated
 	}
 	return reward, end, nil
@@ -206,7 +207,8 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 	} {
 		before := read(t, c.o.Out)
 		_, err := surefoot.Record(t.Context(), configure(t, c.world, nil), c.o)
-		if expect(t, err, words); !errors.As(err, new(*surefoot.Refusal)) || !bytes.Equal(read(t, c.o.Out), before) {
+		expect(t, err, words)
+		if !errors.As(err, new(*surefoot.Refusal)) || !bytes.Equal(read(t, c.o.Out), before) {
 			t.Errorf("%s: it was no refusal, or the file changed", words)
 		}
 	}
@@ -225,7 +227,8 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 		"step 0: it took action=7":                                         {inCar, []string{save("[[[[0,0],[0,0]],[[7]]]]")}},
 	} {
 		r, err := tryImitating(t, c.settings, c.files...)
-		if expect(t, err, words); !errors.As(err, new(*surefoot.Refusal)) || r.Run != "" {
+		expect(t, err, words)
+		if !errors.As(err, new(*surefoot.Refusal)) || r.Run != "" {
 			t.Errorf("%s: it was no refusal", words)
 		}
 	}

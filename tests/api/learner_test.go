@@ -55,7 +55,8 @@ func TestOneBadSampleIsNamedAndCostsOneUpdate(t *testing.T) {
 		}
 
 		result, err := attempt(t, world, with(settings, surefoot.Settings{"guard.on_fault": "stop"}))
-		if expect(t, err, "fault learner.nonfinite", "the weights as they were"); result.Status != "stopped" || result.Steps > 1700 {
+		expect(t, err, "fault learner.nonfinite", "the weights as they were")
+		if result.Status != "stopped" || result.Steps > 1700 {
 			t.Errorf("%s: under stop, got %+v", algo, result)
 		}
 		policies(t, result.Run)
@@ -94,7 +95,8 @@ func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
 
 	for _, onFault := range []string{"contain", "stop"} {
 		result, err := attempt(t, "cartpole", with(deep, surefoot.Settings{"steps": 10_000, "guard.on_fault": onFault}))
-		if expect(t, err, "saved with the last good weights"); !slices.Equal(weights(result), first) {
+		expect(t, err, "saved with the last good weights")
+		if !slices.Equal(weights(result), first) {
 			t.Errorf("under %s, the run was saved with weights that had exploded", onFault)
 		}
 		if result, err = surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"learning_rate": 1e-4}, surefoot.Options{}); err != nil || messages(result, "learner.nonfinite") != nil {

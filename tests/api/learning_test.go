@@ -49,13 +49,15 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		return reward, end
 	}
 	prize := func(p *puzzle, key int) (float64, env.Ending) { // the last key decides between two large prizes
-		if p.state = p.age / 29; p.age < 30 {
+		p.state = p.age / 29
+		if p.age < 30 {
 			return -1.0 / 128, env.Running
 		}
 		return []float64{50, 100, 50}[key], env.Terminated
 	}
 	units := func(p *puzzle, obs []float32, _ []bool) {
-		if obs[0], obs[1], obs[2] = obs[0]+1e6, obs[1]*1e-7, obs[2]*1e12; p.total == 30 {
+		obs[0], obs[1], obs[2] = obs[0]+1e6, obs[1]*1e-7, obs[2]*1e12
+		if p.total == 30 {
 			obs[1] = 1e35
 		}
 	}

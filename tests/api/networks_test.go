@@ -103,7 +103,8 @@ func (p *party) Observe(obs []float32, _ []bool) {
 	p.answer = 0
 	for _, place := range p.Perm(count) {
 		guest := guests.Add(obs)
-		if guest[0], guest[1] = float32(p.IntN(3)), 1000+400*p.Float32(); place == 0 {
+		guest[0], guest[1] = float32(p.IntN(3)), 1000+400*p.Float32()
+		if place == 0 {
 			p.answer, guest[1] = int(guest[0]), 1900
 		}
 	}

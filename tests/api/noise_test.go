@@ -25,7 +25,8 @@ func with(settings, changes surefoot.Settings) surefoot.Settings {
 // anyNoise draws valid settings, often at their limits and often equal.
 func anyNoise(rng *rand.Rand) (low, high, initial float64) {
 	draw := func() float64 { return min(max(math.Pow(10, -5+8*rng.Float64()), 1e-4), 100) }
-	if low, high = draw(), draw(); rng.IntN(3) == 0 {
+	low, high = draw(), draw()
+	if rng.IntN(3) == 0 {
 		high = low
 	}
 	return min(low, high), max(low, high), draw()

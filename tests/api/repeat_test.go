@@ -98,7 +98,8 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 					t.Fatal(err)
 				}
 				ctx, cancel := context.WithCancel(t.Context())
-				if interrupt.Store(&cancel); resumes < 0 {
+				interrupt.Store(&cancel)
+				if resumes < 0 {
 					result, err = surefoot.Train(ctx, configure(t, name, c.settings), surefoot.Options{Out: run})
 				} else {
 					result, err = surefoot.Resume(ctx, run, surefoot.Settings{"threads": 1 + resumes%3}, surefoot.Options{})
@@ -142,7 +143,8 @@ func TestAStuckStepDoesNotKeepAnInterruptedRunFromSaving(t *testing.T) {
 	calls, release := 0, make(chan struct{})
 	defer close(release)
 	name := withTripwire("cartpole", "stuck", func() {
-		if calls++; calls == 3000 {
+		calls++
+		if calls == 3000 {
 			cancel()
 			<-release
 		}

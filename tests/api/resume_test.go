@@ -146,7 +146,8 @@ func TestARunThatNeverSavedIsResumedFromStepZero(t *testing.T) {
 	for _, name := range []string{rundir.ConfigFile, rundir.MetricsFile} {
 		must(t, os.WriteFile(filepath.Join(begun, name), read(t, run, name), 0o666))
 	}
-	if resumed(t, begun, nil); string(read(t, begun, model.FileName)) != string(read(t, run, model.FileName)) {
+	resumed(t, begun, nil)
+	if string(read(t, begun, model.FileName)) != string(read(t, run, model.FileName)) {
 		t.Error("it did not train as the first did")
 	}
 }

@@ -26,7 +26,8 @@ func misleading(onStep func(total int)) rules {
 	return rules{start: anyState, step: func(p *puzzle, key int) (float64, env.Ending) {
 		wrong := key == (p.state+1)%3
 		reward, end := echo(p, key)
-		if onStep(p.total); p.total <= 3000 || p.total > 6000 {
+		onStep(p.total)
+		if p.total <= 3000 || p.total > 6000 {
 			return reward, end
 		} else if wrong {
 			return 0.3, end
@@ -64,7 +65,8 @@ func TestARunWhoseReturnFellShipsItsEarlierPolicy(t *testing.T) {
 	if err := os.Remove(filepath.Join(r.Run, model.FileName)); err != nil {
 		t.Fatal(err)
 	}
-	if resumed(t, r.Run, surefoot.Settings{"eval.keep": "best"}); !bytes.Equal(policies(t, r.Run)[0].MarshalWeights(), parsed(t, shipped).MarshalWeights()) {
+	resumed(t, r.Run, surefoot.Settings{"eval.keep": "best"})
+	if !bytes.Equal(policies(t, r.Run)[0].MarshalWeights(), parsed(t, shipped).MarshalWeights()) {
 		t.Error("the checkpoint does not give the same choice")
 	}
 }

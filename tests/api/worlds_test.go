@@ -41,7 +41,8 @@ func (p *puzzle) Step(action []float32) (float64, env.Ending, error) {
 }
 
 func (p *puzzle) Observe(obs []float32, legal []bool) {
-	if obs[p.state] = 1; p.alter != nil {
+	obs[p.state] = 1
+	if p.alter != nil {
 		p.alter(p, obs, legal)
 	}
 }
@@ -53,7 +54,8 @@ func echo(p *puzzle, action int) (reward float64, end env.Ending) {
 	if action == p.state {
 		reward = 1
 	}
-	if anyState(p); p.age == 10 {
+	anyState(p)
+	if p.age == 10 {
 		end = env.Terminated
 	}
 	return reward, end

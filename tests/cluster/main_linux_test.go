@@ -50,7 +50,8 @@ func TestInALab(t *testing.T) {
 }
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); !raylab.Inside() {
+	flag.Parse()
+	if !raylab.Inside() {
 		_ = flag.Set("test.run", "TestInALab")
 		m.Run()
 		return
@@ -150,7 +151,8 @@ func (c *command) ends(exit int, codes ...string) *command {
 	for _, f := range c.Findings {
 		got = append(got, f.Code)
 	}
-	if slices.Sort(got); err != nil || c.ProcessState.ExitCode() != exit || !slices.Equal(slices.Compact(got), codes) {
+	slices.Sort(got)
+	if err != nil || c.ProcessState.ExitCode() != exit || !slices.Equal(slices.Compact(got), codes) {
 		c.t.Fatalf("got %v and findings %v; want exit status %d and %v\n%s%s", c.ProcessState, got, exit, codes, &c.stderr, &c.stdout)
 	}
 	return c

@@ -244,7 +244,8 @@ func learnsAndResumes(d desktop) {
 		if d.policy(run) == d.policy("whole") {
 			continue
 		}
-		if d.finishes([]string{"resume", run}); d.policy(run) != d.policy("whole") {
+		d.finishes([]string{"resume", run})
+		if d.policy(run) != d.policy("whole") {
 			d.t.Error("a run that was killed and resumed has other weights than an unbroken one")
 		}
 		return

@@ -15,7 +15,8 @@ import (
 func conda(t *testing.T, name string, finish func(prefix string), arguments ...string) (prefix string) {
 	t.Helper()
 	root := in(t, testutil.Root())
-	if prefix = root.path(".venv-" + name); !root.has(".venv-"+name, "finished") {
+	prefix = root.path(".venv-" + name)
+	if !root.has(".venv-"+name, "finished") {
 		check(t, os.RemoveAll(prefix))
 		root.do(append([]string{testutil.Need(t, "micromamba"), "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, arguments...)...)
 		finish(prefix)

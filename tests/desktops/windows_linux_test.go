@@ -51,7 +51,8 @@ func TestWindows(t *testing.T) {
 		"training": func(d desktop) {
 			learnsAndResumes(d)
 			linux := linux.within(d.t)
-			if linux.finishes(training("cartpole", "whole")); linux.policy("whole") != d.policy("whole") {
+			linux.finishes(training("cartpole", "whole"))
+			if linux.policy("whole") != d.policy("whole") {
 				d.t.Error("Windows and Linux train different weights")
 			}
 		},
@@ -85,7 +86,8 @@ func TestVulkanOnWindows(t *testing.T) {
 		system.finishes(training("cartpole", "card", "device=vulkan:0"))
 	}
 	linux.finishes(training("cartpole", "processor", "device=cpu"))
-	if d.balances("card"); d.policy("card") != linux.policy("card") || d.policy("card") == linux.policy("processor") {
+	d.balances("card")
+	if d.policy("card") != linux.policy("card") || d.policy("card") == linux.policy("processor") {
 		t.Error("want the weights that the same driver gives on Linux, which are not the processor's")
 	}
 }
@@ -183,7 +185,8 @@ func savesPastAReader(d desktop) {
 	mentions(d.t, c.ends(130, "policy.held").Findings[0].Message, "another program has it open")
 	release()
 	last := d.read(newer)
-	if d.finishes([]string{"resume", "held", "--steps", "1"}, "policy.held"); d.has(newer) || d.policy("held") != last {
+	d.finishes([]string{"resume", "held", "--steps", "1"}, "policy.held")
+	if d.has(newer) || d.policy("held") != last {
 		d.t.Error("a resume did not give the last policy its own name")
 	}
 }
@@ -197,7 +200,8 @@ func fliesTheExample(d desktop) {
 	d.compile("g++", "examples/flight/fly.cpp", "fly.exe", "-std=c++17", "-O1", "-lws2_32")
 	var goals float64
 	out := d.do(d.surefoot[0], "fly.exe")
-	if _, _ = fmt.Sscanf(out, "%f goals", &goals); goals < 9 {
+	_, _ = fmt.Sscanf(out, "%f goals", &goals)
+	if goals < 9 {
 		d.t.Errorf("want over 9 goals, where chance gets 0.02; got %s", out)
 	}
 	d.endsWithItsWorlds(game, "flight", 2, "worlds=2")

@@ -153,7 +153,8 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 			l.experience.Buffer.UpdatePriorities(&l.experience.Batch, l.misses)
 		}
 		l.recovery.Applied(1, at)
-		if l.Unsynced += c.LearnEvery; l.Unsynced >= c.SyncEvery {
+		l.Unsynced += c.LearnEvery
+		if l.Unsynced >= c.SyncEvery {
 			l.Unsynced %= c.SyncEvery
 			if err := l.sync.Run(0, 0); err != nil {
 				return err

@@ -46,17 +46,21 @@ func TestARealShiftIsFollowedAndAConstantIsLeftAlone(t *testing.T) {
 
 func TestTheRewardLimitIgnoresZerosAndRareWildValues(t *testing.T) {
 	var r Rewards
-	if r.Add(make([]float32, 1000)); r.Limit() != 0 {
+	r.Add(make([]float32, 1000))
+	if r.Limit() != 0 {
 		t.Errorf("with only zeros, the limit is %v", r.Limit())
 	}
-	if r.Add(append(slices.Repeat([]float32{-0.6, 1}, 100), 1e30, -1e30)); r.Unit() != 1 || r.Limit() != 512 {
+	r.Add(append(slices.Repeat([]float32{-0.6, 1}, 100), 1e30, -1e30))
+	if r.Unit() != 1 || r.Limit() != 512 {
 		t.Errorf("the unit is %v and the limit %v", r.Unit(), r.Limit())
 	}
-	if r.Add([]float32{5000, 1e6}); r.Unit() != 1 || r.Limit() != 8192 {
+	r.Add([]float32{5000, 1e6})
+	if r.Unit() != 1 || r.Limit() != 8192 {
 		t.Errorf("with one prize, the unit is %v and the limit %v", r.Unit(), r.Limit())
 	}
 	r.Add(slices.Repeat([]float32{1}, 10_000))
-	if r.Add(slices.Repeat([]float32{1e6, 1e30}, 100)); r.Unit() != 1<<16 || r.Limit() != 1<<20 {
+	r.Add(slices.Repeat([]float32{1e6, 1e30}, 100))
+	if r.Unit() != 1<<16 || r.Limit() != 1<<20 {
 		t.Errorf("with a recurring prize, the unit is %v and the limit %v", r.Unit(), r.Limit())
 	}
 }

@@ -85,7 +85,8 @@ func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
 	for i, c := range o.columns {
 		m := &o.Moments[i]
 		m.merge(float64(len(obs)/in.Size), c.origin, c.sum, c.squares)
-		if mean[i] = float32(m.Mean); m.Variance > 0 { // an input that has never moved keeps its scale
+		mean[i] = float32(m.Mean)
+		if m.Variance > 0 { // an input that has never moved keeps its scale
 			const resolution = 0x1p-24
 			scale[i] = float32(1 / max(math.Sqrt(m.Variance), resolution*math.Abs(m.Mean), 1e-30))
 		}
@@ -129,7 +130,8 @@ func (o *Observations) firstFence(values []float32, stride int) column {
 	n := len(o.sorted)
 	var low, high float64
 	for _, trim := range []int{max(n/50, 1), 1} {
-		if trim = min(trim, (n-1)/2); low == high {
+		trim = min(trim, (n-1)/2)
+		if low == high {
 			low, high = float64(o.sorted[trim]), float64(o.sorted[n-1-trim])
 		}
 	}

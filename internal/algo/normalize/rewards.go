@@ -32,7 +32,8 @@ func (r *Rewards) usual() int {
 		total += count
 	}
 	for exponent, count := range r.Exponents[1:] {
-		if seen += count; seen > 0 && seen >= total-total/20 {
+		seen += count
+		if seen > 0 && seen >= total-total/20 {
 			return exponent + 1
 		}
 	}

@@ -50,7 +50,8 @@ func (l *Learner) estimateAdvantages(batch []*trajectory.Segment) (value, explai
 	}
 	gapMean, gapSpread := moments(t.gaps)
 	returnMean, returnSpread := moments(t.returns)
-	if value, explained = returnMean-gapMean, math.NaN(); returnSpread > 0 {
+	value, explained = returnMean-gapMean, math.NaN()
+	if returnSpread > 0 {
 		explained = 1 - gapSpread*gapSpread/(returnSpread*returnSpread)
 	}
 	if !c.PPO.NormalizeAdvantages || len(t.gaps) == 1 {

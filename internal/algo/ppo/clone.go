@@ -47,7 +47,8 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.policy.Design.Memory)
 	}
 	l.data.fill(lives, l.policy.Schema)
-	if c.split(); !resumed || l.Cloning == nil {
+	c.split()
+	if !resumed || l.Cloning == nil {
 		c.begin()
 	}
 	l.device.sendExperience(&l.data, l.policy)
@@ -67,7 +68,8 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 
 // begin starts afresh. Weights from another run keep the normaliser that they were trained with.
 func (c *Cloner) begin() {
-	if c.Cloning = (&cloning{}); c.Config.Normalize.Observations && c.Observations.Moments == nil {
+	c.Cloning = (&cloning{})
+	if c.Config.Normalize.Observations && c.Observations.Moments == nil {
 		c.Observations.Update(c.policy.Schema.Inputs, c.data.obs, c.policy.Mean.Data, c.policy.Scale.Data)
 	}
 	c.Observations.Settle(settledCount)
@@ -132,7 +134,8 @@ func (c *Cloner) Epoch() (map[string]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Cloning.Epochs++; failed.rows > 0 {
+	c.Cloning.Epochs++
+	if failed.rows > 0 {
 		return nil, c.skip(c.lives, at, c.teach, failed)
 	}
 	c.recovery.Applied(c.minibatches(), at)
@@ -171,7 +174,8 @@ func (c *Cloner) score() (*results.HeldOut, error) {
 	}
 	steps := float64(len(c.heldOut))
 	score := &results.HeldOut{Steps: int64(steps), Loss: float64(compute.Contents(c.device.stats)[compute.PolicyLossStat])}
-	if c.device.stats.Write(0, make([]float32, compute.StatCount)); score.Loss-score.Loss != 0 {
+	c.device.stats.Write(0, make([]float32, compute.StatCount))
+	if score.Loss-score.Loss != 0 {
 		return nil, nil
 	}
 	if len(heads.Discrete) > 0 {

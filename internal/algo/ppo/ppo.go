@@ -170,7 +170,8 @@ func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 // Learn implements algo.Learner.
 func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	c, t, d := l.Config, &l.data, &l.device
-	if t.fill(batch, l.policy.Schema); len(t.order) == 0 {
+	t.fill(batch, l.policy.Schema)
+	if len(t.order) == 0 {
 		return nil
 	}
 	defer l.shareCritic()
@@ -187,7 +188,8 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	if err := l.evaluate.Run(0, len(t.value)); err != nil {
 		return err
 	}
-	if d.value.Read(0, t.value); !finite(t.value) {
+	d.value.Read(0, t.value)
+	if !finite(t.value) {
 		return l.skip(batch, at, l.evaluate, failure{rows: len(t.value)})
 	}
 	scale := l.Values

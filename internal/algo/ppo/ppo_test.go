@@ -169,10 +169,12 @@ func TestLearningDoesNotAllocate(t *testing.T) {
 
 func TestGAEReducesToReturnsAndToOneStepErrors(t *testing.T) {
 	reward, value, got := []float32{1, 2, 4}, []float64{5, 6, 7}, make([]float64, 3)
-	if gae(got, reward, value, 8, 0.5, 1); !slices.Equal(got, []float64{-1, 0, 1}) {
+	gae(got, reward, value, 8, 0.5, 1)
+	if !slices.Equal(got, []float64{-1, 0, 1}) {
 		t.Errorf("with lambda 1: %v", got)
 	}
-	if gae(got, reward, value, 8, 0.5, 0); !slices.Equal(got, []float64{-1, -0.5, 1}) {
+	gae(got, reward, value, 8, 0.5, 0)
+	if !slices.Equal(got, []float64{-1, -0.5, 1}) {
 		t.Errorf("with lambda 0: %v", got)
 	}
 }
@@ -183,7 +185,8 @@ func TestAnOffsetIsKeptWhereItPaysForStayingAlive(t *testing.T) {
 	}
 	var o offset
 	batch := []*trajectory.Segment{life(10, env.Terminated), life(10, env.Terminated), life(8, env.Running)}
-	if o.find(batch); o.Value < 1000 || !o.harmless(batch) {
+	o.find(batch)
+	if o.Value < 1000 || !o.harmless(batch) {
 		t.Errorf("with lives of one length, the offset is %+v", o)
 	}
 	if o.harmless([]*trajectory.Segment{life(10, env.Truncated)}) {

@@ -59,7 +59,8 @@ func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Po
 	if l.Cloning != nil && !sameRun { // the best of the clones, and not the last
 		copy(flat, policy.Params.Data)
 	}
-	if l.setParams(flat); l.Cloning != nil && sameRun && len(l.Config.Imitate.Recordings) > 0 {
+	l.setParams(flat)
+	if l.Cloning != nil && sameRun && len(l.Config.Imitate.Recordings) > 0 {
 		l.policy.CopyFrom(policy)
 	}
 	return l.recovery.Import(file, prefix, sameRun)

@@ -35,7 +35,8 @@ func (l *Learner) phase(rate float64) (algo.Pass, float64) {
 
 func (l *Learner) warmOn() {
 	if l.Cloning != nil {
-		if l.Cloning.Warmed++; l.Cloning.Warmed >= 2*l.Config.PPO.WarmUp {
+		l.Cloning.Warmed++
+		if l.Cloning.Warmed >= 2*l.Config.PPO.WarmUp {
 			l.Cloning = nil
 		}
 	}

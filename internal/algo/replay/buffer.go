@@ -139,7 +139,8 @@ func (b *Buffer) Add(s *trajectory.Segment) {
 		b.Steps++
 		b.priorities.set(from, b.TopPriority)
 	}
-	if b.Open[s.Life] = at; s.Ending != env.Running {
+	b.Open[s.Life] = at
+	if s.Ending != env.Running {
 		delete(b.Open, s.Life)
 	}
 }

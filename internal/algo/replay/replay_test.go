@@ -39,7 +39,8 @@ func feed(b *Buffer, rng *rand.Rand, stretches int) {
 			}
 		}
 		b.Add(s)
-		if ages[i] = end; end == lifespan {
+		ages[i] = end
+		if end == lifespan {
 			lives[i], ages[i] = lives[i]+5, 0
 		}
 	}

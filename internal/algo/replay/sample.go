@@ -98,7 +98,8 @@ func newTree(leaves int) *tree {
 	t := &tree{}
 	for {
 		nodes := (leaves + fanOut - 1) / fanOut
-		if t.levels = append(t.levels, make([]float32, nodes*fanOut)); nodes == 1 {
+		t.levels = append(t.levels, make([]float32, nodes*fanOut))
+		if nodes == 1 {
 			return t
 		}
 		leaves = nodes
@@ -121,7 +122,8 @@ func (t *tree) find(share float64) (i int) {
 		first, before := i*fanOut, point
 		for j, priority := range level[first:][:fanOut] {
 			if priority > 0 {
-				if i, before, point = first+j, point, point-float64(priority); point < 0 {
+				i, before, point = first+j, point, point-float64(priority)
+				if point < 0 {
 					break
 				}
 			}

@@ -23,11 +23,13 @@ func (r *routine) optimize(op compute.Adam) func() {
 			r.report(compute.SkippedStat, 1)
 			return
 		}
-		if step.Clip = 1; op.MaxNorm > 0 {
+		step.Clip = 1
+		if op.MaxNorm > 0 {
 			step.Clip = min(1, op.MaxNorm/float32(norm+1e-6))
 		}
 		for i, beta := range [...]float32{op.Beta1, op.Beta2} {
-			if bias.Data[i] *= beta; bias.Data[i] < 1e-10 {
+			bias.Data[i] *= beta
+			if bias.Data[i] < 1e-10 {
 				bias.Data[i] = 0
 			}
 		}

@@ -62,7 +62,8 @@ func (r *routine) activate(b *block, activation compute.Activation, out, anyRow 
 	if activation == compute.ReLU {
 		b.product.Epilogue = kernel.ReLU
 	}
-	if r.kernels.Gemm(&b.product); activation == compute.Tanh {
+	r.kernels.Gemm(&b.product)
+	if activation == compute.Tanh {
 		r.kernels.Tanh(out)
 	}
 }

@@ -95,7 +95,8 @@ func (d *distribution) shift(to, out []float32, masks []uint32, first, options i
 			}
 		}
 		for j, v := range row {
-			if shifted[j] = forbidden; legal(mask, first+j) {
+			shifted[j] = forbidden
+			if legal(mask, first+j) {
 				shifted[j] = (v - unranked(highest)) * sharpness
 			}
 		}
@@ -177,7 +178,8 @@ func pick(weights []float32, point float32) int {
 	for j, w := range weights {
 		if w > 0 {
 			picked = j
-			if point -= w; point < 0 {
+			point -= w
+			if point < 0 {
 				break
 			}
 		}

@@ -71,7 +71,8 @@ func (l *policyLoss) likelihood(b *block, share float32) (slopes []float32) {
 	slopes = b.areas[l.ratio][:len(b.rows)]
 	for i := range slopes {
 		loss := -b.areas[l.logRatio][i]
-		if slopes[i] = -share; l.Loss != 0 {
+		slopes[i] = -share
+		if l.Loss != 0 {
 			b.areas[l.Loss][i*single] = loss
 		}
 		b.stats[compute.PolicyLossStat] += float64(loss)
@@ -83,7 +84,8 @@ func (l *policyLoss) likelihood(b *block, share float32) (slopes []float32) {
 func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
 	logRatios, advantages := b.areas[l.logRatio][:len(b.rows)], gather(b.areas[l.advantages], l.advantage.Data, b.rows, 1)
 	for i, old := range gather(b.areas[l.olds], l.oldLogProb.Data, b.rows, 1) {
-		if logRatios[i] -= old; logRatios[i] > maxLogRatio {
+		logRatios[i] -= old
+		if logRatios[i] > maxLogRatio {
 			logRatios[i] = maxLogRatio
 		}
 	}
@@ -105,7 +107,8 @@ func (l *policyLoss) surrogate(b *block, share float32) (slopes []float32) {
 				gain, slopes[i] = held, 0
 			}
 		}
-		if loss -= gain; len(losses) > 0 {
+		loss -= gain
+		if len(losses) > 0 {
 			losses[i*single] = -gain
 		}
 		kl += ratio - 1 - logRatios[i]
@@ -147,7 +150,8 @@ func (l *policyLoss) realGradients(b *block, spreads, slopes []float32, bonus fl
 		action, means, grad := b.areas[l.actions][i*size+len(l.Heads.Discrete):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
 		for j, spread := range spreads {
 			z := (action[j] - means[j]) / spread
-			if grad[j] = slope * z / spread; !l.Imitate {
+			grad[j] = slope * z / spread
+			if !l.Imitate {
 				b.gradient[l.LogStd.Offset+j] += slope*(z*z-1) - bonus
 			}
 		}
@@ -163,7 +167,8 @@ func (r *routine) valueLoss(op compute.ValueLoss) func(*block) {
 		for i, target := range gather(b.areas[gathered], targets.Data, b.rows, 1) {
 			miss := out[i*stride] - target
 			grad[i*stride] = slope * miss
-			if loss += miss * miss; len(losses) > 0 {
+			loss += miss * miss
+			if len(losses) > 0 {
 				losses[i*stride] = miss * miss
 			}
 		}

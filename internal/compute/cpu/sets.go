@@ -112,7 +112,8 @@ func (a *attention) embed(b *block, e *elements, count int) {
 	for i := range b.rows {
 		for j, end := e.of(i); j < end; j++ {
 			features := e.features[j*a.width:][:a.width]
-			if copy(features, b.areas[a.Context][i*a.width:]); categories > 0 {
+			copy(features, b.areas[a.Context][i*a.width:])
+			if categories > 0 {
 				a.kernels.Gather(features, params[a.Embedding.Offset:][:a.Embedding.Rows*a.width], e.codes[j*categories:][:categories])
 			}
 		}
@@ -163,7 +164,8 @@ func (r *routine) attendGradient(op compute.AttentionPoolGradient) func(*block) 
 	return func(b *block) {
 		e := &b.sets[a.place]
 		count, contextGrad := e.ends[len(e.ends)-1], b.areas[op.ContextGrad][:len(b.rows)*a.width]
-		if clear(contextGrad); count == 0 {
+		clear(contextGrad)
+		if count == 0 {
 			return
 		}
 		e.featureGrads, e.scoreGrads = room(e.featureGrads, count*a.width), room(e.scoreGrads, count*a.weightsStride)
@@ -174,13 +176,15 @@ func (r *routine) attendGradient(op compute.AttentionPoolGradient) func(*block) 
 			B: params.Data[op.Scores.Offset:], BRow: a.width, C: e.featureGrads, CRow: a.width, Start: e.featureGrads, StartRow: a.width,
 			Epilogue: slopes[op.Activation], Aux: e.features,
 		}
-		if r.kernels.Gemm(&b.product); op.Weights.Rows > 0 {
+		r.kernels.Gemm(&b.product)
+		if op.Weights.Rows > 0 {
 			r.accumulate(b, op.Weights, count, e.inputs, a.inStride, e.featureGrads, op.Weights.Stride())
 		}
 		for i := range b.rows {
 			for j, end := e.of(i); j < end; j++ {
 				grad := e.featureGrads[j*a.width:][:a.width]
-				if r.kernels.Add(contextGrad[i*a.width:][:a.width], grad); categories > 0 {
+				r.kernels.Add(contextGrad[i*a.width:][:a.width], grad)
+				if categories > 0 {
 					r.kernels.Scatter(grad, b.gradient[op.Embedding.Offset:][:op.Embedding.Rows*a.width], e.codes[j*categories:][:categories])
 				}
 			}

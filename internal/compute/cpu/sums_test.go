@@ -69,7 +69,8 @@ func TestAGradientIsTheSameWhoeverTakesEachShard(t *testing.T) {
 				r.runShard(thread, i)
 			}
 			r.reduceChunk(0, 0)
-			if r.rightGradients(); !slices.Equal(compute.Contents(r.program.Gradient), want) {
+			r.rightGradients()
+			if !slices.Equal(compute.Contents(r.program.Gradient), want) {
 				t.Fatalf("with %d shards in the order %v, the gradient differs", shards, order)
 			}
 		}

@@ -32,7 +32,8 @@ func (o options) sum(values []float32) (sum float32, count int) {
 func (o options) nth(n int) int {
 	for j := o.first; ; j++ {
 		if legal(o.mask, j) {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return j
 			}
 		}

@@ -64,7 +64,8 @@ func (b *buffer[T]) Resize(n int) {
 	if n == b.length {
 		return
 	}
-	if b.length = n; len(d.journal) == 0 {
+	b.length = n
+	if len(d.journal) == 0 {
 		b.spare.Resize(n)
 	} else {
 		d.journal = append(d.journal, entry{edit: func() { b.spare.Resize(n) }})
@@ -100,7 +101,8 @@ func (b *buffer[T]) Read(offset int, into []T) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.journal) > 0 { // or else the spare is up to date
-		if b.main.Read(offset, into); d.sound() {
+		b.main.Read(offset, into)
+		if d.sound() {
 			return
 		}
 	}

@@ -31,7 +31,8 @@ func (f *frail) Floats(n int) compute.Floats {
 }
 
 func (f *frail) Err() error {
-	if f.life--; f.life == 0 { // so that what is read next is spoiled
+	f.life--
+	if f.life == 0 { // so that what is read next is spoiled
 		for _, b := range f.floats {
 			b.Write(0, slices.Repeat([]float32{float32(math.NaN())}, b.Len()))
 		}
@@ -82,7 +83,8 @@ func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32
 		compute.Fill(targets, values[30:][:rows])
 		compute.Fill(order, []uint32{uint32(rows - 1), 0})
 		optimizer.SetRate(rng.Float64())
-		if err = routine.Run(0, 2); step%3 == 2 {
+		err = routine.Run(0, 2)
+		if step%3 == 2 {
 			read = append(read, compute.Contents(p.Stats)...)
 			params.Write(step, values[:1])
 		}
@@ -107,7 +109,8 @@ func TestNothingIsLostWheneverTheCardFails(t *testing.T) {
 				t.Fatalf("the journal has grown to %d", len(d.journal))
 			}
 		})
-		if failed = card.life < 0; !slices.Equal(got, want) || failed != errors.Is(d.Failure(), errLost) || failed != card.closed {
+		failed = card.life < 0
+		if !slices.Equal(got, want) || failed != errors.Is(d.Failure(), errLost) || failed != card.closed {
 			t.Fatalf("with a life of %d, the failure is %v, and it read\n%v, not\n%v", life, d.Failure(), got, want)
 		}
 	}
@@ -118,7 +121,8 @@ func TestTheJournalDoesNotHoldALargeBatch(t *testing.T) {
 	batch := make([]float32, journalWords/2+1)
 	b := d.Floats(len(batch))
 	fit(t, d, func(int) {
-		if b.Write(0, batch); len(d.floats) > journalWords {
+		b.Write(0, batch)
+		if len(d.floats) > journalWords {
 			t.Fatalf("it holds %d values", len(d.floats))
 		}
 	})

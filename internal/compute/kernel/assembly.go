@@ -33,7 +33,8 @@ func multiplyTiles(p *Product, lanes, widest int) {
 	var fetched uintptr
 	t.ahead, fetched = weights(p)
 	for column, vectors := 0, 0; column < columns; column += vectors * lanes {
-		if vectors = widest; p.Rows*widest < 8 && column+8*lanes <= columns {
+		vectors = widest
+		if p.Rows*widest < 8 && column+8*lanes <= columns {
 			vectors = 8
 		}
 		for column+vectors*lanes > columns {

@@ -137,12 +137,14 @@ func TestFunctionsAgainstTheStandardLibrary(t *testing.T) {
 				}
 			}
 			y[3] = float32(math.NaN())
-			if c.kernel(y[:Block]); y[3] == y[3] {
+			c.kernel(y[:Block])
+			if y[3] == y[3] {
 				t.Errorf("%s: %s hides NaN as %v", set.Name, name, y[3])
 			}
 		}
 		edges := append([]float32{float32(math.Inf(-1)), -40, 0}, make([]float32, 13)...)
-		if set.Exp(edges); !slices.Equal(edges[:3], []float32{0, 0, 1}) {
+		set.Exp(edges)
+		if !slices.Equal(edges[:3], []float32{0, 0, 1}) {
 			t.Errorf("%s: exp of -Inf, -40 and 0 is %v", set.Name, edges[:3])
 		}
 	}

@@ -89,7 +89,8 @@ func tanh(x []float32) {
 
 func exp(x []float32) {
 	for i, v := range x {
-		if x[i] = 0; !(v <= -40) {
+		x[i] = 0
+		if !(v <= -40) {
 			x[i] = float32(math.Exp(float64(min(v, 80))))
 		}
 	}

@@ -129,11 +129,13 @@ var errClosed = errors.New("the device is closed")
 // Close frees all that the card holds. Its error is a message from the validation layer.
 func (d *Device) Close() error {
 	stuck := errors.Is(d.err, vk.Timeout) // freeing anything would wait for the card
-	if d.err = cmp.Or(d.err, errClosed); d.instance == nil || stuck {
+	d.err = cmp.Or(d.err, errClosed)
+	if d.instance == nil || stuck {
 		return nil
 	}
 	instance := d.instance
-	if d.instance = nil; d.gpu != nil {
+	d.instance = nil
+	if d.gpu != nil {
 		d.gpu.Idle()
 		d.forgetRecordings()
 		for s := range d.allocated {

@@ -24,7 +24,8 @@ func TestABufferBeginsAsZerosAndKeepsWhatIsWritten(t *testing.T) {
 	}
 	b.Write(0, want)
 	b.Write(5, []uint32{9, 9})
-	if want[5], want[6] = 9, 9; !slices.Equal(compute.Contents(b), want) {
+	want[5], want[6] = 9, 9
+	if !slices.Equal(compute.Contents(b), want) {
 		t.Error("other values came back")
 	}
 }
@@ -35,7 +36,8 @@ func TestAnUnreachableBufferIsFreed(t *testing.T) {
 		d.Floats(1000)
 	}
 	for began := time.Now(); len(d.allocated) > 10; d.Floats(1) {
-		if runtime.GC(); time.Since(began) > time.Minute {
+		runtime.GC()
+		if time.Since(began) > time.Minute {
 			t.Fatalf("%d buffers are still held", len(d.allocated))
 		}
 	}
@@ -76,7 +78,8 @@ func TestTheValidationLayerSeesWhatShadersTouch(t *testing.T) {
 
 func TestABufferPastTheDriversLimitIsTooLittleMemory(t *testing.T) {
 	d := open(t, "sync")
-	if d.Floats(d.largest + 1); !errors.Is(d.Err(), ErrMemory) {
+	d.Floats(d.largest + 1)
+	if !errors.Is(d.Err(), ErrMemory) {
 		t.Errorf("the error is %v", d.Err())
 	}
 }
@@ -87,7 +90,8 @@ func TestACardThatOnlyClaimsToWorkHasFailed(t *testing.T) {
 	sabotage(t, func(call string) vk.Result {
 		return map[string]vk.Result{"vkQueueSubmit": vk.Dropped, "vkWaitForFences": vk.Dropped}[call]
 	})
-	if b.Read(0, got); d.Err() == nil || got[0] != 7 {
+	b.Read(0, got)
+	if d.Err() == nil || got[0] != 7 {
 		t.Errorf("it read %v, and the error is %v", got, d.Err())
 	}
 }
@@ -96,7 +100,8 @@ func TestACardThatNeverAnswersHasFailed(t *testing.T) {
 	d, beats := open(t, ""), 0
 	d.beat = func() { beats++ }
 	sabotage(t, func(call string) vk.Result { return map[string]vk.Result{"vkWaitForFences": vk.Timeout}[call] })
-	if compute.Contents(d.Floats(1)); d.Err() == nil || !strings.Contains(d.Err().Error(), "did not answer") || beats < 100 {
+	compute.Contents(d.Floats(1))
+	if d.Err() == nil || !strings.Contains(d.Err().Error(), "did not answer") || beats < 100 {
 		t.Errorf("after %d beats, the error is %v", beats, d.Err())
 	}
 }

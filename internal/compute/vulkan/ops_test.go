@@ -247,7 +247,8 @@ func faint(r *rig) {
 
 func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
 	d := openWith(t, "sync", Options{Half: true})
-	if d.fullCard = 1; !d.half() {
+	d.fullCard = 1
+	if !d.half() {
 		t.Skip("this driver has no cooperative matrices")
 	}
 	agree(t, d, 131, dense(130, 135, compute.Tanh, compute.ReLU, false))
@@ -278,7 +279,8 @@ func TestAGridThatIsTooLongIsFolded(t *testing.T) {
 	routine, err := d.Compile(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: to, From: from, Tau: 0.5}}})
 	must(t, err)
 	must(t, routine.Run(0, 0))
-	if to.Read(n-2, got); !slices.Equal(got, []float32{1, 2}) {
+	to.Read(n-2, got)
+	if !slices.Equal(got, []float32{1, 2}) {
 		t.Errorf("the last values are %v", got)
 	}
 }

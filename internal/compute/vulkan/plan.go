@@ -217,12 +217,14 @@ func (p *plan) add(c call, arguments ...any) {
 	}
 	c.reads, c.level, c.work = append(spans(c.over.span), c.reads...), p.floor, c.work+callWork
 	for i, s := range c.reads {
-		if c.level = max(c.level, p.readable[s]); s.storage == nil {
+		c.level = max(c.level, p.readable[s])
+		if s.storage == nil {
 			c.reads[i] = span{p.constants, 0, 1}
 		}
 	}
 	for i, s := range c.writes {
-		if c.level = max(c.level, p.writable[s]); s.storage == nil {
+		c.level = max(c.level, p.writable[s])
+		if s.storage == nil {
 			c.writes[i] = p.take(&p.scratch, 1)
 		}
 	}

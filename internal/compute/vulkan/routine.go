@@ -103,7 +103,8 @@ func (d *Device) record(key recordingKey, p *plan) {
 	for s, words := range p.used {
 		d.reserve(s, words)
 	}
-	if d.send(p.constants, 0, p.values); d.err != nil {
+	d.send(p.constants, 0, p.values)
+	if d.err != nil {
 		return
 	}
 	recorded, buffers := &recording{constants: p.constants}, 1

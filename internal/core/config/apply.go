@@ -188,7 +188,8 @@ func (c *Config) FitEnv(declared map[string]any) Problems {
 		} else if len(declared) > 0 {
 			err = fmt.Errorf("%s has no such setting; the nearest is env.%s", c.Environment, Nearest(name, slices.Sorted(maps.Keys(declared))))
 		}
-		if problems.add("env."+name, c.Env[name], err); err == nil {
+		problems.add("env."+name, c.Env[name], err)
+		if err == nil {
 			fitted[name] = v.Interface()
 		}
 	}

@@ -46,7 +46,8 @@ func (f Fixed) WithoutPaths() Fixed {
 
 // value gives a group the run's setting, if it has none of its own.
 func (f Fixed) value(key string) (value string, known bool) {
-	if value, known = f[key]; known || ownName(key) == key {
+	value, known = f[key]
+	if known || ownName(key) == key {
 		return value, known
 	}
 	switch ownName(key) {

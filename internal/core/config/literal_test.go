@@ -24,7 +24,8 @@ func TestAWorldsValuesAsPythonAndJSONWriteThem(t *testing.T) {
 			t.Errorf("%s gives %#v, %v", typed, c.Env["x"], problems)
 		}
 		stored, err := Parse("c.toml", c.TOML())
-		if again.Apply(stored); err != nil || !reflect.DeepEqual(again.Env["x"], want) {
+		again.Apply(stored)
+		if err != nil || !reflect.DeepEqual(again.Env["x"], want) {
 			t.Errorf("%s is stored as %#v, %v", typed, again.Env["x"], err)
 		}
 	}

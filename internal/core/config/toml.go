@@ -146,7 +146,8 @@ func (c *Config) TOML() []byte {
 	for _, s := range All {
 		name := s.Key
 		if table, key, nested := strings.Cut(s.Key, "."); nested {
-			if name = key; table != section {
+			name = key
+			if table != section {
 				section = table
 				fmt.Fprintf(&out, "\n[%s]\n", table)
 			}

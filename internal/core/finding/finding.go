@@ -104,7 +104,8 @@ func Kind(f *Finding) string { return f.kind }
 // From adds a line that says where a finding came from. A fault stays apart from those that came
 // from elsewhere, so that it does not take the place of one that has a report.
 func From(f Finding, origin string) *Finding {
-	if f.Message = strings.TrimSuffix(f.Message, f.signpost()); f.Severity == Fault {
+	f.Message = strings.TrimSuffix(f.Message, f.signpost())
+	if f.Severity == Fault {
 		f.kind += origin
 	}
 	return f.With(origin)

@@ -89,7 +89,8 @@ func (l *Log) like(f *Finding) *Finding {
 	alike := 0
 	for i := range l.list {
 		if old := &l.list[i]; old.Code == f.Code && old.Severity == f.Severity {
-			if alike++; (old.Field == f.Field && old.kind == f.kind) || alike == fieldsPerCode {
+			alike++
+			if (old.Field == f.Field && old.kind == f.kind) || alike == fieldsPerCode {
 				return old
 			}
 		}

@@ -189,7 +189,8 @@ func (r *Result) Complete() {
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		if g := r.Groups[name]; g.MeanReturn != nil {
 			sum, lives = sum+*g.MeanReturn*float64(g.Episodes), lives+float64(g.Episodes)
-			if r.MeanReturn = g.MeanReturn; lives > float64(g.Episodes) {
+			r.MeanReturn = g.MeanReturn
+			if lives > float64(g.Episodes) {
 				r.MeanReturn = new(sum / lives)
 			}
 		}

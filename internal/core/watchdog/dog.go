@@ -85,7 +85,8 @@ func looks(ctx context.Context) func(func(time.Duration) bool) {
 			case <-ticker.C:
 			}
 			elapsed := time.Since(last)
-			if last = last.Add(elapsed); !yield(min(elapsed, longestLook)) {
+			last = last.Add(elapsed)
+			if !yield(min(elapsed, longestLook)) {
 				return
 			}
 		}
@@ -141,7 +142,8 @@ func (d *Watchdog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int
 	defer w.mu.Unlock()
 	var now sight
 	if w.phase != idle && w.verdict == nil {
-		if now = (sight{w.task.Busy(), w.phase, w.entries}); now.Starting {
+		now = (sight{w.task.Busy(), w.phase, w.entries})
+		if now.Starting {
 			now.phase = Starting
 		}
 	}

@@ -121,7 +121,8 @@ func TestTimeInWhichTheTrainerDidNotRunIsNotCounted(t *testing.T) {
 	defer stop()
 	seen := 0
 	for elapsed := range looks(ctx) {
-		if seen++; seen == 2 {
+		seen++
+		if seen == 2 {
 			if elapsed != longestLook {
 				t.Errorf("a sleep counted for %v", elapsed)
 			}

@@ -102,7 +102,8 @@ func (c stuckCall) finding(stack string, ended bool) *finding.Finding {
 		code = LearnerHang
 	}
 	f := finding.New(finding.Fault, code, fmt.Sprintf("%s has been stuck for %v", c.subject(), c.limit.Round(lookEvery)), stack, c.rule)
-	if f.Seconds = c.lasted.Seconds(); !ended {
+	f.Seconds = c.lasted.Seconds()
+	if !ended {
 		f = f.With("Code in the trainer's own process cannot be ended, so the run stops.")
 	}
 	if c.placed {

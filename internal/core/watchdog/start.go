@@ -59,7 +59,8 @@ func Start(ctx context.Context, limit time.Duration, start func(context.Context)
 	}()
 	call, tell := stuckCall{phase: Starting, limit: limit, rule: "If it is only slow, raise guard.start_timeout."}, teller(ctx)
 	for elapsed := range looks(running) {
-		if call.lasted += elapsed; call.lasted >= limit {
+		call.lasted += elapsed
+		if call.lasted >= limit {
 			cancel(ErrTooSlow)
 		} else if call.lasted >= showAfter {
 			tell(call.waiting(""))

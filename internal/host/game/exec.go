@@ -159,7 +159,8 @@ func (h *launcher) Abort() (stack string, ended bool) {
 		return "", true
 	}
 	h.setLink(nil)
-	if stack = p.account(l); l != nil {
+	stack = p.account(l)
+	if l != nil {
 		l.part(nil)
 	}
 	return stack, true
@@ -171,7 +172,8 @@ func (h *launcher) Close() error {
 	h.closed = true
 	h.mu.Unlock()
 	if l != nil {
-		if l.part(nil); !l.awaited.Load() { // or else it is stuck in a call
+		l.part(nil)
+		if !l.awaited.Load() { // or else it is stuck in a call
 			p.end(ExitTime)
 		}
 	}

@@ -42,7 +42,8 @@ type agent struct {
 func (t *translator) writeCall(m []byte, w *host.World) []byte {
 	if w.Step == 0 {
 		m, body := begin(m, resetMessage)
-		if m = append(little.AppendUint64(m, w.Seed), 0); w.Reseed {
+		m = append(little.AppendUint64(m, w.Seed), 0)
+		if w.Reseed {
 			m[len(m)-1] = 1
 		}
 		return seal(m, body)
@@ -75,7 +76,8 @@ func (t *translator) writeRecord(m []byte, kind byte, slot int, values []float32
 // world's fault, and those that cannot be read are an error.
 func (t *translator) readFrame(body []byte, w *host.World) error {
 	t.world, t.frame, t.ended = w, w.Driver.Begin(w.Step == 0), t.ended[:0]
-	if t.frames++; w.Step == 0 {
+	t.frames++
+	if w.Step == 0 {
 		clear(t.agents)
 		for _, g := range t.groups {
 			t.frame.Declare(g)
@@ -90,7 +92,8 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 		if err == nil && (w.Fault == nil || kind == groupRecord || kind == intervalRecord) {
 			err = t.readRecord(kind, record)
 		}
-		if body = rest; err != nil {
+		body = rest
+		if err != nil {
 			return err
 		}
 	}
@@ -173,7 +176,8 @@ func (t *translator) isEnding(why byte, agent string) bool {
 
 func (t *translator) join(r []byte) error {
 	number, size := little.Uint32(r), little.Uint32(r[4:])
-	if r = r[8:]; size > uint32(len(r)) {
+	r = r[8:]
+	if size > uint32(len(r)) {
 		return malformedf("a join is too short: it has %d of the %d bytes of its agent's name", len(r), size)
 	}
 	name, group := text(r[:size], maxName), text(r[size:], maxHello)

@@ -40,7 +40,8 @@ func replay(conversation []byte) (frames, asked int, err error) {
 				asked++
 			}
 		}
-		if w.Step++; over != env.Running || w.Fault != nil {
+		w.Step++
+		if over != env.Running || w.Fault != nil {
 			w.Step, w.Fault = 0, nil
 		}
 	}

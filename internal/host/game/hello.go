@@ -36,7 +36,8 @@ func readHello(r io.Reader) (h hello, err error) {
 		return h, fmt.Errorf("%w: it began with %q", errStranger, opening[:n])
 	}
 	more, err := io.ReadFull(r, opening[n:])
-	if n += more; !strings.HasPrefix(string(opening), magic) {
+	n += more
+	if !strings.HasPrefix(string(opening), magic) {
 		return h, fmt.Errorf("%w: it began with %q", errStranger, opening[:min(n, len(magic))])
 	}
 	if err == nil {

@@ -99,7 +99,8 @@ func (l *link) read(ring func()) error {
 		}
 		l.unfinished.Store(size)
 		body, err := readBody(r, body, size, limit)
-		if l.unfinished.Store(0); isMalformed(err) {
+		l.unfinished.Store(0)
+		if isMalformed(err) {
 			return err
 		} else if err != nil {
 			return fmt.Errorf("%w, %d bytes into a message of %d", errLost, len(body), size)

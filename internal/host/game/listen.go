@@ -107,7 +107,8 @@ func (h *hall) enter(l *link) {
 	h.mu.Unlock()
 	select {
 	case h.lobby <- l:
-		if h.ring(); crowded {
+		h.ring()
+		if crowded {
 			h.tell(fmt.Sprintf("Every world has a game, so %s at %s waits for one to leave. For more at once, raise worlds.", l.title(), l.conn.RemoteAddr()))
 		}
 	default:
@@ -168,7 +169,8 @@ func (h *hall) Advance(worlds []*host.World) error {
 func (h *hall) serve(w *host.World, now time.Time) {
 	s := &h.seats[w.ID]
 	l := s.game.Load()
-	if w.Pending = true; l == nil {
+	w.Pending = true
+	if l == nil {
 		select {
 		case l = <-h.lobby:
 			s.game.Store(l)

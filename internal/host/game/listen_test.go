@@ -78,7 +78,8 @@ func TestAGameThatBreaksTheProtocolIsDisconnected(t *testing.T) {
 			t.Parallel()
 			trainer := listen(t, surefoot.Settings{"worlds": 1})
 			bad := enter(t, trainer)
-			if bad.say(bytes); !strings.Contains(bad.expect(bye), want) {
+			bad.say(bytes)
+			if !strings.Contains(bad.expect(bye), want) {
 				t.Error("the game was not told why")
 			}
 			_ = bad.Close()
@@ -130,7 +131,8 @@ func TestWhatALaterReleaseAddsIsPassedOver(t *testing.T) {
 	g.expect(reset)
 	g.play(reset)
 	r := trainer.Finished()
-	if wantFinding(t, r, "", ""); r.Counts["kept"] != 1 {
+	wantFinding(t, r, "", "")
+	if r.Counts["kept"] != 1 {
 		t.Errorf("the counts are %v", r.Counts)
 	}
 }

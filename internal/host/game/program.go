@@ -73,7 +73,8 @@ func (p *program) arrive(a arrival) (first bool) {
 }
 
 func (p *program) enter(l *link) {
-	if l.start(func() {}); !p.arrive(arrival{link: l}) {
+	l.start(func() {})
+	if !p.arrive(arrival{link: l}) {
 		l.part(errors.New("a game that the trainer starts has one connection"))
 	}
 }

@@ -21,7 +21,8 @@ func (g fake) playLookAlike() {
 			cell = max(0, cell-1)
 		}
 		var ending []byte
-		if age++; cell == 3 || age == 40 {
+		age++
+		if cell == 3 || age == 40 {
 			ending, cell, age = pack(end, u32(0), []byte{3}, u32(0)), 0, 0
 		}
 		g.say(pack(frame, pack(reward, u32(0), f64(-1)), ending, asking(0)))

@@ -14,7 +14,8 @@ type sight struct{ obs, mask []byte }
 
 func cutSight(r []byte) (sight, error) {
 	size := 4 * int64(little.Uint32(r))
-	if r = r[4:]; size > int64(len(r)) {
+	r = r[4:]
+	if size > int64(len(r)) {
 		return sight{}, malformedf("an observation is too short: it has %d bytes, for %d values", len(r), size/4)
 	}
 	return sight{r[:size], r[size:]}, nil

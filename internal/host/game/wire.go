@@ -104,13 +104,15 @@ func parseHeader(header []byte) (kind byte, size int64) {
 // readBody takes memory only as the bytes arrive, so a false length costs nothing.
 // With an error, it gives those that did.
 func readBody(r io.Reader, body []byte, size, limit int64) ([]byte, error) {
-	if body = body[:0]; size > limit {
+	body = body[:0]
+	if size > limit {
 		return body, malformedf("it announced a message of %s bytes; the limit is %s", humanize.Comma(size), humanize.Comma(limit))
 	}
 	for int64(len(body)) < size {
 		body = slices.Grow(body, min(int(size)-len(body), max(len(body), 1<<16)))
 		n, err := io.ReadFull(r, body[len(body):min(int(size), cap(body))])
-		if body = body[:len(body)+n]; err != nil {
+		body = body[:len(body)+n]
+		if err != nil {
 			return body, err
 		}
 	}
@@ -123,7 +125,8 @@ func cutRecord(body []byte) (kind byte, record, rest []byte, err error) {
 		return 0, nil, nil, malformedf("its frame ends %d bytes into the header of a record", len(body))
 	}
 	kind, size := parseHeader(body)
-	if body = body[headerSize:]; size > int64(len(body)) {
+	body = body[headerSize:]
+	if size > int64(len(body)) {
 		return 0, nil, nil, malformedf("its frame is too short: a record of kind %d has %d of its %d bytes", kind, len(body), size)
 	}
 	return kind, body[:size], body[size:], nil

@@ -32,7 +32,8 @@ func commandLine(c *config.Config) (words []string, source *project, err error) 
 		return nil, nil, err
 	}
 	// With a fixed rate, the engine does not wait for the clock. At the plugin's 60 ticks a second, no frame is idle.
-	if words = append(words, "--fixed-fps", "60"); c.Godot.Headless {
+	words = append(words, "--fixed-fps", "60")
+	if c.Godot.Headless {
 		words = append(words, "--headless", "--disable-render-loop")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {

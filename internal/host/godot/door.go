@@ -49,13 +49,16 @@ func (d *door) greet(ctx context.Context, conn net.Conn, stranger func(arrival))
 	patience, cancel := context.WithTimeout(ctx, greetingTime)
 	defer cancel()
 	keep := context.AfterFunc(patience, func() { _ = conn.Close() })
-	if a.err = a.greet(); !keep() {
+	a.err = a.greet()
+	if !keep() {
 		a.err = fmt.Errorf("it had not described its agents after %v", greetingTime)
 	} else if _, lost := errors.AsType[*net.OpError](a.err); lost || errors.Is(a.err, io.EOF) || errors.Is(a.err, io.ErrUnexpectedEOF) {
 		a.err = errors.New("it hung up before it had described its agents")
 	}
-	if d.porch.Forget(conn); a.err != nil && !isUnfit(a.err) {
-		if _ = conn.Close(); ctx.Err() == nil {
+	d.porch.Forget(conn)
+	if a.err != nil && !isUnfit(a.err) {
+		_ = conn.Close()
+		if ctx.Err() == nil {
 			stranger(a)
 		}
 		return

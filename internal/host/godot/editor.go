@@ -46,7 +46,8 @@ func Listen(ctx context.Context, c *config.Config, o Options) (host.Set, error) 
 	case <-ctx.Done():
 		err = ctx.Err()
 	case a := <-h.door.arrivals:
-		if h.link = a.link; a.err == nil {
+		h.link = a.link
+		if a.err == nil {
 			h.spec = describe(a.cast, c.Godot)
 			return host.Set{Hosts: []host.Host{h}, Remote: true, Live: true}, nil
 		}
@@ -114,7 +115,8 @@ func (h *editor) Advance(worlds []*host.World) (err error) {
 	if err = h.advance(l, w); err == nil {
 		return nil
 	}
-	if h.setLink(nil); isMalformed(err) {
+	h.setLink(nil)
+	if isMalformed(err) {
 		return &host.Gone{Cause: protocolFault(err).With("The trainer hung up, and waits for the game to be played again.").At(w.Place(""))}
 	}
 	return &host.Gone{}

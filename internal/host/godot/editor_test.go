@@ -181,7 +181,8 @@ func TestSavesWhenInterruptedAsItWaits(t *testing.T) {
 	for _, stopped := range []bool{true, false} {
 		s := listen(t, surefoot.Settings{"guard.step_timeout": "200ms"})
 		g := s.join(2)
-		if g.play(2, 30); stopped {
+		g.play(2, 30)
+		if stopped {
 			_ = g.Close()
 		}
 		s.hear("Waiting for")
@@ -265,7 +266,8 @@ func TestABadValueCostsOnlyItsAgentsLife(t *testing.T) {
 			}
 			g.play(2, untilDone)
 			r := s.finishes(c.code)
-			if mentions(t, r.Findings[0].Message, "agent 1, step 4", c.want); *r.MeanReturn != 1 || r.Findings[0].Count != 1 {
+			mentions(t, r.Findings[0].Message, "agent 1, step 4", c.want)
+			if *r.MeanReturn != 1 || r.Findings[0].Count != 1 {
 				t.Errorf("got %+v", r)
 			}
 		})

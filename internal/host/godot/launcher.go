@@ -78,7 +78,8 @@ func (h *launcher) start(ctx context.Context, seed uint64) error {
 	}
 	stop := context.AfterFunc(ctx, func() { p.End(0) })
 	l, err := p.connect()
-	if h.setLink(l); !stop() {
+	h.setLink(l)
+	if !stop() {
 		return &watchdog.Stuck{Stack: p.account(false)}
 	}
 	if err != nil {
@@ -179,7 +180,8 @@ func (h *launcher) Close() error {
 	p, idle := h.program, h.link != nil && !h.link.calling.Load()
 	h.closed = true
 	h.mu.Unlock()
-	if h.dismiss(); idle {
+	h.dismiss()
+	if idle {
 		p.End(game.ExitTime)
 	} else if p != nil {
 		p.End(0)

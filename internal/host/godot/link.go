@@ -168,7 +168,8 @@ func standardise(out, text []byte) []byte {
 			odd = odd || text[end]|0x20 == 'n'
 		}
 		word := text[:max(end, 1)]
-		if text = text[len(word):]; odd {
+		text = text[len(word):]
+		if odd {
 			word = standardWord(word)
 		}
 		out = append(out, word...)

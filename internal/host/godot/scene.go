@@ -91,7 +91,8 @@ func (s *scene) step(l *link, w *host.World) error {
 			return malformedf("get_done() of agent %d gave %s, which is neither true nor false", i, show(m.Done[i]))
 		}
 		reward, rewardFault := s.readReward(w, i, m.Reward[i])
-		if f.Reward(i, reward); done == 1 {
+		f.Reward(i, reward)
+		if done == 1 {
 			f.End(i, ending)
 			s.finished[i] = s.settings.Reset == "together"
 		}
@@ -219,13 +220,15 @@ func (s *scene) writeActions(f *env.Frame, agents []env.Group) []byte {
 		}
 		out = append(out, '{')
 		for _, h := range g.Action {
-			if out = append(appendKey(out, h.Name), ':'); h.Kind == env.KindContinuous {
+			out = append(appendKey(out, h.Name), ':')
+			if h.Kind == env.KindContinuous {
 				out = append(out, '[')
 			}
 			for _, v := range action[:h.Size()] {
 				out = append(strconv.AppendFloat(out, float64(v), 'f', -1, 32), ',')
 			}
-			if action = action[h.Size():]; h.Kind == env.KindContinuous {
+			action = action[h.Size():]
+			if h.Kind == env.KindContinuous {
 				out = append(out[:len(out)-1], "],"...)
 			}
 		}

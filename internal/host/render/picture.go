@@ -68,7 +68,8 @@ func Shoot(h host.Host, id int) (p Picture, err error) {
 	} else if owner, ok := h.(host.Owner); ok {
 		p, err = Draw(owner.World(id))
 	}
-	if p.Text = p.Text[:min(len(p.Text), maxText)]; !(p.Seconds > 0) {
+	p.Text = p.Text[:min(len(p.Text), maxText)]
+	if !(p.Seconds > 0) {
 		p.Seconds = cmp.Or(h.Spec().Interval, defaultPace)
 	}
 	p.Seconds = min(p.Seconds, slowestPace)
@@ -140,7 +141,8 @@ func (c *canvas) Text(colour env.Colour, x, y, size float64, text string) {
 }
 
 func (c *canvas) add(kind string, colour env.Colour, size float64, text string, points ...float64) {
-	if c.numbers += 1 + len(points) + len(text) + len(colour); c.numbers > maxNumbers {
+	c.numbers += 1 + len(points) + len(text) + len(colour)
+	if c.numbers > maxNumbers {
 		return
 	}
 	narrowed, finite := narrow(points[:len(points)&^1]...)

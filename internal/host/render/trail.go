@@ -44,7 +44,8 @@ func Traceable(f *finding.Finding) bool {
 // Follow gives a function for Tap, which adds to the trail the value that a finding is about.
 func (t *History) Follow(f *finding.Finding) func(*host.World) error {
 	reward := f.Code == "reward.nonfinite"
-	if t.Name = f.Field; reward {
+	t.Name = f.Field
+	if reward {
 		t.Name = "reward"
 	}
 	places, ended := map[int]int{}, false // the field's index, by group
@@ -61,7 +62,8 @@ func (t *History) Follow(f *finding.Finding) func(*host.World) error {
 				t.Values = nil // they were of an earlier life
 			}
 			at, reborn := places[a.Group], a.Asked && a.Ending != env.Running
-			switch ended = a.Ending != env.Running; {
+			ended = a.Ending != env.Running
+			switch {
 			case reward:
 				t.add(a.Reward)
 			case at < 0:

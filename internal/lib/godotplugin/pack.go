@@ -78,7 +78,8 @@ func readPack(path string) (scripts []string, err error) {
 	}
 	room := int64(maxSource)
 	for _, e := range entries {
-		if room -= e.Size; e.Size < 0 || room < 0 {
+		room -= e.Size
+		if e.Size < 0 || room < 0 {
 			return nil, errNoPack
 		}
 		text := make([]byte, e.Size)

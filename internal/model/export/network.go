@@ -136,7 +136,8 @@ func (n *network) outlets() [][]outlet {
 	for i, h := range n.Action {
 		for j := range h.Size() {
 			var o outlet
-			if o.Low, o.High = h.Bounds(j); h.Kind == env.KindContinuous {
+			o.Low, o.High = h.Bounds(j)
+			if h.Kind == env.KindContinuous {
 				o.From, mean = mean, mean+1
 			} else {
 				o.From, o.Options = logit, int(o.High-o.Low)+1

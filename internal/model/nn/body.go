@@ -113,7 +113,8 @@ func (b Encoder) Forward(p *compute.Program, params compute.Floats, o EncodedInp
 		}
 		p.Rows, r.contexts, r.attends, parts = append(p.Rows, op), append(r.contexts, context), append(r.attends, op), append(parts, op.Out)
 	}
-	if r.Input = (Input{Concat(p, parts...), o.plain.Indices}); b.Memory() > 0 {
+	r.Input = (Input{Concat(p, parts...), o.plain.Indices})
+	if b.Memory() > 0 {
 		r.gates, r.Memory = MLP{b.Gates}.Forward(p, params, r.Input), p.NewTensor(b.Memory())
 		r.recur = compute.GRU{Params: params, Weights: b.Recurrent, Memory: o.Memory, Continues: o.Continues, Gates: r.gates.Out(), Out: r.Memory}
 		p.Rows = append(p.Rows, r.recur)
@@ -164,7 +165,8 @@ func (r *EncoderPass) Backward(p *compute.Program) {
 		size := p.Width(r.Memory)
 		end -= size
 		op := compute.GRUGradient{GRU: r.recur, OutGrad: excerpt(p, r.grad, end, size), GatesGrad: p.NewTensor(3 * size)}
-		if p.Rows = append(p.Rows, op); r.attends == nil {
+		p.Rows = append(p.Rows, op)
+		if r.attends == nil {
 			r.gates.Backward(p, op.GatesGrad)
 			return
 		}

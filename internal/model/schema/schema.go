@@ -69,7 +69,8 @@ func New(g env.Group) *Schema {
 	for _, h := range g.Action {
 		for j := range h.Size() {
 			o := output{at: len(s.outputs) + len(reals)}
-			if o.low, o.high = h.Bounds(j); h.Kind == env.KindContinuous {
+			o.low, o.high = h.Bounds(j)
+			if h.Kind == env.KindContinuous {
 				reals = append(reals, o)
 			} else { // a button is a choice between off and on
 				s.outputs = append(s.outputs, o)

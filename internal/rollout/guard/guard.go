@@ -100,7 +100,8 @@ func (s Scene) others(obs []float32, first int) string {
 	count := 0
 	for i, v := range obs {
 		if v-v != 0 && i != first {
-			if count++; len(names) < 4 {
+			count++
+			if len(names) < 4 {
 				names = append(names, s.Schema.InputName(i))
 			}
 		}

@@ -146,7 +146,8 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 			}
 		}
 		if !raised[outlierWarning] {
-			if in.largest = max(in.largest, size); !raised[rangeWarning] {
+			in.largest = max(in.largest, size)
+			if !raised[rangeWarning] {
 				*s = span{min(s.low, v), max(s.high, v)}
 			}
 		}

@@ -56,7 +56,8 @@ func (s *Stall) Stalled(digest uint32, empty bool, patience int64) bool {
 		s.Empty++
 		return s.Empty/emptyPatience >= patience
 	}
-	if s.Unpaid, s.Empty = s.Unpaid+1, 0; s.Unpaid <= quietSteps {
+	s.Unpaid, s.Empty = s.Unpaid+1, 0
+	if s.Unpaid <= quietSteps {
 		return false
 	}
 	if s.Seen[digest] {

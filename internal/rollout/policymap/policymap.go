@@ -132,7 +132,8 @@ func (d *Mapper) own(b rollout.Birth) (*rollout.Controller, error) {
 
 // Seen is a world's group as the policy of a name sees it.
 func Seen(c *config.Config, name string, g env.Group) env.Group {
-	if g.Name = name; c.ForGroup(name).AgentIDs > 0 {
+	g.Name = name
+	if c.ForGroup(name).AgentIDs > 0 {
 		g.Observation = append(slices.Clone(g.Observation), env.Categories(idField, c.ForGroup(name).AgentIDs))
 	}
 	return g

@@ -208,7 +208,8 @@ func (r *Recording) readLife(body []byte) error {
 		return fmt.Errorf("life %d is of no known group", len(r.Lives)+1)
 	}
 	s, steps := r.Groups[head.Group], int(head.Steps)
-	if body = body[used:]; len(body) != steps*(4*(s.Inputs.Size+s.Heads.Size()+1)+s.MaskSize) {
+	body = body[used:]
+	if len(body) != steps*(4*(s.Inputs.Size+s.Heads.Size()+1)+s.MaskSize) {
 		return fmt.Errorf("life %d has %d bytes, which is not %d steps of group %s", len(r.Lives)+1, len(body), steps, s.Name)
 	}
 	l := Life{s.Name, make([]float32, steps*s.Inputs.Size), make([]float32, steps*s.Heads.Size()), make([]float32, steps), make([]bool, steps*s.MaskSize), head.Ending}

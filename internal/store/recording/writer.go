@@ -63,7 +63,8 @@ func (w *Writer) readEarlier(log *finding.Log) error {
 		return err
 	}
 	earlier, damage, err := Parse(raw)
-	if w.size = int64(len(raw)); err != nil {
+	w.size = int64(len(raw))
+	if err != nil {
 		return err
 	}
 	if damage != nil && !damage.Torn {
@@ -108,7 +109,8 @@ func (w *Writer) Add(g env.Group, l Life) (err error) {
 	if err == nil {
 		_, err = w.file.WriteAt(out, w.size)
 	}
-	if w.size += int64(len(out)); err == nil && time.Since(w.syncedAt) > syncEvery {
+	w.size += int64(len(out))
+	if err == nil && time.Since(w.syncedAt) > syncEvery {
 		err, w.syncedAt = w.file.Sync(), time.Now()
 	}
 	if err != nil {

@@ -99,7 +99,8 @@ func newestCheckpoint(run string) (file *safetensors.File, passed []finding.Find
 	var damage []string
 	for i, name := range names {
 		path := filepath.Join(run, name)
-		switch file, err = readCheckpoint(path); {
+		file, err = readCheckpoint(path)
+		switch {
 		case errors.Is(err, safetensors.ErrDamaged):
 			damage = append(damage, fmt.Sprintf("%s: %v", path, err))
 			continue

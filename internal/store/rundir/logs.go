@@ -79,7 +79,8 @@ func (o *Output) append(text []byte) {
 		o.size, _ = file.Seek(0, io.SeekEnd)
 	}
 	n, err := o.file.Write(text)
-	if o.size += int64(n); err != nil {
+	o.size += int64(n)
+	if err != nil {
 		o.warn(err)
 	}
 }

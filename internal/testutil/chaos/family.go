@@ -47,7 +47,8 @@ func (f *family) refresh() int {
 
 func (f *family) adopt(p *process.Process) {
 	children, _ := p.Children()
-	if f.members[p.Pid] = p; len(children) == 0 && p.Pid != f.trainer {
+	f.members[p.Pid] = p
+	if len(children) == 0 && p.Pid != f.trainer {
 		f.workers = append(f.workers, p)
 	}
 	for _, child := range children {

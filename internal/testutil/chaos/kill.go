@@ -87,7 +87,8 @@ func (k *killing) compare(environment string, settings []string) error {
 			time.Sleep(time.Duration(k.rng.Int64N(int64(span))))
 			_ = c.Process.Kill()
 		}
-		if _ = c.Wait(); c.stdout.Len() > 0 || k.left == 0 { // it has ended by itself
+		_ = c.Wait()
+		if c.stdout.Len() > 0 || k.left == 0 { // it has ended by itself
 			if _, err := c.result(results.Finished); err != nil {
 				return err
 			}
@@ -105,7 +106,8 @@ func (k *killing) compare(environment string, settings []string) error {
 // inspect requires that a killed run opens, with no less work than it had before. The next resume
 // may be killed before it has shown that, so this one is of a copy, which has no steps left to take.
 func (k *killing) inspect(run string, before int64) (steps int64, err error) {
-	if k.left--; len(partials(run)) > 0 {
+	k.left--
+	if len(partials(run)) > 0 {
 		k.midWrite++
 	}
 	if !isRun(run) {
@@ -130,7 +132,8 @@ func (k *killing) inspect(run string, before int64) (steps int64, err error) {
 		k.young++
 		return 0, nil
 	}
-	if k.saved++; r.Steps < before {
+	k.saved++
+	if r.Steps < before {
 		return 0, fmt.Errorf("the run went back from step %d to step %d", before, r.Steps)
 	}
 	return r.Steps, nil

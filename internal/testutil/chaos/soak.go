@@ -149,7 +149,8 @@ func (k *soaking) watch() (problems error) {
 			if now.MeanReturn != nil {
 				lowest, last = min(lowest, *now.MeanReturn), *now.MeanReturn
 			}
-			if samples = append(samples, k.family.measure(k.run, k.temp)); steps >= nextKill && k.family.killWorker(rng) {
+			samples = append(samples, k.family.measure(k.run, k.temp))
+			if steps >= nextKill && k.family.killWorker(rng) {
 				k.kills, nextKill = k.kills+1, steps+gap()
 			}
 		}

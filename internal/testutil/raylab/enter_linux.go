@@ -60,7 +60,8 @@ func Enter(traced string, args ...string) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread() // whose end is what sends that signal
 	defer runtime.UnlockOSThread()
-	if err = cmd.Run(); traced == "" {
+	err = cmd.Run()
+	if traced == "" {
 		return err
 	}
 	calls, readErr := os.ReadFile(trace.Name())
@@ -75,8 +76,10 @@ func audit(calls []byte) error {
 	for call := range bytes.Lines(calls) {
 		for _, match := range tracedAddress.FindAllSubmatch(call, -1) {
 			address, _ := netip.ParseAddr(string(match[1]))
-			if seen, address = seen+1, address.Unmap(); !address.IsLoopback() && !address.IsUnspecified() && !network.Contains(address) {
-				if strays++; first == nil {
+			seen, address = seen+1, address.Unmap()
+			if !address.IsLoopback() && !address.IsUnspecified() && !network.Contains(address) {
+				strays++
+				if first == nil {
 					first = call
 				}
 			}

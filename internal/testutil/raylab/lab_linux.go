@@ -63,7 +63,8 @@ func Open(python string, cpus int) (_ *Lab, err error) {
 		"RAY_ADDRESS=", "http_proxy=", "https_proxy=", "HTTP_PROXY=", "HTTPS_PROXY=", "RAY_enable_worker_prestart=0", "RAY_prestart_worker_first_driver=0",
 	} {
 		name, value, _ := strings.Cut(variable, "=")
-		if err = cmp.Or(err, os.Setenv(name, value)); value == "" {
+		err = cmp.Or(err, os.Setenv(name, value))
+		if value == "" {
 			_ = os.Unsetenv(name)
 		}
 	}

@@ -83,7 +83,8 @@ func fields(s *schema.Schema, prefix string, rows []float32) []rundir.Summary {
 		} else if len(f.Low) > 0 && len(f.High) > 0 {
 			p.bounds = f.Bounds
 		}
-		if spreads = append(spreads, p.describe(rows, at, s.Inputs.Size)...); f.HasElements() {
+		spreads = append(spreads, p.describe(rows, at, s.Inputs.Size)...)
+		if f.HasElements() {
 			spreads = append(spreads, fields(s.Elements[sets], f.Name+".", present)...)
 			sets++
 		}

@@ -137,7 +137,8 @@ func (a answer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	tag := `"` + digest(body) + `"`
-	if w.Header().Set("ETag", tag); r.Header.Get("If-None-Match") == tag {
+	w.Header().Set("ETag", tag)
+	if r.Header.Get("If-None-Match") == tag {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}

@@ -60,7 +60,8 @@ func (c *catalog) search() inventory {
 // visit looks in folders, and lists those beneath them. It follows no link.
 func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 	for _, id := range ids {
-		if found.folders++; found.folders > maxFolders || len(found.runs) == maxRuns {
+		found.folders++
+		if found.folders > maxFolders || len(found.runs) == maxRuns {
 			found.cut = true
 			return nil
 		}
@@ -182,7 +183,8 @@ type cached[T any] struct {
 func (c *cached[T]) get(path string, read func() T) T {
 	if now := stampOf(path); now != c.stamp {
 		var none T
-		if c.stamp, c.value = now, none; now != (stamp{}) {
+		c.stamp, c.value = now, none
+		if now != (stamp{}) {
 			c.value = read()
 		}
 	}

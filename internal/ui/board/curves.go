@@ -94,7 +94,8 @@ func (b *Board) curves(w http.ResponseWriter, request *http.Request) {
 			return
 		}
 		c := r.curve(request.Context(), wanted)
-		if <-b.reading; json.NewEncoder(out).Encode(c) != nil {
+		<-b.reading
+		if json.NewEncoder(out).Encode(c) != nil {
 			return
 		}
 	}

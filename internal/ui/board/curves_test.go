@@ -20,7 +20,8 @@ func (s *site) returns(query string) (all []int, sampled bool) {
 	s.Helper()
 	c := get[curve](s, "curves?"+query)
 	for i, v := range c.Figures["group/default/mean_return"] {
-		if all = append(all, int(*v)); 10**v != c.Steps[i] {
+		all = append(all, int(*v))
+		if 10**v != c.Steps[i] {
 			s.Fatalf("%s: the return at step %v is %v", query, c.Steps[i], *v)
 		}
 	}

@@ -208,7 +208,8 @@ func (b *boiler) Reset(seed uint64) error {
 }
 
 func (b *boiler) Step([]float32) (float64, env.Ending, error) {
-	if b.age++; b.age == 12 {
+	b.age++
+	if b.age == 12 {
 		return 1, env.Terminated, nil
 	}
 	return 1, env.Running, nil

@@ -43,7 +43,8 @@ func (m *metrics) upToNewline(at int64) (text []byte, next int64, whole bool) {
 		}
 		m.window = slices.Grow(m.window[:0], min(want, maxLine))[:max(0, min(int64(want), maxLine, m.size-at))]
 		n, err := m.file.ReadAt(m.window, at)
-		if m.window, m.windowAt = m.window[:n], at; err != nil || n == 0 { // a resume has cut it short
+		m.window, m.windowAt = m.window[:n], at
+		if err != nil || n == 0 { // a resume has cut it short
 			m.size = min(m.size, at+int64(n))
 		}
 	}
@@ -54,7 +55,8 @@ func (m *metrics) upToNewline(at int64) (text []byte, next int64, whole bool) {
 func (m *metrics) from(at int64) (l *line, next int64) {
 	const tries = 4
 	begun := at == 0
-	if next = at; !begun {
+	next = at
+	if !begun {
 		_, next, begun = m.upToNewline(at - 1)
 	}
 	for try := 0; try < tries && begun && l == nil; try++ {

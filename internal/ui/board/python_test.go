@@ -18,7 +18,8 @@ func TestAPythonWorldIsSeenThroughItsRender(t *testing.T) {
 	python := testutil.Python(t)
 	file := filepath.Join(testutil.Root(), "internal", "ui", "board", "testdata", "drawn.py")
 	third := func(t *testing.T, environment string) frame {
-		if t.Parallel(); !strings.HasPrefix(environment, "gym:") {
+		t.Parallel()
+		if !strings.HasPrefix(environment, "gym:") {
 			environment = file + ":" + environment
 		}
 		s := newSite(t)

@@ -115,7 +115,8 @@ func (r *run) entry() entry {
 		e.State, e.Note = stateOf(s)
 		e.Steps, e.Total, e.Seconds, e.Machinery, e.Findings = s.Steps, s.Total, s.Seconds, s.Machinery, marks(s.Findings, true)
 	} else {
-		if e.State = guessState(e, changed); r.status.stamp != (stamp{}) {
+		e.State = guessState(e, changed)
+		if r.status.stamp != (stamp{}) {
 			e.Note = cmp.Or(e.problem, "Its "+rundir.StatusFile+" is damaged, or from a newer Surefoot, so its state is a guess.")
 		}
 		if stamps := r.reportStamps(); !slices.Equal(stamps, r.faults.stamps) {
@@ -183,7 +184,8 @@ func (r *run) briefStatus() *rundir.Status {
 func marks(findings []rundir.TimedFinding, timed bool) []mark {
 	all := make([]mark, len(findings))
 	for i, f := range findings {
-		if all[i] = (mark{Code: f.Code, Severity: f.Severity, Count: f.Count, Headline: clip(f.Message)}); timed {
+		all[i] = (mark{Code: f.Code, Severity: f.Severity, Count: f.Count, Headline: clip(f.Message)})
+		if timed {
 			all[i].Steps, all[i].Seconds = &f.AtSteps, &f.AtSeconds
 		}
 	}

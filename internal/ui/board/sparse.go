@@ -54,7 +54,8 @@ func (s *sparse) add(offset int64) {
 	if s.seen%(1<<s.thinned) == 0 {
 		s.offsets = append(s.offsets, offset)
 	}
-	if s.seen++; len(s.offsets) > mostSparse {
+	s.seen++
+	if len(s.offsets) > mostSparse {
 		kept := s.offsets[:0]
 		for i := 0; i < len(s.offsets); i += 2 {
 			kept = append(kept, s.offsets[i])

@@ -55,7 +55,8 @@ func Examine(ctx context.Context, version, python string) Report {
 		r.Kernels = set.Name
 		r.note("SUREFOOT_KERNELS holds training to " + set.Name + ". Without it, training would use " + r.Offered[0] + ".")
 	default:
-		if r.Kernels = set.Name; len(r.Offered) == 1 {
+		r.Kernels = set.Name
+		if len(r.Offered) == 1 {
 			r.note("This build has no assembly for this processor, so training is far slower than with AVX2.")
 		}
 	}

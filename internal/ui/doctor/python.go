@@ -42,14 +42,16 @@ func (r *Report) examinePython(ctx context.Context, wanted string) {
 		NumpyError string `json:"numpy_error"`
 		Install    string `json:"install"`
 	}
-	if out = bytes.TrimSpace(out); err == nil { // a site's own start-up code may print first
+	out = bytes.TrimSpace(out)
+	if err == nil { // a site's own start-up code may print first
 		err = json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &found)
 	}
 	if err != nil {
 		r.note(strings.TrimSpace(fmt.Sprintf("%s does not run as Python 3.7 or later: %v\n%.2000s", path, err, &complaints)))
 		return
 	}
-	if r.Python, found.Path = &found.Python, withoutHome(path); found.NumpyError != "" {
+	r.Python, found.Path = &found.Python, withoutHome(path)
+	if found.NumpyError != "" {
 		r.note(fmt.Sprintf("Python worlds need NumPy, which does not import: %s\n  %s", found.NumpyError, found.Install))
 	}
 }

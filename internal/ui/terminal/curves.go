@@ -63,7 +63,8 @@ func (c curves) plot(width, height int) []string {
 		var points []float64
 		for column := 0; column*(curvePoints-1)/(columns-1) < len(c[name]); column++ {
 			v := c[name][column*(curvePoints-1)/(columns-1)]
-			if points = append(points, v); !math.IsNaN(v) {
+			points = append(points, v)
+			if !math.IsNaN(v) {
 				low, high = min(low, v), max(high, v)
 			}
 		}

@@ -67,7 +67,8 @@ func (v *SweepView) Update(l sweep.Live) {
 
 // Close clears the view, and tells what has not been told. The result may be nil.
 func (v *SweepView) Close(r *sweep.Result) {
-	if v.erase(); r != nil {
+	v.erase()
+	if r != nil {
 		v.showNews(r)
 	}
 }

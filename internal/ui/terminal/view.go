@@ -108,7 +108,8 @@ func (v *View) showFindings() {
 	if v.latest.Run == "" { // a failure's result does not list what came before it
 		withdrawn = nil
 	}
-	if v.shown = v.latest.Findings; len(fresh)+len(withdrawn) > 0 {
+	v.shown = v.latest.Findings
+	if len(fresh)+len(withdrawn) > 0 {
 		v.erase()
 		for _, f := range withdrawn {
 			say(v.out, "The %s about %s no longer holds.", named(f, ""), shell.Printable(f.Field))

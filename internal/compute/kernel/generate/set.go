@@ -123,7 +123,8 @@ type writer struct {
 func (w writer) constants(values ...float32) []operand {
 	operands := make([]operand, len(values))
 	for i, v := range values {
-		if operands[i] = constant(v); w.size.held {
+		operands[i] = constant(v)
+		if w.size.held {
 			operands[i] = w.load(operands[i])
 		}
 	}

@@ -126,7 +126,8 @@ func (t x86Tile) accumulate(sums [][]vector, fetching bool) {
 	right := make([]operand, len(sums[0]))
 	for v := range right {
 		// One row reads each vector once, and AVX2 has too few registers to hold eight beside their sums.
-		if right[v] = (Mem{Base: b, Disp: v * t.size.bytes()}); len(sums) > 1 || t.size.held {
+		right[v] = (Mem{Base: b, Disp: v * t.size.bytes()})
+		if len(sums) > 1 || t.size.held {
 			right[v] = t.load(right[v])
 		}
 	}

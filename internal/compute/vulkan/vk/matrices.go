@@ -23,7 +23,8 @@ type features struct {
 func matrixFeatures() *[4]features {
 	chain := &[4]features{}
 	for i, sType := range [...]uint32{1000506000, 1000082000, 1000211000, 1000225002} {
-		if chain[i].sType, chain[i].on[0] = sType, 1; i > 0 {
+		chain[i].sType, chain[i].on[0] = sType, 1
+		if i > 0 {
 			chain[i-1].pNext = unsafe.Pointer(&chain[i])
 		}
 	}
