@@ -21,7 +21,7 @@ type Setting struct {
 	index     []int
 }
 
-//go:generate go run ./page ../../docs/settings.md
+//go:generate go run ./page ../../../docs/settings.md
 
 // All lists every setting but the environment's own, in the order of the manual.
 var All = describe(reflect.TypeFor[Config](), Setting{})
