@@ -53,7 +53,7 @@ func (p *pace) answered(c *chunk, at time.Time) ticket {
 	return t
 }
 
-func (f *WorkerSet) onPolicy() bool { return f.config.Algo == "ppo" || f.config.Algo == "a2c" }
+func (f *WorkerSet) onPolicy() bool { return f.config.Algorithm().OnPolicy }
 
 func (f *WorkerSet) mostLag() int64 {
 	if f.onPolicy() {

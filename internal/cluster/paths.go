@@ -165,8 +165,8 @@ func revise(toml string, change func(string) string, over config.Settings) (*con
 	}
 	rewrite(settings, change)
 	maps.Copy(settings, over)
-	c := config.Defaults(settings.Word("algo", "ppo"))
-	return &c, c.Apply(settings).Err()
+	c, problems := config.FromStored(settings)
+	return &c, problems.Err()
 }
 
 // carriedSettings gives a run's settings with the paths that they have on a node.

@@ -7,6 +7,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -27,7 +28,7 @@ func withTrainingSession(ctx context.Context, c *config.Config, work func(*sessi
 	if !c.OnCluster() {
 		return withSession(ctx, c, plan{}, work)
 	}
-	if awaitsPlay(c.Environment) {
+	if connector.For(c.Environment).UserStarted {
 		return results.Failure(finding.Refuse("a cluster cannot start a game that connects by itself", "Games on other machines can call a listen: address with no cluster."))
 	}
 	c.Worlds = max(c.Worlds, c.Workers) // each worker needs one

@@ -11,9 +11,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
-	"github.com/surefoot-rl/surefoot/internal/host/game"
-	"github.com/surefoot-rl/surefoot/internal/host/godot"
-	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -38,7 +36,7 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 	if err != nil {
 		return config.Config{}, err
 	}
-	algo := strings.ToLower(given.Word("algo", inherited.Word("algo", "ppo")))
+	algo := strings.ToLower(given.Word("algo", inherited.Word("algo", config.DefaultAlgo)))
 	c := config.Defaults(algo)
 	definition, _ := lookup(given.Word("environment", ""))
 	tuned, err := config.Parse("the tuned settings of "+definition.Name, []byte(definition.Tuned[algo]))
@@ -46,7 +44,7 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 		return config.Config{}, err
 	}
 	c.Worlds = defaultWorlds(given.Word("environment", ""), algo)
-	c.Algo = "ppo" // so that a bad one is reported once
+	c.Algo = config.DefaultAlgo // so that a bad one is reported once
 	if given.Word("opponent", "") == train.SelfPlay {
 		c.PPO.Entropy = config.SelfPlayEntropy
 	}
@@ -58,10 +56,7 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 }
 
 func defaultWorlds(environment, algo string) int {
-	if game.IsExec(environment) || godot.Is(environment) {
-		return 1 // each is a process, and may be a whole engine
-	}
-	return config.Defaults(algo).Worlds
+	return cmp.Or(connector.For(environment).Worlds, config.Defaults(algo).Worlds)
 }
 
 // runConfig gives the settings of a run as they are stored, and as changed.
@@ -74,8 +69,7 @@ func runConfig(run string, changes config.Settings) (stored, changed config.Conf
 }
 
 func changedConfig(file config.File, changes config.Settings) (stored, changed config.Config, err error) {
-	stored = config.Defaults(file.Settings.Word("algo", "ppo"))
-	problems := stored.Apply(file.Settings)
+	stored, problems := config.FromStored(file.Settings)
 	stored.NoteMisplaced(file.Misplaced)
 	changed = stored
 	changes = config.Flatten(changes)
@@ -84,7 +78,8 @@ func changedConfig(file config.File, changes config.Settings) (stored, changed c
 			changed.Env = nil
 			changed.NoteMisplaced(nil)
 		}
-		if worlds := defaultWorlds(other, stored.Algo); godot.IsEditor(other) || isGame(other) && worlds != defaultWorlds(stored.Environment, stored.Algo) {
+		kind, worlds := connector.For(other), defaultWorlds(other, stored.Algo)
+		if kind.OneAtATime || kind.Game && worlds != defaultWorlds(stored.Environment, stored.Algo) {
 			changed.Worlds = worlds
 		}
 	}
@@ -94,15 +89,7 @@ func changedConfig(file config.File, changes config.Settings) (stored, changed c
 
 // settingsFamily is the same for environments that may take one another's env.NAME settings.
 func settingsFamily(environment string) string {
-	switch {
-	case python.IsPython(environment):
-		return "py:"
-	case game.Is(environment):
-		return "exec:"
-	case godot.Is(environment) && !godot.IsEditor(environment):
-		return "godot:PATH"
-	}
-	return environment
+	return cmp.Or(connector.For(environment).Family, environment)
 }
 
 // resolve checks a config, and makes it mean the same from any folder.
@@ -113,9 +100,9 @@ func resolve(c *config.Config, problems config.Problems) error {
 	}
 	if definition, ok := lookup(c.Environment); ok {
 		problems = append(problems, c.FitEnv(definition.Options)...)
-	} else if isGame(c.Environment) {
-		c.Environment = anchorGame(c.Environment, ".")
-	} else if !python.IsPython(c.Environment) {
+	} else if kind := connector.For(c.Environment); kind.Anchor != nil {
+		c.Environment = kind.Anchor(c.Environment, ".")
+	} else if kind.Open == nil {
 		return unknownEnvironment(c.Environment, problems)
 	}
 	if err := cmp.Or(problems.Err(), resolveOpponent(c), resolveEvalWorlds(c)); err != nil {
@@ -130,7 +117,7 @@ func resolve(c *config.Config, problems config.Problems) error {
 func refuseMisplaced(c *config.Config) error {
 	definition, _ := lookup(c.Environment)
 	for _, name := range c.Misplaced() {
-		if _, declared := definition.Options[name]; !declared && !python.IsPython(c.Environment) {
+		if _, declared := definition.Options[name]; !declared && !connector.For(c.Environment).Python {
 			headline, advice, _ := strings.Cut(config.MisplacedAdvice(name), "\n")
 			return finding.Refuse(headline, advice)
 		}

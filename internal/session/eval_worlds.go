@@ -7,6 +7,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -47,7 +48,7 @@ func (s *session) withEvalWorlds(ctx context.Context, c *config.Config, work fun
 }
 
 func refuseEvalWorlds(c *config.Config) error {
-	if c.Eval.Every > 0 && awaitsPlay(c.Environment) {
+	if c.Eval.Every > 0 && connector.For(c.Environment).UserStarted {
 		return finding.Refuse("eval.every needs worlds of its own, and Surefoot cannot start a game that connects by itself",
 			"Train with exec: or godot:PATH, or set eval.every=0 and use surefoot eval afterwards.")
 	}

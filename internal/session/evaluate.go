@@ -13,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/sysmem"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
@@ -103,7 +104,7 @@ func checkPlay(episodes int, noise float64) error {
 func fitWorlds(c *config.Config, asked int) int64 {
 	episodes := cmp.Or(asked, 100)
 	c.Worlds = min(c.Worlds, episodes)
-	if awaitsPlay(c.Environment) {
+	if connector.For(c.Environment).UserStarted {
 		c.Worlds = 1 // every world has episodes to play, and no second game need ever come
 	}
 	return int64(episodes)

@@ -54,7 +54,7 @@ func networkSettings(d model.Design) config.Settings {
 // A run's own settings, given again with another source, do not say so.
 func exploreOn(c *config.Config, given, typed config.Settings) config.Problems {
 	const key = "dqn.epsilon_start"
-	if _, set := given[key]; c.Algo != "dqn" || typed[key] != nil || set && typed["from"] == nil {
+	if _, set := given[key]; !c.Algorithm().EpsilonGreedy || typed[key] != nil || set && typed["from"] == nil {
 		return nil
 	}
 	goOn := config.Settings{}
@@ -127,8 +127,7 @@ func (s *session) readCheckpoint(run string) (*train.Source, error) {
 	}
 	s.Log.AddAll(passed)
 	settings, _ := rundir.ReadSettings(run) // the checkpoint is enough
-	stored := config.Defaults(settings.Word("algo", "ppo"))
-	stored.Apply(settings)
+	stored, _ := config.FromStored(settings)
 	source := &train.Source{Checkpoint: checkpoint, Cloned: len(stored.Imitate.Recordings) > 0}
 	if source.Policies, err = model.Import(checkpoint); err != nil {
 		return nil, err

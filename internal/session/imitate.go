@@ -107,7 +107,7 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 	}
 	var spec *env.Spec
 	named := settings.Word("environment", "") != ""
-	c = config.Defaults("ppo")
+	c = config.Defaults(config.DefaultAlgo)
 	if named {
 		if c, err = imitationConfig(nil, settings); err == nil {
 			spec, err = specOf(ctx, c)
@@ -168,7 +168,7 @@ func imitationConfig(world, settings config.Settings) (config.Config, error) {
 	environment := all.Word("environment", "")
 	delete(all, "environment")
 	c, err := NewConfig(environment, all)
-	if err == nil && c.Algo != "ppo" && c.Algo != "a2c" {
+	if err == nil && !c.Algorithm().Clones {
 		err = finding.Refuse("imitation trains a policy that PPO or A2C can go on from, and not one for "+c.Algo, "Leave out the algo setting.")
 	}
 	return c, err

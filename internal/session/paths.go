@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
@@ -22,8 +23,8 @@ func anchorFile(settings config.Settings, folder string) {
 		}
 		isSource := key == "from" || (strings.HasPrefix(key, "groups.") && strings.HasSuffix(key, ".from"))
 		path, rest := settings.Word(key, ""), ""
-		if key == "environment" && isGame(path) {
-			settings[key] = anchorGame(path, folder)
+		if anchor := connector.For(path).Anchor; key == "environment" && anchor != nil {
+			settings[key] = anchor(path, folder)
 			continue
 		}
 		if file, name, ok := python.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
@@ -73,7 +74,7 @@ func anchorPaths(c *config.Config) {
 		c.Ray.Carry[i] = absolute(path)
 	}
 	c.Python.Path = slices.Clone(c.Python.Path)
-	if len(c.Python.Path) == 0 && (python.IsPython(c.Environment) || python.IsPython(c.Opponent) || python.IsPython(c.Eval.Opponent)) {
+	if len(c.Python.Path) == 0 && (connector.For(c.Environment).Python || python.IsPython(c.Opponent) || python.IsPython(c.Eval.Opponent)) {
 		c.Python.Path = []string{"."}
 	}
 	for i, folder := range c.Python.Path {

@@ -13,7 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
-	"github.com/surefoot-rl/surefoot/internal/host/game"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
@@ -78,7 +78,7 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 		return scripted(c, "the player", o.Player), nil
 	case scripts[o.By] != nil:
 		return scripted(c, o.By, scripts[o.By]), nil
-	case o.By == byGame && !game.Is(c.Environment):
+	case o.By == byGame && !connector.For(c.Environment).ReportsActions:
 		return nil, finding.Refuse("only a game on exec: or listen: can say what its player did",
 			"Godot RL Agents records demonstrations by itself, and surefoot imitate reads them.")
 	case o.By == byGame:

@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/render"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -22,7 +23,7 @@ func Play(ctx context.Context, run string, round uint64, show func(render.Frame)
 	_, c, err := runConfig(run, lightSettings)
 	if err != nil {
 		return err
-	} else if isGame(c.Environment) {
+	} else if connector.For(c.Environment).Game {
 		return finding.Refuse("a game draws in its own window, and the board does not start one", "To see it play: surefoot eval RUN")
 	}
 	policies, err := model.ReadFile(filepath.Join(run, model.FileName))
@@ -40,7 +41,7 @@ func Trace(ctx context.Context, folder string) (render.History, error) {
 	stored, c, _, err := readReport(folder, lightSettings, false)
 	if err != nil {
 		return render.History{}, err
-	} else if isGame(c.Environment) {
+	} else if connector.For(c.Environment).Game {
 		return render.History{}, finding.Refuse("the board does not start a game", "To play the episode again: surefoot replay REPORT")
 	}
 	var trail render.History

@@ -9,6 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
@@ -69,7 +70,7 @@ func readReport(folder string, changes config.Settings, opponent bool) (stored *
 
 func debugger(c *config.Config, stored *episodelog.Report, o ReplayOptions) (*python.Debugger, error) {
 	switch {
-	case !python.IsPython(c.Environment):
+	case !connector.For(c.Environment).Python:
 		return nil, finding.Refuse("the debugger is for Python worlds", "For a Go world, run this command under Delve, without --debug.")
 	case stored.Log.Turn != nil:
 		return nil, finding.Refuse("this fault is the opponent's, and the debugger stops only in the world")

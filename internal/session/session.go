@@ -19,6 +19,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
@@ -101,7 +102,7 @@ func withSession(ctx context.Context, c *config.Config, p plan, work func(*sessi
 		if s.Opponent, closeOpponent, err = s.openOpponent(ctx, c); err != nil {
 			return err
 		}
-		if awaitsPlay(c.Environment) {
+		if connector.For(c.Environment).UserStarted {
 			return nil
 		}
 		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
@@ -113,7 +114,7 @@ func withSession(ctx context.Context, c *config.Config, p plan, work func(*sessi
 		return results.Failure(err)
 	}
 	defer closeOpponent()
-	if awaitsPlay(c.Environment) {
+	if connector.For(c.Environment).UserStarted {
 		if s.Hosts, err = s.openWorlds(ctx, c, p); err != nil {
 			return results.Failure(err)
 		}
@@ -133,9 +134,8 @@ func (s *session) openWorlds(ctx context.Context, c *config.Config, p plan) (hos
 		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }
 		return host.Local(newWorld, p.first, worlds, min(worlds, s.Pool.Size()))
 	}
-	if isGame(c.Environment) {
-		return s.openGames(ctx, c, p.first, worlds)
-	}
-	workers := min(worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0)))
-	return python.Python{First: p.first, Worlds: worlds, Workers: workers, Output: s.prints, Log: s.Log, Debugger: p.debugger, Pictures: p.pictures, Relocate: s.relocate}.Start(ctx, c)
+	return connector.For(c.Environment).Open(ctx, c, connector.Options{
+		First: p.first, Worlds: worlds, Output: s.prints, Log: s.Log,
+		Debugger: p.debugger, Pictures: p.pictures, Relocate: s.relocate,
+	})
 }

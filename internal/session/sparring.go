@@ -5,13 +5,14 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 // sparringWorlds gives what opens the worlds for a run's side games. It is nil for a game, of which
 // a copy may need a window, a port or a person.
 func (s *session) sparringWorlds(c *config.Config) train.OpenWorlds {
-	if isGame(c.Environment) {
+	if connector.For(c.Environment).Game {
 		return nil
 	}
 	side := *c

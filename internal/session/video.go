@@ -6,6 +6,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/video"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/train"
@@ -17,7 +18,7 @@ func film(ctx context.Context, c config.Config, e train.Evaluation, o EvalOption
 	if o.Video == "" {
 		return nil, nil
 	}
-	if isGame(c.Environment) {
+	if connector.For(c.Environment).Game {
 		return nil, finding.Refuse("a game draws in its own window, so Surefoot cannot make a video of it",
 			"Leave out the video, and capture that window as it plays.")
 	}

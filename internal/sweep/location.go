@@ -64,7 +64,7 @@ func revise(text string, change func(config.Settings)) (string, error) {
 	if reflect.DeepEqual(before, settings) {
 		return text, nil
 	}
-	c := config.Defaults(settings.Word("algo", "ppo"))
+	c := config.Defaults(settings.Word("algo", config.DefaultAlgo))
 	err = c.Apply(settings).Err()
 	return string(c.TOML()), err
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
-	"github.com/surefoot-rl/surefoot/internal/host/game"
-	"github.com/surefoot-rl/surefoot/internal/host/godot"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -192,7 +191,7 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 			rival = cmp.Or(b.EvalChanges["opponent"], rival)
 		}
 		rivals[rival], algos[c.Algo] = true, true
-		if err == nil && (godot.IsEditor(c.Environment) || game.IsListen(c.Environment)) {
+		if err == nil && connector.For(c.Environment).UserStarted {
 			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one", "Build the game, and name it as exec:./game or godot:./game.")
 		}
 		if err != nil {
@@ -230,7 +229,10 @@ func (b *planner) anchorEvalChanges(c *config.Config) {
 
 // refuseIdleKeys finds settings that vary, but belong to an algorithm that no trial uses.
 func (b *planner) refuseIdleKeys(algos map[string]bool) {
-	read := map[string]bool{"ppo": algos["ppo"] || algos["a2c"], "dqn": algos["dqn"], "sac": algos["sac"]}
+	read := map[string]bool{}
+	for _, a := range config.Algorithms {
+		read[a.Section] = read[a.Section] || algos[a.Name]
+	}
 	for _, key := range b.plan.Keys {
 		path := strings.Split(key, ".")
 		if len(path) > 2 && path[0] == "groups" {

@@ -29,7 +29,7 @@ type Options struct {
 func (s *Sweep) Configs(changes map[string]string) (all []config.Config, _ error) {
 	for candidate := range s.state.configs {
 		settings, err := config.Parse(filepath.Join(s.Path(), configsFile), []byte(s.configOf(candidate)))
-		c := config.Defaults(settings.Word("algo", "ppo"))
+		c := config.Defaults(settings.Word("algo", config.DefaultAlgo))
 		if err = cmp.Or(err, append(c.Apply(settings), c.Apply(typed(changes))...).Err()); err != nil {
 			return nil, err
 		}

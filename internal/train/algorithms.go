@@ -16,15 +16,26 @@ type algorithm struct {
 	load  func(*config.Config) algo.Load
 	make  func(algo.Setup) (algo.Learner, error)
 	// batch is the steps to collect between updates.
-	batch int64
+	batch func(*config.Config) int64
 }
 
-func algorithmOf(c *config.Config) algorithm {
-	switch c.Algo {
-	case "dqn":
-		return algorithm{dqn.Check, dqn.Needs, dqn.Load, func(s algo.Setup) (algo.Learner, error) { return dqn.New(s) }, c.DQN.LearnEvery}
-	case "sac":
-		return algorithm{sac.Check, sac.Needs, sac.Load, func(s algo.Setup) (algo.Learner, error) { return sac.New(s) }, c.SAC.LearnEvery}
-	}
-	return algorithm{func(env.Group) error { return nil }, ppo.Needs, ppo.Load, func(s algo.Setup) (algo.Learner, error) { return ppo.New(s) }, int64(c.PPO.Batch)}
+// learners has an entry for the Section of each of config.Algorithms.
+var learners = map[string]algorithm{
+	"ppo": {
+		check: func(env.Group) error { return nil }, needs: ppo.Needs, load: ppo.Load,
+		make:  func(s algo.Setup) (algo.Learner, error) { return ppo.New(s) },
+		batch: func(c *config.Config) int64 { return int64(c.PPO.Batch) },
+	},
+	"dqn": {
+		check: dqn.Check, needs: dqn.Needs, load: dqn.Load,
+		make:  func(s algo.Setup) (algo.Learner, error) { return dqn.New(s) },
+		batch: func(c *config.Config) int64 { return c.DQN.LearnEvery },
+	},
+	"sac": {
+		check: sac.Check, needs: sac.Needs, load: sac.Load,
+		make:  func(s algo.Setup) (algo.Learner, error) { return sac.New(s) },
+		batch: func(c *config.Config) int64 { return c.SAC.LearnEvery },
+	},
 }
+
+func algorithmOf(c *config.Config) algorithm { return learners[c.Algorithm().Section] }

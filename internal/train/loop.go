@@ -18,7 +18,7 @@ const slowBatch = 200 * time.Millisecond
 func (t *Trainer) loop(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	full := algorithmOf(t.config).batch
+	full := algorithmOf(t.config).batch(t.config)
 	if t.evaluationDue() { // it was cut short, or its settings are new
 		if err := t.record(ctx); err != nil {
 			return err

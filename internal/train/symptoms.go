@@ -85,7 +85,7 @@ func (c checkup) divergedValue() func() []string {
 		advice := fmt.Sprintf("Lower learning_rate from %v.", c.config.LearningRate)
 		if c.config.Gamma == 1 {
 			advice = "With gamma=1, the value of a life that never terminates has no limit: lower gamma, or end lives with terminated and not truncated."
-		} else if c.config.Algo == "dqn" {
+		} else if c.config.Algorithm().EpsilonGreedy {
 			advice = fmt.Sprintf("Lower learning_rate from %v, raise dqn.sync_every from %d, and keep dqn.double on.", c.config.LearningRate, c.config.DQN.SyncEvery)
 		}
 		return []string{

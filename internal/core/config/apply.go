@@ -164,7 +164,7 @@ func (c *Config) Check() Problems {
 		problems.add("net.hidden", c.Net.Hidden[:3], fmt.Errorf("it goes on for %d layers; the limit is 64", len(c.Net.Hidden)))
 	}
 	for _, name := range append(c.GroupNames(), "") {
-		if own := c.ForGroup(name).Net.Memory; own > 0 && (c.Algo == "dqn" || c.Algo == "sac") {
+		if own := c.ForGroup(name).Net.Memory; own > 0 && !c.Algorithm().Recurrent {
 			problems.add("net.memory", own, fmt.Errorf("%s cannot train memory; PPO and A2C can", c.Algo))
 			break
 		}

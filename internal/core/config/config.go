@@ -7,7 +7,7 @@ import "time"
 // Config is everything that decides how a run trains.
 type Config struct {
 	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, pettingzoo:ID, file.py:Name, py:module:Name, exec:PROGRAM, listen:IP:PORT, godot:PATH or godot: alone."`
-	Algo        string `toml:"algo" oneof:"ppo a2c dqn sac" fixed:"" doc:"The algorithm."`
+	Algo        string `toml:"algo" fixed:"" doc:"The algorithm."`
 	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
 	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
 	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`

@@ -30,15 +30,26 @@ func Defaults(algo string) Config {
 		Ray:        Ray{CPUs: 1, Lag: 2000, Patience: time.Minute},
 		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each", Errors: "fault"},
 	}
-	if algo == "a2c" {
-		c.Optimizer = "rmsprop"
-		c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5, Window: 16, WarmUp: 200}
-	}
-	if algo == "dqn" || algo == "sac" {
-		c.Steps, c.MaxGradNorm, c.Net.Hidden, c.Net.Activation = 500_000, 10, []int{128, 128}, "relu"
-	}
-	if algo == "sac" {
-		c.Steps, c.Worlds, c.Noise.Initial = 200_000, 1, 0.85 // once squashed, that is nearly even
-	}
+	c.Algorithm().adjust(&c)
 	return c
+}
+
+// a2cDefaults make PPO take one plain gradient step on each small batch.
+func a2cDefaults(c *Config) {
+	c.Optimizer = "rmsprop"
+	c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5, Window: 16, WarmUp: 200}
+}
+
+func offPolicyDefaults(c *Config) {
+	c.Steps = 500_000
+	c.MaxGradNorm = 10
+	c.Net.Hidden = []int{128, 128}
+	c.Net.Activation = "relu"
+}
+
+func sacDefaults(c *Config) {
+	offPolicyDefaults(c)
+	c.Steps = 200_000
+	c.Worlds = 1
+	c.Noise.Initial = 0.85 // once tanh has squashed it, that is nearly uniform
 }

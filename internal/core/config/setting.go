@@ -38,6 +38,9 @@ func describe(t reflect.Type, parent Setting) []Setting {
 			Key: parent.Key + field.Tag.Get("toml"), Doc: field.Tag.Get("doc"), Choices: strings.Fields(field.Tag.Get("oneof")),
 			Fixed: fixed || parent.Fixed, PerGroup: perGroup || parent.PerGroup, index: slices.Concat(parent.index, field.Index),
 		}
+		if s.Key == "algo" {
+			s.Choices = algorithmNames()
+		}
 		if low, high, ok := strings.Cut(field.Tag.Get("range"), ","); ok {
 			s.low, _ = strconv.ParseFloat(low, 64)
 			s.high, _ = strconv.ParseFloat(high, 64)
@@ -128,7 +131,7 @@ func fits(choice, value string) bool {
 
 // Default gives the setting's default, and each algorithm's where that differs.
 func (s Setting) Default() string {
-	general := Defaults("ppo")
+	general := Defaults(DefaultAlgo)
 	text := Format(s.Value(&general))
 	algos, _ := lookup("algo")
 	for _, algo := range algos.Choices {

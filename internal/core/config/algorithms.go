@@ -1,0 +1,50 @@
+package config
+
+import "slices"
+
+// DefaultAlgo is the algorithm of a run that names none.
+const DefaultAlgo = "ppo"
+
+// Algorithm is what is known of one without its learner. Code asks this, and compares no name.
+type Algorithm struct {
+	Name string
+	// Section is the table of settings that it reads. Algorithms that share one share a learner.
+	Section string
+	// OnPolicy means that it learns only from steps that its newest policy took.
+	OnPolicy bool
+	// Recurrent means that it can train net.memory, and Clones that it can imitate and go on from that.
+	Recurrent, Clones bool
+	// EpsilonGreedy means that it explores by the dqn.epsilon settings.
+	EpsilonGreedy bool
+
+	// adjust changes the general defaults to its own.
+	adjust func(*Config)
+}
+
+// Algorithms lists them all.
+var Algorithms = []Algorithm{
+	{Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: func(*Config) {}},
+	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: a2cDefaults},
+	{Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults},
+	{Name: "sac", Section: "sac", adjust: sacDefaults},
+}
+
+// Algorithm describes the one that c names. For an unknown name, which Check refuses, it gives the default.
+func (c *Config) Algorithm() Algorithm {
+	i := slices.IndexFunc(Algorithms, func(a Algorithm) bool { return a.Name == c.Algo })
+	return Algorithms[max(i, 0)]
+}
+
+// FromStored gives the config for a run's own settings, and what is wrong with them.
+func FromStored(settings Settings) (Config, Problems) {
+	c := Defaults(settings.Word("algo", DefaultAlgo))
+	problems := c.Apply(settings)
+	return c, problems
+}
+
+func algorithmNames() (names []string) {
+	for _, a := range Algorithms {
+		names = append(names, a.Name)
+	}
+	return names
+}

@@ -1,0 +1,97 @@
+// Package connector is the table of the kinds of world that run outside this process. Code asks it
+// what a kind can do, and compares no name.
+package connector
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"runtime"
+
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/game"
+	"github.com/surefoot-rl/surefoot/internal/host/godot"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
+)
+
+// Connector is one kind of world. The zero Connector stands for a Go world, or for a name that means nothing.
+type Connector struct {
+	// Family is the same for kinds that can take one another's env.NAME settings.
+	Family string
+	// Python means that a Python worker runs it. Game means that it is a program with a window of its own.
+	Python, Game bool
+	// UserStarted means that a person starts it, and may take any time over that.
+	UserStarted bool
+	// ReportsActions means that it can say what its own player did.
+	ReportsActions bool
+	// Worlds, if not 0, is how many copies a run has by default. With OneAtATime, that is all that it can have.
+	Worlds     int
+	OneAtATime bool
+
+	// Anchor, if set, makes a name mean the same from any folder, given the one that it was written for.
+	Anchor func(environment, folder string) string
+	// Open starts the worlds, and returns once they are ready.
+	Open func(context.Context, *config.Config, Options) (host.Set, error)
+
+	matches func(environment string) bool
+}
+
+// Options say which of a run's worlds to open, and how.
+type Options struct {
+	First, Worlds int
+	// Output takes what the worlds print.
+	Output io.Writer
+	Log    *finding.Log
+	// Debugger, Pictures and Relocate are as in [python.Python].
+	Debugger *python.Debugger
+	Pictures bool
+	Relocate func(text string) string
+}
+
+// The first that matches a name is its connector. A game that Surefoot starts may be a whole engine, so it has one world.
+var connectors = []Connector{
+	{matches: game.IsExec, Family: "game", Game: true, ReportsActions: true, Worlds: 1, Anchor: game.Anchor, Open: openExec},
+	{matches: game.IsListen, Family: "game", Game: true, ReportsActions: true, UserStarted: true, Open: openListen},
+	{matches: godot.IsEditor, Family: "editor", Game: true, UserStarted: true, Worlds: 1, OneAtATime: true, Open: openEditor},
+	{matches: godot.Is, Family: "godot", Game: true, Worlds: 1, Anchor: godot.Anchor, Open: openGodot},
+	{matches: python.IsPython, Family: "python", Python: true, Open: openPython},
+}
+
+// For finds the connector for the name of an environment.
+func For(environment string) Connector {
+	for _, c := range connectors {
+		if c.matches(environment) {
+			return c
+		}
+	}
+	return Connector{}
+}
+
+func openExec(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+	return game.Exec(ctx, c, o.First, o.Worlds, o.Output, o.Log)
+}
+
+func openListen(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+	return game.Listen(ctx, c, o.Log)
+}
+
+func openEditor(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+	return godot.Listen(ctx, c, o.forGodot())
+}
+
+func openGodot(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+	return godot.Launch(ctx, c, o.forGodot())
+}
+
+func (o Options) forGodot() godot.Options {
+	return godot.Options{First: o.First, Worlds: o.Worlds, Output: o.Output, Log: o.Log}
+}
+
+func openPython(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+	return python.Python{
+		First: o.First, Worlds: o.Worlds, Workers: min(o.Worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0))),
+		Output: o.Output, Log: o.Log, Debugger: o.Debugger, Pictures: o.Pictures, Relocate: o.Relocate,
+	}.Start(ctx, c)
+}
