@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
@@ -354,7 +355,8 @@ class Coin:
 func TestAFaultIsCountedOnceAcrossStops(t *testing.T) {
 	d := newDesk(t)
 	a := d.run(0, "sweep dial --seeds 1 --stop-at 25%,50% --episodes 1 --set env.fault=rare --steps 1024 --out s")
-	alone := d.run(0, "resume s/trials/1-seed1")
+	alone, err := rundir.ReadStatus(d.path("s/trials/1-seed1"))
+	d.must(err)
 	if len(a.Findings) == 0 || len(alone.Findings) == 0 || a.Findings[0].Count != alone.Findings[0].Count {
 		t.Errorf("the sweep has %+v, and its trial %+v", a.Findings, alone.Findings)
 	}

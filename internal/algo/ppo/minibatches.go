@@ -28,14 +28,14 @@ func (l *Learner) epochs(pass algo.Pass, count int, klLimit float64, seed seeds.
 	}
 	for careful := !marked; ; careful = true {
 		seed.Start(&l.shuffle)
-		moved := klMeter{stats: l.device.stats}
+		l.kl = klMeter{stats: l.device.stats}
 	passes:
 		for range count {
 			for first, rows := range l.epoch {
 				if err := pass.Run(first, rows); err != nil || careful && l.figures.Skipped(l.device.stats) {
 					return failure{first, rows, marked}, err
 				}
-				if klLimit > 0 && moved.latest() > klLimit {
+				if klLimit > 0 && l.kl.latest() > klLimit {
 					break passes
 				}
 			}

@@ -35,6 +35,7 @@ type Learner struct {
 	warm     algo.Pass // the same for the critic alone
 
 	shuffle rand.PCG
+	kl      klMeter
 	figures algo.Stats
 	vitals  algo.Diagnostics
 	// The sum of the explained variances since the last metrics, and their number.

@@ -52,7 +52,7 @@ func random(rng *rand.Rand, n int, spread float32) []float32 {
 
 // product with accumulating set is like a gradient's: A is transposed, and the sums start from C.
 func product(rows, columns, depth int, finish Epilogue, accumulating bool) exercise {
-	return exercise{fmt.Sprintf("Multiply of %dx%dx%d", rows, depth, columns), 1e-5, func(set *Set, rng *rand.Rand) []float32 {
+	return exercise{fmt.Sprintf("Gemm of %dx%dx%d", rows, depth, columns), 1e-5, func(set *Set, rng *rand.Rand) []float32 {
 		stride := Pad(columns)
 		p := Product{
 			Rows: rows, Columns: columns, Depth: depth, Epilogue: finish,
@@ -95,7 +95,7 @@ func others(n int) []exercise {
 			s.Drain(x, once)
 			s.Drain(x, once)
 		}),
-		on("Blend", func(s *Set, rng *rand.Rand, x []float32) { s.Polyak(x, random(rng, n, 2), 0.3) }),
+		on("Polyak", func(s *Set, rng *rand.Rand, x []float32) { s.Polyak(x, random(rng, n, 2), 0.3) }),
 		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) {
 			rows := random(rng, 3*n, 2)
 			s.Normalize(rows, random(rng, n, 2), random(rng, n, 4), 2)
@@ -117,7 +117,7 @@ func others(n int) []exercise {
 			s.Scatter(x, table, []uint32{3, 0, 3})
 			copy(x, table[3*n:])
 		}),
-		on("Descend", func(s *Set, rng *rand.Rand, x []float32) {
+		on("AdamStep", func(s *Set, rng *rand.Rand, x []float32) {
 			mean, square := Aligned(n), Aligned(n)
 			for i := range 3 {
 				s.AdamStep(x, random(rng, n, 2), mean, square, &Step{0.5, 0.9, 0.1, 0.99, 0.01, 1.5, 1e-5, 0.1, i == 1})

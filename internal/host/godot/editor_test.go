@@ -187,7 +187,7 @@ func TestSavesWhenInterruptedAsItWaits(t *testing.T) {
 		}
 		s.hear("Waiting for")
 		s.interrupt()
-		if r, _ := s.wait(); r.Status != "interrupted" || r.Steps != 40 || len(r.Findings) > 0 {
+		if r, _ := s.wait(); r.Status != "interrupted" || r.SavedSteps == nil || *r.SavedSteps != 40 || len(r.Findings) > 0 {
 			t.Errorf("got %+v", r)
 		}
 	}

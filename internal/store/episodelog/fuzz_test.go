@@ -13,7 +13,7 @@ import (
 
 // FuzzReport puts other accounts of an episode over a report's tensors. One that is accepted must have a digest for each step.
 func FuzzReport(f *testing.F) {
-	raw, _ := os.ReadFile(filepath.Join("..", "..", "testdata", "v1-report", episodelog.FileName))
+	raw, _ := os.ReadFile(filepath.Join("..", "..", "..", "tests", "api", "testdata", "v1-report", episodelog.FileName))
 	file, err := safetensors.Parse(raw, "report", 1)
 	var episode json.RawMessage
 	if err != nil || file.Decode("tape", &episode) != nil {

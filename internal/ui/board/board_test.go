@@ -91,7 +91,7 @@ func TestForeignAndDamagedFoldersLeaveTheRestWhole(t *testing.T) {
 	s.write("other/config.toml", "steps = 'many'\nenvironment = 3\n[seed]\nx = 1")
 	s.write("other/metrics.jsonl", `{"steps":"x"}`+"\n[1]\nnull\n"+`{"steps":1e300,"groups":{"g":{"mean_return":1e308,"episodes":1e308,"note":"x"}}}`+"\n")
 	s.write("other/status.json", `{"version":99}`)
-	s.must(os.CopyFS(filepath.Join(s.dir, "first release"), os.DirFS(filepath.Join(testutil.Root(), "testdata", "v1-ppo"))))
+	s.must(os.CopyFS(filepath.Join(s.dir, "first release"), os.DirFS(filepath.Join(testutil.Root(), "tests", "api", "testdata", "v1-ppo"))))
 	_ = os.Symlink(s.dir, filepath.Join(s.dir, "loop")) // Windows may not allow it
 
 	runs := s.runs()
