@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surefoot-rl/surefoot/internal/testkit"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // tutorialReader follows docs/tutorial.md in an empty folder, as its reader would.
@@ -29,7 +29,7 @@ type commandOutput struct {
 
 func TestTheTutorialTrainsAndShipsAnAgent(t *testing.T) {
 	t.Parallel()
-	testkit.Need(t, "cc")
+	testutil.Need(t, "cc")
 	reader := &tutorialReader{t: t, folder: t.TempDir(), outputs: map[string][]commandOutput{}}
 	codeBlock := regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
 	for _, block := range codeBlock.FindAllStringSubmatch(read(t, "../docs/tutorial.md"), -1) {
@@ -84,7 +84,7 @@ func (r *tutorialReader) run(line string) {
 	}
 	command := exec.CommandContext(r.t.Context(), binary, words[1:]...)
 	command.Dir = r.folder
-	command.Env = append(os.Environ(), "VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testkit.Python(r.t))))
+	command.Env = append(os.Environ(), "VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testutil.Python(r.t))))
 	out, err := command.CombinedOutput()
 	if err != nil && name != "check" { // the first check is meant to fail
 		r.t.Fatalf("%s: %v\n%s", line, err, out)
