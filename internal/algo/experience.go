@@ -149,9 +149,9 @@ func (e *Experience) Draw(d replay.Draw) {
 	b, sent := &e.Batch, &e.Sent
 	e.Buffer.Sample(b, d, e.Rand)
 	compute.Fill(sent.Obs, b.Obs)
-	compute.Fill(sent.NextObs, b.NextObs)
+	compute.Fill(sent.NextObs, b.Next.Obs)
 	compute.Fill(sent.Mask, b.Mask)
-	compute.Fill(sent.NextMask, b.NextMask)
+	compute.Fill(sent.NextMask, b.Next.Mask)
 	compute.Fill(sent.Action, b.Action)
 	compute.Fill(sent.Return, b.Return)
 	compute.Fill(sent.Discount, b.Discount)
@@ -169,7 +169,7 @@ func (e *Experience) Blame(at Progress, pass Pass, networks []nn.Network) (Failu
 	inputs, heads := layout.Inputs.Size, layout.Heads.Size()
 	f := Failure{
 		At: at, Blame: blame, Schema: layout, Origin: "a transition in the replay buffer",
-		Obs:     slices.Concat(b.Obs[blame.Row*inputs:][:inputs], b.NextObs[blame.Row*inputs:][:inputs]),
+		Obs:     slices.Concat(b.Obs[blame.Row*inputs:][:inputs], b.Next.Obs[blame.Row*inputs:][:inputs]),
 		Action:  b.Action[blame.Row*heads:][:heads],
 		Rewards: "The rewards in its target came to " + schema.Number(float64(b.Return[blame.Row])*e.tally.Unit()) + ".",
 	}

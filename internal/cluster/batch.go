@@ -90,7 +90,8 @@ func (f *WorkerSet) closures(role *rollout.Controller, dropped []*trajectory.Seg
 		return nil
 	}
 	for _, s := range dropped {
-		*s = trajectory.Segment{Obs: s.Obs[:role.Schema.Inputs.Size], Mask: s.Mask[:role.Schema.Heads.MaskWords()], Ending: env.Dropped, Life: s.Life, Age: s.Age, Agent: s.Agent}
+		s.Truncate(role.Schema.Shape(0), 0)
+		s.Ending = env.Dropped
 	}
 	return dropped
 }

@@ -1,10 +1,10 @@
 package cluster
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -142,78 +142,75 @@ type chunk struct {
 	Worlds  rollout.Snapshot
 }
 
-// bundle is one group's harvest. The numbers of all its stretches follow one another.
+// bundle is one group's batch.
 type bundle struct {
-	Group         string
-	Lives         []rollout.Life
-	Stretches     []outline
-	Floats, Masks []byte
+	Group    string
+	Lives    []rollout.Life
+	Segments []segmentHeader
+	// Columns holds, for each of trajectory.Columns, the bytes of all the segments end to end.
+	Columns [][]byte
 }
 
-// outline is a stretch, with the lengths of its slices in place of them.
-type outline struct {
-	Floats [5]int
-	Masks  int
+// segmentHeader is a segment without its columns.
+type segmentHeader struct {
+	Steps  int
 	Ending env.Ending
 	Life   uint64
 	Age    int64
 	Agent  string
 }
 
-func floatsOf(s *trajectory.Segment) [5]*[]float32 {
-	return [5]*[]float32{&s.Obs, &s.Memory, &s.Action, &s.LogProb, &s.Reward}
-}
-
 func pack(role *rollout.Controller) bundle {
-	b := bundle{Group: role.Name, Lives: role.Batch.Lives}
+	b := bundle{Group: role.Name, Lives: role.Batch.Lives, Columns: make([][]byte, len(trajectory.Columns))}
 	for _, s := range role.Batch.Segments {
-		o := outline{Masks: len(s.Mask), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent}
-		for i, floats := range floatsOf(s) {
-			o.Floats[i] = len(*floats)
-			b.Floats, _ = binary.Append(b.Floats, binary.LittleEndian, *floats)
+		header := segmentHeader{Steps: s.Len(), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent}
+		b.Segments = append(b.Segments, header)
+		for i, c := range trajectory.Columns {
+			b.Columns[i] = append(b.Columns[i], c.Bytes(s)...)
 		}
-		b.Masks, _ = binary.Append(b.Masks, binary.LittleEndian, s.Mask)
-		b.Stretches = append(b.Stretches, o)
 	}
 	return b
 }
 
-// unpack refuses stretches that have not the shape of the role's own.
-func (b bundle) unpack(role *rollout.Controller) (stretches []*trajectory.Segment, err error) {
+// unpack rebuilds the segments. It refuses any whose shape is not that of the learner's group.
+func (b bundle) unpack(role *rollout.Controller) ([]*trajectory.Segment, error) {
 	if role == nil {
 		return nil, errors.New("the learner has no such group")
 	}
-	floats, masks := make([]float32, len(b.Floats)/4), make([]uint32, len(b.Masks)/4)
-	_, _ = binary.Decode(b.Floats, binary.LittleEndian, floats)
-	_, _ = binary.Decode(b.Masks, binary.LittleEndian, masks)
-	for _, o := range b.Stretches {
-		s := &trajectory.Segment{Ending: o.Ending, Life: o.Life, Age: o.Age, Agent: o.Agent}
-		for i, into := range floatsOf(s) {
-			err = errors.Join(err, cut(into, &floats, o.Floats[i]))
-		}
-		if err = errors.Join(err, cut(&s.Mask, &masks, o.Masks)); err != nil {
-			return nil, err
-		} else if !fits(s, role) {
-			return nil, fmt.Errorf("a stretch of %d steps has the lengths %v and %d", s.Len(), o.Floats, o.Masks)
-		}
-		stretches = append(stretches, s)
+	shape := role.Schema.Shape(role.Policy.Design.Memory)
+	if err := b.check(shape); err != nil {
+		return nil, err
 	}
-	return stretches, nil
+	segments := make([]*trajectory.Segment, len(b.Segments))
+	for i, h := range b.Segments {
+		segments[i] = &trajectory.Segment{Ending: h.Ending, Life: h.Life, Age: h.Age, Agent: h.Agent}
+	}
+	for i, c := range trajectory.Columns {
+		unread := b.Columns[i]
+		for j, h := range b.Segments {
+			read := copy(c.Resize(segments[j], shape, c.Rows(h.Steps, h.Ending)), unread)
+			unread = unread[read:]
+		}
+	}
+	return segments, nil
 }
 
-func fits(s *trajectory.Segment, role *rollout.Controller) bool {
-	steps, rows, heads := s.Len(), s.Len()+1, role.Schema.Heads
-	if s.Ending == env.Terminated {
-		rows--
+// check compares each column's size with what the headers say, before any memory is taken for it.
+func (b bundle) check(shape trajectory.Shape) error {
+	if len(b.Columns) != len(trajectory.Columns) {
+		return fmt.Errorf("it has %d columns, not %d", len(b.Columns), len(trajectory.Columns))
 	}
-	return len(s.Obs) == rows*role.Schema.Inputs.Size && len(s.Mask) == rows*heads.MaskWords() && len(s.Memory) == rows*role.Policy.Design.Memory &&
-		len(s.Action) == steps*heads.Size() && len(s.LogProb) == steps
-}
-
-func cut[T any](into, from *[]T, n int) error {
-	if n < 0 || n > len(*from) {
-		return fmt.Errorf("a stretch has %d numbers, of the %d that are left", n, len(*from))
+	for i, c := range trajectory.Columns {
+		want := 0
+		for _, h := range b.Segments {
+			if h.Steps < 0 || h.Steps > math.MaxInt32 {
+				return fmt.Errorf("a segment has %d steps", h.Steps)
+			}
+			want += c.Rows(h.Steps, h.Ending) * c.RowBytes(shape)
+		}
+		if len(b.Columns[i]) != want {
+			return fmt.Errorf("its %s column has %d bytes, not %d", c.Name, len(b.Columns[i]), want)
+		}
 	}
-	*into, *from = (*from)[:n:n], (*from)[n:]
 	return nil
 }

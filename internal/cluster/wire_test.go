@@ -15,7 +15,7 @@ import (
 func TestAStretchOfAnotherShapeIsRefused(t *testing.T) {
 	role := &rollout.Controller{Policy: &model.Policy{}, Schema: &schema.Schema{Inputs: compute.Inputs{Size: 2}, Heads: compute.Heads{Discrete: []int{3}}}}
 	carry := func(change func(*trajectory.Segment)) ([]*trajectory.Segment, error) {
-		s := &trajectory.Segment{Obs: []float32{1, 2, 3, 4}, Mask: []uint32{7, 5}, Memory: []float32{}, Action: []float32{2}, LogProb: []float32{-1}, Reward: []float32{9}, Life: 4}
+		s := &trajectory.Segment{Obs: []float32{1, 2, 3, 4}, Mask: []uint32{7, 5}, Action: []float32{2}, LogProb: []float32{-1}, Reward: []float32{9}, Life: 4}
 		change(s)
 		role.Batch.Segments = []*trajectory.Segment{s}
 		return pack(role).unpack(role)

@@ -121,9 +121,7 @@ func (c *worker) overflow(w waiter) {
 	l, s := w.life, w.life.role.Schema
 	fault := w.world.scene(w.agent, l).Overflow(w.agent.Obs)
 	if t := l.Stretch; t != nil && t.Len() > 0 {
-		n := t.Len() - 1
-		t.Obs, t.Mask, t.Memory = t.Obs[:len(t.Obs)-s.Inputs.Size], t.Mask[:len(t.Mask)-len(l.Mask)], t.Memory[:len(t.Memory)-len(l.Memory)]
-		t.Action, t.LogProb, t.Reward = t.Action[:n*s.Heads.Size()], t.LogProb[:n], t.Reward[:n]
+		t.Truncate(s.Shape(len(l.Memory)), t.Len()-1)
 	}
 	w.world.spoil(w.agent, l, trouble{fault, true})
 	s.Neutral(w.agent.Action, w.agent.Legal)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
@@ -195,6 +196,7 @@ func (c *worker) newStretch(agent string, life uint64, age int64) *trajectory.Se
 	}
 	s := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
-	*s = trajectory.Segment{Obs: s.Obs[:0], Mask: s.Mask[:0], Memory: s.Memory[:0], Action: s.Action[:0], LogProb: s.LogProb[:0], Reward: s.Reward[:0], Life: life, Age: age, Agent: agent}
+	s.Clear()
+	s.Life, s.Age, s.Agent, s.Ending = life, age, agent, env.Running
 	return s
 }

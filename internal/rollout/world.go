@@ -172,11 +172,11 @@ func (w *world) cutStretches() {
 		}
 		w.stretches = append(w.stretches, doneStretch{s, l.role})
 		size := l.role.Schema.Inputs.Size
-		past, latest := s.Obs[:s.Len()*size], s.Obs[s.Len()*size:]
+		past := s.Obs[:s.Len()*size]
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
 		l.Stretch = w.worker.newStretch(s.Agent, s.Life, s.Age+int64(s.Len()))
-		l.observe(latest, tail(s.Memory, len(l.Memory)))
+		l.Stretch.Continue(l.role.Schema.Shape(len(l.Memory)), s)
 	}
 }
 

@@ -38,7 +38,7 @@ func (l *Learner) estimateAdvantages(batch []*trajectory.Segment) (value, explai
 			tail = mean + spread*float64(t.value[row+s.Len()])
 		}
 		gae(t.gaps[step:], s.Reward, baselines, tail, c.Gamma, c.PPO.Lambda)
-		row, step = row+rowsOf(s), step+s.Len()
+		row, step = row+s.Rows(), step+s.Len()
 	}
 	for i, gap := range t.gaps {
 		t.returns[i] = t.baselines[i] + gap

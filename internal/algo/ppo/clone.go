@@ -46,7 +46,7 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 	for _, s := range lives {
 		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.policy.Design.Memory)
 	}
-	l.data.fill(lives, l.policy.Schema)
+	l.data.fill(lives, l.policy)
 	c.split()
 	if !resumed || l.Cloning == nil {
 		c.begin()
@@ -70,7 +70,7 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 func (c *Cloner) begin() {
 	c.Cloning = (&cloning{})
 	if c.Config.Normalize.Observations && c.Observations.Moments == nil {
-		c.Observations.Update(c.policy.Schema.Inputs, c.data.obs, c.policy.Mean.Data, c.policy.Scale.Data)
+		c.Observations.Update(c.policy.Schema.Inputs, c.data.Obs, c.policy.Mean.Data, c.policy.Scale.Data)
 	}
 	c.Observations.Settle(settledCount)
 	c.optimizer.Reset()
@@ -207,7 +207,7 @@ func (c *Cloner) play(all bool, compare func(taken, recorded []float32)) error {
 	for step := 0; len(playing) > 0; step++ {
 		for _, p := range playing {
 			row := p.row + step
-			c.actor.Add(t.obs[row*inputs:][:inputs], t.mask[row*words:][:words], t.memory[row*n:][:n], rng)
+			c.actor.Add(t.Obs[row*inputs:][:inputs], t.Mask[row*words:][:words], t.Memory[row*n:][:n], rng)
 		}
 		if err := c.actor.Run(0); err != nil {
 			return err
@@ -215,14 +215,14 @@ func (c *Cloner) play(all bool, compare func(taken, recorded []float32)) error {
 		for i, p := range playing {
 			row := p.row + step
 			if taken, _, _ := c.actor.Result(i); compare != nil && step >= c.learned[p.life] {
-				compare(taken, t.action[row*size:])
+				compare(taken, t.Action[row*size:])
 			}
 			if step+1 < c.lives[p.life].Len() {
-				copy(t.memory[(row+1)*n:], c.actor.Memory(i))
+				copy(t.Memory[(row+1)*n:], c.actor.Memory(i))
 			}
 		}
 		playing = slices.DeleteFunc(playing, func(p cursor) bool { return step+1 == c.lives[p.life].Len() })
 	}
-	compute.Fill(c.device.memory, t.memory)
+	compute.Fill(c.device.memory, t.Memory)
 	return nil
 }

@@ -32,8 +32,8 @@ func (l *Learner) skip(batch []*trajectory.Segment, at algo.Progress, pass algo.
 		return err
 	}
 	step := blame.Row
-	for step >= rowsOf(batch[0]) {
-		step, batch = step-rowsOf(batch[0]), batch[1:]
+	for step >= batch[0].Rows() {
+		step, batch = step-batch[0].Rows(), batch[1:]
 	}
 	s, layout := batch[0], l.policy.Schema
 	f := algo.Failure{At: at, Blame: blame, Schema: layout, Origin: s.Describe(step), Obs: s.Obs[step*layout.Inputs.Size:][:layout.Inputs.Size]}

@@ -171,7 +171,7 @@ func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
 // Learn implements algo.Learner.
 func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	c, t, d := l.Config, &l.data, &l.device
-	t.fill(batch, l.policy.Schema)
+	t.fill(batch, l.policy)
 	if len(t.order) == 0 {
 		return nil
 	}
@@ -179,7 +179,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	// The normalisers move first, so that the weights are fitted to the ones that will act.
 	// The stored log-probabilities are still those that the actions were drawn with.
 	if c.Normalize.Observations && !l.warming() {
-		l.Observations.Update(l.policy.Schema.Inputs, t.obs, l.policy.Mean.Data, l.policy.Scale.Data)
+		l.Observations.Update(l.policy.Schema.Inputs, t.Obs, l.policy.Mean.Data, l.policy.Scale.Data)
 	}
 	if c.Normalize.Rewards {
 		l.tameRewards(batch)

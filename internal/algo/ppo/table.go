@@ -3,19 +3,17 @@ package ppo
 import (
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // table is a batch with one row for each observation. Rows that are only bootstrapped from
 // get a value and nothing else, and are not in order.
 type table struct {
-	obs, memory, action, logProb []float32
+	trajectory.Segment
 	// linked is 1 for a row that follows the one before in its agent's life. It is empty without memory.
-	mask, linked             []uint32
+	linked                   []uint32
 	value, advantage, target []float32
 	order                    []uint32
 
@@ -23,29 +21,18 @@ type table struct {
 	baselines, gaps, returns []float64
 }
 
-// rowsOf is the number of rows that a stretch takes.
-func rowsOf(s *trajectory.Segment) int {
-	if s.Ending == env.Terminated {
-		return s.Len()
-	}
-	return s.Len() + 1
-}
-
-func (t *table) fill(batch []*trajectory.Segment, layout *schema.Schema) {
-	t.obs, t.mask, t.action, t.logProb, t.order = t.obs[:0], t.mask[:0], t.action[:0], t.logProb[:0], t.order[:0]
-	t.memory, t.linked = t.memory[:0], t.linked[:0]
+func (t *table) fill(batch []*trajectory.Segment, policy *model.Policy) {
+	t.Concat(policy.Schema.Shape(policy.Design.Memory), batch)
+	t.order, t.linked = t.order[:0], t.linked[:0]
 	rows := 0
 	for _, s := range batch {
 		for i := range s.Len() {
 			t.order = append(t.order, uint32(rows+i))
 		}
-		for i := 0; i < rowsOf(s) && len(s.Memory) > 0; i++ {
+		for i := 0; i < s.Rows() && len(s.Memory) > 0; i++ {
 			t.linked = append(t.linked, uint32(min(i, 1)))
 		}
-		rows, t.memory = rows+rowsOf(s), append(t.memory, s.Memory...)
-		t.obs, t.mask = append(t.obs, s.Obs...), append(t.mask, s.Mask...)
-		t.action = resized(append(t.action, s.Action...), rows*layout.Heads.Size())
-		t.logProb = resized(append(t.logProb, s.LogProb...), rows)
+		rows += s.Rows()
 	}
 	t.value, t.advantage, t.target = resized(t.value, rows), resized(t.advantage, rows), resized(t.target, rows)
 	steps := len(t.order)
@@ -69,12 +56,12 @@ func newDeviceTable(d compute.Device) deviceTable {
 }
 
 func (d *deviceTable) sendExperience(t *table, p *model.Policy) {
-	compute.Fill(d.obs, t.obs)
-	compute.Fill(d.mask, t.mask)
-	compute.Fill(d.memory, t.memory)
+	compute.Fill(d.obs, t.Obs)
+	compute.Fill(d.mask, t.Mask)
+	compute.Fill(d.memory, t.Memory)
 	compute.Fill(d.linked, t.linked)
-	compute.Fill(d.action, t.action)
-	compute.Fill(d.logProb, t.logProb)
+	compute.Fill(d.action, t.Action)
+	compute.Fill(d.logProb, t.LogProb)
 	compute.Fill(d.mean, p.Mean.Data)
 	compute.Fill(d.scale, p.Scale.Data)
 	d.value.Resize(len(t.value))

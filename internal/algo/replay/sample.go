@@ -4,16 +4,18 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 )
 
-// Priorities follow Schaul et al. (2016): a transition's is (miss + leastMiss) to this power.
-const priorityPower, leastMiss = 0.6, 1e-3
+// Priorities follow Schaul et al. (2016): a transition's is (|TD error| + minError) to this power.
+const priorityPower, minError = 0.6, 1e-3
 
 // Draw says how to make a batch.
 type Draw struct {
-	Rows, Steps int // Steps is the most real rewards in a return
+	Rows, Steps int // Steps is the n of the n-step return
 	Gamma       float32
-	// A reward is held within RewardLimit, and then multiplied by RewardScale.
+	// A reward is clipped to RewardLimit, and then multiplied by RewardScale.
 	RewardLimit, RewardScale float32
 	// Correction, from 0 to 1, is how fully the weights undo the priorities' bias.
 	Correction float64
@@ -21,16 +23,37 @@ type Draw struct {
 
 // Batch is transitions. Each one's target is Return + Discount * the value of the next observation.
 type Batch struct {
-	Obs, NextObs                     []float32
-	Mask, NextMask                   []uint32
-	Action, Return, Discount, Weight []float32
+	// Segment has a row for each transition, and Next has the state in which it ends.
+	trajectory.Segment
+	Next trajectory.Segment
 
-	rows []int
+	Return, Discount, Weight []float32
+
+	indices        []int
+	rows, nextRows [][]uint32
 }
 
 // Sample fills a batch. The buffer must not be empty.
 func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
-	*t = Batch{t.Obs[:0], t.NextObs[:0], t.Mask[:0], t.NextMask[:0], t.Action[:0], t.Return[:0], t.Discount[:0], t.Weight[:0], t.rows[:0]}
+	b.choose(t, d, rng)
+	t.rows, t.nextRows = t.rows[:0], t.nextRows[:0]
+	t.Return, t.Discount = t.Return[:0], t.Discount[:0]
+	for _, i := range t.indices {
+		row := b.row(i)
+		next, sum, discount := b.nStepReturn(row, d)
+		t.rows = append(t.rows, row)
+		t.nextRows = append(t.nextRows, next)
+		t.Return = append(t.Return, sum)
+		t.Discount = append(t.Discount, discount)
+	}
+	b.read(&t.Segment, b.stepColumns, t.rows)
+	b.read(&t.Segment, b.stateColumns, t.rows)
+	b.read(&t.Next, b.stateColumns, t.nextRows)
+}
+
+// choose draws a batch's transitions, and gives each its importance weight.
+func (b *Buffer) choose(t *Batch, d Draw, rng *rand.Rand) {
+	t.indices, t.Weight = t.indices[:0], t.Weight[:0]
 	for n := range d.Rows {
 		i, weight := 0, float32(1)
 		if b.priorities != nil {
@@ -41,36 +64,40 @@ func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
 				i = rng.IntN(b.rows())
 			}
 		}
-		t.rows, t.Weight = append(t.rows, i), append(t.Weight, weight)
+		t.indices = append(t.indices, i)
+		t.Weight = append(t.Weight, weight)
 	}
 	heaviest := slices.Max(t.Weight)
-	for n, i := range t.rows {
-		row := b.row(i)
+	for n := range t.Weight {
 		t.Weight[n] /= heaviest
-		t.Obs, t.Mask = b.read(row, t.Obs, t.Mask)
-		for _, word := range row[actionAt:b.maskAt] {
-			t.Action = append(t.Action, math.Float32frombits(word))
-		}
-		sum, discount := float32(0), float32(1)
-		for step := 0; step < d.Steps && row[linkAt] != noStep; step++ {
-			sum += discount * d.RewardScale * min(max(math.Float32frombits(row[rewardAt]), -d.RewardLimit), d.RewardLimit)
-			if row[linkAt] == lastStep {
-				discount = 0
-				break
-			}
-			row, discount = b.row(int(row[linkAt])), discount*d.Gamma
-		}
-		t.NextObs, t.NextMask = b.read(row, t.NextObs, t.NextMask)
-		t.Return, t.Discount = append(t.Return, sum), append(t.Discount, discount)
 	}
 }
 
-// UpdatePriorities sets the priorities of a batch's transitions from the sizes of their errors.
-func (b *Buffer) UpdatePriorities(t *Batch, misses []float32) {
-	for n := 0; n < len(t.rows) && b.priorities != nil; n++ {
-		if miss := float64(misses[n]); miss < math.MaxFloat32 {
-			priority := float32(math.Pow(miss+leastMiss, priorityPower))
-			b.priorities.set(t.rows[n], priority)
+// nStepReturn follows the links from a row. It returns the row to bootstrap from, the discounted
+// sum of the rewards on the way, and the discount on that row's value.
+func (b *Buffer) nStepReturn(row []uint32, d Draw) (next []uint32, sum, discount float32) {
+	discount = 1
+	for step := 0; step < d.Steps && row[linkAt] != noStep; step++ {
+		reward := min(max(math.Float32frombits(row[rewardAt]), -d.RewardLimit), d.RewardLimit)
+		sum += discount * d.RewardScale * reward
+		if row[linkAt] == lastStep {
+			return row, sum, 0
+		}
+		row = b.row(int(row[linkAt]))
+		discount *= d.Gamma
+	}
+	return row, sum, discount
+}
+
+// UpdatePriorities sets the priorities of a batch's transitions from their absolute TD errors.
+func (b *Buffer) UpdatePriorities(t *Batch, tdErrors []float32) {
+	if b.priorities == nil {
+		return
+	}
+	for n, i := range t.indices {
+		if tdError := float64(tdErrors[n]); tdError < math.MaxFloat32 {
+			priority := float32(math.Pow(tdError+minError, priorityPower))
+			b.priorities.set(i, priority)
 			b.TopPriority = max(b.TopPriority, priority)
 		}
 	}
@@ -78,64 +105,9 @@ func (b *Buffer) UpdatePriorities(t *Batch, misses []float32) {
 
 // Forget makes sure that one of a batch's transitions is never drawn again, nor its reward used.
 func (b *Buffer) Forget(t *Batch, n int) {
-	if row := b.writable(t.rows[n]); row[linkAt] != noStep {
+	if row := b.writable(t.indices[n]); row[linkAt] != noStep {
 		row[linkAt] = noStep
 		b.Steps--
-		b.priorities.set(t.rows[n], 0)
+		b.priorities.set(t.indices[n], 0)
 	}
-}
-
-// fanOut makes a node's children one cache line.
-const fanOut = 16
-
-// tree finds a row in proportion to its priority. A node is always summed afresh from its
-// children, so no error builds up, and the leaves alone restore it exactly.
-type tree struct {
-	levels [][]float32 // leaves first
-}
-
-func newTree(leaves int) *tree {
-	t := &tree{}
-	for {
-		nodes := (leaves + fanOut - 1) / fanOut
-		t.levels = append(t.levels, make([]float32, nodes*fanOut))
-		if nodes == 1 {
-			return t
-		}
-		leaves = nodes
-	}
-}
-
-// set does nothing to a nil tree.
-func (t *tree) set(i int, priority float32) {
-	for level := 0; t != nil && level < len(t.levels); level++ {
-		t.levels[level][i] = priority
-		i /= fanOut
-		priority = sum(t.levels[level][i*fanOut:][:fanOut])
-	}
-}
-
-// find gives the row at a share of the way through all the priorities. That is never one of priority 0.
-func (t *tree) find(share float64) (i int) {
-	point := share * float64(sum(t.levels[len(t.levels)-1]))
-	for _, level := range slices.Backward(t.levels) {
-		first, before := i*fanOut, point
-		for j, priority := range level[first:][:fanOut] {
-			if priority > 0 {
-				i, before, point = first+j, point, point-float64(priority)
-				if point < 0 {
-					break
-				}
-			}
-		}
-		point = before
-	}
-	return i
-}
-
-func sum(x []float32) (total float32) {
-	for _, v := range x {
-		total += v
-	}
-	return total
 }

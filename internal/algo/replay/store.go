@@ -20,20 +20,22 @@ func (b *Buffer) Export(file *safetensors.File, prefix string) error {
 	if b.priorities != nil {
 		safetensors.Put(file, prefix+"priorities", slices.Clone(b.priorities.levels[0][:b.rows()]))
 	}
-	return file.Encode(prefix+"ledger", b.ledger)
+	return file.Encode(prefix+"ledger", b.counters)
 }
 
 // Import fills a new buffer with what Export added.
 func (b *Buffer) Import(file *safetensors.File, prefix string) error {
-	if err := file.Decode(prefix+"ledger", &b.ledger); err != nil {
+	if err := file.Decode(prefix+"ledger", &b.counters); err != nil {
 		return err
 	}
 	for first := 0; first < b.rows(); first += b.chunkRows {
-		words, err := safetensors.Get[uint32](file, fmt.Sprintf("%srows.%d", prefix, len(b.chunks)), min(b.chunkRows, b.rows()-first), b.rowWords)
+		name := fmt.Sprintf("%srows.%d", prefix, len(b.chunks))
+		words, err := safetensors.Get[uint32](file, name, min(b.chunkRows, b.rows()-first), b.rowWords)
 		if err != nil {
 			return err
 		}
-		b.chunks = append(b.chunks, chunk{words: append(words, make([]uint32, b.chunkRows*b.rowWords-len(words))...)})
+		words = append(words, make([]uint32, b.chunkRows*b.rowWords-len(words))...)
+		b.chunks = append(b.chunks, chunk{words: words})
 	}
 	if b.priorities == nil {
 		return nil

@@ -1,4 +1,6 @@
-// Package trajectory holds the experience that rollout collects, and that the algorithms learn from.
+// Package trajectory holds the experience that rollout collects and the algorithms learn from.
+// A [Segment] stores it in typed columns. Code that pools, cuts, joins, sends or replays segments
+// loops over [Columns], so it needs no change for a new column.
 package trajectory
 
 import (
@@ -7,17 +9,16 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 )
 
-// Segment is one agent's consecutive steps. Reward[t] is all that followed Action[t].
+// Segment is one agent's consecutive steps. Checkpoints store its fields by name.
 type Segment struct {
-	// Obs, Mask and Memory have a row for each step. Unless the life terminated, they have one more:
-	// the state to bootstrap from, with which the life's next segment begins, if it has one.
-	Obs    []float32 // raw
-	Mask   []uint32
-	Memory []float32 // as it was before the observation, if the policy has any
-
+	// Each slice is one of [Columns], with its rows end to end.
+	Obs     []float32 // not normalised
+	Image   []byte
+	Mask    []uint32  // a bit for each legal option
+	Memory  []float32 // the recurrent state before the observation
 	Action  []float32 // on the policy's scale
 	LogProb []float32
-	Reward  []float32
+	Reward  []float32 // all that followed the action
 
 	// Ending is Running if the life goes on. With Dropped, the segment may have no steps.
 	Ending env.Ending
@@ -30,13 +31,57 @@ type Segment struct {
 	Episode int
 }
 
+// Columns describes each slice of a Segment. Replay buffers are checkpointed with their columns in
+// this order, so a new one goes at the end.
+var Columns = []Column{
+	{
+		Name:   "reward",
+		Width:  func(Shape) int { return 1 },
+		values: field[float32](func(s *Segment) *[]float32 { return &s.Reward }),
+	},
+	{
+		Name:   "action",
+		Width:  func(s Shape) int { return s.Action },
+		values: field[float32](func(s *Segment) *[]float32 { return &s.Action }),
+	},
+	{
+		Name: "log_prob", OnPolicy: true,
+		Width:  func(Shape) int { return 1 },
+		values: field[float32](func(s *Segment) *[]float32 { return &s.LogProb }),
+	},
+	{
+		Name: "mask", Bootstrap: true,
+		Width:  func(s Shape) int { return s.Mask },
+		values: field[uint32](func(s *Segment) *[]uint32 { return &s.Mask }),
+	},
+	{
+		Name: "obs", Bootstrap: true,
+		Width:  func(s Shape) int { return s.Obs },
+		values: field[float32](func(s *Segment) *[]float32 { return &s.Obs }),
+	},
+	{
+		Name: "memory", Bootstrap: true, OnPolicy: true,
+		Width:  func(s Shape) int { return s.Memory },
+		values: field[float32](func(s *Segment) *[]float32 { return &s.Memory }),
+	},
+	{
+		Name: "image", Bootstrap: true,
+		Width:  func(s Shape) int { return s.Image },
+		values: field[byte](func(s *Segment) *[]byte { return &s.Image }),
+	},
+}
+
+// Shape holds the sizes of a group and its policy, from which the columns' widths follow.
+// A column of width 0 stays empty.
+type Shape struct{ Obs, Image, Mask, Memory, Action int }
+
 // lifeBits is how much of Segment.Life numbers a world's births. The rest is the world.
 const lifeBits = 44
 
 // LifeID is the Segment.Life of a world's nth birth.
 func LifeID(world int, birth int64) uint64 { return uint64(world)<<lifeBits | uint64(birth) }
 
-// Describe says whose step this is, for a message. Step Len is the state to bootstrap from.
+// Describe says whose step this is, for a message. Step Len is the bootstrap row.
 func (s *Segment) Describe(step int) string {
 	if s.Episode > 0 {
 		return fmt.Sprintf("life %d of the recording, decision %d", s.Episode, step+1)
@@ -50,3 +95,11 @@ func (s *Segment) Describe(step int) string {
 
 // Len is the number of steps.
 func (s *Segment) Len() int { return len(s.Reward) }
+
+// Rows is the number of observations: one for each step, and the bootstrap row unless the life terminated.
+func (s *Segment) Rows() int {
+	if s.Ending == env.Terminated {
+		return s.Len()
+	}
+	return s.Len() + 1
+}
