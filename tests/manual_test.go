@@ -85,7 +85,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
 	code, dropped := regexp.MustCompile("(?s)```.*?```"), regexp.MustCompile(`[^\w -]`)
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md") {
 		for _, l := range link.FindAllStringSubmatch(code.ReplaceAllString(read(t, page), ""), -1) {
 			target := page
 			if l[1] != "" {
