@@ -85,8 +85,12 @@ func (t *Trainer) recallShipment() {
 	}
 	training, recorded := ReadTraining(raw)
 	same := func(a, b *model.Policy) bool { return bytes.Equal(a.MarshalWeights(), b.MarshalWeights()) }
-	if !recorded && slices.EqualFunc(policies, t.roster.policies(), same) {
+	isNewest := slices.EqualFunc(policies, t.roster.policies(), same)
+	if !recorded && isNewest {
 		training = Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: t.config.Eval.Keep}
+	}
+	if training.PolicySteps == t.Steps && !isNewest { // new noise settings have changed it, so it is chosen again
+		training.Keep = ""
 	}
 	t.shipped = shipment{training, slices.ContainsFunc(policies, func(p *model.Policy) bool { return p.Design.Noise > 0 })}
 }
