@@ -72,8 +72,8 @@ def test_a_fault_is_raised_with_its_finding():
         surefoot.train(Pays, env={"prize": float("nan")}, guard={"on_fault": "stop"}, **TINY)
     fault = pickle.loads(pickle.dumps(caught.value))
     assert (fault.finding.code, fault.finding.step, fault.result.status) == ("reward.nonfinite", 1, "stopped")
-    with pytest.warns(surefoot.FindingWarning, match="before the run was resumed"):
-        assert surefoot.resume(fault.result, env={"prize": 4.0}).mean_return == 4
+    mended = surefoot.resume(fault.result, env={"prize": 4.0})
+    assert (mended.mean_return, list(mended.findings)) == (4, [])
 
 
 def test_a_fault_is_replayed():

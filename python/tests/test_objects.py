@@ -92,7 +92,9 @@ def test_an_object_reaches_an_environment_that_is_named(name):
 
 def test_a_resume_may_bring_a_new_environment():
     run = surefoot.train(Pays, env={"prize": np.float32(2)}, **TINY)
-    surefoot.resume(run, environment=lambda prize: Pays(10 * prize), steps=128)
+    with pytest.raises(surefoot.Refusal, match=r"env\.prize is an object in a pickle"):
+        surefoot.resume(run, environment=lambda prize: Pays(10 * prize), steps=128)
+    surefoot.resume(run, environment=lambda prize: Pays(10 * prize), env={"prize": np.float32(2)}, steps=128)
     assert surefoot.evaluate(run, episodes=2).mean_return == 20
     assert surefoot.train(Pays, **TINY).run.name == "pays-2"
 

@@ -133,15 +133,19 @@ func TestAnOpponentsFaultsAreContainedAndReplay(t *testing.T) {
 
 func TestAWorldThatDoesNotRepeatItselfSaysSo(t *testing.T) {
 	unseeded := rand.New(rand.NewPCG(1, 2))
-	world := sometimes(0.002, panics)
-	world.start = func(p *puzzle) { p.Rand = unseeded }
-	world.alter = func(p *puzzle, obs []float32, _ []bool) { obs[2] = p.Float32() }
-	r := trained(t, world.register("unseeded"), surefoot.Settings{"steps": 20_000, "threads": 1})
+	unseededWorld := func(chance float64) string {
+		world := sometimes(chance, panics)
+		world.start = func(p *puzzle) { p.Rand = unseeded }
+		world.alter = func(p *puzzle, obs []float32, _ []bool) { obs[2] = p.Float32() }
+		return world.register("unseeded")
+	}
+	r := trained(t, unseededWorld(0.002), surefoot.Settings{"steps": 20_000, "threads": 1})
 	if !slices.Equal(codes(r), []string{"env.unseeded", "env.error"}) {
 		t.Fatalf("got %+v", r)
 	}
 	expect(t, &r.Findings[0], "Observation lamp[2] was")
 	r.Findings = r.Findings[1:]
+	unseededWorld(0) // or the replay might meet the fault by chance
 	_, err := replay(t, r, nil)
 	expect(t, err, "does not repeat itself", "first differed at step 0 of 7")
 	if errors.As(err, new(*surefoot.Finding)) {

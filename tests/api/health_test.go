@@ -101,7 +101,7 @@ func TestARunThatHasLearnedIsNotWarned(t *testing.T) {
 	onlyOne := func(_ *puzzle, _ []float32, legal []bool) { legal[0], legal[1], legal[2] = false, true, false }
 	for world, settings := range map[string]surefoot.Settings{
 		rules{start: anyState, step: echo}.register("sure"):                                       nil,
-		rules{step: stay}.register("stay"):                                                        nil,
+		rules{step: stay}.register("stay"):                                                        {"eval.keep": "last"}, // its return does fall
 		rules{start: anyState, step: noEnd}.register("lifelong"):                                  nil,
 		rules{start: anyState, step: echo, alter: onlyOne}.register("forced"):                     nil,
 		register("duel", func() env.Env { return duel{} }):                                        {"ppo.entropy": 0},

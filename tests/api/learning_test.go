@@ -80,12 +80,16 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		for _, algo := range c.algos {
 			t.Run(name+"/"+algo, func(t *testing.T) {
 				t.Parallel()
-				settings := surefoot.Settings{"algo": algo, "steps": 60_000, "threads": 1}
+				// What is learned is the newest policy's best actions. An earlier policy, or drawn actions, may earn more.
+				settings := surefoot.Settings{"algo": algo, "steps": 60_000, "threads": 1, "eval.keep": "last"}
 				if algo == "dqn" {
 					settings["steps"], settings["net.hidden"], settings["dqn.n_step"], settings["dqn.prioritised"] = 15_000, "32,32", 1, true
 				}
 				result := trained(t, world, settings)
-				got := *evaluate(t, result.Run, surefoot.Settings{"environment": judged}).MeanReturn
+				options := surefoot.EvalOptions{Greedy: true, Settings: surefoot.Settings{"environment": judged}}
+				scored, err := surefoot.Evaluate(t.Context(), result.Run, options)
+				must(t, err)
+				got := *scored.MeanReturn
 				if math.Abs(got-c.want) > 1e-6 || !slices.Equal(codes(result), c.findings) {
 					t.Errorf("the return is %v, want %v; findings: %v", got, c.want, result.Findings)
 				}
