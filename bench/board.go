@@ -26,7 +26,8 @@ import (
 // What the page has done, in JavaScript. Times are in milliseconds from the start of its loading.
 const (
 	firstChart   = `performance.getEntriesByName("first chart")[0]?.startTime`
-	curveFetches = `performance.getEntriesByType("resource").filter((e) => e.name.includes("api/curves") && !e.name.includes("quick"))`
+	curveFetches = `performance.getEntriesByType("resource")` +
+		`.filter((e) => e.name.includes("api/curves") && !e.name.includes("quick"))`
 )
 
 // settling is for the browser to finish loading a page.
@@ -34,7 +35,8 @@ const settling = 3 * time.Second
 
 func (b *bench) board(args []string) error {
 	flags := flag.NewFlagSet("board [chart] [training]", flag.ContinueOnError)
-	runs, points := flags.Int("runs", 100, "how many runs to chart"), flags.Int("points", 100_000, "the lines of metrics in a long run, of 0.5 kB each")
+	runs := flags.Int("runs", 100, "how many runs to chart")
+	points := flags.Int("points", 100_000, "the lines of metrics in a long run, of 0.5 kB each")
 	steps := flags.String("steps", "1e7", "how long to train")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -59,11 +61,11 @@ func (b *bench) charts(tab context.Context, runs int, lengths []int) error {
 		return err
 	}
 	for _, points := range lengths {
-		if err := multiply(model, folder(points), runs, points); err != nil {
+		if err := synthesizeRuns(model, folder(points), runs, points); err != nil {
 			return err
 		}
 	}
-	figures := make([][4][]float64, len(lengths))
+	samples := make([][4][]float64, len(lengths))
 	for repeat := range 1 + b.repeats {
 		for i, points := range lengths {
 			got, err := b.chart(tab, folder(points))
@@ -71,19 +73,21 @@ func (b *bench) charts(tab context.Context, runs int, lengths []int) error {
 				return err
 			}
 			for j := 0; j < len(got) && repeat > 0; j++ { // the first warms the browser
-				figures[i][j] = append(figures[i][j], got[j])
+				samples[i][j] = append(samples[i][j], got[j])
 			}
 		}
 	}
-	fmt.Printf("| Points in each of %d runs | First chart | Full detail has come | The server's peak memory | The page's heap |\n|--:|--:|--:|--:|--:|\n", runs)
-	for i, f := range figures {
-		fmt.Printf("| %d | %.0f ms | %.0f ms | %.0f MB | %.0f MB |\n", lengths[i], median(f[0]), median(f[1]), median(f[2]), median(f[3]))
+	printHeader("rrrrr", fmt.Sprintf("Points in each of %d runs", runs), "First chart", "Full detail has come",
+		"The server's peak memory", "The page's heap")
+	for i, s := range samples {
+		fmt.Printf("| %d | %.0f ms | %.0f ms | %.0f MB | %.0f MB |\n",
+			lengths[i], median(s[0]), median(s[1]), median(s[2]), median(s[3]))
 	}
-	fmt.Printf("\nThe first chart takes %.2f times as long.\n\n", median(figures[1][0])/median(figures[0][0]))
+	fmt.Printf("\nThe first chart takes %.2f times as long.\n\n", median(samples[1][0])/median(samples[0][0]))
 	return nil
 }
 
-// chart gives one row of that table.
+// chart gives the times to the first chart and to full detail, and the megabytes of the server and of the page.
 func (b *bench) chart(tab context.Context, folder string) (row [4]float64, err error) {
 	row[2], err = b.visit(tab, folder, func() (err error) {
 		for i, moment := range []string{firstChart, curveFetches + "[0]?.responseEnd"} {
@@ -101,8 +105,9 @@ func (b *bench) chart(tab context.Context, folder string) (row [4]float64, err e
 	return row, err
 }
 
-// multiply makes runs whose metrics are a real run's, stretched to a length. Each five differ only in their seeds.
-func multiply(model, folder string, runs, points int) error {
+// synthesizeRuns makes runs whose metrics are a real run's, stretched to a length.
+// Each five differ only in their seeds.
+func synthesizeRuns(model, folder string, runs, points int) error {
 	settings, err := os.ReadFile(filepath.Join(model, rundir.ConfigFile))
 	status, err2 := os.ReadFile(filepath.Join(model, rundir.StatusFile))
 	metrics, err3 := os.ReadFile(filepath.Join(model, rundir.MetricsFile))
@@ -110,13 +115,15 @@ func multiply(model, folder string, runs, points int) error {
 		return err
 	}
 	lines := bytes.Split(bytes.TrimSpace(metrics), []byte("\n"))
-	seed, gamma := regexp.MustCompile(`(?m)^seed = .*`), regexp.MustCompile(`(?m)^gamma = .*`)
+	seed := regexp.MustCompile(`(?m)^seed = .*`)
+	gamma := regexp.MustCompile(`(?m)^gamma = .*`)
 	for i := range runs {
 		run := filepath.Join(folder, fmt.Sprintf("%d-seed%d", i/5, i%5))
 		if err := os.MkdirAll(run, 0o777); err != nil {
 			return err
 		}
-		own := gamma.ReplaceAll(seed.ReplaceAll(settings, fmt.Append(nil, "seed = ", i%5)), fmt.Appendf(nil, "gamma = 0.9%03d", i/5))
+		own := seed.ReplaceAll(settings, fmt.Append(nil, "seed = ", i%5))
+		own = gamma.ReplaceAll(own, fmt.Appendf(nil, "gamma = 0.9%03d", i/5))
 		file, err := os.Create(filepath.Join(run, rundir.MetricsFile))
 		if err != nil {
 			return err
@@ -124,10 +131,12 @@ func multiply(model, folder string, runs, points int) error {
 		out := bufio.NewWriter(file)
 		for n := range points {
 			_, rest, _ := bytes.Cut(lines[(n*len(lines)/points+i)%len(lines)], []byte(`"steps_per_second"`))
-			_, _ = fmt.Fprintf(out, `{"steps":%d,"seconds":%g,"steps_per_second"%s`+"\n", 1024*(n+1), float64(n+1)/100, rest)
+			steps, seconds := 1024*(n+1), float64(n+1)/100
+			_, _ = fmt.Fprintf(out, `{"steps":%d,"seconds":%g,"steps_per_second"%s`+"\n", steps, seconds, rest)
 		}
 		err = errors.Join(out.Flush(), file.Sync(), file.Close(),
-			os.WriteFile(filepath.Join(run, rundir.ConfigFile), own, 0o666), os.WriteFile(filepath.Join(run, rundir.StatusFile), status, 0o666))
+			os.WriteFile(filepath.Join(run, rundir.ConfigFile), own, 0o666),
+			os.WriteFile(filepath.Join(run, rundir.StatusFile), status, 0o666))
 		if err != nil {
 			return err
 		}
@@ -139,12 +148,14 @@ func multiply(model, folder string, runs, points int) error {
 func (b *bench) watchedTraining(tab context.Context, steps string) error {
 	rate := func(folder string) (float64, error) {
 		var r surefoot.Result
-		_, err := execute(&r, b.binary, "train", "cartpole", "--steps", steps, "--json", "--out", filepath.Join(folder, "run"))
+		run := filepath.Join(folder, "run")
+		_, err := execute(&r, b.binary, "train", "cartpole", "--steps", steps, "--json", "--out", run)
 		return r.StepsPerSecond, err
 	}
 	alone, watched := make([]float64, b.repeats), make([]float64, b.repeats)
 	for i := range b.repeats {
-		folder, updates := filepath.Join(b.scratch, fmt.Sprint("watched-", i)), 0
+		folder := filepath.Join(b.scratch, fmt.Sprint("watched-", i))
+		updates := 0
 		err := errors.Join(os.Mkdir(folder, 0o777), browser.Open(tab, "about:blank"))
 		if err == nil {
 			time.Sleep(settling)
@@ -164,7 +175,8 @@ func (b *bench) watchedTraining(tab context.Context, steps string) error {
 		} else if updates < 2 {
 			return errors.New("the page did not follow the run: give it more -steps")
 		}
-		fmt.Printf("%.0f steps a second alone, and %.0f with the board open, which drew %d times\n", alone[i], watched[i], updates)
+		fmt.Printf("%.0f steps a second alone, and %.0f with the board open, which drew %d times\n",
+			alone[i], watched[i], updates)
 	}
 	fmt.Printf("\nAn open board costs %.1f%%.\n", 100*(1-median(watched)/median(alone)))
 	return nil
@@ -187,6 +199,7 @@ func (b *bench) visit(tab context.Context, folder string, work func() error) (me
 	if err == nil {
 		err = work()
 	}
-	_, _ = server.Process.Kill(), server.Wait()
+	_ = server.Process.Kill()
+	_ = server.Wait()
 	return peakMegabytes(server.ProcessState), err
 }

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -20,7 +17,8 @@ var slowWorld = filepath.Join("bench", "testdata", "slow.py") + ":make"
 func (b *bench) cluster(parts []string) (err error) {
 	b.only = parts
 	if b.python == "" {
-		if b.python, err = venv.Ensure(".venv-cluster", filepath.Join("bench", "cluster-requirements.txt")); err != nil {
+		b.python, err = venv.Ensure(".venv-cluster", filepath.Join("bench", "cluster-requirements.txt"))
+		if err != nil {
 			return err
 		}
 	}
@@ -73,26 +71,32 @@ func (b *bench) scaling(_ *raylab.Lab, node *raylab.Node) error {
 		algo    string
 		workers int
 		delay   time.Duration
-	}{{"ppo", 1, 0}, {"ppo", 2, 0}, {"ppo", 4, 0}, {"ppo", 8, 0}, {"ppo", 8, 20 * time.Millisecond}, {"dqn", 1, 0}, {"dqn", 8, 0}, {"dqn", 8, 20 * time.Millisecond}}
+	}{
+		{"ppo", 1, 0}, {"ppo", 2, 0}, {"ppo", 4, 0}, {"ppo", 8, 0}, {"ppo", 8, 20 * time.Millisecond},
+		{"dqn", 1, 0}, {"dqn", 8, 0}, {"dqn", 8, 20 * time.Millisecond},
+	}
 	rates := make([][]float64, len(rows))
 	for range b.repeats {
 		for i, row := range rows {
 			node.Delay(row.delay)
-			r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.005", "algo="+row.algo, fmt.Sprint("workers=", row.workers), fmt.Sprint("steps=", 2048*row.workers))
+			r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.005", "algo="+row.algo,
+				fmt.Sprint("workers=", row.workers), fmt.Sprint("steps=", 2048*row.workers))
 			if err != nil {
 				return err
 			}
 			rates[i] = append(rates[i], r.StepsPerSecond)
 		}
 	}
-	fmt.Println("\nA world that sleeps 5 ms a step, with the default settings:\n\n| Algorithm | Workers | Delay each way | Steps a second | Median | Share of linear |\n|---|--:|--:|---|--:|--:|")
+	fmt.Println("\nA world that sleeps 5 ms a step, with the default settings:")
+	printHeader("lrrlrr", "Algorithm", "Workers", "Delay each way", "Steps a second", "Median", "Share of linear")
 	one := 0.0
 	for i, row := range rows {
 		rate := median(rates[i])
 		if row.workers == 1 {
 			one = rate
 		}
-		fmt.Printf("| %s | %d | %v | %.0f | %.0f | %.0f%% |\n", row.algo, row.workers, row.delay, rates[i], rate, 100*rate/one/float64(row.workers))
+		share := 100 * rate / one / float64(row.workers)
+		fmt.Printf("| %s | %d | %v | %.0f | %.0f | %.0f%% |\n", row.algo, row.workers, row.delay, rates[i], rate, share)
 	}
 	return nil
 }
@@ -101,7 +105,8 @@ func (b *bench) againstRLlib(*raylab.Lab, *raylab.Node) error {
 	var ours, theirs []float64
 	var run string
 	for range b.repeats {
-		r, _, err := b.train("gym:CartPole-v1", append(slices.Clone(ppoSmall), "cluster=ray", "workers=2", fmt.Sprint("steps=", 128*8192))...)
+		settings := append(slices.Clone(ppoSmall), "cluster=ray", "workers=2", fmt.Sprint("steps=", 128*8192))
+		r, _, err := b.train("gym:CartPole-v1", settings...)
 		if err != nil {
 			return err
 		}
@@ -109,36 +114,44 @@ func (b *bench) againstRLlib(*raylab.Lab, *raylab.Node) error {
 		if _, err := execute(&rate, b.python, filepath.Join("bench", "rllib_peer.py"), "8"); err != nil {
 			return err
 		}
-		ours, theirs, run = append(ours, r.StepsPerSecond), append(theirs, rate), r.Run
+		ours = append(ours, r.StepsPerSecond)
+		theirs = append(theirs, rate)
+		run = r.Run
 	}
-	fmt.Printf("\nppo-small on gym:CartPole-v1 with two workers: %.0f steps a second, against RLlib's %.0f. Ratio of the medians: %.1f\n", ours, theirs, median(ours)/median(theirs))
+	fmt.Printf("\nppo-small on gym:CartPole-v1 with two workers: %.0f steps a second, against RLlib's %.0f. "+
+		"Ratio of the medians: %.1f\n", ours, theirs, median(ours)/median(theirs))
 	return costs(run)
 }
 
 // costs prints what the learner of a run of ppo-small with two workers spent.
 func costs(run string) error {
-	text, err := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
-	var steps, in, out, learning float64
-	for row := range bytes.Lines(text) {
-		var l rundir.Line
-		if err := json.Unmarshal(row, &l); err != nil {
-			return err
-		}
-		steps, in, out, learning = float64(l.Steps), in+l.Cluster["bytes_in"], out+l.Cluster["bytes_out"], learning+l.Time["learning"]
+	lines, err := readMetrics(run)
+	if err != nil {
+		return err
 	}
-	fmt.Printf("The learner took in %.1f bytes a step, sent each worker %.0f bytes an update, and learned for %.2f µs a step.\n", in/steps, out/(steps/8192)/2, 1e6*learning/steps)
-	return err
+	var steps, in, out, learning float64
+	for _, line := range lines {
+		steps = float64(line.Steps)
+		in += line.Cluster["bytes_in"]
+		out += line.Cluster["bytes_out"]
+		learning += line.Time["learning"]
+	}
+	fmt.Printf("The learner took in %.1f bytes a step, sent each worker %.0f bytes an update, "+
+		"and learned for %.2f µs a step.\n", in/steps, out/(steps/8192)/2, 1e6*learning/steps)
+	return nil
 }
 
-// trouble strikes the node, which has two of the four workers, a quarter of the way through each run.
+// trouble cuts off or kills the node, which has two of the four workers, a quarter of the way through each run.
 func (b *bench) trouble(lab *raylab.Lab, node *raylab.Node) (err error) {
 	const steps, partition = 100_000, 15 * time.Second
-	fmt.Println("\nCartPole at 1 ms a step:\n\n| Trouble | Seed | Status | Workers | Findings | Score |\n|---|--:|---|---|---|--:|")
+	fmt.Println("\nCartPole at 1 ms a step:")
+	printHeader("lrlllr", "Trouble", "Seed", "Status", "Workers", "Findings", "Score")
 	for seed := 1; seed <= b.repeats; seed++ {
 		for _, kind := range []string{"partition", "kill"} {
-			run, struck := filepath.Join(b.scratch, fmt.Sprint(b.runs+1)), make(chan struct{})
+			run := filepath.Join(b.scratch, fmt.Sprint(b.runs+1))
+			injected := make(chan struct{})
 			go func() {
-				defer close(struck)
+				defer close(injected)
 				for s := (rundir.Status{}); s.Steps < steps/4; time.Sleep(100 * time.Millisecond) {
 					s, _ = rundir.ReadStatus(run)
 				}
@@ -150,11 +163,12 @@ func (b *bench) trouble(lab *raylab.Lab, node *raylab.Node) (err error) {
 				time.Sleep(partition)
 				node.Cut(false)
 			}()
-			r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.001", "workers=4", fmt.Sprint("steps=", steps), fmt.Sprint("seed=", seed))
+			r, _, err := b.train(slowWorld, "cluster=ray", "env.delay=0.001", "workers=4",
+				fmt.Sprint("steps=", steps), fmt.Sprint("seed=", seed))
 			if err != nil {
 				return err
 			}
-			<-struck
+			<-injected
 			scored, err := b.evaluate(run, 100, "env.delay=0")
 			if err != nil {
 				return err
@@ -163,7 +177,11 @@ func (b *bench) trouble(lab *raylab.Lab, node *raylab.Node) (err error) {
 			for _, f := range r.Findings {
 				codes = append(codes, fmt.Sprint(f.Code, " x", f.Count))
 			}
-			fmt.Printf("| %s | %d | %s | %v | %v | %.0f |\n", kind, seed, r.Status, workersOver(run), codes, *scored.MeanReturn)
+			workers, err := workerCounts(run)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("| %s | %d | %s | %v | %v | %.0f |\n", kind, seed, r.Status, workers, codes, *scored.MeanReturn)
 		}
 		if node, err = lab.AddNode(2); err != nil {
 			return err
@@ -172,13 +190,11 @@ func (b *bench) trouble(lab *raylab.Lab, node *raylab.Node) (err error) {
 	return nil
 }
 
-// workersOver lists the number of a run's workers, each time that it changed.
-func workersOver(run string) (counts []float64) {
-	text, _ := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
-	for row := range bytes.Lines(text) {
-		var l rundir.Line
-		_ = json.Unmarshal(row, &l)
-		counts = append(counts, l.Cluster["workers"])
+// workerCounts lists the number of a run's workers, each time that it changed.
+func workerCounts(run string) (counts []float64, err error) {
+	lines, err := readMetrics(run)
+	for _, line := range lines {
+		counts = append(counts, line.Cluster["workers"])
 	}
-	return slices.Compact(counts)
+	return slices.Compact(counts), err
 }

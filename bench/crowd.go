@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"strconv"
 
 	"github.com/surefoot-rl/surefoot"
@@ -22,12 +20,16 @@ type swarm struct {
 
 func (*swarm) Spec() env.Spec {
 	return env.Spec{Endless: true, Groups: []env.Group{{
-		Name: env.DefaultGroup, Observation: []env.Field{env.Floats("place", 4)}, Action: []env.Head{env.Discrete("move", 2)},
+		Name:        env.DefaultGroup,
+		Observation: []env.Field{env.Floats("place", 4)},
+		Action:      []env.Head{env.Discrete("move", 2)},
 	}}}
 }
 
 func (s *swarm) Reset(seed uint64, f *env.Frame) error {
-	s.rng, s.slots, s.places = rand.New(rand.NewPCG(seed, 0)), make([]int, s.agents), make([]float32, s.agents)
+	s.rng = rand.New(rand.NewPCG(seed, 0))
+	s.slots = make([]int, s.agents)
+	s.places = make([]float32, s.agents)
 	for i := range s.slots {
 		s.join(f, i)
 		s.ask(f, i)
@@ -50,7 +52,8 @@ func (s *swarm) Step(f *env.Frame) error {
 
 func (s *swarm) join(f *env.Frame, i int) {
 	s.names++
-	s.slots[i], s.places[i] = f.Join(strconv.Itoa(s.names), env.DefaultGroup), 20*s.rng.Float32()-10
+	s.slots[i] = f.Join(strconv.Itoa(s.names), env.DefaultGroup)
+	s.places[i] = 20*s.rng.Float32() - 10
 }
 
 func (s *swarm) ask(f *env.Frame, i int) {
@@ -60,20 +63,18 @@ func (s *swarm) ask(f *env.Frame, i int) {
 
 // crowd compares the cost of a step with 200 agents in one world, and with 2,000.
 func (b *bench) crowd() error {
-	surefoot.Register(env.Definition{Name: "swarm", Options: env.Options{"agents": 0}, New: func(o env.Options) (env.Env, error) {
-		return &swarm{agents: o["agents"].(int)}, nil
-	}})
+	surefoot.Register(env.Definition{
+		Name:    "swarm",
+		Options: env.Options{"agents": 0},
+		New:     func(o env.Options) (env.Env, error) { return &swarm{agents: o["agents"].(int)}, nil },
+	})
 	costs := map[int][]float64{}
 	for range b.repeats {
 		for _, agents := range []int{200, 2000} {
-			c, err := surefoot.NewConfig("swarm", surefoot.Settings{
-				"env.agents": agents, "worlds": 1, "steps": 2e6, "ppo.batch": 8000, "ppo.minibatch": 2000, "ppo.epochs": 4,
+			r, err := b.trainHere("swarm", surefoot.Settings{
+				"env.agents": agents, "worlds": 1, "steps": 2e6,
+				"ppo.batch": 8000, "ppo.minibatch": 2000, "ppo.epochs": 4,
 			})
-			if err != nil {
-				return err
-			}
-			b.runs++
-			r, err := surefoot.Train(context.Background(), c, surefoot.Options{Out: filepath.Join(b.scratch, strconv.Itoa(b.runs))})
 			if err != nil {
 				return err
 			}
@@ -81,6 +82,7 @@ func (b *bench) crowd() error {
 		}
 	}
 	few, many := median(costs[200]), median(costs[2000])
-	fmt.Printf("\nA step costs %.2f µs with 200 agents in one world, and %.2f µs with 2,000: %.2f times as much.\n", few, many, many/few)
+	fmt.Printf("\nA step costs %.2f µs with 200 agents in one world, and %.2f µs with 2,000: %.2f times as much.\n",
+		few, many, many/few)
 	return nil
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -13,18 +11,22 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// race is a task of Gymnasium's, for which Surefoot has no tuned settings, with a good return and the range to draw.
-type race struct {
+// curveTask is a Gymnasium task for which Surefoot has no tuned settings, with a good return and the range to draw.
+type curveTask struct {
 	task            string
 	good, low, high float64
 }
 
-var races = []race{{"Acrobot-v1", -100, -500, 0}, {"Pendulum-v1", -250, -1400, 0}, {"LunarLander-v3", 200, -300, 300}, {"InvertedDoublePendulum-v5", 5000, 0, 10000}}
+var curveTasks = []curveTask{
+	{task: "Acrobot-v1", good: -100, low: -500, high: 0},
+	{task: "Pendulum-v1", good: -250, low: -1400, high: 0},
+	{task: "LunarLander-v3", good: 200, low: -300, high: 300},
+	{task: "InvertedDoublePendulum-v5", good: 5000, low: 0, high: 10000},
+}
 
-const raceSeconds, raceSeeds = 25, 3
+const curveSeconds, curveSeeds = 25, 3
 
 // curve is the seconds of training, and the mean return of the last 100 episodes or so.
 type curve [][2]float64
@@ -40,23 +42,25 @@ func (c curve) reaches(good float64) string {
 
 // curves trains both with their defaults, for equal times, and draws docs/curves.svg.
 func (b *bench) curves() error {
-	fmt.Println("| Task | A good return | Seconds to it, for seeds 1 and up | SB3's | SB3's best return |\n|---|--:|---|---|---|")
+	printHeader("lrlll", "Task", "A good return", "Seconds to it, for seeds 1 and up", "SB3's", "SB3's best return")
 	var picture strings.Builder
-	for i, r := range races {
+	for i, r := range curveTasks {
 		var sides [2][]curve
 		var times [2][]string
 		var best []string
-		for seed := 1; seed <= raceSeeds; seed++ {
+		for seed := 1; seed <= curveSeeds; seed++ {
 			var theirs curve
 			ours, err := b.ourCurve(r.task, seed)
 			if err == nil {
-				_, err = execute(&theirs, b.python, filepath.Join("bench", "curve_peer.py"), r.task, fmt.Sprint(seed), fmt.Sprint(raceSeconds))
+				script := filepath.Join("bench", "curve_peer.py")
+				_, err = execute(&theirs, b.python, script, r.task, fmt.Sprint(seed), fmt.Sprint(curveSeconds))
 			}
 			if err != nil {
 				return err
 			}
 			for side, c := range []curve{ours, theirs} {
-				sides[side], times[side] = append(sides[side], c), append(times[side], c.reaches(r.good))
+				sides[side] = append(sides[side], c)
+				times[side] = append(times[side], c.reaches(r.good))
 			}
 			highest := math.Inf(-1)
 			for _, point := range theirs {
@@ -64,33 +68,33 @@ func (b *bench) curves() error {
 			}
 			best = append(best, fmt.Sprintf("%.0f", highest))
 		}
-		fmt.Printf("| %s | %g | %s | %s | %s |\n", r.task, r.good, strings.Join(times[0], ", "), strings.Join(times[1], ", "), strings.Join(best, ", "))
+		fmt.Printf("| %s | %g | %s | %s | %s |\n",
+			r.task, r.good, strings.Join(times[0], ", "), strings.Join(times[1], ", "), strings.Join(best, ", "))
 		r.draw(&picture, 60+i%2*420, 60+i/2*230, sides)
 	}
-	const frame = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 850 490" font-family="sans-serif" font-size="13" fill="#555">
+	const frame = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 850 490" ` +
+		`font-family="sans-serif" font-size="13" fill="#555">
 <rect width="850" height="490" fill="#fff"/>
-<text x="60" y="22">Return in training against seconds: <tspan fill="%s" font-weight="bold">Surefoot</tspan> and <tspan fill="%s" font-weight="bold">Stable-Baselines3</tspan>, with their defaults</text>
+<text x="60" y="22">Return in training against seconds: <tspan fill="%s" font-weight="bold">Surefoot</tspan> ` +
+		`and <tspan fill="%s" font-weight="bold">Stable-Baselines3</tspan>, with their defaults</text>
 %s</svg>
 `
-	return os.WriteFile(filepath.Join("docs", "curves.svg"), fmt.Appendf(nil, frame, sideColours[0], sideColours[1], &picture), 0o666)
+	svg := fmt.Appendf(nil, frame, sideColours[0], sideColours[1], &picture)
+	return os.WriteFile(filepath.Join("docs", "curves.svg"), svg, 0o666)
 }
 
 func (b *bench) ourCurve(task string, seed int) (c curve, err error) {
-	b.runs++
-	run := filepath.Join(b.scratch, fmt.Sprint(b.runs))
-	ctx, cancel := context.WithTimeout(context.Background(), (raceSeconds+3)*time.Second)
+	run := b.newRun()
+	ctx, cancel := context.WithTimeout(context.Background(), (curveSeconds+3)*time.Second)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, b.binary, b.arguments([]string{fmt.Sprint("seed=", seed)}, "train", "gym:"+task, "--out", run)...).Output()
+	args := b.arguments([]string{fmt.Sprint("seed=", seed)}, "train", "gym:"+task, "--out", run)
+	out, err := exec.CommandContext(ctx, b.binary, args...).Output()
 	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w\n%s", err, out)
 	}
-	text, err := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
-	for row := range bytes.Lines(text) {
-		var l rundir.Line
-		if json.Unmarshal(row, &l) != nil { // the kill may tear the last
-			break
-		}
-		if score, ok := l.Groups[env.DefaultGroup]["mean_return"]; ok && l.Seconds <= raceSeconds {
+	lines, err := readMetrics(run)
+	for _, l := range lines {
+		if score, ok := l.Groups[env.DefaultGroup]["mean_return"]; ok && l.Seconds <= curveSeconds {
 			c = append(c, [2]float64{l.Seconds, score})
 		}
 	}
@@ -99,22 +103,24 @@ func (b *bench) ourCurve(task string, seed int) (c curve, err error) {
 
 var sideColours = [2]string{"#2563eb", "#d97706"}
 
-func (r race) draw(to *strings.Builder, left, top int, sides [2][]curve) {
-	const width, height, mostPoints = 350, 170, 120
+func (r curveTask) draw(to *strings.Builder, left, top int, sides [2][]curve) {
+	const width, height, maxPoints = 350, 170, 120
 	y := func(score float64) float64 { return height * min(1, max(0, (r.high-score)/(r.high-r.low))) }
-	fmt.Fprintf(to, `<g transform="translate(%d %d)"><text y="-8" font-weight="bold">%s</text><rect width="%d" height="%d" fill="none" stroke="#ccc"/>`+"\n", left, top, r.task, width, height)
+	fmt.Fprintf(to, `<g transform="translate(%d %d)"><text y="-8" font-weight="bold">%s</text>`, left, top, r.task)
+	fmt.Fprintf(to, `<rect width="%d" height="%d" fill="none" stroke="#ccc"/>`+"\n", width, height)
 	fmt.Fprintf(to, `<path d="M0 %.0fh%d" stroke="#999" stroke-dasharray="3 4"/>`, y(r.good), width)
 	for _, score := range []float64{r.low, r.good, r.high} {
 		fmt.Fprintf(to, `<text x="-6" y="%.0f" text-anchor="end">%g</text>`, y(score)+4, score)
 	}
-	for second := 0; second <= raceSeconds; second += 5 {
-		fmt.Fprintf(to, `<text x="%d" y="%d" text-anchor="middle">%d</text>`, second*width/raceSeconds, height+18, second)
+	for second := 0; second <= curveSeconds; second += 5 {
+		x := second * width / curveSeconds
+		fmt.Fprintf(to, `<text x="%d" y="%d" text-anchor="middle">%d</text>`, x, height+18, second)
 	}
 	for side, curves := range sides {
 		for _, c := range curves {
 			fmt.Fprintf(to, "\n"+`<polyline fill="none" stroke="%s" stroke-width="1.5" points="`, sideColours[side])
-			for i := 0; i < len(c); i += 1 + len(c)/mostPoints {
-				fmt.Fprintf(to, "%.0f,%.0f ", c[i][0]*width/raceSeconds, y(c[i][1]))
+			for i := 0; i < len(c); i += 1 + len(c)/maxPoints {
+				fmt.Fprintf(to, "%.0f,%.0f ", c[i][0]*width/curveSeconds, y(c[i][1]))
 			}
 			to.WriteString(`"/>`)
 		}

@@ -27,12 +27,17 @@ func (b *bench) export() error {
 		if _, err := execute(&peer, b.python, filepath.Join("bench", "decide.py"), graph); err != nil {
 			return err
 		}
-		whole, net = append(whole, peer.Policy), append(net, peer.Policy-peer.Empty)
+		whole = append(whole, peer.Policy)
+		net = append(net, peer.Policy-peer.Empty)
 	}
-	fmt.Printf("One decision, in processor time. Medians of %d.\n\n| Runs it | Microseconds | Times as fast |\n|---|--:|--:|\n", b.repeats)
-	fmt.Printf("| ONNX Runtime %s, called from Python | %.2f | |\n| The same, less the time of an empty graph | %.2f | 1.0 |\n", peer.Version, median(whole), median(net))
+	fmt.Printf("One decision, in processor time. Medians of %d.\n", b.repeats)
+	printHeader("lrr", "Runs it", "Microseconds", "Times as fast")
+	fmt.Printf("| ONNX Runtime %s, called from Python | %.2f | |\n", peer.Version, median(whole))
+	fmt.Printf("| The same, less the time of an empty graph | %.2f | 1.0 |\n", median(net))
+	source := filepath.Join("bench", "testdata", "decide.c")
 	for _, flags := range []string{"-O2", "-O3", "-O2 -DPILOT_NO_INTRINSICS"} {
-		if _, err := execute(nil, "cc", append(strings.Fields(flags), "-I", b.scratch, filepath.Join("bench", "testdata", "decide.c"), "-o", program)...); err != nil {
+		args := append(strings.Fields(flags), "-I", b.scratch, source, "-o", program)
+		if _, err := execute(nil, "cc", args...); err != nil {
 			return err
 		}
 		times := make([]float64, b.repeats)

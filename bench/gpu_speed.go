@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,7 +35,8 @@ type gpuShape struct{ width, depth, rows, epochs int }
 func gpuShapes(shrink int) []gpuShape {
 	shapes := []gpuShape{{128, 2, 4096, 200}, {256, 3, 4096, 50}, {512, 3, 16384, 5}}
 	for i, s := range shapes {
-		shapes[i].rows, shapes[i].epochs = max(2, s.rows/shrink), max(1, s.epochs/shrink)
+		shapes[i].rows = max(2, s.rows/shrink)
+		shapes[i].epochs = max(1, s.epochs/shrink)
 	}
 	return shapes
 }
@@ -44,8 +44,13 @@ func gpuShapes(shrink int) []gpuShape {
 func (s gpuShape) String() string { return fmt.Sprintf("%d of %d | %d", s.depth, s.width, s.rows) }
 
 func (s gpuShape) settings(more surefoot.Settings) surefoot.Settings {
-	hidden := slices.Repeat([]int{s.width}, s.depth)
-	all := surefoot.Settings{"net.hidden": hidden, "ppo.batch": gpuMinibatches * s.rows, "ppo.minibatch": s.rows, "learning_rate": 1e-5, "schedule": "constant"}
+	all := surefoot.Settings{
+		"net.hidden":    slices.Repeat([]int{s.width}, s.depth),
+		"ppo.batch":     gpuMinibatches * s.rows,
+		"ppo.minibatch": s.rows,
+		"learning_rate": 1e-5,
+		"schedule":      "constant",
+	}
 	maps.Copy(all, more)
 	return all
 }
@@ -83,14 +88,14 @@ func (n *noisy) Step(action []float32) (float64, env.Ending, error) {
 	return reward, env.Running, nil
 }
 
-func (b *bench) gpuUpdates(card vulkan.GPU, half bool, peerDevice string, shrink int) error {
+func (b *bench) gpuUpdates(physical vulkan.GPU, half bool, peerDevice string, shrink int) error {
 	kernels, err := kernel.Choose()
 	if err != nil {
 		return err
 	}
 	threads := threadpool.New(runtime.GOMAXPROCS(0), threadpool.SpinTime)
 	defer threads.Close()
-	gpu, err := vulkan.Open(card, vulkan.Options{Half: half})
+	gpu, err := vulkan.Open(physical, vulkan.Options{Half: half})
 	if err != nil {
 		return err
 	}
@@ -98,8 +103,8 @@ func (b *bench) gpuUpdates(card vulkan.GPU, half bool, peerDevice string, shrink
 	device := failover.New(gpu, processor)
 	defer func() { _ = device.Close() }()
 
-	fmt.Printf("\nMilliseconds for one step of PPO on a minibatch. Medians of %d.\n\n", b.repeats)
-	fmt.Println("| Layers | Rows | CPU | Vulkan | PyTorch eager | Ratio | CUDA graph | Ratio |\n|---|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Printf("\nMilliseconds for one step of PPO on a minibatch. Medians of %d.\n", b.repeats)
+	printHeader("lrrrrrrr", "Layers", "Rows", "CPU", "Vulkan", "PyTorch eager", "Ratio", "CUDA graph", "Ratio")
 	for _, s := range gpuShapes(shrink) {
 		ours, err := b.timeGradient(device, s)
 		few := s
@@ -128,11 +133,17 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 		return 0, err
 	}
 	world, log := &noisy{}, &finding.Log{}
-	learner, err := ppo.New(algo.Setup{Config: &c, Schedule: new(algo.NewSchedule(c.Steps)), Group: env.OneAgent(world).Spec().Groups[0], Device: device, Log: log})
+	learner, err := ppo.New(algo.Setup{
+		Config:   &c,
+		Schedule: new(algo.NewSchedule(c.Steps)),
+		Group:    env.OneAgent(world).Spec().Groups[0],
+		Device:   device,
+		Log:      log,
+	})
 	if err != nil {
 		return 0, err
 	}
-	batch := world.stretch(c.PPO.Batch)
+	batch := world.segment(c.PPO.Batch)
 	update := func(epochs int) float64 {
 		c.PPO.Epochs = epochs
 		began := time.Now()
@@ -150,13 +161,15 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 	return median(seconds), err
 }
 
-// stretch is a life of even play.
-func (n *noisy) stretch(steps int) *trajectory.Segment {
+// segment is one life of a policy that takes each action equally often.
+func (n *noisy) segment(steps int) *trajectory.Segment {
 	even := float32(-math.Log(gpuActions))
 	s := &trajectory.Segment{Obs: make([]float32, steps*gpuInputs), Ending: env.Terminated}
 	for i := range steps {
 		n.Observe(s.Obs[i*gpuInputs:][:gpuInputs], nil)
-		s.Action, s.Mask, s.LogProb = append(s.Action, float32(i%gpuActions)), append(s.Mask, 1<<gpuActions-1), append(s.LogProb, even)
+		s.Action = append(s.Action, float32(i%gpuActions))
+		s.Mask = append(s.Mask, 1<<gpuActions-1)
+		s.LogProb = append(s.LogProb, even)
 		reward, _, _ := n.Step(s.Action[i:])
 		s.Reward = append(s.Reward, float32(reward))
 	}
@@ -170,27 +183,31 @@ func (b *bench) timePeer(device string, s gpuShape) (times peerTimes, err error)
 	if device == "none" {
 		return times, nil
 	}
-	if err = b.findPython(); err == nil {
-		_, err = execute(&times, b.python, filepath.Join("bench", "gpu_peer.py"), device, fmt.Sprint(s.width), fmt.Sprint(s.depth), fmt.Sprint(s.rows), fmt.Sprint(s.epochs), fmt.Sprint(b.repeats))
+	if err := b.findPython(); err != nil {
+		return times, err
 	}
+	_, err = execute(&times, b.python, filepath.Join("bench", "gpu_peer.py"), device,
+		fmt.Sprint(s.width), fmt.Sprint(s.depth), fmt.Sprint(s.rows), fmt.Sprint(s.epochs), fmt.Sprint(b.repeats))
 	return times, err
 }
 
 // gpuTraining times whole runs, with their acting, checks and checkpoints.
 func (b *bench) gpuTraining(device, precision string, shrink int) error {
-	surefoot.Register(env.Definition{Name: "noisy", New: func(env.Options) (env.Env, error) { return env.OneAgent(&noisy{}), nil }})
-	fmt.Printf("\nSteps a second in whole runs, at 4 epochs and on %d cores.\n\n", runtime.GOMAXPROCS(0))
-	fmt.Println("| Layers | Rows | CPU | Vulkan | Gain | `auto` | Which chose |\n|---|--:|--:|--:|--:|--:|---|")
+	newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(&noisy{}), nil }
+	surefoot.Register(env.Definition{Name: "noisy", New: newWorld})
+	fmt.Printf("\nSteps a second in whole runs, at 4 epochs and on %d cores.\n", runtime.GOMAXPROCS(0))
+	printHeader("lrrrrrl", "Layers", "Rows", "CPU", "Vulkan", "Gain", "`auto`", "Which chose")
 	for _, s := range gpuShapes(shrink) {
 		rates, chosen := map[string]float64{}, "the CPU"
 		for _, device := range []string{"cpu", device, "auto"} {
-			steps := max(2, 8/shrink+s.epochs/2) * gpuMinibatches * s.rows // enough that compiling the shaders is a small part
-			c, err := surefoot.NewConfig("noisy", s.settings(surefoot.Settings{"device": device, "precision": precision, "steps": steps, "worlds": min(256, s.rows), "ppo.epochs": 4}))
-			if err != nil {
-				return err
-			}
-			b.runs++
-			r, err := surefoot.Train(context.Background(), c, surefoot.Options{Out: filepath.Join(b.scratch, fmt.Sprint(b.runs))})
+			updates := max(2, 8/shrink+s.epochs/2) // enough that compiling the shaders is a small part
+			r, err := b.trainHere("noisy", s.settings(surefoot.Settings{
+				"device":     device,
+				"precision":  precision,
+				"steps":      updates * gpuMinibatches * s.rows,
+				"worlds":     min(256, s.rows),
+				"ppo.epochs": 4,
+			}))
 			if err != nil {
 				return err
 			}
@@ -199,7 +216,8 @@ func (b *bench) gpuTraining(device, precision string, shrink int) error {
 				chosen = r.GPU
 			}
 		}
-		fmt.Printf("| %v | %.0f | %.0f | %.2f | %.0f | %s |\n", s, rates["cpu"], rates[device], rates[device]/rates["cpu"], rates["auto"], chosen)
+		fmt.Printf("| %v | %.0f | %.0f | %.2f | %.0f | %s |\n",
+			s, rates["cpu"], rates[device], rates[device]/rates["cpu"], rates["auto"], chosen)
 	}
 	return nil
 }

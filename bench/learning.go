@@ -17,33 +17,56 @@ type task struct {
 	target            float64
 	settings          []string
 	// For a game, the score is over 1,000 games against this opponent.
-	rival string
+	opponent string
 }
 
+func (t task) String() string {
+	return strings.Join(append([]string{t.environment}, t.settings...), " ")
+}
+
+// newTask takes an environment and its settings in one line.
+func newTask(name, line string, seeds int, target float64) task {
+	words := strings.Fields(line)
+	return task{name: name, environment: words[0], settings: words[1:], seeds: seeds, target: target}
+}
+
+func (t task) against(opponent string) task {
+	t.opponent = opponent
+	return t
+}
+
+const (
+	blindCartPole = "examples/blind_cartpole.py:make"
+	simpleSpread  = "py:mpe2.simple_spread_v4:parallel_env"
+	connectFour   = "py:pettingzoo.classic.connect_four_v3:env"
+	ticTacToe     = "py:pettingzoo.classic.tictactoe_v3:env"
+)
+
 var tasks = []task{
-	{"cartpole", "cartpole", 5, 475, nil, ""},
-	{"acrobot", "acrobot", 5, -100, nil, ""},
-	{"mountaincar", "mountaincar", 5, -120, nil, ""},
-	{"pendulum", "pendulum", 5, -200, nil, ""},
-	{"flight", "flight", 5, 16.4, nil, ""}, // nine tenths of the scripted pilot's
-	{"obstacles", "flight", 1, 15, []string{"env.obstacles=30"}, ""},
-	{"obstacles-unseen", "flight", 1, 15, []string{"env.obstacles=30", "env.radar=0"}, ""},
-	{"blind", "examples/blind_cartpole.py:make", 5, 450, []string{"steps=3e5", "net.memory=32"}, ""},
-	{"blind-forgetful", "examples/blind_cartpole.py:make", 5, 450, []string{"steps=3e5"}, ""},
-	{"sac-pendulum", "pendulum", 5, -170, []string{"algo=sac", "steps=2e4"}, ""},
-	{"sac-lander", "gym:LunarLanderContinuous-v3", 2, 200, []string{"algo=sac"}, ""},
-	{"lander", "gym:LunarLander-v3", 5, 200, nil, ""},
-	{"hopper", "examples/hopper.toml", 3, 2000, nil, ""},
-	{"spread", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, nil, ""}, // three quarters of random play's
-	{"spread-near", "py:mpe2.simple_spread_v4:parallel_env", 3, -20.2, []string{"gamma=0.95"}, ""},
-	{"bao-random", "bao", 3, 97, []string{"algo=dqn", "opponent=random"}, "random"},
-	{"bao-greedy", "bao", 3, 80, []string{"algo=dqn", "opponent=greedy"}, "greedy"},
-	{"connect-four", "py:pettingzoo.classic.connect_four_v3:env", 1, 90, []string{"opponent=random", "steps=1e5"}, "random"},
-	{"tictactoe", "py:pettingzoo.classic.tictactoe_v3:env", 3, 99, []string{"opponent=self", "steps=5e5"}, "random"},
+	newTask("cartpole", "cartpole", 5, 475),
+	newTask("acrobot", "acrobot", 5, -100),
+	newTask("mountaincar", "mountaincar", 5, -120),
+	newTask("pendulum", "pendulum", 5, -200),
+	newTask("flight", "flight", 5, 16.4), // nine tenths of the scripted pilot's
+	newTask("obstacles", "flight env.obstacles=30", 1, 15),
+	newTask("obstacles-unseen", "flight env.obstacles=30 env.radar=0", 1, 15),
+	newTask("blind", blindCartPole+" steps=3e5 net.memory=32", 5, 450),
+	newTask("blind-forgetful", blindCartPole+" steps=3e5", 5, 450),
+	newTask("sac-pendulum", "pendulum algo=sac steps=2e4", 5, -170),
+	newTask("sac-lander", "gym:LunarLanderContinuous-v3 algo=sac", 2, 200),
+	newTask("lander", "gym:LunarLander-v3", 5, 200),
+	newTask("hopper", "examples/hopper.toml", 3, 2000),
+	newTask("spread", simpleSpread, 3, -20.2), // three quarters of random play's
+	newTask("spread-near", simpleSpread+" gamma=0.95", 3, -20.2),
+	newTask("bao-random", "bao algo=dqn opponent=random", 3, 97).against("random"),
+	newTask("bao-greedy", "bao algo=dqn opponent=greedy", 3, 80).against("greedy"),
+	newTask("connect-four", connectFour+" opponent=random steps=1e5", 1, 90).against("random"),
+	newTask("tictactoe", ticTacToe+" opponent=self steps=5e5", 3, 99).against("random"),
 }
 
 func (b *bench) learning() error {
-	fmt.Println("| Task | Steps | Median seconds | Score, seeds 1 and up | Target | Seeds that reach it | Findings |\n|---|--:|--:|---|--:|--:|---|")
+	printHeader("lrrlrrl", "Task", "Steps", "Median seconds", "Score, seeds 1 and up", "Target", "Seeds that reach it",
+		"Findings")
 	for _, t := range tasks {
 		if !b.wants(t.name) {
 			continue
@@ -60,14 +83,16 @@ func (b *bench) learning() error {
 			if err != nil {
 				return err
 			}
-			steps, seconds, returns = trained.Steps, append(seconds, c.seconds), append(returns, fmt.Sprintf("%.4g", score))
+			steps = trained.Steps
+			seconds = append(seconds, c.seconds)
+			returns = append(returns, fmt.Sprintf("%.4g", score))
 			findings = append(findings, codes(trained)...)
 			if score >= t.target {
 				reached++
 			}
 		}
-		name := strings.Join(append([]string{t.environment}, t.settings...), " ")
-		fmt.Printf("| `%s` | %d | %.1f | %s | %g | %d of %d | %s |\n", name, steps, median(seconds), strings.Join(returns, ", "), t.target, reached, t.seeds, listed(findings))
+		fmt.Printf("| `%v` | %d | %.1f | %s | %g | %d of %d | %s |\n",
+			t, steps, median(seconds), strings.Join(returns, ", "), t.target, reached, t.seeds, listed(findings))
 	}
 	return b.measure([]extra{{"noise", b.noise}, {"clone", b.clone}})
 }
@@ -76,14 +101,14 @@ func (b *bench) learning() error {
 // tic-tac-toe, where a draw is the best that can be forced, the percentage not lost.
 func (b *bench) score(t task, run string) (float64, error) {
 	episodes, settings := 100, []string(nil)
-	if t.rival != "" {
-		episodes, settings = 1000, []string{"opponent=" + t.rival}
+	if t.opponent != "" {
+		episodes, settings = 1000, []string{"opponent=" + t.opponent}
 	}
 	r, err := b.evaluate(run, episodes, settings...)
 	switch games := r.Groups[env.DefaultGroup].Games; {
 	case err != nil:
 		return 0, err
-	case t.rival == "":
+	case t.opponent == "":
 		return *r.MeanReturn, nil
 	case t.name == "tictactoe":
 		return float64(games.Wins+games.Draws) / 10, nil

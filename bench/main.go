@@ -16,6 +16,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -24,9 +25,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/testutil/venv"
 )
 
@@ -57,7 +60,9 @@ func (b *bench) run(args []string) (err error) {
 	if _, err := execute(nil, "go", "build", "-o", b.binary, "./cmd/surefoot"); err != nil {
 		return err
 	}
-	parts := map[string]func([]string) error{"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep, "gpu": b.gpu}
+	parts := map[string]func([]string) error{
+		"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep, "gpu": b.gpu,
+	}
 	if len(args) > 0 && parts[args[0]] != nil {
 		return parts[args[0]](args[1:])
 	}
@@ -110,8 +115,9 @@ type cost struct {
 // execute runs a program, and reads the JSON that it prints.
 func execute(into any, program string, args ...string) (cost, error) {
 	var stderr bytes.Buffer
-	cmd, began := exec.Command(program, args...), time.Now()
+	cmd := exec.Command(program, args...)
 	cmd.Stderr = &stderr
+	began := time.Now()
 	out, err := cmd.Output()
 	if err == nil && into != nil {
 		err = json.Unmarshal(out, into)
@@ -122,11 +128,25 @@ func execute(into any, program string, args ...string) (cost, error) {
 	return cost{time.Since(began).Seconds(), peakMegabytes(cmd.ProcessState)}, nil
 }
 
-// train trains a new run.
-func (b *bench) train(environment string, settings ...string) (r surefoot.Result, c cost, err error) {
+// newRun names a folder for one more run.
+func (b *bench) newRun() string {
 	b.runs++
-	c, err = execute(&r, b.binary, b.arguments(settings, "train", environment, "--out", filepath.Join(b.scratch, fmt.Sprint(b.runs)))...)
+	return filepath.Join(b.scratch, fmt.Sprint(b.runs))
+}
+
+// train trains a new run with the built program.
+func (b *bench) train(environment string, settings ...string) (r surefoot.Result, c cost, err error) {
+	c, err = execute(&r, b.binary, b.arguments(settings, "train", environment, "--out", b.newRun())...)
 	return r, c, err
+}
+
+// trainHere trains a new run in this process, for a world that only the benchmark registers.
+func (b *bench) trainHere(environment string, settings surefoot.Settings) (surefoot.Result, error) {
+	c, err := surefoot.NewConfig(environment, settings)
+	if err != nil {
+		return surefoot.Result{}, err
+	}
+	return surefoot.Train(context.Background(), c, surefoot.Options{Out: b.newRun()})
 }
 
 func (b *bench) evaluate(run string, episodes int, settings ...string) (r surefoot.Result, err error) {
@@ -139,6 +159,29 @@ func (b *bench) arguments(settings []string, args ...string) []string {
 		args = append(args, "--set", setting)
 	}
 	return append(args, "--json", "--python", b.python)
+}
+
+// printHeader begins a Markdown table. The alignments have an l or an r for each column.
+func printHeader(alignments string, columns ...string) {
+	rules := strings.NewReplacer("l", "---|", "r", "--:|").Replace(alignments)
+	fmt.Printf("\n| %s |\n|%s\n", strings.Join(columns, " | "), rules)
+}
+
+// readMetrics reads a run's metrics, but for a last line that a kill has cut short.
+func readMetrics(run string) ([]rundir.Line, error) {
+	text, err := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
+	if err != nil {
+		return nil, err
+	}
+	var lines []rundir.Line
+	for row := range bytes.Lines(text[:bytes.LastIndexByte(text, '\n')+1]) {
+		var line rundir.Line
+		if err := json.Unmarshal(row, &line); err != nil {
+			return nil, err
+		}
+		lines = append(lines, line)
+	}
+	return lines, nil
 }
 
 func median(values []float64) float64 {

@@ -15,19 +15,21 @@ import (
 // sweep times a sweep on two cores beside its trials, each trained and evaluated in turn on one thread.
 func (b *bench) sweep(args []string) error {
 	flags := flag.NewFlagSet("sweep", flag.ContinueOnError)
-	trials, cores := flags.Int("trials", 100, "how many trials"), flags.Int("cores", 2, "how many cores the sweep may use")
+	trials := flags.Int("trials", 100, "how many trials")
+	cores := flags.Int("cores", 2, "how many cores the sweep may use")
 	if err := flags.Parse(args); err != nil {
 		return err
 	} else if *cores > runtime.NumCPU() {
 		return fmt.Errorf("this machine has only %d cores", runtime.NumCPU())
 	}
-	fmt.Printf("%d trials of cartpole, on %d cores.\n\n", *trials, *cores)
-	fmt.Println("| Sweep, seconds | One by one | Ratio | One by one, without evaluating | Ratio |\n|--:|--:|--:|--:|--:|")
+	fmt.Printf("%d trials of cartpole, on %d cores.\n", *trials, *cores)
+	printHeader("rrrrr", "Sweep, seconds", "One by one", "Ratio", "One by one, without evaluating", "Ratio")
 	var ratios, strict []float64
 	for range b.repeats {
 		folder := filepath.Join(b.scratch, "sweep")
 		var r sweep.Result
-		swept, err := b.onCores(*cores, &r, "sweep", "cartpole", "--random", "learning_rate=log:1e-5:1e-2", "--trials", strconv.Itoa(*trials), "--out", folder)
+		swept, err := b.onCores(*cores, &r, "sweep", "cartpole", "--random", "learning_rate=log:1e-5:1e-2",
+			"--trials", strconv.Itoa(*trials), "--out", folder)
 		if err != nil {
 			return err
 		}
@@ -36,13 +38,16 @@ func (b *bench) sweep(args []string) error {
 			return err
 		}
 		whole := training + evaluating
-		ratios, strict = append(ratios, whole/swept.seconds), append(strict, training/swept.seconds)
-		fmt.Printf("| %.1f | %.1f | %.2f | %.1f | %.2f |\n", swept.seconds, whole, whole/swept.seconds, training, training/swept.seconds)
+		ratios = append(ratios, whole/swept.seconds)
+		strict = append(strict, training/swept.seconds)
+		fmt.Printf("| %.1f | %.1f | %.2f | %.1f | %.2f |\n",
+			swept.seconds, whole, whole/swept.seconds, training, training/swept.seconds)
 		if err := os.RemoveAll(folder); err != nil {
 			return err
 		}
 	}
-	fmt.Printf("\nThe median ratio is %.2f, or %.2f without evaluating. Every trial scored the same both ways.\n", median(ratios), median(strict))
+	fmt.Printf("\nThe median ratio is %.2f, or %.2f without evaluating. Every trial scored the same both ways.\n",
+		median(ratios), median(strict))
 	return nil
 }
 
@@ -50,7 +55,8 @@ func (b *bench) sweep(args []string) error {
 func (b *bench) oneByOne(r *sweep.Result) (training, evaluating float64, _ error) {
 	for _, trial := range r.Trials {
 		run := filepath.Join(r.Run, trial.Run)
-		trained, err := b.onCores(1, nil, "train", filepath.Join(run, rundir.ConfigFile), "--set", "threads=1", "--out", run+"-alone")
+		settings := filepath.Join(run, rundir.ConfigFile)
+		trained, err := b.onCores(1, nil, "train", settings, "--set", "threads=1", "--out", run+"-alone")
 		if err != nil {
 			return 0, 0, err
 		}
@@ -61,7 +67,8 @@ func (b *bench) oneByOne(r *sweep.Result) (training, evaluating float64, _ error
 		} else if trial.MeanReturn == nil || *alone.MeanReturn != *trial.MeanReturn {
 			return 0, 0, fmt.Errorf("%s has another score alone", trial.Run)
 		}
-		training, evaluating = training+trained.seconds, evaluating+scored.seconds
+		training += trained.seconds
+		evaluating += scored.seconds
 	}
 	return training, evaluating, nil
 }

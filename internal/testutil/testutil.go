@@ -1,4 +1,5 @@
-// Package testutil holds what the tests of several packages need.
+// Package testutil holds what the tests of several packages need. It chooses between the quick suite and the
+// heavier ones, finds Python and other programs, and keeps the tests out of the user's configuration folder.
 package testutil
 
 import (
@@ -30,8 +31,10 @@ var python = sync.OnceValues(func() (string, error) {
 })
 
 // Python gives the interpreter of the tests' own virtual environment, which it makes if need be.
+// That is a large download, so a test that calls it is Heavy.
 func Python(t testing.TB) string {
 	t.Helper()
+	Heavy(t)
 	if runtime.GOOS != "windows" {
 		Need(t, "python3")
 	}
@@ -52,19 +55,11 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
-// Lacks skips a test for want of something, or in CI fails it.
+// Lacks skips a test for want of something. In CI, which installs what the heavy suites need, it fails the test.
 func Lacks(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("CI") != "" {
+	if os.Getenv("CI") != "" && !Quick(t) {
 		t.Fatalf("CI needs %s", what)
 	}
 	t.Skipf("this test needs %s", what)
-}
-
-// Slow skips a test that CI has no time for, unless SUREFOOT_TESTS is all.
-func Slow(t testing.TB) {
-	t.Helper()
-	if os.Getenv("SUREFOOT_TESTS") != "all" {
-		t.Skip("this test runs with SUREFOOT_TESTS=all")
-	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 )
 
-// Trainer is a command on listen: that runs beside a test.
+// Trainer is a command that runs beside a test, with a listen: world, which waits for a game to connect.
 type Trainer struct {
 	// Address is where it listens.
 	Address string
@@ -21,7 +21,7 @@ type Trainer struct {
 	done chan struct{}
 
 	mu       sync.Mutex
-	news     string
+	notices  string
 	progress results.Progress
 	result   results.Result
 	err      error
@@ -33,7 +33,7 @@ func Listen(t testing.TB, command func(context.Context, func(results.Progress)) 
 	const waiting = "Waiting for a game to connect to "
 	ctx, stop := context.WithCancel(t.Context())
 	r := &Trainer{t: t, stop: stop, done: make(chan struct{})}
-	ctx = watchdog.WithObserver(ctx, func(news string) { r.locked(func() { r.news += news + "\n" }) })
+	ctx = watchdog.WithObserver(ctx, func(notice string) { r.locked(func() { r.notices += notice + "\n" }) })
 	go func() {
 		defer close(r.done)
 		result, err := command(ctx, func(p results.Progress) { r.locked(func() { r.progress = p }) })
@@ -41,7 +41,7 @@ func Listen(t testing.TB, command func(context.Context, func(results.Progress)) 
 	}()
 	t.Cleanup(func() { <-r.done })
 	r.Hears(waiting)
-	r.locked(func() { r.Address = strings.Fields(strings.TrimPrefix(r.news, waiting))[0] })
+	r.locked(func() { r.Address = strings.Fields(strings.TrimPrefix(r.notices, waiting))[0] })
 	return r
 }
 
@@ -53,11 +53,14 @@ func (r *Trainer) locked(do func()) {
 
 func (r *Trainer) until(what string, happened func() bool) {
 	r.t.Helper()
-	for began, done := time.Now(), false; ; time.Sleep(5 * time.Millisecond) {
+	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		done := false
 		r.locked(func() {
 			r.t.Helper()
-			if done = happened(); !done && (r.result.Status != "" || time.Since(began) > time.Minute) {
-				r.t.Fatalf("expected %s; the command's error is %v, its progress %+v, and its news:\n%s", what, r.err, r.progress, r.news)
+			done = happened()
+			if !done && (r.result.Status != "" || time.Since(began) > time.Minute) {
+				r.t.Fatalf("expected %s; the command's error is %v, its progress %+v, and its notices:\n%s",
+					what, r.err, r.progress, r.notices)
 			}
 		})
 		if done {
@@ -66,10 +69,10 @@ func (r *Trainer) until(what string, happened func() bool) {
 	}
 }
 
-// Hears waits for some news.
+// Hears waits for a notice that contains the phrase.
 func (r *Trainer) Hears(phrase string) {
 	r.t.Helper()
-	r.until(phrase, func() bool { return strings.Contains(r.news, phrase) })
+	r.until(phrase, func() bool { return strings.Contains(r.notices, phrase) })
 }
 
 // WaitsFor waits until the run shows that it is waiting.

@@ -1,5 +1,5 @@
-// Package chaos mistreats the built program, and checks that it loses nothing. The benchmark
-// command runs each ordeal at full length, and the tests run short ones.
+// Package chaos injects faults into the built program, and checks that it loses nothing. Kill kills the trainer and
+// resumes it, and Soak breaks its Python workers. The benchmark runs both at full length, and the tests run short ones.
 package chaos
 
 import (
@@ -13,12 +13,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 )
 
-// Setup is what every ordeal needs.
+// Setup is what both Kill and Soak need.
 type Setup struct {
 	// Program is the surefoot binary, and Folder an empty place for its runs.
 	Program, Folder string
 	Seed            uint64
-	// Log gets the figures.
+	// Log gets the measurements.
 	Log io.Writer
 }
 
@@ -37,7 +37,8 @@ func (s *Setup) command(args []string, settings ...string) *command {
 	for _, setting := range settings {
 		c.Args = append(c.Args, "--set", setting)
 	}
-	c.Args, c.Stdout = append(c.Args, "--json"), &c.stdout
+	c.Args = append(c.Args, "--json")
+	c.Stdout = &c.stdout
 	return c
 }
 

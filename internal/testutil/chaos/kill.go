@@ -17,8 +17,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// victims are the runs to kill: an environment, and then its settings.
-var victims = [][]string{
+// killedRuns are the runs to kill: an environment, and then its settings.
+var killedRuns = [][]string{
 	{"cartpole", "ppo.batch=500"},
 	{"acrobot", "algo=dqn", "dqn.prioritised=true", "dqn.buffer=3000", "dqn.learn_every=400"},
 	{"bao", "opponent=self", "ppo.batch=500"},
@@ -34,36 +34,38 @@ const killsPerRun = 10
 // panicked is the exit status that the Go runtime gives.
 const panicked = 2
 
-// killing is the ordeal under way.
-type killing struct {
+// killTest is the state of a call of Kill.
+type killTest struct {
 	*Setup
 	rng  *rand.Rand
 	left int
 	// Kills so far, by what they left: no run yet, a run with no checkpoint, one with a checkpoint.
-	unborn, young, saved int
-	midWrite             int
+	noRun, unsaved, saved int
+	midWrite              int
 }
 
 // Kill kills built-in runs of this many steps at random moments, each time going on with resume.
 // Every kill must leave a run that opens, and every run must end with an unbroken one's weights.
 func (s *Setup) Kill(kills int, steps int64) error {
-	k, runs := &killing{Setup: s, rng: s.rand(), left: kills}, 0
+	k := &killTest{Setup: s, rng: s.rand(), left: kills}
+	runs := 0
 	for ; k.left > 0; runs++ {
-		victim := victims[runs%len(victims)]
-		settings := slices.Concat(killSettings, victim[1:], []string{fmt.Sprint("steps=", steps), fmt.Sprint("seed=", s.Seed+uint64(runs))})
-		if err := k.compare(victim[0], settings); err != nil {
-			return fmt.Errorf("%s, after %d kills: %w", victim[0], kills-k.left, err)
+		run := killedRuns[runs%len(killedRuns)]
+		own := []string{fmt.Sprint("steps=", steps), fmt.Sprint("seed=", s.Seed+uint64(runs))}
+		if err := k.compare(run[0], slices.Concat(killSettings, run[1:], own)); err != nil {
+			return fmt.Errorf("%s, after %d kills: %w", run[0], kills-k.left, err)
 		}
 	}
 	s.printf("%d kills, of which %d came as a file was being written.\n", kills, k.midWrite)
-	s.printf("%d came before the run had its settings, and train began it again.\n", k.unborn)
-	s.printf("The other %d opened with resume: %d from step 0, and %d from a checkpoint.\n", k.young+k.saved, k.young, k.saved)
+	s.printf("%d came before the run had its settings, and train began it again.\n", k.noRun)
+	s.printf("The other %d opened with resume: %d from step 0, and %d from a checkpoint.\n",
+		k.unsaved+k.saved, k.unsaved, k.saved)
 	s.printf("All %d runs ended with an unbroken run's weights, and no stray file.\n", runs)
 	return nil
 }
 
-// compare trains once in peace, and once under fire.
-func (k *killing) compare(environment string, settings []string) error {
+// compare trains once undisturbed and once with kills, and requires the same result.
+func (k *killTest) compare(environment string, settings []string) error {
 	unbroken, broken := filepath.Join(k.Folder, "unbroken"), filepath.Join(k.Folder, "broken")
 	if err := errors.Join(os.RemoveAll(unbroken), os.RemoveAll(broken)); err != nil {
 		return err
@@ -76,9 +78,11 @@ func (k *killing) compare(environment string, settings []string) error {
 	training := time.Duration(want.Seconds * float64(time.Second))
 	starting := time.Since(began) - training
 	for reached := int64(0); ; {
-		c, span := k.command([]string{"resume", broken}), starting+2*training/killsPerRun
+		c := k.command([]string{"resume", broken})
+		span := starting + 2*training/killsPerRun
 		if !isRun(broken) {
-			c, span = k.command([]string{"train", environment, "--out", broken}, settings...), 2*starting
+			c = k.command([]string{"train", environment, "--out", broken}, settings...)
+			span = 2 * starting
 		}
 		if err := c.Start(); err != nil {
 			return err
@@ -105,13 +109,13 @@ func (k *killing) compare(environment string, settings []string) error {
 
 // inspect requires that a killed run opens, with no less work than it had before. The next resume
 // may be killed before it has shown that, so this one is of a copy, which has no steps left to take.
-func (k *killing) inspect(run string, before int64) (steps int64, err error) {
+func (k *killTest) inspect(run string, before int64) (steps int64, err error) {
 	k.left--
 	if len(partials(run)) > 0 {
 		k.midWrite++
 	}
 	if !isRun(run) {
-		k.unborn++
+		k.noRun++
 		return 0, rundir.CheckFree(run)
 	}
 	if _, err := model.ReadFile(filepath.Join(run, model.FileName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -125,11 +129,12 @@ func (k *killing) inspect(run string, before int64) (steps int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if i := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Code == "checkpoint.damaged" }); i >= 0 {
+	isDamage := func(f finding.Finding) bool { return f.Code == "checkpoint.damaged" }
+	if i := slices.IndexFunc(r.Findings, isDamage); i >= 0 {
 		return 0, &r.Findings[i]
 	}
 	if saved, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*")); saved == nil {
-		k.young++
+		k.unsaved++
 		return 0, nil
 	}
 	k.saved++

@@ -27,8 +27,8 @@ const lifeSteps, learned = 10, 8
 
 const (
 	sampleEvery = 400 * time.Millisecond
-	// standstill is how long a run may take no step before the soak calls it hung.
-	standstill = 2 * time.Minute
+	// stallTimeout is how long a run may take no step before the soak calls it hung.
+	stallTimeout = 2 * time.Minute
 )
 
 // Soak describes a long run whose Python workers are killed, hung and fed NaN at random.
@@ -41,20 +41,20 @@ type Soak struct {
 	EraSteps int64
 	// StepTime is how long the world sleeps in a step, and Timeout is guard.step_timeout.
 	StepTime, Timeout time.Duration
-	LivesPerBlow      InjectedFaults
+	LivesPerFault     InjectedFaults
 }
 
-// InjectedFaults has a number for each kind of blow.
+// InjectedFaults has a number for each kind of fault.
 type InjectedFaults struct{ NaN, Error, Hang, Kill int }
 
-var blowCodes = []string{"env.crash", "env.error", "env.hang", "obs.nonfinite", "reward.nonfinite"}
+var injectedCodes = []string{"env.crash", "env.error", "env.hang", "obs.nonfinite", "reward.nonfinite"}
 
-// soaking is a soak under way.
-type soaking struct {
+// soakTest is the state of a call of Soak.
+type soakTest struct {
 	*Setup
 	Soak
 	run, temp string
-	family    *family
+	processes *processTree
 	latest    atomic.Pointer[results.Result]
 	ended     chan struct{}
 	kills     int64
@@ -62,7 +62,13 @@ type soaking struct {
 
 // Soak runs a soak. Its error lists what did not hold.
 func (s *Setup) Soak(plan Soak) error {
-	k := &soaking{Setup: s, Soak: plan, run: filepath.Join(s.Folder, "run"), temp: filepath.Join(s.Folder, "temp"), ended: make(chan struct{})}
+	k := &soakTest{
+		Setup: s,
+		Soak:  plan,
+		run:   filepath.Join(s.Folder, "run"),
+		temp:  filepath.Join(s.Folder, "temp"),
+		ended: make(chan struct{}),
+	}
 	c, stop, err := k.start()
 	if err != nil {
 		return err
@@ -72,7 +78,7 @@ func (s *Setup) Soak(plan Soak) error {
 	_ = stop.Close()
 	select {
 	case <-k.ended:
-	case <-time.After(standstill):
+	case <-time.After(stallTimeout):
 		_ = c.Process.Kill()
 		<-k.ended
 	}
@@ -85,18 +91,26 @@ func (s *Setup) Soak(plan Soak) error {
 	return errors.Join(problems, policyErr, k.checkFindings(result), k.checkNothingIsLeft())
 }
 
-func (k *soaking) start() (_ *command, stop io.Closer, err error) {
+func (k *soakTest) start() (_ *command, stop io.Closer, err error) {
 	world := filepath.Join(k.Folder, "unlucky.py")
-	if err := errors.Join(os.WriteFile(world, unlucky, 0o666), os.WriteFile(filepath.Join(k.Folder, "era"), nil, 0o666), os.Mkdir(k.temp, 0o777)); err != nil {
+	err = errors.Join(
+		os.WriteFile(world, unlucky, 0o666),
+		os.WriteFile(filepath.Join(k.Folder, "era"), nil, 0o666),
+		os.Mkdir(k.temp, 0o777),
+	)
+	if err != nil {
 		return nil, nil, err
 	}
 	c := k.command([]string{"train", world + ":Unlucky", "--out", k.run, "--python", k.Python, "--progress-json"},
-		fmt.Sprint("seed=", k.Seed), "steps=1e15", "worlds=4", "workers=2", "threads=1", "checkpoint.every=1s", fmt.Sprint("guard.step_timeout=", k.Timeout),
+		fmt.Sprint("seed=", k.Seed), "steps=1e15", "worlds=4", "workers=2", "threads=1", "checkpoint.every=1s",
+		fmt.Sprint("guard.step_timeout=", k.Timeout),
 		"net.hidden=16", "gamma=0.1", "learning_rate=0.01", "ppo.batch=200", "ppo.minibatch=100", "ppo.entropy=0.25",
-		// Scaled advantages would outweigh the bonus in the end, and a policy that never errs cannot find a new rule.
+		// Scaled advantages would outweigh the entropy bonus, and a policy that never errs cannot find a new rule.
 		"ppo.normalize_advantages=false", "normalize.rewards=false",
 		"env.folder="+k.Folder, fmt.Sprint("env.pause=", k.StepTime.Seconds()),
-		fmt.Sprint("env.nan=", k.LivesPerBlow.NaN), fmt.Sprint("env.error=", k.LivesPerBlow.Error), fmt.Sprint("env.hang=", k.LivesPerBlow.Hang))
+		fmt.Sprint("env.nan=", k.LivesPerFault.NaN),
+		fmt.Sprint("env.error=", k.LivesPerFault.Error),
+		fmt.Sprint("env.hang=", k.LivesPerFault.Hang))
 	c.Env = append(os.Environ(), "TMPDIR="+k.temp, "TMP="+k.temp)
 	stop, inErr := c.StdinPipe()
 	progress, outErr := c.StderrPipe()
@@ -106,13 +120,15 @@ func (k *soaking) start() (_ *command, stop io.Closer, err error) {
 	if err := c.Start(); err != nil {
 		return nil, nil, err
 	}
-	k.family = newFamily(c.Process.Pid)
+	k.processes = newProcessTree(c.Process.Pid)
 	k.latest.Store(&results.Result{})
 	go func() {
 		defer close(k.ended)
 		lines := bufio.NewScanner(progress)
-		for lines.Buffer(nil, 1<<24); lines.Scan(); {
-			if r := new(results.Result); json.Unmarshal(lines.Bytes(), r) == nil {
+		lines.Buffer(nil, 1<<24)
+		for lines.Scan() {
+			r := new(results.Result)
+			if json.Unmarshal(lines.Bytes(), r) == nil {
 				k.latest.Store(r)
 			}
 		}
@@ -122,17 +138,21 @@ func (k *soaking) start() (_ *command, stop io.Closer, err error) {
 }
 
 // watch takes the run through its eras, killing a worker now and then.
-func (k *soaking) watch() (problems error) {
+func (k *soakTest) watch() (problems error) {
 	rng := k.rand()
-	gap := func() int64 { return int64((0.1 + 1.8*rng.Float64()) * float64(k.LivesPerBlow.Kill*lifeSteps)) }
-	nextKill, steps, moved := gap(), int64(0), time.Now()
-	var levels []level
-	k.printf("| Era | Steps | Lowest return | Last return | %s |\n|%s\n", strings.Join(gauges[:], " | "), strings.Repeat("---|", 4+len(gauges)))
+	gap := func() int64 { return int64((0.1 + 1.8*rng.Float64()) * float64(k.LivesPerFault.Kill*lifeSteps)) }
+	nextKill := gap()
+	var steps int64
+	moved := time.Now()
+	var usages []usage
+	k.printf("| Era | Steps | Lowest return | Last return | %s |\n", strings.Join(gauges[:], " | "))
+	k.printf("|%s\n", strings.Repeat("---|", 4+len(gauges)))
 	for era := range k.Eras {
-		if err := os.Truncate(filepath.Join(k.Folder, "era"), int64(era)); err != nil { // the world reads the file's size
+		// The world takes the file's size as the number of the era.
+		if err := os.Truncate(filepath.Join(k.Folder, "era"), int64(era)); err != nil {
 			return err
 		}
-		var samples []level
+		var samples []usage
 		lowest, last := float64(lifeSteps), 0.0
 		for began, first := time.Now(), steps; !k.eraIsOver(time.Since(began), steps-first, last); {
 			select {
@@ -142,29 +162,33 @@ func (k *soaking) watch() (problems error) {
 			}
 			now := k.latest.Load()
 			if now.Steps > steps {
-				steps, moved = now.Steps, time.Now()
-			} else if time.Since(moved) > standstill {
-				return errors.Join(problems, fmt.Errorf("the run has stood at step %d for %v", steps, standstill))
+				steps = now.Steps
+				moved = time.Now()
+			} else if time.Since(moved) > stallTimeout {
+				return errors.Join(problems, fmt.Errorf("the run has stood at step %d for %v", steps, stallTimeout))
 			}
 			if now.MeanReturn != nil {
-				lowest, last = min(lowest, *now.MeanReturn), *now.MeanReturn
+				last = *now.MeanReturn
+				lowest = min(lowest, last)
 			}
-			samples = append(samples, k.family.measure(k.run, k.temp))
-			if steps >= nextKill && k.family.killWorker(rng) {
-				k.kills, nextKill = k.kills+1, steps+gap()
+			samples = append(samples, k.processes.measure(k.run, k.temp))
+			if steps >= nextKill && k.processes.killWorker(rng) {
+				k.kills++
+				nextKill = steps + gap()
 			}
 		}
-		levels = append(levels, median(samples))
-		k.printf("| %d | %d | %.1f | %.1f | %v |\n", era+1, steps, lowest, last, levels[era])
+		usages = append(usages, median(samples))
+		k.printf("| %d | %d | %.1f | %.1f | %v |\n", era+1, steps, lowest, last, usages[era])
 		if last < learned {
-			problems = errors.Join(problems, fmt.Errorf("era %d ended with a return of %.1f, so its rule was not learned", era+1, last))
+			err := fmt.Errorf("era %d ended with a return of %.1f, so its rule was not learned", era+1, last)
+			problems = errors.Join(problems, err)
 		}
 	}
-	return errors.Join(problems, levels[len(levels)-1].compare(levels[len(levels)/4]))
+	return errors.Join(problems, usages[len(usages)-1].compare(usages[len(usages)/4]))
 }
 
-// eraIsOver allows up to ten times an era's steps for its rule to be learned, and for every kind of blow to have fallen.
-func (k *soaking) eraIsOver(length time.Duration, steps int64, score float64) bool {
+// eraIsOver allows up to ten times an era's steps for its rule to be learned, and for every kind of fault to occur.
+func (k *soakTest) eraIsOver(length time.Duration, steps int64, score float64) bool {
 	if length < k.EraTime || steps < k.EraSteps {
 		return false
 	}
@@ -172,38 +196,42 @@ func (k *soaking) eraIsOver(length time.Duration, steps int64, score float64) bo
 	unseen := func(code string) bool {
 		return !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Code == code })
 	}
-	return steps >= 10*k.EraSteps || (score >= learned && !slices.ContainsFunc(blowCodes, unseen))
+	return steps >= 10*k.EraSteps || (score >= learned && !slices.ContainsFunc(injectedCodes, unseen))
 }
 
-// checkFindings requires that every kind of blow was dealt and named, and that nothing else was.
-func (k *soaking) checkFindings(result results.Result) (problems error) {
-	text, _ := os.ReadFile(filepath.Join(k.Folder, "blows"))
-	dealt, named := map[string]int64{"env.crash": k.kills}, map[string]int64{}
+// checkFindings requires that every kind of fault was injected and named, and that nothing else was.
+func (k *soakTest) checkFindings(result results.Result) (problems error) {
+	text, _ := os.ReadFile(filepath.Join(k.Folder, "injected"))
+	injected, named := map[string]int64{"env.crash": k.kills}, map[string]int64{}
 	for code := range strings.FieldsSeq(string(text)) {
-		dealt[code]++
+		injected[code]++
 	}
 	for _, f := range result.Findings {
-		if !slices.Contains(blowCodes, f.Code) {
-			problems = errors.Join(problems, fmt.Errorf("no blow explains %w", &f))
+		if !slices.Contains(injectedCodes, f.Code) {
+			problems = errors.Join(problems, fmt.Errorf("no injected fault explains %w", &f))
 		}
 		named[f.Code] += f.Count
 	}
-	k.printf("\n| Fault | Dealt | Named |\n|---|---|---|\n")
-	for _, code := range blowCodes {
-		k.printf("| %s | %d | %d |\n", code, dealt[code], named[code])
-		// A kill or the end of the run may overtake a blow, and on a busy machine a sound step may pass a short time-out.
-		if named[code] == 0 || named[code] < dealt[code]*8/10-2 || (named[code] > dealt[code] && code != "env.hang") {
-			problems = errors.Join(problems, fmt.Errorf("%s was dealt %d times, and named %d", code, dealt[code], named[code]))
+	k.printf("\n| Fault | Injected | Named |\n|---|---|---|\n")
+	for _, code := range injectedCodes {
+		k.printf("| %s | %d | %d |\n", code, injected[code], named[code])
+		// A kill or the end of the run may hide a fault. On a busy machine, a sound step may count as a hang.
+		tooFew := named[code] == 0 || named[code] < injected[code]*8/10-2
+		tooMany := named[code] > injected[code] && code != "env.hang"
+		if tooFew || tooMany {
+			err := fmt.Errorf("%s was injected %d times, and named %d", code, injected[code], named[code])
+			problems = errors.Join(problems, err)
 		}
 	}
 	return problems
 }
 
-func (k *soaking) checkNothingIsLeft() error {
-	for began := time.Now(); k.family.refresh() > 0 && time.Since(began) < 10*time.Second; {
+func (k *soakTest) checkNothingIsLeft() error {
+	for began := time.Now(); k.processes.refresh() > 0 && time.Since(began) < 10*time.Second; {
 		time.Sleep(sampleEvery)
 	}
-	processes, files := k.family.refresh(), countFiles(k.temp)
+	processes := k.processes.refresh()
+	files := countFiles(k.temp)
 	k.printf("\nLeft at the end: %d processes and %d temporary files.\n", processes, files)
 	if processes+files > 0 {
 		return errors.New("the run left processes or temporary files behind")

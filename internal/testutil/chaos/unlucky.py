@@ -16,7 +16,7 @@ KEYS, LENGTH = 3, 10
 
 
 class Unlucky(gym.Env[Any, Any]):
-    """nan, error and hang are the lives for each such blow."""
+    """nan, error and hang are the mean number of lives between two such faults."""
 
     observation_space = gym.spaces.Box(0, 1, (KEYS,))
     action_space = gym.spaces.Discrete(KEYS)
@@ -33,8 +33,8 @@ class Unlucky(gym.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.rule, self.age = (self.folder / "era").stat().st_size, 0
-        self.blow = next((code for code, chance in self.chances.items() if self.np_random.random() < chance), None)
-        self.blow_at = self.np_random.integers(1, LENGTH)
+        self.fault = next((code for code, chance in self.chances.items() if self.np_random.random() < chance), None)
+        self.fault_at = self.np_random.integers(1, LENGTH)
         return self.light(), {}
 
     def light(self) -> Any:
@@ -45,15 +45,15 @@ class Unlucky(gym.Env[Any, Any]):
         time.sleep(self.pause)
         self.age += 1
         reward, obs = float(action == (self.lamp + self.rule) % KEYS), self.light()
-        if self.blow and self.age == self.blow_at:
-            with open(self.folder / "blows", "a") as blows:
-                print(self.blow, file=blows)
-            if self.blow == "obs.nonfinite":
+        if self.fault and self.age == self.fault_at:
+            with open(self.folder / "injected", "a") as log:
+                print(self.fault, file=log)
+            if self.fault == "obs.nonfinite":
                 obs[self.lamp] = math.nan
-            elif self.blow == "reward.nonfinite":
+            elif self.fault == "reward.nonfinite":
                 reward = math.nan
-            elif self.blow == "env.error":
-                raise RuntimeError("the soak's blow")
+            elif self.fault == "env.error":
+                raise RuntimeError("an injected error")
             elif os.name == "posix" and self.np_random.random() < 0.5:
                 while True:
                     ctypes.PyDLL(None).sleep(3600)  # in native code, with the interpreter's lock held

@@ -22,8 +22,8 @@ var Programs = []string{"unshare", "ip", "strace"}
 // Inside reports whether this process was started by Enter.
 func Inside() bool { return os.Getenv(insideVariable) != "" }
 
-// apart gives the flags with which unshare makes a machine of its own.
-func apart() []string {
+// namespaceFlags gives the flags with which unshare makes a machine of its own.
+func namespaceFlags() []string {
 	flags := []string{"--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"}
 	if os.Getuid() != 0 {
 		flags = append(flags, "--map-root-user")
@@ -33,7 +33,8 @@ func apart() []string {
 
 // Possible fails if this system does not allow a lab, as in many containers.
 func Possible() error {
-	if out, err := exec.Command("unshare", append(apart(), "ip", "tuntap", "add", "mode", "tun")...).CombinedOutput(); err != nil {
+	probe := exec.Command("unshare", append(namespaceFlags(), "ip", "tuntap", "add", "mode", "tun")...)
+	if out, err := probe.CombinedOutput(); err != nil {
 		return fmt.Errorf("namespaces with a TUN device: %w: %s", err, out)
 	}
 	return nil
@@ -50,15 +51,20 @@ func Enter(traced string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _, _ = trace.Close(), os.Remove(trace.Name()) }()
-	line := apart()
+	defer func() {
+		_ = trace.Close()
+		_ = os.Remove(trace.Name())
+	}()
+	line := namespaceFlags()
 	if traced != "" {
-		line = append(line, "strace", "--follow-forks", "--seccomp-bpf", "--quiet=all", "--signal=none", "--string-limit=0", "--trace="+traced, "--output="+trace.Name())
+		line = append(line, "strace", "--follow-forks", "--seccomp-bpf", "--quiet=all", "--signal=none",
+			"--string-limit=0", "--trace="+traced, "--output="+trace.Name())
 	}
 	cmd := exec.Command("unshare", slices.Concat(line, []string{self}, args)...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), insideVariable+"=1")
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), insideVariable+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	runtime.LockOSThread() // whose end is what sends that signal
+	runtime.LockOSThread() // Pdeathsig is sent when this thread ends
 	defer runtime.UnlockOSThread()
 	err = cmd.Run()
 	if traced == "" {
@@ -76,7 +82,8 @@ func audit(calls []byte) error {
 	for call := range bytes.Lines(calls) {
 		for _, match := range tracedAddress.FindAllSubmatch(call, -1) {
 			address, _ := netip.ParseAddr(string(match[1]))
-			seen, address = seen+1, address.Unmap()
+			address = address.Unmap()
+			seen++
 			if !address.IsLoopback() && !address.IsUnspecified() && !network.Contains(address) {
 				strays++
 				if first == nil {
@@ -92,11 +99,15 @@ func audit(calls []byte) error {
 	return nil
 }
 
-// sealed fails unless this process's network is a new one, with nothing in it, and it or its tracer is the first process.
-func sealed() error {
+// checkIsolated fails unless this process has a new network with no device up, and it or its tracer is process 1.
+func checkIsolated() error {
 	interfaces, err := net.Interfaces()
-	if err == nil && (!Inside() || os.Getppid() > 1 || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 })) {
+	if err != nil {
+		return err
+	}
+	isUp := func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }
+	if !Inside() || os.Getppid() > 1 || slices.ContainsFunc(interfaces, isUp) {
 		return errors.New("the lab runs only within namespaces of its own")
 	}
-	return err
+	return nil
 }

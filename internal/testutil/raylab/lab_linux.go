@@ -43,7 +43,7 @@ type Node struct {
 
 // Open starts a head that offers so many CPUs. It sets this process's variables, for all that it starts.
 func Open(python string, cpus int) (_ *Lab, err error) {
-	if err := sealed(); err != nil {
+	if err := checkIsolated(); err != nil {
 		return nil, err
 	}
 	l := &Lab{python: python}
@@ -55,12 +55,16 @@ func Open(python string, cpus int) (_ *Lab, err error) {
 		hosts += fmt.Sprintf("10.77.0.%d node-%[1]d\n", n)
 	}
 	for name, text := range map[string]string{"hosts": hosts, "resolv.conf": "nameserver 127.0.0.1\n"} {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(l.folder, name), []byte(text), 0o666), syscall.Mount(filepath.Join(l.folder, name), "/etc/"+name, "", syscall.MS_BIND, ""))
+		file := filepath.Join(l.folder, name)
+		err = cmp.Or(err, os.WriteFile(file, []byte(text), 0o666))
+		err = cmp.Or(err, syscall.Mount(file, "/etc/"+name, "", syscall.MS_BIND, ""))
 	}
 	for _, variable := range []string{
-		"RAY_USAGE_STATS_ENABLED=0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0", "RAY_TMPDIR=" + l.folder, "TMPDIR=" + l.Private(),
+		"RAY_USAGE_STATS_ENABLED=0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0",
+		"RAY_TMPDIR=" + l.folder, "TMPDIR=" + l.Private(),
 		"RAY_AUTH_MODE=token", "RAY_AUTH_TOKEN=" + rand.Text(),
-		"RAY_ADDRESS=", "http_proxy=", "https_proxy=", "HTTP_PROXY=", "HTTPS_PROXY=", "RAY_enable_worker_prestart=0", "RAY_prestart_worker_first_driver=0",
+		"RAY_ADDRESS=", "http_proxy=", "https_proxy=", "HTTP_PROXY=", "HTTPS_PROXY=",
+		"RAY_enable_worker_prestart=0", "RAY_prestart_worker_first_driver=0",
 	} {
 		name, value, _ := strings.Cut(variable, "=")
 		err = cmp.Or(err, os.Setenv(name, value))
@@ -68,26 +72,32 @@ func Open(python string, cpus int) (_ *Lab, err error) {
 			_ = os.Unsetenv(name)
 		}
 	}
-	err = cmp.Or(err, os.Mkdir(l.Private(), 0o777), syscall.Sethostname([]byte("head")), os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0),
-		ip("link set dev lo up", "address add "+headIP+"/32 dev lo"))
+	err = cmp.Or(err,
+		os.Mkdir(l.Private(), 0o777),
+		syscall.Sethostname([]byte("head")),
+		os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0),
+		ip("link set dev lo up", "address add "+headIP+"/32 dev lo"),
+	)
 	if err != nil {
 		return nil, err
 	}
-	head := exec.Command(python, l.arguments(headIP, cpus, "--head", "--port=6379", "--include-dashboard=false", "--disable-usage-stats", "--ray-client-server-port=10001")...)
+	head := exec.Command(python, l.arguments(headIP, cpus, "--head", "--port=6379", "--include-dashboard=false",
+		"--disable-usage-stats", "--ray-client-server-port=10001")...)
 	log, err := os.Create(filepath.Join(l.folder, "head.log")) // a pipe would be held open by what it starts
 	if err != nil {
 		return nil, err
 	}
 	head.Stdout, head.Stderr = log, log
 	if err := cmp.Or(head.Run(), log.Close()); err != nil {
-		said, _ := os.ReadFile(log.Name())
-		return nil, fmt.Errorf("starting the head: %w\n%s", err, said)
+		output, _ := os.ReadFile(log.Name())
+		return nil, fmt.Errorf("starting the head: %w\n%s", err, output)
 	}
 	return l, nil
 }
 
 func (l *Lab) arguments(address string, cpus int, more ...string) []string {
-	return append([]string{"-c", starter, address, fmt.Sprint("--num-cpus=", cpus), "--object-store-memory=200000000"}, more...)
+	common := []string{"-c", starter, address, fmt.Sprint("--num-cpus=", cpus), "--object-store-memory=200000000"}
+	return append(common, more...)
 }
 
 // Shared is a folder that every node can see.
@@ -106,11 +116,13 @@ func (l *Lab) Close() {
 		}
 	}
 	time.Sleep(200 * time.Millisecond)
-	_, _ = syscall.Unmount("/etc/hosts", syscall.MNT_DETACH), syscall.Unmount("/etc/resolv.conf", syscall.MNT_DETACH)
+	_ = syscall.Unmount("/etc/hosts", syscall.MNT_DETACH)
+	_ = syscall.Unmount("/etc/resolv.conf", syscall.MNT_DETACH)
 	_ = os.RemoveAll(l.folder)
 }
 
-// nodeScript waits for its wire, and then starts Ray. Its arguments are a name, an address, a device, a folder to hide, and the command.
+// nodeScript waits for its network device, and then starts Ray.
+// Its arguments are a name, an address, a device, a folder to hide, and the command.
 const nodeScript = `set -e
 echo made; read _
 echo "$1" >/proc/sys/kernel/hostname
@@ -123,31 +135,38 @@ echo joined; read _`
 // AddNode starts a node that offers so many CPUs, with more variables if any are given.
 func (l *Lab) AddNode(cpus int, variables ...string) (*Node, error) {
 	number := len(l.nodes) + 2
-	n, address, near, far := &Node{Name: fmt.Sprint("node-", number)}, fmt.Sprint("10.77.0.", number), fmt.Sprint("near", number), fmt.Sprint("far", number)
+	n := &Node{Name: fmt.Sprint("node-", number)}
+	address := fmt.Sprint("10.77.0.", number)
+	near, far := fmt.Sprint("near", number), fmt.Sprint("far", number)
 	l.nodes = append(l.nodes, n)
-	line := append(apart(), "bash", "-c", nodeScript, "-", n.Name, address, far, l.Private(), l.python)
+	line := append(namespaceFlags(), "bash", "-c", nodeScript, "-", n.Name, address, far, l.Private(), l.python)
 	n.cmd = exec.Command("unshare", append(line, l.arguments(address, cpus, "--address="+Address)...)...)
 	log, err := os.Create(filepath.Join(l.folder, n.Name+".log"))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	n.cmd.Stderr, n.cmd.Env = log, append(os.Environ(), variables...)
+	n.cmd.Stderr = log
+	n.cmd.Env = append(os.Environ(), variables...)
 	in, _ := n.cmd.StdinPipe()
 	out, _ := n.cmd.StdoutPipe()
 	if err := n.cmd.Start(); err != nil {
 		return nil, err
 	}
-	said := bufio.NewReader(out)
-	if _, err = said.ReadString('\n'); err == nil {
+	output := bufio.NewReader(out)
+	if _, err = output.ReadString('\n'); err == nil {
 		n.Wire, err = newWire(near, far)
 	}
 	if err == nil {
-		err = ip(fmt.Sprint("link set dev ", far, " netns ", n.cmd.Process.Pid), "link set dev "+near+" up", "route add "+address+" dev "+near+" src "+headIP)
+		err = ip(
+			fmt.Sprint("link set dev ", far, " netns ", n.cmd.Process.Pid),
+			"link set dev "+near+" up",
+			"route add "+address+" dev "+near+" src "+headIP,
+		)
 	}
 	if err == nil {
 		_, _ = io.WriteString(in, "\n")
-		_, err = said.ReadString('\n')
+		_, err = output.ReadString('\n')
 	}
 	if err != nil {
 		n.Kill()
@@ -162,7 +181,8 @@ func (n *Node) Kill() {
 	if n.Wire != nil {
 		n.Cut(true)
 	}
-	_, _ = n.cmd.Process.Kill(), n.cmd.Wait()
+	_ = n.cmd.Process.Kill()
+	_ = n.cmd.Wait()
 }
 
 func ip(commands ...string) error {

@@ -31,8 +31,8 @@ func newWire(near, far string) (*Wire, error) {
 		return nil, err
 	}
 	w := &Wire{}
-	go w.carry(one, other)
-	go w.carry(other, one)
+	go w.forward(one, other)
+	go w.forward(other, one)
 	return w, nil
 }
 
@@ -52,8 +52,8 @@ func newDevice(name string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), name), nil
 }
 
-// carry ends when the device goes, with its node.
-func (w *Wire) carry(from, to *os.File) {
+// forward ends when the device goes, with its node.
+func (w *Wire) forward(from, to *os.File) {
 	type packet struct {
 		data []byte
 		due  time.Time

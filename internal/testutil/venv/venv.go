@@ -18,12 +18,14 @@ func Ensure(folder, requirements string) (python string, err error) {
 	if folder, err = filepath.Abs(folder); err != nil {
 		return "", err
 	}
-	if target, err := filepath.EvalSymlinks(folder); err == nil { // Python makes none at a link
+	if target, err := filepath.EvalSymlinks(folder); err == nil { // venv refuses a symbolic link
 		folder = target
 	}
-	system, python := "python3", filepath.Join(folder, "bin", "python")
+	system := "python3"
+	python = filepath.Join(folder, "bin", "python")
 	if runtime.GOOS == "windows" {
-		system, python = "python", filepath.Join(folder, "Scripts", "python.exe")
+		system = "python"
+		python = filepath.Join(folder, "Scripts", "python.exe")
 	}
 	wanted, err := os.ReadFile(requirements)
 	if err != nil {
@@ -39,7 +41,9 @@ func Ensure(folder, requirements string) (python string, err error) {
 		return python, nil
 	}
 	fmt.Fprintln(os.Stderr, "Installing", requirements, "in", folder)
-	for _, command := range [][]string{{system, "-m", "venv", folder}, {python, "-m", "pip", "install", "--quiet", "-r", requirements}} {
+	create := []string{system, "-m", "venv", folder}
+	install := []string{python, "-m", "pip", "install", "--quiet", "-r", requirements}
+	for _, command := range [][]string{create, install} {
 		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%v: %w\n%s", command, err, out)
 		}
