@@ -56,14 +56,20 @@ func (d *Driver) Begin(newEpisode bool) *Frame {
 	for _, a := range f.touched {
 		s := f.slots[a.Slot]
 		if s.Asked {
-			s.acted, s.Early = true, 0
+			s.acted = true
+			s.Early = 0
 		} else if s.ended {
 			s.held = false
 			f.free = append(f.free, s.Slot)
 		}
-		s.Reward, s.Ending, s.Asked, s.ended, s.touched = 0, Running, false, false, false
+		s.Reward = 0
+		s.Ending = Running
+		s.Asked, s.ended, s.touched = false, false, false
 	}
-	f.touched, f.counted, f.measured, f.over = f.touched[:0], f.counted[:0], f.measured[:0], Running
+	f.touched = f.touched[:0]
+	f.counted = f.counted[:0]
+	f.measured = f.measured[:0]
+	f.over = Running
 	if newEpisode {
 		f.free = f.free[:0]
 		for _, s := range slices.Backward(f.slots) {
@@ -98,7 +104,8 @@ func (d *Driver) Finish() (agents []*Agent, over Ending) {
 				s.Ending = Dropped
 			}
 		}
-		s.ended, s.Asked = s.touched, false
+		s.ended = s.touched
+		s.Asked = false
 	}
 	return f.touched, f.over
 }
@@ -153,7 +160,11 @@ func (d *Driver) Save() ([]byte, error) {
 	f := &d.frame
 	saved := savedFrame{Groups: f.groups, Free: f.free}
 	for _, s := range f.slots {
-		saved.Slots = append(saved.Slots, savedSlot{s.Name, s.Group, s.held, s.acted, s.ended, s.Asked, s.Obs, s.Legal, s.Action})
+		saved.Slots = append(saved.Slots, savedSlot{
+			Name: s.Name, Group: s.Group,
+			Held: s.held, Acted: s.acted, Ended: s.ended, Asked: s.Asked,
+			Obs: s.Obs, Legal: s.Legal, Action: s.Action,
+		})
 	}
 	for _, a := range f.touched {
 		saved.Touched = append(saved.Touched, a.Slot)
@@ -176,8 +187,11 @@ func (d *Driver) Load(state []byte) error {
 	}
 	for i, from := range saved.Slots {
 		s := &slot{Agent: Agent{Slot: i, Group: -1}}
-		f.seat(s, from.Name, f.groupIndex(saved.Groups[from.Group].Name))
-		s.held, s.acted, s.ended, s.Asked = from.Held, from.Acted, from.Ended, from.Asked
+		f.assign(s, from.Name, f.groupIndex(saved.Groups[from.Group].Name))
+		s.held = from.Held
+		s.acted = from.Acted
+		s.ended = from.Ended
+		s.Asked = from.Asked
 		copy(s.Obs, from.Obs)
 		copy(s.Legal, from.Legal)
 		copy(s.Action, from.Action)

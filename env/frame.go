@@ -62,7 +62,8 @@ func (f *Frame) Join(name, group string) int {
 	}
 	if len(f.free) == 0 {
 		if len(f.slots) == maxAgents {
-			panic(fmt.Errorf("env: Join(%q): the world has %d agents, which is the limit; an agent leaves when it ends", name, maxAgents))
+			panic(fmt.Errorf("env: Join(%q): the world has %d agents, which is the limit; "+
+				"an agent leaves when it ends", name, maxAgents))
 		}
 		f.free = append(f.free, len(f.slots))
 		f.slots = append(f.slots, &slot{Agent: Agent{Slot: len(f.slots), Group: -1}})
@@ -70,7 +71,7 @@ func (f *Frame) Join(name, group string) int {
 	last := len(f.free) - 1
 	s := f.slots[f.free[last]]
 	f.free = f.free[:last]
-	f.seat(s, name, g)
+	f.assign(s, name, g)
 	return s.Slot
 }
 
@@ -141,20 +142,23 @@ func (f *Frame) groupIndex(name string) int {
 	return slices.IndexFunc(f.groups, func(g Group) bool { return g.Name == name })
 }
 
-func (f *Frame) seat(s *slot, name string, group int) {
+func (f *Frame) assign(s *slot, name string, group int) {
 	if s.Group != group {
 		obs, mask, action := f.groups[group].Sizes()
 		s.Obs, s.Final = make([]float32, obs), make([]float32, obs)
 		s.Legal, s.FinalLegal = make([]bool, mask), make([]bool, mask)
 		s.Action = make([]float32, action)
 	}
-	s.Name, s.Group, s.held, s.acted = name, group, true, false
+	s.Name, s.Group = name, group
+	s.held = true
+	s.acted = false
 	s.Early = 0
 }
 
 func (f *Frame) holder(call string, slot int) *slot {
 	if slot < 0 || slot >= len(f.slots) || !f.slots[slot].held {
-		panic(fmt.Errorf("env: %s(%d): nobody holds that slot; an agent must Join after every Reset, and again after it has left", call, slot))
+		panic(fmt.Errorf("env: %s(%d): nobody holds that slot; "+
+			"an agent must Join after every Reset, and again after it has left", call, slot))
 	}
 	return f.slots[slot]
 }

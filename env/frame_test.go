@@ -10,8 +10,16 @@ import (
 )
 
 var (
-	cars  = env.Group{Name: "cars", Observation: []env.Field{env.Floats("speed")}, Action: []env.Head{env.Discrete("gear", 2)}}
-	ships = env.Group{Name: "ships", Observation: []env.Field{env.Floats("place", 3)}, Action: []env.Head{env.Continuous("helm", -1, 1, 2)}}
+	cars = env.Group{
+		Name:        "cars",
+		Observation: []env.Field{env.Floats("speed")},
+		Action:      []env.Head{env.Discrete("gear", 2)},
+	}
+	ships = env.Group{
+		Name:        "ships",
+		Observation: []env.Field{env.Floats("place", 3)},
+		Action:      []env.Head{env.Continuous("helm", -1, 1, 2)},
+	}
 )
 
 // started is a driver in the step after one that asked each of the named cars.

@@ -1,11 +1,11 @@
 package env
 
-// Set is a field of up to most like elements, such as nearby aircraft. Each element is the given
+// Set is a field of up to limit elements, such as nearby aircraft. Each element is the given
 // fields end to end. A policy is blind to their order, and its cost follows those present.
 //
 // Its values are the number of elements, then the elements, and then zeros for the room that is left.
-func Set(name string, most int, element ...Field) Field {
-	return Field{Name: name, Kind: KindSet, Shape: []int{most}, Element: element}
+func Set(name string, limit int, element ...Field) Field {
+	return Field{Name: name, Kind: KindSet, Shape: []int{limit}, Element: element}
 }
 
 // Optional is a field that may be absent. Its values are those of a [Set] of at most one element.
@@ -19,7 +19,7 @@ func (f Field) HasElements() bool { return f.Kind == KindSet || f.Kind == KindOp
 // Most is the number of elements that a set or an optional has room for.
 func (f Field) Most() int { return product(f.Shape) }
 
-// ElementSize is the number of values in each.
+// ElementSize is the number of values in each element of a set or an optional.
 func (f Field) ElementSize() (size int) {
 	for _, part := range f.Element {
 		size += part.Size()

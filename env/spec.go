@@ -26,7 +26,7 @@ type Group struct {
 	Action      []Head  `json:"action"`
 	// Ignored names the inputs that the world gives without declaring them, and that no policy reads.
 	Ignored []string `json:"ignored,omitempty"`
-	// Protocol names the one in which a game described the group, where that tells how it will read an export.
+	// Protocol names the protocol in which a game described the group, if that decides how the game reads an export.
 	Protocol string `json:"protocol,omitempty"`
 }
 

@@ -36,12 +36,14 @@ func TestValidSpecs(t *testing.T) {
 func TestValidateNamesTheProblem(t *testing.T) {
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	for want, spoil := range map[string]func(*env.Group){
-		"a group has no name":                func(g *env.Group) { g.Name = "" },
-		"at least one observation field":     func(g *env.Group) { g.Action = nil },
-		`two fields are named "x"`:           func(g *env.Group) { g.Observation[1].Name = "x" },
-		"a head has no name":                 func(g *env.Group) { g.Action[1].Name = "" },
-		`field "x": its shape is [2 0]`:      func(g *env.Group) { g.Observation[0].Shape = []int{2, 0} },
-		"the limit is 16777216 values":       func(g *env.Group) { g.Observation[0].Shape = []int{1 << 30, 1 << 30, 1 << 30} },
+		"a group has no name":            func(g *env.Group) { g.Name = "" },
+		"at least one observation field": func(g *env.Group) { g.Action = nil },
+		`two fields are named "x"`:       func(g *env.Group) { g.Observation[1].Name = "x" },
+		"a head has no name":             func(g *env.Group) { g.Action[1].Name = "" },
+		`field "x": its shape is [2 0]`:  func(g *env.Group) { g.Observation[0].Shape = []int{2, 0} },
+		"the limit is 16777216 values": func(g *env.Group) {
+			g.Observation[0].Shape = []int{1 << 30, 1 << 30, 1 << 30}
+		},
 		"its network would have":             func(g *env.Group) { g.Observation[1] = env.Categories("id", 1<<20, 100) },
 		"its scale is NaN":                   func(g *env.Group) { g.Observation[0].Scale = nan },
 		`its kind is "binary"; a field`:      func(g *env.Group) { g.Observation[0].Kind = env.KindBinary },

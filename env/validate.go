@@ -11,8 +11,12 @@ import (
 // Up to it, float32 holds every whole number.
 const maxValues = 1 << 24
 
-// These bound the groups in a world, the fields and the heads in a group, the axes of each, and the agents present at once.
-const maxGroups, maxParts, maxAxes, maxAgents = 1 << 10, 1 << 16, 32, 1 << 20
+const (
+	maxGroups = 1 << 10 // in a world
+	maxParts  = 1 << 16 // fields, or heads, in a group
+	maxAxes   = 32      // of a field or a head
+	maxAgents = 1 << 20 // present in a world at once
+)
 
 // Validate reports everything about the spec that makes it unusable.
 func (s Spec) Validate() error {
@@ -24,7 +28,8 @@ func (s Spec) Validate() error {
 		problems = append(problems, fmt.Errorf("MaxAgents is %d; use 0 for no limit", s.MaxAgents))
 	}
 	if !(s.Interval >= 0 && s.Interval <= math.MaxFloat32) {
-		problems = append(problems, fmt.Errorf("its Interval is %v seconds; it must be positive, or 0 for none", s.Interval))
+		err := fmt.Errorf("its Interval is %v seconds; it must be positive, or 0 for none", s.Interval)
+		problems = append(problems, err)
 	}
 	names := nameSet{}
 	for _, g := range s.Groups {
@@ -35,7 +40,8 @@ func (s Spec) Validate() error {
 
 func (g Group) validate() error {
 	if max(len(g.Observation), len(g.Action)) > maxParts {
-		return fmt.Errorf("group %q has %d fields and %d heads; the limit for each is %d", g.Name, len(g.Observation), len(g.Action), maxParts)
+		return fmt.Errorf("group %q has %d fields and %d heads; the limit for each is %d",
+			g.Name, len(g.Observation), len(g.Action), maxParts)
 	}
 	var problems []error
 	note := func(part string, err error) {
@@ -61,7 +67,8 @@ func (g Group) validate() error {
 		outputs += width
 	}
 	if max(inputs, outputs) > maxValues {
-		note("", fmt.Errorf("its network would have %.0f inputs and %.0f outputs; the limit for each is %d", inputs, outputs, maxValues))
+		note("", fmt.Errorf("its network would have %.0f inputs and %.0f outputs; the limit for each is %d",
+			inputs, outputs, maxValues))
 	}
 	return errors.Join(problems...)
 }
@@ -91,18 +98,25 @@ func (f Field) width() (float64, error) {
 	case KindSet, KindOptional:
 		return f.elementsWidth()
 	default:
-		return 0, fmt.Errorf("its kind is %q; a field is %s, %s, %s or %s", f.Kind, KindFloats, KindCategories, KindSet, KindOptional)
+		return 0, fmt.Errorf("its kind is %q; a field is %s, %s, %s or %s",
+			f.Kind, KindFloats, KindCategories, KindSet, KindOptional)
 	}
 }
 
 func (f Field) elementsWidth() (float64, error) {
-	if axes := map[Kind]int{KindSet: 1}[f.Kind]; len(f.Shape) != axes || len(f.Element) == 0 || len(f.Element) > maxParts || len(f.Low)+len(f.High) > 0 {
-		return 0, fmt.Errorf("as a %s it needs %d axes in its shape, from 1 to %d fields in its element, and no bounds of its own", f.Kind, axes, maxParts)
+	axes := 0
+	if f.Kind == KindSet {
+		axes = 1
+	}
+	if len(f.Shape) != axes || len(f.Element) == 0 || len(f.Element) > maxParts || len(f.Low)+len(f.High) > 0 {
+		return 0, fmt.Errorf("as a %s it needs %d axes in its shape, from 1 to %d fields in its element, "+
+			"and no bounds of its own", f.Kind, axes, maxParts)
 	}
 	names, total := nameSet{}, 0.0
 	for _, part := range f.Element {
 		if part.HasElements() {
-			return 0, fmt.Errorf("its element holds the %s %q, and may hold only floats and categories", part.Kind, part.Name)
+			return 0, fmt.Errorf("its element holds the %s %q, and may hold only floats and categories",
+				part.Kind, part.Name)
 		}
 		width, err := part.width()
 		if err := errors.Join(names.add("field", part.Name), err); err != nil {
@@ -124,7 +138,8 @@ func (h Head) width() (float64, error) {
 	case KindDiscrete:
 		return countClasses(h.Low, h.High, h.Size())
 	case KindContinuous:
-		if slices.ContainsFunc(slices.Concat(h.Low, h.High), func(b float32) bool { return math.Abs(float64(b)) >= math.MaxFloat32 }) {
+		unbounded := func(b float32) bool { return math.Abs(float64(b)) >= math.MaxFloat32 }
+		if slices.ContainsFunc(slices.Concat(h.Low, h.High), unbounded) {
 			return 0, errors.New("a continuous action needs finite bounds")
 		}
 		return float64(h.Size()), checkBounds(h.Low, h.High, h.Size())
@@ -153,7 +168,8 @@ func checkShape(shape []int) error {
 func checkBounds(lows, highs []float32, size int) error {
 	for _, bounds := range [][]float32{lows, highs} {
 		if len(bounds) != 1 && len(bounds) != size {
-			return fmt.Errorf("it has %d values, with %d low and %d high bounds; give one for all or one for each", size, len(lows), len(highs))
+			return fmt.Errorf("it has %d values, with %d low and %d high bounds; give one for all or one for each",
+				size, len(lows), len(highs))
 		}
 	}
 	for i := range max(len(lows), len(highs)) {
@@ -168,7 +184,8 @@ func countClasses(lows, highs []float32, size int) (float64, error) {
 	if err := checkBounds(lows, highs, size); err != nil {
 		return 0, err
 	}
-	classes, bounds := 0.0, max(len(lows), len(highs))
+	bounds := max(len(lows), len(highs))
+	classes := 0.0
 	for i := range bounds {
 		low, high := float64(pick(lows, i)), float64(pick(highs, i))
 		if low != math.Trunc(low) || high != math.Trunc(high) || low < -maxValues || high > maxValues {

@@ -49,25 +49,26 @@ type checker struct {
 }
 
 func (c *checker) run() error {
-	return c.withPlayer(func(veteran *player) error {
-		if _, err := veteran.record(script{7, random}); err != nil {
+	return c.withPlayer(func(reused *player) error {
+		if _, err := reused.record(script{7, random}); err != nil {
 			return err
 		}
 		for _, s := range scripts {
-			if err := c.try(s, veteran); err != nil {
+			if err := c.try(s, reused); err != nil {
 				return err
 			}
 		}
-		if !veteran.everAsked {
+		if !reused.everAsked {
 			return errors.New("no agent was ever asked to act")
 		}
 		return nil
 	})
 }
 
-// try records an episode on a new world, and holds every other way of playing it to that record.
-func (c *checker) try(s script, veteran *player) error {
-	var want []moment
+// try records an episode on a new world, and requires the same of a second copy of the world,
+// of one that has played other episodes, and of one that is saved and loaded.
+func (c *checker) try(s script, reused *player) error {
+	var want []stepRecord
 	err := c.withPlayer(func(p *player) (err error) {
 		want, err = p.record(s)
 		return err
@@ -78,10 +79,10 @@ func (c *checker) try(s script, veteran *player) error {
 	if err := c.withPlayer(func(p *player) error { return p.repeat(s, want, 0) }); err != nil {
 		return fmt.Errorf("playing the same seed and actions on a second copy of the world: %w", err)
 	}
-	if err := veteran.repeat(s, want, 0); err != nil {
+	if err := reused.repeat(s, want, 0); err != nil {
 		return fmt.Errorf("playing the same seed and actions after other episodes: %w", err)
 	}
-	if _, saves := veteran.world.(env.Saver); !saves {
+	if _, saves := reused.world.(env.Saver); !saves {
 		return nil
 	}
 	last := len(want) - 1
@@ -89,14 +90,14 @@ func (c *checker) try(s script, veteran *player) error {
 		if step < 0 || step >= last {
 			continue
 		}
-		if err := c.trySaving(s, want, step, veteran); err != nil {
+		if err := c.trySaving(s, want, step, reused); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *checker) trySaving(s script, want []moment, step int, original *player) error {
+func (c *checker) trySaving(s script, want []stepRecord, step int, original *player) error {
 	if err := original.repeat(s, want[:step+1], 0); err != nil {
 		return fmt.Errorf("playing the same seed and actions after other episodes: %w", err)
 	}

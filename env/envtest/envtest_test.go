@@ -163,7 +163,8 @@ func TestDefectsAreNamed(t *testing.T) {
 		"close":           {"Close: stuck"},
 	} {
 		t.Run(defect, func(t *testing.T) {
-			r, made, closed := &recorder{TB: t}, 0, 0
+			r := &recorder{TB: t}
+			made, closed := 0, 0
 			envtest.Check(r, func() (env.Env, error) {
 				made++
 				return &clinic{defect: defect, copy: made - 1, closed: &closed}, nil

@@ -32,14 +32,15 @@ type player struct {
 }
 
 // record plays an episode, and keeps what happened in each step. Step 0 is the reset.
-func (p *player) record(s script) ([]moment, error) {
-	var episode []moment
+func (p *player) record(s script) ([]stepRecord, error) {
+	var episode []stepRecord
 	for step, size := 0, 0; step <= maxSteps && size < maxRecorded; step++ {
 		m, err := p.advance(s, step)
 		if err != nil {
 			return nil, s.at(step, err)
 		}
-		episode, size = append(episode, m), size+m.size()
+		episode = append(episode, m)
+		size += m.size()
 		if m.over != env.Running {
 			break
 		}
@@ -48,7 +49,7 @@ func (p *player) record(s script) ([]moment, error) {
 }
 
 // repeat plays an episode from a step on, and reports where it departs from its record.
-func (p *player) repeat(s script, want []moment, from int) error {
+func (p *player) repeat(s script, want []stepRecord, from int) error {
 	for step := from; step < len(want); step++ {
 		m, err := p.advance(s, step)
 		if err == nil {
@@ -61,9 +62,9 @@ func (p *player) repeat(s script, want []moment, from int) error {
 	return nil
 }
 
-func (p *player) advance(s script, step int) (moment, error) {
+func (p *player) advance(s script, step int) (stepRecord, error) {
 	if err := p.call(s, step); err != nil {
-		return moment{}, err
+		return stepRecord{}, err
 	}
 	m := capture(p.driver)
 	asked := 0

@@ -59,7 +59,8 @@ func checkElements(field env.Field, values []float32, prefix string) (err error)
 		return fmt.Errorf("%s%s has %v elements, and room for %d", prefix, field.Name, values[0], field.Most())
 	}
 	for i := 0; i < count && err == nil; i++ {
-		err = checkFields(field.Element, values[1+i*field.ElementSize():], prefix+valueName(field.Name, field.Shape, i)+".")
+		name := prefix + valueName(field.Name, field.Shape, i) + "."
+		err = checkFields(field.Element, values[1+i*field.ElementSize():], name)
 	}
 	return err
 }
@@ -92,7 +93,8 @@ func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 func valueName(name string, shape []int, i int) string {
 	indices := ""
 	for _, axis := range slices.Backward(shape) {
-		indices, i = fmt.Sprintf("[%d]", i%axis)+indices, i/axis
+		indices = fmt.Sprintf("[%d]", i%axis) + indices
+		i /= axis
 	}
 	return name + indices
 }

@@ -29,8 +29,8 @@ var Definition = env.Definition{
 	},
 }
 
-// mostSeen is the largest count that an observation tells apart.
-const mostSeen = 11
+// maxSeen is the largest count that an observation tells apart.
+const maxSeen = 11
 
 // seats are the players' names, by slot. South moves first.
 var seats = [2]string{"south", "north"}
@@ -44,7 +44,7 @@ const (
 	endlessGame
 )
 
-// table is the part of a game that has a fixed size.
+// table is the part of a game's state that has a fixed size.
 type table struct {
 	Position     position
 	Plies        int64
@@ -63,7 +63,7 @@ type game struct {
 func (*game) Spec() env.Spec {
 	return env.Spec{MaxAgents: 1, Groups: []env.Group{{
 		Name:        env.DefaultGroup,
-		Observation: []env.Field{env.Categories("pits", mostSeen+1, 2*pits)},
+		Observation: []env.Field{env.Categories("pits", maxSeen+1, 2*pits)},
 		Action:      []env.Head{env.Discrete("pit", pits)},
 	}}}
 }
@@ -129,8 +129,8 @@ func (g *game) forget() {
 func (g *game) observe(obs []float32, legal []bool) {
 	moves := g.Position.Own.moves()
 	for pit := range pits {
-		obs[pit] = float32(min(g.Position.Own[pit], mostSeen))
-		obs[pits+pit] = float32(min(g.Position.Other[pit], mostSeen))
+		obs[pit] = float32(min(g.Position.Own[pit], maxSeen))
+		obs[pits+pit] = float32(min(g.Position.Other[pit], maxSeen))
 		legal[pit] = moves.has(pit)
 	}
 }

@@ -53,7 +53,8 @@ func (m *match) finish(err error) {
 
 func (m *match) choice(player env.Opponent) int {
 	a := m.asked
-	if err := player(env.Turn{World: m.game, Slot: a.Slot, Obs: a.Obs, Legal: a.Legal, Action: a.Action, Rand: m.rng}); err != nil {
+	turn := env.Turn{World: m.game, Slot: a.Slot, Obs: a.Obs, Legal: a.Legal, Action: a.Action, Rand: m.rng}
+	if err := player(turn); err != nil {
 		m.t.Fatal(err)
 	}
 	return int(a.Action[0])
@@ -67,8 +68,10 @@ func (m *match) playOut(players ...env.Opponent) {
 
 func (m *match) wantDraw(counter string) {
 	m.t.Helper()
-	if counted := m.driver.Counted(); m.over != env.Terminated || m.rewards != [2]float64{} || !slices.Equal(counted, []string{counter}) {
-		m.t.Errorf("ending %v, rewards %v, counted %v; want a terminated draw that counts %s", m.over, m.rewards, counted, counter)
+	counted := m.driver.Counted()
+	if m.over != env.Terminated || m.rewards != [2]float64{} || !slices.Equal(counted, []string{counter}) {
+		m.t.Errorf("ending %v, rewards %v, counted %v; want a terminated draw that counts %s",
+			m.over, m.rewards, counted, counter)
 	}
 }
 
@@ -145,7 +148,7 @@ func TestEachSeatSeesItsOwnRingFirst(t *testing.T) {
 	m.Position = position{ring{0: 2, 5: 11}, ring{3: 30, 4: 1}}
 	m.move(0)
 	var obs [2 * pits]float32
-	obs[3], obs[4], obs[pits+1], obs[pits+2], obs[pits+5] = mostSeen, 1, 1, 1, 11
+	obs[3], obs[4], obs[pits+1], obs[pits+2], obs[pits+5] = maxSeen, 1, 1, 1, 11
 	legal := [pits]bool{3: true}
 	if a := m.asked; a.Name != "north" || !slices.Equal(a.Obs, obs[:]) || !slices.Equal(a.Legal, legal[:]) {
 		t.Errorf("%s sees %v and may play %v", a.Name, a.Obs, a.Legal)
@@ -175,7 +178,8 @@ func TestRandomPlay(t *testing.T) {
 		outcomes[m.Outcome]++
 	}
 	slices.Sort(lengths)
-	median, moves, games := lengths[len(lengths)/2], outcomes[endlessMove], outcomes[endlessGame]
+	median := lengths[len(lengths)/2]
+	moves, games := outcomes[endlessMove], outcomes[endlessGame]
 	t.Logf("median %d plies, %d endless moves, %d endless games", median, moves, games)
 	if median < 184 || median > 190 || moves < 7 || moves > 35 || games < 1 || games > 25 {
 		t.Error("that is far from the reference")

@@ -24,7 +24,9 @@ func greedy(turn env.Turn) error {
 
 // search takes the move that leads to the best lead in seeds, a few plies on.
 func search(turn env.Turn) error {
-	return choose(turn, func(p position, pit, best int) int { return worth(p, pit, searchPlies, best, unbounded) })
+	return choose(turn, func(p position, pit, best int) int {
+		return alphaBeta(p, pit, searchPlies, best, unbounded)
+	})
 }
 
 // choose plays the move with the highest score, which need only be exact when it is above the
@@ -42,15 +44,16 @@ func choose(turn env.Turn, score func(p position, pit, best int) int) error {
 	best := -unbounded
 	for _, pit := range order {
 		if s := score(g.Position, pit, best); s > best {
-			best, turn.Action[0] = s, float32(pit)
+			best = s
+			turn.Action[0] = float32(pit)
 		}
 	}
 	return nil
 }
 
-// worth is the alpha-beta value of a move to the player who makes it. It is exact between
+// alphaBeta is the value of a move to the player who makes it. It is exact between
 // floor and ceiling. Repeated positions are not looked for.
-func worth(p position, pit, plies, floor, ceiling int) int {
+func alphaBeta(p position, pit, plies, floor, ceiling int) int {
 	next, _, endless := p.after(pit)
 	if endless {
 		return 0
@@ -63,7 +66,7 @@ func worth(p position, pit, plies, floor, ceiling int) int {
 		return next.Other.seeds() - next.Own.seeds()
 	}
 	for replies != 0 && ceiling > floor {
-		ceiling = min(ceiling, -worth(next, replies.pop(), plies-1, -ceiling, -floor))
+		ceiling = min(ceiling, -alphaBeta(next, replies.pop(), plies-1, -ceiling, -floor))
 	}
 	return ceiling
 }

@@ -46,7 +46,7 @@ func minimax(p position, pit, plies int) int {
 	next, _, endless := p.after(pit)
 	replies := next.Own.moves()
 	if endless || replies == 0 || plies == 1 {
-		return worth(p, pit, plies, -unbounded, unbounded)
+		return alphaBeta(p, pit, plies, -unbounded, unbounded)
 	}
 	least := unbounded
 	for replies != 0 {

@@ -35,8 +35,10 @@ func TestSowingAndCapture(t *testing.T) {
 	}{
 		"the outer row takes nothing": {position{ring{0: 2}, ring{9: 1, 14: 1}}, 0, ring{1: 1, 2: 1}, ring{9: 1, 14: 1}, 0},
 		"a second lap":                {position{ring{22: 2, 0: 1}, ring{5: 1}}, 22, ring{23: 1, 1: 1, 2: 1}, ring{5: 1}, 0},
-		"both pits of the column":     {position{ring{10: 2}, ring{23: 3, 0: 2, 1: 1}}, 10, ring{11: 1, 12: 1}, ring{1: 1}, 5},
-		"an empty inner pit shields":  {position{ring{10: 2}, ring{0: 2}}, 10, ring{11: 1, 12: 1}, ring{0: 2}, 0},
+		"both pits of the column": {
+			position{ring{10: 2}, ring{23: 3, 0: 2, 1: 1}}, 10, ring{11: 1, 12: 1}, ring{1: 1}, 5,
+		},
+		"an empty inner pit shields": {position{ring{10: 2}, ring{0: 2}}, 10, ring{11: 1, 12: 1}, ring{0: 2}, 0},
 	} {
 		next, captured, endless := c.before.after(c.pit)
 		if next != (position{Own: c.other, Other: c.own}) || captured != c.captured || endless {
@@ -69,7 +71,8 @@ func TestSeedsLeaveOnlyByCapture(t *testing.T) {
 		for _, p := range wander(rng) {
 			for moves := p.Own.moves(); moves != 0; {
 				pit := moves.pop()
-				if next, captured, _ := p.after(pit); next.Other.seeds() != p.Own.seeds() || next.Own.seeds()+captured != p.Other.seeds() {
+				next, captured, _ := p.after(pit)
+				if next.Other.seeds() != p.Own.seeds() || next.Own.seeds()+captured != p.Other.seeds() {
 					t.Fatalf("pit %d of %v gave %v and %d captured", pit, p, next, captured)
 				}
 			}

@@ -22,7 +22,8 @@ func (g *game) Show(slot int) string {
 	farInner := func(column int) int { return inner(columns - 1 - column) }
 
 	return strings.Join([]string{
-		fmt.Sprintf("  Opponent (%s): %d on the board, %d captured", seats[1-slot], other.seeds(), allSeeds-own.seeds()),
+		fmt.Sprintf("  Opponent (%s): %d on the board, %d captured",
+			seats[1-slot], other.seeds(), allSeeds-own.seeds()),
 		"",
 		labels(farOuter),
 		border("┌", "─", "┬", "┐"),
@@ -39,7 +40,7 @@ func (g *game) Show(slot int) string {
 		labels(outer),
 		"",
 		fmt.Sprintf("  You (%s): %d on the board, %d captured", seats[slot], own.seeds(), allSeeds-other.seeds()),
-		"  " + g.news(slot),
+		"  " + g.describeLastMove(slot),
 		"",
 	}, "\n")
 }
@@ -70,8 +71,8 @@ func row(r *ring, pitAt func(column int) int, arrow string) string {
 	return line + " " + arrow
 }
 
-// news tells the agent in a slot of the last move.
-func (g *game) news(slot int) string {
+// describeLastMove tells it from the side of the agent in a slot.
+func (g *game) describeLastMove(slot int) string {
 	if slot == g.mover() {
 		return g.lastMove("Your opponent")
 	}
@@ -82,11 +83,11 @@ func (g *game) lastMove(who string) string {
 	if g.Plies == 0 {
 		return "No moves yet."
 	}
-	news := fmt.Sprintf("%s played pit %d", who, g.LastPit)
+	text := fmt.Sprintf("%s played pit %d", who, g.LastPit)
 	if g.LastCaptured > 0 {
-		news += fmt.Sprintf(" and captured %d", g.LastCaptured)
+		text += fmt.Sprintf(" and captured %d", g.LastCaptured)
 	}
-	return news + [...]string{
+	return text + [...]string{
 		playing:     ".",
 		won:         ". That wins the game.",
 		endlessMove: ". That move never ends, so the game is drawn.",

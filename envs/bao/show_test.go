@@ -35,7 +35,8 @@ func TestShow(t *testing.T) {
 	if got := board.Show(0); got != southsView {
 		t.Errorf("south sees:\n%s", got)
 	}
-	for _, want := range []string{"You (north): 13", "Your opponent played pit " + board.MoveName(10), "│  · │ 12 │  · │"} {
+	lastMove := "Your opponent played pit " + board.MoveName(10)
+	for _, want := range []string{"You (north): 13", lastMove, "│  · │ 12 │  · │"} {
 		if got := board.Show(1); !strings.Contains(got, want) {
 			t.Errorf("no %q in what north sees:\n%s", want, got)
 		}

@@ -20,10 +20,10 @@ var Acrobot = env.Definition{
 // acrobot's state is the angles of the shoulder and the elbow, then their spins.
 type acrobot struct{ state }
 
-const topShoulderSpin, topElbowSpin = 4 * math.Pi, 9 * math.Pi
+const maxShoulderSpin, maxElbowSpin = 4 * math.Pi, 9 * math.Pi
 
 func (*acrobot) Spaces() ([]env.Field, []env.Head) {
-	high := []float32{1, 1, 1, 1, topShoulderSpin, topElbowSpin}
+	high := []float32{1, 1, 1, 1, maxShoulderSpin, maxElbowSpin}
 	return spaces(negated(high), high, env.Discrete("action", 3))
 }
 
@@ -58,7 +58,12 @@ func (a *acrobot) Step(action []float32) (float64, env.Ending, error) {
 			next[i] += stage.weight * tick / 6 * rates[i]
 		}
 	}
-	a.X = [4]float64{wrapped(next[0]), wrapped(next[1]), clamp(next[2], -topShoulderSpin, topShoulderSpin), clamp(next[3], -topElbowSpin, topElbowSpin)}
+	a.X = [4]float64{
+		wrapped(next[0]),
+		wrapped(next[1]),
+		clamp(next[2], -maxShoulderSpin, maxShoulderSpin),
+		clamp(next[3], -maxElbowSpin, maxElbowSpin),
+	}
 	if -math.Cos(a.X[0])-math.Cos(a.X[0]+a.X[1]) > 1 {
 		return 0, a.finishStep(true, 500), nil
 	}
@@ -68,6 +73,7 @@ func (a *acrobot) Step(action []float32) (float64, env.Ending, error) {
 func (a *acrobot) Observe(obs []float32, _ []bool) {
 	for joint := range 2 {
 		sin, cos := math.Sincos(a.X[joint])
-		obs[2*joint], obs[2*joint+1], obs[4+joint] = float32(cos), float32(sin), float32(a.X[2+joint])
+		obs[2*joint], obs[2*joint+1] = float32(cos), float32(sin)
+		obs[4+joint] = float32(a.X[2+joint])
 	}
 }

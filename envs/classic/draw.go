@@ -14,7 +14,8 @@ func (c *cartPole) Draw(canvas env.Canvas) {
 	canvas.View(-trackEnd-0.5, -0.6, trackEnd+0.5, 1.9)
 	canvas.Pace(0.02)
 	canvas.Line(env.Grey, 0.02, -trackEnd, 0.15, -trackEnd, 0, trackEnd, 0, trackEnd, 0.15)
-	canvas.Line(env.Faint, 0.01, x-length*math.Sin(fallAngle), axle+length*math.Cos(fallAngle), x, axle, x+length*math.Sin(fallAngle), axle+length*math.Cos(fallAngle))
+	fallenX, fallenY := length*math.Sin(fallAngle), axle+length*math.Cos(fallAngle)
+	canvas.Line(env.Faint, 0.01, x-fallenX, fallenY, x, axle, x+fallenX, fallenY)
 	canvas.Polygon(env.Blue, x-0.28, 0.08, x+0.28, 0.08, x+0.28, axle, x-0.28, axle)
 	canvas.Circle(env.Ink, x-0.17, 0.07, 0.06)
 	canvas.Circle(env.Ink, x+0.17, 0.07, 0.06)
@@ -58,7 +59,9 @@ func (m *mountainCar) Draw(canvas env.Canvas) {
 		return x + ahead*cos - up*sin, height(x) + ahead*sin + up*cos
 	}
 	var body []float64
-	for _, corner := range [][2]float64{{-0.06, 0.018}, {0.06, 0.018}, {0.06, 0.045}, {0.03, 0.05}, {0.015, 0.075}, {-0.04, 0.075}, {-0.06, 0.05}} {
+	for _, corner := range [][2]float64{
+		{-0.06, 0.018}, {0.06, 0.018}, {0.06, 0.045}, {0.03, 0.05}, {0.015, 0.075}, {-0.04, 0.075}, {-0.06, 0.05},
+	} {
 		cornerX, cornerY := place(corner[0], corner[1])
 		body = append(body, cornerX, cornerY)
 	}

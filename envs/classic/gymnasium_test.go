@@ -88,8 +88,11 @@ func record(t *testing.T, id string) (r recording) {
 }
 
 func compareSpaces(t *testing.T, task task, want recording) {
-	want.Observation.Name, want.Observation.Kind, want.Action.Name = "obs", env.KindFloats, "action"
-	if fields, heads := task.Spaces(); !reflect.DeepEqual(fields, []env.Field{want.Observation}) || !reflect.DeepEqual(heads, []env.Head{want.Action}) {
+	want.Observation.Name = "obs"
+	want.Observation.Kind = env.KindFloats
+	want.Action.Name = "action"
+	fields, heads := task.Spaces()
+	if !reflect.DeepEqual(fields, []env.Field{want.Observation}) || !reflect.DeepEqual(heads, []env.Head{want.Action}) {
 		t.Errorf("the spaces are %+v and %+v, want %+v and %+v", fields, heads, want.Observation, want.Action)
 	}
 }
@@ -124,8 +127,10 @@ func compareEpisode(t *testing.T, task task, episode int, steps []recordedStep) 
 		reward, ending, err := task.Step(want.Action)
 		obs := make([]float32, len(want.Obs))
 		task.Observe(obs, nil)
-		if err != nil || ending != want.ending() || !near(float32(reward), float32(want.Reward)) || !slices.EqualFunc(obs, want.Obs, near) {
-			t.Fatalf("episode %d, step %d: got %v, reward %v, ending %d and error %v; want %+v", episode, i+1, obs, reward, ending, err, want)
+		same := near(float32(reward), float32(want.Reward)) && slices.EqualFunc(obs, want.Obs, near)
+		if err != nil || ending != want.ending() || !same {
+			t.Fatalf("episode %d, step %d: got %v, reward %v, ending %d and error %v; want %+v",
+				episode, i+1, obs, reward, ending, err, want)
 		}
 	}
 }

@@ -20,10 +20,10 @@ var MountainCar = env.Definition{
 // mountainCar's state is the car's place and speed.
 type mountainCar struct{ state }
 
-const leftWall, rightWall, topCarSpeed = -1.2, 0.6, 0.07
+const leftWall, rightWall, maxCarSpeed = -1.2, 0.6, 0.07
 
 func (*mountainCar) Spaces() ([]env.Field, []env.Head) {
-	return spaces([]float32{leftWall, -topCarSpeed}, []float32{rightWall, topCarSpeed}, env.Discrete("action", 3))
+	return spaces([]float32{leftWall, -maxCarSpeed}, []float32{rightWall, maxCarSpeed}, env.Discrete("action", 3))
 }
 
 func (m *mountainCar) Reset(seed uint64) error {
@@ -33,7 +33,7 @@ func (m *mountainCar) Reset(seed uint64) error {
 
 func (m *mountainCar) Step(action []float32) (float64, env.Ending, error) {
 	const engine, gravity, flag = 0.001, 0.0025, 0.5
-	speed := clamp(m.X[1]+(engine*(float64(action[0])-1)-gravity*math.Cos(3*m.X[0])), -topCarSpeed, topCarSpeed)
+	speed := clamp(m.X[1]+(engine*(float64(action[0])-1)-gravity*math.Cos(3*m.X[0])), -maxCarSpeed, maxCarSpeed)
 	place := clamp(m.X[0]+speed, leftWall, rightWall)
 	if place == leftWall {
 		speed = max(speed, 0)

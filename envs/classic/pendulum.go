@@ -28,10 +28,10 @@ type pendulum struct {
 	gravity float64
 }
 
-const topPendulumSpin = 8
+const maxPendulumSpin = 8
 
 func (*pendulum) Spaces() ([]env.Field, []env.Head) {
-	high := []float32{1, 1, topPendulumSpin}
+	high := []float32{1, 1, maxPendulumSpin}
 	return spaces(negated(high), high, env.Continuous("action", -2, 2, 1))
 }
 
@@ -42,14 +42,16 @@ func (p *pendulum) Reset(seed uint64) error {
 
 func (p *pendulum) Step(action []float32) (float64, env.Ending, error) {
 	const tick = 0.05
-	angle, spin, torque := wrapped(p.X[0]), p.X[1], float64(action[0])
+	angle, spin := wrapped(p.X[0]), p.X[1]
+	torque := float64(action[0])
 	cost := angle*angle + 0.1*spin*spin + 0.001*torque*torque
-	spin = clamp(spin+tick*(1.5*p.gravity*math.Sin(angle)+3*torque), -topPendulumSpin, topPendulumSpin)
+	spin = clamp(spin+tick*(1.5*p.gravity*math.Sin(angle)+3*torque), -maxPendulumSpin, maxPendulumSpin)
 	p.X[0], p.X[1] = angle+tick*spin, spin
 	return -cost, p.finishStep(false, 200), nil
 }
 
 func (p *pendulum) Observe(obs []float32, _ []bool) {
 	sin, cos := math.Sincos(p.X[0])
-	obs[0], obs[1], obs[2] = float32(cos), float32(sin), float32(p.X[1])
+	obs[0], obs[1] = float32(cos), float32(sin)
+	obs[2] = float32(p.X[1])
 }

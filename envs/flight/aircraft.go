@@ -7,8 +7,8 @@ const (
 	tick = 0.1
 
 	slowest, fastest = 1000.0, 4000.0
-	topTurn          = 1.0 // radians a second
-	topClimb         = 0.5
+	maxTurn          = 1.0 // radians a second
+	maxClimb         = 0.5
 	steepest         = math.Pi / 4
 
 	// In each tick, a rate or a velocity closes this share of its gap to what the controls ask for.
@@ -38,7 +38,7 @@ type aircraft struct {
 	Axes [3]vector
 	Goal vector
 	Age  int
-	// Goals is those of this life that obstacles have left it. Within means that it is inside one.
+	// Goals counts this life's goals, less those lost to obstacles. Within means that it is inside an obstacle.
 	Goals  int
 	Within bool
 }
@@ -51,8 +51,8 @@ func (a *aircraft) orient() {
 
 // fly moves the aircraft on by one tick. It slides along the edges of the map.
 func (a *aircraft) fly(action []float32) {
-	a.TurnRate += rateResponse * (topTurn*float64(action[turn]) - a.TurnRate)
-	a.ClimbRate += rateResponse * (topClimb*float64(action[climb]) - a.ClimbRate)
+	a.TurnRate += rateResponse * (maxTurn*float64(action[turn]) - a.TurnRate)
+	a.ClimbRate += rateResponse * (maxClimb*float64(action[climb]) - a.ClimbRate)
 	a.Heading += a.TurnRate * tick
 	if math.Abs(a.Heading) > math.Pi {
 		a.Heading -= math.Copysign(2*math.Pi, a.Heading)
@@ -63,7 +63,8 @@ func (a *aircraft) fly(action []float32) {
 	for i, forward := range a.Axes[0] {
 		a.Velocity[i] += velocityResponse * (speed*forward - a.Velocity[i])
 		free := a.Position[i] + a.Velocity[i]*tick
-		if a.Position[i] = min(max(free, 0), mapSize[i]); a.Position[i] != free {
+		a.Position[i] = min(max(free, 0), mapSize[i])
+		if a.Position[i] != free {
 			a.Velocity[i] = 0
 		}
 	}

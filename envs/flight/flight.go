@@ -12,8 +12,9 @@ import (
 // Definition is the sky. A goal is worth 1 and a life is a thousand steps, so a return is
 // goals per thousand steps.
 var Definition = env.Definition{
-	Name:    "flight",
-	Summary: "200 aircraft fly to goals in one endless world. A return is goals per thousand steps; the scripted pilot's is 18.4.",
+	Name: "flight",
+	Summary: "200 aircraft fly to goals in one endless world. " +
+		"A return is goals per thousand steps; the scripted pilot's is 18.4.",
 	Options: env.Options{
 		"agents":     200,
 		"life_steps": 1000,
@@ -40,19 +41,26 @@ ppo = {batch = 1600, lambda = 0.9}`,
 	},
 }
 
-const mostAgents = 10_000
+const maxAgents = 10_000
 
 func newSky(o env.Options) (env.Env, error) {
-	s := &sky{agents: o["agents"].(int), lifeSteps: o["life_steps"].(int), scripted: o["scripted"].(bool), obstacles: o["obstacles"].(int), radar: o["radar"].(float64)}
+	s := &sky{
+		agents:    o["agents"].(int),
+		lifeSteps: o["life_steps"].(int),
+		scripted:  o["scripted"].(bool),
+		obstacles: o["obstacles"].(int),
+		radar:     o["radar"].(float64),
+	}
 	var problems []error
-	if s.agents < 1 || s.agents > mostAgents {
-		problems = append(problems, fmt.Errorf("env.agents is %d; it must be from 1 to %d", s.agents, mostAgents))
+	if s.agents < 1 || s.agents > maxAgents {
+		problems = append(problems, fmt.Errorf("env.agents is %d; it must be from 1 to %d", s.agents, maxAgents))
 	}
 	if s.lifeSteps < 1 {
 		problems = append(problems, fmt.Errorf("env.life_steps is %d; it must be at least 1", s.lifeSteps))
 	}
-	if s.obstacles < 0 || s.obstacles > mostObstacles {
-		problems = append(problems, fmt.Errorf("env.obstacles is %d; it must be from 0 to %d", s.obstacles, mostObstacles))
+	if s.obstacles < 0 || s.obstacles > maxObstacles {
+		err := fmt.Errorf("env.obstacles is %d; it must be from 0 to %d", s.obstacles, maxObstacles)
+		problems = append(problems, err)
 	}
 	if !(s.radar >= 0) {
 		problems = append(problems, fmt.Errorf("env.radar is %v; it must be at least 0", s.radar))

@@ -21,7 +21,9 @@ func (s *sky) Spec() env.Spec {
 			env.Floats("position", 3), env.Floats("velocity", 3), env.Floats("goal", 3), env.Floats("goal_distance"),
 			env.Floats("pitch"), env.Floats("turn_rate"), env.Floats("climb_rate"),
 		},
-		Action: []env.Head{env.Continuous("throttle", -1, 1), env.Continuous("turn", -1, 1), env.Continuous("climb", -1, 1)},
+		Action: []env.Head{
+			env.Continuous("throttle", -1, 1), env.Continuous("turn", -1, 1), env.Continuous("climb", -1, 1),
+		},
 	}}}
 	if s.obstacles > 0 {
 		spec.Groups[0].Observation = append(spec.Groups[0].Observation, nearby)

@@ -21,8 +21,8 @@ func pilot(obs, action []float32) {
 
 	stick := func(x float64) float32 { return float32(min(max(x, -1), 1)) }
 	action[throttle] = stick(4*(slowAngle-math.Abs(bearing)) + 2*(float64(obs[obsGoalDistance])/slowDistance-1))
-	action[turn] = stick(turnGain*bearing - damping*float64(obs[obsTurnRate])/topTurn)
-	action[climb] = stick(climbGain*(elevation-pitch) - damping*float64(obs[obsClimbRate])/topClimb)
+	action[turn] = stick(turnGain*bearing - damping*float64(obs[obsTurnRate])/maxTurn)
+	action[climb] = stick(climbGain*(elevation-pitch) - damping*float64(obs[obsClimbRate])/maxClimb)
 }
 
 func (a *aircraft) flyByScript() {

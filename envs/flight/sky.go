@@ -59,9 +59,9 @@ func (s *sky) Step(f *env.Frame) error {
 			s.placeGoal(a)
 		}
 		if s.collides(a) {
-			fine := min(a.Goals, 1)
-			a.Goals -= fine
-			f.Reward(slot, -float64(fine))
+			penalty := min(a.Goals, 1)
+			a.Goals -= penalty
+			f.Reward(slot, -float64(penalty))
 			f.Count("collisions")
 		}
 		if a.Age >= s.lifeSteps {

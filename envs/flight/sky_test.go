@@ -1,6 +1,7 @@
 package flight
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -73,7 +74,7 @@ func TestAircraftKeepToTheirLimits(t *testing.T) {
 		}
 		distance := float64(a.Obs[obsGoalDistance])
 		if of(obsVelocity).length() > fastest+1 || distance < goalRadius || math.Abs(of(obsGoal).length()-distance) > 0.1 ||
-			math.Abs(float64(a.Obs[obsTurnRate])) > topTurn || math.Abs(float64(a.Obs[obsClimbRate])) > topClimb {
+			math.Abs(float64(a.Obs[obsTurnRate])) > maxTurn || math.Abs(float64(a.Obs[obsClimbRate])) > maxClimb {
 			t.Fatalf("%s sees %v", a.Name, a.Obs)
 		}
 		if i := rng.IntN(30); i < controls { // hard over, and held for a while
@@ -85,7 +86,8 @@ func TestAircraftKeepToTheirLimits(t *testing.T) {
 func TestALifeIsTruncatedAndBeginsAgainAtASpawnPoint(t *testing.T) {
 	ages, points := map[int]int{}, map[[3]float32]bool{}
 	play(t, env.Options{"life_steps": 5}, 31, func(a *env.Agent) {
-		if truncated := a.Ending == env.Truncated; truncated != (ages[a.Slot] == 5) || !a.Asked || (truncated && a.Final[obsGoalDistance] == 0) {
+		truncated := a.Ending == env.Truncated
+		if truncated != (ages[a.Slot] == 5) || !a.Asked || (truncated && a.Final[obsGoalDistance] == 0) {
 			t.Fatalf("at the age of %d: %+v", ages[a.Slot], a)
 		}
 		ages[a.Slot] %= 5
@@ -101,7 +103,8 @@ func TestALifeIsTruncatedAndBeginsAgainAtASpawnPoint(t *testing.T) {
 
 func TestBadOptionsAreAllNamed(t *testing.T) {
 	_, err := build(env.Options{"agents": 0, "life_steps": -1})
-	if err == nil || !strings.Contains(err.Error(), "env.agents is 0") || !strings.Contains(err.Error(), "env.life_steps is -1") {
+	text := fmt.Sprint(err)
+	if !strings.Contains(text, "env.agents is 0") || !strings.Contains(text, "env.life_steps is -1") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -34,7 +34,7 @@ func cruise(t *testing.T, r *road, seed uint64, speed float32, watch func(*env.D
 			return
 		}
 		for _, a := range agents {
-			a.Action[0] = min(max((speed-a.Obs[obsSpeed])/tick, -topAcceleration), topAcceleration)
+			a.Action[0] = min(max((speed-a.Obs[obsSpeed])/tick, -maxAcceleration), maxAcceleration)
 		}
 	}
 }
@@ -42,7 +42,7 @@ func cruise(t *testing.T, r *road, seed uint64, speed float32, watch func(*env.D
 // BestCruise is the highest mean return of any constant speed. The test of training uses it too.
 func BestCruise(t *testing.T) float64 {
 	best := math.Inf(-1)
-	for speed := float32(4); speed <= topSpeed; speed += 2 {
+	for speed := float32(4); speed <= maxSpeed; speed += 2 {
 		var total, lives, crashed float64
 		for seed := range uint64(100) {
 			cruise(t, build(t, nil), seed, speed, func(d *env.Driver) {

@@ -20,18 +20,18 @@ const (
 func (*road) Spec() env.Spec {
 	fields := []env.Field{
 		env.Floats("place").Within(0, roadLength),
-		env.Floats("speed").Within(0, topSpeed),
+		env.Floats("speed").Within(0, maxSpeed),
 		env.Categories("on_ramp", 2),
 	}
 	for _, neighbour := range []string{"ahead", "other_ahead", "behind", "other_behind"} {
 		fields = append(fields,
-			env.Floats(neighbour+"_distance").Within(0, sight),
-			env.Floats(neighbour+"_relative_speed").Within(-topSpeed, topSpeed))
+			env.Floats(neighbour+"_distance").Within(0, sensorRange),
+			env.Floats(neighbour+"_relative_speed").Within(-maxSpeed, maxSpeed))
 	}
 	return env.Spec{Groups: []env.Group{{
 		Name:        env.DefaultGroup,
 		Observation: fields,
-		Action:      []env.Head{env.Continuous("acceleration", -topAcceleration, topAcceleration)},
+		Action:      []env.Head{env.Continuous("acceleration", -maxAcceleration, maxAcceleration)},
 	}}}
 }
 
@@ -46,14 +46,14 @@ func (r *road) observe(i int, obs []float32) {
 }
 
 // look goes one way along the list from car i, for the nearest car in its own line and the
-// nearest in the other lane. Where there is none, it sees one at the limit of sight, keeping pace.
+// nearest in the other lane. Where there is none, it sees one at the limit of its range, keeping pace.
 func (r *road) look(i, way int, own, other []float32) {
 	c := &r.Cars[i]
-	own[0], other[0] = sight, sight
+	own[0], other[0] = sensorRange, sensorRange
 	for j := i + way; j >= 0 && j < len(r.Cars); j += way {
 		near := &r.Cars[j]
 		distance := float32(math.Abs(near.Place - c.Place))
-		if distance >= sight {
+		if distance >= sensorRange {
 			return
 		}
 		seen := other

@@ -65,8 +65,10 @@ func (r *road) Step(f *env.Frame) error {
 func (r *road) drive(f *env.Frame) {
 	for i := range r.Cars {
 		c := &r.Cars[i]
-		speed := min(max(c.Speed+tick*float64(f.Action(c.Slot)[0]), 0), topSpeed)
-		c.before, c.Place, c.Speed = c.Place, c.Place+tick*(c.Speed+speed)/2, speed
+		speed := min(max(c.Speed+tick*float64(f.Action(c.Slot)[0]), 0), maxSpeed)
+		c.before = c.Place
+		c.Place += tick * (c.Speed + speed) / 2
+		c.Speed = speed
 		f.Reward(c.Slot, (min(c.Place, roadLength)-c.before)/roadLength-timeCost*tick)
 		f.Measure("speed", speed)
 	}
@@ -75,7 +77,7 @@ func (r *road) drive(f *env.Frame) {
 // collide marks cars that overlap, or that passed through each other within the step.
 // The cars are still in the order that they had before they moved.
 func (r *road) collide() {
-	const reach = carLength + topSpeed*tick
+	const reach = carLength + maxSpeed*tick
 	for i := range r.Cars {
 		front := &r.Cars[i]
 		for j := i + 1; j < len(r.Cars) && front.before-r.Cars[j].before < reach; j++ {

@@ -66,9 +66,9 @@ func TestACarSeesItsNearestNeighbours(t *testing.T) {
 		car{Place: 130, Speed: 4},
 		car{Lane: rampLane, Place: 120, Speed: 8},
 		car{Place: 100, Speed: 12},
-		car{Lane: rampLane, Place: 30, Speed: 12}, // out of sight
+		car{Lane: rampLane, Place: 30, Speed: 12}, // out of sensorRange
 	)
-	want := [...]float32{124, 8, 1, 36, 2, 8, -4, sight, 0, 18, 4}
+	want := [...]float32{124, 8, 1, 36, 2, 8, -4, sensorRange, 0, 18, 4}
 	if got := [len(want)]float32(agents[3].Obs); got != want {
 		t.Errorf("the car sees %v, want %v", got, want)
 	}
@@ -79,7 +79,7 @@ func TestCarsComeAndGoOnTheLastStepUnderNewNames(t *testing.T) {
 	for seed := range uint64(20) {
 		r := build(t, env.Options{"seconds": 30.0})
 		gone := map[string]bool{}
-		cruise(t, r, seed, topSpeed, func(d *env.Driver) {
+		cruise(t, r, seed, maxSpeed, func(d *env.Driver) {
 			agents, over := d.Finish()
 			for _, a := range agents {
 				if gone[a.Name] {

@@ -28,14 +28,14 @@ var Definition = env.Definition{
 
 // Lengths are in metres, and times in seconds.
 const (
-	tick       = 0.5
-	roadLength = 250.0
-	mergePoint = 150.0 // along either lane
-	carLength  = 5.0
-	sight      = 60.0
+	tick        = 0.5
+	roadLength  = 250.0
+	mergePoint  = 150.0 // along either lane
+	carLength   = 5.0
+	sensorRange = 60.0
 
-	topSpeed        = 20.0
-	topAcceleration = 4.0
+	maxSpeed        = 20.0
+	maxAcceleration = 4.0
 
 	entryGap                   = 20.0
 	slowestEntry, fastestEntry = 12.0, 18.0
@@ -43,25 +43,28 @@ const (
 	timeCost, collisionCost = 0.02, 2.0
 )
 
-// topFlow is one car in every step.
-const topFlow = 3600 / tick
+// maxFlow is one car in every step.
+const maxFlow = 3600 / tick
 
 func newRoad(o env.Options) (env.Env, error) {
 	r := &road{}
 	var problems []error
 	for lane, name := range [lanes]string{mainLane: "main_flow", rampLane: "ramp_flow"} {
 		flow := o[name].(float64)
-		if !(flow >= 0 && flow <= topFlow) {
-			problems = append(problems, fmt.Errorf("env.%s is %v; it must be from 0 to %v cars an hour", name, flow, topFlow))
+		if !(flow >= 0 && flow <= maxFlow) {
+			err := fmt.Errorf("env.%s is %v; it must be from 0 to %v cars an hour", name, flow, maxFlow)
+			problems = append(problems, err)
 		}
-		r.entryChance[lane] = flow / topFlow
+		r.entryChance[lane] = flow / maxFlow
 	}
 	if r.entryChance == [lanes]float64{} {
-		problems = append(problems, errors.New("env.main_flow and env.ramp_flow are both 0, so no car would ever come"))
+		err := errors.New("env.main_flow and env.ramp_flow are both 0, so no car would ever come")
+		problems = append(problems, err)
 	}
 	seconds := o["seconds"].(float64)
 	if !(seconds > tick) || math.IsInf(seconds, 0) {
-		problems = append(problems, fmt.Errorf("env.seconds is %v; it must be finite, and more than one step of %v", seconds, tick))
+		err := fmt.Errorf("env.seconds is %v; it must be finite, and more than one step of %v", seconds, tick)
+		problems = append(problems, err)
 	}
 	r.seconds = seconds
 	if err := errors.Join(problems...); err != nil {

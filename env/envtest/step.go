@@ -7,8 +7,8 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 )
 
-// moment is a copy of all that the trainer would read from one Reset or Step.
-type moment struct {
+// stepRecord is a copy of all that the trainer would read from one Reset or Step.
+type stepRecord struct {
 	agents  []agent
 	over    env.Ending
 	counted []string
@@ -29,11 +29,16 @@ type view struct {
 	legal []bool
 }
 
-var endings = [...]string{env.Running: "none", env.Dropped: "Dropped", env.Truncated: "Truncated", env.Terminated: "Terminated"}
+var endings = [...]string{
+	env.Running:    "none",
+	env.Dropped:    "Dropped",
+	env.Truncated:  "Truncated",
+	env.Terminated: "Terminated",
+}
 
-func capture(d *env.Driver) moment {
+func capture(d *env.Driver) stepRecord {
 	agents, over := d.Finish()
-	m := moment{over: over, counted: slices.Sorted(slices.Values(d.Counted()))}
+	m := stepRecord{over: over, counted: slices.Sorted(slices.Values(d.Counted()))}
 	for _, a := range agents {
 		kept := agent{name: a.Name, slot: a.Slot, group: d.Groups()[a.Group], reward: a.Reward, ending: a.Ending}
 		if a.Asked {
@@ -47,7 +52,7 @@ func capture(d *env.Driver) moment {
 	return m
 }
 
-func (m moment) size() (values int) {
+func (m stepRecord) size() (values int) {
 	for _, a := range m.agents {
 		obs, mask, _ := a.group.Sizes()
 		values += obs + mask
@@ -62,14 +67,14 @@ func (a agent) title() string {
 	return fmt.Sprintf("agent %s in slot %d", a.name, a.slot)
 }
 
-func (m moment) titles() (titles []string) {
+func (m stepRecord) titles() (titles []string) {
 	for _, a := range m.agents {
 		titles = append(titles, a.title())
 	}
 	return titles
 }
 
-func (m moment) differsFrom(want moment) error {
+func (m stepRecord) differsFrom(want stepRecord) error {
 	if got, want := m.titles(), want.titles(); !slices.Equal(got, want) {
 		return changed("the order of agents", fmt.Sprintf("%q", got), fmt.Sprintf("%q", want))
 	}
@@ -112,7 +117,8 @@ func (v *view) differsFrom(want *view, g env.Group, which string) error {
 	for _, field := range g.Observation {
 		for i := range field.Size() {
 			if v.obs[place] != want.obs[place] {
-				return changed(which+"observation "+valueName(field.Name, field.Shape, i), v.obs[place], want.obs[place])
+				name := which + "observation " + valueName(field.Name, field.Shape, i)
+				return changed(name, v.obs[place], want.obs[place])
 			}
 			place++
 		}
