@@ -15,9 +15,9 @@ import (
 // browser sends it to every port of 127.0.0.1, whoever listens there.
 const tokenPrefix = "/token/"
 
-// access decides who is answered. A token is good for one board until it closes, so neither an old log nor
-// whoever takes the port next gains anything by it. A page that has shown one is given the key, which it
-// keeps and never sends. From that and the public nonce, it works out the token of each later board on the port.
+// access decides which requests are answered. Each board has a new token, so one that leaks through an old log, or to
+// the next program on the port, is useless. A page that has sent the token is given the key, which it keeps and never
+// sends. From the key and the public nonce, it works out the token of each later board on the same port.
 type access struct {
 	key          []byte
 	nonce, token string
@@ -44,7 +44,8 @@ func (a access) guard(next http.Handler) http.Handler {
 			token, _, _ = strings.Cut(rest, "/")
 			prefix = tokenPrefix + token
 		}
-		path, site := r.URL.Path[len(prefix):], r.Header.Get("Sec-Fetch-Site")
+		path := r.URL.Path[len(prefix):]
+		site := r.Header.Get("Sec-Fetch-Site")
 		switch {
 		case !isLoopback(r.Host):
 			http.Error(w, "The board answers only as localhost or 127.0.0.1.", http.StatusForbidden)
@@ -55,18 +56,18 @@ func (a access) guard(next http.Handler) http.Handler {
 		case site == "cross-site" || site == "same-site":
 			http.Error(w, "The board answers only its own page.", http.StatusForbidden)
 		case path == "/api/nonce":
-			answer(func(*http.Request) (any, error) { return a.nonce, nil }).ServeHTTP(w, r)
+			jsonHandler(func(*http.Request) (any, error) { return a.nonce, nil }).ServeHTTP(w, r)
 		case !hmac.Equal([]byte(token), []byte(a.token)):
 			http.Error(w, "Use the address that the board printed, which has its token.", http.StatusUnauthorized)
 		case path == "/api/key":
-			answer(func(*http.Request) (any, error) { return a.key, nil }).ServeHTTP(w, r)
+			jsonHandler(func(*http.Request) (any, error) { return a.key, nil }).ServeHTTP(w, r)
 		default:
 			http.StripPrefix(prefix, next).ServeHTTP(w, r)
 		}
 	})
 }
 
-// isLoopback keeps out a site that has pointed its own name at this machine. Any port will do, for a tunnel's sake.
+// isLoopback guards against DNS rebinding. Any port is allowed, so that an SSH tunnel works.
 func isLoopback(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name

@@ -1,4 +1,5 @@
-// Package board serves the page on which runs are seen. It writes nothing in them.
+// Package board serves the web dashboard, which shows the runs beneath a folder: their curves, findings, inputs and
+// play. It answers only on loopback, to a browser that has its token. It writes nothing in the runs.
 package board
 
 import (
@@ -23,7 +24,8 @@ var pageFiles = func() http.Handler {
 	return http.FileServerFS(files)
 }()
 
-func init() { // Windows may have other types for them in its registry, and a module needs this one
+// The Windows registry may give these other types, and a browser refuses a module of the wrong type.
+func init() {
 	_ = mime.AddExtensionType(".js", "text/javascript")
 	_ = mime.AddExtensionType(".css", "text/css")
 }
@@ -40,20 +42,23 @@ type Board struct {
 	access   access
 	catalog  *catalog
 	viewers  *viewers
-	reading  chan struct{} // a place for each request that reads metrics
-	playing  chan struct{} // and for each that runs a world
+	reading  chan struct{} // a semaphore for requests that read metrics
+	playing  chan struct{} // and one for those that run a world
 }
 
 // The most requests at once that read metrics, and that run a world.
-const mostReading, mostPlaying = 2, 2
+const maxReading, maxPlaying = 2, 2
 
 // New makes the board for the runs in a folder and beneath it. A browser that has been let into one board
 // is let into later ones that have the same secret and address.
 func New(dir string, listener net.Listener, secret []byte) *Board {
 	return &Board{
-		listener: listener, access: newAccess(secret, listener.Addr().String()),
-		catalog: &catalog{root: dir}, viewers: &viewers{closing: make(chan struct{})},
-		reading: make(chan struct{}, mostReading), playing: make(chan struct{}, mostPlaying),
+		listener: listener,
+		access:   newAccess(secret, listener.Addr().String()),
+		catalog:  &catalog{root: dir},
+		viewers:  &viewers{closing: make(chan struct{})},
+		reading:  make(chan struct{}, maxReading),
+		playing:  make(chan struct{}, maxPlaying),
 	}
 }
 
@@ -67,7 +72,7 @@ func (b *Board) Serve(ctx context.Context) error {
 	server := &http.Server{Handler: b.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() {
 		b.catalog.expire()
-		b.viewers.dismiss()
+		b.viewers.notifyClosing()
 		_ = server.Close()
 	})()
 	err := server.Serve(b.listener)
@@ -80,13 +85,13 @@ func (b *Board) Serve(ctx context.Context) error {
 
 func (b *Board) handler() http.Handler {
 	api := http.NewServeMux()
-	api.Handle("GET /api/runs", answer(b.runs))
-	api.Handle("GET /api/inputs", answer(b.inputs))
-	api.Handle("GET /api/settings", answer(b.settings))
-	api.Handle("GET /api/finding", answer(b.finding))
-	api.Handle("GET /api/code", answer(b.code))
-	api.Handle("GET /api/trace", answer(b.trace))
-	api.Handle("GET /api/sweep", answer(b.sweep))
+	api.Handle("GET /api/runs", jsonHandler(b.runs))
+	api.Handle("GET /api/inputs", jsonHandler(b.inputs))
+	api.Handle("GET /api/settings", jsonHandler(b.settings))
+	api.Handle("GET /api/finding", jsonHandler(b.finding))
+	api.Handle("GET /api/code", jsonHandler(b.code))
+	api.Handle("GET /api/trace", jsonHandler(b.trace))
+	api.Handle("GET /api/sweep", jsonHandler(b.sweep))
 	api.Handle("GET /api/closing", b.viewers)
 	api.HandleFunc("GET /api/curves", b.curves)
 	api.HandleFunc("GET /api/play", b.play)
@@ -103,31 +108,31 @@ func (b *Board) handler() http.Handler {
 	})
 }
 
-// refusal is an error with the status that goes with it.
-type refusal struct {
+// statusError is an error with the HTTP status that goes with it.
+type statusError struct {
 	status int
 	text   string
 }
 
-func (r *refusal) Error() string { return r.text }
+func (r *statusError) Error() string { return r.text }
 
 func refuse(status int, format string, values ...any) error {
-	return &refusal{status, fmt.Sprintf(format, values...)}
+	return &statusError{status, fmt.Sprintf(format, values...)}
 }
 
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusUnprocessableEntity
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*statusError](err); ok {
 		status = r.status
 	}
 	http.Error(w, err.Error(), status)
 }
 
-// answer is a handler that gives JSON, or nothing if the page has that already.
-type answer func(*http.Request) (any, error)
+// jsonHandler answers with JSON, or with 304 Not Modified if the page has that already.
+type jsonHandler func(*http.Request) (any, error)
 
-func (a answer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	value, err := a(r)
+func (h jsonHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	value, err := h(r)
 	var body []byte
 	if err == nil {
 		body, err = json.Marshal(value)

@@ -46,7 +46,8 @@ func TestOnlyItsOwnPageOnLoopbackIsAnswered(t *testing.T) {
 		{"/api/curves?" + strings.Repeat("run=a&", 301), nil, 400},
 	} {
 		response, body := s.ask(http.MethodGet, c.path, c.headers...)
-		if response.StatusCode != c.status || !strings.Contains(response.Header.Get("Content-Security-Policy"), "default-src 'none'") {
+		policy := response.Header.Get("Content-Security-Policy")
+		if response.StatusCode != c.status || !strings.Contains(policy, "default-src 'none'") {
 			t.Errorf("%.60s %v: %s, want %d: %.200s", c.path, c.headers, response.Status, c.status, body)
 		}
 	}
@@ -67,7 +68,8 @@ func TestItChangesNothing(t *testing.T) {
 	before, consent := snapshot(), get[code](s, "code?run=a").consent()
 	for _, name := range []string{"runs", "curves", "settings", "inputs", "finding", "code", "trace", "play"} {
 		for method, status := range map[string]int{"GET": 200, "POST": 405, "PUT": 405, "DELETE": 405} {
-			if response, body := s.ask(method, "/api/"+name+"?run=a&finding=0", consent...); response.StatusCode != status {
+			response, body := s.ask(method, "/api/"+name+"?run=a&finding=0", consent...)
+			if response.StatusCode != status {
 				t.Errorf("%s %s: %s: %s", method, name, response.Status, body)
 			}
 		}
@@ -84,24 +86,32 @@ func TestForeignAndDamagedFoldersLeaveTheRestWhole(t *testing.T) {
 	s.write("logs/metrics.jsonl", metrics(1, 3))
 	s.write("folders/config.toml/x", "")
 	s.write("folders/metrics.jsonl/x", "")
-	for _, name := range []string{"config.toml", "metrics.jsonl", "status.json", "policy.safetensors", "faults/0001/episode.safetensors"} {
+	for _, name := range []string{
+		"config.toml", "metrics.jsonl", "status.json", "policy.safetensors", "faults/0001/episode.safetensors",
+	} {
 		s.write("noise/"+name, "\x00\xff[[{\n\"steps\":\n")
 		s.write("empty/"+name, "")
 	}
 	s.write("other/config.toml", "steps = 'many'\nenvironment = 3\n[seed]\nx = 1")
-	s.write("other/metrics.jsonl", `{"steps":"x"}`+"\n[1]\nnull\n"+`{"steps":1e300,"groups":{"g":{"mean_return":1e308,"episodes":1e308,"note":"x"}}}`+"\n")
+	s.write("other/metrics.jsonl", `{"steps":"x"}`+"\n[1]\nnull\n")
+	s.write("other/metrics.jsonl", `{"steps":1e300,"groups":{"g":{"mean_return":1e308,"episodes":1e308,"note":"x"}}}`)
+	s.write("other/metrics.jsonl", "\n")
 	s.write("other/status.json", `{"version":99}`)
-	s.must(os.CopyFS(filepath.Join(s.dir, "first release"), os.DirFS(filepath.Join(testutil.Root(), "tests", "api", "testdata", "v1-ppo"))))
+	stored := filepath.Join(testutil.Root(), "tests", "api", "testdata", "v1-ppo")
+	s.must(os.CopyFS(filepath.Join(s.dir, "first release"), os.DirFS(stored)))
 	_ = os.Symlink(s.dir, filepath.Join(s.dir, "loop")) // Windows may not allow it
 
 	runs := s.runs()
-	if ids := slices.Sorted(maps.Keys(runs)); !slices.Equal(ids, []string{"deep/in/sound", "empty", "first release", "noise", "other"}) {
+	ids := slices.Sorted(maps.Keys(runs))
+	if !slices.Equal(ids, []string{"deep/in/sound", "empty", "first release", "noise", "other"}) {
 		t.Fatalf("the runs are %q", ids)
 	}
-	if sound := runs["deep/in/sound"]; sound.State != "done" || *sound.Return != 3 || !strings.Contains(runs["noise"].Note, "settings cannot be read") {
+	sound := runs["deep/in/sound"]
+	if sound.State != "done" || *sound.Return != 3 || !strings.Contains(runs["noise"].Note, "settings cannot be read") {
 		t.Errorf("got %+v", runs)
 	}
-	if !strings.Contains(runs["other"].Note, "newer Surefoot") || runs["first release"].Note != "" || runs["empty"].Seed != "" {
+	newer := strings.Contains(runs["other"].Note, "newer Surefoot")
+	if !newer || runs["first release"].Note != "" || runs["empty"].Seed != "" {
 		t.Errorf("got %+v", runs)
 	}
 	for id := range runs {
@@ -109,7 +119,8 @@ func TestForeignAndDamagedFoldersLeaveTheRestWhole(t *testing.T) {
 			get[any](s, name+"?run="+strings.ReplaceAll(id, " ", "+"))
 		}
 	}
-	if old := get[struct{ Groups map[string]rundir.InputStats }](s, "inputs?run=first+release"); len(old.Groups["default"].Observations) == 0 {
+	old := get[struct{ Groups map[string]rundir.InputStats }](s, "inputs?run=first+release")
+	if len(old.Groups["default"].Observations) == 0 {
 		t.Errorf("a run with no status should show its normaliser: %+v", old)
 	}
 	s.must(os.RemoveAll(filepath.Join(s.dir, "deep")))
@@ -121,8 +132,12 @@ func TestForeignAndDamagedFoldersLeaveTheRestWhole(t *testing.T) {
 func TestEachStateIsToldFromTheOthers(t *testing.T) {
 	s := newSite(t)
 	states := map[string]string{
-		"running": `"running"`, "waiting": `"running","waiting":"Waiting for a game"`, "done": `"finished"`, "interrupted": `"interrupted"`,
-		"stopped": `"stopped","error":"fault env.hang"`, "died": `"running"`,
+		"running":     `"running"`,
+		"waiting":     `"running","waiting":"Waiting for a game"`,
+		"done":        `"finished"`,
+		"interrupted": `"interrupted"`,
+		"stopped":     `"stopped","error":"fault env.hang"`,
+		"died":        `"running"`,
 	}
 	for state, status := range states {
 		updated := time.Now().Add(time.Hour) // however slow the test is
@@ -130,7 +145,8 @@ func TestEachStateIsToldFromTheOthers(t *testing.T) {
 			updated = time.Now().Add(-time.Minute)
 		}
 		s.invent(state, "", 1)
-		s.write(state+"/status.json", fmt.Sprintf(`{"version":1,"updated":%q,"status":%s}`, updated.Format(time.RFC3339), status))
+		text := fmt.Sprintf(`{"version":1,"updated":%q,"status":%s}`, updated.Format(time.RFC3339), status)
+		s.write(state+"/status.json", text)
 	}
 	runs := s.runs()
 	for state := range states {
@@ -176,7 +192,8 @@ func TestAFindingHasItsPlaceAndItsLastValues(t *testing.T) {
 		Replay code
 	}](s, "finding?run=a&finding=0")
 	whole := get[render.History](s, "trace?run=a&finding=0", report.Replay.consent()...)
-	if fmt.Sprint(report.Trail.Values, whole.Values) != "[6 7 8 NaN] [0 1 2 3 4 5 6 7 8 NaN]" || whole.Name != "heat"+markup || report.Manual == "" {
+	values := fmt.Sprint(report.Trail.Values, whole.Values)
+	if values != "[6 7 8 NaN] [0 1 2 3 4 5 6 7 8 NaN]" || whole.Name != "heat"+markup || report.Manual == "" {
 		t.Errorf("got %+v and %+v", report, whole)
 	}
 }

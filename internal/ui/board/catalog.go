@@ -28,37 +28,41 @@ type catalog struct {
 	root string
 
 	mu         sync.Mutex
-	found      inventory
+	found      searchResult
 	nextSearch time.Time
 }
 
-// inventory is what one search found. It does not change afterwards.
-type inventory struct {
+// searchResult is what one search found. It does not change afterwards.
+type searchResult struct {
 	runs   map[string]*run
-	sweeps map[string]*ledger
+	sweeps map[string]*sweepTrials
 	// cut means that the search met a limit.
 	cut     bool
 	folders int
 }
 
-func (c *catalog) search() inventory {
+func (c *catalog) search() searchResult {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if began := time.Now(); began.After(c.nextSearch) {
-		found := inventory{runs: map[string]*run{}, sweeps: map[string]*ledger{}}
-		for level, depth := []string{"."}, 0; len(level) > 0; depth++ { // the shallowest first, in case of a cut
+		found := searchResult{runs: map[string]*run{}, sweeps: map[string]*sweepTrials{}}
+		// It is breadth first, so that a search that meets a limit has found the shallowest runs.
+		for level, depth := []string{"."}, 0; len(level) > 0; depth++ {
 			level = c.visit(level, &found)
 			if depth == maxDepth && len(level) > 0 {
-				found.cut, level = true, nil
+				found.cut = true
+				break
 			}
 		}
-		c.found, c.nextSearch = found, began.Add(max(searchEvery, min(searchShare*time.Since(began), 30*time.Second)))
+		c.found = found
+		pause := min(searchShare*time.Since(began), 30*time.Second)
+		c.nextSearch = began.Add(max(searchEvery, pause))
 	}
 	return c.found
 }
 
 // visit looks in folders, and lists those beneath them. It follows no link.
-func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
+func (c *catalog) visit(ids []string, found *searchResult) (beneath []string) {
 	for _, id := range ids {
 		found.folders++
 		if found.folders > maxFolders || len(found.runs) == maxRuns {
@@ -67,21 +71,24 @@ func (c *catalog) visit(ids []string, found *inventory) (beneath []string) {
 		}
 		entries, folder := list(c.path(id))
 		has := func(name string) bool {
-			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && e.Type().IsRegular() })
+			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+				return e.Name() == name && e.Type().IsRegular()
+			})
 		}
 		isRun := has(rundir.ConfigFile) && (has(rundir.MetricsFile) || has(rundir.StatusFile))
 		if isRun {
 			found.runs[id] = c.recognise(id, folder)
 		}
 		if has(sweep.PlanFile) && sweep.Is(c.path(id)) {
-			found.sweeps[id] = cmp.Or(c.found.sweeps[id], &ledger{})
+			found.sweeps[id] = cmp.Or(c.found.sweeps[id], &sweepTrials{})
 		}
 		if has("pyvenv.cfg") {
 			continue
 		}
 		for _, e := range entries {
 			name := e.Name()
-			skipped := strings.HasPrefix(name, ".") || name == "node_modules" || isRun && (name == "checkpoints" || name == faultsDir)
+			partOfRun := isRun && (name == "checkpoints" || name == faultsDir)
+			skipped := strings.HasPrefix(name, ".") || name == "node_modules" || partOfRun
 			if e.IsDir() && !skipped && len(beneath) <= maxFolders {
 				beneath = append(beneath, path.Join(id, name))
 			}
@@ -112,7 +119,7 @@ func (c *catalog) expire() {
 }
 
 // current is what a search finds, and holds no run that has since been moved or removed.
-func (c *catalog) current() inventory {
+func (c *catalog) current() searchResult {
 	found := c.search()
 	for _, r := range found.runs {
 		if !r.isThere() {
@@ -126,7 +133,7 @@ func (c *catalog) current() inventory {
 func (c *catalog) path(id string) string { return filepath.Join(c.root, filepath.FromSlash(id)) }
 
 // known is what the last search found, so that only the list of runs pays for a new one.
-func (c *catalog) known() inventory {
+func (c *catalog) known() searchResult {
 	c.mu.Lock()
 	found := c.found
 	c.mu.Unlock()
@@ -183,7 +190,8 @@ type cached[T any] struct {
 func (c *cached[T]) get(path string, read func() T) T {
 	if now := stampOf(path); now != c.stamp {
 		var none T
-		c.stamp, c.value = now, none
+		c.stamp = now
+		c.value = none
 		if now != (stamp{}) {
 			c.value = read()
 		}

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A board that is closing waits for its pages for at most closingPatience, and for nextPage between one and the next.
-const closingPatience, nextPage = 5 * time.Second, 500 * time.Millisecond
+// A board that is closing waits for its pages for at most closingTimeout, and for nextPage between one and the next.
+const closingTimeout, nextPage = 5 * time.Second, 500 * time.Millisecond
 
 // viewers are the open pages, which get a last look at the runs before the board closes. A browser allows
 // few connections to one address, so its pages take turns to listen.
@@ -16,7 +16,7 @@ type viewers struct {
 	listening atomic.Int64
 }
 
-// ServeHTTP sends a line once the board is closing. The page hangs up when it has had its look.
+// ServeHTTP sends a line once the board is closing. The page disconnects when it has fetched the runs' last state.
 func (v *viewers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	v.listening.Add(1)
 	defer v.listening.Add(-1)
@@ -32,17 +32,17 @@ func (v *viewers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// dismiss tells the pages, and waits for them. With none, it returns at once.
-func (v *viewers) dismiss() {
-	var heard time.Time
+// notifyClosing tells the pages that the board is closing, and waits for them. With none, it returns at once.
+func (v *viewers) notifyClosing() {
+	var lastSeen time.Time
 	if v.listening.Load() > 0 {
-		heard = time.Now()
+		lastSeen = time.Now()
 	}
 	close(v.closing)
-	for began := time.Now(); time.Since(heard) < nextPage && time.Since(began) < closingPatience; {
+	for began := time.Now(); time.Since(lastSeen) < nextPage && time.Since(began) < closingTimeout; {
 		time.Sleep(10 * time.Millisecond)
 		if v.listening.Load() > 0 {
-			heard = time.Now()
+			lastSeen = time.Now()
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // consentHeader is on the requests that run a world's code, and holds the digest of the code that the user was
-// shown. No link or form can send it, and a browser lets another site's script send it only with leave, which
-// the board never gives.
+// shown. No link or form can send it, and a browser lets another site's script send it only if CORS allows, which
+// the board never does.
 const consentHeader = "Surefoot-Run-World"
 
 // codeKeys are the settings that name code, or say where it is found.
@@ -54,7 +54,7 @@ func (r *run) replayCode(report string) (code, error) {
 		return code{}, err
 	}
 	shared, err := rundir.ReportSettings(r.file(report), stored)
-	delete(shared.Settings, "opponent") // every move is on the tape
+	delete(shared.Settings, "opponent") // every move is in the episode log
 	return codeOf(shared.Settings), err
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-const mostPoints = 2000
+const maxPoints = 2000
 
 // window is the part of a run that is wanted, and in what detail.
 type window struct {
@@ -36,8 +36,13 @@ func parseWindow(query url.Values) (w window, err error) {
 		}
 		return v
 	}
-	w = window{bySeconds: query.Get("axis") == "seconds", from: number("from", math.Inf(-1)), to: number("to", math.Inf(1)), quick: query.Has("quick")}
-	w.points = int(min(max(number("points", 500), 2), mostPoints))
+	w = window{
+		bySeconds: query.Get("axis") == "seconds",
+		from:      number("from", math.Inf(-1)),
+		to:        number("to", math.Inf(1)),
+		quick:     query.Has("quick"),
+	}
+	w.points = int(min(max(number("points", 500), 2), maxPoints))
 	return w, err
 }
 
@@ -53,12 +58,12 @@ type curve struct {
 	ID      string             `json:"id"`
 	Steps   []float64          `json:"steps"`
 	Seconds []float64          `json:"seconds"`
-	Figures map[string]*column `json:"figures"`
+	Metrics map[string]*column `json:"figures"`
 	// Sampled means that there are lines between these.
 	Sampled bool `json:"sampled"`
 }
 
-// column has NaN where a line lacks the figure.
+// column has NaN where a line lacks the metric.
 type column []float64
 
 // MarshalJSON keeps seven digits, which is more than a chart shows.
@@ -104,7 +109,7 @@ func (b *Board) curves(w http.ResponseWriter, request *http.Request) {
 
 // curve reads lines at even distances through the file, so its cost follows the points and not the file's size.
 func (r *run) curve(ctx context.Context, w window) curve {
-	c := curve{ID: r.id, Steps: []float64{}, Seconds: []float64{}, Figures: map[string]*column{}}
+	c := curve{ID: r.id, Steps: []float64{}, Seconds: []float64{}, Metrics: map[string]*column{}}
 	m, err := openMetrics(r.file(rundir.MetricsFile))
 	if err != nil {
 		return c
@@ -139,8 +144,9 @@ func (r *run) curve(ctx context.Context, w window) curve {
 	return c
 }
 
-// narrow makes the file end just past a window, and gives an offset just before it, so that lines reach the chart's edges.
-func (m *metrics) narrow(w window) (first int64) {
+// narrow makes the file end just past a window, and gives an offset just before it.
+// That keeps one line beyond each end, so that the curve reaches the chart's edges.
+func (m *metricsFile) narrow(w window) (first int64) {
 	if !math.IsInf(w.from, -1) {
 		first = max(m.seek(func(l *line) bool { return w.x(l) >= w.from })-1, 0) // the start of the line before
 	}
@@ -158,15 +164,16 @@ func (c *curve) add(l *line) {
 	if l == nil || n > 0 && l.steps <= c.Steps[n-1] {
 		return
 	}
-	c.Steps, c.Seconds = append(c.Steps, l.steps), append(c.Seconds, l.seconds)
-	for _, values := range c.Figures {
+	c.Steps = append(c.Steps, l.steps)
+	c.Seconds = append(c.Seconds, l.seconds)
+	for _, values := range c.Metrics {
 		*values = append(*values, math.NaN())
 	}
-	for name, v := range l.figures {
-		if c.Figures[name] == nil && len(c.Figures) < maxFigures {
-			c.Figures[name] = new(slices.Repeat(column{math.NaN()}, n+1))
+	for name, v := range l.values {
+		if c.Metrics[name] == nil && len(c.Metrics) < maxMetrics {
+			c.Metrics[name] = new(slices.Repeat(column{math.NaN()}, n+1))
 		}
-		if values := c.Figures[name]; values != nil {
+		if values := c.Metrics[name]; values != nil {
 			(*values)[n] = v
 		}
 	}

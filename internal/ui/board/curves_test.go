@@ -32,7 +32,9 @@ func TestOnlyWholeLinesAreRead(t *testing.T) {
 	s := newSite(t)
 	fifth := metrics(5, 5)
 	s.invent("a", "", 0)
-	s.write("a/metrics.jsonl", "\uFEFF"+strings.ReplaceAll(metrics(1, 2), "\n", "\r\n")+"\n{\"steps\":2\x00\x00\n"+metrics(3, 4)+fifth[:len(fifth)-9])
+	fromWindows := "\uFEFF" + strings.ReplaceAll(metrics(1, 2), "\n", "\r\n")
+	const torn = "\n{\"steps\":2\x00\x00\n"
+	s.write("a/metrics.jsonl", fromWindows+torn+metrics(3, 4)+fifth[:len(fifth)-9])
 	expect := func(want ...int) {
 		t.Helper()
 		if got, _ := s.returns("run=a"); !slices.Equal(got, want) || s.runs()["a"].Steps != int64(10*len(want)) {
@@ -78,7 +80,8 @@ func TestASampleMissesNoEvaluation(t *testing.T) {
 	var want []float64
 	for round := range 2 { // the second is found from where the first ended
 		for n := 1 + 3000*round; n < 3000*(round+1); n += 300 {
-			s.write("a/metrics.jsonl", strings.Replace(metrics(n, n+299), `"mean_return"`, fmt.Sprintf(`"eval_return":%d,"mean_return"`, n), 1))
+			evaluated := fmt.Sprintf(`"eval_return":%d,"mean_return"`, n)
+			s.write("a/metrics.jsonl", strings.Replace(metrics(n, n+299), `"mean_return"`, evaluated, 1))
 			want = append(want, float64(n))
 		}
 		var got []float64

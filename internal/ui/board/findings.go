@@ -16,7 +16,7 @@ import (
 
 const faultsDir = "faults"
 
-// The most findings that are shown apart of a run, and the largest report that is opened.
+// The most findings of a run that are listed separately, and the largest report that is opened.
 const maxFindings, maxReport = 100, 64 << 20
 
 // reportFolders names, within the run, the reports that may be opened.
@@ -26,7 +26,8 @@ func (r *run) reportFolders() (folders []string) {
 	}
 	entries, _ := list(r.file(faultsDir))
 	for _, e := range entries {
-		if size := stampOf(r.path, faultsDir, e.Name(), episodelog.FileName).size; e.IsDir() && size > 0 && size <= maxReport && len(folders) < maxFindings {
+		size := stampOf(r.path, faultsDir, e.Name(), episodelog.FileName).size
+		if e.IsDir() && size > 0 && size <= maxReport && len(folders) < maxFindings {
 			folders = append(folders, path.Join(faultsDir, e.Name()))
 		}
 	}
@@ -41,7 +42,7 @@ func (r *run) reportStamps() (stamps []stamp) {
 }
 
 // merged gives one entry for findings that differ only in where they came, as a fault may before and after a resume.
-// Past the most that are shown, each is counted with another of its code, or else of its severity.
+// Past maxFindings, each is counted with another of its code, or else of its severity.
 func merged(findings []rundir.TimedFinding) (all []rundir.TimedFinding) {
 	type kind struct {
 		severity          finding.Severity
@@ -102,7 +103,8 @@ func (b *Board) chosenFinding(request *http.Request) (*run, rundir.TimedFinding,
 	}
 	i, err := strconv.Atoi(request.FormValue("finding"))
 	if err != nil || i < 0 || i >= len(all) {
-		return nil, rundir.TimedFinding{}, refuse(http.StatusNotFound, "the run has no finding %q", request.FormValue("finding"))
+		err := refuse(http.StatusNotFound, "the run has no finding %q", request.FormValue("finding"))
+		return nil, rundir.TimedFinding{}, err
 	}
 	if !slices.Contains(r.reportFolders(), all[i].Report) {
 		all[i].Report = ""

@@ -11,13 +11,13 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train/inputstats"
 )
 
-// maxPolicy is the largest that is opened for its normaliser.
+// maxPolicy is the size of the largest policy file that is opened for its normaliser.
 const maxPolicy = 64 << 20
 
 // inputs is what a run's groups see and do.
 type inputs struct {
 	Groups map[string]rundir.InputStats `json:"groups"`
-	// FromPolicy means that there is no survey, and only means and spreads are known.
+	// FromPolicy means that the run saved no input statistics, so only means and standard deviations are known.
 	FromPolicy bool `json:"from_policy"`
 	// Raw lists the groups whose observations reach the network unscaled.
 	Raw map[string]bool `json:"raw"`
@@ -39,8 +39,9 @@ func (b *Board) inputs(request *http.Request) (any, error) {
 	} else if size := stampOf(r.path, model.FileName).size; size > 0 && size <= maxPolicy && r.hasUpdated() {
 		policies, _ := model.ReadFile(r.file(model.FileName))
 		for _, p := range policies {
-			if s := surveyOf(p); !raw(p.Design.Name) && len(s.Observations) > 0 {
-				in.Groups[p.Design.Name], in.FromPolicy = s, true
+			if s := statsFromPolicy(p); !raw(p.Design.Name) && len(s.Observations) > 0 {
+				in.Groups[p.Design.Name] = s
+				in.FromPolicy = true
 			}
 		}
 	}
@@ -53,8 +54,8 @@ func (b *Board) inputs(request *http.Request) (any, error) {
 // hasUpdated tells a run whose normaliser is its own from one that still has the normaliser that it began with.
 func (r *run) hasUpdated() bool { return lastLine(r.file(rundir.MetricsFile)) != nil }
 
-// surveyOf reads the mean and spread of each real input from a policy's normaliser, if that has measured any.
-func surveyOf(p *model.Policy) (s rundir.InputStats) {
+// statsFromPolicy reads each real input's mean and standard deviation from a policy's normaliser, if it has any.
+func statsFromPolicy(p *model.Policy) (s rundir.InputStats) {
 	unused := model.New(p.Design)
 	if slices.Equal(p.Mean.Data, unused.Mean.Data) && slices.Equal(p.Scale.Data, unused.Scale.Data) {
 		return s

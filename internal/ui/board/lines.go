@@ -4,20 +4,21 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
 
-// A longer line of metrics is passed over, as are a line's figures past the most.
-const maxLine, maxFigures = 1 << 18, 500
+// A longer line of metrics is passed over, as are a line's values past maxMetrics.
+const maxLine, maxMetrics = 1 << 18, 500
 
-// A figure's name is its section, a slash, and its own name. A group's section is "group/" and its name.
-const rateFigure = "run/steps_per_second"
+// A metric's name is its section, a slash, and its own name. A group's section is "group/" and its name.
+const rateMetric = "run/steps_per_second"
 
 // line is one line of metrics.
 type line struct {
 	steps, seconds float64
-	figures        map[string]float64
+	values         map[string]float64
 }
 
 // parseLine gives nil for what is not a whole line of metrics.
@@ -32,9 +33,9 @@ func parseLine(text []byte) *line {
 	if json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &raw) != nil || raw.Steps == nil {
 		return nil
 	}
-	l := &line{steps: *raw.Steps, seconds: raw.Seconds, figures: make(map[string]float64, 24)}
+	l := &line{steps: *raw.Steps, seconds: raw.Seconds, values: make(map[string]float64, 24)}
 	if raw.Rate != nil {
-		l.figures[rateFigure] = *raw.Rate
+		l.values[rateMetric] = *raw.Rate
 	}
 	l.add("time/", raw.Time)
 	for _, name := range slices.Sorted(maps.Keys(raw.Groups)) {
@@ -45,14 +46,14 @@ func parseLine(text []byte) *line {
 	return l
 }
 
-func (l *line) add(section string, figures map[string]any) {
-	names := maps.Keys(figures)
-	if len(l.figures)+len(figures) > maxFigures { // the same ones must be kept of every line
-		names = slices.Values(slices.Sorted(names)[:max(0, maxFigures-len(l.figures))])
+func (l *line) add(section string, values map[string]any) {
+	names := maps.Keys(values)
+	if len(l.values)+len(values) > maxMetrics { // the same ones must be kept of every line
+		names = slices.Values(slices.Sorted(names)[:max(0, maxMetrics-len(l.values))])
 	}
 	for name := range names {
-		if v, ok := figures[name].(float64); ok {
-			l.figures[section+name] = v
+		if v, ok := values[name].(float64); ok {
+			l.values[section+name] = v
 		}
 	}
 }
@@ -60,14 +61,14 @@ func (l *line) add(section string, figures map[string]any) {
 // meanReturn weighs the groups by their lives, as a result does.
 func (l *line) meanReturn() *float64 {
 	var mean, lives float64
-	for _, name := range slices.Sorted(maps.Keys(l.figures)) {
+	for _, name := range slices.Sorted(maps.Keys(l.values)) {
 		if group, ok := strings.CutSuffix(name, "/mean_return"); ok && strings.HasPrefix(name, "group/") {
-			weight := max(l.figures[group+"/episodes"], 1)
+			weight := max(l.values[group+"/episodes"], 1)
 			lives += weight
-			mean = mean*(1-weight/lives) + l.figures[name]*(weight/lives)
+			mean = mean*(1-weight/lives) + l.values[name]*(weight/lives)
 		}
 	}
-	if lives == 0 || mean-mean != 0 {
+	if lives == 0 || math.IsNaN(mean) || math.IsInf(mean, 0) {
 		return nil
 	}
 	return &mean

@@ -19,6 +19,7 @@ import (
 	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/ui/board"
 )
 
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 	if sweep.IsTrial() { // a sweep runs its trials in copies of the program
 		cli.Main()
 	}
-	os.Exit(m.Run())
+	testutil.Main(m)
 }
 
 // site is a board on a folder of its own.
@@ -57,7 +58,8 @@ func (s *site) serve(address, secret string) {
 			s.Error(err)
 		}
 	})
-	s.origin, s.url = "http://"+listener.Addr().String(), strings.TrimSuffix(b.URL(), "/")
+	s.origin = "http://" + listener.Addr().String()
+	s.url = strings.TrimSuffix(b.URL(), "/")
 	s.close = func() {
 		stop()
 		serving.Wait()
@@ -104,7 +106,8 @@ func (s *site) invent(name, settings string, lines int) {
 func metrics(from, to int) string {
 	var text strings.Builder
 	for n := from; n <= to; n++ {
-		fmt.Fprintf(&text, `{"steps":%d,"seconds":%g,"steps_per_second":20,"time":{"acting":0.1,"learning":0.4},"groups":{"default":{"mean_return":%d}}}`+"\n", 10*n, float64(n)/2, n)
+		fmt.Fprintf(&text, `{"steps":%d,"seconds":%g,"steps_per_second":20,"time":{"acting":0.1,"learning":0.4},`+
+			`"groups":{"default":{"mean_return":%d}}}`+"\n", 10*n, float64(n)/2, n)
 	}
 	return text.String()
 }
@@ -199,11 +202,13 @@ func (w *wide) Observe(obs []float32, _ []bool) {
 }
 
 func (*boiler) Spaces() ([]env.Field, []env.Head) {
-	return []env.Field{env.Floats("heat" + markup), env.Floats("dial"), env.Floats("altitude")}, []env.Head{env.Discrete("valve"+markup, 3)}
+	fields := []env.Field{env.Floats("heat" + markup), env.Floats("dial"), env.Floats("altitude")}
+	return fields, []env.Head{env.Discrete("valve"+markup, 3)}
 }
 
 func (b *boiler) Reset(seed uint64) error {
-	b.age, b.lot = 0, int(seed%20)
+	b.age = 0
+	b.lot = int(seed % 20)
 	return nil
 }
 
@@ -216,7 +221,9 @@ func (b *boiler) Step([]float32) (float64, env.Ending, error) {
 }
 
 func (b *boiler) Observe(obs []float32, _ []bool) {
-	obs[0], obs[1], obs[2] = float32(b.age), float32(b.age%3), float32(3000*b.age)
+	obs[0] = float32(b.age)
+	obs[1] = float32(b.age % 3)
+	obs[2] = float32(3000 * b.age)
 	if b.lot == 0 && b.age == 9 {
 		obs[0] = float32(math.NaN())
 	}

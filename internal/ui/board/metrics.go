@@ -9,8 +9,8 @@ import (
 	"sort"
 )
 
-// metrics reads a file's lines at any offset, and never the whole file.
-type metrics struct {
+// metricsFile reads a file's lines at any offset, and never the whole file.
+type metricsFile struct {
 	file *os.File
 	size int64
 	// window holds the bytes from windowAt.
@@ -18,41 +18,44 @@ type metrics struct {
 	windowAt int64
 }
 
-func openMetrics(path string) (*metrics, error) {
+func openMetrics(path string) (*metricsFile, error) {
 	s := stampOf(path)
 	if s == (stamp{}) {
 		return nil, fs.ErrNotExist
 	}
 	file, err := os.Open(path)
-	return &metrics{file: file, size: s.size}, err
+	return &metricsFile{file: file, size: s.size}, err
 }
 
-func (m *metrics) close() { _ = m.file.Close() }
+func (m *metricsFile) close() { _ = m.file.Close() }
 
 // upToNewline gives the bytes from an offset to the next newline. They are valid until the next call.
 // If there is none in reach, next is where the search ended.
-func (m *metrics) upToNewline(at int64) (text []byte, next int64, whole bool) {
+func (m *metricsFile) upToNewline(at int64) (text []byte, next int64, whole bool) {
 	for want := 2048; ; want *= 4 {
 		if held := at - m.windowAt; held >= 0 && held <= int64(len(m.window)) {
 			rest := m.window[held:]
 			if end := bytes.IndexByte(rest, '\n'); end >= 0 {
 				return rest[:end], at + int64(end) + 1, true
-			} else if next = at + int64(len(rest)); next >= m.size || len(rest) >= maxLine {
+			}
+			next = at + int64(len(rest))
+			if next >= m.size || len(rest) >= maxLine {
 				return nil, next, false
 			}
 		}
 		m.window = slices.Grow(m.window[:0], min(want, maxLine))[:max(0, min(int64(want), maxLine, m.size-at))]
 		n, err := m.file.ReadAt(m.window, at)
-		m.window, m.windowAt = m.window[:n], at
+		m.window = m.window[:n]
+		m.windowAt = at
 		if err != nil || n == 0 { // a resume has cut it short
 			m.size = min(m.size, at+int64(n))
 		}
 	}
 }
 
-// from gives the first sound line that begins at an offset or a little after it, and where the next begins.
+// from gives the first valid line that begins at an offset or a little after it, and where the next begins.
 // If there is none, that is where the search ended.
-func (m *metrics) from(at int64) (l *line, next int64) {
+func (m *metricsFile) from(at int64) (l *line, next int64) {
 	const tries = 4
 	begun := at == 0
 	next = at
@@ -68,8 +71,8 @@ func (m *metrics) from(at int64) (l *line, next int64) {
 	return l, next
 }
 
-// last gives the last sound line, if one is near the end, and where it ends.
-func (m *metrics) last() (l *line, end int64) {
+// last gives the last valid line, if one is near the end, and where it ends.
+func (m *metricsFile) last() (l *line, end int64) {
 	for reach := int64(2048); reach <= 8*maxLine; reach *= 4 {
 		from := max(0, m.size-reach)
 		tail, _ := io.ReadAll(io.NewSectionReader(m.file, from, m.size-from))
@@ -90,7 +93,7 @@ func (m *metrics) last() (l *line, end int64) {
 }
 
 // seek finds the offset from which lines are past some point. Steps and seconds only grow.
-func (m *metrics) seek(past func(*line) bool) int64 {
+func (m *metricsFile) seek(past func(*line) bool) int64 {
 	return int64(sort.Search(int(m.size), func(at int) bool {
 		for next, tries := int64(at), 0; next < m.size && tries < 16; tries++ {
 			l, after := m.from(next)

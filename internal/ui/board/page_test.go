@@ -35,11 +35,13 @@ var expected = regexp.MustCompile("willReadFrequently|status of (401|404|422)|ER
 const helpers = `
 	window.text = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent).join("|");
 	window.painted = (selector, name) => {
-		const canvas = document.querySelector(selector), probe = document.body.appendChild(document.createElement("i"));
+		const canvas = document.querySelector(selector);
+		const probe = document.body.appendChild(document.createElement("i"));
 		probe.style.color = "var(--" + name + ")";
 		const [r, g, b] = getComputedStyle(probe).color.match(/\d+/g);
 		probe.remove();
-		const data = canvas?.width ? canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data : [];
+		if (!canvas?.width) return 0;
+		const data = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
 		let n = 0;
 		for (let i = 0; i < data.length; i += 4) n += data[i] == r && data[i + 1] == g && data[i + 2] == b;
 		return n;
@@ -72,7 +74,10 @@ func (p page) do(actions ...chromedp.Action[chromedp.Void]) {
 	p.must(chromedp.Do(p.tab, actions...))
 }
 
-func (p page) press(keys string) { p.Helper(); p.do(chromedp.KeyEvent(keys)) }
+func (p page) press(keys string) {
+	p.Helper()
+	p.do(chromedp.KeyEvent(keys))
+}
 
 func (p page) click(selector string) {
 	p.Helper()
@@ -81,25 +86,36 @@ func (p page) click(selector string) {
 }
 
 func TestThePage(t *testing.T) {
+	testutil.Heavy(t)
 	chromium, stop, err := browser.Start(context.WithoutCancel(t.Context()), testutil.Need(t, browser.Program))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer stop()
 	for name, test := range map[string]func(page){
-		"follows a run as it grows": followsARun, "compares runs from the keyboard": comparesRuns, "has two themes": hasTwoThemes,
-		"shows users' text as text": showsTextAsText, "plays a policy": playsAPolicy, "ranks a sweep": ranksASweep, "weighs a sample's times": weighsTimes,
-		"says what stopped a run": saysWhatStopped, "lets in a browser once": letsInABrowserOnce,
+		"follows a run as it grows":            followsARun,
+		"compares runs from the keyboard":      comparesRuns,
+		"has two themes":                       hasTwoThemes,
+		"shows users' text as text":            showsTextAsText,
+		"plays a policy":                       playsAPolicy,
+		"ranks a sweep":                        ranksASweep,
+		"weighs a sample's times":              weighsTimes,
+		"says what stopped a run":              saysWhatStopped,
+		"lets in a browser once":               letsInABrowserOnce,
 		"shows the last state":                 showsTheLastState,
 		"does not vouch for a run once closed": doesNotVouchForARunOnceClosed,
-		"counts findings once":                 countsFindingsOnce, "averages only like seeds": averagesOnlyLikeSeeds,
-		"holds choices": holdsChoices, "follows folders": followsFolders, "names an odd input": namesAnOddInput,
-		"shows no input that was not seen": showsNoInputThatWasNotSeen,
+		"counts findings once":                 countsFindingsOnce,
+		"averages only like seeds":             averagesOnlyLikeSeeds,
+		"holds choices":                        holdsChoices,
+		"follows folders":                      followsFolders,
+		"names an odd input":                   namesAnOddInput,
+		"shows no input that was not seen":     showsNoInputThatWasNotSeen,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			tab, closeTab := chromedp.NewContext(chromium)
-			messages, heard := chromedp.Console(tab), make(chan struct{})
+			messages := chromedp.Console(tab)
+			heard := make(chan struct{})
 			go func() {
 				defer close(heard)
 				for m, err := range messages {
@@ -108,7 +124,10 @@ func TestThePage(t *testing.T) {
 					}
 				}
 			}()
-			defer func() { closeTab(); <-heard }()
+			defer func() {
+				closeTab()
+				<-heard
+			}()
 			p := page{s, tab}
 			p.do(chromedp.EmulateViewport(1440, 900))
 			test(p)
@@ -125,7 +144,7 @@ func followsARun(p page) {
 	p.shows("#summary .state", "running")
 	p.until(`painted(".main canvas", "line-0") > 500`)
 
-	// The page looks for news at once on coming back into sight.
+	// The page polls at once when it becomes visible again.
 	const glance = `document.dispatchEvent(new Event("visibilitychange")) && `
 	tenth := metrics(10, 10)
 	p.write("a/metrics.jsonl", metrics(6, 9)+tenth[:40])
@@ -160,7 +179,8 @@ func comparesRuns(p page) {
 
 	p.press("2")
 	p.until(`text("table code") === "gamma|seed" && text("td.code") === "0.9|1|0.9|2|0.99|1"`)
-	_, err := chromedp.Call(p.tab, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "/", Text: "/"})
+	slash := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "/", Text: "/"}
+	_, err := chromedp.Call(p.tab, input.DispatchKeyEvent, slash)
 	p.must(err) // press would type it even though the page has taken the key
 	p.press("low" + kb.Enter + kb.ArrowDown)
 	p.shows("h1", "low-2")
@@ -175,7 +195,8 @@ func comparesRuns(p page) {
 func hasTwoThemes(p page) {
 	const isDark = `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`
 	const drawn = ` && painted(".main canvas", "line-0") > 500`
-	_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
+	dark := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+	_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: dark})
 	p.must(err)
 	p.invent("a", "", 50)
 	p.open("")
@@ -188,10 +209,14 @@ func hasTwoThemes(p page) {
 
 func showsTextAsText(p page) {
 	const name = "a &amp; #b=1" // Windows allows no markup in a name
-	harmless := func() { p.Helper(); p.until(`!window.struck && document.images.length === 1`) }
+	harmless := func() {
+		p.Helper()
+		p.until(`!window.struck && document.images.length === 1`)
+	}
 	p.trainBoiler(name)
 	p.invent("other", fmt.Sprintf("note = %q", markup), 0)
-	p.write("other/metrics.jsonl", fmt.Sprintf(`{"steps":1,"time":{%[1]q:1},"world":{%[1]q:1},"groups":{%[1]q:{%[1]q:1,"__proto__":2}}}`+"\n", markup))
+	const line = `{"steps":1,"time":{%[1]q:1},"world":{%[1]q:1},"groups":{%[1]q:{%[1]q:1,"__proto__":2}}}` + "\n"
+	p.write("other/metrics.jsonl", fmt.Sprintf(line, markup))
 	p.open(url.Values{"run": {name}, "draw": {name, "other"}}.Encode())
 	p.shows("h1", name)
 	for _, selector := range []string{".environment", "#summary", "section > h2", "h3", ".phases"} {
@@ -246,8 +271,12 @@ func playsAPolicy(p page) {
 // The run's time is a tenth acting, four tenths learning, and half evaluating, which one line in a hundred does.
 func weighsTimes(p page) {
 	p.invent("a", "[eval]\nevery = 1000", 0)
+	evaluated := strings.NewReplacer(
+		`"acting"`, `"evaluating":50,"acting"`,
+		`"mean_return"`, `"eval_return":1,"mean_return"`,
+	)
 	for n := 1; n < 20_000; n += 100 {
-		p.write("a/metrics.jsonl", metrics(n, n+98)+strings.NewReplacer(`"acting"`, `"evaluating":50,"acting"`, `"mean_return"`, `"eval_return":1,"mean_return"`).Replace(metrics(n+99, n+99)))
+		p.write("a/metrics.jsonl", metrics(n, n+98)+evaluated.Replace(metrics(n+99, n+99)))
 	}
 	p.open("")
 	p.until(`document.querySelector(".bar")?.ariaLabel === "acting 10%, learning 40%, evaluating 50%"`)

@@ -14,7 +14,7 @@ import (
 // A world is closed once its viewer has taken nothing for pauseLimit. One that is closing gets closingTime.
 const pauseLimit, closingTime = 10 * time.Minute, 3 * time.Second
 
-// admit takes a place for a request that runs a world. The caller gives it back.
+// admit acquires the semaphore for a request that runs a world. The caller releases it.
 func (b *Board) admit(request *http.Request, toRun func() (code, error)) error {
 	select {
 	case b.playing <- struct{}{}:
@@ -26,13 +26,13 @@ func (b *Board) admit(request *http.Request, toRun func() (code, error)) error {
 	case <-time.After(closingTime):
 	case <-request.Context().Done():
 	}
-	return refuse(http.StatusTooManyRequests, "%d worlds are being watched already, which is the limit", mostPlaying)
+	return refuse(http.StatusTooManyRequests, "%d worlds are being watched already, which is the limit", maxPlaying)
 }
 
 // awaitWorlds gives the worlds that were being watched a moment to close.
 func (b *Board) awaitWorlds() {
 	deadline := time.After(closingTime)
-	for range mostPlaying {
+	for range maxPlaying {
 		select {
 		case b.playing <- struct{}{}:
 		case <-deadline:
@@ -41,11 +41,13 @@ func (b *Board) awaitWorlds() {
 	}
 }
 
-// play writes a line of JSON for each frame, and a last one if something went wrong. The viewer's reading sets its pace.
+// play writes a line of JSON for each frame, and a last one if something went wrong.
+// It goes only as fast as the viewer reads.
 func (b *Board) play(w http.ResponseWriter, request *http.Request) {
 	r, err := b.catalog.run(request.FormValue("run"))
 	if err == nil && stampOf(r.path, model.FileName) == (stamp{}) {
-		err = refuse(http.StatusNotFound, "the run has no policy yet\n  One is written with each checkpoint, which checkpoint.every sets.")
+		err = refuse(http.StatusNotFound,
+			"the run has no policy yet\n  One is written with each checkpoint, which checkpoint.every sets.")
 	}
 	if err == nil {
 		err = b.admit(request, r.playCode)
@@ -57,7 +59,8 @@ func (b *Board) play(w http.ResponseWriter, request *http.Request) {
 	defer func() { <-b.playing }()
 	round, _ := strconv.ParseUint(request.FormValue("round"), 10, 64)
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	control, out := http.NewResponseController(w), json.NewEncoder(w)
+	control := http.NewResponseController(w)
+	out := json.NewEncoder(w)
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	err = session.Play(request.Context(), r.path, round, func(f render.Frame) error {
 		_ = control.SetWriteDeadline(time.Now().Add(pauseLimit))

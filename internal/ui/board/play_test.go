@@ -16,7 +16,7 @@ type frame struct {
 }
 
 // watch gives a run's first frames, or as many as there are, and then leaves.
-func (s *site) watch(most int) (frames []frame) {
+func (s *site) watch(limit int) (frames []frame) {
 	s.Helper()
 	request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, s.url+"/api/play?run=a", nil)
 	s.must(err)
@@ -25,7 +25,7 @@ func (s *site) watch(most int) (frames []frame) {
 	response, err := http.DefaultClient.Do(request)
 	s.must(err)
 	defer func() { _ = response.Body.Close() }()
-	for lines := json.NewDecoder(response.Body); len(frames) < most && lines.More(); {
+	for lines := json.NewDecoder(response.Body); len(frames) < limit && lines.More(); {
 		var f frame
 		s.must(lines.Decode(&f))
 		frames = append(frames, f)
@@ -38,8 +38,13 @@ func TestEveryBuiltInWorldCanBeWatched(t *testing.T) {
 		s := newSite(t)
 		s.train("a", name, surefoot.Settings{"steps": 1})
 		frames := s.watch(8)
-		if len(frames) < 8 || frames[7].Error != "" || len(frames[7].Bounds) != 4 || frames[7].Step != 7 || reflect.DeepEqual(frames[0].Shapes, frames[7].Shapes) {
-			t.Errorf("%s: got %+v", name, frames[len(frames)-1])
+		if len(frames) < 8 {
+			t.Fatalf("%s: got %+v", name, frames)
+		}
+		last := frames[7]
+		moved := !reflect.DeepEqual(frames[0].Shapes, last.Shapes)
+		if last.Error != "" || len(last.Bounds) != 4 || last.Step != 7 || !moved {
+			t.Errorf("%s: got %+v", name, last)
 		}
 		if again := s.watch(8); !reflect.DeepEqual(frames, again) {
 			t.Errorf("%s: the same round was played differently", name)

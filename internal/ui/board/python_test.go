@@ -28,7 +28,10 @@ func TestAPythonWorldIsSeenThroughItsRender(t *testing.T) {
 		return frames[len(frames)-1]
 	}
 	for name, want := range map[string]render.Picture{
-		"Typed": {Text: "ansi 2", Seconds: 0.5}, "wrapped": {Text: "ansi 2", Seconds: 0.5}, "Old": {Text: "ansi 2", Seconds: 0.5}, "Printed": {Text: "age 2\n", Seconds: 0.05},
+		"Typed":   {Text: "ansi 2", Seconds: 0.5},
+		"wrapped": {Text: "ansi 2", Seconds: 0.5},
+		"Old":     {Text: "ansi 2", Seconds: 0.5},
+		"Printed": {Text: "age 2\n", Seconds: 0.05},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if f := third(t, name); !reflect.DeepEqual(f.Picture, want) {
@@ -43,13 +46,17 @@ func TestAPythonWorldIsSeenThroughItsRender(t *testing.T) {
 		t.Run(strings.TrimPrefix(name, "gym:"), func(t *testing.T) {
 			f := third(t, name)
 			picture, err := png.Decode(bytes.NewReader(f.PNG))
-			if err != nil || picture.Bounds().Dx() != want.width || picture.At(0, 0) != (color.RGBA{want.corner, want.corner, want.corner, 255}) {
+			corner := color.RGBA{R: want.corner, G: want.corner, B: want.corner, A: 255}
+			if err != nil || picture.Bounds().Dx() != want.width || picture.At(0, 0) != corner {
 				t.Errorf("got %v, %q", err, f.Error)
 			}
 		})
 	}
 	for name, want := range map[string]string{
-		"Blind": "does not draw itself", "Raises": "render raised ValueError: no paint", "Odd": "which is no picture", "Dies": "status 7 in render",
+		"Blind":  "does not draw itself",
+		"Raises": "render raised ValueError: no paint",
+		"Odd":    "which is no picture",
+		"Dies":   "status 7 in render",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if f := third(t, name); !strings.Contains(f.Error, want) {

@@ -19,7 +19,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
-// A run has died if its status is this old. One that writes none is alive while its metrics are younger than quietFor.
+// A run has died if its status is older than staleAfter.
+// One that writes no status is alive while its metrics are younger than quietFor.
 const staleAfter, quietFor = 10 * rundir.StatusEvery, 30 * time.Second
 
 // run keeps only what the list of runs needs, so that memory does not follow the size of its files.
@@ -28,15 +29,15 @@ type run struct {
 	folder   fs.FileInfo
 	serial   string
 
-	mu     sync.Mutex
-	recipe cached[recipe]
-	status cached[*rundir.Status]
-	last   cached[*line]
-	faults struct {
-		stamps []stamp
-		marks  []mark
+	mu       sync.Mutex
+	settings cached[settingsSummary]
+	status   cached[*rundir.Status]
+	last     cached[*line]
+	faults   struct {
+		stamps   []stamp
+		findings []findingSummary
 	}
-	evaluations sparse
+	evaluations evaluationIndex
 }
 
 // entry is a run in the list.
@@ -45,7 +46,7 @@ type entry struct {
 	Name string `json:"name"`
 	// Serial stays the same if the run's folder is renamed.
 	Serial string `json:"serial"`
-	recipe
+	settingsSummary
 	// State is running, waiting, done, interrupted, stopped or died, or in a sweep paused or pruned. Note says more.
 	State   string  `json:"state"`
 	Note    string  `json:"note,omitempty"`
@@ -57,14 +58,14 @@ type entry struct {
 	Return *float64 `json:"return"`
 	Score  *float64 `json:"score,omitempty"`
 	// Changed is when its metrics last did, in milliseconds since 1970. Version changes with them.
-	Changed   int64  `json:"changed"`
-	Version   string `json:"version"`
-	Machinery string `json:"machinery,omitempty"`
-	Findings  []mark `json:"findings"`
+	Changed  int64            `json:"changed"`
+	Version  string           `json:"version"`
+	Runtime  string           `json:"machinery,omitempty"`
+	Findings []findingSummary `json:"findings"`
 }
 
-// mark is a finding in brief. Steps and Seconds place it in the run, if that is known.
-type mark struct {
+// findingSummary is a finding in brief. Steps and Seconds place it in the run, if that is known.
+type findingSummary struct {
 	Code     string           `json:"code"`
 	Severity finding.Severity `json:"severity"`
 	Count    int64            `json:"count"`
@@ -75,7 +76,8 @@ type mark struct {
 
 func (b *Board) runs(*http.Request) (any, error) {
 	found := b.catalog.current()
-	sweeps, trials := append([]string{}, slices.Sorted(maps.Keys(found.sweeps))...), map[string]sweep.Trial{}
+	sweeps := append([]string{}, slices.Sorted(maps.Keys(found.sweeps))...)
+	trials := map[string]sweep.Trial{}
 	for _, id := range sweeps {
 		maps.Copy(trials, found.sweeps[id].read(id, b.catalog.path(id)))
 	}
@@ -89,7 +91,9 @@ func (b *Board) runs(*http.Request) (any, error) {
 	}
 	root, _ := filepath.Abs(b.catalog.root)
 	_, err := os.Stat(root)
-	return map[string]any{"root": root, "missing": err != nil, "runs": entries, "sweeps": sweeps, "cut": found.cut}, nil
+	return map[string]any{
+		"root": root, "missing": err != nil, "runs": entries, "sweeps": sweeps, "cut": found.cut,
+	}, nil
 }
 
 // isThere reports whether the run's path still leads to the folder that the search found, and not through a new link.
@@ -101,28 +105,39 @@ func (r *run) isThere() bool {
 func (r *run) entry() entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e := entry{ID: r.id, Name: r.id, Serial: r.serial, recipe: r.recipe.get(r.file(rundir.ConfigFile), r.readRecipe)}
+	e := entry{ID: r.id, Name: r.id, Serial: r.serial}
+	e.settingsSummary = r.settings.get(r.file(rundir.ConfigFile), r.summariseSettings)
 	if whole, err := filepath.Abs(r.path); r.id == "." && err == nil {
 		e.Name = filepath.Base(whole)
 	}
 	last := r.last.get(r.file(rundir.MetricsFile), func() *line { return lastLine(r.file(rundir.MetricsFile)) })
-	changed := time.Unix(0, cmp.Or(r.last.stamp.changed, r.recipe.stamp.changed))
-	e.Total, e.Changed, e.Version = e.total, changed.UnixMilli(), fmt.Sprint(r.last.stamp, r.recipe.stamp)
+	changed := time.Unix(0, cmp.Or(r.last.stamp.changed, r.settings.stamp.changed))
+	e.Total = e.total
+	e.Changed = changed.UnixMilli()
+	e.Version = fmt.Sprint(r.last.stamp, r.settings.stamp)
 	if last != nil {
-		e.Steps, e.Seconds, e.Rate, e.Return = int64(last.steps), last.seconds, last.figures[rateFigure], last.meanReturn()
+		e.Steps = int64(last.steps)
+		e.Seconds = last.seconds
+		e.Rate = last.values[rateMetric]
+		e.Return = last.meanReturn()
 	}
 	if s := r.status.get(r.file(rundir.StatusFile), r.briefStatus); s != nil {
 		e.State, e.Note = stateOf(s)
-		e.Steps, e.Total, e.Seconds, e.Machinery, e.Findings = s.Steps, s.Total, s.Seconds, s.Machinery, marks(s.Findings, true)
+		e.Steps, e.Total = s.Steps, s.Total
+		e.Seconds = s.Seconds
+		e.Runtime = s.Machinery
+		e.Findings = summariseFindings(s.Findings, true)
 	} else {
 		e.State = guessState(e, changed)
 		if r.status.stamp != (stamp{}) {
-			e.Note = cmp.Or(e.problem, "Its "+rundir.StatusFile+" is damaged, or from a newer Surefoot, so its state is a guess.")
+			const unread = " is damaged, or from a newer Surefoot, so its state is a guess."
+			e.Note = cmp.Or(e.problem, "Its "+rundir.StatusFile+unread)
 		}
 		if stamps := r.reportStamps(); !slices.Equal(stamps, r.faults.stamps) {
-			r.faults.stamps, r.faults.marks = stamps, marks(r.reportedFindings(), false)
+			r.faults.stamps = stamps
+			r.faults.findings = summariseFindings(r.reportedFindings(), false)
 		}
-		e.Findings = append([]mark{}, r.faults.marks...)
+		e.Findings = append([]findingSummary{}, r.faults.findings...)
 	}
 	e.Note = cmp.Or(e.Note, e.problem)
 	return e
@@ -170,21 +185,29 @@ func (r *run) readStatus() *rundir.Status {
 	return &s
 }
 
+// briefStatus keeps only what the list of runs shows.
 func (r *run) briefStatus() *rundir.Status {
 	s := r.readStatus()
-	if s != nil {
-		s.Groups, s.Error, s.Waiting, s.Machinery, s.Findings = nil, clip(s.Error), clip(s.Waiting), clip(s.Machinery), slices.Clone(s.Findings)
-		for i, f := range s.Findings {
-			s.Findings[i].Finding = finding.Finding{Code: clip(f.Code), Severity: f.Severity, Count: f.Count, Message: clip(f.Message)}
+	if s == nil {
+		return nil
+	}
+	s.Groups = nil
+	s.Error = clip(s.Error)
+	s.Waiting = clip(s.Waiting)
+	s.Machinery = clip(s.Machinery)
+	s.Findings = slices.Clone(s.Findings)
+	for i, f := range s.Findings {
+		s.Findings[i].Finding = finding.Finding{
+			Code: clip(f.Code), Severity: f.Severity, Count: f.Count, Message: clip(f.Message),
 		}
 	}
 	return s
 }
 
-func marks(findings []rundir.TimedFinding, timed bool) []mark {
-	all := make([]mark, len(findings))
+func summariseFindings(findings []rundir.TimedFinding, timed bool) []findingSummary {
+	all := make([]findingSummary, len(findings))
 	for i, f := range findings {
-		all[i] = (mark{Code: f.Code, Severity: f.Severity, Count: f.Count, Headline: clip(f.Message)})
+		all[i] = findingSummary{Code: f.Code, Severity: f.Severity, Count: f.Count, Headline: clip(f.Message)}
 		if timed {
 			all[i].Steps, all[i].Seconds = &f.AtSteps, &f.AtSeconds
 		}
@@ -194,21 +217,22 @@ func marks(findings []rundir.TimedFinding, timed bool) []mark {
 
 // clip gives the start of a text's first line, in memory of its own.
 func clip(text string) string {
-	const most = 300
-	if text, _, _ = strings.Cut(text, "\n"); len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + "…"
+	const maxBytes = 300
+	text, _, _ = strings.Cut(text, "\n")
+	if len(text) > maxBytes {
+		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 	}
 	return strings.Clone(text)
 }
 
-// mostNamed bounds the runs in one request, and so in one chart.
-const mostNamed = 300
+// maxNamed bounds the runs in one request, and so in one chart.
+const maxNamed = 300
 
 // named gives the runs that a request names, without those that have gone.
 func (b *Board) named(request *http.Request) (runs []*run, err error) {
 	ids := request.URL.Query()["run"]
-	if len(ids) > mostNamed {
-		return nil, refuse(http.StatusBadRequest, "%d runs are named, and the limit is %d", len(ids), mostNamed)
+	if len(ids) > maxNamed {
+		return nil, refuse(http.StatusBadRequest, "%d runs are named, and the limit is %d", len(ids), maxNamed)
 	}
 	for _, id := range ids {
 		if r, err := b.catalog.run(id); err == nil {

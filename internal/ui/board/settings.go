@@ -10,8 +10,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// recipe is what the list needs of a run's settings.
-type recipe struct {
+// settingsSummary is what the list needs of a run's settings.
+type settingsSummary struct {
 	Environment string `json:"environment"`
 	Algo        string `json:"algo"`
 	Seed        string `json:"seed"`
@@ -49,15 +49,17 @@ func (r *run) comparableSettings() (config.Settings, error) {
 	return settings, err
 }
 
-func (r *run) readRecipe() recipe {
+func (r *run) summariseSettings() settingsSummary {
 	settings, err := r.comparableSettings()
 	if err != nil {
-		return recipe{Family: r.id, problem: "Its settings cannot be read: " + clip(err.Error())}
+		return settingsSummary{Family: r.id, problem: "Its settings cannot be read: " + clip(err.Error())}
 	}
 	every := fmt.Sprint(settings["eval.every"])
-	p := recipe{
-		Environment: clip(settings.Word("environment", "")), Algo: clip(settings.Word("algo", "")), Seed: clip(fmt.Sprint(cmp.Or[any](settings["seed"], ""))),
-		evaluates: settings["eval.every"] != nil && every != "0",
+	p := settingsSummary{
+		Environment: clip(settings.Word("environment", "")),
+		Algo:        clip(settings.Word("algo", "")),
+		Seed:        clip(fmt.Sprint(cmp.Or[any](settings["seed"], ""))),
+		evaluates:   settings["eval.every"] != nil && every != "0",
 	}
 	p.total, _ = settings["steps"].(int64)
 	p.Settings = digest(fmt.Append(nil, settings))

@@ -10,11 +10,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
-// mostRanked is how many of a sweep's choices of settings are shown.
-const mostRanked = 500
+// maxRanked is how many of a sweep's choices of settings are shown.
+const maxRanked = 500
 
-// standing is a sweep's result, cut down to what the page shows.
-type standing struct {
+// sweepSummary is a sweep's result, cut down to what the page shows.
+type sweepSummary struct {
 	Status        sweep.Status `json:"status"`
 	Environment   string       `json:"environment"`
 	Keys          []string     `json:"keys"`
@@ -25,12 +25,12 @@ type standing struct {
 	Verdict       string       `json:"verdict"`
 	Trials        int          `json:"trials"`
 	Ended         int          `json:"ended"`
-	Ranking       []contender  `json:"ranking"`
+	Ranking       []rankingRow `json:"ranking"`
 	Unlisted      int          `json:"unlisted"`
 }
 
-// contender is one choice of settings.
-type contender struct {
+// rankingRow is one choice of settings.
+type rankingRow struct {
 	sweep.Entry
 	// Settings are text, in the order of the keys, since JavaScript would round a large whole number.
 	Settings []string `json:"settings"`
@@ -40,13 +40,13 @@ type contender struct {
 	Trouble string    `json:"trouble,omitempty"`
 }
 
-// ledger is what a sweep knows of its trials, and their own runs do not.
-type ledger struct {
+// sweepTrials is what a sweep knows of its trials, and their own runs do not.
+type sweepTrials struct {
 	mu    sync.Mutex
 	byRun cached[map[string]sweep.Trial]
 }
 
-func (l *ledger) read(id, dir string) map[string]sweep.Trial {
+func (l *sweepTrials) read(id, dir string) map[string]sweep.Trial {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.byRun.get(filepath.Join(dir, sweep.JournalFile), func() map[string]sweep.Trial {
@@ -60,7 +60,8 @@ func (l *ledger) read(id, dir string) map[string]sweep.Trial {
 	})
 }
 
-// asTrial adds the sweep's word, unless the run has since moved on. To a run, a pause looks like an interruption.
+// asTrial adds the trial's score and state, unless the run has since moved on.
+// Only the sweep knows that an interrupted run was paused or pruned.
 func (e *entry) asTrial(t sweep.Trial) {
 	if e.Steps != t.Steps {
 		return
@@ -80,9 +81,17 @@ func (b *Board) sweep(request *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := standing{
-		Status: r.Status, Environment: r.Environment, Keys: append([]string{}, r.Keys...), Seeds: len(r.Seeds), Episodes: r.Episodes,
-		IntervalsOver: r.IntervalsOver, ClearLeader: r.ClearLeader, Verdict: r.Verdict, Trials: len(r.Trials), Unlisted: max(0, len(r.Ranking)-mostRanked),
+	s := sweepSummary{
+		Status:        r.Status,
+		Environment:   r.Environment,
+		Keys:          append([]string{}, r.Keys...),
+		Seeds:         len(r.Seeds),
+		Episodes:      r.Episodes,
+		IntervalsOver: r.IntervalsOver,
+		ClearLeader:   r.ClearLeader,
+		Verdict:       r.Verdict,
+		Trials:        len(r.Trials),
+		Unlisted:      max(0, len(r.Ranking)-maxRanked),
 	}
 	for _, t := range r.Trials {
 		if t.Status == sweep.Finished || t.Status == sweep.Pruned || t.Status == sweep.Stopped {
@@ -90,19 +99,20 @@ func (b *Board) sweep(request *http.Request) (any, error) {
 		}
 	}
 	for _, e := range r.Ranking[:len(r.Ranking)-s.Unlisted] {
-		s.Ranking = append(s.Ranking, contenderOf(id, r, e))
+		s.Ranking = append(s.Ranking, rankingRowOf(id, r, e))
 	}
 	return s, nil
 }
 
-func contenderOf(id string, r *sweep.Result, e sweep.Entry) contender {
-	c := contender{Entry: e, Settings: []string{}, Scores: []float64{}}
+func rankingRowOf(id string, r *sweep.Result, e sweep.Entry) rankingRow {
+	c := rankingRow{Entry: e, Settings: []string{}, Scores: []float64{}}
 	for _, key := range r.Keys {
 		c.Settings = append(c.Settings, clip(sweep.Text(e.Settings[key])))
 	}
 	for _, i := range e.Trials {
 		t := r.Trials[i]
-		c.Runs, c.Trouble = append(c.Runs, path.Join(id, t.Run)), cmp.Or(c.Trouble, clip(t.Error))
+		c.Runs = append(c.Runs, path.Join(id, t.Run))
+		c.Trouble = cmp.Or(c.Trouble, clip(t.Error))
 		if t.MeanReturn != nil {
 			c.Scores = append(c.Scores, *t.MeanReturn)
 		}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
@@ -15,7 +16,8 @@ import (
 func ranksASweep(p page) {
 	var stdout, stderr bytes.Buffer
 	var printed sweep.Result
-	cli.Run(p.Context(), []string{"sweep", "cartpole", "--grid", "learning_rate=1e-9,1e-3", "--seeds", "2", "--steps", "4000", "--stop-at", "50%", "--json", "--out", filepath.Join(p.dir, "rates")}, nil, &stdout, &stderr)
+	args := strings.Fields("sweep cartpole --grid learning_rate=1e-9,1e-3 --seeds 2 --steps 4000 --stop-at 50% --json")
+	cli.Run(p.Context(), append(args, "--out", filepath.Join(p.dir, "rates")), nil, &stdout, &stderr)
 	if err := json.Unmarshal(stdout.Bytes(), &printed); err != nil || len(printed.Ranking) != 2 {
 		p.Fatal(err, &stdout, &stderr)
 	}
@@ -26,8 +28,10 @@ func ranksASweep(p page) {
 	p.open("view=sweeps")
 	p.shows(".verdict", printed.Verdict)
 	p.shows(".sweep-title", "4 of 4 trials ended")
-	p.shows(".ranking td.code", sweep.Text(printed.Ranking[0].Settings["learning_rate"])+"|"+sweep.Text(printed.Ranking[1].Settings["learning_rate"]))
-	p.until(fmt.Sprintf(`parseFloat(text("td.mean")) === Number((%v).toPrecision(4)) && text("option") === "rates|torn"`, *printed.MeanReturn))
+	rate := func(rank int) string { return sweep.Text(printed.Ranking[rank].Settings["learning_rate"]) }
+	p.shows(".ranking td.code", rate(0)+"|"+rate(1))
+	p.until(fmt.Sprintf(`parseFloat(text("td.mean")) === Number((%v).toPrecision(4))`, *printed.MeanReturn))
+	p.reads("option", "rates|torn")
 	p.shows(".ranking .state", "done|pruned")
 	p.until(`text("#runs .state") === "pruned|pruned|done|done"`)
 	p.click(".ranking button")
