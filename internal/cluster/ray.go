@@ -32,14 +32,10 @@ const closingTime = 5 * time.Second
 // ray is the Python process that is the run's job on a Ray cluster. Its actors end when it does,
 // and it ends when its standard input closes, as that does if the learner dies.
 type ray struct {
-	cmd      *exec.Cmd
-	family   proc.Family
-	lifeline io.WriteCloser
-	head     string
-	notices  chan notice
-	exited   chan struct{}
-	closed   chan struct{}
-	tail     proc.Tail
+	process *proc.Process
+	head    string
+	notices chan notice
+	closed  chan struct{}
 }
 
 // startRay joins the cluster, and sends it the luggage. It never starts one.
@@ -48,21 +44,14 @@ func startRay(ctx context.Context, c *config.Config, l *luggage, output io.Write
 	if err != nil {
 		return nil, err
 	}
-	r := &ray{cmd: exec.Command(python, "-c", launcher), notices: make(chan notice, 16), exited: make(chan struct{}), closed: make(chan struct{})}
-	r.cmd.Env, r.cmd.SysProcAttr, r.cmd.WaitDelay = append([]string{"RAY_USAGE_STATS_ENABLED=0"}, os.Environ()...), proc.Detached(), time.Second
-	r.cmd.Stderr = io.MultiWriter(&r.tail, output)
-	said, err := r.cmd.StdoutPipe()
-	if err == nil {
-		r.lifeline, err = r.cmd.StdinPipe()
-	}
-	if err == nil {
-		err = r.cmd.Start()
-	}
+	cmd := exec.Command(python, "-c", launcher)
+	cmd.Env = append([]string{"RAY_USAGE_STATS_ENABLED=0"}, os.Environ()...)
+	process, err := proc.Start(cmd, proc.Options{Output: output, PipeStdin: true, PipeStdout: true})
 	if err != nil {
 		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter that has Ray: --python PATH")
 	}
-	r.family.Adopt(r.cmd.Process.Pid)
-	go r.follow(said)
+	r := &ray{process: process, notices: make(chan notice, 16), closed: make(chan struct{})}
+	go r.follow()
 	r.tell(driverSource)
 	r.tell(map[string]any{
 		"cluster": c.Cluster, "cpus": c.Ray.CPUs, "archive": l.archive, "home": l.home,
@@ -96,26 +85,23 @@ func (r *ray) awaitJoin(ctx context.Context, patience time.Duration) error {
 }
 
 // tell cannot fail unless the driver has died, which a notice then says.
-func (r *ray) tell(message any) { _ = json.NewEncoder(r.lifeline).Encode(message) }
+func (r *ray) tell(message any) { _ = json.NewEncoder(r.process.Stdin).Encode(message) }
 
 // follow passes on the driver's notices, and then its end.
-func (r *ray) follow(said io.Reader) {
+func (r *ray) follow() {
 	pass := func(n notice) {
 		select {
 		case r.notices <- n:
 		case <-r.closed:
 		}
 	}
-	lines := bufio.NewReader(said)
+	lines := bufio.NewReader(r.process.Stdout)
 	for line, err := lines.ReadBytes('\n'); err == nil; line, err = lines.ReadBytes('\n') {
 		if n := (notice{}); json.Unmarshal(line, &n) == nil {
 			pass(n)
 		}
 	}
-	_ = r.cmd.Wait()
-	r.family.Kill()
-	close(r.exited)
-	pass(notice{Failure: fmt.Sprintf("the process that talks to Ray %s\n%s", proc.HowItEnded(r.cmd.ProcessState), r.tail.LastWords(nil))})
+	pass(notice{Failure: "the process that talks to Ray " + r.process.HowItEnded() + "\n" + r.process.LastOutput()})
 }
 
 func (r *ray) Head() string { return r.head }
@@ -128,12 +114,5 @@ func (r *ray) Place(post WorkerConfig, count int) {
 
 func (r *ray) Close() {
 	close(r.closed)
-	_ = r.lifeline.Close()
-	select {
-	case <-r.exited:
-	case <-time.After(closingTime):
-		r.family.Kill()
-		_ = r.cmd.Process.Kill()
-		<-r.exited
-	}
+	r.process.Stop(closingTime)
 }

@@ -4,6 +4,7 @@ package host
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 	"time"
 
@@ -86,6 +87,16 @@ type Gone struct {
 }
 
 func (*Gone) Error() string { return "the worlds were lost" }
+
+// RestartFailed makes one more fault of a failure to start a host again. The headline is for an error that is not
+// yet a finding.
+func RestartFailed(headline string, why error) *Gone {
+	fault, ok := errors.AsType[*finding.Finding](why)
+	if !ok {
+		fault = finding.New(finding.Fault, "env.error", headline, why.Error())
+	}
+	return &Gone{Cause: finding.Apart(fault, "restart")}
+}
 
 // Outcome is how a game went for one side.
 type Outcome uint8

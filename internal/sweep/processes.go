@@ -70,41 +70,31 @@ func (p *Processes) Do(ctx context.Context, job Job, progress func(Progress)) Ou
 func (p *Processes) attempt(ctx context.Context, job Job, progress func(Progress)) (Outcome, *finding.Finding) {
 	l := &listener{job: job, progress: progress}
 	defer l.output.Close()
-	reader, writer := io.Pipe()
 	cmd := exec.Command(p.program, os.Args[1:]...)
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), trialVariable+"=1"), proc.Detached()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = writer, l, time.Second
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	cmd.Env = append(os.Environ(), trialVariable+"=1")
+	process, err := proc.Start(cmd, proc.Options{Output: l, PipeStdin: true, PipeStdout: true})
 	if err != nil {
 		return Outcome{Status: Stopped, Machine: true, Error: "cannot start the trial's process: " + err.Error()}, nil
 	}
-	var family proc.Family
-	family.Adopt(cmd.Process.Pid)
-	defer family.Kill()
-	defer context.AfterFunc(ctx, func() { _ = stdin.Close() })()
+	defer context.AfterFunc(ctx, func() { _ = process.Stdin.Close() })()
 
 	var work sync.WaitGroup
 	work.Go(func() {
-		_ = json.NewEncoder(stdin).Encode(order{version, max(1, p.cores/max(1, job.Abreast)), job, job.Owner})
+		_ = json.NewEncoder(process.Stdin).Encode(order{version, max(1, p.cores/max(1, job.Abreast)), job, job.Owner})
 	})
-	work.Go(func() { l.listen(reader) })
-	ended := make(chan struct{})
-	go func() {
-		_, _ = cmd.Wait(), writer.Close()
-		work.Wait()
-		close(ended)
-	}()
-	silent := l.await(ended, func() { _ = cmd.Process.Kill() })
-	switch {
-	case l.outcome != nil:
+	work.Go(func() { l.listen(process.Stdout) })
+	silent := l.await(process)
+	work.Wait()
+	if l.outcome != nil {
 		return *l.outcome, nil
-	case silent:
-		return Outcome{Steps: l.steps}, finding.New(finding.Fault, "env.hang", fmt.Sprintf("the trial's process said nothing for %v, and was ended", silentBeats*heartbeat), l.tail.LastWords(nil))
 	}
-	return Outcome{Steps: l.steps}, finding.New(finding.Fault, "env.crash", "the trial's process "+proc.HowItEnded(cmd.ProcessState), l.cause, l.tail.LastWords(nil))
+	partial := Outcome{Steps: l.steps}
+	if silent {
+		headline := fmt.Sprintf("the trial's process did not respond for %v, and was killed", silentBeats*heartbeat)
+		return partial, finding.New(finding.Fault, "env.hang", headline, l.tail.Quote())
+	}
+	headline := "the trial's process " + process.HowItEnded()
+	return partial, finding.New(finding.Fault, "env.crash", headline, l.cause, l.tail.Quote())
 }
 
 // listener takes what a trial's process writes: its messages, and what its Go worlds print.
@@ -164,17 +154,17 @@ func (l *listener) listen(from io.Reader) {
 }
 
 // await counts beats, and not time, so that a machine that has slept does not end its trials.
-func (l *listener) await(ended <-chan struct{}, kill func()) (silent bool) {
+func (l *listener) await(process *proc.Process) (silent bool) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-ended:
+		case <-process.Exited():
 			return silent
 		case <-ticker.C:
 			if l.silence.Add(1) >= silentBeats {
 				silent = true
-				kill()
+				process.Kill()
 			}
 		}
 	}

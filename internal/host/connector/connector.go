@@ -1,5 +1,5 @@
-// Package connector is the table of the kinds of world that run outside this process. Code asks it
-// what a kind can do, and compares no name.
+// Package connector is the table of the kinds of world that run outside this process: games, Godot and Python. Other
+// code looks up what a kind can do here, and never tests the prefix of an environment's name.
 package connector
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/host/game"
 	"github.com/surefoot-rl/surefoot/internal/host/godot"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 )
 
@@ -30,7 +31,7 @@ type Connector struct {
 	Worlds     int
 	OneAtATime bool
 
-	// Anchor, if set, makes a name mean the same from any folder, given the one that it was written for.
+	// Anchor, if set, makes the relative path in a name absolute, given the folder that it is relative to.
 	Anchor func(environment, folder string) string
 	// Open starts the worlds, and returns once they are ready.
 	Open func(context.Context, *config.Config, Options) (host.Set, error)
@@ -50,13 +51,26 @@ type Options struct {
 	Relocate func(text string) string
 }
 
-// The first that matches a name is its connector. A game that Surefoot starts may be a whole engine, so it has one world.
+// connectors has every kind. The first that matches a name is its connector. A game that Surefoot starts may be a
+// whole engine, so by default it has one world.
 var connectors = []Connector{
-	{matches: game.IsExec, Family: "game", Game: true, ReportsActions: true, Worlds: 1, Anchor: game.Anchor, Open: openExec},
-	{matches: game.IsListen, Family: "game", Game: true, ReportsActions: true, UserStarted: true, Open: openListen},
-	{matches: godot.IsEditor, Family: "editor", Game: true, UserStarted: true, Worlds: 1, OneAtATime: true, Open: openEditor},
-	{matches: godot.Is, Family: "godot", Game: true, Worlds: 1, Anchor: godot.Anchor, Open: openGodot},
-	{matches: python.IsPython, Family: "python", Python: true, Open: openPython},
+	{
+		matches: game.IsExec, Family: "game", Open: openGames(game.Exec), Anchor: game.Anchor,
+		Game: true, ReportsActions: true, Worlds: 1,
+	},
+	{
+		matches: game.IsListen, Family: "game", Open: openGames(game.Listen),
+		Game: true, ReportsActions: true, UserStarted: true,
+	},
+	{
+		matches: godot.IsEditor, Family: "editor", Open: openGames(godot.Listen),
+		Game: true, UserStarted: true, Worlds: 1, OneAtATime: true,
+	},
+	{
+		matches: godot.Is, Family: "godot", Open: openGames(godot.Launch), Anchor: godot.Anchor,
+		Game: true, Worlds: 1,
+	},
+	{matches: python.IsPython, Family: "python", Open: openPython, Python: true},
 }
 
 // For finds the connector for the name of an environment.
@@ -69,29 +83,24 @@ func For(environment string) Connector {
 	return Connector{}
 }
 
-func openExec(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
-	return game.Exec(ctx, c, o.First, o.Worlds, o.Output, o.Log)
-}
+// opener opens worlds, given options of type O.
+type opener[O any] = func(context.Context, *config.Config, O) (host.Set, error)
 
-func openListen(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
-	return game.Listen(ctx, c, o.Log)
-}
-
-func openEditor(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
-	return godot.Listen(ctx, c, o.forGodot())
-}
-
-func openGodot(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
-	return godot.Launch(ctx, c, o.forGodot())
-}
-
-func (o Options) forGodot() godot.Options {
-	return godot.Options{First: o.First, Worlds: o.Worlds, Output: o.Output, Log: o.Log}
+func openGames(open opener[launcher.Options]) opener[Options] {
+	return func(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+		return open(ctx, c, launcher.Options{First: o.First, Worlds: o.Worlds, Output: o.Output, Log: o.Log})
+	}
 }
 
 func openPython(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
 	return python.Python{
-		First: o.First, Worlds: o.Worlds, Workers: min(o.Worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0))),
-		Output: o.Output, Log: o.Log, Debugger: o.Debugger, Pictures: o.Pictures, Relocate: o.Relocate,
+		First:    o.First,
+		Worlds:   o.Worlds,
+		Workers:  min(o.Worlds, cmp.Or(c.Workers, runtime.GOMAXPROCS(0))),
+		Output:   o.Output,
+		Log:      o.Log,
+		Debugger: o.Debugger,
+		Pictures: o.Pictures,
+		Relocate: o.Relocate,
 	}.Start(ctx, c)
 }

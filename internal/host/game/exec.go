@@ -1,184 +1,97 @@
 package game
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
-	"io"
-	"sync"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
-	"github.com/surefoot-rl/surefoot/internal/core/finding"
-	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 )
 
-var errClosed = errors.New("the game has been closed")
-
-// launcher is the host of one world, whose game it starts, and starts again when that is lost.
-type launcher struct {
-	world  int
-	words  []string
-	terms  *terms
-	output io.Writer
-
-	mu      sync.Mutex
-	program *program
-	link    *link // nil until the program has connected, and once it is lost
-	closed  bool
-	// played means that this program has answered a step.
-	played bool
-}
-
 // Exec starts a game for each world, and returns once all have connected.
-func Exec(ctx context.Context, c *config.Config, firstID, worlds int, output io.Writer, log *finding.Log) (host.Set, error) {
+func Exec(ctx context.Context, c *config.Config, o launcher.Options) (host.Set, error) {
 	words, err := command(c.Environment)
 	if err != nil {
 		return host.Set{}, err
 	}
-	set, shared, problems := host.Set{Remote: true}, &terms{settings: c.Env, log: log}, make([]error, worlds)
-	var starting sync.WaitGroup
-	for i := range worlds {
-		h := &launcher{world: firstID + i, words: words, terms: shared, output: output}
-		set.Hosts = append(set.Hosts, h)
-		starting.Go(func() { problems[i] = h.start(ctx) })
+	shared := &sharedSpec{settings: c.Env, log: o.Log}
+	protocol := launcher.Protocol{
+		Program: func(address *net.TCPAddr, world int, _ uint64) launcher.Program { // each reset carries its own seed
+			return newProgram(words, address, world, shared)
+		},
+		ConnectAdvice: "A game connects by calling surefoot_poll, surefoot_wait or surefoot_tick.",
+		StartAdvice:   func(why error) []string { return startAdvice(words[0], why) },
 	}
-	starting.Wait()
-	if err := cmp.Or(problems...); err != nil {
-		_ = set.Close()
-		return host.Set{}, err
-	}
-	return set, nil
+	return launcher.Launch(ctx, protocol, seeds.Seed(c.Seed), o)
 }
 
-func (h *launcher) start(ctx context.Context) (err error) {
-	h.mu.Lock()
-	p, err := (*program)(nil), errClosed
-	if !h.closed {
-		p, err = startProgram(h.words, h.world, h.terms, h.output)
-	}
-	h.program, h.played = p, false
-	h.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	stop := context.AfterFunc(ctx, func() { p.end(0) })
-	l, err := p.connect()
-	h.setLink(l)
-	if !stop() {
-		return &watchdog.Stuck{Stack: p.account(nil)}
-	} else if err != nil {
-		p.end(partingTime)
-	}
-	return err
-}
-
-func (h *launcher) current() (*program, *link) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.program, h.link
-}
-
-func (h *launcher) setLink(l *link) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.link = l
-}
-
-func (h *launcher) Spec() env.Spec { return *h.terms.agreed() }
-
-func (h *launcher) Range() (first, count int) { return h.world, 1 }
-
-func (h *launcher) Advance(worlds []*host.World) error {
-	w := worlds[0]
-	if _, l := h.current(); l == nil {
-		if err := h.restart(); err != nil {
-			return err
+func newProgram(words []string, address *net.TCPAddr, world int, shared *sharedSpec) launcher.Program {
+	token := rand.Text()
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env = append(os.Environ(),
+		"SUREFOOT_LAUNCHED=1",
+		"SUREFOOT_ADDRESS="+address.String(),
+		tokenVariable+"="+token,
+		fmt.Sprint("SUREFOOT_WORLD=", world),
+	)
+	return launcher.Program{Command: cmd, Handshake: func(conn net.Conn) (launcher.Link, *launcher.Rejection) {
+		l, rejection := handshake(conn, token, shared)
+		if rejection != nil {
+			return nil, rejection
 		}
-	}
-	p, l := h.current()
-	if l == nil {
-		return &host.Gone{} // it was aborted as it connected
-	}
-	l.call(w)
-	var a answer
-	select {
-	case a = <-l.answers:
-	case <-p.exited: // something that it started may still hold the connection
-		l.part(nil)
-		a = <-l.answers
-	}
-	err := l.take(a, w)
-	if err == nil {
-		h.played = h.played || w.Step > 0
-		return nil
-	}
-	h.setLink(nil)
-	return &host.Gone{Cause: h.bury(p, l, w, err)}
+		l.start(func() {})
+		return execLink{l}, nil
+	}}
 }
 
-// restart starts the game again. Whatever goes wrong with that is one more fault.
-func (h *launcher) restart() error {
-	err := h.start(context.Background())
-	if err == nil || errors.Is(err, errClosed) {
-		return err
+func startAdvice(path string, why error) []string {
+	if errors.Is(why, fs.ErrPermission) && isProgram(path) && runtime.GOOS != "windows" {
+		return []string{"If it is the game: chmod +x " + shell.Quote(path)}
 	}
-	return NotRestarted(err)
+	return []string{
+		"exec: takes the path of a program, and then its arguments.",
+		`A path with spaces needs quotes of its own, as in "exec:'./my game' -nullrhi"`,
+	}
 }
 
-// bury ends a game that is lost, and gives the fault. To say goodbye after some play is none.
-func (h *launcher) bury(p *program, l *link, w *host.World, why error) *finding.Finding {
-	if isMalformed(why) {
-		l.part(why)
-		p.end(partingTime)
-		return protocolFault(l, why).At(w.Place(""))
-	}
-	l.part(nil)
-	if errors.Is(why, errLeft) && h.played && (!p.end(ExitTime) || p.Succeeded()) {
-		return nil
-	}
-	return p.crash(w.During()).At(w.Place(""))
+// execLink is the [launcher.Link] to a game that the trainer has started.
+type execLink struct{ *link }
+
+func (l execLink) Name() string { return l.title() }
+
+func (l execLink) Spec() env.Spec { return *l.shared.get() }
+
+// Check has nothing to do, since the handshake has compared the game with the run.
+func (execLink) Check(env.Spec) error { return nil }
+
+func (l execLink) Call(w *host.World) error {
+	l.send(w)
+	return l.apply(<-l.answers, w)
 }
 
-// Busy implements watch.Task.
-func (h *launcher) Busy() watchdog.Busy {
-	switch _, l := h.current(); {
-	case l == nil:
-		return watchdog.Busy{Call: -1, Starting: true}
-	case l.paused.Load():
-		return watchdog.Busy{Call: h.world, Excuse: l.awaiting()}
+func (l execLink) Unanswered() (description string, paused bool) {
+	if l.paused.Load() {
+		return l.awaiting(), true
 	}
-	return watchdog.Busy{Call: h.world}
+	if size := l.unfinished.Load(); size > 0 {
+		return fmt.Sprintf("The game had sent only part of a message of %d bytes.", size), false
+	}
+	return "The game was running, and had not answered with surefoot_send. " +
+		"A game that pauses on purpose must call surefoot_pause.", false
 }
 
-// Abort implements watch.Task.
-func (h *launcher) Abort() (stack string, ended bool) {
-	p, l := h.current()
-	if p == nil {
-		return "", true
-	}
-	h.setLink(nil)
-	stack = p.account(l)
-	if l != nil {
-		l.part(nil)
-	}
-	return stack, true
-}
-
-func (h *launcher) Close() error {
-	h.mu.Lock()
-	p, l := h.program, h.link
-	h.closed = true
-	h.mu.Unlock()
-	if l != nil {
-		l.part(nil)
-		if !l.awaited.Load() { // or else it is stuck in a call
-			p.end(ExitTime)
-		}
-	}
-	if p != nil {
-		p.end(0)
-	}
-	return nil
+func (l execLink) Close(fault error) (idle bool) {
+	l.close(fault)
+	return !l.awaited.Load()
 }

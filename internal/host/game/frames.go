@@ -10,12 +10,13 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
-// translator turns a world's calls into one game's messages, and its frames into the world's.
+// translator encodes a world's resets and steps as messages to one game, and decodes the game's frames.
 type translator struct {
 	game   *hello
-	terms  *terms
+	shared *sharedSpec
 	groups []env.Group // all that it has declared
 
 	agents  []agent  // by the game's number
@@ -35,20 +36,20 @@ type agent struct {
 	name, group string
 	slot        int
 	held        bool
-	// These are the frames of its latest ask that stands, and of its latest end.
+	// These number the frame in which it last asked for an action (0 if it has ended since), and last ended.
 	askedIn, endedIn int64
 }
 
 func (t *translator) writeCall(m []byte, w *host.World) []byte {
 	if w.Step == 0 {
-		m, body := begin(m, resetMessage)
+		m, body := beginMessage(m, resetMessage)
 		m = append(little.AppendUint64(m, w.Seed), 0)
 		if w.Reseed {
 			m[len(m)-1] = 1
 		}
-		return seal(m, body)
+		return finishMessage(m, body)
 	}
-	m, body := begin(m, stepMessage)
+	m, body := beginMessage(m, stepMessage)
 	agents, _ := w.Driver.Finish()
 	for _, a := range agents {
 		if a.Asked {
@@ -60,22 +61,24 @@ func (t *translator) writeCall(m []byte, w *host.World) []byte {
 			m = t.writeRecord(m, respawnRecord, slot, nil)
 		}
 	}
-	return seal(m, body)
+	return finishMessage(m, body)
 }
 
 func (t *translator) writeRecord(m []byte, kind byte, slot int, values []float32) []byte {
-	m, body := begin(m, kind)
+	m, body := beginMessage(m, kind)
 	m = little.AppendUint32(m, t.numbers[slot])
 	for _, v := range values {
 		m = little.AppendUint32(m, math.Float32bits(v))
 	}
-	return seal(m, body)
+	return finishMessage(m, body)
 }
 
-// readFrame replays a game's records on its world's frame. Those that break the contract are the
-// world's fault, and those that cannot be read are an error.
+// readFrame applies a game's records to its world's frame. A record that breaks the env contract sets the world's
+// Fault, and one that cannot be decoded is an error.
 func (t *translator) readFrame(body []byte, w *host.World) error {
-	t.world, t.frame, t.ended = w, w.Driver.Begin(w.Step == 0), t.ended[:0]
+	t.world = w
+	t.frame = w.Driver.Begin(w.Step == 0)
+	t.ended = t.ended[:0]
 	t.frames++
 	if w.Step == 0 {
 		clear(t.agents)
@@ -85,10 +88,11 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 	}
 	for len(body) > 0 {
 		kind, record, rest, err := cutRecord(body)
-		if err == nil && len(record) < leastSize[kind] {
-			err = malformedf("a record of kind %d is too short: it has %d bytes, and needs at least %d", kind, len(record), leastSize[kind])
+		if err == nil && len(record) < minRecordSize[kind] {
+			err = launcher.Malformedf("a record of kind %d is too short: it has %d bytes, and needs at least %d",
+				kind, len(record), minRecordSize[kind])
 		}
-		// After a fault the frame is void, but for what outlasts the episode.
+		// After a fault the frame is discarded, so only the records that outlast the episode are read.
 		if err == nil && (w.Fault == nil || kind == groupRecord || kind == intervalRecord) {
 			err = t.readRecord(kind, record)
 		}
@@ -103,7 +107,17 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 	return nil
 }
 
-var leastSize = [256]int{joinRecord: 8, askRecord: 8, rewardRecord: 12, endRecord: 9, overRecord: 1, outcomeRecord: 5, intervalRecord: 8, tookRecord: 8, measureRecord: 8}
+var minRecordSize = [256]int{
+	joinRecord:     8,
+	askRecord:      8,
+	rewardRecord:   12,
+	endRecord:      9,
+	overRecord:     1,
+	outcomeRecord:  5,
+	intervalRecord: 8,
+	tookRecord:     8,
+	measureRecord:  8,
+}
 
 func (t *translator) readRecord(kind byte, r []byte) error {
 	switch kind {
@@ -112,7 +126,7 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 	case askRecord:
 		return t.ask(r)
 	case rewardRecord:
-		if a := t.holder("rewarded", r); a != nil {
+		if a := t.findAgent("rewarded", r); a != nil {
 			t.frame.Reward(a.slot, math.Float64frombits(little.Uint64(r[4:])))
 		}
 	case endRecord:
@@ -125,22 +139,24 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 		return t.declare(r)
 	case errorRecord:
 		headline, details, _ := strings.Cut(text(r, 1<<14), "\n")
-		t.world.Fault = finding.New(finding.Fault, "env.error", "the game reported an error: "+headline, details).At(t.world.Place(""))
+		fault := finding.New(finding.Fault, "env.error", "the game reported an error: "+headline, details)
+		t.world.Fault = fault.At(t.world.Place(""))
 	case countRecord:
 		t.count(r)
 	case measureRecord:
 		t.frame.Measure(t.measured.Of(r[8:]), math.Float64frombits(little.Uint64(r)))
 	case outcomeRecord:
-		if a := t.holder("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
+		if a := t.findAgent("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
 			t.world.SetOutcome(a.slot, host.Outcome(r[4]))
 		}
 	case tookRecord:
 		return t.took(r)
 	case intervalRecord:
-		t.terms.compareInterval(t.game, math.Float64frombits(little.Uint64(r)))
+		t.shared.compareInterval(t.game, math.Float64frombits(little.Uint64(r)))
 	default:
 		if kind < skippable {
-			return malformedf("it sent a record of kind %d, which this trainer does not know; its surefoot.h may be of a later release", kind)
+			return launcher.Malformedf("it sent a record of kind %d, which this trainer does not know; "+
+				"its surefoot.h may be of a later release", kind)
 		}
 	}
 	return nil
@@ -150,109 +166,119 @@ func text(raw []byte, limit int) string {
 	return strings.ToValidUTF8(string(raw[:min(len(raw), limit)]), "\uFFFD")
 }
 
-// breach fails the frame for a call that the contract forbids.
-func (t *translator) breach(agent, headline string, advice ...string) {
+// contractFault fails the frame, for a record that the env contract forbids.
+func (t *translator) contractFault(agent, headline string, advice ...string) {
 	t.world.Fault = finding.New(finding.Fault, "env.protocol", headline, advice...).At(t.world.Place(agent))
 }
 
-// holder finds the agent whose number begins a record.
-func (t *translator) holder(did string, r []byte) *agent {
+// findAgent finds the agent whose number begins a record. If there is none, it fails the frame and gives nil.
+func (t *translator) findAgent(did string, r []byte) *agent {
 	number := little.Uint32(r)
 	if number < uint32(len(t.agents)) && t.agents[number].held {
 		return &t.agents[number]
 	}
-	t.breach("", fmt.Sprintf("the game %s agent number %d, which nobody holds", did, int32(number)),
-		"An agent must join after every reset, and again after it has left, which it does by ending with no ask in the same step.")
+	t.contractFault("", fmt.Sprintf("the game %s agent number %d, which nobody holds", did, int32(number)),
+		"An agent must join after every reset, and again after it has left.",
+		"It leaves when it ends and does not ask for an action in the same step.")
 	return nil
 }
 
 func (t *translator) isEnding(why byte, agent string) bool {
 	valid := env.Ending(why) != env.Running && env.Ending(why) <= env.Terminated
 	if !valid {
-		t.breach(agent, fmt.Sprintf("the game gave ending %d; it must be 1 (dropped), 2 (truncated) or 3 (terminated)", why))
+		t.contractFault(agent,
+			fmt.Sprintf("the game gave ending %d; it must be 1 (dropped), 2 (truncated) or 3 (terminated)", why))
 	}
 	return valid
 }
 
 func (t *translator) join(r []byte) error {
-	number, size := little.Uint32(r), little.Uint32(r[4:])
+	number := little.Uint32(r)
+	size := little.Uint32(r[4:])
 	r = r[8:]
 	if size > uint32(len(r)) {
-		return malformedf("a join is too short: it has %d of the %d bytes of its agent's name", len(r), size)
+		return launcher.Malformedf("a join is too short: it has %d of the %d bytes of its agent's name", len(r), size)
 	}
-	name, group := text(r[:size], maxName), text(r[size:], maxHello)
+	name := text(r[:size], maxName)
+	group := text(r[size:], maxHello)
 	if name == "" {
 		name = fmt.Sprint(number)
 	}
 	switch {
 	case number >= maxAgents:
-		t.breach(name, fmt.Sprintf("the agent joined as number %d; numbers must be below %d", number, maxAgents))
+		t.contractFault(name, fmt.Sprintf("the agent joined as number %d; numbers must be below %d", number, maxAgents))
 	case int(number) < len(t.agents) && t.agents[number].held:
-		t.breach(name, fmt.Sprintf("the agent joined as number %d, which agent %s still holds", number, t.agents[number].name))
+		t.contractFault(name,
+			fmt.Sprintf("the agent joined as number %d, which agent %s still holds", number, t.agents[number].name))
 	case indexOf(t.groups, group) < 0:
-		t.breach(name, fmt.Sprintf("the agent joined group %.60q, which the game has not declared", group))
+		t.contractFault(name, fmt.Sprintf("the agent joined group %.60q, which the game has not declared", group))
 	default:
 		slot := t.frame.Join(name, group)
-		t.agents, t.numbers = reach(t.agents, int(number)), reach(t.numbers, slot)
-		t.agents[number], t.numbers[slot] = agent{name: name, group: group, slot: slot, held: true}, number
+		t.agents = grow(t.agents, int(number))
+		t.numbers = grow(t.numbers, slot)
+		t.agents[number] = agent{name: name, group: group, slot: slot, held: true}
+		t.numbers[slot] = number
 	}
 	return nil
 }
 
-// reach lengthens a list until it has index i.
-func reach[T any](list []T, i int) []T {
+// grow lengthens a list until it has index i.
+func grow[T any](list []T, i int) []T {
 	return append(list, make([]T, max(0, i+1-len(list)))...)
 }
 
 func (t *translator) ask(r []byte) error {
-	s, err := cutSight(r[4:])
-	a := t.holder("asked an action for", r)
+	o, err := cutObservation(r[4:])
+	a := t.findAgent("asked an action for", r)
 	if err != nil || a == nil {
 		return err
 	}
 	if a.askedIn == t.frames {
-		t.breach(a.name, "the game asked for this agent's action twice in one step")
+		t.contractFault(a.name, "the game asked for this agent's action twice in one step")
 		return nil
 	}
 	a.askedIn = t.frames
 	obs, legal := t.frame.Ask(a.slot)
-	if !s.copyTo(obs, legal) {
-		t.spoil(a, s, "observation")
+	if !o.copyTo(obs, legal) {
+		t.spoil(a, o, "observation")
 		if a.endedIn == t.frames { // a slot's first fault goes to the life that has just ended
-			t.spoil(a, s, "observation")
+			t.spoil(a, o, "observation")
 		}
 	}
 	return nil
 }
 
 func (t *translator) end(r []byte) error {
-	s, err := cutSight(r[5:])
-	a := t.holder("ended", r)
+	o, err := cutObservation(r[5:])
+	a := t.findAgent("ended", r)
 	if err != nil || a == nil || !t.isEnding(r[4], a.name) {
 		return err
 	}
 	why := env.Ending(r[4])
-	a.askedIn, a.endedIn, t.ended = 0, t.frames, append(t.ended, little.Uint32(r))
+	a.askedIn, a.endedIn = 0, t.frames
+	t.ended = append(t.ended, little.Uint32(r))
 	final, legal := t.frame.End(a.slot, why)
-	if needed := why == env.Truncated || why == env.Terminated && len(s.obs) > 0; needed && !s.copyTo(final, legal) {
-		t.spoil(a, s, "final observation")
+	needed := why == env.Truncated || why == env.Terminated && len(o.obs) > 0
+	if needed && !o.copyTo(final, legal) {
+		t.spoil(a, o, "final observation")
 	}
 	return nil
 }
 
 func (t *translator) took(r []byte) error {
-	s, err := cutSight(r[4:])
-	if a := t.holder("gave the action of", r); err == nil && a != nil {
-		action := make([]float32, len(s.obs)/4)
-		sight{obs: s.obs}.copyTo(action, nil)
+	o, err := cutObservation(r[4:])
+	a := t.findAgent("gave the action of", r)
+	if err == nil && a != nil {
+		action := make([]float32, len(o.obs)/4)
+		observation{obs: o.obs}.copyTo(action, nil)
 		t.frame.Reward(a.slot, 0) // so that the frame lists it
 		t.world.Took(a.slot, action)
 	}
 	return err
 }
 
-func (t *translator) spoil(a *agent, s sight, what string) {
-	fault := s.misfit(t.groups[indexOf(t.groups, a.group)], what).At(t.world.Place(a.name))
+func (t *translator) spoil(a *agent, o observation, what string) {
+	fault := o.shapeFault(t.groups[indexOf(t.groups, a.group)], what).At(t.world.Place(a.name))
 	t.world.Spoil(a.slot, fault)
 }
 
@@ -260,10 +286,10 @@ func (t *translator) declare(r []byte) error {
 	var g env.Group
 	err := json.Unmarshal(r, &g)
 	if err == nil {
-		err = t.terms.declare(g)
+		err = t.shared.declare(g)
 	}
 	if err != nil {
-		return malformedf("it declared a group that cannot be used: %v", err)
+		return launcher.Malformedf("it declared a group that cannot be used: %v", err)
 	}
 	if indexOf(t.groups, g.Name) < 0 {
 		t.groups = append(slices.Clip(t.groups), g)
@@ -276,7 +302,8 @@ func (t *translator) count(r []byte) {
 	r = r[:min(len(r), maxName)]
 	name, known := t.counted[string(r)]
 	if !known && len(t.counted) == maxNames {
-		t.breach("", fmt.Sprintf("the game has counted more than %d different names; the latest is %.60q", maxNames, r))
+		t.contractFault("",
+			fmt.Sprintf("the game has counted more than %d different names; the latest is %.60q", maxNames, r))
 		return
 	} else if !known {
 		name = text(r, maxName)

@@ -11,13 +11,14 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 // replay takes a game's side of a conversation, as far as it can be read.
 func replay(conversation []byte) (frames, asked int, err error) {
 	r := bytes.NewReader(conversation)
 	h, err := readHello(r)
-	shared := &terms{log: &finding.Log{}}
+	shared := &sharedSpec{log: &finding.Log{}}
 	if err == nil {
 		_, err = shared.admit(&h)
 	}
@@ -84,7 +85,7 @@ func FuzzConversation(f *testing.F) {
 	f.Add(recorded(f))
 	f.Add(recorded(f)[:900])
 	f.Fuzz(func(t *testing.T, conversation []byte) {
-		if frames, _, err := replay(conversation); frames > 0 && err != nil && !isMalformed(err) {
+		if frames, _, err := replay(conversation); frames > 0 && err != nil && !launcher.IsMalformed(err) {
 			t.Errorf("after the hello, the only error is a malformed message; got %v", err)
 		}
 	})

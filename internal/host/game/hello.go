@@ -12,9 +12,10 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
-// hello is what a game says of itself.
+// hello is a game's first message, which describes it.
 type hello struct {
 	env.Spec
 	Name  string `json:"name"`
@@ -23,22 +24,22 @@ type hello struct {
 	Options map[string]string `json:"options"`
 }
 
-var errStranger = errors.New("it does not speak Surefoot's protocol")
+var errOtherProtocol = errors.New("it does not speak Surefoot's protocol")
 
-// readHello reads a connection's opening. With an error, it gives as much as it could read, since
-// the token tells whose game it is.
+// readHello reads the magic, the version and the hello. With an error it still gives what it could read, since the
+// token shows whether the caller is the user's game.
 func readHello(r io.Reader) (h hello, err error) {
 	opening := make([]byte, len(magic)+4+headerSize)
 	n, _ := io.ReadAtLeast(r, opening[:len(magic)], 1)
 	if n == 0 {
-		return h, fmt.Errorf("%w: it said nothing", errStranger)
+		return h, fmt.Errorf("%w: it said nothing", errOtherProtocol)
 	} else if !strings.HasPrefix(magic, string(opening[:n])) {
-		return h, fmt.Errorf("%w: it began with %q", errStranger, opening[:n])
+		return h, fmt.Errorf("%w: it began with %q", errOtherProtocol, opening[:n])
 	}
 	more, err := io.ReadFull(r, opening[n:])
 	n += more
 	if !strings.HasPrefix(string(opening), magic) {
-		return h, fmt.Errorf("%w: it began with %q", errStranger, opening[:min(n, len(magic))])
+		return h, fmt.Errorf("%w: it began with %q", errOtherProtocol, opening[:min(n, len(magic))])
 	}
 	if err == nil {
 		err = h.read(r, opening[len(magic)+4:])
@@ -46,7 +47,8 @@ func readHello(r io.Reader) (h hello, err error) {
 		err = fmt.Errorf("its opening is too short: it ended after %d bytes", n)
 	}
 	if spoken := little.Uint32(opening[len(magic):]); spoken != version && n >= len(magic)+4 {
-		err = fmt.Errorf("it speaks version %d of the protocol, and this trainer speaks version %d; build it with this release's sdk/surefoot.h", spoken, version)
+		err = fmt.Errorf("it speaks version %d of the protocol, and this trainer speaks version %d; "+
+			"build it with this release's sdk/surefoot.h", spoken, version)
 	}
 	return h, err
 }
@@ -57,7 +59,7 @@ func (h *hello) read(r io.Reader, header []byte) error {
 		return fmt.Errorf("its first message is of kind %d, and not a hello", kind)
 	}
 	body, err := readBody(r, nil, size, maxHello)
-	if isMalformed(err) {
+	if launcher.IsMalformed(err) {
 		return err
 	} else if err != nil {
 		return fmt.Errorf("its hello is too short: it ended after %d of %d bytes", len(body), size)
@@ -81,7 +83,7 @@ type settingsError struct{ error }
 
 // welcome makes the message that gives the game its env.NAME settings.
 func (h *hello) welcome(settings map[string]any) ([]byte, error) {
-	m, body := begin(nil, welcomeMessage)
+	m, body := beginMessage(nil, welcomeMessage)
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		number, text := asOption(settings[name])
@@ -100,17 +102,17 @@ func (h *hello) welcome(settings map[string]any) ([]byte, error) {
 			problems = append(problems, fmt.Errorf("env.%s = %s: %s", name, config.Format(settings[name]), problem))
 		}
 		var record int
-		m, record = begin(m, optionRecord)
+		m, record = beginMessage(m, optionRecord)
 		m = little.AppendUint32(little.AppendUint64(m, math.Float64bits(number)), uint32(len(name)))
-		m = seal(append(append(m, name...), text...), record)
+		m = finishMessage(append(append(m, name...), text...), record)
 	}
 	if problems != nil {
 		return nil, settingsError{errors.Join(problems...)}
 	}
-	return seal(m, body), nil
+	return finishMessage(m, body), nil
 }
 
-// asOption gives a setting's two forms. The number is NaN if it is not one.
+// asOption gives a setting as a number and as text. The number is NaN if the setting is not one.
 func asOption(value any) (number float64, text string) {
 	number = math.NaN()
 	switch v := value.(type) {

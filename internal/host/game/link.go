@@ -11,32 +11,31 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
-// The ways in which a connection ends without a broken message.
-var (
-	errLeft = errors.New("it said goodbye")
-	errLost = errors.New("its connection was lost")
-)
+// errLost means that a connection ended with no goodbye and no malformed message.
+var errLost = errors.New("its connection was lost")
 
-// link is a game that has been admitted. Its own goroutines read and write, so that a game that
-// stands still holds up nobody.
+// link is the connection to a game that has been admitted. It reads and writes on goroutines of its own, so that a
+// game that does not answer holds up no other.
 type link struct {
 	hello
 	translator
 	conn net.Conn
 
-	// calls go to the writer, which gives their memory back through spare.
+	// calls holds messages for the writer, which returns their buffers through spare.
 	calls, spare chan []byte
 	// answers has a frame for each call, and at last an error.
 	answers chan answer
-	// awaited lets the reader take a frame, into the memory of the one before.
+	// awaited is set while a call is unanswered. Only then may the reader overwrite the previous frame.
 	awaited atomic.Bool
-	// paused is set from a pause until the next frame, and unfinished to the size of a message that is being read.
+	// paused is set from a pause message until the next frame. unfinished is the size of the message that is being
+	// read, or 0.
 	paused     atomic.Bool
 	unfinished atomic.Int64
 	ended      chan struct{}
-	parting    sync.Once
+	closeOnce  sync.Once
 }
 
 type answer struct {
@@ -44,27 +43,31 @@ type answer struct {
 	err   error
 }
 
-func newLink(conn net.Conn, h hello, welcome []byte, t *terms) *link {
+func newLink(conn net.Conn, h hello, welcome []byte, shared *sharedSpec) *link {
 	l := &link{
-		hello: h, conn: conn, calls: make(chan []byte, 2), spare: make(chan []byte, 1),
-		answers: make(chan answer, 2), ended: make(chan struct{}),
+		hello:   h,
+		conn:    conn,
+		calls:   make(chan []byte, 2),
+		spare:   make(chan []byte, 1),
+		answers: make(chan answer, 2),
+		ended:   make(chan struct{}),
 	}
-	l.translator = translator{game: &l.hello, terms: t, groups: h.Groups, counted: map[string]string{}}
+	l.translator = translator{game: &l.hello, shared: shared, groups: h.Groups, counted: map[string]string{}}
 	l.calls <- welcome
 	return l
 }
 
-// start begins the conversation. It calls ring after each answer.
-func (l *link) start(ring func()) {
+// start sends the welcome and begins to read. It calls notify after each answer.
+func (l *link) start(notify func()) {
 	go l.write()
 	go func() {
-		l.answers <- answer{err: l.read(ring)}
+		l.answers <- answer{err: l.read(notify)}
 		close(l.ended)
-		ring()
+		notify()
 	}()
 }
 
-// write leaves a failure for the reader to find, which may yet hear why the game left.
+// write ignores errors. The reader will meet them too, and may first read why the game left.
 func (l *link) write() {
 	for {
 		select {
@@ -80,9 +83,10 @@ func (l *link) write() {
 	}
 }
 
-func (l *link) read(ring func()) error {
+func (l *link) read(notify func()) error {
 	r := bufio.NewReaderSize(l.conn, 1<<16)
-	header, frame := make([]byte, headerSize), []byte(nil)
+	header := make([]byte, headerSize)
+	var frame []byte
 	for {
 		if _, err := io.ReadFull(r, header); err != nil {
 			return errLost
@@ -93,14 +97,14 @@ func (l *link) read(ring func()) error {
 		case kind == frameMessage && l.awaited.Swap(false):
 			body, limit = frame, maxFrame
 		case kind == frameMessage:
-			return malformed("it sent a frame that answers no reset or step")
+			return launcher.Malformedf("it sent a frame that answers no reset or step")
 		case kind != pauseMessage && kind != byeMessage && kind < skippable:
-			return malformedf("it sent a message of kind %d, which is not one of a game's", kind)
+			return launcher.Malformedf("it sent a message of kind %d, which is not one of a game's", kind)
 		}
 		l.unfinished.Store(size)
 		body, err := readBody(r, body, size, limit)
 		l.unfinished.Store(0)
-		if isMalformed(err) {
+		if launcher.IsMalformed(err) {
 			return err
 		} else if err != nil {
 			return fmt.Errorf("%w, %d bytes into a message of %d", errLost, len(body), size)
@@ -110,17 +114,17 @@ func (l *link) read(ring func()) error {
 			l.paused.Store(false)
 			frame = body
 			l.answers <- answer{frame: frame}
-			ring()
+			notify()
 		case pauseMessage:
 			l.paused.Store(true)
 		case byeMessage:
-			return errLeft
+			return launcher.ErrLeft
 		}
 	}
 }
 
-// call sends a world's reset or step. The frame before it must no longer be in use.
-func (l *link) call(w *host.World) {
+// send sends a world's reset or step. The frame before it must no longer be in use.
+func (l *link) send(w *host.World) {
 	var memory []byte
 	select {
 	case memory = <-l.spare:
@@ -129,28 +133,28 @@ func (l *link) call(w *host.World) {
 	l.awaited.Store(true)
 	select {
 	case l.calls <- l.writeCall(memory[:0], w):
-	default: // it answers calls that it has not read
+	default: // the queue is full, so the game is answering calls that it has not read
 		_ = l.conn.Close()
 	}
 }
 
-// take gives an answer to its world. An error means that the game is gone, or must go.
-func (l *link) take(a answer, w *host.World) error {
+// apply puts an answer in its world's frame. An error means that the game is gone, or must be disconnected.
+func (l *link) apply(a answer, w *host.World) error {
 	if a.err != nil {
 		return a.err
 	}
 	return l.readFrame(a.frame, w)
 }
 
-// part says goodbye, with the reason if the game is at fault, and gives it a moment to hear that.
-func (l *link) part(fault error) {
-	l.parting.Do(func() {
+// close sends a goodbye, with the reason if the game is at fault, and gives the game a moment to read it.
+func (l *link) close(fault error) {
+	l.closeOnce.Do(func() {
 		defer func() { _ = l.conn.Close() }()
 		message := bye(finished, "")
 		if fault != nil {
 			message = bye(refused, fault.Error())
 		}
-		_ = l.conn.SetDeadline(time.Now().Add(partingTime))
+		_ = l.conn.SetDeadline(time.Now().Add(launcher.GoodbyeTime))
 		if _, err := l.conn.Write(message); err == nil {
 			<-l.ended
 			_, _ = io.Copy(io.Discard, l.conn) // to close with bytes unread would reset the connection

@@ -6,4 +6,4 @@ import "syscall"
 
 const errPortInUse = syscall.EADDRINUSE
 
-var programEndings = []string{""}
+var programSuffixes = []string{""}

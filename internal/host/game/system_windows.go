@@ -4,4 +4,4 @@ import "golang.org/x/sys/windows"
 
 const errPortInUse = windows.WSAEADDRINUSE
 
-var programEndings = []string{"", ".exe"}
+var programSuffixes = []string{"", ".exe"}

@@ -1,15 +1,15 @@
-// Package game serves the public protocol of docs/protocol.md: to games that it starts, for
-// exec:, and to games that come and go as they please, for listen:.
+// Package game implements Surefoot's own protocol for games, which docs/protocol.md describes. It serves exec:, where
+// the trainer starts the games, and listen:, where games connect and leave at any time.
 package game
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 // A game opens with the magic and the version that it speaks.
@@ -70,43 +70,33 @@ const (
 
 var little = binary.LittleEndian
 
-// malformed is bytes that break the protocol, after which nothing more from the game can be believed.
-type malformed string
-
-func (m malformed) Error() string { return string(m) }
-
-func malformedf(format string, values ...any) error { return malformed(fmt.Sprintf(format, values...)) }
-
-func isMalformed(err error) bool {
-	_, is := errors.AsType[malformed](err)
-	return is
-}
-
-// begin adds the header of a message or a record. Once the body has been added, seal is to be given its start.
-func begin(b []byte, kind byte) (_ []byte, body int) {
+// beginMessage appends the header of a message or a record, and gives the offset of its body. Once the body has been
+// appended, finishMessage writes its length into the header.
+func beginMessage(b []byte, kind byte) (_ []byte, body int) {
 	return append(b, 0, 0, 0, 0, kind), len(b) + headerSize
 }
 
-func seal(b []byte, body int) []byte {
+func finishMessage(b []byte, body int) []byte {
 	little.PutUint32(b[body-headerSize:], uint32(len(b)-body))
 	return b
 }
 
 func bye(reason byte, text string) []byte {
-	m, body := begin(nil, byeMessage)
-	return seal(append(append(m, reason), text...), body)
+	m, body := beginMessage(nil, byeMessage)
+	return finishMessage(append(append(m, reason), text...), body)
 }
 
 func parseHeader(header []byte) (kind byte, size int64) {
 	return header[4], int64(little.Uint32(header))
 }
 
-// readBody takes memory only as the bytes arrive, so a false length costs nothing.
-// With an error, it gives those that did.
+// readBody allocates only as the bytes arrive, so a false length costs no memory. With an error, it gives the bytes
+// that did arrive.
 func readBody(r io.Reader, body []byte, size, limit int64) ([]byte, error) {
 	body = body[:0]
 	if size > limit {
-		return body, malformedf("it announced a message of %s bytes; the limit is %s", humanize.Comma(size), humanize.Comma(limit))
+		return body, launcher.Malformedf("it announced a message of %s bytes; the limit is %s",
+			humanize.Comma(size), humanize.Comma(limit))
 	}
 	for int64(len(body)) < size {
 		body = slices.Grow(body, min(int(size)-len(body), max(len(body), 1<<16)))
@@ -122,12 +112,13 @@ func readBody(r io.Reader, body []byte, size, limit int64) ([]byte, error) {
 // cutRecord takes the first record off a message's body.
 func cutRecord(body []byte) (kind byte, record, rest []byte, err error) {
 	if len(body) < headerSize {
-		return 0, nil, nil, malformedf("its frame ends %d bytes into the header of a record", len(body))
+		return 0, nil, nil, launcher.Malformedf("its frame ends %d bytes into the header of a record", len(body))
 	}
 	kind, size := parseHeader(body)
 	body = body[headerSize:]
 	if size > int64(len(body)) {
-		return 0, nil, nil, malformedf("its frame is too short: a record of kind %d has %d of its %d bytes", kind, len(body), size)
+		return 0, nil, nil, launcher.Malformedf("its frame is too short: a record of kind %d has %d of its %d bytes",
+			kind, len(body), size)
 	}
 	return kind, body[:size], body[size:], nil
 }

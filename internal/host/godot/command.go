@@ -51,7 +51,8 @@ func commandLine(c *config.Config) (words []string, source *project, err error) 
 }
 
 func findBuild(path string) ([]string, error) {
-	const advice = "Name an exported game, or the folder that has project.godot. With godot: alone, the trainer waits for the editor."
+	const advice = "Name an exported game, or the folder that has project.godot. " +
+		"With godot: alone, the trainer waits for the editor."
 	path = bundled(path)
 	info, statErr := os.Stat(path)
 	isFile := statErr == nil && !info.IsDir()

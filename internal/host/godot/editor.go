@@ -10,77 +10,108 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 // editor is the host of one world, whose game a person starts, pauses and stops. None of that is a fault.
 type editor struct {
-	scene
-	world  int
-	spec   env.Spec
-	door   *door
-	ctx    context.Context
-	cancel context.CancelFunc
+	translator
+	world    int
+	spec     env.Spec
+	acceptor launcher.Acceptor[*link]
+	// These pass on each game that connects, when the run next needs one.
+	admitted chan *link
+	rejected chan *launcher.Rejection
+	ctx      context.Context
+	cancel   context.CancelFunc
 
 	mu   sync.Mutex
 	link *link // or nil
 }
 
-// Listen waits for a game to call, for as long as that takes. Calls to the host end when ctx does.
-func Listen(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
+// Listen waits for a game to connect, for as long as that takes. Calls to the host end when ctx does.
+func Listen(ctx context.Context, c *config.Config, o launcher.Options) (host.Set, error) {
 	if o.Worlds != 1 {
-		return host.Set{}, finding.Refuse(fmt.Sprintf("worlds is %d, and the editor plays one game", o.Worlds), "For more at once, name a build or a project: godot:./game")
+		return host.Set{}, finding.Refuse(fmt.Sprintf("worlds is %d, and the editor plays one game", o.Worlds),
+			"For more at once, name a build or a project: godot:./game")
 	}
 	if len(c.Env) > 0 {
-		return host.Set{}, finding.Refuse("env settings cannot reach a game that the editor starts", "Set Action Repeat and Speed Up on the Sync node.")
+		return host.Set{}, finding.Refuse("env settings cannot reach a game that the editor starts",
+			"Set Action Repeat and Speed Up on the Sync node.")
 	}
-	h := &editor{scene: newScene(c.Godot, o.Log), world: o.First}
-	h.ctx, h.cancel = context.WithCancel(ctx)
-	var err error
-	if h.door, err = openDoor(c.Godot.Port, h.turnAway); err != nil {
-		h.cancel()
+	listener, err := launcher.ListenLocal(c.Godot.Port) // the plugin connects to no other address
+	if err != nil {
 		return host.Set{}, finding.Refuse(fmt.Sprintf("cannot listen for Godot on port %d: %v", c.Godot.Port, err),
-			"If another run has the port, end that one. Or --set godot.port=PORT, and add --port=PORT to the project's Main Run Args.")
+			"If another run has the port, end that one. "+
+				"Or --set godot.port=PORT, and add --port=PORT to the project's Main Run Args.")
 	}
+	h := &editor{
+		translator: newTranslator(c.Godot, o.Log),
+		world:      o.First,
+		admitted:   make(chan *link),
+		rejected:   make(chan *launcher.Rejection),
+	}
+	h.ctx, h.cancel = context.WithCancel(ctx)
+	h.acceptor = launcher.Acceptor[*link]{Listener: listener, Handshake: handshake, Admit: h.admit, Reject: h.reject}
+	h.acceptor.Start()
 	watchdog.Tell(ctx, "Waiting for "+h.Busy().Excuse)
 	select {
+	case l := <-h.admitted:
+		h.setLink(l)
+		h.spec = describe(l.spaces, c.Godot)
+		return host.Set{Hosts: []host.Host{h}, Remote: true, Live: true}, nil
+	case r := <-h.rejected:
+		err = finding.Refuse(gameName+" cannot be trained", r.Reason.Error())
 	case <-ctx.Done():
 		err = ctx.Err()
-	case a := <-h.door.arrivals:
-		h.link = a.link
-		if a.err == nil {
-			h.spec = describe(a.cast, c.Godot)
-			return host.Set{Hosts: []host.Host{h}, Remote: true, Live: true}, nil
-		}
-		err = refuseGame(a.err)
 	}
 	_ = h.Close()
 	return host.Set{}, err
 }
 
-func (h *editor) turnAway(a arrival) {
-	warning := refusalWarning(a)
-	if h.current() == nil && (isUnfit(a.err) || !h.log.Has(warning)) { // the person is waiting, and may wonder why
+func (h *editor) admit(l *link) {
+	select {
+	case h.admitted <- l:
+	case <-h.ctx.Done():
+		l.close()
+	}
+}
+
+func (h *editor) reject(r *launcher.Rejection) {
+	if !r.IsGame {
+		h.warn(r)
+		return
+	}
+	select {
+	case h.rejected <- r:
+	case <-h.ctx.Done():
+	}
+}
+
+func (h *editor) warn(r *launcher.Rejection) {
+	warning := r.Warning()
+	if h.current() == nil && (r.IsGame || !h.log.Has(warning)) { // the person is waiting, and may wonder why
 		watchdog.Tell(h.ctx, "Still waiting, having "+warning.Message)
 	}
 	h.log.Add(warning)
 }
 
-// admit waits for a game that fits the run. It may have more agents than the last, or fewer.
-func (h *editor) admit() (*link, error) {
+// awaitGame waits for a game that has the run's spaces. It may have more agents than the last, or fewer.
+func (h *editor) awaitGame() (*link, error) {
 	for {
 		select {
 		case <-h.ctx.Done():
 			return nil, h.ctx.Err()
-		case a := <-h.door.arrivals:
-			if a.err == nil {
-				a.err = a.cast.differences(h.spec.Groups)
+		case r := <-h.rejected:
+			h.warn(r)
+		case l := <-h.admitted:
+			err := l.spaces.differences(h.spec.Groups)
+			if err == nil {
+				h.setLink(l)
+				return l, nil
 			}
-			if a.err == nil {
-				h.setLink(a.link)
-				return a.link, nil
-			}
-			a.close()
-			h.turnAway(a)
+			l.close()
+			h.warn(l.rejection(err))
 		}
 	}
 }
@@ -91,7 +122,7 @@ func (h *editor) current() *link {
 	return h.link
 }
 
-// setLink hangs up on the game before.
+// setLink disconnects the previous game.
 func (h *editor) setLink(l *link) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -106,9 +137,10 @@ func (h *editor) Spec() env.Spec { return h.spec }
 func (h *editor) Range() (first, count int) { return h.world, 1 }
 
 func (h *editor) Advance(worlds []*host.World) (err error) {
-	w, l := worlds[0], h.current()
+	w := worlds[0]
+	l := h.current()
 	if l == nil {
-		if l, err = h.admit(); err != nil {
+		if l, err = h.awaitGame(); err != nil {
 			return err
 		}
 	}
@@ -116,26 +148,28 @@ func (h *editor) Advance(worlds []*host.World) (err error) {
 		return nil
 	}
 	h.setLink(nil)
-	if isMalformed(err) {
-		return &host.Gone{Cause: protocolFault(err).With("The trainer hung up, and waits for the game to be played again.").At(w.Place(""))}
+	if launcher.IsMalformed(err) {
+		fault := launcher.ProtocolFault(gameName, err).At(w.Place(""))
+		return &host.Gone{Cause: fault.With("The trainer disconnected, and waits for the game to be played again.")}
 	}
 	return &host.Gone{}
 }
 
-// Busy implements watch.Task.
+// Busy implements [watchdog.Task].
 func (h *editor) Busy() watchdog.Busy {
 	if h.current() == nil {
-		return watchdog.Busy{Call: h.world, Excuse: fmt.Sprintf("a Godot game to connect to %s: press Play in the editor", h.door.porch.Listener.Addr())}
+		excuse := fmt.Sprintf("a Godot game to connect to %s: press Play in the editor", h.acceptor.Listener.Addr())
+		return watchdog.Busy{Call: h.world, Excuse: excuse}
 	}
 	return watchdog.Busy{Call: h.world, Excuse: "the Godot game, which may be paused or at a breakpoint"}
 }
 
-// Abort implements watch.Task. It is never called, since every wait has its excuse.
+// Abort implements [watchdog.Task]. It is never called, since every wait has its excuse.
 func (h *editor) Abort() (stack string, ended bool) { return "", false }
 
 func (h *editor) Close() error {
 	h.cancel()
-	h.door.close()
+	h.acceptor.Close()
 	h.setLink(nil)
 	return nil
 }

@@ -29,10 +29,10 @@ USER SCRIPT ERROR: Assertion failed.
 `
 
 func TestFindsScriptErrorsInWhatGodotPrints(t *testing.T) {
-	r := newErrorReader()
+	r := newErrorReader(true)
 	write := func(text string) { _, _ = io.Copy(r, iotest.OneByteReader(strings.NewReader(text))) }
 	write(printedByGodot4 + strings.Repeat("x", 5000) + "\n")
-	if r.hasRaised() {
+	if r.hasScriptError() {
 		t.Fatal("no script has had an error yet")
 	}
 	write(scriptErrorsOfGodot4)

@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 // recording is a game that has said all that it will.
@@ -35,15 +36,15 @@ func FuzzMessages(f *testing.F) {
 			game.said.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(message))), message...))
 		}
 		l, settings := &link{conn: game}, config.Godot{Reset: map[bool]string{true: "together"}[together]}
-		if err := l.greet(); err != nil {
-			if !isMalformed(err) && !isUnfit(err) {
+		if err := l.handshake(); err != nil {
+			if !launcher.IsMalformed(err) && !isUnsupported(err) {
 				t.Error(err)
 			}
 			return
 		}
-		s, w := newScene(settings, &finding.Log{}), &host.World{Driver: env.NewDriver(describe(l.cast, settings))}
+		s, w := newTranslator(settings, &finding.Log{}), &host.World{Driver: env.NewDriver(describe(l.spaces, settings))}
 		for over := env.Running; w.Step < 3 && over == env.Running; w.Step++ {
-			if err := s.advance(l, w); isMalformed(err) {
+			if err := s.advance(l, w); launcher.IsMalformed(err) {
 				return
 			} else if err != nil {
 				t.Fatal(err)

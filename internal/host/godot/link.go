@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -13,36 +12,29 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
-const maxMessage = 256 << 20
+const (
+	maxMessage   = 256 << 20
+	closeMessage = `{"type":"close"}`
+)
 
-// restTime is how long the rest of a message may take, once it has begun.
-const restTime = 30 * time.Second
-
-// malformed is a message that breaks the protocol. Any other error of a link means that the game has gone.
-type malformed string
-
-func (m malformed) Error() string { return string(m) }
-
-func malformedf(format string, args ...any) error { return malformed(fmt.Sprintf(format, args...)) }
-
-func isMalformed(err error) bool {
-	_, ok := errors.AsType[malformed](err)
-	return ok
-}
+// bodyTime is how long the rest of a message may take, once it has begun.
+const bodyTime = 30 * time.Second
 
 // link is the connection to one game. A message is its length in 4 little-endian bytes, and then JSON.
 type link struct {
-	conn net.Conn
-	cast *cast
+	conn   net.Conn
+	spaces *spaces
 	// calling is set while an answer is awaited.
 	calling atomic.Bool
 	// unanswered counts the methods that the agents have been told to run since the last call.
 	unanswered int
 
-	out, tidy []byte
-	in        bytes.Buffer
+	out, standardized []byte
+	in                bytes.Buffer
 }
 
 // message is any that a game sends.
@@ -60,97 +52,105 @@ type message struct {
 	Info any
 }
 
-// greet shakes hands, and learns the game's agents.
-func (l *link) greet() error {
-	// A game that has said its piece and gone is told by what it said, so this error can wait.
-	_ = l.send([]byte(`{"type":"handshake","major_version":"0","minor_version":"7"}`))
+// handshake sends the protocol's version, and reads the game's agents and their spaces.
+func (l *link) handshake() error {
+	l.send([]byte(`{"type":"handshake","major_version":"0","minor_version":"7"}`))
 	info, err := l.call([]byte(`{"type":"env_info"}`), "env_info")
 	if err == nil {
-		l.cast, err = readCast(info)
+		l.spaces, err = readSpaces(info)
 	}
 	return err
 }
 
-func (l *link) send(body []byte) error {
-	l.out = append(binary.LittleEndian.AppendUint32(l.out[:0], uint32(len(body))), body...)
-	_, err := l.conn.Write(l.out)
-	return err
+func appendMessage(out, body []byte) []byte {
+	out = binary.LittleEndian.AppendUint32(out, uint32(len(body)))
+	return append(out, body...)
+}
+
+// send ignores errors. The next read finds that the game has gone, and first gets whatever it sent before that.
+func (l *link) send(body []byte) {
+	l.out = appendMessage(l.out[:0], body)
+	_, _ = l.conn.Write(l.out)
 }
 
 func (l *link) call(body []byte, answer string) (*message, error) {
 	l.calling.Store(true)
 	defer l.calling.Store(false)
-	_ = l.send(body) // reading tells as well that the game has gone
+	l.send(body)
 	m, err := l.read(answer)
 	for ; err == nil && m.Type == "call" && l.unanswered > 0; l.unanswered-- {
 		m, err = l.read(answer)
 	}
 	l.unanswered = 0
 	if err == nil && m.Type != answer {
-		return nil, malformedf("it sent a message of type %.60q, where %q was due", m.Type, answer)
+		return nil, launcher.Malformedf("it sent a message of type %.60q, where %q was due", m.Type, answer)
 	}
 	return m, err
 }
 
-// tellAgents has every agent run a method, in no game time. The next call passes over the answer.
-func (l *link) tellAgents(method string) {
+// callAgents has every agent run a method, which takes no game time. The next call skips the answer.
+func (l *link) callAgents(method string) {
 	l.unanswered++
-	_ = l.send([]byte(`{"type":"call","method":"` + method + `"}`)) // the next call finds out if the game has gone
+	l.send([]byte(`{"type":"call","method":"` + method + `"}`))
 }
 
 func (l *link) read(answer string) (*message, error) {
-	if err := l.receive(restTime); err != nil {
+	if err := l.receive(bodyTime); err != nil {
 		return nil, err
 	}
-	l.tidy = standardise(l.tidy[:0], l.in.Bytes())
-	decoder, m := json.NewDecoder(bytes.NewReader(l.tidy)), &message{}
+	l.standardized = standardize(l.standardized[:0], l.in.Bytes())
+	m := &message{}
+	decoder := json.NewDecoder(bytes.NewReader(l.standardized))
 	decoder.UseNumber() // Godot writes infinity as 1e99999, which a float64 refuses
 	err := decoder.Decode(m)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return nil, malformedf("its %s message has a JSON %s in %s", answer, wrong.Value, wrong.Field)
+		return nil, launcher.Malformedf("its %s message has a JSON %s in %s", answer, wrong.Value, wrong.Field)
 	} else if err != nil {
-		return nil, malformedf("its %s message is not a JSON object: %.60q", answer, l.in.Bytes())
+		return nil, launcher.Malformedf("its %s message is not a JSON object: %.60q", answer, l.in.Bytes())
 	}
 	return m, nil
 }
 
 // sentNull reports whether the last message had a null, which is a NaN or what a function gives after an error.
-func (l *link) sentNull() bool { return bytes.Contains(l.tidy, []byte("null")) }
+func (l *link) sentNull() bool { return bytes.Contains(l.standardized, []byte("null")) }
 
-func (l *link) receive(patience time.Duration) error {
+func (l *link) receive(timeout time.Duration) error {
 	var head [4]byte
 	if _, err := io.ReadFull(l.conn, head[:]); err != nil {
 		return err
 	}
 	size := int64(binary.LittleEndian.Uint32(head[:]))
 	if size > maxMessage {
-		return malformedf("its message begins with %q, which is a length of %s; the limit is %s", head[:], humanize.IBytes(uint64(size)), humanize.IBytes(maxMessage))
+		return launcher.Malformedf("its message begins with %q, which is a length of %s; the limit is %s",
+			head[:], humanize.IBytes(uint64(size)), humanize.IBytes(maxMessage))
 	}
-	l.in.Reset() // it grows with what comes, not with what is promised
-	_ = l.conn.SetReadDeadline(time.Now().Add(patience))
+	l.in.Reset() // it grows as bytes arrive, so a false length costs no memory
+	_ = l.conn.SetReadDeadline(time.Now().Add(timeout))
 	got, err := io.CopyN(&l.in, l.conn, size)
 	_ = l.conn.SetReadDeadline(time.Time{})
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return malformedf("it sent %d bytes of a message of %d, and no more in %v", got, size, patience)
+		return launcher.Malformedf("it sent %d bytes of a message of %d, and no more in %v", got, size, timeout)
 	} else if err != nil {
 		return io.ErrUnexpectedEOF
 	}
 	return nil
 }
 
-// close tells the game to quit. Hanging up does that too, but the plugin then prints an error.
-func (l *link) close() {
-	if !l.calling.Load() {
-		const farewell = `{"type":"close"}`
-		_ = l.conn.SetWriteDeadline(time.Now().Add(time.Second))
-		_, _ = l.conn.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(farewell))), farewell...))
+// close tells the game to quit, unless it is in a call. Closing the connection makes it quit too, but the plugin
+// then prints an error.
+func (l *link) close() (idle bool) {
+	idle = !l.calling.Load()
+	if idle {
+		_ = l.conn.SetWriteDeadline(time.Now().Add(launcher.GoodbyeTime))
+		_, _ = l.conn.Write(appendMessage(nil, []byte(closeMessage)))
 	}
 	_ = l.conn.Close()
+	return idle
 }
 
-// standardise makes JSON of the bare nan and inf that Godot writes, by turning them into
-// the null and 1e99999 that its later versions write. Windows has spellings of its own, such as -nan(ind) and 1.#INF.
-func standardise(out, text []byte) []byte {
+// standardize makes valid JSON of the bare nan and inf that Godot writes, by turning them into the null and 1e99999
+// that its later versions write. Windows has spellings of its own, such as -nan(ind) and 1.#INF.
+func standardize(out, text []byte) []byte {
 	for len(text) > 0 {
 		end := 1
 		if text[0] == '"' {
@@ -160,7 +160,8 @@ func standardise(out, text []byte) []byte {
 				}
 			}
 			end = min(end+1, len(text))
-			out, text = append(out, text[:end]...), text[end:]
+			out = append(out, text[:end]...)
+			text = text[end:]
 			continue
 		}
 		odd := false
@@ -177,7 +178,10 @@ func standardise(out, text []byte) []byte {
 	return out
 }
 
-var separates = [256]bool{',': true, ':': true, '[': true, ']': true, '{': true, '}': true, '"': true, ' ': true, '\t': true, '\r': true, '\n': true}
+var separates = [256]bool{
+	',': true, ':': true, '[': true, ']': true, '{': true, '}': true, '"': true,
+	' ': true, '\t': true, '\r': true, '\n': true,
+}
 
 func standardWord(word []byte) []byte {
 	bare := bytes.TrimPrefix(bytes.ToLower(bytes.TrimPrefix(word, []byte("-"))), []byte("1.#"))
@@ -186,7 +190,9 @@ func standardWord(word []byte) []byte {
 		return []byte("-1e99999")
 	case bytes.HasPrefix(bare, []byte("inf")):
 		return []byte("1e99999")
-	case bytes.HasPrefix(bare, []byte("nan")), bytes.HasPrefix(bare, []byte("qnan")), bytes.HasPrefix(bare, []byte("ind")):
+	case bytes.HasPrefix(bare, []byte("nan")),
+		bytes.HasPrefix(bare, []byte("qnan")),
+		bytes.HasPrefix(bare, []byte("ind")):
 		return []byte("null")
 	}
 	return word

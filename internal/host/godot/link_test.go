@@ -12,16 +12,17 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 func TestStandardJSONIsLeftAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		key := rapid.StringOf(rapid.SampledFrom([]rune(`nainf"\,: é`))).Draw(t, "key")
 		text, _ := json.Marshal(map[string]any{key: []any{key, nil, true, rapid.Float64().Draw(t, "x")}})
-		if got := standardise(nil, text); string(got) != string(text) {
+		if got := standardize(nil, text); string(got) != string(text) {
 			t.Errorf("%s became %s", text, got)
 		}
-		standardise(nil, text[:rapid.IntRange(0, len(text)).Draw(t, "cut")])
+		standardize(nil, text[:rapid.IntRange(0, len(text)).Draw(t, "cut")])
 	})
 }
 
@@ -29,7 +30,7 @@ func TestAMessageThatStopsHalfWayIsMalformed(t *testing.T) {
 	ours, theirs := net.Pipe()
 	go func() { _, _ = theirs.Write([]byte("\x09\x00\x00\x00{}")) }()
 	err := (&link{conn: ours}).receive(100 * time.Millisecond)
-	if !isMalformed(err) || !strings.Contains(err.Error(), "bytes of a message of 9") {
+	if !launcher.IsMalformed(err) || !strings.Contains(err.Error(), "bytes of a message of 9") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -49,7 +50,7 @@ func TestKeysKeepTheirOrderAndTravelAsASCII(t *testing.T) {
 	f.Ask(f.Join("0", g.Name))
 	agents, _ := d.Finish()
 	copy(agents[0].Action, []float32{-0.25, 1e-7, 2})
-	got := (&scene{finished: []bool{false}}).writeActions(d.Begin(false), []env.Group{g})
+	got := (&translator{finished: []bool{false}}).writeActions(d.Begin(false), []env.Group{g})
 	if want := `{"type":"action","action":[{"zoom \u0022\u00e9\ud83d\ude80\u0022":[-0.25,0.0000001],"aim":2}]}`; string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
-	"github.com/surefoot-rl/surefoot/internal/host/game"
 	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
+	"github.com/surefoot-rl/surefoot/internal/lib/proc"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 )
 
@@ -44,7 +44,8 @@ func openProject(folder, engine string) (*project, error) {
 	if err != nil {
 		return nil, finding.Refuse("cannot read the project: " + err.Error())
 	}
-	p, candidates := &project{folder: folder, cache: filepath.Join(folder, ".godot")}, []string{"godot", "godot4"}
+	p := &project{folder: folder, cache: filepath.Join(folder, ".godot")}
+	candidates := []string{"godot", "godot4"}
 	if isGodot3.Match(settings) {
 		p.cache, candidates = "", []string{"godot3-server", "godot3", "godot"}
 	} else if visibleCache.Match(settings) {
@@ -109,17 +110,18 @@ func (p *project) runImport(ctx context.Context, output io.Writer) error {
 	watchdog.Tell(ctx, "Importing the Godot project, which is new or has changed")
 	// An engine from before --import passes over that flag, and imports in the editor's first two frames.
 	arguments := []string{"--headless", "--path", p.folder, "--import", "--editor", "--quit-after", "2"}
-	process, err := game.Start(exec.Command(p.engine, arguments...), output)
+	process, err := proc.Start(exec.Command(p.engine, arguments...), proc.Options{Output: output})
 	if err != nil {
 		return finding.Refuse("cannot start the engine: " + err.Error())
 	}
 	select {
 	case <-process.Exited():
 	case <-ctx.Done():
-		process.End(0)
+		process.Stop(0)
 		return &watchdog.Stuck{Stack: strings.TrimSpace("Godot was importing the project.\n" + process.LastOutput())}
 	}
-	// The editor may crash as it quits, with its work done. If the work is not, the game's errors will say.
+	// The editor may crash as it quits, after the import. If the import is incomplete, the game's errors will show
+	// that.
 	if process.Succeeded() || p.isImported() {
 		return nil
 	}
@@ -133,7 +135,8 @@ var importedKinds = []string{
 	".godot", ".gd", ".cs", ".gdextension", ".tscn", ".scn", ".tres", ".res", ".uid", ".import",
 }
 
-// stamp changes with anything that an import depends on, or has made. A run's folder in the project is neither.
+// stamp is a hash that changes with any input or output of an import. A run's folder inside the project does not
+// change it.
 func (p *project) stamp() []byte {
 	hash := sha256.New()
 	note := func(name, file string) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
@@ -22,32 +23,33 @@ const (
 	sharedPolicy = "shared_policy"
 )
 
-// cast is a game's agents, in the order of its arrays, and their groups, in the order of their names.
-type cast struct {
+// spaces describes a game. groups is sorted by name, and agents has each agent's group, in the order of the game's
+// arrays.
+type spaces struct {
 	groups []env.Group
 	agents []env.Group
 }
 
-// unfit is a game that speaks the protocol, but cannot be trained as it is.
-type unfit struct{ error }
+// unsupportedError is the error for a game that speaks the protocol, but cannot be trained as it is.
+type unsupportedError struct{ error }
 
-func isUnfit(err error) bool {
-	_, ok := errors.AsType[unfit](err)
+func isUnsupported(err error) bool {
+	_, ok := errors.AsType[unsupportedError](err)
 	return ok
 }
 
-func readCast(info *message) (*cast, error) {
+func readSpaces(info *message) (*spaces, error) {
 	if info.Observations == nil || info.Actions == nil {
-		return nil, malformed("its env_info message lacks observation_space or action_space")
+		return nil, launcher.Malformedf("its env_info message lacks observation_space or action_space")
 	}
-	c, err := buildCast(info)
+	c, err := buildSpaces(info)
 	if err != nil {
-		return nil, unfit{err}
+		return nil, unsupportedError{err}
 	}
 	return c, nil
 }
 
-func buildCast(info *message) (*cast, error) {
+func buildSpaces(info *message) (*spaces, error) {
 	agents, ok := whole(info.Agents, maxAgents)
 	if !ok {
 		return nil, fmt.Errorf("it has %v agents; it needs from 1 to %d nodes in the group AGENT", info.Agents, maxAgents)
@@ -57,12 +59,14 @@ func buildCast(info *message) (*cast, error) {
 		protocol = godotplugin.OneSpace
 		info.Policies = slices.Repeat([]string{sharedPolicy}, agents)
 	}
-	observations, actions := perAgent(info.Observations, agents), perAgent(info.Actions, agents)
+	observations := perAgent(info.Observations, agents)
+	actions := perAgent(info.Actions, agents)
 	if len(observations) != agents || len(actions) != agents || len(info.Policies) != agents {
-		return nil, fmt.Errorf("it has %d agents, with %d observation spaces, %d action spaces and %d policy names", agents, len(observations), len(actions), len(info.Policies))
+		return nil, fmt.Errorf("it has %d agents, with %d observation spaces, %d action spaces and %d policy names",
+			agents, len(observations), len(actions), len(info.Policies))
 	}
 	alone := !slices.ContainsFunc(info.Policies, func(name string) bool { return name != sharedPolicy })
-	c, firstOf := &cast{}, map[string]int{}
+	c, firstOf := &spaces{}, map[string]int{}
 	for i, name := range info.Policies {
 		first, seen := firstOf[name]
 		if seen && bytes.Equal(observations[i], observations[first]) && bytes.Equal(actions[i], actions[first]) {
@@ -78,9 +82,11 @@ func buildCast(info *message) (*cast, error) {
 		case err != nil:
 			return nil, fmt.Errorf("agent %d: %w", i, err)
 		case !seen:
-			firstOf[name], c.groups = i, append(c.groups, g)
+			firstOf[name] = i
+			c.groups = append(c.groups, g)
 		case !reflect.DeepEqual(g, c.agents[first]):
-			return nil, fmt.Errorf("agents %d and %d share the policy_name %q, but not their spaces; give each kind of agent its own\n%s",
+			return nil, fmt.Errorf("agents %d and %d share the policy_name %q, but not their spaces; "+
+				"give each kind of agent its own\n%s",
 				first, i, name, strings.Join(schema.New(c.agents[first]).Differences(g), "\n"))
 		}
 		c.agents = append(c.agents, g)
@@ -90,7 +96,7 @@ func buildCast(info *message) (*cast, error) {
 }
 
 // differences says why a game cannot join a run that has these groups, or gives nil.
-func (c *cast) differences(groups []env.Group) error {
+func (c *spaces) differences(groups []env.Group) error {
 	var lines []string
 	for _, g := range c.groups {
 		i := slices.IndexFunc(groups, func(known env.Group) bool { return known.Name == g.Name })
@@ -103,7 +109,7 @@ func (c *cast) differences(groups []env.Group) error {
 	if lines == nil {
 		return nil
 	}
-	return unfit{errors.New("its spaces are not those that the run began with\n" + strings.Join(lines, "\n"))}
+	return unsupportedError{errors.New("its spaces differ from the run's\n" + strings.Join(lines, "\n"))}
 }
 
 // perAgent reads an array of spaces, or the one for all that older plugins send.
@@ -173,7 +179,7 @@ func (s space) field(name string) (env.Field, error) {
 	case s.Space != "box":
 		return env.Field{}, fmt.Errorf(`its space is %q and its size %v; want "box", or "discrete" with one size`, s.Space, shape)
 	}
-	if godotplugin.IsCamera(name, shape) { // a camera's bytes go by row, column and colour, whatever it declares
+	if godotplugin.IsCamera(name, shape) { // a camera's bytes are by row, column and colour, whatever it declares
 		if shape[0] < shape[2] {
 			shape = []int{shape[1], shape[2], shape[0]}
 		} else {
@@ -221,8 +227,8 @@ func (s space) shape() (shape []int, _ error) {
 }
 
 // whole takes a count, which Godot may write as 3.0.
-func whole(v float64, most int) (int, bool) {
-	return int(v), v == math.Trunc(v) && v >= 1 && v <= float64(most)
+func whole(v float64, limit int) (int, bool) {
+	return int(v), v == math.Trunc(v) && v >= 1 && v <= float64(limit)
 }
 
 // number reads one value. Godot writes NaN as null.
@@ -257,10 +263,10 @@ func appendNumbers(out []float32, value any) (_ []float32, err error) {
 }
 
 func show(value any) string {
-	const most = 60
+	const limit = 60
 	text, _ := json.Marshal(value)
-	if len(text) > most {
-		return strings.ToValidUTF8(string(text[:most]), "") + "..."
+	if len(text) > limit {
+		return strings.ToValidUTF8(string(text[:limit]), "") + "..."
 	}
 	return string(text)
 }

@@ -59,7 +59,7 @@ func (w *worker) awaitVerdict(ctx context.Context) reply {
 			return reply{}
 		}
 		if !r.OnTrial {
-			p.await(closingTime) // its worlds may hold something that their successors need
+			p.Wait(closingTime) // its worlds may hold something that their successors need
 			return r
 		}
 	}

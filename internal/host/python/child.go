@@ -16,7 +16,7 @@ import (
 var errClosed = errors.New("the Python process has been closed")
 
 // child is a Python process with a job, and another in its place whenever that is lost.
-// It is a watch.Task.
+// It is a [watchdog.Task].
 type child struct {
 	python string
 	output io.Writer
@@ -102,17 +102,17 @@ func (c *child) current() (p *process, lost bool) {
 }
 
 // bury waits for a process that has stopped answering to end, and says how it did.
-func (c *child) bury() (how, lastWords string) {
+func (c *child) bury() (how, lastOutput string) {
 	p := c.giveUp()
-	p.await(exitTime)
+	p.Wait(exitTime)
 	p.end()
-	return p.howItEnded(), p.lastWords()
+	return p.HowItEnded(), p.lastOutput()
 }
 
 // died buries the process, and gives an error that says how it ended.
 func (c *child) died() error {
-	how, lastWords := c.bury()
-	return fmt.Errorf("its Python process %s\n%s", how, lastWords)
+	how, lastOutput := c.bury()
+	return fmt.Errorf("its Python process %s\n%s", how, lastOutput)
 }
 
 // giveUp has the next call start another process.
@@ -137,7 +137,7 @@ func (c *child) close() {
 	c.dismiss()
 }
 
-// Busy implements watch.Task.
+// Busy implements [watchdog.Task].
 func (c *child) Busy() watchdog.Busy {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -147,7 +147,7 @@ func (c *child) Busy() watchdog.Busy {
 	return watchdog.Busy{Call: c.process.status.call()}
 }
 
-// Abort implements watch.Task.
+// Abort implements [watchdog.Task].
 func (c *child) Abort() (stack string, ended bool) {
 	if p := c.giveUp(); p != nil {
 		stack = p.stack()

@@ -31,14 +31,11 @@ const launcher = `import json,sys;greeting=json.loads(getattr(sys.stdin,'buffer'
 // core. The user's own values win.
 var defaultVariables = []string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"}
 
-// process is a Python interpreter and everything that it starts.
+// process is a Python interpreter that runs the worker. It ends when its standard input closes, as that does if
+// the trainer dies.
 type process struct {
-	cmd    *exec.Cmd
-	family proc.Family
-	// lifeline is its standard input. When that closes, as it does if the trainer dies, it ends.
-	lifeline io.WriteCloser
-	exited   chan struct{}
-	tail     proc.Tail
+	*proc.Process
+	python   string
 	status   status
 	listener *net.TCPListener
 	// These are set once it has called.
@@ -48,7 +45,7 @@ type process struct {
 
 // startProcess starts a worker. It is then to be greeted, and at last released.
 func startProcess(python string, output io.Writer) (_ *process, err error) {
-	p := &process{cmd: exec.Command(python, "-c", launcher), exited: make(chan struct{})}
+	p := &process{python: python}
 	if p.status, err = newStatus(); err != nil {
 		return nil, err
 	}
@@ -56,22 +53,16 @@ func startProcess(python string, output io.Writer) (_ *process, err error) {
 		p.status.close()
 		return nil, err
 	}
-	p.cmd.Env, p.cmd.SysProcAttr, p.cmd.WaitDelay = slices.Concat(defaultVariables, os.Environ()), proc.Detached(), time.Second
-	p.cmd.Stdout = io.MultiWriter(&p.tail, output)
-	p.cmd.Stderr = p.cmd.Stdout
-	if p.lifeline, err = p.cmd.StdinPipe(); err == nil {
-		err = p.cmd.Start()
-	}
+	cmd := exec.Command(python, "-c", launcher)
+	cmd.Env = slices.Concat(defaultVariables, os.Environ())
+	p.Process, err = proc.Start(cmd, proc.Options{Output: output, Noise: isNoise, PipeStdin: true})
 	if err != nil {
 		p.status.close()
 		_ = p.listener.Close()
 		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter: --python PATH")
 	}
-	p.family.Adopt(p.cmd.Process.Pid)
 	go func() {
-		_ = p.cmd.Wait()
-		p.family.Kill()
-		close(p.exited)
+		<-p.Exited()
 		_ = p.listener.Close()
 	}()
 	return p, nil
@@ -82,12 +73,12 @@ func (p *process) greet() (*link, error) {
 	defer func() { _ = p.listener.Close() }()
 	token := rand.Text()
 	// If it has died, accepting will tell.
-	_ = json.NewEncoder(p.lifeline).Encode(greeting(p.listener.Addr().(*net.TCPAddr).Port, token, p.status.file.Name()))
+	_ = json.NewEncoder(p.Stdin).Encode(greeting(p.listener.Addr().(*net.TCPAddr).Port, token, p.status.file.Name()))
 	for {
 		conn, err := p.listener.AcceptTCP()
 		if err != nil {
 			p.end()
-			return nil, finding.Refuse(p.cmd.Path+" "+p.howItEnded()+" before Surefoot's worker had started", p.lastWords(),
+			return nil, finding.Refuse(p.python+" "+p.HowItEnded()+" before Surefoot's worker had started", p.lastOutput(),
 				"Name a Python of version 3.7 or later: --python PATH")
 		}
 		var hello struct {
@@ -97,7 +88,7 @@ func (p *process) greet() (*link, error) {
 		l := newLink(conn)
 		_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
 		if l.receiveJSON(&hello, 1<<10) == nil && subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) == 1 {
-			p.family.Adopt(hello.PID) // on Windows, a virtual environment's python.exe is only a launcher
+			p.Adopt(hello.PID) // on Windows, a virtual environment's python.exe is only a launcher
 			p.worker.Store(int64(hello.PID))
 			p.conn.Store(conn)
 			p.status.hide()
@@ -109,12 +100,10 @@ func (p *process) greet() (*link, error) {
 
 // stack says where the user's code is.
 func (p *process) stack() string {
-	select {
-	case <-p.exited:
+	if p.HasExited() {
 		return ""
-	default:
-		return p.status.stack(int(p.worker.Load()))
 	}
+	return p.status.stack(int(p.worker.Load()))
 }
 
 // release ends the process, and closes what the trainer has open for it.
@@ -145,32 +134,13 @@ func Installer() string {
 	return string(text)
 }
 
-// await waits a while for the process to end by itself.
-func (p *process) await(patience time.Duration) {
-	select {
-	case <-p.exited:
-	case <-time.After(patience):
-	}
-}
-
 // end ends the process and all its children, and waits for that.
-func (p *process) end() {
-	_ = p.lifeline.Close()
-	p.await(keeperTime)
-	select {
-	case <-p.exited:
-	default:
-		p.family.Kill()
-		_ = p.cmd.Process.Kill()
-		<-p.exited
-	}
-}
+func (p *process) end() { p.Stop(keeperTime) }
 
-// lastWords is the end of what a process that has ended printed.
-func (p *process) lastWords() string {
-	return unescape(p.tail.LastWords(func(line string) bool {
-		return strings.Contains(line, `File "<s`) || strings.HasPrefix(line, "Extension modules:")
-	}))
-}
+// lastOutput quotes the end of what the process printed. It must have ended.
+func (p *process) lastOutput() string { return unescape(p.LastOutput()) }
 
-func (p *process) howItEnded() string { return proc.HowItEnded(p.cmd.ProcessState) }
+// isNoise picks out the lines of a crash's output that are not about the user's code.
+func isNoise(line string) bool {
+	return strings.Contains(line, `File "<s`) || strings.HasPrefix(line, "Extension modules:")
+}

@@ -98,11 +98,7 @@ func (w *worker) restart() error {
 	if d, ok := errors.AsType[*disturbance](err); ok {
 		err = d.cause
 	}
-	fault, ok := errors.AsType[*finding.Finding](err)
-	if !ok {
-		fault = finding.New(finding.Fault, "env.error", "the environment could not be made again", err.Error())
-	}
-	return &host.Gone{Cause: finding.Apart(fault, "restart")}
+	return host.RestartFailed("the environment could not be made again", err)
 }
 
 func (w *worker) Spec() env.Spec { return w.spec }
@@ -151,15 +147,15 @@ func (w *worker) crashed(cause error, when string) *finding.Finding {
 		w.giveUp()
 		return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("Python sent a %v", cause), "With large observations, raise workers or lower worlds.")
 	}
-	how, lastWords := w.bury()
+	how, lastOutput := w.bury()
 	advice := ""
 	if strings.Contains(how, "SIGKILL") {
 		advice = "If nobody killed it, the system ran out of memory: lower worlds, or look for a leak."
 	}
-	return finding.Apart(finding.New(finding.Fault, "env.crash", fmt.Sprintf("the Python process %s %s", how, when), lastWords, advice), how)
+	return finding.Apart(finding.New(finding.Fault, "env.crash", fmt.Sprintf("the Python process %s %s", how, when), lastOutput, advice), how)
 }
 
-// Busy implements watch.Task.
+// Busy implements [watchdog.Task].
 func (w *worker) Busy() watchdog.Busy {
 	busy := w.child.Busy()
 	if busy.Call >= 0 {
@@ -193,6 +189,6 @@ func (w *worker) Close() (err error) {
 	} else if r.Fault != nil {
 		err = errors.New(strings.Join(r.Fault.Lines, "\n"))
 	}
-	p.await(exitTime)
+	p.Wait(exitTime)
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"io"
 	"math"
 	"os/exec"
 	"slices"
@@ -27,9 +26,8 @@ const slowestRate, fastestRate = 20, 60
 // ffmpeg pipes frames to that program, which starts at the first.
 type ffmpeg struct {
 	command *exec.Cmd
-	output  []string // the last of its arguments
-	said    proc.Tail
-	in      io.WriteCloser // nil unless it runs
+	output  []string      // the last of its arguments
+	process *proc.Process // nil unless it runs
 
 	rate, seconds float64
 	frames        int
@@ -51,41 +49,36 @@ func (f *ffmpeg) start(size image.Point, seconds float64) error {
 		"-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y),
 		"-framerate", fmt.Sprint(float32(f.rate)), "-i", "pipe:0",
 	}, f.output)
-	f.command.Stderr = &f.said
-	in, err := f.command.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := f.command.Start(); err != nil {
-		return err
-	}
-	f.in = in
-	return nil
+	var err error
+	f.process, err = proc.Start(f.command, proc.Options{PipeStdin: true})
+	return err
 }
 
 func (f *ffmpeg) add(frame *image.RGBA, seconds float64) error {
-	if f.in == nil {
+	if f.process == nil {
 		if err := f.start(frame.Rect.Size(), seconds); err != nil {
 			return err
 		}
 	}
 	f.seconds += seconds
 	for due := max(1, int(math.Round(f.seconds*f.rate))); f.frames < due; f.frames++ {
-		if _, err := f.in.Write(frame.Pix); err != nil {
-			return cmp.Or(f.close(), err) // its own words say more than a broken pipe
+		if _, err := f.process.Stdin.Write(frame.Pix); err != nil {
+			return cmp.Or(f.close(), err) // its own output says more than a broken pipe
 		}
 	}
 	return nil
 }
 
 func (f *ffmpeg) close() error {
-	if f.in == nil {
+	p := f.process
+	if p == nil {
 		return nil
 	}
-	_ = f.in.Close() // the exit status tells
-	f.in = nil
-	if err := f.command.Wait(); err != nil {
-		return fmt.Errorf("ffmpeg failed: %w\n%s", err, f.said.LastWords(nil))
+	f.process = nil
+	_ = p.Stdin.Close()
+	<-p.Exited()
+	if !p.Succeeded() {
+		return fmt.Errorf("ffmpeg failed: it %s\n%s", p.HowItEnded(), p.LastOutput())
 	}
 	return nil
 }

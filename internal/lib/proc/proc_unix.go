@@ -11,36 +11,35 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Detached keeps Ctrl-C from a program: the trainer saves first, and then ends it.
-func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// detached starts a new session, which the terminal's Ctrl-C does not reach. The parent can then save its work before
+// it ends the child.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// Family is the process groups of a program and of all that it starts.
-type Family struct {
-	mu     sync.Mutex
-	groups []int
+// group is the process groups of a child and of all that it starts.
+type group struct {
+	mu  sync.Mutex
+	ids []int
 }
 
-// Adopt adds the group that a process leads.
-func (f *Family) Adopt(pid int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+// add adds the group that a process leads.
+func (g *group) add(pid int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if pid > 1 {
-		f.groups = append(f.groups, pid)
+		g.ids = append(g.ids, pid)
 	}
 }
 
-// Kill ends every member.
-func (f *Family) Kill() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, group := range f.groups {
-		_ = syscall.Kill(-group, syscall.SIGKILL)
+func (g *group) kill() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, id := range g.ids {
+		_ = syscall.Kill(-id, syscall.SIGKILL)
 	}
-	f.groups = nil
+	g.ids = nil
 }
 
-// HowItEnded continues a sentence about a process that has.
-func HowItEnded(state *os.ProcessState) string {
+func describeExit(state *os.ProcessState) string {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return "was killed by " + unix.SignalName(status.Signal())
 	}

@@ -18,8 +18,8 @@ const (
 	defaultPort              = "11711"
 
 	tokenVariable = "SUREFOOT_TOKEN"
-	// leastToken is the length of a token that may face a network.
-	leastToken = 16
+	// minTokenLength applies when other machines can reach the port.
+	minTokenLength = 16
 )
 
 // IsExec reports whether an environment is a game that the trainer starts.
@@ -28,10 +28,7 @@ func IsExec(environment string) bool { return strings.HasPrefix(environment, exe
 // IsListen reports whether an environment is the games that call the trainer.
 func IsListen(environment string) bool { return strings.HasPrefix(environment, listenPrefix) }
 
-// Is reports whether an environment is of either kind.
-func Is(environment string) bool { return IsExec(environment) || IsListen(environment) }
-
-// Anchor makes an exec: environment mean the same from any folder, if its program is found from this one.
+// Anchor makes the path in an exec: environment absolute, if its program is found from the given folder.
 func Anchor(environment, folder string) string {
 	if !IsExec(environment) {
 		return environment
@@ -57,7 +54,7 @@ func cutProgram(line, folder string) (program, rest string) {
 }
 
 func isProgram(path string) bool {
-	for _, ending := range programEndings {
+	for _, ending := range programSuffixes {
 		if info, err := os.Stat(path + ending); err == nil && !info.IsDir() {
 			return true
 		}
@@ -90,7 +87,8 @@ func cutWord(line string) (word, rest string, closed bool) {
 func command(environment string) ([]string, error) {
 	program, rest := cutProgram(environment[len(execPrefix):], ".")
 	if program == "" {
-		return nil, finding.Refuse("exec: names no program", "Write it as exec:./game, or with arguments as \"exec:./game -nullrhi\"")
+		return nil, finding.Refuse("exec: names no program",
+			"Write it as exec:./game, or with arguments as \"exec:./game -nullrhi\"")
 	}
 	words := []string{program}
 	for strings.TrimSpace(rest) != "" {
@@ -98,18 +96,19 @@ func command(environment string) ([]string, error) {
 		if !closed {
 			return nil, finding.Refuse("a quote is never closed in " + environment)
 		}
-		words, rest = append(words, word), after
+		words = append(words, word)
+		rest = after
 	}
 	return words, nil
 }
 
-// address reads a listen: environment, and refuses to face a network without a good token.
-// Only numbers are taken, since a name could stand for any address.
+// address parses a listen: environment. It refuses an address that other machines can reach, unless there is a long
+// token. It takes no host name but localhost, since a name could stand for any address.
 func address(environment, token string) (netip.AddrPort, error) {
 	written := environment[len(listenPrefix):]
 	ip, port, err := net.SplitHostPort(written)
 	if err != nil {
-		ip, port = "", cmp.Or(written, defaultPort)
+		port = cmp.Or(written, defaultPort)
 	}
 	if ip == "" || ip == "localhost" {
 		ip = "127.0.0.1"
@@ -119,8 +118,9 @@ func address(environment, token string) (netip.AddrPort, error) {
 		return at, finding.Refuse(fmt.Sprintf("%q is not an address to listen at", written),
 			"Write an IP address and a port, as in listen:127.0.0.1:"+defaultPort+", which is what listen: alone means.")
 	}
-	if !at.Addr().IsLoopback() && len(token) < leastToken {
-		return at, finding.Refuse(fmt.Sprintf("other machines could reach %s, so a token of at least %d characters is required", at, leastToken),
+	if !at.Addr().IsLoopback() && len(token) < minTokenLength {
+		return at, finding.Refuse(
+			fmt.Sprintf("other machines could reach %s, so a token of at least %d characters is required", at, minTokenLength),
 			"Set "+tokenVariable+" to the same secret for the trainer and for each game.",
 			fmt.Sprintf("For games on this machine alone: listen:127.0.0.1:%d", at.Port()))
 	}
