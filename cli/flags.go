@@ -108,7 +108,7 @@ func (t *tally) Set(text string) error {
 func completeSetting(_ *cobra.Command, _ []string, typed string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
 	for _, s := range config.All {
 		if !strings.HasPrefix(typed, s.Key+"=") {
-			words = append(words, cobra.CompletionWithDesc(s.Key+"=", s.Doc))
+			words = append(words, cobra.CompletionWithDesc(s.Key+"=", s.Summary()))
 			continue
 		}
 		words = nil

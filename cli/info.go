@@ -71,19 +71,41 @@ func (a *app) versionCommand() *cobra.Command {
 	}
 }
 
+const (
+	settingsOpening = `Give a setting with --set KEY=VALUE, or in a TOML file. Each is shown here with its default.
+A built-in environment changes some defaults. A run's config.toml has the values that it used.
+A world is one copy of the environment, and a step is one decision of one agent.
+
+`
+	settingsClosing = `env.NAME
+    An argument for the environment. It is passed as a keyword argument, or in RLlib's config.
+groups.NAME.agents
+    Patterns of agent ids, such as car_*. The agents that match share a policy of their own.
+groups.NAME.frozen
+    Whether that group only acts, and does not learn.
+groups.NAME.from
+    A run whose weights that group starts from.
+groups.NAME.SETTING
+    A setting for that group only, such as groups.red.learning_rate.
+`
+)
+
 func settingsTopic() *cobra.Command {
-	topic := &cobra.Command{Use: "settings", Short: "Every setting, with its default"}
+	topic := &cobra.Command{Use: "settings", Short: "List every setting (hyperparameter), with its default"}
 	topic.SetHelpFunc(func(command *cobra.Command, _ []string) {
-		out := command.OutOrStdout()
-		_, _ = fmt.Fprint(out, "Give a setting with --set KEY=VALUE, or in a TOML file. A built-in environment tunes some\nof these defaults, and a run's config.toml has the values that it used.\n\n")
+		var text strings.Builder
 		for _, s := range config.All {
-			_, _ = fmt.Fprintf(out, "%s = %s\n", s.Key, s.Default())
-			for line := range strings.Lines(lipgloss.Wrap(s.Describe(), 90, "") + "\n") {
-				_, _ = fmt.Fprint(out, "    "+line)
+			description := s.Description()
+			if len(s.Choices) > 0 {
+				description += " It may be " + s.Allowed() + "."
 			}
+			if len(s.OtherNames) > 0 {
+				description += "\nIn other trainers: " + strings.Join(s.OtherNames, ", ")
+			}
+			indented := strings.ReplaceAll(lipgloss.Wrap(description, 90, ""), "\n", "\n    ")
+			fmt.Fprintf(&text, "%s = %s\n    %s\n", s.Key, s.Default(), indented)
 		}
-		_, _ = fmt.Fprintln(out, "env.NAME\n    Passed to the environment: as a keyword argument, or in RLlib's config.")
-		_, _ = fmt.Fprintln(out, "groups.NAME.agents, .frozen, .from, .SETTING\n    Split agents by id pattern, freeze a group, or give it its own weights or settings.")
+		_, _ = fmt.Fprint(command.OutOrStdout(), settingsOpening, text.String(), settingsClosing)
 	})
 	return topic
 }

@@ -141,7 +141,7 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 		log.Add(warning)
 	}
 	if named {
-		world = shared.Settings.Casting()
+		world = shared.Settings.PolicyMapping()
 		if shared.Settings.Word("python.mask", "") == "none" { // its actions did not heed one
 			world["python.mask"] = "none"
 		}

@@ -89,7 +89,7 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 		return nil, nil
 	case o.By != "" && exists(filepath.Join(o.By, model.FileName)):
 		inherited, err := inherit(o.By)
-		return nil, cmp.Or(err, c.Apply(inherited.Casting()).Err())
+		return nil, cmp.Or(err, c.Apply(inherited.PolicyMapping()).Err())
 	}
 	names := slices.Concat(slices.Sorted(maps.Keys(scripts)), []string{randomOpponent, "me", byGame})
 	return nil, finding.Refuse(fmt.Sprintf("there is nobody named %q to record, nor a run with a policy in that folder", o.By),

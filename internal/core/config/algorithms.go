@@ -5,15 +5,17 @@ import "slices"
 // DefaultAlgo is the algorithm of a run that names none.
 const DefaultAlgo = "ppo"
 
-// Algorithm is what is known of one without its learner. Code asks this, and compares no name.
+// Algorithm holds the facts about a learning algorithm. Other code tests these, and never compares an algorithm's name.
 type Algorithm struct {
 	Name string
 	// Section is the table of settings that it reads. Algorithms that share one share a learner.
 	Section string
 	// OnPolicy means that it learns only from steps that its newest policy took.
 	OnPolicy bool
-	// Recurrent means that it can train net.memory, and Clones that it can imitate and go on from that.
-	Recurrent, Clones bool
+	// Recurrent means that it can train a policy that has net.memory.
+	Recurrent bool
+	// Clones means that it can do behaviour cloning, and fine-tune the result.
+	Clones bool
 	// EpsilonGreedy means that it explores by the dqn.epsilon settings.
 	EpsilonGreedy bool
 
@@ -21,7 +23,7 @@ type Algorithm struct {
 	adjust func(*Config)
 }
 
-// Algorithms lists them all.
+// Algorithms lists every algorithm. The first is the default.
 var Algorithms = []Algorithm{
 	{Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: func(*Config) {}},
 	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: a2cDefaults},
@@ -35,7 +37,7 @@ func (c *Config) Algorithm() Algorithm {
 	return Algorithms[max(i, 0)]
 }
 
-// FromStored gives the config for a run's own settings, and what is wrong with them.
+// FromStored makes a config from the settings stored in a run, and returns what is wrong with them.
 func FromStored(settings Settings) (Config, Problems) {
 	c := Defaults(settings.Word("algo", DefaultAlgo))
 	problems := c.Apply(settings)

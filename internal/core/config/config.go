@@ -1,38 +1,77 @@
-// Package config holds a run's settings, under the one set of names that Go, TOML, --set and
-// Python share. The struct tags are the single source of each name, limit and description.
+// Package config holds a run's settings. It reads them from Go, TOML, --set and Python, which share one set of
+// names, and checks them. It also writes them to a run's folder, and removes private ones from files that are shared.
 package config
 
 import "time"
 
+// This file declares each setting once. The comment above a field is the description that users read, in
+// "help settings" and in docs/settings.md. The tags say the rest:
+//
+//	toml   its name
+//	range  its lowest and highest value, in seconds for a time
+//	oneof  its choices
+//	fixed  it cannot change once a run has begun
+//	group  a group may have its own value
+//	aka    its names in other trainers. They are not accepted, but the error for one suggests this setting.
+
 // Config is everything that decides how a run trains.
 type Config struct {
-	Environment string `toml:"environment" doc:"What to train on: a built-in name, gym:ID, pettingzoo:ID, file.py:Name, py:module:Name, exec:PROGRAM, listen:IP:PORT, godot:PATH or godot: alone."`
-	Algo        string `toml:"algo" fixed:"" doc:"The algorithm."`
-	Steps       int64  `toml:"steps" range:"1,9e18" doc:"How long to train, in decisions of agents that learn."`
-	Seed        int64  `toml:"seed" range:"0,9.3e18" fixed:"" doc:"The seed of every random stream in the run."`
-	From        string `toml:"from" fixed:"" doc:"A run whose weights this one starts from."`
+	// The environment to train in. It is a built-in name, gym:ID, pettingzoo:ID, file.py:Name, py:module:Name,
+	// exec:PROGRAM, listen:IP:PORT, godot:PATH, or godot: for the editor.
+	Environment string `toml:"environment" aka:"env env_id"`
+	// The learning algorithm.
+	Algo string `toml:"algo" fixed:"" aka:"algorithm"`
+	// How long to train, in steps. A step is one decision of one agent that learns.
+	Steps int64 `toml:"steps" range:"1,9e18" aka:"total_timesteps n_timesteps"`
+	// The seed of all the run's random numbers.
+	Seed int64 `toml:"seed" range:"0,9.3e18" fixed:""`
+	// Another run whose weights this one starts from, for fine-tuning.
+	From string `toml:"from" fixed:""`
 
-	Worlds  int    `toml:"worlds" range:"1,65536" doc:"Copies of the environment. For exec: and godot: the default is 1, and for listen: it is the most games at once."`
-	Workers int    `toml:"workers" range:"0,4096" doc:"Python processes that share the worlds, or on a cluster its actors. 0 is one for each core."`
-	Cluster string `toml:"cluster" doc:"Where the worlds run: ray for the Ray cluster that this machine is in or RAY_ADDRESS names, or ray://HOST:PORT. Empty is this machine."`
-	Threads int    `toml:"threads" range:"0,1024" doc:"Threads for learning and for Go worlds. 0 is one for each core."`
-	Device  string `toml:"device" oneof:"auto cpu vulkan vulkan:N" doc:"Where learning runs. With auto, that is a GPU only if it is faster, and doctor gives each one's N."`
+	// The total number of copies of the environment that run in parallel. For exec: and godot: the default is 1.
+	// For listen: it is the most games that may play at once.
+	Worlds int `toml:"worlds" range:"1,65536" aka:"n_envs num_envs num_envs_per_env_runner"`
+	// The number of Python processes, or of Ray actors on a cluster, that the worlds are divided among.
+	// 0 means one for each core, or on a cluster one for each world.
+	Workers int `toml:"workers" range:"0,4096" aka:"num_env_runners num_workers"`
+	// The Ray cluster on which the worlds run. Give ray for the one that RAY_ADDRESS names or this machine is in,
+	// or give ray://HOST:PORT. Empty or none means this machine.
+	Cluster string `toml:"cluster"`
+	// The number of threads for learning and for Go environments. 0 means one for each core.
+	Threads int `toml:"threads" range:"0,1024"`
+	// Whether learning runs on the CPU or a GPU. With auto, a GPU is used only if it is faster.
+	// The doctor command lists each GPU's number N.
+	Device string `toml:"device" oneof:"auto cpu vulkan vulkan:N"`
+	// Mixed precision: the type of the inputs to a GPU's large matrix products. Weights and sums stay in float32.
+	Precision string `toml:"precision" oneof:"float32 float16"`
 
-	Precision string `toml:"precision" oneof:"float32 float16" doc:"What a GPU rounds to in large products, though never in weights or sums."`
+	// The time limit: an episode is truncated after its world has taken this many steps. 0 means no limit.
+	MaxEpisodeSteps int64 `toml:"max_episode_steps" range:"0,9e18"`
+	// Whether the environment is meant never to end. If so, there is no warning about that, and eval counts
+	// each agent's own episodes (lives).
+	Endless bool `toml:"endless"`
+	// Whether every episode gets a seed. If false, a Python environment gets one only for its first episode.
+	Reseed bool `toml:"reseed"`
 
-	MaxEpisodeSteps int64 `toml:"max_episode_steps" range:"0,9e18" doc:"Truncate an episode after this many steps of its world. 0 is never."`
-	Endless         bool  `toml:"endless" doc:"The world is meant never to end: do not warn of that, and have eval count lives."`
-	Reseed          bool  `toml:"reseed" doc:"Seed every episode. With false, a Python world is seeded for its first only."`
+	// The discount factor. A reward that comes one step later is worth this many times as much.
+	Gamma float64 `toml:"gamma" range:"0,1" group:"" aka:"discount"`
+	// The learning rate at the start of the run.
+	LearningRate float64 `toml:"learning_rate" range:"0,10" group:"" aka:"lr"`
+	// The learning rate schedule. With linear or cosine, the rate falls to zero at the end of the run.
+	Schedule string `toml:"schedule" oneof:"linear cosine constant" group:"" aka:"lr_schedule anneal_lr"`
+	// The optimiser.
+	Optimizer string `toml:"optimizer" oneof:"adam rmsprop" fixed:"" group:""`
+	// Gradient clipping: the largest norm that a gradient may have. 0 means no clipping.
+	MaxGradNorm float64 `toml:"max_grad_norm" range:"0,1e9" group:"" aka:"grad_clip"`
 
-	Gamma        float64 `toml:"gamma" range:"0,1" group:"" doc:"The discount on reward for each step."`
-	LearningRate float64 `toml:"learning_rate" range:"0,10" group:"" doc:"The optimiser's step size at the start."`
-	Schedule     string  `toml:"schedule" oneof:"linear cosine constant" group:"" doc:"How the learning rate falls to zero over the run."`
-	Optimizer    string  `toml:"optimizer" oneof:"adam rmsprop" fixed:"" group:"" doc:"The optimiser."`
-	MaxGradNorm  float64 `toml:"max_grad_norm" range:"0,1e9" group:"" doc:"Clip each gradient to this norm. 0 is no clipping."`
-
-	Opponent string `toml:"opponent" doc:"Who plays the other side of a two-sided world: random, self, a run's folder, file.py:function, or one that the world offers. With none, every agent learns."`
-	Seat     string `toml:"seat" oneof:"either first second" doc:"Which side the learner takes against an opponent."`
-	AgentIDs int    `toml:"agent_ids" range:"0,65536" fixed:"" group:"" doc:"Show each agent its own id, as one of this many categories, so that agents who share a policy can act differently. 0 shows none."`
+	// Who plays the other side of a two-player game. Give random, self for self-play, a run's folder,
+	// file.py:function, or a name that the environment offers. With no opponent, every agent learns.
+	Opponent string `toml:"opponent"`
+	// Which side the learner plays against an opponent. With either, it is chosen at random for each episode.
+	Seat string `toml:"seat" oneof:"either first second"`
+	// The size of a one-hot agent id to add to each observation. It lets agents that share a policy act
+	// differently. 0 adds none.
+	AgentIDs int `toml:"agent_ids" range:"0,65536" fixed:"" group:""`
 
 	Net        Net        `toml:"net" fixed:"" group:""`
 	Normalize  Normalize  `toml:"normalize" fixed:"" group:""`
@@ -59,140 +98,243 @@ type Config struct {
 
 // Net is the shape of the networks.
 type Net struct {
-	Hidden     []int  `toml:"hidden" range:"1,16384" doc:"The widths of the hidden layers."`
-	Activation string `toml:"activation" oneof:"tanh relu" doc:"Their activation."`
-	Memory     int    `toml:"memory" range:"0,16384" doc:"The size of each agent's memory, a GRU, for PPO and A2C. 0 is none."`
-	SetHeads   int    `toml:"set_heads" range:"1,1024" doc:"The heads of attention on each set or optional. Each sums it up in 16 numbers."`
+	// The size of each hidden layer.
+	Hidden []int `toml:"hidden" range:"1,16384" aka:"net_arch fcnet_hiddens hidden_sizes"`
+	// The activation function of the hidden layers.
+	Activation string `toml:"activation" oneof:"tanh relu" aka:"activation_fn fcnet_activation"`
+	// The size of the recurrent state, which is a GRU. Only PPO and A2C can have one. 0 means none.
+	Memory int `toml:"memory" range:"0,16384" aka:"gru lstm use_lstm lstm_hidden_size lstm_cell_size"`
+	// The number of attention heads for each set or optional in the observation. Each head gives 16 numbers.
+	SetHeads int `toml:"set_heads" range:"1,1024"`
 }
 
-// Normalize makes training blind to units.
+// Normalize makes training independent of the environment's units.
 type Normalize struct {
-	Observations bool `toml:"observations" doc:"Centre and scale each real input by its running mean and spread."`
-	Rewards      bool `toml:"rewards" doc:"Scale rewards and values by their running size, and hold back a wild reward."`
+	// Whether to normalise each real input by its running mean and standard deviation.
+	Observations bool `toml:"observations" aka:"norm_obs"`
+	// Whether to scale rewards and values by their running size, and to clip extreme rewards.
+	Rewards bool `toml:"rewards" aka:"norm_reward"`
 }
 
-// Noise is the spread of continuous actions, on the policy's scale of -1 to 1.
+// Noise is the standard deviation of continuous actions, on the policy's scale of -1 to 1.
 type Noise struct {
-	Initial float64 `toml:"initial" range:"1e-4,100" doc:"The standard deviation of continuous actions at the start, or on a resume that changes it; their range is -1 to 1. It is held between the next two."`
-	Min     float64 `toml:"min" range:"1e-4,100" doc:"The least that it may learn to be."`
-	Max     float64 `toml:"max" range:"1e-4,100" doc:"The most that it may learn to be."`
+	// The standard deviation of continuous actions at the start, on a scale where they run from -1 to 1.
+	// It is not a logarithm. It is kept between noise.min and noise.max. Changing it on a resume resets the
+	// learned value.
+	Initial float64 `toml:"initial" range:"1e-4,100" aka:"action_std log_std_init"`
+	// The lowest standard deviation that the policy may learn.
+	Min float64 `toml:"min" range:"1e-4,100"`
+	// The highest standard deviation that the policy may learn.
+	Max float64 `toml:"max" range:"1e-4,100"`
 }
 
 // PPO holds the settings of PPO, and of A2C, which is PPO with other defaults.
 type PPO struct {
-	Batch               int     `toml:"batch" range:"1,1e9" doc:"Steps gathered for each update."`
-	Minibatch           int     `toml:"minibatch" range:"1,1e9" group:"" doc:"Steps in each gradient. It is capped to the batch, and a remainder is spread over the others."`
-	Epochs              int     `toml:"epochs" range:"1,10000" group:"" doc:"Passes over each batch."`
-	Lambda              float64 `toml:"lambda" range:"0,1" group:"" doc:"GAE's trade between bias (0) and variance (1)."`
-	Clip                float64 `toml:"clip" range:"0,10" group:"" doc:"How far the probability ratio may move from 1. 0 is no clipping."`
-	KLLimit             float64 `toml:"kl_limit" range:"0,100" group:"" doc:"End an update's epochs once the policy has moved this far from the one that acted, in KL divergence. 0 is no limit."`
-	Entropy             float64 `toml:"entropy" range:"0,100" group:"" doc:"The weight of the entropy bonus. With opponent=self, its default is 0.1."`
-	ValueWeight         float64 `toml:"value_weight" range:"0,1000" group:"" doc:"The weight of the value loss."`
-	NormalizeAdvantages bool    `toml:"normalize_advantages" group:"" doc:"Give each batch's advantages mean 0 and spread 1."`
-	Window              int     `toml:"window" range:"1,4096" group:"" doc:"With memory, the most consecutive steps that a gradient goes back through."`
-	WarmUp              int     `toml:"warm_up" range:"0,1e6" group:"" doc:"From a run of imitate, the updates in which only the critic learns. The learning rate then rises over as many again."`
+	// The rollout size: the steps collected for each update, in total over all worlds and agents.
+	Batch int `toml:"batch" range:"1,1e9" aka:"n_steps num_steps train_batch_size train_batch_size_per_learner"`
+	// The minibatch size: the steps in each gradient step. It is never more than the batch. If it does not divide
+	// the batch, the steps that are left over are spread among the minibatches.
+	Minibatch int `toml:"minibatch" range:"1,1e9" group:"" aka:"batch_size minibatch_size"`
+	// The number of passes over each batch.
+	Epochs int `toml:"epochs" range:"1,10000" group:"" aka:"n_epochs num_epochs update_epochs"`
+	// The lambda of generalized advantage estimation (GAE). Lower values have more bias, and higher ones more variance.
+	Lambda float64 `toml:"lambda" range:"0,1" group:"" aka:"gae_lambda lambda_"`
+	// The clip range: how far the probability ratio may move from 1. 0 means no clipping.
+	Clip float64 `toml:"clip" range:"0,10" group:"" aka:"clip_range clip_param clip_coef"`
+	// The KL divergence from the collecting policy at which an update stops early. 0 means no limit.
+	KLLimit float64 `toml:"kl_limit" range:"0,100" group:"" aka:"target_kl"`
+	// The entropy coefficient, which rewards exploring. With opponent=self, its default is 0.1.
+	Entropy float64 `toml:"entropy" range:"0,100" group:"" aka:"ent_coef entropy_coef entropy_coeff"`
+	// The coefficient of the value loss.
+	ValueWeight float64 `toml:"value_weight" range:"0,1000" group:"" aka:"vf_coef vf_loss_coeff value_coef"`
+	// Whether to normalise each batch's advantages to mean 0 and standard deviation 1.
+	NormalizeAdvantages bool `toml:"normalize_advantages" group:"" aka:"normalize_advantage norm_adv"`
+	// The sequence length for a recurrent policy: the most steps that a gradient goes back through.
+	Window int `toml:"window" range:"1,4096" group:"" aka:"max_seq_len sequence_length"`
+	// When fine-tuning a policy from imitate, the number of updates in which only the critic learns. The learning
+	// rate then rises over the same number of updates again.
+	WarmUp int `toml:"warm_up" range:"0,1e6" group:""`
 }
 
 // DQN holds the settings of DQN. Its intervals count the group's own steps.
 type DQN struct {
-	Batch        int     `toml:"batch" range:"1,1e6" doc:"Transitions in each gradient."`
-	Buffer       int     `toml:"buffer" range:"100,2e9" fixed:"" doc:"Observations that the replay buffer holds."`
-	BurnIn       int64   `toml:"burn_in" range:"0,9e18" doc:"Steps before learning begins."`
-	LearnEvery   int64   `toml:"learn_every" range:"1,1e9" doc:"Steps for each gradient."`
-	SyncEvery    int64   `toml:"sync_every" range:"1,1e9" doc:"Steps between updates of the target network."`
-	Tau          float64 `toml:"tau" range:"1e-6,1" doc:"How far each of those moves it toward the learner. 1 is a hard copy."`
-	Double       bool    `toml:"double" doc:"Choose the next action with the learner, and value it with the target network."`
-	Duelling     bool    `toml:"duelling" fixed:"" doc:"Learn the state's value apart from each action's advantage."`
-	NStep        int     `toml:"n_step" range:"1,1000" doc:"Real rewards in each target, before the estimate of the rest."`
-	Prioritised  bool    `toml:"prioritised" doc:"Replay surprising transitions more often."`
-	EpsilonStart float64 `toml:"epsilon_start" range:"0,1" doc:"The chance of a random legal action at the start."`
-	EpsilonEnd   float64 `toml:"epsilon_end" range:"0,1" doc:"The chance that it falls to."`
-	EpsilonShare float64 `toml:"epsilon_share" range:"0,1" doc:"The share of the run over which it falls."`
+	// The batch size: the transitions in each gradient step.
+	Batch int `toml:"batch" range:"1,1e6" aka:"batch_size train_batch_size train_batch_size_per_learner"`
+	// The size of the replay buffer, in observations.
+	Buffer int `toml:"buffer" range:"100,2e9" fixed:"" aka:"buffer_size capacity"`
+	// The number of steps before learning starts.
+	BurnIn int64 `toml:"burn_in" range:"0,9e18" aka:"learning_starts num_steps_sampled_before_learning_starts"`
+	// The training frequency: the steps collected for each gradient step, in total over all worlds.
+	LearnEvery int64 `toml:"learn_every" range:"1,1e9" aka:"train_freq"`
+	// The number of steps between updates of the target network.
+	SyncEvery int64 `toml:"sync_every" range:"1,1e9" aka:"target_update_interval target_network_update_freq"`
+	// The Polyak coefficient: how far each such update moves the target network toward the online network.
+	// 1 is a hard copy.
+	Tau float64 `toml:"tau" range:"1e-6,1"`
+	// Whether to use Double DQN. The online network chooses the next action, and the target network values it.
+	Double bool `toml:"double" aka:"double_q"`
+	// Whether to use Dueling DQN. It learns the state's value separately from each action's advantage.
+	Duelling bool `toml:"duelling" fixed:"" aka:"dueling"`
+	// The n of n-step returns: how many real rewards each target adds up before it bootstraps.
+	NStep int `toml:"n_step" range:"1,1000" aka:"n_steps"`
+	// Whether to use prioritized experience replay. It samples transitions with a large TD error more often.
+	Prioritised bool `toml:"prioritised" aka:"prioritized prioritized_replay"`
+	// Epsilon at the start: the chance of a random legal action.
+	EpsilonStart float64 `toml:"epsilon_start" range:"0,1" aka:"exploration_initial_eps"`
+	// Epsilon after it has finished falling.
+	EpsilonEnd float64 `toml:"epsilon_end" range:"0,1" aka:"exploration_final_eps"`
+	// The fraction of the run over which epsilon falls.
+	EpsilonShare float64 `toml:"epsilon_share" range:"0,1" aka:"exploration_fraction"`
 }
 
 // SAC holds the settings of SAC. Its intervals count the group's own steps.
 type SAC struct {
-	Batch      int     `toml:"batch" range:"1,1e6" doc:"Transitions in each gradient."`
-	Buffer     int     `toml:"buffer" range:"100,2e9" fixed:"" doc:"Observations that the replay buffer holds."`
-	BurnIn     int64   `toml:"burn_in" range:"0,9e18" doc:"Steps before learning begins."`
-	LearnEvery int64   `toml:"learn_every" range:"1,1e9" doc:"Steps for each gradient."`
-	Tau        float64 `toml:"tau" range:"1e-6,1" doc:"How far each gradient moves the critics' targets toward them."`
-	NStep      int     `toml:"n_step" range:"1,1000" doc:"Real rewards in each target, before the estimate of the rest."`
-	Entropy    float64 `toml:"entropy" range:"-100,0.69" doc:"The entropy that the temperature aims for, for each value of the action."`
+	// The batch size: the transitions in each gradient step.
+	Batch int `toml:"batch" range:"1,1e6" aka:"batch_size train_batch_size train_batch_size_per_learner"`
+	// The size of the replay buffer, in observations.
+	Buffer int `toml:"buffer" range:"100,2e9" fixed:"" aka:"buffer_size capacity"`
+	// The number of steps before learning starts.
+	BurnIn int64 `toml:"burn_in" range:"0,9e18" aka:"learning_starts num_steps_sampled_before_learning_starts"`
+	// The training frequency: the steps collected for each gradient step, in total over all worlds.
+	LearnEvery int64 `toml:"learn_every" range:"1,1e9" aka:"train_freq"`
+	// The Polyak coefficient: how far each gradient step moves the target networks toward the critics.
+	Tau float64 `toml:"tau" range:"1e-6,1"`
+	// The n of n-step returns: how many real rewards each target adds up before it bootstraps.
+	NStep int `toml:"n_step" range:"1,1000" aka:"n_steps"`
+	// The target entropy, for each dimension of the action. The temperature is tuned to reach it.
+	Entropy float64 `toml:"entropy" range:"-100,0.69" aka:"target_entropy"`
 }
 
 // Imitate holds the settings of behaviour cloning, which also follows ppo.minibatch and ppo.window.
 type Imitate struct {
-	Recordings []string `toml:"recordings" fixed:"" doc:"What the run imitates. The imitate command sets it."`
-	Epochs     int      `toml:"epochs" range:"0,1e6" doc:"Passes over them. 0 is enough for 20,000 gradients, but from 10 to 500."`
-	HeldOut    float64  `toml:"held_out" range:"0,0.9" fixed:"" doc:"The share that is scored and not learned from. The weights that score best are kept."`
+	// The recordings that the run imitates. The imitate command sets this.
+	Recordings []string `toml:"recordings" fixed:""`
+	// The number of passes over the recordings. 0 means enough for 20,000 gradient steps, but from 10 to 500.
+	Epochs int `toml:"epochs" range:"0,1e6"`
+	// The validation fraction: the share of the recordings that is scored and not learned from. The weights that
+	// score best on it are kept.
+	HeldOut float64 `toml:"held_out" range:"0,0.9" fixed:"" aka:"validation_fraction validation_split"`
 }
 
-// SelfPlay is the pool of past selves that opponent=self draws from.
+// SelfPlay says which opponents the learner meets with opponent=self.
 type SelfPlay struct {
-	Pool   int     `toml:"pool" range:"1,1000" fixed:"" doc:"Past selves to keep. They are spread evenly over the run."`
-	Latest float64 `toml:"latest" range:"0,1" doc:"The share of games against the present self."`
-	Random float64 `toml:"random" range:"0,1" doc:"The share against a random player, who reaches positions that no self would."`
+	// The size of the opponent pool: how many earlier copies of the policy to keep. They are spread evenly over
+	// the run.
+	Pool int `toml:"pool" range:"1,1000" fixed:""`
+	// The share of games against the current policy.
+	Latest float64 `toml:"latest" range:"0,1"`
+	// The share of games against a random player, which reaches positions that the policy never would.
+	Random float64 `toml:"random" range:"0,1"`
 }
 
-// Eval is the choice of the policy to ship, and evaluation during training, on worlds of its own.
+// Eval holds the choice of the policy to ship, and the settings of evaluation during training.
 type Eval struct {
-	Keep     string   `toml:"keep" oneof:"best last" doc:"Which policy to ship. With best, an earlier one takes the newest's place if it is clearly better."`
-	Every    int64    `toml:"every" range:"0,9e18" doc:"Steps between evaluations, of which the best is kept as best.safetensors. 0 is none."`
-	Episodes int      `toml:"episodes" range:"1,1e9" doc:"Episodes in each."`
-	Target   *float64 `toml:"target" range:"-1e300,1e300" doc:"Finish the run once an evaluation's mean return is at least this."`
-	Opponent string   `toml:"opponent" doc:"Who they are played against. Empty is the opponent of training."`
+	// Which policy the run ships. With best, an earlier one replaces the newest if it is clearly better.
+	Keep string `toml:"keep" oneof:"best last"`
+	// The number of steps between evaluations, in total over all worlds. The policy that scores best is saved as
+	// best.safetensors. 0 means no evaluations.
+	Every int64 `toml:"every" range:"0,9e18" aka:"eval_freq evaluation_interval"`
+	// The number of episodes in each evaluation.
+	Episodes int `toml:"episodes" range:"1,1e9" aka:"n_eval_episodes"`
+	// Early stopping: the run finishes when an evaluation's mean return is at least this.
+	Target *float64 `toml:"target" range:"-1e300,1e300" aka:"reward_threshold"`
+	// The opponent in evaluations. Empty means the same one as in training.
+	Opponent string `toml:"opponent"`
 }
 
-// Guard says what to do about findings.
+// Guard holds the limits of the checks on a run, and says what to do about a fault.
 type Guard struct {
-	OnFault      string        `toml:"on_fault" oneof:"contain stop" doc:"What a fault does. With contain it costs a life or an episode, and the run stops only if there are many."`
-	StepTimeout  time.Duration `toml:"step_timeout" range:"0,1e7" doc:"How long a step, a reset or an opponent's move may take before it is a hang. With 0s, that follows the times measured."`
-	StartTimeout time.Duration `toml:"start_timeout" range:"1,1e7" doc:"How long making the worlds, or saving a checkpoint, may take."`
-	StallSteps   int64         `toml:"stall_steps" range:"0,9e15" doc:"Truncate an episode that has had no reward and nothing new to see for at least this many steps. 0 is never."`
-	MemoryGB     float64       `toml:"memory_gb" range:"0,1e6" doc:"Refuse a run that is sure to need more gigabytes than this. 0 is all that the machine, or its container, has."`
+	// What to do after a fault, such as a NaN or a crash. With contain, only the affected episode is lost, and the
+	// run stops only if there are many faults. With stop, it stops at the first.
+	OnFault string `toml:"on_fault" oneof:"contain stop"`
+	// How long a step, a reset or an opponent's move may take before it counts as a hang. With 0s, the limit is
+	// chosen from the times that are measured.
+	StepTimeout time.Duration `toml:"step_timeout" range:"0,1e7"`
+	// How long it may take to start the environments, or to save a checkpoint.
+	StartTimeout time.Duration `toml:"start_timeout" range:"1,1e7"`
+	// An episode is truncated if it has had no reward and no new observation for at least this many steps.
+	// 0 turns this off.
+	StallSteps int64 `toml:"stall_steps" range:"0,9e15"`
+	// The RAM limit, in gigabytes. A run that is sure to need more is refused. 0 means all that the machine or its
+	// container has.
+	MemoryGB float64 `toml:"memory_gb" range:"0,1e6"`
 }
 
-// Checkpoint says how often work is saved.
+// Checkpoint says how often a run is saved.
 type Checkpoint struct {
-	Every time.Duration `toml:"every" range:"0,1e7" doc:"Time between checkpoints. 0s saves after every update."`
-	Keep  int           `toml:"keep" range:"2,1e6" doc:"How many of the newest checkpoints to keep."`
+	// The time between checkpoints. 0s saves one after every update.
+	Every time.Duration `toml:"every" range:"0,1e7" aka:"save_freq"`
+	// How many of the newest checkpoints to keep.
+	Keep int `toml:"keep" range:"2,1e6"`
 }
 
-// Python says how to run a Python world, and supplies what its class leaves out.
+// Python says how to run a Python environment, and supplies what its class leaves out.
 type Python struct {
-	Executable       string   `toml:"executable" doc:"The interpreter. Empty is the active one."`
-	Path             []string `toml:"path" doc:"More folders to import from."`
-	Isolate          bool     `toml:"isolate" doc:"Give each world a process of its own."`
-	API              string   `toml:"api" oneof:"auto gymnasium vector parallel aec rllib tuples" doc:"Which API the world speaks. With auto, its shape tells."`
-	Wrappers         []string `toml:"wrappers" doc:"Wrappers to put around the world, innermost first, written as in Python: FrameStackObservation(4), or file.py:Name."`
-	Normalizers      string   `toml:"normalizers" oneof:"off keep" fixed:"" doc:"What becomes of running normalisers in the world, such as NormalizeObservation. With keep, a policy works only behind the statistics that it trained with."`
-	ObservationSpace string   `toml:"observation_space" doc:"The observation space, written as in Python: Box(0, 1, (4, 12))."`
-	ActionSpace      string   `toml:"action_space" doc:"The action space, likewise: Discrete(24)."`
-	Categories       int      `toml:"categories" range:"0,65536" doc:"Read the numbers in Box observations as this many categories, from the Box's low bound up. Larger numbers count as the last."`
-	SetLimit         int      `toml:"set_limit" range:"1,65536" doc:"The most elements in a Sequence. More are a fault."`
-	Mask             string   `toml:"mask" doc:"What gives the action mask: a method or attribute of the world, or file.py:function, called with the world. With none, no mask is used, even if the world offers one."`
-	LegalActions     string   `toml:"legal_actions" doc:"The same, for one that gives a list of the legal actions."`
-	Done             string   `toml:"done" oneof:"terminated truncated" doc:"What an old-style done flag means, unless TimeLimit.truncated says."`
-	Missing          string   `toml:"missing" oneof:"waiting left" doc:"What it means when an agent that has not ended gets no observation."`
+	// The Python interpreter, which --python also sets. Empty means the active one.
+	Executable string `toml:"executable"`
+	// More folders to import from.
+	Path []string `toml:"path"`
+	// Whether each copy of the environment gets its own process.
+	Isolate bool `toml:"isolate"`
+	// Which API the environment has. With auto, it is detected.
+	API string `toml:"api" oneof:"auto gymnasium vector parallel aec rllib tuples"`
+	// Wrappers to put around the environment, innermost first. Write them as in Python, such as
+	// FrameStackObservation(4), or as file.py:Name.
+	Wrappers []string `toml:"wrappers"`
+	// What to do with the environment's own running normalisers, such as NormalizeObservation. With keep, the policy
+	// works only with the statistics that it trained with, and those are not saved.
+	Normalizers string `toml:"normalizers" oneof:"off keep" fixed:""`
+	// An observation space to use in place of the environment's. Write it as in Python: Box(0, 1, (4, 12)).
+	ObservationSpace string `toml:"observation_space"`
+	// An action space to use in place of the environment's, such as Discrete(24).
+	ActionSpace string `toml:"action_space"`
+	// Encodes each number of a Box observation as one of this many one-hot categories, counted from the Box's low
+	// bound. A larger number counts as the last category. 0 keeps them as numbers.
+	Categories int `toml:"categories" range:"0,65536"`
+	// The most elements in a Sequence observation. More than this is a fault.
+	SetLimit int `toml:"set_limit" range:"1,65536"`
+	// Where the action mask comes from. Name a method or attribute of the environment, or a file.py:function that
+	// takes the environment. With none, no mask is used, even if the environment has one.
+	Mask string `toml:"mask"`
+	// The same as python.mask, for a method, attribute or function that gives a list of the legal actions.
+	LegalActions string `toml:"legal_actions"`
+	// What old Gym's done flag means, if the info has no TimeLimit.truncated.
+	Done string `toml:"done" oneof:"terminated truncated"`
+	// What it means when a living agent gets no observation: it is waiting for its turn, or it has left.
+	Missing string `toml:"missing" oneof:"waiting left"`
 }
 
 // Godot says how to run a game that uses the Godot RL Agents plugin.
 type Godot struct {
-	Engine   string   `toml:"engine" doc:"The engine that runs a project's folder. Empty looks for godot on the path."`
-	Headless bool     `toml:"headless" doc:"Start the game without a window. Cameras need false."`
-	Args     []string `toml:"args" doc:"More arguments for the game."`
-	Port     int      `toml:"port" range:"0,65535" doc:"The port that the editor's game calls."`
-	Done     string   `toml:"done" oneof:"terminated truncated" doc:"What an agent's done flag means."`
-	Reset    string   `toml:"reset" oneof:"each together" doc:"Whether each agent begins again by itself, or all wait for the last and are then reset."`
-	Errors   string   `toml:"errors" oneof:"fault warning" doc:"What an error in one of the game's scripts is."`
+	// The Godot program that runs a project's folder. If this is empty, it is looked for on the PATH.
+	Engine string `toml:"engine"`
+	// Whether the game starts without a window. Cameras need false.
+	Headless bool `toml:"headless"`
+	// More command-line arguments for the game.
+	Args []string `toml:"args"`
+	// The port on this machine that a game in the editor connects to.
+	Port int `toml:"port" range:"0,65535"`
+	// What an agent's done flag means.
+	Done string `toml:"done" oneof:"terminated truncated"`
+	// How agents restart. With each, an agent restarts by itself when it is done. With together, the game is reset
+	// when all are done.
+	Reset string `toml:"reset" oneof:"each together"`
+	// How an error in one of the game's scripts is reported. With warning, the game continues.
+	Errors string `toml:"errors" oneof:"fault warning"`
 }
 
 // Ray says how to train on a cluster.
 type Ray struct {
-	CPUs     float64       `toml:"cpus" range:"0,1024" doc:"The CPUs that each worker asks Ray for. It uses a thread, or a Python process, for each."`
-	Carry    []string      `toml:"carry" doc:"The folders and files to send to the nodes. Empty is the environment's folder and python.path."`
-	Listen   string        `toml:"listen" doc:"The IP:PORT on which workers call the learner. Empty is any port of the address from which it reaches Ray."`
-	Lag      int64         `toml:"lag" range:"1,9e18" doc:"For DQN and SAC, the most steps that may be learned between a worker's getting the policy and its experience arriving."`
-	Patience time.Duration `toml:"patience" range:"1,1e7" doc:"How long to wait with no worker at all."`
+	// The number of CPUs that each worker asks Ray for. It runs one thread, or one Python process, for each.
+	CPUs float64 `toml:"cpus" range:"0,1024" aka:"num_cpus_per_env_runner"`
+	// The files and folders to send to the nodes. Empty means the environment's folder and python.path.
+	Carry []string `toml:"carry" aka:"working_dir"`
+	// The IP:PORT on which the learner listens for workers. Empty means any port, on the address from which it
+	// reaches Ray.
+	Listen string `toml:"listen"`
+	// The largest policy lag, for DQN and SAC. A worker's steps are dropped if more than this many steps have been
+	// learned from since it was sent its policy.
+	Lag int64 `toml:"lag" range:"1,9e18" aka:"max_policy_lag"`
+	// The timeout for having no workers at all. The run then saves and stops.
+	Patience time.Duration `toml:"patience" range:"1,1e7"`
 }

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -15,31 +14,47 @@ import (
 
 func TestValuesAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]any{
-		"steps=1e6": int64(1e6), "steps=20_000": int64(20_000), "steps= 5 ": int64(5), "gamma=.5": 0.5, "gamma=1": 1.0,
-		"reseed=False": false, "algo=A2C": "a2c", `algo="dqn"`: "dqn", "python.mask=123": "123",
-		"net.hidden=[8, 9]": []int{8, 9}, "net.hidden=8,9": []int{8, 9}, "net.hidden=8": []int{8}, "net.hidden=[]": []int{},
-		"python.path=[c]ar,car_[0-4]": []string{"[c]ar", "car_[0-4]"}, "python.path=0": []string{"0"}, "python.path=[a, b]": []string{"a", "b"},
-		"checkpoint.every=90": (90 * time.Second).String(), "checkpoint.every=2m": (2 * time.Minute).String(),
+		"steps=1e6":                   int64(1e6),
+		"steps=20_000":                int64(20_000),
+		"steps= 5 ":                   int64(5),
+		"gamma=.5":                    0.5,
+		"gamma=1":                     1.0,
+		"reseed=False":                false,
+		"algo=A2C":                    "a2c",
+		`algo="dqn"`:                  "dqn",
+		"python.mask=123":             "123",
+		"net.hidden=[8, 9]":           []int{8, 9},
+		"net.hidden=8,9":              []int{8, 9},
+		"net.hidden=8":                []int{8},
+		"net.hidden=[]":               []int{},
+		"python.path=[c]ar,car_[0-4]": []string{"[c]ar", "car_[0-4]"},
+		"python.path=0":               []string{"0"},
+		"python.path=[a, b]":          []string{"a", "b"},
+		"checkpoint.every=90":         "1m30s",
+		"checkpoint.every=2m":         "2m0s",
 	} {
 		key, value, _ := strings.Cut(typed, "=")
 		c := Defaults("ppo")
 		s, _ := lookup(key)
-		if problems := c.Apply(Settings{key: Text(value)}); problems != nil || !reflect.DeepEqual(s.Value(&c), want) {
+		problems := c.Apply(Settings{key: Text(value)})
+		if problems != nil || !reflect.DeepEqual(s.Value(&c), want) {
 			t.Errorf("%s gives %#v, %v", typed, s.Value(&c), problems)
 		}
 	}
 }
 
-func TestEveryBadSettingIsReportedWithItsCure(t *testing.T) {
+func TestEveryBadSettingIsReportedWithAdvice(t *testing.T) {
 	c := Defaults("ppo")
 	problems := c.Apply(Settings{
-		"ppo.bach": 3, "epochs": 3, "lr": 1, "gamma": Text("nan"), "steps": 1.5, "worlds": 0, "device": "gpu", "net.hidden": Text("8,0"),
-		"seed": Text("1,000"), "groups.red.worlds": 2, "groups.red.gamma": 7, "noise.min": 3,
+		"ppo.bach": 3, "epochs": 3, "lr": 1, "gamma": Text("nan"), "steps": 1.5, "worlds": 0,
+		"device": "gpu", "net.hidden": Text("8,0"), "seed": Text("1,000"),
+		"groups.red.worlds": 2, "groups.red.gamma": 7, "noise.min": 3,
 	})
 	text := append(problems, c.Check()...).Err().Error()
 	for _, want := range []string{
-		"12 bad settings", "nearest is ppo.batch", "nearest is ppo.epochs", "nearest is learning_rate", "gamma = nan", "whole number",
-		"worlds = 0", "auto, cpu, vulkan or vulkan:N", "a group cannot have", "groups.red.gamma = 7", "above noise.max",
+		"12 bad settings", "nearest is ppo.batch", "nearest is ppo.epochs", "nearest is learning_rate",
+		"gamma = nan", "whole number", "worlds = 0", "auto, cpu, vulkan or vulkan:N",
+		"a group cannot have", "groups.red.gamma = 7", "above noise.max",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)
@@ -50,7 +65,8 @@ func TestEveryBadSettingIsReportedWithItsCure(t *testing.T) {
 func TestTOMLIsEnoughToRepeatARunHoweverItIsSaved(t *testing.T) {
 	want := Defaults("dqn")
 	err := want.Apply(Settings{
-		"environment": `C:\it's\mön.py:Env`, "env.level": Text("3"), "env.rules.wind": Text("1.0"), "env.odd key": Text("a\nb"),
+		"environment": `C:\it's\mön.py:Env`,
+		"env.level":   Text("3"), "env.rules.wind": Text("1.0"), "env.odd key": Text("a\nb"),
 		"groups.red team": "red_*,r?", "groups.red team.dqn.n_step": 5, "groups.blue.frozen": true,
 	}).Err()
 	if err != nil {
@@ -58,13 +74,16 @@ func TestTOMLIsEnoughToRepeatARunHoweverItIsSaved(t *testing.T) {
 	}
 	plain := string(want.TOML())
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
-	for name, text := range map[string]string{"plain": plain, "notepad": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "powershell": wide} {
-		path, got := filepath.Join(t.TempDir(), "c.toml"), Defaults("ppo")
+	notepad := "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n")
+	for name, text := range map[string]string{"plain": plain, "notepad": notepad, "powershell": wide} {
+		path := filepath.Join(t.TempDir(), "c.toml")
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		settings, err := ReadFile(path)
-		if problems := got.Apply(settings); err != nil || problems != nil {
+		got := Defaults("ppo")
+		problems := got.Apply(settings)
+		if err != nil || problems != nil {
 			t.Fatal(name, err, problems)
 		}
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Config{})); diff != "" {
@@ -74,21 +93,21 @@ func TestTOMLIsEnoughToRepeatARunHoweverItIsSaved(t *testing.T) {
 }
 
 func TestBadTOMLNamesItsLine(t *testing.T) {
-	if _, err := Parse("c.toml", []byte("steps = 1\nalgo = ppo\n")); err == nil || !strings.Contains(err.Error(), "c.toml, line 2") {
+	_, err := Parse("c.toml", []byte("steps = 1\nalgo = ppo\n"))
+	if err == nil || !strings.Contains(err.Error(), "c.toml, line 2") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestEveryDefaultIsValidAndDescribed(t *testing.T) {
-	algos, _ := lookup("algo")
-	for _, algo := range algos.Choices {
+	for _, algo := range algorithmNames() {
 		if c := Defaults(algo); c.Check() != nil {
 			t.Error(algo, c.Check())
 		}
 	}
 	for _, s := range All {
-		if s.Doc == "" {
-			t.Error(s.Key, "has no description")
+		if !strings.HasSuffix(s.Description(), ".") {
+			t.Errorf("%s needs a comment above its field, in whole sentences; it has %q", s.Key, s.Description())
 		}
 	}
 }

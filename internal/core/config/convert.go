@@ -11,10 +11,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// Text is a value as someone typed it on a command line, whose type is yet to be found.
+// Text is a value as someone typed it on a command line, whose type is not known yet.
 type Text string
 
-// value reads the text as TOML would, and also as people type: .5, True, a word with no quotes.
+// value reads the text as a TOML value. It also accepts what people often type: .5, True, or a word with no quotes.
 func (t Text) value() any {
 	text := strings.TrimSpace(string(t))
 	var holder map[string]any
@@ -41,8 +41,8 @@ func (t Text) value() any {
 func convert(value any, t reflect.Type) (reflect.Value, error) {
 	if text, ok := value.(Text); ok {
 		value = string(text)
-		if _, quoted := text.value().(string); quoted {
-			value = text.value()
+		if unquoted, isString := text.value().(string); isString {
+			value = unquoted
 		}
 	}
 	if text, ok := value.(string); ok && t.Kind() != reflect.String {
@@ -112,7 +112,7 @@ func convertDuration(v reflect.Value) (reflect.Value, error) {
 	return reflect.ValueOf(d), nil
 }
 
-// convertList also takes a lone element, and 64,64 from a shell that would eat the brackets.
+// convertList also takes a single element, and 64,64 with no brackets, since some shells treat those specially.
 func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 	var elements []any
 	switch v.Kind() {
@@ -150,7 +150,7 @@ func convertList(v reflect.Value, t reflect.Type) (reflect.Value, error) {
 	return result, nil
 }
 
-// Int reads the text as a count is read.
+// Int reads the text as a whole number, which may be written as 20_000 or 2e4.
 func (t Text) Int() (int, error) {
 	v, err := convert(t, reflect.TypeFor[int]())
 	if err != nil {

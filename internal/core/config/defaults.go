@@ -2,23 +2,27 @@ package config
 
 import "time"
 
-// SelfPlayEntropy is ppo.entropy's default in self-play, where a policy that soon grows sure of
-// itself never meets the positions in which it is wrong.
+// SelfPlayEntropy is ppo.entropy's default in self-play. It is high because a policy that stops exploring
+// never meets the positions that it plays badly.
 const SelfPlayEntropy = 0.1
 
-// Defaults gives an algorithm's general settings, which are meant to serve a task that they
-// were not tuned on. None may depend on the machine.
+// Defaults gives an algorithm's default settings, which are meant to suit a new task without tuning.
+// None may depend on the machine, or a seed would give other weights elsewhere.
 func Defaults(algo string) Config {
 	c := Config{
-		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Device: "auto", Precision: "float32", Reseed: true, Seat: "either",
+		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Reseed: true, Seat: "either",
+		Device: "auto", Precision: "float32",
 		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
 		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4},
 		Normalize: Normalize{Observations: true, Rewards: true},
 		Noise:     Noise{Initial: 0.6, Min: 0.01, Max: 2},
-		PPO:       PPO{Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true, Window: 16, WarmUp: 10},
+		PPO: PPO{
+			Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.95, Clip: 0.2, Entropy: 0.003, ValueWeight: 0.5,
+			NormalizeAdvantages: true, Window: 16, WarmUp: 10,
+		},
 		DQN: DQN{
-			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, Double: true, Duelling: true, NStep: 3,
-			EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
+			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, NStep: 3,
+			Double: true, Duelling: true, EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
 		},
 		SAC:        SAC{Batch: 256, Buffer: 1_000_000, BurnIn: 1000, LearnEvery: 1, Tau: 0.01, NStep: 1, Entropy: -1},
 		Imitate:    Imitate{HeldOut: 0.1},
@@ -37,7 +41,9 @@ func Defaults(algo string) Config {
 // a2cDefaults make PPO take one plain gradient step on each small batch.
 func a2cDefaults(c *Config) {
 	c.Optimizer = "rmsprop"
-	c.PPO = PPO{Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5, Window: 16, WarmUp: 200}
+	c.PPO = PPO{
+		Batch: 128, Minibatch: 1e9, Epochs: 1, Lambda: 1, Entropy: 0.003, ValueWeight: 0.5, Window: 16, WarmUp: 200,
+	}
 }
 
 func offPolicyDefaults(c *Config) {

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Fixed gives, as text, the settings that cannot change once a run has begun.
 type Fixed map[string]string
 
-// Fixed lists a group's own only where they differ from the run's.
+// Fixed lists c's fixed settings. A group's are included only if they differ from the run's.
 func (c *Config) Fixed() Fixed {
 	fixed := Fixed{}
 	for _, s := range All {
@@ -20,7 +19,8 @@ func (c *Config) Fixed() Fixed {
 		}
 	}
 	for name, g := range c.Groups {
-		prefix, own := "groups."+name+".", c.ForGroup(name)
+		prefix := "groups." + name + "."
+		own := c.ForGroup(name)
 		if len(g.Agents) > 0 {
 			fixed[prefix+"agents"] = Format(g.Agents)
 		}
@@ -44,7 +44,7 @@ func (f Fixed) WithoutPaths() Fixed {
 	return kept
 }
 
-// value gives a group the run's setting, if it has none of its own.
+// value looks up a setting. For a group that has no value of its own, it gives the run's.
 func (f Fixed) value(key string) (value string, known bool) {
 	value, known = f[key]
 	if known || ownName(key) == key {
@@ -65,19 +65,21 @@ func (f Fixed) Changes(began Fixed) (problems Problems) {
 	maps.Copy(both, began)
 	for _, key := range slices.Sorted(maps.Keys(both)) {
 		now, stillKnown := f.value(key)
-		if was, known := began.value(key); known && stillKnown && now != was {
-			problems.add(key, Text(now), fmt.Errorf(
-				"the run began with %s, and cannot change it; start a new run, with --from if the networks are the same", was))
+		was, known := began.value(key)
+		if known && stillKnown && now != was {
+			const advice = "start a new run, with --from if the networks are the same"
+			problems.add(key, Text(now), fmt.Errorf("the run began with %s, and cannot change it; %s", was, advice))
 		}
 	}
 	return problems
 }
 
-// WorldDigest is the same for settings under which episodes are the same, wherever the project is.
+// WorldDigest is a hash of the settings that decide how episodes are played. It does not change if the project moves.
 func (c *Config) WorldDigest() string {
-	text := fmt.Sprintln(lastPart(c.Environment), Format(MapText(c.Env, lastPart)), lastPart(c.Opponent), c.Seat, c.MaxEpisodeSteps)
+	options := Format(MapText(c.Env, withoutFolders))
+	text := fmt.Sprintln(withoutFolders(c.Environment), options, withoutFolders(c.Opponent), c.Seat, c.MaxEpisodeSteps)
 	for _, wrapper := range c.Python.Wrappers {
-		text += fmt.Sprintln(lastPart(wrapper))
+		text += fmt.Sprintln(withoutFolders(wrapper))
 	}
 	for _, name := range c.GroupNames() {
 		text += fmt.Sprintln(name, c.Groups[name].Agents, c.Groups[name].Frozen)
@@ -85,11 +87,11 @@ func (c *Config) WorldDigest() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) // too short to give a secret away
 }
 
-// lastPart takes the folders out of a setting's absolute path.
-func lastPart(text string) string {
+// withoutFolders takes the folders out of a setting's absolute path.
+func withoutFolders(text string) string {
 	r, isAbsolute := parseReference(text)
 	if isAbsolute {
-		r.path = r.path[strings.LastIndexAny(r.path, `/\`)+1:]
+		r.path = r.fileName()
 	}
 	return r.String()
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-// survivesItsFile requires that settings which are accepted can be stored, and read back the same.
-func survivesItsFile(t *testing.T, settings Settings) {
+// checkRoundTrip requires that settings which are accepted can be stored, and read back the same.
+func checkRoundTrip(t *testing.T, settings Settings) {
 	c := Defaults("ppo")
 	if append(c.Apply(settings), c.Check()...) != nil {
 		return
@@ -27,17 +27,20 @@ func FuzzFile(f *testing.F) {
 	f.Add("[env]\nmap = [[1, 2], [3.0]]\nrules = {wild = true}\n[groups.red]\nagents = ['r*']\ngamma = 0.5")
 	f.Fuzz(func(t *testing.T, text string) {
 		if settings, err := Parse("the file", []byte(text)); err == nil {
-			survivesItsFile(t, settings)
+			checkRoundTrip(t, settings)
 		}
 	})
 }
 
 func FuzzTyped(f *testing.F) {
-	for _, typed := range []string{"steps=2_000", "net.hidden=8,9", "env.a.b={c=[1,'d']}", "groups.red.agents=r[0-4],x", "checkpoint.every=1.5", "python.mask=a b"} {
+	for _, typed := range []string{
+		"steps=2_000", "net.hidden=8,9", "env.a.b={c=[1,'d']}", "groups.red.agents=r[0-4],x", "checkpoint.every=1.5",
+		"python.mask=a b",
+	} {
 		f.Add(typed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
 		key, value, _ := strings.Cut(typed, "=")
-		survivesItsFile(t, Settings{key: Text(value)})
+		checkRoundTrip(t, Settings{key: Text(value)})
 	})
 }

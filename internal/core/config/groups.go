@@ -42,30 +42,18 @@ func (c *Config) setGroup(rest string, value any) error {
 	} else {
 		s, ok := lookup(key)
 		if !ok || !s.PerGroup {
-			return fmt.Errorf("a group cannot have that setting; the nearest that it can is %s", Nearest(key, groupKeys()))
+			perGroup := slices.DeleteFunc(slices.Clone(All), func(s Setting) bool { return !s.PerGroup })
+			nearest := c.suggest(key, perGroup, "agents", "frozen", "from")
+			return fmt.Errorf("a group cannot have that setting; the nearest that it can have is %s", nearest)
 		}
-		trial := *c
-		if err := trial.set(key, value); err != nil {
+		scratch := *c
+		if err := scratch.set(key, value); err != nil {
 			return err
 		}
-		settings := Settings{}
-		maps.Copy(settings, g.Settings)
-		settings[key], g.Settings = s.Value(&trial), settings
+		g.Settings = withEntry(g.Settings, key, s.Value(&scratch))
 	}
-	groups := map[string]Group{} // copies of a Config never share a change
-	maps.Copy(groups, c.Groups)
-	groups[name], c.Groups = g, groups
+	c.Groups = withEntry(c.Groups, name, g)
 	return nil
-}
-
-func groupKeys() []string {
-	keys := []string{"agents", "frozen", "from"}
-	for _, s := range All {
-		if s.PerGroup {
-			keys = append(keys, s.Key)
-		}
-	}
-	return keys
 }
 
 // GroupNames lists the groups that have settings, in the order in which their patterns are tried.
@@ -86,24 +74,25 @@ func (g Group) Matches(agent string) bool {
 	})
 }
 
-// match is a shell's, but a slash is not special in an id.
+// match is path.Match, except that * and ? also match a slash.
 func match(pattern, id string) (bool, error) {
 	return path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(id, "/", "\x00"))
 }
 
 func (c *Config) checkGroups() (problems Problems) {
 	for _, name := range c.GroupNames() {
-		g, trial := c.Groups[name], *c
+		g := c.Groups[name]
 		for _, pattern := range g.Agents {
 			_, err := match(pattern, "")
 			problems.add("groups."+name+".agents", pattern, err)
 		}
-		trial.Groups = nil
+		scratch := *c
+		scratch.Groups = nil
 		for _, key := range slices.Sorted(maps.Keys(g.Settings)) {
-			problems.add("groups."+name+"."+key, g.Settings[key], trial.setGroup(name+"."+key, g.Settings[key]))
+			problems.add("groups."+name+"."+key, g.Settings[key], scratch.setGroup(name+"."+key, g.Settings[key]))
 		}
-		if own := c.ForGroup(name).Noise; own != c.Noise && own.Min > own.Max {
-			problems.add("groups."+name+".noise.min", own.Min, fmt.Errorf("it must not be above noise.max, which is %v", own.Max))
+		if own := c.ForGroup(name).Noise; own != c.Noise {
+			problems.add("groups."+name+".noise.min", own.Min, own.check())
 		}
 	}
 	return problems
@@ -112,7 +101,9 @@ func (c *Config) checkGroups() (problems Problems) {
 func (c *Config) writeGroups(out *bytes.Buffer) {
 	for _, name := range c.GroupNames() {
 		g := c.Groups[name]
-		fmt.Fprintf(out, "\n[groups.%s]\nagents = %s\nfrozen = %v\nfrom = %s\n", strings.TrimSuffix(pair(name, 0), " = 0"), Format(g.Agents), g.Frozen, Format(g.From))
+		quotedName := strings.TrimSuffix(pair(name, 0), " = 0") // the encoder adds quotes if the name needs them
+		fmt.Fprintf(out, "\n[groups.%s]\n", quotedName)
+		fmt.Fprintf(out, "agents = %s\nfrozen = %v\nfrom = %s\n", Format(g.Agents), g.Frozen, Format(g.From))
 		for _, key := range slices.Sorted(maps.Keys(g.Settings)) {
 			fmt.Fprintf(out, "%s = %s\n", key, Format(g.Settings[key]))
 		}

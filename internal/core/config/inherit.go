@@ -27,21 +27,30 @@ func (s Settings) pick(wanted func(name string) bool) Settings {
 // Inherited picks, from a run's settings, those that a run which starts from its weights needs.
 func (s Settings) Inherited() Settings {
 	return s.pick(func(name string) bool {
+		if name == "seed" || name == "from" || strings.HasPrefix(name, "imitate.") {
+			return false
+		}
 		setting, _ := lookup(name)
-		return setting.Fixed && name != "seed" && name != "from" && !strings.HasPrefix(name, "imitate.") || name == "agents" || name == "noise.initial"
+		return setting.Fixed || name == "agents" || name == "noise.initial"
 	})
 }
 
-func isCasting(name string) bool { return name == "agents" || name == "agent_ids" }
+func isPolicyMapping(name string) bool { return name == "agents" || name == "agent_ids" }
 
-// Casting picks those that say which policy an agent has, and what that is shown.
-func (s Settings) Casting() Settings { return s.pick(isCasting) }
+// PolicyMapping picks the settings that say which policy each agent uses, and whether it observes its own id.
+func (s Settings) PolicyMapping() Settings { return s.pick(isPolicyMapping) }
 
-// World picks those, and all that describe the environment.
+var worldSections = []string{
+	"environment", "env", "python", "godot", "opponent", "max_episode_steps", "endless", "reseed",
+}
+
+// World picks the settings that describe the environment, and those of [Settings.PolicyMapping].
 func (s Settings) World() Settings {
 	return s.pick(func(name string) bool {
+		if name == "python.executable" || name == "godot.engine" { // these describe the machine
+			return false
+		}
 		section, _, _ := strings.Cut(name, ".")
-		return isCasting(name) || name != "python.executable" && name != "godot.engine" &&
-			slices.Contains([]string{"environment", "env", "python", "godot", "opponent", "max_episode_steps", "endless", "reseed"}, section)
+		return isPolicyMapping(name) || slices.Contains(worldSections, section)
 	})
 }

@@ -14,7 +14,7 @@ func (Null) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
 // TOML has no null, so a table with this one key stands for it.
 const nullKey = "$none"
 
-// numberKey marks a typed table that had a number for a key, which neither TOML nor JSON can hold.
+// numberKey marks a dictionary that was typed with a number for a key, which neither TOML nor JSON can hold.
 const numberKey = "$number"
 
 func encodeNulls(value any) any {
@@ -49,11 +49,14 @@ func decodeNulls(value any) any {
 	return value
 }
 
-// literal reads the text for a world, as value does, and also as Python and JSON write things:
-// None, null, [True, False], (1, 2), {'a': 1}. Words may lack quotes, since a shell takes them away.
+// literal reads the value of an env.NAME setting. Besides what value accepts, it accepts the literals of Python and
+// JSON: None, null, [True, False], (1, 2), {'a': 1}. Words may lack quotes, since a shell removes them.
+// Lists and dictionaries may nest to the given number of levels.
 func (t Text) literal(levels int) any {
-	value, text := t.value(), strings.TrimSpace(string(t))
-	if value != any(string(t)) || len(text) < 2 {
+	value := t.value()
+	text := strings.TrimSpace(string(t))
+	isParsed := value != any(string(t))
+	if isParsed || len(text) < 2 {
 		return value
 	}
 	if text == "None" || text == "null" {
@@ -79,7 +82,7 @@ func (t Text) literal(levels int) any {
 	return value
 }
 
-// endsOf gives the first and last bytes of a text that has both.
+// endsOf gives the first and last bytes of a text, or nothing if it is shorter than two.
 func endsOf(text string) string {
 	if len(text) < 2 {
 		return ""
@@ -109,9 +112,11 @@ func withoutLastIfEmpty(items []string) []string {
 	return items
 }
 
-// splitOutside splits text at the separators that are outside brackets and quotes, and reports whether those all close.
+// splitOutside splits text at the separators that are outside brackets and quotes.
+// It also reports whether the brackets are balanced.
 func splitOutside(text, separators string) (parts []string, balanced bool) {
-	depth, start, quote := 0, 0, rune(0)
+	depth, start := 0, 0
+	var quote rune // the open quotation mark, or 0
 	for i, c := range text {
 		switch {
 		case quote != 0:

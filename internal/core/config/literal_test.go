@@ -14,13 +14,20 @@ func TestAWorldsValuesAsPythonAndJSONWriteThem(t *testing.T) {
 	type table = map[string]any
 	for typed, want := range (table{
 		"None": Null{}, "null": Null{}, `"None"`: "None", "none": "none", "False": false,
-		"[True,False]": list{true, false}, "[1, None, .5,]": list{int64(1), Null{}, 0.5}, "[a, b c]": list{"a", "b c"},
-		"(84, 84)": list{int64(84), int64(84)}, "(1,)": list{int64(1)}, "(x)": "(x)", "[[True],[]]": list{list{true}, list{}},
-		`{'a': None, "b": [True, 'x,y']}`: table{"a": Null{}, "b": list{true, "x,y"}}, "{a: 1}": table{"a": int64(1)},
-		"[a]b[c]": "[a]b[c]", "{name}": "{name}", "[1, 2": "[1, 2", "it's": "it's",
+		"[True,False]":                    list{true, false},
+		"[1, None, .5,]":                  list{int64(1), Null{}, 0.5},
+		"[a, b c]":                        list{"a", "b c"},
+		"(84, 84)":                        list{int64(84), int64(84)},
+		"(1,)":                            list{int64(1)},
+		"(x)":                             "(x)",
+		"[[True],[]]":                     list{list{true}, list{}},
+		`{'a': None, "b": [True, 'x,y']}`: table{"a": Null{}, "b": list{true, "x,y"}},
+		"{a: 1}":                          table{"a": int64(1)},
+		"[a]b[c]":                         "[a]b[c]", "{name}": "{name}", "[1, 2": "[1, 2", "it's": "it's",
 	}) {
 		c, again := Defaults("ppo"), Defaults("ppo")
-		if problems := c.Apply(Settings{"env.x": Text(typed)}); problems != nil || !reflect.DeepEqual(c.Env["x"], want) {
+		problems := c.Apply(Settings{"env.x": Text(typed)})
+		if problems != nil || !reflect.DeepEqual(c.Env["x"], want) {
 			t.Errorf("%s gives %#v, %v", typed, c.Env["x"], problems)
 		}
 		stored, err := Parse("c.toml", c.TOML())

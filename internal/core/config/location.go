@@ -4,13 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-// Stored settings have absolute paths, and a comment that says where they were stored. So they
-// still work if the run alone is moved, and find their own neighbours if the project is moved or copied.
+// Stored settings have absolute paths, so they still work if the run alone is moved. They also have a comment that
+// says where they were stored. With that, the paths can be updated if the whole project is moved or copied.
 
 const locationMark = "# Its paths follow it if it is moved from: "
 
@@ -26,7 +25,7 @@ func locationIn(text []byte) (location string) {
 	return location
 }
 
-// move is how stored settings have come from one place to another.
+// move is the old and the new location of a file of stored settings.
 type move struct {
 	from []string // the parts of the old location
 	to   string
@@ -36,18 +35,19 @@ func pathParts(path string) []string {
 	return strings.FieldsFunc(path, func(c rune) bool { return c == '/' || c == '\\' })
 }
 
-// Follow changes each path to the one that is as near to the new location as it was to the old,
-// if there is such a file. It reports whether any of the old ones is still there, as after a copy.
+// Follow updates the paths in settings whose file has moved. Each path keeps its position relative to that file,
+// if something exists there. It reports whether any of the old paths still exists too, as after a copy.
 func (s Settings) Follow(from, to string) (copied bool) {
 	to, err := filepath.Abs(to)
 	if from == "" || from == to || err != nil {
 		return false
 	}
-	m := move{pathParts(from), to}
-	// A run or a sweep takes its own files wherever it goes, so those say nothing of the project.
-	folder, projectMoved := filepath.Dir(to), false
+	m := move{from: pathParts(from), to: to}
+	projectMoved := false
+	// The files inside a run or a sweep always move with it, so they do not show that the project has moved.
+	folder := filepath.Dir(to)
 	hasOwnFiles := exists(filepath.Join(folder, "config.toml")) || exists(filepath.Join(folder, "sweep.json"))
-	take := func(text string, r reference) string {
+	accept := func(text string, r reference) string {
 		old, _ := parseReference(text)
 		copied = copied || old.path != r.path && exists(old.path)
 		return r.String()
@@ -60,15 +60,15 @@ func (s Settings) Follow(from, to string) (copied bool) {
 			}
 			isOwnFile := hasOwnFiles && isWithin(folder, r.path)
 			projectMoved = projectMoved || r.String() != text && !isOwnFile
-			return take(text, r)
+			return accept(text, r)
 		})
 	}
-	// A folder above the new location always exists, so it takes more to show that it is the project's.
+	// A folder above the new location always exists, so accept one only with other evidence that it is the project.
 	for key, value := range s {
 		s[key] = MapText(value, func(text string) string {
 			r, found := m.counterpart(text)
-			if found && m.isAbove(r.path) && (projectMoved || s.findsWorldIn(r.path) || isProject(r)) {
-				return take(text, r)
+			if found && m.isAbove(r.path) && (projectMoved || s.findsWorldIn(r.path) || isGodotProject(r)) {
+				return accept(text, r)
 			}
 			return text
 		})
@@ -79,11 +79,12 @@ func (s Settings) Follow(from, to string) (copied bool) {
 // counterpart gives a reference with its path as it is after the move, and reports whether that exists.
 func (m move) counterpart(text string) (reference, bool) {
 	r, ok := parseReference(text)
-	parts, shared := pathParts(r.path), 0
+	parts := pathParts(r.path)
+	shared := 0
 	for shared < min(len(parts), len(m.from)) && parts[shared] == m.from[shared] {
 		shared++
 	}
-	if !ok || shared == 0 { // it is the system's, and no part of the project
+	if !ok || shared == 0 { // it is outside the project, as /usr/bin/python is
 		return r, false
 	}
 	base := m.to
@@ -115,14 +116,15 @@ func isWithin(folder, path string) bool {
 func (s Settings) findsWorldIn(folder string) bool {
 	parts := strings.Split(s.Word("environment", ""), ":")
 	isRegistered := parts[0] == "gym" || parts[0] == "pettingzoo"
-	if namesModule := parts[0] == "py" && len(parts) > 1 || isRegistered && len(parts) > 2; !namesModule {
+	namesModule := parts[0] == "py" && len(parts) > 1 || isRegistered && len(parts) > 2
+	if !namesModule {
 		return false
 	}
 	top, _, _ := strings.Cut(parts[1], ".")
-	return slices.ContainsFunc([]string{top, top + ".py"}, func(name string) bool { return exists(filepath.Join(folder, name)) })
+	return exists(filepath.Join(folder, top)) || exists(filepath.Join(folder, top+".py"))
 }
 
-func isProject(r reference) bool {
+func isGodotProject(r reference) bool {
 	return r.before == "godot:" && exists(filepath.Join(r.path, "project.godot"))
 }
 

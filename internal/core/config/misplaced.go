@@ -22,13 +22,16 @@ func isSettingName(name string) bool {
 	return isSetting && name != "max_episode_steps"
 }
 
-// misplacedIn finds the names that are written bare below [env], and are also settings.
+// misplacedIn finds the names that are written without quotes below [env], and are also settings.
 func misplacedIn(text []byte) (names []string) {
 	table := ""
 	for line := range strings.Lines(string(text)) {
 		if header := tableHeader.FindStringSubmatch(strings.TrimSpace(line)); header != nil {
 			table = header[1]
-		} else if key := bareKey.FindStringSubmatch(line); key != nil && table == "env" && isSettingName(key[1]) {
+			continue
+		}
+		key := bareKey.FindStringSubmatch(line)
+		if key != nil && table == "env" && isSettingName(key[1]) {
 			names = append(names, key[1])
 		}
 	}
@@ -38,8 +41,8 @@ func misplacedIn(text []byte) (names []string) {
 // NoteMisplaced records the [File.Misplaced] of the file that c came from.
 func (c *Config) NoteMisplaced(names []string) { c.misplaced = slices.Clip(names) }
 
-// Misplaced lists the env.NAME settings that may have been meant as Surefoot's own. Unless the
-// world is known to take one, it is to be refused.
+// Misplaced lists the env.NAME settings that may have been meant as Surefoot's own. The caller refuses
+// each one, unless the world is known to take it.
 func (c *Config) Misplaced() []string { return c.misplaced }
 
 // MisplacedAdvice is the refusal for one of Misplaced: a headline, and then lines of advice.

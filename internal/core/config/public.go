@@ -13,11 +13,12 @@ import (
 	"unicode"
 )
 
-// Recordings and reports are made to be passed on, so the settings in them are public: they have
-// no absolute path, and no value that could be a secret.
+// Recordings and reports are meant to be shared. So the settings in them must have no absolute path, and no value
+// that could be a secret.
 
 var (
-	secretName = regexp.MustCompile(`(?i)secret|passw|passphrase|credential|apikey|authoriz|licen[cs]e|cookie|token($|[^s])|key$|` +
+	secretName = regexp.MustCompile(`(?i)secret|passw|passphrase|credential|apikey|authoriz|licen[cs]e|cookie|` +
+		`token($|[^s])|key$|` +
 		`(^|[^a-z])(key|auth|pass|pwd?|pin|otp|user|username|login|account|email|host)($|[^a-z])|` +
 		`(?-i:[a-z]Key($|[^a-z]))`)
 	// A choice is a few short words or numbers, such as rgb_array, Hard or 8x8. Any other text may be a secret.
@@ -31,18 +32,18 @@ var privateKeys = []string{
 	"ray.carry", "ray.listen",
 }
 
-// Public is settings that may be passed on.
+// Public is a config that is safe to share.
 type Public struct {
 	Config Config
 	// Withheld names the settings whose values were left out. Paths were only shortened.
 	Withheld []string
-	// hidden gives the stand-in for each private text.
-	hidden map[string]string
+	// placeholders holds what Scrub writes in place of each private text.
+	placeholders map[string]string
 }
 
 // Public leaves out what is private.
 func (c *Config) Public() Public {
-	p := Public{Config: *c, hidden: map[string]string{}}
+	p := Public{Config: *c, placeholders: map[string]string{}}
 	p.Config.Env, p.Config.Groups = map[string]any{}, maps.Clone(c.Groups)
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if !isPrivate(name, c.Env[name]) {
@@ -87,7 +88,8 @@ func (p *Public) shortenPaths(c *Config) {
 		}
 		if isAbsolute {
 			short := shorten(r.path, projects)
-			p.hidden[r.path], r.path = short, short
+			p.placeholders[r.path] = short
+			r.path = short
 		}
 		*text = r.String()
 	}
@@ -102,7 +104,7 @@ var (
 	quotedText       = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
 )
 
-// withholdArguments leaves out a wrapper's, if any could be private.
+// withholdArguments removes a wrapper's arguments, if any of them could be private.
 func (p *Public) withholdArguments(wrapper string) string {
 	parts := wrapperArguments.FindStringSubmatch(wrapper)
 	if parts == nil {
@@ -119,17 +121,18 @@ func (p *Public) withholdArguments(wrapper string) string {
 	return parts[1]
 }
 
-func (p *Public) hideFolder(folder, standIn string) {
+func (p *Public) hideFolder(folder, placeholder string) {
 	if len(pathParts(folder)) > 0 {
-		p.hidden[folder+string(filepath.Separator)] = standIn + string(filepath.Separator)
+		p.placeholders[folder+string(filepath.Separator)] = placeholder + string(filepath.Separator)
 	}
 }
 
-// shorten gives a path from the project that has it, or else its last part.
+// shorten makes a path relative to the project that holds it. If none does, it keeps only the file's name.
 func shorten(path string, projects []string) string {
 	for _, project := range projects {
-		if within, _ := filepath.Rel(project, path); len(pathParts(project)) > 1 && isWithin(project, path) {
-			return "./" + filepath.ToSlash(within)
+		if len(pathParts(project)) > 1 && isWithin(project, path) {
+			relative, _ := filepath.Rel(project, path)
+			return "./" + filepath.ToSlash(relative)
 		}
 	}
 	return "./" + filepath.Base(path)
@@ -137,20 +140,23 @@ func shorten(path string, projects []string) string {
 
 var pythonEscapes = strings.NewReplacer(`\`, `\\`, "'", `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 
+// withhold notes that a setting is left out, and has Scrub hide its value.
 func (p *Public) withhold(name string, value any) {
 	p.Withheld = append(p.Withheld, name)
-	const shortest = 4 // a shorter one would be found by chance
+	const shortest = 4 // Scrub would find a shorter text by chance
 	mapLeaves(value, func(leaf any) any {
 		if _, isFlag := leaf.(bool); isFlag {
 			return leaf
 		}
-		// A message may show it a line at a time, or escaped as Python, JSON or an address would.
+		// A message may show it a line at a time, or escaped as Python, JSON or a URL would.
 		text := fmt.Sprint(leaf)
 		quoted := strconv.Quote(text)
-		forms := []string{text, quoted[1 : len(quoted)-1], pythonEscapes.Replace(text), url.QueryEscape(text), url.PathEscape(text)}
+		forms := []string{
+			text, quoted[1 : len(quoted)-1], pythonEscapes.Replace(text), url.QueryEscape(text), url.PathEscape(text),
+		}
 		for _, form := range append(forms, strings.FieldsFunc(text, unicode.IsControl)...) {
 			if len(form) >= shortest {
-				p.hidden[form] = "<" + name + ">"
+				p.placeholders[form] = "<" + name + ">"
 			}
 		}
 		return leaf
@@ -179,10 +185,10 @@ func isPrivate(name string, value any) bool {
 
 // Scrub takes what is private out of a message, such as a traceback.
 func (p Public) Scrub(message string) string {
-	texts := slices.SortedFunc(maps.Keys(p.hidden), func(a, b string) int { return len(b) - len(a) })
+	texts := slices.SortedFunc(maps.Keys(p.placeholders), func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, text := range texts {
-		pairs = append(pairs, text, p.hidden[text])
+		pairs = append(pairs, text, p.placeholders[text])
 	}
 	return strings.NewReplacer(pairs...).Replace(message)
 }

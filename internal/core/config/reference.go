@@ -9,7 +9,7 @@ import (
 // reference is a setting's text, split around the path in it, as in exec:PATH ARGS or PATH:Name.
 type reference struct{ before, path, after string }
 
-// PickleMark begins an env.NAME setting that names the pickle in which the Python package has put its value.
+// PickleMark begins an env.NAME setting whose real value the Python package has pickled. The path follows it.
 const PickleMark = "pickled:"
 
 var (
@@ -23,20 +23,24 @@ var (
 	absolutePath = regexp.MustCompile(`^(/|[A-Za-z]:[\\/]|\\\\)`)
 )
 
-// parseReference reports whether a setting's text has an absolute path.
-func parseReference(text string) (r reference, ok bool) {
+// parseReference splits a setting's text around its path, and reports whether the path is absolute.
+func parseReference(text string) (r reference, isAbsolute bool) {
 	r.path = text
 	for _, form := range referenceForms {
 		if parts := form.FindStringSubmatch(text); parts != nil {
-			r = reference{parts[1], parts[2], parts[3]}
+			r = reference{before: parts[1], path: parts[2], after: parts[3]}
 			break
 		}
 	}
 	return r, absolutePath.MatchString(r.path)
 }
 
+// fileName is the last part of the path, with either system's separators.
+func (r reference) fileName() string { return r.path[strings.LastIndexAny(r.path, `/\`)+1:] }
+
 func (r reference) String() string {
-	if r.before == "exec:" && strings.ContainsFunc(r.path, func(c rune) bool { return unicode.IsSpace(c) || c == '\'' }) {
+	needsQuotes := strings.ContainsFunc(r.path, unicode.IsSpace) || strings.Contains(r.path, "'")
+	if r.before == "exec:" && needsQuotes {
 		return r.before + `"` + r.path + `"` + r.after
 	}
 	return r.before + r.path + r.after
@@ -52,7 +56,7 @@ func MapText(value any, change func(string) string) any {
 	})
 }
 
-// mapLeaves copies lists and tables, and changes all else.
+// mapLeaves copies nested lists and tables, and applies change to every other value in them.
 func mapLeaves(value any, change func(any) any) any {
 	switch v := value.(type) {
 	case []any:

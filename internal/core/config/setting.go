@@ -9,24 +9,25 @@ import (
 	"time"
 )
 
-// Setting describes one member of [Config].
+// Setting describes one field of [Config].
 type Setting struct {
-	Key, Doc string
-	Choices  []string
-	Fixed    bool // it cannot change once a run has begun
-	PerGroup bool // a group may have its own
+	Key        string
+	Choices    []string
+	OtherNames []string // what other trainers call it
+	Fixed      bool     // it cannot change once a run has begun
+	PerGroup   bool     // a group may have its own
 
 	low, high float64
 	bounded   bool
-	index     []int
+	field     string // its type and name in Go, such as PPO.Batch
+	index     []int  // the path to it in Config, for reflect
 }
 
-//go:generate go run ./page ../../../docs/settings.md
-
 // All lists every setting but the environment's own, in the order of the manual.
-var All = describe(reflect.TypeFor[Config](), Setting{})
+var All = settingsIn(reflect.TypeFor[Config](), Setting{})
 
-func describe(t reflect.Type, parent Setting) []Setting {
+// settingsIn reads the tags of a struct's fields. They inherit the parent's section and flags.
+func settingsIn(t reflect.Type, parent Setting) []Setting {
 	var all []Setting
 	for field := range t.Fields() {
 		if !field.IsExported() {
@@ -35,8 +36,13 @@ func describe(t reflect.Type, parent Setting) []Setting {
 		_, fixed := field.Tag.Lookup("fixed")
 		_, perGroup := field.Tag.Lookup("group")
 		s := Setting{
-			Key: parent.Key + field.Tag.Get("toml"), Doc: field.Tag.Get("doc"), Choices: strings.Fields(field.Tag.Get("oneof")),
-			Fixed: fixed || parent.Fixed, PerGroup: perGroup || parent.PerGroup, index: slices.Concat(parent.index, field.Index),
+			Key:        parent.Key + field.Tag.Get("toml"),
+			Choices:    strings.Fields(field.Tag.Get("oneof")),
+			OtherNames: strings.Fields(field.Tag.Get("aka")),
+			Fixed:      fixed || parent.Fixed,
+			PerGroup:   perGroup || parent.PerGroup,
+			field:      t.Name() + "." + field.Name,
+			index:      slices.Concat(parent.index, field.Index),
 		}
 		if s.Key == "algo" {
 			s.Choices = algorithmNames()
@@ -48,7 +54,7 @@ func describe(t reflect.Type, parent Setting) []Setting {
 		}
 		if field.Type.Kind() == reflect.Struct {
 			s.Key += "."
-			all = append(all, describe(field.Type, s)...)
+			all = append(all, settingsIn(field.Type, s)...)
 		} else if field.Type.Kind() != reflect.Map {
 			all = append(all, s)
 		}
@@ -63,6 +69,7 @@ func lookup(key string) (Setting, bool) {
 	return Setting{}, false
 }
 
+// in gives the setting's field in c.
 func (s Setting) in(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(s.index) }
 
 // Value is the setting's value in c, as TOML would hold it.
@@ -76,7 +83,7 @@ func (s Setting) Value(c *Config) any {
 	return reflect.Indirect(s.in(c)).Interface()
 }
 
-// check holds a value of the setting's type to its choices and range.
+// check tests a value of the setting's type against its choices and range.
 func (s Setting) check(v reflect.Value) error {
 	var n float64
 	switch {
@@ -91,8 +98,8 @@ func (s Setting) check(v reflect.Value) error {
 		return nil
 	case v.Kind() == reflect.Pointer:
 		return s.check(v.Elem())
-	case len(s.Choices) > 0 && !slices.ContainsFunc(s.Choices, func(choice string) bool { return fits(choice, v.String()) }):
-		return fmt.Errorf("it must be %s", list(s.Choices, "or"))
+	case len(s.Choices) > 0 && !s.isChoice(v.String()):
+		return fmt.Errorf("it must be %s", joinWithOr(s.Choices))
 	case !s.bounded:
 		return nil
 	case v.Type() == reflect.TypeFor[time.Duration]():
@@ -111,52 +118,15 @@ func (s Setting) check(v reflect.Value) error {
 	return fmt.Errorf("it must be from %v to %v", s.low, s.high)
 }
 
-func list(words []string, conjunction string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
-}
-
-// fits reports whether a value is a choice, in which a last N stands for any number.
-func fits(choice, value string) bool {
-	if stem, numbered := strings.CutSuffix(choice, "N"); numbered {
-		number, ok := strings.CutPrefix(value, stem)
-		_, err := strconv.ParseUint(number, 10, 16)
-		return ok && err == nil
-	}
-	return choice == value
-}
-
-// Default gives the setting's default, and each algorithm's where that differs.
-func (s Setting) Default() string {
-	general := Defaults(DefaultAlgo)
-	text := Format(s.Value(&general))
-	algos, _ := lookup("algo")
-	for _, algo := range algos.Choices {
-		if c := Defaults(algo); s.Key != algos.Key && Format(s.Value(&c)) != Format(s.Value(&general)) {
-			text += fmt.Sprintf(" (%s: %s)", algo, Format(s.Value(&c)))
+// isChoice reports whether a value is one of the choices. An N at the end of a choice stands for any number.
+func (s Setting) isChoice(value string) bool {
+	return slices.ContainsFunc(s.Choices, func(choice string) bool {
+		prefix, numbered := strings.CutSuffix(choice, "N")
+		if !numbered {
+			return choice == value
 		}
-	}
-	return text
-}
-
-// Describe says what the setting does, and what it may be.
-func (s Setting) Describe() string {
-	if len(s.Choices) == 0 {
-		return s.Doc
-	}
-	return strings.TrimSuffix(s.Doc, ".") + ": " + list(s.Choices, "or") + "."
-}
-
-// Range gives the bounds of a number, in seconds for a time, or nothing if it has none.
-func (s Setting) Range() string {
-	switch {
-	case !s.bounded || s.low < -1e100:
-		return ""
-	case s.high > 1e15:
-		return fmt.Sprint(s.low, " up")
-	}
-	return strings.NewReplacer("e+0", "e").Replace(fmt.Sprint(s.low, " to ", s.high))
+		number, hasPrefix := strings.CutPrefix(value, prefix)
+		_, err := strconv.ParseUint(number, 10, 16)
+		return hasPrefix && err == nil
+	})
 }

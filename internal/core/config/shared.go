@@ -14,8 +14,8 @@ import (
 	"strings"
 )
 
-// A file that has only public settings must still work for whoever made it. So the whole
-// settings are kept in a folder that only they can read, under a name that the file gives.
+// A file that has only public settings must still work for the user who made it. So the complete settings are
+// kept in a folder that only that user can read, and a comment in the file names that copy.
 
 const (
 	withheldMark = "# Left out, as private: "
@@ -30,13 +30,14 @@ var (
 // Share gives the text of the settings for a file that may be passed on, and is about to be stored at a location.
 func (c *Config) Share(location string) (text string, p Public) {
 	p = c.Public()
-	public, whole := p.Config.TOML(), c.TOML()
+	public := p.Config.TOML()
+	whole := c.TOML()
 	if len(p.Withheld) > 0 {
 		text = withheldMark + strings.Join(strings.Fields(strings.Join(p.Withheld, ", ")), " ") + "\n"
 	}
 	if !bytes.Equal(public, whole) {
 		location, _ = filepath.Abs(location)
-		// With no such folder, as in some containers, the owner gives what was left out as anyone else does.
+		// Some containers have no such folder. The owner must then give the private settings again, like anyone else.
 		if name, err := keepPrivate(LocationLine(location) + string(whole)); err == nil {
 			text += ownerMark + name + "\n"
 		}
@@ -59,12 +60,13 @@ func ParseShared(source, text, location string) (Shared, error) {
 	if names := withheldComment.FindStringSubmatch(text); names != nil {
 		shared.Withheld = strings.Split(names[1], ", ")
 	}
-	// They are taken whole, so that an edited file cannot send their secrets to a world of its choice. Nor
-	// do secrets go to a second copy of the project, which may be a stranger's.
+	// The private copy replaces all of the file's settings, so an edited file cannot send the secrets to another
+	// world. Secrets are also kept from a second copy of the project, which may be someone else's.
 	if name := ownerComment.FindStringSubmatch(text); name != nil {
 		if whole, err := readPrivate(name[1]); err == nil {
 			settings, err := Parse(source, whole)
-			if copied := settings.Follow(locationIn(whole), location); !copied || shared.Withheld == nil {
+			copied := settings.Follow(locationIn(whole), location)
+			if !copied || shared.Withheld == nil {
 				return Shared{Settings: settings, Whole: true}, err
 			}
 		}
@@ -87,7 +89,8 @@ func readPrivate(name string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(folder, name+".toml"))
 }
 
-// keepPrivate names settings by a salted hash, so that equal ones are kept once and the name gives no clue to them.
+// keepPrivate stores settings in the private folder. Their name is a salted hash, so equal settings are stored once,
+// and the name reveals nothing about them.
 func keepPrivate(text string) (name string, err error) {
 	folder, err := privateFolder()
 	if err != nil {
@@ -121,9 +124,11 @@ func (s *Shared) Complete(run Settings) {
 	}
 	for key, value := range run {
 		_, has := s.Settings[key]
-		isText := run.Word(key, "") != "" && !strings.HasPrefix(key, "env.")
-		if slices.Contains(privateKeys, key) || !has && strings.HasPrefix(key, "env.") || key == "python.wrappers" ||
-			isText && sameFile(s.Settings.Word(key, ""), run.Word(key, "")) {
+		isEnv := strings.HasPrefix(key, "env.")
+		wasWithheld := slices.Contains(privateKeys, key) || isEnv && !has || key == "python.wrappers"
+		text := run.Word(key, "")
+		isSameFile := !isEnv && text != "" && sameFile(s.Settings.Word(key, ""), text)
+		if wasWithheld || isSameFile {
 			s.Settings[key] = value
 		}
 	}
@@ -137,7 +142,7 @@ func sameFile(a, b string) bool {
 		if r.before == "exec:" {
 			r.after = ""
 		}
-		r.path = r.path[strings.LastIndexAny(r.path, `/\`)+1:]
+		r.path = r.fileName()
 		return r.String()
 	}
 	return name(a) == name(b)

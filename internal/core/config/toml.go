@@ -18,20 +18,27 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-const maxFileBytes, maxKeys = 1 << 20, 10_000
-
-// maxDepth bounds the nesting of tables and lists, and maxSettings how many are given at once.
-const maxDepth, maxSettings = 32, 2000
+const (
+	maxFileBytes = 1 << 20
+	maxKeys      = 10_000 // keys and tables in a file
+	maxDepth     = 32     // levels of nested tables and lists
+	maxSettings  = 2000   // settings given at once
+)
 
 var errTooDeep = fmt.Errorf("it is nested more than %d deep, which is the limit", maxDepth)
 
 // nestsWithin reports whether a value has at most so many levels of tables and lists.
 func nestsWithin(value any, levels int) bool {
-	inner, nests := value.([]any)
-	if table, ok := value.(map[string]any); ok {
-		inner, nests = slices.Collect(maps.Values(table)), true
+	var inner []any
+	switch v := value.(type) {
+	case []any:
+		inner = v
+	case map[string]any:
+		inner = slices.Collect(maps.Values(v))
+	default:
+		return true
 	}
-	return !nests || levels > 0 && !slices.ContainsFunc(inner, func(v any) bool { return !nestsWithin(v, levels-1) })
+	return levels > 0 && !slices.ContainsFunc(inner, func(v any) bool { return !nestsWithin(v, levels-1) })
 }
 
 // File is a file of settings.
@@ -41,13 +48,13 @@ type File struct {
 	Misplaced []string
 }
 
-// ReadFile gives the settings that Load does.
+// ReadFile is [Load], for a caller that needs only the settings.
 func ReadFile(path string) (Settings, error) {
 	file, err := Load(path)
 	return file.Settings, err
 }
 
-// Load reads a file of settings. If it has moved since Surefoot stored it, its paths follow it.
+// Load reads a file of settings. If it has moved since Surefoot stored it, its paths are updated.
 func Load(path string) (File, error) {
 	text, err := readText(path)
 	if err != nil {
@@ -58,14 +65,14 @@ func Load(path string) (File, error) {
 		return File{}, err
 	}
 	location := locationIn(text)
-	// Under another name it is the user's own copy, which says nothing of where the project is.
+	// A renamed file is the user's own copy, so its location does not show where the project is.
 	if parts := pathParts(location); len(parts) > 0 && parts[len(parts)-1] == filepath.Base(path) {
 		settings.Follow(location, path)
 	}
 	if location == "" && settings.isComplete() {
-		return File{Settings: settings}, nil // version 1 of a run's settings, in which no name has quotes
+		return File{Settings: settings}, nil // a run of version 1, which never quoted a name below [env]
 	}
-	return File{settings, misplacedIn(text)}, nil
+	return File{Settings: settings, Misplaced: misplacedIn(text)}, nil
 }
 
 func readText(path string) ([]byte, error) {
@@ -74,7 +81,8 @@ func readText(path string) ([]byte, error) {
 		return nil, finding.Refuse("cannot read the settings: " + err.Error())
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop)) // PowerShell writes UTF-16
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
 	if err != nil {
 		return nil, finding.Refuse("cannot read the settings: " + err.Error())
 	}
@@ -88,7 +96,8 @@ func readText(path string) ([]byte, error) {
 func Parse(source string, text []byte) (Settings, error) {
 	// The decoder's time grows with the square of the keys, so they are counted first, roughly.
 	if bytes.Count(text, []byte("="))+bytes.Count(text, []byte("]\n"))+bytes.Count(text, []byte("]\r")) > maxKeys {
-		return nil, finding.Refuse(fmt.Sprintf("%s has more than %d keys and tables, which is the limit", source, maxKeys))
+		const tooMany = "%s has more than %d keys and tables, which is the limit"
+		return nil, finding.Refuse(fmt.Sprintf(tooMany, source, maxKeys))
 	}
 	var tree map[string]any
 	if err := toml.Unmarshal(text, &tree); err != nil {
@@ -111,18 +120,19 @@ func Parse(source string, text []byte) (Settings, error) {
 		delete(tree, "env")
 	}
 	settings := Flatten(tree)
-	if settings.isComplete() && settings["python.normalizers"] == nil { // version 1, whose policies learned behind them
+	// Runs of version 1 lack this setting. Their policies were trained with the environment's normalisers on.
+	if settings.isComplete() && settings["python.normalizers"] == nil {
 		settings["python.normalizers"] = "keep"
 	}
 	return settings, nil
 }
 
-// isComplete tells the settings that Surefoot has stored, which are all of them, from those that a person has written.
+// isComplete reports whether Surefoot stored these settings. It writes every setting, and a person would not.
 func (s Settings) isComplete() bool {
 	return s["checkpoint.keep"] != nil && s["python.api"] != nil && s["guard.on_fault"] != nil
 }
 
-// Flatten names nested settings with dots. The value of an env.NAME setting stays whole.
+// Flatten turns nested tables into dotted names. The value of an env.NAME setting stays whole.
 func Flatten(tree map[string]any) Settings {
 	settings := Settings{}
 	var walk func(prefix string, table map[string]any)

@@ -4,5 +4,5 @@ package config
 
 import "io/fs"
 
-// trusted is always so on Windows, where each user has a temporary folder of their own.
+// trusted is always true on Windows, where each user has a temporary folder of their own.
 func trusted(_, _ fs.FileInfo) bool { return true }
