@@ -26,7 +26,9 @@ func TestNoDamageToTheTrainersMessagesHarmsAGame(t *testing.T) {
 	sound := slices.Concat(
 		message(welcome, message(option, make([]byte, 8), word(4), []byte("rent0"))),
 		message(reset, word(1), word(2), []byte{1}),
-		message(step, message(action, word(0), make([]byte, 16)), message(action, word(1), make([]byte, 16)), message(respawn, word(1))),
+		message(step,
+			message(action, word(0), make([]byte, 16)), message(action, word(1), make([]byte, 16)),
+			message(respawn, word(1))),
 		message(bye, []byte{0}),
 	)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -34,7 +36,9 @@ func TestNoDamageToTheTrainersMessagesHarmsAGame(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = listener.Close() }()
-	program, rng, failed := compileC(t, "market"), rand.New(rand.NewPCG(1, 2)), 0
+	program := compileC(t, "market")
+	rng := rand.New(rand.NewPCG(1, 2))
+	failed := 0
 	const trials = 120
 	for trial := range trials {
 		said := slices.Clone(sound)
@@ -50,11 +54,13 @@ func TestNoDamageToTheTrainersMessagesHarmsAGame(t *testing.T) {
 			}
 		}()
 		game := exec.CommandContext(t.Context(), program)
-		game.Env = append(os.Environ(), "SUREFOOT_LAUNCHED=1", "SUREFOOT_ADDRESS="+listener.Addr().String(), "ASAN_OPTIONS=detect_leaks=0")
+		game.Env = append(os.Environ(),
+			"SUREFOOT_LAUNCHED=1", "SUREFOOT_ADDRESS="+listener.Addr().String(), "ASAN_OPTIONS=detect_leaks=0")
 		out, err := game.CombinedOutput()
 		status := game.ProcessState.ExitCode()
 		failed += status
-		if status != 0 && (status != 1 || trial == 0 || strings.Count(string(out), "\n") > 3 || strings.Contains(string(out), "runtime error")) {
+		untidy := strings.Count(string(out), "\n") > 3 || strings.Contains(string(out), "runtime error")
+		if status != 0 && (status != 1 || trial == 0 || untidy) {
 			t.Fatalf("%q gave %v:\n%s", said, err, out)
 		}
 	}

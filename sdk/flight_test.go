@@ -26,13 +26,20 @@ func compileFlight(t *testing.T, name string, args ...string) string {
 func TestTheExampleLearnsAndThenFliesAlone(t *testing.T) {
 	t.Parallel()
 	r := train(t, "exec:"+compileFlight(t, "train"), surefoot.Settings{
-		"steps": 500_000, "gamma": 0.98, "net.hidden": []int{32, 32}, "learning_rate": 3e-3, "ppo.batch": 6400, "ppo.minibatch": 400, "ppo.epochs": 3,
+		"steps":         500_000,
+		"gamma":         0.98,
+		"net.hidden":    []int{32, 32},
+		"learning_rate": 3e-3,
+		"ppo.batch":     6400,
+		"ppo.minibatch": 400,
+		"ppo.epochs":    3,
 	})
 	wantFindings(t, r)
 
 	folder := t.TempDir()
 	var said strings.Builder
-	if cli.Run(t.Context(), []string{"export", r.Run, "--format", "c", "--out", filepath.Join(folder, "policy.h")}, nil, &said, &said) != 0 {
+	export := []string{"export", r.Run, "--format", "c", "--out", filepath.Join(folder, "policy.h")}
+	if cli.Run(t.Context(), export, nil, &said, &said) != 0 {
 		t.Fatal(said.String())
 	}
 	out, err := exec.CommandContext(t.Context(), compileFlight(t, "fly", "-isystem", folder)).CombinedOutput()
@@ -40,7 +47,8 @@ func TestTheExampleLearnsAndThenFliesAlone(t *testing.T) {
 	if _, scanErr := fmt.Sscanf(string(out), "%f goals per thousand steps", &goals); err != nil || scanErr != nil {
 		t.Fatalf("%v, %v\n%s", err, scanErr, out)
 	}
-	builtIn, err := surefoot.Evaluate(t.Context(), r.Run, surefoot.EvalOptions{Episodes: 200, Settings: surefoot.Settings{"environment": "flight"}})
+	inGo := surefoot.EvalOptions{Episodes: 200, Settings: surefoot.Settings{"environment": "flight"}}
+	builtIn, err := surefoot.Evaluate(t.Context(), r.Run, inGo)
 	wantFindings(t, builtIn)
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +78,8 @@ func play(t *testing.T, address string, variables ...string) (*exec.Cmd, *bufio.
 
 func listen(t *testing.T, address string, settings surefoot.Settings) *testutil.Trainer {
 	t.Helper()
-	c, out := configure(t, "listen:"+address, settings), filepath.Join(t.TempDir(), "run")
+	c := configure(t, "listen:"+address, settings)
+	out := filepath.Join(t.TempDir(), "run")
 	return testutil.Listen(t, func(ctx context.Context, progress func(surefoot.Progress)) (surefoot.Result, error) {
 		return surefoot.Train(ctx, c, surefoot.Options{Out: out, Progress: progress})
 	})

@@ -19,7 +19,8 @@ func TestTheHeaderNeedsNoTrainer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = silent.Close() }()
-	if out, err := exec.CommandContext(t.Context(), compileC(t, "alone"), silent.Addr().String()).CombinedOutput(); err != nil {
+	game := exec.CommandContext(t.Context(), compileC(t, "alone"), silent.Addr().String())
+	if out, err := game.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
@@ -67,8 +68,11 @@ func TestMishapsOfAGameThatTheTrainerStarts(t *testing.T) {
 			}
 			// A bad value costs one life, and the other 199 are lived whole.
 			victims := map[bool]int64{true: 1}[strings.HasPrefix(want.code, "obs.")]
-			if g := r.Groups["default"]; r.Counts["victim respawned"] != victims || r.Counts["other respawned"] != 0 || g.Episodes != 200 || *g.MeanReturn != 20 {
-				t.Errorf("counted %v, and %d lives with a return of %v; want %d respawned, and 200 with 20", r.Counts, g.Episodes, *g.MeanReturn, victims)
+			g := r.Groups["default"]
+			respawned := r.Counts["victim respawned"] == victims && r.Counts["other respawned"] == 0
+			if !respawned || g.Episodes != 200 || *g.MeanReturn != 20 {
+				t.Errorf("counted %v, and %d lives with a return of %v; want %d respawned, and 200 with 20",
+					r.Counts, g.Episodes, *g.MeanReturn, victims)
 			}
 		})
 	}
@@ -92,7 +96,8 @@ func TestAPolicyRecordsTheTimeBetweenDecisions(t *testing.T) {
 			t.Fatalf("got %v, %v; want a policy with an interval of %v", p, err, want)
 		}
 	}
-	first, slower := train(t, flock(t, "48"), surefoot.Settings{"steps": 1000}), surefoot.Settings{"environment": flock(t, "24")}
+	first := train(t, flock(t, "48"), surefoot.Settings{"steps": 1000})
+	slower := surefoot.Settings{"environment": flock(t, "24")}
 	wantInterval(first, 0.0625)
 
 	same, err := surefoot.Evaluate(t.Context(), first.Run, surefoot.EvalOptions{Episodes: 200})

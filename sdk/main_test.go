@@ -18,9 +18,11 @@ import (
 )
 
 var (
-	strict = []string{"-I.", "-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wshadow", "-Wcast-qual", "-Wdouble-promotion", "-Werror"}
-	c99    = slices.Concat(strict, []string{"-std=c99"})
-	cpp17  = slices.Concat(strict, []string{"-std=c++17", "-fno-exceptions", "-fno-rtti"})
+	strict = []string{
+		"-I.", "-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wshadow", "-Wcast-qual", "-Wdouble-promotion", "-Werror",
+	}
+	c99   = slices.Concat(strict, []string{"-std=c99"})
+	cpp17 = slices.Concat(strict, []string{"-std=c++17", "-fno-exceptions", "-fno-rtti"})
 
 	// programs has a space in its name, as a game's folder often does.
 	programs string
@@ -39,13 +41,15 @@ func TestMain(m *testing.M) {
 // compile builds a program once, however many tests want it.
 func compile(t *testing.T, compiler, name string, args ...string) string {
 	t.Helper()
-	path, library := filepath.Join(programs, name+".exe"), "-lm"
+	path := filepath.Join(programs, name+".exe")
+	library := "-lm"
 	if runtime.GOOS == "windows" || strings.Contains(compiler, "mingw") {
 		library = "-lws2_32"
 	}
 	compiler = testutil.Need(t, compiler)
 	build, _ := built.LoadOrStore(name, sync.OnceValue(func() error {
-		if out, err := exec.Command(compiler, slices.Concat(args, []string{"-o", path, library})...).CombinedOutput(); err != nil {
+		cmd := exec.Command(compiler, slices.Concat(args, []string{"-o", path, library})...)
+		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("compiling %s: %w\n%s", name, err, out)
 		}
 		return nil
@@ -68,7 +72,14 @@ func compileC(t *testing.T, name string) string {
 
 func configure(t *testing.T, environment string, settings surefoot.Settings) surefoot.Config {
 	t.Helper()
-	all := surefoot.Settings{"steps": 6000, "threads": 1, "net.hidden": []int{16}, "ppo.batch": 1000, "ppo.minibatch": 500, "ppo.epochs": 1}
+	all := surefoot.Settings{
+		"steps":         6000,
+		"threads":       1,
+		"net.hidden":    []int{16},
+		"ppo.batch":     1000,
+		"ppo.minibatch": 500,
+		"ppo.epochs":    1,
+	}
 	maps.Copy(all, settings)
 	c, err := surefoot.NewConfig(environment, all)
 	if err != nil {
@@ -79,7 +90,8 @@ func configure(t *testing.T, environment string, settings surefoot.Settings) sur
 
 func train(t *testing.T, environment string, settings surefoot.Settings) surefoot.Result {
 	t.Helper()
-	r, err := surefoot.Train(t.Context(), configure(t, environment, settings), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
+	out := filepath.Join(t.TempDir(), "run")
+	r, err := surefoot.Train(t.Context(), configure(t, environment, settings), surefoot.Options{Out: out})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +100,8 @@ func train(t *testing.T, environment string, settings surefoot.Settings) surefoo
 
 func wantFindings(t *testing.T, r surefoot.Result, codes ...string) {
 	t.Helper()
-	if !slices.EqualFunc(r.Findings, codes, func(f surefoot.Finding, code string) bool { return f.Code == code && f.Count == 1 }) {
+	foundOnce := func(f surefoot.Finding, code string) bool { return f.Code == code && f.Count == 1 }
+	if !slices.EqualFunc(r.Findings, codes, foundOnce) {
 		t.Fatalf("want the findings %v, once each; got %+v", codes, r.Findings)
 	}
 }

@@ -25,7 +25,13 @@ type stall struct {
 
 var sellers = env.Group{
 	Name: `"sellers"`, Observation: []env.Field{env.Floats("stock", 2)},
-	Action: []env.Head{{Name: "price", Kind: env.KindContinuous, Shape: []int{2}, Low: []float32{0, -3}, High: []float32{0.5, 3}}},
+	Action: []env.Head{{
+		Name:  "price",
+		Kind:  env.KindContinuous,
+		Shape: []int{2},
+		Low:   []float32{0, -3},
+		High:  []float32{0.5, 3},
+	}},
 }
 
 func (*market) Spec() env.Spec {
@@ -123,11 +129,20 @@ func (m *market) Step(f *env.Frame) error {
 
 func TestAWorldInCTrainsToTheWeightsOfItsTwinInGo(t *testing.T) {
 	t.Parallel()
-	surefoot.Register(env.Definition{Name: "market", Options: env.Options{"rent": 0.0}, New: func(o env.Options) (env.Env, error) {
-		return &market{rent: o["rent"].(float64)}, nil
-	}})
-	settings := surefoot.Settings{"steps": 3000, "worlds": 3, "env.rent": -0.75, "max_episode_steps": 40, "normalize.observations": false}
-	inGo, inC := train(t, "market", settings), train(t, "exec:"+compileC(t, "market"), settings)
+	surefoot.Register(env.Definition{Name: "market",
+		Options: env.Options{"rent": 0.0},
+		New: func(o env.Options) (env.Env, error) {
+			return &market{rent: o["rent"].(float64)}, nil
+		}})
+	settings := surefoot.Settings{
+		"steps":                  3000,
+		"worlds":                 3,
+		"env.rent":               -0.75,
+		"max_episode_steps":      40,
+		"normalize.observations": false,
+	}
+	inGo := train(t, "market", settings)
+	inC := train(t, "exec:"+compileC(t, "market"), settings)
 	wantFindings(t, inC)
 	if inC.World["fate"] == 0 || !maps.Equal(inC.World, inGo.World) {
 		t.Errorf("the C world measured %v, and the Go one %v", inC.World, inGo.World)

@@ -82,7 +82,7 @@ func moveJob(job *sweep.Job, run string, toNode func(string) string, python stri
 	for key, value := range job.EvalChanges {
 		job.EvalChanges[key] = toNode(value)
 	}
-	job.Run, job.Config, job.Changes, job.Abreast = run, string(c.TOML()), changes, 1
+	job.Run, job.Config, job.Changes, job.Concurrent = run, string(c.TOML()), changes, 1
 	return nil
 }
 

@@ -1,5 +1,5 @@
-// Package host is where worlds run. The loop drives every kind of host alike: this package has
-// the one for Go worlds, and package bridge those in other processes.
+// Package host defines how the trainer drives worlds, wherever they run. It also has the host for Go worlds, which run
+// in this process. The packages below it host worlds in other processes.
 package host
 
 import (
@@ -20,12 +20,12 @@ type World struct {
 
 	// Step is the call's number within the episode: 0 is the reset.
 	Step int64
-	// Seed is the episode's. Unless Reseed is set, the world may go on from its own stream.
+	// Seed is the episode's seed. Unless Reseed is set, the world may ignore it and continue its own random stream.
 	Seed   uint64
 	Reseed bool
 
-	// GivenUp lists the slots whose lives a fault has ended since the last call. They get neutral
-	// actions until the world ends them, which a world that can be asked to should do.
+	// GivenUp lists the slots whose lives a fault has ended since the last call. They get neutral actions until the
+	// world ends them too. A host that can ask its world to respawn them should do so.
 	GivenUp []int
 
 	// The host sets the rest, which is empty before each call. The maps are by slot, and the frame
@@ -35,17 +35,18 @@ type World struct {
 	Outcomes map[int]Outcome
 	// Taken is what a player did in place of the actions that were sent, if the world says.
 	Taken map[int][]float32
-	// Spoiled is the agents whose data could not be put in the frame. The others' is sound.
-	// A slot has two faults if both a life's end and the next one's birth were spoiled.
+	// Spoiled has the faults of agents whose data could not be put in the frame. The other agents' data is valid. A
+	// slot has two faults if both the end of a life and the start of the next were bad.
 	Spoiled map[int][]*finding.Finding
-	// Fault means that the call failed, and its frame is void. The world's next call is a reset.
+	// Fault means that the call failed, and its frame must be ignored. The world's next call is a reset.
 	Fault *finding.Finding
 
 	// These are for an Async set, whose host sets them in every call.
 
-	// Pending means that there is no answer yet. The next call is the same one, and is not to be made twice.
+	// Pending means that there is no answer yet. The world is passed to Advance again, but the host does not repeat
+	// the call.
 	Pending bool
-	// Left means that the world is gone, for its Fault if it has one. Its next call is a reset.
+	// Left means that the world's game has gone, because of Fault if that is set. Its next call is a reset.
 	Left bool
 }
 
@@ -60,7 +61,7 @@ func (w *World) Forget() {
 // SetOutcome notes how the game went for the agent in a slot.
 func (w *World) SetOutcome(slot int, outcome Outcome) { put(&w.Outcomes, slot, outcome) }
 
-// Took notes what the player in a slot did. The first word of it in a call counts.
+// Took records what the player in a slot did. If a call reports that twice, the first counts.
 func (w *World) Took(slot int, action []float32) {
 	if _, told := w.Taken[slot]; !told {
 		put(&w.Taken, slot, action)
@@ -82,7 +83,7 @@ func put[T any](bySlot *map[int]T, slot int, value T) {
 // Gone is the error of a host whose worlds are all gone, as when its process has died.
 // It starts again at the next call.
 type Gone struct {
-	// Cause is nil if that is no fault. If it names a world, that one is to blame.
+	// Cause is nil if the loss is not a fault, as when a game quits. If it names a world, that world caused it.
 	Cause *finding.Finding
 }
 
@@ -147,7 +148,7 @@ type Owner interface {
 	World(id int) env.Env
 }
 
-// Timer is a host that knows how long its worlds' own code has run, apart from reaching them.
+// Timer is a host that knows how long its worlds' own code has run, not counting communication.
 type Timer interface {
 	Spent() time.Duration
 }

@@ -36,7 +36,8 @@ func Local(newWorld func() (env.Env, error), firstID, worlds, hosts int) (_ Set,
 	all := &local{}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = finding.New(finding.Fault, "env.error", fmt.Sprintf("making world %d panicked: %v", len(all.worlds), cause), stack())
+			headline := fmt.Sprintf("making world %d panicked: %v", len(all.worlds), cause)
+			err = finding.New(finding.Fault, "env.error", headline, stack())
 		}
 		if err != nil {
 			_ = all.Close()
@@ -54,7 +55,8 @@ func Local(newWorld func() (env.Env, error), firstID, worlds, hosts int) (_ Set,
 				return Set{}, finding.Refuse("the environment's Spec cannot be used", err.Error())
 			}
 		} else if !reflect.DeepEqual(all.spec, world.Spec()) {
-			return Set{}, finding.Refuse(fmt.Sprintf("world %d has a different Spec from world 0; every copy must give the same", id))
+			cause := fmt.Sprintf("world %d has a different Spec from world 0; every copy must give the same", id)
+			return Set{}, finding.Refuse(cause)
 		}
 	}
 	var set Set
@@ -91,7 +93,8 @@ func (h *local) callEach(worlds []*World) (called int) {
 		if cause := recover(); cause != nil {
 			w := worlds[called-1]
 			calls := stack()
-			w.Fault = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s panicked: %v", method(w), cause), calls).At(w.Place(""))
+			headline := fmt.Sprintf("%s panicked: %v", method(w), cause)
+			w.Fault = finding.New(finding.Fault, "env.error", headline, calls).At(w.Place(""))
 			w.Fault = finding.Apart(w.Fault, calls)
 		}
 	}()
@@ -99,13 +102,15 @@ func (h *local) callEach(worlds []*World) (called int) {
 		called++
 		h.calling.Store(int32(w.ID))
 		var err error
-		if world := h.worlds[w.ID-h.first]; w.Step == 0 {
+		world := h.worlds[w.ID-h.first]
+		if w.Step == 0 {
 			err = world.Reset(w.Seed, w.Driver.Begin(true))
 		} else {
 			err = world.Step(w.Driver.Begin(false))
 		}
 		if err != nil {
-			w.Fault = finding.New(finding.Fault, "env.error", fmt.Sprintf("%s returned an error: %v", method(w), err)).At(w.Place(""))
+			headline := fmt.Sprintf("%s returned an error: %v", method(w), err)
+			w.Fault = finding.New(finding.Fault, "env.error", headline).At(w.Place(""))
 		}
 	}
 	return called
@@ -129,7 +134,8 @@ func stack() string {
 	var text strings.Builder
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasSuffix(frame.File, "internal/host/local.go") {
+		frame, more = frames.Next()
+		if strings.HasSuffix(frame.File, "internal/host/local.go") {
 			break
 		}
 		if !strings.HasPrefix(frame.Function, "runtime.") {

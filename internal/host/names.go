@@ -2,10 +2,10 @@ package host
 
 import "strings"
 
-// The most names that are remembered, and the most bytes of one.
+// maxNames bounds the names that are remembered, and maxName the bytes in one.
 const maxNames, maxName = 1024, 200
 
-// Names makes strings of the names that come in every step, without allocating each time.
+// Names interns the names that arrive in every step, so that they are not allocated each time.
 type Names struct{ known map[string]string }
 
 // Of gives the name in raw as valid text of a bounded length.

@@ -13,124 +13,138 @@ import (
 )
 
 func TestATrialIsTheRunThatTrainWouldMake(t *testing.T) {
-	d := newDesk(t)
+	w := newWorkspace(t)
 	const common = " --steps 2000 --set net.hidden=[16]"
-	a := d.run(0, "sweep cartpole --grid ppo.batch+ppo.minibatch=250,5e2 --seeds 2 --seed 4 --episodes 9 --stop-at 50% --keep 0.99 --out s"+common)
+	a := w.run(0, "sweep cartpole --grid ppo.batch+ppo.minibatch=250,5e2 --seeds 2 --seed 4 "+
+		"--episodes 9 --stop-at 50% --keep 0.99 --out s"+common)
 	if a.Status != "finished" || a.statuses() != "finished finished finished finished" {
 		t.Fatalf("got %+v", a)
 	}
 	last := a.Trials[3]
-	if last.Run != "trials/2-seed5" || last.Seed != 5 || fmt.Sprint(last.Settings) != "map[ppo.batch:500 ppo.minibatch:500]" {
+	settings := fmt.Sprint(last.Settings)
+	if last.Run != "trials/2-seed5" || last.Seed != 5 || settings != "map[ppo.batch:500 ppo.minibatch:500]" {
 		t.Errorf("the last trial is %+v", last)
 	}
-	d.run(0, "train cartpole --set ppo.batch=500 --set ppo.minibatch=500 --seed 5 --out alone"+common)
-	if d.weights("alone") != d.weights("s/"+last.Run) {
+	w.run(0, "train cartpole --set ppo.batch=500 --set ppo.minibatch=500 --seed 5 --out alone"+common)
+	if w.weights("alone") != w.weights("s/"+last.Run) {
 		t.Error("the weights differ from train's")
 	}
-	if scored := d.run(0, "eval s/"+last.Run+" --episodes 9"); *scored.MeanReturn != *last.MeanReturn {
+	if scored := w.run(0, "eval s/"+last.Run+" --episodes 9"); *scored.MeanReturn != *last.MeanReturn {
 		t.Errorf("eval gives %v, and the sweep %v", *scored.MeanReturn, *last.MeanReturn)
 	}
-	d.run(0, "train s/best.toml --out best")
+	w.run(0, "train s/best.toml --out best")
 	best := map[any]string{250.0: "1", 500.0: "2"}[a.Ranking[0].Settings["ppo.batch"]]
-	if d.weights("best") != d.weights("s/trials/"+best+"-seed4") {
+	if w.weights("best") != w.weights("s/trials/"+best+"-seed4") {
 		t.Error("best.toml does not repeat the first in the ranking")
 	}
 }
 
 func TestTheVerdictSaysWhetherLeadersCanBeToldApart(t *testing.T) {
-	d := newDesk(t)
-	near := d.run(0, "sweep dial --grid env.pay=-50,1,1.001 --set env.luck=1 --set env.analog=true --seeds 3 --episodes 5")
-	d.mentions(near.prose, "The 2 leaders cannot be told apart with 3 seeds.", "95% interval", "trials/3-seed*", "Finished 9 of 9 trials", filepath.Join("runs", "dial-sweep", "best.toml"))
+	w := newWorkspace(t)
+	near := w.run(0, "sweep dial --grid env.pay=-50,1,1.001 --set env.luck=1 --set env.analog=true --seeds 3 --episodes 5")
+	w.mentions(near.stderr, "The 2 leaders cannot be told apart with 3 seeds.", "95% interval", "trials/3-seed*",
+		"Finished 9 of 9 trials", filepath.Join("runs", "dial-sweep", "best.toml"))
 	for i, e := range near.Ranking {
-		if *e.Rank != i+1 || e.Leading != (i < 2) || !(e.Interval[0] < *e.MeanReturn && *e.MeanReturn < e.Interval[1]) || near.ClearLeader {
+		inside := e.Interval[0] < *e.MeanReturn && *e.MeanReturn < e.Interval[1]
+		if *e.Rank != i+1 || e.Leading != (i < 2) || !inside || near.ClearLeader {
 			t.Errorf("entry %d is %+v", i, e)
 		}
 	}
-	far := d.run(0, "sweep dial --grid env.pay=1,50 --set env.luck=1 --seeds 2")
-	if !far.ClearLeader || far.Ranking[0].Settings["env.pay"] != 50.0 || !exists(d.path("runs/dial-sweep-2")) {
+	far := w.run(0, "sweep dial --grid env.pay=1,50 --set env.luck=1 --seeds 2")
+	if !far.ClearLeader || far.Ranking[0].Settings["env.pay"] != 50.0 || !exists(w.path("runs/dial-sweep-2")) {
 		t.Errorf("got %+v", far)
 	}
-	if lone := d.run(0, "sweep dial --grid env.pay=1,50 --set env.luck=1"); lone.ClearLeader {
+	if lone := w.run(0, "sweep dial --grid env.pay=1,50 --set env.luck=1"); lone.ClearLeader {
 		t.Error("one seed made a clear leader")
 	}
 }
 
-func TestTheVerdictWarnsOfUnlikeOpponents(t *testing.T) {
-	d := newDesk(t)
-	for flags, warns := range map[string]bool{"": true, " --eval-set opponent=random": false, " --set eval.opponent=random": false} {
-		a := d.run(0, "sweep bao --grid opponent=random,greedy --steps 50 --episodes 1 --set worlds=1 --set net.hidden=[4]"+flags)
-		if strings.Contains(a.prose, "different opponents") != warns {
-			t.Errorf("with %q it says %s", flags, a.prose)
+func TestTheVerdictWarnsOfMixedOpponents(t *testing.T) {
+	w := newWorkspace(t)
+	for flags, warns := range map[string]bool{
+		"":                            true,
+		" --eval-set opponent=random": false,
+		" --set eval.opponent=random": false,
+	} {
+		a := w.run(0, "sweep bao --grid opponent=random,greedy --steps 50 --episodes 1 "+
+			"--set worlds=1 --set net.hidden=[4]"+flags)
+		if strings.Contains(a.stderr, "different opponents") != warns {
+			t.Errorf("with %q it says %s", flags, a.stderr)
 		}
 	}
 }
 
 func TestWeakTrialsArePrunedAtFixedSteps(t *testing.T) {
-	d := newDesk(t)
-	a := d.run(0, "sweep dial --grid env.pay=2,4,1,3 --stop-at 25%,128 --out s")
+	w := newWorkspace(t)
+	a := w.run(0, "sweep dial --grid env.pay=2,4,1,3 --stop-at 25%,128 --out s")
 	var steps []int64
 	for _, trial := range a.Trials {
 		steps = append(steps, trial.Steps)
 	}
-	if a.statuses() != "pruned finished pruned pruned" || !slices.Equal(steps, []int64{64, 256, 64, 128}) || *a.Trials[2].MeanReturn != 1 {
+	if a.statuses() != "pruned finished pruned pruned" || !slices.Equal(steps, []int64{64, 256, 64, 128}) ||
+		*a.Trials[2].MeanReturn != 1 {
 		t.Errorf("got %s, at %v", a.statuses(), steps)
 	}
-	d.mentions(a.prose, "pruned at 128 steps", "Finished 1 of 4 trials (3 pruned)")
-	if left, _ := filepath.Glob(d.path("s/trials/*/.stage")); left != nil {
+	w.mentions(a.stderr, "pruned at 128 steps", "Finished 1 of 4 trials (3 pruned)")
+	if left, _ := filepath.Glob(w.path("s/trials/*/.stage")); left != nil {
 		t.Errorf("it left %v", left)
 	}
-	d.run(0, "resume s/trials/3-seed1")
+	w.run(0, "resume s/trials/3-seed1")
 }
 
 func TestAFailedTrialIsReportedWhileTheRestGoOn(t *testing.T) {
-	d := newDesk(t)
-	a := d.run(0, `sweep dial --grid env.fault=spoil,exit,"" --out s`)
-	if a.Status != "finished" || a.statuses() != "stopped stopped finished" || a.Trials[0].MeanReturn != nil || a.Ranking[1].Rank != nil {
+	w := newWorkspace(t)
+	a := w.run(0, `sweep dial --grid env.fault=spoil,exit,"" --out s`)
+	if a.Status != "finished" || a.statuses() != "stopped stopped finished" ||
+		a.Trials[0].MeanReturn != nil || a.Ranking[1].Rank != nil {
 		t.Fatalf("got %+v", a)
 	}
-	d.mentions(a.prose, "Failed trials/1-seed1 env.fault=spoil: fault reward.nonfinite", "1 of 1 failed: fault env.crash", "resume s --retry")
-	d.mentions(d.read("s/results.csv"), "fault reward.nonfinite: world")
+	w.mentions(a.stderr, "Failed trials/1-seed1 env.fault=spoil: fault reward.nonfinite",
+		"1 of 1 failed: fault env.crash", "resume s --retry")
+	w.mentions(w.read("s/results.csv"), "fault reward.nonfinite: world")
 	nan, crash := a.Trials[0].Findings[0], a.Trials[1].Findings[0]
-	if nan.Code != "reward.nonfinite" || crash.Code != "env.crash" || a.Findings[0].Report != "trials/1-seed1/"+nan.Report {
+	if nan.Code != "reward.nonfinite" || crash.Code != "env.crash" ||
+		a.Findings[0].Report != "trials/1-seed1/"+nan.Report {
 		t.Errorf("the findings are %+v", a.Findings)
 	}
-	d.mentions(crash.Message, "status 7", "words")
-	d.run(3, "replay s/"+a.Findings[0].Report)
+	w.mentions(crash.Message, "status 7", "words")
+	w.run(3, "replay s/"+a.Findings[0].Report)
 
-	d.write(mendedFile, "")
-	if again := d.run(0, "resume s"); again.statuses() != a.statuses() {
+	w.write(fixedFile, "")
+	if again := w.run(0, "resume s"); again.statuses() != a.statuses() {
 		t.Errorf("unasked, a resume gave %s", again.statuses())
 	}
-	if again := d.run(0, "resume s --retry"); again.statuses() != "finished finished finished" || len(again.Findings) > 0 {
+	if again := w.run(0, "resume s --retry"); again.statuses() != "finished finished finished" || len(again.Findings) > 0 {
 		t.Errorf("a retry gave %s, with %v", again.statuses(), again.Findings)
 	}
 }
 
 func TestATrialWhoseProcessDiesOnceGoesOn(t *testing.T) {
-	a := newDesk(t).run(0, "sweep dial --seeds 1", "--set", "env.fault=exit once")
+	a := newWorkspace(t).run(0, "sweep dial --seeds 1", "--set", "env.fault=exit once")
 	if a.statuses() != "finished" || len(a.Findings) != 1 || a.Findings[0].Code != "env.crash" {
 		t.Errorf("got %+v", a)
 	}
 }
 
 func TestASweepInWhichEveryTrialFailsIsAFault(t *testing.T) {
-	d := newDesk(t)
-	a := d.run(3, "sweep dial --seeds 2 --set env.fault=spoil --out s")
-	if a.Status != "stopped" || a.MeanReturn != nil || exists(d.path("s/best.toml")) {
+	w := newWorkspace(t)
+	a := w.run(3, "sweep dial --seeds 2 --set env.fault=spoil --out s")
+	if a.Status != "stopped" || a.MeanReturn != nil || exists(w.path("s/best.toml")) {
 		t.Errorf("got %+v", a)
 	}
 }
 
 func TestTextStaysTextInTheCSVAndTheTerminal(t *testing.T) {
-	d := newDesk(t)
-	a := d.run(0, "sweep dial --grid env.pay=-1 --out s", "--grid", `env.label==1+1,"+a,b",-x,@SUM(A1)," =1","\u001b[2J"`)
-	rows, err := csv.NewReader(strings.NewReader(d.read("s/results.csv"))).ReadAll()
-	d.must(err)
+	w := newWorkspace(t)
+	a := w.run(0, "sweep dial --grid env.pay=-1 --out s", "--grid", `env.label==1+1,"+a,b",-x,@SUM(A1)," =1","\u001b[2J"`)
+	rows, err := csv.NewReader(strings.NewReader(w.read("s/results.csv"))).ReadAll()
+	w.must(err)
 	var cells []string
 	for _, row := range rows {
 		cells = append(cells, row[2]+" "+row[3])
 	}
-	if want := []string{"env.pay env.label", "-1 '=1+1", "-1 '+a,b", "-1 '-x", "-1 '@SUM(A1)", "-1 ' =1", "-1 \x1b[2J"}; !slices.Equal(cells, want) {
+	want := []string{"env.pay env.label", "-1 '=1+1", "-1 '+a,b", "-1 '-x", "-1 '@SUM(A1)", "-1 ' =1", "-1 \x1b[2J"}
+	if !slices.Equal(cells, want) {
 		t.Errorf("the cells are %q", cells)
 	}
 	if a.Trials[0].Settings["env.label"] != "=1+1" {
@@ -139,7 +153,7 @@ func TestTextStaysTextInTheCSVAndTheTerminal(t *testing.T) {
 }
 
 func TestEveryTrialIsValidatedBeforeTheFirstStarts(t *testing.T) {
-	d := newDesk(t)
+	w := newWorkspace(t)
 	for line, phrases := range map[string][]string{
 		"dial --grid gamma=0.9,1.5 --grid ppo.batch=64,0":   {"2 problems", "gamma = 1.5", "ppo.batch = 0"},
 		"dial --grid ppo.bacth=1,2,3":                       {"ppo.bacth", "ppo.batch"},
@@ -171,18 +185,18 @@ func TestEveryTrialIsValidatedBeforeTheFirstStarts(t *testing.T) {
 		"dial --grid from=absent --set steps=64 --seeds 2":      {"absent"},
 		"dial --grid env.analog=false,true --algo dqn --seed 3": {"with env.analog=true"},
 	} {
-		d.mentions(d.run(2, "sweep "+line+" --out new/s").Error, phrases...)
-		if left, _ := os.ReadDir(d.folder); len(left) > 0 {
+		w.mentions(w.run(2, "sweep "+line+" --out new/s").Error, phrases...)
+		if left, _ := os.ReadDir(w.folder); len(left) > 0 {
 			t.Fatalf("%s left %v", line, left)
 		}
 	}
 }
 
 func TestNothingIsOverwrittenOrChanged(t *testing.T) {
-	d := newDesk(t)
-	d.run(0, "sweep dial --seeds 1 --out s")
-	table := d.read("s/results.csv")
-	d.write("results.csv", "mine")
+	w := newWorkspace(t)
+	w.run(0, "sweep dial --seeds 1 --out s")
+	table := w.read("s/results.csv")
+	w.write("results.csv", "mine")
 	for line, phrase := range map[string]string{
 		"sweep dial --seeds 2 --out s":                "resume s",
 		"sweep dial --seeds 2 --out .":                "already has results.csv",
@@ -193,21 +207,21 @@ func TestNothingIsOverwrittenOrChanged(t *testing.T) {
 		"resume s --set threads=-1":       "threads",
 		"resume s/trials/1-seed1 --retry": "for a sweep",
 	} {
-		d.mentions(d.run(2, line).Error, phrase)
+		w.mentions(w.run(2, line).Error, phrase)
 	}
-	d.run(0, "resume s --set threads=1 --set ray.cpus=2 --set checkpoint.keep=3")
-	if d.read("s/results.csv") != table || d.read("results.csv") != "mine" {
+	w.run(0, "resume s --set threads=1 --set ray.cpus=2 --set checkpoint.keep=3")
+	if w.read("s/results.csv") != table || w.read("results.csv") != "mine" {
 		t.Error("a table has changed")
 	}
 }
 
 func TestGamesAreScoredAgainstTheChosenOpponent(t *testing.T) {
-	d := newDesk(t)
+	w := newWorkspace(t)
 	const line = "sweep bao --seeds 1 --steps 300 --episodes 12 --set net.hidden=[8] --set opponent=self "
-	d.mentions(d.run(0, line).Verdict, "played itself")
+	w.mentions(w.run(0, line).Verdict, "played itself")
 	for i, more := range []string{"--set eval.opponent=greedy", "--set eval.opponent=random --eval-set opponent=greedy"} {
-		a := d.run(0, fmt.Sprint(line, more, " --out s", i))
-		scored := d.run(0, fmt.Sprint("eval s", i, "/trials/1-seed1 --episodes 12 --set opponent=greedy"))
+		a := w.run(0, fmt.Sprint(line, more, " --out s", i))
+		scored := w.run(0, fmt.Sprint("eval s", i, "/trials/1-seed1 --episodes 12 --set opponent=greedy"))
 		if *a.MeanReturn != *scored.MeanReturn || strings.Contains(a.Verdict, "played itself") {
 			t.Errorf("%s gave %v, and eval %v. %s", more, *a.MeanReturn, *scored.MeanReturn, a.Verdict)
 		}
@@ -215,8 +229,8 @@ func TestGamesAreScoredAgainstTheChosenOpponent(t *testing.T) {
 }
 
 func TestAPythonWorldIsSweptWithoutItsFrozenGroup(t *testing.T) {
-	d := newDesk(t)
-	d.write("duel.py", `
+	w := newWorkspace(t)
+	w.write("duel.py", `
 from gymnasium import spaces
 
 class Duel:
@@ -230,9 +244,12 @@ class Duel:
         return {"left": 0, "right": 1}, {}
 
     def step(self, actions):
-        return {"left": 0, "right": 1}, {"left": self.stake, "right": -self.stake}, {"__all__": True}, {"__all__": False}, {}
+        rewards = {"left": self.stake, "right": -self.stake}
+        return {"left": 0, "right": 1}, rewards, {"__all__": True}, {"__all__": False}, {}
 `)
-	a := d.run(0, "sweep duel.py:Duel --grid env.stake=1,2 --steps 64 --set worlds=2 --set groups.left=[\"left\"] --set groups.right=[\"right\"] --set groups.right.frozen=true", "--python", testutil.Python(t))
+	const groups = ` --set groups.left=["left"] --set groups.right=["right"] --set groups.right.frozen=true`
+	a := w.run(0, "sweep duel.py:Duel --grid env.stake=1,2 --steps 64 --set worlds=2"+groups,
+		"--python", testutil.Python(t))
 	if a.statuses() != "finished finished" || *a.MeanReturn != 2 {
 		t.Errorf("got %s, with %v", a.statuses(), *a.MeanReturn)
 	}

@@ -23,10 +23,10 @@ type driver struct {
 	Options
 	runner   Runner
 	cancel   context.CancelFunc
-	obstacle error   // the first thing to keep the sweep from going on, such as a full disk
+	fatalErr error   // the first thing to keep the sweep from going on, such as a full disk
 	shown    *Result // nil once it is out of date
 	probing  bool
-	world    string // if it is not the plan's
+	world    string // the environment, if moving the sweep has changed its path
 	notes    []string
 
 	// Where the folder was last seen, and how often that has changed.
@@ -40,7 +40,8 @@ type driver struct {
 
 func (d *driver) result(alive bool) *Result {
 	r := d.state.result(d.Path(), alive)
-	r.Environment, r.Notes = cmp.Or(d.world, r.Environment), append(r.Notes, d.notes...)
+	r.Environment = cmp.Or(d.world, r.Environment)
+	r.Notes = append(r.Notes, d.notes...)
 	return r
 }
 
@@ -59,10 +60,10 @@ func (d *driver) advance(ctx context.Context) error {
 			d.record(event{Trial: trial, Stage: at.stage, Began: true})
 			d.makeFolder(trial)
 			return d.job(trial, at.stage)
-		}, func(trial int, o Outcome, moved bool) { d.conclude(ctx, trial, at.stage, o, moved) })
-		d.check(d.journal.sync()) // no run may get ahead of the scores that let it go on
+		}, func(trial int, o Outcome, moved bool) { d.recordOutcome(ctx, trial, at.stage, o, moved) })
+		d.check(d.journal.sync()) // the scores that promote a trial must be on disk before it trains on
 		for _, trial := range at.pending {
-			if d.obstacle == nil && len(s.history[trial]) > at.stage && s.last(trial).Status != Stopped {
+			if d.fatalErr == nil && len(s.history[trial]) > at.stage && s.last(trial).Status != Stopped {
 				d.dir.Remove(filepath.Join(s.runOf(trial), stageStart))
 			}
 		}
@@ -70,30 +71,30 @@ func (d *driver) advance(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// conclude records a job's outcome, unless that says nothing of its trial. The job is then given again.
-func (d *driver) conclude(ctx context.Context, trial, stage int, o Outcome, moved bool) {
+// recordOutcome records a job's outcome, unless the trial was not its cause. In that case the job will run again.
+func (d *driver) recordOutcome(ctx context.Context, trial, stage int, o Outcome, moved bool) {
 	s := d.state
 	switch {
-	case o.Status == Interrupted: // a signal that was meant for us all may reach a trial first
+	case o.Status == Interrupted: // a signal sent to every process may reach a trial first
 		d.cancel()
-	case o.Status == Stopped && moved: // its paths went stale under it
-	case o.blamesMachine(), o.Refused && ctx.Err() == nil && d.isRefusedNow(ctx, trial):
+	case o.Status == Stopped && moved: // its paths became stale while it ran
+	case o.isMachineFailure(), o.Refused && ctx.Err() == nil && d.isRefusedNow(ctx, trial):
 		cause, _, _ := strings.Cut(o.Error, "\n")
 		if o.Refused {
 			cause = o.Error
 		}
 		d.check(fmt.Errorf("%s cannot go on: %s", s.runOf(trial), cause))
-	case o.Refused && ctx.Err() != nil: // there is no time to find out whose fault that is
+	case o.Refused && ctx.Err() != nil: // there is no time to probe whether the trial's settings caused it
 	default:
 		d.record(event{Trial: trial, Stage: stage, Outcome: &o})
 		if s.busy[trial] {
-			unscored := Outcome{Status: Stopped, Error: "it came back " + string(o.Status) + ", with no score to go by"}
+			unscored := Outcome{Status: Stopped, Error: "its job ended as " + string(o.Status) + ", without a score"}
 			d.record(event{Trial: trial, Stage: stage, Outcome: &unscored})
 		}
 	}
 }
 
-// makeFolder also finds a link that would lead the trial out of the sweep.
+// makeFolder makes a trial's folder, and fails at a symbolic link that leads out of the sweep.
 func (d *driver) makeFolder(trial int) {
 	root, err := d.dir.Root()
 	if err == nil {
@@ -128,7 +129,7 @@ func (d *driver) record(e event) {
 
 func (d *driver) check(err error) {
 	if err != nil {
-		d.obstacle = cmp.Or(d.obstacle, err)
+		d.fatalErr = cmp.Or(d.fatalErr, err)
 		d.cancel()
 	}
 }
@@ -142,17 +143,20 @@ func (d *driver) each(
 		trial, moves int
 		outcome      Outcome
 	}
-	endings, ticker := make(chan ending), time.NewTicker(showEvery)
+	endings := make(chan ending)
+	ticker := time.NewTicker(showEvery)
 	defer ticker.Stop()
 	d.show(ctx)
 	for running := 0; ; {
 		for slots := max(1, d.runner.Slots()); running < slots && len(trials) > 0 && ctx.Err() == nil; running++ {
-			d.secure()
-			trial, moves, job := trials[0], d.moves, begin(trials[0])
+			d.ensureFolder()
+			trial := trials[0]
+			moves := d.moves
+			job := begin(trials[0])
 			if ctx.Err() != nil { // its folder could not be made
 				break
 			}
-			job.Abreast, trials = min(slots, running+len(trials)), trials[1:]
+			job.Concurrent, trials = min(slots, running+len(trials)), trials[1:]
 			note := func(p Progress) {
 				d.mu.Lock()
 				defer d.mu.Unlock()
@@ -160,7 +164,7 @@ func (d *driver) each(
 				d.active[trial] = p
 			}
 			note(Progress{Steps: job.From})
-			go func() { endings <- ending{trial, moves, d.runner.Do(ctx, job, note)} }()
+			go func() { endings <- ending{trial: trial, moves: moves, outcome: d.runner.Do(ctx, job, note)} }()
 		}
 		if running == 0 {
 			return
@@ -168,14 +172,14 @@ func (d *driver) each(
 		select {
 		case e := <-endings:
 			running--
-			d.secure()
-			d.fetch(e.trial, d.progress()[e.trial].Run)
+			d.ensureFolder()
+			d.moveBack(e.trial, d.progress()[e.trial].Run)
 			d.mu.Lock()
 			delete(d.active, e.trial)
 			d.mu.Unlock()
 			end(e.trial, e.outcome, e.moves != d.moves)
 		case <-ticker.C:
-			d.gather()
+			d.collectRescued()
 			d.show(ctx)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 )
 
 func TestCriticalValuesAreThoseOfTheTables(t *testing.T) {
-	for freedom, want := range map[int]float64{1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 9: 2.262, 30: 2.042, 1e6: 1.962} {
-		if got := critical(freedom); math.Abs(got-want) > 6e-4 {
-			t.Errorf("with %d degrees of freedom it is %v; want %v", freedom, got, want)
+	for df, want := range map[int]float64{1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 9: 2.262, 30: 2.042, 1e6: 1.962} {
+		if got := tCritical(df); math.Abs(got-want) > 6e-4 {
+			t.Errorf("with %d degrees of freedom it is %v; want %v", df, got, want)
 		}
 	}
 }
@@ -18,25 +18,26 @@ func TestIntervalsAndVerdictsAreWrongNoMoreOftenThanTheySay(t *testing.T) {
 	const tries = 20_000
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, seeds := range []int{2, 3, 10} {
-		sample := func(spread float64) estimate {
+		sample := func(std float64) estimate {
 			means := make([]float64, seeds)
 			for i := range means {
-				means[i] = spread * random.NormFloat64()
+				means[i] = std * random.NormFloat64()
 			}
 			return overSeeds(means)
 		}
-		var missed, parted float64
+		var missed, separated float64
 		for range tries {
-			a, b := sample(1), sample(3)
+			a := sample(1)
+			b := sample(3)
 			if interval := a.interval(); interval[0] > 0 || interval[1] < 0 {
 				missed += 1.0 / tries
 			}
 			if a.beats(b) || b.beats(a) {
-				parted += 1.0 / tries
+				separated += 1.0 / tries
 			}
 		}
-		if math.Abs(missed-0.05) > 0.005 || parted < 0.005 || parted > 0.055 {
-			t.Errorf("with %d seeds, %.3f of intervals miss, and %.3f of equals are told apart", seeds, missed, parted)
+		if math.Abs(missed-0.05) > 0.005 || separated < 0.005 || separated > 0.055 {
+			t.Errorf("with %d seeds, %.3f of intervals miss, and %.3f of equals are told apart", seeds, missed, separated)
 		}
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// publish writes the ranking, and the best settings if every trial has had its turn. One that cannot be
-// written does not hold up the other.
+// publish writes the ranking, and the best settings if every trial has ended. If one of the two cannot be written, the
+// other still is.
 func (s *Sweep) publish(r *Result) error {
 	var table bytes.Buffer
 	if err := r.writeCSV(&table); err != nil {
@@ -36,7 +36,8 @@ func (s *Sweep) bestText(r *Result) []byte {
 	if r.Unfinished || r.MeanReturn == nil {
 		return nil
 	}
-	settings, location := s.configOf(r.Ranking[0].Number-1), ""
+	settings := s.configOf(r.Ranking[0].Number - 1)
+	location := ""
 	if path, err := filepath.Abs(filepath.Join(s.Path(), BestFile)); err == nil {
 		location = config.LocationLine(path)
 	}
@@ -54,14 +55,14 @@ func (s *Sweep) publishFile(r *Result, name string, text []byte) error {
 	}
 	path := filepath.Join(s.Path(), name)
 	old, err := readPlain(path)
-	sealed := s.state.Location != "" || s.state.wrote[name] != nil // the first release kept no digests
+	tracked := s.state.Location != "" || s.state.wrote[name] != nil // the first release kept no digests
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
 	case text != nil && bytes.Equal(old, text):
 		return nil
-	case sealed && !s.state.wrote[name][digestOf(old)]:
+	case tracked && !s.state.wrote[name][digestOf(old)]:
 		kept := editedName(s.Path(), name)
 		if err := root.Rename(name, kept); err != nil {
 			return rundir.WriteFailure(path, err)
@@ -96,7 +97,8 @@ func (r *Result) writeCSV(w io.Writer) error {
 	for _, key := range r.Keys {
 		header = append(header, cell(key))
 	}
-	header = append(header, "status", "mean_return", "interval_low", "interval_high", "intervals_over", "leading", "steps_taken")
+	header = append(header,
+		"status", "mean_return", "interval_low", "interval_high", "intervals_over", "leading", "steps_taken")
 	for _, seed := range r.Seeds {
 		header = append(header, fmt.Sprint("return_seed", seed))
 	}
@@ -111,13 +113,13 @@ func (r *Result) writeCSV(w io.Writer) error {
 		}
 		interval := []string{"", "", ""}
 		if e.Interval != nil {
-			interval = []string{figure(&e.Interval[0]), figure(&e.Interval[1]), r.IntervalsOver}
+			interval = []string{formatNumber(&e.Interval[0]), formatNumber(&e.Interval[1]), r.IntervalsOver}
 		}
-		row = append(append(row, string(e.Status), figure(e.MeanReturn)), interval...)
+		row = append(append(row, string(e.Status), formatNumber(e.MeanReturn)), interval...)
 		row = append(row, strconv.FormatBool(e.Leading), strconv.FormatInt(e.Steps, 10))
 		failure := ""
 		for _, i := range e.Trials {
-			row = append(row, figure(r.Trials[i].MeanReturn))
+			row = append(row, formatNumber(r.Trials[i].MeanReturn))
 			if failure == "" {
 				failure = r.Trials[i].Cause()
 			}
@@ -127,7 +129,7 @@ func (r *Result) writeCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func figure(v *float64) string {
+func formatNumber(v *float64) string {
 	if v == nil {
 		return ""
 	}

@@ -42,7 +42,8 @@ type Sweep struct {
 	journal *journal
 	owner   string
 	held    []*os.File // the sources
-	// made lists the folders that were made for a sweep that has yet to start a trial, innermost first. It is otherwise nil.
+	// made lists the folders that Create made, innermost first, so that Close can remove a sweep that never started
+	// a trial. It is nil once one has started.
 	made []string
 }
 
@@ -85,13 +86,14 @@ func (s *Sweep) store() (err error) {
 	if err := s.copySources(); err != nil {
 		return err
 	}
-	files, seal := map[string][]byte{}, event{Trial: noTrial, Wrote: map[string]string{}}
+	files, digests := map[string][]byte{}, event{Trial: noTrial, Wrote: map[string]string{}}
 	for name, value := range map[string]any{configsFile: p.configs, PlanFile: p} {
 		text, err := json.Marshal(value)
 		if err != nil {
 			return err
 		}
-		files[name], seal.Wrote[name] = append(text, '\n'), jsonDigest(text)
+		files[name] = append(text, '\n')
+		digests.Wrote[name] = jsonDigest(text)
 	}
 	for _, name := range []string{configsFile, PlanFile} { // the plan last, since it is what makes the folder a sweep
 		if err := s.dir.Replace(name, rundir.Bytes(files[name])); err != nil {
@@ -99,7 +101,7 @@ func (s *Sweep) store() (err error) {
 		}
 	}
 	s.hold(files)
-	return s.record(seal)
+	return s.record(digests)
 }
 
 // hold has the sweep's files written again if they are removed while it runs.
@@ -160,7 +162,8 @@ func checkFree(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return finding.Refuse(path+" is a file, and a sweep needs a folder", "Choose another with --out.")
 	} else if Is(path) {
-		return finding.Refuse(path+" already holds a sweep, and a sweep is never overwritten", "To go on with it: surefoot resume "+shell.Quote(path), another)
+		return finding.Refuse(path+" already holds a sweep, and a sweep is never overwritten",
+			"To go on with it: surefoot resume "+shell.Quote(path), another)
 	}
 	for _, name := range []string{PlanFile, JournalFile, CSVFile, BestFile, trialsDir, sourcesDir, rundir.ConfigFile} {
 		if file := filepath.Join(path, name); exists(file) && (name != trialsDir || !holdsOnlyRescued(file)) {
@@ -208,7 +211,8 @@ func (s *Sweep) Close() error {
 	for _, file := range s.held {
 		_ = file.Close()
 	}
-	path, made := s.Path(), s.made
+	path := s.Path()
+	made := s.made
 	s.held, s.made = nil, nil
 	if made == nil {
 		s.dir.Remove(ownerFile)

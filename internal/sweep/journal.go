@@ -21,7 +21,7 @@ type event struct {
 	Began   bool     `json:"began,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
 	Retry   bool     `json:"retry,omitempty"`
-	// Wrote gives the digests of files that the sweep has written, by name, so that an edit can be told.
+	// Wrote gives the digests of files that the sweep has written, by name, so that an edit can be detected.
 	Wrote map[string]string `json:"wrote,omitempty"`
 }
 
@@ -32,7 +32,7 @@ const maxLineBytes = 64 << 20
 
 func digestOf(data []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(data)) }
 
-// replay passes over lines that are torn. The jobs that they told of are given again.
+// replay skips lines that were only partly written. Their jobs will run again.
 func replay(journal []byte, apply func(event)) {
 	for line := range bytes.Lines(journal) {
 		var e event
@@ -59,7 +59,7 @@ func (j *journal) append(e event) error {
 	if err != nil {
 		return err
 	}
-	if len(j.text) > 0 && j.text[len(j.text)-1] != '\n' { // a torn line must not spoil the next
+	if len(j.text) > 0 && j.text[len(j.text)-1] != '\n' { // a partly written line must not corrupt the next
 		line = append([]byte{'\n'}, line...)
 	}
 	return j.use(func(file *os.File) error {
@@ -81,7 +81,7 @@ func (j *journal) use(act func(*os.File) error) error {
 		file, err := root.OpenFile(JournalFile, os.O_WRONLY|os.O_APPEND, 0)
 		if err == nil {
 			err = cmp.Or(act(file), file.Close())
-		} else if os.IsNotExist(err) { // it has gone this very moment
+		} else if os.IsNotExist(err) { // it was removed just now, and Root writes it again
 			continue
 		}
 		return rundir.WriteFailure(filepath.Join(j.dir.Path(), JournalFile), err)

@@ -2,13 +2,13 @@ package sweep
 
 import "github.com/surefoot-rl/surefoot/internal/core/results"
 
-// Live is a sweep in mid-flight.
+// Live is the state of a running sweep.
 type Live struct {
 	*Result
 	// Active has the progress of the trials that are running, by index.
 	Active map[int]Progress
 	Slots  int
-	// Probing says that the worlds are still being tried out, and Saving that the sweep has been interrupted.
+	// Probing means that the worlds are still being checked, and Saving that the sweep has been interrupted.
 	Probing, Saving bool
 
 	keep float64
@@ -20,9 +20,15 @@ func (l Live) Done() float64 {
 	return float64(p.Steps) / float64(max(p.Total, 1))
 }
 
-// Progress puts the sweep as one run. Its total is an estimate while trials may yet be pruned.
+// Progress sums up the sweep as if it were one run. Its total is an estimate while trials may still be pruned.
 func (l Live) Progress() results.Progress {
-	p := results.Progress{Result: results.Result{Status: results.Running, Run: l.Run, Seconds: l.Seconds, MeanReturn: l.MeanReturn, Findings: l.Findings}}
+	p := results.Progress{Result: results.Result{
+		Status:     results.Running,
+		Run:        l.Run,
+		Seconds:    l.Seconds,
+		MeanReturn: l.MeanReturn,
+		Findings:   l.Findings,
+	}}
 	if l.Saving {
 		p.Status = results.Interrupted
 	}
@@ -33,7 +39,7 @@ func (l Live) Progress() results.Progress {
 		if t.Status == Finished || t.Status == Stopped || t.Status == Pruned {
 			continue
 		}
-		chance := 1.0 // that it comes so far
+		chance := 1.0 // that it is not pruned before this stop
 		for _, stop := range l.StopAt[min(l.stage, len(l.StopAt)):] {
 			stop = min(stop, t.Total)
 			left += chance * float64(max(0, stop-steps))

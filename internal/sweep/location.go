@@ -8,7 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
-// follow makes stored settings right for where the sweep is now, so that a copy of a project uses its own world.
+// follow updates the paths in stored settings if the sweep has moved, so that a copy of a project uses its own world.
 func (s *Sweep) follow(settings config.Settings) {
 	settings.Follow(s.state.Location, filepath.Join(s.Path(), PlanFile))
 }

@@ -14,7 +14,7 @@ const (
 	maxConfigBytes = 64 << 20
 )
 
-// Plan is all that a sweep will try. It is stored, so that a resume depends on no default and no file.
+// Plan is all that a sweep will try. It is stored, so that a resume does not depend on defaults or on other files.
 type Plan struct {
 	Version     int    `json:"sweep_version"`
 	Environment string `json:"environment"`
@@ -26,11 +26,11 @@ type Plan struct {
 	EvalChanges map[string]string `json:"eval_changes,omitempty"`
 	// AgainstSelf says that some trials are scored in games against themselves.
 	AgainstSelf bool `json:"against_self,omitempty"`
-	// UnlikeRivals says that the trials are not all scored against one opponent.
-	UnlikeRivals bool `json:"unlike_rivals,omitempty"`
+	// MixedOpponents says that the trials are not all scored against one opponent.
+	MixedOpponents bool `json:"unlike_rivals,omitempty"`
 	// Location is the absolute path at which the plan was stored. Its paths follow it if it is moved.
 	Location string `json:"location,omitempty"`
-	// At each of StopAt, the share Keep of the candidates go on.
+	// At each step in StopAt, the best fraction Keep of the candidates continue (successive halving).
 	StopAt []int64 `json:"stop_at,omitempty"`
 	Keep   float64 `json:"keep,omitempty"`
 
@@ -43,7 +43,7 @@ type Candidate struct {
 	Steps    int64          `json:"steps"`
 }
 
-func (p *Plan) isSound() bool {
+func (p *Plan) isValid() bool {
 	return p.trials() > 0 && p.trials() <= maxTrials && len(p.Seeds) <= maxSeeds && len(p.Keys) <= maxKeys &&
 		len(p.StopAt) <= maxStops && p.Keep >= 0 && p.Keep <= 1
 }

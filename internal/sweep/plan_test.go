@@ -32,12 +32,14 @@ func described(p *sweep.Plan) (lines []string) {
 
 func TestGrids(t *testing.T) {
 	for grids, want := range map[string]string{
-		"gamma=0.9,0.5;worlds=1,2":                  "gamma=0.9 worlds=1;gamma=0.9 worlds=2;gamma=0.5 worlds=1;gamma=0.5 worlds=2",
-		"ppo.batch=1000, 1e3,1_000,2e3":             "ppo.batch=1000;ppo.batch=2000",
-		"net.hidden=[8,8],[16],[]":                  "net.hidden=[8,8];net.hidden=[16];net.hidden=[]",
-		"ppo.batch+ppo.minibatch=100,(200,50)":      "ppo.batch=100 ppo.minibatch=100;ppo.batch=200 ppo.minibatch=50",
-		`env.label=it's,"a,b";seed=3,7`:             "env.label=it's;env.label=a,b",
-		"algo=ppo,dqn;normalize.observations=false": "algo=ppo normalize.observations=false;algo=dqn normalize.observations=false",
+		"gamma=0.9,0.5;worlds=1,2": "gamma=0.9 worlds=1;gamma=0.9 worlds=2;" +
+			"gamma=0.5 worlds=1;gamma=0.5 worlds=2",
+		"ppo.batch=1000, 1e3,1_000,2e3":        "ppo.batch=1000;ppo.batch=2000",
+		"net.hidden=[8,8],[16],[]":             "net.hidden=[8,8];net.hidden=[16];net.hidden=[]",
+		"ppo.batch+ppo.minibatch=100,(200,50)": "ppo.batch=100 ppo.minibatch=100;ppo.batch=200 ppo.minibatch=50",
+		`env.label=it's,"a,b";seed=3,7`:        "env.label=it's;env.label=a,b",
+		"algo=ppo,dqn;normalize.observations=false": "algo=ppo normalize.observations=false;" +
+			"algo=dqn normalize.observations=false",
 	} {
 		if got := strings.Join(described(plan(t, sweep.Request{Grid: strings.Split(grids, ";")})), ";"); got != want {
 			t.Errorf("%s gives %s", grids, got)
@@ -46,9 +48,14 @@ func TestGrids(t *testing.T) {
 }
 
 func TestDrawsFollowTheirRangeAndTheSeed(t *testing.T) {
-	r := sweep.Request{Random: []string{"learning_rate=log:1e-5:1e-1", "gamma=uniform:0.9:1", "ppo.epochs=uniform:1:4"}, Draws: 1000}
+	ranges := []string{"learning_rate=log:1e-5:1e-1", "gamma=uniform:0.9:1", "ppo.epochs=uniform:1:4"}
+	r := sweep.Request{Random: ranges, Draws: 1000}
 	p := plan(t, r)
-	for key, quartiles := range map[string][]float64{"learning_rate": {1e-5, 1e-4, 1e-3, 1e-2, 1e-1}, "gamma": {0.9, 0.925, 0.95, 0.975, 1}, "ppo.epochs": {1, 1, 2, 3, 4}} {
+	for key, quartiles := range map[string][]float64{
+		"learning_rate": {1e-5, 1e-4, 1e-3, 1e-2, 1e-1},
+		"gamma":         {0.9, 0.925, 0.95, 0.975, 1},
+		"ppo.epochs":    {1, 1, 2, 3, 4},
+	} {
 		counts := make([]int, 4)
 		for _, c := range p.Candidates {
 			v, _ := c.Settings[key].(json.Number).Float64()
@@ -91,7 +98,10 @@ func TestAPlanWithItsKeysInAnotherOrderIsStillASweep(t *testing.T) {
 
 func TestAForeignFolderIsNoSweep(t *testing.T) {
 	folder := t.TempDir()
-	for _, text := range []string{"", `{"method": "bayes"}`, `{"name": "sweep_version"}`, `{"of": {"sweep_version": 1}}`, `["sweep_version"]`, `{"a": [`} {
+	for _, text := range []string{
+		"", `{"method": "bayes"}`, `{"name": "sweep_version"}`,
+		`{"of": {"sweep_version": 1}}`, `["sweep_version"]`, `{"a": [`,
+	} {
 		if err := os.WriteFile(filepath.Join(folder, sweep.PlanFile), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -42,7 +42,8 @@ func NewPlan(r Request, commands Commands) (*Plan, error) {
 		Version: version, Environment: r.Environment, Keys: []string{},
 		Episodes: cmp.Or(r.Episodes, 100), EvalChanges: maps.Clone(r.EvalChanges),
 	}
-	grid, random := b.axes("--grid", r.Grid, parseGrid), b.axes("--random", r.Random, parseRandom)
+	grid := b.axes("--grid", r.Grid, parseGrid)
+	random := b.axes("--random", r.Random, parseRandom)
 	grid = b.chooseSeeds(grid)
 	switch {
 	case len(r.Grid)+len(r.Random)+r.Seeds == 0:
@@ -60,11 +61,12 @@ func NewPlan(r Request, commands Commands) (*Plan, error) {
 	}
 	size *= float64(draws)
 	if size > maxTrials {
-		b.problems.add(fmt.Sprintf("that is %s trials, counting seeds; the limit is %s", humanize.Commaf(size), humanize.Comma(maxTrials)))
+		b.problems.add(fmt.Sprintf("that is %s trials, counting seeds; the limit is %s",
+			humanize.Commaf(size), humanize.Comma(maxTrials)))
 	} else if len(b.plan.Keys) > maxKeys {
 		b.problems.add(fmt.Sprintf("%d settings vary; the limit is %d", len(b.plan.Keys), maxKeys))
 	} else {
-		b.enlist(grid, b.draw(random, draws))
+		b.addCandidates(grid, b.draw(random, draws))
 	}
 	b.chooseStops()
 	return b.plan, b.problems.err()
@@ -104,7 +106,7 @@ func (b *planner) axes(flag string, texts []string, parse func(string) (axis, er
 	return axes
 }
 
-// chooseSeeds counts from the base's seed, or takes the seeds out of the grid.
+// chooseSeeds takes the seeds out of the grid if it lists them, and otherwise counts up from the base config's seed.
 func (b *planner) chooseSeeds(grid []axis) []axis {
 	p := b.plan
 	if i := slices.IndexFunc(grid, func(a axis) bool { return a.keys[0] == "seed" }); i >= 0 {
@@ -117,7 +119,8 @@ func (b *planner) chooseSeeds(grid []axis) []axis {
 			}
 			p.Seeds = append(p.Seeds, c.Seed)
 		}
-		grid, p.Keys = slices.Delete(grid, i, i+1), slices.DeleteFunc(p.Keys, func(key string) bool { return key == "seed" })
+		grid = slices.Delete(grid, i, i+1)
+		p.Keys = slices.DeleteFunc(p.Keys, func(key string) bool { return key == "seed" })
 	} else {
 		for i := range int64(min(max(b.Seeds, 1), maxSeeds+1)) {
 			p.Seeds = append(p.Seeds, (b.base.Seed+i)&math.MaxInt64)
@@ -129,16 +132,18 @@ func (b *planner) chooseSeeds(grid []axis) []axis {
 	return grid
 }
 
-// draw gives so many different draws, or all that there are.
+// draw gives count different random draws, or all that there are.
 func (b *planner) draw(axes []axis, count int) (draws []config.Settings) {
 	for i, a := range axes {
 		if a.points != nil {
 			continue
 		}
-		axes[i].span.whole = a.span.whole || slices.ContainsFunc(a.keys, func(key string) bool { return isWhole(&b.base, key) })
-		for _, end := range []float64{a.span.low, a.span.high} { // which the draws may happen to miss
+		takesWhole := func(key string) bool { return isWhole(&b.base, key) }
+		axes[i].span.whole = a.span.whole || slices.ContainsFunc(a.keys, takesWhole)
+		for _, end := range []float64{a.span.low, a.span.high} { // check both ends, which the draws may miss
 			if axes[i].span.whole && end != math.Trunc(end) {
-				b.problems.add(fmt.Sprintf("--random %s: the ends must be whole numbers, and %v is not", strings.Join(a.keys, "+"), end))
+				b.problems.add(fmt.Sprintf("--random %s: the ends must be whole numbers, and %v is not",
+					strings.Join(a.keys, "+"), end))
 				continue
 			}
 			for _, key := range a.keys {
@@ -147,14 +152,17 @@ func (b *planner) draw(axes []axis, count int) (draws []config.Settings) {
 			}
 		}
 	}
-	random, seen := seeds.Seed(b.base.Seed).Named("sweep").Rand(), map[string]bool{}
+	random := seeds.Seed(b.base.Seed).Named("sweep").Rand()
+	seen := map[string]bool{}
 	for misses := 0; len(draws) < count && misses < 1000+20*len(draws); misses++ {
 		settings := config.Settings{}
 		for _, a := range axes {
 			put(settings, a.keys, a.draw(random))
 		}
 		if name := fmt.Sprintf("%q", settings); !seen[name] {
-			seen[name], draws, misses = true, append(draws, settings), 0
+			seen[name] = true
+			draws = append(draws, settings)
+			misses = 0
 		}
 	}
 	return draws
@@ -166,8 +174,8 @@ func put(settings config.Settings, keys, texts []string) {
 	}
 }
 
-// enlist makes a candidate of each draw at each point of the grid.
-func (b *planner) enlist(grid []axis, choices []config.Settings) {
+// addCandidates makes a candidate of each draw at each point of the grid.
+func (b *planner) addCandidates(grid []axis, choices []config.Settings) {
 	for _, a := range grid {
 		var crossed []config.Settings
 		for _, choice := range choices {
@@ -178,28 +186,33 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 		}
 		choices = crossed
 	}
-	seen, rivals, algos, size := map[string]bool{}, map[string]bool{}, map[string]bool{}, 0
+	seen := map[string]bool{}
+	opponents := map[string]bool{}
+	algos := map[string]bool{}
+	size := 0
 	for _, choice := range choices {
 		maps.Copy(choice, b.Settings)
 		c, err := b.newConfig(b.Environment, choice)
-		rival := cmp.Or(c.Eval.Opponent, c.Opponent)
+		opponent := cmp.Or(c.Eval.Opponent, c.Opponent)
 		if err == nil && len(b.EvalChanges) > 0 {
 			maps.Copy(choice, typed(b.EvalChanges))
 			var scoring config.Config
 			scoring, err = b.newConfig(b.Environment, choice)
 			b.anchorEvalChanges(&scoring)
-			rival = cmp.Or(b.EvalChanges["opponent"], rival)
+			opponent = cmp.Or(b.EvalChanges["opponent"], opponent)
 		}
-		rivals[rival], algos[c.Algo] = true, true
+		opponents[opponent], algos[c.Algo] = true, true
 		if err == nil && connector.For(c.Environment).UserStarted {
-			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one", "Build the game, and name it as exec:./game or godot:./game.")
+			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one",
+				"Build the game, and name it as exec:./game or godot:./game.")
 		}
 		if err != nil {
 			b.problems.refusal(err)
 			continue
 		}
 		c.Seed = b.plan.Seeds[0]
-		text, candidate := string(c.TOML()), Candidate{Settings: map[string]any{}, Steps: c.Steps}
+		text := string(c.TOML())
+		candidate := Candidate{Settings: map[string]any{}, Steps: c.Steps}
 		for _, key := range b.plan.Keys {
 			candidate.Settings[key] = plain(valueOf(&c, key))
 		}
@@ -209,16 +222,18 @@ func (b *planner) enlist(grid []axis, choices []config.Settings) {
 			return
 		}
 		if !seen[text] { // 1000 and 1e3 are one value
-			seen[text], b.plan.Candidates, b.plan.configs = true, append(b.plan.Candidates, candidate), append(b.plan.configs, text)
+			seen[text] = true
+			b.plan.Candidates = append(b.plan.Candidates, candidate)
+			b.plan.configs = append(b.plan.configs, text)
 		}
 	}
-	b.plan.AgainstSelf, b.plan.UnlikeRivals = rivals[train.SelfPlay], len(rivals) > 1
+	b.plan.AgainstSelf, b.plan.MixedOpponents = opponents[train.SelfPlay], len(opponents) > 1
 	if len(b.plan.Candidates) > 0 {
-		b.refuseIdleKeys(algos)
+		b.refuseUnusedKeys(algos)
 	}
 }
 
-// anchorEvalChanges takes their paths from a config that has them, so that they mean the same from any folder.
+// anchorEvalChanges replaces the paths in the eval settings with the absolute ones from a config that has them.
 func (b *planner) anchorEvalChanges(c *config.Config) {
 	for key := range b.EvalChanges {
 		if text, isText := valueOf(c, key).(string); isText && text != "" && !strings.HasPrefix(key, "env.") {
@@ -227,8 +242,8 @@ func (b *planner) anchorEvalChanges(c *config.Config) {
 	}
 }
 
-// refuseIdleKeys finds settings that vary, but belong to an algorithm that no trial uses.
-func (b *planner) refuseIdleKeys(algos map[string]bool) {
+// refuseUnusedKeys finds settings that vary, but belong to an algorithm that no trial uses.
+func (b *planner) refuseUnusedKeys(algos map[string]bool) {
 	read := map[string]bool{}
 	for _, a := range config.Algorithms {
 		read[a.Section] = read[a.Section] || algos[a.Name]
@@ -239,7 +254,8 @@ func (b *planner) refuseIdleKeys(algos map[string]bool) {
 			path = path[2:]
 		}
 		if isRead, isAlgo := read[path[0]]; isAlgo && !isRead {
-			b.problems.add(fmt.Sprintf("%s would change nothing, since no trial uses %s; to use it, add --algo %[2]s", key, path[0]))
+			b.problems.add(fmt.Sprintf("%s would change nothing, since no trial uses %s; to use it, add --algo %[2]s",
+				key, path[0]))
 		}
 	}
 }
@@ -268,16 +284,20 @@ func (b *planner) chooseStops() {
 		if percent, ok := strings.CutSuffix(strings.TrimSpace(text), "%"); ok {
 			share, _ := strconv.ParseFloat(percent, 64)
 			if share > 0 && share < 100 {
-				steps, err = int(math.Ceil(share*float64(shortest)/100)), nil
+				steps = int(math.Ceil(share * float64(shortest) / 100))
+				err = nil
 			}
 		}
 		if err != nil || steps < 1 {
-			b.problems.add(fmt.Sprintf("--stop-at %.200s: it must be a count of steps, such as 2e4, or a part of the run, such as 25%%", text))
+			b.problems.add(fmt.Sprintf("--stop-at %.200s: it must be a count of steps, such as 2e4, "+
+				"or a part of the run, such as 25%%", text))
 		} else if longest > 0 && int64(steps) >= longest {
-			b.problems.add(fmt.Sprintf("--stop-at %s: the trials have ended by then, at %s steps", text, humanize.Comma(longest)))
+			b.problems.add(fmt.Sprintf("--stop-at %s: the trials have ended by then, at %s steps",
+				text, humanize.Comma(longest)))
 		}
 		p.StopAt = append(p.StopAt, int64(steps))
 	}
 	slices.Sort(p.StopAt)
-	p.StopAt, p.Keep = slices.Compact(p.StopAt), cmp.Or(b.Keep, 0.5)
+	p.StopAt = slices.Compact(p.StopAt)
+	p.Keep = cmp.Or(b.Keep, 0.5)
 }

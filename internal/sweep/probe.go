@@ -7,29 +7,33 @@ import (
 	"slices"
 )
 
-// worldSettings are those by which a run may be refused once its world is known.
-var worldSettings = []string{"environment", "algo", "from", "opponent", "seat", "worlds", "agent_ids", "net", "env", "groups", "python", "godot", "dqn.buffer", "sac.buffer", "guard.memory_gb"}
+// worldSettings are the settings that can only be checked once the world has been made.
+var worldSettings = []string{
+	"environment", "algo", "from", "opponent", "seat", "worlds", "agent_ids", "net", "env", "groups",
+	"python", "godot", "dqn.buffer", "sac.buffer", "guard.memory_gb",
+}
 
-// worldKeys are the settings that vary, and by which a run may be refused.
+// worldKeys are the settings that vary, and are among worldSettings.
 func (s *state) worldKeys() []string {
 	return slices.DeleteFunc(slices.Clone(s.Keys), func(key string) bool { return !isAmong(key, worldSettings) })
 }
 
 func (d *driver) probeOf(candidate int) Job {
-	return Job{Config: d.configOf(candidate), Changes: d.Changes, Probe: true, Abreast: 1}
+	return Job{Config: d.configOf(candidate), Changes: d.Changes, Probe: true, Concurrent: 1}
 }
 
 // isRefusedNow reports whether a trial's kind of run is refused, although it was not when the sweep began.
 // Then its world has gone missing or been broken, which is no fault of the trial's settings.
 func (d *driver) isRefusedNow(ctx context.Context, trial int) bool {
-	s, keys := d.state, d.state.worldKeys()
+	s := d.state
+	keys := d.state.worldKeys()
 	kind := Describe(keys, s.Candidates[s.candidateOf(trial)].Settings)
 	first := slices.IndexFunc(s.Candidates, func(c Candidate) bool { return Describe(keys, c.Settings) == kind })
 	return d.runner.Do(ctx, d.probeOf(first), func(Progress) {}).Refused
 }
 
-// probe starts and stops one run of each kind, before the first trial, to find what only the world can say:
-// that it does not exist, say, or that the algorithm cannot take its actions.
+// probe starts and stops one run of each kind, before the first trial, to find the problems that need the world: that
+// it does not exist, for example, or that the algorithm does not support its actions.
 func (d *driver) probe(ctx context.Context) error {
 	s := d.state
 	if slices.Contains(s.busy, true) || slices.ContainsFunc(s.history, func(past []Outcome) bool { return past != nil }) {
@@ -40,7 +44,8 @@ func (d *driver) probe(ctx context.Context) error {
 	kinds, refusals := map[string]bool{}, map[int]string{}
 	for i, c := range s.Candidates {
 		if kind := Describe(keys, c.Settings); !kinds[kind] {
-			kinds[kind], trials = true, append(trials, i*len(s.Seeds))
+			kinds[kind] = true
+			trials = append(trials, i*len(s.Seeds))
 		}
 	}
 	d.probing = true
@@ -54,7 +59,8 @@ func (d *driver) probe(ctx context.Context) error {
 	d.probing = false
 	var wrong problems
 	for _, trial := range slices.Sorted(maps.Keys(refusals)) {
-		if text := refusals[trial]; len(refusals) == len(trials) {
+		text := refusals[trial]
+		if len(refusals) == len(trials) {
 			wrong.add(text)
 		} else {
 			wrong.add("with " + Describe(keys, s.Candidates[s.candidateOf(trial)].Settings) + ": " + text)

@@ -8,7 +8,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-// problems gathers what is wrong with many trials. Each is told once, and a reason for only a few of its values.
+// problems gathers what is wrong with many trials' settings. It lists each problem once, and only a few values for
+// each reason.
 type problems struct {
 	list    []string
 	seen    map[string]bool
@@ -24,7 +25,7 @@ var (
 )
 
 func (p *problems) add(texts ...string) {
-	const mostValues, most = 4, 40
+	const maxValues, maxProblems = 4, 40
 	if p.seen == nil {
 		p.seen, p.reasons = map[string]bool{}, map[string]int{}
 	}
@@ -37,7 +38,7 @@ func (p *problems) add(texts ...string) {
 		p.reasons[reason]++
 		switch {
 		case p.reasons[reason] > 1 && strings.Contains(reason, "no such setting"):
-		case p.reasons[reason] > mostValues || len(p.list) == most:
+		case p.reasons[reason] > maxValues || len(p.list) == maxProblems:
 			p.more++
 		default:
 			p.list = append(p.list, text)
@@ -45,7 +46,7 @@ func (p *problems) add(texts ...string) {
 	}
 }
 
-// refusal adds a trial's. A list of bad settings is taken apart, since other trials share some of them.
+// refusal adds a trial's refusal. A list of bad settings is split up, since other trials share some of them.
 func (p *problems) refusal(err error) {
 	text := err.Error()
 	if opening := badSettings.FindString(text); opening != "" {
@@ -70,5 +71,6 @@ func (p *problems) err() error {
 	case 1:
 		return finding.Refuse(p.list[0], advice...)
 	}
-	return finding.Refuse(fmt.Sprintf("the sweep has %d problems, so no trial was started", len(p.list)+p.more), append(p.list, advice...)...)
+	cause := fmt.Sprintf("the sweep has %d problems, so no trial was started", len(p.list)+p.more)
+	return finding.Refuse(cause, append(p.list, advice...)...)
 }

@@ -21,10 +21,10 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// A trial's process speaks once in each heartbeat, whatever its worlds do. It is ended after so many without a word.
+// A trial's process sends a message at each heartbeat, whatever its worlds do. It is killed if it misses too many.
 const (
-	heartbeat   = time.Second
-	silentBeats = 120
+	heartbeat           = time.Second
+	maxMissedHeartbeats = 120
 )
 
 // Processes is the [Runner] for this machine. Each job has a process, since a Go world that is
@@ -35,11 +35,12 @@ type Processes struct {
 	slots, cores int
 }
 
-// NewProcesses makes a runner with so many slots. With 0 they fill the cores, given what a run of c asks for.
+// NewProcesses makes a runner with the given number of slots. With 0, it has as many as runs of c fit on the cores.
 func NewProcesses(slots int, c *config.Config) (*Processes, error) {
 	program, err := os.Executable()
 	cores := runtime.GOMAXPROCS(0)
-	return &Processes{program, cmp.Or(slots, max(1, cores/max(1, c.Threads, c.Workers))), cores}, err
+	coresEach := max(1, c.Threads, c.Workers)
+	return &Processes{program: program, slots: cmp.Or(slots, max(1, cores/coresEach)), cores: cores}, err
 }
 
 // Slots implements [Runner].
@@ -47,21 +48,25 @@ func (p *Processes) Slots() int { return p.slots }
 
 // Do implements [Runner]. A process that dies may have been killed from outside, so its job gets one more try.
 func (p *Processes) Do(ctx context.Context, job Job, progress func(Progress)) Outcome {
-	o, death := p.attempt(ctx, job, progress)
-	if death != nil && death.Code == "env.crash" && ctx.Err() == nil {
-		first := *death
-		if o, death = p.attempt(ctx, job, progress); death == nil {
+	o, crash := p.attempt(ctx, job, progress)
+	if crash != nil && crash.Code == "env.crash" && ctx.Err() == nil {
+		first := *crash
+		o, crash = p.attempt(ctx, job, progress)
+		if crash == nil {
 			o.Findings = append([]finding.Finding{first.With("Started it again, and it went on.").Signposted()}, o.Findings...)
 		} else {
-			death.Count++
+			crash.Count++
 		}
 	}
 	switch {
-	case death == nil:
+	case crash == nil:
 	case ctx.Err() != nil:
 		o.Status = Interrupted
 	default:
-		o.Status, o.Fault, o.Error, o.Findings = Stopped, true, death.Error(), []finding.Finding{death.Signposted()}
+		o.Status = Stopped
+		o.Fault = true
+		o.Error = crash.Error()
+		o.Findings = []finding.Finding{crash.Signposted()}
 	}
 	return o
 }
@@ -80,7 +85,8 @@ func (p *Processes) attempt(ctx context.Context, job Job, progress func(Progress
 
 	var work sync.WaitGroup
 	work.Go(func() {
-		_ = json.NewEncoder(process.Stdin).Encode(order{version, max(1, p.cores/max(1, job.Abreast)), job, job.Owner})
+		cores := max(1, p.cores/max(1, job.Concurrent))
+		_ = json.NewEncoder(process.Stdin).Encode(trialRequest{Version: version, Cores: cores, Job: job, Owner: job.Owner})
 	})
 	work.Go(func() { l.listen(process.Stdout) })
 	silent := l.await(process)
@@ -90,7 +96,7 @@ func (p *Processes) attempt(ctx context.Context, job Job, progress func(Progress
 	}
 	partial := Outcome{Steps: l.steps}
 	if silent {
-		headline := fmt.Sprintf("the trial's process did not respond for %v, and was killed", silentBeats*heartbeat)
+		headline := fmt.Sprintf("the trial's process did not respond for %v, and was killed", maxMissedHeartbeats*heartbeat)
 		return partial, finding.New(finding.Fault, "env.hang", headline, l.tail.Quote())
 	}
 	headline := "the trial's process " + process.HowItEnded()
@@ -99,16 +105,16 @@ func (p *Processes) attempt(ctx context.Context, job Job, progress func(Progress
 
 // listener takes what a trial's process writes: its messages, and what its Go worlds print.
 type listener struct {
-	job      Job
-	progress func(Progress)
-	silence  atomic.Int64 // in heartbeats
-	steps    int64
-	outcome  *Outcome
+	job              Job
+	progress         func(Progress)
+	missedHeartbeats atomic.Int64
+	steps            int64
+	outcome          *Outcome
 
 	mu     sync.Mutex
 	output rundir.Output
 	tail   proc.Tail
-	cause  string // the line with which Go gave up, which its stacks push out of the tail
+	cause  string // the first line of a Go panic, which its stacks push out of the tail
 }
 
 // Write implements io.Writer, for prints.
@@ -126,7 +132,8 @@ func (l *listener) Write(text []byte) (int, error) {
 
 func (l *listener) listen(from io.Reader) {
 	defer func() { _, _ = io.Copy(l, from) }()
-	lines, attached := bufio.NewScanner(from), false
+	lines := bufio.NewScanner(from)
+	attached := false
 	lines.Buffer(nil, maxLineBytes)
 	for lines.Scan() {
 		printed, text, found := bytes.Cut(lines.Bytes(), []byte(marker))
@@ -137,7 +144,7 @@ func (l *listener) listen(from io.Reader) {
 		if !found || json.Unmarshal(text, &m) != nil {
 			continue
 		}
-		l.silence.Store(0)
+		l.missedHeartbeats.Store(0)
 		if m.Run != "" && !attached {
 			if run, err := os.OpenRoot(m.Run); err == nil {
 				defer func() { _ = run.Close() }()
@@ -153,7 +160,8 @@ func (l *listener) listen(from io.Reader) {
 	}
 }
 
-// await counts beats, and not time, so that a machine that has slept does not end its trials.
+// await waits for the process to end, and kills it if it falls silent. It counts heartbeats, and not time, so that a
+// machine that has been asleep does not kill its trials.
 func (l *listener) await(process *proc.Process) (silent bool) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
@@ -162,7 +170,7 @@ func (l *listener) await(process *proc.Process) (silent bool) {
 		case <-process.Exited():
 			return silent
 		case <-ticker.C:
-			if l.silence.Add(1) >= silentBeats {
+			if l.missedHeartbeats.Add(1) >= maxMissedHeartbeats {
 				silent = true
 				process.Kill()
 			}

@@ -23,8 +23,9 @@ import (
 // With programVariable set, the test binary is a Go user's program, with worlds of its own.
 const programVariable = "SWEEP_TEST_PROGRAM"
 
-// Files that a test puts in the program's folder. The first ends its processes as a power cut would.
-const plugFile, mendedFile = "unplugged", "mended"
+// Files that a test puts in the program's folder. The first ends its processes as a power cut would, and the second
+// turns off env.fault.
+const powerCutFile, fixedFile = "unplugged", "mended"
 
 // While holdFile is there, a world whose fault is "hold" stays in a step, and makes heldFile.
 // With fullFile there, it then finds the disk full.
@@ -42,7 +43,7 @@ func TestMain(m *testing.M) {
 	}
 	go func() {
 		for range time.Tick(2 * time.Millisecond) {
-			if exists(plugFile) {
+			if exists(powerCutFile) {
 				os.Exit(1)
 			}
 		}
@@ -66,7 +67,8 @@ func (d *dial) Spaces() ([]env.Field, []env.Head) {
 }
 
 func (d *dial) Reset(seed uint64) error {
-	d.random, d.steps = rand.New(rand.NewPCG(seed, 0)), 0
+	d.random = rand.New(rand.NewPCG(seed, 0))
+	d.steps = 0
 	return nil
 }
 
@@ -78,7 +80,7 @@ func (d *dial) Step(action []float32) (float64, env.Ending, error) {
 		return 0, env.Running, nil
 	}
 	switch fault := d.options["fault"]; {
-	case fault == "" || exists(mendedFile):
+	case fault == "" || exists(fixedFile):
 	case fault == "hold":
 		for exists(holdFile) {
 			_ = os.WriteFile(heldFile, nil, 0o666)
@@ -90,11 +92,12 @@ func (d *dial) Step(action []float32) (float64, env.Ending, error) {
 	case fault == "rare" && d.random.IntN(30) > 0:
 	case fault == "spoil", fault == "rare":
 		return math.NaN(), env.Running, nil
-	case fault == "exit", fault == "exit once" && os.WriteFile(mendedFile, nil, 0o666) == nil:
+	case fault == "exit", fault == "exit once" && os.WriteFile(fixedFile, nil, 0o666) == nil:
 		fmt.Println("last \x1b[2J words")
 		os.Exit(7)
 	}
-	return d.options["pay"].(float64) + d.options["luck"].(float64)*d.random.Float64()*float64(action[0]), env.Terminated, nil
+	luck := d.options["luck"].(float64) * d.random.Float64() * float64(action[0])
+	return d.options["pay"].(float64) + luck, env.Terminated, nil
 }
 
 func exists(path string) bool {
@@ -129,7 +132,7 @@ type answer struct {
 	} `json:"trials"`
 	Findings []found `json:"findings"`
 
-	prose string
+	stderr string
 }
 
 type found struct {
@@ -147,93 +150,98 @@ func (a answer) statuses() string {
 	return strings.Join(words, " ")
 }
 
-// desk is a folder in which a test runs the program.
-type desk struct {
+// workspace is a folder in which a test runs the program.
+type workspace struct {
 	*testing.T
 	folder string
 }
 
-func newDesk(t *testing.T) desk {
+func newWorkspace(t *testing.T) workspace {
 	t.Parallel()
-	return desk{t, t.TempDir()}
+	return workspace{t, t.TempDir()}
 }
 
-func (d desk) path(name string) string { return filepath.Join(d.folder, name) }
+func (w workspace) path(name string) string { return filepath.Join(w.folder, name) }
 
-func (d desk) read(name string) string {
-	d.Helper()
-	text, err := os.ReadFile(d.path(name))
-	d.must(err)
+func (w workspace) read(name string) string {
+	w.Helper()
+	text, err := os.ReadFile(w.path(name))
+	w.must(err)
 	return string(text)
 }
 
-func (d desk) write(name, text string) {
-	d.Helper()
-	d.must(os.WriteFile(d.path(name), []byte(text), 0o666))
+func (w workspace) write(name, text string) {
+	w.Helper()
+	w.must(os.WriteFile(w.path(name), []byte(text), 0o666))
 }
 
 // weights are the numbers in a run's policy.
-func (d desk) weights(run string) string {
-	d.Helper()
-	file := d.read(filepath.Join(run, "policy.safetensors"))
+func (w workspace) weights(run string) string {
+	w.Helper()
+	file := w.read(filepath.Join(run, "policy.safetensors"))
 	return file[8+int(file[0])+int(file[1])<<8+int(file[2])<<16:]
 }
 
-func (d desk) must(err error) {
-	d.Helper()
+func (w workspace) must(err error) {
+	w.Helper()
 	if err != nil {
-		d.Fatal(err)
+		w.Fatal(err)
 	}
 }
 
-func (d desk) until(happened func() bool) {
-	d.Helper()
+func (w workspace) until(happened func() bool) {
+	w.Helper()
 	for began := time.Now(); !happened(); time.Sleep(2 * time.Millisecond) {
 		if time.Since(began) > time.Minute {
-			d.Fatal("it did not happen in a minute")
+			w.Fatal("it did not happen in a minute")
 		}
 	}
 }
 
-func (d desk) mentions(text string, phrases ...string) {
-	d.Helper()
+func (w workspace) mentions(text string, phrases ...string) {
+	w.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(text, phrase) {
-			d.Errorf("%q is missing from:\n%s", phrase, text)
+			w.Errorf("%q is missing from:\n%s", phrase, text)
 		}
 	}
 }
 
 type command struct {
 	*exec.Cmd
-	desk           desk
+	workspace      workspace
 	stdout, stderr bytes.Buffer
 }
 
 // start runs the words of a line, and any more arguments, with --json.
-func (d desk) start(line string, more ...string) *command {
-	d.Helper()
+func (w workspace) start(line string, more ...string) *command {
+	w.Helper()
 	program, err := os.Executable()
-	d.must(err)
-	ctx, cancel := context.WithTimeout(d.Context(), 2*time.Minute)
-	d.Cleanup(cancel)
-	c := &command{Cmd: exec.CommandContext(ctx, program, append(strings.Fields(line+" --json"), more...)...), desk: d}
-	c.Dir, c.Env, c.Stdout, c.Stderr = d.folder, append(os.Environ(), programVariable+"=1"), &c.stdout, &c.stderr
-	d.must(c.Start())
+	w.must(err)
+	ctx, cancel := context.WithTimeout(w.Context(), 2*time.Minute)
+	w.Cleanup(cancel)
+	c := &command{Cmd: exec.CommandContext(ctx, program, append(strings.Fields(line+" --json"), more...)...), workspace: w}
+	c.Dir = w.folder
+	c.Env = append(os.Environ(), programVariable+"=1")
+	c.Stdout = &c.stdout
+	c.Stderr = &c.stderr
+	w.must(c.Start())
 	return c
 }
 
 func (c *command) wait(exit int) (a answer) {
-	c.desk.Helper()
+	c.workspace.Helper()
 	_ = c.Wait()
-	a.prose = c.stderr.String()
-	if err := json.Unmarshal(c.stdout.Bytes(), &a); err != nil || c.ProcessState.ExitCode() != exit || strings.Contains(a.prose, "\x1b") {
-		c.desk.Fatalf("%v: %v, and %v; want status %d, one JSON object and no escape\n%s%s", c.Args[1:], c.ProcessState, err, exit, a.prose, &c.stdout)
+	a.stderr = c.stderr.String()
+	err := json.Unmarshal(c.stdout.Bytes(), &a)
+	if err != nil || c.ProcessState.ExitCode() != exit || strings.Contains(a.stderr, "\x1b") {
+		c.workspace.Fatalf("%v: %v, and %v; want status %d, one JSON object and no escape\n%s%s",
+			c.Args[1:], c.ProcessState, err, exit, a.stderr, &c.stdout)
 	}
 	return a
 }
 
-func (d desk) run(exit int, line string, more ...string) answer {
-	d.Helper()
-	return d.start(line, more...).wait(exit)
+func (w workspace) run(exit int, line string, more ...string) answer {
+	w.Helper()
+	return w.start(line, more...).wait(exit)
 }

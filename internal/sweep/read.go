@@ -58,7 +58,8 @@ func readState(dir string) (s *state, files map[string][]byte, err error) {
 	if !Is(dir) {
 		return nil, nil, fmt.Errorf("%s: %w", dir, ErrNotSweep)
 	}
-	p, path := &Plan{}, filepath.Join(dir, PlanFile)
+	p := &Plan{}
+	path := filepath.Join(dir, PlanFile)
 	plan, err := readJSON(path, p)
 	switch {
 	case p.Version > version:
@@ -67,7 +68,7 @@ func readState(dir string) (s *state, files map[string][]byte, err error) {
 			"Use a newer Surefoot.")
 	case err != nil:
 		return nil, nil, err
-	case !p.isSound():
+	case !p.isValid():
 		return nil, nil, fmt.Errorf("cannot read %s: it is damaged", path)
 	}
 	journal, err := readPlain(filepath.Join(dir, JournalFile))
@@ -79,16 +80,16 @@ func readState(dir string) (s *state, files map[string][]byte, err error) {
 	return s, map[string][]byte{PlanFile: plan, JournalFile: journal}, s.checkUnedited(path, plan)
 }
 
-// checkUnedited refuses a part of the plan that is not what the scores were got under.
+// checkUnedited refuses a file of the plan that has been edited since the sweep began.
 func (s *state) checkUnedited(path string, text []byte) error {
 	if name := filepath.Base(path); s.wrote[name] != nil && !s.wrote[name][jsonDigest(text)] {
-		return finding.Refuse(path+" is not what the sweep began with, so its scores would not fit it",
+		return finding.Refuse(path+" is not what the sweep began with, so the scores so far would not match it",
 			"Change it back. To try other settings, begin a new sweep.")
 	}
 	return nil
 }
 
-// jsonDigest is blind to spaces and the ends of lines, which version control may change.
+// jsonDigest ignores spaces and line endings, which version control may change.
 func jsonDigest(text []byte) string {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, text) // it has been decoded
@@ -110,7 +111,8 @@ func readJSON(path string, into any) ([]byte, error) {
 	return text, nil
 }
 
-// openPlain refuses a link, which in a stranger's sweep might lead anywhere, and a pipe, which would never end.
+// openPlain refuses a symbolic link, which in an untrusted sweep might lead anywhere, and a pipe, which would never
+// end.
 func openPlain(path string) (*os.File, error) {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot read %s: it is not a plain file", path)

@@ -8,20 +8,20 @@ import (
 	"slices"
 )
 
-// If a sweep's folder is removed while it runs, it takes another, and each running trial saves itself
-// under the old name. The sweep then fetches those.
+// If a sweep's folder is removed while it runs, it makes another, and each running trial saves itself under the old
+// path, with "-rescued" added. The sweep then moves those into its new folder.
 
 var rescuedName = regexp.MustCompile(`^\d+-seed\d+-rescued(-\d+)?$`)
 
-// holdsOnlyRescued reports whether a folder of trials has only those that another sweep is about to fetch.
+// holdsOnlyRescued reports whether a folder has only rescued trials, which their own sweep is about to move.
 func holdsOnlyRescued(trials string) bool {
 	entries, err := os.ReadDir(trials)
 	isOther := func(e os.DirEntry) bool { return !rescuedName.MatchString(e.Name()) }
 	return err == nil && !slices.ContainsFunc(entries, isOther)
 }
 
-// secure makes a new folder if the sweep's has been removed, and puts back what is missing. It counts each move.
-func (d *driver) secure() {
+// ensureFolder makes a new folder if the sweep's has been removed, and puts back what is missing. It counts each move.
+func (d *driver) ensureFolder() {
 	root, err := d.dir.Root()
 	if err != nil {
 		d.check(err)
@@ -34,23 +34,25 @@ func (d *driver) secure() {
 			d.path))
 	}
 	if root != d.root || d.Path() != d.path {
-		d.root, d.path, d.shown = root, d.Path(), nil
+		d.root = root
+		d.path = d.Path()
+		d.shown = nil
 		d.moves++
 	}
 }
 
-// gather keeps the sweep and its running trials in one folder.
-func (d *driver) gather() {
-	d.secure()
+// collectRescued keeps the sweep and its running trials in one folder.
+func (d *driver) collectRescued() {
+	d.ensureFolder()
 	for trial, p := range d.progress() {
-		if !p.Evaluating { // which reads the run by its path
-			d.fetch(trial, p.Run)
+		if !p.Evaluating { // an evaluation reads the run by its path
+			d.moveBack(trial, p.Run)
 		}
 	}
 }
 
-// fetch moves a trial that has saved itself elsewhere into its place. If it is still training, it follows.
-func (d *driver) fetch(trial int, from string) {
+// moveBack moves a rescued trial into its proper folder. One that is still training follows the move.
+func (d *driver) moveBack(trial int, from string) {
 	if !rescuedName.MatchString(filepath.Base(from)) || !exists(from) {
 		return
 	}

@@ -30,15 +30,16 @@ type Result struct {
 	MeanReturn *float64 `json:"mean_return"`
 	// Ranking has the settings whose trials have all finished, best first, and then the rest.
 	Ranking []Entry `json:"ranking"`
-	// IntervalsOver is "seeds", or with one seed "episodes", which leaves out the luck of training.
+	// IntervalsOver is "seeds", or with one seed "episodes", which leaves out the variance of training.
 	IntervalsOver string `json:"intervals_over"`
-	// ClearLeader says that the seeds tell the first from every other that is ranked. Verdict puts that in words.
+	// ClearLeader means that the first is significantly better than every other that is ranked. Verdict says that in
+	// words.
 	ClearLeader bool    `json:"clear_leader"`
 	Verdict     string  `json:"verdict"`
 	Trials      []Trial `json:"trials"`
 	// Findings merges the trials'.
 	Findings []finding.Finding `json:"findings"`
-	// Notes tell of files that had been changed or removed, and what came of that.
+	// Notes describe files that had been changed or removed, and what was done about that.
 	Notes []string `json:"notes,omitempty"`
 	Error string   `json:"error,omitempty"`
 	// Unfinished says that some trials are still to be done. HasTable and HasBest say which files are up to date.
@@ -70,7 +71,7 @@ type Entry struct {
 	Steps      int64    `json:"steps"`
 	// Interval is at 95%. Only ranked settings have one.
 	Interval *[2]float64 `json:"interval"`
-	// Leading says that it is the first, or cannot be told from the first.
+	// Leading means that it is the first, or not significantly worse than the first.
 	Leading bool `json:"leading"`
 	// Trials are indices into the result's, by seed.
 	Trials []int `json:"trials"`
@@ -100,18 +101,31 @@ func (t Trial) Cause() string {
 }
 
 func (s *state) result(dir string, alive bool) *Result {
-	r := &Result{Status: Stopped, Run: dir, Environment: s.Environment, Keys: s.Keys, Seeds: s.Seeds, Episodes: s.Episodes, StopAt: s.StopAt, IntervalsOver: "seeds"}
+	r := &Result{
+		Status:        Stopped,
+		Run:           dir,
+		Environment:   s.Environment,
+		Keys:          s.Keys,
+		Seeds:         s.Seeds,
+		Episodes:      s.Episodes,
+		StopAt:        s.StopAt,
+		IntervalsOver: "seeds",
+	}
 	if len(s.Seeds) == 1 {
 		r.IntervalsOver = "episodes"
 	}
-	at, unfinished, log := s.position(), Interrupted, finding.Log{}
+	at := s.position()
+	unfinished := Interrupted
+	log := finding.Log{}
 	r.stage = at.stage
 	if alive {
 		unfinished = Running
 	}
 	for i := range s.trials() {
 		t := s.trial(i, at.pruned[s.candidateOf(i)], unfinished)
-		r.Trials, r.Steps, r.Seconds = append(r.Trials, t), r.Steps+t.Steps, r.Seconds+s.last(i).Seconds
+		r.Trials = append(r.Trials, t)
+		r.Steps = r.Steps + t.Steps
+		r.Seconds = r.Seconds + s.last(i).Seconds
 		if t.Status == Finished {
 			r.Status = Finished
 		}
@@ -136,16 +150,27 @@ func (s *state) result(dir string, alive bool) *Result {
 	}
 	r.rank()
 	if s.AgainstSelf && r.MeanReturn != nil {
-		r.Verdict += " Each policy played itself, which in a contest says nothing of its strength: name a rival with --set eval.opponent=NAME."
-	} else if s.UnlikeRivals && r.MeanReturn != nil {
-		r.Verdict += " They were scored against different opponents, which favours those with a weak one: name one for all with --eval-set opponent=NAME."
+		r.Verdict += " Each policy played itself, which says nothing of its strength: " +
+			"name an opponent with --set eval.opponent=NAME."
+	} else if s.MixedOpponents && r.MeanReturn != nil {
+		r.Verdict += " They were scored against different opponents, which favours those with a weak one: " +
+			"name one for all with --eval-set opponent=NAME."
 	}
 	return r
 }
 
 func (s *state) trial(i int, pruned bool, unfinished Status) Trial {
-	last, c := s.last(i), s.Candidates[s.candidateOf(i)]
-	t := Trial{Run: s.runOf(i), Settings: c.Settings, Seed: s.seedOf(i), Status: last.Status, Steps: last.Steps, Total: c.Steps, Error: last.Error}
+	last := s.last(i)
+	c := s.Candidates[s.candidateOf(i)]
+	t := Trial{
+		Run:      s.runOf(i),
+		Settings: c.Settings,
+		Seed:     s.seedOf(i),
+		Status:   last.Status,
+		Steps:    last.Steps,
+		Total:    c.Steps,
+		Error:    last.Error,
+	}
 	switch {
 	case s.hasEnded(i):
 	case pruned:
@@ -160,7 +185,7 @@ func (s *state) trial(i int, pruned bool, unfinished Status) Trial {
 	return t
 }
 
-// findingsOf merges those of a trial's stages. Its run carries its own from each to the next.
+// findingsOf merges the findings of a trial's stages, leaving out those that a later stage repeats.
 func findingsOf(stages []Outcome) []finding.Finding {
 	var log finding.Log
 	for i, o := range stages {
@@ -182,7 +207,7 @@ func hasLike(findings []finding.Finding, f finding.Finding) bool {
 	})
 }
 
-// statusOrder is that of the ranking. Settings have the status of the last of their trials in it.
+// statusOrder is the order of the ranking. A candidate has whichever of its trials' statuses comes last here.
 var statusOrder = []Status{Finished, Paused, Waiting, Interrupted, Running, Pruned, Stopped}
 
 func compareStatus(a, b Status) int {
@@ -190,7 +215,12 @@ func compareStatus(a, b Status) int {
 }
 
 func (s *state) entry(candidate int, trials []Trial) Entry {
-	e := Entry{Number: candidate + 1, Settings: s.Candidates[candidate].Settings, Status: Finished, Trials: s.trialsOf(candidate)}
+	e := Entry{
+		Number:   candidate + 1,
+		Settings: s.Candidates[candidate].Settings,
+		Status:   Finished,
+		Trials:   s.trialsOf(candidate),
+	}
 	var means []float64
 	for _, i := range e.Trials {
 		t := trials[i]
@@ -198,7 +228,8 @@ func (s *state) entry(candidate int, trials []Trial) Entry {
 			e.Status = t.Status
 		}
 		if t.MeanReturn != nil {
-			means, e.Steps = append(means, *t.MeanReturn), min(cmp.Or(e.Steps, t.Steps), t.Steps)
+			means = append(means, *t.MeanReturn)
+			e.Steps = min(cmp.Or(e.Steps, t.Steps), t.Steps)
 		}
 	}
 	if means == nil {
@@ -239,13 +270,13 @@ func (r *Result) rank() {
 		}
 	}
 	r.ClearLeader = len(r.Seeds) > 1 && ranked > 1 && leaders == 1
-	r.Verdict = r.verdict(ranked, leaders)
+	r.Verdict = r.conclusion(ranked, leaders)
 	if r.Unfinished && ranked > 0 {
 		r.Verdict += " Some trials are still to be done, so the ranking may change."
 	}
 }
 
-func (r *Result) verdict(ranked, leaders int) string {
+func (r *Result) conclusion(ranked, leaders int) string {
 	switch {
 	case ranked == 0 && (r.Status == Running || r.Status == Interrupted):
 		return "No settings have finished on every seed yet."
@@ -256,9 +287,11 @@ func (r *Result) verdict(ranked, leaders int) string {
 	case ranked == 1:
 		return "Only one choice of settings has finished on every seed, so there is nothing to compare it with."
 	case len(r.Seeds) == 1:
-		return "With one seed, the leaders cannot be told apart: the intervals cover the luck of evaluation, but not that of training."
+		return "With one seed, the leaders cannot be told apart: " +
+			"the intervals cover the luck of evaluation, but not that of training."
 	case leaders > 1:
 		return fmt.Sprintf("The %d leaders cannot be told apart with %d seeds.", leaders, len(r.Seeds))
 	}
-	return fmt.Sprintf("The first is ahead of every other that finished, by more than its %d seeds' luck explains.", len(r.Seeds))
+	return fmt.Sprintf("The first is ahead of every other that finished, by more than its %d seeds' luck explains.",
+		len(r.Seeds))
 }

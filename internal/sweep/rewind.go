@@ -10,8 +10,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
-// mostRepeated is the most seconds of a trial's training that are done again for the sake of an exact result.
-const mostRepeated = 600
+// maxRepeatedSeconds is the most training that is done again to keep a trial's result exact.
+const maxRepeatedSeconds = 600
 
 // stageStart, in a trial's run, holds a link to the checkpoint from which its job began.
 const stageStart = ".stage"
@@ -25,20 +25,22 @@ func checkpointName(steps int64) string { return fmt.Sprintf("step-%019d.safeten
 // to where the job began.
 func rewind(run string, from, to int64) error {
 	name := checkpointName(from)
-	checkpoints, kept := filepath.Join(run, checkpointsDir), filepath.Join(run, stageStart, checkpointsDir, name)
+	checkpoints := filepath.Join(run, checkpointsDir)
+	kept := filepath.Join(run, stageStart, checkpointsDir, name)
 	first := from > 0 && !exists(kept)
 	newest, _, err := rundir.NewestCheckpoint(run)
-	reached := markOf(newest)
+	reached := positionOf(newest)
 	if err != nil || reached.Steps >= to || newest != nil && newest.Has("worlds") {
 		return nil // the run goes on exactly, or says what is wrong with it
 	}
 	if first { // without links, as on FAT, it goes on with new episodes
-		_, _ = forgetStage(run), os.MkdirAll(filepath.Dir(kept), 0o777)
+		_ = forgetStage(run)
+		_ = os.MkdirAll(filepath.Dir(kept), 0o777)
 		_ = os.Link(filepath.Join(checkpoints, name), kept)
 		return nil
 	}
 	start, _, err := rundir.NewestCheckpoint(filepath.Join(run, stageStart))
-	if err != nil || reached.Seconds-markOf(start).Seconds > mostRepeated {
+	if err != nil || reached.Seconds-positionOf(start).Seconds > maxRepeatedSeconds {
 		return nil
 	}
 	if from == 0 { // a run that has a policy is not begun again
@@ -55,13 +57,13 @@ func rewind(run string, from, to int64) error {
 
 func forgetStage(run string) error { return os.RemoveAll(filepath.Join(run, stageStart)) }
 
-// mark is how far a run had come.
-type mark struct {
+// runPosition is how far a run had come.
+type runPosition struct {
 	Steps   int64   `json:"steps"`
 	Seconds float64 `json:"seconds"`
 }
 
-func markOf(checkpoint *safetensors.File) (m mark) {
+func positionOf(checkpoint *safetensors.File) (m runPosition) {
 	if checkpoint != nil {
 		_ = checkpoint.Decode("state", &m)
 	}

@@ -19,7 +19,7 @@ import (
 type Options struct {
 	// Changes are settings, as typed, that do not affect what a trial learns. See [CheckChanges].
 	Changes map[string]string
-	// Retry gives the trials that were stopped another go.
+	// Retry runs the trials that were stopped again.
 	Retry bool
 	// Show, if set, is called several times a second, on the goroutine that called Run.
 	Show func(Live)
@@ -49,8 +49,11 @@ func (s *Sweep) Due(o Options) int {
 	return count
 }
 
-// machineSettings say where and how patiently trials run.
-var machineSettings = []string{"threads", "workers", "cluster", "ray.*", "checkpoint.*", "python.executable", "godot.engine", "guard.step_timeout", "guard.start_timeout", "guard.memory_gb"}
+// machineSettings say where trials run, and with what limits. They do not affect what is learned.
+var machineSettings = []string{
+	"threads", "workers", "cluster", "ray.*", "checkpoint.*", "python.executable", "godot.engine",
+	"guard.step_timeout", "guard.start_timeout", "guard.memory_gb",
+}
 
 func isAmong(key string, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
@@ -60,7 +63,8 @@ func isAmong(key string, names []string) bool {
 
 // CheckChanges refuses a change that would make the trials still to come unlike those that are done.
 func CheckChanges(changes map[string]string) error {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(changes)), func(key string) bool { return isAmong(key, machineSettings) })
+	mayChange := func(key string) bool { return isAmong(key, machineSettings) }
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(changes)), mayChange)
 	if len(keys) == 0 {
 		return nil
 	}
@@ -85,10 +89,10 @@ func (s *Sweep) Run(ctx context.Context, runner Runner, o Options) (*Result, err
 	if err == nil {
 		err = d.advance(ctx)
 	}
-	d.secure()
+	d.ensureFolder()
 	r := d.result(false)
 	saveErr := s.publish(r)
-	if err := cmp.Or(d.obstacle, saveErr); err != nil {
+	if err := cmp.Or(d.fatalErr, saveErr); err != nil {
 		r.Status = Stopped
 		return r, fmt.Errorf("%w\n  Once that is mended, go on: surefoot resume %s", err, shell.Quote(s.Path()))
 	}

@@ -14,17 +14,16 @@ import (
 type Runner interface {
 	// Slots is how many jobs it may be given at once.
 	Slots() int
-	// Do carries out a job, and leaves the run in the job's folder. Once ctx ends, it saves and
-	// returns. All that goes wrong is told in the outcome.
+	// Do carries out a job, and leaves the run in the job's folder. Once ctx ends, it saves and returns. Any failure
+	// is reported in the outcome.
 	Do(ctx context.Context, job Job, progress func(Progress)) Outcome
 }
 
-// Job is to advance a trial's run, and then to evaluate it. It may be given again, wherever an
-// earlier attempt got to.
+// Job is to advance a trial's run, and then to evaluate it. It may be run again, however far an earlier attempt got.
 type Job struct {
 	// Run is the trial's folder, which need not exist yet.
 	Run string `json:"run"`
-	// Config is every setting, in TOML, and Changes are laid over it, as typed.
+	// Config is every setting, in TOML. Changes override it, and are as a user would type them.
 	Config  string            `json:"config"`
 	Changes map[string]string `json:"changes,omitempty"`
 	// From is the step at which the trial's last job left it. Until is the step at which to pause; 0 is the run's end.
@@ -35,8 +34,8 @@ type Job struct {
 	EvalChanges map[string]string `json:"eval_changes,omitempty"`
 	// Probe asks only whether the run would be refused. It has no folder, and leaves nothing.
 	Probe bool `json:"probe,omitempty"`
-	// Abreast is how many jobs run at once, counting this one, for sharing out the cores.
-	Abreast int `json:"abreast"`
+	// Concurrent is how many jobs run at once, counting this one, for sharing out the cores.
+	Concurrent int `json:"abreast"`
 
 	// These are for a runner on the sweep's own machine. Owner is what the sweep's ownerFile holds,
 	// and Locate gives Run as it is now, since the sweep may be renamed.
@@ -44,7 +43,7 @@ type Job struct {
 	Locate func() string `json:"-"`
 }
 
-// Progress is a job in mid-flight.
+// Progress is the state of a running job.
 type Progress struct {
 	Steps      int64    `json:"steps"`
 	MeanReturn *float64 `json:"mean_return,omitempty"`
@@ -85,13 +84,13 @@ type Outcome struct {
 	Machine bool `json:"machine,omitempty"`
 	// Cumulative says that a fault's count includes the trial's earlier stages.
 	Cumulative bool `json:"cumulative,omitempty"`
-	// Note tells of something that had been done to the trial's run, and what came of that.
+	// Note says how the trial's run had been changed by hand, and what was done about that.
 	Note string `json:"note,omitempty"`
 }
 
-// blamesMachine reports whether a trial was stopped by no fault of its own, and so is still to be done.
-// A world in another language, a node and an earlier release tell of a full disk only in words.
-func (o *Outcome) blamesMachine() bool {
+// isMachineFailure reports whether a trial was stopped by the machine, and so is still to be done. A Python world, a
+// cluster node and an earlier release report a full disk only in the error's text.
+func (o *Outcome) isMachineFailure() bool {
 	return o.Status == Stopped && (o.Machine || fullDisk.MatchString(o.Error))
 }
 

@@ -20,10 +20,10 @@ const (
 	marker        = "\x1esurefoot "
 )
 
-// orphanPatience is how long a trial has to save, once its sweep has ended.
-const orphanPatience = time.Minute
+// orphanTimeout is how long a trial has to save, once its sweep has ended.
+const orphanTimeout = time.Minute
 
-type order struct {
+type trialRequest struct {
 	Version int `json:"version"`
 	Cores   int `json:"cores"`
 	Job     Job `json:"job"`
@@ -55,19 +55,23 @@ func Serve(ctx context.Context, commands Commands) {
 		defer mu.Unlock()
 		_, _ = fmt.Fprintf(out, "%s%s\n", marker, text)
 	}
-	var o order
+	var o trialRequest
 	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		send(message{Outcome: &Outcome{Status: Interrupted}})
 		return
 	} else if o.Version != version {
-		send(message{Outcome: &Outcome{Status: Stopped, Refused: true, Error: "the sweep and its trial are different versions of Surefoot"}})
+		send(message{Outcome: &Outcome{
+			Status:  Stopped,
+			Refused: true,
+			Error:   "the sweep and its trial are different versions of Surefoot",
+		}})
 		return
 	}
 	ctx, stop := context.WithCancel(ctx)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
-		time.Sleep(orphanPatience)
+		time.Sleep(orphanTimeout)
 		os.Exit(1)
 	}()
 	go func() {
@@ -80,7 +84,8 @@ func Serve(ctx context.Context, commands Commands) {
 	c, err := t.config()
 	outcome := failed(err)
 	if err == nil {
-		runtime.GOMAXPROCS(max(o.Cores, c.Threads)) // which threads=0 and workers=0 follow, so the run's settings stay fit for any machine
+		// threads=0 and workers=0 follow this, so the run's stored settings need not name this machine's cores.
+		runtime.GOMAXPROCS(max(o.Cores, c.Threads))
 		outcome = t.do(ctx, c)
 	}
 	send(message{Outcome: &outcome})

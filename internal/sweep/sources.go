@@ -33,7 +33,8 @@ type source struct {
 	startFrom bool
 }
 
-// copySources has the plan name copies. A source that cannot be read is left for the first trial to explain.
+// copySources copies each source, and makes the plan refer to the copy. A source that cannot be read is left for the
+// first trial to report.
 func (s *Sweep) copySources() error {
 	p, copies := s.state.Plan, map[source]string{}
 	own := func(key, path string) (_ string, err error) {
@@ -59,7 +60,8 @@ func (s *Sweep) copySources() error {
 			for key, value := range settings {
 				if path, isText := value.(string); isText {
 					copied, err := own(key, path)
-					settings[key], problems = copied, append(problems, err)
+					settings[key] = copied
+					problems = append(problems, err)
 				}
 			}
 		})
@@ -74,14 +76,15 @@ func (s *Sweep) copySources() error {
 // copySource gives the copy's path. Its folder is named as a run names its own copy of an opponent.
 func (s *Sweep) copySource(from source) (string, error) {
 	run, policy := rundir.Policy(from.path)
-	files, sum := map[string]func(io.Writer) error{}, crc32.NewIEEE()
+	files := map[string]func(io.Writer) error{}
+	sum := crc32.NewIEEE()
 	if data, err := robustio.ReadFile(policy); err == nil {
 		files[filepath.Base(policy)] = rundir.Bytes(data)
 		_, _ = sum.Write(data)
 	}
 	if from.startFrom && run == from.path {
 		if checkpoint, _, _ := rundir.NewestCheckpoint(run); checkpoint != nil {
-			files[filepath.Join(checkpointsDir, checkpointName(markOf(checkpoint).Steps))] = checkpoint.Write
+			files[filepath.Join(checkpointsDir, checkpointName(positionOf(checkpoint).Steps))] = checkpoint.Write
 			_ = checkpoint.Write(sum)
 		}
 	}

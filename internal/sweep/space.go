@@ -12,7 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
-// axis is one --grid or --random: settings that move together, and what they may be.
+// axis is one --grid or --random flag: settings that vary together, and their possible values.
 type axis struct {
 	keys []string
 	// points are listed values, each with one text for each key. With none, values are drawn from the span.
@@ -56,7 +56,8 @@ func parseKeys(text, example string) (a axis, rest string, err error) {
 	for key := range strings.SplitSeq(keys, "+") {
 		a.keys = append(a.keys, strings.TrimSpace(key))
 	}
-	if rest = strings.TrimSpace(rest); !ok || rest == "" || slices.Contains(a.keys, "") {
+	rest = strings.TrimSpace(rest)
+	if !ok || rest == "" || slices.Contains(a.keys, "") {
 		return a, "", errors.New("write it with no spaces, as " + example)
 	}
 	return a, rest, nil
@@ -79,7 +80,9 @@ func (a *axis) list(text string) error {
 
 // split cuts at the commas that are outside brackets and quotes.
 func split(text string) (values []string, _ error) {
-	depth, start, quote := 0, 0, byte(0)
+	depth := 0
+	start := 0
+	quote := byte(0)
 	for i := 0; i < len(text) && depth >= 0; i++ {
 		switch c := text[i]; {
 		case quote == '"' && c == '\\':
@@ -95,13 +98,15 @@ func split(text string) (values []string, _ error) {
 		case c == ']' || c == '}' || c == ')':
 			depth--
 		case c == ',' && depth == 0:
-			values, start = append(values, strings.TrimSpace(text[start:i])), i+1
+			values = append(values, strings.TrimSpace(text[start:i]))
+			start = i + 1
 		}
 	}
 	if depth != 0 || quote != 0 {
 		return nil, errors.New("its brackets or quotes do not match")
 	}
-	if values = append(values, strings.TrimSpace(text[start:])); slices.Contains(values, "") {
+	values = append(values, strings.TrimSpace(text[start:]))
+	if slices.Contains(values, "") {
 		return nil, errors.New(`a value is missing beside a comma; empty text is written ""`)
 	}
 	return values, nil
@@ -112,10 +117,12 @@ func parseSpan(text string) (s span, _ error) {
 	if len(parts) != 3 || !slices.Contains([]string{"log", "uniform", "int", "logint"}, parts[0]) {
 		return s, errors.New("it must be " + randomForms)
 	}
-	s.log, s.whole = strings.HasPrefix(parts[0], "log"), strings.HasSuffix(parts[0], "int")
+	s.log = strings.HasPrefix(parts[0], "log")
+	s.whole = strings.HasSuffix(parts[0], "int")
 	for i, end := range []*float64{&s.low, &s.high} {
 		var err error
-		if *end, err = strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(parts[i+1]), "_", ""), 64); err != nil || !(math.Abs(*end) <= 1e15) {
+		*end, err = strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(parts[i+1]), "_", ""), 64)
+		if err != nil || !(math.Abs(*end) <= 1e15) {
 			return s, fmt.Errorf("%q must be a number, of size 1e15 at most", parts[i+1])
 		}
 	}
@@ -136,7 +143,8 @@ func (a axis) draw(random *rand.Rand) []string {
 	return slices.Repeat([]string{a.span.text(a.span.at(random.Float64()))}, len(a.keys))
 }
 
-// at is the number that is a share of the way along, to four figures of the range, so that it can be read and typed.
+// at gives the number at a fraction of the way through the range. It is rounded to about four significant digits, so
+// that it can be read and typed.
 func (s span) at(share float64) float64 {
 	high := s.high
 	if s.whole {

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// state is a plan and what has come of it. A stage takes every trial that is still in to the next
-// of StopAt, or to its end.
+// state is a plan and its results so far. A stage takes every trial that has not been pruned to the next step in
+// StopAt, or to its end.
 type state struct {
 	*Plan
 	history [][]Outcome // by trial, then by stage
@@ -40,9 +40,10 @@ func (s *state) apply(e event) {
 	case e.Stage != len(past) || e.Stage > len(s.StopAt) || s.hasEnded(e.Trial):
 	case e.Began:
 		s.busy[e.Trial] = true
-	case o == nil, o.blamesMachine():
+	case o == nil, o.isMachineFailure():
 	case o.Status == Stopped, o.Score != nil && (o.Status == Finished || o.Status == Paused && e.Stage < len(s.StopAt)):
-		s.history[e.Trial], s.busy[e.Trial] = append(past, *o), false
+		s.history[e.Trial] = append(past, *o)
+		s.busy[e.Trial] = false
 	}
 }
 
@@ -66,7 +67,7 @@ func (s *state) trialsOf(candidate int) (trials []int) {
 	return trials
 }
 
-// position is how far a sweep has come: the trials that its stage still needs, and the candidates that are out.
+// position is how far a sweep has come: the trials that its stage still needs, and the candidates that are pruned.
 type position struct {
 	stage   int
 	pending []int
@@ -88,17 +89,17 @@ func (s *state) position() position {
 	}
 }
 
-// prune puts out the candidates whose mean over seeds is below the best share. Ties stay in. One
-// that has lost a seed cannot be ranked, so it is held to the bar and has no part in setting it.
+// prune marks the candidates whose mean over seeds is not in the best fraction. Ties stay in. A candidate with a
+// failed seed cannot be ranked, so it must reach the cutoff but does not help to set it.
 func (s *state) prune(stage int, pruned []bool) {
 	means := map[int]float64{}
-	var whole []float64
+	var complete []float64
 	for candidate, out := range pruned {
 		if out {
 			continue
 		}
 		var scores []float64
-		wentOn := false // as it may have before another was retried
+		wentOn := false // it may have passed this stage before another trial was retried
 		for _, trial := range s.trialsOf(candidate) {
 			past := s.history[trial]
 			if o := past[min(stage, len(past)-1)]; o.Status != Stopped {
@@ -107,19 +108,19 @@ func (s *state) prune(stage int, pruned []bool) {
 			wentOn = wentOn || len(past) > stage+1
 		}
 		if len(scores) == len(s.Seeds) {
-			whole = append(whole, mean(scores))
+			complete = append(complete, mean(scores))
 		}
 		if len(scores) > 0 && !wentOn {
 			means[candidate] = mean(scores)
 		}
 	}
-	if whole == nil {
+	if complete == nil {
 		return
 	}
-	slices.Sort(whole)
-	kept := max(1, int(math.Ceil(s.Keep*float64(len(whole))-1e-9)))
+	slices.Sort(complete)
+	kept := max(1, int(math.Ceil(s.Keep*float64(len(complete))-1e-9)))
 	for candidate, score := range means {
 		unfinished := slices.ContainsFunc(s.trialsOf(candidate), func(trial int) bool { return !s.hasEnded(trial) })
-		pruned[candidate] = unfinished && score < whole[len(whole)-kept]
+		pruned[candidate] = unfinished && score < complete[len(complete)-kept]
 	}
 }

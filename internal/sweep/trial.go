@@ -22,13 +22,15 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-// Commands are package surefoot's, which lies above this one.
+// Commands are functions of package surefoot, which this package cannot import.
 type Commands struct {
 	NewConfig func(environment string, settings config.Settings) (config.Config, error)
-	Train     func(ctx context.Context, c config.Config, out string, progress func(results.Progress)) (results.Result, error)
-	Resume    func(ctx context.Context, run string, changes config.Settings, progress func(results.Progress)) (results.Result, error)
+	Train     func(ctx context.Context, c config.Config, out string, p progressFunc) (results.Result, error)
+	Resume    func(ctx context.Context, run string, changes config.Settings, p progressFunc) (results.Result, error)
 	Evaluate  func(ctx context.Context, run string, changes config.Settings, episodes int) (results.Result, error)
 }
+
+type progressFunc = func(results.Progress)
 
 // jobLock is held through a whole job, so that a resumed sweep waits for a killed one's trials to save.
 const jobLock = ".job.lock"
@@ -49,8 +51,8 @@ func (t *trial) config() (config.Config, error) {
 	return t.NewConfig(settings.Word("environment", ""), settings)
 }
 
-// telling gives a context whose waits are passed on.
-func (t *trial) telling(ctx context.Context, p Progress) context.Context {
+// withProgress gives a context in which whatever the run waits for is sent as progress.
+func (t *trial) withProgress(ctx context.Context, p Progress) context.Context {
 	return watchdog.WithObserver(ctx, func(waiting string) {
 		now := p
 		now.Waiting = waiting
@@ -59,7 +61,7 @@ func (t *trial) telling(ctx context.Context, p Progress) context.Context {
 }
 
 func (t *trial) do(ctx context.Context, c config.Config) Outcome {
-	ctx = t.telling(ctx, Progress{Steps: t.From})
+	ctx = t.withProgress(ctx, Progress{Steps: t.From})
 	if t.Probe {
 		return t.probe(ctx, c)
 	}
@@ -81,7 +83,7 @@ func (t *trial) do(ctx context.Context, c config.Config) Outcome {
 
 var errMoved = errors.New("the sweep's folder has been moved")
 
-// checkOwner makes sure that the trial's path has not come to be another sweep's.
+// checkOwner makes sure that the trial's path does not now lead into another sweep.
 func (t *trial) checkOwner() error {
 	if t.Owner == "" {
 		return nil
@@ -122,10 +124,10 @@ func (t *trial) take(ctx context.Context, lock *flock.Flock) error {
 // goal is the step at which the job ends.
 func (t *trial) goal(c *config.Config) int64 { return min(cmp.Or(t.Until, c.Steps), c.Steps) }
 
-// prepare leaves a run that can be resumed. A new one is made here, since a resume takes hold of its folder
-// before it spends any time on the world, in which the sweep might be renamed.
+// prepare leaves a run that can be resumed. A new run is also created here and then resumed, because a resume opens
+// its folder before it makes the worlds, and the sweep might be renamed in that time.
 func (t *trial) prepare(c *config.Config) (note string, err error) {
-	if why := whyUnfit(t.Run, c, t.goal(c)); why != "" {
+	if why := whyUnusable(t.Run, c, t.goal(c)); why != "" {
 		aside, err := setAside(t.Run)
 		if err != nil {
 			return "", err
@@ -145,7 +147,9 @@ func (t *trial) prepare(c *config.Config) (note string, err error) {
 func (t *trial) trainAndScore(ctx context.Context, c *config.Config) Outcome {
 	trained, err := t.advance(ctx, c)
 	o := failed(err)
-	o.Steps, o.Seconds, o.Findings = max(trained.Steps, t.From), trained.Seconds, trained.Findings
+	o.Steps = max(trained.Steps, t.From)
+	o.Seconds = trained.Seconds
+	o.Findings = trained.Findings
 	now := Progress{Steps: o.Steps, MeanReturn: trained.MeanReturn, Evaluating: true}
 	t.send(message{Progress: &now, Run: trained.Run}) // its last save may have been somewhere new
 	if errors.Is(err, train.ErrPaused) {
@@ -154,7 +158,7 @@ func (t *trial) trainAndScore(ctx context.Context, c *config.Config) Outcome {
 		return o
 	}
 
-	scored, err := t.score(t.telling(ctx, now), c, trained.Run)
+	scored, err := t.score(t.withProgress(ctx, now), c, trained.Run)
 	if err == nil && scored.MeanReturn == nil {
 		err = errors.New("no life ended, so there is no score")
 	}
@@ -169,7 +173,9 @@ func (t *trial) trainAndScore(ctx context.Context, c *config.Config) Outcome {
 	} else {
 		o.Score = scoreOf(scored, t.Episodes)
 	}
-	o.Steps, o.Seconds, o.Findings = now.Steps, trained.Seconds, findings
+	o.Steps = now.Steps
+	o.Seconds = trained.Seconds
+	o.Findings = findings
 	return o
 }
 
@@ -196,10 +202,10 @@ var programSettings = []string{
 	"godot.engine", "godot.args",
 }
 
-// score evaluates the run on the terms of eval.every: against eval.opponent, and with no frozen group in the mean.
+// score evaluates the run as eval.every does: against eval.opponent, and with no frozen group in the mean.
 func (t *trial) score(ctx context.Context, c *config.Config, run string) (results.Result, error) {
 	changes := config.Settings{}
-	if t.EvalChanges["environment"] != "" { // eval would take the run's own programs for a stranger's, and drop them
+	if t.EvalChanges["environment"] != "" { // eval would treat the run's own programs as untrusted, and drop them
 		for _, key := range programSettings {
 			changes[key] = valueOf(c, key)
 		}
@@ -234,7 +240,8 @@ func failed(err error) Outcome {
 	if o.Status == Stopped {
 		_, o.Fault = errors.AsType[*finding.Finding](err)
 		_, o.Refused = errors.AsType[*finding.Refusal](err)
-		o.Error, o.Machine = err.Error(), rundir.IsWriteFailure(err) || errors.Is(err, errMoved)
+		o.Error = err.Error()
+		o.Machine = rundir.IsWriteFailure(err) || errors.Is(err, errMoved)
 	}
 	return o
 }
@@ -249,5 +256,9 @@ func scoreOf(r results.Result, episodes int) *Score {
 			lives, squares = lives+g.Episodes, squares+float64(g.Episodes)*(*g.StdReturn**g.StdReturn+offset*offset)
 		}
 	}
-	return &Score{Mean: *r.MeanReturn, Deviation: math.Sqrt(squares / float64(max(lives, 1))), Episodes: min(lives, int64(episodes))}
+	return &Score{
+		Mean:      *r.MeanReturn,
+		Deviation: math.Sqrt(squares / float64(max(lives, 1))),
+		Episodes:  min(lives, int64(episodes)),
+	}
 }

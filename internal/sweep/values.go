@@ -45,7 +45,7 @@ func isWhole(c *config.Config, key string) bool {
 	return false
 }
 
-// plain is a value as it is once it has been through JSON, which lacks inf and nan.
+// plain converts a value to what it would be after a round trip through JSON, which lacks inf and nan.
 func plain(value any) (out any) {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.Len() == 0 {
 		return []any{}

@@ -27,7 +27,7 @@ type AddPicture func(render.Picture) error
 
 // Film plays the first episodes of an evaluation in one world, and gives a picture of each step to add.
 func Film(ctx context.Context, c *config.Config, m Runtime, e Evaluation, add AddPicture) (results.Video, error) {
-	actors, camera := troupeOf(e), &camera{host: m.Hosts.Hosts[0], take: render.Shoot}
+	actors, camera := troupeOf(e), &camera{host: m.Hosts.Hosts[0], take: render.Capture}
 	director := policymap.New(c, actors.roleFor, m.Opponent)
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return results.Video{}, err

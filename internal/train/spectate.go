@@ -23,7 +23,7 @@ const roundSeconds = 30
 // and calls it on the caller's goroutine.
 func Render(ctx context.Context, c *config.Config, m Runtime, policies []*model.Policy, round uint64, show func(render.Frame) error) error {
 	actors := troupeOf(Evaluation{Policies: policies})
-	camera := &camera{host: m.Hosts.Hosts[0], take: render.Take}
+	camera := &camera{host: m.Hosts.Hosts[0], take: render.CapturePNG}
 	director := policymap.New(c, actors.roleFor, camera.noting(m.Opponent))
 	if err := director.Prepare(m.Hosts.Spec()); err != nil {
 		return err

@@ -29,7 +29,8 @@ func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
 		{"127.0.0.1:65536", "", noAddress},
 	} {
 		at, err := address("listen:"+c.written, c.token)
-		if err == nil && at.String() != c.want || err != nil && (c.want != needsToken && c.want != noAddress || !strings.Contains(err.Error(), c.want)) {
+		wantsError := c.want == needsToken || c.want == noAddress
+		if err == nil && at.String() != c.want || err != nil && (!wantsError || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("listen:%s with token %q gave %v, %v; want %s", c.written, c.token, at, err, c.want)
 		}
 	}
@@ -37,7 +38,8 @@ func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
 
 func TestAnAnchoredCommandKeepsItsWords(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "Ann's games")
-	plain, spaced := filepath.Join(folder, "game"), filepath.Join(folder, "big game")
+	plain := filepath.Join(folder, "game")
+	spaced := filepath.Join(folder, "big game")
 	if err := os.Mkdir(folder, 0o777); err != nil {
 		t.Fatal(err)
 	}
@@ -63,13 +65,13 @@ func TestTheAddressesThatRefusalsOfferAreTaken(t *testing.T) {
 	offers := map[string]string{"listen:nowhere": "127.0.0.1:11711", "listen:0.0.0.0:9000": "127.0.0.1:9000"}
 	for written, want := range offers {
 		_, err := address(written, "")
-		cures := regexp.MustCompile(`listen:[\d.:]*`).FindAllString(fmt.Sprint(err), -1)
-		if cures == nil {
+		offered := regexp.MustCompile(`listen:[\d.:]*`).FindAllString(fmt.Sprint(err), -1)
+		if offered == nil {
 			t.Errorf("%s gave %v", written, err)
 		}
-		for _, cure := range cures {
-			if at, err := address(cure, ""); err != nil || at.String() != want {
-				t.Errorf("%s gave %v, %v; want %s", cure, at, err, want)
+		for _, offer := range offered {
+			if at, err := address(offer, ""); err != nil || at.String() != want {
+				t.Errorf("%s gave %v, %v; want %s", offer, at, err, want)
 			}
 		}
 	}

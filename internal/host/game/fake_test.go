@@ -23,7 +23,8 @@ const (
 	join, ask, reward, end, over, group            = 1, 2, 3, 4, 5, 6
 	count                                          = 128
 
-	plainGroup = `{"name":"default","observation":[{"name":"x","kind":"floats"}],"action":[{"name":"a","kind":"discrete","low":[0],"high":[1]}]}`
+	plainGroup = `{"name":"default","observation":[{"name":"x","kind":"floats"}],` +
+		`"action":[{"name":"a","kind":"discrete","low":[0],"high":[1]}]}`
 	plainHello = `{"name":"fake","endless":true,"groups":[` + plainGroup + `]}`
 )
 
@@ -62,7 +63,7 @@ func dial(t *testing.T, trainer *testutil.Trainer, first []byte) fake {
 	t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
 	g := fake{conn, t}
-	g.say(first)
+	g.send(first)
 	return g
 }
 
@@ -75,10 +76,10 @@ func enter(t *testing.T, trainer *testutil.Trainer) fake {
 	return g
 }
 
-func (g fake) say(bytes ...[]byte) { _, _ = g.Write(slices.Concat(bytes...)) }
+func (g fake) send(bytes ...[]byte) { _, _ = g.Write(slices.Concat(bytes...)) }
 
-// hear gives kind 0 once the connection has ended.
-func (g fake) hear() (kind byte, body []byte) {
+// receive gives kind 0 once the connection has ended.
+func (g fake) receive() (kind byte, body []byte) {
 	header := make([]byte, 5)
 	if _, err := io.ReadFull(g, header); err != nil {
 		return 0, []byte(err.Error())
@@ -90,7 +91,7 @@ func (g fake) hear() (kind byte, body []byte) {
 
 func (g fake) expect(kind byte) string {
 	g.t.Helper()
-	got, body := g.hear()
+	got, body := g.receive()
 	if got != kind {
 		g.t.Fatalf("got a message of kind %d, %q; want kind %d", got, body, kind)
 	}
@@ -99,16 +100,16 @@ func (g fake) expect(kind byte) string {
 
 func (g fake) answer(kind byte) {
 	if kind == reset {
-		g.say(pack(frame, joining(0, "solo", "default"), asking(0)))
+		g.send(pack(frame, joining(0, "solo", "default"), asking(0)))
 	} else {
-		g.say(pack(frame, pack(reward, u32(0), f64(1)), pack(end, u32(0), []byte{3}, u32(0)), asking(0)))
+		g.send(pack(frame, pack(reward, u32(0), f64(1)), pack(end, u32(0), []byte{3}, u32(0)), asking(0)))
 	}
 }
 
 // play answers a call, and then all that follow.
 func (g fake) play(kind byte) {
 	defer func() { _ = g.Close() }()
-	for ; kind == reset || kind == step; kind, _ = g.hear() {
+	for ; kind == reset || kind == step; kind, _ = g.receive() {
 		g.answer(kind)
 	}
 }
@@ -126,7 +127,8 @@ func configure(t *testing.T, environment string, settings surefoot.Settings) sur
 
 func listen(t *testing.T, settings surefoot.Settings) *testutil.Trainer {
 	t.Helper()
-	c, out := configure(t, "listen:127.0.0.1:0", settings), filepath.Join(t.TempDir(), "run")
+	c := configure(t, "listen:127.0.0.1:0", settings)
+	out := filepath.Join(t.TempDir(), "run")
 	return testutil.Listen(t, func(ctx context.Context, progress func(surefoot.Progress)) (surefoot.Result, error) {
 		return surefoot.Train(ctx, c, surefoot.Options{Out: out, Progress: progress})
 	})

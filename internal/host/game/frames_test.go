@@ -25,7 +25,8 @@ func replay(conversation []byte) (frames, asked int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	l, w := newLink(nil, h, nil, shared), &host.World{Driver: env.NewDriver(h.Spec)}
+	l := newLink(nil, h, nil, shared)
+	w := &host.World{Driver: env.NewDriver(h.Spec)}
 	for rest := conversation[len(conversation)-r.Len():]; len(rest) > 0; frames++ {
 		var body []byte
 		l.writeCall(nil, w)
@@ -65,10 +66,12 @@ func TestVersion1IsUnderstood(t *testing.T) {
 }
 
 func TestNoDamageToAConversationPanics(t *testing.T) {
-	sound, rng, refused := recorded(t), rand.New(rand.NewPCG(1, 2)), 0
+	valid := recorded(t)
+	rng := rand.New(rand.NewPCG(1, 2))
+	refused := 0
 	const trials = 5000
 	for range trials {
-		damaged := slices.Clone(sound)
+		damaged := slices.Clone(valid)
 		for range 1 + rng.IntN(4) {
 			damaged[rng.IntN(len(damaged))] = byte(rng.IntN([]int{8, 256}[rng.IntN(2)]))
 		}
@@ -94,7 +97,8 @@ func FuzzConversation(f *testing.F) {
 func FuzzCommand(f *testing.F) {
 	f.Add(`"C:\My Game\game.exe" -level 'a "b"'`)
 	f.Fuzz(func(t *testing.T, line string) {
-		if words, err := command(execPrefix + line); err == nil && (words[0] == "" || len(strings.Join(words, "")) > 3*len(line)) {
+		words, err := command(execPrefix + line)
+		if err == nil && (words[0] == "" || len(strings.Join(words, "")) > 3*len(line)) {
 			t.Errorf("got %q", words)
 		}
 		if at, err := address(listenPrefix+line, ""); err == nil && !at.Addr().IsLoopback() {

@@ -92,7 +92,8 @@ func (h *hello) welcome(settings map[string]any) ([]byte, error) {
 		case len(h.Options) == 0:
 			problem = "the game declares no settings"
 		case !declared:
-			problem = "the game has no such setting; the nearest is env." + config.Nearest(name, slices.Sorted(maps.Keys(h.Options)))
+			nearest := config.Nearest(name, slices.Sorted(maps.Keys(h.Options)))
+			problem = "the game has no such setting; the nearest is env." + nearest
 		case kind == "number" && math.IsNaN(number):
 			problem = "the game takes a number, true or false"
 		case strings.ContainsRune(name+text, 0):

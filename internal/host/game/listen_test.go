@@ -15,6 +15,7 @@ import (
 
 func TestCallersThatAreTurnedAwayDoNoHarm(t *testing.T) {
 	t.Parallel()
+	prefix := append([]byte("SUREFOOT"), u32(1)...)
 	changed := func(old, replacement string) []byte {
 		return opening(1, strings.Replace(plainHello, old, replacement, 1))
 	}
@@ -24,8 +25,8 @@ func TestCallersThatAreTurnedAwayDoNoHarm(t *testing.T) {
 		"version 2 of the protocol, and this trainer speaks version 1": opening(2, "whatever that has"),
 		"its opening is too short: it ended after 10 bytes":            opening(1, plainHello)[:10],
 		"its hello is too short: it ended after 13 of":                 opening(1, plainHello)[:30],
-		"4,294,967,295 bytes; the limit is 4,194,304":                  slices.Concat([]byte("SUREFOOT"), u32(1), u32(1<<32-1), []byte{hello}),
-		"is of kind 5, and not a hello":                                slices.Concat([]byte("SUREFOOT"), u32(1), pack(frame)),
+		"4,294,967,295 bytes; the limit is 4,194,304":                  slices.Concat(prefix, u32(1<<32-1), []byte{hello}),
+		"is of kind 5, and not a hello":                                slices.Concat(prefix, pack(frame)),
 		"its hello cannot be read":                                     opening(1, "{"),
 		`field "x": its kind is "sets"`:                                changed("floats", "sets"),
 		"has other spaces than the run's":                              changed(`"high":[1]`, `"high":[2]`),
@@ -40,8 +41,8 @@ func TestCallersThatAreTurnedAwayDoNoHarm(t *testing.T) {
 			_ = bad.Conn.(*net.TCPConn).CloseWrite()
 			if stranger := !strings.HasPrefix(string(bytes), "SURE"); stranger {
 				bad.expect(0)
-			} else if told := bad.expect(bye); told[0] != 1 || !strings.Contains(told, want) {
-				t.Errorf("the caller was told %q", told)
+			} else if sent := bad.expect(bye); sent[0] != 1 || !strings.Contains(sent, want) {
+				t.Errorf("the caller was told %q", sent)
 			}
 			bad.expect(0)
 			good.play(reset)
@@ -63,6 +64,7 @@ func TestSilentCallersKeepNoGameOut(t *testing.T) {
 func TestAGameThatBreaksTheProtocolIsDisconnected(t *testing.T) {
 	t.Parallel()
 	solo := joining(0, "solo", "default")
+	changedGroup := []byte(strings.Replace(plainGroup, "[1]", "[2]", 1))
 	for want, bytes := range map[string][]byte{
 		"268,435,457 bytes; the limit is 268,435,456":        append(u32(1<<28+1), frame),
 		"a message of kind 99":                               pack(99),
@@ -72,13 +74,13 @@ func TestAGameThatBreaksTheProtocolIsDisconnected(t *testing.T) {
 		"a record of kind 3 is too short":                    pack(frame, solo, pack(reward, u32(0), f32(2))),
 		"an observation is too short: it has 4 bytes":        pack(frame, solo, pack(ask, u32(0), u32(1<<30), f32(1))),
 		"a join is too short":                                pack(frame, pack(join, u32(0), u32(1<<31))),
-		"a group that cannot be used: its group default has": pack(frame, pack(group, []byte(strings.Replace(plainGroup, "[1]", "[2]", 1)))),
+		"a group that cannot be used: its group default has": pack(frame, pack(group, changedGroup)),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			trainer := listen(t, surefoot.Settings{"worlds": 1})
 			bad := enter(t, trainer)
-			bad.say(bytes)
+			bad.send(bytes)
 			if !strings.Contains(bad.expect(bye), want) {
 				t.Error("the game was not told why")
 			}
@@ -109,7 +111,7 @@ func TestAFrameThatBreaksTheContractCostsItsEpisode(t *testing.T) {
 			t.Parallel()
 			trainer := listen(t, nil)
 			g := enter(t, trainer)
-			g.say(pack(frame, solo, c.records))
+			g.send(pack(frame, solo, c.records))
 			g.expect(reset)
 			g.play(reset)
 			wantFinding(t, trainer.Finished(), c.code, want)
@@ -123,11 +125,14 @@ func TestWhatALaterReleaseAddsIsPassedOver(t *testing.T) {
 	g := dial(t, trainer, opening(1, strings.Replace(plainHello, `"name"`, `"later":[1],"name"`, 2)))
 	g.expect(welcome)
 	g.expect(reset)
-	g.say(pack(200, []byte("later")), pack(frame, pack(255, []byte("later")), joining(7, "solo", "default"), asking(7, 0, 1), pack(count, []byte("kept"))))
-	if got, want := g.expect(step), pack(9, u32(7), f32(1)); got != string(want) {
+	later := []byte("later")
+	g.send(pack(200, later))
+	g.send(pack(frame, pack(255, later), joining(7, "solo", "default"), asking(7, 0, 1), pack(count, []byte("kept"))))
+	want := pack(9, u32(7), f32(1))
+	if got := g.expect(step); got != string(want) {
 		t.Errorf("the step is %q; want %q", got, want)
 	}
-	g.say(pack(frame, pack(over, []byte{3})))
+	g.send(pack(frame, pack(over, []byte{3})))
 	g.expect(reset)
 	g.play(reset)
 	r := trainer.Finished()
@@ -137,7 +142,7 @@ func TestWhatALaterReleaseAddsIsPassedOver(t *testing.T) {
 	}
 }
 
-func TestAGameThatStandsStillIsWaitedForAndHoldsUpNobody(t *testing.T) {
+func TestAGameThatDoesNotAnswerIsWaitedForAndHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	for want, bytes := range map[string][]byte{
 		"which may be paused": nil,
@@ -150,7 +155,7 @@ func TestAGameThatStandsStillIsWaitedForAndHoldsUpNobody(t *testing.T) {
 			still := enter(t, trainer)
 			still.answer(reset)
 			still.expect(step)
-			still.say(bytes)
+			still.send(bytes)
 			trainer.WaitsFor(`the game "fake", ` + want)
 
 			go enter(t, trainer).play(reset)
@@ -172,9 +177,10 @@ func TestAGameThatStandsStillIsWaitedForAndHoldsUpNobody(t *testing.T) {
 func TestAGameWaitsForAFreeWorld(t *testing.T) {
 	t.Parallel()
 	trainer := listen(t, surefoot.Settings{"worlds": 1})
-	first, second := enter(t, trainer), dial(t, trainer, opening(1, plainHello))
+	first := enter(t, trainer)
+	second := dial(t, trainer, opening(1, plainHello))
 	trainer.Hears("waits for one to leave")
-	first.say(pack(bye, []byte{0}))
+	first.send(pack(bye, []byte{0}))
 	second.expect(welcome)
 	second.expect(reset)
 	second.play(reset)
@@ -188,15 +194,15 @@ func TestAScoreReplaysTheEpisodeOfAGameThatLeft(t *testing.T) {
 		g := dial(t, trainer, ending)
 		defer func() { _ = g.Close() }()
 		g.expect(welcome)
-		for kind, body := g.hear(); kind == reset || kind == step; kind, body = g.hear() {
+		for kind, body := g.receive(); kind == reset || kind == step; kind, body = g.receive() {
 			switch {
 			case kind == reset:
 				seeds = append(seeds, string(body[:8]))
 				g.answer(reset)
 			case len(seeds) == most:
-				g.say(pack(bye, []byte{0}))
+				g.send(pack(bye, []byte{0}))
 			default:
-				g.say(pack(frame, pack(reward, u32(0), f64(2)), pack(over, []byte{3})))
+				g.send(pack(frame, pack(reward, u32(0), f64(2)), pack(over, []byte{3})))
 			}
 		}
 		return seeds
@@ -207,8 +213,10 @@ func TestAScoreReplaysTheEpisodeOfAGameThatLeft(t *testing.T) {
 	scorer := testutil.Listen(t, func(ctx context.Context, _ func(surefoot.Progress)) (surefoot.Result, error) {
 		return surefoot.Evaluate(ctx, run, surefoot.EvalOptions{Episodes: 5})
 	})
-	before, after := episodes(scorer, 3), episodes(scorer, -1)
-	if g := scorer.Finished().Groups["default"]; g.Episodes != 5 || *g.MeanReturn != 2 || len(after) != 3 || after[0] != before[2] {
+	before := episodes(scorer, 3)
+	after := episodes(scorer, -1)
+	g := scorer.Finished().Groups["default"]
+	if g.Episodes != 5 || *g.MeanReturn != 2 || len(after) != 3 || after[0] != before[2] {
 		t.Errorf("scored %+v, over the seeds %q and then %q; want 5 episodes, with the third played again", g, before, after)
 	}
 }
@@ -218,7 +226,8 @@ func TestSettingsThatTheFirstGameDoesNotTakeAreRefused(t *testing.T) {
 	trainer := listen(t, surefoot.Settings{"env.level": 3})
 	dial(t, trainer, opening(1, plainHello)).expect(bye)
 	r, err := trainer.Ended()
-	if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || r.Run != "" || !strings.Contains(err.Error(), "env.level = 3: the game declares no settings") {
+	_, refused := errors.AsType[*surefoot.Refusal](err)
+	if !refused || r.Run != "" || !strings.Contains(err.Error(), "env.level = 3: the game declares no settings") {
 		t.Errorf("got %v, and a run in %q", err, r.Run)
 	}
 }
@@ -226,8 +235,10 @@ func TestSettingsThatTheFirstGameDoesNotTakeAreRefused(t *testing.T) {
 func TestAPortInUseIsRefused(t *testing.T) {
 	t.Parallel()
 	first := listen(t, nil)
-	r, err := surefoot.Train(t.Context(), configure(t, "listen:"+first.Address, nil), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
-	if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || r.Run != "" || !strings.Contains(err.Error(), "is in use at 127.0.0.1") {
+	out := filepath.Join(t.TempDir(), "run")
+	r, err := surefoot.Train(t.Context(), configure(t, "listen:"+first.Address, nil), surefoot.Options{Out: out})
+	_, refused := errors.AsType[*surefoot.Refusal](err)
+	if !refused || r.Run != "" || !strings.Contains(err.Error(), "is in use at 127.0.0.1") {
 		t.Errorf("got %v, and a run in %q", err, r.Run)
 	}
 	if r := first.Stop(); r.Run != "" {

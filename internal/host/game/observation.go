@@ -17,7 +17,8 @@ func cutObservation(r []byte) (observation, error) {
 	size := 4 * int64(little.Uint32(r))
 	r = r[4:]
 	if size > int64(len(r)) {
-		return observation{}, launcher.Malformedf("an observation is too short: it has %d bytes, for %d values", len(r), size/4)
+		return observation{}, launcher.Malformedf("an observation is too short: it has %d bytes, for %d values",
+			len(r), size/4)
 	}
 	return observation{r[:size], r[size:]}, nil
 }

@@ -15,13 +15,14 @@ func TestAGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 		g := dial(t, trainer, opening(1, `{"name":"duel","groups":[`+plainGroup+`]}`))
 		defer func() { _ = g.Close() }()
 		g.expect(welcome)
-		for kind, _ := g.hear(); kind != 0 && kind != bye; kind, _ = g.hear() {
+		for kind, _ := g.receive(); kind != 0 && kind != bye; kind, _ = g.receive() {
 			switch kind {
 			case reset:
-				g.say(pack(frame, joining(0, "first", "default"), joining(1, "second", "default"), asking(0)))
+				g.send(pack(frame, joining(0, "first", "default"), joining(1, "second", "default"), asking(0)))
 			case step:
-				paid, told := pack(reward, u32(1), f64(2)), pack(outcome, u32(0), []byte{lost})
-				g.say(pack(frame, paid, told, pack(over, []byte{terminated})))
+				paid := pack(reward, u32(1), f64(2))
+				sent := pack(outcome, u32(0), []byte{lost})
+				g.send(pack(frame, paid, sent, pack(over, []byte{terminated})))
 			}
 		}
 	}

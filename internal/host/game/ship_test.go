@@ -13,7 +13,7 @@ func (g fake) playLookAlike() {
 	defer func() { _ = g.Close() }()
 	g.answer(reset)
 	cell, age := 0, 0
-	for kind, body := g.hear(); kind == step; kind, body = g.hear() {
+	for kind, body := g.receive(); kind == step; kind, body = g.receive() {
 		key := math.Float32frombits(binary.LittleEndian.Uint32(body[len(body)-4:]))
 		if (key == 1) != (cell == 1) {
 			cell++
@@ -23,9 +23,11 @@ func (g fake) playLookAlike() {
 		var ending []byte
 		age++
 		if cell == 3 || age == 40 {
-			ending, cell, age = pack(end, u32(0), []byte{3}, u32(0)), 0, 0
+			ending = pack(end, u32(0), []byte{3}, u32(0))
+			cell = 0
+			age = 0
 		}
-		g.say(pack(frame, pack(reward, u32(0), f64(-1)), ending, asking(0)))
+		g.send(pack(frame, pack(reward, u32(0), f64(-1)), ending, asking(0)))
 	}
 }
 

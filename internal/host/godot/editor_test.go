@@ -24,43 +24,46 @@ import (
 type session struct {
 	t         *testing.T
 	address   string
-	news      chan string
+	messages  chan string
 	interrupt func()
 	wait      func() (surefoot.Result, error)
 }
 
 func listen(t *testing.T, settings surefoot.Settings) *session {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	s, done := &session{t: t, news: make(chan string, 1000), interrupt: cancel}, make(chan struct{})
-	c, out := configure(t, "godot:", surefoot.Settings{"godot.port": 0, "steps": 200, "ppo.batch": 40}, settings), filepath.Join(t.TempDir(), "run")
+	s, done := &session{t: t, messages: make(chan string, 1000), interrupt: cancel}, make(chan struct{})
+	c := configure(t, "godot:", surefoot.Settings{"godot.port": 0, "steps": 200, "ppo.batch": 40}, settings)
+	out := filepath.Join(t.TempDir(), "run")
 	var result surefoot.Result
 	var err error
 	go func() {
 		defer close(done)
-		result, err = surefoot.Train(watchdog.WithObserver(ctx, func(news string) { s.news <- news }), c, surefoot.Options{Out: out, Progress: func(p surefoot.Progress) {
+		ctx := watchdog.WithObserver(ctx, func(message string) { s.messages <- message })
+		progress := func(p surefoot.Progress) {
 			if p.Waiting != "" {
-				s.news <- p.Waiting
+				s.messages <- p.Waiting
 			}
-		}})
+		}
+		result, err = surefoot.Train(ctx, c, surefoot.Options{Out: out, Progress: progress})
 	}()
 	s.wait = func() (surefoot.Result, error) {
 		<-done
 		return result, err
 	}
 	t.Cleanup(func() { <-done })
-	s.address = regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(s.hear("press Play"))
+	s.address = regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(s.receive("press Play"))
 	return s
 }
 
-func (s *session) hear(phrase string) string {
+func (s *session) receive(phrase string) string {
 	s.t.Helper()
-	for patience := time.After(30 * time.Second); ; {
+	for timeout := time.After(30 * time.Second); ; {
 		select {
-		case news := <-s.news:
-			if strings.Contains(news, phrase) {
-				return news
+		case messages := <-s.messages:
+			if strings.Contains(messages, phrase) {
+				return messages
 			}
-		case <-patience:
+		case <-timeout:
 			s.t.Fatalf("the run never said %q", phrase)
 		}
 	}
@@ -89,10 +92,11 @@ func framed(body string) string {
 	return string(binary.LittleEndian.AppendUint32(nil, uint32(len(body)))) + body
 }
 
-func (g game) say(bytes string) { _, _ = io.WriteString(g, bytes) }
+func (g game) send(bytes string) { _, _ = io.WriteString(g, bytes) }
 
-// hear gives the trainer's next message, which is empty once it has hung up. It answers calls of methods by itself.
-func (g game) hear() string {
+// receive gives the trainer's next message, which is empty once it has disconnected. It answers calls of methods by
+// itself.
+func (g game) receive() string {
 	var size uint32
 	if binary.Read(g, binary.LittleEndian, &size) != nil {
 		return ""
@@ -100,21 +104,22 @@ func (g game) hear() string {
 	body := make([]byte, size)
 	_, _ = io.ReadFull(g, body)
 	if strings.Contains(string(body), `"type":"call"`) {
-		g.say(framed(`{"type":"call","returns":[null,null]}`))
-		return g.hear()
+		g.send(framed(`{"type":"call","returns":[null,null]}`))
+		return g.receive()
 	}
 	return string(body)
 }
 
 func (g game) answer(body string) (asked string) {
-	asked = g.hear()
-	g.say(framed(body))
+	asked = g.receive()
+	g.send(framed(body))
 	return asked
 }
 
 const (
-	plainSpaces = `"observation_space":{"obs":{"size":[2.0],"space":"box"}},"action_space":{"turn":{"size":1,"action_type":"continuous"}}`
-	plainObs    = `{"obs":[0.5,1]}`
+	plainSpaces = `"observation_space":{"obs":{"size":[2.0],"space":"box"}},` +
+		`"action_space":{"turn":{"size":1,"action_type":"continuous"}}`
+	plainObs = `{"obs":[0.5,1]}`
 )
 
 func info(agents int, spaces string) string {
@@ -132,7 +137,7 @@ func step(obs, reward, done string) string {
 // join connects a game, and answers its first reset.
 func (s *session) join(agents int) game {
 	g := s.dial()
-	g.hear()
+	g.receive()
 	g.answer(info(agents, plainSpaces))
 	g.answer(`{"type":"reset","obs":` + list(plainObs, agents) + `}`)
 	return g
@@ -141,10 +146,11 @@ func (s *session) join(agents int) game {
 // play answers so many steps, each a whole life, or until the trainer has done.
 func (g game) play(agents, steps int) (last string) {
 	for ; steps != 0; steps-- {
-		if last = g.hear(); !strings.Contains(last, `"action"`) {
+		last = g.receive()
+		if !strings.Contains(last, `"action"`) {
 			break
 		}
-		g.say(framed(step(list(plainObs, agents), list("1", agents), list("true", agents))))
+		g.send(framed(step(list(plainObs, agents), list("1", agents), list("true", agents))))
 	}
 	return last
 }
@@ -156,17 +162,18 @@ func TestWaitsForAnEditorThatPausesAndStops(t *testing.T) {
 	s := listen(t, surefoot.Settings{"guard.step_timeout": "200ms"})
 	g := s.join(2)
 	g.play(2, 30)
-	s.hear("may be paused")
+	s.receive("may be paused")
 	time.Sleep(600 * time.Millisecond)
 	g.play(2, 5)
-	g.say(framed("cut short")[:7])
+	g.send(framed("cut short")[:7])
 	_ = g.Close()
-	s.hear("press Play")
+	s.receive("press Play")
 
 	other := s.dial()
-	other.hear()
+	other.receive()
 	other.answer(info(2, strings.Replace(plainSpaces, "2.0", "3", 1)))
-	mentions(t, s.hear("Still waiting"), "turned away a Godot game", "observation obs was floats of shape [2], and is now floats of shape [3]")
+	mentions(t, s.receive("Still waiting"), "turned away a Godot game",
+		"observation obs was floats of shape [2], and is now floats of shape [3]")
 
 	if last := s.join(5).play(5, untilDone); last != `{"type":"close"}` {
 		t.Errorf("the last message was %q", last)
@@ -185,7 +192,7 @@ func TestSavesWhenInterruptedAsItWaits(t *testing.T) {
 		if stopped {
 			_ = g.Close()
 		}
-		s.hear("Waiting for")
+		s.receive("Waiting for")
 		s.interrupt()
 		if r, _ := s.wait(); r.Status != "interrupted" || r.SavedSteps == nil || *r.SavedSteps != 40 || len(r.Findings) > 0 {
 			t.Errorf("got %+v", r)
@@ -197,13 +204,13 @@ func TestStrangersDoNoHarm(t *testing.T) {
 	t.Parallel()
 	s := listen(t, nil)
 	s.dial() // it never speaks
-	s.dial().say("GET / HTTP/1.1\r\n\r\n")
-	mentions(t, s.hear("Still waiting"), "does not speak", `begins with "GET "`)
+	s.dial().send("GET / HTTP/1.1\r\n\r\n")
+	mentions(t, s.receive("Still waiting"), "does not speak", `begins with "GET "`)
 	g := s.join(2)
 	g.play(2, 10)
 	for _, bytes := range []string{framed("[]"), framed(`{"type":"env_info"}`), framed("")} {
 		stranger := s.dial()
-		stranger.say(bytes)
+		stranger.send(bytes)
 		_, _ = io.Copy(io.Discard, stranger)
 	}
 
@@ -233,8 +240,8 @@ func TestABrokenMessageCostsOnlyTheGame(t *testing.T) {
 			s := listen(t, nil)
 			g := s.join(2)
 			g.play(2, 3)
-			g.hear()
-			g.say(bytes)
+			g.receive()
+			g.send(bytes)
 			_, _ = io.Copy(io.Discard, g)
 			s.join(2).play(2, untilDone)
 			mentions(t, s.finishes("env.protocol").Findings[0].Message, "step 4", want)
@@ -280,7 +287,8 @@ func TestUntidyValuesTrainWithAWarning(t *testing.T) {
 	g := s.join(2)
 	g.answer(step(`[{"obs":[[0.5],[true]],"spare":1},`+plainObs+"]", "[[1],1]", "[1,1.0]"))
 	g.play(2, untilDone)
-	if r := s.finishes("reward.shape", "obs.shape"); *r.MeanReturn != 1 || r.Findings[0].Severity != "warning" || r.Findings[1].Field != "spare" {
+	r := s.finishes("reward.shape", "obs.shape")
+	if *r.MeanReturn != 1 || r.Findings[0].Severity != "warning" || r.Findings[1].Field != "spare" {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -288,7 +296,8 @@ func TestUntidyValuesTrainWithAWarning(t *testing.T) {
 func TestAgentsThatResetTogetherWaitForTheLast(t *testing.T) {
 	t.Parallel()
 	s := listen(t, surefoot.Settings{"godot.reset": "together", "steps": 30, "ppo.batch": 30})
-	g, two := s.join(2), list(plainObs, 2)
+	g := s.join(2)
+	two := list(plainObs, 2)
 	for episode := range 10 {
 		if episode > 0 {
 			mentions(t, g.answer(`{"type":"reset","obs":`+two+"}"), `"reset"`)
@@ -303,6 +312,7 @@ func TestAgentsThatResetTogetherWaitForTheLast(t *testing.T) {
 
 func TestRefusesSpacesThatCannotBeTrained(t *testing.T) {
 	box, turn := `{"obs":{"size":[2],"space":"box"}}`, `{"turn":{"size":1,"action_type":"continuous"}}`
+	unlike := "[" + box + "," + strings.Replace(box, "2", "3", 1) + "]"
 	for want, message := range map[string]string{
 		"it has 0 agents":                 info(0, plainSpaces),
 		`its action_type is "analog"`:     info(1, strings.Replace(plainSpaces, "continuous", "analog", 1)),
@@ -310,11 +320,11 @@ func TestRefusesSpacesThatCannotBeTrained(t *testing.T) {
 		`its space is "repeated"`:         info(1, strings.Replace(plainSpaces, "box", "repeated", 1)),
 		"3 agents, with 2 observation":    info(3, `"observation_space":`+list(box, 2)+`,"action_space":`+list(turn, 3)),
 		"get_action_space() gave 7":       info(1, `"observation_space":`+box+`,"action_space":7`),
-		"share the policy_name":           info(2, `"observation_space":[`+box+","+strings.Replace(box, "2", "3", 1)+`],"action_space":`+list(turn, 2)),
+		"share the policy_name":           info(2, `"observation_space":`+unlike+`,"action_space":`+list(turn, 2)),
 		"needs at least one observation ": info(1, `"observation_space":{},"action_space":`+turn),
 	} {
 		s := listen(t, nil)
-		s.dial().say(framed(message))
+		s.dial().send(framed(message))
 		if _, err := s.wait(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want %q", err, want)
 		}
@@ -325,9 +335,13 @@ func TestTheNumbersInAnInfoAreReported(t *testing.T) {
 	t.Parallel()
 	s := listen(t, nil)
 	g := s.join(2)
-	infos := []string{`[{"won":true,"name":"x","engine":{"heat":3,"deep":{"x":1}}},{"won":false,"speed":2.5,"lost":nan},{"extra":1}]`, `"odd"`, `[7]`}
-	for n := 0; strings.Contains(g.hear(), `"action"`); n++ {
-		g.say(framed(strings.Replace(step(list(plainObs, 2), "[1,1]", "[true,true]"), "[{},{}]", infos[n%len(infos)], 1)))
+	infos := []string{
+		`[{"won":true,"name":"x","engine":{"heat":3,"deep":{"x":1}}},{"won":false,"speed":2.5,"lost":nan},{"extra":1}]`,
+		`"odd"`,
+		`[7]`,
+	}
+	for n := 0; strings.Contains(g.receive(), `"action"`); n++ {
+		g.send(framed(strings.Replace(step(list(plainObs, 2), "[1,1]", "[true,true]"), "[{},{}]", infos[n%len(infos)], 1)))
 	}
 	metrics, err := os.ReadFile(filepath.Join(s.finishes().Run, "metrics.jsonl"))
 	if want := `"world":{"engine.heat":3,"speed":2.5,"won":0.5}`; err != nil || !strings.Contains(string(metrics), want) {

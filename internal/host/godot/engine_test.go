@@ -39,7 +39,8 @@ func configure(t *testing.T, environment string, settings ...surefoot.Settings) 
 
 func trainArena(t *testing.T, settings surefoot.Settings) (surefoot.Result, error) {
 	t.Helper()
-	c := configure(t, "godot:testdata/arena", surefoot.Settings{"godot.engine": testutil.Need(t, "godot3-server")}, settings)
+	engine := surefoot.Settings{"godot.engine": testutil.Need(t, "godot3-server")}
+	c := configure(t, "godot:testdata/arena", engine, settings)
 	return surefoot.Train(t.Context(), c, surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
 }
 
@@ -94,7 +95,7 @@ func TestLearnsInTheEngine(t *testing.T) {
 	}
 }
 
-func TestOutlivesAGamesTrouble(t *testing.T) {
+func TestSurvivesAGamesFaults(t *testing.T) {
 	for trouble, want := range map[string][]string{
 		"nan":   {"obs.nonfinite", "agent 9, step 6: observation mark[1] is NaN", "Ended this agent's life"},
 		"crash": {"env.crash", "step 6: the game was killed by SIGKILL in step", "the arena is in trouble"},
@@ -168,7 +169,12 @@ func TestThePolicyRecordsUndeclaredKeys(t *testing.T) {
 
 func TestStopsForAGameThatOnlyCrashes(t *testing.T) {
 	t.Parallel()
-	r, err := trainArena(t, surefoot.Settings{"env.trouble": "crash", "godot.reset": "together", "max_episode_steps": 3, "steps": 1e6})
+	r, err := trainArena(t, surefoot.Settings{
+		"env.trouble":       "crash",
+		"godot.reset":       "together",
+		"max_episode_steps": 3,
+		"steps":             1e6,
+	})
 	if fault, ok := errors.AsType[*surefoot.Finding](err); !ok || fault.Code != "env.crash" || r.Status != "stopped" {
 		t.Errorf("got %v and status %s", err, r.Status)
 	}

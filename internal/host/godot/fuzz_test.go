@@ -42,7 +42,8 @@ func FuzzMessages(f *testing.F) {
 			}
 			return
 		}
-		s, w := newTranslator(settings, &finding.Log{}), &host.World{Driver: env.NewDriver(describe(l.spaces, settings))}
+		s := newTranslator(settings, &finding.Log{})
+		w := &host.World{Driver: env.NewDriver(describe(l.spaces, settings))}
 		for over := env.Running; w.Step < 3 && over == env.Running; w.Step++ {
 			if err := s.advance(l, w); launcher.IsMalformed(err) {
 				return

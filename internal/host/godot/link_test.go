@@ -37,12 +37,15 @@ func TestAMessageThatStopsHalfWayIsMalformed(t *testing.T) {
 
 func TestKeysKeepTheirOrderAndTravelAsASCII(t *testing.T) {
 	g, err := readGroup("pilot",
-		[]byte(`{"z":{"size":[2],"space":"box","low":0,"high":[1,2]},"new_2d":{"size":[3,36,48],"space":"box"},"old_2d":{"size":[48,36,4],"space":"box"}}`),
+		[]byte(`{"z":{"size":[2],"space":"box","low":0,"high":[1,2]},`+
+			`"new_2d":{"size":[3,36,48],"space":"box"},"old_2d":{"size":[48,36,4],"space":"box"}}`),
 		[]byte(`{"zoom \"é🚀\"":{"size":2,"action_type":"continuous"},"aim":{"size":3.0,"action_type":"discrete"}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if fields := g.Observation; !slices.Equal(fields[0].High, []float32{1, 2}) || !slices.Equal(fields[1].Shape, []int{36, 48, 3}) || !slices.Equal(fields[2].Shape, []int{36, 48, 4}) {
+	if fields := g.Observation; !slices.Equal(fields[0].High, []float32{1, 2}) ||
+		!slices.Equal(fields[1].Shape, []int{36, 48, 3}) ||
+		!slices.Equal(fields[2].Shape, []int{36, 48, 4}) {
 		t.Errorf("the fields are %+v", fields)
 	}
 	d := env.NewDriver(env.Spec{Groups: []env.Group{g}})
@@ -51,7 +54,8 @@ func TestKeysKeepTheirOrderAndTravelAsASCII(t *testing.T) {
 	agents, _ := d.Finish()
 	copy(agents[0].Action, []float32{-0.25, 1e-7, 2})
 	got := (&translator{finished: []bool{false}}).writeActions(d.Begin(false), []env.Group{g})
-	if want := `{"type":"action","action":[{"zoom \u0022\u00e9\ud83d\ude80\u0022":[-0.25,0.0000001],"aim":2}]}`; string(got) != want {
+	const want = `{"type":"action","action":[{"zoom \u0022\u00e9\ud83d\ude80\u0022":[-0.25,0.0000001],"aim":2}]}`
+	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -77,7 +77,8 @@ func (p *project) prepare(ctx context.Context, output io.Writer) error {
 	_ = os.MkdirAll(p.cache, 0o777) // if it cannot be made, neither can the lock
 	lock := flock.New(stampFile + ".lock")
 	defer func() { _ = lock.Close() }()
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); ctx.Err() != nil {
+	_, err := lock.TryLockContext(ctx, 100*time.Millisecond)
+	if ctx.Err() != nil {
 		return &watchdog.Stuck{Stack: "Another run was importing the project."}
 	} else if err != nil && p.isImported() {
 		return nil // a project that cannot be written to is played as it is

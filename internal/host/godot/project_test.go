@@ -10,9 +10,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// standIn is an engine that needs an import as Godot 4 does, and then plays the arena in Godot 3.
+// fakeEngine is an engine that needs an import as Godot 4 does, and then plays the arena in Godot 3.
 // Its classes are those that the project had at the last import.
-const standIn = `#!/bin/sh
+const fakeEngine = `#!/bin/sh
 case "$*" in *--import*)
 	cd "$3" && echo imported >> imports.log && [ ! -e refuse ] || { echo "ERROR: this build has no editor"; exit 1; }
 	sleep 0.2; cat *.gd > .godot/global_script_class_cache.cfg
@@ -52,7 +52,7 @@ func freshClone(t *testing.T) (project, engine string) {
 	project = filepath.Join(folder, "Ann's game")
 	put(t, filepath.Join(project, "project.godot"), "config_version=5\n")
 	put(t, filepath.Join(project, "agent.gd"), "class_name Agent\n")
-	return project, put(t, filepath.Join(folder, "engine"), standIn)
+	return project, put(t, filepath.Join(folder, "engine"), fakeEngine)
 }
 
 func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {

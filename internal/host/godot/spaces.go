@@ -177,7 +177,8 @@ func (s space) field(name string) (env.Field, error) {
 	case s.Space == "discrete" && len(shape) == 1:
 		return env.Categories(name, shape[0]), nil
 	case s.Space != "box":
-		return env.Field{}, fmt.Errorf(`its space is %q and its size %v; want "box", or "discrete" with one size`, s.Space, shape)
+		return env.Field{}, fmt.Errorf(`its space is %q and its size %v; want "box", or "discrete" with one size`,
+			s.Space, shape)
 	}
 	if godotplugin.IsCamera(name, shape) { // a camera's bytes are by row, column and colour, whatever it declares
 		if shape[0] < shape[2] {

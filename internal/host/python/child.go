@@ -15,8 +15,7 @@ import (
 
 var errClosed = errors.New("the Python process has been closed")
 
-// child is a Python process with a job, and another in its place whenever that is lost.
-// It is a [watchdog.Task].
+// child runs one job in a Python process, and starts another process whenever that is lost. It is a [watchdog.Task].
 type child struct {
 	python string
 	output io.Writer
@@ -33,21 +32,24 @@ type child struct {
 	closed   bool
 }
 
-// start starts a process, and reads its answer to the job. If that fails, a process may be left for dismiss.
+// start starts a process, and reads its answer to the job. After an error the process may still be running.
 func (c *child) start(ctx context.Context, answer any) (err error) {
-	c.dismiss()
+	c.stop()
 	c.mu.Lock()
-	p, err := (*process)(nil), errClosed
+	var p *process
+	err = errClosed
 	if !c.closed {
 		p, err = startProcess(c.python, c.output)
 	}
-	c.process, c.starting, c.lost = p, err == nil, err != nil
+	c.process = p
+	c.starting = err == nil
+	c.lost = err != nil
 	c.mu.Unlock()
 	if err != nil {
 		return err
 	}
 	stack := make(chan string, 1)
-	stop := context.AfterFunc(ctx, func() {
+	cancelKill := context.AfterFunc(ctx, func() {
 		defer close(stack)
 		if errors.Is(context.Cause(ctx), watchdog.ErrTooSlow) {
 			stack <- p.stack()
@@ -58,11 +60,11 @@ func (c *child) start(ctx context.Context, answer any) (err error) {
 		c.mu.Lock()
 		c.starting = false
 		c.mu.Unlock()
-		if !stop() {
+		if !cancelKill() {
 			err = &watchdog.Stuck{Stack: <-stack}
 		}
 	}()
-	if c.link, err = p.greet(); err != nil {
+	if c.link, err = p.handshake(); err != nil {
 		return err
 	}
 	if err := c.sendJob(); err != nil {
@@ -94,38 +96,38 @@ func decodeTree(text []byte) (tree any, err error) {
 	return tree, err
 }
 
-// current is the process, which may be nil, and whether another is needed.
+// current gives the process, which may be nil, and whether it must be replaced.
 func (c *child) current() (p *process, lost bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.process, c.lost
 }
 
-// bury waits for a process that has stopped answering to end, and says how it did.
-func (c *child) bury() (how, lastOutput string) {
-	p := c.giveUp()
+// reap waits for a process that has stopped answering to end, and says how it did.
+func (c *child) reap() (how, lastOutput string) {
+	p := c.markLost()
 	p.Wait(exitTime)
 	p.end()
 	return p.HowItEnded(), p.lastOutput()
 }
 
-// died buries the process, and gives an error that says how it ended.
-func (c *child) died() error {
-	how, lastOutput := c.bury()
+// exitError reaps the process, and gives an error that says how it ended.
+func (c *child) exitError() error {
+	how, lastOutput := c.reap()
 	return fmt.Errorf("its Python process %s\n%s", how, lastOutput)
 }
 
-// giveUp has the next call start another process.
-func (c *child) giveUp() *process {
+// markLost makes the next call start another process.
+func (c *child) markLost() *process {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lost = true
 	return c.process
 }
 
-// dismiss ends the process, and frees all that it had.
-func (c *child) dismiss() {
-	if p := c.giveUp(); p != nil {
+// stop ends the process, and closes its files.
+func (c *child) stop() {
+	if p := c.markLost(); p != nil {
 		p.release()
 	}
 }
@@ -134,7 +136,7 @@ func (c *child) close() {
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()
-	c.dismiss()
+	c.stop()
 }
 
 // Busy implements [watchdog.Task].
@@ -149,7 +151,7 @@ func (c *child) Busy() watchdog.Busy {
 
 // Abort implements [watchdog.Task].
 func (c *child) Abort() (stack string, ended bool) {
-	if p := c.giveUp(); p != nil {
+	if p := c.markLost(); p != nil {
 		stack = p.stack()
 		p.end()
 	}

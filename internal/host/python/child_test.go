@@ -13,7 +13,8 @@ import (
 func TestEachProcessGetsItsSettingsRelocated(t *testing.T) {
 	t.Parallel()
 	c := config.Defaults("ppo")
-	c.Environment, c.Python.Executable = "gym:Moved-v1", testutil.Python(t)
+	c.Environment = "gym:Moved-v1"
+	c.Python.Executable = testutil.Python(t)
 	c.Python.Path = []string{"."}
 	now := "CartPole"
 	relocate := func(text string) string { return strings.Replace(text, "Moved", now, 1) }

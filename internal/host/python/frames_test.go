@@ -15,18 +15,19 @@ import (
 
 // answer is a sound reply to a reset, with a record of every kind.
 func answer() []byte {
-	word := binary.LittleEndian.AppendUint32
-	text := func(m []byte, s string) []byte { return append(word(m, uint32(len(s))), s...) }
+	appendUint32 := binary.LittleEndian.AppendUint32
+	text := func(m []byte, s string) []byte { return append(appendUint32(m, uint32(len(s))), s...) }
 	m := text([]byte{groupRecord}, `{"name": "cars", "observation": [{"name": "speed", "kind": "floats"}],
 		"action": [{"name": "gear", "kind": "discrete", "low": [0], "high": [1]}]}`)
-	m = text(text(word(append(m, joinRecord), 7), "car_7"), "cars")
+	m = text(text(appendUint32(append(m, joinRecord), 7), "car_7"), "cars")
 	m = text(append(m, findingRecord), `{"severity": "warning", "code": "done.key", "lines": ["a stray key"]}`)
-	m = binary.LittleEndian.AppendUint64(word(append(m, agentRecord, askFlag|obsFlag|maskFlag), 7), 0)
-	return append(word(m, math.Float32bits(2.5)), 0, 1, finishRecord, byte(env.Running))
+	m = binary.LittleEndian.AppendUint64(appendUint32(append(m, agentRecord, askFlag|obsFlag|maskFlag), 7), 0)
+	return append(appendUint32(m, math.Float32bits(2.5)), 0, 1, finishRecord, byte(env.Running))
 }
 
 func read(body []byte) (*host.World, *finding.Log, error) {
-	w, log := &host.World{Driver: env.NewDriver(env.Spec{})}, &finding.Log{}
+	w := &host.World{Driver: env.NewDriver(env.Spec{})}
+	log := &finding.Log{}
 	t := newTranslator(0, 1, log)
 	return w, log, t.readFrames(body, []*host.World{w})
 }
@@ -46,16 +47,17 @@ func TestReadFrames(t *testing.T) {
 }
 
 func TestBadFramesGiveAFinding(t *testing.T) {
-	check := func(body []byte, mayBeSound bool) {
+	check := func(body []byte, mayBeValid bool) {
 		t.Helper()
 		_, _, err := read(body)
-		if gone, ok := errors.AsType[*host.Gone](err); (err != nil || !mayBeSound) && (!ok || gone.Cause.Code != "env.protocol") {
+		gone, ok := errors.AsType[*host.Gone](err)
+		if (err != nil || !mayBeValid) && (!ok || gone.Cause.Code != "env.protocol") {
 			t.Fatalf("%q gave %v; want an env.protocol finding", body, err)
 		}
 	}
-	sound := answer()
-	for size := range sound {
-		check(sound[:size], false)
+	valid := answer()
+	for size := range valid {
+		check(valid[:size], false)
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
@@ -64,9 +66,9 @@ func TestBadFramesGiveAFinding(t *testing.T) {
 			noise[i] = byte(rng.IntN(1 << (1 + rng.IntN(8)))) // small bytes get further
 		}
 		check(noise, false)
-		check(append(slices.Clone(sound), noise...), false)
+		check(append(slices.Clone(valid), noise...), false)
 
-		changed := slices.Clone(sound)
+		changed := slices.Clone(valid)
 		changed[rng.IntN(len(changed))] = noise[0]
 		check(changed, true)
 	}

@@ -16,9 +16,11 @@ import (
 // FindPython finds the interpreter that was asked for, which may be given as its virtual
 // environment, or else the active one.
 func FindPython(wanted string) (string, error) {
-	within, onPath := filepath.Join("bin", "python"), []string{"python3", "python"}
+	within := filepath.Join("bin", "python")
+	onPath := []string{"python3", "python"}
 	if runtime.GOOS == "windows" {
-		within, onPath = filepath.Join("Scripts", "python.exe"), []string{"python", "py"}
+		within = filepath.Join("Scripts", "python.exe")
+		onPath = []string{"python", "py"}
 	}
 	const advice = "Activate the environment that has your packages, or name its interpreter: --python PATH"
 	if wanted != "" {

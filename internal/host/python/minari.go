@@ -79,26 +79,26 @@ func fetchDataset(ctx context.Context, c *config.Config, name string) (d dataset
 	if err != nil {
 		return d, nil, err
 	}
-	orders := struct {
+	request := struct {
 		job
 		Minari string `json:"minari"`
 	}{newJob(c, 0, 0), name}
-	reader := &child{python: python, output: io.Discard, job: orders}
+	reader := &child{python: python, output: io.Discard, job: request}
 	defer reader.close()
-	died := func(err error) error {
+	explain := func(err error) error {
 		if p, _ := reader.current(); p == nil || ctx.Err() != nil {
 			return err
 		}
-		return reader.died()
+		return reader.exitError()
 	}
 	if err := reader.start(ctx, &d); err != nil {
-		return d, nil, died(err)
+		return d, nil, explain(err)
 	}
 	err = d.problem()
 	for len(lives) < d.Episodes && err == nil {
 		var e episode
 		if err := reader.link.receiveJSON(&e, maxMessage); err != nil {
-			return d, nil, died(err)
+			return d, nil, explain(err)
 		}
 		lives = append(lives, recording.Life{
 			Group: d.Group.Name, Obs: decode[float32](e.Obs), Action: decode[float32](e.Action),
@@ -111,7 +111,8 @@ func fetchDataset(ctx context.Context, c *config.Config, name string) (d dataset
 
 // forbiddenActions counts those that nothing but their masks forbid.
 func forbiddenActions(s *schema.Schema, lives []recording.Life) (count int) {
-	heads, anything := s.Heads.Size(), slices.Repeat([]bool{true}, s.MaskSize)
+	heads := s.Heads.Size()
+	anything := slices.Repeat([]bool{true}, s.MaskSize)
 	for _, life := range lives {
 		for step := 0; (step+1)*heads <= len(life.Action) && (step+1)*s.MaskSize <= len(life.Legal); step++ {
 			action := life.Action[step*heads:][:heads]

@@ -22,16 +22,16 @@ type Opponent struct {
 	child
 }
 
-// turns asks for one action for each seed.
-type turns struct {
+// actionRequest asks for one action for each seed.
+type actionRequest struct {
 	Group env.Group `json:"group"`
 	Obs   []byte    `json:"obs"`   // float32s
 	Legal []byte    `json:"legal"` // a byte each
 	Seeds []uint32  `json:"seeds"`
 }
 
-// moves answers turns. If there are too few, Error says why.
-type moves struct {
+// actionReply answers an actionRequest. If there are too few, Error says why.
+type actionReply struct {
 	Actions [][]float32
 	Error   []string
 }
@@ -65,11 +65,11 @@ func (o *Opponent) load(ctx context.Context) error {
 	}
 	switch p, _ := o.current(); {
 	case refused || stuck || p == nil:
-		o.giveUp()
+		o.markLost()
 	case err != nil:
-		err = o.died()
+		err = o.exitError()
 	case ready.Refusal != nil:
-		o.giveUp()
+		o.markLost()
 		err = finding.Refuse("the opponent cannot be used: "+ready.Refusal[0], ready.Refusal[1:]...)
 	}
 	return err
@@ -77,7 +77,7 @@ func (o *Opponent) load(ctx context.Context) error {
 
 // Play fills in each turn's action, and says how many it has done.
 func (o *Opponent) Play(s *schema.Schema, asked []env.Turn) (done int, err error) {
-	request := turns{Group: s.Group, Legal: []byte{}}
+	request := actionRequest{Group: s.Group, Legal: []byte{}}
 	for _, t := range asked {
 		request.Obs, _ = binary.Append(request.Obs, binary.LittleEndian, t.Obs)
 		request.Legal, _ = binary.Append(request.Legal, binary.LittleEndian, t.Legal)
@@ -88,10 +88,10 @@ func (o *Opponent) Play(s *schema.Schema, asked []env.Turn) (done int, err error
 			return 0, err
 		}
 	}
-	var answer moves
+	var answer actionReply
 	if o.link.sendJSON(request) != nil || o.link.receiveJSON(&answer, maxMessage) != nil {
 		p, _ := o.current()
-		return max(0, p.status.call()), o.died()
+		return max(0, p.status.call()), o.exitError()
 	}
 	for i, action := range answer.Actions {
 		copy(asked[i].Action, action)

@@ -32,7 +32,7 @@ func (l *link) receivePicture() (p picture, err error) {
 	return p, nil
 }
 
-// Render implements spectate.Renderer, for a worker that was started with Pictures.
+// Render implements render.Renderer, for a worker that was started with Pictures.
 func (w *worker) Render() (pixels image.Image, text string, seconds float64, err error) {
 	p := w.picture
 	if p.Refusal != nil {

@@ -23,12 +23,14 @@ import (
 //go:embed boot.py surefoot_worker/*.py
 var sources embed.FS
 
-// launcher is all that goes on the command line. The rest comes on standard input, as UTF-8 whatever
-// the system's code page. It runs on Python 2 as well, so that boot.py can refuse that by name.
-const launcher = `import json,sys;greeting=json.loads(getattr(sys.stdin,'buffer',sys.stdin).readline().decode('utf-8'));exec(compile(greeting['boot'],'<surefoot>/boot.py','exec'))`
+// bootstrap is the only code on the command line. The rest comes on standard input, as UTF-8 whatever the system's
+// code page. It runs on Python 2 as well, so that boot.py can say that Python 2 is too old.
+const bootstrap = `import json,sys;` +
+	`greeting=json.loads(getattr(sys.stdin,'buffer',sys.stdin).readline().decode('utf-8'));` +
+	`exec(compile(greeting['boot'],'<surefoot>/boot.py','exec'))`
 
-// defaultVariables make a worker repeat itself, and keep its libraries from each taking every
-// core. The user's own values win.
+// defaultVariables make a worker deterministic, and keep its libraries from each taking every core. The user's own
+// values win.
 var defaultVariables = []string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"}
 
 // process is a Python interpreter that runs the worker. It ends when its standard input closes, as that does if
@@ -38,12 +40,12 @@ type process struct {
 	python   string
 	status   status
 	listener *net.TCPListener
-	// These are set once it has called.
+	// These are set once it has connected.
 	worker atomic.Int64 // the ID of the process that runs the user's code
 	conn   atomic.Pointer[net.TCPConn]
 }
 
-// startProcess starts a worker. It is then to be greeted, and at last released.
+// startProcess starts a worker. The caller then calls handshake, and finally release.
 func startProcess(python string, output io.Writer) (_ *process, err error) {
 	p := &process{python: python}
 	if p.status, err = newStatus(); err != nil {
@@ -53,7 +55,7 @@ func startProcess(python string, output io.Writer) (_ *process, err error) {
 		p.status.close()
 		return nil, err
 	}
-	cmd := exec.Command(python, "-c", launcher)
+	cmd := exec.Command(python, "-c", bootstrap)
 	cmd.Env = slices.Concat(defaultVariables, os.Environ())
 	p.Process, err = proc.Start(cmd, proc.Options{Output: output, Noise: isNoise, PipeStdin: true})
 	if err != nil {
@@ -68,11 +70,11 @@ func startProcess(python string, output io.Writer) (_ *process, err error) {
 	return p, nil
 }
 
-// greet sends the worker its sources, and waits for it to call.
-func (p *process) greet() (*link, error) {
+// handshake sends the worker its sources, and waits for it to connect.
+func (p *process) handshake() (*link, error) {
 	defer func() { _ = p.listener.Close() }()
 	token := rand.Text()
-	// If it has died, accepting will tell.
+	// If it has died, Accept fails.
 	_ = json.NewEncoder(p.Stdin).Encode(greeting(p.listener.Addr().(*net.TCPAddr).Port, token, p.status.file.Name()))
 	for {
 		conn, err := p.listener.AcceptTCP()
@@ -91,7 +93,7 @@ func (p *process) greet() (*link, error) {
 			p.Adopt(hello.PID) // on Windows, a virtual environment's python.exe is only a launcher
 			p.worker.Store(int64(hello.PID))
 			p.conn.Store(conn)
-			p.status.hide()
+			p.status.unlink()
 			return l, conn.SetReadDeadline(time.Time{})
 		}
 		_ = conn.Close()
@@ -124,7 +126,7 @@ func greeting(port int, token, status string) map[string]any {
 	}
 	boot, _ := sources.ReadFile("boot.py")
 	return map[string]any{
-		"launcher": launcher, "boot": string(boot), "sources": modules, "port": port, "token": token, "status": status,
+		"launcher": bootstrap, "boot": string(boot), "sources": modules, "port": port, "token": token, "status": status,
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// keeperTime is a little more than keeper.py takes to end an abandoned worker.
+// keeperTime is a little more than keeper.py, the worker's supervisor, takes to end it once its input has closed.
 const keeperTime = 3 * time.Second
 
 // stackTime is about how long a worker takes to write its stacks.

@@ -2,10 +2,10 @@ package python
 
 import "time"
 
-// keeperTime is zero: there is no keeper, and no signal that could end a stuck call gently.
+// keeperTime is zero: on Windows no supervisor runs, and no signal could end a stuck call gently.
 const keeperTime = 0
 
-// stackTime is more than status.py waits between two looks at its file, which is how it is asked here.
+// stackTime is longer than the interval at which status.py polls the status file for a request.
 const stackTime = 400 * time.Millisecond
 
 func askForStack(int) {}

@@ -1,4 +1,4 @@
-// Package python runs worlds in other processes.
+// Package python runs Gymnasium, PettingZoo and RLlib worlds, and opponents, in Python processes.
 //
 // The Python worker is embedded, and reaches each interpreter on its standard input, so nothing
 // needs installing beside the user's environment. Messages then go over a loopback socket that
@@ -35,7 +35,11 @@ func CutFile(reference string) (file, name string, ok bool) {
 	if colon := strings.LastIndex(reference, ":"); colon > 1 { // an earlier one follows a drive letter
 		file, name = reference[:colon], reference[colon+1:]
 	}
-	return file, name, strings.HasSuffix(file, ".py") && !strings.HasPrefix(reference, "py:") && !strings.HasPrefix(reference, "exec:") && !strings.HasPrefix(reference, "godot:")
+	return file, name, strings.HasSuffix(file, ".py") && !hasAnyPrefix(reference, "py:", "exec:", "godot:")
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // Python says which of a run's worlds to make, and how.
@@ -45,14 +49,14 @@ type Python struct {
 	Log                    *finding.Log
 	// Debugger may be set for a single world.
 	Debugger *Debugger
-	// Pictures has a single world render itself after each call.
+	// Pictures makes a single world render itself after each call.
 	Pictures bool
 	// Relocate, if set, changes each text in the settings whenever a process starts, since a run may have been moved.
 	Relocate func(text string) string
 }
 
-// Start starts the workers, and returns once all have made their worlds. Worlds that turn out to
-// disturb each other get a process each.
+// Start starts the workers, and returns once all have made their worlds. Worlds that turn out to interfere with each
+// other get a process each.
 func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	python, err := FindPython(c.Python.Executable)
 	if err != nil {
@@ -62,12 +66,12 @@ func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 		p.Workers = p.Worlds
 	}
 	set, err := p.start(ctx, c, python, nil)
-	found, disturbed := errors.AsType[*disturbance](err)
+	found, disturbed := errors.AsType[*interference](err)
 	if !disturbed {
 		return set, err
 	}
 	if !found.within {
-		if p.Worlds > mostUnaskedProcesses {
+		if p.Worlds > maxAutoProcesses {
 			return set, found.refusal(p.Worlds)
 		}
 		p.Workers = p.Worlds
@@ -79,20 +83,23 @@ func (p Python) Start(ctx context.Context, c *config.Config) (host.Set, error) {
 	return set, err
 }
 
-// start is given the disturbance that an earlier start has found, or nil.
-func (p Python) start(ctx context.Context, c *config.Config, python string, found *disturbance) (host.Set, error) {
+// start is given the interference that an earlier start has found, or nil.
+func (p Python) start(ctx context.Context, c *config.Config, python string, found *interference) (host.Set, error) {
 	set, problems := host.Set{Remote: true}, make([]error, p.Workers)
 	var starting sync.WaitGroup
 	for i := range p.Workers {
 		first, count := host.Share(p.Worlds, p.Workers, i)
 		j := newJob(c, p.First+first, count)
 		j.Debugger, j.Pictures = p.Debugger, p.Pictures
-		j.Trial = found == nil && i == p.Workers-1 // no other has more worlds
+		j.Probe = found == nil && i == p.Workers-1 // the last worker has the most worlds
 		j.Scatter = found != nil && found.within
 		w := &worker{
 			translator: newTranslator(j.First, count, p.Log),
 			child:      child{python: python, output: p.Output, job: &j, relocate: p.Relocate},
-			orders:     &j, patience: c.Guard.StepTimeout, debugger: p.Debugger, renders: p.Pictures,
+			request:    &j,
+			timeout:    c.Guard.StepTimeout,
+			debugger:   p.Debugger,
+			renders:    p.Pictures,
 		}
 		set.Hosts = append(set.Hosts, w)
 		starting.Go(func() { w.spec, problems[i] = w.makeWorlds(ctx) })
@@ -127,9 +134,9 @@ type job struct {
 	Seeds      []uint32  `json:"seeds"`
 	Debugger   *Debugger `json:"debugger"`
 	Pictures   bool      `json:"pictures"`
-	// Trial has the worker find out whether its worlds disturb each other, if their code leaves a doubt.
-	Trial bool `json:"trial"`
-	// Scatter gives each copy within a vector a process.
+	// Probe makes the worker test whether its worlds interfere with each other, if their code suggests it.
+	Probe bool `json:"trial"`
+	// Scatter gives a process to each copy within a vector environment.
 	Scatter bool `json:"scatter"`
 	// Misplaced holds a refusal for each setting below [env] that may be meant for Surefoot.
 	Misplaced map[string][]string `json:"misplaced"`
@@ -137,8 +144,16 @@ type job struct {
 
 func newJob(c *config.Config, first, count int) job {
 	seed := seeds.Seed(c.Seed).Named("python")
-	j := job{Environment: c.Environment, Env: markFloats(c.Env), Python: map[string]any{}, First: first, Worlds: c.Worlds, ImportSeed: uint32(seed)}
-	j.Wrappers, j.Misplaced = wrappersOf(c.Python.Wrappers), map[string][]string{}
+	j := job{
+		Environment: c.Environment,
+		Env:         markFloats(c.Env),
+		Python:      map[string]any{},
+		First:       first,
+		Worlds:      c.Worlds,
+		ImportSeed:  uint32(seed),
+	}
+	j.Wrappers = wrappersOf(c.Python.Wrappers)
+	j.Misplaced = map[string][]string{}
 	for _, name := range c.Misplaced() {
 		j.Misplaced[name] = strings.Split(config.MisplacedAdvice(name), "\n")
 	}

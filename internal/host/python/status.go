@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// status is a file that a worker maps and writes to, so what it says outlasts a crash and can be
-// read during a hang. status.py gives its layout.
+// status is a file that a worker memory-maps and writes to, so it survives a crash and can be read during a hang.
+// status.py gives its layout.
 type status struct{ file *os.File }
 
 const callAt, wantStackAt, spentAt, stacksAt = 0, 4, 8, 16
@@ -30,12 +30,13 @@ func newStatus() (status, error) {
 	return s, nil
 }
 
-// hide removes the file's name where an open file can lose it, so that nothing is left however the trainer dies.
-func (s status) hide() { _ = os.Remove(s.file.Name()) }
+// unlink removes the file's name, on systems that allow that for an open file, so that nothing is left if the trainer
+// dies.
+func (s status) unlink() { _ = os.Remove(s.file.Name()) }
 
 func (s status) close() {
 	_ = s.file.Close()
-	s.hide()
+	s.unlink()
 }
 
 func (s status) read(at int64) uint64 {
@@ -53,19 +54,19 @@ func (s status) spent() time.Duration {
 
 // stack has the worker write where its threads are, which it can do even from within native code.
 func (s status) stack(pid int) string {
-	const patience, longest = 2 * time.Second, 1 << 20
+	const timeout, maxBytes = 2 * time.Second, 1 << 20
 	_, _ = s.file.WriteAt([]byte{1}, wantStackAt)
 	askForStack(pid)
 	var dump []byte
-	for began := time.Now(); time.Since(began) < patience; {
+	for began := time.Now(); time.Since(began) < timeout; {
 		time.Sleep(stackTime)
-		now, _ := io.ReadAll(io.NewSectionReader(s.file, stacksAt, longest))
+		now, _ := io.ReadAll(io.NewSectionReader(s.file, stacksAt, maxBytes))
 		if len(now) > 0 && len(now) == len(dump) {
 			break
 		}
 		dump = now
 	}
-	return usersCalls(string(dump))
+	return userStack(string(dump))
 }
 
 var escapedLetter = regexp.MustCompile(`\\(x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})`)
@@ -79,9 +80,9 @@ func unescape(dump string) string {
 	})
 }
 
-// usersCalls keeps, of faulthandler's dumps, the user's calls: first the main thread's, then the others'.
-func usersCalls(dump string) string {
-	const mostLines = 40
+// userStack picks the user's calls out of faulthandler's dump: first the main thread's, then the others'.
+func userStack(dump string) string {
+	const maxLines = 40
 	if last := strings.LastIndex(dump, "Timeout ("); last >= 0 {
 		dump = dump[last:]
 	}
@@ -89,15 +90,16 @@ func usersCalls(dump string) string {
 	for thread := range strings.SplitSeq(dump, "\n\n") {
 		var calls []string
 		for line := range strings.Lines(thread) {
-			if line = strings.TrimSpace(line); strings.HasPrefix(line, `File "`) && !strings.HasPrefix(line, `File "<s`) && !strings.HasPrefix(line, `File "<frozen`) {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, `File "`) && !hasAnyPrefix(line, `File "<s`, `File "<frozen`) {
 				calls = append(calls, "  "+unescape(line))
 			}
 		}
 		switch {
 		case calls == nil || strings.Contains(thread, "<surefoot>/status.py"):
-		case strings.Contains(thread, "<surefoot>/boot.py") || len(calls) > mostLines:
-			main = append([]string{"It is in (innermost call first):"}, calls[:min(len(calls), mostLines)]...)
-		case len(others) < mostLines:
+		case strings.Contains(thread, "<surefoot>/boot.py") || len(calls) > maxLines:
+			main = append([]string{"It is in (innermost call first):"}, calls[:min(len(calls), maxLines)]...)
+		case len(others) < maxLines:
 			others = append(append(others, "Another of its threads is in:"), calls[:min(len(calls), 4)]...)
 		}
 	}

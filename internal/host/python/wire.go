@@ -14,7 +14,7 @@ import (
 
 // A message is a uint32 length, a byte for its kind, and that many bytes. Numbers are little-endian.
 const (
-	// jsonMessage is an object: the greeting, the job, the spec, a refusal or the farewell.
+	// jsonMessage is an object: the hello, the job, the spec, a refusal, or the result of closing.
 	jsonMessage = 1 + iota
 	// callsMessage goes to a worker. It is a uint32 count of words, the words, and then float32s.
 	// The words give each call's world, and then either resetCall, the halves of the seed and
@@ -22,7 +22,8 @@ const (
 	callsMessage
 	// framesMessage answers it with each world's records in turn.
 	framesMessage
-	// pictureMessage follows that, if the job asked for pictures. It is a text, which is a picture in JSON, and then RGBA bytes.
+	// pictureMessage follows that, if the job asked for pictures. It is a text that holds a picture in JSON, and
+	// then RGBA bytes.
 	pictureMessage
 )
 
@@ -30,12 +31,12 @@ const resetCall = math.MaxUint32
 
 // A record is a byte for its kind, then what is said here. A text is a uint32 length and UTF-8.
 const (
-	agentRecord   = 1 + iota // flags byte, uint32 agent, float64 reward, then float32s and a byte for each choice, if flagged
+	agentRecord   = 1 + iota // flags byte, uint32 agent, float64 reward; if flagged, float32s and mask bytes
 	joinRecord               // uint32 agent, its name, its group's name
 	groupRecord              // a text: an env.Group in JSON
-	findingRecord            // a text: a note in JSON. A fault ends the world's records.
+	findingRecord            // a text: a workerFinding in JSON. A fault ends the world's records.
 	finishRecord             // a byte: the episode's env.Ending. It ends the world's records.
-	spoilRecord              // uint32 agent, and a text: the note of a fault in its data
+	spoilRecord              // uint32 agent, and a text: a workerFinding about its data
 	measureRecord            // float64 value, and a text: its name
 )
 
@@ -91,7 +92,8 @@ func (l *link) receive(kind byte, limit int) ([]byte, error) {
 	}
 	size := int(binary.LittleEndian.Uint32(l.header[:]))
 	if l.header[4] != kind || size > limit {
-		return nil, fmt.Errorf("%w: it is of kind %d and %d bytes; the limit for kind %d is %d", errMalformed, l.header[4], size, kind, limit)
+		return nil, fmt.Errorf("%w: it is of kind %d and %d bytes; the limit for kind %d is %d",
+			errMalformed, l.header[4], size, kind, limit)
 	}
 	l.body = slices.Grow(l.body[:0], size)[:size]
 	_, err := io.ReadFull(l.reader, l.body)

@@ -24,10 +24,10 @@ type worker struct {
 	translator
 	child
 	spec     env.Spec
-	orders   *job          // the child's job
-	patience time.Duration // for a call in a trial, or 0
-	warnings []note        // about how the worlds were made
-	debugger *Debugger     // or nil
+	request  *job            // the child's job
+	timeout  time.Duration   // for a call during the probe, or 0
+	warnings []workerFinding // about how the worlds were made
+	debugger *Debugger       // or nil
 	renders  bool
 	picture  picture
 	inCall   sync.Mutex
@@ -35,27 +35,27 @@ type worker struct {
 	spentBefore time.Duration
 }
 
-// reply is any of a worker's JSON messages after its greeting.
+// reply is any of a worker's JSON messages after its hello.
 type reply struct {
 	Spec     *env.Spec
-	Warnings []note
+	Warnings []workerFinding
 	Refusal  []string
-	Fault    *note
-	// OnTrial means that a trial goes on. Disturbance is its evidence that worlds cannot share a process.
-	OnTrial     bool `json:"on_trial"`
+	Fault    *workerFinding
+	// Probing means that the probe is still running. Disturbance is its evidence that worlds interfere.
+	Probing     bool `json:"on_trial"`
 	Disturbance string
-	// Within means that they are the copies within a vector.
+	// Within means that they are the copies within a vector environment.
 	Within bool
 }
 
-// makeWorlds starts a process, and waits for it to make its worlds. One that holds a trial is replaced.
+// makeWorlds starts a process, and waits for it to make its worlds. A process that has run the probe is replaced.
 func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 	var r reply
 	err = w.start(ctx, &r)
-	w.orders.Trial = false
-	if err == nil && r.OnTrial {
-		if verdict := w.awaitVerdict(ctx); verdict.Disturbance != "" {
-			return env.Spec{}, &disturbance{evidence: verdict.Disturbance, within: verdict.Within}
+	w.request.Probe = false
+	if err == nil && r.Probing {
+		if result := w.awaitProbe(ctx); result.Disturbance != "" {
+			return env.Spec{}, &interference{evidence: result.Disturbance, within: result.Within}
 		}
 		return w.makeWorlds(ctx)
 	}
@@ -67,7 +67,7 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 		err = finding.Refuse(r.Refusal[0], r.Refusal[1:]...)
 	case r.Fault != nil:
 		err = r.Fault.finding()
-	case r.Spec == nil: // it has died, or said its farewell
+	case r.Spec == nil: // it has died, or has closed
 		err = w.crashed(err, "while it was making its worlds")
 	default:
 		if err = r.Spec.Validate(); err == nil {
@@ -77,9 +77,9 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 		err = finding.Refuse("the environment's spaces cannot be used", err.Error())
 	}
 	if r.Disturbance != "" {
-		err = &disturbance{evidence: r.Disturbance, cause: err}
+		err = &interference{evidence: r.Disturbance, cause: err}
 	}
-	w.giveUp()
+	w.markLost()
 	return env.Spec{}, err
 }
 
@@ -88,14 +88,15 @@ func (w *worker) restart() error {
 	w.spentBefore = w.Spent()
 	spec, err := w.makeWorlds(context.Background())
 	if err == nil && !reflect.DeepEqual(spec, w.spec) {
-		w.giveUp()
-		return finding.New(finding.Fault, "env.protocol", "when its process was started again, the environment had other spaces than before",
+		w.markLost()
+		return finding.New(finding.Fault, "env.protocol",
+			"when its process was started again, the environment had other spaces than before",
 			"If its code has been changed during the run, change it back, and resume.")
 	}
 	if err == nil || errors.Is(err, errClosed) {
 		return err
 	}
-	if d, ok := errors.AsType[*disturbance](err); ok {
+	if d, ok := errors.AsType[*interference](err); ok {
 		err = d.cause
 	}
 	return host.RestartFailed("the environment could not be made again", err)
@@ -103,7 +104,7 @@ func (w *worker) restart() error {
 
 func (w *worker) Spec() env.Spec { return w.spec }
 
-func (w *worker) Range() (first, count int) { return w.first, len(w.seats) }
+func (w *worker) Range() (first, count int) { return w.first, len(w.slotMaps) }
 
 func (w *worker) Advance(worlds []*host.World) error {
 	w.inCall.Lock()
@@ -121,7 +122,7 @@ func (w *worker) Advance(worlds []*host.World) error {
 		var body []byte
 		if body, err = w.link.receive(framesMessage, maxMessage); err == nil {
 			if err = w.readFrames(body, worlds); err != nil {
-				w.giveUp()
+				w.markLost()
 				return err
 			}
 			if w.renders {
@@ -138,21 +139,24 @@ func (w *worker) Advance(worlds []*host.World) error {
 			return &host.Gone{Cause: w.crashed(err, world.During()).At(world.Place(""))}
 		}
 	}
-	return &host.Gone{Cause: w.crashed(err, fmt.Sprintf("between calls to worlds %d to %d", w.first, w.first+len(w.seats)-1))}
+	when := fmt.Sprintf("between calls to worlds %d to %d", w.first, w.first+len(w.slotMaps)-1)
+	return &host.Gone{Cause: w.crashed(err, when)}
 }
 
 // crashed explains a worker that has stopped answering.
 func (w *worker) crashed(cause error, when string) *finding.Finding {
 	if errors.Is(cause, errMalformed) {
-		w.giveUp()
-		return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("Python sent a %v", cause), "With large observations, raise workers or lower worlds.")
+		w.markLost()
+		return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("Python sent a %v", cause),
+			"With large observations, raise workers or lower worlds.")
 	}
-	how, lastOutput := w.bury()
+	how, lastOutput := w.reap()
 	advice := ""
 	if strings.Contains(how, "SIGKILL") {
 		advice = "If nobody killed it, the system ran out of memory: lower worlds, or look for a leak."
 	}
-	return finding.Apart(finding.New(finding.Fault, "env.crash", fmt.Sprintf("the Python process %s %s", how, when), lastOutput, advice), how)
+	headline := fmt.Sprintf("the Python process %s %s", how, when)
+	return finding.Apart(finding.New(finding.Fault, "env.crash", headline, lastOutput, advice), how)
 }
 
 // Busy implements [watchdog.Task].
@@ -174,7 +178,7 @@ func (w *worker) Spent() time.Duration {
 
 func (w *worker) Close() (err error) {
 	defer w.close()
-	if !w.inCall.TryLock() { // a world is stuck, and gets only the keeper's short notice
+	if !w.inCall.TryLock() { // a world is stuck, so close() cannot be called
 		return nil
 	}
 	defer w.inCall.Unlock()
@@ -183,7 +187,8 @@ func (w *worker) Close() (err error) {
 		return nil
 	}
 	var r reply
-	_, _ = w.link.conn.CloseWrite(), w.link.conn.SetReadDeadline(time.Now().Add(closingTime))
+	_ = w.link.conn.CloseWrite()
+	_ = w.link.conn.SetReadDeadline(time.Now().Add(closingTime))
 	if cause := w.link.receiveJSON(&r, maxMessage); errors.Is(cause, os.ErrDeadlineExceeded) {
 		err = fmt.Errorf("close() had not returned after %v, so its process was killed\n%s", closingTime, p.stack())
 	} else if r.Fault != nil {

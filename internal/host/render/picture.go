@@ -18,7 +18,7 @@ import (
 // The most that one picture may hold.
 const maxNumbers, maxText = 1 << 19, 1 << 16
 
-const defaultPace, slowestPace = 0.05, 5.0
+const defaultSeconds, maxSeconds = 0.05, 5.0
 
 // Picture is a view with shapes, an image, or text.
 type Picture struct {
@@ -49,19 +49,20 @@ type Renderer interface {
 	Render() (pixels image.Image, text string, seconds float64, err error)
 }
 
-// Take takes a picture of a host's world, with any image as a PNG.
-func Take(h host.Host, id int) (Picture, error) {
-	p, err := Shoot(h, id)
+// CapturePNG takes a picture of a host's world, with any image as a PNG.
+func CapturePNG(h host.Host, id int) (Picture, error) {
+	p, err := Capture(h, id)
 	if p.Pixels != nil {
 		var encoded bytes.Buffer
 		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, p.Pixels)
-		p.PNG, p.Pixels = encoded.Bytes(), nil
+		p.PNG = encoded.Bytes()
+		p.Pixels = nil
 	}
 	return p, err
 }
 
-// Shoot is Take, but leaves an image as its Pixels.
-func Shoot(h host.Host, id int) (p Picture, err error) {
+// Capture takes a picture of a host's world, with any image as Pixels.
+func Capture(h host.Host, id int) (p Picture, err error) {
 	if renderer, ok := h.(Renderer); ok {
 		p.Pixels, p.Text, p.Seconds, err = renderer.Render()
 		p.Pixels = copyOf(p.Pixels)
@@ -70,9 +71,9 @@ func Shoot(h host.Host, id int) (p Picture, err error) {
 	}
 	p.Text = p.Text[:min(len(p.Text), maxText)]
 	if !(p.Seconds > 0) {
-		p.Seconds = cmp.Or(h.Spec().Interval, defaultPace)
+		p.Seconds = cmp.Or(h.Spec().Interval, defaultSeconds)
 	}
-	p.Seconds = min(p.Seconds, slowestPace)
+	p.Seconds = min(p.Seconds, maxSeconds)
 	return p, err
 }
 
@@ -93,7 +94,8 @@ func Draw(world env.Env) (Picture, error) {
 		if drawer, ok := world.(env.Drawer); ok {
 			drawer.Draw(c)
 		} else if playable, ok := world.(env.Playable); ok {
-			c.Picture.Text, c.Seconds = playable.Show(0), 0.7
+			c.Picture.Text = playable.Show(0)
+			c.Seconds = 0.7
 		}
 		return nil
 	})
@@ -103,7 +105,8 @@ func Draw(world env.Env) (Picture, error) {
 	case c.numbers > maxNumbers:
 		err = fmt.Errorf("the world's picture has %d numbers and letters, and the limit is %d", c.numbers, maxNumbers)
 	case c.Bounds == nil && c.numbers > 0:
-		err = finding.Refuse("the world's Draw gave no View", "Call View(left, bottom, right, top), with left below right and bottom below top.")
+		err = finding.Refuse("the world's Draw gave no View",
+			"Call View(left, bottom, right, top), with left below right and bottom below top.")
 	case c.Bounds == nil && c.Picture.Text == "":
 		err = finding.Refuse("this world does not draw itself", "To watch it, give it the method Draw(env.Canvas).")
 	}
@@ -117,7 +120,7 @@ type canvas struct {
 }
 
 func (c *canvas) View(left, bottom, right, top float64) {
-	if bounds, finite := narrow(left, bottom, right, top); finite && bounds[0] < bounds[2] && bounds[1] < bounds[3] {
+	if bounds, finite := toFloat32(left, bottom, right, top); finite && bounds[0] < bounds[2] && bounds[1] < bounds[3] {
 		c.Bounds = bounds
 	}
 }
@@ -145,15 +148,17 @@ func (c *canvas) add(kind string, colour env.Colour, size float64, text string, 
 	if c.numbers > maxNumbers {
 		return
 	}
-	narrowed, finite := narrow(points[:len(points)&^1]...)
-	if finite && len(narrowed) > 0 && size >= 0 && size <= math.MaxFloat32 {
-		c.Shapes = append(c.Shapes, Shape{kind, colour, narrowed, float32(size), text})
+	converted, finite := toFloat32(points[:len(points)&^1]...)
+	if finite && len(converted) > 0 && size >= 0 && size <= math.MaxFloat32 {
+		c.Shapes = append(c.Shapes, Shape{Kind: kind, Colour: colour, Points: converted, Size: float32(size), Text: text})
 	}
 }
 
-func narrow(values ...float64) (narrowed []float32, finite bool) {
+func toFloat32(values ...float64) (converted []float32, finite bool) {
 	for _, v := range values {
-		narrowed = append(narrowed, float32(v))
+		converted = append(converted, float32(v))
 	}
-	return narrowed, !slices.ContainsFunc(narrowed, func(v float32) bool { return v-v != 0 })
+	return converted, !slices.ContainsFunc(converted, func(v float32) bool { return !isFinite(v) })
 }
+
+func isFinite(v float32) bool { return !math.IsNaN(float64(v)) && !math.IsInf(float64(v), 0) }

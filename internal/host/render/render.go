@@ -1,5 +1,5 @@
-// Package render shows a world to a person: pictures of a policy at play, and one value through
-// the episode of a report.
+// Package render shows a world to a person. It captures pictures of a policy at play, and follows one value through
+// the episode of a fault's report.
 package render
 
 import (
@@ -20,8 +20,8 @@ type Frame struct {
 	Opponents []string `json:"opponents,omitempty"`
 }
 
-// Tap makes a set of one host call a function after each call to a world that has not failed.
-// That is within the host's call, so the watchdog covers it.
+// Tap wraps a set of one host, so that a function runs after each successful call to a world. It runs within the
+// host's call, so the watchdog covers it.
 func Tap(set host.Set, after func(*host.World) error) host.Set {
 	t := tap{set.Hosts[0], after}
 	set.Hosts = []host.Host{t}

@@ -21,7 +21,7 @@ var ffmpegFormats = map[string][]string{
 }
 
 // Players expect a steady rate of frames within these bounds, so pictures are repeated or left out to suit.
-const slowestRate, fastestRate = 20, 60
+const minRate, maxRate = 20, 60
 
 // ffmpeg pipes frames to that program, which starts at the first.
 type ffmpeg struct {
@@ -44,7 +44,7 @@ func newFFmpeg(ctx context.Context, format, path string) (*ffmpeg, error) {
 }
 
 func (f *ffmpeg) start(size image.Point, seconds float64) error {
-	f.rate = min(math.Ceil(slowestRate*seconds-1e-9)/seconds, fastestRate)
+	f.rate = min(math.Ceil(minRate*seconds-1e-9)/seconds, maxRate)
 	f.command.Args = slices.Concat(f.command.Args, []string{
 		"-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y),
 		"-framerate", fmt.Sprint(float32(f.rate)), "-i", "pipe:0",

@@ -10,7 +10,7 @@ import (
 )
 
 // A GIF counts time in hundredths of a second, and browsers slow down any frame that is shorter than two.
-const ticksPerSecond, shortestDelay = 100, 2
+const ticksPerSecond, minDelay = 100, 2
 
 // The parts of a GIF around its frames. The header's size is that of one with no colour table.
 const (
@@ -33,11 +33,12 @@ type gifEncoder struct {
 
 func (g *gifEncoder) add(frame *image.RGBA, seconds float64) error {
 	g.seconds += seconds
-	delay, isFirst := int(math.Round(g.seconds*ticksPerSecond))-g.ticks, g.shown == nil
-	if delay < shortestDelay && !isFirst {
+	delay := int(math.Round(g.seconds*ticksPerSecond)) - g.ticks
+	isFirst := g.shown == nil
+	if delay < minDelay && !isFirst {
 		return nil
 	}
-	delay = max(delay, shortestDelay)
+	delay = max(delay, minDelay)
 	g.ticks += delay
 
 	area := frame.Rect

@@ -13,10 +13,10 @@ func (p point) plus(q point, times float64) point { return point{p.x + times*q.x
 // toward is the point a share of the way to another.
 func (p point) toward(q point, share float64) point { return p.plus(q.plus(p, -1), share) }
 
-// polygon is corners. Where two of a shape overlap, they add up if they turn the same way, and else leave a hole.
+// polygon is a list of corners. Two that overlap add up if they wind the same way, and otherwise leave a hole.
 type polygon []point
 
-// disc turns the same way as the parts of a stroke.
+// disc winds the same way as the parts of a stroke.
 func disc(centre point, radius float64) polygon {
 	corners := make(polygon, int(min(12+2*radius, 256)))
 	for i := range corners {
@@ -32,9 +32,10 @@ func stroke(points []point, width float64) (polygons []polygon) {
 		polygons = append(polygons, disc(to, width/2))
 		from := points[max(i-1, 0)]
 		if length := math.Hypot(to.x-from.x, to.y-from.y); length > 0 {
-			across, reach := point{to.y - from.y, from.x - to.x}, width/2/length
+			across, halfWidth := point{to.y - from.y, from.x - to.x}, width/2/length
 			polygons = append(polygons, polygon{
-				from.plus(across, reach), to.plus(across, reach), to.plus(across, -reach), from.plus(across, -reach),
+				from.plus(across, halfWidth), to.plus(across, halfWidth),
+				to.plus(across, -halfWidth), from.plus(across, -halfWidth),
 			})
 		}
 	}
@@ -58,7 +59,8 @@ func (p polygon) clip(size image.Point) polygon {
 func (p polygon) within(distance func(point) float64) (kept polygon) {
 	for i, from := range p {
 		to := p[(i+1)%len(p)]
-		before, after := distance(from), distance(to)
+		before := distance(from)
+		after := distance(to)
 		if before >= 0 {
 			kept = append(kept, from)
 		}

@@ -17,12 +17,12 @@ import (
 
 // The longer side of a frame, in pixels: of shapes, and the bounds for an image.
 const (
-	shapesSide                = 640
-	smallestSide, largestSide = 320, 800
+	shapesSide       = 640
+	minSide, maxSide = 320, 800
 )
 
-// hues are the board's, on a light page.
-var hues = map[env.Colour]string{
+// namedColours match the board's light theme.
+var namedColours = map[env.Colour]string{
 	env.Ink: "#1c2024", env.Grey: "#63696f", env.Faint: "#e9e9e4",
 	env.Blue: "#2b6be4", env.Orange: "#e8690f", env.Green: "#187a43", env.Red: "#c62a33",
 }
@@ -32,8 +32,8 @@ func frameFor(p render.Picture) image.Rectangle {
 	width, height := extent(p)
 	longer := max(width, height)
 	scale := shapesSide / longer
-	if p.Pixels != nil { // a small one grows by whole times, so that its pixels stay square
-		scale = min(math.Ceil(smallestSide/longer), largestSide/longer)
+	if p.Pixels != nil { // a small image is scaled by a whole number, to keep its pixels square
+		scale = min(math.Ceil(minSide/longer), maxSide/longer)
 	}
 	even := func(side float64) int { return max(2, (int(math.Round(side*scale))+1)&^1) }
 	return image.Rect(0, 0, even(width), even(height))
@@ -49,8 +49,8 @@ func extent(p render.Picture) (width, height float64) {
 
 // painter paints pictures as the board does.
 type painter struct {
-	rasterizer vector.Rasterizer
-	lettering  lettering
+	rasterizer   vector.Rasterizer
+	textRenderer textRenderer
 }
 
 // paint fits a picture in the middle of a frame.
@@ -96,7 +96,7 @@ func (p *painter) outline(shape render.Shape, points []point, size float64) []po
 	case "circle":
 		return []polygon{disc(points[0], size)}
 	case "text":
-		return p.lettering.write(shape.Text, points[0], size)
+		return p.textRenderer.write(shape.Text, points[0], size)
 	}
 	return []polygon{points}
 }
@@ -110,7 +110,8 @@ func (p *painter) fill(frame *image.RGBA, polygons []polygon, colour color.Color
 			area = area.Union(image.Rect(int(corner.x), int(corner.y), int(corner.x)+1, int(corner.y)+1))
 		}
 	}
-	if area = area.Intersect(frame.Rect); area.Empty() {
+	area = area.Intersect(frame.Rect)
+	if area.Empty() {
 		return
 	}
 	p.rasterizer.Reset(area.Dx(), area.Dy())
@@ -125,9 +126,9 @@ func (p *painter) fill(frame *image.RGBA, polygons []polygon, colour color.Color
 	p.rasterizer.Draw(frame, area, image.NewUniform(colour), image.Point{})
 }
 
-// colourOf takes any colour that it cannot read for ink.
+// colourOf gives ink for a colour that it cannot read.
 func colourOf(name env.Colour) color.Color {
-	digits, isHex := strings.CutPrefix(cmp.Or(hues[name], string(name)), "#")
+	digits, isHex := strings.CutPrefix(cmp.Or(namedColours[name], string(name)), "#")
 	levels, err := hex.DecodeString(digits + "ff")
 	if !isHex || err != nil || len(levels) != 4 && len(levels) != 5 {
 		return colourOf(env.Ink)

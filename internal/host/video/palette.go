@@ -15,7 +15,7 @@ type quantizer struct {
 // cell is the pixels of nearly one colour.
 type cell struct {
 	pixels int
-	// commonest is the colour of most of them, if any is, as found by a running vote.
+	// commonest is the colour of the majority, if there is one, by the Boyer-Moore vote.
 	commonest color.RGBA
 	votes     int
 	index     uint8 // in the palette
@@ -77,8 +77,8 @@ func (q *quantizer) reduce(frame *image.RGBA, area image.Rectangle) *image.Palet
 // box is cells that share a place in the palette.
 type box struct {
 	cells []*cell
-	// spread is the range of their colours, in the channel where that is widest.
-	spread, channel int
+	// width is the range of their colours, in the channel where that is widest.
+	width, channel int
 }
 
 func newBox(cells []*cell) box {
@@ -86,22 +86,23 @@ func newBox(cells []*cell) box {
 	for channel := range 3 {
 		low, high := 255, 0
 		for _, c := range cells {
-			low, high = min(low, c.level(channel)), max(high, c.level(channel))
+			low = min(low, c.level(channel))
+			high = max(high, c.level(channel))
 		}
-		if high-low > b.spread {
-			b.spread, b.channel = high-low, channel
+		if high-low > b.width {
+			b.width, b.channel = high-low, channel
 		}
 	}
 	return b
 }
 
 // split halves the widest box until there are enough, or each has one cell.
-func split(cells []*cell, most int) []box {
+func split(cells []*cell, limit int) []box {
 	boxes := []box{newBox(cells)}
-	for len(boxes) < min(most, len(cells)) {
+	for len(boxes) < min(limit, len(cells)) {
 		widest := &boxes[0]
 		for i := range boxes {
-			if boxes[i].spread > widest.spread {
+			if boxes[i].width > widest.width {
 				widest = &boxes[i]
 			}
 		}

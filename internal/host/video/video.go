@@ -81,7 +81,7 @@ func createWithFolder(path string) (*os.File, error) {
 func checkReplaceable(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil // if it is more than absent, creating the file will say so
+		return nil // any error but a missing file comes again when the file is created
 	}
 	refusal := finding.Refuse(path+" exists and is not a video, so it was left as it is",
 		"Give the video another name.")
@@ -128,7 +128,7 @@ func (f *File) Finish() error {
 	if err := f.close(); err != nil {
 		return f.failure(err)
 	}
-	if err := checkReplaceable(f.path); err != nil { // filming takes a while
+	if err := checkReplaceable(f.path); err != nil { // a file may have appeared since Create
 		return err
 	}
 	return f.failure(robustio.Rename(f.partial, f.path))

@@ -46,7 +46,7 @@ func watch(t *testing.T, pictures ...render.Picture) (screen *image.RGBA, ticks 
 	}
 	screen = image.NewRGBA(animation.Image[0].Rect)
 	for i, frame := range animation.Image {
-		if animation.Delay[i] < shortestDelay {
+		if animation.Delay[i] < minDelay {
 			t.Errorf("frame %d lasts %d", i, animation.Delay[i])
 		}
 		draw.Draw(screen, frame.Rect, frame, frame.Rect.Min, draw.Src)
@@ -96,7 +96,7 @@ func TestAGIFKeepsTheWorldsPace(t *testing.T) {
 func TestManyColoursAreMatchedClosely(t *testing.T) {
 	rainbow := image.NewRGBA(image.Rect(0, 0, 400, 256))
 	for i := range 400 * 256 {
-		rainbow.SetRGBA(i%400, i/400, color.RGBA{uint8(i % 400 * 255 / 399), uint8(i / 400), 90, 255})
+		rainbow.SetRGBA(i%400, i/400, color.RGBA{R: uint8(i % 400 * 255 / 399), G: uint8(i / 400), B: 90, A: 255})
 	}
 	screen, _ := watch(t, render.Picture{Seconds: 1, Pixels: rainbow})
 	for i, level := range rainbow.Pix {

@@ -14,7 +14,7 @@ import (
 const (
 	// OneSpace has the same spaces for all agents.
 	OneSpace = "godot-rl-agents/one-space"
-	// NamedPolicies came in the same change as the reading of logits.
+	// NamedPolicies has spaces and a policy name for each agent. It came in the same commit as reading logits.
 	NamedPolicies = "godot-rl-agents/named-policies"
 )
 
@@ -44,7 +44,7 @@ type Version struct {
 	Name string
 	// Certain means that the copy's source was read.
 	Certain bool
-	// Decoders lists each that it may have.
+	// Decoders lists each decoder that this copy may have.
 	Decoders []Decoder
 	// FeedsEveryKey means that it surely gives the graph all of get_obs(), and not just the key "obs".
 	FeedsEveryKey bool
@@ -55,7 +55,7 @@ type Version struct {
 	scripts []string
 }
 
-// change is a time in which a copy may or may not have something: from its commit until its merge.
+// change is a feature of the plugin. A copy from between the two dates may or may not have it.
 type change struct{ committed, merged string }
 
 var (
@@ -65,7 +65,7 @@ var (
 	firstRelease = "2023-04-18"
 )
 
-// Current is a date from which the plugin runs every graph that any version does.
+// Current is the date from which the plugin can run every graph that any version can.
 var Current = fedEveryKey.merged
 
 // Named finds the version that a user names: by a date, a project's folder or an exported build.
@@ -121,7 +121,7 @@ func ofDate(date string) (Version, error) {
 	return v, nil
 }
 
-// The marks by which the versions of sync.gd are told apart, once comments and spaces are gone.
+// These patterns tell the versions of sync.gd apart, once comments and spaces are removed.
 var (
 	feedsOneKey  = regexp.MustCompile(`run_inference\([^,]*(\["obs"\]|\.obs),`)
 	sendsInOrder = regexp.MustCompile(`JSON\.stringify\(dict,"",false`)
@@ -130,8 +130,8 @@ var (
 )
 
 // ofSource gives a version with no decoders if none of the scripts runs a graph.
-func ofSource(place string, scripts []string) (Version, error) {
-	v := Version{Name: "the plugin in " + place, Certain: true, FeedsEveryKey: true, scripts: scripts}
+func ofSource(path string, scripts []string) (Version, error) {
+	v := Version{Name: "the plugin in " + path, Certain: true, FeedsEveryKey: true, scripts: scripts}
 	for _, script := range scripts {
 		body := function(script, "_extract_action_dict")
 		if body == "" {
@@ -162,18 +162,19 @@ func ofSource(place string, scripts []string) (Version, error) {
 // It gives nil unless there is such a function with all the names, and all that have them agree.
 func (v Version) DeclaredOrder(heads []string) (order []string) {
 	for _, script := range v.scripts {
-		body, places := function(script, "get_action_space"), map[string]int{}
+		body := function(script, "get_action_space")
+		offsets := map[string]int{}
 		for _, name := range heads {
 			quoted := regexp.QuoteMeta(bare(name))
 			key := regexp.MustCompile(`["']` + quoted + `["'](:|\]=)\{|[{,]` + quoted + `=\{`)
 			if found := key.FindAllStringIndex(body, -1); len(found) == 1 {
-				places[name] = found[0][0]
+				offsets[name] = found[0][0]
 			}
 		}
-		if len(places) < len(heads) {
+		if len(offsets) < len(heads) {
 			continue
 		}
-		own := slices.SortedFunc(slices.Values(heads), func(a, b string) int { return places[a] - places[b] })
+		own := slices.SortedFunc(slices.Values(heads), func(a, b string) int { return offsets[a] - offsets[b] })
 		if order != nil && !slices.Equal(order, own) {
 			return nil
 		}

@@ -76,10 +76,10 @@ func readPack(path string) (scripts []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	room := int64(maxSource)
+	budget := int64(maxSource)
 	for _, e := range entries {
-		room -= e.Size
-		if e.Size < 0 || room < 0 {
+		budget -= e.Size
+		if e.Size < 0 || budget < 0 {
 			return nil, errNoPack
 		}
 		text := make([]byte, e.Size)
@@ -94,7 +94,7 @@ func readPack(path string) (scripts []string, err error) {
 	return scripts, nil
 }
 
-// findDirectory gives its place in the file, and that from which its offsets count.
+// findDirectory gives the offset of the pack's directory, and the base that its entries' offsets count from.
 func findDirectory(file *os.File) (directory, base int64, _ error) {
 	// A program that has its pack inside it ends with the pack's size.
 	var start int64

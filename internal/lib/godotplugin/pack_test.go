@@ -76,7 +76,8 @@ func TestReadsThePluginInABuild(t *testing.T) {
 }
 
 func TestFollowsALinkToASharedPlugin(t *testing.T) {
-	shared, project := t.TempDir(), t.TempDir()
+	shared := t.TempDir()
+	project := t.TempDir()
 	if os.Symlink(shared, filepath.Join(project, "addons")) != nil ||
 		os.Symlink(project, filepath.Join(shared, "loop")) != nil {
 		t.Skip("this test needs links")

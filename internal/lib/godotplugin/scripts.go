@@ -71,7 +71,7 @@ var commentOrSpace = regexp.MustCompile(`#.*|\s`)
 // bare gives code without its comments and spaces.
 func bare(code string) string { return commentOrSpace.ReplaceAllString(code, "") }
 
-// function gives the bare text of one of a script's, or "".
+// function gives the code of one of a script's functions, without comments and spaces, or "".
 func function(script, name string) string {
 	return bare(regexp.MustCompile(`(?ms)^func +` + name + ` *\(.*?(^func |\z)`).FindString(script))
 }

@@ -38,7 +38,9 @@ type entry struct {
 func (f *File) Write(w io.Writer) error {
 	defer f.written.Store(true)
 	metadata := maps.Clone(f.documents)
-	metadata[kindKey], metadata[versionKey], metadata[checksumKey] = f.Kind, strconv.Itoa(f.Version), blankChecksum
+	metadata[kindKey] = f.Kind
+	metadata[versionKey] = strconv.Itoa(f.Version)
+	metadata[checksumKey] = blankChecksum
 	header := map[string]any{metadataKey: metadata}
 	// Wider elements come first, so that every tensor is aligned.
 	names := slices.SortedFunc(maps.Keys(f.tensors), func(a, b string) int {
@@ -47,8 +49,9 @@ func (f *File) Write(w io.Writer) error {
 	parts, offset := [][]byte{nil}, 0
 	for _, name := range names {
 		t := f.tensors[name]
-		header[name] = entry{t.dtype, t.shape, [2]int{offset, offset + len(t.data)}}
-		parts, offset = append(parts, t.data), offset+len(t.data)
+		header[name] = entry{Dtype: t.dtype, Shape: t.shape, Offsets: [2]int{offset, offset + len(t.data)}}
+		parts = append(parts, t.data)
+		offset = offset + len(t.data)
 	}
 	text, err := json.Marshal(header)
 	if err != nil {
@@ -79,14 +82,17 @@ func Parse(raw []byte, kind string, newest int) (*File, error) {
 	if json.Unmarshal(header[metadataKey], &f.documents) != nil || f.documents[checksumKey] == "" {
 		return nil, fmt.Errorf("%w, or was not written by Surefoot: it has no checksum", ErrDamaged)
 	}
-	if claimed := f.documents[checksumKey]; claimed != checksum(withChecksum(raw[:split], claimed, blankChecksum), raw[split:]) {
+	claimed := f.documents[checksumKey]
+	if claimed != checksum(withChecksum(raw[:split], claimed, blankChecksum), raw[split:]) {
 		return nil, fmt.Errorf("%w: its checksum does not match", ErrDamaged)
 	}
 	if f.documents[kindKey] != kind {
 		return nil, fmt.Errorf("the file holds a %q, not a %s", f.documents[kindKey], kind)
 	}
-	if f.Version, _ = strconv.Atoi(f.documents[versionKey]); f.Version < 1 || f.Version > newest {
-		return nil, fmt.Errorf("the file has format version %q, and this Surefoot reads up to %d: use a newer Surefoot", f.documents[versionKey], newest)
+	f.Version, _ = strconv.Atoi(f.documents[versionKey])
+	if f.Version < 1 || f.Version > newest {
+		return nil, fmt.Errorf("the file has format version %q, and this Surefoot reads up to %d: use a newer Surefoot",
+			f.documents[versionKey], newest)
 	}
 	delete(header, metadataKey)
 	for name, text := range header {
@@ -94,7 +100,7 @@ func Parse(raw []byte, kind string, newest int) (*File, error) {
 		if err := json.Unmarshal(text, &e); err != nil || !e.fits(len(raw)-split) {
 			return nil, fmt.Errorf("%w: the entry for tensor %q is wrong", ErrDamaged, name)
 		}
-		f.tensors[name] = tensor{e.Dtype, e.Shape, raw[split+e.Offsets[0] : split+e.Offsets[1]]}
+		f.tensors[name] = tensor{dtype: e.Dtype, shape: e.Shape, data: raw[split+e.Offsets[0] : split+e.Offsets[1]]}
 	}
 	return f, nil
 }

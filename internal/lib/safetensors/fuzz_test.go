@@ -13,7 +13,8 @@ func FuzzHeader(f *testing.F) {
 	f.Add(`"a":{"dtype":"F32","shape":[-1,0],"data_offsets":[0,0]}`)
 	f.Fuzz(func(t *testing.T, entries string) {
 		text := `{"__metadata__":{"surefoot.crc32":"00000000","surefoot.kind":"k","surefoot.version":"1"},` + entries + "}"
-		header, data := append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...), bytes.Repeat([]byte{1}, 32)
+		header := append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)
+		data := bytes.Repeat([]byte{1}, 32)
 		file, err := Parse(append(withChecksum(header, blankChecksum, checksum(header, data)), data...), "k", 1)
 		if err != nil {
 			return

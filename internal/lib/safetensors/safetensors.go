@@ -42,7 +42,7 @@ func Put[T Element](f *File, name string, values []T, shape ...int) {
 	if shape == nil {
 		shape = []int{len(values)}
 	}
-	f.tensors[name] = tensor{dtype[T](), shape, asBytes(values)}
+	f.tensors[name] = tensor{dtype: dtype[T](), shape: shape, data: asBytes(values)}
 }
 
 // Get copies out a tensor. If a shape is given, the tensor must have it.

@@ -36,14 +36,16 @@ func Scalars(out []byte, wallTime float64, step int64, values map[string]float64
 	var summary, value []byte
 	for _, tag := range slices.Sorted(maps.Keys(values)) {
 		value = withBytes(value[:0], valueTag, []byte(strings.ToValidUTF8(tag, "\uFFFD")))
-		value = protowire.AppendFixed32(protowire.AppendTag(value, valueSimple, protowire.Fixed32Type), math.Float32bits(float32(values[tag])))
+		value = protowire.AppendTag(value, valueSimple, protowire.Fixed32Type)
+		value = protowire.AppendFixed32(value, math.Float32bits(float32(values[tag])))
 		summary = withBytes(summary, summaryValue, value)
 	}
 	return record(out, withBytes(event(wallTime, step), eventSummary, summary))
 }
 
 func event(wallTime float64, step int64) []byte {
-	e := protowire.AppendFixed64(protowire.AppendTag(nil, eventWallTime, protowire.Fixed64Type), math.Float64bits(wallTime))
+	e := protowire.AppendTag(nil, eventWallTime, protowire.Fixed64Type)
+	e = protowire.AppendFixed64(e, math.Float64bits(wallTime))
 	return protowire.AppendVarint(protowire.AppendTag(e, eventStep, protowire.VarintType), uint64(step))
 }
 

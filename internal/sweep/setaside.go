@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"bytes"
-
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,8 +21,8 @@ import (
 // A trial is an ordinary run, which its user may have resumed, edited or tidied since its last job.
 // Such a run cannot be compared with the others. It is set aside whole, and the trial begins again.
 
-// whyUnfit says why a trial's run cannot be taken to a step under some settings, or gives "".
-func whyUnfit(run string, c *config.Config, to int64) string {
+// whyUnusable says why a trial's run cannot be taken to a step under some settings, or gives "".
+func whyUnusable(run string, c *config.Config, to int64) string {
 	if rundir.CheckFree(run) == nil {
 		return ""
 	}
@@ -39,7 +38,7 @@ func whyUnfit(run string, c *config.Config, to int64) string {
 	if err == nil && newest == nil {
 		newest, _, err = rundir.NewestCheckpoint(filepath.Join(run, stageStart))
 	}
-	reached := markOf(newest).Steps
+	reached := positionOf(newest).Steps
 	switch {
 	case errors.Is(err, rundir.ErrNoneWhole), err == nil && newest == nil && rundir.HasSaved(run):
 		return "its checkpoints were gone or damaged"
@@ -57,29 +56,29 @@ func differences(stored, wanted config.Settings) (keys []string) {
 		// A run from an earlier release lacks the settings that have come since.
 		newer := stored[key] == nil && !isAmong(key, []string{"env", "groups"})
 		ignored := newer || isAmong(key, machineSettings) || key == "python.path"
-		if !ignored && essence(stored[key]) != essence(wanted[key]) {
+		if !ignored && comparableForm(stored[key]) != comparableForm(wanted[key]) {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// incidental is what varies in a path with where a project is, and with whose copy of a source it is.
-var incidental = regexp.MustCompile(`(?s)^.*[/\\]([^/\\]*?)(-[0-9a-f]{8})*$`)
+// pathNoise matches the parts of a path that do not matter: its folder, and the checksums that copies add to its name.
+var pathNoise = regexp.MustCompile(`(?s)^.*[/\\]([^/\\]*?)(-[0-9a-f]{8})*$`)
 
-func essence(value any) string {
-	shorten := func(text string) string { return incidental.ReplaceAllString(text, "$1") }
+func comparableForm(value any) string {
+	shorten := func(text string) string { return pathNoise.ReplaceAllString(text, "$1") }
 	return fmt.Sprint(config.MapText(value, shorten))
 }
 
-// updatedWithin reports whether a run's metrics tell of an update at or past one step, and before another.
+// updatedWithin reports whether a run's metrics have an update at a step in [from, before).
 func updatedWithin(run string, from, before int64) bool {
 	if before <= from {
 		return false
 	}
 	text, _ := readPlain(filepath.Join(run, rundir.MetricsFile))
 	for line := range bytes.Lines(text) {
-		var m mark
+		var m runPosition
 		if json.Unmarshal(line, &m) == nil && m.Steps >= from && m.Steps < before {
 			return true
 		}
@@ -100,7 +99,7 @@ func setAside(run string) (string, error) {
 		aside = fmt.Sprint(asidePrefix, n)
 	}
 	move := func(name string) error { return os.Rename(filepath.Join(run, name), filepath.Join(run, aside, name)) }
-	// The settings go first, so that what a kill leaves is never taken for a sound run.
+	// The settings go first, so that a half-moved run is never taken for a valid one.
 	err = os.Mkdir(filepath.Join(run, aside), 0o777)
 	if err == nil && exists(filepath.Join(run, rundir.ConfigFile)) {
 		err = move(rundir.ConfigFile)

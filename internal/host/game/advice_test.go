@@ -14,9 +14,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// These tests take each cure from its message, and type it.
+// These tests take the advice from each message, and follow it.
 
-func cureIn(t *testing.T, err error, pattern string) string {
+func adviceIn(t *testing.T, err error, pattern string) string {
 	t.Helper()
 	found := regexp.MustCompile(pattern).FindStringSubmatch(fmt.Sprint(err))
 	if found == nil {
@@ -34,7 +34,7 @@ func inShell(t *testing.T, line string) string {
 	return string(out)
 }
 
-func TestTheCuresForAProgramThatCannotBeStarted(t *testing.T) {
+func TestTheAdviceForAProgramThatCannotBeStarted(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, name := range []string{"game", "my game"} {
 		if err := os.WriteFile(name, []byte("#!/bin/sh\necho \"it ran with [$*]\"\n"), 0o666); err != nil {
@@ -46,22 +46,22 @@ func TestTheCuresForAProgramThatCannotBeStarted(t *testing.T) {
 		return err
 	}
 	for _, typed := range []string{"exec:./game", "exec:'./my game'"} {
-		inShell(t, cureIn(t, check(typed), `(chmod .*)`))
-		cureIn(t, check(typed), `(it ran with \[\])`)
+		inShell(t, adviceIn(t, check(typed), `(chmod .*)`))
+		adviceIn(t, check(typed), `(it ran with \[\])`)
 	}
-	cureIn(t, check(cureIn(t, check("exec:"), `as (\S+),`)), `(it ran with \[\])`)
+	adviceIn(t, check(adviceIn(t, check("exec:"), `as (\S+),`)), `(it ran with \[\])`)
 	for _, typed := range []string{"exec:", "'exec:./my game -nullrhi'"} {
-		cureIn(t, check(cureIn(t, check(typed), `(?m)("exec:.*")$`)), `(it ran with \[-nullrhi\])`)
+		adviceIn(t, check(adviceIn(t, check(typed), `(?m)("exec:.*")$`)), `(it ran with \[-nullrhi\])`)
 	}
 }
 
-func TestTheCureForASettingThatIsMisspelt(t *testing.T) {
+func TestTheAdviceForASettingThatIsMisspelt(t *testing.T) {
 	t.Parallel()
 	levelled := opening(1, strings.Replace(plainHello, "{", `{"options":{"level":"number"},`, 1))
 	trainer := listen(t, surefoot.Settings{"env.levle": 3})
 	dial(t, trainer, levelled).expect(bye)
 	_, err := trainer.Ended()
-	trainer = listen(t, surefoot.Settings{cureIn(t, err, `the nearest is (\S+)`): 3})
+	trainer = listen(t, surefoot.Settings{adviceIn(t, err, `the nearest is (\S+)`): 3})
 	g := dial(t, trainer, levelled)
 	g.expect(welcome)
 	g.expect(reset)
@@ -69,7 +69,7 @@ func TestTheCureForASettingThatIsMisspelt(t *testing.T) {
 	trainer.Finished()
 }
 
-func TestTheCureForAGameThatWaits(t *testing.T) {
+func TestTheAdviceForAGameThatWaits(t *testing.T) {
 	t.Parallel()
 	crowded := listen(t, surefoot.Settings{"worlds": 1})
 	first := enter(t, crowded)
@@ -87,10 +87,10 @@ func TestTheCureForAGameThatWaits(t *testing.T) {
 	roomy.Finished()
 }
 
-func TestTheCureForAMissingToken(t *testing.T) {
+func TestTheAdviceForAMissingToken(t *testing.T) {
 	t.Setenv("SUREFOOT_TOKEN", "0123456789abcdef")
 	trainer := listen(t, nil)
-	variable := cureIn(t, fmt.Errorf("%s", dial(t, trainer, opening(1, plainHello)).expect(bye)), `the trainer's (\w+)`)
+	variable := adviceIn(t, fmt.Errorf("%s", dial(t, trainer, opening(1, plainHello)).expect(bye)), `the trainer's (\w+)`)
 	g := dial(t, trainer, opening(1, strings.Replace(plainHello, "{", `{"token":"`+os.Getenv(variable)+`",`, 1)))
 	g.expect(welcome)
 	g.expect(reset)
@@ -98,7 +98,7 @@ func TestTheCureForAMissingToken(t *testing.T) {
 	trainer.Finished()
 }
 
-func TestWhatTheCuresNameIsInTheHeader(t *testing.T) {
+func TestWhatTheAdviceNamesIsInTheHeader(t *testing.T) {
 	header, err := os.ReadFile(filepath.Join(testutil.Root(), "sdk", "surefoot.h"))
 	sources, _ := filepath.Glob("*.go")
 	if err != nil || sources == nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// These tests take each cure from its message, and type it.
+// These tests take the advice from each message, and follow it.
 
 func typeCommand(t *testing.T, status int, words ...string) (printed string) {
 	t.Helper()
@@ -26,7 +26,7 @@ func typeCommand(t *testing.T, status int, words ...string) (printed string) {
 	return out.String()
 }
 
-func cureIn(t *testing.T, printed, pattern string) string {
+func adviceIn(t *testing.T, printed, pattern string) string {
 	t.Helper()
 	found := regexp.MustCompile(pattern).FindStringSubmatch(printed)
 	if found == nil {
@@ -42,8 +42,9 @@ func inShell(t *testing.T, line string) {
 	}
 }
 
-func TestTheCuresForAGameThatCannotBeStarted(t *testing.T) {
-	engine, folder := testutil.Need(t, "godot3-server"), t.TempDir()
+func TestTheAdviceForAGameThatCannotBeStarted(t *testing.T) {
+	engine := testutil.Need(t, "godot3-server")
+	folder := t.TempDir()
 	arena := copyArena(t, folder)
 	t.Chdir(folder)
 	train := func(status int, words ...string) string {
@@ -52,23 +53,23 @@ func TestTheCuresForAGameThatCannotBeStarted(t *testing.T) {
 			slices.Concat([]string{"train", "--steps", "64", "--out", filepath.Join(t.TempDir(), "run")}, words)...)
 	}
 
-	setting := cureIn(t, train(2, "godot:arena", "--set", "godot.engine=nothing"), `--set (\S+)PATH`)
+	setting := adviceIn(t, train(2, "godot:arena", "--set", "godot.engine=nothing"), `--set (\S+)PATH`)
 	train(0, "godot:arena", "--set", setting+engine)
 
 	put(t, "my game", "#!/bin/sh\nexec godot3-server \"$@\" --path '"+arena+"'\n")
 	if err := os.Chmod("my game", 0o666); err != nil {
 		t.Fatal(err)
 	}
-	inShell(t, cureIn(t, train(2, "godot:my game"), `(chmod .*)`))
+	inShell(t, adviceIn(t, train(2, "godot:my game"), `(chmod .*)`))
 	train(0, "godot:my game")
 
 	if err := os.Rename("my game", "game"); err != nil {
 		t.Fatal(err)
 	}
-	train(0, cureIn(t, train(2, "godot:", "--set", "worlds=2"), `(godot:\S+)`), "--set", "worlds=2")
+	train(0, adviceIn(t, train(2, "godot:", "--set", "worlds=2"), `(godot:\S+)`), "--set", "worlds=2")
 }
 
-func TestTheCuresForAFailedImport(t *testing.T) {
+func TestTheAdviceForAFailedImport(t *testing.T) {
 	project, engine := freshClone(t)
 	t.Parallel()
 	obstacle := put(t, filepath.Join(project, "refuse"), "")
@@ -79,30 +80,31 @@ func TestTheCuresForAFailedImport(t *testing.T) {
 	if err := os.Remove(obstacle); err != nil {
 		t.Fatal(err)
 	}
-	inShell(t, cureIn(t, printed, `says: (.*)`))
+	inShell(t, adviceIn(t, printed, `says: (.*)`))
 	typeCommand(t, 0, train...)
 }
 
-func TestTheCureForAHarmlessScriptError(t *testing.T) {
+func TestTheAdviceForAHarmlessScriptError(t *testing.T) {
 	t.Parallel()
 	testutil.Need(t, "godot3-server")
 	run := filepath.Join(t.TempDir(), "run")
 	printed := typeCommand(t, 3, "train", "godot:testdata/arena", "--steps", "16000", "--out", run, "--set",
 		"env.trouble=slip", "--set", "guard.on_fault=stop")
-	printed = typeCommand(t, 0, "resume", run, "--set", cureIn(t, printed, `--set (godot\S+)`))
+	printed = typeCommand(t, 0, "resume", run, "--set", adviceIn(t, printed, `--set (godot\S+)`))
 	mentions(t, printed, "warning env.error: a script of the game had an error", "res://arena.gd:")
 }
 
-func TestTheCureForAPortInUse(t *testing.T) {
+func TestTheAdviceForAPortInUse(t *testing.T) {
 	t.Parallel()
-	engine, first := testutil.Need(t, "godot3-server"), listen(t, nil)
+	engine := testutil.Need(t, "godot3-server")
+	first := listen(t, nil)
 	defer first.interrupt()
 	_, taken, _ := strings.Cut(first.address, ":")
 	printed := typeCommand(t, 2, "check", "godot:", "--set", "godot.port="+taken)
-	second := listen(t, surefoot.Settings{cureIn(t, printed, `--set (\S+)=PORT`): 0})
+	second := listen(t, surefoot.Settings{adviceIn(t, printed, `--set (\S+)=PORT`): 0})
 	_, port, _ := strings.Cut(second.address, ":")
 	play := exec.Command(engine, "--path", "testdata/arena", "--fixed-fps", "60",
-		cureIn(t, printed, `add (\S+)PORT`)+port)
+		adviceIn(t, printed, `add (\S+)PORT`)+port)
 	if out, err := play.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
-// trailLength is the most values in a trail.
-const trailLength = 200
+// maxHistory is the most values in a History.
+const maxHistory = 200
 
 // History is the values that led up to a finding, oldest first.
 type History struct {
@@ -23,17 +23,17 @@ type History struct {
 
 var earlierValues = regexp.MustCompile(`(?m)^  (.+) on the (?:step|two steps|three steps) before: (.+)$`)
 
-// Quoted is the short trail that a finding's message gives, if it gives one.
-func Quoted(f *finding.Finding) (t History) {
+// Quoted is the short history that a finding's message gives, if it gives one.
+func Quoted(f *finding.Finding) (h History) {
 	_, rest, found := strings.Cut(f.Headline(), "observation "+f.Field+" is ")
 	last, _, _ := strings.Cut(rest, ",")
 	if _, err := strconv.ParseFloat(last, 64); !found || err != nil {
-		return t
+		return h
 	}
 	if before := earlierValues.FindStringSubmatch(f.Message); before != nil && before[1] == f.Field {
-		t.Values = strings.Split(before[2], ", ")
+		h.Values = strings.Split(before[2], ", ")
 	}
-	return History{f.Field, append(t.Values, last)}
+	return History{f.Field, append(h.Values, last)}
 }
 
 // Traceable reports whether a finding is about one value of one agent, which a replay could follow.
@@ -41,47 +41,48 @@ func Traceable(f *finding.Finding) bool {
 	return f.Report != "" && (f.Code == "reward.nonfinite" || Quoted(f).Values != nil)
 }
 
-// Follow gives a function for Tap, which adds to the trail the value that a finding is about.
-func (t *History) Follow(f *finding.Finding) func(*host.World) error {
+// Follow gives a function for Tap, which adds to the history the value that a finding is about.
+func (h *History) Follow(f *finding.Finding) func(*host.World) error {
 	reward := f.Code == "reward.nonfinite"
-	t.Name = f.Field
+	h.Name = f.Field
 	if reward {
-		t.Name = "reward"
+		h.Name = "reward"
 	}
-	places, ended := map[int]int{}, false // the field's index, by group
+	indices, ended := map[int]int{}, false // the field's index, by group
 	return func(w *host.World) error {
 		agents, _ := w.Driver.Finish()
 		for _, a := range agents {
 			if a.Name != f.Agent {
 				continue
 			}
-			if _, known := places[a.Group]; !known {
-				places[a.Group] = indexOf(schema.New(w.Driver.Groups()[a.Group]), f.Field)
+			if _, known := indices[a.Group]; !known {
+				indices[a.Group] = indexOf(schema.New(w.Driver.Groups()[a.Group]), f.Field)
 			}
 			if ended {
-				t.Values = nil // they were of an earlier life
+				h.Values = nil // they were of an earlier life
 			}
-			at, reborn := places[a.Group], a.Asked && a.Ending != env.Running
+			at := indices[a.Group]
+			reborn := a.Asked && a.Ending != env.Running
 			ended = a.Ending != env.Running
 			switch {
 			case reward:
-				t.add(a.Reward)
+				h.add(a.Reward)
 			case at < 0:
-			case reborn && a.Obs[at]-a.Obs[at] != 0:
-				t.Values = nil
-				t.add(float64(a.Obs[at]))
+			case reborn && !isFinite(a.Obs[at]):
+				h.Values = nil
+				h.add(float64(a.Obs[at]))
 			case ended:
-				t.add(float64(a.Final[at]))
+				h.add(float64(a.Final[at]))
 			case a.Asked:
-				t.add(float64(a.Obs[at]))
+				h.add(float64(a.Obs[at]))
 			}
 		}
 		return nil
 	}
 }
 
-func (t *History) add(v float64) {
-	t.Values = append(t.Values[max(0, len(t.Values)+1-trailLength):], schema.Number(v))
+func (h *History) add(v float64) {
+	h.Values = append(h.Values[max(0, len(h.Values)+1-maxHistory):], schema.Number(v))
 }
 
 func indexOf(s *schema.Schema, name string) int {

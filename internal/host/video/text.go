@@ -23,12 +23,13 @@ var typeface = sync.OnceValue(func() *sfnt.Font {
 	return face
 })
 
-// lettering turns text into polygons.
-type lettering struct{ buffer sfnt.Buffer }
+// textRenderer turns text into polygons.
+type textRenderer struct{ buffer sfnt.Buffer }
 
 // write centres a line on a point. A letter that the typeface lacks is a box.
-func (l *lettering) write(text string, centre point, size float64) (polygons []polygon) {
-	face, width := typeface(), 0.0
+func (l *textRenderer) write(text string, centre point, size float64) (polygons []polygon) {
+	face := typeface()
+	width := 0.0
 	for _, letter := range text {
 		glyph, _ := face.GlyphIndex(&l.buffer, letter)
 		advance, _ := face.GlyphAdvance(&l.buffer, glyph, letterSize, font.HintingNone)
@@ -59,7 +60,9 @@ func appendGlyph(polygons []polygon, segments sfnt.Segments, along float64) []po
 			*corners = append(*corners, place(segment.Args[0]))
 			continue
 		}
-		from, control, to := (*corners)[len(*corners)-1], place(segment.Args[0]), place(segment.Args[1])
+		from := (*corners)[len(*corners)-1]
+		control := place(segment.Args[0])
+		to := place(segment.Args[1])
 		for step := 1.0; step <= curveSteps; step++ {
 			share := step / curveSteps
 			*corners = append(*corners, from.toward(control, share).toward(control.toward(to, share), share))
