@@ -12,16 +12,21 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// sources gives every line of the product's code and manual, with its file.
-func sources(t *testing.T, visit func(file, line string)) {
+// forEachSourceLine visits every line of the product's code and manual.
+func forEachSourceLine(t *testing.T, visit func(file, line string)) {
 	t.Helper()
 	isSource := regexp.MustCompile(`\.(go|py|md|js|h|tmpl)$`)
 	isTest := regexp.MustCompile(`_test\.go$|^\.|^(tests?|testdata|bench|vendor|CHANGELOG.md)$`)
 	err := filepath.WalkDir(testutil.Root(), func(path string, entry fs.DirEntry, err error) error {
-		if skipped := err == nil && isTest.MatchString(entry.Name()) && path != testutil.Root(); skipped && entry.IsDir() {
-			return fs.SkipDir
-		} else if err != nil || skipped || !isSource.MatchString(path) {
+		if err != nil {
 			return err
+		}
+		skipped := isTest.MatchString(entry.Name()) && path != testutil.Root()
+		if skipped && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if skipped || !isSource.MatchString(path) {
+			return nil
 		}
 		text, err := os.ReadFile(path)
 		for line := range strings.Lines(string(text)) {
@@ -34,7 +39,7 @@ func sources(t *testing.T, visit func(file, line string)) {
 	}
 }
 
-// A cure that is seldom printed is still checked here: its command, its flags, its settings and their values.
+// This reads the source, so it checks even the advice in messages that no other test prints.
 func TestEveryCommandAndSettingThatIsAdvisedExists(t *testing.T) {
 	root := (&app{}).command()
 	root.InitDefaultHelpCmd()
@@ -50,7 +55,7 @@ func TestEveryCommandAndSettingThatIsAdvisedExists(t *testing.T) {
 	setting := regexp.MustCompile(`(--set '?|[ "\x60])([a-z_]+(?:\.[a-z_]+)?)=([\w.+-]*)(.?)`)
 	placeholder := regexp.MustCompile(`^[A-Z_]*$|^[A-Z]+\b`)
 	commands, settings := 0, 0
-	sources(t, func(file, line string) {
+	forEachSourceLine(t, func(file, line string) {
 		for _, found := range commandLine.FindAllStringSubmatch(line, -1) {
 			command, _, err := root.Find(found[1:2])
 			commands++
@@ -66,7 +71,8 @@ func TestEveryCommandAndSettingThatIsAdvisedExists(t *testing.T) {
 			}
 		}
 		for _, found := range setting.FindAllStringSubmatch(line, -1) {
-			key, value := found[2], strings.TrimRight(found[3], ".")
+			key := found[2]
+			value := strings.TrimRight(found[3], ".")
 			section, _, nested := strings.Cut(key, ".")
 			isSetting := strings.HasPrefix(found[1], "--set") || nested && sections[section]
 			if section == "env" || !isSetting {

@@ -34,16 +34,19 @@ const (
 func (a *app) boardCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "board [DIR]",
-		Short: "See runs in a browser: curves, findings, and the policy at play",
-		Long: `Serve a page that shows the runs and sweeps in a folder and beneath it, until Ctrl-C.
-The folder is runs, or else the current one. Only this machine can reach the page, and only with the
-token in the address that is printed. A browser that has opened that once is let in from then on.`,
+		Short: "Show runs in a browser: learning curves, faults, and the agent at play",
+		Long: `Serve a dashboard for the runs and sweeps in a folder and its subfolders. Ctrl-C closes it.
+The default folder is runs, or the current folder if there is no such folder.
+
+Open the address that is printed. It has a secret token, which each browser needs only once.
+Only this machine can reach the dashboard.`,
 		Example: `  surefoot board
   surefoot board runs/batch --port 8080`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeRun,
 	}
-	port := command.Flags().Int("port", 0, fmt.Sprintf("listen on port `N`, where 0 is any (default: the first free one from %d)", firstPort))
-	asJSON := command.Flags().Bool("json", false, "print the page's address as one JSON object")
+	port := command.Flags().Int("port", 0,
+		fmt.Sprintf("listen on port `N`, or on any free port if N is 0 (default: the first free from %d)", firstPort))
+	asJSON := command.Flags().Bool("json", false, "print the dashboard's address as one JSON object")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		a.json = *asJSON
 		dir, err := boardFolder(args)
@@ -63,8 +66,9 @@ token in the address that is printed. A browser that has opened that once is let
 		}
 		b := a.newBoard(dir, listener)
 		address := b.URL()
-		_, _ = fmt.Fprintf(a.prose(), "The board for %s is at %s\nCtrl-C closes it.\n", shell.Printable(shell.Quote(dir)), address)
-		if a.json { // a program needs it now, and not at the end
+		shownDir := shell.Printable(shell.Quote(dir))
+		_, _ = fmt.Fprintf(a.textOutput(), "The board for %s is at %s\nCtrl-C closes it.\n", shownDir, address)
+		if a.json { // the caller needs the address now, and not when the command ends
 			a.json = false
 			_ = json.NewEncoder(a.stdout).Encode(map[string]string{"url": address})
 		}
@@ -81,9 +85,11 @@ func boardFolder(args []string) (string, error) {
 		return ".", nil
 	}
 	const advice = "Name a run, a sweep, or a folder that holds some."
-	if info, err := os.Stat(args[0]); err != nil {
+	info, err := os.Stat(args[0])
+	if err != nil {
 		return "", finding.Refuse("there is no folder "+args[0], advice)
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return "", finding.Refuse(args[0]+" is a file, and the board shows a folder", advice)
 	}
 	return args[0], nil
@@ -101,16 +107,16 @@ func listenFrom(first, tries int) (listener net.Listener, err error) {
 func (a *app) newBoard(dir string, listener net.Listener) *board.Board {
 	secret, err := board.UserSecret()
 	if err != nil {
-		const lack = "Bookmarks will work only until this board closes, since its secret cannot be kept"
-		_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", lack, shell.Printable(err.Error()))
+		const warning = "Bookmarks will work only until this board closes, since its secret cannot be saved"
+		_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", warning, shell.Printable(err.Error()))
 	}
 	b := board.New(dir, listener, secret)
 	b.Explain = surefoot.Explain
 	return b
 }
 
-// withBoard shows a run while it trains, beside the others if it is under runs. For a person at a
-// terminal the board stays open afterwards, since a run may be over before they have looked.
+// withBoard calls train, and serves the board meanwhile if that is wanted. In a terminal the board stays open
+// afterwards, because a short run may finish before the user has looked at it.
 func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func() error) error {
 	if !wanted {
 		return train()
@@ -119,14 +125,15 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 	if err != nil {
 		return err
 	}
-	dir, fragment := boardPlace(out)
+	dir, fragment := boardLocation(out)
 	b := a.newBoard(dir, listener)
 	address := b.URL() + fragment
-	open, closeBoard := context.WithCancel(context.WithoutCancel(ctx)) // it is to show how Ctrl-C leaves the run
+	// The board outlives Ctrl-C, so that it shows the run's last state.
+	boardCtx, closeBoard := context.WithCancel(context.WithoutCancel(ctx))
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := b.Serve(open); err != nil {
-			_, _ = fmt.Fprintf(a.stderr, "The board has closed, and training goes on: %v\n", err)
+		if err := b.Serve(boardCtx); err != nil {
+			_, _ = fmt.Fprintf(a.stderr, "The board has closed, but training continues: %v\n", err)
 		}
 	})
 	defer serving.Wait()
@@ -136,7 +143,8 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 	if a.result.Run == "" || results.StatusOf(err) == results.Interrupted {
 		return err
 	}
-	if status := exitStatus(err); !a.json && isTerminal(a.stdout) && (status == exitDone || status == exitFault) {
+	status := exitStatus(err)
+	if !a.json && isTerminal(a.stdout) && (status == exitDone || status == exitFault) {
 		_, _ = fmt.Fprintf(a.stdout, "\nThe board is still at %s\nCtrl-C closes it.\n", address)
 		<-ctx.Done()
 	} else {
@@ -145,8 +153,9 @@ func (a *app) withBoard(ctx context.Context, wanted bool, out string, train func
 	return err
 }
 
-// boardPlace gives the folder whose board shows a run or a sweep, and the end of the address that chooses it there.
-func boardPlace(out string) (dir, fragment string) {
+// boardLocation gives the folder to serve for a run or a sweep, and the URL fragment that selects it.
+// One that is under runs is shown together with its neighbours.
+func boardLocation(out string) (dir, fragment string) {
 	dir = cmp.Or(out, runsFolder)
 	within, err := filepath.Rel(runsFolder, dir)
 	if err != nil || !filepath.IsLocal(within) || strings.HasPrefix(within, ".") {

@@ -18,11 +18,12 @@ func TestTheBoardServesOnLoopbackUntilItIsInterrupted(t *testing.T) {
 	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} { // where the board keeps its secret
 		t.Setenv(name, t.TempDir())
 	}
-	run(t.Context(), t, "", "train cartpole --steps 1e3 --board --json --out runs/first", 0, "The board is at http://127.0.0.1:", "/#run=first", `"status":"finished"`)
-	run(t.Context(), t, "", "resume runs/first --steps 2e3 --board", 0, "/#run=first", "Finished 2,000 steps")
-	run(t.Context(), t, "", "board --port 70000", 2, "from 0 to 65535")
-	run(t.Context(), t, "", "board nowhere", 2, "there is no folder nowhere")
-	run(t.Context(), t, "", "board "+filepath.Join("runs", "first", "config.toml"), 2, "is a file")
+	run(t, "train cartpole --steps 1e3 --board --json --out runs/first", 0,
+		"The board is at http://127.0.0.1:", "/#run=first", `"status":"finished"`)
+	run(t, "resume runs/first --steps 2e3 --board", 0, "/#run=first", "Finished 2,000 steps")
+	run(t, "board --port 70000", 2, "from 0 to 65535")
+	run(t, "board nowhere", 2, "there is no folder nowhere")
+	run(t, "board "+filepath.Join("runs", "first", "config.toml"), 2, "is a file")
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
@@ -49,10 +50,11 @@ func TestTheBoardServesOnLoopbackUntilItIsInterrupted(t *testing.T) {
 	if err != nil || bare.Body.Close() != nil || bare.StatusCode != http.StatusUnauthorized {
 		t.Errorf("without the token, it gave %v and %v", bare, err)
 	}
-	run(t.Context(), t, "", "board --port "+address.Port(), 2, "cannot listen", "--port N")
+	run(t, "board --port "+address.Port(), 2, "cannot listen", "--port N")
 
 	interrupt()
-	if rest, _ := io.ReadAll(printed); <-status != 0 || len(rest) > 0 {
+	rest, _ := io.ReadAll(printed)
+	if <-status != 0 || len(rest) > 0 {
 		t.Errorf("it should end with status 0, and print no more: %q", rest)
 	}
 }

@@ -1,4 +1,5 @@
-// Package cli is Surefoot's command line. A Go program gets all of it for its own worlds:
+// Package cli is Surefoot's command line. A Go program that registers its own environments can call it, and so
+// gets every command for them:
 //
 //	func main() {
 //		surefoot.Register(myWorld)
@@ -15,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -40,14 +42,14 @@ const (
 	exitInterrupted = 130
 )
 
-// Main runs the command in os.Args, and exits. Ctrl-C and SIGTERM make a run save first;
-// another, a second or more later, ends it at once.
+// Main runs the command in os.Args, and exits. On Ctrl-C or SIGTERM, a run saves and then stops.
+// A second signal, a second or more later, ends the process at once.
 func Main() {
-	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		endings = append(endings, syscall.SIGHUP)
+	stopSignals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it
+		stopSignals = append(stopSignals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), endings...)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not end a run
 	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
@@ -61,25 +63,24 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		os.Exit(exitDone)
 	}
 	output := &checkedOutput{Writer: stdout}
-	if !isTerminal(stdout) { // which must stay known as one
+	if !isTerminal(stdout) { // a wrapped terminal would no longer be detected
 		stdout = output
 	}
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, program: programName()}
 	root := a.command()
-	a.advised = advisedCommand(root)
-	root.SetArgs(append([]string{}, args...))
+	a.advisedCommand = advisedCommandPattern(root)
+	root.SetArgs(append([]string{}, args...)) // with nil, cobra would read os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(cluster.WithProgram(ctx, version()))
-	if err != nil && !a.began { // the parser turned it down
-		err = finding.Refuse(strings.TrimSpace(err.Error()), "For help: "+a.program+strings.TrimPrefix(command.CommandPath(), root.Name())+" --help")
-		for _, arg := range args {
-			a.json = a.json || arg == "--json"
-		}
+	if err != nil && !a.parsed {
+		subcommand := strings.TrimPrefix(command.CommandPath(), root.Name())
+		err = finding.Refuse(strings.TrimSpace(err.Error()), "For help: "+a.program+subcommand+" --help")
+		a.json = a.json || slices.Contains(args, "--json")
 	}
 	status := exitStatus(err)
 	if status == exitFailed || status == exitUsage {
-		terminal.Error(stderr, a.retitle(err.Error()))
+		terminal.Error(stderr, a.withProgramName(err.Error()))
 	}
 	if a.json {
 		a.printJSON(err, status)
@@ -91,61 +92,78 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return status
 }
 
-// app is one run of the command line.
+// app is the state of one command.
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	// program is what to type to run this one again.
-	program string
-	advised *regexp.Regexp
+	// program is what the user types to run this program.
+	program        string
+	advisedCommand *regexp.Regexp
 
-	began bool // the arguments have been accepted
-	json  bool
-	// progressJSON is for a program that drives this one.
+	parsed bool // the command line was accepted
+	json   bool
+	// progressJSON means that another program, such as the Python package, controls this one.
 	progressJSON bool
-	// With milestones set, a run waits at each of train.Milestones for a line from that program, which comes on goOn.
+	// If milestones is set, a run pauses after each multiple of that many steps. It continues when the controlling
+	// program writes a line, which arrives on acks.
 	milestones *int64
-	goOn       chan struct{}
+	acks       chan struct{}
 	result     surefoot.Result
-	// answer, if set, is what --json prints in place of a result.
-	answer any
+	// jsonOutput, if set, is what --json prints in place of result.
+	jsonOutput any
 }
 
-// keepOrder has help list the commands in the order of use. The switch is shared by every command in the process.
-var keepOrder = sync.OnceFunc(func() { cobra.EnableCommandSorting = false })
+// disableCommandSorting makes help list the commands in the order that they are added. Cobra's switch is a global
+// variable, so it is set only once.
+var disableCommandSorting = sync.OnceFunc(func() { cobra.EnableCommandSorting = false })
 
 func (a *app) command() *cobra.Command {
-	keepOrder()
+	disableCommandSorting()
 	root := &cobra.Command{
-		Use:     "surefoot",
-		Short:   "Train reinforcement-learning agents, fast, on the machine that you have",
+		Use: "surefoot",
+		Long: `Surefoot trains reinforcement-learning agents on the machine that you already have.
+
+These words appear in its help and its messages:
+  world    one copy of the environment: the game or simulation in which agents act
+  policy   the neural network that chooses an agent's actions
+  run      one training job, and the folder that holds its policy
+  step     one decision of one agent
+  life     one agent's own episode
+  return   the sum of the rewards in one life
+  fault    a problem that cannot be trained on, such as a NaN, a crash or a hang`,
 		Version: version(),
 		Example: `  surefoot train cartpole
   surefoot train gym:LunarLander-v3 --out runs/lander
   surefoot eval runs/lander`,
-		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRun: a.begin,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: a.beforeCommand,
 	}
 	root.AddCommand(
-		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(), a.checkCommand(), a.replayCommand(), a.explainCommand(),
+		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(),
+		a.checkCommand(), a.replayCommand(), a.explainCommand(),
 		a.boardCommand(), a.exportCommand(), a.playCommand(), a.recordCommand(), a.imitateCommand(),
 		a.envsCommand(), a.doctorCommand(), a.versionCommand(), a.workerCommand(), settingsTopic(),
 	)
 	return root
 }
 
-func (a *app) begin(command *cobra.Command, _ []string) {
-	a.began = true
-	if a.progressJSON { // when the program that drives this one closes the pipe, or dies, a run saves and stops
+func (a *app) beforeCommand(command *cobra.Command, _ []string) {
+	a.parsed = true
+	if a.progressJSON {
+		// A run saves and stops when the controlling program closes the pipe, or dies.
 		ctx, stop := context.WithCancel(command.Context())
 		command.SetContext(ctx)
-		a.goOn = make(chan struct{}, 1)
+		a.acks = make(chan struct{}, 1)
 		go func() {
-			a.heed()
+			a.readAcks()
 			stop()
 		}()
-	} else if debug, _ := command.Flags().GetBool("debug"); !debug {
-		command.SetContext(watchdog.WithObserver(command.Context(), func(waiting string) { terminal.Waiting(a.stderr, waiting) }))
+		return
+	}
+	if debug, _ := command.Flags().GetBool("debug"); !debug { // a long wait is normal in a debugger
+		showWait := func(waiting string) { terminal.Waiting(a.stderr, waiting) }
+		command.SetContext(watchdog.WithObserver(command.Context(), showWait))
 	}
 }
 
@@ -171,20 +189,21 @@ func (a *app) printJSON(err error, status int) {
 		Error string `json:"error,omitempty"`
 	}{Result: a.result}
 	if status == exitFailed || status == exitUsage {
-		out.Status, out.Error = results.Stopped, err.Error()
+		out.Status = results.Stopped
+		out.Error = err.Error()
 	}
 	out.Complete()
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
-	if a.answer != nil {
-		_ = encoder.Encode(a.answer)
+	if a.jsonOutput != nil {
+		_ = encoder.Encode(a.jsonOutput)
 		return
 	}
 	_ = encoder.Encode(out)
 }
 
-// prose is where words for a person go: standard output, unless that is kept for JSON.
-func (a *app) prose() io.Writer {
+// textOutput is where text for a person goes: standard output, unless that is reserved for JSON.
+func (a *app) textOutput() io.Writer {
 	if a.json {
 		return a.stderr
 	}

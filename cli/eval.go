@@ -12,27 +12,32 @@ import (
 func (a *app) evalCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "eval RUN",
-		Short: "Score a run's policy",
-		Long: `Play whole episodes with the policy that a run ships, and average every life in them.
+		Short: "Score a trained policy",
+		Long: `Play whole episodes with a run's trained policy, and print its mean return. A return is the sum
+of one agent's rewards in an episode. The run is not changed.
 
-The episodes are chosen by seed, so the same command gives the same score. With no
-max_episode_steps, an episode is cut at 10,000 steps, or at twice the longest that is
-known to end if that is more. The run is not changed.`,
+The seed chooses the episodes, so the same command gives the same score.
+
+If max_episode_steps is not set, an episode is cut off at 10,000 steps. If longer episodes are
+known to end, the limit is twice the longest of those.`,
 		Example: `  surefoot eval runs/cartpole
   surefoot eval runs/cartpole --env gym:CartPole-v1 --episodes 500
   surefoot eval runs/lander/best.safetensors
   surefoot eval runs/cartpole --video cartpole.gif
   surefoot eval runs/bao --set opponent=greedy
   surefoot eval runs/lander --noise 1 --set env.enable_wind=true`,
-		Args: one("a run's folder"), ValidArgsFunction: completeRun,
+		Args: exactlyOne("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	var o surefoot.EvalOptions
 	episodes := command.Flags().String("episodes", "100", "play `N` episodes")
-	command.Flags().Float64Var(&o.Noise, "noise", 0, "scale the policy's noise by `X`: 0 takes the best actions, 1 explores as in training; for DQN, the chance of a random action (default: the policy's own)")
-	command.Flags().StringVar(&o.Video, "video", "", "write the first episodes to `FILE`: a .gif, or with ffmpeg an .mp4 or .webm")
+	command.Flags().Float64Var(&o.Noise, "noise", 0,
+		"how randomly to act: `X`=0 is deterministic, and 1 explores as in training;\n"+
+			"for DQN, the chance of a random action (default: the policy's own, usually 0)")
+	command.Flags().StringVar(&o.Video, "video", "",
+		"save a video of the first episodes in `FILE`: a .gif, or with ffmpeg an .mp4 or .webm")
 	flags := a.worldFlags(command)
-	flags.add("env", "environment", "play another `ENV` with the same spaces")
-	flags.add("seed", "seed", "choose the episodes by `N` (default: the run's seed)")
+	flags.add("env", "environment", "play in another `ENV`, which must have the same observations and actions")
+	flags.add("seed", "seed", "use `N` as the seed of the episodes (default: the run's seed)")
 	_ = command.RegisterFlagCompletionFunc("env", completeEnvironment)
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if o.Episodes, err = episodeCount(*episodes); err != nil {
@@ -43,17 +48,17 @@ known to end if that is more. The run is not changed.`,
 		}
 		o.Greedy = asksGreedy(command, o.Noise)
 		a.result, err = surefoot.Evaluate(command.Context(), args[0], o)
-		terminal.World(a.prose(), a.result)
+		terminal.World(a.textOutput(), a.result)
 		a.showFindings()
 		if err == nil {
-			terminal.Evaluated(a.prose(), a.result)
+			terminal.Evaluated(a.textOutput(), a.result)
 		}
 		return err
 	}
 	return command
 }
 
-// asksGreedy tells --noise 0 from no --noise, which leaves each policy its own.
+// asksGreedy reports whether --noise 0 was given. With no --noise, each policy keeps its own noise.
 func asksGreedy(command *cobra.Command, noise float64) bool {
 	return noise == 0 && command.Flags().Changed("noise")
 }

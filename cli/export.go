@@ -29,7 +29,7 @@ import (
 type exported struct {
 	Group string `json:"group"`
 	Path  string `json:"path"`
-	// Noise is what it acts with.
+	// Noise is how randomly the exported policy acts.
 	Noise float32 `json:"noise"`
 	export.File
 }
@@ -37,43 +37,47 @@ type exported struct {
 type exportRequest struct {
 	export.Options
 	out, group string
-	// noise is Options.Noise if the flag was given. Otherwise each group acts with its own.
+	// noise is the value of --noise. If it is nil, each group keeps its own noise.
 	noise *float32
 }
 
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export RUN --format FORMAT --out FILE",
-		Short: "Write a run's policy for a game to ship",
-		Long: `Write the policy that a run ships, with its normalisers, as one of:
+		Short: "Write a trained policy as C or ONNX, to use in a game",
+		Long: `Write a run's trained policy in a form that a game can run without Surefoot. It takes raw
+observations, because normalisation is built in. The formats are:
 
-  onnx      a graph from raw observations to actions
-  godot     a graph in the layout of the Godot RL Agents plugin
-  c         one C or C++ file, which allocates nothing and needs no library
-  weights   new weights, which that file loads as it runs
+  c         one C or C++ file, which needs no library and allocates no memory
+  weights   new weights, which that C file can load while the game runs
+  onnx      an ONNX model
+  godot     an ONNX model for the Godot RL Agents plugin
 
-With several groups, each gets a file, named as in FILE-GROUP.onnx.
-Only an earlier export is ever replaced.`,
+If the run has several groups of agents, each gets its own file, such as FILE-GROUP.onnx.
+An existing file is replaced only if it is empty or an earlier export.`,
 		Example: `  surefoot export runs/cartpole --format onnx --out cartpole.onnx
   surefoot export runs/flight --format c --out pilot.h
   surefoot export runs/flight-2 --format weights --out pilot.weights`,
-		Args: one("a run's folder"), ValidArgsFunction: completeRun,
+		Args: exactlyOne("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	var r exportRequest
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&r.Format, "format", "", "the `FORMAT`: "+strings.Join(export.Formats, ", ")+" (default: by the file's extension)")
+	flags.StringVar(&r.Format, "format", "",
+		"the `FORMAT`: "+strings.Join(export.Formats, ", ")+" (default: chosen from the file's extension)")
 	flags.StringVar(&r.out, "out", "", "the `FILE` to write")
-	flags.StringVar(&r.group, "group", "", "export only the group of this `NAME`")
+	flags.StringVar(&r.group, "group", "", "export only the group of agents with this `NAME`")
 	noise := flags.Float32("noise", 0,
-		"act with a noise of `X`, as in eval; 0 takes the best actions (default: the policy's own)")
+		"how randomly to act, as in eval: `X`=0 is deterministic (default: the policy's own, usually 0)")
 	flags.StringVar(&r.Mask, "mask", "",
-		"for onnx, the mask input's `KIND`: optional, required or none (default: required if training had one)")
+		"for onnx, the `KIND` of action mask input: optional, required or none\n"+
+			"(default: required if training used a mask, and otherwise optional)")
 	flags.StringVar(&r.Plugin, "plugin", "",
-		"for godot, the `PROJECT` or build whose copy of the plugin will read it, or that copy's date (default: the run's game)")
-	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))
-	_ = command.RegisterFlagCompletionFunc("mask", cobra.FixedCompletions(export.Masks, cobra.ShellCompDirectiveNoFileComp))
+		"for godot, the `PROJECT` or build that has your copy of the plugin, or that copy's date\n"+
+			"(default: the game that was trained)")
+	flags.BoolVar(&a.json, "json", false, jsonUsage)
+	completeChoices(command, "format", export.Formats)
+	completeChoices(command, "mask", export.Masks)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if flags.Changed("noise") {
 			r.noise = noise
@@ -83,34 +87,41 @@ Only an earlier export is ever replaced.`,
 			return err
 		}
 		for _, f := range files {
-			f.describe(a.prose())
+			f.describe(a.textOutput())
 		}
-		a.answer = map[string]any{"status": "finished", "format": r.Format, "files": files}
+		a.jsonOutput = map[string]any{"status": "finished", "format": r.Format, "files": files}
 		return nil
 	}
 	return command
 }
 
-var formatOfExtension = map[string]string{".onnx": export.ONNX, ".h": export.C, ".hpp": export.C, ".c": export.C, ".cpp": export.C, ".weights": export.Weights}
+var formatOfExtension = map[string]string{
+	".onnx": export.ONNX, ".weights": export.Weights,
+	".h": export.C, ".hpp": export.C, ".c": export.C, ".cpp": export.C,
+}
 
 func (r *exportRequest) check() error {
 	var problems []string
-	note := func(wrong bool, problem string) {
+	refuseIf := func(wrong bool, problem string) {
 		if wrong {
 			problems = append(problems, problem)
 		}
 	}
 	r.Format = cmp.Or(r.Format, formatOfExtension[strings.ToLower(filepath.Ext(r.out))])
 	info, err := os.Stat(r.out)
-	note(r.out == "", "--out must name the file to write")
-	note(r.out != "" && (os.IsPathSeparator(r.out[len(r.out)-1]) || (err == nil && !info.Mode().IsRegular())), "--out "+r.out+" is not a plain file")
-	note(filepath.Ext(r.out) == filepath.Ext(model.FileName) || slices.Contains([]string{rundir.ConfigFile, rundir.MetricsFile}, filepath.Base(r.out)),
-		"--out "+r.out+" is named like a file of a run, and those are never overwritten")
-	note(!slices.Contains(export.Formats, r.Format), "--format must be one of "+strings.Join(export.Formats, ", "))
-	note(r.noise != nil && !(*r.noise >= 0 && *r.noise <= model.MaxNoise), "--noise must be from 0 to 100")
-	note(r.Mask != "" && !slices.Contains(export.Masks, r.Mask), "--mask must be one of "+strings.Join(export.Masks, ", "))
-	note(r.Mask != "" && r.Format != export.ONNX, "--mask is only for --format onnx")
-	note(r.Plugin != "" && r.Format != export.Godot, "--plugin is only for --format godot")
+	isSpecial := err == nil && !info.Mode().IsRegular()
+	endsInSlash := r.out != "" && os.IsPathSeparator(r.out[len(r.out)-1])
+	isRunFile := filepath.Ext(r.out) == filepath.Ext(model.FileName) ||
+		slices.Contains([]string{rundir.ConfigFile, rundir.MetricsFile}, filepath.Base(r.out))
+	refuseIf(r.out == "", "--out must name the file to write")
+	refuseIf(isSpecial || endsInSlash, "--out "+r.out+" is not a plain file")
+	refuseIf(isRunFile, "--out "+r.out+" is named like one of a run's own files, which are never overwritten")
+	refuseIf(!slices.Contains(export.Formats, r.Format), "--format must be one of "+strings.Join(export.Formats, ", "))
+	refuseIf(r.noise != nil && !(*r.noise >= 0 && *r.noise <= model.MaxNoise), "--noise must be from 0 to 100")
+	refuseIf(r.Mask != "" && !slices.Contains(export.Masks, r.Mask),
+		"--mask must be one of "+strings.Join(export.Masks, ", "))
+	refuseIf(r.Mask != "" && r.Format != export.ONNX, "--mask is only for --format onnx")
+	refuseIf(r.Plugin != "" && r.Format != export.Godot, "--plugin is only for --format godot")
 	if len(problems) > 0 {
 		return finding.Refuse("cannot export", problems...)
 	}
@@ -136,7 +147,8 @@ func (r *exportRequest) run(run string) (files []exported, err error) {
 	}
 	for i, p := range policies {
 		p.RestoreClamps(int(categories))
-		r.FileName, r.Noise = filepath.Base(paths[i]), *cmp.Or(r.noise, &p.Design.Noise)
+		r.FileName = filepath.Base(paths[i])
+		r.Noise = *cmp.Or(r.noise, &p.Design.Noise)
 		file, err := export.Write(p, r.Options)
 		if errors.Is(err, export.ErrNeedsMask) {
 			return nil, finding.Refuse(err.Error(), r.maskAdvice(folder)...)
@@ -151,29 +163,27 @@ func (r *exportRequest) run(run string) (files []exported, err error) {
 
 var unsafeInFileName = regexp.MustCompile(`[^\pL\pM\pN_-]+`)
 
-// paths names each group's file. They must differ on any file system, and so must the names within C files.
+// paths names each group's file. The names must differ even where case is ignored, and C files' prefixes must differ.
 func (r *exportRequest) paths(run string, policies []*model.Policy) (paths []string, err error) {
 	if len(policies) == 1 {
 		return []string{r.out}, nil
 	}
 	extension := filepath.Ext(r.out)
 	pathOf := func(part string) string { return strings.TrimSuffix(r.out, extension) + "-" + part + extension }
-	alike := func(a, b string) bool {
-		if r.Format == export.C && strings.EqualFold(export.Prefix(filepath.Base(a)), export.Prefix(filepath.Base(b))) {
-			return true
-		}
-		return strings.EqualFold(a, b)
+	clash := func(a, b string) bool {
+		samePrefix := strings.EqualFold(export.Prefix(filepath.Base(a)), export.Prefix(filepath.Base(b)))
+		return strings.EqualFold(a, b) || r.Format == export.C && samePrefix
 	}
 	for _, p := range policies {
 		path := pathOf(unsafeInFileName.ReplaceAllString(p.Design.Name, "-"))
-		if i := slices.IndexFunc(paths, func(other string) bool { return alike(other, path) }); i >= 0 {
+		if i := slices.IndexFunc(paths, func(other string) bool { return clash(other, path) }); i >= 0 {
 			advice := []string{"Export each under a name of your own:"}
 			for j, p := range policies {
 				advice = append(advice, fmt.Sprintf("  surefoot export %s --format %s --group %s --out %s",
 					shell.Quote(run), r.Format, shell.Quote(p.Design.Name), shell.Quote(pathOf(strconv.Itoa(j+1)))))
 			}
 			both := fmt.Sprintf("%q and %q", policies[i].Design.Name, p.Design.Name)
-			return nil, finding.Refuse("the files of groups "+both+" could not be told apart", advice...)
+			return nil, finding.Refuse("the files of groups "+both+" would have names that clash", advice...)
 		}
 		paths = append(paths, path)
 	}
@@ -181,9 +191,9 @@ func (r *exportRequest) paths(run string, policies []*model.Policy) (paths []str
 }
 
 func (r *exportRequest) maskAdvice(run string) []string {
-	advice := []string{"Leave out --mask, and give the graph a mask as the game runs."}
+	advice := []string{"Leave out --mask, and give the model an action mask when the game runs it."}
 	if r.Format == export.Godot {
-		advice = []string{"Godot's plugin can give no mask. The formats c and onnx take one."}
+		advice = []string{"Godot's plugin cannot pass an action mask. The formats c and onnx take one."}
 	}
 	if !python.IsPython(r.Environment) {
 		return advice
@@ -192,7 +202,7 @@ func (r *exportRequest) maskAdvice(run string) []string {
 	return append(advice, "Or train a policy that needs none: surefoot train "+settings+" --set python.mask=none")
 }
 
-// readGroups reads a run's folder or a policy file, and keeps the named group, or with no name all.
+// readGroups reads the policies in a run's folder or a policy file. If group is not empty, it keeps only that one.
 func readGroups(run, group string) ([]*model.Policy, error) {
 	path := run
 	if info, err := os.Stat(run); err != nil || info.IsDir() {
@@ -219,18 +229,20 @@ func readGroups(run, group string) ([]*model.Policy, error) {
 func (f exported) describe(w io.Writer) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Wrote group %s to %s (%s).\n", f.Group, f.Path, humanize.Bytes(uint64(len(f.Data))))
-	for i, ports := range [][]export.Port{f.Inputs, f.Outputs} {
+	addPorts := func(direction string, ports []export.Port) {
 		for _, p := range ports {
 			var axes []string
 			for _, axis := range p.Shape {
 				axes = append(axes, strings.Replace(strconv.Itoa(axis), "-1", "batch", 1))
 			}
 			shape := strings.TrimSuffix("["+strings.Join(axes, ", ")+"]", "[]")
-			fmt.Fprintf(&text, "  %s\t%s\t%s%s\t%s\n", []string{"in", "out"}[i], p.Name, p.Type, shape, p.Meaning)
+			fmt.Fprintf(&text, "  %s\t%s\t%s%s\t%s\n", direction, p.Name, p.Type, shape, p.Meaning)
 		}
 	}
+	addPorts("in", f.Inputs)
+	addPorts("out", f.Outputs)
 	if f.Noise > 0 {
-		fmt.Fprintf(&text, "It draws its actions, with a noise of %v. For the best ones, add --noise 0.\n", f.Noise)
+		fmt.Fprintf(&text, "It samples its actions, with a noise of %v. For its best actions, add --noise 0.\n", f.Noise)
 	}
 	if f.Usage != "" {
 		text.WriteString(f.Usage + "\n")

@@ -44,7 +44,7 @@ func exportTarget(path string) (string, error) {
 	}
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return "", fmt.Errorf("%s leads to no file: %w", path, err)
+		return "", fmt.Errorf("%s is a link that leads to no file: %w", path, err)
 	}
 	info, err := os.Stat(target)
 	switch {
@@ -60,9 +60,9 @@ func exportTarget(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	earlier, err := export.IsExport(file)
-	if err == nil && !earlier {
-		err = fmt.Errorf("%s exists, and is not an export as Surefoot wrote it, so it is not replaced", path)
+	isExport, err := export.IsExport(file)
+	if err == nil && !isExport {
+		err = fmt.Errorf("%s exists, and is not an export or has been edited, so it is not replaced", path)
 	}
 	return target, err
 }
@@ -77,5 +77,5 @@ func replaceFile(path string, data []byte) error {
 	if err := os.WriteFile(partial, data, 0o666); err != nil {
 		return err
 	}
-	return robustio.Rename(partial, path) // on Windows it must wait for a reader
+	return robustio.Rename(partial, path) // Windows cannot replace a file that is open, so this retries
 }

@@ -34,8 +34,10 @@ func fileAt(t *testing.T, path ...string) []byte {
 // putPolicies makes the run r, with a group for each name.
 func putPolicies(t *testing.T, settings string, d model.Design, names ...string) {
 	t.Helper()
-	d.Activation, d.InputLimit = "tanh", 10
-	d.Observation, d.Action = []env.Field{env.Categories("pits", 3)}, []env.Head{env.Discrete("move", 2)}
+	d.Activation = "tanh"
+	d.InputLimit = 10
+	d.Observation = []env.Field{env.Categories("pits", 3)}
+	d.Action = []env.Head{env.Discrete("move", 2)}
 	var policies []*model.Policy
 	for _, d.Name = range names {
 		policies = append(policies, model.New(d))
@@ -58,7 +60,7 @@ func TestExportReplacesOnlyAnExport(t *testing.T) {
 		"another's graph": []byte("\x08\x07\x12\x07pytorch"),
 	} {
 		putFile(t, "main-blue.cpp", data)
-		run(t.Context(), t, "", "export r --out main.cpp", 2, "main-blue.cpp exists", "Nothing was written")
+		run(t, "export r --out main.cpp", 2, "main-blue.cpp exists", "Nothing was written")
 		if _, err := os.Stat("main-red.cpp"); err == nil || !bytes.Equal(fileAt(t, "main-blue.cpp"), data) {
 			t.Errorf("%s: something was written", name)
 		}
@@ -69,7 +71,7 @@ func TestExportReplacesOnlyAnExport(t *testing.T) {
 	} {
 		putFile(t, "earlier", data)
 		for _, format := range []string{"c", "onnx", "weights", "c"} {
-			run(t.Context(), t, "", "export r --group red --out earlier --format "+format, 0)
+			run(t, "export r --group red --out earlier --format "+format, 0)
 		}
 	}
 }
@@ -80,11 +82,11 @@ func TestExportFollowsALinkOnlyToAnExport(t *testing.T) {
 	if err := os.Symlink("target", "link.h"); err != nil {
 		t.Skip(err)
 	}
-	run(t.Context(), t, "", "export r --out link.h", 2, "leads to no file")
+	run(t, "export r --out link.h", 2, "leads to no file")
 	putFile(t, "target", []byte("mine"))
-	run(t.Context(), t, "", "export r --out link.h", 2, "is not an export")
+	run(t, "export r --out link.h", 2, "is not an export")
 	putFile(t, "target", nil)
-	run(t.Context(), t, "", "export r --out link.h", 0)
+	run(t, "export r --out link.h", 0)
 	if _, err := os.Readlink("link.h"); err != nil || !bytes.Contains(fileAt(t, "target"), []byte("link_act")) {
 		t.Error("the link was replaced, and not its target", err)
 	}
@@ -96,25 +98,25 @@ func TestExportFollowsThePolicyAndHoldsNothingOfItsRun(t *testing.T) {
 	const settings = "environment = 'gym:Taxi-v4'\npython.categories = 3\nenv.api_key = 'hunter2'"
 	putPolicies(t, settings, model.Design{Masked: true, Noise: 1}, "taxi")
 	for _, name := range []string{"p.h", "p.onnx", "p.weights"} {
-		run(t.Context(), t, "", "export r --json --out "+filepath.Join(folder, name), 0, `"noise":1`, "It draws")
+		run(t, "export r --json --out "+filepath.Join(folder, name), 0, `"noise":1`, "It samples")
 		for _, secret := range []string{"hunter2", "Taxi", filepath.Base(filepath.Dir(folder))} {
 			if bytes.Contains(fileAt(t, name), []byte(secret)) {
 				t.Errorf("%s holds %s", name, secret)
 			}
 		}
 	}
-	run(t.Context(), t, "", "export r --out p.h --noise 0 --json", 0, `"noise":0`,
+	run(t, "export r --out p.h --noise 0 --json", 0, `"noise":0`,
 		"p_act(NULL, obs, mask, action)", "counts as the last")
-	run(t.Context(), t, "", "export r --out p.onnx --mask none", 2, "trained with a mask", "--set python.mask=none")
+	run(t, "export r --out p.onnx --mask none", 2, "trained with a mask", "--set python.mask=none")
 }
 
 func TestGroupsWhoseFilesWouldClashAreExportedAsAdvised(t *testing.T) {
 	t.Chdir(t.TempDir())
 	putPolicies(t, "", model.Design{}, "a-b", "a_b")
-	run(t.Context(), t, "", "export r --out p.onnx", 0, "p-a-b.onnx", "p-a_b.onnx")
-	cures := []string{"export r --format c --group a-b --out p-1.h", "export r --format c --group a_b --out p-2.h"}
-	run(t.Context(), t, "", "export r --out p.h", 2, cures...)
-	for _, cure := range cures {
-		run(t.Context(), t, "", cure, 0, strings.Fields(cure)[5])
+	run(t, "export r --out p.onnx", 0, "p-a-b.onnx", "p-a_b.onnx")
+	advice := []string{"export r --format c --group a-b --out p-1.h", "export r --format c --group a_b --out p-2.h"}
+	run(t, "export r --out p.h", 2, advice...)
+	for _, command := range advice {
+		run(t, command, 0, strings.Fields(command)[5])
 	}
 }

@@ -13,16 +13,19 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check ENV|FILE.toml",
-		Short: "Look for faults in an environment, without training",
-		Long: `Play random and extreme legal actions for a few seconds, through the checks that training makes.
-Also see whether a seed repeats, which values never change, and how fast the environment is.
+		Short: "Look for bugs in an environment, without training",
+		Long: `Play random and extreme legal actions for a few seconds, with the same checks as in training.
+This finds faults: problems such as NaNs, wrong shapes, exceptions and hangs.
+
+It also tests whether a seed repeats its episode, finds values that never change, and measures
+the environment's speed.
 
 The exit status is 3 if there is a fault.`,
 		Example: "  surefoot check my_game.py:MyEnv",
-		Args:    one("an environment"), ValidArgsFunction: completeEnvironment,
+		Args:    exactlyOne("an environment"), ValidArgsFunction: completeEnvironment,
 	}
 	flags := a.worldFlags(command)
-	flags.add("seed", "seed", "seed the episodes with `N` (default 1)")
+	flags.add("seed", "seed", seedUsage)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		c, err := flags.config(args[0])
 		if err != nil {
@@ -31,7 +34,7 @@ The exit status is 3 if there is a fault.`,
 		a.result, err = surefoot.Check(command.Context(), c)
 		a.showFindings()
 		if status := exitStatus(err); status == exitDone || status == exitFault {
-			terminal.Checked(a.prose(), a.result)
+			terminal.Checked(a.textOutput(), a.result)
 		}
 		return err
 	}
@@ -41,15 +44,18 @@ The exit status is 3 if there is a fault.`,
 func (a *app) replayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "replay REPORT",
-		Short: "Meet a fault again",
-		Long: `Play the episode of a fault's report again, from its seed and its actions. What the world prints is shown.
+		Short: "Reproduce a fault, to debug it",
+		Long: `Play the episode in which a fault happened again, with the same seed and actions. What the
+environment prints is shown. REPORT is the folder that the fault's message names.
 
-The exit status is 3 if a fault is met, 0 if none is, and 1 if the world does not repeat itself.`,
+The exit status is 3 if a fault happens, and 0 if none does. It is 1 if the environment behaves
+differently with the same seed and actions.`,
 		Example: `  surefoot replay runs/highway/faults/0001
   surefoot replay runs/highway/faults/0001 --debug`,
-		Args: one("a report's folder"), ValidArgsFunction: completeRun,
+		Args: exactlyOne("a report's folder"), ValidArgsFunction: completeRun,
 	}
-	debug := command.Flags().Bool("debug", false, "stop in Python's debugger: where the exception is raised, or else as the step begins")
+	debug := command.Flags().Bool("debug", false,
+		"stop in Python's debugger, where the exception is raised or else at the start of the step")
 	flags := a.worldFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		o := surefoot.ReplayOptions{Output: terminal.Printable(a.stderr)}
@@ -62,7 +68,7 @@ The exit status is 3 if a fault is met, 0 if none is, and 1 if the world does no
 		a.result, err = surefoot.Replay(command.Context(), args[0], o)
 		a.showFindings()
 		if a.result.Replay != nil && exitStatus(err) != exitFailed {
-			terminal.Replayed(a.prose(), a.result)
+			terminal.Replayed(a.textOutput(), a.result)
 		}
 		return err
 	}
@@ -71,9 +77,9 @@ The exit status is 3 if a fault is met, 0 if none is, and 1 if the world does no
 
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "explain CODE", Short: "Say what a finding means, and how to cure it",
+		Use: "explain CODE", Short: "Say what a fault or a warning means, and how to fix it",
 		Example: "  surefoot explain obs.nonfinite",
-		Args:    one("a finding's code"), ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    exactlyOne("the code of a fault or a warning"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
 			entry, err := surefoot.Explain(args[0])
 			if err == nil {
@@ -84,12 +90,14 @@ func (a *app) explainCommand() *cobra.Command {
 	}
 }
 
-func (a *app) showFindings() { terminal.Findings(a.stderr, a.retitled(a.result.Findings)) }
+func (a *app) showFindings() {
+	terminal.Findings(a.stderr, a.findingsWithProgramName(a.result.Findings))
+}
 
-// retitled is findings whose advice names this program.
-func (a *app) retitled(findings []finding.Finding) (changed []finding.Finding) {
+// findingsWithProgramName copies findings, and applies withProgramName to their messages.
+func (a *app) findingsWithProgramName(findings []finding.Finding) (changed []finding.Finding) {
 	for _, f := range findings {
-		f.Message = a.retitle(f.Message)
+		f.Message = a.withProgramName(f.Message)
 		changed = append(changed, f)
 	}
 	return changed

@@ -12,45 +12,38 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
+// otherEnvironments is rows of a table, whose columns are separated by tabs.
+const otherEnvironments = `
+From Python:
+  gym:ID	An environment in Gymnasium's registry, such as gym:LunarLander-v3
+  pettingzoo:ID	One in PettingZoo's registry, such as pettingzoo:classic/tictactoe-v3
+  path/file.py:Name	Your own class in a file, or a function there that makes the environment
+  py:package.module:Name	The same, in a module
+
+Games that use sdk/surefoot.h:
+  exec:./game	A program that Surefoot starts
+  listen:127.0.0.1:PORT	A game that you start yourself, such as in an editor
+
+Games that use Godot RL Agents:
+  godot:./game	An exported build, or a project's folder
+  godot:	The game that you play in the editor
+`
+
 func (a *app) envsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "envs", Short: "List the environments", Args: cobra.NoArgs,
+		Use: "envs", Short: "List the built-in environments, and the ways to name your own", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			var text strings.Builder
-			text.WriteString("Built in:\n")
 			for _, d := range surefoot.Environments() {
-				fmt.Fprintf(&text, "  %s\t%s\n", d.Name, d.Summary)
-				var options []string
-				for _, name := range slices.Sorted(maps.Keys(d.Options)) {
-					options = append(options, "env."+name+"="+config.Format(d.Options[name]))
-				}
-				if len(d.Opponents) > 0 {
-					fmt.Fprintf(&text, "  \tOpponents: %s\n", strings.Join(slices.Sorted(maps.Keys(d.Opponents)), ", "))
-				}
-				if len(d.Controllers) > 0 {
-					fmt.Fprintf(&text, "  \tControllers: %s\n", strings.Join(slices.Sorted(maps.Keys(d.Controllers)), ", "))
-				}
-				if options != nil {
-					fmt.Fprintf(&text, "  \tSettings: %s\n", strings.Join(options, " "))
-				}
+				text.WriteString(describeEnvironment(d))
 			}
-			text.WriteString("\nFrom Python:\n" +
-				"  gym:ID\tAnything in Gymnasium's registry, such as gym:LunarLander-v3\n" +
-				"  pettingzoo:ID\tAnything in PettingZoo's, such as pettingzoo:classic/tictactoe-v3\n" +
-				"  path/file.py:Name\tA class or a function in a file\n" +
-				"  py:package.module:Name\tThe same in a module\n" +
-				"\nGames, over sdk/surefoot.h:\n" +
-				"  exec:./game\tA program that the trainer starts\n" +
-				"  listen:127.0.0.1:PORT\tGames that connect by themselves, as from an editor\n" +
-				"\nGames that use Godot RL Agents:\n" +
-				"  godot:./game\tA build, or a project's folder\n" +
-				"  godot:\tThe editor\n")
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-			if _, err := table.Write([]byte(text.String())); err != nil {
+			if _, err := fmt.Fprint(table, "Built in:\n", text.String(), otherEnvironments); err != nil {
 				return err
 			}
 			return table.Flush()
@@ -58,14 +51,34 @@ func (a *app) envsCommand() *cobra.Command {
 	}
 }
 
+// describeEnvironment gives rows of a table, whose columns are separated by tabs.
+func describeEnvironment(d env.Definition) string {
+	text := fmt.Sprintf("  %s\t%s\n", d.Name, d.Summary)
+	addList := func(title string, items []string) {
+		if len(items) > 0 {
+			text += fmt.Sprintf("  \t%s: %s\n", title, strings.Join(items, ", "))
+		}
+	}
+	var options []string
+	for _, name := range slices.Sorted(maps.Keys(d.Options)) {
+		options = append(options, "env."+name+"="+config.Format(d.Options[name]))
+	}
+	addList("Opponents", slices.Sorted(maps.Keys(d.Opponents)))
+	addList("Scripted players to record", slices.Sorted(maps.Keys(d.Controllers)))
+	addList("Settings", options)
+	return text
+}
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version, and the kernels that this processor gets", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version, and the CPU instruction set that is used", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			kernels, err := kernel.Choose()
-			if err == nil {
-				_, err = fmt.Fprintf(a.stdout, "surefoot %s, %s, %s/%s, %s kernels\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernels.Name)
+			if err != nil {
+				return err
 			}
+			_, err = fmt.Fprintf(a.stdout, "surefoot %s, %s, %s/%s, %s kernels\n",
+				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernels.Name)
 			return err
 		},
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// checkedOutput remembers the first write that failed, so that a command whose answer was lost does not exit with 0.
+// checkedOutput remembers the first write that failed, so that a command whose output was lost does not exit with 0.
 type checkedOutput struct {
 	io.Writer
 	mu  sync.Mutex
@@ -27,7 +27,7 @@ func (o *checkedOutput) Write(text []byte) (int, error) {
 	return n, err
 }
 
-// failure is nil for a pipe that its reader has closed, as head does once it has seen enough.
+// failure gives that error. It ignores a pipe that its reader has closed, since programs such as head do that.
 func (o *checkedOutput) failure() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -35,10 +35,16 @@ func (o *checkedOutput) failure() error {
 	if failed, ok := errors.AsType[*os.PathError](cause); ok {
 		cause = failed.Err
 	}
-	const noReaderOnWindows, closedOnWindows = syscall.Errno(232), syscall.Errno(109)
-	isClosedPipe := cause == syscall.EPIPE || runtime.GOOS == "windows" && (cause == noReaderOnWindows || cause == closedOnWindows) //nolint:errorlint // it is unwrapped
-	if cause == nil || isClosedPipe {
+	if cause == nil || isClosedPipe(cause) {
 		return nil
 	}
 	return fmt.Errorf("cannot write the answer to standard output: %w", cause)
+}
+
+func isClosedPipe(err error) bool {
+	const errorNoData, errorBrokenPipe = syscall.Errno(232), syscall.Errno(109) // Windows' codes
+	if runtime.GOOS == "windows" && (errors.Is(err, errorNoData) || errors.Is(err, errorBrokenPipe)) {
+		return true
+	}
+	return errors.Is(err, syscall.EPIPE)
 }

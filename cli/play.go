@@ -25,14 +25,15 @@ var errQuit = errors.New("the player quit")
 func (a *app) playCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "play RUN",
-		Short: "Play a game against a run's agent",
-		Long:  "Play one game against a run's agent, in a world with two sides. Type a move, or q to quit.",
+		Short: "Play a game against a trained agent",
+		Long: `Play one game against a run's agent, in the terminal. Type a move, or q to quit.
+The game must have two players, and its action must be one discrete choice.`,
 		Example: `  surefoot play runs/bao
   surefoot play runs/bao --second --record mine.sfrec`,
-		Args: one("a run's folder"), ValidArgsFunction: completeRun,
+		Args: exactlyOne("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	second := command.Flags().Bool("second", false, "let the agent move first")
-	noise := command.Flags().Float64("noise", 0, "weaken the agent, as eval's --noise `X` does")
+	noise := command.Flags().Float64("noise", 0, "make the agent weaker, with a noise of `X` as in eval")
 	record := command.Flags().String("record", "", "add your moves to the recording in `FILE`")
 	flags := a.worldFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -40,7 +41,7 @@ func (a *app) playCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		settings["seat"] = "second"
+		settings["seat"] = "second" // this is the agent's seat
 		if *second {
 			settings["seat"] = "first"
 		}
@@ -54,7 +55,8 @@ func (a *app) playCommand() *cobra.Command {
 			Settings: settings, Opponent: p.move, Record: *record,
 		})
 		if *record != "" && exitStatus(err) != exitUsage {
-			defer terminal.Recorded(a.prose(), surefoot.Result{Recorded: a.result.Recorded, Withheld: a.result.Withheld}, *record, a.program+" imitate "+shell.Quote(*record))
+			recorded := surefoot.Result{Recorded: a.result.Recorded, Withheld: a.result.Withheld}
+			defer terminal.Recorded(a.textOutput(), recorded, *record, a.program+" imitate "+shell.Quote(*record))
 		}
 		if errors.Is(context.Cause(ctx), errQuit) {
 			a.result = surefoot.Result{Status: "interrupted", Recorded: a.result.Recorded, Withheld: a.result.Withheld}
@@ -81,32 +83,33 @@ type player struct {
 func (a *app) newPlayer(ctx context.Context, settings surefoot.Settings) (context.Context, *player) {
 	settings["guard.step_timeout"], settings["guard.on_fault"] = "1000h", "stop"
 	ctx, quit := context.WithCancelCause(watchdog.Unobserved(ctx))
-	return ctx, &player{in: bufio.NewScanner(a.stdin), out: a.prose(), quit: quit}
+	return ctx, &player{in: bufio.NewScanner(a.stdin), out: a.textOutput(), quit: quit}
 }
 
-func (p *player) say(text string) { _, _ = fmt.Fprint(p.out, shell.Printable(text)) }
+func (p *player) print(text string) { _, _ = fmt.Fprint(p.out, shell.Printable(text)) }
 
 func (p *player) move(t env.Turn) error {
 	if len(t.Action) != 1 || len(t.Legal) == 0 {
-		return errors.New("play is for worlds whose action is one discrete choice")
+		return errors.New("you can play only if the action is one discrete choice")
 	}
 	p.last = t
 	name := strconv.Itoa
 	if board, ok := t.World.(env.Playable); ok {
 		name = board.MoveName
-		p.say("\n" + board.Show(t.Slot) + "\n")
+		p.print("\n" + board.Show(t.Slot) + "\n")
 	} else {
-		p.say(fmt.Sprintf("\nYou see: %v\n", t.Obs))
+		p.print(fmt.Sprintf("\nYou see: %v\n", t.Obs))
 	}
 	var choices []int
 	var names []string
 	for choice, allowed := range t.Legal {
 		if allowed {
-			choices, names = append(choices, choice), append(names, name(choice))
+			choices = append(choices, choice)
+			names = append(names, name(choice))
 		}
 	}
 	for {
-		p.say("Your move (" + strings.Join(names, " ") + "; q quits): ")
+		p.print("Your move (" + strings.Join(names, " ") + "; q quits): ")
 		typed := "q"
 		if p.in.Scan() {
 			typed = strings.TrimSpace(p.in.Text())
@@ -119,21 +122,21 @@ func (p *player) move(t env.Turn) error {
 			p.quit(errQuit)
 			return errQuit
 		}
-		p.say(fmt.Sprintf("%q is not a legal move here.\n", typed))
+		p.print(fmt.Sprintf("%q is not a legal move here.\n", typed))
 	}
 }
 
 func (p *player) finish(r surefoot.Result) {
 	if board, ok := p.last.World.(env.Playable); ok {
-		p.say("\n" + board.Show(p.last.Slot) + "\n")
+		p.print("\n" + board.Show(p.last.Slot) + "\n")
 	}
-	verdict := "The game is drawn."
+	outcome := "The game is a draw."
 	for _, g := range r.Groups {
 		if g.Games != nil && g.Wins > 0 {
-			verdict = "The agent wins."
+			outcome = "The agent wins."
 		} else if g.Games != nil && g.Losses > 0 {
-			verdict = "You win."
+			outcome = "You win."
 		}
 	}
-	p.say(verdict + "\n")
+	p.print(outcome + "\n")
 }

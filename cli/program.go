@@ -16,7 +16,8 @@ import (
 // programName is what to type to run this program, so that advice can be pasted as it stands.
 func programName() string {
 	self := os.Args[0]
-	if info, ok := debug.ReadBuildInfo(); ok && strings.Contains(self, "go-build") && !strings.Contains(self, ".test") {
+	isGoRun := strings.Contains(self, "go-build") && !strings.Contains(self, ".test")
+	if info, ok := debug.ReadBuildInfo(); ok && isGoRun {
 		for _, folder := range []string{"." + strings.TrimPrefix(info.Path, info.Main.Path), "."} {
 			if sources, _ := filepath.Glob(filepath.Join(folder, "*.go")); sources != nil {
 				return "go run " + folder
@@ -31,13 +32,13 @@ func programName() string {
 }
 
 func sameFile(a, b string) bool {
-	one, _ := os.Stat(a)
-	other, _ := os.Stat(b)
-	return os.SameFile(one, other)
+	infoA, _ := os.Stat(a)
+	infoB, _ := os.Stat(b)
+	return os.SameFile(infoA, infoB)
 }
 
-// advisedCommand matches any command where a message advises it.
-func advisedCommand(root *cobra.Command) *regexp.Regexp {
+// advisedCommandPattern matches the start of a command that a message tells the user to run.
+func advisedCommandPattern(root *cobra.Command) *regexp.Regexp {
 	names := "help"
 	for _, command := range root.Commands() {
 		names += "|" + command.Name()
@@ -45,9 +46,9 @@ func advisedCommand(root *cobra.Command) *regexp.Regexp {
 	return regexp.MustCompile(`: surefoot (` + names + `)\b`)
 }
 
-// retitle puts this program's name in the commands that a message advises.
-func (a *app) retitle(message string) string {
-	return a.advised.ReplaceAllString(message, ": "+strings.ReplaceAll(a.program, "$", "$$")+" $1")
+// withProgramName puts this program's name in the commands that a message advises.
+func (a *app) withProgramName(message string) string {
+	return a.advisedCommand.ReplaceAllString(message, ": "+strings.ReplaceAll(a.program, "$", "$$")+" $1")
 }
 
 // release is set by the linker, to the version of the wheel or archive that the program is built for.

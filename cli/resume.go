@@ -13,22 +13,26 @@ import (
 func (a *app) resumeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume RUN|SWEEP",
-		Short: "Go on with a run, from its newest checkpoint, or with a sweep",
-		Long: `Go on with a run, from its newest checkpoint. Changed settings become the run's own;
-those that its weights depend on, such as net.hidden, cannot change. With more --steps, the
-learning rate and exploration go on from where they were.
+		Short: "Continue a run from its newest checkpoint, or finish a sweep",
+		Long: `Continue training a run, from its newest checkpoint.
 
-Given a sweep's folder, finish its trials and rank them.`,
+To train a finished run further, give a larger total with --steps. The learning rate and the
+exploration continue from where they were.
+
+Settings that you change are saved in the run. Those that the weights depend on, such as
+net.hidden, cannot change.
+
+Given a sweep's folder, this finishes the sweep's trials and ranks them.`,
 		Example: `  surefoot resume runs/cartpole
   surefoot resume runs/lander --steps 3e6
   surefoot resume runs/traffic-sweep --retry`,
-		Args: one("a run's folder"), ValidArgsFunction: completeRun,
+		Args: exactlyOne("a run's folder"), ValidArgsFunction: completeRun,
 	}
 	flags := a.worldFlags(command)
-	flags.add("steps", "steps", "train up to a new total of `N` decisions")
+	flags.add("steps", "steps", "train up to a new total of `N` steps")
 	parallel := parallelFlag(command)
-	retry := command.Flags().Bool("retry", false, "in a sweep, give the trials that failed another go")
-	shown := command.Flags().Bool("board", false, "show it on a page, as the board command does")
+	retry := command.Flags().Bool("retry", false, "in a sweep, run the failed trials again")
+	showBoard := command.Flags().Bool("board", false, boardUsage)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := flags.settings()
 		if err != nil {
@@ -38,13 +42,15 @@ Given a sweep's folder, finish its trials and rank them.`,
 		if !isSweep && (*retry || *parallel > 0) {
 			return finding.Refuse("--retry and --parallel are for a sweep, and " + args[0] + " is not one")
 		}
-		return a.withBoard(command.Context(), *shown, args[0], func() error {
+		resume := func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+			return surefoot.Resume(ctx, args[0], settings, o)
+		}
+		return a.withBoard(command.Context(), *showBoard, args[0], func() error {
 			if isSweep {
-				return a.resumeSweep(command.Context(), args[0], int(*parallel), sweep.Options{Changes: texts(settings), Retry: *retry})
+				o := sweep.Options{Changes: typedValues(settings), Retry: *retry}
+				return a.resumeSweep(command.Context(), args[0], int(*parallel), o)
 			}
-			return a.watch(command.Context(), args[0], func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
-				return surefoot.Resume(ctx, args[0], settings, o)
-			})
+			return a.trainWithProgress(command.Context(), args[0], resume)
 		})
 	}
 	return command

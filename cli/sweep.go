@@ -18,36 +18,45 @@ import (
 func (a *app) sweepCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sweep ENV|FILE.toml",
-		Short: "Search settings, and rank them over seeds",
-		Long: `Train one ordinary run for each choice of settings and each seed, evaluate them, and rank the settings.
+		Short: "Search for the best hyperparameters",
+		Long: `Search hyperparameters. This trains one run, called a trial, for each choice of settings and each
+seed. It then scores the trials, and ranks the settings.
 
---grid lists values, and several grids are crossed. KEY+KEY moves settings together.
---random draws them: log:LOW:HIGH, uniform:LOW:HIGH, int:LOW:HIGH, logint:LOW:HIGH or choice:A,B,C.
+--grid tries each value in a list. With several grids, it tries every combination.
+KEY+KEY gives two settings the same value.
 
-Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C saves, and resume finishes the sweep.`,
+--random samples values from one of these:
+  uniform:LOW:HIGH   a real number
+  log:LOW:HIGH       a real number, on a log scale
+  int:LOW:HIGH       a whole number
+  logint:LOW:HIGH    a whole number, on a log scale
+  choice:A,B,C       one of a list
+
+Trials run in parallel, on every core. If one fails, it is reported and the others continue.
+Ctrl-C saves the sweep and stops. The resume command finishes it.`,
 		Example: `  surefoot sweep traffic --grid ppo.batch=1000,2000,4000 --seeds 3 --out runs/batch
   surefoot sweep traffic --grid ppo.batch+ppo.minibatch=1000,2000 --seeds 3
   surefoot sweep pendulum --random learning_rate=log:1e-5:1e-2 --trials 100 --stop-at 25%,50%`,
-		Args: one("an environment"), ValidArgsFunction: completeEnvironment,
+		Args: exactlyOne("an environment"), ValidArgsFunction: completeEnvironment,
 	}
 	var r sweep.Request
 	own := command.Flags()
-	own.StringArrayVar(&r.Grid, "grid", nil, "try each of some values, as `KEY=A,B,C`; repeatable")
-	own.StringArrayVar(&r.Random, "random", nil, "draw values, as `KEY=log:LOW:HIGH`; repeatable")
-	own.Var((*tally)(&r.Draws), "trials", fmt.Sprintf("make `N` random draws (default %d)", sweep.DefaultDraws))
-	own.Var((*tally)(&r.Seeds), "seeds", "train each choice of settings with `N` seeds (default 1)")
-	own.StringVar(&r.StopAt, "stop-at", "", "prune the weak at these `STEPS`, as in 2e4,5e4 or 25%,50%")
-	own.Float64Var(&r.Keep, "keep", 0, "the `SHARE` of the settings that go on at each stop (default 0.5)")
-	own.Var((*tally)(&r.Episodes), "episodes", "score each trial over `N` episodes (default 100)")
-	evalPairs := own.StringArray("eval-set", nil, "change a setting for scoring alone, as `KEY=VALUE`; repeatable")
+	own.StringArrayVar(&r.Grid, "grid", nil, "try each value in a list, as `KEY=A,B,C`; repeatable")
+	own.StringArrayVar(&r.Random, "random", nil, "sample values at random, as `KEY=log:LOW:HIGH`; repeatable")
+	own.Var((*countFlag)(&r.Draws), "trials", fmt.Sprintf("take `N` random samples (default %d)", sweep.DefaultDraws))
+	own.Var((*countFlag)(&r.Seeds), "seeds", "train each choice of settings with `N` seeds (default 1)")
+	own.StringVar(&r.StopAt, "stop-at", "", "stop weak trials early at these `STEPS`, such as 2e4,5e4 or 25%,50%")
+	own.Float64Var(&r.Keep, "keep", 0, "the `SHARE` of the choices that continue at each --stop-at (default 0.5)")
+	own.Var((*countFlag)(&r.Episodes), "episodes", "score each trial over `N` episodes (default 100)")
+	evalPairs := own.StringArray("eval-set", nil, "change a setting only for scoring, as `KEY=VALUE`; repeatable")
 	parallel := parallelFlag(command)
-	out := own.String("out", "", "the `FOLDER` for the sweep")
+	out := own.String("out", "", "save the sweep in `FOLDER` (default: a new folder under runs)")
 	flags := a.worldFlags(command)
-	flags.add("algo", "algo", "the algorithm's `NAME`: ppo, a2c, dqn or sac (default ppo)")
-	flags.add("steps", "steps", "train each trial for `N` decisions")
-	flags.add("seed", "seed", "count the seeds, and draw the settings, from `N` (default 1)")
+	flags.add("algo", "algo", algoUsage)
+	flags.add("steps", "steps", "train each trial for `N` steps")
+	flags.add("seed", "seed", "use `N` as the first seed, and as the seed of --random (default 1)")
 	flags.add("from", "from", "start each trial from the weights of a `RUN`")
-	shown := own.Bool("board", false, "show the sweep on a page, as the board command does")
+	showBoard := own.Bool("board", false, boardUsage)
 	for _, flag := range []string{"grid", "random", "eval-set"} {
 		_ = command.RegisterFlagCompletionFunc(flag, completeSetting)
 	}
@@ -62,7 +71,8 @@ Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C s
 		if err != nil {
 			return err
 		}
-		r.Environment, r.EvalChanges = args[0], texts(forScoring)
+		r.Environment = args[0]
+		r.EvalChanges = typedValues(forScoring)
 		plan, err := sweep.NewPlan(r, trialCommands)
 		if err != nil {
 			return err
@@ -71,26 +81,30 @@ Trials fill the cores. One that fails is reported while the rest go on. Ctrl-C s
 		if err != nil {
 			return err
 		}
-		defer func() { _ = s.Close() }() // if the board is refused
-		return a.withBoard(command.Context(), *shown, s.Path(), func() error {
+		defer func() { _ = s.Close() }() // runSweep closes it too, but is not reached if the board cannot start
+		return a.withBoard(command.Context(), *showBoard, s.Path(), func() error {
 			return a.runSweep(command.Context(), s, int(*parallel), sweep.Options{})
 		})
 	}
 	return command
 }
 
-func parallelFlag(command *cobra.Command) *tally {
-	var n tally
-	command.Flags().Var(&n, "parallel", "run `N` of a sweep's trials at once (default: enough to fill the cores)")
+func parallelFlag(command *cobra.Command) *countFlag {
+	var n countFlag
+	command.Flags().Var(&n, "parallel", "run `N` of a sweep's trials at once (default: enough to use every core)")
 	return &n
 }
 
+type progressFunc = func(surefoot.Progress)
+
 var trialCommands = sweep.Commands{
 	NewConfig: surefoot.NewConfig,
-	Train: func(ctx context.Context, c surefoot.Config, out string, progress func(surefoot.Progress)) (surefoot.Result, error) {
+	Train: func(ctx context.Context, c surefoot.Config, out string, progress progressFunc) (surefoot.Result, error) {
 		return surefoot.Train(ctx, c, surefoot.Options{Out: out, Progress: progress})
 	},
-	Resume: func(ctx context.Context, run string, changes surefoot.Settings, progress func(surefoot.Progress)) (surefoot.Result, error) {
+	Resume: func(
+		ctx context.Context, run string, changes surefoot.Settings, progress progressFunc,
+	) (surefoot.Result, error) {
 		return surefoot.Resume(ctx, run, changes, surefoot.Options{Progress: progress})
 	},
 	Evaluate: func(ctx context.Context, run string, changes surefoot.Settings, episodes int) (surefoot.Result, error) {
@@ -101,7 +115,8 @@ var trialCommands = sweep.Commands{
 func (a *app) resumeSweep(ctx context.Context, folder string, slots int, o sweep.Options) error {
 	if a.milestones != nil {
 		return finding.Refuse(folder + " is a sweep, and a callback is for one run")
-	} else if err := sweep.CheckChanges(o.Changes); err != nil {
+	}
+	if err := sweep.CheckChanges(o.Changes); err != nil {
 		return err
 	}
 	s, err := sweep.Open(folder)
@@ -119,7 +134,7 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 		return err
 	}
 	defer release()
-	view := terminal.NewSweepView(a.stderr, a.retitle)
+	view := terminal.NewSweepView(a.stderr, a.withProgramName)
 	o.Show = view.Update
 	if a.progressJSON {
 		lines := json.NewEncoder(a.stderr)
@@ -132,27 +147,29 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, slots int, o sweep.O
 	if r == nil {
 		return err
 	}
-	a.answer, a.result.Run = r, r.Run
+	a.jsonOutput = r
+	a.result.Run = r.Run
 	if exitStatus(err) == exitFailed {
 		r.Error = err.Error()
 	}
 	if !a.progressJSON {
-		terminal.Swept(a.prose(), r, a.afterSweep(r))
+		terminal.Swept(a.textOutput(), r, a.afterSweep(r))
 	}
 	return err
 }
 
-func (a *app) afterSweep(r *sweep.Result) (next [][2]string) {
+func (a *app) afterSweep(r *sweep.Result) (next []terminal.NextStep) {
 	folder := shell.Quote(r.Run)
 	if r.Status == sweep.Interrupted {
-		next = append(next, [2]string{"Go on", a.program + " resume " + folder})
+		next = append(next, a.nextStep("Go on", "resume "+folder))
 	}
 	if r.Count()[sweep.Stopped] > 0 {
-		next = append(next, [2]string{"Retry what failed", a.program + " resume " + folder + " --retry"})
+		next = append(next, a.nextStep("Retry what failed", "resume "+folder+" --retry"))
 	}
-	next = append(next, [2]string{"See the curves", a.program + " board " + folder})
+	next = append(next, a.nextStep("See the curves", "board "+folder))
 	if r.HasBest {
-		next = append(next, [2]string{"Train with the best", a.program + " train " + shell.Quote(filepath.Join(r.Run, sweep.BestFile))})
+		best := shell.Quote(filepath.Join(r.Run, sweep.BestFile))
+		next = append(next, a.nextStep("Train with the best", "train "+best))
 	}
 	return next
 }

@@ -11,21 +11,23 @@ import (
 func (r *Report) examineGPUs() {
 	var err error
 	if r.GPUs, err = vulkan.GPUs(); err != nil {
-		r.GPUs, r.noGPU = []vulkan.GPU{}, withoutHome(err.Error())
+		r.GPUs = []vulkan.GPU{}
+		r.noGPUReason = withoutHome(err.Error())
 	}
 	if vulkan.UnderWSL() {
 		r.note(vulkan.WSLAdvice)
 	}
 }
 
-func describeGPU(c vulkan.GPU) string {
-	text := fmt.Sprintf("%s: %s, %s, Vulkan %s", c.Name, c.Kind, humanize.Bytes(c.Memory), c.Version)
-	if c.Half {
+func describeGPU(gpu vulkan.GPU) string {
+	text := fmt.Sprintf("%s: %s, %s, Vulkan %s", gpu.Name, gpu.Kind, humanize.Bytes(gpu.Memory), gpu.Version)
+	if gpu.Half {
 		text += ", with float16"
 	}
-	if c.Lacks != "" {
-		return text + "; it cannot be used without " + c.Lacks
-	} else if c.Kind == vulkan.Software {
+	if gpu.Lacks != "" {
+		return text + "; it cannot be used without " + gpu.Lacks
+	}
+	if gpu.Kind == vulkan.Software {
 		return text + "; device=auto never picks it"
 	}
 	return text

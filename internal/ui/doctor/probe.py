@@ -1,6 +1,6 @@
 """Prints this Python's version and packages as JSON. It imports none of them but NumPy.
 
-It is run after the worker's commands.py, which gives it install, and annotations that need no new Python.
+It is appended to the worker's commands.py. That defines install(), and lets these annotations run on Python 3.7.
 """
 
 import json

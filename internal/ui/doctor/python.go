@@ -18,7 +18,7 @@ import (
 //go:embed probe.py
 var probe string
 
-// Python is an interpreter, with the versions of its packages that bear on training.
+// Python is an interpreter, with the versions of the packages that matter for training.
 type Python struct {
 	Path     string            `json:"path"`
 	Version  string            `json:"version"`
@@ -33,9 +33,11 @@ func (r *Report) examinePython(ctx context.Context, wanted string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	var complaints bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, "-")
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = strings.NewReader(python.Installer()+probe), &complaints, time.Second
+	cmd.Stdin = strings.NewReader(python.Installer() + probe)
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	var found struct {
 		Python
@@ -43,16 +45,19 @@ func (r *Report) examinePython(ctx context.Context, wanted string) {
 		Install    string `json:"install"`
 	}
 	out = bytes.TrimSpace(out)
-	if err == nil { // a site's own start-up code may print first
+	if err == nil { // only the last line is read, since a sitecustomize.py may print first
 		err = json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &found)
 	}
 	if err != nil {
-		r.note(strings.TrimSpace(fmt.Sprintf("%s does not run as Python 3.7 or later: %v\n%.2000s", path, err, &complaints)))
+		problem := fmt.Sprintf("%s does not run as Python 3.7 or later: %v\n%.2000s", path, err, &stderr)
+		r.note(strings.TrimSpace(problem))
 		return
 	}
-	r.Python, found.Path = &found.Python, withoutHome(path)
+	found.Path = withoutHome(path)
+	r.Python = &found.Python
 	if found.NumpyError != "" {
-		r.note(fmt.Sprintf("Python worlds need NumPy, which does not import: %s\n  %s", found.NumpyError, found.Install))
+		r.note(fmt.Sprintf("Python worlds need NumPy, which cannot be imported: %s\n  %s",
+			found.NumpyError, found.Install))
 	}
 }
 

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -14,14 +15,15 @@ import (
 // curvePoints is how finely a run's steps are divided. It bounds the view's memory.
 const curvePoints = 200
 
-// curves holds each group's figure at each part of the run, or NaN where none is known.
+// curves holds each group's learning curve. A point is NaN if its value is not known.
 type curves map[string][]float64
 
 // curveColour picks among the terminal's cyan, magenta, green, yellow and blue.
 func curveColour(i int) uint8 { return []uint8{6, 5, 2, 3, 4}[i%5] }
 
-// figureOf is what shows a group's progress: its return, or else its wins against a random player, per cent.
-func figureOf(g results.Group) *float64 {
+// progressValue is what a group's curve shows: its percentage of wins against a random player if it has one,
+// and otherwise its mean return.
+func progressValue(g results.Group) *float64 {
 	if g.AgainstRandom != nil {
 		return new(100 * g.AgainstRandom.WinRate)
 	}
@@ -29,21 +31,21 @@ func figureOf(g results.Group) *float64 {
 }
 
 func (c curves) add(p results.Progress) {
-	at := int(min(1, float64(p.Steps)/float64(p.Total)) * (curvePoints - 1))
+	at := int(shareDone(p) * (curvePoints - 1))
 	for name, g := range p.Groups {
 		curve := c[name]
 		for len(curve) <= at {
 			curve = append(curve, math.NaN())
 		}
-		if figure := figureOf(g); figure != nil {
+		if value := progressValue(g); value != nil {
 			from := at
 			for from > 0 && math.IsNaN(curve[from]) {
 				from--
 			}
-			for i := from + 1; i < at; i++ { // a straight line over the parts that had no update
-				curve[i] = curve[from] + (*figure-curve[from])*float64(i-from)/float64(at-from)
+			for i := from + 1; i < at; i++ { // interpolate over the points that had no update
+				curve[i] = curve[from] + (*value-curve[from])*float64(i-from)/float64(at-from)
 			}
-			curve[at] = *figure
+			curve[at] = *value
 		}
 		c[name] = curve
 	}
@@ -68,20 +70,21 @@ func (c curves) plot(width, height int) []string {
 				low, high = min(low, v), max(high, v)
 			}
 		}
-		series, colours = append(series, points), append(colours, asciigraph.AnsiColor(curveColour(i)))
+		series = append(series, points)
+		colours = append(colours, asciigraph.AnsiColor(curveColour(i)))
 	}
 	lines := make([]string, height)
 	if low > high {
 		return lines
 	}
-	if high-low <= 1e-9*math.Abs(high) {
-		low, high = low-max(1, math.Abs(low)/10), high+max(1, math.Abs(high)/10)
+	if high-low <= 1e-9*math.Abs(high) { // a flat curve still needs a range
+		low -= max(1, math.Abs(low)/10)
+		high += max(1, math.Abs(high)/10)
 	}
-	chart := asciigraph.PlotMany(series, asciigraph.Height(height-2), asciigraph.LowerBound(low), asciigraph.UpperBound(high),
-		asciigraph.SeriesColors(colours...), asciigraph.YAxisValueFormatter(func(v float64) string {
-			text := number(v)
-			return strings.Repeat(" ", max(0, labelWidth-2-len(text))) + text
-		}))
+	axisLabel := func(v float64) string { return fmt.Sprintf("%*s", labelWidth-2, number(v)) }
+	chart := asciigraph.PlotMany(series,
+		asciigraph.Height(height-2), asciigraph.LowerBound(low), asciigraph.UpperBound(high),
+		asciigraph.SeriesColors(colours...), asciigraph.YAxisValueFormatter(axisLabel))
 	copy(lines, strings.Split(chart, "\n"))
 	return lines
 }

@@ -18,23 +18,25 @@ func Evaluated(w io.Writer, r results.Result) {
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		g := r.Groups[name]
 		if g.MeanReturn == nil {
-			say(w, "%s unknown: no life has ended.", label(r, name, "Mean return"))
+			printLine(w, "%s unknown: no life has ended.", withGroup(r, name, "Mean return"))
 			continue
 		}
-		over := lives(g)
+		over := countLives(g)
 		if r.Episodes > 0 && (g.ManyLives || g.Episodes > r.Episodes) {
 			over = english.Plural(int(g.Episodes), "life", "lives") + " in " + plural(r.Episodes, "episode")
 		}
-		say(w, "%s %s over %s (deviation %s, from %s to %s), %s steps long on average.",
-			label(r, name, "Mean return"), strong.Render(number(*g.MeanReturn)), over,
+		printLine(w, "%s %s over %s (deviation %s, from %s to %s), %s steps long on average.",
+			withGroup(r, name, "Mean return"), bold.Render(number(*g.MeanReturn)), over,
 			number(*g.StdReturn), number(*g.MinReturn), number(*g.MaxReturn), number(*g.MeanLength))
 		games(w, g.Games)
 		if g.Cut > 0 {
-			say(w, "  %s of them stalled or reached the step limit, and count as they stood. To change that: --set max_episode_steps=N", humanize.Comma(g.Cut))
+			printLine(w, "  %s of them stalled or reached the step limit, and count with the reward that they had.",
+				humanize.Comma(g.Cut))
+			printLine(w, "  To change the limit: --set max_episode_steps=N")
 		}
 	}
-	ownNumbers(w, r, "on average")
-	recap(w, r.Findings)
+	customMetrics(w, r, "on average")
+	countFindings(w, r.Findings)
 	video(w, r)
 }
 
@@ -50,7 +52,7 @@ func video(w io.Writer, r results.Result) {
 	if v.Cut {
 		what += ", cut short,"
 	}
-	say(w, "A video of %s is in %s (%s).", what, strong.Render(shell.Printable(v.File)), span(v.Seconds))
+	printLine(w, "A video of %s is in %s (%s).", what, bold.Render(shell.Printable(v.File)), duration(v.Seconds))
 }
 
 func games(w io.Writer, g *results.Games) {
@@ -61,9 +63,9 @@ func games(w io.Writer, g *results.Games) {
 	if g.Wins+g.Draws+g.Losses != g.Matches {
 		who = "In " + english.Plural(int(g.Matches), "match", "matches") + ", its agents won"
 	}
-	say(w, "  %s %s, drew %s, lost %s: a win rate of %s (95%% interval %s to %s).",
+	printLine(w, "  %s %s, drew %s, lost %s: a win rate of %s (95%% interval %s to %s).",
 		who, humanize.Comma(g.Wins), humanize.Comma(g.Draws), humanize.Comma(g.Losses),
-		strong.Render(percent(g.WinRate)), percent(g.WinRateInterval[0]), percent(g.WinRateInterval[1]))
+		bold.Render(percent(g.WinRate)), percent(g.WinRateInterval[0]), percent(g.WinRateInterval[1]))
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }

@@ -16,20 +16,21 @@ type screen struct {
 	out      io.Writer
 	terminal *os.File // nil in a pipe
 	colours  *colorprofile.Writer
-	drawn    int // lines to redraw
+	drawn    int // the number of lines that the next redraw replaces
 }
 
 func newScreen(out io.Writer) screen {
 	s := screen{out: out}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		lipgloss.EnableLegacyWindowsANSI(file)
-		s.terminal, s.colours = file, colorprofile.NewWriter(file, os.Environ())
-		s.colours.Profile = max(s.colours.Profile, colorprofile.ASCII) // which keeps the cursor's moves
+		s.terminal = file
+		s.colours = colorprofile.NewWriter(file, os.Environ())
+		s.colours.Profile = max(s.colours.Profile, colorprofile.ASCII) // a lower profile would drop cursor movements
 	}
 	return s
 }
 
-// size is the room for drawing.
+// size gives the columns and rows that may be drawn in.
 func (s *screen) size() (width, height int) {
 	width, height, err := term.GetSize(int(s.terminal.Fd()))
 	if err != nil || width == 0 {
@@ -38,21 +39,23 @@ func (s *screen) size() (width, height int) {
 	return min(width-1, 100), height
 }
 
-// erasure moves the cursor back over what was drawn, and clears it.
-func (s *screen) erasure() string {
+// takeEraseCodes gives the escape codes that erase what was drawn. The caller must write them.
+func (s *screen) takeEraseCodes() string {
 	if s.drawn == 0 {
 		return ""
 	}
-	defer func() { s.drawn = 0 }()
-	return fmt.Sprintf("\r\x1b[%dA\x1b[J", s.drawn)
+	codes := fmt.Sprintf("\r\x1b[%dA\x1b[J", s.drawn) // move up, and clear the rest of the screen
+	s.drawn = 0
+	return codes
 }
 
-func (s *screen) erase() { _, _ = io.WriteString(s.out, s.erasure()) }
+func (s *screen) erase() { _, _ = io.WriteString(s.out, s.takeEraseCodes()) }
 
-// redraw makes one write, with no line that wraps, so that it neither flickers nor creeps.
+// redraw replaces what was drawn. It writes once, to avoid flicker. It cuts long lines, because a wrapped line
+// would not be erased completely.
 func (s *screen) redraw(lines []string, width int) {
 	var frame strings.Builder
-	frame.WriteString(s.erasure())
+	frame.WriteString(s.takeEraseCodes())
 	for _, line := range append(lines, "") {
 		frame.WriteString(lipgloss.NewStyle().MaxWidth(width).Render(line) + "\n")
 		s.drawn += 1 + strings.Count(line, "\n")
@@ -60,7 +63,7 @@ func (s *screen) redraw(lines []string, width int) {
 	_, _ = s.colours.WriteString(frame.String())
 }
 
-func bar(width int, share float64) string {
+func progressBar(width int, share float64) string {
 	filled := int(float64(width) * min(1, share))
 	return accent.Render(strings.Repeat("━", filled)) + faint.Render(strings.Repeat("─", width-filled))
 }

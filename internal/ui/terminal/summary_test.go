@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"maps"
 	"strings"
 	"testing"
 
@@ -17,7 +16,8 @@ func TestASummaryHasTheEvaluationsAndTheWorldsNumbers(t *testing.T) {
 	Trained(&trained, r, nil)
 	Evaluated(&evaluated, r)
 	const numbers = `: \u001b[2J 1, speed 41.25.`
-	if !strings.Contains(trained.String(), "Evaluated 480 at step 9,000. The best was 500, at step 6,000.") || !strings.Contains(trained.String(), "at the end"+numbers) {
+	const evaluation = "The last evaluation scored 480 at step 9,000. The best was 500, at step 6,000."
+	if !strings.Contains(trained.String(), evaluation) || !strings.Contains(trained.String(), "at the end"+numbers) {
 		t.Errorf("training ends with:\n%s", &trained)
 	}
 	if !strings.Contains(evaluated.String(), "on average"+numbers) {
@@ -26,18 +26,17 @@ func TestASummaryHasTheEvaluationsAndTheWorldsNumbers(t *testing.T) {
 }
 
 func TestASummarySaysWhatShipsAndWhatItNeeds(t *testing.T) {
-	plain := results.Result{Status: results.Finished, Steps: 9000, Groups: map[string]results.Group{"red": {}, "blue": {}}}
 	for _, c := range []struct {
 		want   string
 		change func(*results.Result)
 	}{
-		{"an earlier one, of step 6,000", func(r *results.Result) { r.Shipped = &results.Shipped{Steps: 6000} }},
-		{"draws its actions", func(r *results.Result) { r.Shipped = &results.Shipped{Steps: 9000, Draws: true} }},
+		{"an earlier one, from step 6,000", func(r *results.Result) { r.Shipped = &results.Shipped{Steps: 6000} }},
+		{"samples its actions", func(r *results.Result) { r.Shipped = &results.Shipped{Steps: 9000, Draws: true} }},
 		{"action mask for red, so", func(r *results.Result) { r.Groups["red"] = results.Group{Masked: true} }},
 		{"The world is gym:Taxi-v4", func(r *results.Result) { r.Environment = "gym:Taxi-v4" }},
 	} {
-		r := plain
-		r.Groups = maps.Clone(plain.Groups)
+		r := results.Result{Status: results.Finished, Steps: 9000}
+		r.Groups = map[string]results.Group{"red": {}, "blue": {}}
 		var before, after strings.Builder
 		Trained(&before, r, nil)
 		c.change(&r)
@@ -51,8 +50,9 @@ func TestASummarySaysWhatShipsAndWhatItNeeds(t *testing.T) {
 func TestASummarySaysWhatWasSavedAndCountsLivesAsLives(t *testing.T) {
 	var out strings.Builder
 	Trained(&out, results.Result{
-		Status: results.Interrupted, Steps: 2500, SavedSteps: new(int64(2048)), Shipped: &results.Shipped{Steps: 2048, Draws: true},
-		Groups: map[string]results.Group{"red": {Episodes: 30, MeanReturn: new(0.0), ManyLives: true}},
+		Status: results.Interrupted, Steps: 2500, SavedSteps: new(int64(2048)),
+		Shipped: &results.Shipped{Steps: 2048, Draws: true},
+		Groups:  map[string]results.Group{"red": {Episodes: 30, MeanReturn: new(0.0), ManyLives: true}},
 	}, nil)
 	for words, wanted := range map[string]bool{
 		"after 2,500 steps": true, "goes on from step 2,048": true, "after 30 lives": true, "an earlier one": false,

@@ -15,25 +15,34 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
-// SweepView shows a sweep as it runs, in the manner of a [View].
+// SweepView shows a sweep as it runs, in the same way as a [View] shows a run.
 type SweepView struct {
 	screen
-	retitle func(string) string
+	rewrite func(string) string
 
-	opened   bool
-	began    time.Time
-	first    float64         // the share that was done when it began
-	checked  *sweep.Result   // the last to be searched for news
-	failed   map[int]bool    // trials whose failure has been told
-	told     map[string]bool // findings, by code and field
-	lineDone float64
-	lineAt   time.Time
-	saving   bool
+	opened        bool // the heading has been printed
+	began         time.Time
+	doneAtStart   float64         // the share of the sweep that was done before this command
+	lastResult    *sweep.Result   // the last one that was searched for failures and findings
+	shownFailures map[int]bool    // by the trial's index
+	shownFindings map[string]bool // by code and field
+
+	// These are for plain lines, if the output is not a terminal.
+	lineDone    float64 // the share that was done at the last line
+	lineAt      time.Time
+	shownSaving bool
 }
 
-// NewSweepView makes a view. Findings and errors go through retitle.
-func NewSweepView(out io.Writer, retitle func(string) string) *SweepView {
-	return &SweepView{screen: newScreen(out), retitle: retitle, began: time.Now(), lineAt: time.Now(), failed: map[int]bool{}, told: map[string]bool{}}
+// NewSweepView makes a view. It applies rewrite to each finding and error before it prints them.
+func NewSweepView(out io.Writer, rewrite func(string) string) *SweepView {
+	return &SweepView{
+		screen:        newScreen(out),
+		rewrite:       rewrite,
+		began:         time.Now(),
+		lineAt:        time.Now(),
+		shownFailures: map[int]bool{},
+		shownFindings: map[string]bool{},
+	}
 }
 
 // Update shows the sweep's progress.
@@ -41,22 +50,26 @@ func (v *SweepView) Update(l sweep.Live) {
 	done := l.Done()
 	if !v.opened && !l.Probing {
 		v.erase()
-		v.opened, v.began, v.first, v.lineDone = true, time.Now(), done, done
-		say(v.out, "Sweeping %s %s", strong.Render(shell.Printable(l.Environment)), faint.Render(fmt.Sprintf("(%s of settings, %s, %d at a time)",
-			plural(int64(len(l.Ranking)), "choice"), plural(int64(len(l.Seeds)), "seed"), l.Slots)))
+		v.opened = true
+		v.began = time.Now()
+		v.doneAtStart, v.lineDone = done, done
+		size := fmt.Sprintf("(%s of settings, %s, %d at a time)",
+			plural(int64(len(l.Ranking)), "choice"), plural(int64(len(l.Seeds)), "seed"), l.Slots)
+		printLine(v.out, "Sweeping %s %s", bold.Render(shell.Printable(l.Environment)), faint.Render(size))
 	}
 	if !l.Probing {
-		v.showNews(l.Result)
+		v.showFailuresAndFindings(l.Result)
 	}
 	switch {
 	case v.terminal != nil:
 		v.draw(l, done)
-	case l.Saving && !v.saving:
-		v.saving = true
-		say(v.out, "Saving before stopping.")
+	case l.Saving && !v.shownSaving:
+		v.shownSaving = true
+		printLine(v.out, "Saving before stopping.")
 	case done-v.lineDone > 0.1 || time.Since(v.lineAt) >= plainLineEvery:
-		v.lineDone, v.lineAt = done, time.Now()
-		say(v.out, "%s", strings.Join(v.figures(l, done), "  "))
+		v.lineDone = done
+		v.lineAt = time.Now()
+		printLine(v.out, "%s", strings.Join(v.progressParts(l, done), "  "))
 		for _, i := range slices.Sorted(maps.Keys(l.Active)) {
 			if waiting := l.Active[i].Waiting; waiting != "" {
 				Waiting(v.out, l.Trials[i].Run+": "+waiting)
@@ -65,66 +78,72 @@ func (v *SweepView) Update(l sweep.Live) {
 	}
 }
 
-// Close clears the view, and tells what has not been told. The result may be nil.
+// Close clears the view, and prints any new failures and findings. The result may be nil.
 func (v *SweepView) Close(r *sweep.Result) {
 	v.erase()
 	if r != nil {
-		v.showNews(r)
+		v.showFailuresAndFindings(r)
 	}
 }
 
-// showNews names every trial that fails, and gives each kind of finding whole just once.
-func (v *SweepView) showNews(r *sweep.Result) {
-	if r == v.checked {
+// showFailuresAndFindings names every trial that fails. It prints each kind of finding only once.
+func (v *SweepView) showFailuresAndFindings(r *sweep.Result) {
+	if r == v.lastResult {
 		return
 	}
-	v.checked = r
+	v.lastResult = r
 	for i, t := range r.Trials {
 		var fresh []finding.Finding
 		for _, f := range t.Findings {
-			if kind := f.Code + " " + f.Field; !v.told[kind] {
-				f.Message = v.retitle(f.Message)
-				v.told[kind], fresh = true, append(fresh, f)
+			if kind := f.Code + " " + f.Field; !v.shownFindings[kind] {
+				f.Message = v.rewrite(f.Message)
+				v.shownFindings[kind] = true
+				fresh = append(fresh, f)
 			}
 		}
 		name := shell.Printable(strings.TrimSpace(t.Run + " " + sweep.Describe(r.Keys, t.Settings)))
-		if t.Status == sweep.Stopped && !v.failed[i] {
-			v.failed[i] = true
+		if t.Status == sweep.Stopped && !v.shownFailures[i] {
+			v.shownFailures[i] = true
 			v.erase()
-			why := v.retitle(t.Error)
+			why := v.rewrite(t.Error)
 			if slices.ContainsFunc(t.Findings, func(f finding.Finding) bool {
 				return strings.HasPrefix(t.Error, "fault "+f.Code+":")
 			}) {
-				why = t.Cause() // the finding has the rest
+				why = t.Cause() // the finding is printed in full elsewhere
 			}
-			say(v.out, "%s %s: %s", bad.Render("Failed"), name, shell.Printable(why))
+			printLine(v.out, "%s %s: %s", errorStyle.Render("Failed"), name, shell.Printable(why))
 		} else if fresh != nil {
 			v.erase()
-			say(v.out, "In %s:", name)
+			printLine(v.out, "In %s:", name)
 		}
 		Findings(v.out, fresh)
 	}
 }
 
-func (v *SweepView) figures(l sweep.Live, done float64) []string {
+func (v *SweepView) progressParts(l sweep.Live, done float64) []string {
 	if l.Probing {
 		return []string{"Trying the settings on the world"}
 	}
-	counts := l.Count()
-	parts := []string{fmt.Sprintf("%d%%", int(100*done)), fmt.Sprintf("%s of %s finished", humanize.Comma(counts[sweep.Finished]), plural(int64(len(l.Trials)), "trial"))}
-	parts = append(parts, setbacks(counts)...)
-	if done > v.first && !l.Saving {
-		parts = append(parts, span(time.Since(v.began).Seconds()*(1-done)/(done-v.first))+" left")
+	parts := []string{fmt.Sprintf("%d%%", int(100*done)), finishedOfAll(l.Result) + " finished"}
+	parts = append(parts, prunedAndFailed(l.Result)...)
+	if done > v.doneAtStart && !l.Saving {
+		parts = append(parts, duration(time.Since(v.began).Seconds()*(1-done)/(done-v.doneAtStart))+" left")
 	}
 	return parts
 }
 
-func setbacks(counts map[sweep.Status]int64) (parts []string) {
+// finishedOfAll gives a text such as "3 of 9 trials".
+func finishedOfAll(r *sweep.Result) string {
+	return humanize.Comma(r.Count()[sweep.Finished]) + " of " + plural(int64(len(r.Trials)), "trial")
+}
+
+func prunedAndFailed(r *sweep.Result) (parts []string) {
+	counts := r.Count()
 	if n := counts[sweep.Pruned]; n > 0 {
 		parts = append(parts, humanize.Comma(n)+" pruned")
 	}
 	if n := counts[sweep.Stopped]; n > 0 {
-		parts = append(parts, bad.Render(humanize.Comma(n)+" failed"))
+		parts = append(parts, errorStyle.Render(humanize.Comma(n)+" failed"))
 	}
 	return parts
 }
@@ -137,7 +156,7 @@ func (v *SweepView) draw(l sweep.Live, done float64) {
 		state := ""
 		switch {
 		case p.Waiting != "":
-			state = wary.Render(oneLine(p.Waiting, width))
+			state = warningStyle.Render(oneLine(p.Waiting, width))
 		case l.Probing:
 			continue
 		case p.Evaluating:
@@ -145,14 +164,18 @@ func (v *SweepView) draw(l sweep.Live, done float64) {
 		case p.MeanReturn != nil:
 			state = "return " + number(*p.MeanReturn)
 		}
-		rows = append(rows, []string{t.Run, fmt.Sprintf("%d%%", min(100, 100*p.Steps/max(t.Total, 1))), state, faint.Render(oneLine(sweep.Describe(l.Keys, t.Settings), width))})
+		percentDone := fmt.Sprintf("%d%%", min(100, 100*p.Steps/max(t.Total, 1)))
+		settings := oneLine(sweep.Describe(l.Keys, t.Settings), width)
+		rows = append(rows, []string{t.Run, percentDone, state, faint.Render(settings)})
 	}
-	lines := append(append([]string{""}, columns(rows, "lrll")...), bar(width, done), strings.Join(v.figures(l, done), faint.Render(" · ")))
+	lines := append([]string{""}, columns(rows, "lrll")...)
+	lines = append(lines, progressBar(width, done), joinWithDots(v.progressParts(l, done)))
 	if l.MeanReturn != nil {
-		lines = append(lines, "best so far "+strong.Render(number(*l.MeanReturn))+"  "+oneLine(sweep.Describe(l.Keys, l.Ranking[0].Settings), width))
+		settings := oneLine(sweep.Describe(l.Keys, l.Ranking[0].Settings), width)
+		lines = append(lines, "best so far "+bold.Render(number(*l.MeanReturn))+"  "+settings)
 	}
 	if l.Saving {
-		lines = append(lines, wary.Render("Saving before stopping."))
+		lines = append(lines, warningStyle.Render("Saving before stopping."))
 	}
 	v.redraw(lines, width)
 }

@@ -15,18 +15,23 @@ import (
 )
 
 // Trained sums up a run, and lists what to type next, each with its purpose.
-func Trained(w io.Writer, r results.Result, next [][2]string) {
-	opening := map[results.Status]string{results.Finished: "Finished", results.Interrupted: "Interrupted after", results.Stopped: "Stopped by the fault after"}
-	World(w, r)
-	line := strong.Render(fmt.Sprintf("%s %s steps", opening[r.Status], humanize.Comma(r.Steps)))
-	if r.Steps > 0 {
-		line += fmt.Sprintf(" in %s (%s a second)", span(r.Seconds), humanize.Comma(int64(r.StepsPerSecond)))
+func Trained(w io.Writer, r results.Result, next []NextStep) {
+	opening := map[results.Status]string{
+		results.Finished:    "Finished",
+		results.Interrupted: "Interrupted after",
+		results.Stopped:     "Stopped by the fault after",
 	}
-	say(w, "%s.", line)
+	World(w, r)
+	line := bold.Render(fmt.Sprintf("%s %s steps", opening[r.Status], humanize.Comma(r.Steps)))
+	if r.Steps > 0 {
+		line += fmt.Sprintf(" in %s (%s a second)", duration(r.Seconds), humanize.Comma(int64(r.StepsPerSecond)))
+	}
+	printLine(w, "%s.", line)
 	unsaved(w, r)
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		if g := r.Groups[name]; g.MeanReturn != nil {
-			say(w, "%s %s, after %s.", label(r, name, "Recent mean return"), strong.Render(number(*g.MeanReturn)), lives(g))
+			printLine(w, "%s %s, after %s.",
+				withGroup(r, name, "Recent mean return"), bold.Render(number(*g.MeanReturn)), countLives(g))
 		}
 		againstRandom(w, r, name)
 		heldOut(w, r, name)
@@ -34,9 +39,9 @@ func Trained(w io.Writer, r results.Result, next [][2]string) {
 	evaluations(w, r.Evaluations)
 	shipped(w, r)
 	masks(w, r)
-	ownNumbers(w, r, "at the end")
-	recap(w, r.Findings)
-	say(w, "The run is saved in %s", strong.Render(shell.Printable(r.Run)))
+	customMetrics(w, r, "at the end")
+	countFindings(w, r.Findings)
+	printLine(w, "The run is saved in %s", bold.Render(shell.Printable(r.Run)))
 	nextSteps(w, next)
 }
 
@@ -45,8 +50,8 @@ func againstRandom(w io.Writer, r results.Result, group string) {
 	if g == nil {
 		return
 	}
-	say(w, "%s %s games against a random player, since in a zero-sum game the returns show no progress:",
-		label(r, group, "Played"), humanize.Comma(g.Matches))
+	printLine(w, "%s %s games against a random player, since returns show no progress in a zero-sum game:",
+		withGroup(r, group, "Played"), humanize.Comma(g.Matches))
 	games(w, g)
 }
 
@@ -55,14 +60,15 @@ func unsaved(w io.Writer, r results.Result) {
 	switch {
 	case r.SavedSteps == nil:
 	case *r.SavedSteps == 0:
-		say(w, "That was before the first update, so nothing was learned, and a resume begins at step 0.")
+		printLine(w, "That was before the first update, so nothing was learned. A resume begins at step 0.")
 	default:
-		say(w, "It is saved as it was at its last update, so a resume goes on from step %s.", humanize.Comma(*r.SavedSteps))
+		printLine(w, "It is saved as it was at its last update, so a resume goes on from step %s.",
+			humanize.Comma(*r.SavedSteps))
 	}
 }
 
-// lives counts a group's lives, which it calls episodes only if each is one.
-func lives(g results.Group) string {
+// countLives gives a group's number of lives. It calls them episodes if each episode had only one.
+func countLives(g results.Group) string {
 	if g.ManyLives {
 		return english.Plural(int(g.Episodes), "life", "lives")
 	}
@@ -75,11 +81,11 @@ func shipped(w io.Writer, r results.Result) {
 		return
 	}
 	if r.Shipped.Steps < *cmp.Or(r.SavedSteps, &r.Steps) {
-		say(w, "The policy to ship is an earlier one, of step %s, which scored clearly better than the newest.",
-			strong.Render(humanize.Comma(r.Shipped.Steps)))
+		printLine(w, "The run's policy is an earlier one, from step %s. It scored clearly better than the newest.",
+			bold.Render(humanize.Comma(r.Shipped.Steps)))
 	}
 	if r.Shipped.Draws {
-		say(w, "The policy to ship draws its actions, which scored clearly better than taking the best ones.")
+		printLine(w, "The run's policy samples its actions. That scored clearly better than taking the best ones.")
 	}
 }
 
@@ -98,20 +104,21 @@ func masks(w io.Writer, r results.Result) {
 	if len(r.Groups) > 1 {
 		whose = " for " + english.WordSeries(masked, "and")
 	}
-	say(w, "Training used the world's action mask%s, so the policy needs that mask wherever it runs.", whose)
-	say(w, "  To train a Python world without it: --set python.mask=none")
+	printLine(w, "Training used the world's action mask%s, so the policy needs that mask wherever it runs.", whose)
+	printLine(w, "  To train a Python world without it: --set python.mask=none")
 }
 
 func evaluations(w io.Writer, e *results.Evaluations) {
 	if e == nil {
 		return
 	}
-	line := fmt.Sprintf("Evaluated %s at step %s", strong.Render(number(e.MeanReturn)), humanize.Comma(e.Steps))
+	line := fmt.Sprintf("The last evaluation scored %s at step %s",
+		bold.Render(number(e.MeanReturn)), humanize.Comma(e.Steps))
 	if e.Reached {
 		line += ", which reaches the target"
 	}
 	if e.BestReturn > e.MeanReturn {
 		line += fmt.Sprintf(". The best was %s, at step %s", number(e.BestReturn), humanize.Comma(e.BestSteps))
 	}
-	say(w, "%s.", line)
+	printLine(w, "%s.", line)
 }

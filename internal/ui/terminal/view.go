@@ -26,15 +26,17 @@ type View struct {
 	screen
 	title string
 
-	mu       sync.Mutex
-	latest   results.Progress
-	shown    []finding.Finding
-	curves   curves
-	rate     rate
-	lineStep int64
-	lineAt   time.Time
-	lineGap  time.Duration // the longest until the next line
-	waitAt   time.Time     // when a wait was last told of, in a pipe
+	mu     sync.Mutex
+	latest results.Progress
+	shown  []finding.Finding
+	curves curves
+	rate   rate
+
+	// These decide when the next plain line is written, if the output is not a terminal.
+	lineStep int64         // the step of the last line
+	lineAt   time.Time     // the time of the last line
+	lineGap  time.Duration // the longest time until the next line
+	waitAt   time.Time     // when a long wait was last reported
 }
 
 // NewView makes a view that shows nothing until its first update.
@@ -50,14 +52,16 @@ func (v *View) Update(p results.Progress) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.latest.Total == 0 {
-		say(v.out, "Training %s %s", strong.Render(v.title), faint.Render("("+p.Machinery+")"))
-		v.lineStep, v.lineAt = p.Steps, time.Now()
-	} else if p.GPU != "" && v.latest.GPU == "" { // its group has only now appeared
+		printLine(v.out, "Training %s %s", bold.Render(v.title), faint.Render("("+p.Machinery+")"))
+		v.lineStep = p.Steps
+		v.lineAt = time.Now()
+	} else if p.GPU != "" && v.latest.GPU == "" { // a group that learns on a GPU has just appeared
 		v.erase()
-		say(v.out, "Learning on %s", shell.Printable(p.GPU))
+		printLine(v.out, "Learning on %s", shell.Printable(p.GPU))
 	}
 	for name, g := range p.Groups {
-		if (g.AgainstRandom == nil) != (v.latest.Groups[name].AgainstRandom == nil) { // it is another figure's now
+		// A curve starts again when it switches between the return and the win rate.
+		if (g.AgainstRandom == nil) != (v.latest.Groups[name].AgainstRandom == nil) {
 			delete(v.curves, name)
 		}
 	}
@@ -69,24 +73,26 @@ func (v *View) Update(p results.Progress) {
 	case v.terminal != nil:
 		v.draw()
 	case p.Status == results.Interrupted:
-		say(v.out, "Saving before stopping.")
+		printLine(v.out, "Saving before stopping.")
 	case p.Waiting != "":
 		if time.Since(v.waitAt) >= plainLineEvery {
 			v.waitAt = time.Now()
 			Waiting(v.out, p.Waiting)
 		}
 	case p.Status == results.Running && (p.Steps-v.lineStep > p.Total/10 || time.Since(v.lineAt) >= v.lineGap):
-		v.lineStep, v.lineAt, v.lineGap = p.Steps, time.Now(), min(2*v.lineGap, plainLineEvery)
-		say(v.out, "%s", strings.Join(append(v.figures(), v.returns()...), "  "))
+		v.lineStep = p.Steps
+		v.lineAt = time.Now()
+		v.lineGap = min(2*v.lineGap, plainLineEvery)
+		printLine(v.out, "%s", strings.Join(append(v.progressParts(), v.returns()...), "  "))
 	}
 }
 
-// Tell shows some news above the run. Any goroutine may call it.
-func (v *View) Tell(news string) {
+// Notify prints a message above the progress view. Any goroutine may call it.
+func (v *View) Notify(message string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.erase()
-	Waiting(v.out, news)
+	Waiting(v.out, message)
 }
 
 // Close shows the run's last state, and the findings that have not been shown.
@@ -104,15 +110,16 @@ func (v *View) Close(r results.Result) {
 }
 
 func (v *View) showFindings() {
-	fresh, withdrawn := without(v.latest.Findings, v.shown), without(v.shown, v.latest.Findings)
-	if v.latest.Run == "" { // a failure's result does not list what came before it
+	fresh := without(v.latest.Findings, v.shown)
+	withdrawn := without(v.shown, v.latest.Findings)
+	if v.latest.Run == "" { // the result of a failed command omits earlier findings, though they still hold
 		withdrawn = nil
 	}
 	v.shown = v.latest.Findings
 	if len(fresh)+len(withdrawn) > 0 {
 		v.erase()
 		for _, f := range withdrawn {
-			say(v.out, "The %s about %s no longer holds.", named(f, ""), shell.Printable(f.Field))
+			printLine(v.out, "The %s about %s no longer applies.", findingName(f, ""), shell.Printable(f.Field))
 		}
 		Findings(v.out, fresh)
 	}
@@ -122,33 +129,40 @@ func (v *View) draw() {
 	width, height := v.size()
 	p := v.latest
 	lines := append([]string{""}, v.curves.plot(width, min(8, height-10))...)
-	lines = append(lines, bar(width, float64(p.Steps)/float64(p.Total)),
-		strings.Join(v.figures(), faint.Render(" · ")), strings.Join(v.returns(), faint.Render(" · ")))
+	lines = append(lines, progressBar(width, shareDone(p)), joinWithDots(v.progressParts()), joinWithDots(v.returns()))
 	if p.Status == results.Interrupted {
-		lines = append(lines, wary.Render("Saving before stopping."))
+		lines = append(lines, warningStyle.Render("Saving before stopping."))
 	} else if p.Waiting != "" && p.Status == results.Running {
-		lines = append(lines, wary.Render(shell.Printable(p.Waiting)))
+		lines = append(lines, warningStyle.Render(shell.Printable(p.Waiting)))
 	}
 	v.redraw(lines, width)
 }
 
-func (v *View) figures() []string {
+func shareDone(p results.Progress) float64 { return min(1, float64(p.Steps)/float64(p.Total)) }
+
+func joinWithDots(parts []string) string { return strings.Join(parts, faint.Render(" · ")) }
+
+func (v *View) progressParts() []string {
 	p := v.latest
-	parts := []string{fmt.Sprintf("%d%%", int(100*min(1, float64(p.Steps)/float64(p.Total)))), humanize.Comma(p.Steps) + " of " + humanize.Comma(p.Total) + " steps"}
+	parts := []string{
+		fmt.Sprintf("%d%%", int(100*shareDone(p))),
+		humanize.Comma(p.Steps) + " of " + humanize.Comma(p.Total) + " steps",
+	}
 	if rate := v.rate.perSecond(); rate > 0 && p.Status == results.Running {
-		parts = append(parts, number(rate)+" a second", span(float64(max(0, p.Total-p.Steps))/rate)+" left")
+		parts = append(parts, number(rate)+" a second", duration(float64(max(0, p.Total-p.Steps))/rate)+" left")
 	}
 	return parts
 }
 
 func (v *View) returns() (parts []string) {
 	for i, name := range slices.Sorted(maps.Keys(v.latest.Groups)) {
-		g, style := v.latest.Groups[name], strong.Foreground(lipgloss.ANSIColor(curveColour(i)))
+		g := v.latest.Groups[name]
+		style := bold.Foreground(lipgloss.ANSIColor(curveColour(i)))
 		if g.AgainstRandom != nil {
 			rate := style.Render(fmt.Sprintf("%.0f%%", 100*g.AgainstRandom.WinRate))
-			parts = append(parts, label(v.latest.Result, name, "wins")+" "+rate+" against random")
+			parts = append(parts, withGroup(v.latest.Result, name, "wins")+" "+rate+" against random")
 		} else if g.MeanReturn != nil {
-			parts = append(parts, label(v.latest.Result, name, "return")+" "+style.Render(number(*g.MeanReturn)))
+			parts = append(parts, withGroup(v.latest.Result, name, "return")+" "+style.Render(number(*g.MeanReturn)))
 		}
 	}
 	if parts == nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-// driven has a run report to the program that drives this one, and wait for it at any milestones.
-func (a *app) driven(ctx context.Context) (context.Context, surefoot.Options) {
+// jsonProgress makes a run report its progress to the controlling program, and wait for it at each milestone.
+func (a *app) jsonProgress(ctx context.Context) (context.Context, surefoot.Options) {
 	var mu sync.Mutex
 	lines := json.NewEncoder(a.stderr)
 	send := func(milestone int64, p surefoot.Progress) {
@@ -27,22 +27,23 @@ func (a *app) driven(ctx context.Context) (context.Context, surefoot.Options) {
 	if a.milestones == nil {
 		return ctx, o
 	}
-	return train.WithMilestones(ctx, train.Milestones{Every: *a.milestones, Reached: func(milestone int64, p surefoot.Progress) {
+	sendAndWait := func(milestone int64, p surefoot.Progress) {
 		send(milestone, p)
 		select {
-		case <-a.goOn:
+		case <-a.acks:
 		case <-ctx.Done():
 		}
-	}}), o
+	}
+	return train.WithMilestones(ctx, train.Milestones{Every: *a.milestones, Reached: sendAndWait}), o
 }
 
-// heed passes on the lines of standard input, until it closes.
-func (a *app) heed() {
+// readAcks signals a.acks for each line of standard input, and returns when that closes.
+func (a *app) readAcks() {
 	for lines := bufio.NewScanner(a.stdin); lines.Scan(); {
 		select {
-		case a.goOn <- struct{}{}:
+		case a.acks <- struct{}{}:
 		default:
 		}
 	}
-	_, _ = io.Copy(io.Discard, a.stdin)
+	_, _ = io.Copy(io.Discard, a.stdin) // the scanner also stops at a very long line
 }
