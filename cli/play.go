@@ -81,7 +81,8 @@ type player struct {
 
 // newPlayer gives a context that ends when the person quits, and lets them think for as long as they like.
 func (a *app) newPlayer(ctx context.Context, settings surefoot.Settings) (context.Context, *player) {
-	settings["guard.step_timeout"], settings["guard.on_fault"] = "1000h", "stop"
+	settings["guard.step_timeout"] = "1000h"
+	settings["guard.on_fault"] = "stop"
 	ctx, quit := context.WithCancelCause(watchdog.Unobserved(ctx))
 	return ctx, &player{in: bufio.NewScanner(a.stdin), out: a.textOutput(), quit: quit}
 }

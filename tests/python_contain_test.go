@@ -78,7 +78,7 @@ func TestPythonReplayStopsInTheDebugger(t *testing.T) {
 		debug := exec.CommandContext(t.Context(), program, "replay", "--debug", "--python", testutil.Python(t), filepath.Join(r.Run, r.Findings[0].Report))
 		debug.Stdin = strings.NewReader(c[1])
 		out, _ := debug.CombinedOutput()
-		mentions(t, string(out), append(c[2:], "Met "+r.Findings[0].Code+" again")...)
+		mentions(t, string(out), append(c[2:], "Reproduced "+r.Findings[0].Code)...)
 	})
 }
 

@@ -29,14 +29,16 @@ func TestAPythonGameThatEndsBeforeTheLearnerMovesIsScored(t *testing.T) {
 			if r.MeanReturn > 0 {
 				t.Errorf("training's mean, %v, counts lives that never acted", r.MeanReturn)
 			}
-			const want = "return 1 over 20 episodes (deviation 0, from 1 to 1), 0 steps long on average.\n  Won 20,"
+			const want = "return 1 over 20 episodes (standard deviation 0, from 1 to 1), " +
+				"0 steps long on average.\n  Won 20,"
 			r.printed(want, "--set", "seat=second")
 		})
 	}
 }
 
 func TestMatchesAreCountedAndLivesAreNotCalledEpisodes(t *testing.T) {
-	const allWon = "over 80 lives in 20 episodes (deviation 0.5, from -1 to 0), 1.5 steps long on average.\n" +
+	const allWon = "over 80 lives in 20 episodes (standard deviation 0.5, from -1 to 0), " +
+		"1.5 steps long on average.\n" +
 		"  Won 20, drew 0, lost 0: a win rate of 100.0% (95% interval 83.9% to 100.0%)"
 	const oneInFour = "In 20 matches, its agents won 20, drew 0, lost 60: a win rate of 25.0% (95% interval 11.2%"
 	for name, c := range map[string]struct {

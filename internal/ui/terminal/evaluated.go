@@ -25,7 +25,7 @@ func Evaluated(w io.Writer, r results.Result) {
 		if r.Episodes > 0 && (g.ManyLives || g.Episodes > r.Episodes) {
 			over = english.Plural(int(g.Episodes), "life", "lives") + " in " + plural(r.Episodes, "episode")
 		}
-		printLine(w, "%s %s over %s (deviation %s, from %s to %s), %s steps long on average.",
+		printLine(w, "%s %s over %s (standard deviation %s, from %s to %s), %s steps long on average.",
 			withGroup(r, name, "Mean return"), bold.Render(number(*g.MeanReturn)), over,
 			number(*g.StdReturn), number(*g.MinReturn), number(*g.MaxReturn), number(*g.MeanLength))
 		games(w, g.Games)

@@ -82,7 +82,7 @@ func Replayed(w io.Writer, r results.Result) {
 	code := shell.Printable(p.Code)
 	switch {
 	case p.Met:
-		printLine(w, "%s", bold.Render(fmt.Sprintf("Met %s again, at step %d.", code, r.Steps)))
+		printLine(w, "%s", bold.Render(fmt.Sprintf("Reproduced %s, at step %d.", code, r.Steps)))
 	case r.Status == results.Finished:
 		printLine(w, "%s The episode ran as recorded up to step %d, and that step had no fault.",
 			bold.Render(code+" did not happen again."), p.Step)
