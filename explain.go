@@ -26,6 +26,7 @@ func Explain(code string) (string, error) {
 		return entry, nil
 	}
 	codes := slices.Sorted(maps.Keys(entries))
-	return "", finding.Refuse(fmt.Sprintf("there is no finding with the code %q; the nearest is %s", code, config.Nearest(code, codes)),
+	nearest := config.Nearest(code, codes)
+	return "", finding.Refuse(fmt.Sprintf("there is no finding with the code %q; the nearest is %s", code, nearest),
 		"The codes are: "+strings.Join(codes, ", "))
 }

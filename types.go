@@ -42,7 +42,7 @@ type (
 	Shipped = results.Shipped
 	// Video is the animation that an evaluation wrote, in a Result.
 	Video = results.Video
-	// Progress is a run in mid-flight.
+	// Progress is a run that has yet to end.
 	Progress = results.Progress
 
 	// Finding is a fault or a warning. A *Finding is the error of a run that a fault stopped.

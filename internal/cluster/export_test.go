@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
 type nodeKey struct{}
@@ -24,7 +24,7 @@ var openOnNode OpenWorlds
 // Hurry shortens the waits, and lets each fake node have settings of its own.
 func Hurry(open OpenWorlds) {
 	silence = 3 * time.Second
-	openOnNode = func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error {
+	openOnNode = func(ctx context.Context, w Worlds, work func(*config.Config, runner.Runtime) error) error {
 		maps.Copy(w.Settings, ctx.Value(nodeKey{}).(*FakeNode).Settings)
 		return open(ctx, w, work)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
 // WorkerConfig is what a worker is told as it starts.
@@ -43,7 +44,7 @@ type Worlds struct {
 }
 
 // OpenWorlds makes worlds, does the work, and closes them.
-type OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, train.Runtime) error) error
+type OpenWorlds func(ctx context.Context, w Worlds, work func(*config.Config, runner.Runtime) error) error
 
 // maxPrints is the most of what the worlds print that goes in one message. The rest is left out.
 const maxPrints = 1 << 18
@@ -52,7 +53,7 @@ const maxPrints = 1 << 18
 type worker struct {
 	link            *link[news, word]
 	orders, answers chan word
-	machinery       atomic.Pointer[train.Runtime]
+	machinery       atomic.Pointer[runner.Runtime]
 
 	mu     sync.Mutex
 	prints []byte
@@ -83,7 +84,7 @@ func Work(ctx context.Context, post WorkerConfig, version string, open OpenWorld
 	if first.Terms != nil {
 		err = w.runErrands(ctx, post, *first.Terms)
 	} else if worlds, err = post.worlds(first.Job, w); err == nil {
-		err = open(ctx, worlds, func(c *config.Config, m train.Runtime) error { return w.serve(ctx, c, m) })
+		err = open(ctx, worlds, func(c *config.Config, m runner.Runtime) error { return w.serve(ctx, c, m) })
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -217,7 +218,7 @@ func failureOf(err error) *failure {
 }
 
 // serve carries out orders on another goroutine, so that a stuck world cannot keep the worker from ending.
-func (w *worker) serve(ctx context.Context, c *config.Config, m train.Runtime) error {
+func (w *worker) serve(ctx context.Context, c *config.Config, m runner.Runtime) error {
 	w.machinery.Store(&m)
 	defer m.Watchdog.Start(watchdog.Unobserved(ctx))()
 	w.tell(news{Spec: new(m.Hosts.Spec())})
@@ -233,7 +234,7 @@ func (w *worker) serve(ctx context.Context, c *config.Config, m train.Runtime) e
 	}
 }
 
-func (w *worker) obey(ctx context.Context, c *config.Config, m train.Runtime) error {
+func (w *worker) obey(ctx context.Context, c *config.Config, m runner.Runtime) error {
 	actors := &train.RemoteActor{Config: c, Ask: func(g env.Group) (train.PolicySnapshot, error) {
 		w.tell(news{Need: &g})
 		answer, err := next(ctx, w.answers)

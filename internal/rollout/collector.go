@@ -23,6 +23,10 @@ const maxEmptyTicks, maxIdleTicks = 1_000_000, 10_000
 // ErrHalted is the result of collecting after Halt.
 var ErrHalted = errors.New("collecting was halted")
 
+// Reporter stores the episode log that reproduces a finding, and adds its location to the finding.
+// Calls never overlap.
+type Reporter func(*finding.Finding, *episodelog.Log)
+
 // Options say how to run the worlds.
 type Options struct {
 	Hosts         host.Set
@@ -32,8 +36,8 @@ type Options struct {
 	Pool     *threadpool.Pool
 	Log      *finding.Log
 	Watchdog *watchdog.Watchdog
-	// Report, if set, keeps the tape that shows a finding, and notes in the finding where. Calls never overlap.
-	Report func(*finding.Finding, *episodelog.Log)
+	// Report may be nil.
+	Report Reporter
 
 	// AllWorlds, if not zero, is how many the run has, of which these are some.
 	AllWorlds int

@@ -5,14 +5,16 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/eval"
 )
 
-// Check is surefoot.Check, where it is described.
+// Check implements surefoot.Check, which documents it.
 func Check(ctx context.Context, c config.Config) (results.Result, error) {
 	if err := resolve(&c, nil); err != nil {
 		return results.Failure(err)
 	}
-	c.Worlds = min(c.Worlds, train.CheckWorlds)
-	return withSession(ctx, &c, plan{brisk: true}, func(s *session) (results.Result, error) { return train.Check(ctx, &c, s.Runtime) })
+	c.Worlds = min(c.Worlds, eval.CheckWorlds)
+	return withSession(ctx, &c, worldOptions{interactive: true}, func(s *session) (results.Result, error) {
+		return eval.Check(ctx, &c, s.Runtime)
+	})
 }

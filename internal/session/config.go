@@ -13,11 +13,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
-	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-// NewConfig is surefoot.NewConfig, where it is described.
+// NewConfig implements surefoot.NewConfig, which documents it.
 func NewConfig(environment string, settings config.Settings) (config.Config, error) {
 	file := config.File{Settings: config.Settings{"environment": environment}}
 	if strings.EqualFold(filepath.Ext(environment), ".toml") {
@@ -25,12 +25,13 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 		if file, err = config.Load(environment); err != nil {
 			return config.Config{}, err
 		}
-		anchorFile(file.Settings, filepath.Dir(environment))
+		resolveFilePaths(file.Settings, filepath.Dir(environment))
 	}
 	given, typed := file.Settings, config.Flatten(settings)
 	maps.Copy(given, typed)
 	if given.Word("environment", "") == "" {
-		return config.Config{}, finding.Refuse("no environment is named", `A file of settings names one at its top: environment = "gym:CartPole-v1"`)
+		return config.Config{}, finding.Refuse("no environment is named",
+			`A file of settings names one at its top: environment = "gym:CartPole-v1"`)
 	}
 	inherited, err := inherit(given.Word("from", ""))
 	if err != nil {
@@ -45,11 +46,11 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 	}
 	c.Worlds = defaultWorlds(given.Word("environment", ""), algo)
 	c.Algo = config.DefaultAlgo // so that a bad one is reported once
-	if given.Word("opponent", "") == train.SelfPlay {
+	if given.Word("opponent", "") == policymap.SelfPlay {
 		c.PPO.Entropy = config.SelfPlayEntropy
 	}
 	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
-	problems = append(problems, exploreOn(&c, given, typed)...)
+	problems = append(problems, continueEpsilon(&c, given, typed)...)
 	c.NoteMisplaced(file.Misplaced)
 	err = resolve(&c, problems)
 	return c, err
@@ -108,7 +109,7 @@ func resolve(c *config.Config, problems config.Problems) error {
 	if err := cmp.Or(problems.Err(), resolveOpponent(c), resolveEvalWorlds(c)); err != nil {
 		return err
 	}
-	anchorPaths(c)
+	resolvePaths(c)
 	return nil
 }
 
@@ -139,7 +140,8 @@ func unknownEnvironment(name string, problems config.Problems) error {
 	case gymID.MatchString(name):
 		advice = "For Gymnasium's: surefoot train gym:" + name
 	case strings.Contains(name, ":"):
-		advice = "Python's are written gym:ID, pettingzoo:ID, path/file.py:Name or py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
+		advice = "Python environments are written gym:ID, pettingzoo:ID, path/file.py:Name or " +
+			"py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
 	}
 	lines := []string{advice, "To list them all: surefoot envs"}
 	for _, problem := range problems {

@@ -13,13 +13,13 @@ import (
 
 // evalConfig gives the settings under which a run is evaluated as it trains: those of [Evaluate].
 func evalConfig(c *config.Config) config.Config {
-	judged := *c
-	judged.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent)
+	evaluated := *c
+	evaluated.Opponent = cmp.Or(c.Eval.Opponent, c.Opponent)
 	if c.OnCluster() {
-		judged.Workers = 0 // the cluster's number would swamp this machine
+		evaluated.Workers = 0 // the cluster's number would swamp this machine
 	}
-	fitWorlds(&judged, c.Eval.Episodes)
-	return judged
+	fitWorlds(&evaluated, c.Eval.Episodes)
+	return evaluated
 }
 
 // resolveEvalWorlds refuses evaluations that cannot be made, and makes the path of their opponent absolute.
@@ -27,29 +27,32 @@ func resolveEvalWorlds(c *config.Config) error {
 	if c.Eval.Opponent == "" || c.Eval.Opponent == noOpponent {
 		return nil
 	}
-	judged := evalConfig(c)
-	err := resolveOpponent(&judged)
-	c.Eval.Opponent = cmp.Or(judged.Opponent, noOpponent)
+	evaluated := evalConfig(c)
+	err := resolveOpponent(&evaluated)
+	c.Eval.Opponent = cmp.Or(evaluated.Opponent, noOpponent)
 	return err
 }
 
 // withEvalWorlds does the work with worlds for eval.every, which are nil if that is not set.
-func (s *session) withEvalWorlds(ctx context.Context, c *config.Config, work func(*train.EvalWorlds) (results.Result, error)) (results.Result, error) {
+func (s *session) withEvalWorlds(
+	ctx context.Context, c *config.Config, work func(*train.EvalWorlds) (results.Result, error),
+) (results.Result, error) {
 	if c.Eval.Every == 0 {
 		return work(nil)
 	}
-	judged := evalConfig(c)
-	if judged.Opponent == noOpponent {
-		judged.Opponent = ""
+	evaluated := evalConfig(c)
+	if evaluated.Opponent == noOpponent {
+		evaluated.Opponent = ""
 	}
-	return withSession(ctx, &judged, plan{echo: s.prints, common: s.common}, func(court *session) (results.Result, error) {
-		return work(&train.EvalWorlds{Runtime: court.Runtime, Config: &judged})
+	return withSession(ctx, &evaluated, s.helperOptions(), func(evalSession *session) (results.Result, error) {
+		return work(&train.EvalWorlds{Runtime: evalSession.Runtime, Config: &evaluated})
 	})
 }
 
 func refuseEvalWorlds(c *config.Config) error {
 	if c.Eval.Every > 0 && connector.For(c.Environment).UserStarted {
-		return finding.Refuse("eval.every needs worlds of its own, and Surefoot cannot start a game that connects by itself",
+		return finding.Refuse(
+			"eval.every needs worlds of its own, and Surefoot cannot start a game that connects by itself",
 			"Train with exec: or godot:PATH, or set eval.every=0 and use surefoot eval afterwards.")
 	}
 	return nil

@@ -20,32 +20,36 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/eval"
 )
 
-// Evaluate is surefoot.Evaluate, where it is described.
+// Evaluate implements surefoot.Evaluate, which documents it.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (results.Result, error) {
 	if err := checkPlay(o.Episodes, o.Noise); err != nil {
 		return results.Failure(err)
-	} else if o.Record != "" && o.Opponent == nil {
-		return results.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent", "To record the run's own, use Record."))
+	}
+	if o.Record != "" && o.Opponent == nil {
+		return results.Failure(finding.Refuse("EvalOptions.Record is for the play of EvalOptions.Opponent",
+			"To record the run's own, use Record."))
 	}
 	run, file := rundir.Policy(run)
 	c, e, err := readEvaluation(run, file, o.Settings)
 	if err != nil {
 		return results.Failure(err)
 	}
-	e.Episodes, e.Noise, e.Greedy = fitWorlds(&c, o.Episodes), o.Noise, o.Greedy
-	video, err := film(ctx, c, e, o)
+	e.Episodes = fitWorlds(&c, o.Episodes)
+	e.Noise, e.Greedy = o.Noise, o.Greedy
+	video, err := makeVideo(ctx, c, e, o)
 	if err != nil {
 		return results.Failure(err)
 	}
-	result, err := withSession(ctx, &c, plan{}, func(s *session) (results.Result, error) {
+	result, err := withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
 		if o.Opponent != nil {
 			s.Opponent = policymap.Scripted("function", policymap.Function(o.Opponent), nil)
 		}
 		play := func(file *recording.Writer) (results.Result, error) {
 			e.File = file
-			result, err := train.Evaluate(ctx, &c, s.Runtime, e)
+			result, err := eval.Evaluate(ctx, &c, s.Runtime, e)
 			result.Run = run
 			return result, err
 		}
@@ -53,18 +57,20 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (results.Result, e
 			return play(nil)
 		}
 		recorded := c
-		showNoIDs(&recorded)
+		dropAgentIDs(&recorded)
 		return s.recordTo(o.Record, &recorded, play)
 	})
 	result.Environment, result.Video = c.Environment, video
 	return result, err
 }
 
-// readEvaluation reads a policy file, and the settings of the run that it is in. With no run, the changes must name the world.
-func readEvaluation(run, file string, changes config.Settings) (c config.Config, e train.Evaluation, err error) {
+// readEvaluation reads a policy file, and the settings of the run that it is in.
+// With no run, the changes must name the world.
+func readEvaluation(run, file string, changes config.Settings) (c config.Config, e eval.Options, err error) {
 	stored, err := rundir.LoadSettings(run)
-	alone := !exists(filepath.Join(run, rundir.ConfigFile)) && exists(file) && config.Flatten(changes)["environment"] != nil
-	if err != nil && !alone {
+	fileOnly := exists(file) && !exists(filepath.Join(run, rundir.ConfigFile))
+	namesWorld := config.Flatten(changes)["environment"] != nil
+	if err != nil && (!fileOnly || !namesWorld) {
 		return c, e, err
 	}
 	if err := sysmem.CheckFile(file); err != nil {
@@ -95,17 +101,18 @@ func readEvaluation(run, file string, changes config.Settings) (c config.Config,
 
 func checkPlay(episodes int, noise float64) error {
 	if episodes < 0 || !(noise >= 0 && noise <= 100) {
-		return finding.Refuse(fmt.Sprintf("cannot play %d episodes with noise %v: episodes must be at least 1, and noise from 0 to 100", episodes, noise))
+		return finding.Refuse(fmt.Sprintf(
+			"cannot play %d episodes with noise %v: episodes must be at least 1, and noise from 0 to 100", episodes, noise))
 	}
 	return nil
 }
 
-// fitWorlds makes no more worlds than there are episodes, and gives the number of those.
+// fitWorlds makes no more worlds than there are episodes. It returns the number of episodes.
 func fitWorlds(c *config.Config, asked int) int64 {
 	episodes := cmp.Or(asked, 100)
 	c.Worlds = min(c.Worlds, episodes)
 	if connector.For(c.Environment).UserStarted {
-		c.Worlds = 1 // every world has episodes to play, and no second game need ever come
+		c.Worlds = 1 // or it would wait for a second game, which may never connect
 	}
 	return int64(episodes)
 }

@@ -32,7 +32,7 @@ func inherit(source string) (config.Settings, error) {
 	return networkSettings(policies[0].Design), nil
 }
 
-// networkSettings gives those that a policy's design shows, for one that has been parted from its run.
+// networkSettings gives the settings that can be read from a policy file alone.
 func networkSettings(d model.Design) config.Settings {
 	s := config.Settings{
 		"net.hidden": d.Hidden, "net.activation": string(d.Activation), "net.memory": d.Memory,
@@ -50,27 +50,27 @@ func networkSettings(d model.Design) config.Settings {
 	return s
 }
 
-// exploreOn has DQN explore from where the runs that c starts from had got to, unless the given settings say how.
-// A run's own settings, given again with another source, do not say so.
-func exploreOn(c *config.Config, given, typed config.Settings) config.Problems {
+// continueEpsilon starts DQN's epsilon where that of the "from" run had got to, unless the settings give one.
+// An epsilon that is only in a file of settings does not count, if "from" was typed.
+func continueEpsilon(c *config.Config, given, typed config.Settings) config.Problems {
 	const key = "dqn.epsilon_start"
 	if _, set := given[key]; !c.Algorithm().EpsilonGreedy || typed[key] != nil || set && typed["from"] == nil {
 		return nil
 	}
-	goOn := config.Settings{}
+	epsilons := config.Settings{}
 	for _, group := range append(c.GroupNames(), "") {
 		source, own := c.Groups[group].From, "groups."+group+"."+key
 		if group == "" {
 			source, own = c.From, key
 		}
 		if source != "" && (group == "" || given[own] == nil) {
-			goOn[own] = max(lastEpsilon(source, group, c.DQN.EpsilonStart), c.ForGroup(group).DQN.EpsilonEnd)
+			epsilons[own] = max(lastEpsilon(source, group, c.DQN.EpsilonStart), c.ForGroup(group).DQN.EpsilonEnd)
 		}
 	}
-	return c.Apply(goOn)
+	return c.Apply(epsilons)
 }
 
-// lastEpsilon gives the first if the run has yet to learn, and 0 if nothing tells how far it has got.
+// lastEpsilon reads it from a run's metrics. It gives first if the run has yet to learn, and 0 if it has no metrics.
 func lastEpsilon(source, group string, first float64) float64 {
 	run, _ := rundir.Policy(source)
 	byGroup, known := rundir.LatestFigure(run, "epsilon")
@@ -84,7 +84,8 @@ func lastEpsilon(source, group string, first float64) float64 {
 	return math.Round(epsilon*1e4) / 1e4
 }
 
-// readSources reads what the "from" settings name. Once a run has a checkpoint of its own, it no longer depends on them.
+// readSources reads what the "from" settings name.
+// Once a run has a checkpoint of its own, it no longer depends on them.
 func (s *session) readSources(c *config.Config, optional bool) (map[string]*train.Source, error) {
 	sources := map[string]*train.Source{}
 	for _, group := range append(c.GroupNames(), "") {
@@ -108,7 +109,8 @@ func (s *session) readSource(name string) (*train.Source, error) {
 		source, err := s.readCheckpoint(run)
 		if source != nil || err != nil && !errors.Is(err, rundir.ErrNoneWhole) {
 			return source, err
-		} else if !exists(file) {
+		}
+		if !exists(file) {
 			return nil, cmp.Or(err, finding.Refuse(run+" has no checkpoint or policy to start from"))
 		}
 	}
@@ -121,11 +123,11 @@ func (s *session) readSource(name string) (*train.Source, error) {
 
 // readCheckpoint gives nil if the run has none.
 func (s *session) readCheckpoint(run string) (*train.Source, error) {
-	checkpoint, passed, err := rundir.NewestCheckpoint(run)
+	checkpoint, skipped, err := rundir.NewestCheckpoint(run)
 	if checkpoint == nil {
 		return nil, err
 	}
-	s.Log.AddAll(passed)
+	s.Log.AddAll(skipped)
 	settings, _ := rundir.ReadSettings(run) // the checkpoint is enough
 	stored, _ := config.FromStored(settings)
 	source := &train.Source{Checkpoint: checkpoint, Cloned: len(stored.Imitate.Recordings) > 0}

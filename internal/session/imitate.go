@@ -31,7 +31,7 @@ const (
 	cloneNoise = 0.2
 )
 
-// Imitate is surefoot.Imitate, where it is described.
+// Imitate implements surefoot.Imitate, which documents it.
 func Imitate(ctx context.Context, recordings []string, settings config.Settings, o Options) (results.Result, error) {
 	if o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
@@ -59,8 +59,11 @@ func Imitate(ctx context.Context, recordings []string, settings config.Settings,
 	return result, err
 }
 
-func imitate(ctx context.Context, c *config.Config, start train.Start, r *recording.Recording, log *finding.Log, o Options, open func() (*rundir.Dir, error)) (results.Result, error) {
-	s, err := newSession(c, plan{})
+func imitate(
+	ctx context.Context, c *config.Config, start train.Start, r *recording.Recording,
+	log *finding.Log, o Options, open openDir,
+) (results.Result, error) {
+	s, err := newSession(c, worldOptions{})
 	if err != nil {
 		return results.Failure(err)
 	}
@@ -86,10 +89,13 @@ func imitate(ctx context.Context, c *config.Config, start train.Start, r *record
 }
 
 // resumeImitation goes on with a run's epochs.
-func resumeImitation(ctx context.Context, dir *rundir.Dir, c, stored *config.Config, start train.Start, log *finding.Log, o Options) (results.Result, error) {
+func resumeImitation(
+	ctx context.Context, dir *rundir.Dir, c, stored *config.Config, start train.Start, log *finding.Log, o Options,
+) (results.Result, error) {
 	run := dir.Path()
 	if c.Steps != stored.Steps {
-		return results.Failure(finding.Refuse(run+" imitates a recording, so its length is imitate.epochs, and not steps",
+		return results.Failure(finding.Refuse(
+			run+" imitates a recording, so its length is imitate.epochs, and not steps",
 			"To go on with PPO: surefoot "+rundir.TrainOn(run, true)))
 	}
 	r, err := readRecording(ctx, c, filepath.Join(run, imitatedFile), nil, log)
@@ -97,11 +103,14 @@ func resumeImitation(ctx context.Context, dir *rundir.Dir, c, stored *config.Con
 		return results.Failure(err)
 	}
 	dir.KeepExisting(imitatedFile)
-	return imitate(ctx, c, start, r, log, o, func() (*rundir.Dir, error) { return dir, dir.Explain(dir.WriteConfig(c)) })
+	open := func() (*rundir.Dir, error) { return dir, dir.Explain(dir.WriteConfig(c)) }
+	return imitate(ctx, c, start, r, log, o, open)
 }
 
 // readDemonstrations gives all the recordings as one, and the settings of a run that imitates it.
-func readDemonstrations(ctx context.Context, names []string, settings config.Settings, log *finding.Log) (c config.Config, all *recording.Recording, err error) {
+func readDemonstrations(
+	ctx context.Context, names []string, settings config.Settings, log *finding.Log,
+) (c config.Config, all *recording.Recording, err error) {
 	if len(names) == 0 {
 		return c, nil, finding.Refuse("there is no recording to imitate")
 	}
@@ -115,15 +124,8 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 	} else {
 		err = c.Apply(settings).Err()
 	}
-	for i := 0; i < len(names) && err == nil; i++ {
-		var r *recording.Recording
-		if r, err = readRecording(ctx, &c, names[i], spec, log); err != nil {
-			break
-		} else if all == nil {
-			all = r
-		} else if err = all.Merge(r); err != nil {
-			err = finding.Refuse(names[i]+" does not fit "+names[0], err.Error())
-		}
+	if err == nil {
+		all, err = readRecordings(ctx, &c, names, spec, log)
 	}
 	if err != nil {
 		return c, nil, err
@@ -133,7 +135,8 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 		return c, nil, err
 	}
 	world := shared.Settings.World()
-	if opponent := world.Word("opponent", ""); strings.ContainsAny(opponent, `/\`) && !python.IsPython(opponent) && !exists(opponent) {
+	opponent := world.Word("opponent", "")
+	if strings.ContainsAny(opponent, `/\`) && !python.IsPython(opponent) && !exists(opponent) {
 		delete(world, "opponent") // imitation does not need that run
 		shared.Withheld = append(shared.Withheld, "opponent")
 	}
@@ -142,7 +145,7 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 	}
 	if named {
 		world = shared.Settings.PolicyMapping()
-		if shared.Settings.Word("python.mask", "") == "none" { // its actions did not heed one
+		if shared.Settings.Word("python.mask", "") == "none" { // the recorded actions ignored any mask
 			world["python.mask"] = "none"
 		}
 	} else if world.Word("environment", "") == "" {
@@ -161,6 +164,24 @@ func readDemonstrations(ctx context.Context, names []string, settings config.Set
 	return c, all, err
 }
 
+// readRecordings merges the recordings into one.
+func readRecordings(
+	ctx context.Context, c *config.Config, names []string, spec *env.Spec, log *finding.Log,
+) (all *recording.Recording, err error) {
+	for _, name := range names {
+		r, err := readRecording(ctx, c, name, spec, log)
+		if err != nil {
+			return nil, err
+		}
+		if all == nil {
+			all = r
+		} else if err := all.Merge(r); err != nil {
+			return nil, finding.Refuse(name+" does not fit "+names[0], err.Error())
+		}
+	}
+	return all, nil
+}
+
 func imitationConfig(world, settings config.Settings) (config.Config, error) {
 	all := config.Settings{"noise.initial": cloneNoise}
 	maps.Copy(all, world)
@@ -169,14 +190,15 @@ func imitationConfig(world, settings config.Settings) (config.Config, error) {
 	delete(all, "environment")
 	c, err := NewConfig(environment, all)
 	if err == nil && !c.Algorithm().Clones {
-		err = finding.Refuse("imitation trains a policy that PPO or A2C can go on from, and not one for "+c.Algo, "Leave out the algo setting.")
+		err = finding.Refuse("imitation trains a policy that PPO or A2C can go on from, and not one for "+c.Algo,
+			"Leave out the algo setting.")
 	}
 	return c, err
 }
 
 func specOf(ctx context.Context, c config.Config) (spec *env.Spec, err error) {
 	c.Worlds, c.Opponent = 1, ""
-	_, err = withSession(ctx, &c, plan{}, func(s *session) (results.Result, error) {
+	_, err = withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
 		spec = new(s.Hosts.Spec())
 		return results.Result{}, nil
 	})
@@ -186,19 +208,24 @@ func specOf(ctx context.Context, c config.Config) (spec *env.Spec, err error) {
 // checkFit compares each recorded group with the world's of its name, or else with its only one.
 func checkFit(r *recording.Recording, spec *env.Spec, c *config.Config) error {
 	for _, recorded := range r.Groups {
-		i := slices.IndexFunc(spec.Groups, func(g env.Group) bool { return g.Name == recorded.Name || len(spec.Groups) == 1 })
-		if i < 0 { // it may appear later, or come of a pattern
+		i := slices.IndexFunc(spec.Groups, func(g env.Group) bool {
+			return g.Name == recorded.Name || len(spec.Groups) == 1
+		})
+		if i < 0 { // it may appear later, or be made by a pattern of agents' ids
 			continue
 		}
 		if differences := recorded.Differences(policymap.Seen(c, recorded.Name, spec.Groups[i])); differences != nil {
-			return finding.Refuse(fmt.Sprintf("group %s was recorded with other spaces than %s has", recorded.Name, c.Environment), differences...)
+			headline := fmt.Sprintf("group %s was recorded with other spaces than %s has", recorded.Name, c.Environment)
+			return finding.Refuse(headline, differences...)
 		}
 	}
 	return nil
 }
 
-// readRecording knows a file by its contents. The spec is nil unless an environment was named.
-func readRecording(ctx context.Context, c *config.Config, name string, spec *env.Spec, log *finding.Log) (r *recording.Recording, err error) {
+// readRecording tells a file's format from its contents. The spec is nil unless an environment was named.
+func readRecording(
+	ctx context.Context, c *config.Config, name string, spec *env.Spec, log *finding.Log,
+) (r *recording.Recording, err error) {
 	if info, err := os.Stat(name); err == nil && info.IsDir() && !exists(filepath.Join(name, rundir.ConfigFile)) {
 		name = minariPrefix + name
 	}
@@ -215,7 +242,8 @@ func readRecording(ctx context.Context, c *config.Config, name string, spec *env
 
 func readRecordingFile(path string, spec *env.Spec, log *finding.Log) (*recording.Recording, error) {
 	if exists(filepath.Join(path, rundir.ConfigFile)) {
-		return nil, errors.New("it is a run\n  To record it first: surefoot record ENV --by " + shell.Quote(path) + " --out play" + recording.Extension)
+		return nil, errors.New("it is a run\n  To record it first: surefoot record ENV --by " + shell.Quote(path) +
+			" --out play" + recording.Extension)
 	}
 	raw, err := os.ReadFile(path)
 	switch {
@@ -228,9 +256,11 @@ func readRecordingFile(path string, spec *env.Spec, log *finding.Log) (*recordin
 		}
 		return r, err
 	case spec == nil:
-		return nil, errors.New("it is not a recording\n  Godot RL Agents' demonstrations need their game, for its spaces: --env godot:./game")
+		return nil, errors.New("it is not a recording\n" +
+			"  Godot RL Agents' demonstrations need their game, for its spaces: --env godot:./game")
 	case len(spec.Groups) != 1:
-		return nil, fmt.Errorf("it is not a recording, and demonstrations are for a game with one policy; this has %d", len(spec.Groups))
+		return nil, fmt.Errorf(
+			"it is not a recording, and demonstrations are for a game with one policy; this has %d", len(spec.Groups))
 	}
 	return recording.ParseGodot(raw, spec.Groups[0])
 }

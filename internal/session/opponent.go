@@ -17,12 +17,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
-	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
 const randomOpponent, noOpponent = "random", "none"
 
-// RegisterOpponent is surefoot.RegisterOpponent, where it is described.
+// RegisterOpponent implements surefoot.RegisterOpponent, which documents it.
 func RegisterOpponent(name string, play env.Opponent) {
 	registry.Lock()
 	defer registry.Unlock()
@@ -41,10 +40,11 @@ func goOpponents(c *config.Config) map[string]env.Opponent {
 
 // opponentIsRun reports whether the opponent setting can only mean a run's folder.
 func opponentIsRun(c *config.Config) bool {
-	return !slices.Contains([]string{"", randomOpponent, train.SelfPlay}, c.Opponent) && goOpponents(c)[c.Opponent] == nil && !python.IsPython(c.Opponent)
+	builtIn := slices.Contains([]string{"", randomOpponent, policymap.SelfPlay}, c.Opponent)
+	return !builtIn && goOpponents(c)[c.Opponent] == nil && !python.IsPython(c.Opponent)
 }
 
-// resolveOpponent refuses an opponent that is nobody, and makes a run's path absolute.
+// resolveOpponent refuses an unknown opponent, and makes a run's path absolute.
 func resolveOpponent(c *config.Config) error {
 	if strings.EqualFold(c.Opponent, noOpponent) {
 		c.Opponent = ""
@@ -53,32 +53,36 @@ func resolveOpponent(c *config.Config) error {
 		return nil
 	}
 	if !exists(filepath.Join(c.Opponent, model.FileName)) {
-		names := append([]string{randomOpponent, train.SelfPlay}, slices.Sorted(maps.Keys(goOpponents(c)))...)
-		return finding.Refuse(fmt.Sprintf("there is no opponent named %q, nor a run with a policy in that folder", c.Opponent),
+		names := append([]string{randomOpponent, policymap.SelfPlay}, slices.Sorted(maps.Keys(goOpponents(c)))...)
+		return finding.Refuse(
+			fmt.Sprintf("there is no opponent named %q, nor a run with a policy in that folder", c.Opponent),
 			"It may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
 	}
 	c.Opponent = absolute(c.Opponent)
 	return nil
 }
 
-// openOpponent readies the opponent that the settings name. A trainer plays its past selves by itself.
-func (s *session) openOpponent(ctx context.Context, c *config.Config) (opponent policymap.Opponent, closeIt func(), err error) {
+// openOpponent readies the opponent that the settings name. In self-play, the trainer adds the earlier policies.
+func (s *session) openOpponent(
+	ctx context.Context, c *config.Config,
+) (opponent policymap.Opponent, closeIt func(), err error) {
 	closeIt = func() {}
 	switch play := goOpponents(c)[c.Opponent]; {
 	case c.Opponent == "":
-	case c.Opponent == train.SelfPlay:
+	case c.Opponent == policymap.SelfPlay:
 		opponent = policymap.Mirror()
 	case play != nil:
 		opponent = policymap.Scripted(c.Opponent, policymap.Function(play), nil)
 	case c.Opponent == randomOpponent:
 		opponent = policymap.Scripted(c.Opponent, policymap.Random(0), nil)
 	case python.IsPython(c.Opponent):
-		python, err := python.StartOpponent(ctx, c, s.prints)
+		process, err := python.StartOpponent(ctx, c, s.prints)
 		if err != nil {
 			return nil, nil, err
 		}
-		python.Relocate(s.relocate)
-		opponent, closeIt = policymap.Scripted(filepath.Base(c.Opponent), python.Play, python), python.Close
+		process.Relocate(s.relocate)
+		opponent = policymap.Scripted(filepath.Base(c.Opponent), process.Play, process)
+		closeIt = process.Close
 	default:
 		policies, err := s.opponents.policies(c.Opponent)
 		if err != nil {
@@ -90,7 +94,7 @@ func (s *session) openOpponent(ctx context.Context, c *config.Config) (opponent 
 }
 
 // opponentFiles holds the policy files of the runs that are a command's opponents, by folder. Each is read once,
-// since its run may be training on.
+// since its run may still be training.
 type opponentFiles map[string][]byte
 
 func (r opponentFiles) read(run string) (file []byte, err error) {

@@ -14,11 +14,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
-// anchorFile reads the paths in a file of settings from that file's folder, where they exist there.
-func anchorFile(settings config.Settings, folder string) {
+// resolveFilePaths takes the paths in a file of settings as relative to that file's folder, if they exist there.
+func resolveFilePaths(settings config.Settings, folder string) {
 	for key := range settings {
 		if key == "python.wrappers" {
-			settings[key] = config.MapText(settings[key], func(wrapper string) string { return anchorWrapper(wrapper, folder) })
+			resolve := func(wrapper string) string { return resolveWrapper(wrapper, folder) }
+			settings[key] = config.MapText(settings[key], resolve)
 			continue
 		}
 		isSource := key == "from" || (strings.HasPrefix(key, "groups.") && strings.HasSuffix(key, ".from"))
@@ -27,9 +28,10 @@ func anchorFile(settings config.Settings, folder string) {
 			settings[key] = anchor(path, folder)
 			continue
 		}
+		isOpponent := key == "opponent" || key == "eval.opponent"
 		if file, name, ok := python.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
-		} else if !isSource && (key != "opponent" && key != "eval.opponent" || !exists(filepath.Join(folder, path, model.FileName))) {
+		} else if !isSource && (!isOpponent || !exists(filepath.Join(folder, path, model.FileName))) {
 			continue
 		}
 		if exists(filepath.Join(folder, path)) && path != "" && !filepath.IsAbs(path) {
@@ -38,16 +40,17 @@ func anchorFile(settings config.Settings, folder string) {
 	}
 }
 
-// anchorPaths makes the paths in a config absolute.
-func anchorPaths(c *config.Config) {
-	for _, reference := range []*string{&c.Environment, &c.Opponent, &c.Eval.Opponent, &c.Python.Mask, &c.Python.LegalActions} {
+// resolvePaths makes the paths in a config absolute.
+func resolvePaths(c *config.Config) {
+	references := []*string{&c.Environment, &c.Opponent, &c.Eval.Opponent, &c.Python.Mask, &c.Python.LegalActions}
+	for _, reference := range references {
 		if file, name, ok := python.CutFile(*reference); ok {
 			*reference = absolute(file) + ":" + name
 		}
 	}
 	c.Python.Wrappers = slices.Clone(c.Python.Wrappers)
 	for i, wrapper := range c.Python.Wrappers {
-		c.Python.Wrappers[i] = anchorWrapper(wrapper, ".")
+		c.Python.Wrappers[i] = resolveWrapper(wrapper, ".")
 	}
 	if c.From != "" {
 		c.From = absolute(c.From)
@@ -74,7 +77,8 @@ func anchorPaths(c *config.Config) {
 		c.Ray.Carry[i] = absolute(path)
 	}
 	c.Python.Path = slices.Clone(c.Python.Path)
-	if len(c.Python.Path) == 0 && (connector.For(c.Environment).Python || python.IsPython(c.Opponent) || python.IsPython(c.Eval.Opponent)) {
+	pythonOpponent := python.IsPython(c.Opponent) || python.IsPython(c.Eval.Opponent)
+	if len(c.Python.Path) == 0 && (connector.For(c.Environment).Python || pythonOpponent) {
 		c.Python.Path = []string{"."}
 	}
 	for i, folder := range c.Python.Path {
@@ -82,8 +86,8 @@ func anchorPaths(c *config.Config) {
 	}
 }
 
-// anchorWrapper makes the path in file.py:Name(arguments) absolute, if the file is in a folder.
-func anchorWrapper(wrapper, folder string) string {
+// resolveWrapper makes the path in file.py:Name(arguments) absolute, if the file is in a folder.
+func resolveWrapper(wrapper, folder string) string {
 	reference, arguments := python.CutWrapper(wrapper)
 	if file, name, ok := python.CutFile(reference); ok && !filepath.IsAbs(file) && exists(filepath.Join(folder, file)) {
 		return absolute(filepath.Join(folder, file)) + ":" + name + arguments

@@ -18,13 +18,13 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/eval"
 )
 
-// byGame is the player that a game has itself.
+// byGame names the game's own player, such as a person at its keyboard.
 const byGame = "game"
 
-// Record is surefoot.Record, where it is described.
+// Record implements surefoot.Record, which documents it.
 func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Result, error) {
 	if err := cmp.Or(resolve(&c, nil), checkPlay(o.Episodes, o.Noise)); err != nil {
 		return results.Failure(err)
@@ -34,25 +34,27 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 		return results.Failure(err)
 	}
 	episodes := fitWorlds(&c, o.Episodes)
-	return withSession(ctx, &c, plan{}, func(s *session) (results.Result, error) {
-		take := train.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
+	return withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
+		options := eval.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
 		if player == nil {
 			by := c
 			by.Opponent = o.By
 			var closePlayer func()
-			if take.Player, closePlayer, err = s.openOpponent(ctx, &by); err != nil {
+			if options.Player, closePlayer, err = s.openOpponent(ctx, &by); err != nil {
 				return results.Failure(err)
 			}
 			defer closePlayer()
 		}
 		return s.recordTo(o.Out, &c, func(file *recording.Writer) (results.Result, error) {
-			take.File = file
-			return train.Record(ctx, &c, s.Runtime, take)
+			options.File = file
+			return eval.Record(ctx, &c, s.Runtime, options)
 		})
 	})
 }
 
-func (s *session) recordTo(path string, c *config.Config, play func(*recording.Writer) (results.Result, error)) (results.Result, error) {
+func (s *session) recordTo(
+	path string, c *config.Config, play func(*recording.Writer) (results.Result, error),
+) (results.Result, error) {
 	settings, public := c.Share(path)
 	file, err := recording.Open(path, recording.Header{Settings: settings, Interval: s.Hosts.Spec().Interval}, s.Log)
 	if err != nil {
@@ -63,7 +65,7 @@ func (s *session) recordTo(path string, c *config.Config, play func(*recording.W
 	return result, cmp.Or(file.Close(), err)
 }
 
-// resolvePlayer refuses a player who is nobody, and gives c the groups that the player knows.
+// resolvePlayer refuses an unknown player, and gives c the groups that the player was trained with.
 // It gives no player if By is to be opened as an opponent would be.
 func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error) {
 	definition, _ := lookup(c.Environment)
@@ -72,8 +74,9 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 	switch {
 	case o.Out == "":
 		return nil, finding.Refuse("the recording needs a file's name", "Add: --out play"+recording.Extension)
-	case c.Opponent == train.SelfPlay:
-		return nil, finding.Refuse("opponent=self is for training", "With no opponent, the player takes both sides, and both are recorded.")
+	case c.Opponent == policymap.SelfPlay:
+		return nil, finding.Refuse("opponent=self is for training",
+			"With no opponent, the player takes both sides, and both are recorded.")
 	case o.Player != nil:
 		return scripted(c, "the player", o.Player), nil
 	case scripts[o.By] != nil:
@@ -82,27 +85,28 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 		return nil, finding.Refuse("only a game on exec: or listen: can say what its player did",
 			"Godot RL Agents records demonstrations by itself, and surefoot imitate reads them.")
 	case o.By == byGame:
-		showNoIDs(c)
+		dropAgentIDs(c)
 		return policymap.Watcher(), nil
 	case o.By == randomOpponent || python.IsPython(o.By):
-		showNoIDs(c)
+		dropAgentIDs(c)
 		return nil, nil
 	case o.By != "" && exists(filepath.Join(o.By, model.FileName)):
 		inherited, err := inherit(o.By)
 		return nil, cmp.Or(err, c.Apply(inherited.PolicyMapping()).Err())
 	}
 	names := slices.Concat(slices.Sorted(maps.Keys(scripts)), []string{randomOpponent, "me", byGame})
-	return nil, finding.Refuse(fmt.Sprintf("there is nobody named %q to record, nor a run with a policy in that folder", o.By),
+	return nil, finding.Refuse(
+		fmt.Sprintf("there is nobody named %q to record, nor a run with a policy in that folder", o.By),
 		"--by may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
 }
 
 func scripted(c *config.Config, name string, play env.Opponent) policymap.Opponent {
-	showNoIDs(c)
+	dropAgentIDs(c)
 	return policymap.Scripted(name, policymap.Function(play), nil)
 }
 
-// showNoIDs is for a script, which sees only what the world gives.
-func showNoIDs(c *config.Config) {
+// dropAgentIDs is for a script, which sees only what the world gives.
+func dropAgentIDs(c *config.Config) {
 	none := config.Settings{"agent_ids": 0}
 	for _, name := range c.GroupNames() {
 		none["groups."+name+".agent_ids"] = 0

@@ -20,10 +20,11 @@ var registry = struct {
 }{byName: map[string]env.Definition{}, opponents: map[string]env.Opponent{}}
 
 func init() {
-	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum, bao.Definition, traffic.Definition, flight.Definition)
+	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum)
+	Register(bao.Definition, traffic.Definition, flight.Definition)
 }
 
-// Register is surefoot.Register, where it is described.
+// Register implements surefoot.Register, which documents it.
 func Register(definitions ...env.Definition) {
 	registry.Lock()
 	defer registry.Unlock()
@@ -35,11 +36,12 @@ func Register(definitions ...env.Definition) {
 	}
 }
 
-// Environments is surefoot.Environments, where it is described.
+// Environments implements surefoot.Environments, which documents it.
 func Environments() []env.Definition {
 	registry.Lock()
 	defer registry.Unlock()
-	return slices.SortedFunc(maps.Values(registry.byName), func(a, b env.Definition) int { return strings.Compare(a.Name, b.Name) })
+	byName := func(a, b env.Definition) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(maps.Values(registry.byName), byName)
 }
 
 func lookup(name string) (env.Definition, bool) {

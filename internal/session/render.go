@@ -11,10 +11,10 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/render"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/eval"
 )
 
-// lightSettings are the changes under which a world takes least from a run that is training beside it.
+// lightSettings keep the board from slowing a run that is training on the same machine.
 var lightSettings = config.Settings{"threads": 1, "device": "cpu"}
 
 // Play shows whole episodes of the policy that a run ships, for about half a minute of the viewer's time.
@@ -23,15 +23,17 @@ func Play(ctx context.Context, run string, round uint64, show func(render.Frame)
 	_, c, err := runConfig(run, lightSettings)
 	if err != nil {
 		return err
-	} else if connector.For(c.Environment).Game {
-		return finding.Refuse("a game draws in its own window, and the board does not start one", "To see it play: surefoot eval RUN")
+	}
+	if connector.For(c.Environment).Game {
+		return finding.Refuse("a game draws in its own window, and the board does not start one",
+			"To see it play: surefoot eval RUN")
 	}
 	policies, err := model.ReadFile(filepath.Join(run, model.FileName))
 	if err != nil {
 		return finding.Refuse("cannot read the run's policy: " + err.Error())
 	}
-	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (results.Result, error) {
-		return results.Result{}, train.Render(ctx, &c, s.Runtime, policies, round, show)
+	_, err = withSession(ctx, &c, worldOptions{worlds: 1, pictures: true}, func(s *session) (results.Result, error) {
+		return results.Result{}, eval.Render(ctx, &c, s.Runtime, policies, round, show)
 	})
 	return err
 }
@@ -41,18 +43,23 @@ func Trace(ctx context.Context, folder string) (render.History, error) {
 	stored, c, _, err := readReport(folder, lightSettings, false)
 	if err != nil {
 		return render.History{}, err
-	} else if connector.For(c.Environment).Game {
-		return render.History{}, finding.Refuse("the board does not start a game", "To play the episode again: surefoot replay REPORT")
 	}
-	var trail render.History
-	r, err := withSession(ctx, &c, plan{first: stored.Log.World, worlds: 1, brisk: true}, func(s *session) (results.Result, error) {
-		m := s.Runtime
-		m.Hosts = render.Tap(m.Hosts, trail.Follow(&stored.Finding))
-		return train.Replay(ctx, &c, m, stored)
+	if connector.For(c.Environment).Game {
+		return render.History{}, finding.Refuse("the board does not start a game",
+			"To play the episode again: surefoot replay REPORT")
+	}
+	var history render.History
+	o := worldOptions{first: stored.Log.World, worlds: 1, interactive: true}
+	r, err := withSession(ctx, &c, o, func(s *session) (results.Result, error) {
+		rt := s.Runtime
+		rt.Hosts = render.Tap(rt.Hosts, history.Follow(&stored.Finding))
+		return eval.Replay(ctx, &c, rt, stored)
 	})
-	if fault, ok := errors.AsType[*finding.Finding](err); r.Replay != nil && r.Replay.Met && (err == nil || ok && fault.Code != "env.hang") {
-		return trail, nil
-	} else if err == nil {
+	fault, faulted := errors.AsType[*finding.Finding](err)
+	if r.Replay != nil && r.Replay.Met && (err == nil || faulted && fault.Code != "env.hang") {
+		return history, nil
+	}
+	if err == nil {
 		err = errors.New("the episode was played again, and this time nothing went wrong")
 	}
 	return render.History{}, err

@@ -13,26 +13,28 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/eval"
 )
 
 // forever is a time-out for a call that waits for a person.
 const forever = 1e6 * time.Second
 
-// Replay is surefoot.Replay, where it is described.
+// Replay implements surefoot.Replay, which documents it.
 func Replay(ctx context.Context, folder string, o ReplayOptions) (results.Result, error) {
 	stored, c, withheld, err := readReport(folder, o.Settings, true)
 	if err != nil {
 		return results.Failure(err)
 	}
-	p := plan{first: stored.Log.World, worlds: 1, brisk: true, echo: o.Output}
+	p := worldOptions{first: stored.Log.World, worlds: 1, interactive: true, echo: o.Output}
 	if o.Debugger != nil {
 		if p.debugger, err = debugger(&c, stored, o); err != nil {
 			return results.Failure(err)
 		}
 		c.Guard.StepTimeout = forever
 	}
-	result, err := withSession(ctx, &c, p, func(s *session) (results.Result, error) { return train.Replay(ctx, &c, s.Runtime, stored) })
+	result, err := withSession(ctx, &c, p, func(s *session) (results.Result, error) {
+		return eval.Replay(ctx, &c, s.Runtime, stored)
+	})
 	if warning := withheldWarning(folder, withheld, o.Settings); warning != nil {
 		result.Findings = append(result.Findings, warning.Signposted())
 	}
@@ -41,8 +43,10 @@ func Replay(ctx context.Context, folder string, o ReplayOptions) (results.Result
 }
 
 // readReport gives a report, the settings to play it under, and the names of those that it leaves out.
-// The opponent plays only if it is wanted, and the fault was its own. Otherwise every move is on the tape.
-func readReport(folder string, changes config.Settings, opponent bool) (stored *episodelog.Report, c config.Config, withheld []string, err error) {
+// The opponent plays only if it is wanted, and the fault was its own. Otherwise every move is in the log.
+func readReport(
+	folder string, changes config.Settings, opponent bool,
+) (stored *episodelog.Report, c config.Config, withheld []string, err error) {
 	if stored, err = rundir.ReadReport(folder); err != nil {
 		return nil, c, nil, err
 	}
@@ -71,11 +75,17 @@ func readReport(folder string, changes config.Settings, opponent bool) (stored *
 func debugger(c *config.Config, stored *episodelog.Report, o ReplayOptions) (*python.Debugger, error) {
 	switch {
 	case !connector.For(c.Environment).Python:
-		return nil, finding.Refuse("the debugger is for Python worlds", "For a Go world, run this command under Delve, without --debug.")
+		return nil, finding.Refuse("the debugger is for Python worlds",
+			"For a Go world, run this command under Delve, without --debug.")
 	case stored.Log.Turn != nil:
 		return nil, finding.Refuse("this fault is the opponent's, and the debugger stops only in the world")
 	case o.Output == nil:
 		o.Output = io.Discard
 	}
-	return &python.Debugger{Step: stored.Log.Last, PostMortem: stored.Finding.Code == "env.error", In: bufio.NewReader(o.Debugger), Out: o.Output}, nil
+	return &python.Debugger{
+		Step:       stored.Log.Last,
+		PostMortem: stored.Finding.Code == "env.error",
+		In:         bufio.NewReader(o.Debugger),
+		Out:        o.Output,
+	}, nil
 }

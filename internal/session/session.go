@@ -1,5 +1,5 @@
-// Package session carries out each command. It settles the settings, opens the worlds, the opponent
-// and the run's folder, and hands them to package train. The public package is a façade over it.
+// Package session carries out each command. It resolves the settings, opens the worlds, the opponent
+// and the run's folder, and hands them to package train or eval. The public package is a façade over it.
 package session
 
 import (
@@ -24,30 +24,35 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
 // session is the threads and the worlds of one command.
 type session struct {
-	train.Runtime
+	runner.Runtime
+	remote train.Remote // the worlds, if they are on a cluster
 	output rundir.Output
 	prints io.Writer // takes what the worlds print
-	*common
+	*shared
 }
 
-// common is what the sessions of one command share.
-type common struct {
+// workFunc is a command's work, once its worlds are open.
+type workFunc func(*session) (results.Result, error)
+
+// shared is what the sessions of one command have in common.
+type shared struct {
 	opponents opponentFiles
 	// moved gives the folder that a run had when it was opened, and the one that it has now.
 	moved atomic.Pointer[func() (was, now string)]
 }
 
 // follow has workers that start from now on find the run's own files, wherever it is by then.
-func (c *common) follow(dir *rundir.Dir) {
+func (c *shared) follow(dir *rundir.Dir) {
 	was := absolute(dir.Path())
 	c.moved.Store(new(func() (string, string) { return was, absolute(dir.Path()) }))
 }
 
-func (c *common) relocate(text string) string {
+func (c *shared) relocate(text string) string {
 	moved := c.moved.Load()
 	if moved == nil {
 		return text
@@ -56,22 +61,25 @@ func (c *common) relocate(text string) string {
 	return strings.Replace(text, was+string(filepath.Separator), now+string(filepath.Separator), 1)
 }
 
-// plan is how a command departs from training's way of running the worlds.
-type plan struct {
+// worldOptions say how a command departs from training's way of running the worlds.
+type worldOptions struct {
 	// If worlds is not 0, only so many are made, numbered from first.
 	first, worlds int
-	// brisk is for a command that a person waits for, and should not find a hang only after minutes.
-	brisk    bool
-	echo     io.Writer // gets what the worlds print
-	debugger *python.Debugger
-	pictures bool    // a Python world is to render itself
-	common   *common // if set, that of the session which this one serves
+	// interactive shortens the watchdog's limits, for a command that a person waits for.
+	interactive bool
+	echo        io.Writer // gets what the worlds print
+	debugger    *python.Debugger
+	pictures    bool    // a Python world is to render itself
+	shared      *shared // if set, that of the session which this one serves
 }
 
+// helperOptions are those of extra worlds, which serve this session.
+func (s *session) helperOptions() worldOptions { return worldOptions{echo: s.prints, shared: s.shared} }
+
 // newSession starts the threads. It has no worlds yet.
-func newSession(c *config.Config, p plan) (s *session, err error) {
-	s = &session{Runtime: train.Runtime{Log: &finding.Log{}}}
-	s.common = cmp.Or(p.common, &common{opponents: opponentFiles{}})
+func newSession(c *config.Config, p worldOptions) (s *session, err error) {
+	s = &session{Runtime: runner.Runtime{Log: &finding.Log{}}}
+	s.shared = cmp.Or(p.shared, &shared{opponents: opponentFiles{}})
 	if s.Kernels, err = kernel.Choose(); err != nil {
 		return nil, finding.Refuse(err.Error())
 	}
@@ -79,7 +87,8 @@ func newSession(c *config.Config, p plan) (s *session, err error) {
 	if p.echo != nil {
 		s.prints = p.echo
 	}
-	s.Watchdog = watchdog.New(watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.brisk})
+	limits := watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.interactive}
+	s.Watchdog = watchdog.New(limits)
 	s.Pool = threadpool.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), threadpool.SpinTime)
 	return s, nil
 }
@@ -90,7 +99,9 @@ func (s *session) close() {
 }
 
 // withSession starts the worlds, does the work, and closes them whatever happens.
-func withSession(ctx context.Context, c *config.Config, p plan, work func(*session) (results.Result, error)) (result results.Result, err error) {
+func withSession(
+	ctx context.Context, c *config.Config, p worldOptions, work workFunc,
+) (result results.Result, err error) {
 	s, err := newSession(c, p)
 	if err != nil {
 		return results.Failure(err)
@@ -121,14 +132,15 @@ func withSession(ctx context.Context, c *config.Config, p plan, work func(*sessi
 	}
 	defer func() {
 		if closeErr := s.Hosts.Close(); closeErr != nil {
-			warning := finding.New(finding.Warning, "env.error", "the environment failed as it was closed; no work was lost", closeErr.Error())
+			warning := finding.New(finding.Warning, "env.error",
+				"the environment failed as it was closed; no work was lost", closeErr.Error())
 			result.Findings = append(result.Findings, warning.Signposted())
 		}
 	}()
 	return work(s)
 }
 
-func (s *session) openWorlds(ctx context.Context, c *config.Config, p plan) (host.Set, error) {
+func (s *session) openWorlds(ctx context.Context, c *config.Config, p worldOptions) (host.Set, error) {
 	worlds := cmp.Or(p.worlds, c.Worlds)
 	if definition, ok := lookup(c.Environment); ok {
 		newWorld := func() (env.Env, error) { return definition.New(maps.Clone(c.Env)) }

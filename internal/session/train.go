@@ -15,12 +15,14 @@ import (
 // pickleFiles matches the objects that the Python package stores in a run.
 const pickleFiles = "python*/surefoot_objects.*"
 
-// Train is surefoot.Train, where it is described.
+// Train implements surefoot.Train, which documents it.
 func Train(ctx context.Context, c config.Config, o Options) (results.Result, error) {
 	if err := cmp.Or(resolve(&c, nil), refuseEvalWorlds(&c)); err != nil {
 		return results.Failure(err)
-	} else if len(c.Imitate.Recordings) > 0 {
-		return results.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings", "To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
+	}
+	if len(c.Imitate.Recordings) > 0 {
+		return results.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings",
+			"To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
 	}
 	if o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
@@ -36,7 +38,7 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 			return dir, err
 		})
 	})
-	if dir != nil && refusedAtBirth(result, err) {
+	if dir != nil && refusedEarly(result, err) {
 		dir.Discard()
 	} else if dir != nil {
 		_ = dir.Close()
@@ -44,28 +46,33 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 	return result, err
 }
 
-// refusedAtBirth reports whether a run was refused for something that only its first agents showed.
-func refusedAtBirth(r results.Result, err error) bool {
+// refusedEarly reports whether a run was refused for something that only its first agents showed.
+func refusedEarly(r results.Result, err error) bool {
 	_, refused := errors.AsType[*finding.Refusal](err)
 	return refused && r.Run == ""
 }
 
+// openDir makes or opens a run's folder. Whoever supplies it closes the folder.
+type openDir func() (*rundir.Dir, error)
+
 // train readies the trainer, and only then opens the run's folder, so that a refusal leaves nothing behind.
-// The caller closes that.
-func (s *session) train(ctx context.Context, c *config.Config, start train.Start, o Options, open func() (*rundir.Dir, error)) (results.Result, error) {
+func (s *session) train(
+	ctx context.Context, c *config.Config, start train.Start, o Options, open openDir,
+) (results.Result, error) {
 	var err error
 	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
 		return results.Failure(err)
 	}
-	return s.withEvalWorlds(ctx, c, func(court *train.EvalWorlds) (results.Result, error) {
-		start.EvalWorlds = court
+	return s.withEvalWorlds(ctx, c, func(evalWorlds *train.EvalWorlds) (results.Result, error) {
+		start.EvalWorlds = evalWorlds
+		start.SideWorlds = s.sideWorlds(c)
+		start.Remote = s.remote
 		trainer, err := train.New(c, s.Runtime, start)
-		start = (train.Start{})
-		if err != nil { // a checkpoint may be large, and is not needed once it has been read
+		start = train.Start{} // a checkpoint may be large, and is not needed once it has been read
+		if err != nil {
 			return results.Failure(err)
 		}
 		defer trainer.Close()
-		trainer.SparIn(s.sparringWorlds(c))
 		dir, err := open()
 		if err != nil {
 			return results.Failure(err)

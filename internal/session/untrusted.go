@@ -64,7 +64,8 @@ func dropNamedCode(stored, changes config.Settings, needsMask bool) error {
 		drop("python.wrappers", python.IsPython(changes.Word("environment", "")))
 	}
 	if advice != nil {
-		return finding.Refuse("the stored settings name code that the game depends on, and with another environment none of that is run unasked", advice...)
+		return finding.Refuse("the stored settings name code that the game depends on, "+
+			"and with another environment that code runs only if you ask for it", advice...)
 	}
 	return nil
 }
@@ -75,7 +76,8 @@ func namesCode(wrapper string) bool {
 	return strings.ContainsAny(reference, ":.")
 }
 
-// withheldWarning says what a stranger's file leaves out, apart from what the changes give. It is nil if that is nothing.
+// withheldWarning says what a stranger's file leaves out, apart from what the changes give.
+// It is nil if that is nothing.
 func withheldWarning(source string, withheld []string, changes config.Settings) *finding.Finding {
 	changes = config.Flatten(changes)
 	missing := slices.DeleteFunc(slices.Clone(withheld), func(name string) bool { return changes[name] != nil })

@@ -9,12 +9,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/video"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/eval"
 )
 
-// film writes the video of an evaluation, if one is asked for. It plays the episodes in a world of its own,
+// makeVideo writes the video of an evaluation, if one is asked for. It plays the episodes in a world of its own,
 // so that nothing which drawing does can change the score.
-func film(ctx context.Context, c config.Config, e train.Evaluation, o EvalOptions) (*results.Video, error) {
+func makeVideo(ctx context.Context, c config.Config, e eval.Options, o EvalOptions) (*results.Video, error) {
 	if o.Video == "" {
 		return nil, nil
 	}
@@ -27,12 +27,12 @@ func film(ctx context.Context, c config.Config, e train.Evaluation, o EvalOption
 		return nil, err
 	}
 	defer file.Discard()
-	var filmed results.Video
-	_, err = withSession(ctx, &c, plan{worlds: 1, pictures: true}, func(s *session) (_ results.Result, err error) {
+	var made results.Video
+	_, err = withSession(ctx, &c, worldOptions{worlds: 1, pictures: true}, func(s *session) (_ results.Result, err error) {
 		if o.Opponent != nil {
 			s.Opponent = policymap.Scripted("function", policymap.Function(o.Opponent), nil)
 		}
-		filmed, err = train.Film(ctx, &c, s.Runtime, e, file.Add)
+		made, err = eval.Video(ctx, &c, s.Runtime, e, file.Add)
 		return results.Result{}, err
 	})
 	if err != nil {
@@ -41,6 +41,6 @@ func film(ctx context.Context, c config.Config, e train.Evaluation, o EvalOption
 	if err := file.Finish(); err != nil {
 		return nil, err
 	}
-	filmed.File = o.Video
-	return &filmed, nil
+	made.File = o.Video
+	return &made, nil
 }

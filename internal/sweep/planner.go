@@ -15,7 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
-	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
 
 // DefaultDraws is the number of random draws, unless a request says.
@@ -227,7 +227,7 @@ func (b *planner) addCandidates(grid []axis, choices []config.Settings) {
 			b.plan.configs = append(b.plan.configs, text)
 		}
 	}
-	b.plan.AgainstSelf, b.plan.MixedOpponents = opponents[train.SelfPlay], len(opponents) > 1
+	b.plan.AgainstSelf, b.plan.MixedOpponents = opponents[policymap.SelfPlay], len(opponents) > 1
 	if len(b.plan.Candidates) > 0 {
 		b.refuseUnusedKeys(algos)
 	}

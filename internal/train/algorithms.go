@@ -9,7 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
-// algorithm is what the loop knows of one before it has a learner.
+// algorithm is what the loop needs to know of one, to make its learners and feed them.
 type algorithm struct {
 	check func(env.Group) error
 	needs func(algo.Setup) ([]algo.Need, error)

@@ -14,6 +14,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train/health"
+	"github.com/surefoot-rl/surefoot/internal/train/placement"
 )
 
 // state is the run at an update, apart from its groups.
@@ -23,7 +25,7 @@ type state struct {
 	MetricsSize int64            `json:"metrics_size"`
 	Counts      map[string]int64 `json:"counts"`
 	Snapshot    rollout.Snapshot `json:"snapshot"`
-	Contest     contest          `json:"contest"`
+	ZeroSum     health.ZeroSum   `json:"contest"`
 	Evaluated   evalResult       `json:"evaluated,omitzero"`
 }
 
@@ -33,9 +35,12 @@ const (
 	settingsKey = "settings"
 	findingsKey = "warnings" // with the faults too, from version 2
 	worldsKey   = "worlds"
-	healthKey   = "health"   // after a learner's prefix
-	deviceKey   = "device"   // likewise
-	scheduleKey = "schedule" // likewise
+
+	// These follow a learner's prefix.
+	scoreKey    = "score"
+	healthKey   = "health"
+	deviceKey   = "device"
+	scheduleKey = "schedule"
 )
 
 // SavedSettings is what a checkpoint records of its run's settings, since config.toml may be edited.
@@ -48,21 +53,21 @@ type SavedSettings struct {
 	Worlds string       `json:"worlds"`
 }
 
-func beganWith(c *config.Config) SavedSettings {
+func savedSettings(c *config.Config) SavedSettings {
 	return SavedSettings{Total: c.Steps, Fixed: c.Fixed().WithoutPaths(), Worlds: c.WorldDigest()}
 }
 
-// ReadSavedSettings reads a checkpoint's record. Version 1 has none, so there the stored settings are believed.
-func ReadSavedSettings(checkpoint *safetensors.File, stored *config.Config) (began SavedSettings, err error) {
+// ReadSavedSettings reads them from a checkpoint. Version 1 has none, so there the stored settings are believed.
+func ReadSavedSettings(checkpoint *safetensors.File, stored *config.Config) (saved SavedSettings, err error) {
 	if checkpoint.Has(settingsKey) {
-		err = checkpoint.Decode(settingsKey, &began)
+		err = checkpoint.Decode(settingsKey, &saved)
 	} else {
-		began = beganWith(stored)
+		saved = savedSettings(stored)
 	}
 	var s state
 	err = cmp.Or(err, checkpoint.Decode(stateKey, &s))
-	began.Steps = s.Steps
-	return began, err
+	saved.Steps = s.Steps
+	return saved, err
 }
 
 func learnerPrefix(group string) string { return "learner:" + group + "/" }
@@ -85,31 +90,19 @@ func (t *Trainer) save() error {
 		t.collector.Count(&t.Snapshot)
 		worldErr = t.collector.Save(&t.Snapshot)
 	}
-	t.MetricsSize = t.recorder.file.Size()
-	checkpoint := rundir.NewCheckpoint()
-	if t.Snapshot.Worlds != nil {
-		safetensors.Put(checkpoint, worldsKey, t.Snapshot.Worlds)
-	}
-	err := errors.Join(
-		checkpoint.Encode(stateKey, t.state), checkpoint.Encode(settingsKey, beganWith(t.config)), checkpoint.Encode(findingsKey, t.Log.Store()))
-	policies := t.roster.policies()
-	for _, g := range t.roster.list() {
-		prefix := learnerPrefix(g.role.Name)
-		err = errors.Join(err, g.learner.Export(checkpoint, prefix),
-			checkpoint.Encode(prefix+"score", g.score), checkpoint.Encode(prefix+healthKey, g.health),
-			checkpoint.Encode(prefix+deviceKey, g.placed), checkpoint.Encode(prefix+scheduleKey, g.schedule))
-		if g.selves != nil {
-			g.selves.export(checkpoint, prefix)
-		}
-	}
-	var policyFile *safetensors.File
-	if err == nil && !t.chosen() {
-		policyFile, err = t.pack(t.byTraining(), nil, "")
-	}
-	if err := errors.Join(err, t.candidates.export(checkpoint), model.Export(checkpoint, policies)); err != nil {
+	t.MetricsSize = t.metrics.file.Size()
+	checkpoint, err := t.checkpoint()
+	if err != nil {
 		return err
 	}
-	steps, metrics, done := t.Steps, t.recorder.file, make(chan error, 1)
+	var policyFile *safetensors.File
+	if !t.policyFileIsFinal() {
+		if policyFile, err = t.ship(t.chooseByTraining(), ""); err != nil {
+			return err
+		}
+	}
+	steps, metrics := t.Steps, t.metrics.file
+	done := make(chan error, 1)
 	t.savedAt, t.saving = time.Now(), done
 	go func() {
 		err := errors.Join(metrics.Sync(), t.dir.SaveCheckpoint(checkpoint, steps, t.config.Checkpoint.Keep))
@@ -117,60 +110,109 @@ func (t *Trainer) save() error {
 			err = t.dir.ReplacePolicy(model.FileName, policyFile.Write, t.Log)
 		}
 		done <- err
-		runtime.GC() // left to itself, the collector would wait until garbage had doubled a replay buffer's memory
+		runtime.GC() // left to itself, Go would wait until garbage had doubled a replay buffer's memory
 	}()
 	return errors.Join(earlierErr, worldErr)
 }
 
+// saveAndWait returns once the checkpoint is on the disk.
+func (t *Trainer) saveAndWait() error { return errors.Join(t.save(), t.awaitSave()) }
+
+func (t *Trainer) checkpoint() (*safetensors.File, error) {
+	file := rundir.NewCheckpoint()
+	if t.Snapshot.Worlds != nil {
+		safetensors.Put(file, worldsKey, t.Snapshot.Worlds)
+	}
+	err := errors.Join(
+		file.Encode(stateKey, t.state),
+		file.Encode(settingsKey, savedSettings(t.config)),
+		file.Encode(findingsKey, t.Log.Store()),
+	)
+	for _, g := range t.groups.list() {
+		err = errors.Join(err, g.export(file))
+	}
+	return file, errors.Join(err, t.history.Export(file), model.Export(file, t.groups.policies()))
+}
+
+func (g *group) export(file *safetensors.File) error {
+	prefix := learnerPrefix(g.controller.Name)
+	err := errors.Join(
+		g.learner.Export(file, prefix),
+		file.Encode(prefix+scoreKey, g.score),
+		file.Encode(prefix+healthKey, g.health),
+		file.Encode(prefix+deviceKey, g.placed),
+		file.Encode(prefix+scheduleKey, g.schedule),
+	)
+	if g.pool != nil {
+		g.pool.export(file, prefix)
+	}
+	return err
+}
+
 // restore goes on from a checkpoint of this run.
-func (t *Trainer) restore(checkpoint *safetensors.File, began SavedSettings) error {
+func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) error {
 	var findings []finding.Stored
 	policies, err := model.Import(checkpoint)
-	if err := errors.Join(err, checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(findingsKey, &findings)); err != nil {
+	err = errors.Join(err, checkpoint.Decode(stateKey, &t.state), checkpoint.Decode(findingsKey, &findings))
+	if err != nil {
 		return err
 	}
 	t.Log.Restore(findings)
 	t.faultsInStatus = !checkpoint.Has(settingsKey)
-	t.roster.steps = t.Steps
+	t.groups.steps = t.Steps
 	for _, p := range policies {
-		prefix, placed := learnerPrefix(p.Design.Name), placement{Setting: auto} // a checkpoint that does not say is the processor's
-		if checkpoint.Has(prefix + deviceKey) {
-			if err := checkpoint.Decode(prefix+deviceKey, &placed); err != nil {
-				return err
-			}
-		}
-		p.RestoreClamps(t.config.Python.Categories)
-		g, err := t.roster.add(p.Design.Group, nil, placed)
-		if err != nil {
+		if err := t.restoreGroup(checkpoint, p, saved.Total); err != nil {
 			return err
 		}
-		if !sameNetwork(g.role.Policy.Design, p.Design) {
-			return finding.Refuse(fmt.Sprintf("the settings call for another network than group %s has trained", p.Design.Name),
-				"Change algo, net, normalize and dqn.duelling in "+rundir.ConfigFile+" back to what they were, or start a new run.")
-		}
-		t.roster.inherit(g, p.Design)
-		*g.schedule, err = readSchedule(checkpoint, prefix, began.Total)
-		*g.schedule = g.schedule.Retotal(g.config.Schedule, t.Steps, t.config.Steps)
-		g.explore(t.Steps)
-		err = errors.Join(err, g.learner.Import(checkpoint, prefix, p, true),
-			checkpoint.Decode(prefix+"score", &g.score), g.health.restore(checkpoint, prefix))
-		if err == nil && g.selves != nil {
-			err = g.selves.restore(checkpoint, prefix)
-		}
-		if err != nil {
-			return fmt.Errorf("the checkpoint does not fit the settings of group %s: %w", p.Design.Name, err)
-		}
 	}
-	if began.Worlds != t.config.WorldDigest() { // neither its episodes nor its returns carry over
+	if saved.Worlds != t.config.WorldDigest() { // the worlds have changed, so episodes and returns do not carry over
 		return nil
 	}
 	if checkpoint.Has(worldsKey) {
 		t.Snapshot.Worlds, err = safetensors.Get[byte](checkpoint, worldsKey)
 	}
-	return errors.Join(err, t.candidates.restore(checkpoint, t.roster.policies()))
+	return errors.Join(err, t.history.Restore(checkpoint, t.groups.policies()))
 }
 
-// readSchedule reads a group's. In version 1, which has none, it is a plain one to the run's total.
+func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, savedTotal int64) error {
+	prefix := learnerPrefix(p.Design.Name)
+	placed := placement.Choice{Setting: placement.Auto} // a checkpoint that names no device is the CPU's
+	if checkpoint.Has(prefix + deviceKey) {
+		if err := checkpoint.Decode(prefix+deviceKey, &placed); err != nil {
+			return err
+		}
+	}
+	p.RestoreClamps(t.config.Python.Categories)
+	g, err := t.groups.add(p.Design.Group, nil, placed)
+	if err != nil {
+		return err
+	}
+	if !sameNetwork(g.controller.Policy.Design, p.Design) {
+		return finding.Refuse(
+			fmt.Sprintf("the settings call for another network than group %s has trained", p.Design.Name),
+			"Change algo, net, normalize and dqn.duelling in "+rundir.ConfigFile+
+				" back to what they were, or start a new run.")
+	}
+	t.groups.inherit(g, p.Design)
+	schedule, err := readSchedule(checkpoint, prefix, savedTotal)
+	*g.schedule = schedule.Retotal(g.config.Schedule, t.Steps, t.config.Steps)
+	g.setNoise(t.Steps)
+	err = errors.Join(
+		err,
+		g.learner.Import(checkpoint, prefix, p, true),
+		checkpoint.Decode(prefix+scoreKey, &g.score),
+		g.health.Restore(checkpoint, prefix+healthKey),
+	)
+	if err == nil && g.pool != nil {
+		err = g.pool.restore(checkpoint, prefix)
+	}
+	if err != nil {
+		return fmt.Errorf("the checkpoint does not fit the settings of group %s: %w", p.Design.Name, err)
+	}
+	return nil
+}
+
+// readSchedule reads a group's schedule. In version 1, which has none, it is a plain one to the run's total.
 func readSchedule(checkpoint *safetensors.File, prefix string, total int64) (s algo.Schedule, err error) {
 	s = algo.NewSchedule(total)
 	if checkpoint.Has(prefix + scheduleKey) {

@@ -3,16 +3,20 @@ package train
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train/health"
+	"github.com/surefoot-rl/surefoot/internal/train/stats"
 )
 
-// An interrupted run must save the worlds as they were at an update. After a quick batch it
-// simply waits for the next. Before a slow one, it takes a snapshot, so that it need not.
+// An interrupted run must save the worlds as they were at an update. If batches are quick, it finishes
+// the one under way. If they take this long, it takes a snapshot before each, so that it need not wait.
 const slowBatch = 200 * time.Millisecond
 
 func (t *Trainer) loop(ctx context.Context) error {
@@ -28,7 +32,8 @@ func (t *Trainer) loop(ctx context.Context) error {
 		t.collector.Count(&t.Snapshot)
 		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if paused(ctx, t.Steps) {
+		}
+		if paused(ctx, t.Steps) {
 			return ErrPaused
 		}
 		if len(t.saving) > 0 {
@@ -45,7 +50,8 @@ func (t *Trainer) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		from, wanted, began := t.Steps, min(full, t.config.Steps-t.Steps), time.Now()
+		from, wanted := t.Steps, min(full, t.config.Steps-t.Steps)
+		began := time.Now()
 		if err := t.collect(wanted); err != nil {
 			return err
 		}
@@ -57,8 +63,9 @@ func (t *Trainer) loop(ctx context.Context) error {
 		if err := t.watched(watchdog.Learning, func() error { return t.learn(at) }); err != nil {
 			return err
 		}
-		t.recorder.spent(collecting, time.Since(began)-collecting)
-		t.spar(ctx)
+		t.metrics.collecting += collecting
+		t.metrics.learning += time.Since(began) - collecting
+		t.playSideGames(ctx)
 		if err := t.record(ctx); err != nil {
 			return err
 		}
@@ -103,26 +110,60 @@ func (t *Trainer) collect(steps int64) error {
 func (t *Trainer) learn(at algo.Progress) error {
 	t.Steps = t.firstStep + t.collector.Steps()
 	at.After = t.Steps
-	t.observe()
-	t.candidates.observe(t.roster, at.Steps, t.config.Steps)
-	var err error // one group's does not keep the others from their batch, so a checkpoint is whole
-	for _, g := range t.roster.list() {
-		g.score.add(g.role.Batch.Lives)
-		t.status.sample(g.role)
-		noteMasks(g.role, g.role.Batch.Segments)
-		at.Suspect = g.health.Streaks[valueDiverged] > 0
-		err = cmp.Or(err, g.learner.Learn(g.role.Batch.Segments, at))
-		g.explore(t.Steps)
-		if g.selves != nil {
-			g.selves.advance(at.Steps, t.Steps)
+	t.observe(at.Steps)
+	var err error // one group's error does not keep the others from their batch, so a checkpoint is consistent
+	for _, g := range t.groups.list() {
+		batch := g.controller.Batch
+		g.score.add(batch.Lives)
+		t.status.sample(g.controller)
+		g.noteMasks(batch.Segments)
+		at.Suspect = g.health.Diverging()
+		err = cmp.Or(err, g.learner.Learn(batch.Segments, at))
+		g.setNoise(t.Steps)
+		if g.pool != nil {
+			g.pool.advance(at.Steps, t.Steps)
 		}
 	}
-	err = cmp.Or(err, t.roster.devices.check())
-	t.examine()
-	t.roster.steps = t.Steps
+	err = cmp.Or(err, t.groups.devices.Check())
+	t.checkHealth()
+	t.groups.steps = t.Steps
 	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()
 	if t.wantScores.CompareAndSwap(true, false) {
 		t.publishScores()
 	}
 	return err
+}
+
+// observe takes in a batch that began at a step, before the learners change its rewards and their weights.
+func (t *Trainer) observe(from int64) {
+	var returns stats.Sample
+	for _, g := range t.groups.list() {
+		if !g.controller.Learns {
+			continue
+		}
+		g.health.Observe(g.controller)
+		t.history.Observe(g.controller)
+		for _, life := range g.controller.Batch.Lives {
+			returns.Add(life.Return)
+		}
+	}
+	t.ZeroSum.Add(returns)
+	if t.history.CandidateDue(from, t.config.Steps) {
+		exploring := slices.ContainsFunc(t.groups.list(), (*group).exploring)
+		t.history.AddCandidate(t.groups.policies(), from, exploring)
+	}
+}
+
+func (t *Trainer) checkHealth() {
+	canImprove := !t.ZeroSum.Found() && t.config.Opponent != policymap.SelfPlay
+	stuck := canImprove && !slices.ContainsFunc(t.groups.list(), (*group).improved)
+	for _, g := range t.groups.list() {
+		g.health.Check(health.Update{
+			Config:      g.config,
+			Controller:  g.controller,
+			Diagnostics: g.learner.Diagnostics(),
+			RunSteps:    t.Steps,
+			Stuck:       stuck,
+		}, t.Log)
+	}
 }

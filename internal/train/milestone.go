@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
@@ -14,7 +13,8 @@ import (
 type Milestones struct {
 	// Every is that count. With 0 it is eval.every, or else a twentieth of the run.
 	Every int64
-	// Reached is called with the multiple, beside any call for progress. It must return once the run's context ends.
+	// Reached is called with the multiple, perhaps at the same time as a call for progress.
+	// It must return once the run's context ends.
 	Reached func(milestone int64, p results.Progress)
 }
 
@@ -42,10 +42,10 @@ func (t *Trainer) passMilestone(ctx context.Context, from int64) error {
 	default:
 		return nil
 	}
-	if err := t.watched(watchdog.Saving, func() error { return errors.Join(t.save(), t.awaitSave()) }); err != nil {
+	if err := t.watched(watchdog.Saving, t.saveAndWait); err != nil {
 		return err
 	}
 	t.publishScores()
-	m.Reached(milestone, results.Progress{Result: t.result(results.Running, t.Steps, t.Seconds), Total: t.config.Steps, Machinery: t.describe()})
+	m.Reached(milestone, t.progress(results.Running, t.Steps, t.Seconds))
 	return nil
 }

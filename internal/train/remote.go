@@ -11,10 +11,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
+	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
-// source is where the loop's experience comes from. The methods are those of a rollout.Collector.
-type source interface {
+// experienceSource is where the loop's experience comes from. The methods are those of a rollout.Collector.
+type experienceSource interface {
 	Collect(steps int64) error
 	Flush()
 	Steps() int64
@@ -31,13 +32,13 @@ type source interface {
 	Close()
 }
 
-// Remote is a source whose worlds are on other machines, and act with copies of the policies.
+// Remote is a source of experience whose worlds are on other machines, and act with copies of the policies.
 type Remote interface {
-	source
+	experienceSource
 	Spec() env.Spec
-	// Serve comes before the first Collect. The learner is used only within Collect and Harvest.
+	// Serve comes before the first Collect. The learner is used only within Collect and Flush.
 	Serve(Learner)
-	// Metrics are for the metrics, and cover the time since the last call.
+	// Metrics cover the time since the last call.
 	Metrics() map[string]float64
 	// Any goroutine may call these.
 	Describe() string
@@ -48,22 +49,24 @@ type Remote interface {
 type Learner struct{ t *Trainer }
 
 // RoleFor finds or makes a group.
-func (l Learner) RoleFor(g env.Group) (*rollout.Controller, error) { return l.t.roster.roleFor(g) }
+func (l Learner) RoleFor(g env.Group) (*rollout.Controller, error) {
+	return l.t.groups.controllerFor(g)
+}
 
 // Role finds a group, or gives nil.
 func (l Learner) Role(name string) *rollout.Controller {
-	if g := l.t.roster.find(name); g != nil {
-		return g.role
+	if g := l.t.groups.find(name); g != nil {
+		return g.controller
 	}
 	return nil
 }
 
-// Report keeps the tape that shows a finding, and notes in the finding where.
+// Report is a rollout.Reporter.
 func (l Learner) Report(f *finding.Finding, episode *episodelog.Log) { l.t.report(f, episode) }
 
 // Left is the steps that the run had yet to take at its last update, or that choosing the policy to ship may take.
 func (l Learner) Left() int64 {
-	return max(l.t.config.Steps-l.t.Steps, l.t.extraSteps.Load()-l.t.collector.Steps())
+	return max(l.t.config.Steps-l.t.Steps, l.t.selectionEnd.Load()-l.t.collector.Steps())
 }
 
 // PolicySnapshot is a copy of all that acts for a group.
@@ -71,27 +74,28 @@ type PolicySnapshot struct {
 	Design model.Design
 	Noise  float32
 	Learns bool
-	// Numbers is the policy's, and Past those of its past selves, which change only with Era.
-	Numbers []byte
+	// Weights is the policy's, and Past those of its self-play pool, which change only when Era does.
+	Weights []byte
 	Past    [][]byte
 	Era     int
 }
 
-// Snapshots copies every group as it stands. The past selves are left out if known says that their era is.
-func (l Learner) Snapshots(known func(group string, era int) bool) (players []PolicySnapshot) {
-	for _, g := range l.t.roster.list() {
-		p := PolicySnapshot{Design: g.role.Policy.Design, Noise: g.role.Noise, Learns: g.role.Learns, Numbers: g.role.Policy.MarshalWeights()}
-		if g.selves != nil {
-			p.Era = g.selves.era
-			if !known(g.role.Name, p.Era) {
-				for _, past := range g.selves.past {
+// Snapshots copies every group as it stands. A self-play pool is left out if the receiver knows its era.
+func (l Learner) Snapshots(known func(group string, era int) bool) (snapshots []PolicySnapshot) {
+	for _, g := range l.t.groups.list() {
+		c := g.controller
+		p := PolicySnapshot{Design: c.Policy.Design, Noise: c.Noise, Learns: c.Learns, Weights: c.Policy.MarshalWeights()}
+		if g.pool != nil {
+			p.Era = g.pool.era
+			if !known(c.Name, p.Era) {
+				for _, past := range g.pool.past {
 					p.Past = append(p.Past, past.Policy.MarshalWeights())
 				}
 			}
 		}
-		players = append(players, p)
+		snapshots = append(snapshots, p)
 	}
-	return players
+	return snapshots
 }
 
 // RemoteActor acts, on another machine, for the groups of a Learner.
@@ -103,67 +107,67 @@ type RemoteActor struct {
 	groups sync.Map // *group by name
 }
 
-// Take makes a group act as a player does. Nobody may be acting for it.
-func (u *RemoteActor) Take(p PolicySnapshot) error {
-	g := u.find(p.Design.Name)
+// Take loads a snapshot into its group. No world may be acting meanwhile.
+func (a *RemoteActor) Take(p PolicySnapshot) error {
+	g := a.find(p.Design.Name)
 	if g == nil {
-		g = &group{role: policymap.Frozen(p.Design.Name, model.New(p.Design))}
-		if u.Config.Opponent == SelfPlay {
-			g.selves = newSelves(g.role.Policy, u.Config.ForGroup(g.role.Name))
+		g = &group{controller: policymap.Frozen(p.Design.Name, model.New(p.Design))}
+		if a.Config.Opponent == policymap.SelfPlay {
+			g.pool = newOpponentPool(g.controller.Policy, a.Config.ForGroup(g.controller.Name))
 		}
-		defer u.groups.Store(g.role.Name, g)
+		defer a.groups.Store(g.controller.Name, g)
 	}
-	g.role.Noise, g.role.Learns = p.Noise, p.Learns
-	err := g.role.Policy.UnmarshalWeights(p.Numbers)
+	g.controller.Noise, g.controller.Learns = p.Noise, p.Learns
+	err := g.controller.Policy.UnmarshalWeights(p.Weights)
 	for i := 0; i < len(p.Past) && err == nil; i++ {
-		err = g.selves.past[i].Policy.UnmarshalWeights(p.Past[i])
+		err = g.pool.past[i].Policy.UnmarshalWeights(p.Past[i])
 	}
 	if err != nil {
-		return fmt.Errorf("the learner's policy for group %s cannot be used: %w", g.role.Name, err)
+		return fmt.Errorf("the learner's policy for group %s cannot be used: %w", g.controller.Name, err)
 	}
 	return nil
 }
 
-func (u *RemoteActor) find(name string) *group {
-	g, _ := u.groups.Load(name)
+func (a *RemoteActor) find(name string) *group {
+	g, _ := a.groups.Load(name)
 	found, _ := g.(*group)
 	return found
 }
 
-// Owns reports whether a role is a group's own, and not an opponent's.
-func (u *RemoteActor) Owns(role *rollout.Controller) bool {
-	g := u.find(role.Name)
-	return g != nil && g.role == role
+// Owns reports whether a controller is a group's own, and not an opponent's.
+func (a *RemoteActor) Owns(controller *rollout.Controller) bool {
+	g := a.find(controller.Name)
+	return g != nil && g.controller == controller
 }
 
-func (u *RemoteActor) roleFor(spaces env.Group) (*rollout.Controller, error) {
-	if g := u.find(spaces.Name); g != nil && g.role.Schema.Differences(spaces) == nil {
+func (a *RemoteActor) controllerFor(spaces env.Group) (*rollout.Controller, error) {
+	if g := a.find(spaces.Name); g != nil && g.controller.Schema.Differences(spaces) == nil {
 		if len(spaces.Ignored) == 0 {
-			return g.role, nil
+			return g.controller, nil
 		}
-		_, err := u.Ask(spaces) // for the learner to record them
-		return g.role, err
+		_, err := a.Ask(spaces) // for the learner to record them
+		return g.controller, err
 	}
-	p, err := u.Ask(spaces) // which refuses spaces that differ
+	p, err := a.Ask(spaces) // which refuses spaces that differ
 	if err == nil {
-		err = u.Take(p)
+		err = a.Take(p)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return u.find(spaces.Name).role, nil
+	return a.find(spaces.Name).controller, nil
 }
 
-// Collector runs the machinery's worlds as training would.
-func (u *RemoteActor) Collector(m Runtime, report func(*finding.Finding, *episodelog.Log)) (*rollout.Collector, error) {
-	if u.Config.Opponent == SelfPlay {
-		m.Opponent = func(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
-			return u.find(own.Name).selves.pick(b, own)
+// Collector runs the runtime's worlds as training would.
+func (a *RemoteActor) Collector(rt runner.Runtime, report rollout.Reporter) (*rollout.Collector, error) {
+	if a.Config.Opponent == policymap.SelfPlay {
+		rt.Opponent = func(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
+			return a.find(own.Name).pool.pick(b, own)
 		}
 	}
-	director := policymap.New(u.Config, u.roleFor, m.Opponent)
-	if err := director.Prepare(m.Hosts.Spec()); err != nil {
+	mapper := policymap.New(a.Config, a.controllerFor, rt.Opponent)
+	if err := mapper.Prepare(rt.Hosts.Spec()); err != nil {
 		return nil, err
 	}
-	return m.training(u.Config, director, report), nil
+	return rollout.New(rt.TrainingOptions(a.Config, mapper, report)), nil
 }

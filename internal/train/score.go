@@ -17,36 +17,39 @@ type score struct {
 	// Many means that an episode may hold more than one of them.
 	Many bool `json:"many,omitempty"`
 	// Recent holds whole updates, oldest first, since the lives within one come in no order of time.
-	Recent []tally `json:"recent"`
+	Recent []lifeSum `json:"recent"`
 	// Total sums every life's return, and Size their magnitudes.
 	Total float64 `json:"total,omitempty"`
 	Size  float64 `json:"size,omitempty"`
-	// AgainstRandom is how the latest side games went. NextRound is the step of the next, in the run's first group.
+	// AgainstRandom is how the latest side games went.
+	// NextRound is the step of the next ones. Only the run's first group keeps it.
 	AgainstRandom *results.Games `json:"against_random,omitempty"`
 	NextRound     int64          `json:"next_round,omitempty"`
 }
 
-type tally struct {
+type lifeSum struct {
 	Lives  int64   `json:"lives"`
 	Return float64 `json:"return"`
 	Length int64   `json:"length"`
 }
 
-func (t tally) plus(u tally) tally {
-	return tally{t.Lives + u.Lives, t.Return + u.Return, t.Length + u.Length}
+func (t lifeSum) plus(u lifeSum) lifeSum {
+	return lifeSum{t.Lives + u.Lives, t.Return + u.Return, t.Length + u.Length}
 }
 
 func (s *score) add(lives []rollout.Life) {
 	if len(lives) == 0 {
 		return
 	}
-	var update tally
+	var update lifeSum
 	for _, life := range lives {
-		update = update.plus(tally{1, life.Return, life.Length})
+		update = update.plus(lifeSum{1, life.Return, life.Length})
 		s.Many = s.Many || life.Later
-		s.Total, s.Size = s.Total+life.Return, s.Size+math.Abs(life.Return)
+		s.Total += life.Return
+		s.Size += math.Abs(life.Return)
 	}
-	s.Lives, s.Recent = s.Lives+update.Lives, append(s.Recent, update)
+	s.Lives += update.Lives
+	s.Recent = append(s.Recent, update)
 	kept := int64(0)
 	for i, t := range slices.Backward(s.Recent) {
 		kept += t.Lives
@@ -58,7 +61,7 @@ func (s *score) add(lives []rollout.Life) {
 }
 
 func (s *score) summary() results.Group {
-	var sum tally
+	var sum lifeSum
 	for _, t := range s.Recent {
 		sum = sum.plus(t)
 	}

@@ -15,12 +15,17 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
+	"github.com/surefoot-rl/surefoot/internal/train/selection"
 )
+
+// selectionShare is the most steps that choosing the policy to ship may take, as a share of the run's.
+const selectionShare = 0.025
 
 // interruptedSelection is how long an interrupted run may spend on choosing the policy to ship.
 const interruptedSelection = time.Second
@@ -58,16 +63,17 @@ func (t *Trainer) longestEpisode() int64 {
 }
 
 // policyFile makes the file for some policies, which are the run's as they are or were.
-func (t *Trainer) policyFile(e *entrant, training Training) (*safetensors.File, error) {
+func (t *Trainer) policyFile(choice selection.Choice, training Training) (*safetensors.File, error) {
 	var shipped []*model.Policy
-	for _, g := range t.roster.list() {
-		p := *g.role.Policy // the design is the newest, which knows most of the world
-		if i := slices.IndexFunc(e.policies, func(q *model.Policy) bool { return q.Design.Name == p.Design.Name }); i >= 0 {
-			p = *e.policies[i]
-			p.Design = g.role.Policy.Design
+	for _, g := range t.groups.list() {
+		p := *g.controller.Policy
+		i := slices.IndexFunc(choice.Policies, func(q *model.Policy) bool { return q.Design.Name == p.Design.Name })
+		if i >= 0 {
+			p = *choice.Policies[i]
+			p.Design = g.controller.Policy.Design // the newest design knows most about the world
 		}
-		if g.role.Learns {
-			p.Design.Noise = e.noise(&p)
+		if g.controller.Learns {
+			p.Design.Noise = choice.Noise(&p)
 		}
 		shipped = append(shipped, &p)
 	}
@@ -76,8 +82,8 @@ func (t *Trainer) policyFile(e *entrant, training Training) (*safetensors.File, 
 	return file, cmp.Or(err, file.Encode(trainingKey, training))
 }
 
-// recallShipment reads what an earlier process shipped.
-func (t *Trainer) recallShipment() {
+// readShipment reads what an earlier process shipped.
+func (t *Trainer) readShipment() {
 	raw, _ := os.ReadFile(filepath.Join(t.dir.Path(), model.FileName))
 	policies, err := model.Parse(raw)
 	if err != nil {
@@ -85,79 +91,71 @@ func (t *Trainer) recallShipment() {
 	}
 	training, recorded := ReadTraining(raw)
 	same := func(a, b *model.Policy) bool { return bytes.Equal(a.MarshalWeights(), b.MarshalWeights()) }
-	isNewest := slices.EqualFunc(policies, t.roster.policies(), same)
+	isNewest := slices.EqualFunc(policies, t.groups.policies(), same)
 	if !recorded && isNewest {
 		training = Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: t.config.Eval.Keep}
 	}
 	if training.PolicySteps == t.Steps && !isNewest { // new noise settings have changed it, so it is chosen again
 		training.Keep = ""
 	}
-	t.shipped = shipment{training, slices.ContainsFunc(policies, func(p *model.Policy) bool { return p.Design.Noise > 0 })}
+	draws := slices.ContainsFunc(policies, func(p *model.Policy) bool { return p.Design.Noise > 0 })
+	t.shipped = shipment{training, draws}
 }
 
-// chosen reports whether the policy file is to stay as it is. Either it has been chosen in full for the run as it
-// stands, or the run has gone back to an older checkpoint, and has yet to catch up with it.
-func (t *Trainer) chosen() bool {
+// policyFileIsFinal reports whether the policy file is to stay as it is. Either a complete selection chose it at
+// this very step, or the run has gone back to an older checkpoint, and has yet to catch up with the file.
+func (t *Trainer) policyFileIsFinal() bool {
 	isAhead := t.shipped.Steps > t.Steps && t.Steps < t.config.Steps
 	return isAhead || t.shipped.Steps == t.Steps && t.shipped.Keep == t.config.Eval.Keep
 }
 
-// comparable reports whether a higher return means a better policy. It does not if learners play one another.
-func (t *Trainer) comparable() bool {
-	zeroSum := slices.ContainsFunc(t.roster.list(), func(g *group) bool { return g.score.AgainstRandom != nil })
-	return t.config.Opponent != SelfPlay && !t.Contest.found() && !zeroSum
+// returnsAreComparable reports whether a higher return means a better policy.
+// It does not if learners play one another.
+func (t *Trainer) returnsAreComparable() bool {
+	zeroSum := slices.ContainsFunc(t.groups.list(), func(g *group) bool { return g.score.AgainstRandom != nil })
+	return t.config.Opponent != policymap.SelfPlay && !t.ZeroSum.Found() && !zeroSum
 }
 
-// learnersMeet reports whether several learners may share a world with no opponent, and so may be each other's.
-func (t *Trainer) learnersMeet() bool {
-	groups := t.roster.list()
+// learnersMayCompete reports whether several learners may share a world that has no opponent.
+func (t *Trainer) learnersMayCompete() bool {
+	groups := t.groups.list()
 	return t.Opponent == nil && !t.spec().Alone && (len(groups) > 1 || groups[0].score.Many)
 }
 
-// earlier gives the candidates that may be shipped.
-func (t *Trainer) earlier() []*candidate {
-	if t.config.Eval.Keep == "last" || !t.comparable() || t.reachedTarget() {
-		return nil
-	}
-	return t.candidates.Best
+// mayShipEarlier reports whether policies other than the newest may be chosen.
+func (t *Trainer) mayShipEarlier() bool {
+	return t.config.Eval.Keep != "last" && t.returnsAreComparable() && !t.reachedTarget()
 }
 
-// byTraining chooses with no episode played. Whether to draw stays as it was.
-func (t *Trainer) byTraining() *entrant {
-	s := selection{candidates: &t.candidates, newest: &entrant{policies: t.roster.policies()}}
-	e := s.winner(s.challengers(t.earlier()))
-	e.draws = t.shipped.draws
-	return e
+// chooseByTraining chooses with no episode played. Whether the policies sample their actions stays as it was.
+func (t *Trainer) chooseByTraining() selection.Choice {
+	choice := t.history.Choose(t.groups.policies(), t.mayShipEarlier())
+	choice.Draws = t.shipped.draws
+	return choice
 }
 
-// pack makes the policy file for an entrant. Newest is how the newest policies played, if they did.
-func (t *Trainer) pack(e, newest *entrant, keep string) (*safetensors.File, error) {
-	training := Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: keep}
-	if e.earlier != nil {
-		training.PolicySteps = e.earlier.Steps
-		training.Evidence = fmt.Sprintf("Around then, training's mean return was %s. At the end it was %s.",
-			schema.Number(e.earlier.Returns.mean()), schema.Number(t.candidates.recent().mean()))
+// ship notes a choice as the run's, and makes its policy file. Keep is as in Training.
+func (t *Trainer) ship(choice selection.Choice, keep string) (*safetensors.File, error) {
+	training := Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: keep, Evidence: choice.Evidence}
+	if choice.Earlier {
+		training.PolicySteps = choice.Steps
 	}
-	if e.earlier != nil && len(e.episodes) > 0 {
-		ahead := differences(e, newest)
-		training.Evidence += fmt.Sprintf("\nOver %v more episodes each, its mean return then led the newest policy's by %s.", ahead.Count, schema.Number(ahead.mean()))
-	}
-	t.shipped = shipment{training, e.draws}
-	return t.policyFile(e, training)
+	t.shipped = shipment{training, choice.Draws}
+	return t.policyFile(choice, training)
 }
 
-// choose plays episodes to choose the policy to ship, and writes it. It follows the last checkpoint, and
-// what ended the loop. If ctx ends first, training's own returns decide, and a resume chooses again.
-func (t *Trainer) choose(ctx context.Context, ended error, show func()) error {
-	s, limit := t.newSelection(ended)
-	if s == nil {
+// selectPolicy plays episodes to choose the policy to ship, and writes it. It follows the last checkpoint, and is
+// given what ended the loop. If ctx ends first, training's own returns decide, and a resume chooses again.
+func (t *Trainer) selectPolicy(ctx context.Context, ended error, show func()) error {
+	if results.StatusOf(ended) == results.Stopped || t.policyFileIsFinal() {
 		return nil
 	}
 	interrupted := ended != nil && !errors.Is(ended, ErrPaused)
-	if interrupted || s.player == nil {
+	s := t.newSelection(interrupted)
+	if interrupted || !s.Plays() {
 		ctx = context.WithoutCancel(ctx)
 	}
-	winner, err := t.supervised(ctx, s, limit, show)
+	choice, err := t.runSelection(ctx, s, t.selectionTime(interrupted), show)
 	if errors.Is(err, rollout.ErrHalted) { // a world is slow to answer, so the policy saved with the checkpoint stands
 		return ctx.Err()
 	} else if err != nil {
@@ -166,51 +164,51 @@ func (t *Trainer) choose(ctx context.Context, ended error, show func()) error {
 	keep := t.config.Eval.Keep
 	if interrupted || ctx.Err() != nil {
 		keep = ""
-		winner.draws = winner.draws || len(s.newest.episodes) == 0 && t.shipped.draws
+		choice.Draws = choice.Draws || !choice.Played && t.shipped.draws
 	}
-	file, err := t.pack(winner, s.newest, keep)
+	file, err := t.ship(choice, keep)
 	if err != nil {
 		return err
 	}
 	return cmp.Or(t.dir.ReplacePolicy(model.FileName, file.Write, t.Log), ctx.Err())
 }
 
-// newSelection gives nil if there is nothing to choose. The selection has no player if no episode can be played.
-// The limit is on its time, for worlds that need not repeat from a seed anyway, and is 0 for others.
-func (t *Trainer) newSelection(ended error) (s *selection, limit time.Duration) {
-	if results.StatusOf(ended) == results.Stopped || t.chosen() {
-		return nil, 0
+// worldsAreLive reports whether the worlds go on by themselves, and cannot be reset to a seed at will.
+func (t *Trainer) worldsAreLive() bool { return t.remote != nil || t.Hosts.Live }
+
+// selectionTime limits a selection's time. It is 0, for no limit, where the choice must repeat from the seed.
+func (t *Trainer) selectionTime(interrupted bool) time.Duration {
+	switch {
+	case interrupted:
+		return interruptedSelection
+	case t.worldsAreLive():
+		return 2*time.Second + time.Duration(2*selectionShare*t.Seconds*float64(time.Second))
 	}
-	s = &selection{candidates: &t.candidates, newest: &entrant{policies: copyPolicies(nil, t.roster.policies())}}
-	live, steps := t.Remote != nil || t.Hosts.Live, t.Steps
-	if live {
-		limit = 2*time.Second + time.Duration(2*selectionShare*t.Seconds*float64(time.Second))
+	return 0
+}
+
+// newSelection gives the selection the run's own worlds, if episodes can be played and would tell anything.
+func (t *Trainer) newSelection(interrupted bool) *selection.Selection {
+	steps := t.Steps
+	if interrupted {
+		steps = t.config.Steps
 	}
-	if ended != nil && !errors.Is(ended, ErrPaused) {
-		steps, limit = t.config.Steps, interruptedSelection
+	s := t.history.NewSelection(t.groups.policies(), t.mayShipEarlier(), int64(selectionShare*float64(steps)))
+	// An interruption halts live worlds for good.
+	unavailable := !t.loopEnded.Load() || t.worldsAreLive() && interrupted
+	if unavailable || !t.returnsAreComparable() || t.reachedTarget() || !s.Affordable(t.livesPerEpisode()) {
+		return s
 	}
-	s.left = int64(selectionShare * float64(steps))
-	length := t.candidates.recent().meanLength()
-	busy := !t.loopEnded.Load() || live && limit == interruptedSelection // such worlds have been halted for good
-	affordable := length > 0 && float64(s.left) >= 2*firstRound*length*t.livesPerEpisode()
-	if busy || !t.comparable() || t.reachedTarget() || !affordable {
-		return s, limit
+	if t.worldsAreLive() {
+		s.PlayLive(t.collector, t.groups.learners, &t.selectionEnd)
+		return s
 	}
-	if live {
-		s.player = livePlayer{t, max(1, s.left/1000)}
-		return s, limit
-	}
-	// Best actions may go round in circles for ever, so an episode is cut once it is far longer than usual.
-	for _, c := range t.earlier() {
-		length = max(length, c.Returns.meanLength())
-	}
-	longest := int64(max(float64(s.left)/(8*t.livesPerEpisode()), 6*length))
-	seeded := t.newSeededPlayer(min(longest, 2*cmp.Or(t.longestEpisode(), longest)))
-	s.player = seeded
-	if t.learnersMeet() {
-		s.headToHead = seeded.headToHead
-	}
-	return s, limit
+	limit := s.EpisodeLimit(t.livesPerEpisode())
+	limit = min(limit, 2*cmp.Or(t.longestEpisode(), limit))
+	options := t.ScoringOptions(t.config, "", policymap.New(t.config, t.groups.controllerFor, t.Opponent), 1)
+	options.MaxEpisodeSteps = min(cmp.Or(t.config.MaxEpisodeSteps, limit), limit)
+	s.PlaySeeded(options, seeds.Seed(t.config.Seed), t.groups.learners, t.learnersMayCompete())
+	return s
 }
 
 func (t *Trainer) livesPerEpisode() float64 {
@@ -218,53 +216,56 @@ func (t *Trainer) livesPerEpisode() float64 {
 	for _, count := range t.Snapshot.Counts {
 		episodes += count[0]
 	}
-	for _, g := range t.roster.list() {
-		if g.role.Learns {
+	for _, g := range t.groups.list() {
+		if g.controller.Learns {
 			lives += g.score.Lives
 		}
 	}
-	if t.Remote != nil || t.Hosts.Live || t.config.Endless || t.spec().Endless { // these play lives, and not episodes
+	if t.worldsAreLive() || t.config.Endless || t.spec().Endless { // these play lives, and not episodes
 		return 1
 	}
 	return max(1, float64(lives)/float64(max(episodes, 1)))
 }
 
-// supervised runs a selection on another goroutine, so that a stuck world is named and ctx is heeded.
+// runSelection runs it on another goroutine, so that a stuck world is reported and ctx can end it.
 // It fails only if a world does not answer. After any other trouble, the evidence so far decides.
-func (t *Trainer) supervised(ctx context.Context, s *selection, limit time.Duration, show func()) (*entrant, error) {
-	if s.player == nil {
-		return s.winner(s.challengers(t.earlier())), nil
+func (t *Trainer) runSelection(
+	ctx context.Context, s *selection.Selection, limit time.Duration, show func(),
+) (selection.Choice, error) {
+	if !s.Plays() {
+		return s.Run(), nil
 	}
-	defer s.close()
+	defer s.Close()
 	if limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	done := make(chan *entrant, 1)
-	go func() { done <- s.run(t.earlier()) }()
+	done := make(chan selection.Choice, 1)
+	go func() { done <- s.Run() }()
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	var patience <-chan time.Time
+	var timeout <-chan time.Time
 	for ending := ctx.Done(); ; {
 		select {
-		case winner := <-done:
-			return winner, nil
+		case choice := <-done:
+			return choice, nil
 		case hang := <-t.Watchdog.Stuck():
-			return nil, hang.Finding
+			return selection.Choice{}, hang.Finding
 		case <-ticker.C:
 			show()
 		case <-ending:
-			s.halt()
-			ending, patience = nil, time.After(grace)
-		case <-patience:
-			return nil, rollout.ErrHalted
+			s.Halt()
+			ending = nil
+			timeout = time.After(grace)
+		case <-timeout:
+			return selection.Choice{}, rollout.ErrHalted
 		}
 	}
 }
 
-// announce says what has shipped, if that is not the newest policies with their best actions.
-func (t *Trainer) announce() *results.Shipped {
+// reportShipment says what has shipped, if that is not the newest policies with their best actions.
+func (t *Trainer) reportShipment() *results.Shipped {
 	s := t.shipped
 	if s.PolicySteps < s.Steps {
 		command := "surefoot resume " + shell.Quote(t.dir.Path()) + " --set eval.keep=last"
@@ -272,7 +273,8 @@ func (t *Trainer) announce() *results.Shipped {
 			command += fmt.Sprint(" --steps ", t.Steps)
 		}
 		t.Log.Add(finding.New(finding.Warning, "return.fell",
-			fmt.Sprintf("the return fell, so the run ships its policy of step %s, and not its newest", humanize.Comma(s.PolicySteps)),
+			fmt.Sprintf("the return fell, so the run ships its policy of step %s, and not its newest",
+				humanize.Comma(s.PolicySteps)),
 			s.Evidence, "A resume goes on from the newest. To ship that one: "+command))
 	} else if !s.draws {
 		return nil

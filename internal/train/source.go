@@ -14,30 +14,32 @@ import (
 // Source is another run that a group starts from.
 type Source struct {
 	Policies []*model.Policy
-	// Checkpoint is nil if only the policies are to be had. Began is its record.
+	// Checkpoint is nil if only the policies are to be had. Saved is the settings that it records.
 	Checkpoint *safetensors.File
 	Saved      SavedSettings
 	// Cloned means that the run learned by imitation.
 	Cloned bool
 }
 
-func (r *roster) adopt(g *group, source *Source, run string) error {
+// adopt starts a group from another run's weights.
+func (s *groupSet) adopt(g *group, source *Source, run string) error {
 	own := g.learner.Policy().Design
 	p, err := policymap.Choose(source.Policies, own.Group, run)
 	if err != nil {
 		return err
 	}
 	if !sameNetwork(own, p.Design) {
-		return finding.Refuse(fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
+		return finding.Refuse(
+			fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
 			"Give it that run's algo, net, normalize and dqn.duelling settings.")
 	}
-	r.inherit(g, p.Design)
+	s.inherit(g, p.Design)
 	// Whether a policy needs a mask is up to the world that it is about to learn in.
-	g.learner.Policy().Design.Masked = p.Design.Masked && r.config.Groups[own.Name].Frozen
+	g.learner.Policy().Design.Masked = p.Design.Masked && s.config.Groups[own.Name].Frozen
 	kind, total := g.config.Schedule, g.config.Steps
 	if source.Checkpoint == nil {
 		g.learner.Adopt(p)
-		g.health.Improvement.Seen = true // it may have nothing left to learn
+		g.health.AssumeImproved()
 		*g.schedule = g.schedule.Successor(kind, total, total)
 		return nil
 	}
@@ -46,11 +48,16 @@ func (r *roster) adopt(g *group, source *Source, run string) error {
 	if !source.Cloned { // PPO has a gentle start of its own for a clone
 		*g.schedule = before.Successor(kind, source.Saved.Steps, total)
 	}
-	return errors.Join(err, g.learner.Import(source.Checkpoint, prefix, p, false), g.health.inherit(source.Checkpoint, prefix))
+	return errors.Join(
+		err,
+		g.learner.Import(source.Checkpoint, prefix, p, false),
+		g.health.Inherit(source.Checkpoint, prefix+healthKey),
+	)
 }
 
 // sameNetwork reports whether the weights of one design mean the same in another, given that the spaces are the same.
 func sameNetwork(a, b model.Design) bool {
-	return a.Kind == b.Kind && a.Duelling == b.Duelling && a.Activation == b.Activation && a.InputLimit == b.InputLimit &&
+	return a.Kind == b.Kind && a.Duelling == b.Duelling && a.Activation == b.Activation &&
+		a.InputLimit == b.InputLimit &&
 		slices.Equal(a.Hidden, b.Hidden) && a.Memory == b.Memory && a.SetHeads == b.SetHeads
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train/inputstats"
 )
 
-// statusKeeper writes the run's status on a goroutine of its own, so that a slow disk holds nothing up.
+// statusWriter writes the run's status on a goroutine of its own, so that a slow disk holds nothing up.
 // A failure to write is left for the metrics and the checkpoints to report.
-type statusKeeper struct {
+type statusWriter struct {
 	dir        *rundir.Dir
 	log        *finding.Log
 	before     rundir.Status
@@ -25,7 +25,7 @@ type statusKeeper struct {
 
 	mu       sync.Mutex
 	progress results.Progress
-	came     map[findingKey]rundir.TimedFinding
+	stamps   map[findingKey]rundir.TimedFinding
 
 	sampling sync.Mutex
 	samples  map[string]*inputstats.Sample
@@ -49,54 +49,62 @@ func (t *Trainer) joinLog(dir *rundir.Dir) {
 	}
 }
 
-// keepStatus begins to write at the first note. Without now, findings are placed by the latest note.
-func keepStatus(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) *statusKeeper {
-	k := &statusKeeper{dir: dir, log: log, stop: make(chan struct{}), done: make(chan struct{}), came: map[findingKey]rundir.TimedFinding{}, samples: map[string]*inputstats.Sample{}}
-	k.before, _ = rundir.ReadStatus(dir.Path())
-	for _, f := range k.before.Findings { // the checkpoint brings them back, without their times
-		k.came[keyOf(f.Finding)] = f
+// newStatusWriter begins to write at the first note. A new finding is stamped with the step and the time
+// that now gives, or if that is nil with those of the latest note.
+func newStatusWriter(dir *rundir.Dir, log *finding.Log, now func() (int64, float64)) *statusWriter {
+	w := &statusWriter{
+		dir:     dir,
+		log:     log,
+		stop:    make(chan struct{}),
+		done:    make(chan struct{}),
+		stamps:  map[findingKey]rundir.TimedFinding{},
+		samples: map[string]*inputstats.Sample{},
+	}
+	w.before, _ = rundir.ReadStatus(dir.Path())
+	for _, f := range w.before.Findings { // the checkpoint brings them back, without their times
+		w.stamps[keyOf(f.Finding)] = f
 	}
 	log.Follow(func(f finding.Finding) {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		timed := rundir.TimedFinding{AtSteps: k.progress.Steps, AtSeconds: k.progress.Seconds}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		timed := rundir.TimedFinding{AtSteps: w.progress.Steps, AtSeconds: w.progress.Seconds}
 		if now != nil {
 			timed.AtSteps, timed.AtSeconds = now()
 		}
-		if _, known := k.came[keyOf(f)]; !known {
-			k.came[keyOf(f)] = timed
+		if _, known := w.stamps[keyOf(f)]; !known {
+			w.stamps[keyOf(f)] = timed
 		}
 	})
-	return k
+	return w
 }
 
-func (k *statusKeeper) note(p results.Progress) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.progress = p
-	k.begin.Do(func() { go k.run() })
+func (w *statusWriter) note(p results.Progress) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.progress = p
+	w.begin.Do(func() { go w.run() })
 }
 
-// sample takes in a role's latest harvest.
-func (k *statusKeeper) sample(role *rollout.Controller) {
-	if len(role.Batch.Segments) == 0 || !k.sampling.TryLock() { // learning never waits for a survey
+// sample takes in a controller's latest batch.
+func (w *statusWriter) sample(controller *rollout.Controller) {
+	if len(controller.Batch.Segments) == 0 || !w.sampling.TryLock() { // learning never waits for the status
 		return
 	}
-	defer k.sampling.Unlock()
-	if k.samples[role.Name] == nil {
-		k.samples[role.Name] = inputstats.New(role.Schema)
+	defer w.sampling.Unlock()
+	if w.samples[controller.Name] == nil {
+		w.samples[controller.Name] = inputstats.New(controller.Schema)
 	}
-	k.samples[role.Name].Add(role.Batch.Segments)
+	w.samples[controller.Name].Add(controller.Batch.Segments)
 }
 
-func (k *statusKeeper) run() {
-	defer close(k.done)
+func (w *statusWriter) run() {
+	defer close(w.done)
 	ticker := time.NewTicker(rundir.StatusEvery)
 	defer ticker.Stop()
 	for {
-		k.write(results.Running, nil)
+		w.write(results.Running, nil)
 		select {
-		case <-k.stop:
+		case <-w.stop:
 			return
 		case <-ticker.C:
 		}
@@ -104,39 +112,45 @@ func (k *statusKeeper) run() {
 }
 
 // end writes the last status.
-func (k *statusKeeper) end(r results.Result, err error) {
-	close(k.stop)
-	k.begin.Do(func() { close(k.done) })
-	<-k.done
-	k.mu.Lock()
-	k.progress.Result, k.progress.Waiting = r, ""
-	k.mu.Unlock()
-	k.write(r.Status, err)
+func (w *statusWriter) end(r results.Result, err error) {
+	close(w.stop)
+	w.begin.Do(func() { close(w.done) })
+	<-w.done
+	w.mu.Lock()
+	w.progress.Result, w.progress.Waiting = r, ""
+	w.mu.Unlock()
+	w.write(r.Status, err)
 }
 
-func (k *statusKeeper) write(status results.Status, err error) {
-	findings := k.log.All()
-	k.mu.Lock()
-	p := k.progress
+func (w *statusWriter) write(status results.Status, err error) {
+	findings := w.log.All()
+	w.mu.Lock()
+	p := w.progress
 	s := rundir.Status{
-		Status: status, Steps: p.Steps, Total: p.Total, Seconds: p.Seconds, Machinery: p.Machinery, Waiting: p.Waiting,
-		Findings: []rundir.TimedFinding{}, Groups: map[string]rundir.InputStats{},
+		Status:    status,
+		Steps:     p.Steps,
+		Total:     p.Total,
+		Seconds:   p.Seconds,
+		Machinery: p.Machinery,
+		Waiting:   p.Waiting,
+		Findings:  []rundir.TimedFinding{},
+		Groups:    map[string]rundir.InputStats{},
 	}
 	for _, f := range findings {
-		timed := k.came[keyOf(f)]
+		timed := w.stamps[keyOf(f)]
 		timed.Finding = f
 		s.Findings = append(s.Findings, timed)
 	}
-	k.mu.Unlock()
+	w.mu.Unlock()
 	slices.SortStableFunc(s.Findings, func(a, b rundir.TimedFinding) int { return cmp.Compare(a.AtSteps, b.AtSteps) })
 	if err != nil && status == results.Stopped {
 		s.Error = err.Error()
 	}
-	maps.Copy(s.Groups, k.before.Groups)
-	k.sampling.Lock()
-	for name, sample := range k.samples {
+	maps.Copy(s.Groups, w.before.Groups)
+	w.sampling.Lock()
+	for name, sample := range w.samples {
 		s.Groups[name] = sample.Stats()
 	}
-	k.sampling.Unlock()
-	_ = k.dir.WriteStatus(s)
+	w.sampling.Unlock()
+	_ = w.dir.WriteStatus(s)
 }

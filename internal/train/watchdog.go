@@ -10,12 +10,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
-// ownWork is the watch.Task of the trainer's own learning and saving.
+// ownWork is the watchdog.Task of the trainer's own learning and saving.
 type ownWork struct{ *Trainer }
 
-// Busy counts the team's jobs and a card's, so that an update may be as long as it likes while it gets on.
+// Busy counts the jobs of the threads and the GPU, so that an update may take any time while it makes progress.
 func (w ownWork) Busy() watchdog.Busy {
-	return watchdog.Busy{Call: int(w.Pool.Jobs() + w.roster.devices.progress())}
+	return watchdog.Busy{Call: int(w.Pool.Jobs() + w.groups.devices.Progress())}
 }
 
 func (w ownWork) Abort() (stack string, ended bool) {
@@ -26,32 +26,32 @@ func (w ownWork) Abort() (stack string, ended bool) {
 //
 //go:noinline
 func (t *Trainer) watched(phase watchdog.Phase, work func() error) error {
-	t.pulse.Enter(phase, ownWork{t}, 1)
+	t.heartbeat.Enter(phase, ownWork{t}, 1)
 	err := work()
-	if hang := t.pulse.Leave(); hang != nil {
+	if hang := t.heartbeat.Leave(); hang != nil {
 		return hang.Finding
 	}
 	return err
 }
 
-// report stores the tape that shows a finding, and says in the finding how to play it.
+// report stores the episode log that reproduces a finding, and says in the finding how to replay it.
 func (t *Trainer) report(f *finding.Finding, episode *episodelog.Log) {
 	if episode.Missing != "" {
 		_ = f.With("It cannot be replayed: " + episode.Missing + ".")
 		return
 	}
 	settings, public := t.config.Share(t.dir.ReportLocation())
-	told := *f
-	told.Report = t.dir.NextReport()
-	_ = told.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path(), told.Report)))
+	reported := *f
+	reported.Report = t.dir.NextReport()
+	_ = reported.With("See it again: surefoot replay " + shell.Quote(filepath.Join(t.dir.Path(), reported.Report)))
 	if len(public.Withheld) > 0 {
-		_ = told.With("So that it can be passed on, the report leaves out " + strings.Join(public.Withheld, ", ") + ".")
+		_ = reported.With("So that it can be passed on, the report leaves out " + strings.Join(public.Withheld, ", ") + ".")
 	}
-	r := &episodelog.Report{Finding: told, Settings: settings, Log: *episode}
-	r.Finding.Message, r.Finding.Node = public.Scrub(told.Message), ""
+	r := &episodelog.Report{Finding: reported, Settings: settings, Log: *episode}
+	r.Finding.Message, r.Finding.Node = public.Scrub(reported.Message), ""
 	if err := t.dir.SaveReport(r); err != nil {
 		_ = f.With("Its report could not be written: " + err.Error())
 		return
 	}
-	*f = told
+	*f = reported
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
+// SelfPlay is the opponent setting under which a policy plays its own present and past versions.
+const SelfPlay = "self"
+
 // idField is the name of the field that the agent_ids setting adds.
 const idField = "agent_id"
 

@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	// The values of a field or a head with more than this are described together, but for as many that stand out.
-	mostApart = 32
+	// A field or a head with more values than this gets one summary, and one each for up to so many outliers.
+	maxApart = 32
 	// A value stands out if it is this many times the typical size, or this small a share of it.
 	oddRatio = 100
 )
 
-// Condense names the spreads of a field's values. Of a large field it keeps those that stand out, after one
+// Condense names the summaries of a field's values. Of a large field it keeps those that stand out, after one
 // that describes the rest.
 func Condense(field string, each []rundir.Summary, nameOf func(i int) string) []rundir.Summary {
-	if len(each) <= mostApart {
+	if len(each) <= maxApart {
 		for i := range each {
 			each[i].Name = nameOf(i)
 		}
@@ -34,20 +34,20 @@ func Condense(field string, each []rundir.Summary, nameOf func(i int) string) []
 	slices.SortStableFunc(odd, func(a, b int) int {
 		return cmp.Compare(oddness(each[b], typical), oddness(each[a], typical))
 	})
-	odd = odd[:min(len(odd), mostApart, len(each)-2)]
+	odd = odd[:min(len(odd), maxApart, len(each)-2)]
 	slices.Sort(odd)
-	spreads, rest := make([]rundir.Summary, 1), make([]rundir.Summary, 0, len(each))
+	summaries, rest := make([]rundir.Summary, 1), make([]rundir.Summary, 0, len(each))
 	for i, s := range each {
 		if slices.Contains(odd, i) {
 			s.Name = nameOf(i)
-			spreads = append(spreads, s)
+			summaries = append(summaries, s)
 		} else {
 			rest = append(rest, s)
 		}
 	}
-	spreads[0] = pool(rest)
-	spreads[0].Name = field
-	return spreads
+	summaries[0] = pool(rest)
+	summaries[0].Name = field
+	return summaries
 }
 
 func sizeOf(s rundir.Summary) float64 { return max(math.Abs(s.Min), math.Abs(s.Max)) }
@@ -67,8 +67,8 @@ func typicalSize(each []rundir.Summary) float64 {
 	return sizes[(len(sizes)-1)/2]
 }
 
-// oddness is how many times larger or smaller than is typical a real input is. One that is outside its bounds
-// stands out too, after those.
+// oddness is how many times larger or smaller than typical a real input is. One that is outside its bounds
+// gets just enough to stand out.
 func oddness(s rundir.Summary, typical float64) (ratio float64) {
 	if s.Kind != string(env.KindFloats) {
 		return 0
@@ -86,7 +86,9 @@ func oddness(s rundir.Summary, typical float64) (ratio float64) {
 // pool describes values together, each of which was seen equally often.
 func pool(each []rundir.Summary) rundir.Summary {
 	all, n := each[0], float64(len(each))
-	all.Count, all.Typical, all.Mean, all.Std = len(each), typicalSize(each), 0, 0
+	all.Count = len(each)
+	all.Typical = typicalSize(each)
+	all.Mean, all.Std = 0, 0
 	bounds, bounded := [2]float64{math.Inf(1), math.Inf(-1)}, true
 	for _, s := range each {
 		all.Min, all.Max = min(all.Min, s.Min), max(all.Max, s.Max)

@@ -1,4 +1,5 @@
-// Package inputstats describes what a group has lately seen and done, so that a scale problem shows.
+// Package inputstats summarises a group's recent observations and actions for the status file and the board,
+// so that a value on the wrong scale is easy to see.
 package inputstats
 
 import (
@@ -13,84 +14,95 @@ import (
 
 const (
 	// A sample holds so many steps, or fewer if they would come to more than so many values.
-	mostSteps, mostValues = 1024, 1 << 18
+	maxSteps, maxValues = 1024, 1 << 18
 	// A continuous action's range is cut into realBins, and a choice's into no more than choiceBins.
 	realBins, choiceBins = 15, 64
 )
 
 // Sample holds some of a group's recent steps.
 type Sample struct {
-	schema       *schema.Schema
-	obs, actions []float32
-	room, added  int
+	schema          *schema.Schema
+	obs, actions    []float32
+	capacity, added int
 }
 
 // New makes an empty sample.
 func New(s *schema.Schema) *Sample {
-	return &Sample{schema: s, room: max(8, min(mostSteps, mostValues/(s.Inputs.Size+s.Heads.Size())))}
+	return &Sample{schema: s, capacity: max(8, min(maxSteps, maxValues/(s.Inputs.Size+s.Heads.Size())))}
 }
 
 // Add takes steps from all over a batch, in place of the oldest. It takes no more than a quarter of the sample.
 func (s *Sample) Add(batch []*trajectory.Segment) {
 	steps := 0
-	for _, stretch := range batch {
-		steps += stretch.Len()
+	for _, segment := range batch {
+		steps += segment.Len()
 	}
-	stride, obsSize, actionSize := (steps*4/s.room)|1, s.schema.Inputs.Size, s.schema.Heads.Size()
+	stride := (steps * 4 / s.capacity) | 1
+	obsSize, actionSize := s.schema.Inputs.Size, s.schema.Heads.Size()
 	at := 0
-	for _, stretch := range batch {
-		for ; at < stretch.Len(); at, s.added = at+stride, s.added+1 {
-			if s.added < s.room {
-				s.obs, s.actions = append(s.obs, make([]float32, obsSize)...), append(s.actions, make([]float32, actionSize)...)
+	for _, segment := range batch {
+		for ; at < segment.Len(); at += stride {
+			if s.added < s.capacity {
+				s.obs = append(s.obs, make([]float32, obsSize)...)
+				s.actions = append(s.actions, make([]float32, actionSize)...)
 			}
-			row := s.added % s.room
-			copy(s.obs[row*obsSize:][:obsSize], stretch.Obs[at*obsSize:])
-			s.schema.ToWorld(s.actions[row*actionSize:], stretch.Action[at*actionSize:])
+			row := s.added % s.capacity
+			s.added++
+			copy(s.obs[row*obsSize:][:obsSize], segment.Obs[at*obsSize:])
+			s.schema.ToWorld(s.actions[row*actionSize:], segment.Action[at*actionSize:])
 		}
-		at -= stretch.Len()
+		at -= segment.Len()
 	}
 }
 
 // Stats describes the sample.
 func (s *Sample) Stats() rundir.InputStats {
-	survey := rundir.InputStats{Steps: min(s.added, s.room), Observations: fields(s.schema, "", s.obs), Actions: []rundir.Summary{}}
+	stats := rundir.InputStats{
+		Steps:        min(s.added, s.capacity),
+		Observations: fields(s.schema, "", s.obs),
+		Actions:      []rundir.Summary{},
+	}
 	at := 0
 	for _, h := range s.schema.Action {
-		p := part{name: h.Name, kind: string(h.Kind), size: h.Size(), bounds: h.Bounds, nameOf: func(i int) string { return s.schema.OutputName(at + i) }}
+		p := part{name: h.Name, kind: string(h.Kind), size: h.Size(), bounds: h.Bounds}
+		p.nameOf = func(i int) string { return s.schema.OutputName(at + i) }
 		p.bins = func(low, high float64) int {
 			if h.Kind == env.KindContinuous {
 				return realBins
 			}
 			return min(int(high-low)+1, choiceBins)
 		}
-		survey.Actions = append(survey.Actions, p.describe(s.actions, at, s.schema.Heads.Size())...)
+		stats.Actions = append(stats.Actions, p.describe(s.actions, at, s.schema.Heads.Size())...)
 		at += h.Size()
 	}
-	return survey
+	return stats
 }
 
 // fields describes rows of observations, or of a set's elements.
 func fields(s *schema.Schema, prefix string, rows []float32) []rundir.Summary {
-	spreads, at, sets := []rundir.Summary{}, 0, 0
+	summaries := []rundir.Summary{}
+	at, sets := 0, 0
 	for _, f := range s.Observation {
-		p := part{name: prefix + f.Name, kind: string(f.Kind), size: f.Size(), nameOf: func(i int) string { return prefix + s.InputName(at+i) }}
+		p := part{name: prefix + f.Name, kind: string(f.Kind), size: f.Size()}
+		p.nameOf = func(i int) string { return prefix + s.InputName(at+i) }
 		var present []float32
 		if f.HasElements() {
-			p.kind, p.size, p.bounds = "count", 1, func(int) (float32, float32) { return 0, float32(f.Most()) }
+			p.kind, p.size = "count", 1
+			p.bounds = func(int) (float32, float32) { return 0, float32(f.Most()) }
 			for row := range slices.Chunk(rows, s.Inputs.Size) {
 				present = append(present, s.Inputs.Sets[sets].Present(row)...)
 			}
 		} else if len(f.Low) > 0 && len(f.High) > 0 {
 			p.bounds = f.Bounds
 		}
-		spreads = append(spreads, p.describe(rows, at, s.Inputs.Size)...)
+		summaries = append(summaries, p.describe(rows, at, s.Inputs.Size)...)
 		if f.HasElements() {
-			spreads = append(spreads, fields(s.Elements[sets], f.Name+".", present)...)
+			summaries = append(summaries, fields(s.Elements[sets], f.Name+".", present)...)
 			sets++
 		}
 		at += f.Size()
 	}
-	return spreads
+	return summaries
 }
 
 // part is a field or a head. bounds and bins may be nil.
@@ -116,8 +128,8 @@ func (p part) describe(rows []float32, at, width int) []rundir.Summary {
 		each[i] = moments(values)
 		each[i].Kind, each[i].Bounds = p.kind, p.boundsOf(i)
 	}
-	spreads := Condense(p.name, each, p.nameOf)
-	for i, s := range spreads {
+	summaries := Condense(p.name, each, p.nameOf)
+	for i, s := range summaries {
 		if p.bins == nil || s.Bounds == nil {
 			continue
 		}
@@ -125,9 +137,9 @@ func (p part) describe(rows []float32, at, width int) []rundir.Summary {
 		for row := range slices.Chunk(rows, width) {
 			values = append(values, row[at+i:][:max(s.Count, 1)]...)
 		}
-		spreads[i].Shares = shares(values, *s.Bounds, p.bins(s.Bounds[0], s.Bounds[1]))
+		summaries[i].Shares = shares(values, *s.Bounds, p.bins(s.Bounds[0], s.Bounds[1]))
 	}
-	return spreads
+	return summaries
 }
 
 // boundsOf gives nil for a value that lacks either bound.
@@ -143,7 +155,8 @@ func (p part) boundsOf(i int) *[2]float64 {
 }
 
 func moments(values []float32) rundir.Summary {
-	s, n := rundir.Summary{Min: float64(slices.Min(values)), Max: float64(slices.Max(values))}, float64(len(values))
+	s := rundir.Summary{Min: float64(slices.Min(values)), Max: float64(slices.Max(values))}
+	n := float64(len(values))
 	for _, v := range values {
 		s.Mean += float64(v)
 	}

@@ -1,0 +1,68 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/sysmem"
+)
+
+// Budget refuses a run that cannot fit in memory. It counts only what is sure to be needed.
+type Budget struct {
+	own    []algo.Need
+	shared algo.Need // of the group whose share would be smallest
+}
+
+// Admit adds a group's needs, if the total fits in so many gigabytes. With 0, the limit is the machine's memory.
+func (b *Budget) Admit(group string, needs []algo.Need, gigabytes float64) error {
+	next := *b
+	for _, n := range needs {
+		if !n.Shared {
+			n.What = fmt.Sprintf("group %s's %s", group, n.What)
+			next.own = append(slices.Clip(next.own), n)
+		} else if next.shared.Bytes == 0 || n.Bytes < next.shared.Bytes {
+			next.shared = n
+		}
+	}
+	all := append(slices.Clone(next.own), next.shared)
+	total := 0.0
+	for _, n := range all {
+		total += n.Bytes
+	}
+	limit, whose, cure := memoryLimit(gigabytes)
+	if total <= limit || limit == 0 {
+		*b = next
+		return nil
+	}
+	slices.SortStableFunc(all, func(a, b algo.Need) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	var lines []string
+	for _, n := range all[:min(len(all), 5)] {
+		if n.Bytes > total/20 {
+			lines = append(lines, fmt.Sprintf("%s for %s. That is less with %s.", size(n.Bytes), n.What, n.Cure))
+		}
+	}
+	headline := fmt.Sprintf("the run needs at least %s of memory, and %s %s", size(total), whose, size(limit))
+	return finding.Refuse(headline, append(lines, cure)...)
+}
+
+func memoryLimit(gigabytes float64) (bytes float64, whose, cure string) {
+	m := sysmem.ReadMemory()
+	bytes, whose = float64(m.Total), "this machine has"
+	cure = "To allow more, as with swap: --set guard.memory_gb=GIGABYTES"
+	if gigabytes > 0 {
+		bytes, whose = gigabytes*1e9, "guard.memory_gb allows"
+	} else if m.Container > 0 {
+		bytes, whose = float64(m.Container), "its container allows"
+	}
+	if usable := m.Usable(); m.Addressable > 0 && usable < bytes {
+		return usable, "the limit on this process's address space leaves room for", sysmem.RaiseLimit
+	}
+	return bytes, whose, cure
+}
+
+func size(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }
