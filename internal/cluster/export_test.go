@@ -21,9 +21,9 @@ type nodeKey struct{}
 
 var openOnNode OpenWorlds
 
-// Hurry shortens the waits, and lets each fake node have settings of its own.
-func Hurry(open OpenWorlds) {
-	silence = 3 * time.Second
+// ShortenWaits shortens the waits, and lets each fake node have settings of its own.
+func ShortenWaits(open OpenWorlds) {
+	idleTimeout = 3 * time.Second
 	openOnNode = func(ctx context.Context, w Worlds, work func(*config.Config, runner.Runtime) error) error {
 		maps.Copy(w.Settings, ctx.Value(nodeKey{}).(*FakeNode).Settings)
 		return open(ctx, w, work)
@@ -66,13 +66,14 @@ func (r *FakeRay) Context(t testing.TB) context.Context {
 	return context.WithValue(t.Context(), programKey{}, program{"v1", r.join})
 }
 
-func (r *FakeRay) join(_ context.Context, _ *config.Config, l *luggage, _ io.Writer) (placer, error) {
+func (r *FakeRay) join(_ context.Context, _ *config.Config, l *workArchive, _ io.Writer) (scheduler, error) {
 	archive, err := zip.OpenReader(l.archive)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = archive.Close() }()
-	r.carried, r.notices = r.t.TempDir(), make(chan notice, 64)
+	r.carried = r.t.TempDir()
+	r.notices = make(chan notice, 64)
 	r.life, r.end = context.WithCancel(context.Background())
 	return r, os.CopyFS(r.carried, archive)
 }
@@ -89,21 +90,26 @@ func (r *FakeRay) Close() {
 // Running reports whether the workers have yet to be ended.
 func (r *FakeRay) Running() bool { return r.life.Err() == nil }
 
-func (r *FakeRay) Place(post WorkerConfig, count int) {
+func (r *FakeRay) Place(placement WorkerConfig, count int) {
 	room := 0
 	for slot, n := range r.Nodes[:min(count, len(r.Nodes))] {
 		if !n.Absent.Load() {
 			room++
 		}
-		post := post
-		post.Slot, post.Node, post.Python, post.Carried, post.Address = slot, n.Name, r.Python, r.carried, r.wire(n, post.Address)
-		post.Token, post.Address = cmp.Or(n.Token, post.Token), cmp.Or(n.Address, post.Address)
-		r.work.Go(func() { r.keep(n, post) })
+		placement := placement
+		placement.Slot = slot
+		placement.Node = n.Name
+		placement.Python = r.Python
+		placement.Carried = r.carried
+		placement.Address = r.wire(n, placement.Address)
+		placement.Token = cmp.Or(n.Token, placement.Token)
+		placement.Address = cmp.Or(n.Address, placement.Address)
+		r.work.Go(func() { r.keep(n, placement) })
 	}
 	r.notices <- notice{Room: &room, Resources: "it is a small one"}
 }
 
-func (r *FakeRay) keep(n *FakeNode, post WorkerConfig) {
+func (r *FakeRay) keep(n *FakeNode, placement WorkerConfig) {
 	for ; r.life.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if n.Absent.Load() || n.Cut.Load() {
 			continue
@@ -115,10 +121,10 @@ func (r *FakeRay) keep(n *FakeNode, post WorkerConfig) {
 		if n.Version != "" {
 			version = n.Version
 		}
-		err := Work(ctx, post, version, openOnNode)
+		err := Work(ctx, placement, version, openOnNode)
 		kill()
 		select {
-		case r.notices <- notice{Slot: post.Slot, Node: n.Name, Ended: "Its process said: " + err.Error()}:
+		case r.notices <- notice{Slot: placement.Slot, Node: n.Name, Ended: "Its process said: " + err.Error()}:
 		case <-r.life.Done():
 		}
 	}
@@ -145,7 +151,10 @@ func (r *FakeRay) wire(n *FakeNode, learner string) string {
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
 			if far, err := net.Dial("tcp", learner); err == nil {
-				context.AfterFunc(r.life, func() { _, _ = near.Close(), far.Close() })
+				context.AfterFunc(r.life, func() {
+					_ = near.Close()
+					_ = far.Close()
+				})
 				go carry(near, far)
 				go carry(far, near)
 			}

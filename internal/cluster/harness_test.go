@@ -25,17 +25,24 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	cluster.Hurry(session.OpenWorlds)
+	cluster.ShortenWaits(session.OpenWorlds)
 	surefoot.Register(env.Definition{
 		Name: "lamps", Options: env.Options{"delay": 0.0, "flaw": "", "lamps": 3},
 		New: func(o env.Options) (env.Env, error) {
 			if o["flaw"] == "unmade" {
 				return nil, fmt.Errorf("there is no lamp oil")
 			}
-			return env.OneAgent(&lamps{delay: time.Duration(o["delay"].(float64) * 1e9), flaw: o["flaw"].(string), count: o["lamps"].(int)}), nil
+			return env.OneAgent(&lamps{
+				delay: time.Duration(o["delay"].(float64) * 1e9),
+				flaw:  o["flaw"].(string),
+				count: o["lamps"].(int),
+			}), nil
 		},
 	})
-	surefoot.Register(env.Definition{Name: "latecomer", New: func(env.Options) (env.Env, error) { return &latecomer{}, nil }})
+	surefoot.Register(env.Definition{
+		Name: "latecomer",
+		New:  func(env.Options) (env.Env, error) { return &latecomer{}, nil },
+	})
 	m.Run()
 }
 
@@ -53,7 +60,9 @@ func (l *lamps) Spaces() ([]env.Field, []env.Head) {
 }
 
 func (l *lamps) Reset(seed uint64) error {
-	l.seed, l.random, l.age = seed, rand.New(rand.NewPCG(seed, 0)), 0
+	l.seed = seed
+	l.random = rand.New(rand.NewPCG(seed, 0))
+	l.age = 0
 	l.lit = l.random.IntN(3)
 	return nil
 }
@@ -66,7 +75,8 @@ func (l *lamps) Step(action []float32) (reward float64, end env.Ending, err erro
 	if l.flaw == "hang" && l.age == 3 {
 		select {}
 	}
-	l.age, l.lit = l.age+1, l.random.IntN(3)
+	l.age = l.age + 1
+	l.lit = l.random.IntN(3)
 	if l.age == 10 {
 		end = env.Terminated
 	}
@@ -83,7 +93,11 @@ func (l *lamps) Observe(obs []float32, _ []bool) {
 // latecomer has a second group that its Spec does not declare, and that comes only in its twentieth episode.
 type latecomer struct{ episodes int }
 
-var keys = env.Group{Name: "early", Observation: []env.Field{env.Floats("nothing")}, Action: []env.Head{env.Discrete("key", 2)}}
+var keys = env.Group{
+	Name:        "early",
+	Observation: []env.Field{env.Floats("nothing")},
+	Action:      []env.Head{env.Discrete("key", 2)},
+}
 
 func (*latecomer) Spec() env.Spec { return env.Spec{Groups: []env.Group{keys}} }
 
@@ -129,7 +143,15 @@ type run struct {
 
 func begin(t testing.TB, r *cluster.FakeRay, environment string, changes surefoot.Settings) *run {
 	t.Helper()
-	settings := surefoot.Settings{"cluster": "ray", "workers": len(r.Nodes), "worlds": 2 * len(r.Nodes), "threads": 1, "steps": 6000, "net.hidden": []int{16}, "learning_rate": 0.02}
+	settings := surefoot.Settings{
+		"cluster":       "ray",
+		"workers":       len(r.Nodes),
+		"worlds":        2 * len(r.Nodes),
+		"threads":       1,
+		"steps":         6000,
+		"net.hidden":    []int{16},
+		"learning_rate": 0.02,
+	}
 	if changes["algo"] == nil {
 		maps.Copy(settings, surefoot.Settings{"ppo.batch": 200, "ppo.minibatch": 100, "ppo.epochs": 4})
 	}
@@ -138,18 +160,22 @@ func begin(t testing.TB, r *cluster.FakeRay, environment string, changes surefoo
 	if err != nil {
 		t.Fatal(err)
 	}
-	return launch(t, r, filepath.Join(t.TempDir(), "run"), func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+	folder := filepath.Join(t.TempDir(), "run")
+	return launch(t, r, folder, func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 		return surefoot.Train(ctx, c, o)
 	})
 }
 
-func launch(t testing.TB, r *cluster.FakeRay, folder string, command func(context.Context, surefoot.Options) (surefoot.Result, error)) *run {
+type commandFunc = func(context.Context, surefoot.Options) (surefoot.Result, error)
+
+func launch(t testing.TB, r *cluster.FakeRay, folder string, command commandFunc) *run {
 	ctx, stop := context.WithTimeout(r.Context(t), 2*time.Minute)
 	n := &run{t: t, folder: folder, stop: stop, done: make(chan struct{})}
 	n.progress.Store(&surefoot.Progress{})
 	go func() {
 		defer close(n.done)
-		n.Result, n.err = command(ctx, surefoot.Options{Out: folder, Progress: func(p surefoot.Progress) { n.progress.Store(&p) }})
+		progress := func(p surefoot.Progress) { n.progress.Store(&p) }
+		n.Result, n.err = command(ctx, surefoot.Options{Out: folder, Progress: progress})
 	}()
 	t.Cleanup(func() { <-n.done })
 	return n
@@ -166,9 +192,9 @@ func (n *run) until(what string, happened func(*surefoot.Progress) bool) {
 	}
 }
 
-func (n *run) has(machinery string) {
+func (n *run) has(runtime string) {
 	n.t.Helper()
-	n.until(machinery, func(p *surefoot.Progress) bool { return strings.Contains(p.Machinery, machinery) })
+	n.until(runtime, func(p *surefoot.Progress) bool { return strings.Contains(p.Machinery, runtime) })
 }
 
 func (n *run) goesOn() {
@@ -204,16 +230,16 @@ func (n *run) ended(status results.Status, codes ...string) *run {
 	return n
 }
 
-func (n *run) scoresAtLeast(least float64) {
+func (n *run) scoresAtLeast(minimum float64) {
 	n.t.Helper()
 	r, err := surefoot.Evaluate(n.t.Context(), n.folder, surefoot.EvalOptions{Episodes: 20})
-	if err != nil || *r.MeanReturn < least {
-		n.t.Errorf("the evaluation gave %v and %+v; want at least %v", err, r.Groups, least)
+	if err != nil || *r.MeanReturn < minimum {
+		n.t.Errorf("the evaluation gave %v and %+v; want at least %v", err, r.Groups, minimum)
 	}
 }
 
-// figures lists a figure of the cluster's, from each line of the metrics.
-func (n *run) figures(name string) (all []float64) {
+// metric lists a figure of the cluster's, from each line of the metrics.
+func (n *run) metric(name string) (all []float64) {
 	n.t.Helper()
 	text, _ := os.ReadFile(filepath.Join(n.folder, rundir.MetricsFile))
 	for line := range bytes.Lines(text) {

@@ -23,8 +23,9 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 			r := nodes(3)
 			n := begin(t, r, "lamps", settings).ended(results.Finished)
 			n.scoresAtLeast(9.5)
-			if lag := slices.Max(n.figures("max_lag")); lag != 0 || slices.Max(n.figures("workers")) != 3 || slices.Max(n.figures("bytes_in")) == 0 {
-				t.Errorf("the lag was %v, with workers %v", lag, n.figures("workers"))
+			lag := slices.Max(n.metric("max_lag"))
+			if lag != 0 || slices.Max(n.metric("workers")) != 3 || slices.Max(n.metric("bytes_in")) == 0 {
+				t.Errorf("the lag was %v, with workers %v", lag, n.metric("workers"))
 			}
 			if r.Running() {
 				t.Error("the workers were left running")
@@ -35,13 +36,15 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 
 func TestOffPolicyLagIsBoundedAndReported(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "lamps", surefoot.Settings{"algo": "dqn", "ray.lag": 300, "dqn.burn_in": 200, "learning_rate": 0.003}).ended(results.Finished)
+	dqn := surefoot.Settings{"algo": "dqn", "ray.lag": 300, "dqn.burn_in": 200, "learning_rate": 0.003}
+	n := begin(t, nodes(2), "lamps", dqn).ended(results.Finished)
 	n.scoresAtLeast(9.5)
-	if lag := slices.Max(n.figures("max_lag")); lag == 0 || lag > 300 {
+	if lag := slices.Max(n.metric("max_lag")); lag == 0 || lag > 300 {
 		t.Errorf("the greatest lag was %v; want some, and at most 300", lag)
 	}
-	n = begin(t, nodes(2), "pendulum", surefoot.Settings{"algo": "sac", "ray.lag": 100, "steps": 600, "sac.burn_in": 100, "learning_rate": 0.001}).ended(results.Finished)
-	if lag := slices.Max(n.figures("max_lag")); lag == 0 || lag > 100 {
+	sac := surefoot.Settings{"algo": "sac", "ray.lag": 100, "steps": 600, "sac.burn_in": 100, "learning_rate": 0.001}
+	n = begin(t, nodes(2), "pendulum", sac).ended(results.Finished)
+	if lag := slices.Max(n.metric("max_lag")); lag == 0 || lag > 100 {
 		t.Errorf("SAC's greatest lag was %v; want some, and at most 100", lag)
 	}
 }
@@ -56,7 +59,8 @@ func TestOneWorkerPlaysTheEpisodesOfOneMachine(t *testing.T) {
 		local := begin(t, nodes(1), environment, settings).ended(results.Finished)
 		for name, want := range local.Groups {
 			if got := remote.Groups[name]; got.Episodes != want.Episodes || remote.Steps != local.Steps || want.Episodes == 0 {
-				t.Errorf("%s: the cluster had %d lives in %d steps, and one machine %d in %d", environment, got.Episodes, remote.Steps, want.Episodes, local.Steps)
+				t.Errorf("%s: the cluster had %d lives in %d steps, and one machine %d in %d",
+					environment, got.Episodes, remote.Steps, want.Episodes, local.Steps)
 			}
 		}
 	}
@@ -95,7 +99,7 @@ func TestARunMovesBetweenAClusterAndOneMachine(t *testing.T) {
 			return surefoot.Resume(ctx, n.folder, changes, o)
 		}).ended(results.Finished)
 	}
-	if workers := n.figures("workers"); workers[0] != 2 || !slices.Contains(workers, 0) || workers[len(workers)-1] != 3 {
+	if workers := n.metric("workers"); workers[0] != 2 || !slices.Contains(workers, 0) || workers[len(workers)-1] != 3 {
 		t.Errorf("the workers went %v; want 2, then none, then 3", workers)
 	}
 	n.scoresAtLeast(9.5)
@@ -127,7 +131,11 @@ def prize(action): return PRIZE * float(action)
 func TestAPythonWorldIsCarriedWithItsNeighbours(t *testing.T) {
 	t.Parallel()
 	folder := filepath.Join(t.TempDir(), "my wörld")
-	files := fstest.MapFS{"coin.py": {Data: []byte(pythonWorld)}, "lib/rules.py": {Data: []byte(pythonRules)}, "maps/prize": {Data: []byte("1")}}
+	files := fstest.MapFS{
+		"coin.py":      {Data: []byte(pythonWorld)},
+		"lib/rules.py": {Data: []byte(pythonRules)},
+		"maps/prize":   {Data: []byte("1")},
+	}
 	if err := os.CopyFS(folder, files); err != nil {
 		t.Fatal(err)
 	}
@@ -136,7 +144,8 @@ func TestAPythonWorldIsCarriedWithItsNeighbours(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := nodes(2)
 			r.Python = testutil.Python(t)
-			n := begin(t, r, in("coin.py:Coin"), surefoot.Settings{"steps": 3000, "python.path": []string{in("lib")}, "ray.carry": carry}).ended(results.Finished)
+			settings := surefoot.Settings{"steps": 3000, "python.path": []string{in("lib")}, "ray.carry": carry}
+			n := begin(t, r, in("coin.py:Coin"), settings).ended(results.Finished)
 			if *n.MeanReturn < 0.9 || n.World["side"] < 0.5 {
 				t.Errorf("the return is %v, and the world's numbers are %v", *n.MeanReturn, n.World)
 			}

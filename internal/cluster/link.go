@@ -18,16 +18,16 @@ import (
 	"time"
 )
 
-// Each end speaks at least once in beatEvery, and gives the other up after a silence.
-const beatEvery = time.Second
+// Each end sends a message at every heartbeat, and disconnects if nothing comes for idleTimeout.
+const heartbeat = time.Second
 
-var silence = 10 * time.Second // tests shorten it
+var idleTimeout = 10 * time.Second // tests shorten it
 
 var errToken = errors.New("the other end does not have this run's token")
 
-// secure gives the TLS settings of both ends. Each proves that it has the key that follows from
+// tlsConfig gives the TLS settings of both ends. Each proves that it has the key that follows from
 // the token, so the token itself never crosses the connection, and all that does is encrypted.
-func secure(token string) *tls.Config {
+func tlsConfig(token string) *tls.Config {
 	seed := sha256.Sum256([]byte("surefoot cluster " + token))
 	key := ed25519.NewKeyFromSeed(seed[:])
 	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key)
@@ -52,20 +52,20 @@ func secure(token string) *tls.Config {
 // traffic counts the bytes that cross some connections.
 type traffic struct{ in, out atomic.Int64 }
 
-// patientConn fails only when no byte at all has come for a while, so a message may be of any size.
-type patientConn struct {
+// idleTimeoutConn fails only when no byte at all has come for a while, so a message may be of any size.
+type idleTimeoutConn struct {
 	net.Conn
 	traffic *traffic
 }
 
-func (c patientConn) Read(into []byte) (int, error) {
-	_ = c.SetReadDeadline(time.Now().Add(silence))
+func (c idleTimeoutConn) Read(into []byte) (int, error) {
+	_ = c.SetReadDeadline(time.Now().Add(idleTimeout))
 	n, err := c.Conn.Read(into)
 	c.traffic.in.Add(int64(n))
 	return n, err
 }
 
-func (c patientConn) Write(from []byte) (int, error) {
+func (c idleTimeoutConn) Write(from []byte) (int, error) {
 	n, err := c.Conn.Write(from)
 	c.traffic.out.Add(int64(n))
 	return n, err
@@ -95,12 +95,12 @@ func (l *link[Out, In]) receive() (message In, err error) {
 	err = l.decoder.Decode(&message)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = fmt.Errorf("nothing came from it for %v", silence)
+		err = fmt.Errorf("nothing came from it for %v", idleTimeout)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("its connection closed")
 	}
 	return message, err
 }
 
-// close does not wait to say so, since the other end may be gone.
+// close skips TLS's closing message, since the other end may be gone.
 func (l *link[Out, In]) close() { _ = l.conn.NetConn().Close() }

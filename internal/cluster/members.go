@@ -19,58 +19,58 @@ import (
 )
 
 const (
-	// lossesInARow stop the run, if one worker has them with no experience between.
+	// lossesInARow stops the run, if one worker is lost that often without sending experience.
 	lossesInARow = 5
 	// causeTime is how long a loss waits for Ray to say what caused it.
 	causeTime = 2 * time.Second
 
-	nodesNeed = "Each node needs the world's packages installed. Of your own files, it gets those that ray.carry names."
+	nodeAdvice = "Each node needs the world's packages installed. Of your own files, it gets those that ray.carry names."
 )
 
-// slot is the place of one worker, which has a share of the worlds.
+// slot is one worker's share of the worlds. It outlasts the worker's restarts.
 type slot struct {
 	peer   *peer // or nil
 	losses int
-	// loss is a finding that waits for its cause, and cause one that came first.
+	// loss is a finding that is waiting for Ray to give its cause. cause is one that came before its loss.
 	loss    *finding.Finding
 	cause   string
 	changed time.Time
 }
 
-// peer is one life of a worker.
+// peer is the connection to one run of a worker's process.
 type peer struct {
-	link    *link[word, news]
-	outbox  chan word
+	link    *link[learnerMessage, workerMessage]
+	outbox  chan learnerMessage
 	waiting atomic.Pointer[string]
 
 	slot  int
 	node  string
 	ready bool
-	pace
+	throughput
 }
 
-// event is news from a peer, or with err the end of it.
+// event is a message from a peer, or the error that ended its connection.
 type event struct {
-	from *peer
-	news news
-	err  error
-	at   time.Time
+	from    *peer
+	message workerMessage
+	err     error
+	at      time.Time
 }
 
-// attend carries one worker's messages, both ways, until it is gone.
-func (f *WorkerSet) attend(l *link[word, news]) {
-	p := &peer{link: l, outbox: make(chan word, 16)}
+// serveWorker carries one worker's messages, both ways, until it is gone.
+func (f *WorkerSet) serveWorker(l *link[learnerMessage, workerMessage]) {
+	p := &peer{link: l, outbox: make(chan learnerMessage, 16)}
 	gone := make(chan struct{})
 	defer close(gone)
-	go speak(l, p.outbox, gone) // on a goroutine of its own, so that no worker can hold up the learner
+	go sendLoop(l, p.outbox, gone) // on a goroutine of its own, so that no worker can hold up the learner
 	for {
 		n, err := l.receive()
 		p.waiting.Store(&n.Waiting)
-		if err == nil && n.isBeat() {
+		if err == nil && n.isHeartbeat() {
 			continue
 		}
 		select {
-		case f.events <- event{from: p, news: n, err: err, at: time.Now()}:
+		case f.events <- event{from: p, message: n, err: err, at: time.Now()}:
 		case <-f.life.Done():
 			return
 		}
@@ -80,13 +80,14 @@ func (f *WorkerSet) attend(l *link[word, news]) {
 	}
 }
 
-func (f *WorkerSet) noteStranger(host string) {
-	f.log.Add(finding.New(finding.Warning, "worker.refused", fmt.Sprintf("a caller from %s does not have this run's token, and was turned away", host),
+func (f *WorkerSet) noteRejected(host string) {
+	headline := fmt.Sprintf("a caller from %s does not have this run's token, and was turned away", host)
+	f.log.Add(finding.New(finding.Warning, "worker.refused", headline,
 		"It may be a worker of an earlier run that listened on the same port."))
 }
 
-// say never waits. A worker has a few messages due at most, so one with a full outbox is broken.
-func (p *peer) say(message word) {
+// send never blocks. Only a few messages are ever due to a worker, so one with a full outbox is broken.
+func (p *peer) send(message learnerMessage) {
 	select {
 	case p.outbox <- message:
 	default:
@@ -110,14 +111,15 @@ func (f *WorkerSet) describe() {
 		nodes = append(nodes, p.node)
 	}
 	slices.Sort(nodes)
-	f.summary.Store(new(english.Plural(len(peers), "worker", "") + " on " + english.Plural(len(slices.Compact(nodes)), "Ray node", "")))
+	nodes = slices.Compact(nodes)
+	f.summary.Store(new(english.Plural(len(peers), "worker", "") + " on " + english.Plural(len(nodes), "Ray node", "")))
 }
 
 func (f *WorkerSet) handle(e event) error {
-	p, n := e.from, e.news
+	p, n := e.from, e.message
 	switch {
 	case n.Hello != nil:
-		return f.welcome(p, *n.Hello)
+		return f.handleHello(p, *n.Hello)
 	case p.node == "" || f.slots[p.slot].peer != p:
 		return nil
 	case e.err != nil:
@@ -128,44 +130,47 @@ func (f *WorkerSet) handle(e event) error {
 	}
 	for _, t := range n.Findings {
 		found := t.on(p.node)
-		if t.Tape != nil && !f.log.Has(found) {
-			f.learner.Report(found, t.Tape)
+		if t.EpisodeLog != nil && !f.log.Has(found) {
+			f.learner.Report(found, t.EpisodeLog)
 		}
 		f.log.Add(found)
 	}
 	switch {
 	case n.Spec != nil:
-		return f.enlist(p, n.Spec)
+		return f.handleSpec(p, n.Spec)
 	case n.Need != nil:
-		f.supply(p, *n.Need)
+		f.sendPolicy(p, *n.Need)
 	case n.Chunk != nil:
 		if err := f.take(p, n.Chunk, e.at); err != nil {
 			return f.lose(p, "its experience cannot be read: "+err.Error())
 		}
 	case n.Failure != nil:
-		return f.fail(p, n.Failure)
+		return f.handleFailure(p, n.Failure)
 	}
 	return nil
 }
 
-func (f *WorkerSet) welcome(p *peer, h hello) error {
+func (f *WorkerSet) handleHello(p *peer, h hello) error {
 	f.heardFrom[h.Node] = true
 	switch why := f.mismatch(h); {
 	case why != "":
-		p.say(word{Refusal: why})
-		return f.turnDown(h.Node, why)
+		p.send(learnerMessage{Refusal: why})
+		return f.rejectNode(h.Node, why)
 	case h.Slot < 0 || h.Slot >= len(f.slots) || f.slots[h.Slot].peer != nil:
-		p.say(word{Refusal: fmt.Sprintf("the learner already has a worker %d", h.Slot)}) // which may yet prove to be lost
+		// That worker may turn out to be lost, and Ray will then start this one again.
+		p.send(learnerMessage{Refusal: fmt.Sprintf("the learner already has a worker %d", h.Slot)})
 		return nil
 	}
-	p.slot, p.node, f.slots[h.Slot].peer = h.Slot, cmp.Or(h.Node, "(unnamed)"), p
+	p.slot = h.Slot
+	p.node = cmp.Or(h.Node, "(unnamed)")
+	f.slots[h.Slot].peer = p
 	first, count := host.Share(f.config.Worlds, len(f.slots), h.Slot)
-	p.say(word{Job: &job{Settings: f.settings, First: first, Worlds: count}})
+	p.send(learnerMessage{Job: &job{Settings: f.settings, First: first, Worlds: count}})
 	return nil
 }
 
-// turnDown deals with a node that cannot work. That refuses a run that has yet to begin.
-func (f *WorkerSet) turnDown(node, why string) error {
+// rejectNode deals with a node that cannot run a worker. Before the run has begun, that refuses the run.
+func (f *WorkerSet) rejectNode(node, why string) error {
 	headline := fmt.Sprintf("a worker cannot start on node %s", node)
 	f.lastEnd = headline + "\n" + why
 	if !f.serving {
@@ -177,40 +182,42 @@ func (f *WorkerSet) turnDown(node, why string) error {
 	return nil
 }
 
-func (f *WorkerSet) enlist(p *peer, spec *env.Spec) error {
-	if f.spec = cmp.Or(f.spec, spec); !reflect.DeepEqual(f.spec, spec) {
-		f.dismiss(p)
-		return f.turnDown(p.node, "Its copy of the environment has other spaces than the other workers' have.")
+func (f *WorkerSet) handleSpec(p *peer, spec *env.Spec) error {
+	f.spec = cmp.Or(f.spec, spec)
+	if !reflect.DeepEqual(f.spec, spec) {
+		f.disconnect(p)
+		return f.rejectNode(p.node, "Its copy of the environment has other spaces than the other workers' have.")
 	}
 	p.ready = true
 	f.describe()
 	return nil
 }
 
-// supply answers a worker whose worlds have shown a new group.
-func (f *WorkerSet) supply(p *peer, g env.Group) {
+// sendPolicy answers a worker whose worlds have shown a new group.
+func (f *WorkerSet) sendPolicy(p *peer, g env.Group) {
 	if _, err := f.learner.RoleFor(g); err != nil {
-		p.say(word{Refusal: err.Error()})
+		p.send(learnerMessage{Refusal: err.Error()})
 		return
 	}
-	f.players = nil
-	players := f.learner.Snapshots(func(string, int) bool { return false })
-	p.say(word{Player: &players[slices.IndexFunc(players, func(p train.PolicySnapshot) bool { return p.Design.Name == g.Name })]})
+	f.policies = nil
+	policies := f.learner.Snapshots(func(string, int) bool { return false })
+	i := slices.IndexFunc(policies, func(p train.PolicySnapshot) bool { return p.Design.Name == g.Name })
+	p.send(learnerMessage{Policy: &policies[i]})
 }
 
-func (f *WorkerSet) dismiss(p *peer) {
+func (f *WorkerSet) disconnect(p *peer) {
 	p.link.close()
 	f.slots[p.slot].peer = nil
 	f.describe()
 }
 
-func (f *WorkerSet) fail(p *peer, why *failure) error {
-	f.dismiss(p)
+func (f *WorkerSet) handleFailure(p *peer, why *failure) error {
+	f.disconnect(p)
 	switch {
 	case why.Fault != nil && !p.ready:
-		return f.turnDown(p.node, why.Fault.on(p.node).Error()+"\n"+nodesNeed)
+		return f.rejectNode(p.node, why.Fault.on(p.node).Error()+"\n"+nodeAdvice)
 	case !p.ready:
-		return f.turnDown(p.node, why.Text+"\n"+nodesNeed)
+		return f.rejectNode(p.node, why.Text+"\n"+nodeAdvice)
 	case why.Refused:
 		return finding.Refuse(why.Text, "That was found on node "+p.node+".")
 	case why.Fault == nil:
@@ -222,50 +229,55 @@ func (f *WorkerSet) fail(p *peer, why *failure) error {
 		return fault
 	}
 	f.log.Add(fault)
-	return f.tally(&f.slots[p.slot], fault)
+	return f.countLoss(&f.slots[p.slot], fault)
 }
 
-// lose gives up a worker that has not said why it is gone.
+// lose handles a worker that has gone without saying why.
 func (f *WorkerSet) lose(p *peer, how string) error {
-	f.dismiss(p)
+	f.disconnect(p)
 	s := &f.slots[p.slot]
-	_ = f.fileLoss(s)
-	s.loss = finding.New(finding.Fault, "worker.lost", fmt.Sprintf("worker %d, on node %s, is lost: %s", p.slot, p.node, how))
+	_ = f.reportLoss(s)
+	headline := fmt.Sprintf("worker %d, on node %s, is lost: %s", p.slot, p.node, how)
+	s.loss = finding.New(finding.Fault, "worker.lost", headline)
 	s.loss.Node = p.node
 	if s.cause != "" && time.Since(s.changed) < causeTime {
-		return f.fileLoss(s)
+		return f.reportLoss(s)
 	}
-	s.cause, s.changed = "", time.Now()
+	s.cause = ""
+	s.changed = time.Now()
 	return nil
 }
 
-func (f *WorkerSet) fileLoss(s *slot) error {
+func (f *WorkerSet) reportLoss(s *slot) error {
 	loss := s.loss
 	if loss == nil {
 		return nil
 	}
 	_ = finding.Apart(loss.With(s.cause), loss.Node)
-	s.loss, s.cause, f.lastEnd = nil, "", loss.Message
-	err := f.tally(s, loss)
+	s.loss = nil
+	s.cause = ""
+	f.lastEnd = loss.Message
+	err := f.countLoss(s, loss)
 	if err == nil {
-		_ = loss.With("Gave up its open episodes, and went on. Ray starts it again where there is room.")
+		_ = loss.With("Discarded its unfinished episodes, and went on. Ray starts it again where there is room.")
 	}
 	f.log.Add(loss)
 	return err
 }
 
-// tally counts a worker's end, and returns its fault if that must stop the run.
-func (f *WorkerSet) tally(s *slot, fault *finding.Finding) error {
+// countLoss counts a worker's end, and returns its fault if that must stop the run.
+func (f *WorkerSet) countLoss(s *slot, fault *finding.Finding) error {
 	s.losses++
 	if s.losses >= lossesInARow {
-		f.log.Add(guard.TooMany(fmt.Sprintf("one worker has ended %d times in a row, with no progress between them", s.losses)))
+		why := fmt.Sprintf("one worker has ended %d times in a row, with no progress between them", s.losses)
+		f.log.Add(guard.TooMany(why))
 	} else if f.config.Guard.OnFault != "stop" && f.serving {
 		return nil
 	}
 	return fault
 }
 
-func (f *WorkerSet) heed(n notice) error {
+func (f *WorkerSet) handleNotice(n notice) error {
 	switch {
 	case n.Failure != "" && f.serving:
 		return rayLost(n.Failure)
@@ -278,11 +290,12 @@ func (f *WorkerSet) heed(n notice) error {
 	switch s := &f.slots[n.Slot]; {
 	case s.loss != nil:
 		s.cause = n.Ended
-		return f.fileLoss(s)
+		return f.reportLoss(s)
 	case s.peer != nil:
-		s.cause, s.changed = n.Ended, time.Now()
+		s.cause = n.Ended
+		s.changed = time.Now()
 	case !f.serving, n.Node != "" && !f.heardFrom[n.Node]: // as when a node that joins is behind a firewall
-		return f.turnDown(cmp.Or(n.Node, "(unnamed)"), n.Ended)
+		return f.rejectNode(cmp.Or(n.Node, "(unnamed)"), n.Ended)
 	default:
 		f.lastEnd = n.Ended
 	}
@@ -291,22 +304,24 @@ func (f *WorkerSet) heed(n notice) error {
 
 func (f *WorkerSet) noteRoom(n notice) {
 	f.room = n
-	warning := finding.New(finding.Warning, "worker.pending", fmt.Sprintf("there is room for only %d of the %d workers: each needs %s, and %s", *n.Room, len(f.slots), cpus(f.config), n.Resources),
+	headline := fmt.Sprintf("there is room for only %d of the %d workers: each needs %s, and %s",
+		*n.Room, len(f.slots), cpus(f.config), n.Resources)
+	warning := finding.New(finding.Warning, "worker.pending", headline,
 		"The rest start if nodes join. To fit more on each node, lower ray.cpus.")
 	if *n.Room < len(f.slots) && f.config.Workers > 0 && !f.serving && !f.log.Has(warning) {
 		f.log.Add(warning)
 	}
 }
 
-// checkPatience files the losses whose causes have not come, and ends a wait for workers that none answers.
-func (f *WorkerSet) checkPatience() (err error) {
+// checkTimeouts reports the losses whose causes have not come, and fails if there has been no worker for ray.patience.
+func (f *WorkerSet) checkTimeouts() (err error) {
 	working, starting := false, false
 	for i := range f.slots {
 		s := &f.slots[i]
 		if s.loss != nil && time.Since(s.changed) >= causeTime {
-			err = cmp.Or(err, f.fileLoss(s))
+			err = cmp.Or(err, f.reportLoss(s))
 		}
-		// One that is making its worlds has guard.start_timeout for that, and says so if it fails.
+		// A worker that is making its worlds has guard.start_timeout for that, and reports its own failure.
 		working, starting = working || s.peer != nil && s.peer.ready, starting || s.peer != nil
 	}
 	if working {

@@ -57,12 +57,12 @@ func pathsFor(c *config.Config, references ...string) []string {
 	return paths
 }
 
-// isInstalled picks out a folder of packages, as a user's own is in sys.path. The nodes have theirs.
+// isInstalled picks out a folder of installed packages. The nodes must have their own.
 func isInstalled(folder string) bool {
 	return slices.Contains([]string{"site-packages", "dist-packages"}, filepath.Base(folder))
 }
 
-// manifest says what is carried, in the learner's paths.
+// manifest lists what is sent to the nodes, in the learner's paths.
 type manifest struct {
 	Roots []string
 	// Parents are the working folder and those of python.path, where only some of their contents are carried.
@@ -73,7 +73,8 @@ func manifestOf(needs func(*config.Config) []string, configs ...config.Config) (
 	here, _ := os.Getwd()
 	paths, folders := []string{}, []string{here}
 	for _, c := range configs {
-		paths, folders = append(paths, needs(&c)...), append(folders, c.Python.Path...)
+		paths = append(paths, needs(&c)...)
+		folders = append(folders, c.Python.Path...)
 	}
 	for _, each := range distinct(paths) {
 		if !slices.ContainsFunc(m.Roots, func(kept string) bool { return reaches(kept, each) }) {
@@ -81,7 +82,7 @@ func manifestOf(needs func(*config.Config) []string, configs ...config.Config) (
 		}
 	}
 	for _, folder := range distinct(folders) {
-		if slices.ContainsFunc(m.Roots, func(root string) bool { return root != folder && holds(folder, root) }) {
+		if slices.ContainsFunc(m.Roots, func(root string) bool { return root != folder && isWithin(folder, root) }) {
 			m.Parents = append(m.Parents, folder)
 		}
 	}
@@ -90,26 +91,26 @@ func manifestOf(needs func(*config.Config) []string, configs ...config.Config) (
 
 func distinct(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
 
-func holds(folder, inner string) bool {
+func isWithin(folder, inner string) bool {
 	relative, err := filepath.Rel(folder, inner)
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// reaches reports whether carrying a folder carries a path too.
+// reaches reports whether sending a folder sends a path too.
 func reaches(folder, inner string) bool {
-	if !holds(folder, inner) {
+	if !isWithin(folder, inner) {
 		return false
 	}
 	for ; len(inner) > len(folder); inner = filepath.Dir(inner) {
-		if isLeftBehind(inner) {
+		if isExcluded(inner) {
 			return false
 		}
 	}
 	return true
 }
 
-// isLeftBehind picks out what is hidden, caches, virtual environments and runs.
-func isLeftBehind(file string) bool {
+// isExcluded picks out what is hidden, caches, virtual environments and runs.
+func isExcluded(file string) bool {
 	name := filepath.Base(file)
 	return strings.HasPrefix(name, ".") || name == "__pycache__" || name == "node_modules" ||
 		exists(filepath.Join(file, "pyvenv.cfg")) || exists(filepath.Join(file, "conda-meta")) || isRun(file)
@@ -124,8 +125,9 @@ func exists(file string) bool {
 	return err == nil
 }
 
-// placeOf is where a path is in the archive. It is kept whole, so that files find their neighbours as they do here.
-func placeOf(file string) string {
+// archivePath is where a file is in the archive. Its whole path is kept, so that relative paths between files still
+// work.
+func archivePath(file string) string {
 	volume := filepath.VolumeName(file)
 	return path.Join("files", filepath.ToSlash(strings.Trim(volume, `\:?`)), filepath.ToSlash(file[len(volume):]))
 }
@@ -133,12 +135,14 @@ func placeOf(file string) string {
 // relocate changes the path in a setting to the one on a node, if it is of something that is carried.
 func (m manifest) relocate(text string) string {
 	if slices.Contains(m.Parents, text) {
-		return carriedMark + "/" + placeOf(text)
+		return filesMark + "/" + archivePath(text)
 	}
-	roots, best, at := m.Roots, -1, 0
+	roots := m.Roots
+	best := -1
+	at := 0
 	for i, root := range roots {
 		before, after, found := strings.Cut(text, root)
-		whole := (before == "" || strings.HasSuffix(before, ":") || strings.HasSuffix(before, `"`) || strings.HasSuffix(before, " ") || strings.HasSuffix(before, "=")) &&
+		whole := (before == "" || strings.ContainsRune(`:" =`, rune(before[len(before)-1]))) &&
 			(after == "" || strings.ContainsRune(`/\:" `, rune(after[0])))
 		if found && whole && (best < 0 || len(root) > len(roots[best])) {
 			best, at = i, len(before)
@@ -147,7 +151,7 @@ func (m manifest) relocate(text string) string {
 	if best < 0 {
 		return text
 	}
-	return text[:at] + carriedMark + "/" + placeOf(roots[best]) + filepath.ToSlash(text[at+len(roots[best]):])
+	return text[:at] + filesMark + "/" + archivePath(roots[best]) + filepath.ToSlash(text[at+len(roots[best]):])
 }
 
 // rewrite changes every text in some settings, however deep.
@@ -157,7 +161,7 @@ func rewrite(settings map[string]any, change func(string) string) {
 	}
 }
 
-// revise changes every text in a run's settings, and then lays others over them.
+// revise changes every text in a run's settings, and then overrides some of them.
 func revise(toml string, change func(string) string, over config.Settings) (*config.Config, error) {
 	settings, err := config.Parse("the settings", []byte(toml))
 	if err != nil {
@@ -169,8 +173,8 @@ func revise(toml string, change func(string) string, over config.Settings) (*con
 	return &c, problems.Err()
 }
 
-// carriedSettings gives a run's settings with the paths that they have on a node.
-func carriedSettings(c *config.Config, m manifest) (string, error) {
+// nodeSettings gives a run's settings with the paths that they have on a node.
+func nodeSettings(c *config.Config, m manifest) (string, error) {
 	moved, err := revise(string(c.TOML()), m.relocate, nil)
 	if err != nil {
 		return "", err

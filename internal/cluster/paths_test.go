@@ -13,24 +13,27 @@ import (
 func TestChosenFilesKeepTheirPlaces(t *testing.T) {
 	t.Chdir(t.TempDir())
 	here, _ := os.Getwd()
-	if err := os.CopyFS(here, fstest.MapFS{"maps/a": {}, "big/b": {}, "run/objects.py": {}, "run/objects.pickle": {}}); err != nil {
+	tree := fstest.MapFS{"maps/a": {}, "big/b": {}, "run/objects.py": {}, "run/objects.pickle": {}}
+	if err := os.CopyFS(here, tree); err != nil {
 		t.Fatal(err)
 	}
-	c := config.Config{Environment: filepath.Join(here, "run", "objects.py") + ":environment", Ray: config.Ray{Carry: []string{filepath.Join(here, "maps")}}}
+	c := config.Config{Environment: filepath.Join(here, "run", "objects.py") + ":environment"}
+	c.Ray.Carry = []string{filepath.Join(here, "maps")}
 	m := manifestOf(actingPaths, c)
 	files, err := listFiles(m.Roots)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"maps/a", "run/objects.py", "run/objects.pickle"} {
-		if files[placeOf(here)+"/"+name] == "" || len(files) != 3 {
+		if files[archivePath(here)+"/"+name] == "" || len(files) != 3 {
 			t.Errorf("want %s and two others, but got %v", name, files)
 		}
 	}
-	if got := m.relocate(here); got != carriedMark+"/"+placeOf(here) {
+	if got := m.relocate(here); got != filesMark+"/"+archivePath(here) {
 		t.Errorf("the working folder is %s", got)
 	}
-	if left := []string{filepath.Dir(here), filepath.Join(here, "big")}; slices.ContainsFunc(left, func(p string) bool { return m.relocate(p) != p }) {
+	left := []string{filepath.Dir(here), filepath.Join(here, "big")}
+	if slices.ContainsFunc(left, func(p string) bool { return m.relocate(p) != p }) {
 		t.Errorf("one of %q is not carried, and yet is moved", left)
 	}
 }

@@ -23,8 +23,10 @@ import (
 //go:embed driver.py
 var driverSource string
 
-// launcher is all that goes on the command line. The rest comes on standard input, as UTF-8 whatever the system's code page.
-const launcher = `import json,sys;sys.stdin.reconfigure(encoding='utf-8');exec(compile(json.loads(sys.stdin.readline()),'<surefoot>/driver.py','exec'))`
+// bootstrap is the only code on the command line. The rest comes on standard input, as UTF-8 whatever the system's
+// code page.
+const bootstrap = `import json,sys;sys.stdin.reconfigure(encoding='utf-8');` +
+	`exec(compile(json.loads(sys.stdin.readline()),'<surefoot>/driver.py','exec'))`
 
 // closingTime is how long the driver gets to leave Ray tidily.
 const closingTime = 5 * time.Second
@@ -38,22 +40,22 @@ type ray struct {
 	closed  chan struct{}
 }
 
-// startRay joins the cluster, and sends it the luggage. It never starts one.
-func startRay(ctx context.Context, c *config.Config, l *luggage, output io.Writer) (placer, error) {
+// startRay joins a running cluster, and sends it the archive. It never starts a cluster.
+func startRay(ctx context.Context, c *config.Config, l *workArchive, output io.Writer) (scheduler, error) {
 	python, err := python.FindPython(c.Python.Executable)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(python, "-c", launcher)
+	cmd := exec.Command(python, "-c", bootstrap)
 	cmd.Env = append([]string{"RAY_USAGE_STATS_ENABLED=0"}, os.Environ()...)
 	process, err := proc.Start(cmd, proc.Options{Output: output, PipeStdin: true, PipeStdout: true})
 	if err != nil {
 		return nil, finding.Refuse("cannot start Python: "+err.Error(), "Name an interpreter that has Ray: --python PATH")
 	}
 	r := &ray{process: process, notices: make(chan notice, 16), closed: make(chan struct{})}
-	go r.follow()
-	r.tell(driverSource)
-	r.tell(map[string]any{
+	go r.readNotices()
+	r.send(driverSource)
+	r.send(map[string]any{
 		"cluster": c.Cluster, "cpus": c.Ray.CPUs, "archive": l.archive, "home": l.home,
 		"program": programName, "platform": runtime.GOOS + "/" + runtime.GOARCH,
 	})
@@ -64,8 +66,9 @@ func startRay(ctx context.Context, c *config.Config, l *luggage, output io.Write
 	return r, nil
 }
 
-func (r *ray) awaitJoin(ctx context.Context, patience time.Duration) error {
-	slow, tooSlow := time.After(2*showAfter), time.After(max(patience, time.Minute))
+func (r *ray) awaitJoin(ctx context.Context, timeout time.Duration) error {
+	slow := time.After(2 * showAfter)
+	tooSlow := time.After(max(timeout, time.Minute))
 	for {
 		select {
 		case n := <-r.notices:
@@ -77,18 +80,19 @@ func (r *ray) awaitJoin(ctx context.Context, patience time.Duration) error {
 		case <-slow:
 			watchdog.Tell(ctx, "Waiting for Ray to answer, and to take the run's files")
 		case <-tooSlow:
-			return finding.Refuse(fmt.Sprintf("Ray has not answered in %v", max(patience, time.Minute)), "See whether its head is up: ray status", "If it is only slow, raise ray.patience.")
+			return finding.Refuse(fmt.Sprintf("Ray has not answered in %v", max(timeout, time.Minute)),
+				"See whether its head is up: ray status", "If it is only slow, raise ray.patience.")
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-// tell cannot fail unless the driver has died, which a notice then says.
-func (r *ray) tell(message any) { _ = json.NewEncoder(r.process.Stdin).Encode(message) }
+// send cannot fail unless the driver has died, which a notice then says.
+func (r *ray) send(message any) { _ = json.NewEncoder(r.process.Stdin).Encode(message) }
 
-// follow passes on the driver's notices, and then its end.
-func (r *ray) follow() {
+// readNotices passes on the driver's notices, and then its end.
+func (r *ray) readNotices() {
 	pass := func(n notice) {
 		select {
 		case r.notices <- n:
@@ -108,8 +112,8 @@ func (r *ray) Head() string { return r.head }
 
 func (r *ray) Notices() <-chan notice { return r.notices }
 
-func (r *ray) Place(post WorkerConfig, count int) {
-	r.tell(map[string]any{"post": post, "count": count})
+func (r *ray) Place(placement WorkerConfig, count int) {
+	r.send(map[string]any{"post": placement, "count": count})
 }
 
 func (r *ray) Close() {

@@ -10,8 +10,9 @@ import (
 )
 
 func TestTheDriverReadsAnyLetterUnderAWindowsCodePage(t *testing.T) {
-	driver := exec.CommandContext(t.Context(), testutil.Python(t), "-c", launcher)
-	driver.Env, driver.Stdin = append(os.Environ(), "PYTHONIOENCODING=cp1252"), strings.NewReader("\"print(ascii(input()))\"\nZoë\n")
+	driver := exec.CommandContext(t.Context(), testutil.Python(t), "-c", bootstrap)
+	driver.Env = append(os.Environ(), "PYTHONIOENCODING=cp1252")
+	driver.Stdin = strings.NewReader("\"print(ascii(input()))\"\nZoë\n")
 	if out, err := driver.CombinedOutput(); strings.TrimSpace(string(out)) != `'Zo\xeb'` {
 		t.Errorf("it read %s (%v)", out, err)
 	}

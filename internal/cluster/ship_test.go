@@ -33,12 +33,16 @@ func (s *seesaw) Step(action []float32) (reward float64, end env.Ending, _ error
 }
 
 func init() {
-	surefoot.Register(env.Definition{Name: "seesaw", New: func(env.Options) (env.Env, error) { return env.OneAgent(&seesaw{}), nil }})
+	surefoot.Register(env.Definition{
+		Name: "seesaw",
+		New:  func(env.Options) (env.Env, error) { return env.OneAgent(&seesaw{}), nil },
+	})
 }
 
 func TestThePolicyToShipIsChosenOnTheWorkers(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "seesaw", surefoot.Settings{"steps": 30_000, "ppo.batch": 2000, "learning_rate": 1e-3}).ended("finished")
+	settings := surefoot.Settings{"steps": 30_000, "ppo.batch": 2000, "learning_rate": 1e-3}
+	n := begin(t, nodes(2), "seesaw", settings).ended("finished")
 	if n.Shipped == nil || !n.Shipped.Draws || n.Steps > 31_000 {
 		t.Errorf("after %d steps it ships %+v", n.Steps, n.Shipped)
 	}

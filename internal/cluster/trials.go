@@ -20,41 +20,42 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
 
-// mostAttempts is the lost workers after which a trial is taken to be the cause.
-const mostAttempts = 3
+// maxAttempts is how many workers a trial may lose before the trial is taken to be the cause.
+const maxAttempts = 3
 
 // Trials is the sweep.Runner of a cluster. Each job goes to a worker with its run's folder, and the folder comes back.
 type Trials struct {
-	hub
+	coordinator
 	config  *config.Config
 	carried manifest
-	idle    chan *station
+	idle    chan *trialWorker
 
-	mu       sync.Mutex
-	stations int
-	alone    time.Time // since when there has been none
-	room     notice
-	lastEnd  string
-	fault    *finding.Finding
+	mu      sync.Mutex
+	workers int
+	alone   time.Time // since when there has been none
+	room    notice
+	lastEnd string
+	fault   *finding.Finding
 }
 
-// station is one life of a worker.
-type station struct {
-	link  *link[word, news]
+// trialWorker is the connection to one run of a worker's process.
+type trialWorker struct {
+	link  *link[learnerMessage, workerMessage]
 	node  string
-	inbox chan news
+	inbox chan workerMessage
 	gone  chan struct{}
 	err   error // once it is gone
 }
 
 // StartTrials places workers for the trials of a sweep, whose settings are given, and returns when one is ready.
 func StartTrials(ctx context.Context, configs []config.Config, workers int) (*Trials, error) {
-	t := &Trials{config: &configs[0], carried: manifestOf(trialPaths, configs...), idle: make(chan *station)}
-	if err := t.open(ctx, t.config, t.carried, io.Discard, callers{workers, t.attend, func(string) {}}); err != nil {
+	t := &Trials{config: &configs[0], carried: manifestOf(trialPaths, configs...), idle: make(chan *trialWorker)}
+	o := workerOptions{count: workers, serveWorker: t.serveWorker, rejected: func(string) {}}
+	if err := t.open(ctx, t.config, t.carried, io.Discard, o); err != nil {
 		return nil, err
 	}
 	t.locked(func() { t.alone = time.Now() })
-	go t.heed()
+	go t.readNotices()
 	first, err := t.claim(ctx, true, func(waiting string) { watchdog.Tell(ctx, waiting) })
 	if err != nil {
 		t.Close()
@@ -72,7 +73,7 @@ func (t *Trials) locked(do func()) {
 
 // Slots is the number of workers that there are now, so a node that joins is used.
 func (t *Trials) Slots() (slots int) {
-	t.locked(func() { slots = max(1, t.stations) })
+	t.locked(func() { slots = max(1, t.workers) })
 	return slots
 }
 
@@ -82,12 +83,12 @@ func (t *Trials) Fault() (fault *finding.Finding) {
 	return fault
 }
 
-func (t *Trials) heed() {
+func (t *Trials) readNotices() {
 	for {
 		select {
 		case <-t.life.Done():
 			return
-		case n := <-t.placer.Notices():
+		case n := <-t.scheduler.Notices():
 			t.locked(func() {
 				switch {
 				case n.Failure != "":
@@ -102,31 +103,35 @@ func (t *Trials) heed() {
 	}
 }
 
-func (t *Trials) attend(l *link[word, news]) {
+func (t *Trials) serveWorker(l *link[learnerMessage, workerMessage]) {
 	first, err := l.receive()
 	if err != nil || first.Hello == nil {
 		return
 	}
 	if why := t.mismatch(*first.Hello); why != "" {
-		_ = l.send(word{Refusal: why}) // which Ray passes back, as the worker's last words
+		_ = l.send(learnerMessage{Refusal: why}) // the worker prints it, and Ray reports that
 		_, _ = l.receive()
 		return
 	}
-	s := &station{link: l, node: first.Hello.Node, inbox: make(chan news), gone: make(chan struct{})}
-	_ = l.send(word{Terms: &terms{Carried: t.carried, CPUs: t.config.Ray.CPUs}})
-	t.locked(func() { t.stations++ })
+	s := &trialWorker{link: l, node: first.Hello.Node, inbox: make(chan workerMessage), gone: make(chan struct{})}
+	_ = l.send(learnerMessage{Sweep: &sweepSetup{Carried: t.carried, CPUs: t.config.Ray.CPUs}})
+	t.locked(func() { t.workers++ })
 	defer close(s.gone)
-	defer t.locked(func() { t.stations, t.alone = t.stations-1, time.Now() })
-	go speak(l, nil, s.gone)
+	defer t.locked(func() {
+		t.workers--
+		t.alone = time.Now()
+	})
+	go sendLoop(l, nil, s.gone)
 	go t.offer(s)
 	for {
-		var n news
-		if n, s.err = l.receive(); n.Failure != nil {
+		var n workerMessage
+		n, s.err = l.receive()
+		if n.Failure != nil {
 			s.err = errors.New(n.Failure.Text)
 		}
 		if s.err != nil {
 			return
-		} else if n.Receipt != nil {
+		} else if n.TrialReply != nil {
 			select {
 			case s.inbox <- n:
 			case <-t.life.Done():
@@ -135,39 +140,40 @@ func (t *Trials) attend(l *link[word, news]) {
 	}
 }
 
-func (t *Trials) offer(s *station) {
+func (t *Trials) offer(s *trialWorker) {
 	select {
 	case t.idle <- s:
 	case <-s.gone:
 	}
 }
 
-// claim waits for an idle worker. If it is for the first of all, any worker's end is a refusal.
-func (t *Trials) claim(ctx context.Context, first bool, tell func(string)) (*station, error) {
-	for began, told := time.Now(), (time.Time{}); ; {
+// claim waits for an idle worker. While it waits for the sweep's first, any worker that ends refuses the sweep.
+func (t *Trials) claim(ctx context.Context, first bool, show func(string)) (*trialWorker, error) {
+	var lastShown time.Time
+	for began := time.Now(); ; {
 		select {
 		case s := <-t.idle:
 			return s, nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(beatEvery / 4):
+		case <-time.After(heartbeat / 4):
 		}
-		room, err := t.despair(first)
+		room, err := t.checkTimeout(first)
 		if err != nil {
 			return nil, err
 		}
-		if (isFull(room) || time.Since(began) > showAfter) && time.Since(told) > 30*time.Second {
-			told = time.Now()
-			tell(awaiting(t.config, room, "a worker", time.Since(began)))
+		if (isFull(room) || time.Since(began) > showAfter) && time.Since(lastShown) > 30*time.Second {
+			lastShown = time.Now()
+			show(awaiting(t.config, room, "a worker", time.Since(began)))
 		}
 	}
 }
 
-func (t *Trials) despair(first bool) (room notice, err error) {
+func (t *Trials) checkTimeout(first bool) (room notice, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	headline, lines := noWorker(t.config, t.room, t.lastEnd)
-	switch lost := t.stations == 0 && time.Since(t.alone) > t.config.Ray.Patience; {
+	switch lost := t.workers == 0 && time.Since(t.alone) > t.config.Ray.Patience; {
 	case t.fault != nil:
 		return t.room, t.fault
 	case first && t.lastEnd != "":
@@ -195,89 +201,104 @@ func (t *Trials) Do(ctx context.Context, job sweep.Job, progress func(sweep.Prog
 			outcome.Findings = append(losses, outcome.Findings...)
 			return outcome
 		}
-		loss := finding.New(finding.Fault, "worker.lost", fmt.Sprintf("the trial's worker, on node %s, is lost: %v", s.node, err))
+		headline := fmt.Sprintf("the trial's worker, on node %s, is lost: %v", s.node, err)
+		loss := finding.New(finding.Fault, "worker.lost", headline)
 		loss.Node = s.node
-		if len(losses)+1 == mostAttempts {
-			return sweep.Outcome{Status: sweep.Stopped, Steps: job.From, Fault: true, Error: loss.Error(), Findings: append(losses, loss.Signposted())}
+		if len(losses)+1 == maxAttempts {
+			return sweep.Outcome{
+				Status:   sweep.Stopped,
+				Steps:    job.From,
+				Fault:    true,
+				Error:    loss.Error(),
+				Findings: append(losses, loss.Signposted()),
+			}
 		}
-		losses = append(losses, loss.With("Gave the trial to another.").Signposted())
+		losses = append(losses, loss.With("Gave the trial to another worker.").Signposted())
 	}
 }
 
 // attempt fails only if the worker is gone.
-func (t *Trials) attempt(ctx context.Context, s *station, job sweep.Job, progress func(sweep.Progress)) (outcome sweep.Outcome, _ error) {
-	send := func(e errand) error { return s.link.send(word{Errand: &e}) }
+func (t *Trials) attempt(
+	ctx context.Context, s *trialWorker, job sweep.Job, progress func(sweep.Progress),
+) (outcome sweep.Outcome, _ error) {
+	send := func(e trialRequest) error { return s.link.send(learnerMessage{Trial: &e}) }
 	if !job.Probe && exists(job.Run) {
-		if err := ship(job.Run, func(piece []byte) error { return send(errand{Cargo: piece}) }); err != nil {
+		if err := sendFolder(job.Run, func(piece []byte) error { return send(trialRequest{Archive: piece}) }); err != nil {
 			s.link.close()
 			return outcome, fmt.Errorf("its folder could not be sent: %w", err)
 		}
 	}
-	_ = send(errand{Job: asJSON(job)})
-	defer context.AfterFunc(ctx, func() { _ = send(errand{Stop: true}) })()
-	var cargo crate
-	var from whereabouts
+	_ = send(trialRequest{Job: asJSON(job)})
+	defer context.AfterFunc(ctx, func() { _ = send(trialRequest{Stop: true}) })()
+	var received folderReceiver
+	var from remotePaths
 	var unsaved error
-	defer cargo.discard()
+	defer received.discard()
 	for {
-		var r *receipt
+		var r *trialReply
 		select {
 		case n := <-s.inbox:
-			r = n.Receipt
+			r = n.TrialReply
 		case <-s.gone:
 			return outcome, s.err
 		}
 		switch now := (sweep.Progress{}); {
-		case r.Cargo != nil:
-			cargo.add(r.Cargo)
+		case r.Archive != nil:
+			received.add(r.Archive)
 		case r.From != nil:
 			from = *r.From
-			unsaved = t.gather(&cargo, from, job)
+			unsaved = t.saveRun(&received, from, job)
 		case json.Unmarshal(r.Progress, &now) == nil:
 			progress(now)
 		default:
 			err := json.Unmarshal(r.Outcome, &outcome)
 			if err = cmp.Or(err, unsaved); err != nil {
-				return sweep.Outcome{Status: sweep.Stopped, Machine: unsaved != nil, Steps: job.From, Error: "its run cannot be kept here: " + err.Error()}, nil
+				return sweep.Outcome{
+					Status:  sweep.Stopped,
+					Machine: unsaved != nil,
+					Steps:   job.From,
+					Error:   "its run cannot be saved on this machine: " + err.Error(),
+				}, nil
 			}
 			return onNode(outcome, s.node, t.fromNode(from, job)), nil
 		}
 	}
 }
 
-// gather puts a copy of a run that has arrived in the place of the last.
-func (t *Trials) gather(cargo *crate, from whereabouts, job sweep.Job) error {
-	defer cargo.discard()
-	if from.Torn || job.Probe || cargo.file == nil {
-		return cargo.err
+// saveRun replaces a trial's run with the copy that has arrived.
+func (t *Trials) saveRun(received *folderReceiver, from remotePaths, job sweep.Job) error {
+	defer received.discard()
+	if from.Incomplete || job.Probe || received.file == nil {
+		return received.err
 	}
 	if job.Locate != nil { // the sweep may have been renamed
 		job.Run = job.Locate()
 	}
 	staging := filepath.Join(filepath.Dir(job.Run), ".arriving-"+filepath.Base(job.Run))
 	defer func() { _ = os.RemoveAll(staging) }()
-	err := cmp.Or(os.RemoveAll(staging), cargo.unpack(staging))
+	err := cmp.Or(os.RemoveAll(staging), received.unpack(staging))
 	if err == nil {
-		err = naturalise(staging, job.Run, t.fromNode(from, job), t.config.Python.Executable)
+		err = relocateRun(staging, job.Run, t.fromNode(from, job), t.config.Python.Executable)
 	}
 	if err == nil {
-		err = supplant(job.Run, staging)
+		err = replaceRun(job.Run, staging)
 	}
 	return err
 }
 
 // fromNode changes a node's paths to this machine's.
-func (t *Trials) fromNode(from whereabouts, job sweep.Job) func(string) string {
+func (t *Trials) fromNode(from remotePaths, job sweep.Job) func(string) string {
 	pairs := []string{from.Run, job.Run}
 	for _, root := range slices.Concat(t.carried.Roots, t.carried.Parents) {
-		pairs = append(pairs, from.Carried+"/"+placeOf(root), root, filepath.Join(from.Carried, placeOf(root)), root)
+		pairs = append(pairs, from.Carried+"/"+archivePath(root), root, filepath.Join(from.Carried, archivePath(root)), root)
 	}
 	return strings.NewReplacer(pairs...).Replace
 }
 
 func onNode(o sweep.Outcome, node string, change func(string) string) sweep.Outcome {
 	for i, f := range o.Findings {
-		f.Node, f.Message = node, change(f.Message)
+		f.Node = node
+		f.Message = change(f.Message)
 		o.Findings[i] = *f.With("It happened on node " + node + ".")
 	}
 	if o.Error != "" {

@@ -15,85 +15,87 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
-// Both ends are the same build, so these messages are no promise, but for a hello's Version and
-// a word's Refusal, by which two builds find that they differ. An empty message is a heartbeat.
+// Both ends are the same build, so these messages may change freely. The exceptions are Hello.Version and Refusal, by
+// which two builds find that they differ. An empty message is a heartbeat.
 
-// word goes from the learner to a worker.
-type word struct {
-	// Job answers a hello, and Player a need. Refusal turns down either.
+// learnerMessage goes from the learner to a worker.
+type learnerMessage struct {
+	// Job answers a Hello, and Policy a Need. Refusal rejects either.
 	Job     *job
-	Player  *train.PolicySnapshot
+	Policy  *train.PolicySnapshot
 	Refusal string
-	Order   *order
+	Sample  *sampleRequest
 
-	// Terms answer a hello in a sweep, and errands follow.
-	Terms  *terms
-	Errand *errand
+	// In a sweep, Sweep answers a Hello, and Trial messages follow.
+	Sweep *sweepSetup
+	Trial *trialRequest
 }
 
 // job is the worlds that a worker is to make.
 type job struct {
-	// Settings is TOML, in which carriedMark stands for the folder that Ray has put the files in.
+	// Settings is TOML, in which filesMark stands for the folder that Ray has put the files in.
 	Settings      string
 	First, Worlds int
 }
 
-// order asks for some steps by some policies.
-type order struct {
-	Players []train.PolicySnapshot
-	// Start is in a worker's first order.
+// sampleRequest asks a worker to collect steps with the given policies.
+type sampleRequest struct {
+	Policies []train.PolicySnapshot
+	// Start is set in a worker's first request.
 	Start *rollout.Snapshot
 	Steps int64
-	// Within is the time after which it is to send what it has.
+	// Within is the time after which the worker must send whatever it has.
 	Within time.Duration
 }
 
-// news goes from a worker to the learner.
-type news struct {
+// workerMessage goes from a worker to the learner.
+type workerMessage struct {
 	Hello *hello
 	// Spec means that the worlds have been made.
 	Spec *env.Spec
 	// Need is a group that the worker has no policy for.
 	Need  *env.Group
 	Chunk *chunk
-	// Receipt is for an errand.
-	Receipt *receipt
+	// TrialReply answers a trialRequest.
+	TrialReply *trialReply
 
-	Findings []told
+	Findings []encodedFinding
 	Prints   []byte
-	// Waiting is in every message, for as long as the worker's watchdog has something to say.
+	// Waiting is what the worker's watchdog says that it is waiting for. It is repeated in every message.
 	Waiting string
 	Failure *failure
 }
 
-func (n news) isBeat() bool {
-	return n.Hello == nil && n.Spec == nil && n.Need == nil && n.Chunk == nil && n.Receipt == nil && n.Failure == nil && len(n.Findings)+len(n.Prints) == 0
+func (n workerMessage) isHeartbeat() bool {
+	return n.Hello == nil && n.Spec == nil && n.Need == nil && n.Chunk == nil && n.TrialReply == nil &&
+		n.Failure == nil && len(n.Findings)+len(n.Prints) == 0
 }
 
-// terms hold for all of a sweep's trials.
-type terms struct {
+// sweepSetup applies to all of a sweep's trials.
+type sweepSetup struct {
 	Carried manifest
 	CPUs    float64
 }
 
-// errand is a piece of a trial's folder, then its sweep.Job in JSON, and then perhaps a call to save and stop.
-type errand struct {
-	Cargo, Job []byte
-	Stop       bool
+// trialRequest has one field set. A trial's folder comes first, in pieces, then its sweep.Job in JSON, and then
+// perhaps a request to save and stop.
+type trialRequest struct {
+	Archive, Job []byte
+	Stop         bool
 }
 
-// receipt has one of its parts. A piece of a trial's folder is followed, after the last, by From.
-type receipt struct {
+// trialReply has one field set. The last piece of a trial's folder is followed by From.
+type trialReply struct {
 	Progress, Outcome []byte // sweep's, in JSON
-	Cargo             []byte
-	From              *whereabouts
+	Archive           []byte
+	From              *remotePaths
 }
 
-// whereabouts are where a node has a trial's run and the luggage.
-type whereabouts struct {
+// remotePaths are where a node keeps a trial's run, and the files that were sent to it.
+type remotePaths struct {
 	Run, Carried string
-	// Torn means that the pieces do not make a whole folder.
-	Torn bool
+	// Incomplete means that the pieces do not make a whole folder.
+	Incomplete bool
 }
 
 type hello struct {
@@ -105,45 +107,45 @@ type hello struct {
 // failure is a worker's last message.
 type failure struct {
 	// Either Fault or Text is set. Refused means that the text is a refusal's.
-	Fault   *told
+	Fault   *encodedFinding
 	Text    string
 	Refused bool
 	// Stuck means that only the worker's process must end, and not the run.
 	Stuck bool
 }
 
-// told is a finding. It is in JSON, since gob would lose a pointer to 0.
-type told struct {
-	JSON []byte
-	Kind string
-	Tape *episodelog.Log
+// encodedFinding is a finding in JSON, since gob would lose a pointer to 0.
+type encodedFinding struct {
+	JSON       []byte
+	Kind       string
+	EpisodeLog *episodelog.Log
 }
 
-func tell(f *finding.Finding) told {
+func encodeFinding(f *finding.Finding) encodedFinding {
 	text, _ := json.Marshal(f)
-	return told{JSON: text, Kind: finding.Kind(f)}
+	return encodedFinding{JSON: text, Kind: finding.Kind(f)}
 }
 
 // on gives the finding, and names its node.
-func (t told) on(node string) *finding.Finding {
+func (t encodedFinding) on(node string) *finding.Finding {
 	f := finding.Finding{Node: node}
 	_ = json.Unmarshal(t.JSON, &f)
 	return finding.From(*finding.Apart(&f, t.Kind), "It happened on node "+node+".")
 }
 
-// chunk answers an order.
+// chunk is the experience that answers a sampleRequest.
 type chunk struct {
-	Steps   int64
-	Spent   time.Duration
-	Acting  float64 // as a share of Spent
-	Groups  []bundle
-	Counts  map[string]int64
-	Numbers rollout.Measures
-	Worlds  rollout.Snapshot
+	Steps    int64
+	Spent    time.Duration
+	Acting   float64 // as a share of Spent
+	Groups   []groupBatch
+	Counts   map[string]int64
+	Measures rollout.Measures
+	Worlds   rollout.Snapshot
 }
 
-// bundle is one group's batch.
-type bundle struct {
+// groupBatch is one group's batch.
+type groupBatch struct {
 	Group    string
 	Lives    []rollout.Life
 	Segments []segmentHeader
@@ -160,9 +162,13 @@ type segmentHeader struct {
 	Agent  string
 }
 
-func pack(role *rollout.Controller) bundle {
-	b := bundle{Group: role.Name, Lives: role.Batch.Lives, Columns: make([][]byte, len(trajectory.Columns))}
-	for _, s := range role.Batch.Segments {
+func pack(controller *rollout.Controller) groupBatch {
+	b := groupBatch{
+		Group:   controller.Name,
+		Lives:   controller.Batch.Lives,
+		Columns: make([][]byte, len(trajectory.Columns)),
+	}
+	for _, s := range controller.Batch.Segments {
 		header := segmentHeader{Steps: s.Len(), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent}
 		b.Segments = append(b.Segments, header)
 		for i, c := range trajectory.Columns {
@@ -173,11 +179,11 @@ func pack(role *rollout.Controller) bundle {
 }
 
 // unpack rebuilds the segments. It refuses any whose shape is not that of the learner's group.
-func (b bundle) unpack(role *rollout.Controller) ([]*trajectory.Segment, error) {
-	if role == nil {
+func (b groupBatch) unpack(controller *rollout.Controller) ([]*trajectory.Segment, error) {
+	if controller == nil {
 		return nil, errors.New("the learner has no such group")
 	}
-	shape := role.Schema.Shape(role.Policy.Design.Memory)
+	shape := controller.Schema.Shape(controller.Policy.Design.Memory)
 	if err := b.check(shape); err != nil {
 		return nil, err
 	}
@@ -196,7 +202,7 @@ func (b bundle) unpack(role *rollout.Controller) ([]*trajectory.Segment, error) 
 }
 
 // check compares each column's size with what the headers say, before any memory is taken for it.
-func (b bundle) check(shape trajectory.Shape) error {
+func (b groupBatch) check(shape trajectory.Shape) error {
 	if len(b.Columns) != len(trajectory.Columns) {
 		return fmt.Errorf("it has %d columns, not %d", len(b.Columns), len(trajectory.Columns))
 	}

@@ -12,16 +12,27 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
-func TestAStretchOfAnotherShapeIsRefused(t *testing.T) {
-	role := &rollout.Controller{Policy: &model.Policy{}, Schema: &schema.Schema{Inputs: compute.Inputs{Size: 2}, Heads: compute.Heads{Discrete: []int{3}}}}
-	carry := func(change func(*trajectory.Segment)) ([]*trajectory.Segment, error) {
-		s := &trajectory.Segment{Obs: []float32{1, 2, 3, 4}, Mask: []uint32{7, 5}, Action: []float32{2}, LogProb: []float32{-1}, Reward: []float32{9}, Life: 4}
-		change(s)
-		role.Batch.Segments = []*trajectory.Segment{s}
-		return pack(role).unpack(role)
+func TestASegmentOfAnotherShapeIsRefused(t *testing.T) {
+	controller := &rollout.Controller{
+		Policy: &model.Policy{},
+		Schema: &schema.Schema{Inputs: compute.Inputs{Size: 2}, Heads: compute.Heads{Discrete: []int{3}}},
 	}
-	if got, err := carry(func(*trajectory.Segment) {}); err != nil || !reflect.DeepEqual(got, role.Batch.Segments) {
-		t.Fatalf("a sound stretch gave %v and %+v", err, got)
+	roundTrip := func(change func(*trajectory.Segment)) ([]*trajectory.Segment, error) {
+		s := &trajectory.Segment{
+			Obs:     []float32{1, 2, 3, 4},
+			Mask:    []uint32{7, 5},
+			Action:  []float32{2},
+			LogProb: []float32{-1},
+			Reward:  []float32{9},
+			Life:    4,
+		}
+		change(s)
+		controller.Batch.Segments = []*trajectory.Segment{s}
+		return pack(controller).unpack(controller)
+	}
+	got, err := roundTrip(func(*trajectory.Segment) {})
+	if err != nil || !reflect.DeepEqual(got, controller.Batch.Segments) {
+		t.Fatalf("a valid segment gave %v and %+v", err, got)
 	}
 	for name, change := range map[string]func(*trajectory.Segment){
 		"observations": func(s *trajectory.Segment) { s.Obs = s.Obs[:2] },
@@ -31,11 +42,11 @@ func TestAStretchOfAnotherShapeIsRefused(t *testing.T) {
 		"likelihoods":  func(s *trajectory.Segment) { s.LogProb = nil },
 		"ending":       func(s *trajectory.Segment) { s.Ending = env.Terminated },
 	} {
-		if _, err := carry(change); err == nil {
-			t.Errorf("a stretch with the wrong %s was taken", name)
+		if _, err := roundTrip(change); err == nil {
+			t.Errorf("a segment with the wrong %s was taken", name)
 		}
 	}
-	if _, err := pack(role).unpack(nil); err == nil {
-		t.Error("a stretch of no group was taken")
+	if _, err := pack(controller).unpack(nil); err == nil {
+		t.Error("a segment of no group was taken")
 	}
 }

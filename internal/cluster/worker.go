@@ -51,29 +51,34 @@ const maxPrints = 1 << 18
 
 // worker is the process on a node that runs some of the worlds.
 type worker struct {
-	link            *link[news, word]
-	orders, answers chan word
-	machinery       atomic.Pointer[runner.Runtime]
+	link              *link[workerMessage, learnerMessage]
+	requests, answers chan learnerMessage
+	runtime           atomic.Pointer[runner.Runtime]
 
-	mu     sync.Mutex
-	prints []byte
-	tapes  map[string]*episodelog.Log // by the headline of a finding that has yet to be sent
-	// telling keeps findings in the order in which they came.
-	telling sync.Mutex
+	mu          sync.Mutex
+	prints      []byte
+	episodeLogs map[string]*episodelog.Log // by the headline of a finding that has yet to be sent
+	// sending keeps findings in the order in which they came.
+	sending sync.Mutex
 }
 
 // Work serves a learner until that is gone or ctx ends.
-func Work(ctx context.Context, post WorkerConfig, version string, open OpenWorlds) error {
-	l, err := call(ctx, post)
+func Work(ctx context.Context, placement WorkerConfig, version string, open OpenWorlds) error {
+	l, err := dial(ctx, placement)
 	if err != nil {
 		return err
 	}
 	defer l.close()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &worker{link: l, orders: make(chan word, 16), answers: make(chan word, 1), tapes: map[string]*episodelog.Log{}}
-	_ = l.send(news{Hello: &hello{Version: version, Slot: post.Slot, Node: post.Node}})
-	go func() { cancel(fmt.Errorf("the learner at %s is gone: %w", post.Address, w.listen())) }()
+	w := &worker{
+		link:        l,
+		requests:    make(chan learnerMessage, 16),
+		answers:     make(chan learnerMessage, 1),
+		episodeLogs: map[string]*episodelog.Log{},
+	}
+	_ = l.send(workerMessage{Hello: &hello{Version: version, Slot: placement.Slot, Node: placement.Node}})
+	go func() { cancel(fmt.Errorf("the learner at %s is gone: %w", placement.Address, w.listen())) }()
 	go w.beat(ctx)
 
 	first, err := next(ctx, w.answers)
@@ -81,41 +86,43 @@ func Work(ctx context.Context, post WorkerConfig, version string, open OpenWorld
 		return err
 	}
 	var worlds Worlds
-	if first.Terms != nil {
-		err = w.runErrands(ctx, post, *first.Terms)
-	} else if worlds, err = post.worlds(first.Job, w); err == nil {
+	if first.Sweep != nil {
+		err = w.runTrials(ctx, placement, *first.Sweep)
+	} else if worlds, err = placement.worlds(first.Job, w); err == nil {
 		err = open(ctx, worlds, func(c *config.Config, m runner.Runtime) error { return w.serve(ctx, c, m) })
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	w.tell(news{Failure: failureOf(err)})
+	w.send(workerMessage{Failure: failureOf(err)})
 	select { // closing first could make the system discard that message
 	case <-ctx.Done():
-	case <-time.After(silence):
+	case <-time.After(idleTimeout):
 	}
 	return err
 }
 
-func call(ctx context.Context, post WorkerConfig) (*link[news, word], error) {
-	raw, err := (&net.Dialer{Timeout: silence / 2}).DialContext(ctx, "tcp", post.Address)
+func dial(ctx context.Context, placement WorkerConfig) (*link[workerMessage, learnerMessage], error) {
+	raw, err := (&net.Dialer{Timeout: idleTimeout / 2}).DialContext(ctx, "tcp", placement.Address)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the learner at %s: %w\n  If a firewall is in the way, or the nodes know that machine by another address: --set ray.listen=IP:PORT", post.Address, err)
+		return nil, fmt.Errorf("cannot reach the learner at %s: %w\n"+
+			"  If a firewall is in the way, or the nodes know that machine by another address: --set ray.listen=IP:PORT",
+			placement.Address, err)
 	}
-	conn := tls.Client(patientConn{raw, &traffic{}}, secure(post.Token))
+	conn := tls.Client(idleTimeoutConn{raw, &traffic{}}, tlsConfig(placement.Token))
 	if err := conn.HandshakeContext(ctx); err != nil {
 		_ = raw.Close()
-		return nil, finding.Refuse(fmt.Sprintf("cannot talk to the learner at %s: %v", post.Address, err))
+		return nil, finding.Refuse(fmt.Sprintf("cannot talk to the learner at %s: %v", placement.Address, err))
 	}
-	return newLink[news, word](conn), nil
+	return newLink[workerMessage, learnerMessage](conn), nil
 }
 
-// unpacked changes carriedMark to this node's folder.
+// unpacked changes filesMark to this node's folder.
 func (p WorkerConfig) unpacked(text string) string {
-	return strings.ReplaceAll(text, carriedMark, p.Carried)
+	return strings.ReplaceAll(text, filesMark, p.Carried)
 }
 
-// worlds turns a job into this node's terms.
+// worlds adapts a job's settings to this node.
 func (p WorkerConfig) worlds(j *job, prints io.Writer) (Worlds, error) {
 	settings, err := config.Parse("the learner's settings", []byte(j.Settings))
 	if err != nil {
@@ -123,7 +130,8 @@ func (p WorkerConfig) worlds(j *job, prints io.Writer) (Worlds, error) {
 	}
 	rewrite(settings, p.unpacked)
 	cpus, _ := settings["ray.cpus"].(float64)
-	settings["threads"], settings["workers"] = max(1, math.Ceil(cpus)), max(1, math.Ceil(cpus))
+	settings["threads"] = max(1, math.Ceil(cpus))
+	settings["workers"] = max(1, math.Ceil(cpus))
 	settings["python.executable"] = p.Python
 	return Worlds{Settings: settings, First: j.First, Count: j.Worlds, Prints: prints}, nil
 }
@@ -134,15 +142,15 @@ func (w *worker) listen() error {
 		switch {
 		case err != nil:
 			return err
-		case message.Order != nil:
-			w.orders <- message
-		case message != word{}:
+		case message.Sample != nil:
+			w.requests <- message
+		case message != learnerMessage{}:
 			w.answers <- message
 		}
 	}
 }
 
-func next(ctx context.Context, from <-chan word) (message word, err error) {
+func next(ctx context.Context, from <-chan learnerMessage) (message learnerMessage, err error) {
 	select {
 	case message = <-from:
 	case <-ctx.Done():
@@ -159,30 +167,31 @@ func next(ctx context.Context, from <-chan word) (message word, err error) {
 }
 
 func (w *worker) beat(ctx context.Context) {
-	for ticks := time.Tick(beatEvery); ; {
+	for ticks := time.Tick(heartbeat); ; {
 		select {
 		case <-ticks:
-			w.tell(news{})
+			w.send(workerMessage{})
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// tell sends a message, with all that has been found and printed since the last. If that fails, listen will too.
-func (w *worker) tell(n news) {
-	w.telling.Lock()
-	defer w.telling.Unlock()
+// send sends a message, with all that has been found and printed since the last. If that fails, listen will too.
+func (w *worker) send(n workerMessage) {
+	w.sending.Lock()
+	defer w.sending.Unlock()
 	var found []finding.Finding
-	if m := w.machinery.Load(); m != nil {
-		found, n.Waiting = m.Log.Drain(), m.Watchdog.Waiting()
+	if m := w.runtime.Load(); m != nil {
+		found = m.Log.Drain()
+		n.Waiting = m.Watchdog.Waiting()
 	}
 	w.mu.Lock()
 	for _, f := range found {
-		t := tell(&f)
-		t.Tape = w.tapes[f.Headline()]
+		t := encodeFinding(&f)
+		t.EpisodeLog = w.episodeLogs[f.Headline()]
 		n.Findings = append(n.Findings, t)
-		delete(w.tapes, f.Headline())
+		delete(w.episodeLogs, f.Headline())
 	}
 	n.Prints, w.prints = w.prints, nil
 	w.mu.Unlock()
@@ -199,10 +208,10 @@ func (w *worker) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (w *worker) keepTape(f *finding.Finding, episode *episodelog.Log) {
+func (w *worker) keepEpisodeLog(f *finding.Finding, episode *episodelog.Log) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.tapes[f.Headline()] = episode.Clone()
+	w.episodeLogs[f.Headline()] = episode.Clone()
 }
 
 // stuck is a hang in the worker's own process.
@@ -211,19 +220,19 @@ type stuck struct{ error }
 func failureOf(err error) *failure {
 	hang, isStuck := errors.AsType[stuck](err)
 	if fault, ok := errors.AsType[*finding.Finding](cmp.Or(hang.error, err)); ok {
-		return &failure{Fault: new(tell(fault)), Stuck: isStuck}
+		return &failure{Fault: new(encodeFinding(fault)), Stuck: isStuck}
 	}
 	_, refused := errors.AsType[*finding.Refusal](err)
 	return &failure{Text: err.Error(), Refused: refused}
 }
 
-// serve carries out orders on another goroutine, so that a stuck world cannot keep the worker from ending.
+// serve handles requests on another goroutine, so that a stuck world cannot keep the worker from ending.
 func (w *worker) serve(ctx context.Context, c *config.Config, m runner.Runtime) error {
-	w.machinery.Store(&m)
+	w.runtime.Store(&m)
 	defer m.Watchdog.Start(watchdog.Unobserved(ctx))()
-	w.tell(news{Spec: new(m.Hosts.Spec())})
+	w.send(workerMessage{Spec: new(m.Hosts.Spec())})
 	done := make(chan error, 1)
-	go func() { done <- w.obey(ctx, c, m) }()
+	go func() { done <- w.serveRequests(ctx, c, m) }()
 	select {
 	case err := <-done:
 		return err
@@ -234,49 +243,55 @@ func (w *worker) serve(ctx context.Context, c *config.Config, m runner.Runtime) 
 	}
 }
 
-func (w *worker) obey(ctx context.Context, c *config.Config, m runner.Runtime) error {
+func (w *worker) serveRequests(ctx context.Context, c *config.Config, m runner.Runtime) error {
 	actors := &train.RemoteActor{Config: c, Ask: func(g env.Group) (train.PolicySnapshot, error) {
-		w.tell(news{Need: &g})
+		w.send(workerMessage{Need: &g})
 		answer, err := next(ctx, w.answers)
-		return *cmp.Or(answer.Player, &train.PolicySnapshot{}), err
+		return *cmp.Or(answer.Policy, &train.PolicySnapshot{}), err
 	}}
 	var collector *rollout.Collector
 	for {
-		message, err := next(ctx, w.orders)
-		for i := 0; err == nil && i < len(message.Order.Players); i++ {
-			err = actors.Take(message.Order.Players[i])
+		message, err := next(ctx, w.requests)
+		for i := 0; err == nil && i < len(message.Sample.Policies); i++ {
+			err = actors.Take(message.Sample.Policies[i])
 		}
 		if err == nil && collector == nil {
-			if collector, err = actors.Collector(m, w.keepTape); err == nil {
+			if collector, err = actors.Collector(m, w.keepEpisodeLog); err == nil {
 				defer collector.Close()
 				defer context.AfterFunc(ctx, collector.Halt)()
-				err = collector.Load(*message.Order.Start)
+				err = collector.Load(*message.Sample.Start)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		filled, err := fill(message.Order, collector, actors)
+		collected, err := collect(message.Sample, collector, actors)
 		if err != nil {
 			return err
 		}
-		w.tell(news{Chunk: filled})
+		w.send(workerMessage{Chunk: collected})
 	}
 }
 
-func fill(o *order, collector *rollout.Collector, actors *train.RemoteActor) (*chunk, error) {
-	before, began := collector.Steps(), time.Now()
+func collect(o *sampleRequest, collector *rollout.Collector, actors *train.RemoteActor) (*chunk, error) {
+	before := collector.Steps()
+	began := time.Now()
 	clear(collector.Counts)
 	if err := collector.CollectWithin(o.Steps, o.Within); err != nil {
 		return nil, err
 	}
 	collector.Flush()
-	c := &chunk{Steps: collector.Steps() - before, Acting: collector.ActingShare(), Counts: collector.Counts, Numbers: rollout.Measures{}}
-	c.Numbers.Drain(collector.Measures)
+	c := &chunk{
+		Steps:    collector.Steps() - before,
+		Acting:   collector.ActingShare(),
+		Counts:   collector.Counts,
+		Measures: rollout.Measures{},
+	}
+	c.Measures.Drain(collector.Measures)
 	collector.Count(&c.Worlds)
-	for _, role := range collector.Flushed() {
-		if actors.Owns(role) {
-			c.Groups = append(c.Groups, pack(role))
+	for _, controller := range collector.Flushed() {
+		if actors.Owns(controller) {
+			c.Groups = append(c.Groups, pack(controller))
 		}
 	}
 	c.Spent = time.Since(began)

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// trialVariable, in a process's environment, makes it a trial's. It then reads an [order] on standard
+// trialVariable, in a process's environment, makes it a trial's. It then reads a [trialRequest] on standard
 // input, and writes each [message] as a line of standard output, after the marker.
 const (
 	trialVariable = "SUREFOOT_TRIAL"

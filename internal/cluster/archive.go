@@ -20,21 +20,22 @@ import (
 )
 
 const (
-	// carriedMark stands, in settings, for the folder in which a node has the luggage.
-	carriedMark = "<carried>"
+	// filesMark stands, in settings, for the folder in which a node has unpacked the archive.
+	filesMark   = "<carried>"
 	programName = "surefoot-program"
-	// With the program, these stay within what every version of Ray will carry.
-	maxLuggage, maxFiles = 64 << 20, 20_000
+	carryAdvice = "Name just the folders and files that the world needs: --set ray.carry=[...]"
+	// With the executable added, these stay within every Ray version's limits.
+	maxArchiveBytes, maxFiles = 64 << 20, 20_000
 )
 
-// luggage is an archive of this program and the user's files, for Ray to carry to each node.
-type luggage struct {
+// workArchive is a zip of this executable and the user's files, which Ray copies to each node.
+type workArchive struct {
 	archive string
 	// home is the folder, within the archive, in which the worker runs.
 	home string
 }
 
-func packLuggage(m manifest) (_ *luggage, err error) {
+func packArchive(m manifest) (_ *workArchive, err error) {
 	files, err := listFiles(m.Roots)
 	if err != nil {
 		return nil, err
@@ -42,9 +43,9 @@ func packLuggage(m manifest) (_ *luggage, err error) {
 	if files[programName], err = os.Executable(); err != nil {
 		return nil, err
 	}
-	l := &luggage{home: "."}
+	l := &workArchive{home: "."}
 	if here, err := os.Getwd(); err == nil && m.relocate(here) != here {
-		l.home = strings.Replace(m.relocate(here), carriedMark, ".", 1)
+		l.home = strings.Replace(m.relocate(here), filesMark, ".", 1)
 	}
 	if l.archive, err = writeArchive(files); err != nil {
 		l.discard()
@@ -53,31 +54,37 @@ func packLuggage(m manifest) (_ *luggage, err error) {
 	return l, nil
 }
 
-func (l *luggage) discard() { _ = os.Remove(l.archive) }
+func (l *workArchive) discard() { _ = os.Remove(l.archive) }
 
 // listFiles gives the path of each file to carry, by its name in the archive.
 func listFiles(roots []string) (map[string]string, error) {
 	files, size := map[string]string{}, int64(0)
 	for _, root := range roots {
 		if isRun(root) {
-			files[path.Join(placeOf(root), model.FileName)] = filepath.Join(root, model.FileName)
+			files[path.Join(archivePath(root), model.FileName)] = filepath.Join(root, model.FileName)
 			continue
 		}
 		resolved, err := filepath.EvalSymlinks(root)
 		if err != nil {
-			return nil, finding.Refuse("cannot send the nodes "+root+": "+err.Error(), "Look at the ray.carry and python.path settings.")
+			return nil, finding.Refuse("cannot send the nodes "+root+": "+err.Error(),
+				"Look at the ray.carry and python.path settings.")
 		}
 		err = filepath.WalkDir(resolved, func(file string, entry fs.DirEntry, err error) error {
 			if err != nil {
-				return finding.Refuse("cannot send the nodes a file: "+err.Error(), "Name just the folders and files that the world needs: --set ray.carry=[...]")
-			} else if left := file != resolved && isLeftBehind(file); left && entry.IsDir() {
-				return fs.SkipDir
-			} else if info, err := os.Stat(file); !left && err == nil && info.Mode().IsRegular() {
-				files[placeOf(root)+filepath.ToSlash(file[len(resolved):])], size = file, size+info.Size()
+				return finding.Refuse("cannot send the nodes a file: "+err.Error(), carryAdvice)
 			}
-			if size > maxLuggage || len(files) > maxFiles {
-				return finding.Refuse(fmt.Sprintf("%s holds too much to send to the nodes: it had passed %s or %s files at %s", root, humanize.IBytes(maxLuggage), humanize.Comma(maxFiles), file),
-					"Name just the folders and files that the world needs: --set ray.carry=[...]", "What is larger must be at the same path on every node.")
+			excluded := file != resolved && isExcluded(file)
+			if excluded && entry.IsDir() {
+				return fs.SkipDir
+			}
+			if info, err := os.Stat(file); !excluded && err == nil && info.Mode().IsRegular() {
+				files[archivePath(root)+filepath.ToSlash(file[len(resolved):])] = file
+				size += info.Size()
+			}
+			if size > maxArchiveBytes || len(files) > maxFiles {
+				cause := fmt.Sprintf("%s holds too much to send to the nodes: it had passed %s or %s files at %s",
+					root, humanize.IBytes(maxArchiveBytes), humanize.Comma(maxFiles), file)
+				return finding.Refuse(cause, carryAdvice, "Anything larger must be at the same path on every node.")
 			}
 			return nil
 		})
@@ -88,9 +95,9 @@ func listFiles(roots []string) (map[string]string, error) {
 	return files, nil
 }
 
-// writeArchive leaves out the files' times, so that Ray knows the same luggage again.
+// writeArchive leaves out the files' times, so that Ray's cache recognises the same archive.
 func writeArchive(files map[string]string) (name string, err error) {
-	out, err := os.CreateTemp("", "surefoot-luggage-*.zip")
+	out, err := os.CreateTemp("", "surefoot-files-*.zip")
 	if err != nil {
 		return "", err
 	}

@@ -16,7 +16,9 @@ import (
 )
 
 func endless(more surefoot.Settings) surefoot.Settings {
-	more["steps"], more["env.delay"], more["learning_rate"] = 1e12, 0.0002, 0.001
+	more["steps"] = 1e12
+	more["env.delay"] = 0.0002
+	more["learning_rate"] = 0.001
 	return more
 }
 
@@ -82,19 +84,26 @@ func TestWithNoWorkerLeftTheRunSaysSoAndStops(t *testing.T) {
 
 func TestALongPauseIsNoTimeWithoutWorkers(t *testing.T) {
 	t.Parallel()
-	const patience = 3 * time.Second
+	const timeout = 3 * time.Second
 	r := nodes(1)
-	c, err := surefoot.NewConfig("lamps", surefoot.Settings{"cluster": "ray", "workers": 1, "steps": 600, "ppo.batch": 200, "ray.patience": patience.String()})
+	c, err := surefoot.NewConfig("lamps", surefoot.Settings{
+		"cluster":      "ray",
+		"workers":      1,
+		"steps":        600,
+		"ppo.batch":    200,
+		"ray.patience": timeout.String(),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	pause := func(steps int64, _ results.Progress) {
 		if steps < c.Steps {
 			r.Nodes[0].Kill()
-			time.Sleep(patience)
+			time.Sleep(timeout)
 		}
 	}
-	launch(t, r, filepath.Join(t.TempDir(), "run"), func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
+	folder := filepath.Join(t.TempDir(), "run")
+	launch(t, r, folder, func(ctx context.Context, o surefoot.Options) (surefoot.Result, error) {
 		return surefoot.Train(train.WithMilestones(ctx, train.Milestones{Every: 200, Reached: pause}), c, o)
 	}).ended(results.Finished, "worker.lost")
 }
@@ -128,7 +137,8 @@ func TestASlowWorkerDoesNotHoldUpTheUpdates(t *testing.T) {
 
 func TestARemoteFaultHasAReportThatReplaysHere(t *testing.T) {
 	t.Parallel()
-	n := begin(t, nodes(2), "lamps", surefoot.Settings{"env.flaw": "nan", "steps": 20000, "learning_rate": 0.003}).ended(results.Finished, "obs.nonfinite")
+	settings := surefoot.Settings{"env.flaw": "nan", "steps": 20000, "learning_rate": 0.003}
+	n := begin(t, nodes(2), "lamps", settings).ended(results.Finished, "obs.nonfinite")
 	f := n.Findings[0]
 	if !strings.HasPrefix(f.Node, "node-") || f.Step == nil || *f.Step != 7 || f.Report == "" {
 		t.Fatalf("the finding is %+v", f)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -15,39 +16,39 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-// mostStrangers bounds the connections that have yet to show the token. Others wait their turn.
-const mostStrangers = 256
+// maxHandshakes bounds the connections that have not yet proved that they have the token. Others wait.
+const maxHandshakes = 256
 
-// placer starts workers, and starts them again when they end.
-type placer interface {
+// scheduler starts workers, and starts them again when they end.
+type scheduler interface {
 	// Head is an address that the nodes can reach.
 	Head() string
-	Place(post WorkerConfig, count int)
+	Place(placement WorkerConfig, count int)
 	Notices() <-chan notice
 	Close()
 }
 
-// notice is news from a placer.
+// notice is a message from a scheduler.
 type notice struct {
-	// Head is in the first alone.
+	// Head is set only in the first notice.
 	Head string `json:"head"`
 	// Room is how many of the workers fit on the cluster as it is, and Resources says what it has.
 	Room      *int   `json:"room"`
 	Resources string `json:"resources"`
-	// Ended says how the worker of a slot did.
+	// Ended says how the worker of Slot ended, on Node.
 	Slot  int    `json:"slot"`
 	Node  string `json:"node"`
 	Ended string `json:"ended"`
-	// Failure means that the placer can do no more.
+	// Failure means that the scheduler has stopped.
 	Failure string `json:"failure"`
 }
 
 type programKey struct{}
 
-// program is the one that runs on the learner and on the nodes.
+// program is this executable, which runs on the learner and on the nodes.
 type program struct {
 	version string
-	join    func(ctx context.Context, c *config.Config, l *luggage, output io.Writer) (placer, error)
+	join    func(ctx context.Context, c *config.Config, l *workArchive, output io.Writer) (scheduler, error)
 }
 
 // WithProgram says that this program has the commands that nodes run, and gives its version.
@@ -55,115 +56,121 @@ func WithProgram(ctx context.Context, version string) context.Context {
 	return context.WithValue(ctx, programKey{}, program{version, startRay})
 }
 
-// hub has workers placed, and takes their calls.
-type hub struct {
-	version string
-	placer  placer
-	life    context.Context
-	end     context.CancelFunc
-	traffic traffic
+// coordinator asks the scheduler for workers, and accepts their connections.
+type coordinator struct {
+	version   string
+	scheduler scheduler
+	life      context.Context
+	end       context.CancelFunc
+	traffic   traffic
 }
 
-// callers says how many workers to place, and what to do with one that calls, or with a host that lacks the token.
-type callers struct {
-	count    int
-	attend   func(*link[word, news])
-	stranger func(host string)
+// workerOptions say how many workers to start, and what to do with one that connects, or with a host that lacks the
+// token.
+type workerOptions struct {
+	count       int
+	serveWorker func(*link[learnerMessage, workerMessage])
+	rejected    func(host string)
 }
 
 // open joins the cluster, and sends it this program and the files in a manifest.
-func (h *hub) open(ctx context.Context, c *config.Config, carried manifest, output io.Writer, who callers) error {
+func (h *coordinator) open(
+	ctx context.Context, c *config.Config, carried manifest, output io.Writer, o workerOptions,
+) error {
 	self, isProgram := ctx.Value(programKey{}).(program)
 	if !isProgram {
 		return finding.Refuse("the nodes of a cluster run this same program, which must therefore have Surefoot's commands",
 			"Register your worlds, call cli.Main(), and give it: train WORLD --set cluster=ray")
 	}
-	luggage, err := packLuggage(carried)
+	workArchive, err := packArchive(carried)
 	if err != nil {
 		return err
 	}
-	defer luggage.discard()
-	if h.placer, err = self.join(ctx, c, luggage, output); err != nil {
+	defer workArchive.discard()
+	if h.scheduler, err = self.join(ctx, c, workArchive, output); err != nil {
 		return err
 	}
 	h.version = self.version
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
-	listener, address, err := listen(c.Ray.Listen, h.placer.Head())
+	listener, address, err := listen(c.Ray.Listen, h.scheduler.Head())
 	if err != nil {
 		h.Close()
 		return err
 	}
-	post := WorkerConfig{Address: address, Token: rand.Text()}
+	placement := WorkerConfig{Address: address, Token: rand.Text()}
 	context.AfterFunc(h.life, func() { _ = listener.Close() })
-	go h.admit(listener, post.Token, who)
-	h.placer.Place(post, who.count)
+	go h.admit(listener, placement.Token, o)
+	h.scheduler.Place(placement, o.count)
 	return nil
 }
 
 // Close ends the workers. It may be called again.
-func (h *hub) Close() {
+func (h *coordinator) Close() {
 	if h.life.Err() == nil {
 		h.end()
-		h.placer.Close()
+		h.scheduler.Close()
 	}
 }
 
-// listen opens the learner's port, and gives the address by which the nodes are to call it.
+// listen opens the learner's port, and gives the address that the nodes must connect to.
 func listen(wanted, head string) (_ net.Listener, address string, err error) {
 	host, port, _ := net.SplitHostPort(cmp.Or(wanted, ":0"))
 	own := host
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		route, err := net.Dial("udp", head) // which sends nothing
 		if err != nil {
-			return nil, "", finding.Refuse("cannot tell this machine's address in the cluster: "+err.Error(), "Give it: --set ray.listen=IP:PORT")
+			return nil, "", finding.Refuse("cannot tell this machine's address in the cluster: "+err.Error(),
+				"Give it: --set ray.listen=IP:PORT")
 		}
 		own, _, _ = net.SplitHostPort(route.LocalAddr().String())
 		_ = route.Close()
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, own), port))
 	if err != nil {
-		return nil, "", finding.Refuse("cannot listen for workers: "+err.Error(), "Choose another address: --set ray.listen=IP:PORT")
+		return nil, "", finding.Refuse("cannot listen for workers: "+err.Error(),
+			"Choose another address: --set ray.listen=IP:PORT")
 	}
 	_, port, _ = net.SplitHostPort(listener.Addr().String())
 	return listener, net.JoinHostPort(own, port), nil
 }
 
-// admit takes calls until the listener closes.
-func (h *hub) admit(listener net.Listener, token string, who callers) {
-	settings, strangers := secure(token), make(chan struct{}, mostStrangers)
+// admit accepts connections until the listener closes.
+func (h *coordinator) admit(listener net.Listener, token string, o workerOptions) {
+	settings := tlsConfig(token)
+	handshakes := make(chan struct{}, maxHandshakes)
 	for {
-		strangers <- struct{}{}
+		handshakes <- struct{}{}
 		raw, err := listener.Accept()
 		if err != nil {
-			<-strangers
+			<-handshakes
 			if h.life.Err() != nil {
 				return
 			}
-			time.Sleep(beatEvery / 10) // as when there are too many open files
+			time.Sleep(heartbeat / 10) // as when there are too many open files
 			continue
 		}
 		go func() {
-			conn := tls.Server(patientConn{raw, &h.traffic}, settings)
+			conn := tls.Server(idleTimeoutConn{raw, &h.traffic}, settings)
 			defer func() { _ = raw.Close() }()
 			defer context.AfterFunc(h.life, func() { _ = raw.Close() })()
-			giveUp := time.AfterFunc(silence, func() { _ = raw.Close() })
+			giveUp := time.AfterFunc(idleTimeout, func() { _ = raw.Close() })
 			err := conn.Handshake()
 			giveUp.Stop()
-			<-strangers
+			<-handshakes
 			if err == nil {
-				who.attend(newLink[word, news](conn))
-			} else if err == errToken || strings.Contains(err.Error(), "bad certificate") { //nolint:errorlint // TLS gives it as it is
+				o.serveWorker(newLink[learnerMessage, workerMessage](conn))
+			} else if errors.Is(err, errToken) || strings.Contains(err.Error(), "bad certificate") {
 				host, _, _ := net.SplitHostPort(raw.RemoteAddr().String())
-				who.stranger(host)
+				o.rejected(host)
 			}
 		}()
 	}
 }
 
-// speak sends the words in an outbox, and heartbeats between them.
-func speak(l *link[word, news], outbox <-chan word, gone <-chan struct{}) {
-	for ticks := time.Tick(beatEvery); ; {
-		var message word
+// sendLoop sends the messages in an outbox, and heartbeats between them.
+func sendLoop(l *link[learnerMessage, workerMessage], outbox <-chan learnerMessage, gone <-chan struct{}) {
+	for ticks := time.Tick(heartbeat); ; {
+		var message learnerMessage
 		select {
 		case message = <-outbox:
 		case <-ticks:
@@ -176,13 +183,14 @@ func speak(l *link[word, news], outbox <-chan word, gone <-chan struct{}) {
 	}
 }
 
-// mismatch says why a worker is of no use, if it is another build.
-func (h *hub) mismatch(caller hello) string {
+// mismatch explains why a worker of another version cannot be used. It is empty for the same version.
+func (h *coordinator) mismatch(caller hello) string {
 	if caller.Version == h.version {
 		return ""
 	}
 	return fmt.Sprintf("it has Surefoot %.100s, and the learner has %s\n", caller.Version, h.version) +
-		"The learner's own program is sent only to nodes of its system and processor. On others, install the same version."
+		"The learner's executable is sent only to nodes with its operating system and architecture. " +
+		"On others, install the same version."
 }
 
 // cpus says what a worker asks Ray for.
@@ -195,7 +203,7 @@ func cpus(c *config.Config) string {
 
 func isFull(room notice) bool { return room.Room != nil && *room.Room == 0 }
 
-// awaiting says what is being waited for, which is room if there is none.
+// awaiting says what is being waited for. On a full cluster, that is free resources.
 func awaiting(c *config.Config, room notice, what string, lasted time.Duration) string {
 	if isFull(room) {
 		what = fmt.Sprintf("room on the cluster: a worker needs %s, and %s", cpus(c), room.Resources)
@@ -206,7 +214,8 @@ func awaiting(c *config.Config, room notice, what string, lasted time.Duration) 
 // noWorker says why a wait for a worker has been given up.
 func noWorker(c *config.Config, room notice, lastEnd string) (headline string, lines []string) {
 	return fmt.Sprintf("there has been no worker for %v", c.Ray.Patience), []string{
-		fmt.Sprintf("Each needs %s, and %s.", cpus(c), cmp.Or(room.Resources, "Ray has not said what it has")), lastEnd,
+		fmt.Sprintf("Each needs %s, and %s.", cpus(c), cmp.Or(room.Resources, "Ray has not said what it has")),
+		lastEnd,
 		"If nodes are only slow to come, raise ray.patience.",
 	}
 }

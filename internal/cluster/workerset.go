@@ -1,7 +1,7 @@
-// Package cluster runs a run's worlds on other machines.
+// Package cluster runs a run's worlds, or a sweep's trials, on other machines.
 //
-// Ray places and restarts the workers, and carries their files. All else goes straight between
-// each worker and the learner, over a connection that needs the run's token.
+// Ray starts and restarts the workers, and copies the user's files to them. Everything else goes directly between each
+// worker and the learner, over TLS that needs the run's token.
 package cluster
 
 import (
@@ -26,10 +26,10 @@ const (
 	showAfter = 3 * time.Second
 )
 
-// WorkerSet is the learner's side of a cluster. It implements train.Remote.
-// But for the methods that say otherwise, one goroutine at a time uses it.
+// WorkerSet is the learner's side of a cluster. It implements train.Remote. Only one goroutine at a time may use it,
+// unless a method says otherwise.
 type WorkerSet struct {
-	hub
+	coordinator
 	config   *config.Config
 	settings string // for the workers
 	log      *finding.Log
@@ -47,14 +47,14 @@ type WorkerSet struct {
 	serving bool      // the run has begun
 	alone   time.Time // since when there has been no worker
 	lastEnd string    // how a worker last ended
-	// heardFrom has the nodes from which a worker has called.
+	// heardFrom has the nodes from which a worker has connected.
 	heardFrom map[string]bool
 
 	batch
 	summary, waiting atomic.Pointer[string]
 }
 
-// Options say who the learner is.
+// Options describe the run.
 type Options struct {
 	Config *config.Config
 	Log    *finding.Log
@@ -62,35 +62,46 @@ type Options struct {
 	Prints io.Writer
 }
 
-// Size is the number of workers that a run asks for. With workers=0, those wait for which there is no room.
+// Size is the number of workers that a run asks for. With workers=0, any that do not fit on the cluster wait.
 func Size(c *config.Config) int { return cmp.Or(c.Workers, c.Worlds) }
 
 // Start places the workers, and returns once they have made their worlds.
 func Start(ctx context.Context, o Options) (*WorkerSet, error) {
-	c, carried := o.Config, manifestOf(actingPaths, *o.Config)
-	settings, err := carriedSettings(c, carried)
+	c := o.Config
+	carried := manifestOf(actingPaths, *o.Config)
+	settings, err := nodeSettings(c, carried)
 	if err != nil {
 		return nil, err
 	}
 	f := &WorkerSet{
-		config: c, settings: settings, log: o.Log, prints: o.Prints,
-		halted: make(chan struct{}), events: make(chan event, 4*Size(c)), slots: make([]slot, Size(c)), heardFrom: map[string]bool{}, batch: newBatch(),
+		config:    c,
+		settings:  settings,
+		log:       o.Log,
+		prints:    o.Prints,
+		halted:    make(chan struct{}),
+		events:    make(chan event, 4*Size(c)),
+		slots:     make([]slot, Size(c)),
+		heardFrom: map[string]bool{},
+		batch:     newBatch(),
 	}
 	f.describe()
-	if err := f.open(ctx, c, carried, o.Prints, callers{len(f.slots), f.attend, f.noteStranger}); err != nil {
+	workers := workerOptions{count: len(f.slots), serveWorker: f.serveWorker, rejected: f.noteRejected}
+	if err := f.open(ctx, c, carried, o.Prints, workers); err != nil {
 		return nil, err
 	}
 	f.alone = time.Now()
-	if err := f.muster(ctx); err != nil {
+	if err := f.awaitWorkers(ctx); err != nil {
 		f.Close()
 		return nil, err
 	}
 	return f, nil
 }
 
-// muster waits for all the workers that there is room for, or for some of them and a while.
-func (f *WorkerSet) muster(ctx context.Context) error {
-	began, firstReady, told := time.Now(), time.Time{}, time.Time{}
+// awaitWorkers waits for all the workers that fit on the cluster, or for lateStart after the first.
+func (f *WorkerSet) awaitWorkers(ctx context.Context) error {
+	began := time.Now()
+	firstReady := time.Time{}
+	lastShown := time.Time{}
 	for {
 		ready := len(f.ready())
 		if ready > 0 && firstReady.IsZero() {
@@ -99,17 +110,17 @@ func (f *WorkerSet) muster(ctx context.Context) error {
 		if ready > 0 && (f.room.Room != nil && ready >= *f.room.Room || time.Since(firstReady) > lateStart) {
 			return nil
 		}
-		if (isFull(f.room) || time.Since(began) > showAfter) && time.Since(told) > 30*time.Second {
-			told = time.Now()
+		if (isFull(f.room) || time.Since(began) > showAfter) && time.Since(lastShown) > 30*time.Second {
+			lastShown = time.Now()
 			watchdog.Tell(ctx, f.awaited(time.Since(began)))
 		}
-		if err := f.attendOne(ctx.Done(), time.Now().Add(beatEvery/4)); err != nil {
+		if err := f.handleOne(ctx.Done(), time.Now().Add(heartbeat/4)); err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
 }
 
-// awaited says what a fleet with no worker is waiting for.
+// awaited says what a run with no worker is waiting for.
 func (f *WorkerSet) awaited(lasted time.Duration) string {
 	if f.serving {
 		return awaiting(f.config, f.room, "a worker, since all are lost", lasted)
@@ -117,21 +128,21 @@ func (f *WorkerSet) awaited(lasted time.Duration) string {
 	return awaiting(f.config, f.room, "the workers to start", lasted)
 }
 
-// attendOne deals with one event or notice, if any comes in time. It fails with rollout.ErrHalted once stop closes.
-func (f *WorkerSet) attendOne(stop <-chan struct{}, until time.Time) error {
+// handleOne deals with one event or notice, if any comes in time. It fails with rollout.ErrHalted once stop closes.
+func (f *WorkerSet) handleOne(stop <-chan struct{}, until time.Time) error {
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
 	var err error
 	select {
 	case e := <-f.events:
 		err = f.handle(e)
-	case n := <-f.placer.Notices():
-		err = f.heed(n)
+	case n := <-f.scheduler.Notices():
+		err = f.handleNotice(n)
 	case <-stop:
 		return rollout.ErrHalted
 	case <-timer.C:
 	}
-	return cmp.Or(err, f.checkPatience())
+	return cmp.Or(err, f.checkTimeouts())
 }
 
 // Halt makes collecting stop, for good. Any goroutine may call it.

@@ -16,17 +16,23 @@ func BenchmarkWorkers(b *testing.B) {
 		b.Run(fmt.Sprint(workers), func(b *testing.B) {
 			for b.Loop() {
 				n := begin(b, nodes(workers), "cartpole", surefoot.Settings{
-					"worlds": 1000, "threads": 2, "steps": batch * updates, "net.hidden": []int{64, 64}, "learning_rate": 3e-4, "ppo.batch": batch, "ppo.minibatch": 2048,
+					"worlds":        1000,
+					"threads":       2,
+					"steps":         batch * updates,
+					"net.hidden":    []int{64, 64},
+					"learning_rate": 3e-4,
+					"ppo.batch":     batch,
+					"ppo.minibatch": 2048,
 				})
 				<-n.done
 				if n.Status != results.Finished {
 					b.Fatal(n.err, n.Findings)
 				}
 				b.ReportMetric(1000*n.Seconds/updates, "ms/update")
-				b.ReportMetric(n.figures("workers")[updates/2], "workers")
-				b.ReportMetric(n.figures("bytes_in")[updates/2], "bytes-in/update")
-				b.ReportMetric(n.figures("bytes_out")[updates/2], "bytes-out/update")
-				b.ReportMetric(n.figures("dropped_steps")[updates/2], "dropped/update")
+				b.ReportMetric(n.metric("workers")[updates/2], "workers")
+				b.ReportMetric(n.metric("bytes_in")[updates/2], "bytes-in/update")
+				b.ReportMetric(n.metric("bytes_out")[updates/2], "bytes-out/update")
+				b.ReportMetric(n.metric("dropped_steps")[updates/2], "dropped/update")
 			}
 		})
 	}

@@ -16,13 +16,14 @@ import (
 
 const pieceBytes = 1 << 20
 
-// pieces is a writer that sends each write as a message.
-type pieces func([]byte) error
+// pieceWriter is a writer that sends each write as a message.
+type pieceWriter func([]byte) error
 
-func (send pieces) Write(piece []byte) (int, error) { return len(piece), send(piece) }
+func (send pieceWriter) Write(piece []byte) (int, error) { return len(piece), send(piece) }
 
-// ship sends a run's folder as an archive. A checkpoint goes before the metrics, so those of a live run reach as far.
-func ship(folder string, send pieces) error {
+// sendFolder sends a run's folder as a zip archive. Checkpoints are read before the metrics, so that the metrics of a
+// live run reach at least as far.
+func sendFolder(folder string, send pieceWriter) error {
 	out := bufio.NewWriterSize(send, pieceBytes)
 	archive := zip.NewWriter(out)
 	err := filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
@@ -34,23 +35,23 @@ func ship(folder string, send pieces) error {
 	return cmp.Or(err, archive.Close(), out.Flush())
 }
 
-// crate gathers the pieces of a folder in a temporary file.
-type crate struct {
+// folderReceiver gathers the pieces of a folder in a temporary file.
+type folderReceiver struct {
 	file *os.File
 	err  error
 }
 
-func (c *crate) add(piece []byte) {
+func (c *folderReceiver) add(piece []byte) {
 	if c.file == nil && c.err == nil {
-		c.file, c.err = os.CreateTemp("", "surefoot-cargo-")
+		c.file, c.err = os.CreateTemp("", "surefoot-transfer-")
 	}
 	if c.err == nil {
 		_, c.err = c.file.Write(piece)
 	}
 }
 
-// unpack makes a new folder of the pieces so far, and empties the crate.
-func (c *crate) unpack(folder string) error {
+// unpack makes a new folder of the pieces so far, and then discards them.
+func (c *folderReceiver) unpack(folder string) error {
 	defer c.discard()
 	if c.err != nil || c.file == nil {
 		return c.err
@@ -62,16 +63,17 @@ func (c *crate) unpack(folder string) error {
 	return cmp.Or(os.CopyFS(folder, archive), archive.Close())
 }
 
-func (c *crate) discard() {
+func (c *folderReceiver) discard() {
 	if c.file != nil {
-		_, _ = c.file.Close(), os.Remove(c.file.Name())
+		_ = c.file.Close()
+		_ = os.Remove(c.file.Name())
 	}
-	*c = crate{}
+	*c = folderReceiver{}
 }
 
-// naturalise changes the paths in the settings and findings of a run that has come from another machine
-// into a folder, on its way to be the run at another path.
-func naturalise(folder, run string, change func(string) string, python string) error {
+// relocateRun rewrites the paths in the settings and findings of a run that has come from another machine. The run is
+// in folder now, and its final path is run.
+func relocateRun(folder, run string, change func(string) string, python string) error {
 	text, err := os.ReadFile(filepath.Join(folder, rundir.ConfigFile))
 	if err != nil {
 		return nil // it has yet to begin
@@ -104,12 +106,14 @@ func naturalise(folder, run string, change func(string) string, python string) e
 	return cmp.Or(problems...)
 }
 
-// supplant makes a run's folder hold a newer copy's files. The checkpoints are moved last, so it can be resumed wherever this is cut off.
-func supplant(run, newer string) error {
+// replaceRun moves a newer copy's files into a run's folder. The checkpoints are moved last, so the run can be resumed
+// wherever this is interrupted.
+func replaceRun(run, newer string) error {
 	if !exists(run) {
 		return os.Rename(newer, run)
 	}
-	old, fresh := filesIn(run), filesIn(newer)
+	old := filesIn(run)
+	fresh := filesIn(newer)
 	for _, name := range slices.Backward(fresh) {
 		to := filepath.Join(run, name)
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(filepath.Join(newer, name), to)); err != nil {
