@@ -3,7 +3,7 @@ package rollout
 import "time"
 
 // tickAsync decides for the worlds that have answered, and then waits for any world to answer.
-// One whose call is pending at an update keeps its open transitions, as any world does.
+// One whose call is pending at an update keeps its unfinished transitions, as any world does.
 func (c *worker) tickAsync() error {
 	began := time.Now()
 	if err := c.decide(); err != nil {
@@ -13,7 +13,8 @@ func (c *worker) tickAsync() error {
 	c.due = c.due[:0]
 	for _, w := range c.own {
 		if w.Pending || w.prepareReset() || w.prepareStep() {
-			w.asked, c.due = w.asked[:0], append(c.due, w)
+			w.asked = w.asked[:0]
+			c.due = append(c.due, w)
 		}
 	}
 	if len(c.due) == 0 {
@@ -27,7 +28,7 @@ func (c *worker) tickAsync() error {
 		if w.Left {
 			err = w.leave()
 		} else if !w.Pending {
-			err = w.absorb()
+			err = w.receive()
 		}
 		if err != nil {
 			return err
@@ -36,12 +37,12 @@ func (c *worker) tickAsync() error {
 	return nil
 }
 
-// leave gives up the episode of a world that has gone by itself.
+// leave gives up the episode of a world whose game has disconnected.
 func (w *world) leave() error {
 	w.forget(w.Fault != nil)
 	w.Left, w.inARow = false, 0
 	if w.Fault == nil {
 		return nil
 	}
-	return w.worker.judge(w.Fault, w, 0, "Disconnected that game, and went on.")
+	return w.worker.reportFault(w.Fault, w, 0, "Disconnected that game, and went on.")
 }

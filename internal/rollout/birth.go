@@ -15,39 +15,55 @@ import (
 // alikeSteps is how long agents may see the same thing before that is worth a warning.
 const alikeSteps = 200
 
-// bear begins a life.
-func (w *world) bear(a *env.Agent, l *life) error {
-	*l = life{Name: a.Name, Group: a.Group, Side: w.side(a.Name, a.Group), Number: w.births, Born: w.Step, Mask: l.Mask, Memory: l.Memory[:0], Action: l.Action, earlier: l.earlier[:0], stream: l.stream}
-	if err := w.cast(l); err != nil {
+// beginLife starts the life of an agent that is asked to act for the first time.
+func (w *world) beginLife(a *env.Agent, l *life) error {
+	*l = life{
+		Name:   a.Name,
+		Group:  a.Group,
+		Side:   w.side(a.Name, a.Group),
+		Number: w.births,
+		Born:   w.Step,
+		// The slot's last life leaves its memory for reuse.
+		Mask:    l.Mask,
+		Memory:  l.Memory[:0],
+		Action:  l.Action,
+		earlier: l.earlier[:0],
+		stream:  l.stream,
+	}
+	if err := w.assignController(l); err != nil {
 		return err
 	}
-	l.Later = w.worker.Endless || slices.Contains(w.roles, l.role)
+	l.Later = w.worker.Endless || slices.Contains(w.controllers, l.controller)
 	if !l.Later {
-		w.roles = append(w.roles, l.role)
+		w.controllers = append(w.controllers, l.controller)
 	}
-	s := l.role.Schema
+	s := l.controller.Schema
 	words := s.Heads.MaskWords()
 	l.Mask = slices.Grow(l.Mask[:0], words)[:words]
-	if l.role.Policy != nil {
-		l.Memory = append(l.Memory, make([]float32, l.role.Policy.Design.Memory)...)
+	if l.controller.Policy != nil {
+		l.Memory = append(l.Memory, make([]float32, l.controller.Policy.Design.Memory)...)
 	}
 	if s.Inputs.Size > len(a.Obs) {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.worker.births.Add(1)
 	w.births++
-	if l.role.Learns && w.worker.counts(l.Number) {
-		l.Stretch = w.worker.newStretch(l.Name, trajectory.LifeID(w.ID, l.Number), 0)
+	if l.controller.Learns && w.worker.counts(l.Number) {
+		l.Stretch = w.worker.newSegment(l.Name, trajectory.LifeID(w.ID, l.Number), 0)
 	}
 	return nil
 }
 
-func (w *world) cast(l *life) (err error) {
-	l.role, err = w.worker.PolicyMapping(Birth{Name: l.Name, Group: &w.Driver.Groups()[l.Group], Side: l.Side, Episode: seeds.Seed(w.Seed)})
+func (w *world) assignController(l *life) (err error) {
+	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Side))
 	if err == nil {
-		l.ranges = w.worker.rangesOf(l.role.Schema)
+		l.ranges = w.worker.rangesOf(l.controller.Schema)
 	}
 	return err
+}
+
+func (w *world) birth(name string, group, side int) Birth {
+	return Birth{Name: name, Group: &w.Driver.Groups()[group], Side: side, Episode: seeds.Seed(w.Seed)}
 }
 
 // side is the agent's group, in a world that declares two, or else its place among the
@@ -76,11 +92,11 @@ func idOf(a *env.Agent) int {
 
 // seen is an observation as the life's policy sees it. It is valid until the next call.
 func (w *world) seen(l *life, obs []float32) []float32 {
-	if l.role.Schema.Inputs.Size != len(obs) {
+	if l.controller.Schema.Inputs.Size != len(obs) {
 		w.withID = append(append(w.withID[:0], obs...), l.ID)
 		obs = w.withID
 	}
-	return l.role.Schema.Clamp(obs, &w.clamped)
+	return l.controller.Schema.Clamp(obs, &w.clamped)
 }
 
 // watchAlike warns of learners that share a policy and have always seen the same thing.
@@ -88,7 +104,8 @@ func (w *world) watchAlike() {
 	var first, second *env.Agent
 	for i := 1; i < len(w.asked) && w.alike >= 0; i++ {
 		a, b := w.asked[i-1], w.asked[i]
-		if one, other := &w.lives[a.Slot], &w.lives[b.Slot]; one.role == other.role && one.role.Learns {
+		one, other := &w.lives[a.Slot], &w.lives[b.Slot]
+		if one.controller == other.controller && one.controller.Learns {
 			first, second = a, b
 			if one.ID != other.ID || !slices.Equal(a.Obs, b.Obs) || !slices.Equal(a.Legal, b.Legal) {
 				w.alike = -1

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -49,11 +48,11 @@ type Options struct {
 	LimitGrows bool
 
 	OnFault OnFault
-	// StallSteps is the least patience with an episode that goes nowhere; 0 is no end of it.
+	// StallSteps is the fewest steps after which an episode that goes nowhere is cut. With 0, none is.
 	StallSteps int64
 	// Endless means that episodes are meant never to end, and Opposed that one side is an opponent.
 	Endless, Opposed bool
-	// CheckSeeding has the run's first reset made twice, to see whether the seed is heeded.
+	// CheckSeeding has the run's first reset made twice, to see whether the world uses its seed.
 	CheckSeeding bool
 	// Raw, if set, reports whether a group's observations reach its network as they are.
 	Raw func(group string) bool
@@ -72,42 +71,50 @@ type Options struct {
 // its agents decide, and it takes one step.
 type Collector struct {
 	Options
-	// Counts totals what the worlds have counted, up to the last harvest.
+	// Counts totals what the worlds have counted, up to the last flush.
 	Counts map[string]int64
 	// Measures sums their own numbers likewise.
 	Measures Measures
 
-	twoGroups bool
-	maxAgents int
-	worlds    []*world
-	workers   []*worker
-	halted    atomic.Bool
-	hurried   atomic.Bool
-	ledger    ledger
-	tapeBytes int           // for each world
-	roles     []*Controller // those with a harvest
+	twoGroups   bool
+	maxAgents   int
+	worlds      []*world
+	workers     []*worker
+	halted      atomic.Bool
+	timeUp      atomic.Bool
+	faultCount  faultCount
+	logBytes    int           // for each world
+	controllers []*Controller // those that the last flush gave anything
 
-	ticks    int64 // for each crew to run
-	crewTask threadpool.Task
+	ticks      int64 // for each worker to run
+	workerTask threadpool.Task
 }
 
 // New makes a collector, whose worlds have not begun.
 func New(o Options) *Collector {
-	c := &Collector{Options: o, Counts: map[string]int64{}, Measures: Measures{}, maxAgents: o.Hosts.Spec().MaxAgents, twoGroups: len(o.Hosts.Spec().Groups) == 2}
+	spec := o.Hosts.Spec()
+	c := &Collector{
+		Options:   o,
+		Counts:    map[string]int64{},
+		Measures:  Measures{},
+		maxAgents: spec.MaxAgents,
+		twoGroups: len(spec.Groups) == 2,
+	}
 	if o.Hosts.Remote {
 		c.Pool = threadpool.New(len(o.Hosts.Hosts), 0)
 	}
 	for _, h := range o.Hosts.Hosts {
-		crew := &worker{Collector: c, host: h, measures: Measures{}}
-		crew.pulse = o.Watchdog.Heartbeat(crew)
+		w := &worker{Collector: c, host: h, measures: Measures{}}
+		w.heartbeat = o.Watchdog.Heartbeat(w)
 		first, count := h.Range()
 		for id := first; id < first+count; id++ {
-			crew.own = append(crew.own, newWorld(id, h.Spec(), crew))
+			w.own = append(w.own, newWorld(id, h.Spec(), w))
 		}
-		c.workers, c.worlds = append(c.workers, crew), append(c.worlds, crew.own...)
+		c.workers = append(c.workers, w)
+		c.worlds = append(c.worlds, w.own...)
 	}
-	c.tapeBytes = c.tapeLimit()
-	c.crewTask = func(_, i int) { c.workers[i].run(c.ticks) }
+	c.logBytes = c.logLimit()
+	c.workerTask = func(_, i int) { c.workers[i].run(c.ticks) }
 	return c
 }
 
@@ -125,8 +132,8 @@ func (c *Collector) Halt() { c.halted.Store(true) }
 
 // Steps is the number of learning agents' decisions so far. Any goroutine may call it.
 func (c *Collector) Steps() (steps int64) {
-	for _, crew := range c.workers {
-		steps += crew.steps.Load()
+	for _, worker := range c.workers {
+		steps += worker.steps.Load()
 	}
 	return steps
 }
@@ -135,10 +142,10 @@ func (c *Collector) Steps() (steps int64) {
 func (c *Collector) Collect(steps int64) error {
 	start, perTick := c.Steps(), int64(c.maxAgents*len(c.worlds))
 	goal := start + steps
-	for empty := int64(0); c.Steps() < goal && (!c.hurried.Load() || c.Steps() == start); {
-		// Crews need not wait for each other during ticks that cannot fill the batch.
+	for empty := int64(0); c.Steps() < goal && (!c.timeUp.Load() || c.Steps() == start); {
+		// Workers need not wait for each other during ticks that cannot fill the batch.
 		before, ticks := c.Steps(), int64(1)
-		if perTick > 0 && !c.hurried.Load() {
+		if perTick > 0 && !c.timeUp.Load() {
 			ticks = (goal - before + perTick - 1) / perTick
 		}
 		if err := c.run(ticks); err != nil {
@@ -148,10 +155,9 @@ func (c *Collector) Collect(steps int64) error {
 		if c.Steps() > before {
 			empty, c.workers[0].othersActed = 0, false
 		} else if empty >= maxIdleTicks && c.workers[0].othersActed {
-			return finding.New(finding.Fault, "group.frozen", fmt.Sprintf("for %d steps, only frozen groups and opponents have acted, so nothing is learning", empty),
-				"Look at the groups.NAME.frozen, opponent and seat settings.")
+			return guard.NoLearners(empty)
 		} else if empty >= maxEmptyTicks {
-			return guard.Deserted(empty)
+			return guard.NoAgents(empty)
 		}
 	}
 	return nil
@@ -161,14 +167,14 @@ func (c *Collector) Collect(steps int64) error {
 func (c *Collector) CollectWithin(steps int64, limit time.Duration) error {
 	fired := make(chan struct{})
 	timer := time.AfterFunc(limit, func() {
-		c.hurried.Store(true)
+		c.timeUp.Store(true)
 		close(fired)
 	})
 	defer func() {
 		if !timer.Stop() {
 			<-fired
 		}
-		c.hurried.Store(false)
+		c.timeUp.Store(false)
 	}()
 	return c.Collect(steps)
 }
@@ -182,20 +188,23 @@ func (c *Collector) Tick() error { return c.run(1) }
 // Playing reports whether any of Options.Episodes is left.
 func (c *Collector) Playing() bool { return slices.ContainsFunc(c.worlds, (*world).playing) }
 
-// Flushed lists the roles that the last harvest gave anything.
-func (c *Collector) Flushed() []*Controller { return c.roles }
+// Flushed lists the controllers that the last flush gave anything.
+func (c *Collector) Flushed() []*Controller { return c.controllers }
 
 // Play runs until the worlds have played Options.Episodes.
 func (c *Collector) Play() error { return c.run(1<<63 - 1) }
 
-// Rewind readies worlds that have played Options.Episodes to play the same ones again. Roles may have changed meanwhile.
+// Rewind readies worlds that have played Options.Episodes to play the same ones again.
+// Controllers may have changed meanwhile.
 func (c *Collector) Rewind() {
 	for _, w := range c.worlds {
 		w.abandon()
-		w.episodes, w.births, w.reported, w.played, w.seeded = 0, 0, 0, 0, false
+		w.episodes, w.played = 0, 0
+		w.births, w.reported = 0, 0
+		w.seeded = false
 	}
-	for _, crew := range c.workers {
-		crew.queues = nil
+	for _, worker := range c.workers {
+		worker.queues = nil
 	}
 	clear(c.Counts)
 	clear(c.Measures)
@@ -203,10 +212,10 @@ func (c *Collector) Rewind() {
 
 func (c *Collector) run(ticks int64) error {
 	c.ticks = ticks
-	c.Pool.Run(len(c.workers), c.crewTask)
-	for _, crew := range c.workers {
-		if crew.err != nil {
-			return crew.err
+	c.Pool.Run(len(c.workers), c.workerTask)
+	for _, worker := range c.workers {
+		if worker.err != nil {
+			return worker.err
 		}
 	}
 	if c.halted.Load() {
@@ -215,41 +224,47 @@ func (c *Collector) run(ticks int64) error {
 	return nil
 }
 
-// Flush gives each role its stretches and its ended lives. Open transitions are carried over.
+// Flush gives each controller its segments and its ended lives. Open transitions are carried over.
 func (c *Collector) Flush() {
-	for _, role := range c.roles {
-		role.Batch = Batch{role.Batch.Segments[:0], role.Batch.Lives[:0], role.Batch.Matches[:0]}
+	for _, controller := range c.controllers {
+		b := &controller.Batch
+		*b = Batch{Segments: b.Segments[:0], Lives: b.Lives[:0], Matches: b.Matches[:0]}
 	}
-	c.roles = c.roles[:0]
-	harvest := func(role *Controller) *Batch {
-		if len(role.Batch.Segments)+len(role.Batch.Lives)+len(role.Batch.Matches) == 0 {
-			c.roles = append(c.roles, role)
+	c.controllers = c.controllers[:0]
+	batchOf := func(controller *Controller) *Batch {
+		b := &controller.Batch
+		if len(b.Segments)+len(b.Lives)+len(b.Matches) == 0 {
+			c.controllers = append(c.controllers, controller)
 		}
-		return &role.Batch
+		return b
 	}
 	for _, w := range c.worlds {
-		w.cutStretches()
-		for _, done := range w.stretches {
-			h := harvest(done.role)
-			h.Segments, w.worker.lent = append(h.Segments, done.Segment), append(w.worker.lent, done.Segment)
+		w.cutSegments()
+		for _, done := range w.segments {
+			b := batchOf(done.controller)
+			b.Segments = append(b.Segments, done.Segment)
+			w.worker.inBatch = append(w.worker.inBatch, done.Segment)
 		}
 		for _, done := range w.ended {
-			h := harvest(done.role)
-			h.Lives = append(h.Lives, done.Life)
+			b := batchOf(done.controller)
+			b.Lives = append(b.Lives, done.Life)
 		}
 		for _, done := range w.matches {
-			h := harvest(done.role)
-			h.Matches = append(h.Matches, done.Match)
+			b := batchOf(done.controller)
+			b.Matches = append(b.Matches, done.Match)
 		}
 		for _, name := range w.counted {
 			c.Counts[name]++
 		}
-		w.stretches, w.ended, w.matches, w.counted = w.stretches[:0], w.ended[:0], w.matches[:0], w.counted[:0]
+		w.segments = w.segments[:0]
+		w.ended = w.ended[:0]
+		w.matches = w.matches[:0]
+		w.counted = w.counted[:0]
 	}
 	c.reviewEndless(endlessGrace)
-	for _, crew := range c.workers {
-		c.Measures.Drain(crew.measures)
-		for _, r := range crew.ranges {
+	for _, worker := range c.workers {
+		c.Measures.Drain(worker.measures)
+		for _, r := range worker.ranges {
 			r.Flush(c.Log)
 		}
 	}
@@ -258,11 +273,12 @@ func (c *Collector) Flush() {
 // NoteConstants warns of the observations' values that have never changed.
 func (c *Collector) NoteConstants() {
 	var groups [][]*guard.Ranges
-	for _, crew := range c.workers {
-		for _, r := range crew.ranges {
+	for _, worker := range c.workers {
+		for _, r := range worker.ranges {
 			i := slices.IndexFunc(groups, func(g []*guard.Ranges) bool { return g[0].Follows(r.Schema) })
 			if i < 0 {
-				i, groups = len(groups), append(groups, nil)
+				i = len(groups)
+				groups = append(groups, nil)
 			}
 			groups[i] = append(groups[i], r)
 		}
@@ -276,9 +292,9 @@ func (c *Collector) NoteConstants() {
 
 // OwnSeconds is the time that the worlds' own code has run, over all hosts. It needs Options.Timed.
 func (c *Collector) OwnSeconds() (seconds float64) {
-	for _, crew := range c.workers {
-		spent := crew.inHost
-		if timer, ok := crew.host.(host.Timer); ok {
+	for _, worker := range c.workers {
+		spent := worker.inHost
+		if timer, ok := worker.host.(host.Timer); ok {
 			spent = timer.Spent()
 		}
 		seconds += spent.Seconds()
@@ -290,9 +306,10 @@ func (c *Collector) OwnSeconds() (seconds float64) {
 // The rest went on the worlds, and on checking and storing what they said.
 func (c *Collector) ActingShare() float64 {
 	var acting, all time.Duration
-	for _, crew := range c.workers {
-		acting, all = acting+crew.acting, all+crew.busy
-		crew.acting, crew.busy = 0, 0
+	for _, worker := range c.workers {
+		acting += worker.acting
+		all += worker.busy
+		worker.acting, worker.busy = 0, 0
 	}
 	return float64(acting) / float64(max(all, 1))
 }

@@ -1,5 +1,5 @@
-// Package rollout turns what worlds say into each agent's own transitions. It is the only
-// code that knows of lives and turns: algorithms see stretches and nothing else.
+// Package rollout steps the worlds, chooses each agent's actions, and turns what the worlds return into
+// each agent's own transitions. It is the only code that knows of lives and turns: algorithms see only segments.
 package rollout
 
 import (
@@ -20,11 +20,12 @@ type Life struct {
 	Length int64
 	// Cut means that max_episode_steps or a stall ended it.
 	Cut bool
-	// Later means that it is no episode of its own: its role had another life in that one, or the world is endless.
+	// Later means that it is not an episode of its own: its controller had an earlier life in the same one,
+	// or the world is endless.
 	Later bool
 }
 
-// Batch is what one role did since the last, in the order of the worlds.
+// Batch is what one controller did since the last flush, in the order of the worlds.
 type Batch struct {
 	Segments []*trajectory.Segment
 	Lives    []Life
@@ -46,16 +47,16 @@ type Controller struct {
 	Noise  float32
 	// Learns means that its steps are counted and kept.
 	Learns bool
-	// Watches means that the world says which action was really taken, and that is the one kept.
-	Watches bool
+	// ExternalActions means that the world says which action was really taken, and that is the one kept.
+	ExternalActions bool
 
-	// Batch is filled by [Collector.Batch], and is valid until collecting goes on.
+	// Batch is filled by [Collector.Flush], and is valid until collecting goes on.
 	Batch Batch
 }
 
 func (r *Controller) title() string { return cmp.Or(r.Title, r.Name) }
 
-// Birth is an agent that needs a role.
+// Birth describes an agent whose life is beginning, and who needs a controller.
 type Birth struct {
 	Name  string
 	Group *env.Group
@@ -64,7 +65,8 @@ type Birth struct {
 	Episode seeds.Seed
 }
 
-// PolicyMapping chooses a role, always the same for the same birth. Worlds on different threads call it at once.
+// PolicyMapping chooses a controller, always the same for the same birth.
+// Worlds on different threads call it at once.
 type PolicyMapping func(Birth) (*Controller, error)
 
 // Script fills in the actions of turns. With an error, it says how many it had done.

@@ -19,38 +19,43 @@ const (
 	Stop OnFault = iota
 	// Contain gives up as little as it can, and goes on until there are too many.
 	Contain
-	// Tally goes on however many there are, for as long as the worlds get anywhere.
-	Tally
+	// Continue goes on however many there are, for as long as the worlds get anywhere.
+	Continue
 )
 
 // Contained faults are too many once they pass both a count and a share of the lives, or once so
-// many in a row have restarted one world. A life that ends, or a long episode, breaks the row.
+// many in a row have restarted one world. A life that ends, or an episode of progressSteps, resets that count.
 const (
-	freeFaults, livesPerFault = 10, 100
-	faultsInARow              = 5
-	progressSteps             = 1000
+	minFaultsToStop, livesPerFault = 10, 100
+	maxFaultsInARow                = 5
+	progressSteps                  = 1000
 )
 
-// ledger counts the faults of every crew.
-type ledger struct {
+// faultCount counts the faults of every worker.
+type faultCount struct {
 	sync.Mutex
 	faults  int64
 	stopped bool
 }
 
-// judge logs a fault, and returns it if collecting must stop. If w is not nil, its tape shows it.
-func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome string) error {
-	c.ledger.Lock()
-	defer c.ledger.Unlock()
-	c.ledger.faults++
-	lives, tooMany := int64(0), (*finding.Finding)(nil)
-	for _, crew := range c.workers {
-		lives += crew.births.Load()
+// reportFault logs a fault, and returns it if collecting must stop. If w is not nil, its episode log reproduces it.
+// The outcome is the sentence that says how the fault was contained.
+func (c *Collector) reportFault(f *finding.Finding, w *world, inARow int, outcome string) error {
+	c.faultCount.Lock()
+	defer c.faultCount.Unlock()
+	c.faultCount.faults++
+	var lives int64
+	for _, worker := range c.workers {
+		lives += worker.births.Load()
 	}
-	if faults := c.ledger.faults; inARow >= faultsInARow {
-		tooMany = guard.TooMany(fmt.Sprintf("%d faults in a row have restarted one world, with no progress between them", inARow))
-	} else if c.OnFault == Contain && faults > freeFaults && faults*livesPerFault > lives {
-		tooMany = guard.TooMany(fmt.Sprintf("there have been %d faults in %d lives, which is more than both %d and 1%%", faults, lives, freeFaults))
+	var tooMany *finding.Finding
+	faults := c.faultCount.faults
+	if inARow >= maxFaultsInARow {
+		tooMany = guard.TooMany(fmt.Sprintf(
+			"%d faults in a row have restarted one world, with no progress between them", inARow))
+	} else if c.OnFault == Contain && faults > minFaultsToStop && faults*livesPerFault > lives {
+		tooMany = guard.TooMany(fmt.Sprintf(
+			"there have been %d faults in %d lives, which is more than both %d and 1%%", faults, lives, minFaultsToStop))
 	}
 	goesOn := c.OnFault != Stop && tooMany == nil
 	if goesOn && c.OnFault == Contain {
@@ -58,45 +63,46 @@ func (c *Collector) judge(f *finding.Finding, w *world, inARow int, outcome stri
 	}
 	var episode *episodelog.Log
 	if w != nil {
-		episode = &w.tape
+		episode = &w.log
 	}
-	c.file(f, episode)
+	c.logFinding(f, episode)
 	if goesOn {
 		return nil
 	}
-	if c.OnFault == Contain && !c.ledger.stopped {
+	if c.OnFault == Contain && !c.faultCount.stopped {
 		c.Log.Add(tooMany)
 	}
-	c.ledger.stopped = true
+	c.faultCount.stopped = true
 	return f
 }
 
-// file logs a finding, with a report if it is the first of its kind. The ledger must be locked.
-func (c *Collector) file(f *finding.Finding, episode *episodelog.Log) {
+// logFinding logs one, with a report if it is the first of its kind. The caller holds faultCount's lock.
+func (c *Collector) logFinding(f *finding.Finding, episode *episodelog.Log) {
 	if episode != nil && c.Report != nil && !c.Log.Has(f) {
 		c.Report(f, episode)
 	}
 	c.Log.Add(f)
 }
 
-// record logs a finding that the world's tape shows, and that is not counted as a fault.
+// record logs a finding that the world's episode log reproduces, and that is not counted as a fault.
 func (w *world) record(f *finding.Finding) {
-	w.worker.ledger.Lock()
-	defer w.worker.ledger.Unlock()
-	w.worker.file(f, &w.tape)
+	w.worker.faultCount.Lock()
+	defer w.worker.faultCount.Unlock()
+	w.worker.logFinding(f, &w.log)
 }
 
-// trouble is a fault that waits for settle.
-type trouble struct {
+// pendingFault is a fault that waits for handleFaults.
+type pendingFault struct {
 	*finding.Finding
-	// untaped means that the world's seed and actions do not lead to it.
-	untaped bool
+	// noReplay means that the world's seed and actions do not lead to it.
+	noReplay bool
 }
 
 // spoil ends a life for a fault. The agent stays in the world, where it does nothing more of use.
-func (w *world) spoil(a *env.Agent, l *life, t trouble) {
+func (w *world) spoil(a *env.Agent, l *life, t pendingFault) {
 	w.drop(l)
-	l.Spoiled, w.tainted, w.troubles = true, true, append(w.troubles, t)
+	l.Spoiled, w.tainted = true, true
+	w.faults = append(w.faults, t)
 	if a.Ending == env.Running || a.Asked && l.Length == 0 {
 		w.GivenUp = append(w.GivenUp, a.Slot)
 	}
@@ -104,43 +110,44 @@ func (w *world) spoil(a *env.Agent, l *life, t trouble) {
 
 // fail ends the episode for a fault.
 func (w *world) fail(f *finding.Finding) {
-	w.broken, w.troubles = true, append(w.troubles, trouble{Finding: f})
+	w.broken = true
+	w.faults = append(w.faults, pendingFault{Finding: f})
 }
 
-// settle judges the faults of a call or a decision, and gives up the episode if it cannot go on.
-func (w *world) settle() (err error) {
+// handleFaults reports the faults of a call or a decision, and gives up the episode if it cannot go on.
+func (w *world) handleFaults() (err error) {
 	outcome := "Ended this agent's life, without its last transition, and went on."
-	restart := w.broken || w.running && w.hopeless()
+	restart := w.broken || w.running && w.nothingToLearn()
 	if w.broken {
 		outcome = "Gave up the episode, without its open transitions, and went on."
 	} else if restart {
 		outcome = "Ended this agent's life, without its last transition, restarted its world, and went on."
 	}
-	if restart && len(w.troubles) > 0 {
+	if restart && len(w.faults) > 0 {
 		w.inARow++
 	}
-	for _, t := range w.troubles {
-		taped := w
-		if t.untaped {
-			taped = nil
+	for _, t := range w.faults {
+		replayable := w
+		if t.noReplay {
+			replayable = nil
 		}
-		if err = cmp.Or(err, w.worker.judge(t.Finding, taped, w.inARow, outcome)); err != nil {
+		if err = w.worker.reportFault(t.Finding, replayable, w.inARow, outcome); err != nil {
 			break
 		}
 	}
-	w.troubles = w.troubles[:0]
+	w.faults = w.faults[:0]
 	if restart {
 		w.abandon()
 	}
 	return err
 }
 
-// hopeless reports whether spoiled lives leave nothing to learn from. A game against an opponent
+// nothingToLearn reports whether spoiled lives leave nothing to learn from. A game against an opponent
 // needs both sides.
-func (w *world) hopeless() bool {
+func (w *world) nothingToLearn() bool {
 	spoiled, sound := false, false
 	for i := range w.lives {
-		if l := &w.lives[i]; l.role != nil {
+		if l := &w.lives[i]; l.controller != nil {
 			spoiled, sound = spoiled || l.Spoiled, sound || !l.Spoiled
 		}
 	}
@@ -148,24 +155,26 @@ func (w *world) hopeless() bool {
 	return spoiled && (!sound || w.worker.Opposed)
 }
 
-// abandon ends the episode without the world's word. Its lives count in no mean.
+// abandon ends the episode though the world has not ended it. Its lives count in no mean.
 func (w *world) abandon() {
 	for i := range w.lives {
-		if l := &w.lives[i]; l.role != nil {
+		if l := &w.lives[i]; l.controller != nil {
 			if !l.Spoiled {
 				w.drop(l)
 			}
-			l.role = nil
+			l.controller = nil
 		}
 	}
-	w.running, w.broken, w.tainted, w.asked, w.GivenUp = false, false, false, w.asked[:0], w.GivenUp[:0]
+	w.running = false
+	w.broken, w.tainted = false, false
+	w.asked, w.GivenUp = w.asked[:0], w.GivenUp[:0]
 }
 
 // drop keeps a life's closed transitions, of which the last bootstraps, and nothing else of it.
 func (w *world) drop(l *life) {
 	if s := l.Stretch; s != nil && s.Age+int64(s.Len()) > 0 {
 		s.Ending = env.Dropped
-		w.stretches = append(w.stretches, doneStretch{s, l.role})
+		w.segments = append(w.segments, doneSegment{s, l.controller})
 	}
 	l.Stretch = nil
 	if l.Number < w.worker.Lives {
@@ -173,14 +182,17 @@ func (w *world) drop(l *life) {
 	}
 }
 
-// forget gives up the episode of a world that is gone. Unless that is to blame, a score plays it again.
+// forget gives up the episode of a world that is gone. An evaluation plays the episode again,
+// unless this world caused the loss.
 func (w *world) forget(blamed bool) {
 	interrupted := w.running || w.called
 	w.abandon()
 	if interrupted && !blamed && w.worker.Episodes > 0 && w.worker.Lives == 0 {
-		w.episodes, w.ended = w.episodes-1, w.ended[:min(w.endedBefore, len(w.ended))]
+		w.episodes--
+		w.ended = w.ended[:min(w.endedBefore, len(w.ended))]
 	}
-	w.seeded, w.called, w.answers = false, false, 0
+	w.seeded, w.called = false, false
+	w.answers = 0
 }
 
 // lose gives up every episode of a host whose worlds are gone. The cause may be nil.
@@ -200,7 +212,8 @@ func (c *worker) lose(cause *finding.Finding) error {
 	c.recovering = cause
 	outcome := "Restarted the process, and went on."
 	if len(c.own) > 1 {
-		outcome = fmt.Sprintf("Restarted the process, cut short the episodes of its %d worlds, and went on.", len(c.own))
+		outcome = fmt.Sprintf(
+			"Restarted the process, cut short the episodes of its %d worlds, and went on.", len(c.own))
 	}
-	return c.judge(cause, culprit, blamed.inARow, outcome)
+	return c.reportFault(cause, culprit, blamed.inARow, outcome)
 }

@@ -75,9 +75,13 @@ func TestOneBadAgentCostsTheOthersNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const ticks = 4 * lifespan
 		agents, batch := rapid.IntRange(2, 4).Draw(t, "agents"), rapid.IntRange(1, 7).Draw(t, "ticks in a batch")
-		p := &poison{rapid.IntRange(0, agents-1).Draw(t, "slot"), rapid.IntRange(1, ticks-1).Draw(t, "step"), rapid.Bool().Draw(t, "in the reward")}
+		p := &poison{
+			slot:     rapid.IntRange(0, agents-1).Draw(t, "slot"),
+			step:     rapid.IntRange(1, ticks-1).Draw(t, "step"),
+			inReward: rapid.Bool().Draw(t, "in the reward"),
+		}
 		world := &relay{agents: agents, poison: p}
-		c, role := collectorFor(t, func() (env.Env, error) { return world, nil }, 1, 1, 0)
+		c, controller := collectorFor(t, func() (env.Env, error) { return world, nil }, 1, 1, 0)
 		c.OnFault = Contain
 
 		var got, want [][2]float32
@@ -90,12 +94,12 @@ func TestOneBadAgentCostsTheOthersNothing(t *testing.T) {
 				continue
 			}
 			c.Flush()
-			for _, s := range role.Batch.Segments {
+			for _, s := range controller.Batch.Segments {
 				for i, reward := range s.Reward {
 					got = append(got, [2]float32{s.Obs[i], s.Obs[i+1] - s.Obs[i] + reward})
 				}
 			}
-			lives += len(role.Batch.Lives)
+			lives += len(controller.Batch.Lives)
 		}
 		for slot := range agents {
 			for step := 1; step <= ticks; step++ {
@@ -109,7 +113,8 @@ func TestOneBadAgentCostsTheOthersNothing(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || lives != 4*agents-1 || world.wrong != nil {
 			t.Fatalf("%d lives, and the spoiled agent was sent %v\n%s", lives, world.wrong, diff)
 		}
-		if len(found) != 1 || found[0].Count != 1 || found[0].Agent != fmt.Sprint("runner_", p.slot) || *found[0].Step != int64(p.step) {
+		name := fmt.Sprint("runner_", p.slot)
+		if len(found) != 1 || found[0].Count != 1 || found[0].Agent != name || *found[0].Step != int64(p.step) {
 			t.Fatalf("the findings are %+v", found)
 		}
 	})

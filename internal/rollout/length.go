@@ -14,7 +14,7 @@ func (w *world) overran() bool {
 		return true
 	}
 	return w.unended >= limit || slices.ContainsFunc(w.lives, func(l life) bool {
-		return l.role != nil && c.counts(l.Number) && w.Step-l.Born >= limit
+		return l.controller != nil && c.counts(l.Number) && w.Step-l.Born >= limit
 	})
 }
 

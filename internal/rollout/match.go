@@ -5,26 +5,26 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
-// Match is how one episode went for one role. In an endless world, it is the lives that ended on one step.
+// Match is how one episode went for one controller.
+// In an endless world, it is the lives that ended on one step.
 type Match struct {
-	// Wins, Draws and Losses count the role's agents, by what the world said. If it said nothing, they drew.
+	// Wins, Draws and Losses count the controller's agents, by what the world said. If it said nothing, they drew.
 	Wins, Draws, Losses int64
 	// Told means that the world said who won.
 	Told bool
 	// Shared means that the agents had one result between them, as a team has.
 	Shared bool
-	// If there is an opponent, Lead is the returns of the role's side less the other's, and Total is both together.
+	// If there is an opponent, Lead is this side's returns less the other's, and Total is both together.
 	Lead, Total float64
 }
 
 type doneMatch struct {
 	Match
-	role *Controller
+	controller *Controller
 }
 
 // player is a life that has ended in the match under way.
@@ -32,7 +32,7 @@ type player struct {
 	Life
 	name        string
 	group, side int
-	role        *Controller // nil until it is cast, if it never acted
+	controller  *Controller // if it never acted, nil until seatUnplayed
 	outcome     host.Outcome
 	step        int64 // on which it ended
 	unplayed    bool  // it ended before it had acted
@@ -41,14 +41,14 @@ type player struct {
 // counts reports whether the life of a number is one of those to report.
 func (c *Collector) counts(number int64) bool { return c.Lives == 0 || number < c.Lives }
 
-// payEarly adds to a newborn's return what it has been paid already, if that is part of a game's score.
-func (w *world) payEarly(a *env.Agent, l *life) {
+// addEarlyReward adds to a new life's return what it has been paid already, if that is part of a game's score.
+func (w *world) addEarlyReward(a *env.Agent, l *life) {
 	if !w.worker.Scored || !w.worker.Opposed || l.Spoiled {
 		return
 	}
 	l.Return = a.Early
 	if !guard.UsableReward(a.Early) {
-		w.spoil(a, l, trouble{Finding: w.scene(a, l).Reward(a.Early)})
+		w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Reward(a.Early)})
 	}
 }
 
@@ -68,14 +68,15 @@ func (w *world) followMatch(cut bool) {
 	if !w.worker.Endless {
 		w.played++
 	}
-	if void := w.broken || w.tainted && w.worker.Opposed; !void && len(w.players) > 0 {
+	void := w.broken || w.tainted && w.worker.Opposed
+	if !void && len(w.players) > 0 {
 		w.seatUnplayed()
-		w.closeMatch()
+		w.reportMatch()
 	}
 	w.players = w.players[:0]
 }
 
-// seatUnplayed finds roles for the players of a game who never got to act, and reports a life for those who
+// seatUnplayed finds controllers for the players of a game who never got to act, and reports a life for those who
 // have no other. A game has an opponent, or is zero-sum. Anyone else who ends before acting, such as a car
 // that joins on the last step, is left out.
 func (w *world) seatUnplayed() {
@@ -86,40 +87,43 @@ func (w *world) seatUnplayed() {
 	if !slices.ContainsFunc(w.players, func(p player) bool { return p.unplayed }) {
 		return
 	}
-	byName, total, size := map[string]player{}, 0.0, 0.0
+	byName := map[string]player{}
+	var total, size float64
 	for _, p := range w.players {
-		total, size = total+p.Return, size+math.Abs(p.Return)
-		if byName[p.name].role == nil {
+		total += p.Return
+		size += math.Abs(p.Return)
+		if byName[p.name].controller == nil {
 			byName[p.name] = p
 		}
 	}
 	isGame := c.Opposed || !c.Endless && size > 0 && math.Abs(total) <= 1e-6*size
 	for i := range w.players {
 		p := &w.players[i]
-		if earlier := byName[p.name]; p.unplayed && earlier.role != nil {
-			p.role, p.side = earlier.role, earlier.side
+		if earlier := byName[p.name]; p.unplayed && earlier.controller != nil {
+			p.controller, p.side = earlier.controller, earlier.side
 		} else if p.unplayed && isGame {
 			w.seat(p)
 		}
 	}
-	w.players = slices.DeleteFunc(w.players, func(p player) bool { return p.role == nil })
+	w.players = slices.DeleteFunc(w.players, func(p player) bool { return p.controller == nil })
 }
 
-// seat casts a player who never acted. One who cannot be cast, such as a third side, is no player.
+// seat gives a controller to a player who never acted. One who can have none, such as a third side, is left out.
 func (w *world) seat(p *player) {
 	p.side = w.side(p.name, p.group)
-	birth := Birth{Name: p.name, Group: &w.Driver.Groups()[p.group], Side: p.side, Episode: seeds.Seed(w.Seed)}
-	role, err := w.worker.PolicyMapping(birth)
+	controller, err := w.worker.PolicyMapping(w.birth(p.name, p.group, p.side))
 	if err != nil {
 		return
 	}
 	needed := p.Return != 0 || p.outcome != host.Unknown
 	if w.worker.Opposed {
-		needed = !slices.ContainsFunc(w.players, func(q player) bool { return q.role == role && !q.unplayed })
+		needed = !slices.ContainsFunc(w.players, func(q player) bool {
+			return q.controller == controller && !q.unplayed
+		})
 	}
-	p.role = role
+	p.controller = controller
 	if needed {
-		w.ended = append(w.ended, doneLife{p.Life, role})
+		w.ended = append(w.ended, doneLife{p.Life, controller})
 	}
 }
 
@@ -138,39 +142,40 @@ func (w *world) addAbsentSide() {
 	w.players = append(w.players, absent)
 }
 
-// closeMatch reports the match to each role that took part.
-func (w *world) closeMatch() {
-	var roles []*Controller
+// reportMatch reports the match to each controller that took part.
+func (w *world) reportMatch() {
+	var controllers []*Controller
 	for _, p := range w.players {
-		if slices.Contains(roles, p.role) {
+		if slices.Contains(controllers, p.controller) {
 			continue
 		}
-		roles = append(roles, p.role)
+		controllers = append(controllers, p.controller)
 		if w.worker.Opposed {
-			w.matches = append(w.matches, doneMatch{sideResult(w.players, p.side), p.role})
+			w.matches = append(w.matches, doneMatch{sideResult(w.players, p.side), p.controller})
 		} else {
-			w.matches = append(w.matches, doneMatch{roleResult(w.players, p.role), p.role})
+			w.matches = append(w.matches, doneMatch{roleResult(w.players, p.controller), p.controller})
 		}
 	}
 }
 
-// sideResult is how a match went for one of two sides. The world's last word decides, whichever side it was for.
+// sideResult is how a match went for one of two sides. The latest outcome that the world gave
+// decides, whichever side it was for.
 func sideResult(players []player, side int) Match {
 	var ownTotal, otherTotal float64
-	var own, other word
+	var own, other outcomes
 	for _, p := range players {
 		if p.side == side {
 			ownTotal += p.Return
-			own.hear(p)
+			own.add(p)
 		} else {
 			otherTotal += p.Return
-			other.hear(p)
+			other.add(p)
 		}
 	}
 	if other.told() && (!own.told() || other.step > own.step) {
-		own = word{wins: other.losses, draws: other.draws}
+		own = outcomes{wins: other.losses, draws: other.draws}
 		if other.wins > 0 {
-			own = word{losses: 1}
+			own = outcomes{losses: 1}
 		}
 	}
 	m := Match{Told: own.told(), Shared: true, Lead: ownTotal - otherTotal, Total: ownTotal + otherTotal}
@@ -186,14 +191,14 @@ func sideResult(players []player, side int) Match {
 }
 
 // roleResult is how a match went for agents that may be one team, several, or each on its own.
-func roleResult(players []player, role *Controller) Match {
+func roleResult(players []player, controller *Controller) Match {
 	latest := map[string]player{}
-	var last word
+	var last outcomes
 	for _, p := range players {
-		if p.role != role {
+		if p.controller != controller {
 			continue
 		}
-		last.hear(p)
+		last.add(p)
 		if p.outcome != host.Unknown || latest[p.name].outcome == host.Unknown {
 			latest[p.name] = p
 		}
@@ -219,15 +224,15 @@ func roleResult(players []player, role *Controller) Match {
 	return Match{Wins: last.wins, Draws: last.draws, Losses: last.losses, Told: true, Shared: shared}
 }
 
-// word is what the world said of some players, on the latest step on which it said who won.
-type word struct{ step, wins, draws, losses int64 }
+// outcomes is what the world said of some players, on the latest step on which it said who won.
+type outcomes struct{ step, wins, draws, losses int64 }
 
-func (s *word) told() bool { return s.wins+s.draws+s.losses > 0 }
+func (s *outcomes) told() bool { return s.wins+s.draws+s.losses > 0 }
 
-// hear takes the players in the order in which they ended.
-func (s *word) hear(p player) {
+// add takes the players in the order in which they ended.
+func (s *outcomes) add(p player) {
 	if p.outcome != host.Unknown && p.step > s.step {
-		*s = word{step: p.step}
+		*s = outcomes{step: p.step}
 	}
 	switch p.outcome {
 	case host.Won:

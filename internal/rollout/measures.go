@@ -1,5 +1,7 @@
 package rollout
 
+import "github.com/surefoot-rl/surefoot/internal/rollout/guard"
+
 // maxMeasures bounds the names of the worlds' own numbers, which a careless world may make without end.
 const maxMeasures = 256
 
@@ -11,7 +13,8 @@ type Sum struct{ Total, Count float64 }
 
 func (m Measures) add(name string, s Sum) {
 	if sum := m[name]; sum != nil {
-		sum.Total, sum.Count = sum.Total+s.Total, sum.Count+s.Count
+		sum.Total += s.Total
+		sum.Count += s.Count
 	} else if len(m) < maxMeasures {
 		m[name] = &Sum{s.Total, s.Count}
 	}
@@ -28,7 +31,7 @@ func (m Measures) Drain(others Measures) {
 // TakeMeans gives the mean for each name that has had a value since the last call, or nil if none has.
 func (m Measures) TakeMeans() (means map[string]float64) {
 	for name, sum := range m {
-		if mean := sum.Total / sum.Count; mean-mean == 0 {
+		if mean := sum.Total / sum.Count; guard.Finite(mean) {
 			if means == nil {
 				means = map[string]float64{}
 			}
@@ -41,7 +44,7 @@ func (m Measures) TakeMeans() (means map[string]float64) {
 
 func (w *world) takeMeasures() {
 	for name, value := range w.Driver.Measured {
-		if value-value == 0 {
+		if guard.Finite(value) {
 			w.worker.measures.add(name, Sum{value, 1})
 		}
 	}

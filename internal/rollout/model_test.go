@@ -22,11 +22,16 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }
 
-var group = env.Group{Name: "g", Observation: []env.Field{env.Floats("serial")}, Action: []env.Head{env.Discrete("move", 7)}}
+var group = env.Group{
+	Name:        "g",
+	Observation: []env.Field{env.Floats("serial")},
+	Action:      []env.Head{env.Discrete("move", 7)},
+}
 
 // transition is one step of one life. Every observation is a number that is used only once.
 type transition struct {
@@ -140,26 +145,36 @@ func (c *chaos) end(a *account, why env.Ending, final float32) {
 	*a = account{slot: a.slot}
 }
 
-func collectorFor(t interface{ Fatal(...any) }, newWorld func() (env.Env, error), worlds, hosts int, limit int64) (*Collector, *Controller) {
+func collectorFor(
+	t interface{ Fatal(...any) }, newWorld func() (env.Env, error), worlds, hosts int, limit int64,
+) (*Collector, *Controller) {
 	set, err := host.Local(newWorld, 0, worlds, hosts)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := model.New(model.Design{Group: group, Activation: "tanh", InputLimit: 1})
-	role := &Controller{Schema: p.Schema, Policy: p, Noise: 1, Learns: true}
+	controller := &Controller{Schema: p.Schema, Policy: p, Noise: 1, Learns: true}
 	return New(Options{
-		Hosts: set, PolicyMapping: func(Birth) (*Controller, error) { return role, nil }, Kernels: kernel.Available()[0],
-		Pool: threadpool.New(1, 0), Log: &finding.Log{}, Watchdog: watchdog.New(watchdog.Limits{}), MaxEpisodeSteps: limit,
-	}), role
+		Hosts:           set,
+		PolicyMapping:   func(Birth) (*Controller, error) { return controller, nil },
+		Kernels:         kernel.Available()[0],
+		Pool:            threadpool.New(1, 0),
+		Log:             &finding.Log{},
+		Watchdog:        watchdog.New(watchdog.Limits{}),
+		MaxEpisodeSteps: limit,
+	}), controller
 }
 
 func TestRandomLivesAgainstASimpleModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		seed, count, limit := rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 4).Draw(t, "worlds"), rapid.Int64Range(0, 12).Draw(t, "limit")
+		seed := rapid.Uint64().Draw(t, "seed")
+		count := rapid.IntRange(1, 4).Draw(t, "worlds")
+		limit := rapid.Int64Range(0, 12).Draw(t, "limit")
 		var worlds []*chaos
 		serial, want := float32(0), map[float32]transition{}
-		c, role := collectorFor(t, func() (env.Env, error) {
-			worlds = append(worlds, &chaos{rng: rand.New(rand.NewPCG(seed, uint64(len(worlds)))), serial: &serial, limit: limit, want: want})
+		c, controller := collectorFor(t, func() (env.Env, error) {
+			rng := rand.New(rand.NewPCG(seed, uint64(len(worlds))))
+			worlds = append(worlds, &chaos{rng: rng, serial: &serial, limit: limit, want: want})
 			return worlds[len(worlds)-1], nil
 		}, count, rapid.IntRange(1, count).Draw(t, "hosts"), limit)
 
@@ -170,13 +185,14 @@ func TestRandomLivesAgainstASimpleModel(t *testing.T) {
 				t.Fatal(err)
 			}
 			c.Flush()
-			for _, s := range role.Batch.Segments {
+			for _, s := range controller.Batch.Segments {
 				if s.Age != ages[s.Life] || len(s.Mask) != len(s.Obs) {
-					t.Fatalf("stretch %+v follows %d steps of its life", s, ages[s.Life])
+					t.Fatalf("segment %+v follows %d steps of its life", s, ages[s.Life])
 				}
 				ages[s.Life] += int64(s.Len())
 				for i, reward := range s.Reward {
-					step := transition{Obs: s.Obs[i], Action: s.Action[i], Reward: reward, Terminal: i == s.Len()-1 && s.Ending == env.Terminated}
+					step := transition{Obs: s.Obs[i], Action: s.Action[i], Reward: reward}
+					step.Terminal = i == s.Len()-1 && s.Ending == env.Terminated
 					if !step.Terminal {
 						step.Next = s.Obs[i+1]
 					}
@@ -186,15 +202,18 @@ func TestRandomLivesAgainstASimpleModel(t *testing.T) {
 					got[step.Obs] = step
 				}
 			}
-			for _, life := range role.Batch.Lives {
+			for _, life := range controller.Batch.Lives {
 				returns = append(returns, life.Return)
 			}
 		}
 		decisions := int64(0)
 		for _, w := range worlds {
-			wantReturns, decisions = append(wantReturns, w.returns...), decisions+w.decisions
+			wantReturns = append(wantReturns, w.returns...)
+			decisions += w.decisions
 		}
-		if diff := cmp.Diff(want, got) + cmp.Diff(wantReturns, returns, cmpopts.SortSlices(func(a, b float64) bool { return a < b })); diff != "" || decisions != c.Steps() {
+		anyOrder := cmpopts.SortSlices(func(a, b float64) bool { return a < b })
+		diff := cmp.Diff(want, got) + cmp.Diff(wantReturns, returns, anyOrder)
+		if diff != "" || decisions != c.Steps() {
 			t.Fatalf("%d steps for %d decisions\n%s", c.Steps(), decisions, diff)
 		}
 	})

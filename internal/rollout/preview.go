@@ -4,37 +4,43 @@ package rollout
 type LifeSum struct {
 	Lives, Length int64
 	Return        float64
-	// Later means that not all were the first of their role in their episode.
+	// Later means that not all were the first of their controller in their episode.
 	Later bool
 }
 
-// Preview sums a role's lives that have ended since the last harvest. Any goroutine may call it.
-// Crews tally only when they are asked, so it gives what they had at a tick after the call before.
-func (c *Collector) Preview(role *Controller) (sum LifeSum) {
-	for _, crew := range c.workers {
-		crew.previewWanted.Store(true)
-		if tallies := crew.preview.Load(); tallies != nil {
-			sum = sum.plus((*tallies)[role])
+// Preview sums a controller's lives that have ended since the last flush. Any goroutine may call it.
+// Workers sum only when they are asked, so the answer is as old as the previous call.
+func (c *Collector) Preview(controller *Controller) (sum LifeSum) {
+	for _, worker := range c.workers {
+		worker.previewWanted.Store(true)
+		if sums := worker.preview.Load(); sums != nil {
+			sum = sum.plus((*sums)[controller])
 		}
 	}
 	return sum
 }
 
 func (t LifeSum) plus(u LifeSum) LifeSum {
-	return LifeSum{t.Lives + u.Lives, t.Length + u.Length, t.Return + u.Return, t.Later || u.Later}
+	return LifeSum{
+		Lives:  t.Lives + u.Lives,
+		Length: t.Length + u.Length,
+		Return: t.Return + u.Return,
+		Later:  t.Later || u.Later,
+	}
 }
 
-// tally follows a tick.
-func (c *worker) tally() {
+// publishPreview follows a tick.
+func (c *worker) publishPreview() {
 	if !c.previewWanted.Load() {
 		return
 	}
 	c.previewWanted.Store(false)
-	tallies := map[*Controller]LifeSum{}
+	sums := map[*Controller]LifeSum{}
 	for _, w := range c.own {
 		for _, done := range w.ended {
-			tallies[done.role] = tallies[done.role].plus(LifeSum{1, done.Length, done.Return, done.Later})
+			one := LifeSum{Lives: 1, Length: done.Length, Return: done.Return, Later: done.Later}
+			sums[done.controller] = sums[done.controller].plus(one)
 		}
 	}
-	c.preview.Store(&tallies)
+	c.preview.Store(&sums)
 }

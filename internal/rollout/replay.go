@@ -11,21 +11,24 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
-// Repeat is how well a world followed its tape.
+// Repeat is how well a world followed its episode log.
 type Repeat struct {
-	// Differed is the first step on which it said something else, or -1.
+	// Differed is the first step on which it returned something else, or -1.
 	Differed int64
-	// Reached is its last step. It is short of the tape's if the actions no longer fitted.
+	// Reached is its last step. It is short of the episode log's if the actions no longer fitted.
 	Reached int64
 }
 
-// Replay plays a tape in a new collector that has its world. Only what the last step finds is logged,
+// Replay plays an episode log in a new collector that has its world. Only what the last step finds is logged,
 // or what ends the episode sooner.
 func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
-	w, log, actions := c.world(t.World), c.Log, t.Actions
-	r.Differed, c.OnFault, w.longest = -1, Tally, t.Longest
+	w := c.world(t.World)
+	log, actions := c.Log, t.Actions
+	r.Differed = -1
+	c.OnFault = Continue
+	w.longest = t.Longest
 	w.worker.began = time.Now()
-	if err := w.cue(t); err != nil {
+	if err := w.prepareReplay(t); err != nil {
 		return r, err
 	}
 	for step := t.First; step <= t.Last && err == nil && !c.halted.Load(); step++ {
@@ -43,7 +46,8 @@ func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
 		c.useLog(found, step == t.Last, log)
 		var answered bool
 		if answered, err = w.worker.call(w); answered {
-			answered, err = w.Fault == nil, w.absorb()
+			answered = w.Fault == nil
+			err = w.receive()
 		}
 		recorded := step-t.First < int64(len(t.Digests))
 		r.Reached = step
@@ -57,23 +61,23 @@ func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
 		w.worker.reclaim()
 	}
 	if t.Turn != nil && err == nil && w.running {
-		err = w.worker.retake(w, t.Turn)
+		err = w.worker.replayTurn(w, t.Turn)
 	}
 	return r, err
 }
 
-// useLog sends findings to found, but on the last step to the real log. The watchdog may be filing one.
+// useLog sends findings to found, but on the last step to the real log. The watchdog may be logging one.
 func (c *Collector) useLog(found *finding.Log, last bool, log *finding.Log) {
-	c.ledger.Lock()
-	defer c.ledger.Unlock()
+	c.faultCount.Lock()
+	defer c.faultCount.Unlock()
 	c.Log = found
 	if last {
 		c.Log = log
 	}
 }
 
-// cue readies a world for the first call on a tape.
-func (w *world) cue(t *episodelog.Log) error {
+// prepareReplay readies a world for the first call on an episode log.
+func (w *world) prepareReplay(t *episodelog.Log) error {
 	if t.First == 0 {
 		w.begin(t.Seed)
 		return nil
@@ -101,22 +105,22 @@ func (w *world) feed(actions []float32) (rest []float32, fit bool) {
 		}
 		actions = actions[copy(a.Action, actions):]
 		l.Length++
-		if l.role.Schema.Forbidden(a.Action, a.Legal) != "" {
+		if l.controller.Schema.Forbidden(a.Action, a.Legal) != "" {
 			return nil, false
 		}
 	}
 	return actions, w.running
 }
 
-// retake asks an opponent for a move again.
-func (c *worker) retake(w *world, turn *episodelog.Turn) error {
+// replayTurn asks an opponent for a move again.
+func (c *worker) replayTurn(w *world, turn *episodelog.Turn) error {
 	for _, a := range w.asked {
-		if l := &w.lives[a.Slot]; a.Slot == turn.Slot && l.role.Script != nil {
-			q := &queue{role: l.role, waiting: []waiter{{w, a, l, turn.Seed}}}
+		if l := &w.lives[a.Slot]; a.Slot == turn.Slot && l.controller.Script != nil {
+			q := &queue{controller: l.controller, waiting: []waiter{{world: w, agent: a, life: l, seed: turn.Seed}}}
 			if err := c.answerByScript(q); err != nil {
 				return err
 			}
 		}
 	}
-	return w.settle()
+	return w.handleFaults()
 }

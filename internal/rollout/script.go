@@ -12,7 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
-// answerByScript gets the actions of a queue from its role's script. A turn that fails costs
+// answerByScript gets the actions of a queue from its controller's script. A turn that fails costs
 // its own world the episode.
 func (c *worker) answerByScript(q *queue) error {
 	for len(q.waiting) > 0 {
@@ -24,14 +24,15 @@ func (c *worker) answerByScript(q *queue) error {
 			break
 		}
 		c.failTurn(q.waiting[failed], fault)
-		q.waiting = slices.Delete(q.waiting, failed, failed+1) // the rest are asked afresh: a process that died has lost their answers
+		// The rest are asked again, since a process that died has lost their answers.
+		q.waiting = slices.Delete(q.waiting, failed, failed+1)
 	}
 	for _, w := range q.waiting {
-		if wrong := q.role.Schema.Forbidden(w.agent.Action, w.agent.Legal); wrong != "" {
-			c.failTurn(w, guard.OpponentCheated(w.world.Place(w.agent.Name), q.role.title(), wrong))
-		} else if q.role.Learns {
+		if wrong := q.controller.Schema.Forbidden(w.agent.Action, w.agent.Legal); wrong != "" {
+			c.failTurn(w, guard.OpponentIllegal(w.world.Place(w.agent.Name), q.controller.title(), wrong))
+		} else if q.controller.Learns {
 			w.life.keep(w.agent.Action)
-			w.life.untold = q.role.Watches
+			w.life.awaitingAction = q.controller.ExternalActions
 		}
 	}
 	return nil
@@ -40,10 +41,10 @@ func (c *worker) answerByScript(q *queue) error {
 func (c *worker) failTurn(w waiter, fault *finding.Finding) {
 	w.noteTurn()
 	w.world.fail(fault)
-	c.troubled = append(c.troubled, w.world)
+	c.faulted = append(c.faulted, w.world)
 }
 
-func (w waiter) noteTurn() { w.world.tape.Turn = &episodelog.Turn{Slot: w.agent.Slot, Seed: w.seed} }
+func (w waiter) noteTurn() { w.world.log.Turn = &episodelog.Turn{Slot: w.agent.Slot, Seed: w.seed} }
 
 func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err error) {
 	q.turns = q.turns[:0]
@@ -51,23 +52,29 @@ func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err er
 	for _, w := range q.waiting {
 		clear(w.agent.Action)
 		w.life.rng().source.Seed(w.seed, 0)
-		turn := env.Turn{Slot: w.agent.Slot, Obs: w.agent.Obs, Legal: w.agent.Legal, Action: w.agent.Action, Rand: w.life.rng().Rand}
+		turn := env.Turn{
+			Slot:   w.agent.Slot,
+			Obs:    w.agent.Obs,
+			Legal:  w.agent.Legal,
+			Action: w.agent.Action,
+			Rand:   w.life.rng().Rand,
+		}
 		if inProcess {
 			turn.World = owner.World(w.world.ID)
 		}
 		q.turns = append(q.turns, turn)
 	}
 	c.asking = q
-	if remote := q.role.Remote; remote != nil {
-		remote.Lock() // a wait for another crew's turns is not this call's time
+	if remote := q.controller.Remote; remote != nil {
+		remote.Lock() // a wait for another worker's turns is not this call's time
 		defer remote.Unlock()
-		c.pulse.Enter(watchdog.Opponent, remote, len(q.turns))
-		failed, err = q.role.Script(q.role.Schema, q.turns)
+		c.heartbeat.Enter(watchdog.Opponent, remote, len(q.turns))
+		failed, err = q.controller.Script(q.controller.Schema, q.turns)
 	} else {
-		c.pulse.Enter(watchdog.Opponent, c, len(q.turns))
+		c.heartbeat.Enter(watchdog.Opponent, c, len(q.turns))
 		failed, err = c.eachTurn(q)
 	}
-	hang := c.pulse.Leave()
+	hang := c.heartbeat.Leave()
 	q.answered = true
 	switch {
 	case hang != nil && !hang.Ended:
@@ -77,7 +84,7 @@ func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err er
 	case err != nil:
 		failed = min(failed, len(q.waiting)-1)
 		w := q.waiting[failed]
-		return failed, guard.OpponentFailed(w.world.Place(w.agent.Name), q.role.title(), err), nil
+		return failed, guard.OpponentFailed(w.world.Place(w.agent.Name), q.controller.title(), err), nil
 	}
 	return 0, nil, nil
 }
@@ -88,39 +95,47 @@ func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err er
 func (c *worker) eachTurn(q *queue) (failed int, err error) {
 	for i := range q.turns {
 		c.turn.Store(int32(i))
-		if _, err := q.role.Script(q.role.Schema, q.turns[i:i+1]); err != nil {
+		if _, err := q.controller.Script(q.controller.Schema, q.turns[i:i+1]); err != nil {
 			return i, err
 		}
 	}
 	return 0, nil
 }
 
-// Busy implements watch.Task, for eachTurn.
+// Busy implements watchdog.Task, for eachTurn.
 func (c *worker) Busy() watchdog.Busy {
 	return watchdog.Busy{Call: min(int(c.turn.Load()), len(c.asking.waiting)-1)}
 }
 
-// Abort implements watch.Task.
+// Abort implements watchdog.Task.
 func (c *worker) Abort() (stack string, ended bool) { return watchdog.Stack(c, "eachTurn"), false }
 
-// keep notes an action, in the world's units, for the life's stretch.
+// keep notes an action, in the world's units, for the life's segment.
 func (l *life) keep(action []float32) {
 	l.Action = slices.Grow(l.Action[:0], len(action))[:len(action)]
-	l.role.Schema.FromWorld(l.Action, action)
+	l.controller.Schema.FromWorld(l.Action, action)
 }
 
-// watch keeps the action that the world says was really taken. It must say before the transition closes.
-func (w *world) watch(a *env.Agent, l *life) {
-	s := l.role.Schema
-	if action, told := w.Taken[a.Slot]; told && l.untold {
+// takeExternalAction keeps the action that the world says was really taken.
+// The world must say so before the transition closes.
+func (w *world) takeExternalAction(a *env.Agent, l *life) {
+	if !l.awaitingAction {
+		return
+	}
+	protocolFault := func(headline string, details ...string) {
+		f := finding.New(finding.Fault, "env.protocol", headline, details...)
+		w.spoil(a, l, pendingFault{Finding: f.At(w.Place(a.Name))})
+	}
+	s := l.controller.Schema
+	if action, told := w.Taken[a.Slot]; told {
 		if wrong := s.Misplayed(action, schema.UnpackMask(nil, l.Mask, s.MaskSize)); wrong != "" {
-			w.spoil(a, l, trouble{Finding: finding.New(finding.Fault, "env.protocol", "the game says that its player took "+wrong).At(w.Place(a.Name))})
+			protocolFault("the game says that its player took " + wrong)
 			return
 		}
 		l.keep(action)
-		l.untold = false
-	} else if l.untold && (a.Ending > env.Dropped || a.Asked && a.Ending == env.Running) {
-		w.spoil(a, l, trouble{Finding: finding.New(finding.Fault, "env.protocol", "the game did not say which action its player took",
-			"Call surefoot_took for each agent that was asked, before it is asked again or ends.").At(w.Place(a.Name))})
+		l.awaitingAction = false
+	} else if a.Ending > env.Dropped || a.Asked && a.Ending == env.Running {
+		protocolFault("the game did not say which action its player took",
+			"Call surefoot_took for each agent that was asked, before it is asked again or ends.")
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
-// Snapshot is the collector's state just after a harvest.
+// Snapshot is the collector's state just after a flush.
 type Snapshot struct {
 	// Counts holds each world's episodes and births, so that a world that starts afresh
 	// repeats neither a seed nor a life's number.
@@ -20,6 +20,7 @@ type Snapshot struct {
 	Worlds []byte `json:"-"`
 }
 
+// savedWorld is stored in checkpoints and reports by its fields' names.
 type savedWorld struct {
 	Step          int64
 	Seed          uint64
@@ -40,9 +41,11 @@ func (c *Collector) CanSave() bool {
 
 // Count notes the counts in s, and drops the worlds' state from it. It is quick.
 func (c *Collector) Count(s *Snapshot) {
-	s.Counts, s.Longest, s.Worlds = s.Counts[:0], s.Longest[:0], nil
+	s.Counts, s.Longest = s.Counts[:0], s.Longest[:0]
+	s.Worlds = nil
 	for _, w := range c.worlds {
-		s.Counts, s.Longest = append(s.Counts, [2]int64{w.episodes, w.births}), append(s.Longest, w.longest)
+		s.Counts = append(s.Counts, [2]int64{w.episodes, w.births})
+		s.Longest = append(s.Longest, w.longest)
 	}
 }
 
@@ -73,7 +76,7 @@ func (c *Collector) Save(s *Snapshot) error {
 func (w *world) save() (saved savedWorld, err error) {
 	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides, Stall: w.stall, Unended: w.unended}
 	for _, l := range w.lives {
-		saved.Alive = append(saved.Alive, l.role != nil)
+		saved.Alive = append(saved.Alive, l.controller != nil)
 	}
 	if saved.Source, err = w.source.MarshalBinary(); err != nil {
 		return saved, err
@@ -93,12 +96,13 @@ func (s Snapshot) Fit(worlds int) Snapshot {
 		copy(fitted.Counts, s.Counts)
 		return fitted
 	}
-	var most [2]int64 // of episodes over all worlds, and of births in one
+	var episodes, births int64 // upper bounds: on the episodes of all worlds together, and on the births in one
 	for _, count := range s.Counts {
-		most = [2]int64{max(most[0], count[0]*int64(len(s.Counts))), max(most[1], count[1])}
+		episodes = max(episodes, count[0]*int64(len(s.Counts)))
+		births = max(births, count[1])
 	}
 	for i := range fitted.Counts {
-		fitted.Counts[i] = [2]int64{most[0]/int64(worlds) + 1, most[1]}
+		fitted.Counts[i] = [2]int64{episodes/int64(worlds) + 1, births}
 	}
 	return fitted
 }
@@ -107,7 +111,8 @@ func (s Snapshot) Fit(worlds int) Snapshot {
 func (c *Collector) Load(s Snapshot) error {
 	fitted := s.Fit(len(c.worlds))
 	for i, w := range c.worlds {
-		w.episodes, w.births, w.longest = fitted.Counts[i][0], fitted.Counts[i][1], fitted.Longest[i]
+		w.episodes, w.births = fitted.Counts[i][0], fitted.Counts[i][1]
+		w.longest = fitted.Longest[i]
 	}
 	if s.Worlds == nil || len(s.Counts) != len(c.worlds) || !c.CanSave() {
 		return nil
@@ -127,8 +132,12 @@ func (c *Collector) Load(s Snapshot) error {
 }
 
 func (w *world) load(saved savedWorld) error {
-	w.running, w.Step, w.Seed, w.lives, w.sides = true, saved.Step, saved.Seed, saved.Lives, saved.Sides
-	w.stall, w.unended, w.tainted, w.Reseed = saved.Stall, saved.Unended, true, true
+	w.Step, w.Seed = saved.Step, saved.Seed
+	w.lives, w.sides = saved.Lives, saved.Sides
+	w.stall, w.unended = saved.Stall, saved.Unended
+	w.running = true
+	w.tainted = true // until its lives have been looked at
+	w.Reseed = true
 	w.recordReset()
 	w.recordFrom(saved, nil)
 	if err := w.source.UnmarshalBinary(saved.Source); err != nil {
@@ -139,10 +148,10 @@ func (w *world) load(saved savedWorld) error {
 	}
 	for i, alive := range saved.Alive {
 		if alive {
-			if err := w.cast(&w.lives[i]); err != nil {
+			if err := w.assignController(&w.lives[i]); err != nil {
 				return err
 			}
-			w.roles = append(w.roles, w.lives[i].role)
+			w.controllers = append(w.controllers, w.lives[i].controller)
 		}
 	}
 	agents, _ := w.Driver.Finish()

@@ -18,20 +18,20 @@ import (
 // worker runs the worlds of one host, on one thread.
 type worker struct {
 	*Collector
-	host  host.Host
-	own   []*world
-	pulse *watchdog.Heartbeat
+	host      host.Host
+	own       []*world
+	heartbeat *watchdog.Heartbeat
 
 	queues   []*queue
 	asking   *queue       // whose script is running
 	turn     atomic.Int32 // of those waiting there
-	troubled []*world     // by a decision
+	faulted  []*world     // by a decision
 	due      []*world
 	calls    []*host.World
 	ranges   []*guard.Ranges
 	measures Measures
-	// lent stretches are in a harvest, and become spare when collecting goes on.
-	spare, lent []*trajectory.Segment
+	// Segments are pooled. Those in the last batch become spare when collecting goes on.
+	spare, inBatch []*trajectory.Segment
 
 	err           error
 	recovering    *finding.Finding // the fault that the host's next call must first restart from
@@ -50,12 +50,12 @@ func (c *worker) run(ticks int64) {
 	c.began = time.Now()
 	c.reclaim()
 	if first := c.worlds[0]; first.worker == c && c.CheckSeeding && first.episodes == 0 {
-		c.err = c.rehearse(first)
+		c.err = c.checkSeeding(first)
 	}
 	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
 		c.err = c.tick()
-		c.tally()
-		if c.hurried.Load() {
+		c.publishPreview()
+		if c.timeUp.Load() {
 			break
 		}
 	}
@@ -63,10 +63,14 @@ func (c *worker) run(ticks int64) {
 		c.Halt()
 	}
 	spent := time.Since(c.began)
-	c.busy, c.lifetime = c.busy+spent, c.lifetime+spent
+	c.busy += spent
+	c.lifetime += spent
 }
 
-func (c *worker) reclaim() { c.spare, c.lent = append(c.spare, c.lent...), c.lent[:0] }
+func (c *worker) reclaim() {
+	c.spare = append(c.spare, c.inBatch...)
+	c.inBatch = c.inBatch[:0]
+}
 
 func (c *worker) tick() error {
 	if c.Hosts.Async {
@@ -83,7 +87,7 @@ func (c *worker) tick() error {
 	return c.advance((*world).prepareStep)
 }
 
-// advance calls the host for the worlds that prepare accepts, and takes in what they say.
+// advance calls the host for the worlds that prepare accepts, and takes in the results.
 func (c *worker) advance(prepare func(*world) bool) error {
 	c.due = c.due[:0]
 	for _, w := range c.own {
@@ -98,7 +102,7 @@ func (c *worker) advance(prepare func(*world) bool) error {
 		return err
 	}
 	for _, w := range c.due {
-		if err := w.absorb(); err != nil {
+		if err := w.receive(); err != nil {
 			return err
 		}
 	}
@@ -121,9 +125,9 @@ func (c *worker) call(worlds ...*world) (answered bool, err error) {
 		began = time.Now()
 	}
 	c.called += int64(len(worlds))
-	c.pulse.Enter(phase, c.host, len(worlds))
+	c.heartbeat.Enter(phase, c.host, len(worlds))
 	err = c.host.Advance(c.calls)
-	hang := c.pulse.Leave()
+	hang := c.heartbeat.Leave()
 	if hang != nil && !hang.Ended {
 		return false, hang.Finding
 	}
@@ -147,16 +151,18 @@ func (c *worker) charge(spent time.Duration) {
 	c.inHost += spent
 	if c.recovering != nil {
 		cost := *c.recovering
-		cost.Count, cost.Seconds, c.recovering = 0, spent.Seconds(), nil
+		cost.Count, cost.Seconds = 0, spent.Seconds()
+		c.recovering = nil
 		c.Log.Add(&cost)
 	}
 }
 
-// Locate implements watch.Owner.
+// Locate implements watchdog.Owner.
 func (c *worker) Locate(phase watchdog.Phase, call int) (watchdog.Site, bool) {
 	if phase == watchdog.Opponent {
 		w := c.asking.waiting[min(max(call, 0), len(c.asking.waiting)-1)]
-		return watchdog.Site{Place: w.world.Place(w.agent.Name), Opponent: c.asking.role.title(), First: !c.asking.answered}, true
+		place := w.world.Place(w.agent.Name)
+		return watchdog.Site{Place: place, Opponent: c.asking.controller.title(), First: !c.asking.answered}, true
 	}
 	for _, w := range c.calls {
 		if w.ID == call {
@@ -166,7 +172,7 @@ func (c *worker) Locate(phase watchdog.Phase, call int) (watchdog.Site, bool) {
 	return watchdog.Site{}, false
 }
 
-// Abandon implements watch.Owner.
+// Abandon implements watchdog.Owner.
 func (c *worker) Abandon(hang *watchdog.Hang) {
 	c.Halt()
 	if hang.Phase == watchdog.Opponent {
@@ -177,7 +183,7 @@ func (c *worker) Abandon(hang *watchdog.Hang) {
 	}
 }
 
-// rangesOf finds the ranges that this crew has seen in a group's observations.
+// rangesOf finds the ranges that this worker has seen in a group's observations.
 func (c *worker) rangesOf(s *schema.Schema) *guard.Ranges {
 	for _, r := range c.ranges {
 		if r.Follows(s) {
@@ -189,14 +195,16 @@ func (c *worker) rangesOf(s *schema.Schema) *guard.Ranges {
 	return r
 }
 
-// newStretch reuses the memory of an old one.
-func (c *worker) newStretch(agent string, life uint64, age int64) *trajectory.Segment {
+// newSegment reuses the memory of an old one.
+func (c *worker) newSegment(agent string, life uint64, age int64) *trajectory.Segment {
 	if len(c.spare) == 0 {
 		return &trajectory.Segment{Life: life, Age: age, Agent: agent}
 	}
 	s := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
 	s.Clear()
-	s.Life, s.Age, s.Agent, s.Ending = life, age, agent, env.Running
+	s.Life, s.Age = life, age
+	s.Agent = agent
+	s.Ending = env.Running
 	return s
 }

@@ -25,15 +25,15 @@ type world struct {
 	source   rand.PCG
 	rng      *rand.Rand
 
-	lives []life // by slot
-	asked []*env.Agent
-	sides []string
-	alike int           // steps on which learners saw the same thing, or -1 once that is settled
-	roles []*Controller // that have had a life in this episode
+	lives       []life // by slot
+	asked       []*env.Agent
+	sides       []string
+	alike       int           // steps on which learners saw the same thing, or -1 once that is settled
+	controllers []*Controller // that have had a life in this episode
 
 	withID, clamped []float32
 
-	stretches   []doneStretch
+	segments    []doneSegment
 	ended       []doneLife
 	counted     []string
 	endedBefore int // the length of ended as the episode began
@@ -43,7 +43,7 @@ type world struct {
 	matches []doneMatch
 	played  int64 // whole episodes
 
-	tape    episodelog.Log
+	log     episodelog.Log
 	digest  uint32 // of the latest call
 	called  bool   // that call has not been taken in
 	answers int64  // calls that have returned in this process
@@ -51,19 +51,19 @@ type world struct {
 	unended int64 // steps since a life ended
 	longest int64 // of the episodes that the world has ended itself
 
-	suspicion *suspicion
-	endedLate bool // since the last harvest, an episode has ended that was long enough to seem endless
+	pendingWarning *pendingWarning
+	endedLate      bool // since the last flush, an episode has ended that was long enough to seem endless
 
-	troubles []trouble
-	broken   bool // the episode cannot go on
-	tainted  bool // some life may be spoiled
-	inARow   int  // faults that have restarted it
+	faults  []pendingFault
+	broken  bool // the episode cannot go on
+	tainted bool // some life may be spoiled
+	inARow  int  // faults that have restarted it
 }
 
-// life is an agent from its first observation to its ending. What is exported is checkpointed.
+// life is an agent from its first observation to its ending. Checkpoints store its exported fields by name.
 type life struct {
-	role   *Controller // nil in an empty slot
-	ranges *guard.Ranges
+	controller *Controller // nil in an empty slot
+	ranges     *guard.Ranges
 
 	Name        string
 	Group, Side int
@@ -77,25 +77,26 @@ type life struct {
 	Memory      []float32 // after the latest action
 	Spoiled     bool      // a fault has ended it, though the world has not
 
-	// The open transition begins at the last observation of Stretch, which only a learner has.
+	// Stretch is the segment under way, which only a learner has. The fields after it are the open transition,
+	// which begins at the segment's last observation and ends at the agent's next.
 	Stretch *trajectory.Segment
 	Action  []float32
 	LogProb float32
 	Reward  float64
 
-	earlier []float32 // a few observations from before Stretch, for messages
-	stream  *stream
-	untold  bool // the world has yet to say which action was really taken
+	earlier        []float32 // a few observations from before Stretch, for messages
+	stream         *stream
+	awaitingAction bool // the world has yet to say which action was really taken
 }
 
-type doneStretch struct {
+type doneSegment struct {
 	*trajectory.Segment
-	role *Controller
+	controller *Controller
 }
 
 type doneLife struct {
 	Life
-	role *Controller
+	controller *Controller
 }
 
 func newWorld(id int, spec env.Spec, c *worker) *world {
@@ -132,9 +133,13 @@ func (w *world) prepareReset() bool {
 
 func (w *world) begin(seed uint64) {
 	seeds.Seed(seed).Named("actions").Start(&w.source)
-	w.Step, w.Seed, w.Reseed = 0, seed, w.worker.Reseed || !w.seeded
-	w.sides, w.endedBefore = w.sides[:0], len(w.ended)
-	w.roles, w.players, w.suspicion = w.roles[:0], w.players[:0], nil
+	w.Step, w.Seed = 0, seed
+	w.Reseed = w.worker.Reseed || !w.seeded
+	w.endedBefore = len(w.ended)
+	w.sides = w.sides[:0]
+	w.controllers = w.controllers[:0]
+	w.players = w.players[:0]
+	w.pendingWarning = nil
 	w.episodes++
 	w.seeded = true
 	w.recordReset()
@@ -149,41 +154,47 @@ func (w *world) prepareStep() bool {
 	return w.running
 }
 
+// closeTransition writes a row of each column that has no bootstrap row.
 func (l *life) closeTransition() {
 	if s := l.Stretch; s != nil && l.Length > 0 {
-		s.Action, s.LogProb, s.Reward = append(s.Action, l.Action...), append(s.LogProb, l.LogProb), append(s.Reward, float32(l.Reward))
+		s.Action = append(s.Action, l.Action...)
+		s.LogProb = append(s.LogProb, l.LogProb)
+		s.Reward = append(s.Reward, float32(l.Reward))
 	}
 	l.Reward = 0
 }
 
-func (l *life) observe(obs, memory []float32) {
+// observe writes a row of each bootstrap column.
+func (l *life) observe(obs []float32) {
 	if s := l.Stretch; s != nil {
-		s.Obs, s.Mask, s.Memory = append(s.Obs, obs...), append(s.Mask, l.Mask...), append(s.Memory, memory...)
+		s.Obs = append(s.Obs, obs...)
+		s.Mask = append(s.Mask, l.Mask...)
+		s.Memory = append(s.Memory, l.Memory...)
 	}
 }
 
-// cutStretches ends the stretch of each living learner at its latest observation.
-func (w *world) cutStretches() {
+// cutSegments ends the segment of each living learner at its latest observation.
+func (w *world) cutSegments() {
 	for i := range w.lives {
 		l := &w.lives[i]
 		s := l.Stretch
 		if s == nil || s.Len() == 0 {
 			continue
 		}
-		w.stretches = append(w.stretches, doneStretch{s, l.role})
-		size := l.role.Schema.Inputs.Size
+		w.segments = append(w.segments, doneSegment{s, l.controller})
+		size := l.controller.Schema.Inputs.Size
 		past := s.Obs[:s.Len()*size]
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
-		l.Stretch = w.worker.newStretch(s.Agent, s.Life, s.Age+int64(s.Len()))
-		l.Stretch.Continue(l.role.Schema.Shape(len(l.Memory)), s)
+		l.Stretch = w.worker.newSegment(s.Agent, s.Life, s.Age+int64(s.Len()))
+		l.Stretch.Continue(l.controller.Schema.Shape(len(l.Memory)), s)
 	}
 }
 
 func tail(x []float32, n int) []float32 { return x[max(0, len(x)-n):] }
 
 func (w *world) scene(a *env.Agent, l *life) guard.Scene {
-	scene := guard.Scene{Place: w.Place(a.Name), Schema: l.role.Schema}
+	scene := guard.Scene{Place: w.Place(a.Name), Schema: l.controller.Schema}
 	if l.Length > 0 {
 		scene.Action = a.Action
 	}

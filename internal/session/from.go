@@ -73,7 +73,7 @@ func continueEpsilon(c *config.Config, given, typed config.Settings) config.Prob
 // lastEpsilon reads it from a run's metrics. It gives first if the run has yet to learn, and 0 if it has no metrics.
 func lastEpsilon(source, group string, first float64) float64 {
 	run, _ := rundir.Policy(source)
-	byGroup, known := rundir.LatestFigure(run, "epsilon")
+	byGroup, known := rundir.LatestMetric(run, "epsilon")
 	if !known {
 		return 0
 	}

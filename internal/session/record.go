@@ -86,7 +86,7 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 			"Godot RL Agents records demonstrations by itself, and surefoot imitate reads them.")
 	case o.By == byGame:
 		dropAgentIDs(c)
-		return policymap.Watcher(), nil
+		return policymap.External(), nil
 	case o.By == randomOpponent || python.IsPython(o.By):
 		dropAgentIDs(c)
 		return nil, nil

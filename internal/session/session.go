@@ -87,7 +87,7 @@ func newSession(c *config.Config, p worldOptions) (s *session, err error) {
 	if p.echo != nil {
 		s.prints = p.echo
 	}
-	limits := watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Brisk: p.interactive}
+	limits := watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Interactive: p.interactive}
 	s.Watchdog = watchdog.New(limits)
 	s.Pool = threadpool.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), threadpool.SpinTime)
 	return s, nil

@@ -89,7 +89,7 @@ func (t *Trainer) saveDue() bool {
 		return false
 	}
 	t.lookedAt = time.Now()
-	return t.dir.Disturbed()
+	return t.dir.FilesMissing()
 }
 
 func (t *Trainer) collect(steps int64) error {

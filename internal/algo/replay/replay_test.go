@@ -39,7 +39,8 @@ func feed(b *Buffer, rng *rand.Rand, segments int) {
 			s.Obs = append(s.Obs, float32(age), float32(lives[i]), float32(age%3-1))
 			s.Mask = append(s.Mask, uint32(age+1))
 			if age < end {
-				s.Action, s.Reward = append(s.Action, float32(age)), append(s.Reward, float32(age+1))
+				s.Action = append(s.Action, float32(age))
+				s.Reward = append(s.Reward, float32(age+1))
 			}
 		}
 		b.Add(s)
@@ -52,13 +53,15 @@ func feed(b *Buffer, rng *rand.Rand, segments int) {
 
 func TestTransitionsFollowOneAgentAcrossSegmentsAndAroundTheRing(t *testing.T) {
 	for _, prioritised := range []bool{false, true} {
-		b, rng, batch := New(group, 101, prioritised), rand.New(rand.NewPCG(1, 2)), &Batch{}
+		b, batch := New(group, 101, prioritised), &Batch{}
+		rng := rand.New(rand.NewPCG(1, 2))
 		feed(b, rng, 700)
 		b.Sample(batch, draw, rng)
 		full := 0
 		for n := range draw.Rows {
 			obs, next := batch.Obs[3*n:][:3], batch.Next.Obs[3*n:][:3]
-			age, steps, sum := int(obs[0]), int(next[0]-obs[0]), float32(0)
+			age, steps := int(obs[0]), int(next[0]-obs[0])
+			var sum float32
 			discount := float32(math.Pow(0.5, float64(steps)))
 			if int(obs[1])%2 == 1 && batch.Discount[n] == 0 {
 				steps, discount = lifespan-age, 0
@@ -80,7 +83,8 @@ func TestTransitionsFollowOneAgentAcrossSegmentsAndAroundTheRing(t *testing.T) {
 }
 
 func TestPrioritiesSetHowOftenAndWeightsUndoIt(t *testing.T) {
-	b, rng, batch := New(group, 1000, true), rand.New(rand.NewPCG(1, 2)), &Batch{}
+	b, batch := New(group, 1000, true), &Batch{}
+	rng := rand.New(rand.NewPCG(1, 2))
 	b.Add(&trajectory.Segment{
 		Obs: make([]float32, 9), Mask: []uint32{1, 1, 1}, Action: []float32{0, 1}, Reward: []float32{0, 0},
 	})
@@ -97,7 +101,8 @@ func TestACheckpointIsTheBufferAsItWasThoughTrainingWentOn(t *testing.T) {
 		b.Sample(&batch, draw, rand.New(rand.NewPCG(3, 4)))
 		return batch
 	}
-	b, rng, file := New(group, 300, true), rand.New(rand.NewPCG(1, 2)), safetensors.New("test", 1)
+	b, file := New(group, 300, true), safetensors.New("test", 1)
+	rng := rand.New(rand.NewPCG(1, 2))
 	feed(b, rng, 500)
 	b.UpdatePriorities(&Batch{indices: sample(b).indices[:2]}, []float32{5, 9})
 	want := sample(b)

@@ -8,6 +8,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 )
 
+// countersKey is the name of the buffer's counters in a checkpoint.
+const countersKey = "ledger"
+
 // Export adds the buffer to a checkpoint. It copies no rows: a chunk is copied only if it has
 // to change before the checkpoint has been written.
 func (b *Buffer) Export(file *safetensors.File, prefix string) error {
@@ -20,12 +23,12 @@ func (b *Buffer) Export(file *safetensors.File, prefix string) error {
 	if b.priorities != nil {
 		safetensors.Put(file, prefix+"priorities", slices.Clone(b.priorities.levels[0][:b.rows()]))
 	}
-	return file.Encode(prefix+"ledger", b.counters)
+	return file.Encode(prefix+countersKey, b.counters)
 }
 
 // Import fills a new buffer with what Export added.
 func (b *Buffer) Import(file *safetensors.File, prefix string) error {
-	if err := file.Decode(prefix+"ledger", &b.counters); err != nil {
+	if err := file.Decode(prefix+countersKey, &b.counters); err != nil {
 		return err
 	}
 	for first := 0; first < b.rows(); first += b.chunkRows {

@@ -76,7 +76,8 @@ type Place struct {
 
 // At puts the place in the finding, and at the front of its message.
 func (f *Finding) At(p Place) *Finding {
-	f.World, f.Step, f.Agent = &p.World, &p.Step, p.Agent
+	f.World, f.Step = &p.World, &p.Step
+	f.Agent = p.Agent
 	where := fmt.Sprintf("world %d, ", p.World)
 	if p.Agent != "" {
 		where += "agent " + p.Agent + ", "

@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// Log gathers findings from any goroutine. Like ones are merged and counted.
+// Log gathers findings from any goroutine. Those with the same code and field are merged and counted.
 type Log struct {
 	mu   sync.Mutex
 	list []Finding
@@ -22,17 +22,22 @@ const fieldsPerCode = 10
 func (l *Log) Add(f *Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if old := l.like(f); old != nil && old.earlier { // the world may have been changed since, so it is told afresh
-		merged := f.Signposted()
-		merged.Count, merged.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
-		*old = merged
-		if l.first != nil {
-			l.first(merged)
-		}
-	} else if old != nil {
-		old.Count, old.Seconds = old.Count+f.Count, old.Seconds+f.Seconds
-	} else if l.list = append(l.list, f.Signposted()); l.first != nil {
-		l.first(l.list[len(l.list)-1])
+	old := l.like(f)
+	if old != nil && !old.earlier {
+		old.Count += f.Count
+		old.Seconds += f.Seconds
+		return
+	}
+	added := f.Signposted()
+	if old == nil {
+		l.list = append(l.list, added)
+	} else { // the world may have been changed since the resume, so the new message replaces the old
+		added.Count += old.Count
+		added.Seconds += old.Seconds
+		*old = added
+	}
+	if l.first != nil {
+		l.first(added)
 	}
 }
 
@@ -53,7 +58,8 @@ func (l *Log) Drain() (fresh []Finding) {
 	defer l.mu.Unlock()
 	for i, f := range l.list {
 		if f.Count > 0 || f.Seconds > 0 {
-			fresh, l.list[i].Count, l.list[i].Seconds = append(fresh, f), 0, 0
+			fresh = append(fresh, f)
+			l.list[i].Count, l.list[i].Seconds = 0, 0
 		}
 	}
 	return fresh

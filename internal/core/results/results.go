@@ -121,7 +121,7 @@ type Group struct {
 	ManyLives bool `json:"many_lives,omitempty"`
 	// Masked means that a mask has forbidden some action in training, so the policy needs one wherever it runs.
 	Masked bool `json:"masked,omitempty"`
-	// Metrics is given by training: the learner's figures in the latest line of metrics, such as its losses.
+	// Metrics is given by training: the learner's values in the latest line of metrics, such as its losses.
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 
 	// AgainstRandom is given by training that plays every side of a zero-sum game: how the latest side games went.
@@ -163,7 +163,7 @@ type Games struct {
 	WinRateInterval [2]float64 `json:"win_rate_interval"`
 }
 
-// Progress is a run in mid-flight.
+// Progress is a run that has yet to end.
 type Progress struct {
 	Result
 	// Total is the number of steps at which the run ends.
@@ -188,7 +188,8 @@ func (r *Result) Complete() {
 	var sum, lives float64
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		if g := r.Groups[name]; g.MeanReturn != nil {
-			sum, lives = sum+*g.MeanReturn*float64(g.Episodes), lives+float64(g.Episodes)
+			sum += *g.MeanReturn * float64(g.Episodes)
+			lives += float64(g.Episodes)
 			r.MeanReturn = g.MeanReturn
 			if lives > float64(g.Episodes) {
 				r.MeanReturn = new(sum / lives)

@@ -12,7 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-// Memory is in bytes. A figure that the system will not give is 0.
+// Memory is in bytes. A value that the system will not give is 0.
 type Memory struct {
 	Total uint64 `json:"total"`
 	Free  uint64 `json:"free"`
@@ -40,8 +40,8 @@ const RaiseLimit = "Raise the limit that ulimit -v or ulimit -d has set."
 // Usable is how much data fits in what is Addressable, with room for garbage and for threads' stacks.
 // Go cannot recover from passing that limit, so the margin is wide.
 func (m Memory) Usable() float64 {
-	const threads, least = 256 << 20, 16 << 20
-	return max(least, (float64(m.Addressable)-threads)/2)
+	const stackBytes, minBytes = 256 << 20, 16 << 20
+	return max(minBytes, (float64(m.Addressable)-stackBytes)/2)
 }
 
 // CheckFile refuses a file of weights that is too large to read under a limit on the address space.

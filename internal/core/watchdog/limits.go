@@ -16,17 +16,19 @@ type Limits struct {
 	Step time.Duration
 	// Start is for making the worlds, and for their first calls.
 	Start time.Duration
-	// Brisk is for a check, which should not take minutes.
-	Brisk bool
+	// Interactive shortens the limits, for a command that a person waits for.
+	Interactive bool
 }
 
 // A measured time-out is so many times the slowest call so far, and has a floor: a high one until
 // enough calls have been seen, and a low one for a world that has been caught hanging.
 const (
-	slowness                          = 20
-	enoughCalls                       = 1000
-	coldFloor, warmFloor, provenFloor = 60 * time.Second, 20 * time.Second, 5 * time.Second
-	firstFloor                        = 10 * time.Second
+	slowness       = 20
+	enoughCalls    = 1000
+	coldFloor      = 60 * time.Second
+	warmFloor      = 20 * time.Second
+	afterHangFloor = 5 * time.Second
+	firstFloor     = 10 * time.Second
 )
 
 // timeOut gives a call's limit, and a line that says where that comes from.
@@ -36,7 +38,7 @@ func (d *Watchdog) timeOut(call stuckCall, measured int64) (time.Duration, strin
 	if call.First {
 		slowest = max(slowest, d.longestFirst[call.phase])
 	}
-	patient := measured == 0 && !d.limits.Brisk // nothing says yet how long loading or compiling takes
+	patient := measured == 0 && !d.limits.Interactive // nothing says yet how long loading or compiling takes
 	switch {
 	case call.phase == Starting, call.phase == Saving, call.First && set == 0 && patient:
 		return d.limits.Start, "If it is only slow, raise guard.start_timeout."
@@ -48,12 +50,13 @@ func (d *Watchdog) timeOut(call stuckCall, measured int64) (time.Duration, strin
 		return set, "That is guard.step_timeout. If it is only slow, raise it."
 	}
 	floor := coldFloor
-	if d.hasHung || (d.limits.Brisk && call.phase != Reset) {
-		floor = provenFloor
+	if d.hasHung || (d.limits.Interactive && call.phase != Reset) {
+		floor = afterHangFloor
 	} else if measured >= enoughCalls && call.phase != Reset {
 		floor = warmFloor
 	}
-	return max(floor, slowness*slowest), fmt.Sprintf("No earlier one took over %v. %s", (slowest + longestLook).Round(lookEvery), raise)
+	bound := (slowest + longestLook).Round(lookEvery)
+	return max(floor, slowness*slowest), fmt.Sprintf("No earlier one took over %v. %s", bound, raise)
 }
 
 // stuckCall is a call that has lasted.
@@ -72,7 +75,9 @@ func (c stuckCall) subject() string {
 	case !c.placed && (c.phase == Reset || c.phase == Step):
 		return "the environment's process"
 	}
-	return map[Phase]string{Starting: "starting the environment", Reset: "reset", Step: "step", Learning: "the learner", Saving: "saving"}[c.phase]
+	return map[Phase]string{
+		Starting: "starting the environment", Reset: "reset", Step: "step", Learning: "the learner", Saving: "saving",
+	}[c.phase]
 }
 
 func (c stuckCall) waiting(excuse string) string {
@@ -101,7 +106,8 @@ func (c stuckCall) finding(stack string, ended bool) *finding.Finding {
 	if c.phase == Learning || c.phase == Saving {
 		code = LearnerHang
 	}
-	f := finding.New(finding.Fault, code, fmt.Sprintf("%s has been stuck for %v", c.subject(), c.limit.Round(lookEvery)), stack, c.rule)
+	headline := fmt.Sprintf("%s has been stuck for %v", c.subject(), c.limit.Round(lookEvery))
+	f := finding.New(finding.Fault, code, headline, stack, c.rule)
 	f.Seconds = c.lasted.Seconds()
 	if !ended {
 		f = f.With("Code in the trainer's own process cannot be ended, so the run stops.")

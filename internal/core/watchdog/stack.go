@@ -24,7 +24,8 @@ func Stack(receiver any, method string) string {
 			if inner, _, found := strings.Cut(goroutine, mark); found {
 				_, calls, _ := strings.Cut(inner[:strings.LastIndex(inner, "\n")+1], "\n")
 				calls = offsets.ReplaceAllString(arguments.ReplaceAllString(calls, ""), "")
-				return "It is in:\n  " + strings.NewReplacer("\n\t", "\n      ", "\n", "\n  ").Replace(strings.TrimSpace(calls))
+				indent := strings.NewReplacer("\n\t", "\n      ", "\n", "\n  ")
+				return "It is in:\n  " + indent.Replace(strings.TrimSpace(calls))
 			}
 		}
 	}

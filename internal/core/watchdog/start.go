@@ -14,15 +14,15 @@ func WithObserver(ctx context.Context, observer func(waiting string)) context.Co
 	return context.WithValue(ctx, observerKey{}, observer)
 }
 
-// Tell gives the observer some news at once. Any goroutine may call it.
-func Tell(ctx context.Context, news string) {
+// Tell passes a line to the observer at once. Any goroutine may call it.
+func Tell(ctx context.Context, text string) {
 	if observer, _ := ctx.Value(observerKey{}).(func(string)); observer != nil {
-		observer(news)
+		observer(text)
 	}
 }
 
-// teller passes on the start of a wait, and then a reminder every so often.
-func teller(ctx context.Context) func(waiting string) {
+// notifier passes on the start of a wait, and then a reminder every so often.
+func notifier(ctx context.Context) func(waiting string) {
 	const remindEvery = 30 * time.Second
 	observer, _ := ctx.Value(observerKey{}).(func(string))
 	var told time.Time
@@ -45,7 +45,7 @@ type Stuck struct{ Stack string }
 
 func (s *Stuck) Error() string { return s.Stack }
 
-// Start makes the worlds on another goroutine, so that neither a hang nor Ctrl-C goes unheeded.
+// Start makes the worlds on another goroutine, so that a hang is caught and Ctrl-C still works.
 // The context that start gets ends with it. If Start returns an error, start may still be running.
 func Start(ctx context.Context, limit time.Duration, start func(context.Context) error) error {
 	const showAfter, timeToEnd = 5 * time.Second, 5 * time.Second
@@ -57,13 +57,14 @@ func Start(ctx context.Context, limit time.Duration, start func(context.Context)
 		defer finished()
 		s.run(ctx, start)
 	}()
-	call, tell := stuckCall{phase: Starting, limit: limit, rule: "If it is only slow, raise guard.start_timeout."}, teller(ctx)
+	call := stuckCall{phase: Starting, limit: limit, rule: "If it is only slow, raise guard.start_timeout."}
+	notify := notifier(ctx)
 	for elapsed := range looks(running) {
 		call.lasted += elapsed
 		if call.lasted >= limit {
 			cancel(ErrTooSlow)
 		} else if call.lasted >= showAfter {
-			tell(call.waiting(""))
+			notify(call.waiting(""))
 		}
 	}
 	var err error

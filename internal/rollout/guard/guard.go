@@ -25,17 +25,21 @@ type Scene struct {
 	History []float32
 }
 
+// Finite reports whether a number is neither NaN nor infinite.
+func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
 // UsableReward reports whether a reward is finite, also as a float32.
 func UsableReward(reward float64) bool { return math.Abs(reward) <= math.MaxFloat32 }
 
 // Reward explains a reward that is not usable.
 func (s Scene) Reward(reward float64) *finding.Finding {
 	headline := "the reward is " + schema.Number(reward)
-	if !math.IsNaN(reward) && !math.IsInf(reward, 0) {
+	if Finite(reward) {
 		headline += ", which is more than a float32 can hold"
 	}
 	return finding.New(finding.Fault, "reward.nonfinite", headline, s.origin(),
-		"Look for a division by zero, or the log or root of a negative number. To forbid something, mask it or end the episode.",
+		"Look for a division by zero, or the log or root of a negative number. "+
+			"To forbid something, mask it or end the episode.",
 	).At(s.Place)
 }
 
@@ -44,14 +48,17 @@ func (s Scene) Observation(obs []float32, i int) *finding.Finding {
 	name, value := s.Schema.InputName(i), float64(obs[i])
 	code, headline := "obs.nonfinite", fmt.Sprintf("observation %s is %s", name, schema.Number(value))
 	advice := "Look for a division by zero, a zero vector made unit, or a simulation that has blown up."
-	if obs[i]-obs[i] == 0 {
+	if Finite(value) {
 		code, advice = "obs.range", "Declare enough categories, or declare the field as real numbers."
 		if field, _ := s.Schema.FieldAt(i); field.HasElements() {
-			code, advice = "set.overflow", "Nothing was cut off. Give only the elements that matter most, or make room: for a Python Sequence, with python.set_limit."
+			code = "set.overflow"
+			advice = "Nothing was cut off. Give only the elements that matter most, " +
+				"or make room: for a Python Sequence, with python.set_limit."
 		}
 		headline += ", but " + s.Schema.Flaw(i)
 	}
-	return finding.New(finding.Fault, code, headline, s.origin(), s.others(obs, i), s.before(i), advice).At(s.Place).In(name)
+	f := finding.New(finding.Fault, code, headline, s.origin(), s.others(obs, i), s.before(i), advice)
+	return f.At(s.Place).In(name)
 }
 
 // LastObservation explains a value that is not finite in the observation that came with a termination.
@@ -64,7 +71,8 @@ func (s Scene) LastObservation(obs []float32, i int) *finding.Finding {
 // Mask explains a choice for which nothing is legal.
 func (s Scene) Mask(choice int) *finding.Finding {
 	name := s.Schema.ChoiceName(choice)
-	headline := fmt.Sprintf("the mask forbids all %d choices of %s, but an action is needed", s.Schema.Heads.Discrete[choice], name)
+	options := s.Schema.Heads.Discrete[choice]
+	headline := fmt.Sprintf("the mask forbids all %d choices of %s, but an action is needed", options, name)
 	return finding.New(finding.Fault, "mask.empty", headline, s.origin(),
 		"End the episode when no move is left, or add an action that passes. In a mask, true or 1 means allowed.",
 	).At(s.Place).In(name)
@@ -92,14 +100,15 @@ func (s Scene) origin() string {
 	case s.Action == nil:
 		return "It came from the environment's step, before this agent's first action."
 	}
-	return "It came from the environment's step. The action before it was finite: " + s.Schema.DescribeAction(s.Action)
+	return "It came from the environment's step. The action before it was finite: " +
+		s.Schema.DescribeAction(s.Action)
 }
 
 func (s Scene) others(obs []float32, first int) string {
 	var names []string
 	count := 0
 	for i, v := range obs {
-		if v-v != 0 && i != first {
+		if !Finite(float64(v)) && i != first {
 			count++
 			if len(names) < 4 {
 				names = append(names, s.Schema.InputName(i))
@@ -128,38 +137,52 @@ func (s Scene) before(i int) string {
 	return fmt.Sprintf("%s on the %s before: %s", s.Schema.InputName(i), steps, strings.Join(values, ", "))
 }
 
-// Crowded explains a step that asked more agents than the world's spec promised.
-func Crowded(at finding.Place, asked, most int) *finding.Finding {
-	return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("%d agents were asked to act, but the world declared at most %d", asked, most),
+// TooManyAgents explains a step that asked more agents than the world's spec promised.
+func TooManyAgents(at finding.Place, asked, limit int) *finding.Finding {
+	return finding.New(finding.Fault, "env.protocol",
+		fmt.Sprintf("%d agents were asked to act, but the world declared at most %d", asked, limit),
 		"Raise MaxAgents in the world's Spec, or leave it 0.").At(at)
 }
 
 // OpponentFailed explains an opponent that gave no action.
 func OpponentFailed(at finding.Place, opponent string, cause error) *finding.Finding {
 	headline, details, _ := strings.Cut(cause.Error(), "\n")
-	return finding.New(finding.Fault, "opponent.error", fmt.Sprintf("the opponent %s failed: %s", opponent, headline), details).At(at)
+	headline = fmt.Sprintf("the opponent %s failed: %s", opponent, headline)
+	return finding.New(finding.Fault, "opponent.error", headline, details).At(at)
 }
 
-// OpponentCheated explains an opponent's action that is not legal.
-func OpponentCheated(at finding.Place, opponent, wrong string) *finding.Finding {
+// OpponentIllegal explains an opponent's action that is not legal.
+func OpponentIllegal(at finding.Place, opponent, wrong string) *finding.Finding {
 	return finding.New(finding.Fault, "opponent.illegal", fmt.Sprintf("the opponent %s played %s", opponent, wrong),
-		"The action was not sent to the world. An opponent must choose among the options that are true in its mask.").At(at)
+		"The action was not sent to the world. An opponent must choose among the options that are true in its mask.",
+	).At(at)
 }
 
 // Alike explains agents that share a policy and cannot be told apart.
 func Alike(at finding.Place, other string, agents, steps int) *finding.Finding {
-	return finding.New(finding.Warning, "agents.alike", fmt.Sprintf("it shares a policy with %s, and the two have seen the same thing on all %d steps so far", other, steps),
+	return finding.New(finding.Warning, "agents.alike",
+		fmt.Sprintf("it shares a policy with %s, and the two have seen the same thing on all %d steps so far",
+			other, steps),
 		"They cannot learn to act differently. If they should not, all is well.",
 		fmt.Sprintf("To show each its own id: --set agent_ids=%d", agents)).At(at)
 }
 
-// Deserted explains worlds in which nobody acts.
-func Deserted(steps int64) *finding.Finding {
-	return finding.New(finding.Fault, "env.protocol", fmt.Sprintf("no agent has been asked to act in %d steps of any world", steps),
+// NoAgents explains worlds in which nobody acts.
+func NoAgents(steps int64) *finding.Finding {
+	return finding.New(finding.Fault, "env.protocol",
+		fmt.Sprintf("no agent has been asked to act in %d steps of any world", steps),
 		"A world may be empty for a while, but some agent must get an observation that needs an action.")
+}
+
+// NoLearners explains worlds in which only opponents and frozen groups act.
+func NoLearners(steps int64) *finding.Finding {
+	return finding.New(finding.Fault, "group.frozen",
+		fmt.Sprintf("for %d steps, only frozen groups and opponents have acted, so nothing is learning", steps),
+		"Look at the groups.NAME.frozen, opponent and seat settings.")
 }
 
 // TooMany explains why faults that were being contained have stopped the run.
 func TooMany(headline string) *finding.Finding {
-	return finding.New(finding.Fault, "faults.many", headline, "That is no longer a rare accident, and would bias what is learned, so the run stops.")
+	return finding.New(finding.Fault, "faults.many", headline,
+		"That is no longer a rare accident, and would bias what is learned, so the run stops.")
 }

@@ -14,7 +14,8 @@ import (
 const (
 	// A value is an outlier at so many times the largest before it, once there have been enough.
 	// One that has never moved may be a rare event in large units, and must go further.
-	outlierTimes, firstMoveTimes, enoughRows = 1e3, 1e5, 32
+	outlierTimes, firstMoveTimes = 1e3, 1e5
+	enoughRows                   = 32
 	// largeInput saturates a network that is fed it as it is.
 	largeInput = 100
 	// boundSlack, as a share of the bound, forgives rounding.
@@ -29,7 +30,7 @@ type Ranges struct {
 	raw  bool
 	rows int64
 
-	harmless []span
+	harmless []span // for each input, the values that have been seen and raised no warning
 	inputs   []input
 	repeats  []*finding.Finding // warnings that have been given, with their counts since
 	// elements follow each set's, and only those that are present.
@@ -57,7 +58,8 @@ func NewRanges(s *schema.Schema, raw bool) *Ranges {
 				named[i].Name = f.Name + "." + named[i].Name
 			}
 			r.elements = append(r.elements, NewRanges(schema.New(env.Group{Name: s.Name, Observation: named}), raw))
-			r.inputs, r.harmless = append(r.inputs, make([]input, f.Size())...), append(r.harmless, slices.Repeat([]span{anyFinite}, f.Size())...)
+			r.inputs = append(r.inputs, make([]input, f.Size())...)
+			r.harmless = append(r.harmless, slices.Repeat([]span{anyFinite}, f.Size())...)
 			continue
 		}
 		for i := range f.Size() {
@@ -70,7 +72,8 @@ func NewRanges(s *schema.Schema, raw bool) *Ranges {
 			} else if f.Scale != 0 {
 				in.scale = f.Scale
 			}
-			r.inputs, r.harmless = append(r.inputs, in), append(r.harmless, span{math.MaxFloat32, -math.MaxFloat32})
+			r.inputs = append(r.inputs, in)
+			r.harmless = append(r.harmless, span{math.MaxFloat32, -math.MaxFloat32})
 		}
 	}
 	return r
@@ -108,7 +111,11 @@ const (
 	scaleWarning
 )
 
-var warnings = [...]func(*Ranges, Scene, float32, int) *finding.Finding{(*Ranges).outOfRange, (*Ranges).outlier, (*Ranges).unscaled}
+var warnings = [...]func(*Ranges, Scene, float32, int) *finding.Finding{
+	rangeWarning:   (*Ranges).outOfRange,
+	outlierWarning: (*Ranges).outlier,
+	scaleWarning:   (*Ranges).unscaled,
+}
 
 // Review takes in a finite observation that was not usual. It warns once of each field, and then counts.
 func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
@@ -133,8 +140,9 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 		d := in.declared
 		bounded := d.high-d.low < 1e9
 		var raised [len(warnings)]bool
-		raised[rangeWarning] = v < d.low-boundSlack*max(d.low, -d.low, 0.01) || v > d.high+boundSlack*max(d.high, -d.high, 0.01)
-		raised[outlierWarning] = r.rows > enoughRows && size/times > max(in.largest, 1) && (raised[rangeWarning] || !bounded)
+		raised[rangeWarning] = v < d.low-slack(d.low) || v > d.high+slack(d.high)
+		farOut := r.rows > enoughRows && size/times > max(in.largest, 1)
+		raised[outlierWarning] = farOut && (raised[rangeWarning] || !bounded)
 		raised[scaleWarning] = r.raw && !raised[outlierWarning] && size/in.scale > largeInput
 		for kind, explain := range warnings {
 			if repeat := &r.repeats[len(warnings)*in.field+kind]; raised[kind] && *repeat == nil {
@@ -154,6 +162,8 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 	}
 }
 
+func slack(bound float32) float32 { return boundSlack * max(bound, -bound, 0.01) }
+
 // Flush adds to the log the warnings that have come again.
 func (r *Ranges) Flush(log *finding.Log) {
 	for _, e := range r.elements {
@@ -170,7 +180,8 @@ func (r *Ranges) Flush(log *finding.Log) {
 func (r *Ranges) outOfRange(s Scene, v float32, i int) *finding.Finding {
 	d := r.inputs[i].declared
 	return finding.New(finding.Warning, "obs.range",
-		fmt.Sprintf("observation %s is %s, outside its declared bounds of %s to %s", r.Schema.InputName(i), number(v), bound(d.low), bound(d.high)),
+		fmt.Sprintf("observation %s is %s, outside its declared bounds of %s to %s",
+			r.Schema.InputName(i), number(v), bound(d.low), bound(d.high)),
 		s.before(i), "It is trained on as it is. If the value is right, widen the bounds.").At(s.Place)
 }
 
@@ -180,8 +191,10 @@ func (r *Ranges) outlier(s Scene, v float32, i int) *finding.Finding {
 		effect = "The network sees it whole, since normalize.observations is off."
 	}
 	return finding.New(finding.Warning, "obs.outlier",
-		fmt.Sprintf("observation %s is %s, and no earlier one was larger than %s", r.Schema.InputName(i), number(v), number(r.inputs[i].largest)),
-		s.origin(), s.before(i), effect, "Look for a division by nearly zero, or a large number that stands for \"none\".").At(s.Place)
+		fmt.Sprintf("observation %s is %s, and no earlier one was larger than %s",
+			r.Schema.InputName(i), number(v), number(r.inputs[i].largest)),
+		s.origin(), s.before(i), effect,
+		"Look for a division by nearly zero, or a large number that stands for \"none\".").At(s.Place)
 }
 
 func (r *Ranges) unscaled(s Scene, v float32, i int) *finding.Finding {
@@ -193,7 +206,8 @@ func (r *Ranges) unscaled(s Scene, v float32, i int) *finding.Finding {
 
 // Constants warns of each field that has values which never changed, in any of one group's ranges.
 func Constants(all []*Ranges) (found []*finding.Finding) {
-	s, seen, rows := all[0].Schema, slices.Clone(all[0].harmless), int64(0)
+	s, seen := all[0].Schema, slices.Clone(all[0].harmless)
+	var rows int64
 	for _, r := range all {
 		rows += r.rows
 		for i, other := range r.harmless {
@@ -204,7 +218,7 @@ func Constants(all []*Ranges) (found []*finding.Finding) {
 	for _, field := range s.Observation {
 		var fixed []string
 		for range field.Size() {
-			if seen[at].low == seen[at].high && !all[0].strayed(at) {
+			if seen[at].low == seen[at].high && !all[0].leftBounds(at) {
 				fixed = append(fixed, s.InputName(at)+"="+number(seen[at].low))
 			}
 			at++
@@ -214,15 +228,18 @@ func Constants(all []*Ranges) (found []*finding.Finding) {
 				fixed = append(fixed[:5], fmt.Sprintf("and %d more", count-5))
 			}
 			found = append(found, finding.New(finding.Warning, "obs.constant",
-				fmt.Sprintf("in group %s, %d of the %d values of %s never changed in %d observations of random play", s.Name, count, field.Size(), field.Name, rows),
-				strings.Join(fixed, ", "), "If only good play changes them, all is well. Otherwise, see that they are being filled in.").In(field.Name))
+				fmt.Sprintf("in group %s, %d of the %d values of %s never changed in %d observations of random play",
+					s.Name, count, field.Size(), field.Name, rows),
+				strings.Join(fixed, ", "),
+				"If only good play changes them, all is well. Otherwise, see that they are being filled in.",
+			).In(field.Name))
 		}
 	}
 	return found
 }
 
-// strayed reports whether a value's field has had others than its harmless ones.
-func (r *Ranges) strayed(i int) bool {
+// leftBounds reports whether a value's field has ever been outside its declared bounds.
+func (r *Ranges) leftBounds(i int) bool {
 	return r.repeats[len(warnings)*r.inputs[i].field+rangeWarning] != nil
 }
 

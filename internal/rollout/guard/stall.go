@@ -8,7 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-// Digest sums up what a world said in one call. Names are left out, since ids often count on
+// Digest is a hash of what a world returned from one call. Names are left out, since ids often count on
 // from one episode to the next.
 func Digest(agents []*env.Agent) uint32 {
 	const prime = 0x9e3779b97f4a7c15
@@ -28,7 +28,7 @@ func Digest(agents []*env.Agent) uint32 {
 
 const (
 	// Digests are remembered only once a world has gone this long with no reward, and only so many.
-	quietSteps, mostSeen = 100, 1 << 14
+	quietSteps, maxSeen = 100, 1 << 14
 	// A world with many states, such as a maze, gets this many steps for each before it has stalled.
 	stepsPerState = 4
 	// A world with nobody in it gets this many times as long.
@@ -47,7 +47,7 @@ func (s *Stall) Progress() {
 	if s.Unpaid > quietSteps {
 		clear(s.Seen)
 	}
-	s.Unpaid, s.Stale, s.Empty = 0, 0, 0
+	*s = Stall{Seen: s.Seen}
 }
 
 // Stalled notes any other step, and reports whether the episode has stalled.
@@ -56,7 +56,8 @@ func (s *Stall) Stalled(digest uint32, empty bool, patience int64) bool {
 		s.Empty++
 		return s.Empty/emptyPatience >= patience
 	}
-	s.Unpaid, s.Empty = s.Unpaid+1, 0
+	s.Unpaid++
+	s.Empty = 0
 	if s.Unpaid <= quietSteps {
 		return false
 	}
@@ -64,7 +65,7 @@ func (s *Stall) Stalled(digest uint32, empty bool, patience int64) bool {
 		s.Stale++
 		return s.Stale >= max(patience, stepsPerState*int64(len(s.Seen)))
 	}
-	if s.Seen == nil || len(s.Seen) == mostSeen {
+	if s.Seen == nil || len(s.Seen) == maxSeen {
 		s.Seen = map[uint32]bool{}
 	}
 	s.Seen[digest], s.Stale = true, 0
@@ -76,11 +77,14 @@ func (s *Stall) Wasted() int64 { return s.Stale + s.Empty }
 
 // Finding explains the stall.
 func (s *Stall) Finding(at finding.Place) *finding.Finding {
-	headline := fmt.Sprintf("the episode has had no reward for %d steps, and nothing new to see for %d", s.Unpaid, s.Stale)
-	evidence := fmt.Sprintf("Its steps do return, so this is no hang: it goes round the same %d observations.", len(s.Seen))
+	headline := fmt.Sprintf("the episode has had no reward for %d steps, and nothing new to see for %d",
+		s.Unpaid, s.Stale)
+	evidence := fmt.Sprintf("Its steps do return, so this is no hang: it goes round the same %d observations.",
+		len(s.Seen))
 	advice := "End the episode when a position repeats, or set max_episode_steps."
 	if s.Empty > 0 {
-		headline, evidence = fmt.Sprintf("no agent has been asked to act for %d steps", s.Empty), "Its steps do return, so this is no hang."
+		headline = fmt.Sprintf("no agent has been asked to act for %d steps", s.Empty)
+		evidence = "Its steps do return, so this is no hang."
 		advice = "End the episode once everyone has left."
 	} else if len(s.Seen) == 1 {
 		evidence = "Its steps do return, so this is no hang: the observation has stopped changing."
@@ -95,7 +99,8 @@ func Endless(at finding.Place, steps, longest int64) *finding.Finding {
 	if longest > 0 {
 		evidence = fmt.Sprintf("This world's longest whole episode took %d.", longest)
 	}
-	return finding.New(finding.Warning, "episode.endless", fmt.Sprintf("no life has ended for %d steps, though the world has not stalled", steps),
+	return finding.New(finding.Warning, "episode.endless",
+		fmt.Sprintf("no life has ended for %d steps, though the world has not stalled", steps),
 		evidence+" Training goes on, but no return can be reported.",
 		"If its episodes are only long, train for more steps or with fewer worlds.",
 		"To cut episodes: --set max_episode_steps=1000. If the world is meant never to end: --set endless=true").At(at)

@@ -11,19 +11,19 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
-// PerGroup makes an opponent that has one role for each of the learner's.
+// PerGroup makes an opponent that has one controller for each of the learner's.
 func PerGroup(makeRole Opponent) Opponent {
-	var roles sync.Map
+	var controllers sync.Map
 	return func(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
-		role, ok := roles.Load(own)
+		controller, ok := controllers.Load(own)
 		if !ok {
 			made, err := makeRole(b, own)
 			if err != nil {
 				return nil, err
 			}
-			role, _ = roles.LoadOrStore(own, made)
+			controller, _ = controllers.LoadOrStore(own, made)
 		}
-		return role.(*rollout.Controller), nil
+		return controller.(*rollout.Controller), nil
 	}
 }
 
@@ -35,8 +35,8 @@ func Scripted(name string, script rollout.Script, remote rollout.Remote) Opponen
 	})
 }
 
-// Watcher is a player within the world. It is sent neutral actions, and the world says what it did instead.
-func Watcher() Opponent {
+// External is a player inside a game. The game is sent neutral actions, and says what the player did instead.
+func External() Opponent {
 	neutral := func(s *schema.Schema, turns []env.Turn) (int, error) {
 		for _, t := range turns {
 			s.Neutral(t.Action, t.Legal)
@@ -44,7 +44,7 @@ func Watcher() Opponent {
 		return len(turns), nil
 	}
 	return PerGroup(func(b rollout.Birth, _ *rollout.Controller) (*rollout.Controller, error) {
-		return &rollout.Controller{Name: "game", Schema: schema.New(*b.Group), Script: neutral, Watches: true}, nil
+		return &rollout.Controller{Name: "game", Schema: schema.New(*b.Group), Script: neutral, ExternalActions: true}, nil
 	})
 }
 
@@ -66,13 +66,14 @@ func Mirror() Opponent {
 	})
 }
 
-// Frozen is a role that plays a policy with some variety. With none, every game against it would be the same.
+// Frozen is a controller that plays a policy without learning. It keeps some noise,
+// or every game against it would be the same.
 func Frozen(name string, p *model.Policy) *rollout.Controller {
-	role := &rollout.Controller{Name: name, Schema: p.Schema, Policy: p, Noise: 1}
+	controller := &rollout.Controller{Name: name, Schema: p.Schema, Policy: p, Noise: 1}
 	if p.Design.Kind == model.Values {
-		role.Noise = 0.05
+		controller.Noise = 0.05
 	}
-	return role
+	return controller
 }
 
 // Function makes a script of a Go opponent.
@@ -114,7 +115,8 @@ func Random(extreme float64) rollout.Script {
 						allowed = append(allowed, option)
 					}
 				}
-				action[i], legal = float32(allowed[min(int(share*float64(len(allowed))), len(allowed)-1)]), legal[s.Heads.Discrete[i]:]
+				action[i] = float32(allowed[min(int(share*float64(len(allowed))), len(allowed)-1)])
+				legal = legal[s.Heads.Discrete[i]:]
 			}
 			s.ToWorld(t.Action, action)
 		}

@@ -11,19 +11,19 @@ type Log struct {
 	Reseeded bool `json:"reseeded"`
 	// Longest is the world's longest earlier episode, by which a stall is judged.
 	Longest int64 `json:"longest"`
-	// First and Last are the steps of the first call on the tape and of the last. The first is the
+	// First and Last are the steps of the first call in the log and of the last. The first is the
 	// reset, unless State holds the world as it was just before.
 	First int64 `json:"first"`
 	Last  int64 `json:"last"`
 	// Turn, if set, is an opponent's move that follows the last call.
 	Turn *Turn `json:"turn,omitempty"`
-	// Missing says why the episode is not on the tape, if it is not.
+	// Missing says why the episode is not in the log, if it is not.
 	Missing string `json:"missing,omitempty"`
 
 	State []byte `json:"-"`
 	// Actions holds those of every agent that was asked, in the world's units and in the order of asking.
 	Actions []float32 `json:"-"`
-	// Digests sums up what the world said in each call that returned.
+	// Digests has a hash of the result of each call that returned.
 	Digests []uint32 `json:"-"`
 }
 
@@ -33,16 +33,18 @@ type Turn struct {
 	Seed uint64 `json:"seed,string"`
 }
 
-// Restart empties the tape, which then begins at a step, and keeps its memory.
+// Restart empties the log, which then begins at a step, and keeps its memory.
 func (t *Log) Restart(step int64, state []byte) {
-	t.First, t.Last, t.Turn, t.Missing = step, step, nil, ""
-	t.State, t.Actions, t.Digests = state, t.Actions[:0], t.Digests[:0]
+	t.First, t.Last = step, step
+	t.Turn, t.Missing = nil, ""
+	t.State = state
+	t.Actions, t.Digests = t.Actions[:0], t.Digests[:0]
 }
 
 // Bytes is the memory that the calls take.
 func (t *Log) Bytes() int { return 4 * (len(t.Actions) + len(t.Digests)) }
 
-// Clone copies the tape, so that the episode may go on.
+// Clone copies the log, so that the episode may go on.
 func (t *Log) Clone() *Log {
 	clone := *t
 	clone.Actions, clone.Digests = slices.Clone(t.Actions), slices.Clone(t.Digests)

@@ -11,7 +11,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
-// FuzzReport puts other accounts of an episode over a report's tensors. One that is accepted must have a digest for each step.
+// FuzzReport changes a report's description of its episode, and keeps its tensors.
+// One that is accepted must have a digest for each step.
 func FuzzReport(f *testing.F) {
 	raw, _ := os.ReadFile(filepath.Join("..", "..", "..", "tests", "api", "testdata", "v1-report", episodelog.FileName))
 	file, err := safetensors.Parse(raw, "report", 1)
@@ -25,7 +26,8 @@ func FuzzReport(f *testing.F) {
 		if file.Encode("tape", json.RawMessage(episode)) != nil || file.Write(&altered) != nil {
 			return
 		}
-		if r, err := episodelog.Parse(altered.Bytes()); err == nil && r.Log.Missing == "" && r.Log.Last-r.Log.First > int64(len(r.Log.Digests)) {
+		r, err := episodelog.Parse(altered.Bytes())
+		if err == nil && r.Log.Missing == "" && r.Log.Last-r.Log.First > int64(len(r.Log.Digests)) {
 			t.Errorf("it took %+v", r.Log)
 		}
 	})

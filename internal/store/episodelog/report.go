@@ -31,7 +31,8 @@ func (r *Report) Write(w io.Writer) error {
 	safetensors.Put(f, "state", r.Log.State)
 	safetensors.Put(f, "actions", r.Log.Actions)
 	safetensors.Put(f, "digests", r.Log.Digests)
-	if err := errors.Join(f.Encode("finding", r.Finding), f.Encode("settings", r.Settings), f.Encode("tape", r.Log)); err != nil {
+	err := errors.Join(f.Encode("finding", r.Finding), f.Encode("settings", r.Settings), f.Encode("tape", r.Log))
+	if err != nil {
 		return err
 	}
 	return f.Write(w)
@@ -45,15 +46,17 @@ func Parse(raw []byte) (*Report, error) {
 	}
 	r := &Report{}
 	t := &r.Log
-	problems := []error{f.Decode("finding", &r.Finding), f.Decode("settings", &r.Settings), f.Decode("tape", t), nil, nil, nil}
-	t.State, problems[3] = safetensors.Get[byte](f, "state")
-	t.Actions, problems[4] = safetensors.Get[float32](f, "actions")
-	t.Digests, problems[5] = safetensors.Get[uint32](f, "digests")
-	if err := errors.Join(problems...); err != nil {
+	err = errors.Join(f.Decode("finding", &r.Finding), f.Decode("settings", &r.Settings), f.Decode("tape", t))
+	var stateErr, actionsErr, digestsErr error
+	t.State, stateErr = safetensors.Get[byte](f, "state")
+	t.Actions, actionsErr = safetensors.Get[float32](f, "actions")
+	t.Digests, digestsErr = safetensors.Get[uint32](f, "digests")
+	if err := errors.Join(err, stateErr, actionsErr, digestsErr); err != nil {
 		return nil, err
 	}
 	if t.World < 0 || t.First < 0 || t.Last < 0 || t.Missing == "" && t.Last-t.First > int64(len(t.Digests)) {
-		return nil, fmt.Errorf("it gives steps %d to %d of world %d, but holds %d", t.First, t.Last, t.World, len(t.Digests))
+		return nil, fmt.Errorf("it gives steps %d to %d of world %d, but holds %d",
+			t.First, t.Last, t.World, len(t.Digests))
 	}
 	return r, nil
 }

@@ -10,10 +10,20 @@ import (
 
 func sample(t testing.TB) *Recording {
 	r := &Recording{Header: Header{Settings: "environment = 'x'", Interval: 0.1}}
-	err := r.Declare(env.Group{Name: "g", Observation: []env.Field{env.Set("s", 2, env.Categories("c", 3))}, Action: []env.Head{env.Binary("b"), env.Continuous("r", 0, 5)}})
+	err := r.Declare(env.Group{
+		Name:        "g",
+		Observation: []env.Field{env.Set("s", 2, env.Categories("c", 3))},
+		Action:      []env.Head{env.Binary("b"), env.Continuous("r", 0, 5)},
+	})
 	for range 3 {
 		if err == nil {
-			err = r.Add(Life{Group: "g", Obs: []float32{1, 2, 0, 0, 0, 0}, Action: []float32{1, 4, 0, 9}, Reward: []float32{1, 2}, Ending: env.Truncated})
+			err = r.Add(Life{
+				Group:  "g",
+				Obs:    []float32{1, 2, 0, 0, 0, 0},
+				Action: []float32{1, 4, 0, 9},
+				Reward: []float32{1, 2},
+				Ending: env.Truncated,
+			})
 		}
 	}
 	if err != nil {
@@ -34,7 +44,8 @@ func TestAFileCutAnywhereKeepsItsWholeLives(t *testing.T) {
 	for size := len(magic) + 4; size <= len(file); size++ {
 		got, damage, err := Parse(file[:size])
 		want := max(0, 3-(len(file)-size+each-1)/each)
-		if err != nil || len(got.Lives) != want || damage != nil && !damage.Torn || want > 0 && !reflect.DeepEqual(got.Lives, r.Lives[:want]) {
+		if err != nil || len(got.Lives) != want || damage != nil && !damage.Torn ||
+			want > 0 && !reflect.DeepEqual(got.Lives, r.Lives[:want]) {
 			t.Fatalf("cut to %d bytes, it gives %+v, %+v, %v", size, got, damage, err)
 		}
 	}
@@ -52,7 +63,8 @@ func FuzzChunk(f *testing.F) {
 	r := sample(f)
 	life := r.lifeChunk(r.Lives[0])
 	f.Add(byte(lifeChunk), life[5:len(life)-4])
-	f.Add(byte(groupChunk), []byte(`{"name":"h","observation":[{"name":"x","kind":"floats"}],"action":[{"name":"y","kind":"binary"}]}`))
+	f.Add(byte(groupChunk), []byte(`{"name":"h","observation":[{"name":"x","kind":"floats"}],`+
+		`"action":[{"name":"y","kind":"binary"}]}`))
 	f.Fuzz(func(t *testing.T, kind byte, body []byte) {
 		got, _, err := Parse(append(written(r), chunk(kind, body)...))
 		if err != nil {

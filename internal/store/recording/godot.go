@@ -34,11 +34,17 @@ func ParseGodot(raw []byte, g env.Group) (*Recording, error) {
 		}
 		for step, action := range actions {
 			if len(obs[step]) != inputs || len(action) != heads {
-				return nil, fmt.Errorf("episode %d, step %d has %d values in its observation and %d in its action; the game's have %d and %d",
-					i+1, step, len(obs[step]), len(action), inputs, heads)
+				return nil, fmt.Errorf("episode %d, step %d has %d values in its observation and %d in its action; "+
+					"the game's have %d and %d", i+1, step, len(obs[step]), len(action), inputs, heads)
 			}
 		}
-		l := Life{Group: g.Name, Obs: slices.Concat(obs[:len(actions)]...), Action: slices.Concat(actions...), Reward: make([]float32, len(actions)), Ending: env.Terminated}
+		l := Life{
+			Group:  g.Name,
+			Obs:    slices.Concat(obs[:len(actions)]...),
+			Action: slices.Concat(actions...),
+			Reward: make([]float32, len(actions)),
+			Ending: env.Terminated,
+		}
 		if err := r.Add(l); err != nil {
 			return nil, err
 		}

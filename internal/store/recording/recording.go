@@ -1,4 +1,5 @@
-// Package recording reads and writes recorded play, in the format of docs/formats.md.
+// Package recording reads and writes recorded play, from which a policy can learn by imitation.
+// A file is a series of chunks with checksums, as docs/formats.md describes, so a crash loses only the last.
 package recording
 
 import (
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -73,7 +75,8 @@ func (r *Recording) Declare(g env.Group) error {
 	if known == nil {
 		r.Groups = append(r.Groups, schema.New(g))
 	} else if differences := known.Differences(g); differences != nil {
-		return fmt.Errorf("group %s has other spaces than were recorded before:\n%s", g.Name, strings.Join(differences, "\n"))
+		return fmt.Errorf("group %s has other spaces than were recorded before:\n%s",
+			g.Name, strings.Join(differences, "\n"))
 	}
 	return nil
 }
@@ -87,13 +90,15 @@ func (r *Recording) Add(l Life) error {
 	}
 	where := fmt.Sprintf("life %d", len(r.Lives)+1)
 	if len(l.Obs) != steps*inputs || len(l.Action) != steps*heads || len(l.Legal) != steps*s.MaskSize {
-		return fmt.Errorf("%s does not have %d values in each observation and %d in each action, as group %s has", where, inputs, heads, s.Name)
+		return fmt.Errorf("%s does not have %d values in each observation and %d in each action, as group %s has",
+			where, inputs, heads, s.Name)
 	}
 	for step := range steps {
 		obs := l.Obs[step*inputs:][:inputs]
 		if i := s.Unusable(obs); i >= 0 {
-			problem := fmt.Sprintf("%s, step %d: observation %s is %s", where, step, s.InputName(i), schema.Number(float64(obs[i])))
-			if obs[i]-obs[i] == 0 {
+			value := float64(obs[i])
+			problem := fmt.Sprintf("%s, step %d: observation %s is %s", where, step, s.InputName(i), schema.Number(value))
+			if !math.IsNaN(value) && !math.IsInf(value, 0) {
 				problem += ", but " + s.Flaw(i)
 			}
 			return errors.New(problem)
@@ -122,10 +127,10 @@ func (r *Recording) Merge(other *Recording) error {
 // Is reports whether a file's bytes begin as a recording's do.
 func Is(raw []byte) bool { return bytes.HasPrefix(raw, []byte(magic)) }
 
-// Damage is where a file stops being sound.
+// Damage is where a file stops being readable.
 type Damage struct {
-	// Sound is the length of what could be read, and Lost of the rest.
-	Sound, Lost int
+	// Intact is the length of what could be read, and Lost of the rest.
+	Intact, Lost int
 	// Torn means that only the last chunk is affected, as after a crash.
 	Torn bool
 }
@@ -136,16 +141,19 @@ func (d *Damage) Warning(path string, lives int) *finding.Finding {
 	if d.Torn {
 		what = "ends in the middle of a life, as after a crash"
 	}
-	return finding.Apart(finding.New(finding.Warning, "recording.damaged", fmt.Sprintf("%s %s", path, what),
-		fmt.Sprintf("Its %d whole lives before that are sound. The last %d bytes are left out.", lives, d.Lost)), path)
+	warning := finding.New(finding.Warning, "recording.damaged", path+" "+what,
+		fmt.Sprintf("Its %d whole lives before that are sound. The last %d bytes are left out.", lives, d.Lost))
+	return finding.Apart(warning, path)
 }
 
-// Parse reads a file as far as it is sound. The damage is nil if that is all of it.
+// Parse reads a file as far as it is intact. The damage is nil if that is all of it.
 func Parse(raw []byte) (*Recording, *Damage, error) {
 	if !Is(raw) || len(raw) < len(magic)+4 {
 		return nil, nil, errors.New("it is not a recording")
-	} else if stored := little.Uint32(raw[len(magic):]); stored != version {
-		return nil, nil, fmt.Errorf("it has format version %d, and this Surefoot reads up to %d: use a newer Surefoot", stored, version)
+	}
+	if stored := little.Uint32(raw[len(magic):]); stored != version {
+		return nil, nil, fmt.Errorf(
+			"it has format version %d, and this Surefoot reads up to %d: use a newer Surefoot", stored, version)
 	}
 	r := &Recording{}
 	for rest := raw[len(magic)+4:]; len(rest) > 0; {
@@ -153,10 +161,10 @@ func Parse(raw []byte) (*Recording, *Damage, error) {
 		if len(rest) >= 4 {
 			end = 4 + 1 + int64(little.Uint32(rest)) + 4
 		}
-		if end > int64(len(rest)) || !sound(rest[:end]) {
+		if end > int64(len(rest)) || !checksumOK(rest[:end]) {
 			// A power cut may leave zeros where the last bytes were to go.
 			torn := end >= int64(len(bytes.TrimRight(rest, "\x00"))) && !endsInChunk(rest[1:])
-			return r, &Damage{Sound: len(raw) - len(rest), Lost: len(rest), Torn: torn}, nil
+			return r, &Damage{Intact: len(raw) - len(rest), Lost: len(rest), Torn: torn}, nil
 		}
 		if err := r.readChunk(rest[4], rest[5:end-4]); err != nil {
 			return nil, nil, err
@@ -166,17 +174,17 @@ func Parse(raw []byte) (*Recording, *Damage, error) {
 	return r, nil, nil
 }
 
-// endsInChunk finds a sound chunk behind a length that was damaged.
+// endsInChunk finds an intact chunk behind a length that was damaged.
 func endsInChunk(raw []byte) bool {
 	for ; len(raw) >= 9; raw = raw[1:] {
-		if int(little.Uint32(raw)) == len(raw)-9 && sound(raw) {
+		if int(little.Uint32(raw)) == len(raw)-9 && checksumOK(raw) {
 			return true
 		}
 	}
 	return false
 }
 
-func sound(chunk []byte) bool {
+func checksumOK(chunk []byte) bool {
 	return crc32.ChecksumIEEE(chunk[:len(chunk)-4]) == little.Uint32(chunk[len(chunk)-4:])
 }
 
@@ -210,9 +218,17 @@ func (r *Recording) readLife(body []byte) error {
 	s, steps := r.Groups[head.Group], int(head.Steps)
 	body = body[used:]
 	if len(body) != steps*(4*(s.Inputs.Size+s.Heads.Size()+1)+s.MaskSize) {
-		return fmt.Errorf("life %d has %d bytes, which is not %d steps of group %s", len(r.Lives)+1, len(body), steps, s.Name)
+		return fmt.Errorf("life %d has %d bytes, which is not %d steps of group %s",
+			len(r.Lives)+1, len(body), steps, s.Name)
 	}
-	l := Life{s.Name, make([]float32, steps*s.Inputs.Size), make([]float32, steps*s.Heads.Size()), make([]float32, steps), make([]bool, steps*s.MaskSize), head.Ending}
+	l := Life{
+		Group:  s.Name,
+		Obs:    make([]float32, steps*s.Inputs.Size),
+		Action: make([]float32, steps*s.Heads.Size()),
+		Reward: make([]float32, steps),
+		Legal:  make([]bool, steps*s.MaskSize),
+		Ending: head.Ending,
+	}
 	for _, part := range []any{l.Obs, l.Action, l.Reward, l.Legal} {
 		used, _ = binary.Decode(body, little, part) // the length is known to fit
 		body = body[used:]
@@ -240,7 +256,8 @@ func (r *Recording) opening() []byte {
 
 func (r *Recording) lifeChunk(l Life) []byte {
 	group := slices.Index(r.Groups, r.Group(l.Group))
-	return chunk(lifeChunk, lifeHead{uint32(group), uint32(len(l.Reward)), l.Ending}, l.Obs, l.Action, l.Reward, l.Legal)
+	head := lifeHead{Group: uint32(group), Steps: uint32(len(l.Reward)), Ending: l.Ending}
+	return chunk(lifeChunk, head, l.Obs, l.Action, l.Reward, l.Legal)
 }
 
 // Write writes a whole file.

@@ -32,7 +32,7 @@ type Writer struct {
 	path     string
 	lock     *flock.Flock
 	known    Recording // without its lives
-	size     int64     // of what is sound
+	size     int64     // of what is intact
 	file     *os.File  // nil until there is something to write
 	syncedAt time.Time
 }
@@ -50,7 +50,8 @@ func Open(path string, header Header, log *finding.Log) (_ *Writer, err error) {
 	}
 	if err := w.readEarlier(log); err != nil {
 		_ = w.Close()
-		return nil, finding.Refuse(fmt.Sprintf("cannot add to %s: %v", path, err), "It has not been changed. Name a new file.")
+		return nil, finding.Refuse(fmt.Sprintf("cannot add to %s: %v", path, err),
+			"It has not been changed. Name a new file.")
 	}
 	return w, nil
 }
@@ -70,7 +71,7 @@ func (w *Writer) readEarlier(log *finding.Log) error {
 	if damage != nil && !damage.Torn {
 		return fmt.Errorf("it is damaged after %d lives", len(earlier.Lives))
 	} else if damage != nil {
-		w.size = int64(damage.Sound)
+		w.size = int64(damage.Intact)
 		log.Add(damage.Warning(w.path, len(earlier.Lives)))
 	}
 	w.Earlier, w.known.Groups = len(earlier.Lives), earlier.Groups
@@ -98,8 +99,10 @@ func (w *Writer) Add(g env.Group, l Life) (err error) {
 		}
 		out = append(out, jsonChunk(groupChunk, w.known.Group(g.Name).Group)...)
 	}
-	if out = append(out, w.known.lifeChunk(l)...); len(out) > maxLife {
-		return fmt.Errorf("a life of %d steps is over 2 GiB, which is the limit for a recording; lower max_episode_steps", len(l.Reward))
+	out = append(out, w.known.lifeChunk(l)...)
+	if len(out) > maxLife {
+		return fmt.Errorf("a life of %d steps is over 2 GiB, which is the limit for a recording; "+
+			"lower max_episode_steps", len(l.Reward))
 	}
 	if w.file == nil {
 		if w.file, err = os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE, 0o666); err == nil {
@@ -111,12 +114,14 @@ func (w *Writer) Add(g env.Group, l Life) (err error) {
 	}
 	w.size += int64(len(out))
 	if err == nil && time.Since(w.syncedAt) > syncEvery {
-		err, w.syncedAt = w.file.Sync(), time.Now()
+		err = w.file.Sync()
+		w.syncedAt = time.Now()
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the recording, which keeps the lives before this one: %w", err)
 	}
-	w.Added.Episodes, w.Added.Steps = w.Added.Episodes+1, w.Added.Steps+int64(len(l.Reward))
+	w.Added.Episodes++
+	w.Added.Steps += int64(len(l.Reward))
 	return nil
 }
 

@@ -77,21 +77,21 @@ func stepOf(path string) string {
 // NewestCheckpoint reads the newest whole checkpoint of a run that another process may be writing to.
 func NewestCheckpoint(run string) (*safetensors.File, []finding.Finding, error) {
 	for tries := 1; ; tries++ {
-		file, passed, _, err := newestCheckpoint(run)
+		file, skipped, _, err := newestCheckpoint(run)
 		if !errors.Is(err, fs.ErrNotExist) || tries == 10 { // otherwise a newer one has just replaced it
-			return file, passed, err
+			return file, skipped, err
 		}
 	}
 }
 
 // NewestCheckpoint reads the newest of the run's checkpoints that is whole, with a warning for
-// each that it passed over. It gives nil if the run has none yet.
-func (d *Dir) NewestCheckpoint() (file *safetensors.File, passed []finding.Finding, err error) {
-	file, passed, d.damaged, err = newestCheckpoint(d.Path())
-	return file, passed, err
+// each that it skipped. It gives nil if the run has none yet.
+func (d *Dir) NewestCheckpoint() (file *safetensors.File, skipped []finding.Finding, err error) {
+	file, skipped, d.damaged, err = newestCheckpoint(d.Path())
+	return file, skipped, err
 }
 
-func newestCheckpoint(run string) (file *safetensors.File, passed []finding.Finding, damaged []string, err error) {
+func newestCheckpoint(run string) (file *safetensors.File, skipped []finding.Finding, damaged []string, err error) {
 	names, err := checkpoints(os.DirFS(run))
 	if err != nil {
 		return nil, nil, nil, err
@@ -108,10 +108,10 @@ func newestCheckpoint(run string) (file *safetensors.File, passed []finding.Find
 			return nil, nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
 		}
 		for _, headline := range damage {
-			passed = append(passed, *finding.New(finding.Warning, "checkpoint.damaged", headline,
+			skipped = append(skipped, *finding.New(finding.Warning, "checkpoint.damaged", headline,
 				"Going on from the one before it that is whole, of step "+stepOf(path)+"."))
 		}
-		return file, passed, names[:i], nil
+		return file, skipped, names[:i], nil
 	}
 	if damage != nil {
 		return nil, nil, nil, fmt.Errorf("%w\n  %s", ErrNoneWhole, strings.Join(damage, "\n  "))

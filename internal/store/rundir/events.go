@@ -23,7 +23,7 @@ type events struct {
 }
 
 // mirror writes the events afresh from the lines of metrics, and removes the older files. So steps
-// that a resume takes again are never there twice, and a torn file heals.
+// that a resume takes again are never there twice, and a half-written file is repaired.
 func (f *folder) mirror(partial string, lines *io.SectionReader) (*events, error) {
 	older, stamp := f.eventFiles(), time.Now().Unix()
 	for _, name := range older { // TensorBoard moves on only to a later name
@@ -88,8 +88,8 @@ func lastSeconds(lines *io.SectionReader) (seconds float64) {
 
 func (e *events) encode(line Line) []byte {
 	values := map[string]float64{"time/steps_per_second": line.StepsPerSecond}
-	add := func(section string, figures map[string]float64) {
-		for name, value := range figures {
+	add := func(section string, metrics map[string]float64) {
+		for name, value := range metrics {
 			values[section+"/"+name] = value
 		}
 	}
@@ -99,8 +99,8 @@ func (e *events) encode(line Line) []byte {
 	for name, count := range line.Counts {
 		values["counts/"+name] = float64(count)
 	}
-	for name, figures := range line.Groups {
-		add(name, figures)
+	for name, metrics := range line.Groups {
+		add(name, metrics)
 	}
 	return tfevents.Scalars(nil, e.origin+line.Seconds, line.Steps, values)
 }

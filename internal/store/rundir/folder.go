@@ -14,8 +14,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-// lockPatience is for a process that has just been killed, and has yet to let go of the lock.
-const lockPatience = time.Second
+// lockTimeout is for a process that has just been killed, and has yet to let go of the lock.
+const lockTimeout = time.Second
 
 // folder is a locked folder, held open. Names within it cannot lead out of it, even through a link.
 type folder struct {
@@ -36,9 +36,9 @@ func lockFolder(path string) (*folder, error) {
 	if info, err := root.Lstat(lockFile); err == nil && !info.Mode().IsRegular() {
 		_ = root.Remove(lockFile) // a link would have the lock made somewhere else
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
-	if _, err = f.lock.TryLockContext(ctx, lockPatience/50); err == nil {
+	if _, err = f.lock.TryLockContext(ctx, lockTimeout/50); err == nil {
 		f.locked, err = f.lock.Stat()
 	}
 	if err != nil {
@@ -96,7 +96,9 @@ func (d *Dir) CheckLinks() error {
 			continue
 		}
 		if _, err := f.Stat(name); err != nil {
-			return finding.Refuse(filepath.Join(f.path(), name)+" is a link that leads out of the run, and a run writes only in its own folder",
+			return finding.Refuse(
+				filepath.Join(f.path(), name)+" is a link that leads out of the run, "+
+					"and a run writes only in its own folder",
 				"Put what it leads to in its place. To use another disk, move the whole run there, and link to that.")
 		}
 	}

@@ -65,7 +65,8 @@ func (m *Metrics) open(f *folder, partial string) error {
 		return err
 	}
 	_ = m.close()
-	m.file, m.events, m.size = file, events, size
+	m.file, m.size = file, size
+	m.events = events
 	return nil
 }
 
@@ -156,9 +157,9 @@ func (m *Metrics) close() error {
 	return err
 }
 
-// LatestFigure gives a figure of each group, from the latest of a run's metrics that have it.
+// LatestMetric gives each group's latest value of a metric.
 // It reports whether the run has any metrics.
-func LatestFigure(run, name string) (byGroup map[string]float64, found bool) {
+func LatestMetric(run, name string) (byGroup map[string]float64, found bool) {
 	file, err := os.Open(filepath.Join(run, MetricsFile))
 	if err != nil {
 		return nil, false
@@ -168,8 +169,8 @@ func LatestFigure(run, name string) (byGroup map[string]float64, found bool) {
 	byGroup = map[string]float64{}
 	for line := range readLines(io.NewSectionReader(file, 0, size), max(0, size-tailBytes)) {
 		found = true
-		for group, figures := range line.Groups {
-			if value, has := figures[name]; has {
+		for group, metrics := range line.Groups {
+			if value, has := metrics[name]; has {
 				byGroup[group] = value
 			}
 		}

@@ -21,7 +21,8 @@ var partialName = regexp.MustCompile(`^\.partial(-\d+)?$`)
 
 // IsPassing reports whether a path within a run is a lock or is being written, and so is no part of a copy.
 func IsPassing(path string) bool {
-	return strings.HasSuffix(path, lockFile) || slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), partialName.MatchString)
+	parts := strings.Split(filepath.ToSlash(path), "/")
+	return strings.HasSuffix(path, lockFile) || slices.ContainsFunc(parts, partialName.MatchString)
 }
 
 // Bytes is the writer of a file whose contents are at hand.
@@ -35,13 +36,13 @@ func Bytes(data []byte) func(io.Writer) error {
 // Replace writes a file of the run whole or not at all, even across a power cut. If the run's
 // folder is gone, it makes another. Several goroutines may call it at once.
 func (d *Dir) Replace(name string, write func(io.Writer) error) error {
-	return d.secured(func(f *folder) error { return f.replace(d.newPartial(), name, true, write) })
+	return d.withFolder(func(f *folder) error { return f.replace(d.newPartial(), name, true, write) })
 }
 
-// secured does some writing in a folder that is this process's own, and again if that is removed meanwhile.
-func (d *Dir) secured(write func(*folder) error) error {
+// withFolder does some writing in a folder that is this process's own, and again if that is removed meanwhile.
+func (d *Dir) withFolder(write func(*folder) error) error {
 	for tries := 1; ; tries++ {
-		f, err := d.secure()
+		f, err := d.ensureFolder()
 		if err == nil {
 			err = write(f)
 		}
@@ -99,7 +100,8 @@ func (f *folder) publish(partial, name string) error {
 	}
 	// The new name must reach the disk before an older checkpoint is removed. Not every system can sync a folder.
 	if parent, err := f.Open(filepath.Dir(name)); err == nil {
-		_, _ = parent.Sync(), parent.Close()
+		_ = parent.Sync()
+		_ = parent.Close()
 	}
 	return nil
 }
@@ -155,7 +157,8 @@ func (d *Dir) Explain(err error) error {
 		return err
 	}
 	path := d.Path()
-	kept, remedy, next := "The run has no checkpoint yet.", "Once that is mended", "go on: surefoot resume "+shell.Quote(path)
+	kept := "The run has no checkpoint yet."
+	remedy, next := "Once that is mended", "go on: surefoot resume "+shell.Quote(path)
 	names, _ := checkpoints(os.DirFS(path))
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(d.damaged, name) })
 	if len(names) > 0 {

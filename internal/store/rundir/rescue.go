@@ -25,7 +25,7 @@ func (d *Dir) current() *folder {
 	return d.folder
 }
 
-// Tell names the log that hears of it if the run has to be saved elsewhere.
+// Tell sets the log that gets a warning if the run has to be saved elsewhere.
 func (d *Dir) Tell(log *finding.Log) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -57,20 +57,20 @@ func (d *Dir) KeepExisting(patterns ...string) {
 	}
 }
 
-// Disturbed reports whether something that the run has saved is gone, so that it should save now.
-func (d *Dir) Disturbed() bool {
+// FilesMissing reports whether something that the run has saved is gone, so that it should save now.
+func (d *Dir) FilesMissing() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	_, err := d.folder.Stat(ConfigFile)
 	return err != nil || !d.folder.owned()
 }
 
-// secure gives a folder that is this process's own, and has all that a resume needs besides a checkpoint.
-func (d *Dir) secure() (*folder, error) {
+// ensureFolder gives a folder that this process owns, with all that a resume needs besides a checkpoint.
+func (d *Dir) ensureFolder() (*folder, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.folder.owned() {
-		if err := d.moveOut(); err != nil {
+		if err := d.rescue(); err != nil {
 			return nil, err
 		}
 	}
@@ -87,8 +87,8 @@ func (d *Dir) secure() (*folder, error) {
 	return d.folder, nil
 }
 
-// moveOut takes a new folder: beside the lost one, or else wherever one can be made.
-func (d *Dir) moveOut() (err error) {
+// rescue moves the run to a new folder: beside the lost one, or else wherever one can be made.
+func (d *Dir) rescue() (err error) {
 	lost := d.folder.path()
 	if !d.folder.lock.Locked() {
 		return &writeError{lost, os.ErrClosed}

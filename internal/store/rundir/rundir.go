@@ -34,7 +34,9 @@ const (
 
 // ownFiles are what a new run would overwrite. The settings are written first and removed last,
 // so whenever a kill comes, a folder either can be resumed or has none of these.
-var ownFiles = []string{ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir, opponentsDir}
+var ownFiles = []string{
+	ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir, opponentsDir,
+}
 
 // Dir is a run that this process may write to. It holds the folder itself and not its name, so it
 // follows a rename, and never writes to another folder that has taken the name.
@@ -47,7 +49,7 @@ type Dir struct {
 	log     *finding.Log
 
 	partials atomic.Int64
-	damaged  []string // the names of checkpoints that were passed over
+	damaged  []string // the names of checkpoints that were skipped
 }
 
 // SweepFile marks a folder that holds a sweep's runs, and is not one itself.
@@ -63,10 +65,13 @@ func CheckFree(path string) error {
 		switch _, err := os.Lstat(filepath.Join(path, name)); {
 		case err != nil:
 		case name == ConfigFile:
-			return finding.Refuse(fmt.Sprintf("%s already holds a run (it has %s), and a run is never overwritten", path, name),
+			return finding.Refuse(
+				fmt.Sprintf("%s already holds a run (it has %s), and a run is never overwritten", path, name),
 				"To go on with it: surefoot resume "+shell.Quote(path), another)
 		default:
-			return finding.Refuse(fmt.Sprintf("%s already holds part of a run (it has %s), and a run is never overwritten", path, name), another)
+			return finding.Refuse(
+				fmt.Sprintf("%s already holds part of a run (it has %s), and a run is never overwritten", path, name),
+				another)
 		}
 	}
 	return nil
@@ -78,7 +83,8 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 func Create(path string, c *config.Config) (*Dir, error) {
 	for path == "" {
 		name := c.Environment[strings.LastIndex(c.Environment, ":")+1:]
-		if name = strings.TrimPrefix(name, `"`); filepath.IsAbs(name) || strings.HasPrefix(name, `\`) { // a game's
+		name = strings.TrimPrefix(name, `"`)
+		if filepath.IsAbs(name) || strings.HasPrefix(name, `\`) { // the path of a game's program
 			program, _, _ := strings.Cut(name, " -")
 			name = strings.TrimSuffix(filepath.Base(program), `"`)
 		}
@@ -126,7 +132,7 @@ func Open(path string) (*Dir, error) {
 			"A run needs a folder that you may write to, on a file system that has locks.")
 	}
 	f.removePartials()
-	f.catchUp()
+	f.renameNewerPolicies()
 	return &Dir{folder: f, kept: map[string]func(io.Writer) error{}}, nil
 }
 
@@ -135,7 +141,7 @@ func (d *Dir) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.folder.owned() {
-		d.folder.catchUp()
+		d.folder.renameNewerPolicies()
 	}
 	return d.folder.close()
 }
@@ -173,34 +179,39 @@ func LoadSettings(path string) (config.File, error) {
 }
 
 func checkIsRun(path string) error {
-	if _, err := os.Stat(filepath.Join(path, ConfigFile)); err != nil {
-		if _, err := os.Stat(filepath.Join(path, SweepFile)); err == nil {
-			return finding.Refuse(path+" is a sweep, not a run", "Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
-		}
-		if _, err := os.Stat(filepath.Join(path, lockFile)); err == nil && CheckFree(path) == nil {
-			return finding.Refuse(path+" was stopped as it began, before it had saved its settings",
-				"It had done no work. Give the train command again, with --out "+shell.Quote(path))
-		}
-		if _, err := os.Stat(filepath.Join(path, model.FileName)); err == nil {
-			return finding.Refuse(fmt.Sprintf("%s has a policy, but its %s is gone, so its world and settings are not known", path, ConfigFile),
-				"To train on from the policy: surefoot train ENV --from "+shell.Quote(path),
-				"To score it: surefoot eval "+shell.Quote(path)+" --env ENV")
-		}
-		advice := "A run is the folder that surefoot train made."
-		if runs, _ := filepath.Glob(filepath.Join("runs", "*", ConfigFile)); len(runs) > 0 {
-			for i := range runs {
-				runs[i] = filepath.Dir(runs[i])
-			}
-			advice += " The nearest is " + shell.Quote(config.Nearest(path, runs))
-		}
-		return finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(path, name))
+		return err == nil
 	}
-	return nil
+	switch {
+	case has(ConfigFile):
+		return nil
+	case has(SweepFile):
+		return finding.Refuse(path+" is a sweep, not a run",
+			"Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
+	case has(lockFile) && CheckFree(path) == nil:
+		return finding.Refuse(path+" was stopped as it began, before it had saved its settings",
+			"It had done no work. Give the train command again, with --out "+shell.Quote(path))
+	case has(model.FileName):
+		return finding.Refuse(
+			fmt.Sprintf("%s has a policy, but its %s is gone, so its world and settings are not known", path, ConfigFile),
+			"To train on from the policy: surefoot train ENV --from "+shell.Quote(path),
+			"To score it: surefoot eval "+shell.Quote(path)+" --env ENV")
+	}
+	advice := "A run is the folder that surefoot train made."
+	if runs, _ := filepath.Glob(filepath.Join("runs", "*", ConfigFile)); len(runs) > 0 {
+		for i := range runs {
+			runs[i] = filepath.Dir(runs[i])
+		}
+		advice += " The nearest is " + shell.Quote(config.Nearest(path, runs))
+	}
+	return finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
 }
 
 // Policy finds the run and the policy file that a path means: a run's newest, or a file in a run.
 func Policy(path string) (run, file string) {
-	if info, err := os.Stat(path); filepath.Ext(path) == filepath.Ext(model.FileName) && (err != nil || !info.IsDir()) {
+	info, err := os.Stat(path)
+	if filepath.Ext(path) == filepath.Ext(model.FileName) && (err != nil || !info.IsDir()) {
 		return filepath.Dir(path), path
 	}
 	return path, filepath.Join(path, model.FileName)

@@ -91,8 +91,10 @@ func ReadStatus(path string) (s Status, err error) {
 	defer func() { _ = file.Close() }()
 	if err := json.NewDecoder(io.LimitReader(file, maxStatus)).Decode(&s); err != nil {
 		return Status{}, fmt.Errorf("%s: %w", file.Name(), err)
-	} else if s.Version != statusVersion {
-		return Status{}, fmt.Errorf("%s is of version %d, and this release reads %d", file.Name(), s.Version, statusVersion)
+	}
+	if s.Version != statusVersion {
+		return Status{}, fmt.Errorf("%s is of version %d, and this release reads %d",
+			file.Name(), s.Version, statusVersion)
 	}
 	return s, nil
 }

@@ -11,7 +11,7 @@ import (
 // Root gives the folder, for a file that Replace cannot write. If it has been removed, it makes another,
 // with the files that are kept. The result is good until the next write.
 func (d *Dir) Root() (*os.Root, error) {
-	f, err := d.secure()
+	f, err := d.ensureFolder()
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func Check(ctx context.Context, c *config.Config, rt runner.Runtime) (results.Re
 	k.options = rt.Options(c, "check", policymap.New(&plain, k.actors.controllerFor, rt.Opponent))
 	k.options.Timed = true
 	if k.options.OnFault == rollout.Contain {
-		k.options.OnFault = rollout.Tally
+		k.options.OnFault = rollout.Continue
 	}
 	r, err := k.actors.run(ctx, k.options, k.play)
 	if err == nil && k.ownSeconds > 0 {
@@ -89,7 +89,7 @@ func (k *checker) play(collector *rollout.Collector) error {
 	collector.NoteConstants()
 	k.noteOutlierRewards()
 	if collector.Steps() == 0 && ticks >= checkRepeat && firstFault(k.options.Log.List()) == nil {
-		return guard.Deserted(ticks)
+		return guard.NoAgents(ticks)
 	}
 	return k.repeat(cmp.Or(sample, collector.Sample(0)))
 }

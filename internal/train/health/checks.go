@@ -44,9 +44,11 @@ var checks = []check{
 
 // flatReturn is the sentence that shows that the group has not improved.
 func (e evidence) flatReturn() string {
-	t, what, unit := e.Improvement.Returns, "Its mean return", "lives"
+	t := e.Improvement.Returns
+	what, unit := "Its mean return", "lives"
 	if t.Closed == t.First.Count {
-		t, what, unit = e.Improvement.Rewards, "Few lives have ended. Its mean reward", "steps"
+		t = e.Improvement.Rewards
+		what, unit = "Few lives have ended. Its mean reward", "steps"
 	}
 	return fmt.Sprintf("%s was %s over its first %s %s, and %s over a recent %s.", what,
 		schema.Number(t.First.Mean()), humanize.Comma(int64(t.First.Count)), unit,

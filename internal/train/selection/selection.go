@@ -230,7 +230,8 @@ func (s *Selection) winner(challengers []*entrant) *entrant {
 	s.rank(challengers)
 	tried := slices.ContainsFunc(challengers, func(e *entrant) bool { return e.earlier != nil && e.rounds > 0 })
 	for _, e := range challengers {
-		clearance, own, newest := clearByPlay, e.returns, s.newest.returns
+		clearance := clearByPlay
+		own, newest := e.returns, s.newest.returns
 		if e.rounds == 0 {
 			if tried || e.earlier == nil {
 				continue

@@ -16,18 +16,21 @@ const endlessSteps, endlessTimes, endlessStepsAtLast = 10_000, 20, 2000
 // An episode that seems endless may only be long, so training waits this long for it to end before it warns.
 const endlessGrace = time.Minute
 
-// suspicion is a warning of an endless episode that has yet to be given.
-type suspicion struct {
+// pendingWarning is a warning of an endless episode that has yet to be given.
+type pendingWarning struct {
 	finding *finding.Finding
-	tape    *episodelog.Log
+	log     *episodelog.Log
 	since   time.Time
 }
 
 // stalled follows an episode that goes on, and reports whether it is going nowhere.
 func (w *world) stalled(agents []*env.Agent) bool {
-	paid, ended, asked := false, w.Step == 0, false
+	var paid, asked bool
+	ended := w.Step == 0
 	for _, a := range agents {
-		paid, ended, asked = paid || a.Reward != 0, ended || a.Ending != env.Running, asked || a.Asked
+		paid = paid || a.Reward != 0
+		ended = ended || a.Ending != env.Running
+		asked = asked || a.Asked
 	}
 	w.unended++
 	if ended {
@@ -41,7 +44,7 @@ func (w *world) stalled(agents []*env.Agent) bool {
 		return false
 	}
 	if w.unended == endlessAfter(w.longest) && c.MaxEpisodeSteps == 0 {
-		w.suspect(guard.Endless(w.Place(""), w.unended, w.longest))
+		w.warnEndless(guard.Endless(w.Place(""), w.unended, w.longest))
 	}
 	if paid || ended || c.StallSteps == 0 {
 		w.stall.Progress()
@@ -51,38 +54,40 @@ func (w *world) stalled(agents []*env.Agent) bool {
 		return false
 	}
 	f := w.stall.Finding(w.Place(""))
-	f.Seconds = (c.lifetime + time.Since(c.began)).Seconds() * float64(w.stall.Wasted()) / float64(c.called) / float64(len(c.workers))
+	secondsPerCall := (c.lifetime + time.Since(c.began)).Seconds() / float64(c.called)
+	f.Seconds = secondsPerCall * float64(w.stall.Wasted()) / float64(len(c.workers))
 	w.record(f)
 	return true
 }
 
 func endlessAfter(longest int64) int64 { return max(endlessSteps, endlessTimes*longest) }
 
-// suspect keeps the warning of an endless episode for reviewEndless, if the worlds are a training run's.
-func (w *world) suspect(f *finding.Finding) {
+// warnEndless logs the warning at once, except in training, where it waits for reviewEndless.
+func (w *world) warnEndless(f *finding.Finding) {
 	if w.worker.AllWorlds == 0 {
 		w.record(f)
 		return
 	}
-	w.suspicion = &suspicion{f, w.tape.Clone(), time.Now()}
+	w.pendingWarning = &pendingWarning{f, w.log.Clone(), time.Now()}
 }
 
-// reviewEndless warns of episodes that have seemed endless for so long, by the measure of every world's.
+// reviewEndless warns of episodes that have seemed endless for so long, beside the longest of any world.
 // It withdraws the warning if they have ended after all.
 func (c *Collector) reviewEndless(grace time.Duration) {
 	if c.AllWorlds == 0 {
 		return
 	}
-	limit, anyEndless, anyEnded := endlessAfter(c.Longest()), false, false
+	limit := endlessAfter(c.Longest())
+	var anyEndless, anyEnded bool
 	for _, w := range c.worlds {
 		isEndless := w.running && w.unended >= limit
 		anyEndless, anyEnded = anyEndless || isEndless, anyEnded || w.endedLate
 		w.endedLate = false
-		if s := w.suspicion; s != nil && isEndless && time.Since(s.since) >= grace {
-			c.ledger.Lock()
-			c.file(s.finding, s.tape)
-			c.ledger.Unlock()
-			w.suspicion = nil
+		if s := w.pendingWarning; s != nil && isEndless && time.Since(s.since) >= grace {
+			c.faultCount.Lock()
+			c.logFinding(s.finding, s.log)
+			c.faultCount.Unlock()
+			w.pendingWarning = nil
 		}
 	}
 	if anyEnded && !anyEndless {

@@ -7,14 +7,14 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
-// queue is the agents that wait for one role's decisions.
+// queue is the agents that wait for one controller's decisions.
 type queue struct {
-	role     *Controller
-	actor    *model.Actor // nil for a script
-	waiting  []waiter
-	turns    []env.Turn
-	answered bool // its script has been called before
-	decided  int64
+	controller *Controller
+	actor      *model.Actor // nil for a script
+	waiting    []waiter
+	turns      []env.Turn
+	answered   bool // its script has been called before
+	decided    int64
 }
 
 type waiter struct {
@@ -30,9 +30,9 @@ func (c *worker) decide() error {
 	for _, w := range c.own {
 		for _, agent := range w.asked {
 			l := &w.lives[agent.Slot]
-			if q == nil || q.role != l.role {
+			if q == nil || q.controller != l.controller {
 				var err error
-				if q, err = c.queueFor(l.role); err != nil {
+				if q, err = c.queueFor(l.controller); err != nil {
 					return err
 				}
 			}
@@ -60,26 +60,26 @@ func (c *worker) decide() error {
 			waiter.life.Length++
 		}
 		q.decided += int64(len(q.waiting))
-		if q.role.Learns {
+		if q.controller.Learns {
 			c.steps.Add(int64(len(q.waiting)))
 		}
-		c.othersActed = !q.role.Learns
+		c.othersActed = !q.controller.Learns
 		q.waiting = q.waiting[:0]
 	}
-	for _, w := range c.troubled {
-		if err := w.settle(); err != nil {
+	for _, w := range c.faulted {
+		if err := w.handleFaults(); err != nil {
 			return err
 		}
 	}
-	c.troubled = c.troubled[:0]
+	c.faulted = c.faulted[:0]
 	return nil
 }
 
-// Decisions counts a role's, in lives that are reported or not. The worlds must be at rest.
-func (c *Collector) Decisions(role *Controller) (steps int64) {
-	for _, crew := range c.workers {
-		for _, q := range crew.queues {
-			if q.role == role {
+// Decisions counts a controller's decisions, whether or not their lives are reported. Nothing may be collecting.
+func (c *Collector) Decisions(controller *Controller) (steps int64) {
+	for _, worker := range c.workers {
+		for _, q := range worker.queues {
+			if q.controller == controller {
 				steps += q.decided
 			}
 		}
@@ -87,20 +87,20 @@ func (c *Collector) Decisions(role *Controller) (steps int64) {
 	return steps
 }
 
-func (c *worker) queueFor(role *Controller) (_ *queue, err error) {
-	if i := slices.IndexFunc(c.queues, func(q *queue) bool { return q.role == role }); i >= 0 {
+func (c *worker) queueFor(controller *Controller) (_ *queue, err error) {
+	if i := slices.IndexFunc(c.queues, func(q *queue) bool { return q.controller == controller }); i >= 0 {
 		return c.queues[i], nil
 	}
-	q := &queue{role: role}
-	if role.Script == nil {
-		q.actor, err = model.NewActor(role.Policy, c.Kernels)
+	q := &queue{controller: controller}
+	if controller.Script == nil {
+		q.actor, err = model.NewActor(controller.Policy, c.Kernels)
 	}
 	c.queues = append(c.queues, q)
 	return q, err
 }
 
 func (c *worker) answerByPolicy(q *queue) error {
-	if err := q.actor.Run(q.role.Noise); err != nil {
+	if err := q.actor.Run(q.controller.Noise); err != nil {
 		return err
 	}
 	for row, w := range q.waiting {
@@ -109,21 +109,22 @@ func (c *worker) answerByPolicy(q *queue) error {
 			c.overflow(w)
 			continue
 		}
-		w.life.Action, w.life.LogProb = append(w.life.Action[:0], action...), logProb
-		q.role.Schema.ToWorld(w.agent.Action, action)
+		w.life.Action = append(w.life.Action[:0], action...)
+		w.life.LogProb = logProb
+		q.controller.Schema.ToWorld(w.agent.Action, action)
 		copy(w.life.Memory, q.actor.Memory(row))
 	}
 	return nil
 }
 
-// overflow spoils a life for which the policy has no action. The observation that did it is not kept.
+// overflow ends a life for which the policy's output is not finite. The observation that caused it is not kept.
 func (c *worker) overflow(w waiter) {
-	l, s := w.life, w.life.role.Schema
+	l, s := w.life, w.life.controller.Schema
 	fault := w.world.scene(w.agent, l).Overflow(w.agent.Obs)
 	if t := l.Stretch; t != nil && t.Len() > 0 {
 		t.Truncate(s.Shape(len(l.Memory)), t.Len()-1)
 	}
-	w.world.spoil(w.agent, l, trouble{fault, true})
+	w.world.spoil(w.agent, l, pendingFault{Finding: fault, noReplay: true})
 	s.Neutral(w.agent.Action, w.agent.Legal)
-	c.troubled = append(c.troubled, w.world)
+	c.faulted = append(c.faulted, w.world)
 }

@@ -16,7 +16,7 @@ const (
 	showAfter = 2 * time.Second
 )
 
-// Watchdog watches pulses.
+// Watchdog checks its heartbeats ten times a second, and declares a hang when a call outlasts its limit.
 type Watchdog struct {
 	limits  Limits
 	waiting atomic.Pointer[string]
@@ -30,24 +30,24 @@ type Watchdog struct {
 	hasHung      bool
 }
 
-// watch is what the dog last saw on a pulse, and for how long it has seen that.
+// watch is what the watchdog last saw on a heartbeat, and for how long it has seen that.
 type watch struct {
 	*Heartbeat
-	seen   sight
+	seen   observed
 	first  bool
 	lasted time.Duration
 }
 
-type sight struct {
+type observed struct {
 	Busy
 	phase   Phase
 	entries uint64
 }
 
-// New makes a dog, which looks at nothing until Start.
+// New makes a watchdog, which does nothing until Start.
 func New(limits Limits) *Watchdog { return &Watchdog{limits: limits, stuck: make(chan *Hang, 1)} }
 
-// Heartbeat makes the pulse for one more thread. The owner may be nil.
+// Heartbeat makes the heartbeat for one more thread. The owner may be nil.
 func (d *Watchdog) Heartbeat(owner Owner) *Heartbeat {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -58,13 +58,13 @@ func (d *Watchdog) Heartbeat(owner Owner) *Heartbeat {
 
 // Start watches until stop is called. The context only says who is told of a long wait.
 func (d *Watchdog) Start(ctx context.Context) (stop func()) {
-	tell := teller(ctx)
+	notify := notifier(ctx)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() {
 		for elapsed := range looks(ctx) {
 			d.look(elapsed)
-			tell(d.Waiting())
+			notify(d.Waiting())
 		}
 	})
 	return func() {
@@ -113,7 +113,7 @@ func (d *Watchdog) look(elapsed time.Duration) {
 		for phase, calls := range w.calls {
 			measured[phase] += calls
 		}
-		if w.phase == idle || w.entries != w.seen.entries { // before any other is judged by it
+		if w.phase == idle || w.entries != w.seen.entries { // first, since it raises the limits of the others
 			d.noteReturned(w)
 		}
 		w.mu.Unlock()
@@ -140,9 +140,9 @@ func (d *Watchdog) noteReturned(w *watch) {
 func (d *Watchdog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int64) (waiting string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var now sight
-	if w.phase != idle && w.verdict == nil {
-		now = (sight{w.task.Busy(), w.phase, w.entries})
+	var now observed
+	if w.phase != idle && w.hang == nil {
+		now = observed{Busy: w.task.Busy(), phase: w.phase, entries: w.entries}
 		if now.Starting {
 			now.phase = Starting
 		}
@@ -161,7 +161,7 @@ func (d *Watchdog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int
 	call.limit, call.rule = d.timeOut(call, measured[now.phase])
 	switch {
 	case now.Excuse == "" && w.lasted >= call.limit:
-		d.condemn(w, call)
+		d.declareHang(w, call)
 		return ""
 	case w.lasted < min(showAfter, call.limit/2):
 		return ""
@@ -169,18 +169,19 @@ func (d *Watchdog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int
 	return call.waiting(now.Excuse)
 }
 
-func (d *Watchdog) condemn(w *watch, call stuckCall) {
+func (d *Watchdog) declareHang(w *watch, call stuckCall) {
 	stack, ended := w.task.Abort()
-	w.verdict = &Hang{Finding: call.finding(stack, ended), Phase: call.phase, Call: w.seen.Call, Ended: ended}
-	w.seen, w.lasted, d.hasHung = sight{}, 0, true
+	w.hang = &Hang{Finding: call.finding(stack, ended), Phase: call.phase, Call: w.seen.Call, Ended: ended}
+	w.seen, w.lasted = observed{}, 0
+	d.hasHung = true
 	if ended {
 		return
 	}
 	if w.owner != nil {
-		w.owner.Abandon(w.verdict)
+		w.owner.Abandon(w.hang)
 	}
 	select {
-	case d.stuck <- w.verdict:
+	case d.stuck <- w.hang:
 	default: // the run is stopping already
 	}
 }

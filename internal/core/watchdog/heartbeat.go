@@ -1,5 +1,5 @@
-// Package watchdog finds work that is stuck. A thread marks on its Pulse what it is in, which costs
-// it no reading of a clock, and the Dog times what it sees there.
+// Package watchdog finds work that is stuck. Each thread notes on its Heartbeat which call it is in,
+// without reading a clock. The Watchdog times those calls from its own goroutine.
 package watchdog
 
 import (
@@ -23,7 +23,7 @@ const (
 	phases
 )
 
-// Task is work that may get stuck. The dog calls it from its own goroutine.
+// Task is work that may get stuck. The watchdog calls it from its own goroutine.
 type Task interface {
 	Busy() Busy
 	// Abort gives the stack of the code that is stuck, and ends that code if it can.
@@ -49,14 +49,14 @@ type Site struct {
 	First bool
 }
 
-// Owner is the thread that a pulse belongs to. It is called only while it is within Enter and Leave.
+// Owner is the thread that a heartbeat belongs to. It is called only while it is within Enter and Leave.
 type Owner interface {
 	Locate(phase Phase, call int) (Site, bool)
 	// Abandon says that the owner is stuck for good, before the run stops without it.
 	Abandon(*Hang)
 }
 
-// Hang is the dog's verdict on a call.
+// Hang is a call that outlasted its limit.
 type Hang struct {
 	*finding.Finding
 	Phase Phase
@@ -74,7 +74,7 @@ type Heartbeat struct {
 	entries uint64
 	begun   int64         // the calls of this entry
 	calls   [phases]int64 // that have returned
-	verdict *Hang
+	hang    *Hang
 }
 
 // Enter marks the start of some calls.
@@ -86,14 +86,14 @@ func (p *Heartbeat) Enter(phase Phase, task Task, calls int) {
 	p.mu.Unlock()
 }
 
-// Leave marks their end. It gives the verdict, if they were found to hang.
+// Leave marks their end. It returns nil unless they were found to hang.
 func (p *Heartbeat) Leave() *Hang {
 	p.mu.Lock()
-	verdict := p.verdict
-	if verdict == nil {
+	hang := p.hang
+	if hang == nil {
 		p.calls[p.phase] += p.begun
 	}
-	p.phase, p.verdict = idle, nil
+	p.phase, p.hang = idle, nil
 	p.mu.Unlock()
-	return verdict
+	return hang
 }

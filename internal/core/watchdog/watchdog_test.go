@@ -22,7 +22,7 @@ func (j *job) Locate(_ Phase, call int) (Site, bool) {
 	return Site{Place: finding.Place{World: call, Step: 7}, First: j.first}, true
 }
 
-// call lets the dog watch calls that last so long, in time that only the test counts.
+// call lets the watchdog watch calls that last so long, in time that only the test counts.
 func call(d *Watchdog, p *Heartbeat, j *job, phase Phase, calls int, lasts time.Duration) *Hang {
 	p.Enter(phase, j, calls)
 	for t := time.Duration(0); t <= lasts; t += lookEvery {
@@ -43,18 +43,20 @@ func TestTheTimeOutFollowsWhatWasMeasured(t *testing.T) {
 		slowest time.Duration
 		want    time.Duration
 	}{
-		"few calls":           {phase: Step, calls: 10, want: 60 * s},
-		"many quick calls":    {phase: Step, calls: 1000, want: 20 * s},
-		"a slow world":        {phase: Step, calls: 1000, slowest: 15 * s, want: 300 * s},
-		"resets":              {phase: Reset, calls: 1000, want: 60 * s},
-		"the setting":         {limits: Limits{Step: s}, phase: Opponent, want: s},
-		"a first step":        {limits: Limits{Start: 600 * s}, phase: Step, first: true, want: 600 * s},
-		"first, and set":      {limits: Limits{Step: s}, phase: Step, first: true, want: 60 * s},
-		"a later first":       {limits: Limits{Start: 600 * s}, phase: Step, first: true, calls: 1, want: 60 * s},
-		"a slow first before": {limits: Limits{Start: 600 * s}, phase: Step, first: true, calls: 1, slowest: 10 * s, want: 200 * s},
-		"a later first, set":  {limits: Limits{Step: s}, phase: Step, first: true, calls: 1, want: 10 * s},
-		"a check":             {limits: Limits{Brisk: true}, phase: Step, want: 5 * s},
-		"learning, and set":   {limits: Limits{Step: s}, phase: Learning, want: 60 * s},
+		"few calls":        {phase: Step, calls: 10, want: 60 * s},
+		"many quick calls": {phase: Step, calls: 1000, want: 20 * s},
+		"a slow world":     {phase: Step, calls: 1000, slowest: 15 * s, want: 300 * s},
+		"resets":           {phase: Reset, calls: 1000, want: 60 * s},
+		"the setting":      {limits: Limits{Step: s}, phase: Opponent, want: s},
+		"a first step":     {limits: Limits{Start: 600 * s}, phase: Step, first: true, want: 600 * s},
+		"first, and set":   {limits: Limits{Step: s}, phase: Step, first: true, want: 60 * s},
+		"a later first":    {limits: Limits{Start: 600 * s}, phase: Step, first: true, calls: 1, want: 60 * s},
+		"a slow first before": {
+			limits: Limits{Start: 600 * s}, phase: Step, first: true, calls: 1, slowest: 10 * s, want: 200 * s,
+		},
+		"a later first, set": {limits: Limits{Step: s}, phase: Step, first: true, calls: 1, want: 10 * s},
+		"a check":            {limits: Limits{Interactive: true}, phase: Step, want: 5 * s},
+		"learning, and set":  {limits: Limits{Step: s}, phase: Learning, want: 60 * s},
 	} {
 		for _, over := range []time.Duration{-s / 2, s / 2} {
 			d, j := New(c.limits), &job{}
@@ -91,8 +93,9 @@ func TestAWaitIsShownAndThenNamed(t *testing.T) {
 		d.look(lookEvery)
 	}
 	hang := p.Leave()
-	if hang == nil || !strings.HasPrefix(hang.Error(), "fault env.hang: world 5, step 7: step has been stuck for 1m0s\n  its stack") || hang.Seconds != 60 {
-		t.Fatalf("the verdict is %v", hang)
+	const want = "fault env.hang: world 5, step 7: step has been stuck for 1m0s\n  its stack"
+	if hang == nil || !strings.HasPrefix(hang.Error(), want) || hang.Seconds != 60 {
+		t.Fatalf("the hang is %v", hang)
 	}
 	if call(d, p, j, Step, 1, 6*time.Second) == nil {
 		t.Error("a world that has hung once was waited for as long again")

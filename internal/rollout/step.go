@@ -7,12 +7,14 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
-// absorb takes in what the world said in its last call. Every check of its data is made here.
-func (w *world) absorb() error {
-	w.called, w.GivenUp, w.answers = false, w.GivenUp[:0], w.answers+1
+// receive takes in the result of the world's last reset or step. Every check of its data is made here.
+func (w *world) receive() error {
+	w.called = false
+	w.GivenUp = w.GivenUp[:0]
+	w.answers++
 	if w.Fault != nil {
 		w.fail(w.Fault)
-		return w.settle()
+		return w.handleFaults()
 	}
 	agents, over := w.Driver.Finish()
 	w.recordAnswer(agents)
@@ -38,10 +40,10 @@ func (w *world) absorb() error {
 			w.lives = append(w.lives, life{})
 		}
 		l := &w.lives[a.Slot]
-		if l.role != nil {
-			w.pay(a, l)
-			if l.role.Watches && !l.Spoiled {
-				w.watch(a, l)
+		if l.controller != nil {
+			w.addReward(a, l)
+			if l.controller.ExternalActions && !l.Spoiled {
+				w.takeExternalAction(a, l)
 			}
 			if a.Ending != env.Running {
 				w.end(a, l, cut && !endedByWorld[a.Slot])
@@ -53,8 +55,8 @@ func (w *world) absorb() error {
 			}
 		}
 	}
-	if most := w.worker.maxAgents; most > 0 && len(w.asked) > most {
-		w.fail(guard.Crowded(w.Place(""), len(w.asked), most))
+	if limit := w.worker.maxAgents; limit > 0 && len(w.asked) > limit {
+		w.fail(guard.TooManyAgents(w.Place(""), len(w.asked), limit))
 	}
 	w.watchAlike()
 	if w.worker.Scored {
@@ -63,14 +65,14 @@ func (w *world) absorb() error {
 	w.counted = append(w.counted, w.Driver.Counted()...)
 	w.takeMeasures()
 	if w.tainted || w.broken {
-		return w.settle()
+		return w.handleFaults()
 	}
 	return nil
 }
 
 // hostFault takes the fault that the host has found in an agent's data, if there is one.
 func (w *world) hostFault(slot int) *finding.Finding {
-	if len(w.Spoiled) == 0 || len(w.Spoiled[slot]) == 0 { // the first spares a sound step the look-up
+	if len(w.Spoiled) == 0 || len(w.Spoiled[slot]) == 0 { // the first test saves a map look-up on most steps
 		return nil
 	}
 	faults := w.Spoiled[slot]
@@ -78,49 +80,54 @@ func (w *world) hostFault(slot int) *finding.Finding {
 	return faults[0]
 }
 
-func (w *world) pay(a *env.Agent, l *life) {
+func (w *world) addReward(a *env.Agent, l *life) {
 	switch fault := w.hostFault(a.Slot); {
 	case l.Spoiled:
 	case fault != nil:
-		w.spoil(a, l, trouble{Finding: fault})
+		w.spoil(a, l, pendingFault{Finding: fault})
 	case !guard.UsableReward(a.Reward) || !guard.UsableReward(l.Reward+a.Reward):
-		w.spoil(a, l, trouble{Finding: w.scene(a, l).Reward(l.Reward + a.Reward)})
+		w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Reward(l.Reward + a.Reward)})
 	default:
-		l.Reward, l.Return = l.Reward+a.Reward, l.Return+a.Reward
+		l.Reward += a.Reward
+		l.Return += a.Reward
 	}
 }
 
 func (w *world) ask(a *env.Agent, l *life) error {
-	if l.role == nil {
-		if err := w.bear(a, l); err != nil {
+	if l.controller == nil {
+		if err := w.beginLife(a, l); err != nil {
 			return err
 		}
 		if fault := w.hostFault(a.Slot); fault != nil {
-			w.spoil(a, l, trouble{Finding: fault})
+			w.spoil(a, l, pendingFault{Finding: fault})
 		}
-		w.payEarly(a, l)
+		w.addEarlyReward(a, l)
 	}
-	s, obs := l.role.Schema, w.seen(l, a.Obs)
+	s, obs := l.controller.Schema, w.seen(l, a.Obs)
 	if !l.Spoiled {
 		if fault := w.check(a, l, obs); fault != nil {
-			w.spoil(a, l, trouble{Finding: fault})
+			w.spoil(a, l, pendingFault{Finding: fault})
 		}
 	}
 	if l.Spoiled {
 		// With no legal action to send, the world cannot be stepped. A game is told of the agent instead.
-		w.broken = !s.Neutral(a.Action, a.Legal) && !w.worker.Hosts.Live || w.broken
+		hasAction := s.Neutral(a.Action, a.Legal)
+		if !hasAction && !w.worker.Hosts.Live {
+			w.broken = true
+		}
 		return nil
 	}
 	schema.PackMask(l.Mask, a.Legal)
 	l.closeTransition()
-	l.observe(obs, l.Memory)
+	l.observe(obs)
 	w.asked = append(w.asked, a)
 	return nil
 }
 
 // check finds what keeps an agent from acting on an observation, and warns of what is only odd.
 func (w *world) check(a *env.Agent, l *life, obs []float32) *finding.Finding {
-	s, usual := l.role.Schema, l.ranges.Usual(obs)
+	s := l.controller.Schema
+	usual := l.ranges.Usual(obs)
 	if !usual || len(s.Classes)+len(s.Elements) > 0 {
 		if i := s.Unusable(obs); i >= 0 {
 			return w.scene(a, l).Observation(obs, i)
@@ -140,12 +147,12 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 		w.conclude(a, l)
 	}
 	if l.Spoiled {
-		l.role = nil
+		l.controller = nil
 		return
 	}
 	if l.Stretch != nil {
 		l.Stretch.Ending = a.Ending
-		w.stretches = append(w.stretches, doneStretch{l.Stretch, l.role})
+		w.segments = append(w.segments, doneSegment{l.Stretch, l.controller})
 	}
 	if w.worker.Endless && !cut {
 		w.longest = max(w.longest, w.Step-l.Born)
@@ -153,32 +160,39 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 	if w.worker.counts(l.Number) {
 		w.report(a, l, cut)
 	}
-	l.role, l.Stretch, w.inARow = nil, nil, 0
+	l.controller, l.Stretch = nil, nil
+	w.inARow = 0
 }
 
 func (w *world) report(a *env.Agent, l *life, cut bool) {
 	ended := Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later}
-	w.ended = append(w.ended, doneLife{ended, l.role})
+	w.ended = append(w.ended, doneLife{ended, l.controller})
 	w.reported++
 	if w.worker.Scored {
 		w.players = append(w.players, player{
-			Life: ended, name: l.Name, group: l.Group, side: l.Side, role: l.role, outcome: w.Outcomes[a.Slot], step: w.Step,
+			Life:       ended,
+			name:       l.Name,
+			group:      l.Group,
+			side:       l.Side,
+			controller: l.controller,
+			outcome:    w.Outcomes[a.Slot],
+			step:       w.Step,
 		})
 	}
 }
 
 // conclude closes a life's last transition, if its ending allows.
 func (w *world) conclude(a *env.Agent, l *life) {
-	s, final := l.role.Schema, w.seen(l, a.Final)
+	s, final := l.controller.Schema, w.seen(l, a.Final)
 	switch a.Ending {
 	case env.Terminated:
-		if i := s.Unusable(final); i >= 0 && final[i]-final[i] != 0 {
+		if i := s.Unusable(final); i >= 0 && !guard.Finite(float64(final[i])) {
 			w.worker.Log.Add(w.scene(a, l).LastObservation(final, i))
 		}
 		l.closeTransition()
 	case env.Truncated:
 		if i := s.Unusable(final); i >= 0 {
-			w.spoil(a, l, trouble{Finding: w.scene(a, l).Observation(final, i)})
+			w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Observation(final, i)})
 			return
 		}
 		schema.PackMask(l.Mask, a.FinalLegal)
@@ -188,7 +202,7 @@ func (w *world) conclude(a *env.Agent, l *life) {
 			}
 		}
 		l.closeTransition()
-		l.observe(final, l.Memory)
+		l.observe(final)
 	case env.Dropped, env.Running:
 	}
 }

@@ -28,7 +28,7 @@ func (d *Dir) NextReport() string {
 // SaveReport writes the folder that the report's finding names, whole or not at all.
 func (d *Dir) SaveReport(r *episodelog.Report) error {
 	text := shell.Printable(r.Finding.Error()) + "\n"
-	return d.secured(func(f *folder) error {
+	return d.withFolder(func(f *folder) error {
 		partial := d.newPartial()
 		defer func() { _ = f.RemoveAll(partial) }()
 		if err := f.Mkdir(partial, 0o777); err != nil {
@@ -51,7 +51,8 @@ func ReadReport(folder string) (*episodelog.Report, error) {
 	if err != nil {
 		advice := "A report is a folder such as runs/NAME/faults/0001. A finding's message names its own."
 		if reports, _ := os.ReadDir(filepath.Join(folder, faultsDir)); len(reports) > 0 {
-			advice = "That is a run. For its newest report: surefoot replay " + shell.Quote(filepath.Join(folder, faultsDir, reports[len(reports)-1].Name()))
+			newest := filepath.Join(folder, faultsDir, reports[len(reports)-1].Name())
+			advice = "That is a run. For its newest report: surefoot replay " + shell.Quote(newest)
 		}
 		return nil, finding.Refuse(fmt.Sprintf("%s is not a report: it has no %s", folder, episodelog.FileName), advice)
 	}
@@ -77,14 +78,16 @@ func reportFolder(path string) string {
 // ReportLocation stands for any of the run's reports, when their settings are stored.
 func (d *Dir) ReportLocation() string { return filepath.Join(d.Path(), faultsDir) }
 
-// ReportSettings gives the settings of a report. They are whole for whoever made it, and while it is in its run.
+// ReportSettings gives the settings of a report. A report leaves out private ones.
+// They are filled in for whoever made it, and while it is still inside its run.
 func ReportSettings(folder string, r *episodelog.Report) (config.Shared, error) {
 	whole, _ := filepath.Abs(reportFolder(folder))
 	shared, err := config.ParseShared(folder, r.Settings, filepath.Dir(whole))
 	if err != nil {
 		return shared, err
 	}
-	if run, err := ReadSettings(filepath.Dir(filepath.Dir(whole))); err == nil && filepath.Base(filepath.Dir(whole)) == faultsDir {
+	parent := filepath.Dir(whole)
+	if run, err := ReadSettings(filepath.Dir(parent)); err == nil && filepath.Base(parent) == faultsDir {
 		shared.Complete(run)
 	}
 	return shared, nil

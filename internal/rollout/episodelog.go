@@ -14,29 +14,30 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
 
-// The worlds' tapes share this memory. A world that can save itself needs little, since its tape
-// can begin again from its state.
-const allTapes, savingTape = 32 << 20, 1 << 20
+// The worlds' episode logs share allLogBytes of memory. A world that can save itself needs little,
+// since its log can begin again from its state.
+const allLogBytes, savingLogBytes = 32 << 20, 1 << 20
 
-func (c *Collector) tapeLimit() int {
-	if limit := allTapes / len(c.worlds); !c.CanSave() || limit < savingTape {
+func (c *Collector) logLimit() int {
+	if limit := allLogBytes / len(c.worlds); !c.CanSave() || limit < savingLogBytes {
 		return limit
 	}
-	return savingTape
+	return savingLogBytes
 }
 
 func (w *world) recordReset() {
-	t := &w.tape
+	t := &w.log
 	t.Restart(0, nil)
-	t.World, t.Seed, t.Reseeded, t.Longest = w.ID, w.Seed, w.Reseed, w.longest
+	t.World, t.Longest = w.ID, w.longest
+	t.Seed, t.Reseeded = w.Seed, w.Reseed
 	if w.worker.Hosts.Live {
 		t.Missing = "a game runs by itself, and does not repeat from a seed"
 	}
 }
 
-// recordActions puts on the tape the actions of the step that is about to be called.
+// recordActions adds to the episode log the actions of the step that is about to be called.
 func (w *world) recordActions() {
-	t := &w.tape
+	t := &w.log
 	t.Last = w.Step
 	if t.Missing != "" {
 		return
@@ -49,71 +50,75 @@ func (w *world) recordActions() {
 	}
 }
 
-// makeRoom begins the tape again if it is full. The world is between two calls.
+// makeRoom begins the episode log again if it is full. The world is between two calls.
 func (w *world) makeRoom() {
-	if w.tape.Bytes() < w.worker.tapeBytes {
+	if w.log.Bytes() < w.worker.logBytes {
 		return
 	}
 	if !w.worker.CanSave() {
-		w.tape.Restart(0, nil)
-		w.tape.Missing = fmt.Sprintf("its actions had filled the recorder's %s by step %d", humanize.IBytes(uint64(w.worker.tapeBytes)), w.Step)
+		w.log.Restart(0, nil)
+		limit := humanize.IBytes(uint64(w.worker.logBytes))
+		w.log.Missing = fmt.Sprintf("its actions had filled the recorder's %s by step %d", limit, w.Step)
 		return
 	}
 	saved, err := w.save()
 	w.recordFrom(saved, err)
 }
 
-// recordFrom begins the tape at a saved state.
+// recordFrom begins the episode log at a saved state.
 func (w *world) recordFrom(saved savedWorld, err error) {
 	var state bytes.Buffer
 	if err == nil {
 		err = gob.NewEncoder(&state).Encode(saved)
 	}
-	w.tape.Restart(w.Step+1, state.Bytes())
+	w.log.Restart(w.Step+1, state.Bytes())
 	if err != nil {
-		w.tape.Missing = "the world could not be saved: " + err.Error()
+		w.log.Missing = "the world could not be saved: " + err.Error()
 	}
 }
 
 func (w *world) recordAnswer(agents []*env.Agent) {
 	w.digest = guard.Digest(agents)
-	if w.tape.Missing == "" {
-		w.tape.Digests = append(w.tape.Digests, w.digest)
+	if w.log.Missing == "" {
+		w.log.Digests = append(w.log.Digests, w.digest)
 	}
 }
 
-// Sample copies the first world's tape if it holds a whole episode or this many steps, and else gives nil.
+// Sample copies the first world's episode log if it holds a whole episode or this many steps, and else gives nil.
 func (c *Collector) Sample(steps int64) *episodelog.Log {
 	w := c.worlds[0]
-	t := &w.tape
-	if answered := int64(len(t.Digests)); t.Missing != "" || answered <= t.Last-t.First || w.running && answered <= steps {
+	t := &w.log
+	answered := int64(len(t.Digests))
+	if t.Missing != "" || answered <= t.Last-t.First || w.running && answered <= steps {
 		return nil
 	}
 	return t.Clone()
 }
 
-// rehearse resets a world with the seed that it is about to get, to see whether it heeds one.
-func (c *worker) rehearse(w *world) error {
+// checkSeeding makes a world's first reset twice with the same seed, and warns if the two differ.
+func (c *worker) checkSeeding(w *world) error {
 	w.prepareReset()
 	if answered, err := c.call(w); !answered {
 		return err
 	}
 	w.called = false
 	if w.Fault != nil {
-		return w.absorb()
+		return w.receive()
 	}
 	agents, _ := w.Driver.Finish()
-	digest, before := guard.Digest(agents), make([][]float32, len(agents))
+	digest := guard.Digest(agents)
+	before := make([][]float32, len(agents))
 	for i, a := range agents {
 		before[i] = slices.Clone(a.Obs)
 	}
 	if answered, err := c.call(w); !answered {
 		return err
 	}
-	if agents, _ = w.Driver.Finish(); w.Fault == nil && guard.Digest(agents) != digest {
+	agents, _ = w.Driver.Finish()
+	if w.Fault == nil && guard.Digest(agents) != digest {
 		c.Log.Add(guard.Unseeded(w.Place(""), w.difference(before, agents)))
 	}
-	return w.absorb()
+	return w.receive()
 }
 
 func (w *world) difference(before [][]float32, agents []*env.Agent) string {
@@ -123,7 +128,8 @@ func (w *world) difference(before [][]float32, agents []*env.Agent) string {
 	for n, a := range agents {
 		for i := range min(len(a.Obs), len(before[n])) {
 			if was, is := float64(before[n][i]), float64(a.Obs[i]); was != is {
-				return fmt.Sprintf("Observation %s was %s, and then %s.", schema.New(w.Driver.Groups()[a.Group]).InputName(i), schema.Number(was), schema.Number(is))
+				name := schema.New(w.Driver.Groups()[a.Group]).InputName(i)
+				return fmt.Sprintf("Observation %s was %s, and then %s.", name, schema.Number(was), schema.Number(is))
 			}
 		}
 	}

@@ -17,15 +17,16 @@ func (d *Dir) ReplacePolicy(name string, write func(io.Writer) error, log *findi
 	if err == nil {
 		_ = d.current().Remove(newerPrefix + name)
 	} else if isHeld(err) && d.Replace(newerPrefix+name, write) == nil {
-		log.Add(finding.Apart(finding.New(finding.Warning, "policy.held", name+" could not be replaced: another program has it open",
-			"While that lasts, the newest is in "+newerPrefix+name+". Training goes on."), name))
+		warning := finding.New(finding.Warning, "policy.held", name+" could not be replaced: another program has it open",
+			"While that lasts, the newest is in "+newerPrefix+name+". Training goes on.")
+		log.Add(finding.Apart(warning, name))
 		return nil
 	}
 	return err
 }
 
-// catchUp gives each policy that is still beside its file its own name, if that is free by now.
-func (f *folder) catchUp() {
+// renameNewerPolicies gives each policy with newerPrefix its proper name, if that file is free by now.
+func (f *folder) renameNewerPolicies() {
 	for _, name := range []string{model.FileName, BestFile} {
 		newer := newerPrefix + name
 		waiting, err := f.Stat(newer)
