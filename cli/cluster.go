@@ -40,7 +40,7 @@ func chooseRunner(
 	return func(o sweep.Options) (*sweep.Result, error) {
 		r, err := s.Run(ctx, remote, o)
 		if fault := remote.Fault(); fault != nil && r != nil && r.Status == sweep.Interrupted {
-			r.Findings = append(r.Findings, fault.Signposted())
+			r.Findings = append(r.Findings, fault.WithExplainHint())
 			return r, fault
 		}
 		return r, err

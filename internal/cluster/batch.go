@@ -55,7 +55,7 @@ func (f *WorkerSet) take(p *peer, c *chunk, at time.Time) error {
 	late := lag > f.maxLag()
 	arrived := f.arrived // a copy, so that nothing of a refused chunk is kept
 	for _, b := range c.Groups {
-		controller := f.learner.Role(b.Group)
+		controller := f.learner.Controller(b.Group)
 		segments, err := b.unpack(controller)
 		if err != nil {
 			return fmt.Errorf("group %s: %w", b.Group, err)

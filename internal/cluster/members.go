@@ -195,7 +195,7 @@ func (f *WorkerSet) handleSpec(p *peer, spec *env.Spec) error {
 
 // sendPolicy answers a worker whose worlds have shown a new group.
 func (f *WorkerSet) sendPolicy(p *peer, g env.Group) {
-	if _, err := f.learner.RoleFor(g); err != nil {
+	if _, err := f.learner.ControllerFor(g); err != nil {
 		p.send(learnerMessage{Refusal: err.Error()})
 		return
 	}

@@ -27,7 +27,7 @@ func sendFolder(folder string, send pieceWriter) error {
 	out := bufio.NewWriterSize(send, pieceBytes)
 	archive := zip.NewWriter(out)
 	err := filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || rundir.IsPassing(file[len(folder):]) {
+		if err != nil || !entry.Type().IsRegular() || rundir.IsTransient(file[len(folder):]) {
 			return err
 		}
 		return addFile(archive, filepath.ToSlash(file[len(folder)+1:]), file)
@@ -130,7 +130,7 @@ func replaceRun(run, newer string) error {
 
 func filesIn(folder string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !rundir.IsPassing(name) {
+		if err == nil && !entry.IsDir() && !rundir.IsTransient(name) {
 			names = append(names, name)
 		}
 		return nil

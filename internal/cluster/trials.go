@@ -210,10 +210,10 @@ func (t *Trials) Do(ctx context.Context, job sweep.Job, progress func(sweep.Prog
 				Steps:    job.From,
 				Fault:    true,
 				Error:    loss.Error(),
-				Findings: append(losses, loss.Signposted()),
+				Findings: append(losses, loss.WithExplainHint()),
 			}
 		}
-		losses = append(losses, loss.With("Gave the trial to another worker.").Signposted())
+		losses = append(losses, loss.With("Gave the trial to another worker.").WithExplainHint())
 	}
 }
 

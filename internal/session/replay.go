@@ -36,7 +36,7 @@ func Replay(ctx context.Context, folder string, o ReplayOptions) (results.Result
 		return eval.Replay(ctx, &c, s.Runtime, stored)
 	})
 	if warning := withheldWarning(folder, withheld, o.Settings); warning != nil {
-		result.Findings = append(result.Findings, warning.Signposted())
+		result.Findings = append(result.Findings, warning.WithExplainHint())
 	}
 	result.Environment = c.Environment
 	return result, err

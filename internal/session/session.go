@@ -134,7 +134,7 @@ func withSession(
 		if closeErr := s.Hosts.Close(); closeErr != nil {
 			warning := finding.New(finding.Warning, "env.error",
 				"the environment failed as it was closed; no work was lost", closeErr.Error())
-			result.Findings = append(result.Findings, warning.Signposted())
+			result.Findings = append(result.Findings, warning.WithExplainHint())
 		}
 	}()
 	return work(s)

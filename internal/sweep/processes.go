@@ -53,7 +53,8 @@ func (p *Processes) Do(ctx context.Context, job Job, progress func(Progress)) Ou
 		first := *crash
 		o, crash = p.attempt(ctx, job, progress)
 		if crash == nil {
-			o.Findings = append([]finding.Finding{first.With("Started it again, and it went on.").Signposted()}, o.Findings...)
+			restarted := first.With("Started it again, and it went on.").WithExplainHint()
+			o.Findings = append([]finding.Finding{restarted}, o.Findings...)
 		} else {
 			crash.Count++
 		}
@@ -66,7 +67,7 @@ func (p *Processes) Do(ctx context.Context, job Job, progress func(Progress)) Ou
 		o.Status = Stopped
 		o.Fault = true
 		o.Error = crash.Error()
-		o.Findings = []finding.Finding{crash.Signposted()}
+		o.Findings = []finding.Finding{crash.WithExplainHint()}
 	}
 	return o
 }

@@ -106,7 +106,7 @@ func setAside(run string) (string, error) {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if err == nil && name != rundir.ConfigFile && !rundir.IsPassing(name) && !strings.HasPrefix(name, asidePrefix) {
+		if err == nil && name != rundir.ConfigFile && !rundir.IsTransient(name) && !strings.HasPrefix(name, asidePrefix) {
 			err = move(name)
 		}
 	}

@@ -48,13 +48,13 @@ type Remote interface {
 // Learner is a run as a Remote sees it.
 type Learner struct{ t *Trainer }
 
-// RoleFor finds or makes a group.
-func (l Learner) RoleFor(g env.Group) (*rollout.Controller, error) {
+// ControllerFor finds or makes a group.
+func (l Learner) ControllerFor(g env.Group) (*rollout.Controller, error) {
 	return l.t.groups.controllerFor(g)
 }
 
-// Role finds a group, or gives nil.
-func (l Learner) Role(name string) *rollout.Controller {
+// Controller finds a group, or gives nil.
+func (l Learner) Controller(name string) *rollout.Controller {
 	if g := l.t.groups.find(name); g != nil {
 		return g.controller
 	}

@@ -59,13 +59,13 @@ func (f *Finding) Headline() string {
 	return headline
 }
 
-// Signposted is the finding with a last line that points to its entry in the manual.
-func (f Finding) Signposted() Finding {
-	f.Message = strings.TrimSuffix(f.Message, f.signpost()) + f.signpost()
+// WithExplainHint is the finding with a last line that points to its entry in the manual.
+func (f Finding) WithExplainHint() Finding {
+	f.Message = strings.TrimSuffix(f.Message, f.explainHint()) + f.explainHint()
 	return f
 }
 
-func (f *Finding) signpost() string { return "\n  Causes and cures: surefoot explain " + f.Code }
+func (f *Finding) explainHint() string { return "\n  Causes and cures: surefoot explain " + f.Code }
 
 // Place is where in a run something happened.
 type Place struct {
@@ -105,7 +105,7 @@ func Kind(f *Finding) string { return f.kind }
 // From adds a line that says where a finding came from. A fault stays apart from those that came
 // from elsewhere, so that it does not take the place of one that has a report.
 func From(f Finding, origin string) *Finding {
-	f.Message = strings.TrimSuffix(f.Message, f.signpost())
+	f.Message = strings.TrimSuffix(f.Message, f.explainHint())
 	if f.Severity == Fault {
 		f.kind += origin
 	}

@@ -28,7 +28,7 @@ func (l *Log) Add(f *Finding) {
 		old.Seconds += f.Seconds
 		return
 	}
-	added := f.Signposted()
+	added := f.WithExplainHint()
 	if old == nil {
 		l.list = append(l.list, added)
 	} else { // the world may have been changed since the resume, so the new message replaces the old
@@ -147,7 +147,7 @@ func (l *Log) Restore(stored []Stored) {
 		f := s.Finding
 		f.kind, f.earlier = s.Kind, f.Severity == Fault
 		if f.earlier {
-			f.Message = strings.TrimSuffix(strings.TrimSuffix(f.Message, f.signpost()), notSince) + notSince
+			f.Message = strings.TrimSuffix(strings.TrimSuffix(f.Message, f.explainHint()), notSince) + notSince
 		}
 		l.Add(&f)
 	}

@@ -213,7 +213,7 @@ func StatusOf(err error) Status {
 func Failure(err error) (Result, error) {
 	r := Result{Status: StatusOf(err)}
 	if fault, ok := errors.AsType[*finding.Finding](err); ok {
-		r.Findings = []finding.Finding{fault.Signposted()}
+		r.Findings = []finding.Finding{fault.WithExplainHint()}
 	}
 	r.Complete()
 	return r, err

@@ -36,8 +36,8 @@ type Busy struct {
 	Call int
 	// Starting means that it is making its worlds again.
 	Starting bool
-	// Excuse, if not empty, is what it is rightly waiting for, however long that takes.
-	Excuse string
+	// WaitingFor, if not empty, is what it is waiting for, which may take any time without being a hang.
+	WaitingFor string
 }
 
 // Site is where a call is in the run.

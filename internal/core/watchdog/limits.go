@@ -80,10 +80,10 @@ func (c stuckCall) subject() string {
 	}[c.phase]
 }
 
-func (c stuckCall) waiting(excuse string) string {
+func (c stuckCall) waiting(waitingFor string) string {
 	lasted := c.lasted.Truncate(time.Second)
-	if excuse != "" {
-		return fmt.Sprintf("Waiting for %s (%v so far)", excuse, lasted)
+	if waitingFor != "" {
+		return fmt.Sprintf("Waiting for %s (%v so far)", waitingFor, lasted)
 	}
 	what := c.subject()
 	switch {

@@ -132,7 +132,7 @@ func (d *Watchdog) noteReturned(w *watch) {
 	if w.first {
 		longest = &d.longestFirst[w.seen.phase]
 	}
-	if w.seen.Excuse == "" {
+	if w.seen.WaitingFor == "" {
 		*longest = max(*longest, w.lasted)
 	}
 }
@@ -160,13 +160,13 @@ func (d *Watchdog) lookAt(w *watch, elapsed time.Duration, measured *[phases]int
 	w.first = call.First
 	call.limit, call.rule = d.timeOut(call, measured[now.phase])
 	switch {
-	case now.Excuse == "" && w.lasted >= call.limit:
+	case now.WaitingFor == "" && w.lasted >= call.limit:
 		d.declareHang(w, call)
 		return ""
 	case w.lasted < min(showAfter, call.limit/2):
 		return ""
 	}
-	return call.waiting(now.Excuse)
+	return call.waiting(now.WaitingFor)
 }
 
 func (d *Watchdog) declareHang(w *watch, call stuckCall) {

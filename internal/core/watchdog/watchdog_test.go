@@ -102,7 +102,7 @@ func TestAWaitIsShownAndThenNamed(t *testing.T) {
 	}
 }
 
-func TestProgressAndExcusesRaiseNoAlarm(t *testing.T) {
+func TestProgressAndExpectedWaitsRaiseNoAlarm(t *testing.T) {
 	d, j := New(Limits{Step: time.Second}), &job{}
 	p := d.Heartbeat(j)
 	p.Enter(Step, j, 100)
@@ -110,7 +110,7 @@ func TestProgressAndExcusesRaiseNoAlarm(t *testing.T) {
 		j.busy.Call = look / 5
 		d.look(lookEvery)
 	}
-	j.busy.Excuse = "the editor to play"
+	j.busy.WaitingFor = "the editor to play"
 	for range 500 {
 		d.look(lookEvery)
 	}

@@ -247,11 +247,11 @@ func (h *lobby) Busy() watchdog.Busy {
 	}
 	switch len(games) {
 	case 0:
-		return watchdog.Busy{Call: -1, Excuse: "a game to connect to " + h.address}
+		return watchdog.Busy{Call: -1, WaitingFor: "a game to connect to " + h.address}
 	case 1:
-		return watchdog.Busy{Call: -1, Excuse: games[0].awaiting()}
+		return watchdog.Busy{Call: -1, WaitingFor: games[0].awaiting()}
 	}
-	return watchdog.Busy{Call: -1, Excuse: fmt.Sprintf("any of the %d games, which may be paused", len(games))}
+	return watchdog.Busy{Call: -1, WaitingFor: fmt.Sprintf("any of the %d games, which may be paused", len(games))}
 }
 
 // Abort implements [watchdog.Task]. It is never called, since every wait has an excuse.

@@ -54,7 +54,7 @@ func Listen(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 	h.ctx, h.cancel = context.WithCancel(ctx)
 	h.acceptor = launcher.Acceptor[*link]{Listener: listener, Handshake: handshake, Admit: h.admit, Reject: h.reject}
 	h.acceptor.Start()
-	watchdog.Tell(ctx, "Waiting for "+h.Busy().Excuse)
+	watchdog.Tell(ctx, "Waiting for "+h.Busy().WaitingFor)
 	select {
 	case l := <-h.admitted:
 		h.setLink(l)
@@ -159,9 +159,9 @@ func (h *editor) Advance(worlds []*host.World) (err error) {
 func (h *editor) Busy() watchdog.Busy {
 	if h.current() == nil {
 		excuse := fmt.Sprintf("a Godot game to connect to %s: press Play in the editor", h.acceptor.Listener.Addr())
-		return watchdog.Busy{Call: h.world, Excuse: excuse}
+		return watchdog.Busy{Call: h.world, WaitingFor: excuse}
 	}
-	return watchdog.Busy{Call: h.world, Excuse: "the Godot game, which may be paused or at a breakpoint"}
+	return watchdog.Busy{Call: h.world, WaitingFor: "the Godot game, which may be paused or at a breakpoint"}
 }
 
 // Abort implements [watchdog.Task]. It is never called, since every wait has its excuse.

@@ -167,7 +167,7 @@ func (h *launcher) Busy() watchdog.Busy {
 		return watchdog.Busy{Call: -1, Starting: true}
 	}
 	if description, paused := link.Unanswered(); paused {
-		return watchdog.Busy{Call: h.world, Excuse: description}
+		return watchdog.Busy{Call: h.world, WaitingFor: description}
 	}
 	return watchdog.Busy{Call: h.world}
 }

@@ -19,8 +19,8 @@ import (
 // A file or a report has such a name, at the top of the run, while it is being written.
 var partialName = regexp.MustCompile(`^\.partial(-\d+)?$`)
 
-// IsPassing reports whether a path within a run is a lock or is being written, and so is no part of a copy.
-func IsPassing(path string) bool {
+// IsTransient reports whether a path within a run is a lock or is being written, and so is no part of a copy.
+func IsTransient(path string) bool {
 	parts := strings.Split(filepath.ToSlash(path), "/")
 	return strings.HasSuffix(path, lockFile) || slices.ContainsFunc(parts, partialName.MatchString)
 }
