@@ -152,11 +152,13 @@ func (c *Collector) Collect(steps int64) error {
 			return err
 		}
 		empty += ticks
-		if c.Steps() > before {
-			empty, c.workers[0].othersActed = 0, false
-		} else if empty >= maxIdleTicks && c.workers[0].othersActed {
+		switch {
+		case c.Steps() > before:
+			empty = 0
+			c.workers[0].othersActed = false
+		case empty >= maxIdleTicks && c.workers[0].othersActed:
 			return guard.NoLearners(empty)
-		} else if empty >= maxEmptyTicks {
+		case empty >= maxEmptyTicks:
 			return guard.NoAgents(empty)
 		}
 	}
