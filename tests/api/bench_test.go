@@ -2,13 +2,12 @@ package api_test
 
 import (
 	"maps"
-	"path/filepath"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
 )
 
-// These are the shapes of go run ./bench, for profiling. The figures in the docs come from there.
+// These are the shapes of go run ./bench, for profiling. The metrics in the docs come from there.
 
 func BenchmarkPPOSmall(b *testing.B) { profilePPO(b, "cartpole", surefoot.Settings{"steps": 1 << 21}) }
 
@@ -22,8 +21,9 @@ func BenchmarkPPOWide(b *testing.B) {
 
 func BenchmarkDQN(b *testing.B) {
 	profile(b, "cartpole", surefoot.Settings{
-		"algo": "dqn", "steps": 20_000, "worlds": 1, "net.hidden": "256,256", "dqn.batch": 128, "dqn.learn_every": 4, "dqn.burn_in": 128,
-		"dqn.n_step": 1, "dqn.double": false, "dqn.duelling": false, "learning_rate": 1e-4,
+		"algo": "dqn", "steps": 20_000, "worlds": 1, "net.hidden": "256,256", "learning_rate": 1e-4,
+		"dqn.batch": 128, "dqn.learn_every": 4, "dqn.burn_in": 128,
+		"dqn.n_step": 1, "dqn.double": false, "dqn.duelling": false,
 	})
 }
 
@@ -32,7 +32,9 @@ func BenchmarkSAC(b *testing.B) {
 }
 
 func profilePPO(b *testing.B, environment string, settings surefoot.Settings) {
-	maps.Copy(settings, surefoot.Settings{"worlds": 64, "ppo.batch": 8192, "ppo.minibatch": 2048, "ppo.epochs": 4, "learning_rate": 3e-4})
+	maps.Copy(settings, surefoot.Settings{
+		"worlds": 64, "ppo.batch": 8192, "ppo.minibatch": 2048, "ppo.epochs": 4, "learning_rate": 3e-4,
+	})
 	profile(b, environment, settings)
 }
 
@@ -42,7 +44,7 @@ func profile(b *testing.B, environment string, settings surefoot.Settings) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		result, err := surefoot.Train(b.Context(), c, surefoot.Options{Out: filepath.Join(b.TempDir(), "run")})
+		result, err := surefoot.Train(b.Context(), c, newRun(b))
 		if err != nil {
 			b.Fatal(err)
 		}

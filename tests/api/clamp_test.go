@@ -34,7 +34,7 @@ func (h *heap) Step(action []float32) (float64, env.Ending, error) {
 func TestAGoWorldsClampHoldsInTrainingAndInItsPolicy(t *testing.T) {
 	world := register("heap", func() env.Env { return env.OneAgent(&heap{}) })
 	result := trained(t, world, surefoot.Settings{"steps": 20_000})
-	if score := *evaluate(t, result.Run, nil).MeanReturn; score != 1 || len(result.Findings) > 0 {
+	if score := meanReturn(t, result.Run); score != 1 || len(result.Findings) > 0 {
 		t.Errorf("it scores %v, with the findings %v", score, codes(result))
 	}
 	p, err := policy.Load(result.Run)

@@ -26,8 +26,8 @@ func evalReturns(t *testing.T, run string) map[int64]float64 {
 	t.Helper()
 	returns := map[int64]float64{}
 	for _, line := range metricsOf(t, run) {
-		for _, figures := range line.Groups {
-			if mean, ok := figures["eval_return"]; ok {
+		for _, metrics := range line.Groups {
+			if mean, ok := metrics["eval_return"]; ok {
 				returns[line.Steps] = mean
 			}
 		}
@@ -51,19 +51,21 @@ func TestEvaluatingDuringTrainingChangesNothingAndKeepsTheBest(t *testing.T) {
 			maps.Copy(c.settings, surefoot.Settings{"steps": 4500, "worlds": 4, "net.hidden": "16", "threads": 1})
 			plain := trained(t, c.world, c.settings)
 			maps.Copy(c.settings, surefoot.Settings{"eval.every": 1000, "eval.episodes": 5})
-			judged := trained(t, c.world, c.settings)
-			if !bytes.Equal(read(t, plain.Run, model.FileName), read(t, judged.Run, model.FileName)) {
+			evaluated := trained(t, c.world, c.settings)
+			if !samePolicyFile(t, plain.Run, evaluated.Run) {
 				t.Error("evaluating changed the weights")
 			}
-			returns, e := evalReturns(t, judged.Run), judged.Evaluations
-			if best := slices.Max(slices.Collect(maps.Values(returns))); len(returns) != 5 || e.BestReturn != best || returns[e.BestSteps] != best || e.Steps != judged.Steps {
+			returns, e := evalReturns(t, evaluated.Run), evaluated.Evaluations
+			best := slices.Max(slices.Collect(maps.Values(returns)))
+			if len(returns) != 5 || e.BestReturn != best || returns[e.BestSteps] != best || e.Steps != evaluated.Steps {
 				t.Fatalf("the metrics have %v, and the result %+v", returns, e)
 			}
 			against := surefoot.Settings{}
 			if opponent := c.settings["eval.opponent"]; opponent != nil {
 				against["opponent"] = opponent
 			}
-			for path, want := range map[string]float64{judged.Run: e.MeanReturn, filepath.Join(judged.Run, rundir.BestFile): e.BestReturn} {
+			bestFile := filepath.Join(evaluated.Run, rundir.BestFile)
+			for path, want := range map[string]float64{evaluated.Run: e.MeanReturn, bestFile: e.BestReturn} {
 				again, err := surefoot.Evaluate(t.Context(), path, surefoot.EvalOptions{Episodes: 5, Settings: against})
 				if err != nil || *again.MeanReturn != want {
 					t.Errorf("%s scores %v (%v), and in training %v", path, *again.MeanReturn, err, want)
@@ -74,17 +76,24 @@ func TestEvaluatingDuringTrainingChangesNothingAndKeepsTheBest(t *testing.T) {
 }
 
 func TestPausesChangeNeitherTheEvaluationsNorTheBest(t *testing.T) {
-	settings := surefoot.Settings{"steps": 6000, "worlds": 4, "ppo.batch": 500, "eval.every": 1000, "eval.episodes": 4, "learning_rate": 0.05}
-	unbroken, run := trained(t, "cartpole", settings), filepath.Join(t.TempDir(), "run")
-	_, err := surefoot.Train(train.PauseAt(t.Context(), 1700), configure(t, "cartpole", settings), surefoot.Options{Out: run})
+	settings := surefoot.Settings{
+		"steps": 6000, "worlds": 4, "ppo.batch": 500, "eval.every": 1000,
+		"eval.episodes": 4, "learning_rate": 0.05,
+	}
+	unbroken := trained(t, "cartpole", settings)
+	run := filepath.Join(t.TempDir(), "run")
+	c := configure(t, "cartpole", settings)
+	_, err := surefoot.Train(train.PauseAt(t.Context(), 1700), c, surefoot.Options{Out: run})
 	result, again := surefoot.Resume(train.PauseAt(t.Context(), 4000), run, nil, surefoot.Options{})
-	if !errors.Is(err, train.ErrPaused) || !errors.Is(again, context.Canceled) || result.Steps != 4000 || result.Status != "interrupted" {
+	paused := errors.Is(err, train.ErrPaused) && errors.Is(again, context.Canceled)
+	if !paused || result.Steps != 4000 || result.Status != "interrupted" {
 		t.Fatalf("the pauses gave %v and %v, at step %d", err, again, result.Steps)
 	}
-	if result, err = surefoot.Resume(t.Context(), run, nil, surefoot.Options{}); err != nil || *result.Evaluations != *unbroken.Evaluations {
+	if result, err = tryResuming(t, run, nil); err != nil || *result.Evaluations != *unbroken.Evaluations {
 		t.Fatalf("%v: resumed %+v, unbroken %+v", err, result.Evaluations, unbroken.Evaluations)
 	}
-	if !maps.Equal(evalReturns(t, run), evalReturns(t, unbroken.Run)) || !bytes.Equal(read(t, run, rundir.BestFile), read(t, unbroken.Run, rundir.BestFile)) {
+	sameBest := bytes.Equal(read(t, run, rundir.BestFile), read(t, unbroken.Run, rundir.BestFile))
+	if !sameBest || !maps.Equal(evalReturns(t, run), evalReturns(t, unbroken.Run)) {
 		t.Error("the evaluations differ")
 	}
 }
@@ -92,13 +101,16 @@ func TestPausesChangeNeitherTheEvaluationsNorTheBest(t *testing.T) {
 func TestARunFinishesAtItsTargetUntilThatIsLifted(t *testing.T) {
 	world := rules{start: anyState, step: echo}.register(t.Name())
 	result := trained(t, world, surefoot.Settings{"steps": 20_000, "ppo.batch": 512, "eval.every": 512, "eval.target": 10})
-	if e := result.Evaluations; result.Status != "finished" || result.Steps > 10_000 || !e.Reached || e.MeanReturn != 10 || e.Steps != result.Steps {
+	e := result.Evaluations
+	reached := e.Reached && e.MeanReturn == 10 && e.Steps == result.Steps
+	if result.Status != "finished" || result.Steps > 10_000 || !reached {
 		t.Fatalf("%+v, with %+v", result, e)
 	}
-	if same, err := surefoot.Resume(t.Context(), result.Run, nil, surefoot.Options{}); err != nil || same.Steps != result.Steps || !same.Evaluations.Reached {
+	same, err := tryResuming(t, result.Run, nil)
+	if err != nil || same.Steps != result.Steps || !same.Evaluations.Reached {
 		t.Errorf("a resume went on to step %d: %v", same.Steps, err)
 	}
-	more, err := surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"eval.target": "none"}, surefoot.Options{})
+	more, err := tryResuming(t, result.Run, surefoot.Settings{"eval.target": "none"})
 	if err != nil || more.Steps < 20_000 || more.Evaluations.BestSteps != result.Steps {
 		t.Errorf("with no target it reached step %d, with %+v: %v", more.Steps, more.Evaluations, err)
 	}
@@ -106,7 +118,7 @@ func TestARunFinishesAtItsTargetUntilThatIsLifted(t *testing.T) {
 
 func TestScoresOnOtherTermsAreNotCompared(t *testing.T) {
 	first := trained(t, "cartpole", surefoot.Settings{"steps": 4000, "eval.every": 2000, "eval.episodes": 3})
-	short, err := surefoot.Resume(t.Context(), first.Run, surefoot.Settings{"max_episode_steps": 5}, surefoot.Options{})
+	short, err := tryResuming(t, first.Run, surefoot.Settings{"max_episode_steps": 5})
 	if err != nil || first.Evaluations.BestReturn <= 5 || short.Evaluations.BestReturn != 5 {
 		t.Errorf("the best was %+v, and is %+v: %v", first.Evaluations, short.Evaluations, err)
 	}
@@ -115,9 +127,9 @@ func TestScoresOnOtherTermsAreNotCompared(t *testing.T) {
 func TestAFaultInAnEvaluationIsToldOnceAndApart(t *testing.T) {
 	var made atomic.Int32
 	world := register(t.Name(), func() env.Env {
-		judged := made.Add(1) > 1
+		evaluated := made.Add(1) > 1
 		return env.OneAgent(&puzzle{rules: rules{step: echo, alter: func(p *puzzle, obs []float32, _ []bool) {
-			if judged && p.total == 3 && p.age > 0 {
+			if evaluated && p.total == 3 && p.age > 0 {
 				obs[0] = float32(math.NaN())
 			}
 		}}})
@@ -129,7 +141,7 @@ func TestAFaultInAnEvaluationIsToldOnceAndApart(t *testing.T) {
 	}
 	made.Store(0)
 	settings["guard.on_fault"] = "stop"
-	if result, err := attempt(t, world, settings); err == nil || result.Steps != 200 || !slices.Equal(codes(result), []string{"obs.nonfinite"}) {
+	if result, err := attempt(t, world, settings); err == nil || result.Steps != 200 || !found(result, "obs.nonfinite") {
 		t.Errorf("%v at step %d, with %v", err, result.Steps, codes(result))
 	}
 }
@@ -147,7 +159,7 @@ func TestEvaluationsThatCannotBeMadeAreRefused(t *testing.T) {
 	} {
 		config, err := surefoot.NewConfig(c.world, c.settings)
 		if err == nil {
-			_, err = surefoot.Train(t.Context(), config, surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
+			_, err = surefoot.Train(t.Context(), config, newRun(t))
 		}
 		if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("wanted %q, got %v", phrase, err)
@@ -155,14 +167,17 @@ func TestEvaluationsThatCannotBeMadeAreRefused(t *testing.T) {
 	}
 }
 
-// The run in testdata has version 1 of status.json and best.safetensors. It had a fault, and its best policy is not its last.
+// The run in testdata has version 1 of status.json and best.safetensors.
+// It had a fault, and its best policy is not its last.
 func TestAStoredStatusAndBestPolicyStillOpen(t *testing.T) {
 	sometimes(0, panics).register("often")
 	run := filepath.Join(t.TempDir(), "run")
 	if err := os.CopyFS(run, os.DirFS(filepath.Join("testdata", "v1-evaluated"))); err != nil {
 		t.Fatal(err)
 	}
-	if s := statusOf(t, run); s.Status != "finished" || s.Steps != 400 || s.Groups["default"].Observations[2].Name != "lamp[2]" || len(s.Groups["default"].Actions[0].Shares) != 3 {
+	s := statusOf(t, run)
+	g := s.Groups["default"]
+	if s.Status != "finished" || s.Steps != 400 || g.Observations[2].Name != "lamp[2]" || len(g.Actions[0].Shares) != 3 {
 		t.Errorf("the status reads as %+v", s)
 	}
 	if score := evaluate(t, filepath.Join(run, rundir.BestFile), nil).MeanReturn; *score != 10 {
@@ -176,11 +191,11 @@ func TestAStoredStatusAndBestPolicyStillOpen(t *testing.T) {
 		return best[0].MarshalWeights()
 	}
 	best := weights()
-	r, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 600}, surefoot.Options{})
+	r, err := tryResuming(t, run, surefoot.Settings{"steps": 600})
 	if err != nil || r.Evaluations.Steps != 600 || r.Evaluations.BestSteps != 200 || !bytes.Equal(weights(), best) {
 		t.Errorf("a resume did not keep the best policy: %+v, %v", r.Evaluations, err)
 	}
-	if found := statusOf(t, run).Findings; len(found) != 1 || found[0].Code != "env.error" || found[0].AtSteps != 167 {
-		t.Errorf("a resume did not keep the fault: %+v", found)
+	if f := statusOf(t, run).Findings; len(f) != 1 || f[0].Code != "env.error" || f[0].AtSteps != 167 {
+		t.Errorf("a resume did not keep the fault: %+v", f)
 	}
 }

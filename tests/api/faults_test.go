@@ -48,18 +48,23 @@ func TestAFaultSaysWhatAndWhereAndLeavesAGoodCheckpoint(t *testing.T) {
 			}
 		}}, []string{"all 3 choices of key"}},
 		"reward.nonfinite": {stepping(func() float64 { return math.Inf(-1) }), []string{"the reward is -Inf"}},
-		"env.error":        {stepping(func() float64 { panic("lost the map") }), []string{"Step panicked: lost the map", "faults_test.go:"}},
+		"env.error": {
+			stepping(func() float64 { panic("lost the map") }),
+			[]string{"Step panicked: lost the map", "faults_test.go:"},
+		},
 	} {
-		result, err := attempt(t, c.register(code), surefoot.Settings{"worlds": 1, "ppo.batch": 305, "guard.on_fault": "stop"})
+		settings := surefoot.Settings{"worlds": 1, "ppo.batch": 305, "guard.on_fault": "stop"}
+		result, err := attempt(t, c.register(code), settings)
 		expect(t, err, append(c.words, "fault "+code+": world 0, step 7: ")...)
-		if fault, _ := errors.AsType[*surefoot.Finding](err); fault == nil || result.Status != "stopped" || result.Steps != 305 || len(result.Findings) != 1 {
+		fault, _ := errors.AsType[*surefoot.Finding](err)
+		if fault == nil || result.Status != "stopped" || result.Steps != 305 || len(result.Findings) != 1 {
 			t.Errorf("%s: got %+v", code, result)
 		}
 		_, err = surefoot.Check(t.Context(), configure(t, code, surefoot.Settings{"worlds": 1}))
 		expect(t, err, "fault "+code)
 
 		rules{step: echo}.register(code)
-		if result, err = surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"steps": 400}, surefoot.Options{}); err != nil || len(result.Findings) > 0 {
+		if result, err = tryResuming(t, result.Run, surefoot.Settings{"steps": 400}); err != nil || len(result.Findings) > 0 {
 			t.Errorf("%s: once it is mended, resuming gives %+v, %v", code, result, err)
 		}
 	}
@@ -81,7 +86,9 @@ func TestRefusalsComeBeforeAnyWork(t *testing.T) {
 		"is a third":                     {"traffic", surefoot.Settings{"opponent": "random", "worlds": 2}},
 		"groups are: default":            {"cartpole", surefoot.Settings{"groups.cars.gamma": 0.5}},
 		"every group is frozen":          {"cartpole", surefoot.Settings{"groups.default.frozen": true}},
-		"obs was floats of shape [4]":    {"acrobot", surefoot.Settings{"from": trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run}},
+		"obs was floats of shape [4]": {
+			"acrobot", surefoot.Settings{"from": trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run},
+		},
 	} {
 		isRefused(t, c.world, c.settings, words)
 	}
@@ -103,12 +110,12 @@ func isRefused(t *testing.T, world string, settings surefoot.Settings, words str
 
 func TestResumeRefusesWhatTheWeightsDependOn(t *testing.T) {
 	run := trained(t, "cartpole", surefoot.Settings{"steps": 1}).Run
-	_, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"net.hidden": 8}, surefoot.Options{})
+	_, err := tryResuming(t, run, surefoot.Settings{"net.hidden": 8})
 	expect(t, err, "the run began with [64, 64]")
-	_, err = surefoot.Resume(t.Context(), run, surefoot.Settings{"environment": "acrobot"}, surefoot.Options{})
+	_, err = tryResuming(t, run, surefoot.Settings{"environment": "acrobot"})
 	expect(t, err, "obs was floats of shape [4], and is now floats of shape [6]", "action was discrete from 0 to 1")
 	for _, key := range []string{"groups.default.net.activation", "groups.all.agents", "from"} {
-		_, err = surefoot.Resume(t.Context(), run, surefoot.Settings{key: "relu"}, surefoot.Options{})
+		_, err = tryResuming(t, run, surefoot.Settings{key: "relu"})
 		expect(t, err, key+" = ", "cannot change it")
 	}
 }
@@ -116,7 +123,7 @@ func TestResumeRefusesWhatTheWeightsDependOn(t *testing.T) {
 func TestARefusedResumeLeavesTheRunAsItWas(t *testing.T) {
 	run := trained(t, "traffic", surefoot.Settings{"steps": 100}).Run
 	before := read(t, run, "config.toml")
-	_, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 9000, "opponent": "random"}, surefoot.Options{})
+	_, err := tryResuming(t, run, surefoot.Settings{"steps": 9000, "opponent": "random"})
 	expect(t, err, "is a third")
 	if string(read(t, run, "config.toml")) != string(before) {
 		t.Error("the settings changed")
@@ -129,20 +136,27 @@ func TestARunInWhichNobodyLearnsSaysSo(t *testing.T) {
 }
 
 func TestANewRunKeepsItsSourcesGroupsAndTakesNewNoise(t *testing.T) {
-	source := trained(t, "pendulum", surefoot.Settings{"steps": 1, "groups.all.agents": "*", "groups.all.net.hidden": 5, "learning_rate": 0}).Run
-	p := policies(t, trained(t, "pendulum", surefoot.Settings{"steps": 1, "from": source, "noise.initial": 1, "learning_rate": 0}).Run)[0]
+	source := trained(t, "pendulum", surefoot.Settings{
+		"steps": 1, "groups.all.agents": "*", "groups.all.net.hidden": 5, "learning_rate": 0,
+	}).Run
+	next := trained(t, "pendulum", surefoot.Settings{"steps": 1, "from": source, "noise.initial": 1, "learning_rate": 0})
+	p := policies(t, next.Run)[0]
 	if logStd := p.Params.Data[p.LogStd.Offset]; p.Design.Name != "all" || p.Design.Hidden[0] != 5 || logStd != 0 {
 		t.Errorf("the policy is %+v, with a log spread of %v", p.Design, logStd)
 	}
 }
 
 func TestEvaluationAlwaysEndsAndDoesNotDependOnWorlds(t *testing.T) {
-	forever := rules{step: func(p *puzzle, _ int) (float64, env.Ending) { return p.Float64(), env.Running }}.register("forever")
+	forever := rules{step: func(p *puzzle, _ int) (float64, env.Ending) {
+		return p.Float64(), env.Running
+	}}.register("forever")
 	run := trained(t, forever, surefoot.Settings{"steps": 1}).Run
 	var first float64
 	for _, worlds := range []int{1, 3} {
-		r, err := surefoot.Evaluate(t.Context(), run, surefoot.EvalOptions{Episodes: 4, Noise: 1, Settings: surefoot.Settings{"worlds": worlds}})
-		if g := r.Groups["default"]; err != nil || g.Cut != 4 || *g.MeanLength != 10_000 || (first != 0 && *r.MeanReturn != first) {
+		options := surefoot.EvalOptions{Episodes: 4, Noise: 1, Settings: surefoot.Settings{"worlds": worlds}}
+		r, err := surefoot.Evaluate(t.Context(), run, options)
+		g := r.Groups["default"]
+		if err != nil || g.Cut != 4 || *g.MeanLength != 10_000 || (first != 0 && *r.MeanReturn != first) {
 			t.Fatalf("got %+v, %v", r, err)
 		}
 		first = *r.MeanReturn
@@ -161,7 +175,9 @@ func TestOpponentsOfEveryKind(t *testing.T) {
 	games := map[string]surefoot.Games{}
 	for _, opponent := range []string{"random", "self", "greedy", "first", run, file + ":first"} {
 		g := evaluate(t, run, surefoot.Settings{"opponent": opponent}).Groups["default"]
-		if g.Wins+g.Draws+g.Losses != 100 || math.Abs(*g.MeanReturn-float64(g.Wins-g.Losses)/100) > 1e-9 || g.WinRateInterval[0] > g.WinRate || g.WinRateInterval[1] <= g.WinRateInterval[0] {
+		addsUp := g.Wins+g.Draws+g.Losses == 100 && math.Abs(*g.MeanReturn-float64(g.Wins-g.Losses)/100) <= 1e-9
+		low, high := g.WinRateInterval[0], g.WinRateInterval[1]
+		if !addsUp || low > g.WinRate || high <= low {
 			t.Errorf("against %s: %+v, %+v", opponent, g, g.Games)
 		}
 		games[opponent] = *g.Games

@@ -3,7 +3,6 @@
 package api_test
 
 import (
-	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
@@ -52,7 +51,8 @@ func TestATrainerWritesOnlyToTheFolderThatItLocked(t *testing.T) {
 				}
 			}
 			if c.ending != "" {
-				if _, err := surefoot.Train(t.Context(), configure(t, "acrobot", surefoot.Settings{"steps": 100}), surefoot.Options{Out: run}); err != nil {
+				config := configure(t, "acrobot", surefoot.Settings{"steps": 100})
+				if _, err := surefoot.Train(t.Context(), config, surefoot.Options{Out: run}); err != nil {
 					t.Error(name, err)
 				}
 				other = contents(t, run)
@@ -65,7 +65,7 @@ func TestATrainerWritesOnlyToTheFolderThatItLocked(t *testing.T) {
 		if other != nil && !maps.Equal(contents(t, run), other) {
 			t.Errorf("%s: the new run under the old name was changed", name)
 		}
-		if !bytes.Equal(read(t, r.Run, model.FileName), read(t, unbroken.Run, model.FileName)) || len(metricsOf(t, r.Run)) != len(metricsOf(t, unbroken.Run)) {
+		if !samePolicyFile(t, r.Run, unbroken.Run) || len(metricsOf(t, r.Run)) != len(metricsOf(t, unbroken.Run)) {
 			t.Errorf("%s: the policy or the metrics differ from an undisturbed run's", name)
 		}
 		if more := resumed(t, r.Run, surefoot.Settings{"steps": 4500}); more.Steps < 4500 {
@@ -83,7 +83,7 @@ func TestALinkInARunLeadsNoWriteOutOfIt(t *testing.T) {
 		must(t, os.WriteFile(precious, []byte("mine"), 0o666))
 		_ = os.Remove(filepath.Join(copied, name))
 		must(t, os.Symlink(precious, filepath.Join(copied, name)))
-		_, _ = surefoot.Resume(t.Context(), copied, surefoot.Settings{"steps": 1000}, surefoot.Options{})
+		_, _ = tryResuming(t, copied, surefoot.Settings{"steps": 1000})
 		if got := contents(t, outside); len(got) != 1 || got["/precious"] != "mine" {
 			t.Errorf("through %s, the files outside became %q", name, got)
 		}
@@ -102,8 +102,10 @@ func TestARunKeepsTheOpponentThatItTrainedAgainst(t *testing.T) {
 	t.Parallel()
 	small := surefoot.Settings{"steps": 1000, "algo": "ppo", "net.hidden": 16, "ppo.batch": 500}
 	rival := trained(t, "bao", with(small, surefoot.Settings{"opponent": "random"})).Run
-	run := trained(t, "bao", with(small, surefoot.Settings{"opponent": rival, "eval.opponent": rival, "eval.every": 500, "eval.episodes": 2})).Run
-	score := *evaluate(t, run, nil).MeanReturn
+	run := trained(t, "bao", with(small, surefoot.Settings{
+		"opponent": rival, "eval.opponent": rival, "eval.every": 500, "eval.episodes": 2,
+	})).Run
+	score := meanReturn(t, run)
 	resumed(t, rival, surefoot.Settings{"steps": 3000, "learning_rate": 0.1})
 	if *evaluate(t, run, surefoot.Settings{"opponent": rival}).MeanReturn == score {
 		t.Fatal("the opponent did not change as it trained on")
@@ -112,7 +114,7 @@ func TestARunKeepsTheOpponentThatItTrainedAgainst(t *testing.T) {
 	moved := run + "-moved"
 	must(t, os.Rename(run, moved))
 	must(t, os.RemoveAll(rival))
-	if now := *evaluate(t, moved, nil).MeanReturn; now != score {
+	if now := meanReturn(t, moved); now != score {
 		t.Errorf("the score went from %v to %v", score, now)
 	}
 	imitated(t, surefoot.Settings{"imitate.epochs": 1}, played)
@@ -124,7 +126,10 @@ func TestARunKeepsTheOpponentThatItTrainedAgainst(t *testing.T) {
 
 func TestAKilledRunCountsEachFaultOnce(t *testing.T) {
 	t.Parallel()
-	settings := surefoot.Settings{"steps": 30_000, "threads": 1, "worlds": 1, "net.hidden": 8, "ppo.epochs": 1, "ppo.batch": 1000, "checkpoint.every": "0s", "checkpoint.keep": 30}
+	settings := surefoot.Settings{
+		"steps": 30_000, "threads": 1, "worlds": 1, "net.hidden": 8, "ppo.epochs": 1,
+		"ppo.batch": 1000, "checkpoint.every": "0s", "checkpoint.keep": 30,
+	}
 	r := trained(t, sometimes(0.004, panics).register(t.Name()), settings)
 	saved, _ := filepath.Glob(filepath.Join(r.Run, "checkpoints", "*"))
 	for _, later := range saved[len(saved)/2:] { // the status is then ahead of the checkpoint, as after a kill
@@ -135,7 +140,8 @@ func TestAKilledRunCountsEachFaultOnce(t *testing.T) {
 	if len(again.Findings) != 1 || len(status.Findings) != 1 || status.Findings[0].Count != again.Findings[0].Count {
 		t.Fatalf("the command gives %+v, and the status %+v", again.Findings, status.Findings)
 	}
-	if got, want := again.Findings[0].Count, r.Findings[0].Count; got < want-1 || got > want+1 || want < 6 { // an episode was begun anew
+	got, want := again.Findings[0].Count, r.Findings[0].Count
+	if got < want-1 || got > want+1 || want < 6 { // an episode was begun anew
 		t.Errorf("it counts %d, and an unbroken run %d", got, want)
 	}
 }

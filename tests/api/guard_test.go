@@ -34,7 +34,8 @@ func panics() float64 { panic("lost the map") }
 
 func replay(t *testing.T, r surefoot.Result, settings surefoot.Settings) (surefoot.Result, error) {
 	t.Helper()
-	return surefoot.Replay(t.Context(), filepath.Join(r.Run, r.Findings[0].Report), surefoot.ReplayOptions{Settings: settings})
+	report := filepath.Join(r.Run, r.Findings[0].Report)
+	return surefoot.Replay(t.Context(), report, surefoot.ReplayOptions{Settings: settings})
 }
 
 // meetsAgain requires that the run's first finding replays, in its own world and on its own step.
@@ -42,7 +43,8 @@ func meetsAgain(t *testing.T, r surefoot.Result) {
 	t.Helper()
 	was := r.Findings[0]
 	again, err := replay(t, r, nil)
-	if again.Replay == nil || !again.Replay.Met || again.Replay.Differed != nil || (err != nil) != (was.Severity == "fault") {
+	isFault := was.Severity == "fault"
+	if again.Replay == nil || !again.Replay.Met || again.Replay.Differed != nil || (err != nil) != isFault {
 		t.Fatalf("replaying %s gives %+v, %v", was.Code, again, err)
 	}
 	if now := again.Findings[0]; *now.World != *was.World || *now.Step != *was.Step {
@@ -53,8 +55,9 @@ func meetsAgain(t *testing.T, r surefoot.Result) {
 func TestRareFaultsAreContainedAlikeOnAnyThreadsAndReplay(t *testing.T) {
 	for code, strike := range map[string]func() float64{"reward.nonfinite": math.NaN, "env.error": panics} {
 		world := sometimes(0.005, strike).register("rare")
-		one, two := trained(t, world, surefoot.Settings{"steps": 40_000, "threads": 1}), trained(t, world, surefoot.Settings{"steps": 40_000, "threads": 2})
-		if !slices.Equal(codes(one), []string{code}) || one.Findings[0].Count < 11 || *one.MeanReturn < 9 {
+		one := trained(t, world, surefoot.Settings{"steps": 40_000, "threads": 1})
+		two := trained(t, world, surefoot.Settings{"steps": 40_000, "threads": 2})
+		if !found(one, code) || one.Findings[0].Count < 11 || *one.MeanReturn < 9 {
 			t.Fatalf("got %+v", one)
 		}
 		if string(read(t, one.Run, "policy.safetensors")) != string(read(t, two.Run, "policy.safetensors")) {
@@ -74,9 +77,10 @@ func TestManyFaultsStopTheRun(t *testing.T) {
 		chance float64
 		worlds int
 	}{"11 faults in": {0.05, 16}, "5 faults in a row": {1, 1}} {
-		r, err := attempt(t, sometimes(c.chance, panics).register("often"), surefoot.Settings{"worlds": c.worlds, "threads": 1})
+		world := sometimes(c.chance, panics).register("often")
+		r, err := attempt(t, world, surefoot.Settings{"worlds": c.worlds, "threads": 1})
 		expect(t, err, "fault env.error")
-		if !slices.Equal(codes(r), []string{"env.error", "faults.many"}) {
+		if !found(r, "env.error", "faults.many") {
 			t.Fatalf("got %+v", r)
 		}
 		expect(t, &r.Findings[1], words)
@@ -86,7 +90,8 @@ func TestManyFaultsStopTheRun(t *testing.T) {
 func TestAnEvaluationScoresTheSoundLivesAndFailsWithNone(t *testing.T) {
 	run := trained(t, sometimes(0, panics).register("scored"), surefoot.Settings{"steps": 1}).Run
 	sometimes(0.05, panics).register("scored")
-	if r := evaluate(t, run, nil); len(r.Findings) != 1 || r.Groups["default"].Episodes != 100-r.Findings[0].Count || *r.Groups["default"].MeanLength != 10 {
+	r := evaluate(t, run, nil)
+	if g := r.Groups["default"]; len(r.Findings) != 1 || g.Episodes != 100-r.Findings[0].Count || *g.MeanLength != 10 {
 		t.Errorf("got %+v", r)
 	}
 	sometimes(1, panics).register("scored")
@@ -122,7 +127,9 @@ func TestAnOpponentsFaultsAreContainedAndReplay(t *testing.T) {
 			}
 			return nil
 		})
-		r, err := attempt(t, "bao", surefoot.Settings{"steps": 8000, "opponent": "careless", "guard.step_timeout": "1s", "threads": 1})
+		r, err := attempt(t, "bao", surefoot.Settings{
+			"steps": 8000, "opponent": "careless", "guard.step_timeout": "1s", "threads": 1,
+		})
 		if (err != nil) != (words == "env.hang") || len(r.Findings) != 1 {
 			t.Fatalf("got %+v, %v", r, err)
 		}
@@ -140,7 +147,7 @@ func TestAWorldThatDoesNotRepeatItselfSaysSo(t *testing.T) {
 		return world.register("unseeded")
 	}
 	r := trained(t, unseededWorld(0.002), surefoot.Settings{"steps": 20_000, "threads": 1})
-	if !slices.Equal(codes(r), []string{"env.unseeded", "env.error"}) {
+	if !found(r, "env.unseeded", "env.error") {
 		t.Fatalf("got %+v", r)
 	}
 	expect(t, &r.Findings[0], "Observation lamp[2] was")
@@ -181,7 +188,9 @@ func TestAnEpisodeOfAnyLengthReplaysFromASavedState(t *testing.T) {
 		pendulum, _ := classic.Pendulum.New(classic.Pendulum.Options)
 		return &spinning{Env: pendulum}
 	})
-	r, err := attempt(t, world, surefoot.Settings{"worlds": 1, "endless": true, "guard.on_fault": "stop", "net.hidden": 1, "ppo.epochs": 1})
+	r, err := attempt(t, world, surefoot.Settings{
+		"worlds": 1, "endless": true, "guard.on_fault": "stop", "net.hidden": 1, "ppo.epochs": 1,
+	})
 	expect(t, err, "step 150000: Step panicked")
 	r.Findings = r.Findings[len(r.Findings)-1:]
 	if size := len(read(t, r.Run, r.Findings[0].Report+"/episode.safetensors")); size > 1<<19 {
@@ -189,7 +198,7 @@ func TestAnEpisodeOfAnyLengthReplaysFromASavedState(t *testing.T) {
 	}
 	meetsAgain(t, r)
 
-	resumed, _ := surefoot.Resume(t.Context(), r.Run, nil, surefoot.Options{})
+	resumed, _ := tryResuming(t, r.Run, nil)
 	resumed.Findings = slices.DeleteFunc(resumed.Findings, func(f surefoot.Finding) bool { return f.Severity != "fault" })
 	if len(resumed.Findings) != 1 || resumed.Findings[0].Report != "faults/0002" {
 		t.Fatalf("resuming gives %+v", resumed)
@@ -225,13 +234,18 @@ func TestWarningsComeWhenTheyAreTrueAndOnlyThen(t *testing.T) {
 		settings surefoot.Settings
 		want     string
 	}{
-		"a cycle":              {cycles, nil, "episode.stalled: world 0, step 1103: the episode has had no reward for 1103 steps"},
+		"a cycle": {
+			cycles, nil, "episode.stalled: world 0, step 1103: the episode has had no reward for 1103 steps",
+		},
 		"a cycle that is cut":  {cycles, surefoot.Settings{"max_episode_steps": 1000}, ""},
 		"a wait that is meant": {cycles, surefoot.Settings{"endless": true}, ""},
 		"no end":               {wanders, surefoot.Settings{"steps": 11_000}, "episode.endless: world 0, step 10000"},
 		"no end, in brief":     {wanders, nil, "episode.endless: world 0, step 3000"},
 		"no end is meant":      {wanders, surefoot.Settings{"steps": 11_000, "endless": true}, ""},
-		"large and raw":        {large, surefoot.Settings{"normalize.observations": false}, "obs.scale: world 0, step 0: observation lamp[2]"},
+		"large and raw": {
+			large, surefoot.Settings{"normalize.observations": false},
+			"obs.scale: world 0, step 0: observation lamp[2]",
+		},
 		"large and normalised": {large, nil, ""},
 		"a spike":              {spikes, nil, "obs.outlier: world 0, step 3: observation lamp[2] is 1e+09"},
 	} {
@@ -240,7 +254,8 @@ func TestWarningsComeWhenTheyAreTrueAndOnlyThen(t *testing.T) {
 			settings[key] = value
 		}
 		r := trained(t, c.register("warned"), settings)
-		r.Findings = slices.DeleteFunc(r.Findings, func(f surefoot.Finding) bool { return !regexp.MustCompile(`^(obs|episode|env)\.`).MatchString(f.Code) })
+		aboutTheWorld := regexp.MustCompile(`^(obs|episode|env)\.`).MatchString
+		r.Findings = slices.DeleteFunc(r.Findings, func(f surefoot.Finding) bool { return !aboutTheWorld(f.Code) })
 		if len(r.Findings) != min(len(c.want), 1) {
 			t.Errorf("%s: the findings are %+v", name, r.Findings)
 		} else if c.want != "" {
@@ -258,7 +273,11 @@ func TestCheckFindsEverythingAtOnce(t *testing.T) {
 		if p.total == 5000 {
 			panics()
 		}
-		return map[int]float64{6000: math.NaN(), 7000: 1e12}[p.total] + 1, map[bool]env.Ending{true: env.Terminated}[p.age == 11]
+		reward := 1 + map[int]float64{6000: math.NaN(), 7000: 1e12}[p.total]
+		if p.age == 11 {
+			return reward, env.Terminated
+		}
+		return reward, env.Running
 	}, alter: func(_ *puzzle, obs []float32, _ []bool) { obs[2] = 5 }}
 	r, err := surefoot.Check(t.Context(), configure(t, world.register("riddled"), surefoot.Settings{"worlds": 1}))
 	want := []string{"env.error", "reward.nonfinite", "obs.constant", "reward.outlier", "env.unseeded"}
@@ -277,9 +296,11 @@ func TestCheckFindsNothingInTheBuiltInWorlds(t *testing.T) {
 }
 
 func TestEveryCodeHasItsEntryInTheManual(t *testing.T) {
-	raised := regexp.MustCompile(`(?:finding\.(?:Warning|Fault), |Fault\(\s*|warn\(|Hang = |code := |code, advice = )"([a-z]+\.[a-z_]+)"`)
+	const leads = `finding\.(?:Warning|Fault),\s+|Fault\(\s*|warn\(|Hang = |code := |code, advice = `
+	raised := regexp.MustCompile(`(?:` + leads + `)"([a-z]+\.[a-z_]+)"`)
 	seen := map[string]bool{}
-	err := filepath.WalkDir(filepath.Join(testutil.Root(), "internal"), func(path string, file fs.DirEntry, err error) error {
+	folder := filepath.Join(testutil.Root(), "internal")
+	err := filepath.WalkDir(folder, func(path string, file fs.DirEntry, err error) error {
 		if err != nil || file.IsDir() || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
@@ -293,7 +314,8 @@ func TestEveryCodeHasItsEntryInTheManual(t *testing.T) {
 		t.Fatalf("found %d codes: %v", len(seen), err)
 	}
 	for code := range seen {
-		if entry, err := surefoot.Explain(code); err != nil || !strings.Contains(entry, "**Causes:**") || !strings.Contains(entry, "**Cure:**") {
+		entry, err := surefoot.Explain(code)
+		if err != nil || !strings.Contains(entry, "**Causes:**") || !strings.Contains(entry, "**Cure:**") {
 			t.Errorf("%s has no whole entry: %v", code, err)
 		}
 	}

@@ -58,25 +58,44 @@ func (duel) Step(f *env.Frame) error {
 	return nil
 }
 
-var quick = surefoot.Settings{"steps": 40_000, "threads": 1, "net.hidden": []int{16}, "ppo.epochs": 2, "ppo.batch": 512, "schedule": "constant"}
+var quick = surefoot.Settings{
+	"steps": 40_000, "threads": 1, "net.hidden": []int{16},
+	"ppo.epochs": 2, "ppo.batch": 512, "schedule": "constant",
+}
 
 func TestARunThatIsNotLearningIsWarnedWithEvidence(t *testing.T) {
 	paying := func(name string, pay func(*puzzle) float64, end env.Ending) string {
-		return rules{start: anyState, step: func(p *puzzle, _ int) (float64, env.Ending) { return pay(p), end }}.register(name)
+		step := func(p *puzzle, _ int) (float64, env.Ending) { return pay(p), end }
+		return rules{start: anyState, step: step}.register(name)
 	}
 	lottery := withLever("lottery", func(_ float64, rng *rand.Rand) float64 { return rng.NormFloat64() })
+	desert := paying("desert", func(*puzzle) float64 { return 0 }, env.Terminated)
+	wage := paying("wage", func(*puzzle) float64 { return 1 }, env.Truncated)
+	dice := paying("dice", func(p *puzzle) float64 { return p.NormFloat64() }, env.Terminated)
 	for _, c := range []struct {
 		code, world string
 		settings    surefoot.Settings
 		words       []string
 	}{
-		{"reward.none", paying("desert", func(*puzzle) float64 { return 0 }, env.Terminated), nil, []string{"no reward in 10,240 steps"}},
-		{"reward.none", "desert", surefoot.Settings{"algo": "dqn", "dqn.batch": 8}, []string{"no reward in 10,000 steps"}},
-		{"value.diverged", paying("wage", func(*puzzle) float64 { return 1 }, env.Truncated), surefoot.Settings{"gamma": 1}, []string{"none should pass 1.", "With gamma=1"}},
-		{"value.diverged", "wage", surefoot.Settings{"gamma": 1, "algo": "dqn", "dqn.batch": 8, "dqn.sync_every": 100}, []string{"With gamma=1"}},
-		{"entropy.collapsed", paying("dice", func(p *puzzle) float64 { return p.NormFloat64() }, env.Terminated), surefoot.Settings{"learning_rate": 3}, []string{"of a possible 1.1", "over its first 512 lives"}},
-		{"action.pinned", lottery, surefoot.Settings{"learning_rate": 3}, []string{"action pull is pinned", "learning_rate under 3"}},
-		{"noise.bound", lottery, surefoot.Settings{"ppo.entropy": 1, "noise.max": 0.7}, []string{"action pull has stayed at noise.max, 0.7"}},
+		{"reward.none", desert, nil, []string{"no reward in 10,240 steps"}},
+		{"reward.none", desert, surefoot.Settings{"algo": "dqn", "dqn.batch": 8}, []string{"no reward in 10,000 steps"}},
+		{"value.diverged", wage, surefoot.Settings{"gamma": 1}, []string{"none should pass 1.", "With gamma=1"}},
+		{
+			"value.diverged", wage, surefoot.Settings{"gamma": 1, "algo": "dqn", "dqn.batch": 8, "dqn.sync_every": 100},
+			[]string{"With gamma=1"},
+		},
+		{
+			"entropy.collapsed", dice, surefoot.Settings{"learning_rate": 3},
+			[]string{"of a possible 1.1", "over its first 512 lives"},
+		},
+		{
+			"action.pinned", lottery, surefoot.Settings{"learning_rate": 3},
+			[]string{"action pull is pinned", "learning_rate under 3"},
+		},
+		{
+			"noise.bound", lottery, surefoot.Settings{"ppo.entropy": 1, "noise.max": 0.7},
+			[]string{"action pull has stayed at noise.max, 0.7"},
+		},
 	} {
 		result := trained(t, c.world, with(quick, c.settings))
 		expect(t, messages(result, c.code), append(c.words, "warning "+c.code)...)
@@ -99,15 +118,19 @@ func TestARunThatHasLearnedIsNotWarned(t *testing.T) {
 		return reward, env.Running
 	}
 	onlyOne := func(_ *puzzle, _ []float32, legal []bool) { legal[0], legal[1], legal[2] = false, true, false }
+	bang := withLever("bang", func(pull float64, _ *rand.Rand) float64 { return pull })
+	precise := withLever("precise", func(pull float64, _ *rand.Rand) float64 { return -math.Abs(pull) })
+	fixed := withLever("fixed", func(_ float64, rng *rand.Rand) float64 { return rng.Float64() })
 	for world, settings := range map[string]surefoot.Settings{
-		rules{start: anyState, step: echo}.register("sure"):                                       nil,
-		rules{step: stay}.register("stay"):                                                        {"eval.keep": "last"}, // its return does fall
-		rules{start: anyState, step: noEnd}.register("lifelong"):                                  nil,
-		rules{start: anyState, step: echo, alter: onlyOne}.register("forced"):                     nil,
-		register("duel", func() env.Env { return duel{} }):                                        {"ppo.entropy": 0},
-		withLever("bang", func(pull float64, _ *rand.Rand) float64 { return pull }):               {"ppo.entropy": 0.1},
-		withLever("precise", func(pull float64, _ *rand.Rand) float64 { return -math.Abs(pull) }): {"noise.min": 0.2},
-		withLever("fixed", func(_ float64, rng *rand.Rand) float64 { return rng.Float64() }):      {"noise.min": 0.25, "noise.max": 0.25, "learning_rate": 1e-3},
+		rules{start: anyState, step: echo}.register("sure"):                   nil,
+		rules{start: anyState, step: noEnd}.register("lifelong"):              nil,
+		rules{start: anyState, step: echo, alter: onlyOne}.register("forced"): nil,
+		// Its return does fall, so it would ship an earlier policy.
+		rules{step: stay}.register("stay"):                 {"eval.keep": "last"},
+		register("duel", func() env.Env { return duel{} }): {"ppo.entropy": 0},
+		bang:    {"ppo.entropy": 0.1},
+		precise: {"noise.min": 0.2},
+		fixed:   {"noise.min": 0.25, "noise.max": 0.25, "learning_rate": 1e-3},
 	} {
 		first := trained(t, world, with(eager, settings))
 		// A policy that starts out perfect cannot improve.
@@ -124,7 +147,7 @@ func TestAWarningSurvivesAResumeUntilItStopsBeingTrue(t *testing.T) {
 	barren := rules{start: anyState, step: func(*puzzle, int) (float64, env.Ending) { return 0, env.Terminated }}
 	run := trained(t, barren.register("mended"), with(quick, surefoot.Settings{"steps": 8192})).Run
 	resume := func(steps int) surefoot.Result {
-		result, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": steps}, surefoot.Options{})
+		result, err := tryResuming(t, run, surefoot.Settings{"steps": steps})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,10 +13,11 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
-func record(t *testing.T, world string, settings surefoot.Settings, o surefoot.RecordOptions) (string, surefoot.Result) {
+func record(
+	t *testing.T, world string, settings surefoot.Settings, o surefoot.RecordOptions,
+) (string, surefoot.Result) {
 	t.Helper()
 	if o.Out == "" {
 		o.Out = filepath.Join(t.TempDir(), "play.sfrec")
@@ -48,7 +49,9 @@ func TestAClonedPilotFliesAndPPOKeepsItsSkill(t *testing.T) {
 	if *pilot.Recorded != (surefoot.Recorded{Episodes: 40, Steps: 40_000}) {
 		t.Errorf("it recorded %+v", *pilot.Recorded)
 	}
-	clone := imitated(t, surefoot.Settings{"imitate.epochs": 12, "learning_rate": 3e-3, "ppo.minibatch": 200, "threads": 1}, file)
+	clone := imitated(t, surefoot.Settings{
+		"imitate.epochs": 12, "learning_rate": 3e-3, "ppo.minibatch": 200, "threads": 1,
+	}, file)
 	if score := clone.Groups["default"].HeldOut; score.Steps != 4000 || *score.Error > 0.25 || score.Agreement != nil {
 		t.Errorf("its score is %+v, with an error of %v", score, *score.Error)
 	}
@@ -60,7 +63,7 @@ func TestAClonedPilotFliesAndPPOKeepsItsSkill(t *testing.T) {
 		t.Error("the policy changed while the critic warmed up")
 	}
 	for _, run := range []string{clone.Run, trained(t, "flight", few).Run} {
-		if got := *evaluate(t, run, nil).MeanReturn; got < 0.85**pilot.MeanReturn {
+		if got := meanReturn(t, run); got < 0.85**pilot.MeanReturn {
 			t.Errorf("%s reaches %v goals, and the pilot %v", filepath.Base(run), got, *pilot.MeanReturn)
 		}
 	}
@@ -70,7 +73,8 @@ func TestAClonedPilotFliesAndPPOKeepsItsSkill(t *testing.T) {
 type desk struct{ puzzle }
 
 func (*desk) Spaces() ([]env.Field, []env.Head) {
-	return []env.Field{env.Floats("lamp", 3), env.Floats("locked")}, []env.Head{env.Continuous("slider", 10, 30), env.Discrete("key", 3), env.Binary("button")}
+	fields := []env.Field{env.Floats("lamp", 3), env.Floats("locked")}
+	return fields, []env.Head{env.Continuous("slider", 10, 30), env.Discrete("key", 3), env.Binary("button")}
 }
 
 func (d *desk) Observe(obs []float32, legal []bool) {
@@ -104,10 +108,11 @@ func (d *desk) Step(action []float32) (reward float64, end env.Ending, _ error) 
 func recordDesk(t *testing.T) string {
 	one := &desk{puzzle{rules: rules{start: anyState}}}
 	world := register(t.Name(), func() env.Env { return env.OneAgent(one) })
-	file, _ := record(t, world, surefoot.Settings{"worlds": 1}, surefoot.RecordOptions{Episodes: 200, Player: func(turn env.Turn) error {
+	player := func(turn env.Turn) error {
 		copy(turn.Action, one.right())
 		return nil
-	}})
+	}
+	file, _ := record(t, world, surefoot.Settings{"worlds": 1}, surefoot.RecordOptions{Episodes: 200, Player: player})
 	register(t.Name(), func() env.Env { return env.OneAgent(&desk{puzzle{rules: rules{start: anyState}}}) })
 	return file
 }
@@ -116,10 +121,14 @@ func TestEveryKindOfHeadIsClonedWithMemory(t *testing.T) {
 	t.Parallel()
 	file := recordDesk(t)
 	for memory, want := range map[int]bool{0: false, 12: true} {
-		clone := imitated(t, surefoot.Settings{"net.memory": memory, "net.hidden": 16, "imitate.epochs": 60, "ppo.minibatch": 100, "learning_rate": 1e-2, "threads": 1}, file)
-		score, got := clone.Groups["default"].HeldOut, *evaluate(t, clone.Run, nil).MeanReturn
+		clone := imitated(t, surefoot.Settings{
+			"net.memory": memory, "net.hidden": 16, "imitate.epochs": 60,
+			"ppo.minibatch": 100, "learning_rate": 1e-2, "threads": 1,
+		}, file)
+		score, got := clone.Groups["default"].HeldOut, meanReturn(t, clone.Run)
 		if (*score.Agreement == 1) != want || (*score.Error < 0.05) != want || (got == 5) != want {
-			t.Errorf("with a memory of %d it agrees on %v, errs by %v, and scores %v", memory, *score.Agreement, *score.Error, got)
+			t.Errorf("with a memory of %d it agrees on %v, errs by %v, and scores %v",
+				memory, *score.Agreement, *score.Error, got)
 		}
 	}
 }
@@ -139,19 +148,20 @@ func (c *impatient) Err() error {
 
 func TestAnInterruptedImitationResumesToTheSameWeights(t *testing.T) {
 	t.Parallel()
-	file, settings := recordDesk(t), surefoot.Settings{"net.memory": 4, "net.hidden": 8, "imitate.epochs": 150, "threads": 1}
+	file := recordDesk(t)
+	settings := surefoot.Settings{"net.memory": 4, "net.hidden": 8, "imitate.epochs": 150, "threads": 1}
 	unbroken, run := imitated(t, settings, file), filepath.Join(t.TempDir(), "run")
 	r, err := surefoot.Imitate(&impatient{Context: t.Context()}, []string{file}, settings, surefoot.Options{Out: run})
 	if !errors.Is(err, context.Canceled) || r.Steps == 0 || r.Steps >= unbroken.Steps || os.Remove(file) != nil {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	for range 2 {
-		r, err = surefoot.Resume(t.Context(), run, surefoot.Settings{"threads": 2}, surefoot.Options{})
-		if err != nil || r.Steps != unbroken.Steps || !bytes.Equal(read(t, run, model.FileName), read(t, unbroken.Run, model.FileName)) {
+		r, err = tryResuming(t, run, surefoot.Settings{"threads": 2})
+		if err != nil || r.Steps != unbroken.Steps || !samePolicyFile(t, run, unbroken.Run) {
 			t.Errorf("it differs from an unbroken run: %+v, %v", r, err)
 		}
 	}
-	_, err = surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 5}, surefoot.Options{})
+	_, err = tryResuming(t, run, surefoot.Settings{"steps": 5})
 	expect(t, err, "To go on with PPO", "--from")
 }
 
@@ -166,14 +176,15 @@ func TestARecordingGrowsAndSurvivesACrash(t *testing.T) {
 		t.Error("adding to it changed what it had, or repeated that")
 	}
 	all := surefoot.Settings{"imitate.epochs": 1, "imitate.held_out": 0}
-	if r := imitated(t, all, file); r.Steps != first.Recorded.Steps+second.Recorded.Steps || len(r.Groups) != 2 || evaluate(t, r.Run, nil).MeanReturn == nil {
+	both := first.Recorded.Steps + second.Recorded.Steps
+	if r := imitated(t, all, file); r.Steps != both || len(r.Groups) != 2 || evaluate(t, r.Run, nil).MeanReturn == nil {
 		t.Errorf("of %+v and %+v, it learned %+v", first.Recorded, second.Recorded, r)
 	}
 
 	if err := os.Truncate(file, int64(len(whole)+30)); err != nil {
 		t.Fatal(err)
 	}
-	if r := imitated(t, all, file); r.Steps != first.Recorded.Steps || !slices.Equal(codes(r), []string{"recording.damaged"}) {
+	if r := imitated(t, all, file); r.Steps != first.Recorded.Steps || !found(r, "recording.damaged") {
 		t.Errorf("torn, it gives %+v", r)
 	}
 	record(t, "traffic", short, surefoot.RecordOptions{By: run, Episodes: 2, Out: file})
@@ -199,7 +210,9 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 		world string
 		o     surefoot.RecordOptions
 	}{
-		"obs was floats of shape [4], and is now floats of shape [2]": {"mountaincar", surefoot.RecordOptions{By: "random", Out: pole}},
+		"obs was floats of shape [4], and is now floats of shape [2]": {
+			"mountaincar", surefoot.RecordOptions{By: "random", Out: pole},
+		},
 		"it is not a recording":   {"cartpole", surefoot.RecordOptions{By: "random", Out: save("my notes")}},
 		"it is damaged after":     {"cartpole", surefoot.RecordOptions{By: "random", Out: damaged}},
 		"pilot, random, me, game": {"flight", surefoot.RecordOptions{By: "pilote", Out: pole}},
@@ -217,14 +230,18 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 		settings surefoot.Settings
 		files    []string
 	}{
-		"action was discrete from 0 to 1, and is now discrete from 0 to 2": {nil, []string{pole, car}},
-		"other spaces than mountaincar has":                                {inCar, []string{pole}},
-		"not one for dqn":                                                  {surefoot.Settings{"algo": "dqn"}, []string{pole}},
-		"format version 2":                                                 {nil, []string{save(strings.Replace(sound, "\x01", "\x02", 1))}},
-		"need their game":                                                  {nil, []string{save("[]")}},
-		"no whole life":                                                    {inCar, []string{save("[]")}},
-		"episode 1, step 0 has 3 values in its observation":                {inCar, []string{save("[[[[0,0,0],[0,0,0]],[[1]]]]")}},
-		"step 0: it took action=7":                                         {inCar, []string{save("[[[[0,0],[0,0]],[[7]]]]")}},
+		"action was discrete from 0 to 1, and is now discrete from 0 to 2": {
+			nil, []string{pole, car},
+		},
+		"other spaces than mountaincar has": {inCar, []string{pole}},
+		"not one for dqn":                   {surefoot.Settings{"algo": "dqn"}, []string{pole}},
+		"format version 2":                  {nil, []string{save(strings.Replace(sound, "\x01", "\x02", 1))}},
+		"need their game":                   {nil, []string{save("[]")}},
+		"no whole life":                     {inCar, []string{save("[]")}},
+		"step 0: it took action=7":          {inCar, []string{save("[[[[0,0],[0,0]],[[7]]]]")}},
+		"episode 1, step 0 has 3 values in its observation": {
+			inCar, []string{save("[[[[0,0,0],[0,0,0]],[[1]]]]")},
+		},
 	} {
 		r, err := tryImitating(t, c.settings, c.files...)
 		expect(t, err, words)
@@ -233,7 +250,8 @@ func TestWhatCannotBeRecordedOrImitatedIsRefused(t *testing.T) {
 		}
 	}
 	demonstrations := save("\ufeff[[[[-1,0],[0.5,0],[0,0]],\r\n[[0],[2.0]]]]")
-	if r := imitated(t, surefoot.Settings{"environment": "mountaincar", "imitate.epochs": 3}, demonstrations); r.Steps != 6 {
+	r := imitated(t, surefoot.Settings{"environment": "mountaincar", "imitate.epochs": 3}, demonstrations)
+	if r.Steps != 6 {
 		t.Errorf("Godot's demonstrations give %+v", r)
 	}
 }

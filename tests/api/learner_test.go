@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
 func messages(r surefoot.Result, code string) error {
@@ -30,27 +28,37 @@ var spiked = rules{start: anyState, step: echo, alter: func(p *puzzle, obs []flo
 }}
 
 var unguarded = surefoot.Settings{
-	"worlds": 1, "threads": 1, "steps": 12_000, "normalize.observations": false, "net.activation": "relu", "net.hidden": []int{16},
-	"learning_rate": 0.01, "ppo.batch": 200, "dqn.prioritised": true,
+	"worlds": 1, "threads": 1, "steps": 12_000, "normalize.observations": false,
+	"net.activation": "relu", "net.hidden": []int{16}, "learning_rate": 0.01, "ppo.batch": 200, "dqn.prioritised": true,
 }
 
 func TestABadSampleInARecordingIsNamedByItsEpisode(t *testing.T) {
-	file, _ := record(t, spiked.register("spiked-on-tape"), surefoot.Settings{"worlds": 1}, surefoot.RecordOptions{By: "random", Episodes: 160})
+	world := spiked.register("spiked-and-recorded")
+	file, _ := record(t, world, surefoot.Settings{"worlds": 1}, surefoot.RecordOptions{By: "random", Episodes: 160})
 	_, err := tryImitating(t, surefoot.Settings{
-		"normalize.observations": false, "net.activation": "relu", "net.hidden": []int{16}, "imitate.held_out": 0, "imitate.epochs": 5, "guard.on_fault": "stop",
+		"normalize.observations": false, "net.activation": "relu", "net.hidden": []int{16},
+		"imitate.held_out": 0, "imitate.epochs": 5, "guard.on_fault": "stop",
 	}, file)
 	expect(t, err, "fault learner.nonfinite", "The sample: life 151 of the recording, decision 7.")
 }
 
 func TestOneBadSampleIsNamedAndCostsOneUpdate(t *testing.T) {
 	world := spiked.register("spiked")
-	for algo, sample := range map[string]string{"ppo": "world 0, decision ", "a2c": "world 0, decision 7 of its life", "dqn": "will not be drawn again"} {
+	for algo, sample := range map[string]string{
+		"ppo": "world 0, decision ",
+		"a2c": "world 0, decision 7 of its life",
+		"dqn": "will not be drawn again",
+	} {
 		settings := with(unguarded, surefoot.Settings{"algo": algo})
 		result := trained(t, world, settings)
-		expect(t, messages(result, "learner.nonfinite"), "fault", "first passed 1e+09 in the input to layer 1", sample, "lamp[1], at 1e+30", "skipped", "normalize.observations=true")
+		expect(t, messages(result, "learner.nonfinite"), "fault", "first passed 1e+09 in the input to layer 1", sample,
+			"lamp[1], at 1e+30", "skipped", "normalize.observations=true")
 		i := slices.IndexFunc(result.Findings, func(f surefoot.Finding) bool { return f.Code == "learner.nonfinite" })
-		// In DQN's buffer, the observation also ends the n-step transitions before it.
-		if i < 0 || result.Findings[i].Count > map[bool]int64{false: 1, true: 4}[algo == "dqn"] || *evaluate(t, result.Run, nil).MeanReturn != 10 {
+		maxCount := int64(1)
+		if algo == "dqn" { // in its buffer, the observation also ends the n-step transitions before it
+			maxCount = 4
+		}
+		if i < 0 || result.Findings[i].Count > maxCount || meanReturn(t, result.Run) != 10 {
 			t.Errorf("%s: got %+v", algo, result)
 		}
 
@@ -71,10 +79,12 @@ func TestAFailureThatPersistsGoesBackAndThenStopsWithGoodWeights(t *testing.T) {
 		}
 	}}.register("swamped")
 	for _, algo := range []string{"ppo", "a2c", "dqn"} {
-		result, err := attempt(t, world, with(unguarded, surefoot.Settings{"algo": algo, "ppo.batch": 10, "ppo.epochs": 2, "dqn.buffer": 100}))
+		result, err := attempt(t, world, with(unguarded, surefoot.Settings{
+			"algo": algo, "ppo.batch": 10, "ppo.epochs": 2, "dqn.buffer": 100,
+		}))
 		expect(t, err, "Going back 3 times did not help")
 		expect(t, messages(result, "learner.nonfinite"), "was skipped", "3 updates in a row, so training went back")
-		if err == nil || strings.Contains(err.Error(), "from step 0.") || *evaluate(t, result.Run, nil).MeanReturn != 10 {
+		if err == nil || strings.Contains(err.Error(), "from step 0.") || meanReturn(t, result.Run) != 10 {
 			t.Errorf("%s: it did not keep what it had learned: %v", algo, err)
 		}
 	}
@@ -82,14 +92,17 @@ func TestAFailureThatPersistsGoesBackAndThenStopsWithGoodWeights(t *testing.T) {
 
 func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
 	deep := surefoot.Settings{
-		"algo": "a2c", "learning_rate": 10, "schedule": "constant", "net.activation": "relu", "net.hidden": slices.Repeat([]int{64}, 10), "steps": 1024,
+		"algo": "a2c", "learning_rate": 10, "schedule": "constant", "net.activation": "relu",
+		"net.hidden": slices.Repeat([]int{64}, 10), "steps": 1024,
 	}
 	weights := func(r surefoot.Result) []float32 { return policies(t, r.Run)[0].Params.Data }
 	first := weights(trained(t, "cartpole", with(deep, surefoot.Settings{"learning_rate": 0})))
-	unbroken, broken := trained(t, "cartpole", with(deep, surefoot.Settings{"steps": 896})), trained(t, "cartpole", with(deep, surefoot.Settings{"steps": 384}))
-	expect(t, messages(unbroken, "learner.nonfinite"), "went back to the last good weights, from step 0", "lower learning_rate from 10")
-	if _, err := surefoot.Resume(t.Context(), broken.Run, surefoot.Settings{"steps": 896}, surefoot.Options{}); err != nil ||
-		!bytes.Equal(read(t, broken.Run, model.FileName), read(t, unbroken.Run, model.FileName)) {
+	unbroken := trained(t, "cartpole", with(deep, surefoot.Settings{"steps": 896}))
+	broken := trained(t, "cartpole", with(deep, surefoot.Settings{"steps": 384}))
+	expect(t, messages(unbroken, "learner.nonfinite"),
+		"went back to the last good weights, from step 0", "lower learning_rate from 10")
+	if _, err := tryResuming(t, broken.Run, surefoot.Settings{"steps": 896}); err != nil ||
+		!samePolicyFile(t, broken.Run, unbroken.Run) {
 		t.Errorf("a resumed run has other weights than an unbroken one, or failed with %v", err)
 	}
 
@@ -99,17 +112,22 @@ func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
 		if !slices.Equal(weights(result), first) {
 			t.Errorf("under %s, the run was saved with weights that had exploded", onFault)
 		}
-		if result, err = surefoot.Resume(t.Context(), result.Run, surefoot.Settings{"learning_rate": 1e-4}, surefoot.Options{}); err != nil || messages(result, "learner.nonfinite") != nil {
+		result, err = tryResuming(t, result.Run, surefoot.Settings{"learning_rate": 1e-4})
+		if err != nil || messages(result, "learner.nonfinite") != nil {
 			t.Errorf("with a lower rate, resuming gives %+v, %v", result, err)
 		}
 	}
 }
 
 func TestAScaleOfValuesThatOverflowsIsNeverSaved(t *testing.T) {
-	world := rules{step: func(*puzzle, int) (float64, env.Ending) { return 1, env.Truncated }, start: anyState}.register("treadmill")
-	result, _ := attempt(t, world, surefoot.Settings{"algo": "a2c", "learning_rate": 10, "schedule": "constant", "ppo.batch": 1024, "threads": 1, "steps": 200_000})
+	wage := func(*puzzle, int) (float64, env.Ending) { return 1, env.Truncated }
+	world := rules{start: anyState, step: wage}.register("treadmill")
+	result, _ := attempt(t, world, surefoot.Settings{
+		"algo": "a2c", "learning_rate": 10, "schedule": "constant",
+		"ppo.batch": 1024, "threads": 1, "steps": 200_000,
+	})
 	expect(t, messages(result, "learner.nonfinite"), "fed on its own estimates")
-	if _, err := surefoot.Resume(t.Context(), result.Run, nil, surefoot.Options{}); err != nil {
+	if _, err := tryResuming(t, result.Run, nil); err != nil {
 		t.Error(err)
 	}
 }

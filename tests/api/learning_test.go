@@ -21,7 +21,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		}}
 	}
 	// From state 0, key 0 pays nothing but is cut off in sight of a prize, and the others in sight of a fine.
-	sight := func(p *puzzle, key int) (float64, env.Ending) {
+	cutOff := func(p *puzzle, key int) (float64, env.Ending) {
 		if p.state > 0 {
 			return float64(24 - 16*p.state), env.Terminated
 		}
@@ -62,31 +62,40 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		}
 	}
 	all, onPolicy := []string{"ppo", "a2c", "dqn"}, []string{"ppo", "a2c"}
+	plain := rules{start: anyState, step: echo}
+	unitsWithNoOutlier := func(p *puzzle, obs []float32, legal []bool) {
+		p.total = 0
+		units(p, obs, legal)
+	}
 	for name, c := range map[string]struct {
-		trained, judged rules
-		want            float64
-		algos, findings []string
+		trained, evaluated rules
+		want               float64
+		algos, findings    []string
 	}{
 		"time-limit":        {wait(env.Truncated), wait(env.Truncated), 2, all, nil},
 		"termination":       {wait(env.Terminated), wait(env.Terminated), 4, onPolicy, nil},
-		"final-observation": {rules{start: anyState, step: sight}, rules{step: sight}, 0, all, nil},
+		"final-observation": {rules{start: anyState, step: cutOff}, rules{step: cutOff}, 0, all, nil},
 		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn"}, nil},
-		"reward-offset":     {rules{start: anyState, step: offset}, rules{start: anyState, step: echo}, 10, onPolicy, nil},
-		"wild-reward":       {rules{start: anyState, step: wild}, rules{start: anyState, step: echo}, 10, onPolicy, []string{"reward.outlier"}},
+		"reward-offset":     {rules{start: anyState, step: offset}, plain, 10, onPolicy, nil},
+		"wild-reward":       {rules{start: anyState, step: wild}, plain, 10, onPolicy, []string{"reward.outlier"}},
 		"large-prize":       {rules{step: prize}, rules{step: prize}, 100 - 29.0/128, all, nil},
-		"odd-units":         {rules{anyState, echo, units}, rules{anyState, echo, func(p *puzzle, obs []float32, l []bool) { p.total = 0; units(p, obs, l) }}, 10, all, []string{"obs.outlier"}},
+		"odd-units": {
+			rules{anyState, echo, units}, rules{anyState, echo, unitsWithNoOutlier}, 10, all, []string{"obs.outlier"},
+		},
 	} {
-		world, judged := c.trained.register(name), c.judged.register(name+"-judged")
+		world, evaluated := c.trained.register(name), c.evaluated.register(name+"-evaluated")
 		for _, algo := range c.algos {
 			t.Run(name+"/"+algo, func(t *testing.T) {
 				t.Parallel()
 				// What is learned is the newest policy's best actions. An earlier policy, or drawn actions, may earn more.
 				settings := surefoot.Settings{"algo": algo, "steps": 60_000, "threads": 1, "eval.keep": "last"}
 				if algo == "dqn" {
-					settings["steps"], settings["net.hidden"], settings["dqn.n_step"], settings["dqn.prioritised"] = 15_000, "32,32", 1, true
+					settings = with(settings, surefoot.Settings{
+						"steps": 15_000, "net.hidden": "32,32", "dqn.n_step": 1, "dqn.prioritised": true,
+					})
 				}
 				result := trained(t, world, settings)
-				options := surefoot.EvalOptions{Greedy: true, Settings: surefoot.Settings{"environment": judged}}
+				options := surefoot.EvalOptions{Greedy: true, Settings: surefoot.Settings{"environment": evaluated}}
 				scored, err := surefoot.Evaluate(t.Context(), result.Run, options)
 				must(t, err)
 				got := *scored.MeanReturn
@@ -114,12 +123,17 @@ func TestAgentsThatSeeAlikeAreWarnedAndCanBeToldApart(t *testing.T) {
 	}{
 		{surefoot.Settings{}, 0.5, 1, []string{"agents.alike"}},
 		{surefoot.Settings{"agent_ids": 2}, 1, 1, nil},
-		{surefoot.Settings{"groups.reds": "red_*", "groups.reds.net.hidden": 8, "groups.greens": "green*"}, 1, 2, []string{"group.unused"}},
+		{
+			surefoot.Settings{"groups.reds": "red_*", "groups.reds.net.hidden": 8, "groups.greens": "green*"},
+			1, 2, []string{"group.unused"},
+		},
 	} {
 		c.settings["steps"] = 20_000
 		result := trained(t, name, c.settings)
-		if got := evaluate(t, result.Run, nil); *got.MeanReturn != c.want || len(got.Groups) != c.groups || !slices.Equal(codes(result), c.findings) {
-			t.Errorf("%v: the return is %v in %d groups; findings: %v", c.settings, *got.MeanReturn, len(got.Groups), result.Findings)
+		got := evaluate(t, result.Run, nil)
+		if *got.MeanReturn != c.want || len(got.Groups) != c.groups || !found(result, c.findings...) {
+			t.Errorf("%v: the return is %v in %d groups; findings: %v",
+				c.settings, *got.MeanReturn, len(got.Groups), result.Findings)
 		}
 	}
 }
@@ -127,9 +141,12 @@ func TestAgentsThatSeeAlikeAreWarnedAndCanBeToldApart(t *testing.T) {
 func TestAFrozenGroupKeepsTheWeightsThatItCameWith(t *testing.T) {
 	name := register("frozen-pair", func() env.Env { return pair{} })
 	first := trained(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*"})
-	second := trained(t, name, surefoot.Settings{"steps": 4096, "groups.reds": "red_*", "groups.reds.frozen": true, "from": first.Run})
+	second := trained(t, name, surefoot.Settings{
+		"steps": 4096, "groups.reds": "red_*", "groups.reds.frozen": true, "from": first.Run,
+	})
 	before, after := policies(t, first.Run), policies(t, second.Run) // default, then reds
-	if slices.Equal(before[0].Params.Data, after[0].Params.Data) || !slices.Equal(before[1].Params.Data, after[1].Params.Data) {
+	kept := func(group int) bool { return slices.Equal(before[group].Params.Data, after[group].Params.Data) }
+	if kept(0) || !kept(1) {
 		t.Error("the wrong group learned")
 	}
 	if lives := second.Groups["reds"].Episodes; lives != 4096 {

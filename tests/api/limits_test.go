@@ -55,15 +55,22 @@ func TestInputPastALimitIsRefusedBeforeAnyWork(t *testing.T) {
 		world    string
 		settings surefoot.Settings
 	}{
-		"1025 groups; the limit is 1024":      {world("groups", slices.Repeat([]env.Group{seeing(x)}, 1025)...), nil},
-		"65537 fields":                        {world("fields", seeing(slices.Repeat([]env.Field{x}, 1<<16+1)...)), nil},
-		"33 axes; the limit is 32":            {world("axes", seeing(env.Floats("x", slices.Repeat([]int{1}, 33)...))), nil},
-		"the limit for each is 16777216":      {world("inputs", seeing(huge...)), nil},
-		"the limit is 1,073,741,824":          {"cartpole", surefoot.Settings{"net.hidden": slices.Repeat([]int{16384}, 6)}},
-		"65 layers":                           {"cartpole", surefoot.Settings{"net.hidden": slices.Repeat([]int{1}, 65)}},
-		"a narrower net.hidden":               {"cartpole", surefoot.Settings{"net.hidden": []int{4096, 4096}, "guard.memory_gb": 1}},
-		"108 MB for the batch":                {"cartpole", surefoot.Settings{"steps": 1e6, "ppo.batch": 1e6, "guard.memory_gb": 0.1}},
-		"for group default's replay buffer":   {world("pixels", seeing(env.Floats("x", 1e6))), surefoot.Settings{"algo": "dqn", "dqn.buffer": 2e9, "steps": 2e9}},
+		"1025 groups; the limit is 1024": {world("groups", slices.Repeat([]env.Group{seeing(x)}, 1025)...), nil},
+		"65537 fields":                   {world("fields", seeing(slices.Repeat([]env.Field{x}, 1<<16+1)...)), nil},
+		"33 axes; the limit is 32":       {world("axes", seeing(env.Floats("x", slices.Repeat([]int{1}, 33)...))), nil},
+		"the limit for each is 16777216": {world("inputs", seeing(huge...)), nil},
+		"the limit is 1,073,741,824":     {"cartpole", surefoot.Settings{"net.hidden": slices.Repeat([]int{16384}, 6)}},
+		"65 layers":                      {"cartpole", surefoot.Settings{"net.hidden": slices.Repeat([]int{1}, 65)}},
+		"a narrower net.hidden": {
+			"cartpole", surefoot.Settings{"net.hidden": []int{4096, 4096}, "guard.memory_gb": 1},
+		},
+		"108 MB for the batch": {
+			"cartpole", surefoot.Settings{"steps": 1e6, "ppo.batch": 1e6, "guard.memory_gb": 0.1},
+		},
+		"for group default's replay buffer": {
+			world("pixels", seeing(env.Floats("x", 1e6))),
+			surefoot.Settings{"algo": "dqn", "dqn.buffer": 2e9, "steps": 2e9},
+		},
 		"is over 1 MiB":                       {file(strings.Repeat("#", 1<<20)), nil},
 		"more than 10000 keys":                {file(keys(10_000)), nil},
 		"the limit is 2000":                   {file(keys(2000)), nil},
@@ -80,7 +87,8 @@ func TestOnlyMemoryThatARunWillUseCounts(t *testing.T) {
 }
 
 func TestAWorldOfTooManyAgentsIsAFault(t *testing.T) {
-	world := register("anthill", func() env.Env { return declared{env.Spec{Groups: []env.Group{seeing(env.Floats("x"))}}, 1<<20 + 1} })
+	spec := env.Spec{Groups: []env.Group{seeing(env.Floats("x"))}}
+	world := register("anthill", func() env.Env { return declared{spec: spec, agents: 1<<20 + 1} })
 	_, err := attempt(t, world, surefoot.Settings{"worlds": 1, "guard.on_fault": "stop"})
 	expect(t, err, "1048576 agents, which is the limit")
 }

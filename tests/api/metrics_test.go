@@ -51,7 +51,8 @@ func (g *gauged) Step(f *env.Frame) error {
 }
 
 func TestAWorldsOwnNumbersAreAveragedAndBounded(t *testing.T) {
-	result := trained(t, register(t.Name(), func() env.Env { return &gauged{} }), surefoot.Settings{"steps": 1000, "worlds": 1, "ppo.batch": 200, "agent_ids": 2})
+	world := register(t.Name(), func() env.Env { return &gauged{} })
+	result := trained(t, world, surefoot.Settings{"steps": 1000, "worlds": 1, "ppo.batch": 200, "agent_ids": 2})
 	for i, line := range metricsOf(t, result.Run) {
 		if _, has := line.World["nothing"]; has || line.World["step"] != 100*float64(i)+50.5 {
 			t.Errorf("line %d has %v", i, line.World)
@@ -69,11 +70,11 @@ func TestTheStatusPlacesFindingsAndKeepsThemOverAResume(t *testing.T) {
 		}
 	}}.register(t.Name())
 	run := trained(t, world, surefoot.Settings{"steps": 600, "worlds": 1, "ppo.batch": 200}).Run
-	if _, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 1200, "guard.on_fault": "stop"}, surefoot.Options{}); err == nil {
+	if _, err := tryResuming(t, run, surefoot.Settings{"steps": 1200, "guard.on_fault": "stop"}); err == nil {
 		t.Fatal("the second fault did not stop the run")
 	}
 	s := statusOf(t, run)
-	if len(s.Findings) != 1 || s.Findings[0].Count != 2 || s.Findings[0].AtSteps != 933 || s.Findings[0].Report != "faults/0002" {
+	if f := s.Findings; len(f) != 1 || f[0].Count != 2 || f[0].AtSteps != 933 || f[0].Report != "faults/0002" {
 		t.Errorf("findings: %+v", s.Findings)
 	}
 	if s.Status != "stopped" || s.Steps != 800 || s.Total != 1200 || s.Error == "" {
@@ -81,22 +82,27 @@ func TestTheStatusPlacesFindingsAndKeepsThemOverAResume(t *testing.T) {
 	}
 }
 
-func TestTheStatusSurveysFieldsAndActions(t *testing.T) {
+func TestTheStatusSummarisesFieldsAndActions(t *testing.T) {
 	world := rules{step: echo, alter: func(p *puzzle, obs []float32, legal []bool) {
 		obs[2], legal[1] = float32(30_000*(p.age%2)), false
 	}}.register(t.Name())
-	g := statusOf(t, trained(t, world, surefoot.Settings{"steps": 1000, "worlds": 1, "ppo.batch": 100}).Run).Groups[env.DefaultGroup]
-	if lamp := g.Observations[2]; len(g.Observations) != 3 || lamp.Name != "lamp[2]" || lamp.Min != 0 || lamp.Max != 30_000 || lamp.Mean != 15_000 || lamp.Std != 15_000 {
+	run := trained(t, world, surefoot.Settings{"steps": 1000, "worlds": 1, "ppo.batch": 100}).Run
+	g := statusOf(t, run).Groups[env.DefaultGroup]
+	lamp := g.Observations[2]
+	alternates := lamp.Min == 0 && lamp.Max == 30_000 && lamp.Mean == 15_000 && lamp.Std == 15_000
+	if len(g.Observations) != 3 || lamp.Name != "lamp[2]" || !alternates {
 		t.Errorf("observations: %+v", g.Observations)
 	}
-	if key := g.Actions[0]; len(key.Shares) != 3 || key.Shares[1] != 0 || key.Shares[0] == 0 || math.Abs(key.Shares[0]+key.Shares[2]-1) > 1e-9 {
+	shares := g.Actions[0].Shares
+	if len(shares) != 3 || shares[1] != 0 || shares[0] == 0 || math.Abs(shares[0]+shares[2]-1) > 1e-9 {
 		t.Errorf("actions: %+v", g.Actions)
 	}
 
 	flight := trained(t, "flight", surefoot.Settings{"steps": 1000, "worlds": 1, "env.agents": 5, "env.obstacles": 200})
 	for _, g := range statusOf(t, flight.Run).Groups {
 		counts := slices.IndexFunc(g.Observations, func(s rundir.Summary) bool { return s.Kind == "count" && s.Max > 0 })
-		if counts < 0 || filepath.Ext(g.Observations[counts+1].Name) == "" || len(g.Actions[0].Shares) != 15 || g.Actions[0].Std == 0 {
+		action := g.Actions[0]
+		if counts < 0 || filepath.Ext(g.Observations[counts+1].Name) == "" || len(action.Shares) != 15 || action.Std == 0 {
 			t.Errorf("flight: %+v", g)
 		}
 	}

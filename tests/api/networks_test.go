@@ -34,8 +34,11 @@ func TestMemoryRecallsAndIsClearedAtBirth(t *testing.T) {
 	t.Parallel()
 	world := recall.register("recall")
 	for algo, batch := range map[string]int{"ppo": 500, "a2c": 100} { // neither is a whole number of lives
-		r := trained(t, world, surefoot.Settings{"algo": algo, "steps": 40_000, "net.memory": 8, "net.hidden": 16, "ppo.batch": batch, "learning_rate": 3e-3, "threads": 1})
-		if got := *evaluate(t, r.Run, nil).MeanReturn; got != 1 || len(r.Findings) > 0 {
+		r := trained(t, world, surefoot.Settings{
+			"algo": algo, "steps": 40_000, "net.memory": 8, "net.hidden": 16,
+			"ppo.batch": batch, "learning_rate": 3e-3, "threads": 1,
+		})
+		if got := meanReturn(t, r.Run); got != 1 || len(r.Findings) > 0 {
 			t.Errorf("%s scores %v, with findings %v", algo, got, codes(r))
 		}
 		p, err := policy.Load(r.Run)
@@ -63,14 +66,15 @@ func TestWindowsFollowEachAgentsOwnMemory(t *testing.T) {
 	t.Parallel()
 	for world, opponent := range map[string]string{"traffic": "", "bao": "self"} {
 		r := trained(t, world, surefoot.Settings{
-			"steps": 3000, "opponent": opponent, "net.memory": 20, "ppo.window": 7, "ppo.batch": 700, "ppo.minibatch": 200, "ppo.epochs": 1,
+			"steps": 3000, "opponent": opponent, "net.memory": 20, "ppo.window": 7,
+			"ppo.batch": 700, "ppo.minibatch": 200, "ppo.epochs": 1,
 			"learning_rate": 0, "normalize.observations": false, "noise.min": 1e-3, "noise.max": 1e-3, "threads": 1,
 		})
 		for line := range bytes.Lines(read(t, r.Run, "metrics.jsonl")) {
-			var figures struct {
+			var metrics struct {
 				Groups map[string]struct{ KL *float64 }
 			}
-			if err := json.Unmarshal(line, &figures); err != nil || math.Abs(*figures.Groups["default"].KL) > 1e-7 {
+			if err := json.Unmarshal(line, &metrics); err != nil || math.Abs(*metrics.Groups["default"].KL) > 1e-7 {
 				t.Errorf("%s: %s", world, line)
 			}
 		}
@@ -81,7 +85,7 @@ func TestWindowsFollowEachAgentsOwnMemory(t *testing.T) {
 // host's colour if there is one, or else for the tallest guest's, or else for 0.
 type party struct {
 	*rand.Rand
-	most, answer int
+	limit, answer int
 }
 
 var (
@@ -99,7 +103,7 @@ func (p *party) Reset(seed uint64) error {
 }
 
 func (p *party) Observe(obs []float32, _ []bool) {
-	count := p.IntN(p.most + 1)
+	count := p.IntN(p.limit + 1)
 	p.answer = 0
 	for _, place := range p.Perm(count) {
 		guest := guests.Add(obs)
@@ -120,17 +124,22 @@ func (p *party) Step(action []float32) (float64, env.Ending, error) {
 
 func TestSetsAreLearnedAndBlindToOrder(t *testing.T) {
 	t.Parallel()
-	newWorld := func() env.Env { return env.OneAgent(&party{most: 5}) }
+	newWorld := func() env.Env { return env.OneAgent(&party{limit: 5}) }
 	world := register("party", newWorld)
 	envtest.Check(t, func() (env.Env, error) { return newWorld(), nil })
 	for algo, steps := range map[string]int{"ppo": 40_000, "dqn": 12_000} {
-		r := trained(t, world, surefoot.Settings{"algo": algo, "steps": steps, "net.hidden": 32, "net.set_heads": 2, "ppo.batch": 1000, "learning_rate": 3e-3, "threads": 1})
-		if got := *evaluate(t, r.Run, nil).MeanReturn; got < 0.97 || len(r.Findings) > 0 {
+		r := trained(t, world, surefoot.Settings{
+			"algo": algo, "steps": steps, "net.hidden": 32, "net.set_heads": 2,
+			"ppo.batch": 1000, "learning_rate": 3e-3, "threads": 1,
+		})
+		if got := meanReturn(t, r.Run); got < 0.97 || len(r.Findings) > 0 {
 			t.Errorf("%s scores %v, with findings %v", algo, got, codes(r))
 		}
 		p, _ := policy.Load(r.Run)
 		actor, _ := p.Actor("")
-		for _, present := range [][]float32{{2, 1900, 1, 1100, 0, 1300}, {0, 1300, 2, 1900, 1, 1100}, {1, 1100, 0, 1300, 2, 1900}} {
+		for _, present := range [][]float32{
+			{2, 1900, 1, 1100, 0, 1300}, {0, 1300, 2, 1900, 1, 1100}, {1, 1100, 0, 1300, 2, 1900},
+		} {
 			stale := []float32{1, 2000, 77, -5, 0, 1} // past the counts
 			if action, err := actor.Act(slices.Concat([]float32{3}, present, stale), nil); err != nil || action[0] != 2 {
 				t.Errorf("%s: %v gives %v, %v", algo, present, action, err)
@@ -144,12 +153,13 @@ func TestSetsAreLearnedAndBlindToOrder(t *testing.T) {
 }
 
 func TestASetPastItsLimitIsAFault(t *testing.T) {
-	world := register("crowded party", func() env.Env { return env.OneAgent(&party{most: 6}) })
+	world := register("crowded party", func() env.Env { return env.OneAgent(&party{limit: 6}) })
 	_, err := attempt(t, world, surefoot.Settings{"steps": 1000})
 	expect(t, err, "set.overflow", "guests.count is 6, but the set has room for 5", "Nothing was cut off")
 }
 
-// dial pays for an action near a point that follows from its observation, in large units. The other is best at its bound.
+// dial has two actions. It pays for one near a point that follows from its observation, in large units.
+// The other is best at its bound.
 type dial struct {
 	*rand.Rand
 	x float32
@@ -174,16 +184,21 @@ func (d *dial) Step(action []float32) (float64, env.Ending, error) {
 func TestSACLearnsInAnyUnitsAndAtABound(t *testing.T) {
 	t.Parallel()
 	world := register("dial", func() env.Env { return env.OneAgent(&dial{}) })
-	r := trained(t, world, surefoot.Settings{"algo": "sac", "steps": 4000, "net.hidden": "32,32", "sac.batch": 64, "sac.burn_in": 200, "learning_rate": 5e-3, "threads": 1})
-	if got := *evaluate(t, r.Run, nil).MeanReturn; got < -1500 || len(r.Findings) > 0 { // the middle of both ranges scores -9000
+	r := trained(t, world, surefoot.Settings{
+		"algo": "sac", "steps": 4000, "net.hidden": "32,32", "sac.batch": 64,
+		"sac.burn_in": 200, "learning_rate": 5e-3, "threads": 1,
+	})
+	if got := meanReturn(t, r.Run); got < -1500 || len(r.Findings) > 0 { // the middle of both ranges scores -9000
 		t.Errorf("it scores %v, with findings %v", got, codes(r))
 	}
 }
 
 func TestSACSwingsThePendulumUp(t *testing.T) {
 	t.Parallel()
-	r := trained(t, "pendulum", surefoot.Settings{"algo": "sac", "steps": 10_000, "net.hidden": "64,64", "sac.batch": 128, "threads": 1})
-	if got := *evaluate(t, r.Run, nil).MeanReturn; got < -200 || len(r.Findings) > 0 {
+	r := trained(t, "pendulum", surefoot.Settings{
+		"algo": "sac", "steps": 10_000, "net.hidden": "64,64", "sac.batch": 128, "threads": 1,
+	})
+	if got := meanReturn(t, r.Run); got < -200 || len(r.Findings) > 0 {
 		t.Errorf("it scores %v, with findings %v", got, codes(r))
 	}
 }

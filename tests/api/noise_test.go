@@ -35,7 +35,10 @@ func anyNoise(rng *rand.Rand) (low, high, initial float64) {
 func TestNoValidNoiseOnAnyCheckpointGivesANumberThatIsNotFinite(t *testing.T) {
 	const steps = 1200
 	rng := rand.New(rand.NewPCG(5, 6))
-	small := surefoot.Settings{"steps": steps, "threads": 1, "ppo.batch": 400, "ppo.minibatch": 100, "env.life_steps": 20, "guard.on_fault": "stop"}
+	small := surefoot.Settings{
+		"steps": steps, "threads": 1, "ppo.batch": 400, "ppo.minibatch": 100,
+		"env.life_steps": 20, "guard.on_fault": "stop",
+	}
 	for lineage := range 12 {
 		fixed := surefoot.Settings{
 			"seed": lineage, "algo": []string{"ppo", "a2c"}[lineage%2], "net.activation": []string{"tanh", "relu"}[lineage/2%2],
@@ -46,7 +49,8 @@ func TestNoValidNoiseOnAnyCheckpointGivesANumberThatIsNotFinite(t *testing.T) {
 		for range 5 {
 			low, high, initial := anyNoise(rng)
 			changes := with(small, surefoot.Settings{
-				"noise.min": low, "noise.max": high, "env.agents": 1 + rng.IntN(3)*rng.IntN(20), "learning_rate": math.Pow(10, -4+3*rng.Float64()),
+				"noise.min": low, "noise.max": high, "env.agents": 1 + rng.IntN(3)*rng.IntN(20),
+				"learning_rate": math.Pow(10, -4+3*rng.Float64()),
 			})
 			if rng.IntN(3) == 0 {
 				changes["noise.initial"] = initial
@@ -54,7 +58,7 @@ func TestNoValidNoiseOnAnyCheckpointGivesANumberThatIsNotFinite(t *testing.T) {
 			var result surefoot.Result
 			var err error
 			if run != "" && rng.IntN(2) == 0 {
-				result, err = surefoot.Resume(t.Context(), run, with(changes, surefoot.Settings{"steps": total + steps}), surefoot.Options{})
+				result, err = tryResuming(t, run, with(changes, surefoot.Settings{"steps": total + steps}))
 			} else {
 				result, err = attempt(t, "flight", with(with(changes, fixed), surefoot.Settings{"from": run}))
 			}
@@ -76,7 +80,7 @@ func checkNoise(t *testing.T, run string, low, high float64) error {
 			return fmt.Errorf("the noise is %v", spread)
 		}
 	}
-	// Metrics leave out a figure that is not finite.
+	// Metrics leave out a value that is not finite.
 	for line := range bytes.Lines(read(t, run, "metrics.jsonl")) {
 		var parsed struct{ Groups map[string]map[string]float64 }
 		if err := json.Unmarshal(line, &parsed); err != nil {
@@ -138,10 +142,12 @@ func TestNoiseScalesTheSpreadAboutTheMean(t *testing.T) {
 	if err := os.CopyFS(wider, os.DirFS(run)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := surefoot.Resume(t.Context(), wider, surefoot.Settings{"noise.min": 0.2, "noise.max": 0.2}, surefoot.Options{}); err != nil {
+	if _, err := tryResuming(t, wider, surefoot.Settings{"noise.min": 0.2, "noise.max": 0.2}); err != nil {
 		t.Fatal(err)
 	}
-	if quiet, noisy := score(run, 0), score(run, 4); quiet != score(wider, 0) || math.Abs(noisy-score(wider, 1)) > 0.01 || math.Abs(noisy-quiet) < 0.1 {
-		t.Errorf("noise 0 scores %v and %v; 4 times 0.05 scores %v, and 0.2 scores %v", quiet, score(wider, 0), noisy, score(wider, 1))
+	quiet, noisy := score(run, 0), score(run, 4)
+	if quiet != score(wider, 0) || math.Abs(noisy-score(wider, 1)) > 0.01 || math.Abs(noisy-quiet) < 0.1 {
+		t.Errorf("noise 0 scores %v and %v; 4 times 0.05 scores %v, and 0.2 scores %v",
+			quiet, score(wider, 0), noisy, score(wider, 1))
 	}
 }

@@ -71,11 +71,19 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "ppo.minibatch": 300}},
 		{"pendulum", 1100, surefoot.Settings{"algo": "a2c"}},
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
-		{"acrobot", 1100, surefoot.Settings{"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24}},
+		{"acrobot", 1100, surefoot.Settings{
+			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,
+		}},
 		{"bao", 1100, surefoot.Settings{"algo": "dqn", "opponent": "random", "dqn.burn_in": 500, "agent_ids": 2}},
 		{"bao", 1100, surefoot.Settings{"opponent": "self", "ppo.batch": 500, "net.memory": 6}},
-		{"flight", 200, surefoot.Settings{"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "ppo.batch": 600, "ppo.minibatch": 200, "net.memory": 5, "net.set_heads": 1}},
-		{"flight", 200, surefoot.Settings{"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "algo": "sac", "sac.batch": 70, "sac.learn_every": 40, "sac.n_step": 2, "net.set_heads": 1}},
+		{"flight", 200, surefoot.Settings{
+			"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "ppo.batch": 600,
+			"ppo.minibatch": 200, "net.memory": 5, "net.set_heads": 1,
+		}},
+		{"flight", 200, surefoot.Settings{
+			"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "algo": "sac",
+			"sac.batch": 70, "sac.learn_every": 40, "sac.n_step": 2, "net.set_heads": 1,
+		}},
 	} {
 		t.Run(fmt.Sprint(c.world, i), func(t *testing.T) {
 			t.Parallel()
@@ -106,10 +114,11 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 				}
 				cancel()
 			}
-			if resumes < 1 || !bytes.Equal(read(t, run, model.FileName), read(t, unbroken.Run, model.FileName)) {
+			if resumes < 1 || !samePolicyFile(t, run, unbroken.Run) {
 				t.Errorf("after %d resumes, the weights differ from an unbroken run's", resumes)
 			}
-			if result.Steps != unbroken.Steps || !maps.Equal(result.Counts, unbroken.Counts) || *result.MeanReturn != *unbroken.MeanReturn {
+			sameCounts := result.Steps == unbroken.Steps && maps.Equal(result.Counts, unbroken.Counts)
+			if !sameCounts || *result.MeanReturn != *unbroken.MeanReturn {
 				t.Errorf("it ends with %+v, not %+v", result, unbroken)
 			}
 			last := int64(0)
@@ -131,8 +140,8 @@ func TestADamagedCheckpointIsPassedOver(t *testing.T) {
 	if len(files) != 2 || os.Truncate(files[1], 5000) != nil {
 		t.Fatalf("the checkpoints are %v", files)
 	}
-	result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{})
-	if err != nil || !slices.Equal(codes(result), []string{"checkpoint.damaged"}) || !bytes.Equal(read(t, run, model.FileName), want) {
+	result, err := tryResuming(t, run, nil)
+	if err != nil || !found(result, "checkpoint.damaged") || !bytes.Equal(read(t, run, model.FileName), want) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
@@ -150,8 +159,10 @@ func TestAStuckStepDoesNotKeepAnInterruptedRunFromSaving(t *testing.T) {
 		}
 	})
 	run := filepath.Join(t.TempDir(), "run")
-	result, _ := surefoot.Train(ctx, configure(t, name, surefoot.Settings{"threads": 1, "ppo.batch": 1024}), surefoot.Options{Out: run})
-	if result.Status != "interrupted" || result.Steps <= 2048 || result.SavedSteps == nil || *result.SavedSteps != 2048 || len(policies(t, run)) != 1 {
+	c := configure(t, name, surefoot.Settings{"threads": 1, "ppo.batch": 1024})
+	result, _ := surefoot.Train(ctx, c, surefoot.Options{Out: run})
+	saved := result.SavedSteps != nil && *result.SavedSteps == 2048 && len(policies(t, run)) == 1
+	if result.Status != "interrupted" || result.Steps <= 2048 || !saved {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -159,8 +170,9 @@ func TestAStuckStepDoesNotKeepAnInterruptedRunFromSaving(t *testing.T) {
 func TestOneProcessWritesToARun(t *testing.T) {
 	run := filepath.Join(t.TempDir(), "run")
 	var second error
-	_, err := surefoot.Train(t.Context(), configure(t, "cartpole", surefoot.Settings{"steps": 100}), surefoot.Options{Out: run, Progress: func(surefoot.Progress) {
-		_, second = surefoot.Resume(t.Context(), run, nil, surefoot.Options{})
+	c := configure(t, "cartpole", surefoot.Settings{"steps": 100})
+	_, err := surefoot.Train(t.Context(), c, surefoot.Options{Out: run, Progress: func(surefoot.Progress) {
+		_, second = tryResuming(t, run, nil)
 	}})
 	if err != nil || second == nil || !strings.Contains(second.Error(), "another process") {
 		t.Errorf("got %v and %v", err, second)
@@ -178,10 +190,11 @@ func TestStoredRunsStillOpen(t *testing.T) {
 		if err := os.Remove(filepath.Join(run, model.FileName)); err != nil {
 			t.Fatal(err)
 		}
-		if result, err := surefoot.Resume(t.Context(), run, nil, surefoot.Options{}); err != nil || result.Steps != 200 || !bytes.Equal(policies(t, run)[0].MarshalWeights(), want) {
+		result, err := tryResuming(t, run, nil)
+		if err != nil || result.Steps != 200 || !bytes.Equal(policies(t, run)[0].MarshalWeights(), want) {
 			t.Errorf("%s: the checkpoint does not give the stored policy: %+v, %v", name, result, err)
 		}
-		result, err := surefoot.Resume(t.Context(), run, surefoot.Settings{"steps": 400}, surefoot.Options{})
+		result, err = tryResuming(t, run, surefoot.Settings{"steps": 400})
 		if err != nil || result.Steps != 400 || len(result.Findings) > 0 || evaluate(t, run, nil).MeanReturn == nil {
 			t.Errorf("%s: got %+v, %v", name, result, err)
 		}

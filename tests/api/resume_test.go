@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 
 func resumed(t *testing.T, run string, changes surefoot.Settings) surefoot.Result {
 	t.Helper()
-	r, err := surefoot.Resume(t.Context(), run, changes, surefoot.Options{})
+	r, err := tryResuming(t, run, changes)
 	must(t, err)
 	return r
 }
@@ -47,7 +47,7 @@ func contents(t *testing.T, folder string) map[string]string {
 func refusesToResume(t *testing.T, run string, changes surefoot.Settings, words ...string) {
 	t.Helper()
 	before := contents(t, run)
-	_, err := surefoot.Resume(t.Context(), run, changes, surefoot.Options{})
+	_, err := tryResuming(t, run, changes)
 	if _, refused := errors.AsType[*surefoot.Refusal](err); !refused || !maps.Equal(contents(t, run), before) {
 		t.Errorf("the resume gave %v, or changed the run", err)
 	}
@@ -104,11 +104,16 @@ func TestARunWhoseCheckpointsAreGoneIsKeptAndCanBeStartedFrom(t *testing.T) {
 		settings surefoot.Settings
 	}{
 		{rules{start: anyState, step: echo}.register(t.Name()), 3.3, with(brief, surefoot.Settings{"steps": 4000})},
-		{t.Name(), 3.3, surefoot.Settings{"algo": "dqn", "steps": 4000, "net.hidden": 16, "learning_rate": 0.01, "gamma": 0.5, "dqn.n_step": 1}},
-		{register(t.Name()+"dial", func() env.Env { return env.OneAgent(&dial{}) }), -9000, surefoot.Settings{"algo": "sac", "steps": 2000, "net.hidden": 16, "sac.batch": 32, "sac.burn_in": 100, "learning_rate": 0.01}},
+		{t.Name(), 3.3, surefoot.Settings{
+			"algo": "dqn", "steps": 4000, "net.hidden": 16, "learning_rate": 0.01, "gamma": 0.5, "dqn.n_step": 1,
+		}},
+		{register(t.Name()+"dial", func() env.Env { return env.OneAgent(&dial{}) }), -9000, surefoot.Settings{
+			"algo": "sac", "steps": 2000, "net.hidden": 16, "sac.batch": 32,
+			"sac.burn_in": 100, "learning_rate": 0.01,
+		}},
 	} {
 		run := trained(t, c.world, c.settings).Run
-		score := *evaluate(t, run, nil).MeanReturn
+		score := meanReturn(t, run)
 		must(t, os.RemoveAll(filepath.Join(run, "checkpoints")))
 		refusesToResume(t, run, nil, "checkpoints are gone", "--from "+run)
 
@@ -116,7 +121,7 @@ func TestARunWhoseCheckpointsAreGoneIsKeptAndCanBeStartedFrom(t *testing.T) {
 		must(t, os.WriteFile(alone, read(t, run, model.FileName), 0o666))
 		for environment, source := range map[string]string{filepath.Join(run, rundir.ConfigFile): run, c.world: alone} {
 			next := trained(t, environment, surefoot.Settings{"from": source, "steps": 1200, "learning_rate": 1e-4})
-			if got := *evaluate(t, next.Run, nil).MeanReturn; math.Abs(got-score) > 0.1*math.Abs(score-c.chance) {
+			if got := meanReturn(t, next.Run); math.Abs(got-score) > 0.1*math.Abs(score-c.chance) {
 				t.Errorf("%v from %s scores %v, and its source %v", c.settings["algo"], source, got, score)
 			}
 		}
@@ -152,8 +157,8 @@ func TestARunThatNeverSavedIsResumedFromStepZero(t *testing.T) {
 	}
 }
 
-// figures gives one of the default group's from each line of metrics after a step.
-func figures(t *testing.T, run, name string, after int64) (all []float64) {
+// metricValues gives one metric of the default group from each line of metrics after a step.
+func metricValues(t *testing.T, run, name string, after int64) (all []float64) {
 	t.Helper()
 	for _, line := range metricsOf(t, run) {
 		if value, has := line.Groups["default"][name]; has && line.Steps > after {
@@ -165,22 +170,28 @@ func figures(t *testing.T, run, name string, after int64) (all []float64) {
 
 func TestMoreTrainingGoesOnFromWhereEveryScheduleWas(t *testing.T) {
 	t.Parallel()
-	small := surefoot.Settings{"algo": "dqn", "steps": 2000, "net.hidden": 8, "dqn.batch": 8, "dqn.burn_in": 64, "threads": 1}
+	small := surefoot.Settings{
+		"algo": "dqn", "steps": 2000, "net.hidden": 8, "dqn.batch": 8, "dqn.burn_in": 64, "threads": 1,
+	}
 	first := trained(t, "cartpole", small)
-	successor := trained(t, "cartpole", surefoot.Settings{"from": first.Run, "steps": 20_000, "dqn.batch": 8, "dqn.burn_in": 64})
-	afresh := trained(t, "cartpole", surefoot.Settings{"from": first.Run, "steps": 2000, "dqn.burn_in": 64, "dqn.epsilon_start": 1})
-	if epsilon := figures(t, afresh.Run, "epsilon", 0)[0]; epsilon < 0.7 {
+	successor := trained(t, "cartpole", surefoot.Settings{
+		"from": first.Run, "steps": 20_000, "dqn.batch": 8, "dqn.burn_in": 64,
+	})
+	afresh := trained(t, "cartpole", surefoot.Settings{
+		"from": first.Run, "steps": 2000, "dqn.burn_in": 64, "dqn.epsilon_start": 1,
+	})
+	if epsilon := metricValues(t, afresh.Run, "epsilon", 0)[0]; epsilon < 0.7 {
 		t.Errorf("asked to explore afresh, it begins at %v", epsilon)
 	}
 	resumed(t, first.Run, surefoot.Settings{"steps": 20_000})
 	for run, after := range map[string]int64{first.Run: first.Steps, successor.Run: 0} {
-		for _, epsilon := range figures(t, run, "epsilon", after) {
+		for _, epsilon := range metricValues(t, run, "epsilon", after) {
 			if math.Abs(epsilon-0.02) > 1e-6 {
 				t.Fatalf("after step %d, epsilon is %v", after, epsilon)
 			}
 		}
 		before, highest := 0.0, 0.0
-		for _, rate := range figures(t, run, "learning_rate", after) {
+		for _, rate := range metricValues(t, run, "learning_rate", after) {
 			if rate > before+1e-4 {
 				t.Fatalf("after step %d, the learning rate jumps from %v to %v", after, before, rate)
 			}

@@ -272,7 +272,7 @@ func TestARunShowsReturnsBeforeItsFirstUpdateAndCountsEveryStepWhenInterrupted(t
 	if r.Status != "interrupted" || r.Steps == 0 || r.SavedSteps == nil || *r.SavedSteps != 0 || *r.MeanReturn != 5 {
 		t.Fatalf("got %+v", r)
 	}
-	resumed, err := surefoot.Resume(t.Context(), r.Run, surefoot.Settings{"steps": 100}, surefoot.Options{})
+	resumed, err := tryResuming(t, r.Run, surefoot.Settings{"steps": 100})
 	if err != nil || resumed.Steps != 100 || resumed.SavedSteps != nil {
 		t.Errorf("resumed: %+v, %v", resumed, err)
 	}

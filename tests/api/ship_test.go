@@ -44,22 +44,24 @@ func TestARunWhoseReturnFellShipsItsEarlierPolicy(t *testing.T) {
 	if extra := calls.Load() - r.Steps; extra <= 0 || float64(extra) > 0.03*float64(r.Steps) {
 		t.Errorf("choosing took %d steps, in a run of %d", extra, r.Steps)
 	}
-	if r.Shipped == nil || r.Shipped.Steps > 12_400 || r.Shipped.Draws || !slices.Equal(codes(r), []string{"return.fell"}) || *r.MeanReturn > 3 {
+	if r.Shipped == nil || r.Shipped.Steps > 12_400 || r.Shipped.Draws || !found(r, "return.fell") || *r.MeanReturn > 3 {
 		t.Fatalf("got %+v, shipping %+v", r, r.Shipped)
 	}
-	if score := *evaluate(t, r.Run, nil).MeanReturn; score != 10 {
+	if score := meanReturn(t, r.Run); score != 10 {
 		t.Errorf("the shipped policy scores %v", score)
 	}
 	shipped := read(t, r.Run, model.FileName)
-	if other := trained(t, world, with(brief, surefoot.Settings{"threads": 3})); !bytes.Equal(read(t, other.Run, model.FileName), shipped) {
+	other := trained(t, world, with(brief, surefoot.Settings{"threads": 3}))
+	if !bytes.Equal(read(t, other.Run, model.FileName), shipped) {
 		t.Error("on other threads, another policy ships")
 	}
 	again := resumed(t, r.Run, nil)
-	if !bytes.Equal(read(t, r.Run, model.FileName), shipped) || *again.Shipped != *r.Shipped || !slices.Equal(codes(again), codes(r)) {
+	same := bytes.Equal(read(t, r.Run, model.FileName), shipped) && *again.Shipped == *r.Shipped
+	if !same || !found(again, codes(r)...) {
 		t.Errorf("a resume with nothing to do gives %+v", again)
 	}
 	last := resumed(t, r.Run, surefoot.Settings{"eval.keep": "last"})
-	if score := *evaluate(t, r.Run, nil).MeanReturn; score > 1 || len(last.Findings) > 0 {
+	if score := meanReturn(t, r.Run); score > 1 || len(last.Findings) > 0 {
 		t.Errorf("the newest policy scores %v, with %v", score, codes(last))
 	}
 	if err := os.Remove(filepath.Join(r.Run, model.FileName)); err != nil {
@@ -90,8 +92,8 @@ func TestARunThatIsStoppedAtABadMomentShipsAGoodPolicy(t *testing.T) {
 		}
 	}).register(t.Name())
 	c := configure(t, world, with(brief, surefoot.Settings{"steps": 48_000}))
-	r, _ := surefoot.Train(ctx, c, surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
-	if score := *evaluate(t, r.Run, nil).MeanReturn; r.Status != "interrupted" || score != 10 || r.Shipped == nil {
+	r, _ := surefoot.Train(ctx, c, newRun(t))
+	if score := meanReturn(t, r.Run); r.Status != "interrupted" || score != 10 || r.Shipped == nil {
 		t.Errorf("it scores %v, after %+v", score, r)
 	}
 }
@@ -123,11 +125,13 @@ func lookAlike(limit int) func() env.Env {
 func TestAPolicyThatMustDrawItsActionsRecordsThat(t *testing.T) {
 	t.Parallel()
 	for name, limit := range map[string]int{"with a time limit": 100, "without one": -1} {
-		r := trained(t, register(t.Name()+name, lookAlike(limit)), with(brief, surefoot.Settings{"steps": 60_000, "learning_rate": 1e-3}))
-		if r.Shipped == nil || !r.Shipped.Draws || r.Shipped.Steps != r.Steps || len(r.Findings) > 0 || !r.Groups["default"].Masked {
+		world := register(t.Name()+name, lookAlike(limit))
+		r := trained(t, world, with(brief, surefoot.Settings{"steps": 60_000, "learning_rate": 1e-3}))
+		drawsFromNewest := r.Shipped != nil && r.Shipped.Draws && r.Shipped.Steps == r.Steps
+		if !drawsFromNewest || len(r.Findings) > 0 || !r.Groups["default"].Masked {
 			t.Fatalf("%s: got %+v, shipping %+v", name, r, r.Shipped)
 		}
-		if score := *evaluate(t, r.Run, nil).MeanReturn; score < -15 {
+		if score := meanReturn(t, r.Run); score < -15 {
 			t.Errorf("%s: it scores %v", name, score)
 		}
 		best, err := surefoot.Evaluate(t.Context(), r.Run, surefoot.EvalOptions{Episodes: 2, Greedy: true})
@@ -178,8 +182,10 @@ func (c *crowd) Step(f *env.Frame) error {
 func TestSeveralAgentsThatMustDrawTheirActionsDo(t *testing.T) {
 	t.Parallel()
 	world := register(t.Name(), func() env.Env { return &crowd{} })
-	r := trained(t, world, with(brief, surefoot.Settings{"steps": 60_000, "learning_rate": 1e-3, "max_episode_steps": 100}))
-	if score := *evaluate(t, r.Run, nil).MeanReturn; score < -15 {
+	r := trained(t, world, with(brief, surefoot.Settings{
+		"steps": 60_000, "learning_rate": 1e-3, "max_episode_steps": 100,
+	}))
+	if score := meanReturn(t, r.Run); score < -15 {
 		t.Errorf("it scores %v, and ships %+v", score, r.Shipped)
 	}
 }
@@ -200,7 +206,7 @@ func TestAnEarlierPolicyIsGivenTheTimeThatItsEpisodesTook(t *testing.T) {
 		return 10, env.Terminated
 	}}.register(t.Name())
 	r := trained(t, world, brief)
-	if score := *evaluate(t, r.Run, nil).MeanReturn; score != 10 || *r.Groups["default"].MeanLength > 3 {
+	if score := meanReturn(t, r.Run); score != 10 || *r.Groups["default"].MeanLength > 3 {
 		t.Errorf("it scores %v, after %+v", score, r.Groups)
 	}
 }
@@ -254,13 +260,15 @@ func TestAHealthyRunShipsItsNewestPolicy(t *testing.T) {
 func TestAKLLimitEndsAnUpdateEarly(t *testing.T) {
 	t.Parallel()
 	largest := func(limit float64) (kl float64) {
-		settings := surefoot.Settings{"steps": 2000, "ppo.epochs": 30, "ppo.clip": 0, "learning_rate": 3e-3, "ppo.kl_limit": limit}
+		settings := surefoot.Settings{
+			"steps": 2000, "ppo.epochs": 30, "ppo.clip": 0, "learning_rate": 3e-3, "ppo.kl_limit": limit,
+		}
 		r := trained(t, "cartpole", with(brief, settings))
 		for _, line := range metricsOf(t, r.Run) {
 			kl = math.Max(kl, line.Groups["default"]["kl"])
 		}
 		if r.Groups["default"].Metrics["kl"] == 0 {
-			t.Errorf("the result's figures are %v", r.Groups["default"].Metrics)
+			t.Errorf("the result's metrics are %v", r.Groups["default"].Metrics)
 		}
 		return kl
 	}

@@ -1,13 +1,19 @@
 package api_test
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
+
+func TestMain(m *testing.M) { testutil.Main(m) }
 
 // puzzle is a world with one agent, three floats and three choices, whose rules a test supplies.
 type puzzle struct {
@@ -27,7 +33,8 @@ func (*puzzle) Spaces() ([]env.Field, []env.Head) {
 }
 
 func (p *puzzle) Reset(seed uint64) error {
-	p.Rand, p.state, p.age = rand.New(rand.NewPCG(seed, 0)), 0, 0
+	p.Rand = rand.New(rand.NewPCG(seed, 0))
+	p.state, p.age = 0, 0
 	if p.start != nil {
 		p.start(p)
 	}
@@ -35,7 +42,8 @@ func (p *puzzle) Reset(seed uint64) error {
 }
 
 func (p *puzzle) Step(action []float32) (float64, env.Ending, error) {
-	p.age, p.total = p.age+1, p.total+1
+	p.age++
+	p.total++
 	reward, end := p.step(p, int(action[0]))
 	return reward, end, nil
 }
@@ -74,7 +82,11 @@ func (r rules) register(name string) string {
 type pair struct{}
 
 func (pair) Spec() env.Spec {
-	return env.Spec{Groups: []env.Group{{Name: env.DefaultGroup, Observation: []env.Field{env.Floats("nothing")}, Action: []env.Head{env.Discrete("key", 2)}}}}
+	return env.Spec{Groups: []env.Group{{
+		Name:        env.DefaultGroup,
+		Observation: []env.Field{env.Floats("nothing")},
+		Action:      []env.Head{env.Discrete("key", 2)},
+	}}}
 }
 
 func (pair) Reset(_ uint64, f *env.Frame) error {
@@ -104,8 +116,31 @@ func configure(t *testing.T, environment string, settings surefoot.Settings) sur
 
 func attempt(t *testing.T, environment string, settings surefoot.Settings) (surefoot.Result, error) {
 	t.Helper()
-	return surefoot.Train(t.Context(), configure(t, environment, settings), surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
+	return surefoot.Train(t.Context(), configure(t, environment, settings), newRun(t))
 }
+
+func newRun(t testing.TB) surefoot.Options {
+	return surefoot.Options{Out: filepath.Join(t.TempDir(), "run")}
+}
+
+func tryResuming(t *testing.T, run string, changes surefoot.Settings) (surefoot.Result, error) {
+	return surefoot.Resume(t.Context(), run, changes, surefoot.Options{})
+}
+
+// samePolicyFile reports whether two runs ship the same bytes.
+func samePolicyFile(t *testing.T, run, other string) bool {
+	t.Helper()
+	return bytes.Equal(read(t, run, model.FileName), read(t, other, model.FileName))
+}
+
+// meanReturn evaluates a run as it is.
+func meanReturn(t *testing.T, run string) float64 {
+	t.Helper()
+	return *evaluate(t, run, nil).MeanReturn
+}
+
+// found reports whether a result's findings have just these codes.
+func found(r surefoot.Result, want ...string) bool { return slices.Equal(codes(r), want) }
 
 func trained(t *testing.T, environment string, settings surefoot.Settings) surefoot.Result {
 	t.Helper()
