@@ -15,20 +15,23 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// withoutVulkan trains where there is none, on a shape for which auto looks for a card.
+// withoutVulkan trains where there is none, on a shape for which auto looks for a GPU.
 func withoutVulkan(t *testing.T, binary, variable, cause string) {
 	t.Helper()
+	const wide = "--set net.hidden=256,256 --set ppo.minibatch=2048 --set ppo.epochs=1"
 	for _, c := range []struct {
 		args, says string
 		exit       int
 	}{
 		{"doctor", "GPU        none: " + cause, 0},
-		{"train cartpole --steps 2048 --set net.hidden=256,256 --set ppo.minibatch=2048 --set ppo.epochs=1", "no GPU found", 0},
+		{"train cartpole --steps 2048 " + wide, "no GPU found", 0},
 		{"train cartpole --set device=vulkan", "device is vulkan, but " + cause, 2},
 	} {
 		cmd := exec.CommandContext(t.Context(), binary, strings.Fields(c.args)...)
-		cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), variable)
-		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != c.exit || !strings.Contains(string(out), c.says) {
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(os.Environ(), variable)
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != c.exit || !strings.Contains(string(out), c.says) {
 			t.Errorf("%s: want exit %d and %q, but got %v:\n%s", c.args, c.exit, c.says, cmd.ProcessState, out)
 		}
 	}
@@ -51,9 +54,11 @@ func TestItTrainsWithNoVulkanLibrary(t *testing.T) {
 }
 
 func TestATagLeavesVulkanOutForAStaticBinary(t *testing.T) {
+	testutil.Heavy(t)
 	onLinux(t)
 	static := filepath.Join(t.TempDir(), "surefoot")
-	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-tags", "novulkan", "-ldflags=-s -w", "-o", static, "../cmd/surefoot")
+	build := exec.CommandContext(t.Context(),
+		"go", "build", "-trimpath", "-tags", "novulkan", "-ldflags=-s -w", "-o", static, "../cmd/surefoot")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	out, buildErr := build.CombinedOutput()
 	file, err := elf.Open(static)
@@ -76,12 +81,15 @@ func TestDoctorNumbersTheGPUsForTheSetting(t *testing.T) {
 		Notes []string
 	}
 	out, err := doctor.Output()
-	if err := errors.Join(err, json.Unmarshal(out, &report)); err != nil || !strings.Contains(strings.Join(report.Notes, " "), "run Surefoot's Windows binary") {
+	err = errors.Join(err, json.Unmarshal(out, &report))
+	if err != nil || !strings.Contains(strings.Join(report.Notes, " "), "run Surefoot's Windows binary") {
 		t.Fatalf("%v\n%s", err, out)
-	} else if len(report.GPUs) == 0 {
+	}
+	if len(report.GPUs) == 0 {
 		testutil.Lacks(t, "a Vulkan driver")
 	}
-	if r := train(t, "cartpole", "device=vulkan:0", "steps=100").finished(); !strings.Contains(r.output, `"gpu":"`+report.GPUs[0].Name+`"`) {
+	r := train(t, "cartpole", "device=vulkan:0", "steps=100").finished()
+	if !strings.Contains(r.output, `"gpu":"`+report.GPUs[0].Name+`"`) {
 		t.Errorf("it did not learn on %v:\n%s", report.GPUs[0], r.output)
 	}
 }

@@ -30,10 +30,10 @@ func TestMain(m *testing.M) {
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	program = filepath.Join(folder, "surefoot.exe")
-	if out, err := exec.CommandContext(context.Background(), "go", "build", "-o", program, "../cmd/surefoot").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", program, "../cmd/surefoot").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building the binary: %v\n%s", err, out))
 	}
-	m.Run()
+	testutil.Main(m)
 }
 
 // result is what --json prints. It is declared apart from the trainer's, so that a renamed key fails a test.
@@ -90,8 +90,8 @@ func start(t *testing.T, args ...string) *command {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	c := &command{Cmd: exec.CommandContext(ctx, program, line...), t: t}
-	c.Env = append(os.Environ(), "XDG_CONFIG_HOME="+filepath.Dir(program)) // where private settings are kept
-	c.Dir, c.Stdout, c.Stderr = "testdata", &c.stdout, &c.stderr
+	c.Dir = "testdata"
+	c.Stdout, c.Stderr = &c.stdout, &c.stderr
 	if err := c.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +116,8 @@ var tiny = []string{
 
 func startTraining(t *testing.T, environment string, settings ...string) *command {
 	t.Helper()
-	return start(t, slices.Concat([]string{"train", environment, "--out", filepath.Join(t.TempDir(), "run")}, tiny, settings)...)
+	command := []string{"train", environment, "--out", filepath.Join(t.TempDir(), "run")}
+	return start(t, slices.Concat(command, tiny, settings)...)
 }
 
 func train(t *testing.T, environment string, settings ...string) result {
@@ -139,7 +140,8 @@ func (r result) ended(exit int, codes ...string) result {
 	}
 	status := map[int]string{0: "finished", 2: "stopped", 3: "stopped", 130: "interrupted"}[exit]
 	if r.exit != exit || r.Status != status || !slices.Equal(got, codes) {
-		r.t.Fatalf("got exit %d, %s and findings %v; want exit %d, %s and %v\n%s", r.exit, r.Status, got, exit, status, codes, r.output)
+		r.t.Fatalf("got exit %d, %s and findings %v; want exit %d, %s and %v\n%s",
+			r.exit, r.Status, got, exit, status, codes, r.output)
 	}
 	return r
 }
@@ -149,14 +151,14 @@ func (r result) finished(warnings ...string) result {
 	return r.ended(0, warnings...)
 }
 
-func (r result) scoresAtLeast(least float64) {
+func (r result) scoresAtLeast(lowest float64) {
 	r.t.Helper()
-	if r.MeanReturn < least {
-		r.t.Errorf("the mean return is %v; want at least %v", r.MeanReturn, least)
+	if r.MeanReturn < lowest {
+		r.t.Errorf("the mean return is %v; want at least %v", r.MeanReturn, lowest)
 	}
 }
 
-// weights sums up the numbers in the run's policy, without their names.
+// weights hashes the numbers in the run's policy, without their names.
 func (r result) weights() [sha256.Size]byte {
 	r.t.Helper()
 	file, err := os.ReadFile(filepath.Join(r.Run, "policy.safetensors"))
@@ -164,6 +166,20 @@ func (r result) weights() [sha256.Size]byte {
 		r.t.Fatal(err)
 	}
 	return sha256.Sum256(file[8+binary.LittleEndian.Uint64(file):])
+}
+
+// runPython runs the tests' interpreter, which must succeed.
+func runPython(t *testing.T, args ...string) {
+	t.Helper()
+	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), args...).CombinedOutput(); err != nil {
+		t.Fatalf("python %q: %v\n%s", args, err, out)
+	}
+}
+
+// activated is the variable that makes the program use the tests' virtual environment.
+func activated(t *testing.T) string {
+	t.Helper()
+	return "VIRTUAL_ENV=" + filepath.Dir(filepath.Dir(testutil.Python(t)))
 }
 
 func mentions(t *testing.T, text string, phrases ...string) {

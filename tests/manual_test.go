@@ -25,12 +25,14 @@ func read(t *testing.T, file string) string {
 
 // The runs are cut short. Installing is tested in desktops.
 func TestTheReadmesCommandsWork(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	folder := t.TempDir()
 	if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("../examples")); err != nil {
 		t.Fatal(err)
 	}
-	lines := regexp.MustCompile("(?m)(?:^|`)((?:surefoot|go run) [^`#\n]+)").FindAllStringSubmatch(read(t, "../README.md"), -1)
+	commands := regexp.MustCompile("(?m)(?:^|`)((?:surefoot|go run) [^`#\n]+)")
+	lines := commands.FindAllStringSubmatch(read(t, "../README.md"), -1)
 	if len(lines) < 10 {
 		t.Fatalf("only these were found: %q", lines)
 	}
@@ -41,7 +43,8 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 			args = words[3:]
 			if words[2] != "./cmd/surefoot" {
 				binary = filepath.Join(t.TempDir(), "own.exe")
-				if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "..", "-o", binary, words[2]).CombinedOutput(); err != nil {
+				build := exec.CommandContext(t.Context(), "go", "build", "-C", "..", "-o", binary, words[2])
+				if out, err := build.CombinedOutput(); err != nil {
 					t.Fatalf("%s: %v\n%s", line[1], err, out)
 				}
 			}
@@ -50,7 +53,8 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 			args = append(args, "--steps", "1000", "--set", "guard.step_timeout=5s")
 		}
 		command := exec.CommandContext(t.Context(), binary, args...)
-		command.Dir, command.Env = folder, append(os.Environ(), "VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testutil.Python(t))))
+		command.Dir = folder
+		command.Env = append(os.Environ(), activated(t))
 		if args[0] == "board" {
 			servesAPage(t, command)
 		} else if out, err := command.CombinedOutput(); err != nil {
@@ -62,17 +66,19 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 func servesAPage(t *testing.T, board *exec.Cmd) {
 	t.Helper()
 	board.Args = append(board.Args, "--json")
-	board.Env = append(board.Env, "XDG_CONFIG_HOME="+t.TempDir()) // where it keeps its secret
-	said, err := board.StdoutPipe()
+	output, err := board.StdoutPipe()
 	if err == nil {
 		err = board.Start()
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _ = board.Process.Kill(), board.Wait() }()
+	defer func() {
+		_ = board.Process.Kill()
+		_ = board.Wait()
+	}()
 	var address struct{ URL string }
-	if err := json.NewDecoder(said).Decode(&address); err != nil {
+	if err := json.NewDecoder(output).Decode(&address); err != nil {
 		t.Fatal(err)
 	}
 	page, err := http.Get(address.URL)
@@ -81,22 +87,36 @@ func servesAPage(t *testing.T, board *exec.Cmd) {
 	}
 }
 
+var (
+	markdownLink    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	markdownHeading = regexp.MustCompile(`(?m)^#+ (.*)`)
+	markdownCode    = regexp.MustCompile("(?s)```.*?```")
+	notInAnchor     = regexp.MustCompile(`[^\w -]`)
+)
+
+// anchors lists the names by which a link can reach a page's headings.
+func anchors(page string) (names []string) {
+	for _, heading := range markdownHeading.FindAllStringSubmatch(page, -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
-	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
-	code, dropped := regexp.MustCompile("(?s)```.*?```"), regexp.MustCompile(`[^\w -]`)
 	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md") {
-		for _, l := range link.FindAllStringSubmatch(code.ReplaceAllString(read(t, page), ""), -1) {
+		prose := markdownCode.ReplaceAllString(read(t, page), "")
+		for _, link := range markdownLink.FindAllStringSubmatch(prose, -1) {
+			file, anchor := link[1], link[2]
 			target := page
-			if l[1] != "" {
-				target = filepath.Join(filepath.Dir(page), l[1])
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if l[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(read(t, target), -1), func(h []string) bool {
-				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == l[2]
-			}) {
-				t.Errorf("%s: there is no heading for %s#%s", page, l[1], l[2])
+			} else if anchor != "" && !slices.Contains(anchors(read(t, target)), anchor) {
+				t.Errorf("%s: there is no heading for %s#%s", page, file, anchor)
 			}
 		}
 	}

@@ -51,12 +51,15 @@ func TestNumbersInInfoReachTheMetrics(t *testing.T) {
 
 func TestEvaluationsLeaveAPythonWorldsTrainingAlone(t *testing.T) {
 	t.Parallel()
-	plain, judged := train(t, "gym:CartPole-v1").finished(), train(t, "gym:CartPole-v1", "eval.every=200").finished()
+	plain := train(t, "gym:CartPole-v1").finished()
+	evaluated := train(t, "gym:CartPole-v1", "eval.every=200").finished()
 	one, _ := os.ReadFile(filepath.Join(plain.Run, "policy.safetensors"))
-	if other, err := os.ReadFile(filepath.Join(judged.Run, "policy.safetensors")); err != nil || !bytes.Equal(one, other) {
+	other, err := os.ReadFile(filepath.Join(evaluated.Run, "policy.safetensors"))
+	if err != nil || !bytes.Equal(one, other) {
 		t.Errorf("the weights differ: %v", err)
 	}
-	if during, after := judged.metrics()[2].Groups["default"]["eval_return"], judged.eval().MeanReturn; during != after {
+	during := evaluated.metrics()[2].Groups["default"]["eval_return"]
+	if after := evaluated.eval().MeanReturn; during != after {
 		t.Errorf("the last evaluation gave %v, and eval gives %v", during, after)
 	}
 }
@@ -81,9 +84,12 @@ func TestTensorBoardReadsEachStepOnceAfterAResume(t *testing.T) {
 	}
 	var losses, fuel [][2]float64
 	for _, line := range r.metrics() {
-		losses, fuel = append(losses, [2]float64{line.Steps, float64(float32(line.Groups["default"]["value_loss"]))}), append(fuel, [2]float64{line.Steps, 2.5})
+		loss := float32(line.Groups["default"]["value_loss"])
+		losses = append(losses, [2]float64{line.Steps, float64(loss)})
+		fuel = append(fuel, [2]float64{line.Steps, 2.5})
 	}
-	if len(losses) != 7 || !slices.Equal(scalars["default/value_loss"], losses) || !slices.Equal(scalars["world/fuel"], fuel) {
+	same := slices.Equal(scalars["default/value_loss"], losses) && slices.Equal(scalars["world/fuel"], fuel)
+	if len(losses) != 7 || !same {
 		t.Errorf("the metrics have %v, and the events %v", losses, scalars)
 	}
 }

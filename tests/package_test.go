@@ -12,7 +12,8 @@ import (
 
 // TestPythonPackage runs python/tests against the wheel as a user would have it: built, then installed.
 func TestPythonPackage(t *testing.T) {
-	python, source := testutil.Python(t), filepath.Join(testutil.Root(), "python")
+	python := testutil.Python(t)
+	source := filepath.Join(testutil.Root(), "python")
 	dist, site := t.TempDir(), t.TempDir()
 	// Go's test cache sees only the files that this process opens.
 	for _, pattern := range []string{"*.*", "src/surefoot/*.py", "tests/*.py"} {
@@ -37,7 +38,8 @@ func TestPythonPackage(t *testing.T) {
 		t.Fatalf("want one wheel, for this platform; got %q", wheels)
 	}
 	run("-m", "pip", "install", "--no-deps", "--no-index", "--no-compile", "--target", site, wheels[0])
-	if out, err := exec.Command(filepath.Join(site, "bin", "surefoot"), "version").CombinedOutput(); !strings.HasPrefix(string(out), "surefoot ") {
+	out, err := exec.Command(filepath.Join(site, "bin", "surefoot"), "version").CombinedOutput()
+	if !strings.HasPrefix(string(out), "surefoot ") {
 		t.Fatalf("the wheel's program: %v\n%s", err, out)
 	}
 	if _, err := os.Stat(filepath.Join(site, "surefoot", "py.typed")); err != nil {

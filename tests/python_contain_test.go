@@ -14,7 +14,11 @@ import (
 // replays requires that a finding's report meets it again.
 func (r result) replays(f found) {
 	r.t.Helper()
-	again := start(r.t, "replay", filepath.Join(r.Run, f.Report)).wait().ended(map[string]int{"fault": 3}[f.Severity], f.Code)
+	exit := 0
+	if f.Severity == "fault" {
+		exit = 3
+	}
+	again := start(r.t, "replay", filepath.Join(r.Run, f.Report)).wait().ended(exit, f.Code)
 	if now := again.Findings[0]; now.World != f.World || now.Step != f.Step || now.Agent != f.Agent {
 		r.t.Errorf("it was\n%s\nand is now\n%s", f.Message, now.Message)
 	}
@@ -52,7 +56,8 @@ func TestPythonOneBadAgentCostsTheOthersNothing(t *testing.T) {
 		f := r.Findings[0]
 		r.replays(f)
 		scored := start(t, "eval", r.Run, "--episodes", "100").wait().finished(code)
-		if g := scored.Groups["default"]; f.Agent != "b" || f.Step != 2 || g.Episodes != 300-scored.Findings[0].Count || g.MeanReturn != 4 {
+		g := scored.Groups["default"]
+		if f.Agent != "b" || f.Step != 2 || g.Episodes != 300-scored.Findings[0].Count || g.MeanReturn != 4 {
 			t.Errorf("got %+v, and then %+v", f, scored)
 		}
 	})
@@ -61,7 +66,8 @@ func TestPythonOneBadAgentCostsTheOthersNothing(t *testing.T) {
 func TestPythonHangsOutsideTheWorldsSteps(t *testing.T) {
 	t.Parallel()
 	stuck := train(t, "accidents.py:Accident", "env.kind=start", "guard.start_timeout=5s").ended(3, "env.hang")
-	mentions(t, stuck.Findings[0].Message, "starting the environment has been stuck", "in sow_forever", "guard.start_timeout")
+	mentions(t, stuck.Findings[0].Message,
+		"starting the environment has been stuck", "in sow_forever", "guard.start_timeout")
 
 	r := train(t, "bao", "opponent=accidents.py:dawdles", "guard.step_timeout=1s").finished("env.hang")
 	mentions(t, r.Findings[0].Message, "the opponent accidents.py:dawdles has been stuck", "in dawdles")
@@ -75,7 +81,8 @@ func TestPythonReplayStopsInTheDebugger(t *testing.T) {
 	}, func(t *testing.T, c []string) {
 		words := strings.Fields(c[0])
 		r := train(t, words[0], words[1], "guard.on_fault=stop", "steps=9000")
-		debug := exec.CommandContext(t.Context(), program, "replay", "--debug", "--python", testutil.Python(t), filepath.Join(r.Run, r.Findings[0].Report))
+		report := filepath.Join(r.Run, r.Findings[0].Report)
+		debug := exec.CommandContext(t.Context(), program, "replay", "--debug", "--python", testutil.Python(t), report)
 		debug.Stdin = strings.NewReader(c[1])
 		out, _ := debug.CombinedOutput()
 		mentions(t, string(out), append(c[2:], "Reproduced "+r.Findings[0].Code)...)
@@ -84,7 +91,8 @@ func TestPythonReplayStopsInTheDebugger(t *testing.T) {
 
 func TestTheBeginnersBaoFreezesInBothWaysAndTrainsOn(t *testing.T) {
 	t.Parallel()
-	r := train(t, "../../examples/beginner_bao.toml", "environment=accidents.py:Freezes", "steps=4000", "dqn.learn_every=100", "guard.step_timeout=1s")
+	r := train(t, "../../examples/beginner_bao.toml",
+		"environment=accidents.py:Freezes", "steps=4000", "dqn.learn_every=100", "guard.step_timeout=1s")
 	for code, phrase := range map[string]string{"env.hang": "in sow", "episode.stalled": "goes round the same"} {
 		i := slices.IndexFunc(r.Findings, func(f found) bool { return f.Code == code })
 		if r.exit != 0 || i < 0 || r.Findings[i].Seconds <= 0 {

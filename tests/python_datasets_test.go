@@ -4,20 +4,14 @@ package tests
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestMinariClonesAreScoredInTheRecordedWorld(t *testing.T) {
 	root := t.TempDir()
 	t.Setenv("MINARI_DATASETS_PATH", root)
-	script := filepath.Join("testdata", "make_odd_datasets.py")
-	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), "-B", script).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	runPython(t, "-B", filepath.Join("testdata", "make_odd_datasets.py"))
 	scores := func(clone result, want float64, settings ...string) {
 		clone.t.Helper()
 		if got := clone.eval(append(settings, "workers=1")...).MeanReturn; got != want {

@@ -2,12 +2,9 @@ package tests
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 type fault struct {
@@ -72,13 +69,19 @@ func TestPythonResumesOnceMended(t *testing.T) {
 func TestPythonOtherFaults(t *testing.T) {
 	t.Parallel()
 	each(t, map[string][]string{ // the line, the code, a phrase
-		"in making it":         {"faulty.py:Unmakeable", "env.error", "making world 0 raised RuntimeError: no licence"},
-		"a move beyond":        {"faulty.py:BadMoves python.legal_actions=beyond", "mask.shape", "from 0 to 2"},
-		"no legal move":        {"faulty.py:BadMoves python.legal_actions=nothing", "mask.empty", "all 3 choices"},
-		"a word for moves":     {"faulty.py:BadMoves python.legal_actions=word", "mask.shape", "'left'"},
-		"a category beyond":    {"single.py:Numbered env.more=1", "obs.range", "from 0 to 2"},
-		"a field is missing":   {"masked.py:Masked env.via=observation python.observation_space=Dict({'x':Discrete(2)})", "obs.shape", "has no x"},
-		"many agents, as one":  {"crowds.py:Pair python.api=gymnasium python.observation_space=Box(0,1,(3,)) python.action_space=3", "obs.shape", "python.api=rllib"},
+		"in making it":      {"faulty.py:Unmakeable", "env.error", "making world 0 raised RuntimeError: no licence"},
+		"a move beyond":     {"faulty.py:BadMoves python.legal_actions=beyond", "mask.shape", "from 0 to 2"},
+		"no legal move":     {"faulty.py:BadMoves python.legal_actions=nothing", "mask.empty", "all 3 choices"},
+		"a word for moves":  {"faulty.py:BadMoves python.legal_actions=word", "mask.shape", "'left'"},
+		"a category beyond": {"single.py:Numbered env.more=1", "obs.range", "from 0 to 2"},
+		"a field is missing": {
+			"masked.py:Masked env.via=observation python.observation_space=Dict({'x':Discrete(2)})",
+			"obs.shape", "has no x",
+		},
+		"many agents, as one": {
+			"crowds.py:Pair python.api=gymnasium python.observation_space=Box(0,1,(3,)) python.action_space=3",
+			"obs.shape", "python.api=rllib",
+		},
 		"one agent, as a pair": {"single.py:Cue python.api=rllib", "env.protocol", "python.api=gymnasium"},
 	}, func(t *testing.T, c []string) {
 		words := strings.Fields(c[0] + " guard.on_fault=stop")
@@ -102,21 +105,26 @@ func refused(t *testing.T, r result, phrases ...string) {
 
 func TestPythonRefusals(t *testing.T) {
 	t.Parallel()
+	deepSpace := strings.Repeat("Tuple([", 33) + "Discrete(2)" + strings.Repeat("])", 33)
 	each(t, map[string][]string{ // the line, then phrases
-		"unknown gym id":        {"gym:CartPol-v1", "Perhaps: gym:CartPole-v1"},
-		"unknown gym version":   {"gym:CartPole-v9", "Perhaps: gym:CartPole-v1"},
-		"gym's missing extra":   {"gym:Hopper-v5", "pip install", "gymnasium[mujoco]"},
-		"gym's wrong env.NAME":  {"gym:CartPole-v1 env.gravty=3", "gravty"},
-		"no Python":             {"single.py:Cue --python no/such/python", "there is no Python at", "--python PATH"},
-		"a space too deep":      {"single.py:Cue python.observation_space=" + strings.Repeat("Tuple([", 33) + "Discrete(2)" + strings.Repeat("])", 33), "more than 32 levels"},
-		"no file":               {"absent.py:Cue", "there is no file", "absent.py"},
-		"no module":             {"py:absent:Cue", "needs absent", "pip install"},
-		"no such submodule":     {"py:pettingzoo.utils.conversion:x", "The nearest is pettingzoo.utils.conversions"},
-		"no name":               {"single.py", "name the class", "single.py:Cue"},
-		"wrong name":            {"single.py:Cu", "has no Cu", "single.py:Cue"},
-		"package on import":     {"needs_package.py:Any", "pip install no_such_simulator"},
-		"package in making":     {"faulty.py:NeedsPackage", "pip install no_such_simulator"},
-		"no spaces":             {"single.py:Bare", "no observation_space and no action_space", "python.action_space=Discrete"},
+		"unknown gym id":       {"gym:CartPol-v1", "Perhaps: gym:CartPole-v1"},
+		"unknown gym version":  {"gym:CartPole-v9", "Perhaps: gym:CartPole-v1"},
+		"gym's missing extra":  {"gym:Hopper-v5", "pip install", "gymnasium[mujoco]"},
+		"gym's wrong env.NAME": {"gym:CartPole-v1 env.gravty=3", "gravty"},
+		"no Python":            {"single.py:Cue --python no/such/python", "there is no Python at", "--python PATH"},
+		"a space too deep":     {"single.py:Cue python.observation_space=" + deepSpace, "more than 32 levels"},
+		"no file":              {"absent.py:Cue", "there is no file", "absent.py"},
+		"no module":            {"py:absent:Cue", "needs absent", "pip install"},
+		"no such submodule": {
+			"py:pettingzoo.utils.conversion:x", "The nearest is pettingzoo.utils.conversions",
+		},
+		"no name":           {"single.py", "name the class", "single.py:Cue"},
+		"wrong name":        {"single.py:Cu", "has no Cu", "single.py:Cue"},
+		"package on import": {"needs_package.py:Any", "pip install no_such_simulator"},
+		"package in making": {"faulty.py:NeedsPackage", "pip install no_such_simulator"},
+		"no spaces": {
+			"single.py:Bare", "no observation_space and no action_space", "python.action_space=Discrete",
+		},
 		"unusable space":        {"faulty.py:Graph", "space net is Graph", "python.wrappers"},
 		"unbounded action":      {"faulty.py:Unbounded", "no finite bounds", "Box(-1, 1, (2,))"},
 		"unreadable space":      {"single.py:Cue python.action_space=Discreet(3)", "Discreet", "cannot be read"},
@@ -149,8 +157,6 @@ func TestPythonSyntaxErrorIsRefused(t *testing.T) {
 func TestPythonWithoutNumPyIsRefused(t *testing.T) {
 	t.Parallel()
 	empty := filepath.Join(t.TempDir(), "venv")
-	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), "-m", "venv", "--without-pip", empty).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	runPython(t, "-m", "venv", "--without-pip", empty)
 	refused(t, train(t, "single.py:Cue", "--python", empty), "has no NumPy", "pip install numpy")
 }

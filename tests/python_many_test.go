@@ -29,7 +29,8 @@ func TestPythonEveryAPITrainsAlike(t *testing.T) {
 	t.Parallel()
 	pair := train(t, "crowds.py:Pair").finished().hasGroups("default")
 	pair.eval().lives(5, 5)
-	trainAlike(t, pair, "crowds.py:Parallel", "crowds.py:OldPair", "crowds.py:OldPair env.keyed=both", "crowds.py:OldPair env.keyed=observation")
+	trainAlike(t, pair, "crowds.py:Parallel", "crowds.py:OldPair",
+		"crowds.py:OldPair env.keyed=both", "crowds.py:OldPair env.keyed=observation")
 
 	boxed := train(t, "crowds.py:ArrayReward").finished("reward.shape")
 	if boxed.weights() != pair.weights() || boxed.Findings[0].Agent != "p1" {
@@ -81,7 +82,8 @@ func TestPythonRLlibEdgeCases(t *testing.T) {
 		"a missing id waits":                {"goes_missing", 3, 2.5, nil},
 		"a missing id has left, if so told": {"goes_missing python.missing=left", 2, 5.0 / 3, nil},
 	}, func(t *testing.T, s script) {
-		r := train(t, "scripted.py:Scripted", strings.Fields("steps=250 env.script="+s.settings)...).finished(s.warnings...)
+		settings := strings.Fields("steps=250 env.script=" + s.settings)
+		r := train(t, "scripted.py:Scripted", settings...).finished(s.warnings...)
 		start(t, "eval", r.Run, "--episodes", "4").wait().finished(s.warnings...).lives(s.reward, s.length)
 	})
 }
@@ -110,7 +112,8 @@ func TestPythonGroupAppearsInMidRun(t *testing.T) {
 	t.Parallel()
 	r := train(t, "crowds.py:Mixed", "workers=2").finished().eval()
 	delete(r.Groups, "default")
-	if drones := slices.Collect(maps.Values(r.Groups)); len(drones) != 1 || drones[0].MeanLength != 4 || drones[0].MeanReturn < 12 {
+	drones := slices.Collect(maps.Values(r.Groups))
+	if len(drones) != 1 || drones[0].MeanLength != 4 || drones[0].MeanReturn < 12 {
 		t.Errorf("want one more group, whose lives earn at least 3 on each of 4 steps; got %+v", r.Groups)
 	}
 }
@@ -145,6 +148,7 @@ func TestPythonPublishedWorlds(t *testing.T) {
 
 func TestPythonDuetExample(t *testing.T) {
 	t.Parallel()
-	r := start(t, "train", "../../examples/rllib_duet.py:Duet", "--algo", "a2c", "--steps", "40000", "--out", t.TempDir(), "workers=1", "threads=1")
+	r := start(t, "train", "../../examples/rllib_duet.py:Duet",
+		"--algo", "a2c", "--steps", "40000", "--out", t.TempDir(), "workers=1", "threads=1")
 	r.wait().finished().hasGroups("lead", "second").eval().scoresAtLeast(15)
 }

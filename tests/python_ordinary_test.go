@@ -3,7 +3,6 @@ package tests
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -21,7 +20,8 @@ func trainUnwrapped(t *testing.T, want result, lines ...string) {
 				t.Fatalf("want one warning more than the bare world has:\n%s", got.output)
 			}
 			if got.weights() != want.weights() || got.MeanReturn != want.MeanReturn {
-				t.Errorf("it differs from the bare world; the mean return is %v against %v", got.MeanReturn, want.MeanReturn)
+				t.Errorf("it differs from the bare world; the mean return is %v against %v",
+					got.MeanReturn, want.MeanReturn)
 			}
 		})
 	}
@@ -44,11 +44,15 @@ func TestPythonNormalisedWorldsTrainAsBareOnes(t *testing.T) {
 func TestPythonARunOfVersion1KeepsTheNormalisersThatItLearnedBehind(t *testing.T) {
 	t.Parallel()
 	old := train(t, "wrapped.py:usual", "python.normalizers=keep").finished("env.unseeded")
-	score, file := old.eval().MeanReturn, filepath.Join(old.Run, "config.toml")
-	if err := os.WriteFile(file, []byte(strings.Replace(read(t, file), "normalizers = 'keep'\n", "", 1)), 0o666); err != nil {
+	score := old.eval().MeanReturn
+	file := filepath.Join(old.Run, "config.toml")
+	version1 := strings.Replace(read(t, file), "normalizers = 'keep'\n", "", 1)
+	if err := os.WriteFile(file, []byte(version1), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	raw := start(t, "eval", old.Run, "--episodes", "20", "python.normalizers=off").wait().finished("env.normalized")
+	// Raw observations are outside the bounds that the policy was trained within.
+	raw := start(t, "eval", old.Run, "--episodes", "20", "python.normalizers=off").wait()
+	raw.finished("env.normalized", "obs.range")
 	if again := old.eval().MeanReturn; again != score || raw.MeanReturn == score {
 		t.Errorf("it scored %v, and now %v; with no normalisers, %v", score, again, raw.MeanReturn)
 	}
@@ -146,7 +150,7 @@ func TestPythonMasksCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for _, line := range []string{"Masked env.via=info", "Masked env.via=observation", "Method"} {
 		words := strings.Fields(line)
-		r := train(t, "masked.py:"+words[0], slices.Concat(words[1:], []string{"python.mask=none", "guard.on_fault=stop"})...)
+		r := train(t, "masked.py:"+words[0], append(words[1:], "python.mask=none", "guard.on_fault=stop")...)
 		mentions(t, r.ended(3, "env.error").output, "a forbidden action")
 	}
 }

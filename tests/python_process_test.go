@@ -23,7 +23,10 @@ func TestPythonProcesses(t *testing.T) {
 		setting   string
 		processes int
 	}
-	each(t, map[string]sharing{"shared": {"workers=2", 2}, "isolated": {"python.isolate=true", 3}}, func(t *testing.T, c sharing) {
+	each(t, map[string]sharing{
+		"shared":   {"workers=2", 2},
+		"isolated": {"python.isolate=true", 3},
+	}, func(t *testing.T, c sharing) {
 		folder := t.TempDir()
 		r := train(t, "processes.py:Parent", "worlds=3", "env.folder="+folder, c.setting).finished()
 		if pids, closed := notes(folder, "pid"), notes(folder, "closed"); len(pids) != c.processes || len(closed) != 3 {

@@ -64,7 +64,8 @@ func TestPythonSignalledRunLeavesNoProcess(t *testing.T) {
 		"SIGKILL in native code":       {syscall.SIGKILL, "native", false, false},
 	}, func(t *testing.T, e ending) {
 		folder := t.TempDir()
-		c := startTraining(t, "processes.py:Parent", "steps=1e9", "workers=2", "env.children=true", "env.folder="+folder, "env.stuck="+e.stuck)
+		c := startTraining(t, "processes.py:Parent",
+			"steps=1e9", "workers=2", "env.children=true", "env.folder="+folder, "env.stuck="+e.stuck)
 		eventually(t, "both worlds are ready", func() bool { return len(notes(folder, "ready")) == 2 })
 		if err := c.Process.Signal(e.signal); err != nil {
 			t.Fatal(err)

@@ -3,11 +3,8 @@ package tests
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestPythonSequencesAndOneOfsAreLearned(t *testing.T) {
@@ -31,18 +28,21 @@ func TestPythonSequencesThatCannotBeUsed(t *testing.T) {
 	r := train(t, "varied.py:Party", "python.set_limit=3", "guard.on_fault=stop").ended(3, "set.overflow")
 	mentions(t, r.Findings[0].Message, "guests.count is 4, but the set has room for 3", "python.set_limit")
 	refused(t, train(t, "varied.py:Nested"), "a Sequence within another")
-	refused(t, train(t, "varied.py:Party", "python.action_space=Sequence(Discrete(2))"), "the action space", "cannot use")
+	r = train(t, "varied.py:Party", "python.action_space=Sequence(Discrete(2))")
+	refused(t, r, "the action space", "cannot use")
 }
 
 func imitate(t *testing.T, args ...string) result {
 	t.Helper()
-	return start(t, append([]string{"imitate", "--out", filepath.Join(t.TempDir(), "clone"), "--epochs", "40", "learning_rate=0.01"}, args...)...).wait()
+	command := []string{"imitate", "--out", filepath.Join(t.TempDir(), "clone"), "--epochs", "40", "learning_rate=0.01"}
+	return start(t, append(command, args...)...).wait()
 }
 
 func TestPythonControllersAreRecordedAndCloned(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "party.sfrec")
-	recorded := start(t, "record", "varied.py:Party", "--by", "varied.py:knows", "--episodes", "500", "--out", file, "workers=1").wait().finished()
+	recorded := start(t, "record", "varied.py:Party",
+		"--by", "varied.py:knows", "--episodes", "500", "--out", file, "workers=1").wait().finished()
 	if got := imitate(t, file).finished().eval("workers=1").MeanReturn; recorded.MeanReturn != 1 || got != 1 {
 		t.Errorf("the controller scores %v, and its clone %v", recorded.MeanReturn, got)
 	}
@@ -51,12 +51,11 @@ func TestPythonControllersAreRecordedAndCloned(t *testing.T) {
 func TestMinariDatasetsAreCloned(t *testing.T) {
 	root := t.TempDir()
 	t.Setenv("MINARI_DATASETS_PATH", root)
-	if out, err := exec.CommandContext(t.Context(), testutil.Python(t), filepath.Join("testdata", "make_dataset.py")).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	runPython(t, filepath.Join("testdata", "make_dataset.py"))
 	if got := imitate(t, "minari:pole/rule-v0").finished().eval("workers=1").MeanReturn; got < 400 {
 		t.Errorf("the clone scores %v", got)
 	}
-	refused(t, imitate(t, filepath.Join(root, "pole", "rule-v0"), "--env", "acrobot"), "obs was floats of shape [4], and is now floats of shape [6]")
+	refused(t, imitate(t, filepath.Join(root, "pole", "rule-v0"), "--env", "acrobot"),
+		"obs was floats of shape [4], and is now floats of shape [6]")
 	refused(t, imitate(t, "minari:pole/absent-v0"), "Minari cannot open it", "download pole/absent-v0")
 }

@@ -8,9 +8,11 @@ import (
 // A step that only resets a copy would lengthen its lives, and a stale observation would lose reward.
 func TestPythonVectorModes(t *testing.T) {
 	t.Parallel()
-	each(t, map[string]string{"next step": "NextStep", "same step": "SameStep", "disabled": "Disabled"}, func(t *testing.T, mode string) {
+	modes := map[string]string{"next step": "NextStep", "same step": "SameStep", "disabled": "Disabled"}
+	each(t, modes, func(t *testing.T, mode string) {
 		r := train(t, "vectors.py:make", "steps=1500", "env.kind=cut", "env.mode="+mode).finished()
-		start(t, "eval", r.Run, "--episodes", "7").wait().finished().lives(29.0/7, 29.0/7) // four lives of 5 steps, three of 3
+		const mean = 29.0 / 7 // of four lives of 5 steps, and three of 3
+		start(t, "eval", r.Run, "--episodes", "7").wait().finished().lives(mean, mean)
 	})
 }
 

@@ -59,7 +59,8 @@ func TestMatchesAreCountedAndLivesAreNotCalledEpisodes(t *testing.T) {
 
 func TestAPythonWorldIsFilmedWithoutChangingItsScore(t *testing.T) {
 	t.Parallel()
-	r, path := train(t, "games.py:Lamp", "steps=200").finished(), filepath.Join(t.TempDir(), "lamp.gif")
+	r := train(t, "games.py:Lamp", "steps=200").finished()
+	path := filepath.Join(t.TempDir(), "lamp.gif")
 	r.printed("return 2 over 1 episode ", "--episodes", "1", "--video", path)
 	r.printed("only as text", "--set", "env.text=true", "--video", path)
 	file, err := os.Open(path)

@@ -5,6 +5,7 @@ package tests
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -55,15 +56,20 @@ func newUser(t *testing.T, name string) user {
 
 func (u user) write(name, text string) {
 	u.t.Helper()
-	if os.MkdirAll(u.project, 0o777) != nil || os.WriteFile(filepath.Join(u.project, name), []byte(text), 0o777) != nil {
-		u.t.Fatal("cannot write", name)
+	err := errors.Join(
+		os.MkdirAll(u.project, 0o777),
+		os.WriteFile(filepath.Join(u.project, name), []byte(text), 0o777),
+	)
+	if err != nil {
+		u.t.Fatal(err)
 	}
 }
 
 // take copies a file or a folder to the project.
 func (u user) take(from, name string) {
 	u.t.Helper()
-	if out, err := exec.CommandContext(u.t.Context(), "cp", "-R", from, filepath.Join(u.project, name)).CombinedOutput(); err != nil {
+	command := exec.CommandContext(u.t.Context(), "cp", "-R", from, filepath.Join(u.project, name))
+	if out, err := command.CombinedOutput(); err != nil {
 		u.t.Fatal(err, string(out))
 	}
 }
@@ -71,15 +77,17 @@ func (u user) take(from, name string) {
 // types runs a line of the shell, in which surefoot is the program.
 func (u user) types(line string) (r result) {
 	u.t.Helper()
-	command := exec.CommandContext(u.t.Context(), "sh", "-c", fmt.Sprintf(`surefoot() { %q "$@"; }; %s`, program, line))
+	script := fmt.Sprintf(`surefoot() { %q "$@"; }; %s`, program, line)
+	command := exec.CommandContext(u.t.Context(), "sh", "-c", script)
 	command.Dir = u.project
-	command.Env = append(os.Environ(), "HOME="+u.home, "XDG_CONFIG_HOME=", "PWD="+u.project,
-		"VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testutil.Python(u.t))))
+	command.Env = append(os.Environ(), "HOME="+u.home, "XDG_CONFIG_HOME=", "PWD="+u.project, activated(u.t))
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
 	_ = command.Run() // the status is in the result
 	_ = json.Unmarshal(stdout.Bytes(), &r)
-	r.t, r.exit, r.output = u.t, command.ProcessState.ExitCode(), stderr.String()+stdout.String()
+	r.t = u.t
+	r.exit = command.ProcessState.ExitCode()
+	r.output = stderr.String() + stdout.String()
 	return r
 }
 
@@ -97,7 +105,8 @@ const briefly = " --steps 600 --set worlds=2 --set workers=1 --set ppo.batch=300
 func TestACopiedOrMovedProjectUsesItsOwnWorld(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, "alice")
-	u.types("surefoot train world.py:World --out runs/a" + briefly + " && surefoot train py:world:World --out runs/b" + briefly).exits(0)
+	u.types("surefoot train world.py:World --out runs/a" + briefly).exits(0)
+	u.types("surefoot train py:world:World --out runs/b" + briefly).exits(0)
 	u.types("surefoot record py:world:World --by random --episodes 30 --out play.sfrec").exits(0)
 	u.take(u.project, "../copy")
 	copied := user{t, u.home, filepath.Join(u.home, "copy")}
@@ -114,30 +123,35 @@ func TestReportsAndRecordingsHoldNoSecretAndWorkForTheirOwner(t *testing.T) {
 	t.Parallel()
 	owner, stranger := newUser(t, "alice"), newUser(t, "bob")
 	keyed := " --set env.api_key=" + secret
-	owner.types("surefoot train world.py:World --out $PWD/runs/a --set env.fails=true --set eval.every=600"+keyed+briefly).exits(0, "leaves out env.api_key")
-	owner.types("surefoot record world.py:World --by random --episodes 30 --out play.sfrec"+keyed).exits(0, "env.api_key")
+	owner.types("surefoot train world.py:World --out $PWD/runs/a --set env.fails=true --set eval.every=600"+
+		keyed+briefly).exits(0, "leaves out env.api_key")
+	owner.types("surefoot record world.py:World --by random --episodes 30 --out play.sfrec"+keyed).
+		exits(0, "env.api_key")
 	owner.types("surefoot export runs/a --out p.h && surefoot export runs/a --out p.onnx").exits(0)
 	for _, name := range []string{
 		"runs/a/faults/0001/finding.txt", "runs/a/faults/0001/episode.safetensors", "play.sfrec",
 		"runs/a/policy.safetensors", "runs/a/best.safetensors", "p.h", "p.onnx",
 	} {
-		if text := read(t, filepath.Join(owner.project, name)); strings.Contains(text, secret) || strings.Contains(text, owner.home) {
+		text := read(t, filepath.Join(owner.project, name))
+		if strings.Contains(text, secret) || strings.Contains(text, owner.home) {
 			t.Errorf("%s holds the key or the home folder", name)
 		}
 	}
 	owner.types("surefoot replay runs/a/faults/0001").exits(3, secret)
 	owner.types("cp -R runs/a/faults/0001 ../sent && cd / && surefoot replay $HOME/sent").exits(3, secret)
-	owner.types("surefoot imitate play.sfrec --epochs 1 --out runs/clone && surefoot eval runs/clone").exits(0, "Mean return 2 ")
+	const imitateAndEval = "surefoot imitate play.sfrec --epochs 1 --out runs/clone && surefoot eval runs/clone"
+	owner.types(imitateAndEval).exits(0, "Mean return 2 ")
 	owner.types("find $HOME -path '*surefoot/private*' -perm -004 | wc -l | grep -x ' *0'").exits(0)
 
-	owner.types("mkdir -p ../zip/runs/b/faults && cp -R ../sent ../zip/runs/b/faults/0001 && cp world.py ../zip").exits(0)
-	owner.types("cd ../zip && surefoot replay runs/b/faults/0001").exits(0, "settings.private") // it has come back, with another's world
+	// The report comes back to its owner, with another's world.
+	owner.types("mkdir -p ../zip/runs/b/faults && cp -R ../sent ../zip/runs/b/faults/0001").exits(0)
+	owner.types("cp world.py ../zip && cd ../zip && surefoot replay runs/b/faults/0001").exits(0, "settings.private")
 
 	stranger.take(filepath.Join(owner.home, "sent"), "sent")
 	stranger.take(filepath.Join(owner.project, "play.sfrec"), "play.sfrec")
 	stranger.types("surefoot replay sent").exits(0, "settings.private", "env.api_key")
 	stranger.types("surefoot replay sent --set env.api_key=mine").exits(3, "turned down mine")
-	stranger.types("surefoot imitate play.sfrec --epochs 1 --out runs/clone && surefoot eval runs/clone").exits(0, "settings.private", "Mean return 1 ")
+	stranger.types(imitateAndEval).exits(0, "settings.private", "Mean return 1 ")
 	stranger.take(filepath.Join(owner.project, "runs"), "theirs")
 	stranger.types("surefoot replay theirs/a/faults/0001").exits(3, "turned down") // a whole run has its config.toml
 }
@@ -173,7 +187,8 @@ func TestASettingBelowEnvIsRefusedAndNoneIsNone(t *testing.T) {
 		u.types("surefoot train a.toml").exits(2, "written below [env]", `"steps" = ...`)
 	}
 	u.write("a.toml", "environment = 'world.py:World'\n[env]\n\"steps\" = 5e6\n")
-	u.types("surefoot train a.toml --out a --set env.api_key=None"+briefly+" && surefoot eval a").exits(0, "Mean return 1 ")
+	u.types("surefoot train a.toml --out a --set env.api_key=None" + briefly).exits(0)
+	u.types("surefoot eval a").exits(0, "Mean return 1 ")
 }
 
 func TestALostAnswerAndATightAddressSpaceAreErrors(t *testing.T) {
@@ -186,7 +201,8 @@ func TestALostAnswerAndATightAddressSpaceAreErrors(t *testing.T) {
 	for _, line := range []string{"eval a --json", "eval a", "resume a --json", "envs", "export a --out a.h --json"} {
 		u.types("surefoot "+line+" > /dev/full").exits(1, "no space left")
 	}
-	u.types("ulimit -v 3000000; surefoot train cartpole --set net.hidden=4096,4096,4096").exits(2, "address space", "ulimit -v")
+	u.types("ulimit -v 3000000; surefoot train cartpole --set net.hidden=4096,4096,4096").
+		exits(2, "address space", "ulimit -v")
 	u.types("ulimit -v 3000000; surefoot train cartpole" + briefly).exits(0)
 }
 
@@ -195,14 +211,21 @@ func TestTheCommandsThatMessagesAdviseWork(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, "alice")
 	u.write("few.toml", "environment = 'cartpole'\nsteps = 300\n")
-	u.types(`surefoot train few.toml --out "a run" && for r in gone damaged bare silent; do cp -R "a run" $r; done &&
-		rm -r gone/checkpoints bare/policy.safetensors silent/config.toml && for f in damaged/checkpoints/*; do echo > $f; done &&
-		surefoot record cartpole --by random --episodes 3 --out r.sfrec && surefoot imitate r.sfrec --epochs 1 --out clone &&
-		cp -R clone lost && rm -r lost/checkpoints`).exits(0)
+	u.types(`set -e
+		surefoot train few.toml --out "a run"
+		for r in gone damaged bare silent; do cp -R "a run" $r; done
+		rm -r gone/checkpoints bare/policy.safetensors silent/config.toml
+		for f in damaged/checkpoints/*; do echo > $f; done
+		surefoot record cartpole --by random --episodes 3 --out r.sfrec
+		surefoot imitate r.sfrec --epochs 1 --out clone
+		cp -R clone lost
+		rm -r lost/checkpoints`).exits(0)
 	for _, line := range []string{
-		`train few.toml --out "a run"`, `resume "a run" --steps 100`, "resume gone", "resume damaged", "resume lost", "resume silent",
-		"eval bare", "eval bare/best.safetensors", `train "a run"`, "train cartpol", "train CartPole-v1", "resume clone --steps 5",
-		"train cartpole --set stepz=1", `imitate "a run"`, "train few.toml", "imitate r.sfrec --epochs 1", "record cartpole --by random --out s.sfrec",
+		`train few.toml --out "a run"`, `resume "a run" --steps 100`,
+		"resume gone", "resume damaged", "resume lost", "resume silent", "resume clone --steps 5",
+		"eval bare", "eval bare/best.safetensors",
+		`train "a run"`, "train cartpol", "train CartPole-v1", "train cartpole --set stepz=1", "train few.toml",
+		`imitate "a run"`, "imitate r.sfrec --epochs 1", "record cartpole --by random --out s.sfrec",
 	} {
 		advised := 0
 		for text := range strings.Lines(u.types("surefoot " + line).output) {

@@ -84,7 +84,7 @@ func (r *tutorialReader) run(line string) {
 	}
 	command := exec.CommandContext(r.t.Context(), binary, words[1:]...)
 	command.Dir = r.folder
-	command.Env = append(os.Environ(), "VIRTUAL_ENV="+filepath.Dir(filepath.Dir(testutil.Python(r.t))))
+	command.Env = append(os.Environ(), activated(r.t))
 	out, err := command.CombinedOutput()
 	if err != nil && name != "check" { // the first check is meant to fail
 		r.t.Fatalf("%s: %v\n%s", line, err, out)

@@ -32,6 +32,7 @@ var (
 
 // TestInALab runs all the others, in namespaces with no route out, and fails if any process aims outside them.
 func TestInALab(t *testing.T) {
+	testutil.Heavy(t)
 	for _, name := range raylab.Programs {
 		testutil.Need(t, name)
 	}
@@ -39,7 +40,8 @@ func TestInALab(t *testing.T) {
 		testutil.Lacks(t, err.Error())
 	}
 	built := filepath.Join(t.TempDir(), "surefoot")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", built, "../../cmd/surefoot").CombinedOutput(); err != nil {
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", built, "../../cmd/surefoot")
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building the binary: %v\n%s", err, out)
 	}
 	err := raylab.Enter("connect,sendto,sendmsg,sendmmsg", "-lab.program", built, "-lab.python", testutil.Python(t),
@@ -53,10 +55,13 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	if !raylab.Inside() {
 		_ = flag.Set("test.run", "TestInALab")
-		m.Run()
+		testutil.Main(m)
 		return
 	}
-	err := errors.Join(os.Setenv("SUREFOOT_BINARY", *program), os.Setenv("PYTHONPATH", filepath.Join(testutil.Root(), "python", "src")))
+	err := errors.Join(
+		os.Setenv("SUREFOOT_BINARY", *program),
+		os.Setenv("PYTHONPATH", filepath.Join(testutil.Root(), "python", "src")),
+	)
 	if err != nil {
 		panic(err)
 	}
@@ -109,10 +114,12 @@ type found struct{ Code, Node, Message, Report string }
 
 var setting = regexp.MustCompile(`^[a-z][\w.]*=`)
 
-// start runs a line with --json and the tests' Python. A word written key=value gets its --set, and one written KEY=value is a variable.
+// start runs a line with --json and the tests' Python. A word written key=value gets its --set, and one written
+// RAY_NAME=value is a variable.
 func start(t *testing.T, folder, line string) *command {
 	t.Helper()
-	words, variables := strings.Fields(line), os.Environ()
+	words := strings.Fields(line)
+	variables := os.Environ()
 	args := []string{words[0], "--json", "--python", *python}
 	for i, word := range words[1:] {
 		switch {
@@ -125,7 +132,9 @@ func start(t *testing.T, folder, line string) *command {
 		}
 	}
 	c := &command{Cmd: exec.CommandContext(t.Context(), *program, args...), t: t, ended: make(chan struct{})}
-	c.Dir, c.Env, c.Stdout, c.Stderr = folder, variables, &c.stdout, &c.stderr
+	c.Dir = folder
+	c.Env = variables
+	c.Stdout, c.Stderr = &c.stdout, &c.stderr
 	if err := c.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -153,23 +162,24 @@ func (c *command) ends(exit int, codes ...string) *command {
 	}
 	slices.Sort(got)
 	if err != nil || c.ProcessState.ExitCode() != exit || !slices.Equal(slices.Compact(got), codes) {
-		c.t.Fatalf("got %v and findings %v; want exit status %d and %v\n%s%s", c.ProcessState, got, exit, codes, &c.stderr, &c.stdout)
+		c.t.Fatalf("got %v and findings %v; want exit status %d and %v\n%s%s",
+			c.ProcessState, got, exit, codes, &c.stderr, &c.stdout)
 	}
 	return c
 }
 
-// trainsOn waits for the run in the folder "run" to take more steps on some machinery.
-func (c *command) trainsOn(machinery string) {
+// trainsOn waits for the run in the folder "run" to take more steps, while its status names those workers.
+func (c *command) trainsOn(where string) {
 	c.t.Helper()
 	first := int64(-1)
-	eventually(c.t, "steps on "+machinery, func() bool {
+	eventually(c.t, "steps on "+where, func() bool {
 		select {
 		case <-c.ended:
 			c.t.Fatalf("the run ended\n%s%s", &c.stderr, &c.stdout)
 		default:
 		}
 		s, err := rundir.ReadStatus(filepath.Join(c.Dir, "run"))
-		if err != nil || s.Status != "running" || !strings.Contains(s.Machinery, machinery) {
+		if err != nil || s.Status != "running" || !strings.Contains(s.Machinery, where) {
 			return false
 		} else if first < 0 {
 			first = s.Steps

@@ -9,7 +9,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-const search = "sweep lamps.py:Lamps --grid learning_rate=0.000001,0.005 --seeds 2 --steps 6000 --stop-at 50% --episodes 20 workers=1 env.fails=true" + small
+const search = "sweep lamps.py:Lamps --grid learning_rate=0.000001,0.005 --seeds 2 --steps 6000 --stop-at 50% " +
+	"--episodes 20 workers=1 env.fails=true" + small
 
 func TestASweepOnTheClusterGivesTheTableAndTheRunsOfOneMachine(t *testing.T) {
 	folder := lamps(t)
@@ -17,12 +18,13 @@ func TestASweepOnTheClusterGivesTheTableAndTheRunsOfOneMachine(t *testing.T) {
 	local := start(t, folder, search+"--out local").ends(0, "env.error")
 	for i, want := range local.Trials {
 		if got := remote.Trials[i]; got.Status != want.Status || got.MeanReturn != want.MeanReturn {
-			t.Errorf("trial %d is %s with %v; on one machine it is %s with %v", i, got.Status, got.MeanReturn, want.Status, want.MeanReturn)
+			t.Errorf("trial %d is %s with %v; on one machine it is %s with %v",
+				i, got.Status, got.MeanReturn, want.Status, want.MeanReturn)
 		}
 	}
 	best := remote.Trials[3]
 	run := filepath.Join("remote", best.Run)
-	if best.Status != "finished" || remote.Trials[0].Status != "pruned" || best.Findings[0].Node != "node-2 (10.77.0.2)" {
+	if best.Status != "finished" || remote.Trials[0].Status != "pruned" || best.Findings[0].Node != nodeName {
 		t.Fatalf("the trials are %+v", remote.Trials)
 	}
 	settings, _ := os.ReadFile(filepath.Join(folder, run, "config.toml"))
@@ -35,7 +37,8 @@ func TestASweepOnTheClusterGivesTheTableAndTheRunsOfOneMachine(t *testing.T) {
 func TestATrialOutlivesItsWorkerAndAnInterruption(t *testing.T) {
 	testutil.Slow(t)
 	folder := lamps(t)
-	c := start(t, folder, "sweep lamps.py:Lamps --grid learning_rate=0.005 --steps 4000 --episodes 5 --out sweep cluster=ray workers=1 env.delay=0.001"+small)
+	c := start(t, folder, "sweep lamps.py:Lamps --grid learning_rate=0.005 --steps 4000 --episodes 5 --out sweep "+
+		"cluster=ray workers=1 env.delay=0.001"+small)
 	training := func() bool {
 		found, _ := filepath.Glob("/proc/[0-9]*/root" + lab.Private() + "/surefoot-trial-*/run/metrics.jsonl")
 		return len(found) > 0

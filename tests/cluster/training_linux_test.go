@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -11,27 +12,37 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil/raylab"
 )
 
-const small = " worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 "
+const (
+	small = " worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 "
+	// endless trains until it is stopped.
+	endless  = "train lamps.py:Lamps --out run --steps 1e9 cluster=ray env.delay=0.001 learning_rate=0.0001" + small
+	nodeName = "node-2 (10.77.0.2)"
+)
 
 func lamps(t *testing.T) string { return home(t, "testdata/lamps.py", "testdata/rules.py") }
 
-func TestAWorldIsCarriedToTheNodeAndItsFaultsComeBack(t *testing.T) {
+func TestAWorldIsCopiedToTheNodeAndItsFaultsComeBack(t *testing.T) {
 	folder := lamps(t)
-	c := start(t, folder, "train lamps.py:Lamps --out run --steps 12000 cluster=ray workers=2 env.fails=true"+small+"learning_rate=0.005").ends(0, "env.error")
-	if f := c.Findings[0]; c.MeanReturn < 9 || f.Node != "node-2 (10.77.0.2)" {
+	c := start(t, folder, "train lamps.py:Lamps --out run --steps 12000 cluster=ray workers=2 env.fails=true"+
+		small+"learning_rate=0.005").ends(0, "env.error")
+	if f := c.Findings[0]; c.MeanReturn < 9 || f.Node != nodeName {
 		t.Errorf("the return is %v, and the fault's node %q", c.MeanReturn, f.Node)
 	}
 	mentions(t, c.Findings[0].Message, "the fuse blew", "lamps.py", "It happened on node node-2")
-	mentions(t, start(t, folder, "replay "+filepath.Join("run", c.Findings[0].Report)).ends(3, "env.error").Findings[0].Message, "the fuse blew")
+	replayed := start(t, folder, "replay "+filepath.Join("run", c.Findings[0].Report)).ends(3, "env.error")
+	mentions(t, replayed.Findings[0].Message, "the fuse blew")
 }
 
 func TestWorkersAreReplacedAndEndWithTheLearner(t *testing.T) {
 	folder := lamps(t)
-	c := start(t, folder, "train lamps.py:Lamps --out run --steps 1e9 cluster=ray workers=2 env.delay=0.001 checkpoint.every=1s"+small+"learning_rate=0.0001")
+	c := start(t, folder, endless+"workers=2 checkpoint.every=1s")
 	c.trainsOn("2 workers on 1 Ray node")
 	killed := workers()[0]
 	_ = syscall.Kill(killed, syscall.SIGKILL)
-	eventually(t, "a new worker", func() bool { ids := workers(); return len(ids) == 2 && ids[0] != killed && ids[1] != killed })
+	eventually(t, "a new worker", func() bool {
+		ids := workers()
+		return len(ids) == 2 && !slices.Contains(ids, killed)
+	})
 	c.trainsOn("2 workers")
 	_ = c.Process.Kill()
 	eventually(t, "the workers to end", func() bool { return len(workers()) == 0 })
@@ -49,7 +60,7 @@ func TestWorkersAreReplacedAndEndWithTheLearner(t *testing.T) {
 
 func TestANodeThatJoinsIsUsedAndOneThatDiesIsSurvived(t *testing.T) {
 	testutil.Slow(t)
-	c := start(t, lamps(t), "train lamps.py:Lamps --out run --steps 1e9 cluster=ray workers=3 env.delay=0.001"+small+"learning_rate=0.0001")
+	c := start(t, lamps(t), endless+"workers=3")
 	c.trainsOn("2 workers on 1 Ray node")
 	third, err := lab.AddNode(1)
 	if err != nil {
@@ -68,7 +79,8 @@ func TestANodeThatJoinsIsUsedAndOneThatDiesIsSurvived(t *testing.T) {
 
 func TestRaysClientAddressServes(t *testing.T) {
 	testutil.Slow(t)
-	if c := start(t, home(t), "train cartpole --out run --steps 2000 workers=1 cluster="+raylab.ClientAddress).ends(0); c.Steps < 2000 {
+	c := start(t, home(t), "train cartpole --out run --steps 2000 workers=1 cluster="+raylab.ClientAddress).ends(0)
+	if c.Steps < 2000 {
 		t.Errorf("it took %d steps", c.Steps)
 	}
 }

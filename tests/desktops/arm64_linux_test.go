@@ -16,16 +16,20 @@ func qemu(t *testing.T) string {
 }
 
 func TestNEONKernels(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
-	out := in(t, testutil.Root(), target("linux", "arm64")...).do("go", "test", "-exec", qemu(t), "-vet=off", "-v", "./internal/compute/kernel")
-	mentions(t, out, "checking neon", "--- PASS: TestEverySetAgreesWithPlainGo", "--- PASS: TestAssemblySetsGiveTheSameNumbers")
+	root := in(t, testutil.Root(), target("linux", "arm64")...)
+	out := root.do("go", "test", "-exec", qemu(t), "-vet=off", "-v", "./internal/compute/kernel")
+	mentions(t, out,
+		"checking neon", "--- PASS: TestEverySetAgreesWithPlainGo", "--- PASS: TestAssemblySetsGiveTheSameNumbers")
 }
 
 func TestTrainingOnArm64(t *testing.T) {
 	testutil.Slow(t)
 	t.Parallel()
 	d := in(t, newFolder(t))
-	d.surefoot = []string{qemu(t), unpack(t, release(newClone(t), "linux/arm64/static").the("*.tar.gz")).path("surefoot")}
+	archive := release(newClone(t), "linux/arm64/static").the("*.tar.gz")
+	d.surefoot = []string{qemu(t), unpack(t, archive).path("surefoot")}
 	mentions(t, d.say("version"), "linux/arm64", "neon kernels")
 	learnsAndResumes(d)
 }

@@ -19,6 +19,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
+func TestMain(m *testing.M) { testutil.Main(m) }
+
 // awkward has letters that are in Windows' Western code page, and letters that are not.
 const awkward = "Zoë's опыт 実験"
 
@@ -140,9 +142,17 @@ func (d desktop) command(line ...string) *command {
 	}
 	d.t.Cleanup(cancel)
 	c := &command{Cmd: exec.CommandContext(ctx, line[0], line[1:]...), t: d.t}
-	c.Dir, c.Env, c.WaitDelay = d.folder, append(os.Environ(), d.variables...), 5*time.Second
+	c.Dir = d.folder
+	c.Env = append(os.Environ(), d.variables...)
+	c.WaitDelay = 5 * time.Second
 	c.Stdout, c.Stderr = &c.stdout, &c.stderr
 	return c
+}
+
+// kill ends the command at once, and waits for it.
+func (c *command) kill() {
+	_ = c.Process.Kill()
+	_ = c.Wait()
 }
 
 // do runs a command that must succeed, and gives its standard output.
@@ -201,7 +211,8 @@ func (c *command) ends(exit int, codes ...string) (r result) {
 		found = append(found, f.Code)
 	}
 	if err != nil || c.ProcessState.ExitCode() != exit || !slices.Equal(found, codes) {
-		c.t.Fatalf("%q ended with %v; want status %d and the findings %v\n%s%s", c.Args, c.ProcessState, exit, codes, &c.stdout, &c.stderr)
+		c.t.Fatalf("%q ended with %v; want status %d and the findings %v\n%s%s",
+			c.Args, c.ProcessState, exit, codes, &c.stdout, &c.stderr)
 	}
 	return r
 }
@@ -220,10 +231,10 @@ func (d desktop) balances(run string) {
 	d.scores(run, 80)
 }
 
-func (d desktop) scores(run string, least float64) {
+func (d desktop) scores(run string, lowest float64) {
 	d.t.Helper()
-	if got := *d.finishes([]string{"eval", run, "--episodes", "10"}).MeanReturn; got < least {
-		d.t.Errorf("%s scores %v; want at least %v", run, got, least)
+	if got := *d.finishes([]string{"eval", run, "--episodes", "10"}).MeanReturn; got < lowest {
+		d.t.Errorf("%s scores %v; want at least %v", run, got, lowest)
 	}
 }
 
@@ -240,7 +251,7 @@ func learnsAndResumes(d desktop) {
 		run := fmt.Sprint(awkward, try)
 		c := d.start(training("cartpole", run, "checkpoint.every=1ms")...)
 		eventually(d.t, "there is a checkpoint", func() bool { return d.has(run, "policy.safetensors") })
-		_, _ = c.Process.Kill(), c.Wait()
+		c.kill()
 		if d.policy(run) == d.policy("whole") {
 			continue
 		}

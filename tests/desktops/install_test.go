@@ -32,7 +32,8 @@ func newClone(t *testing.T) desktop {
 	}
 	clone.do("git", "init", "--initial-branch=main")
 	clone.do("git", "add", "--force", ".")
-	clone.do("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false", "commit", "--no-verify", "--message=Surefoot")
+	clone.do("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false",
+		"commit", "--no-verify", "--message=Surefoot")
 	return clone
 }
 
@@ -70,6 +71,7 @@ func unpack(t *testing.T, archive string) desktop {
 }
 
 func TestEveryWayToInstall(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	clone := newClone(t)
 	dist := release(clone, runtime.GOOS+"/"+runtime.GOARCH)
@@ -89,16 +91,21 @@ func TestEveryWayToInstall(t *testing.T) {
 		d.balances("run")
 	})
 
-	for name, requirement := range map[string]string{"the wheel": wheel, "pip from git": "git+" + clone.url() + "#subdirectory=python"} {
+	for name, requirement := range map[string]string{
+		"the wheel":    wheel,
+		"pip from git": "git+" + clone.url() + "#subdirectory=python",
+	} {
 		t.Run(name, func(t *testing.T) {
 			d := in(t, newFolder(t))
 			d.do(testutil.Python(t), "-m", "venv", "--without-pip", "venv")
 			d.do(testutil.Python(t), "-m", "pip", "--python", "venv", "install", "--no-compile", requirement)
-			d.variables, d.surefoot = []string{"PATH=", "VIRTUAL_ENV=", "PYTHONPATH=", "SUREFOOT_BINARY="}, []string{d.path("venv/bin/surefoot")}
+			d.variables = []string{"PATH=", "VIRTUAL_ENV=", "PYTHONPATH=", "SUREFOOT_BINARY="}
+			d.surefoot = []string{d.path("venv/bin/surefoot")}
 			mentions(t, d.say("version"), version)
 			d.bring("tests/desktops/testdata/first_script.py", "first_script.py")
 			mentions(t, d.do(d.path("venv/bin/python"), "first_script.py"), "it has learnt")
-			d.finishes(training("first_script.py:Lamps", "run", "steps=2000", "workers=1")) // it must find its own Python
+			// It must find its own Python.
+			d.finishes(training("first_script.py:Lamps", "run", "steps=2000", "workers=1"))
 			d.scores("run", 4.5)
 		})
 	}
@@ -107,12 +114,14 @@ func TestEveryWayToInstall(t *testing.T) {
 		// Other modules come from those that this one has downloaded, into a cache that the test can throw away.
 		root := in(t, testutil.Root())
 		root.do("go", "mod", "download")
-		downloaded := in(t, filepath.Join(strings.TrimSpace(root.do("go", "env", "GOMODCACHE")), "cache", "download"))
+		cache := strings.TrimSpace(root.do("go", "env", "GOMODCACHE"))
+		downloaded := in(t, filepath.Join(cache, "cache", "download"))
 		d := in(t, newFolder(t),
 			"GOPRIVATE=github.com/surefoot-rl", "GIT_ALLOW_PROTOCOL=file",
-			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+clone.url()+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
+			"GIT_CONFIG_COUNT=1",
+			"GIT_CONFIG_KEY_0=url."+clone.url()+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
 			"GOPROXY="+downloaded.url(), "GOSUMDB=off", "GOMODCACHE="+t.TempDir(),
-			"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0") // as the release is built, which saves compiling it all again
+			"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0") // as the release is built, so that the build cache serves
 		d.do("go", "mod", "init", "example.com/game")
 		d.bring("examples/corridor/main.go", "main.go")
 		d.do("go", "get", module+"/cli@main")
@@ -143,7 +152,11 @@ func TestTheWholeRelease(t *testing.T) {
 		"windows-arm64.zip":         {"windows", "arm64", "win_arm64"},
 	} {
 		t.Run(archive, func(t *testing.T) {
-			dist, name := in(t, dist.folder), map[bool]string{true: "surefoot.exe", false: "surefoot"}[want.system == "windows"]
+			dist := in(t, dist.folder)
+			name := "surefoot"
+			if want.system == "windows" {
+				name += ".exe"
+			}
 			unpacked := unpack(t, dist.the("surefoot-*-"+archive))
 			info, err := buildinfo.ReadFile(unpacked.path(name))
 			check(t, err)

@@ -1,7 +1,6 @@
 package desktops
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,11 @@ func conda(t *testing.T, name string, finish func(prefix string), arguments ...s
 	prefix = root.path(".venv-" + name)
 	if !root.has(".venv-"+name, "finished") {
 		check(t, os.RemoveAll(prefix))
-		root.do(append([]string{testutil.Need(t, "micromamba"), "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, arguments...)...)
+		create := []string{
+			testutil.Need(t, "micromamba"), "create", "--yes", "--prefix", prefix,
+			"--override-channels", "--channel", "conda-forge",
+		}
+		root.do(append(create, arguments...)...)
 		finish(prefix)
 		check(t, os.WriteFile(filepath.Join(prefix, "finished"), nil, 0o666))
 	}
@@ -29,7 +32,8 @@ func conda(t *testing.T, name string, finish func(prefix string), arguments ...s
 func pythonWorlds(d desktop, python string) map[string]func(desktop) {
 	d.bring("tests/desktops/testdata/mishaps.py", "mes mondes é/pôle.py")
 	pole := func(run string, settings ...string) []string {
-		return training("mes mondes é/pôle.py:Pole", run, append([]string{"--python", python, "workers=1", "env.name=" + awkward}, settings...)...)
+		common := []string{"--python", python, "workers=1", "env.name=" + awkward}
+		return training("mes mondes é/pôle.py:Pole", run, append(common, settings...)...)
 	}
 	tests := map[string]func(desktop){
 		"gym": func(d desktop) {
@@ -68,12 +72,16 @@ func pythonWorlds(d desktop, python string) map[string]func(desktop) {
 }
 
 func TestPythonWorldsAtAwkwardPaths(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	d := native(t)
-	d.variables = []string{"TMPDIR=" + d.folder, "TMP=" + d.folder, "LC_ALL=C", "PYTHONIOENCODING=cp1252"} // as on Windows
+	// The encoding is as on Windows.
+	d.variables = []string{"TMPDIR=" + d.folder, "TMP=" + d.folder, "LC_ALL=C", "PYTHONIOENCODING=cp1252"}
 	check(t, os.Symlink(filepath.Dir(filepath.Dir(testutil.Python(t))), d.path("python é")))
 	tests := pythonWorlds(d, "python é")
-	maps.DeleteFunc(tests, func(name string, _ func(desktop)) bool { return name == "gym" || name == "native" || name == "exit" })
+	for _, name := range []string{"gym", "native", "exit"} { // which depend on no path
+		delete(tests, name)
+	}
 	d.each(tests)
 }
 
@@ -88,25 +96,29 @@ func TestTheOldestPython(t *testing.T) {
 
 	d.bring("examples/rllib_duet.py", "duet.py")
 	for name, line := range map[string][]string{
-		"RLlib's shape":   {"duet.py:Duet"},
-		"old Gym":         {"py:gym.envs.classic_control:PendulumEnv", "max_episode_steps=50"},
-		"a vector":        {"py:gymnasium.vector:make", "env.id=CartPole-v1", "env.num_envs=2", "env.asynchronous=false"},
+		"RLlib's shape": {"duet.py:Duet"},
+		"old Gym":       {"py:gym.envs.classic_control:PendulumEnv", "max_episode_steps=50"},
+		"a vector": {
+			"py:gymnasium.vector:make", "env.id=CartPole-v1", "env.num_envs=2", "env.asynchronous=false",
+		},
 		"turns and masks": {"py:pettingzoo.classic.tictactoe_v3:env"},
 		"many at once":    {"py:pettingzoo.mpe.simple_spread_v3:parallel_env"},
 	} {
 		tests[name] = func(d desktop) {
-			r := d.finishes(training(line[0], name, slices.Concat(line[1:], []string{"--python", python, "workers=1", "steps=800"})...))
+			settings := slices.Concat(line[1:], []string{"--python", python, "workers=1", "steps=800"})
+			r := d.finishes(training(line[0], name, settings...))
 			if r.MeanReturn == nil {
 				d.t.Error("no life has ended")
 			}
 		}
 	}
 	tests["every module loads"] = func(d desktop) {
-		modules, _ := filepath.Glob(filepath.Join(testutil.Root(), "internal", "host", "python", "surefoot_worker", "[a-z]*.py"))
+		host := in(d.t, filepath.Join(testutil.Root(), "internal", "host", "python"))
+		modules, _ := filepath.Glob(host.path("surefoot_worker", "[a-z]*.py"))
 		for i := range modules {
 			modules[i] = "surefoot_worker." + strings.TrimSuffix(filepath.Base(modules[i]), ".py")
 		}
-		in(d.t, filepath.Join(testutil.Root(), "internal", "host", "python")).do(filepath.Join(python, "bin", "python"), "-B", "-c", "import "+strings.Join(modules, ", "))
+		host.do(filepath.Join(python, "bin", "python"), "-B", "-c", "import "+strings.Join(modules, ", "))
 	}
 	tests["doctor"] = func(d desktop) { mentions(d.t, d.say("doctor", "--python", python), "3.7.", "numpy") }
 	for _, version := range []string{"2.7", "3.6"} {

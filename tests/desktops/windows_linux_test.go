@@ -2,6 +2,7 @@ package desktops
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,12 +15,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dustin/go-humanize"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func (d desktop) underWay(run string) {
 	d.t.Helper()
-	eventually(d.t, run+" is under way", func() bool { return d.has(run, "metrics.jsonl") && d.read(run, "metrics.jsonl") != "" })
+	eventually(d.t, run+" is under way", func() bool {
+		return d.has(run, "metrics.jsonl") && d.read(run, "metrics.jsonl") != ""
+	})
 }
 
 // endsWithItsWorlds stops an endless run with Ctrl-C, and then kills it. Neither may leave a process.
@@ -38,11 +42,12 @@ func (d desktop) endsWithItsWorlds(environment, process string, count int, setti
 	before := len(d.read(run, "metrics.jsonl"))
 	c = d.start("resume", run)
 	eventually(d.t, "the run goes on", func() bool { return len(d.read(run, "metrics.jsonl")) > before })
-	_, _ = c.Process.Kill(), c.Wait()
+	c.kill()
 	eventually(d.t, "the kill has ended "+process, func() bool { return d.running(process) == 0 })
 }
 
 func TestWindows(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	d := windows(t, "")
 	linux := native(t)
@@ -65,7 +70,8 @@ func TestWindows(t *testing.T) {
 			python := windowsPython(d)
 			tests := pythonWorlds(d, python)
 			tests["Ctrl-C and a kill"] = func(d desktop) {
-				d.endsWithItsWorlds("mes mondes é/pôle.py:Pole", "python", 4, "--python", python, "worlds=2", "workers=2", "env.child=true")
+				d.endsWithItsWorlds("mes mondes é/pôle.py:Pole", "python", 4,
+					"--python", python, "worlds=2", "workers=2", "env.child=true")
 			}
 			tests["the wheel"] = func(d desktop) { trainsThroughTheWheel(d, python) }
 			d.each(tests)
@@ -83,11 +89,11 @@ func TestVulkanOnWindows(t *testing.T) {
 	t.Cleanup(func() { _ = screen.Wait() })
 	d, linux := windows(t, display), native(t)
 	for _, system := range []desktop{d, linux} {
-		system.finishes(training("cartpole", "card", "device=vulkan:0"))
+		system.finishes(training("cartpole", "gpu", "device=vulkan:0"))
 	}
 	linux.finishes(training("cartpole", "processor", "device=cpu"))
-	d.balances("card")
-	if d.policy("card") != linux.policy("card") || d.policy("card") == linux.policy("processor") {
+	d.balances("gpu")
+	if d.policy("gpu") != linux.policy("gpu") || d.policy("gpu") == linux.policy("processor") {
 		t.Error("want the weights that the same driver gives on Linux, which are not the processor's")
 	}
 }
@@ -107,7 +113,8 @@ func (c *command) firstLine() string {
 func sweepsAndShows(d, linux desktop) {
 	const sweep = "runs/" + awkward
 	for _, system := range []desktop{d, linux} {
-		system.say("sweep", "cartpole", "--grid", "learning_rate=1e-5,1e-2", "--steps", "4000", "--episodes", "5", "--set", "net.hidden=[16]", "--out", sweep)
+		system.say("sweep", "cartpole", "--grid", "learning_rate=1e-5,1e-2", "--steps", "4000", "--episodes", "5",
+			"--set", "net.hidden=[16]", "--out", sweep)
 	}
 	if got, want := d.read(sweep, "results.csv"), linux.read(sweep, "results.csv"); got != want {
 		d.t.Errorf("Windows ranks:\n%s\nand Linux:\n%s", got, want)
@@ -118,11 +125,13 @@ func sweepsAndShows(d, linux desktop) {
 	c := d.prepare("board", "--port", "0")
 	var board struct{ URL string }
 	check(d.t, json.Unmarshal([]byte(c.firstLine()), &board))
-	defer func() { _, _ = c.Process.Kill(), c.Wait() }()
+	defer c.kill()
 	trial := awkward + "/trials/2-seed1"
 	for path, want := range map[string]string{
-		"main.js": "text/javascript", "api/runs": trial,
-		"api/sweep?sweep=" + url.QueryEscape(awkward): "learning_rate", "api/curves?run=" + url.QueryEscape(trial): "mean_return",
+		"main.js":  "text/javascript",
+		"api/runs": trial,
+		"api/sweep?sweep=" + url.QueryEscape(awkward): "learning_rate",
+		"api/curves?run=" + url.QueryEscape(trial):    "mean_return",
 	} {
 		response, err := http.Get(board.URL + path)
 		check(d.t, err)
@@ -152,9 +161,9 @@ func locksAndSavesOnCtrlC(d desktop) {
 	mentions(d.t, d.start("resume", "locked").ends(2).Error, "another process is training locked")
 	_, _ = keyboard.WriteString("\x03")
 	stopped := c.ends(130)
-	if saved := d.finishes([]string{"resume", "locked", "--steps", "1"}); saved.Steps != stopped.Steps || saved.Steps == 0 {
-		d.t.Errorf("it stopped at step %d, and saved step %d", stopped.Steps, saved.Steps)
-	}
+	saved := *cmp.Or(stopped.SavedSteps, &stopped.Steps)
+	refusal := d.start("resume", "locked", "--steps", "1").ends(2).Error
+	mentions(d.t, refusal, "has done "+humanize.Comma(saved)+" steps")
 }
 
 // hold keeps a file open, which on Windows keeps it from being replaced.
@@ -164,7 +173,10 @@ func (d desktop) hold(file string) (release func()) {
 	input, err := c.StdinPipe()
 	check(d.t, err)
 	mentions(d.t, c.firstLine(), "held")
-	return func() { _, _ = input.Close(), c.Wait() }
+	return func() {
+		_ = input.Close()
+		_ = c.Wait()
+	}
 }
 
 func savesPastAReader(d desktop) {
@@ -184,8 +196,11 @@ func savesPastAReader(d desktop) {
 	_, _ = keyboard.WriteString("\x03")
 	mentions(d.t, c.ends(130, "policy.held").Findings[0].Message, "another program has it open")
 	release()
+	if kept, _ := os.ReadDir(d.path("held", "checkpoints")); len(kept) > 3 {
+		d.t.Errorf("%d checkpoints are kept, so the old ones were not removed", len(kept))
+	}
 	last := d.read(newer)
-	d.finishes([]string{"resume", "held", "--steps", "1"}, "policy.held")
+	d.start("resume", "held", "--steps", "1").ends(2) // it opens the run, and trains no new policy
 	if d.has(newer) || d.policy("held") != last {
 		d.t.Error("a resume did not give the last policy its own name")
 	}
@@ -195,7 +210,8 @@ func fliesTheExample(d desktop) {
 	check(d.t, os.Mkdir(d.path("mon jeu é"), 0o777))
 	d.compile("g++", "examples/flight/train.cpp", "mon jeu é/flight.exe", "-std=c++17", "-O1", "-lws2_32")
 	const game = `exec:"mon jeu é\flight"`
-	d.finishes(training(game, "pilot", "worlds=1", "steps=500000", "gamma=0.98", "net.hidden=[32,32]", "learning_rate=3e-3", "ppo.batch=6400", "ppo.minibatch=400", "ppo.epochs=3"))
+	d.finishes(training(game, "pilot", "worlds=1", "steps=500000", "gamma=0.98", "net.hidden=[32,32]",
+		"learning_rate=3e-3", "ppo.batch=6400", "ppo.minibatch=400", "ppo.epochs=3"))
 	d.say("export", "pilot", "--format", "c", "--out", "policy.h")
 	d.compile("g++", "examples/flight/fly.cpp", "fly.exe", "-std=c++17", "-O1", "-lws2_32")
 	var goals float64
@@ -217,9 +233,10 @@ func servesAnEditor(d desktop, game string) {
 	editor := d.command(d.surefoot[0], game)
 	editor.Env = append(editor.Env, "SUREFOOT_ADDRESS="+address)
 	check(d.t, editor.Start())
-	defer func() { _, _ = editor.Process.Kill(), editor.Wait() }()
+	defer editor.kill()
 	first := d.finishes(training("listen:"+address, "editor", "steps=2000"))
-	if second := d.finishes([]string{"resume", "editor", "--steps", "4000"}); first.Steps < 2000 || second.Steps < 4000 {
+	second := d.finishes([]string{"resume", "editor", "--steps", "4000"})
+	if first.Steps < 2000 || second.Steps < 4000 {
 		d.t.Errorf("the trainers took %d and %d steps", first.Steps, second.Steps)
 	}
 }
@@ -228,8 +245,10 @@ func servesAnEditor(d desktop, game string) {
 func windowsPython(d desktop) (environment string) {
 	const version = "3.11"
 	prefix := conda(d.t, "windows", func(prefix string) {
-		d.do(testutil.Python(d.t), "-m", "pip", "install", "--no-compile", "--platform", "win_amd64", "--python-version", version, "--only-binary", ":all:",
-			"--target", filepath.Join(prefix, "Lib", "site-packages"), "numpy", "gymnasium", "cloudpickle", "tqdm", "colorama", "pip")
+		d.do(testutil.Python(d.t), "-m", "pip", "install", "--no-compile",
+			"--platform", "win_amd64", "--python-version", version, "--only-binary", ":all:",
+			"--target", filepath.Join(prefix, "Lib", "site-packages"),
+			"numpy", "gymnasium", "cloudpickle", "tqdm", "colorama", "pip")
 	}, "--platform", "win-64", "python="+version)
 	check(d.t, os.Symlink(prefix, d.path("python é")))
 	return "python é"

@@ -27,7 +27,7 @@ func windows(t *testing.T, display string) desktop {
 	check(t, os.Mkdir(prefix, 0o777))
 	d.variables = []string{
 		"WINEPREFIX=" + prefix, "WINEDEBUG=-all", "LC_ALL=C.UTF-8", "DISPLAY=" + display, "WAYLAND_DISPLAY=",
-		// No downloads, menus or crash dialogs. NumPy needs more of the C library than Wine has, so Python's copy is used.
+		// No downloads, menus or crash dialogs. NumPy needs more of the C library than Wine has, so it gets Python's.
 		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
 	}
 	// These get no pipes, which the processes that they leave running would hold open.
@@ -36,10 +36,14 @@ func windows(t *testing.T, display string) desktop {
 		c.Env = append(os.Environ(), d.variables...)
 		return c.Run()
 	}
-	t.Cleanup(func() { _, _ = service(server, "--kill"), service(server, "--wait") }) // this prefix's alone
+	t.Cleanup(func() { // this ends the server of this prefix alone
+		_ = service(server, "--kill")
+		_ = service(server, "--wait")
+	})
 	check(t, service(server, "--persistent=600"))
 	check(t, service(wine, "winecfg", "-v", "win10"))
-	check(t, service(wine, "reg", "add", `HKCU\Environment`, "/f", "/v", "TMP", "/d", "Z:"+strings.ReplaceAll(d.folder, "/", `\`)))
+	temp := "Z:" + strings.ReplaceAll(d.folder, "/", `\`)
+	check(t, service(wine, "reg", "add", `HKCU\Environment`, "/f", "/v", "TMP", "/d", temp))
 	if library := filepath.Join(prefix, "drive_c/windows/system32/bcryptprimitives.dll"); !in(t, library).has() {
 		d.compile("gcc", "tests/desktops/testdata/random.c", library, "-shared")
 	}
@@ -48,7 +52,11 @@ func windows(t *testing.T, display string) desktop {
 
 func (d desktop) compile(compiler, source, program string, flags ...string) {
 	d.t.Helper()
-	line := []string{testutil.Need(d.t, "x86_64-w64-mingw32-"+compiler), "-static", "-I.", "-I" + filepath.Join(testutil.Root(), "sdk"), filepath.Join(testutil.Root(), source), "-o", program}
+	root := in(d.t, testutil.Root())
+	line := []string{
+		testutil.Need(d.t, "x86_64-w64-mingw32-"+compiler), "-static", "-I.", "-I" + root.path("sdk"),
+		root.path(source), "-o", program,
+	}
 	d.do(append(line, flags...)...)
 }
 
@@ -65,7 +73,8 @@ func (d desktop) atConsole(args ...string) (c *command, keyboard *os.File) {
 	check(d.t, err)
 	defer func() { _ = terminal.Close() }()
 	c = d.prepare(args...)
-	c.Stdin, c.SysProcAttr = terminal, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	c.Stdin = terminal
+	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	check(d.t, c.Start())
 	return c, keyboard
 }
@@ -74,10 +83,13 @@ func (d desktop) atConsole(args ...string) (c *command, keyboard *os.File) {
 func (d desktop) running(name string) (count int) {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
-		if has, _ := os.ReadFile(process + "/comm"); strings.TrimSuffix(strings.TrimSpace(string(has)), ".exe") == name {
-			if variables, _ := os.ReadFile(process + "/environ"); strings.Contains(string(variables), d.variables[0]+"\x00") {
-				count++
-			}
+		command, _ := os.ReadFile(process + "/comm")
+		if strings.TrimSuffix(strings.TrimSpace(string(command)), ".exe") != name {
+			continue
+		}
+		variables, _ := os.ReadFile(process + "/environ")
+		if strings.Contains(string(variables), d.variables[0]+"\x00") {
+			count++
 		}
 	}
 	return count

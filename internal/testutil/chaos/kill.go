@@ -125,7 +125,14 @@ func (k *killTest) inspect(run string, before int64) (steps int64, err error) {
 	if err := errors.Join(os.RemoveAll(spare), os.CopyFS(spare, os.DirFS(run))); err != nil {
 		return 0, err
 	}
-	r, err := k.command([]string{"resume", spare, "--steps", "1"}).finish()
+	saved, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*"))
+	total := int64(1)
+	if saved != nil {
+		if _, err := fmt.Sscanf(filepath.Base(saved[len(saved)-1]), "step-%d", &total); err != nil {
+			return 0, err
+		}
+	}
+	r, err := k.command([]string{"resume", spare, "--steps", fmt.Sprint(max(total, 1))}).finish()
 	if err != nil {
 		return 0, err
 	}
@@ -133,7 +140,7 @@ func (k *killTest) inspect(run string, before int64) (steps int64, err error) {
 	if i := slices.IndexFunc(r.Findings, isDamage); i >= 0 {
 		return 0, &r.Findings[i]
 	}
-	if saved, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*")); saved == nil {
+	if saved == nil {
 		k.unsaved++
 		return 0, nil
 	}
