@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(programs) }()
-	m.Run()
+	testutil.Main(m)
 }
 
 // compile builds a program once, however many tests want it.

@@ -22,6 +22,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/session"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestMain(m *testing.M) {
@@ -43,7 +44,7 @@ func TestMain(m *testing.M) {
 		Name: "latecomer",
 		New:  func(env.Options) (env.Env, error) { return &latecomer{}, nil },
 	})
-	m.Run()
+	testutil.Main(m)
 }
 
 // lamps pays 1 for the key under the lit lamp, ten times.

@@ -18,6 +18,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/cli"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // With programVariable set, the test binary is a Go user's program, with worlds of its own.
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 		New:   func(o env.Options) (env.Env, error) { return env.OneAgent(&dial{options: o}), nil },
 	})
 	if os.Getenv(programVariable) == "" {
-		m.Run()
+		testutil.Main(m)
 		return
 	}
 	go func() {
