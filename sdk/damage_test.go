@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func word(v int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(v)) }
@@ -21,6 +23,7 @@ func message(kind byte, parts ...[]byte) []byte {
 
 // The game runs under the sanitisers, so a bad access in the header's parser is reported.
 func TestNoDamageToTheTrainersMessagesHarmsAGame(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	const welcome, reset, step, bye, option, action, respawn = 2, 3, 4, 7, 8, 9, 131
 	sound := slices.Concat(

@@ -24,6 +24,7 @@ func compileFlight(t *testing.T, name string, args ...string) string {
 }
 
 func TestTheExampleLearnsAndThenFliesAlone(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := train(t, "exec:"+compileFlight(t, "train"), surefoot.Settings{
 		"steps":         500_000,
@@ -86,6 +87,7 @@ func listen(t *testing.T, address string, settings surefoot.Settings) *testutil.
 }
 
 func TestGamesComeAndGoWhileTrainingGoesOn(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	compileFlight(t, "train")
 	trainer := listen(t, "127.0.0.1:0", surefoot.Settings{"steps": 1e9, "env.agents": 20})
@@ -108,6 +110,7 @@ func TestGamesComeAndGoWhileTrainingGoesOn(t *testing.T) {
 }
 
 func TestAGameOutlastsItsTrainer(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	compileFlight(t, "train")
 	first := listen(t, "127.0.0.1:0", nil)
@@ -120,6 +123,7 @@ func TestAGameOutlastsItsTrainer(t *testing.T) {
 }
 
 func TestAGameIsToldWhyItWasRefused(t *testing.T) {
+	testutil.Heavy(t)
 	compileFlight(t, "train")
 	t.Setenv("SUREFOOT_TOKEN", "the right one")
 	trainer := listen(t, "127.0.0.1:0", nil)

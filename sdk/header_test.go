@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
@@ -26,6 +27,7 @@ func TestTheHeaderNeedsNoTrainer(t *testing.T) {
 }
 
 func TestTheHeaderBuildsForWindows(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	const mingw = "x86_64-w64-mingw32-"
 	compile(t, mingw+"gcc", "windows-c", append(slices.Clone(c99), "testdata/flock.c")...)
@@ -35,6 +37,7 @@ func TestTheHeaderBuildsForWindows(t *testing.T) {
 func flock(t *testing.T, args string) string { return `exec:"` + compileC(t, "flock") + `" ` + args }
 
 func TestMishapsOfAGameThatTheTrainerStarts(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	for mishap, want := range map[string]struct {
 		code     string

@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/cluster"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -23,6 +24,7 @@ func endless(more surefoot.Settings) surefoot.Settings {
 }
 
 func TestALostWorkerIsAFindingAndIsReplaced(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	for _, algo := range []string{"ppo", "dqn"} {
 		t.Run(algo, func(t *testing.T) {
@@ -47,6 +49,7 @@ func TestALostWorkerIsAFindingAndIsReplaced(t *testing.T) {
 }
 
 func TestAPartitionDoesNotStopTraining(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := nodes(2)
 	n := begin(t, r, "lamps", endless(surefoot.Settings{}))
@@ -72,6 +75,7 @@ func TestANodeThatJoinsIsUsed(t *testing.T) {
 }
 
 func TestWithNoWorkerLeftTheRunSaysSoAndStops(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := nodes(1)
 	n := begin(t, r, "lamps", endless(surefoot.Settings{"ray.patience": "5s"}))
@@ -83,6 +87,7 @@ func TestWithNoWorkerLeftTheRunSaysSoAndStops(t *testing.T) {
 }
 
 func TestALongPauseIsNoTimeWithoutWorkers(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	const timeout = 3 * time.Second
 	r := nodes(1)
@@ -119,6 +124,7 @@ func TestOnFaultStopStopsAtALoss(t *testing.T) {
 
 // The slow worker needs two seconds for a tick. If each update waited for it, it would give a tick to each.
 func TestASlowWorkerDoesNotHoldUpTheUpdates(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := nodes(3)
 	r.Nodes[0].Settings = surefoot.Settings{"env.delay": 1.0}
@@ -151,6 +157,7 @@ func TestARemoteFaultHasAReportThatReplaysHere(t *testing.T) {
 }
 
 func TestAStuckWorldCostsOnlyItsWorker(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := nodes(2)
 	r.Nodes[1].Settings = surefoot.Settings{"env.flaw": "hang"}
@@ -187,6 +194,7 @@ func TestABadNodeIsNamedBeforeAnyWork(t *testing.T) {
 }
 
 func TestABadNodeThatJoinsLaterIsOnlyWarnedOf(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := nodes(2)
 	r.Nodes[1].Version = "v0.9"
@@ -200,6 +208,7 @@ func TestABadNodeThatJoinsLaterIsOnlyWarnedOf(t *testing.T) {
 }
 
 func TestANodeThatJoinsAndCannotCallIsWarnedOf(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	rude, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

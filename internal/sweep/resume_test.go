@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/sweep"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // await waits until so many of a sweep's jobs have an outcome, and a trial that is running has saved since.
@@ -33,6 +34,7 @@ func (w workspace) await(folder string, outcomes int) {
 }
 
 func TestAKilledSweepResumesToTheSameTable(t *testing.T) {
+	testutil.Heavy(t)
 	// Each has 8 jobs before its stop, and at least 4 after it.
 	const common = " --random learning_rate=log:1e-4:1e-1 --trials 4 --seeds 2 --stop-at 40% --episodes 10" +
 		" --set checkpoint.every=0s --set net.hidden=[8] --set ppo.batch=100 --set worlds=2 --steps 2500"

@@ -130,6 +130,7 @@ func TestATableThatCannotBeWrittenCostsNothingElse(t *testing.T) {
 }
 
 func TestARunningSweepFollowsItsFolderAndSparesANewOne(t *testing.T) {
+	testutil.Heavy(t)
 	needsUnix(t)
 	for now, change := range map[string]func(workspace) error{
 		"renamed":   func(w workspace) error { return os.Rename(w.path("s"), w.path("renamed")) },
@@ -202,6 +203,7 @@ func TestFilesThatAreRemovedFromARunningSweepComeBack(t *testing.T) {
 }
 
 func TestATrialThatWasChangedByHandIsSetAsideAndTrainedAgain(t *testing.T) {
+	testutil.Heavy(t)
 	const first, second = "s/trials/1-seed1", "s/trials/2-seed1"
 	for why, change := range map[string]func(workspace) (trial string){
 		"its steps had been changed": func(w workspace) string {

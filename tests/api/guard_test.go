@@ -115,6 +115,7 @@ func TestAHangInGoIsNamedAndTheRunIsSaved(t *testing.T) {
 }
 
 func TestAnOpponentsFaultsAreContainedAndReplay(t *testing.T) {
+	testutil.Heavy(t)
 	for words, slip := range map[string]func(env.Turn){
 		"opponent.error":   func(env.Turn) { panics() },
 		"opponent.illegal": func(turn env.Turn) { turn.Action[0] = -1 },

@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/env/envtest"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
@@ -194,6 +195,7 @@ func TestSACLearnsInAnyUnitsAndAtABound(t *testing.T) {
 }
 
 func TestSACSwingsThePendulumUp(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := trained(t, "pendulum", surefoot.Settings{
 		"algo": "sac", "steps": 10_000, "net.hidden": "64,64", "sac.batch": 128, "threads": 1,

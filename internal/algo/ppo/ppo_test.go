@@ -20,6 +20,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 type reference struct {
@@ -65,6 +66,7 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 }
 
 func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
+	testutil.Heavy(t)
 	for _, r := range references(t) {
 		for _, kernels := range kernel.Available() {
 			l, file := r.learner(t, kernels), safetensors.New("", 1)

@@ -207,6 +207,7 @@ func agreeOnAll(t *testing.T, d *Device, rows ...int) {
 }
 
 func TestEachOperationAgreesWithTheProcessor(t *testing.T) {
+	testutil.Heavy(t)
 	d := open(t, "sync")
 	agreeOnAll(t, d, 1, 65, 523)
 

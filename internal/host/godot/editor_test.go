@@ -16,6 +16,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // These tests play the editor's part by hand, so that they can say what no engine would.
@@ -158,6 +159,7 @@ func (g game) play(agents, steps int) (last string) {
 const untilDone = -1
 
 func TestWaitsForAnEditorThatPausesAndStops(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	s := listen(t, surefoot.Settings{"guard.step_timeout": "200ms"})
 	g := s.join(2)
@@ -184,6 +186,7 @@ func TestWaitsForAnEditorThatPausesAndStops(t *testing.T) {
 }
 
 func TestSavesWhenInterruptedAsItWaits(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	for _, stopped := range []bool{true, false} {
 		s := listen(t, surefoot.Settings{"guard.step_timeout": "200ms"})

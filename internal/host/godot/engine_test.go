@@ -66,6 +66,7 @@ func mentions(t *testing.T, text string, phrases ...string) {
 }
 
 func TestLearnsInTheEngine(t *testing.T) {
+	testutil.Heavy(t)
 	for name, c := range map[string]struct {
 		settings surefoot.Settings
 		groups   []string
@@ -118,6 +119,7 @@ func TestSurvivesAGamesFaults(t *testing.T) {
 }
 
 func TestAResetIsNotALife(t *testing.T) {
+	testutil.Heavy(t)
 	for name, c := range map[string]struct {
 		settings surefoot.Settings
 		length   float64
@@ -168,6 +170,7 @@ func TestThePolicyRecordsUndeclaredKeys(t *testing.T) {
 }
 
 func TestStopsForAGameThatOnlyCrashes(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r, err := trainArena(t, surefoot.Settings{
 		"env.trouble":       "crash",

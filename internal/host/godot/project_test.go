@@ -56,6 +56,7 @@ func freshClone(t *testing.T) (project, engine string) {
 }
 
 func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {
+	testutil.Heavy(t)
 	project, engine := freshClone(t)
 	t.Parallel()
 	train := func(out string) {

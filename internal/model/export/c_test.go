@@ -80,6 +80,7 @@ func (c cProgram) act(inputs []input, args ...string) [][]float32 {
 }
 
 func TestCActsAsThePolicyDoes(t *testing.T) {
+	testutil.Heavy(t)
 	eachDesign(t, func(t *testing.T, p *model.Policy) {
 		c, inputs := buildC(t, p, asC), randomInputs(p, 10_000)
 		agree(t, p, inputs, c.act(inputs, "0"))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/gpu"
 )
 
@@ -98,6 +99,7 @@ var algorithms = []struct {
 
 // A message from the validation layer fails the GPU, and so would stop these runs.
 func TestAWholeUpdateAgreesWithTheCPU(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	for _, a := range algorithms {
 		t.Run(a.name, func(t *testing.T) {
@@ -112,6 +114,7 @@ func TestAWholeUpdateAgreesWithTheCPU(t *testing.T) {
 }
 
 func TestACheckpointMovesBetweenDevices(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	for _, a := range algorithms[2:] {
 		t.Run(a.name, func(t *testing.T) {
@@ -131,6 +134,7 @@ func TestACheckpointMovesBetweenDevices(t *testing.T) {
 }
 
 func TestOnOneGPUNeitherThreadsNorAResumeChangeABit(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	s := with(onGPU, brief, settings{"ppo.batch": 96, "ppo.minibatch": 40})
 	unbroken := trained(t, "pendulum", s, settings{"steps": 288})
@@ -141,6 +145,7 @@ func TestOnOneGPUNeitherThreadsNorAResumeChangeABit(t *testing.T) {
 }
 
 func TestImitationAgreesWithTheCPU(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	file := filepath.Join(t.TempDir(), "play.sfrec")
 	c, err := surefoot.NewConfig("mixed", nil)
@@ -162,6 +167,7 @@ func TestImitationAgreesWithTheCPU(t *testing.T) {
 }
 
 func TestAnUpdateThatIsNotFiniteIsNeverApplied(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	for _, a := range algorithms {
 		t.Run(a.name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/gpu"
 	"github.com/surefoot-rl/surefoot/internal/train/placement"
 )
@@ -59,6 +60,7 @@ func TestAutoTakesOnlyARealGPUThatIsClearlyFaster(t *testing.T) {
 }
 
 func TestAutoTakesOnlyAGPUThatAgreesWithTheCPU(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	placement.SetMinOperations(t, 0)
 	placement.FakeHardware(t, time.Millisecond)
@@ -74,6 +76,7 @@ func TestAutoTakesOnlyAGPUThatAgreesWithTheCPU(t *testing.T) {
 }
 
 func TestAResumeKeepsWhatAutoChose(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	placement.SetMinOperations(t, 0)
 	const fast, slow = time.Millisecond, time.Minute
@@ -139,6 +142,7 @@ func failAt(t *testing.T, call string, nth int, result vk.Result) (calls *int) {
 }
 
 func TestAGPUThatFailsLosesNothing(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	placement.SetMinOperations(t, 0)
 	placement.FakeHardware(t, time.Millisecond)
