@@ -73,16 +73,16 @@ func (f *WorkerSet) take(p *peer, c *chunk, at time.Time) error {
 		f.counts[name] += n
 	}
 	f.measures.Drain(c.Measures)
-	f.since.spent = f.since.spent + c.Spent.Seconds()
-	f.since.acting = f.since.acting + c.Spent.Seconds()*c.Acting
+	f.since.spent += c.Spent.Seconds()
+	f.since.acting += c.Spent.Seconds() * c.Acting
 	if late {
 		f.since.dropped += c.Steps
 		f.noteLate(p)
 		return nil
 	}
 	f.steps.Add(c.Steps)
-	f.since.steps = f.since.steps + c.Steps
-	f.since.lag = f.since.lag + lag*c.Steps
+	f.since.steps += c.Steps
+	f.since.lag += lag * c.Steps
 	f.since.maxLag = max(f.since.maxLag, lag)
 	return nil
 }

@@ -76,7 +76,7 @@ func (l *lamps) Step(action []float32) (reward float64, end env.Ending, err erro
 	if l.flaw == "hang" && l.age == 3 {
 		select {}
 	}
-	l.age = l.age + 1
+	l.age++
 	l.lit = l.random.IntN(3)
 	if l.age == 10 {
 		end = env.Terminated

@@ -105,7 +105,7 @@ func (f *WorkerSet) shareBatch(whole, missing int64) (wake time.Time) {
 		if len(p.requests) == 0 {
 			free = append(free, p)
 		} else if t := p.requests[0]; t.learned == f.learned && t.overdue.After(now) {
-			missing = missing - t.steps
+			missing -= t.steps
 			busy = append(busy, p)
 		}
 	}

@@ -60,12 +60,13 @@ func NewPlan(r Request, commands Commands) (*Plan, error) {
 		size *= float64(len(a.points))
 	}
 	size *= float64(draws)
-	if size > maxTrials {
+	switch {
+	case size > maxTrials:
 		b.problems.add(fmt.Sprintf("that is %s trials, counting seeds; the limit is %s",
 			humanize.Commaf(size), humanize.Comma(maxTrials)))
-	} else if len(b.plan.Keys) > maxKeys {
+	case len(b.plan.Keys) > maxKeys:
 		b.problems.add(fmt.Sprintf("%d settings vary; the limit is %d", len(b.plan.Keys), maxKeys))
-	} else {
+	default:
 		b.addCandidates(grid, b.draw(random, draws))
 	}
 	b.chooseStops()

@@ -124,8 +124,8 @@ func (s *state) result(dir string, alive bool) *Result {
 	for i := range s.trials() {
 		t := s.trial(i, at.pruned[s.candidateOf(i)], unfinished)
 		r.Trials = append(r.Trials, t)
-		r.Steps = r.Steps + t.Steps
-		r.Seconds = r.Seconds + s.last(i).Seconds
+		r.Steps += t.Steps
+		r.Seconds += s.last(i).Seconds
 		if t.Status == Finished {
 			r.Status = Finished
 		}

@@ -94,7 +94,7 @@ func (s *Sweep) Run(ctx context.Context, runner Runner, o Options) (*Result, err
 	saveErr := s.publish(r)
 	if err := cmp.Or(d.fatalErr, saveErr); err != nil {
 		r.Status = Stopped
-		return r, fmt.Errorf("%w\n  Once that is mended, go on: surefoot resume %s", err, shell.Quote(s.Path()))
+		return r, fmt.Errorf("%w\n  Once that is fixed, go on: surefoot resume %s", err, shell.Quote(s.Path()))
 	}
 	switch r.Status {
 	case Interrupted:

@@ -105,7 +105,7 @@ func TestASweepThatCannotWriteSaysSoAndAResumeFinishesIt(t *testing.T) {
 			if a.Status != "stopped" || strings.Contains(a.statuses(), "stopped") || exists(w.path("s/best.toml")) {
 				t.Errorf("got %+v", a)
 			}
-			w.mentions(a.stderr, "Stopped after 0 of 3 trials", "Once that is mended, go on:", " resume s\n")
+			w.mentions(a.stderr, "Stopped after 0 of 3 trials", "Once that is fixed, go on:", " resume s\n")
 			w.must(os.RemoveAll(w.path(undo)))
 			if a := w.run(0, "resume s"); a.statuses() != "finished finished finished" {
 				t.Errorf("the resume gave %s", a.statuses())
@@ -349,7 +349,7 @@ class Coin:
 	// A world that has gone missing is no fault of the trials' settings.
 	w.write("project/runs/s/"+sweep.JournalFile, `{"trial":0,"stage":0,"began":true}`)
 	w.must(os.Rename(w.path("project/coin.py"), w.path("coin.txt")))
-	w.mentions(project.run(1, "resume runs/s").Error, "coin.py", "Once that is mended")
+	w.mentions(project.run(1, "resume runs/s").Error, "coin.py", "Once that is fixed")
 	w.must(os.Rename(w.path("coin.txt"), w.path("project/coin.py")))
 	if a := project.run(0, "resume runs/s"); *a.MeanReturn != 1 {
 		t.Errorf("it scored %v", *a.MeanReturn)

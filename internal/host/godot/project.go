@@ -78,15 +78,15 @@ func (p *project) prepare(ctx context.Context, output io.Writer) error {
 	lock := flock.New(stampFile + ".lock")
 	defer func() { _ = lock.Close() }()
 	_, err := lock.TryLockContext(ctx, 100*time.Millisecond)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return &watchdog.Stuck{Stack: "Another run was importing the project."}
-	} else if err != nil && p.isImported() {
+	case err != nil && p.isImported():
 		return nil // a project that cannot be written to is played as it is
-	} else if err != nil {
+	case err != nil:
 		return finding.Refuse("the project needs an import, and its folder cannot be written to", err.Error(),
 			"Train a copy of it.")
-	}
-	if isCurrent() {
+	case isCurrent():
 		return nil
 	}
 	if err := p.runImport(ctx, output); err != nil {

@@ -51,7 +51,7 @@ func (f *File) Write(w io.Writer) error {
 		t := f.tensors[name]
 		header[name] = entry{Dtype: t.dtype, Shape: t.shape, Offsets: [2]int{offset, offset + len(t.data)}}
 		parts = append(parts, t.data)
-		offset = offset + len(t.data)
+		offset += len(t.data)
 	}
 	text, err := json.Marshal(header)
 	if err != nil {
