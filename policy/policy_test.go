@@ -154,8 +154,10 @@ func TestActDoesNotAllocate(t *testing.T) {
 
 func TestPullsInNoTrainer(t *testing.T) {
 	const module = "github.com/surefoot-rl/surefoot/"
-	allowed := strings.Fields("policy env internal/model internal/model/schema internal/model/nn internal/lib/safetensors internal/core/seeds " +
-		"internal/lib/threadpool internal/compute internal/compute/cpu internal/compute/kernel golang.org/x/sys/cpu github.com/rogpeppe/go-internal/robustio")
+	allowed := strings.Fields(`policy env internal/model internal/model/schema internal/model/nn
+		internal/compute internal/compute/graph internal/compute/cpu internal/compute/kernel
+		internal/core/seeds internal/core/trajectory internal/lib/safetensors internal/lib/threadpool
+		golang.org/x/sys/cpu github.com/rogpeppe/go-internal/robustio`)
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
 	if err != nil || !bytes.Contains(out, []byte(module+"policy")) {
 		t.Fatalf("go list: %v\n%s", err, out)

@@ -66,8 +66,11 @@ type Setup struct {
 
 // Design is the policy that the settings call for.
 func (s Setup) Design() model.Design {
-	d := model.Design{Group: s.Group, Hidden: s.Config.Net.Hidden, Activation: compute.Activation(s.Config.Net.Activation), InputLimit: math.MaxFloat32}
-	d.Memory = s.Config.Net.Memory
+	net := s.Config.Net
+	d := model.Design{
+		Group: s.Group, Hidden: net.Hidden, Activation: compute.Activation(net.Activation),
+		LayerNorm: net.LayerNorm, Memory: net.Memory, InputLimit: math.MaxFloat32,
+	}
 	if slices.ContainsFunc(d.Observation, env.Field.HasElements) {
 		d.SetHeads = s.Config.Net.SetHeads
 	}

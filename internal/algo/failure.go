@@ -4,28 +4,15 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
-	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
-
-// Pass is a compiled program with its source, from which a failure can be traced.
-type Pass struct {
-	compute.Executable
-	Program *compute.Program
-}
-
-// Compile makes a pass.
-func (s Setup) Compile(p *compute.Program) (Pass, error) {
-	routine, err := s.Device.Compile(p)
-	return Pass{routine, p}, err
-}
 
 // Failure is an update that was not finite, and the sample that Blame points to.
 type Failure struct {
 	At     Progress
-	Blame  nn.Blame
+	Blame  graph.Blame
 	Schema *schema.Schema
 	// Origin says where the sample came from.
 	Origin string
@@ -56,11 +43,11 @@ func (f Failure) evidence() []string {
 		stage = "The first number that was not finite was an infinity, in " + b.Stage + "."
 	}
 	if b.Onset != "" {
-		stage += fmt.Sprintf("\nThe sample's numbers first passed %.0e in %s.", nn.Wild, b.Onset)
+		stage += fmt.Sprintf("\nThe sample's numbers first passed %.0e in %s.", graph.Huge, b.Onset)
 	}
 	sample := "The sample: " + f.Origin + "."
-	if len(b.WildRows) > 1 {
-		sample += fmt.Sprintf(" In all, %d of the %d in that pass reached numbers over %.0e.", len(b.WildRows), b.Tried, nn.Wild)
+	if len(b.HugeRows) > 1 {
+		sample += fmt.Sprintf(" In all, %d of the %d in that pass reached numbers over %.0e.", len(b.HugeRows), b.Tried, graph.Huge)
 	}
 	largest := Largest(f.Obs)
 	contents := fmt.Sprintf("Its largest input was %s, at %s.", f.Schema.InputName(largest%f.Schema.Inputs.Size), schema.Number(float64(f.Obs[largest])))
@@ -74,7 +61,7 @@ func (f Failure) evidence() []string {
 
 func (s Setup) advice(f Failure) string {
 	switch c := s.Config; {
-	case !c.Normalize.Observations && f.Obs != nil && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= nn.Wild:
+	case !c.Normalize.Observations && f.Obs != nil && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= graph.Huge:
 		return "Mend that input, give its field a scale, or train with normalize.observations=true."
 	case !c.Normalize.Rewards:
 		return fmt.Sprintf("If rewards are huge, mend them or train with normalize.rewards=true. If not, lower learning_rate from %v.", c.LearningRate)

@@ -27,7 +27,7 @@ const weightCopies = 22
 // It refuses a policy that is past the limit.
 func (s Setup) NetworkNeed(networks float64) (Need, error) {
 	const cure = "a narrower net.hidden, or a smaller observation"
-	weights := s.Design().Weights()
+	weights := s.Design().Cost().Weights
 	if weights > model.MaxWeights {
 		return Need{}, finding.Refuse(
 			fmt.Sprintf("group %s's network would have %s weights; the limit is %s", s.Group.Name, humanize.Commaf(weights), humanize.Comma(model.MaxWeights)),

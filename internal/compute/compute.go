@@ -1,10 +1,8 @@
 // Package compute describes the arithmetic of acting and learning, apart from any device.
 //
-// Data lives in opaque buffers. A [Program] is a list of operations, recorded once, compiled by
-// a [Device] and run many times. Whatever changes between runs, scalars included, is in a buffer.
+// Data lives in opaque buffers. A [Program] is a list of operations, which package graph derives from a network
+// and its loss. A [Device] compiles it once, and runs it many times. Whatever changes between runs is in a buffer.
 package compute
-
-import "github.com/surefoot-rl/surefoot/internal/compute/kernel"
 
 // Device holds buffers and runs programs.
 type Device interface {
@@ -49,23 +47,30 @@ type Executable interface {
 	Run(first, rows int) error
 }
 
-// Program runs its row operations on every row, and then its closing operations once.
+// Program runs its row operations on every row, and then its update operations once.
 type Program struct {
 	Rows    []RowOp
 	Updates []UpdateOp
 
 	// Order, if set, lists the rows of the data buffers to use.
 	Order Uint32s
-	// SequenceLength, if over 1, is how many rows of a run [GRU] follows memory through, before it begins afresh.
+	// SequenceLength, if over 1, is how many consecutive rows a [GRU] carries its state through.
 	SequenceLength int
 	// Gradient, if set, gets the gradient of the mean loss over the rows, laid out as the parameters are.
 	Gradient Floats
-	// Stats, if set, has the run's figures added to it, each at its [Stat].
+	// Stats, if set, has [StatCount] values. Each run adds its Means to them, and the optimiser its own statistics.
 	Stats Floats
+	Means []Mean
 
 	// Widths gives each tensor's number of values in a row.
 	Widths []int
 }
+
+// RowOp is an operation on each row by itself. Buffers of data hold their rows end to end.
+type RowOp interface{ rowOp() }
+
+// UpdateOp is an operation on whole buffers.
+type UpdateOp interface{ updateOp() }
 
 // Tensor is a value that exists for each row while a program runs. The zero Tensor is none.
 type Tensor int
@@ -87,23 +92,24 @@ func (p *Program) Width(t Tensor) int {
 	return p.Widths[t-1]
 }
 
-// Stat is a place in [Program.Stats]. Those that come from rows are means over the run's rows.
+// Stat is a place in [Program.Stats].
 type Stat int
 
-// The figures that operations report.
+// The optimiser's statistics come first. The rest of the places are for means.
 const (
-	PolicyLossStat Stat = iota
-	ValueLossStat
-	EntropyStat
-	ChoiceEntropyStat // the part of that which is not the Gaussian's
-	KLStat
-	ClippedStat
-	ValueStat
-	GradientNormStat
-	AppliedStat // 1 for each step of the optimiser
-	SkippedStat // 1 for each step left out because its loss or gradient was not finite
-	StatCount
+	GradientNormStat Stat = iota
+	AppliedStat           // 1 for each step of the optimiser
+	SkippedStat           // 1 for each step left out because a mean or the gradient was not finite
+	FirstMeanStat
+
+	StatCount = 16
 )
+
+// Mean reports the mean, over a run's rows, of a tensor of one value.
+type Mean struct {
+	Of Tensor
+	To Stat
+}
 
 // Matrix is a part of a flat buffer of parameters. Its rows are padded with zeros to Stride.
 type Matrix struct {
@@ -113,5 +119,5 @@ type Matrix struct {
 // Stride is the distance from one row to the next.
 func (m Matrix) Stride() int { return Pad(m.Columns) }
 
-// Pad rounds a length up to the unit in which devices work.
-func Pad(n int) int { return kernel.Pad(n) }
+// Pad rounds a length up to the unit in which devices work, which is 16 floats, or one cache line.
+func Pad(n int) int { return (n + 15) &^ 15 }

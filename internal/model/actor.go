@@ -5,6 +5,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
@@ -15,6 +16,7 @@ type Actor struct {
 	heads        compute.Heads
 	routine      compute.Executable
 	rows, memory int
+	squashed     bool
 
 	obs, draws, noise, actions, logProbs cpu.Buffer[float32]
 	before, after                        cpu.Buffer[float32] // each row's memory
@@ -23,30 +25,40 @@ type Actor struct {
 
 // NewActor makes an actor that follows every change to the policy.
 func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
-	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory}
+	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory, squashed: p.Design.Kind == Squashed}
 	a.noise.Resize(1)
-	program := &compute.Program{}
-	reading := p.Encoder.Forward(program, p.Params, p.EncodeInput(program, nn.Source{Obs: &a.obs, Mean: p.Mean, Scale: p.Scale, Memory: &a.before}))
-	if reading.Memory != 0 {
-		program.Rows = append(program.Rows, compute.Store{From: reading.Memory, To: &a.after})
+	source := nn.Source{Observations: p.Observations(&a.obs, p.Mean, p.Scale), Memory: &a.before}
+	pass := p.Network.Apply(p.Params, nn.Observe(source))
+	var g graph.Graph
+	if a.memory > 0 {
+		g.Store(pass.Output(MemoryOutput), &a.after)
 	}
-	switch out := p.Net.Forward(program, p.Params, reading.Input).Out(); p.Design.Kind {
+	a.choose(&g, p, pass.Output(ActorOutput))
+	var err error
+	a.routine, err = cpu.New(kernels, nil).Compile(g.Program())
+	return a, err
+}
+
+// choose turns the network's output into an action and its log-probability.
+func (a *Actor) choose(g *graph.Graph, p *Policy, out *graph.Value) {
+	switch p.Design.Kind {
 	case Values:
-		program.Rows = append(program.Rows, compute.Greedy{
-			Heads: a.heads, Out: out, Mask: &a.masks, Draws: &a.draws, Epsilon: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+		g.Use(out, func(values compute.Tensor) compute.RowOp {
+			return compute.Greedy{
+				Heads: a.heads, Out: values, Mask: &a.masks,
+				Draws: &a.draws, Epsilon: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+			}
 		})
 	case Squashed:
-		draw := p.TanhNormal(program, out, &a.draws)
-		draw.Noise = &a.noise
-		program.Rows = append(program.Rows, draw, compute.Store{From: draw.Action, To: &a.actions}, compute.Store{From: draw.LogProb, To: &a.logProbs})
+		action, logProb := nn.TanhNormal(out, graph.Load(&a.draws, a.heads.Continuous), p.Design.Spread)
+		g.Store(action, &a.actions)
+		g.Store(logProb, &a.logProbs)
 	default:
-		program.Rows = append(program.Rows, compute.Sample{
-			Distribution: p.Distribution(out, &a.masks, p.Params), Draws: &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs,
+		g.Use(out, func(logits compute.Tensor) compute.RowOp {
+			d := compute.Distribution{Heads: a.heads, Out: logits, Mask: &a.masks, Params: p.Params, LogStd: p.LogStd}
+			return compute.Sample{Distribution: d, Draws: &a.draws, Noise: &a.noise, Action: &a.actions, LogProb: &a.logProbs}
 		})
 	}
-	var err error
-	a.routine, err = cpu.New(kernels, nil).Compile(program)
-	return a, err
 }
 
 // Add queues an observation that has been checked, with its packed mask, and the agent's memory if the policy has one.
@@ -68,12 +80,18 @@ func (a *Actor) Add(obs []float32, mask []uint32, memory []float32, rng *rand.Ra
 func (a *Actor) Run(noise float32) error {
 	rows := a.rows
 	a.noise.Data[0] = noise
+	for i := 0; a.squashed && i < len(a.draws.Data); i++ {
+		a.draws.Data[i] *= noise
+	}
 	a.actions.Resize(rows * a.heads.Size())
 	a.logProbs.Resize(rows)
 	a.after.Resize(rows * a.memory)
 	err := a.routine.Run(0, rows)
-	a.rows, a.obs.Data, a.masks.Data, a.draws.Data = 0, a.obs.Data[:0], a.masks.Data[:0], a.draws.Data[:0]
-	a.before.Data = a.before.Data[:0]
+	a.rows = 0
+	a.obs.Resize(0)
+	a.masks.Resize(0)
+	a.draws.Resize(0)
+	a.before.Resize(0)
 	return err
 }
 

@@ -23,7 +23,7 @@ func actorFor(t *testing.T, kind string, heads ...env.Head) (*Policy, *Actor) {
 func TestActionsAreDrawnInProportionAndNeverForbidden(t *testing.T) {
 	for kind, want := range map[string][]float64{"": {0.25, 0, 0.75, 0}, Values: {0.2, 0, 0.8, 0}} {
 		p, a := actorFor(t, kind, env.Discrete("move", 4))
-		copy(nn.Row(p.Params.Data, p.Net[1].Bias, 0), []float32{0, 1e30, float32(math.Log(3)), 50})
+		copy(nn.Row(p.Params.Data, p.Network.Bias(ActorOutput), 0), []float32{0, 1e30, float32(math.Log(3)), 50})
 		const draws = 20_000
 		rng, shares := rand.New(rand.NewPCG(1, 2)), make([]float64, 4)
 		for range draws {
@@ -47,7 +47,7 @@ func TestActionsAreDrawnInProportionAndNeverForbidden(t *testing.T) {
 
 func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 	p, a := actorFor(t, "", env.Discrete("move", 5), env.Continuous("aim", -1, 1, 2))
-	p.Net.Init(p.Params.Data, rand.New(rand.NewPCG(1, 2)), 1)
+	p.Network.Init(p.Params.Data, rand.New(rand.NewPCG(1, 2)), ActorOutput, 1)
 	var alone []float32
 	for rows := 1; rows < 150; rows += 7 {
 		for row := rows - 1; row >= 0; row-- {

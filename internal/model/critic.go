@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
-	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 // criticKey follows a group's prefix in a file.
@@ -15,7 +14,7 @@ const criticKey = "critic"
 // so that the two are always of the same update.
 type Critic struct {
 	Units
-	// Params are those that AddCritics adds to a layout.
+	// Params are the network's, after those that act.
 	Params []float32
 }
 
@@ -30,34 +29,13 @@ type Units struct {
 	Lifetime int64 `json:"lifetime,omitempty"`
 }
 
-// AddCritics adds the critics' parameters to a layout, and gives the body that they read. A network of Values is its
-// own critic. A Squashed one has two, which also read the action, and which have a body of their own.
-func (p *Policy) AddCritics(l *nn.Layout) (nn.Encoder, []nn.MLP) {
-	d := p.Design
-	switch d.Kind {
-	case Values:
-		return p.Encoder, nil
-	case Squashed:
-		body := nn.NewEncoder(l, "critic", p.Schema.Inputs, d.SetHeads, 0, d.Activation)
-		reads := body.OutputSize()
-		reads.Floats += p.Schema.Heads.Continuous
-		first := nn.NewMLP(l, "critic1", reads, d.Hidden, 1, d.Activation)
-		second := nn.NewMLP(l, "critic2", reads, d.Hidden, 1, d.Activation)
-		return body, []nn.MLP{first, second}
-	}
-	return p.Encoder, []nn.MLP{nn.NewMLP(l, "critic", p.Encoder.OutputSize(), d.Hidden, 1, d.Activation)}
-}
-
-func (p *Policy) criticLayout() *nn.Layout {
-	layout := &nn.Layout{}
-	p.AddCritics(layout)
-	return layout
-}
+// criticOutputs are those that only learning needs. A network of Values has none, since it is its own critic.
+var criticOutputs = []string{CriticOutput, Critic1Output, Critic2Output}
 
 // SetCritic gives the policy a critic with these units, and returns its parameters for the caller to fill.
 func (p *Policy) SetCritic(units Units) []float32 {
 	if p.Critic == nil {
-		p.Critic = &Critic{Params: make([]float32, p.criticLayout().Size)}
+		p.Critic = &Critic{Params: make([]float32, p.criticLayout.Size)}
 	}
 	p.Critic.Units = units
 	return p.Critic.Params
@@ -72,7 +50,7 @@ func (c *Critic) clone() *Critic {
 
 func (p *Policy) exportCritic(file *safetensors.File, prefix string) {
 	if p.Critic != nil && file.Encode(prefix+criticKey, p.Critic.Units) == nil { // units that are not finite say nothing
-		p.criticLayout().Export(file, prefix, p.Critic.Params)
+		p.criticLayout.Export(file, prefix, p.Critic.Params)
 	}
 }
 
@@ -88,5 +66,8 @@ func (p *Policy) importCritic(file *safetensors.File, prefix string) error {
 	if units.Scale < 0 || units.Gamma < 0 || units.Gamma > 1 || units.Lifetime < 0 {
 		return fmt.Errorf("group %q has a critic whose units are %+v", p.Design.Name, units)
 	}
-	return p.criticLayout().Import(file, prefix, p.SetCritic(units))
+	if p.Design.Graph.Cost(p.Design.inputSizes(), criticOutputs...).Weights > float64(file.Bytes()/4) {
+		return fmt.Errorf("group %q has a critic with more weights than the file holds", p.Design.Name)
+	}
+	return p.criticLayout.Import(file, prefix, p.SetCritic(units))
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
@@ -80,9 +79,10 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 		if err := d.validate(); err != nil {
 			return nil, err
 		}
-		room -= d.Weights()
+		weights := d.Cost().Weights
+		room -= weights
 		if room < 0 { // so that a small file cannot ask for much memory
-			return nil, fmt.Errorf("group %q has a network of %.0f weights, and the file does not hold so many", d.Name, d.Weights())
+			return nil, fmt.Errorf("group %q has a network of %.0f weights, and the file does not hold so many", d.Name, weights)
 		}
 		p := New(d)
 		if err := p.Import(file, d.Name+"/"); err != nil {
@@ -91,39 +91,6 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 		policies = append(policies, p)
 	}
 	return policies, nil
-}
-
-func (d Design) validate() error {
-	if d.Kind != "" && d.Kind != Values && d.Kind != Squashed {
-		return fmt.Errorf("group %q has an unknown kind of network, %q", d.Name, d.Kind)
-	}
-	if d.Activation != compute.Tanh && d.Activation != compute.ReLU {
-		return fmt.Errorf("group %q has an unknown activation, %q", d.Name, d.Activation)
-	}
-	if len(d.Hidden) > maxLayers {
-		return fmt.Errorf("group %q has %d hidden layers; the limit is %d", d.Name, len(d.Hidden), maxLayers)
-	}
-	if slices.ContainsFunc(d.Hidden, func(width int) bool { return width < 1 || width > maxWidth }) {
-		return fmt.Errorf("group %q has hidden layers of widths %v", d.Name, d.Hidden)
-	}
-	if err := (env.Spec{Groups: []env.Group{d.Group}}).Validate(); err != nil {
-		return err
-	}
-	_, options, _ := d.Sizes()
-	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
-	hasReals := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
-	switch {
-	case !(d.Noise >= 0 && d.Noise <= MaxNoise):
-		return fmt.Errorf("group %q has a noise of %v; it must be from 0 to %d", d.Name, d.Noise, MaxNoise)
-	case d.Masked && options == 0:
-		return fmt.Errorf("group %q needs a mask, but has no discrete or binary action", d.Name)
-	case min(d.Memory, d.SetHeads) < 0 || max(d.Memory, d.SetHeads) > maxWidth || hasSets && d.SetHeads == 0:
-		return fmt.Errorf("group %q has a memory of %d, and %d heads of attention", d.Name, d.Memory, d.SetHeads)
-	case d.Kind == Values && hasReals, d.Kind != Values && d.Duelling,
-		d.Kind == Squashed && (options > 0 || !(0 < d.Spread[0] && d.Spread[0] <= d.Spread[1])):
-		return fmt.Errorf("group %q has a network of kind %q, which does not suit its actions", d.Name, d.Kind)
-	}
-	return nil
 }
 
 // normaliser gives the means and scales, without padding, by their names in a file.

@@ -36,7 +36,7 @@ func inherit(source string) (config.Settings, error) {
 func networkSettings(d model.Design) config.Settings {
 	s := config.Settings{
 		"net.hidden": d.Hidden, "net.activation": string(d.Activation), "net.memory": d.Memory,
-		"normalize.observations": d.InputLimit < math.MaxFloat32,
+		"net.layer_norm": d.LayerNorm, "normalize.observations": d.InputLimit < math.MaxFloat32,
 	}
 	if d.SetHeads > 0 {
 		s["net.set_heads"] = d.SetHeads

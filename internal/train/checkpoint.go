@@ -187,7 +187,7 @@ func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, sa
 	if err != nil {
 		return err
 	}
-	if !sameNetwork(g.controller.Policy.Design, p.Design) {
+	if !g.controller.Policy.Design.SameNetwork(p.Design) {
 		return finding.Refuse(
 			fmt.Sprintf("the settings call for another network than group %s has trained", p.Design.Name),
 			"Change algo, net, normalize and dqn.duelling in "+rundir.ConfigFile+

@@ -3,7 +3,6 @@ package train
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
@@ -28,7 +27,7 @@ func (s *groupSet) adopt(g *group, source *Source, run string) error {
 	if err != nil {
 		return err
 	}
-	if !sameNetwork(own, p.Design) {
+	if !own.SameNetwork(p.Design) {
 		return finding.Refuse(
 			fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
 			"Give it that run's algo, net, normalize and dqn.duelling settings.")
@@ -53,11 +52,4 @@ func (s *groupSet) adopt(g *group, source *Source, run string) error {
 		g.learner.Import(source.Checkpoint, prefix, p, false),
 		g.health.Inherit(source.Checkpoint, prefix+healthKey),
 	)
-}
-
-// sameNetwork reports whether the weights of one design mean the same in another, given that the spaces are the same.
-func sameNetwork(a, b model.Design) bool {
-	return a.Kind == b.Kind && a.Duelling == b.Duelling && a.Activation == b.Activation &&
-		a.InputLimit == b.InputLimit &&
-		slices.Equal(a.Hidden, b.Hidden) && a.Memory == b.Memory && a.SetHeads == b.SetHeads
 }

@@ -46,7 +46,14 @@ def test_it_plays_a_python_world_as_the_trainer_does(categories):
     assert play(Mixed(), surefoot.load(run)) == pytest.approx(surefoot.evaluate(run, episodes=1).mean_return, abs=1e-3)
 
 
-@pytest.mark.parametrize("settings", [{"net.memory": 5}, {"algo": "sac", "sac.burn_in": 16, "sac.batch": 16}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"net.memory": 5},
+        {"algo": "sac", "sac.burn_in": 16, "sac.batch": 16},
+        {"net.layer_norm": True},
+    ],
+)
 def test_it_plays_with_sets_memory_and_sac_as_the_trainer_does(settings):
     run = surefoot.train(Harbour, settings=settings, python={"set_limit": 3}, learning_rate=0.02, **TINY)
     policy, obs = surefoot.load(run), Harbour().reset()[0]

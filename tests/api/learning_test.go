@@ -107,6 +107,20 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 	}
 }
 
+func TestEveryAlgorithmLearnsWithLayerNorm(t *testing.T) {
+	world := rules{start: anyState, step: echo}.register("layer-norm")
+	for algo, steps := range map[string]int{"ppo": 30_000, "a2c": 30_000, "dqn": 8000} {
+		settings := surefoot.Settings{"algo": algo, "steps": steps, "net.hidden": "32,32", "net.layer_norm": true}
+		run := trained(t, world, settings).Run
+		scored, err := surefoot.Evaluate(t.Context(), run, surefoot.EvalOptions{Greedy: true})
+		must(t, err)
+		if *scored.MeanReturn != 10 || !policies(t, run)[0].Design.LayerNorm {
+			t.Errorf("%s: the return is %v, want 10, or the policy is not normalised", algo, *scored.MeanReturn)
+		}
+		refusesToResume(t, run, surefoot.Settings{"net.layer_norm": false, "steps": 2 * steps}, "net.layer_norm")
+	}
+}
+
 func TestCartPoleReaches475(t *testing.T) {
 	if got := *evaluate(t, trained(t, "cartpole", nil).Run, nil).MeanReturn; got < 475 {
 		t.Errorf("the return is %v", got)

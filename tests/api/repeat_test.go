@@ -71,6 +71,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 	}{
 		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "ppo.minibatch": 300}},
 		{"pendulum", 1100, surefoot.Settings{"algo": "a2c"}},
+		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "net.layer_norm": true}},
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
 		{"acrobot", 1100, surefoot.Settings{
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,

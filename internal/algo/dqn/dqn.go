@@ -1,5 +1,5 @@
-// Package dqn is deep Q-learning (Mnih et al., 2015) with masks, and with double Q-learning,
-// a duelling output, n-step returns and prioritised replay as settings.
+// Package dqn is deep Q-learning (Mnih et al., 2015) with masks. Double Q-learning (van Hasselt et al., 2016),
+// a duelling output (Wang et al., 2016), n-step returns and prioritised replay are settings.
 package dqn
 
 import (
@@ -7,116 +7,66 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
-	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/algo/offpolicy"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
-	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
-// Learner implements algo.Learner.
+// Learner implements [algo.Learner].
 type Learner struct {
-	algo.Setup
-	state
-	policy     *model.Policy
-	experience *algo.Experience
-
-	params, target compute.Floats
-	optimizer      *nn.Optimizer
-	recovery       *algo.Recovery[float64]
-	miss, stats    compute.Floats
-	descend        algo.Pass
-	sync           compute.Executable
-
-	misses  []float32
-	figures algo.Stats
-	vitals  algo.Diagnostics
+	*offpolicy.Learner
 	epsilon float32
 }
 
-// state is what a checkpoint keeps besides tensors.
-type state struct {
-	algo.Counters
-	// Unsynced is the steps that count toward the next target.
-	Unsynced int64 `json:"unsynced"`
-}
+// loss is, for a transition (s, a) that earned R on its way to s':
+//
+//	a' = argmax Q(s', ·)         by the target network, or with Double, by the online one
+//	y  = R + discount * Q_target(s', a')
+//	L  = weight * Huber(y - Q(s, a))
+//
+// With several choices, each has its own Q, and they share the mean of their targets.
+func (l *Learner) loss() *graph.Graph {
+	b, heads := &l.Batch, l.Policy().Schema.Heads
+	legal, nextLegal := graph.NewChoices(heads, b.Now.Mask), graph.NewChoices(heads, b.Next.Mask)
 
-// Check refuses a group that DQN cannot train.
-func Check(g env.Group) error {
-	for _, h := range g.Action {
-		if h.Kind == env.KindContinuous {
-			return finding.Refuse(fmt.Sprintf("DQN chooses among options, but %s, an action of group %s, is continuous", h.Name, g.Name),
-				"PPO takes any actions: --algo ppo")
-		}
-	}
-	return nil
-}
-
-func replaying(c config.DQN) algo.ReplaySettings {
-	return algo.ReplaySettings{Section: "dqn", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery, Prioritised: c.Prioritised}
-}
-
-// Needs is the memory that a learner will take.
-func Needs(setup algo.Setup) ([]algo.Need, error) { return replaying(setup.Config.DQN).Needs(setup, 1) }
-
-// Load counts the passes for the target as one more network.
-func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.DQN.Batch, Networks: 2, Gradients: 1} }
-
-// New makes a learner with fresh weights.
-func New(setup algo.Setup) (*Learner, error) {
-	if err := Check(setup.Group); err != nil {
-		return nil, err
-	}
-	c, design := setup.Config, setup.Design()
-	design.Kind, design.Duelling = model.Values, c.DQN.Duelling
-	l := &Learner{Setup: setup, policy: model.New(design), misses: make([]float32, c.DQN.Batch)}
-	l.experience = algo.NewExperience(setup, replaying(c.DQN), l.policy, &l.Counters)
-	l.miss, l.stats = setup.Device.Floats(c.DQN.Batch), setup.Device.Floats(int(compute.StatCount))
-	l.params, l.target = setup.Device.Floats(l.policy.Layout.Size), setup.Device.Floats(l.policy.Layout.Size)
-	l.optimizer = nn.NewOptimizer(setup.Device, c.Optimizer, &l.policy.Layout, l.params, c.MaxGradNorm)
-	rng := setup.Seed.Named("weights").Rand()
-	l.policy.Net.Init(l.policy.Params.Data, rng, 0.1)
-	l.policy.Encoder.Init(l.policy.Params.Data, rng)
-	l.params.Write(0, l.policy.Params.Data)
-	l.target.Write(0, l.policy.Params.Data)
-	l.recovery = algo.NewRecovery(setup, &l.policy.Layout, l.params, &l.RewardUnit, l.goBack)
-
-	var err error
-	if l.descend, err = setup.Compile(l.recordDescent()); err != nil {
-		return nil, err
-	}
-	l.sync, err = setup.Device.Compile(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: l.target, From: l.params, Tau: float32(c.DQN.Tau)}}})
-	return l, err
-}
-
-func (l *Learner) recordDescent() *compute.Program {
-	d, body, net := &l.experience.Sent, l.policy.Encoder, l.policy.Net
-	p := &compute.Program{Stats: l.stats}
-	next := l.experience.EncodeInput(p, d.NextObs)
-	judge := net.Forward(p, l.target, body.Forward(p, l.target, next).Input).Out()
-	chooser := judge
+	next := l.Observe(b.Next)
+	target := l.Target(next)
+	chooser := target
 	if l.Config.DQN.Double {
-		chooser = net.Forward(p, l.params, body.Forward(p, l.params, next).Input).Out()
+		chooser = l.Online(next)
 	}
-	reading := body.Forward(p, l.params, l.experience.EncodeInput(p, d.Obs))
-	values := net.Forward(p, l.params, reading.Input)
-	grad := p.NewTensor(p.Width(values.Out()))
-	p.Rows = append(p.Rows, compute.QLoss{
-		Heads: l.policy.Schema.Heads, Duelling: l.policy.Design.Duelling,
-		Out: values.Out(), NextOnline: chooser, NextTarget: judge, Grad: grad, Mask: d.Mask, NextMask: d.NextMask,
-		Action: d.Action, Return: d.Return, Discount: d.Discount, Weight: d.Weight, TDError: l.miss,
-	})
-	reading.BackwardHead(p, values, grad)
-	reading.Backward(p)
-	l.optimizer.Record(p)
-	return p
+	nextAction := nextLegal.ArgMax(chooser.Output(model.ActorOutput).Slice(0, heads.Logits()))
+	y := b.Return.Add(b.Discount.Mul(l.q(target, nextLegal, nextAction).Mean()))
+
+	q := l.q(l.Online(l.Observe(b.Now)), legal, graph.Load(b.Now.Action, heads.Size()))
+	tdError := y.Sub(q)
+	loss := b.Weight.Mul(tdError.Huber().Mean()).Named("the loss")
+
+	g := &graph.Graph{}
+	l.Stats.Report(g, "value_loss", loss)
+	l.Stats.Report(g, offpolicy.ValueStat, q.Mean())
+	if l.Config.DQN.Prioritised {
+		g.Store(tdError.Abs().Mean(), b.Errors)
+	}
+	g.Minimize(loss)
+	return g
 }
 
-// Policy implements algo.Learner.
-func (l *Learner) Policy() *model.Policy { return l.policy }
+// q is Q(s, action) for each choice. A duelling network gives advantages and then V(s),
+// and Q(s, a) = V(s) + A(s, a) - the mean of A(s, ·) over the legal options.
+func (l *Learner) q(network *nn.Pass, legal graph.Choices, action *graph.Value) *graph.Value {
+	out := network.Output(model.ActorOutput)
+	if !l.Config.DQN.Duelling {
+		return legal.Pick(out, action)
+	}
+	advantages, value := out.Slice(0, out.Width()-1), out.Slice(out.Width()-1, 1)
+	return value.Add(legal.Pick(advantages, action)).Sub(legal.Mean(advantages))
+}
 
-// Noise implements algo.Learner: it is the chance of a random legal action.
+// Noise implements [algo.Learner]: it is the chance of a random legal action.
 func (l *Learner) Noise(steps int64) float32 {
 	c := l.Config.DQN
 	left := max(0, 1-(l.Schedule.Position(steps)+1)/(c.EpsilonShare*float64(l.Schedule.Total)))
@@ -124,73 +74,54 @@ func (l *Learner) Noise(steps int64) float32 {
 	return l.epsilon
 }
 
-// Diagnostics implements algo.Learner.
-func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
+// Metrics implements [algo.Learner].
+func (l *Learner) Metrics() map[string]float64 {
+	metrics := l.MetricsWith("value_loss")
+	if metrics != nil {
+		metrics["epsilon"] = float64(l.epsilon)
+	}
+	return metrics
+}
 
-// Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
-	c := l.Config.DQN
-	if !l.experience.Store(batch) {
-		return nil
+// New makes a learner with fresh weights.
+func New(setup algo.Setup) (*Learner, error) {
+	if err := Check(setup.Group); err != nil {
+		return nil, err
 	}
-	draw, rate := l.experience.Plan(at, l.rescale), l.Rate(at)
-	l.optimizer.SetRate(rate)
-	defer l.share()
-	for l.experience.Due() {
-		l.experience.Draw(draw)
-		if err := l.descend.Run(0, c.Batch); err != nil {
-			return err
-		}
-		if l.figures.Skipped(l.stats) {
-			if err := l.skip(at); err != nil {
-				return err
-			}
-			draw = l.experience.Plan(at, l.rescale) // going back may have changed the unit
-			continue
-		}
-		if c.Prioritised {
-			l.miss.Read(0, l.misses)
-			l.experience.Buffer.UpdatePriorities(&l.experience.Batch, l.misses)
-		}
-		l.recovery.Applied(1, at)
-		l.Unsynced += c.LearnEvery
-		if l.Unsynced >= c.SyncEvery {
-			l.Unsynced %= c.SyncEvery
-			if err := l.sync.Run(0, 0); err != nil {
-				return err
-			}
+	design := setup.Design()
+	design.Kind, design.Duelling = model.Values, setup.Config.DQN.Duelling
+	l := &Learner{Learner: offpolicy.New(algo.NewBase(setup, design), settings(setup.Config.DQN))}
+
+	weights, rng := make([]float32, l.Layout.Size), setup.Seed.Named("weights").Rand()
+	l.Network().Init(weights, rng, model.ActorOutput, 0.1)
+	l.Network().Init(weights, rng, model.Encoder, 0)
+	return l, l.Start(offpolicy.Algorithm{Weights: weights, Loss: l.loss(), Rescale: l.rescale})
+}
+
+func (l *Learner) rescale(weights []float32, factor float32) {
+	l.Network().ScaleOutput(weights, model.ActorOutput, factor)
+}
+
+// Check refuses a group that DQN cannot train.
+func Check(g env.Group) error {
+	for _, h := range g.Action {
+		if h.Kind == env.KindContinuous {
+			cause := fmt.Sprintf("DQN chooses among options, but %s, an action of group %s, is continuous", h.Name, g.Name)
+			return finding.Refuse(cause, "PPO takes any actions: --algo ppo")
 		}
 	}
-	l.takeFigures(rate)
 	return nil
 }
 
-// share gives the policy the weights, and the unit that its values are in.
-func (l *Learner) share() {
-	l.params.Read(0, l.policy.Params.Data)
-	l.policy.SetCritic(model.Units{Scale: l.Unit()})
-}
-
-// rescale follows a change in the unit of reward.
-func (l *Learner) rescale(factor float32) {
-	for _, params := range []compute.Floats{l.params, l.target} {
-		flat := compute.Contents(params)
-		l.policy.Net.ScaleOutput(flat, factor)
-		params.Write(0, flat)
+func settings(c config.DQN) offpolicy.Settings {
+	return offpolicy.Settings{
+		Section: "dqn", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery,
+		Prioritised: c.Prioritised, SyncEvery: c.SyncEvery, Tau: c.Tau,
 	}
 }
 
-func (l *Learner) skip(at algo.Progress) error {
-	networks := []nn.Network{{Name: "network", Layers: l.policy.Net, Params: l.params}, {Name: "target network", Layers: l.policy.Net, Params: l.target}}
-	f, err := l.experience.Blame(at, l.descend, networks)
-	if err != nil {
-		return err
-	}
-	return l.recovery.Failed(f)
-}
+// Needs is the memory that a learner will take.
+func Needs(setup algo.Setup) ([]algo.Need, error) { return settings(setup.Config.DQN).Needs(setup, 1) }
 
-func (l *Learner) goBack(weights []float32) {
-	l.params.Write(0, weights)
-	l.target.Write(0, weights)
-	l.optimizer.Reset()
-}
+// Load counts the passes for the target as one more network.
+func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.DQN.Batch, Networks: 2, Gradients: 1} }

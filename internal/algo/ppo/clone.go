@@ -7,7 +7,9 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/onpolicy"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
@@ -42,24 +44,20 @@ type Cloner struct {
 
 // NewCloner takes whole lives, with no row to bootstrap from. It goes on from where the learner's checkpoint was.
 func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
-	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.policy.Design)}
+	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.Policy().Design)}
 	for _, s := range lives {
-		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.policy.Design.Memory)
+		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.Policy().Design.Memory)
 	}
-	l.data.fill(lives, l.policy)
+	l.Fill(lives)
 	c.split()
 	if !resumed || l.Cloning == nil {
 		c.begin()
 	}
-	l.device.sendExperience(&l.data, l.policy)
-	teach, grade := l.newDescent(), &compute.Program{Order: l.device.order, Stats: l.device.stats}
-	c.recordLoss(grade)
-	c.recordLoss(teach)()
-	l.optimizer.Record(teach)
-	if c.teach, err = l.Compile(teach); err != nil {
+	l.Send()
+	if c.teach, err = l.CompileStep(c.imitationLoss(true)); err != nil {
 		return nil, err
 	}
-	if c.grade, err = l.Compile(grade); err != nil {
+	if c.grade, err = l.Compile(c.imitationLoss(false)); err != nil {
 		return nil, err
 	}
 	c.actor, err = model.NewActor(c.latest, kernels)
@@ -68,12 +66,12 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 
 // begin starts afresh. Weights from another run keep the normaliser that they were trained with.
 func (c *Cloner) begin() {
-	c.Cloning = (&cloning{})
+	c.Cloning = &cloning{}
 	if c.Config.Normalize.Observations && c.Observations.Moments == nil {
-		c.Observations.Update(c.policy.Schema.Inputs, c.data.Obs, c.policy.Mean.Data, c.policy.Scale.Data)
+		c.Observations.Update(c.Policy().Schema.Inputs, c.Table.Obs, c.Policy().Mean.Data, c.Policy().Scale.Data)
 	}
 	c.Observations.Settle(settledCount)
-	c.optimizer.Reset()
+	c.Optimizer.Reset()
 }
 
 // split holds out whole lives, since the steps of one are much alike. With few, it holds out the end of each.
@@ -89,38 +87,40 @@ func (c *Cloner) split() {
 			learned = 0
 		}
 		c.learned = append(c.learned, learned)
-		c.lesson, c.heldOut = append(c.lesson, c.data.order[row:row+learned]...), append(c.heldOut, c.data.order[row+learned:row+steps]...)
+		c.lesson, c.heldOut = append(c.lesson, c.Order[row:row+learned]...), append(c.heldOut, c.Order[row+learned:row+steps]...)
 		row += steps
 	}
-	c.data.order = append(c.data.order[:0], c.lesson...)
+	c.Order = append(c.Order[:0], c.lesson...)
 }
 
-func (c *Cloner) recordLoss(p *compute.Program) (recordBackward func()) {
-	reading := c.read(p)
-	actor := c.policy.Net.Forward(p, c.params, reading.Input)
-	grad := p.NewTensor(p.Width(actor.Out()))
-	p.Rows = append(p.Rows, compute.PolicyLoss{
-		Distribution: c.policy.Distribution(actor.Out(), c.device.mask, c.params), Action: c.device.action, Grad: grad, Imitate: true,
-	})
-	return func() {
-		reading.BackwardHead(p, actor, grad)
-		reading.Backward(p)
+const imitationLossStat = "imitation_loss"
+
+// imitationLoss is -log π(a|s) of the recorded action, with the standard deviations held as they are.
+func (c *Cloner) imitationLoss(learn bool) *graph.Graph {
+	g, network := c.NewGraph(), c.Forward()
+	loss := c.distribution(network, c.logStd(network.Frozen())).LogProb(c.action()).Neg().Named("the policy's loss")
+	c.Stats.Report(g, imitationLossStat, loss)
+	if learn {
+		g.Minimize(loss)
+	} else {
+		g.SequenceLength = 0 // each held-out step has its true memory
 	}
+	return g
 }
 
 // Progress gives the epochs that are done, those that there are to be, and the steps in each.
 func (c *Cloner) Progress() (done, all, steps int) {
 	const enoughGradients, least, most = 20_000, 10, 500
-	return c.Cloning.Epochs, cmp.Or(c.Config.Imitate.Epochs, min(max(enoughGradients/c.minibatches(), least), most)), len(c.lesson)
+	return c.Cloning.Epochs, cmp.Or(c.Config.Imitate.Epochs, min(max(enoughGradients/c.Minibatches(), least), most)), len(c.lesson)
 }
 
 // Score is that of the policy's weights, or nil if nothing is held out or nothing has been learned.
 func (c *Cloner) Score() *results.HeldOut { return c.Cloning.Best }
 
-// Epoch learns from every step once, scores the result, and gives the figures of both.
+// Epoch learns from every step once, scores the result, and gives the metrics of both.
 func (c *Cloner) Epoch() (map[string]float64, error) {
 	done, all, steps := c.Progress()
-	if err := c.play(c.policy.Design.Memory > 0, nil); err != nil {
+	if err := c.play(c.Policy().Design.Memory > 0, nil); err != nil {
 		return nil, err
 	}
 	epoch, kind := int64(done), c.Config.Schedule
@@ -128,28 +128,28 @@ func (c *Cloner) Epoch() (map[string]float64, error) {
 	c.Cloning.Schedule = schedule
 	rate := c.Config.LearningRate * schedule.RateShare(kind, epoch, epoch+1)
 	at := algo.Progress{Steps: epoch * int64(steps)}
-	c.optimizer.SetRate(rate)
-	copy(c.data.order, c.lesson)
-	failed, err := c.epochs(c.teach, 1, 0, c.Seed.Named("imitate").Numbered(uint64(done)))
+	c.Optimizer.SetRate(rate)
+	copy(c.Order, c.lesson)
+	failed, err := c.Epochs(c.teach, 1, onpolicy.Limit{}, c.Seed.Named("imitate").Numbered(uint64(done)))
 	if err != nil {
 		return nil, err
 	}
 	c.Cloning.Epochs++
-	if failed.rows > 0 {
-		return nil, c.skip(c.lives, at, c.teach, failed)
+	if failed != nil {
+		return nil, c.skip(failed, at)
 	}
-	c.recovery.Applied(c.minibatches(), at)
-	c.figures.Take(c.device.stats, rate)
-	figures := c.figures.Means(map[string]compute.Stat{"imitation_loss": compute.PolicyLossStat})
+	c.recovery.Applied(c.Minibatches(), at)
+	c.Stats.Take(rate)
+	metrics := c.Stats.Metrics(imitationLossStat)
 	score, err := c.score()
 	if score == nil || c.Cloning.Best == nil || score.Loss < c.Cloning.Best.Loss {
 		c.Cloning.Best = score
-		c.params.Read(0, c.policy.Params.Data)
+		c.ShareActor()
 	}
 	if score != nil {
-		figures["held_out_loss"] = score.Loss
+		metrics["held_out_loss"] = score.Loss
 	}
-	return figures, err
+	return metrics, err
 }
 
 // score is nil if nothing is held out, or if that overflows the network.
@@ -157,7 +157,7 @@ func (c *Cloner) score() (*results.HeldOut, error) {
 	if len(c.heldOut) == 0 {
 		return nil, nil
 	}
-	heads, agreed, squares := c.policy.Schema.Heads, 0.0, 0.0
+	heads, agreed, squares := c.Policy().Schema.Heads, 0.0, 0.0
 	err := c.play(false, func(taken, recorded []float32) {
 		for i, v := range taken {
 			if i >= len(heads.Discrete) {
@@ -168,14 +168,14 @@ func (c *Cloner) score() (*results.HeldOut, error) {
 			}
 		}
 	})
-	compute.Fill(c.device.order, c.heldOut)
+	c.SendOrder(c.heldOut)
 	if err = cmp.Or(err, c.grade.Run(0, len(c.heldOut))); err != nil {
 		return nil, err
 	}
 	steps := float64(len(c.heldOut))
-	score := &results.HeldOut{Steps: int64(steps), Loss: float64(compute.Contents(c.device.stats)[compute.PolicyLossStat])}
-	c.device.stats.Write(0, make([]float32, compute.StatCount))
-	if score.Loss-score.Loss != 0 {
+	score := &results.HeldOut{Steps: int64(steps), Loss: float64(c.Stats.Peek(c.Stats.Place(imitationLossStat)))}
+	c.Stats.Discard()
+	if !isFinite(score.Loss) {
 		return nil, nil
 	}
 	if len(heads.Discrete) > 0 {
@@ -200,9 +200,9 @@ func (c *Cloner) play(all bool, compare func(taken, recorded []float32)) error {
 		}
 		row += s.Len()
 	}
-	c.latest.CopyFrom(c.policy)
-	c.params.Read(0, c.latest.Params.Data)
-	t, layout, n, rng := &c.data, c.policy.Schema, c.policy.Design.Memory, c.Seed.Rand()
+	c.latest.CopyFrom(c.Policy())
+	c.Params.Read(0, c.latest.Params.Data)
+	t, layout, n, rng := &c.Table, c.Policy().Schema, c.Policy().Design.Memory, c.Seed.Rand()
 	inputs, words, size := layout.Inputs.Size, layout.Heads.MaskWords(), layout.Heads.Size()
 	for step := 0; len(playing) > 0; step++ {
 		for _, p := range playing {
@@ -223,6 +223,6 @@ func (c *Cloner) play(all bool, compare func(taken, recorded []float32)) error {
 		}
 		playing = slices.DeleteFunc(playing, func(p cursor) bool { return step+1 == c.lives[p.life].Len() })
 	}
-	compute.Fill(c.device.memory, t.Memory)
+	compute.Fill(c.Sent.Memory, t.Memory)
 	return nil
 }

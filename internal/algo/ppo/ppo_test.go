@@ -3,6 +3,7 @@ package ppo
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -56,11 +57,11 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 		Action:      []env.Head{env.Discrete("choice", 3), env.Binary("button"), env.Continuous("reals", -1, 1, 2)},
 	}})
 	must(t, err)
-	file, flat := safetensors.New("", 1), make([]float32, l.layout.Size)
+	file, flat := safetensors.New("", 1), make([]float32, l.Layout.Size)
 	for name, values := range r.Before {
 		safetensors.Put(file, name, values, r.Shapes[name]...)
 	}
-	must(t, l.layout.Import(file, "", flat))
+	must(t, l.Layout.Import(file, "", flat))
 	l.setParams(flat)
 	return l
 }
@@ -69,24 +70,55 @@ func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
 	testutil.Heavy(t)
 	for _, r := range references(t) {
 		for _, kernels := range kernel.Available() {
-			l, file := r.learner(t, kernels), safetensors.New("", 1)
-			must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
-			must(t, l.Export(file, ""))
-			for name, want := range r.After {
-				got, err := safetensors.Get[float32](file, name)
-				must(t, err)
-				for i := range want {
-					if !(math.Abs(float64(got[i]-want[i])) < 2e-5) {
-						t.Fatalf("%s, %s: %s[%d] went from %v to %v, want %v", r.Algo, kernels.Name, name, i, r.Before[name][i], got[i], want[i])
-					}
-				}
+			t.Run(r.Algo+"/"+kernels.Name+"/fused", func(t *testing.T) { r.check(t, kernels, true) })
+			t.Run(r.Algo+"/"+kernels.Name+"/plain", func(t *testing.T) { r.check(t, kernels, false) })
+		}
+	}
+}
+
+func (r reference) check(t *testing.T, kernels *kernel.Set, fused bool) {
+	l, file := r.learner(t, kernels), safetensors.New("", 1)
+	must(t, l.compile(fused))
+	must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
+	must(t, l.Export(file, ""))
+	for name, want := range r.After {
+		got, err := safetensors.Get[float32](file, name)
+		must(t, err)
+		for i := range want {
+			if !(math.Abs(float64(got[i]-want[i])) < 2e-5) {
+				t.Fatalf("%s[%d] went from %v to %v, want %v", name, i, r.Before[name][i], got[i], want[i])
 			}
-			metrics := l.Metrics()
-			for name, want := range r.Metrics {
-				if got, ok := metrics[name]; !ok || !(math.Abs(got-want) < 1e-4) {
-					t.Errorf("%s, %s: %s is %v, want %v", r.Algo, kernels.Name, name, got, want)
-				}
-			}
+		}
+	}
+	metrics := l.Metrics()
+	for name, want := range r.Metrics {
+		if got, ok := metrics[name]; !ok || !(math.Abs(got-want) < 1e-4) {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+}
+
+// The old log-probabilities are moved so far that some ratios are clipped, and some pass the limit on their logs.
+func TestTheFusedLossAgreesWithThePlainOne(t *testing.T) {
+	results := map[bool][]float32{}
+	for _, fused := range []bool{false, true} {
+		r := references(t)[0]
+		for i := range r.Batch[0].LogProb {
+			r.Batch[0].LogProb[i] += []float32{0, 0.5, -0.5, 30, -30}[i%5]
+		}
+		l := r.learner(t, kernel.Available()[0])
+		l.Config.PPO.Epochs, l.Minibatch = 2, 16
+		must(t, l.compile(fused))
+		must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
+		results[fused] = append(compute.Contents(l.Params), float32(l.Diagnostics().ChoiceEntropy))
+		metrics := l.Metrics()
+		for _, name := range slices.Sorted(maps.Keys(metrics)) {
+			results[fused] = append(results[fused], float32(metrics[name]))
+		}
+	}
+	for i, want := range results[false] {
+		if got := results[true][i]; !(math.Abs(float64(got-want)) <= 1e-4*max(1, math.Abs(float64(want)))) {
+			t.Errorf("value %d is %v when fused, and %v when plain", i, got, want)
 		}
 	}
 }
@@ -96,14 +128,14 @@ func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
 		"a gradient": func(_ *Learner, s *trajectory.Segment) { s.Reward[0] = 3e38 },
 		"a loss alone": func(l *Learner, s *trajectory.Segment) {
 			l.Config.PPO.ValueWeight, l.Config.PPO.NormalizeAdvantages, s.Reward[0] = 0, true, 1e30
-			l.descend, _ = l.Compile(l.recordDescent())
+			must(t, l.compile(true))
 		},
 		"a NaN": func(_ *Learner, s *trajectory.Segment) { s.LogProb[0] = float32(math.NaN()) },
 	} {
 		for _, kernels := range kernel.Available() {
 			for _, r := range references(t) {
 				l := r.learner(t, kernels)
-				l.Config.PPO.Minibatch, l.Config.Guard.OnFault = 2, "contain" // so that sound steps come before the bad one
+				l.Minibatch, l.Config.Guard.OnFault = 2, "contain" // so that sound steps come before the bad one
 				must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
 				before := saved(t, l)
 				r.Batch[0].Agent = "car_17"
@@ -122,9 +154,9 @@ func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
 func saved(t *testing.T, l *Learner) []byte {
 	var out bytes.Buffer
 	file := safetensors.New("", 1)
-	l.layout.Export(file, "", compute.Contents(l.params))
-	l.optimizer.Export(file, "optimizer/")
-	l.policy.Export(file, "policy/")
+	l.Layout.Export(file, "", compute.Contents(l.Params))
+	l.Optimizer.Export(file, "optimizer/")
+	l.Policy().Export(file, "policy/")
 	must(t, file.Write(&out))
 	return out.Bytes()
 }
@@ -137,12 +169,12 @@ func TestActionsDrawnUnderOtherNoiseGiveAFiniteUpdate(t *testing.T) {
 		for range 100 {
 			l, then, now, gain := r.learner(t, kernel.Available()[0]), anyNoise(), anyNoise(), float32(math.Pow(10, 2*rng.Float64()))
 			l.Config.Noise.Min, l.Config.Noise.Max, l.Config.Guard.OnFault = now, now, "stop"
-			flat := compute.Contents(l.params)
+			flat := compute.Contents(l.Params)
 			for i := range flat {
 				flat[i] *= gain
 			}
 			l.setParams(flat)
-			actor, err := model.NewActor(l.policy, kernel.Available()[0])
+			actor, err := model.NewActor(l.Policy(), kernel.Available()[0])
 			must(t, err)
 			for _, s := range r.Batch {
 				for i := range s.Len() {
@@ -163,7 +195,7 @@ func TestActionsDrawnUnderOtherNoiseGiveAFiniteUpdate(t *testing.T) {
 func TestLearningDoesNotAllocate(t *testing.T) {
 	r := references(t)[0]
 	l := r.learner(t, kernel.Available()[0])
-	l.Config.Normalize, l.Config.PPO.Minibatch = config.Normalize{Observations: true, Rewards: true}, 16
+	l.Config.Normalize, l.Minibatch = config.Normalize{Observations: true, Rewards: true}, 16
 	if n := testing.AllocsPerRun(5, func() { must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1})) }); n > 0 {
 		t.Errorf("an update allocates %v times", n)
 	}

@@ -9,13 +9,16 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 )
 
-// tameRewards takes a large offset out of the batch's rewards, and holds back wild ones.
-func (l *Learner) tameRewards(batch []*trajectory.Segment) {
+// centerAndClipRewards takes a large offset out of the batch's rewards, and clips their outliers.
+func (l *Learner) centerAndClipRewards(batch []*trajectory.Segment) {
 	if l.Updates == 0 {
 		l.Offset.find(batch)
 	}
 	if l.Offset.Value != 0 && !l.Offset.harmless(batch) {
-		l.Offset, l.Rewards, l.Values = offset{}, normalize.Rewards{}, normalize.Values{} // the scales were those of other rewards
+		l.Offset = offset{}
+		// The scales so far were those of other rewards.
+		l.Rewards = normalize.Rewards{}
+		l.Values = normalize.Values{}
 	}
 	for _, s := range batch {
 		for i := 0; l.Offset.Value != 0 && i < s.Len(); i++ {

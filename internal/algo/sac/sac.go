@@ -5,14 +5,14 @@ package sac
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/offpolicy"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
-	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
@@ -20,218 +20,145 @@ import (
 // firstTemperature is in the unit of reward, in which a usual one is about 1.
 const firstTemperature = 0.1
 
-// Learner implements algo.Learner.
+// Learner implements [algo.Learner].
 type Learner struct {
-	algo.Setup
-	algo.Counters
-	policy     *model.Policy
-	experience *algo.Experience
-
-	layout         nn.Layout  // the policy's parameters, then the critics', then the temperature
-	body           nn.Encoder // the critics'
-	critics        []nn.MLP
+	*offpolicy.Learner
 	logTemperature compute.Matrix
-	params, target compute.Floats
-	optimizer      *nn.Optimizer
-	recovery       *algo.Recovery[float64]
-
-	draws, nextDraws, stats compute.Floats
-	normals                 []float32
-	descend                 algo.Pass
-
-	figures algo.Stats
-	vitals  algo.Diagnostics
 }
 
-// Check refuses a group that SAC cannot train.
-func Check(g env.Group) error {
-	for _, h := range g.Action {
-		if h.Kind != env.KindContinuous {
-			return finding.Refuse(fmt.Sprintf("SAC is for continuous actions, but %s, an action of group %s, is %s", h.Name, g.Name, h.Kind),
-				"PPO takes any actions: --algo ppo")
-		}
+// loss is the sum of three, for a transition (s, a) that earned R on its way to s', with α the temperature:
+//
+//	y           = R + discount * (min Q_target(s', a') - α log π(a'|s'))    a' ~ π(·|s')
+//	critics     = (Q1(s, a) - y)²/2 + (Q2(s, a) - y)²/2
+//	policy      = α log π(ã|s) - min Q(s, ã)                                ã ~ π(·|s)
+//	temperature = -log α * (log π(ã|s) + the target entropy)
+func (l *Learner) loss() *graph.Graph {
+	b, size := &l.Batch, l.Policy().Schema.Heads.Continuous
+	noise, nextNoise := b.Normal(size), b.Normal(size)
+	logAlpha := graph.Apply(graph.Layer{Op: compute.Parameter{Params: l.Params, Values: l.logTemperature}, Width: 1})
+	alpha := logAlpha.Exp().StopGradient()
+	g := &graph.Graph{}
+
+	next := l.Observe(b.Next)
+	nextAction, nextLogProb := l.sample(l.Online(next), nextNoise)
+	nextQ := graph.Min(critics(l.Target(next), nextAction))
+	y := b.Return.Add(b.Discount.Mul(nextQ.Sub(alpha.Mul(nextLogProb)))).StopGradient()
+
+	online := l.Online(l.Observe(b.Now)).WithAction(graph.Load(b.Now.Action, size))
+	q1, q2 := online.Output(model.Critic1Output), online.Output(model.Critic2Output)
+	criticLoss := y.Sub(q1).Square().Add(y.Sub(q2).Square()).Scale(0.5).Named("the critics' loss")
+	l.Stats.Report(g, "value_loss", criticLoss)
+	l.Stats.Report(g, offpolicy.ValueStat, q1.Add(q2).Scale(0.5))
+	g.Minimize(criticLoss)
+
+	action, logProb := l.sample(online, noise)
+	policyLoss := alpha.Mul(logProb).Sub(graph.Min(critics(online.Frozen(), action))).Named("the policy's loss")
+	l.Stats.Report(g, "policy_loss", policyLoss)
+	l.Stats.Report(g, "entropy", logProb.Neg())
+	g.Minimize(policyLoss)
+
+	targetEntropy := l.Config.SAC.Entropy * float64(size)
+	g.Minimize(logAlpha.Mul(logProb.Plus(targetEntropy).StopGradient()).Neg())
+	return g
+}
+
+// sample draws from the policy, given standard normal noise.
+func (l *Learner) sample(network *nn.Pass, noise *graph.Value) (action, logProb *graph.Value) {
+	return nn.TanhNormal(network.Output(model.ActorOutput), noise, l.Policy().Design.Spread)
+}
+
+func critics(network *nn.Pass, action *graph.Value) (q1, q2 *graph.Value) {
+	network = network.WithAction(action)
+	return network.Output(model.Critic1Output), network.Output(model.Critic2Output)
+}
+
+// Noise implements [algo.Learner].
+func (*Learner) Noise(int64) float32 { return 1 }
+
+// Metrics implements [algo.Learner].
+func (l *Learner) Metrics() map[string]float64 {
+	metrics := l.MetricsWith("policy_loss", "value_loss", "entropy")
+	if metrics != nil {
+		metrics["temperature"] = l.temperature()
 	}
-	return nil
+	return metrics
 }
 
-func replaying(c config.SAC) algo.ReplaySettings {
-	return algo.ReplaySettings{Section: "sac", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery}
+// temperature is in the environment's units of reward.
+func (l *Learner) temperature() float64 {
+	var log [1]float32
+	l.Params.Read(l.logTemperature.Offset, log[:])
+	return math.Exp(float64(log[0])) * l.Unit()
 }
 
-// Needs is the memory that a learner will take.
-func Needs(setup algo.Setup) ([]algo.Need, error) { return replaying(setup.Config.SAC).Needs(setup, 3) }
-
-// Load counts the passes for the target, and through the critics to the action, as two more networks.
-func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.SAC.Batch, Networks: 5, Gradients: 1} }
+// bonus is the size of what the entropy adds to each reward.
+func (l *Learner) bonus() float64 {
+	entropy, _ := l.Stats.Latest("entropy")
+	return l.temperature() * math.Abs(entropy)
+}
 
 // New makes a learner with fresh weights.
 func New(setup algo.Setup) (*Learner, error) {
 	if err := Check(setup.Group); err != nil {
 		return nil, err
 	}
-	c, design, device := setup.Config, setup.Design(), setup.Device
-	design.Kind, design.Spread = model.Squashed, [2]float32{float32(c.Noise.Min), float32(c.Noise.Max)}
-	l := &Learner{Setup: setup, policy: model.New(design), draws: device.Floats(0), nextDraws: device.Floats(0), stats: device.Floats(int(compute.StatCount))}
-	l.experience = algo.NewExperience(setup, replaying(c.SAC), l.policy, &l.Counters)
+	noise, design := setup.Config.Noise, setup.Design()
+	design.Kind = model.Squashed
+	design.Spread = [2]float32{float32(noise.Min), float32(noise.Max)}
+	base := algo.NewBase(setup, design, "log_temperature")
+	l := &Learner{Learner: offpolicy.New(base, settings(setup.Config.SAC))}
+	l.logTemperature = compute.Matrix{Offset: l.Network().Layout.Size, Rows: 1, Columns: 1}
 
-	reals := l.policy.Schema.Heads.Continuous
-	l.layout, l.normals = l.policy.Layout.Clone(), make([]float32, c.SAC.Batch*reals)
-	l.body, l.critics = l.policy.AddCritics(&l.layout)
-	l.logTemperature = l.layout.Vector("log_temperature", 1)
-	l.params, l.target = device.Floats(l.layout.Size), device.Floats(l.layout.Size)
-	l.optimizer = nn.NewOptimizer(device, c.Optimizer, &l.layout, l.params, c.MaxGradNorm)
-
-	flat, rng := make([]float32, l.layout.Size), setup.Seed.Named("weights").Rand()
-	l.policy.Net.Init(flat, rng, 0.01)
-	l.policy.Encoder.Init(flat, rng)
-	l.body.Init(flat, rng)
-	for _, critic := range l.critics {
-		critic.Init(flat, rng, 0.1)
-	}
-	logStd := float32(math.Log(min(max(c.Noise.Initial, c.Noise.Min), c.Noise.Max)))
-	copy(nn.Row(flat, l.policy.Net.Last().Bias, 0)[reals:], slices.Repeat([]float32{logStd}, reals))
-	flat[l.logTemperature.Offset] = float32(math.Log(firstTemperature))
-	l.goBack(flat)
-	l.recovery = algo.NewRecovery(setup, &l.layout, l.params, &l.RewardUnit, l.goBack)
-
-	var err error
-	l.descend, err = setup.Compile(l.recordDescent())
-	return l, err
+	// noise.min or noise.max may put the target entropy out of reach, and the temperature must not run away then.
+	bound := compute.Clamp{Params: l.Params, Row: l.logTemperature, Low: -20, High: 20}
+	return l, l.Start(offpolicy.Algorithm{
+		Weights: l.firstWeights(), Loss: l.loss(), After: []compute.UpdateOp{bound}, Rescale: l.rescale, Bonus: l.bonus,
+	})
 }
 
-func (l *Learner) recordDescent() *compute.Program {
-	p, sent, c := &compute.Program{Stats: l.stats}, &l.experience.Sent, l.Config.SAC
-	temperature, reals := compute.Temperature{Params: l.params, Log: l.logTemperature}, l.policy.Schema.Heads.Continuous
-	pair := func() [2]compute.Tensor { return [2]compute.Tensor{p.NewTensor(1), p.NewTensor(1)} }
-
-	// The critics learn the reward, and the soft value of what the policy would do next.
-	next, now := l.experience.EncodeInput(p, sent.NextObs), l.experience.EncodeInput(p, sent.Obs)
-	_, _, nextDraw := l.recordPolicy(p, next, l.nextDraws)
-	_, nextValues := l.recordCritics(p, l.target, l.body.Forward(p, l.target, next), nextDraw.Action)
-	taken, reading := p.NewTensor(reals), l.body.Forward(p, l.params, now)
-	p.Rows = append(p.Rows, compute.Load{From: sent.Action, To: taken})
-	critics, values := l.recordCritics(p, l.params, reading, taken)
-	valueLoss := compute.SoftQLoss{
-		Temperature: temperature, Out: values, Next: nextValues, Grad: pair(), NextLogProb: nextDraw.LogProb, Return: sent.Return, Discount: sent.Discount,
+func (l *Learner) firstWeights() []float32 {
+	weights, rng := make([]float32, l.Layout.Size), l.Seed.Named("weights").Rand()
+	net, noise := l.Network(), l.Config.Noise
+	net.Init(weights, rng, model.ActorOutput, 0.01)
+	net.Init(weights, rng, model.Encoder, 0)
+	for _, critic := range []string{model.CriticOutput, model.Critic1Output, model.Critic2Output} {
+		net.Init(weights, rng, critic, 0.1)
 	}
-	p.Rows = append(p.Rows, valueLoss)
-	for i, critic := range critics {
-		reading.BackwardHead(p, critic, valueLoss.Grad[i])
+	logStds := nn.Row(weights, net.Bias(model.ActorOutput), 0)[l.Policy().Schema.Heads.Continuous:]
+	for i := range logStds {
+		logStds[i] = float32(math.Log(min(max(noise.Initial, noise.Min), noise.Max)))
 	}
-	reading.Backward(p)
-
-	// The policy climbs the lesser critic, and its own entropy.
-	seen, actor, draw := l.recordPolicy(p, now, l.draws)
-	critics, values = l.recordCritics(p, l.params, reading, draw.Action)
-	lesser, actionGrad := compute.MinQLoss{Out: values, Grad: pair()}, p.NewTensor(reals)
-	p.Rows = append(p.Rows, lesser)
-	for i, critic := range critics {
-		in := critic.BackwardToInput(p, lesser.Grad[i], true)
-		p.Rows = append(p.Rows, compute.Copy{From: in, FromAt: p.Width(in) - reals, To: actionGrad, Width: reals, Add: i > 0})
-	}
-	policyLoss := compute.TanhNormalGradient{
-		TanhNormal: draw, Temperature: temperature, ActionGrad: actionGrad, Grad: p.NewTensor(2 * reals), TargetEntropy: float32(c.Entropy) * float32(reals),
-	}
-	p.Rows = append(p.Rows, policyLoss)
-	seen.BackwardHead(p, actor, policyLoss.Grad)
-	seen.Backward(p)
-
-	l.optimizer.Record(p)
-	p.Updates = append(p.Updates,
-		compute.Clamp{Params: l.params, Row: l.logTemperature, Low: -20, High: 20}, // noise.min or noise.max may put the target out of reach
-		compute.Polyak{To: l.target, From: l.params, Tau: float32(c.Tau)})
-	return p
-}
-
-func (l *Learner) recordPolicy(p *compute.Program, o nn.EncodedInput, draws compute.Floats) (*nn.EncoderPass, nn.Pass, compute.TanhNormal) {
-	reading := l.policy.Encoder.Forward(p, l.params, o)
-	actor := l.policy.Net.Forward(p, l.params, reading.Input)
-	draw := l.policy.TanhNormal(p, actor.Out(), draws)
-	p.Rows = append(p.Rows, draw)
-	return reading, actor, draw
-}
-
-func (l *Learner) recordCritics(p *compute.Program, params compute.Floats, r *nn.EncoderPass, action compute.Tensor) (passes [2]nn.Pass, values [2]compute.Tensor) {
-	in := nn.Input{Floats: nn.Concat(p, r.Floats, action), Indices: r.Indices}
-	for i, critic := range l.critics {
-		passes[i] = critic.Forward(p, params, in)
-		values[i] = passes[i].Out()
-	}
-	return passes, values
-}
-
-// Policy implements algo.Learner.
-func (l *Learner) Policy() *model.Policy { return l.policy }
-
-// Noise implements algo.Learner.
-func (*Learner) Noise(int64) float32 { return 1 }
-
-// Diagnostics implements algo.Learner.
-func (l *Learner) Diagnostics() algo.Diagnostics { return l.vitals }
-
-// Learn implements algo.Learner.
-func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
-	if !l.experience.Store(batch) {
-		return nil
-	}
-	rate := l.Rate(at)
-	l.optimizer.SetRate(rate)
-	defer l.share()
-	for l.experience.Due() {
-		l.experience.Draw(l.experience.Plan(at, l.rescale))
-		for _, draws := range [...]compute.Floats{l.draws, l.nextDraws} {
-			for i := range l.normals {
-				l.normals[i] = float32(l.experience.Rand.NormFloat64())
-			}
-			compute.Fill(draws, l.normals)
-		}
-		if err := l.descend.Run(0, l.Config.SAC.Batch); err != nil {
-			return err
-		}
-		if !l.figures.Skipped(l.stats) {
-			l.recovery.Applied(1, at)
-		} else if err := l.skip(at); err != nil {
-			return err
-		}
-	}
-	l.takeFigures(rate)
-	return nil
-}
-
-// share gives the policy its weights and the critics'.
-func (l *Learner) share() {
-	l.params.Read(0, l.policy.Params.Data)
-	l.params.Read(l.policy.Layout.Size, l.policy.SetCritic(model.Units{Scale: l.Unit()}))
+	weights[l.logTemperature.Offset] = float32(math.Log(firstTemperature))
+	return weights
 }
 
 // rescale follows a change in the unit of reward, which the temperature is measured in too.
-func (l *Learner) rescale(factor float32) {
-	for _, params := range []compute.Floats{l.params, l.target} {
-		flat := compute.Contents(params)
-		for _, critic := range l.critics {
-			critic.ScaleOutput(flat, factor)
+func (l *Learner) rescale(weights []float32, factor float32) {
+	l.Network().ScaleOutput(weights, model.Critic1Output, factor)
+	l.Network().ScaleOutput(weights, model.Critic2Output, factor)
+	weights[l.logTemperature.Offset] += float32(math.Log(float64(factor)))
+}
+
+// Check refuses a group that SAC cannot train.
+func Check(g env.Group) error {
+	for _, h := range g.Action {
+		if h.Kind != env.KindContinuous {
+			cause := fmt.Sprintf("SAC is for continuous actions, but %s, an action of group %s, is %s", h.Name, g.Name, h.Kind)
+			return finding.Refuse(cause, "PPO takes any actions: --algo ppo")
 		}
-		flat[l.logTemperature.Offset] += float32(math.Log(float64(factor)))
-		params.Write(0, flat)
+	}
+	return nil
+}
+
+func settings(c config.SAC) offpolicy.Settings {
+	return offpolicy.Settings{
+		Section: "sac", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery,
+		SyncEvery: c.LearnEvery, Tau: c.Tau,
 	}
 }
 
-func (l *Learner) skip(at algo.Progress) error {
-	networks := []nn.Network{{Name: "policy", Layers: l.policy.Net, Params: l.params}}
-	for i, critic := range l.critics {
-		name := [...]string{"first", "second"}[i] + " critic"
-		networks = append(networks, nn.Network{Name: name, Layers: critic, Params: l.params}, nn.Network{Name: name + "'s target", Layers: critic, Params: l.target})
-	}
-	f, err := l.experience.Blame(at, l.descend, networks)
-	if err != nil {
-		return err
-	}
-	return l.recovery.Failed(f)
-}
+// Needs is the memory that a learner will take.
+func Needs(setup algo.Setup) ([]algo.Need, error) { return settings(setup.Config.SAC).Needs(setup, 3) }
 
-func (l *Learner) goBack(weights []float32) {
-	l.params.Write(0, weights)
-	l.target.Write(0, weights)
-	copy(l.policy.Params.Data, weights)
-	l.optimizer.Reset()
-}
+// Load counts the passes for the target, and through the critics to the action, as two more networks.
+func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.SAC.Batch, Networks: 5, Gradients: 1} }

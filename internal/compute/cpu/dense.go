@@ -7,42 +7,23 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
 
-// staggerHidden leaves a gap after each row of a wide hidden layer, and of its gradient. Rows that
-// are a large power of two apart compete for the same few places in the cache.
-func (r *routine) staggerHidden() {
-	activated := map[compute.Tensor]bool{}
-	for _, op := range r.program.Rows {
-		switch op := op.(type) {
-		case compute.Dense:
-			if activated[op.In] && r.scratch[op.In]%(8*kernel.Block) == 0 {
-				r.scratch[op.In] += kernel.Block
-			}
-			activated[op.Out] = op.Layer.Activation != compute.Linear
-		case compute.DenseGradient:
-			if op.InGrad != 0 {
-				r.scratch[op.InGrad] = r.scratch[op.In]
-			}
-		}
-	}
-}
-
 func (r *routine) dense(op compute.Dense) func(*block) {
-	params, layer := floats(op.Params), op.Layer
+	params := floats(op.Params)
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Indices)
 	outputs, stride := r.shape(op.Out)
-	paramStride := layer.Weights.Stride()
-	if op.Indices == 0 && layer.Activation == compute.Linear && isNarrow(outputs, inputs) {
+	paramStride := op.Weights.Stride()
+	if op.Indices == 0 && op.Activation == compute.Linear && isNarrow(outputs, inputs) {
 		return r.narrowDense(op)
 	}
 	return func(b *block) {
-		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[layer.Bias.Offset:][:paramStride]
+		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[op.Bias.Offset:][:paramStride]
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
-			B: params.Data[layer.Weights.Offset:], BRow: paramStride, C: out, CRow: stride, Start: bias,
+			B: params.Data[op.Weights.Offset:], BRow: paramStride, C: out, CRow: stride, Start: bias,
 		}
 		if op.Indices != 0 {
-			table := params.Data[layer.Embedding.Offset:][:layer.Embedding.Rows*paramStride]
+			table := params.Data[op.Embedding.Offset:][:op.Embedding.Rows*paramStride]
 			for i := range b.rows {
 				row := out[i*stride:][:paramStride]
 				copy(row, bias)
@@ -50,7 +31,7 @@ func (r *routine) dense(op compute.Dense) func(*block) {
 			}
 			b.product.Start, b.product.StartRow = out, stride
 		}
-		r.activate(b, layer.Activation, out, bias)
+		r.activate(b, op.Activation, out, bias)
 	}
 }
 
@@ -80,32 +61,31 @@ func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32,
 
 var zero, one = []float32{0}, []float32{1}
 
-func (r *routine) denseGradient(op compute.DenseGradient) func(*block) {
-	layer := op.Layer
+func (r *routine) denseGradient(op compute.Dense, back compute.Backward) func(*block) {
 	inputs, inStride := r.shape(op.In)
 	categories, codeStride := r.shape(op.Indices)
-	_, stride := r.shape(op.OutGrad)
-	paramStride := layer.Weights.Stride()
+	_, stride := r.shape(back.OutGrad)
+	paramStride := op.Weights.Stride()
 	var backward func(*block)
-	if op.InGrad != 0 {
-		backward = r.inputGradient(op)
+	if back.InGrad != 0 {
+		backward = r.inputGradient(op, back)
 	}
-	if op.Frozen {
+	if back.Frozen {
 		return backward
 	}
 	accumulate := r.accumulate
-	if isNarrow(layer.Weights.Columns, inputs) {
-		accumulate = r.narrowGradient(layer.Weights)
+	if isNarrow(op.Weights.Columns, inputs) {
+		accumulate = r.narrowGradient(op.Weights)
 	}
 	return func(b *block) {
-		r.accumulate(b, layer.Bias, len(b.rows), one, 0, b.areas[op.OutGrad], stride)
+		r.accumulate(b, op.Bias, len(b.rows), one, 0, b.areas[back.OutGrad], stride)
 		if inputs > 0 {
-			accumulate(b, layer.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[op.OutGrad], stride)
+			accumulate(b, op.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[back.OutGrad], stride)
 		}
 		if categories > 0 {
-			table := b.gradient[layer.Embedding.Offset:][:layer.Embedding.Rows*paramStride]
+			table := b.gradient[op.Embedding.Offset:][:op.Embedding.Rows*paramStride]
 			for i := range b.rows {
-				r.kernels.Scatter(b.areas[op.OutGrad][i*stride:][:paramStride], table, b.codes(op.Indices)[i*codeStride:][:categories])
+				r.kernels.Scatter(b.areas[back.OutGrad][i*stride:][:paramStride], table, b.codes(op.Indices)[i*codeStride:][:categories])
 			}
 		}
 		if backward != nil {
@@ -134,19 +114,34 @@ func (r *routine) transposed(buffer compute.Floats, m compute.Matrix, apart int)
 	return slices.Index(r.transposes, p)
 }
 
-func (r *routine) inputGradient(op compute.DenseGradient) func(*block) {
+func (r *routine) inputGradient(op compute.Dense, back compute.Backward) func(*block) {
 	inputs, inStride := r.shape(op.In)
-	outputs, stride := r.shape(op.OutGrad)
-	if op.Below == compute.Linear && isNarrow(inputs, outputs) {
-		return r.narrowInputGradient(op)
+	outputs, stride := r.shape(back.OutGrad)
+	if back.Below == compute.Linear && isNarrow(inputs, outputs) {
+		return r.narrowInputGradient(op, back)
 	}
-	transposed, zeros := r.transposed(op.Params, op.Layer.Weights, inStride), kernel.Aligned(inStride)
-	finish := slopes[op.Below]
+	transposed, zeros := r.transposed(op.Params, op.Weights, inStride), kernel.Aligned(inStride)
+	finish := slopes[back.Below]
 	return func(b *block) {
 		b.product = kernel.Product{
-			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[op.OutGrad], ARow: stride, ADepth: 1,
-			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.InGrad], CRow: inStride, Start: zeros, Epilogue: finish, Aux: b.areas[op.In],
+			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[back.OutGrad], ARow: stride, ADepth: 1,
+			B: b.transposed[transposed], BRow: inStride, C: b.areas[back.InGrad], CRow: inStride, Start: zeros, Epilogue: finish, Aux: b.areas[op.In],
 		}
 		r.kernels.Gemm(&b.product)
 	}
+}
+
+func (r *routine) parameter(op compute.Parameter) func(*block) {
+	params := floats(op.Params)
+	return func(b *block) {
+		values := params.Data[op.Values.Offset:][:op.Values.Columns]
+		for i := range b.rows {
+			copy(r.row(b, op.Out, i), values)
+		}
+	}
+}
+
+func (r *routine) parameterGradient(op compute.Parameter, back compute.Backward) func(*block) {
+	_, stride := r.shape(back.OutGrad)
+	return func(b *block) { r.accumulate(b, op.Values, len(b.rows), one, 0, b.areas[back.OutGrad], stride) }
 }

@@ -20,8 +20,8 @@ type distribution struct {
 	params  *Buffer[float32]
 
 	logits, maskWords, stride int
-	shifted, weight           int // scratch areas
-	total, logTotal, spreads  int
+	shifted, weight           compute.Tensor // scratch areas
+	total, logTotal, spreads  compute.Tensor
 	masks                     compute.Tensor
 }
 
@@ -40,7 +40,7 @@ func (r *routine) distribution(d compute.Distribution) *distribution {
 		logits: logits, maskWords: d.Heads.MaskWords(), stride: stride,
 		shifted: r.reserve(logits), weight: r.reserve(logits),
 		total: r.reserve(choices), logTotal: r.reserve(choices), spreads: r.reserve(d.Heads.Continuous),
-		masks: compute.Tensor(r.reserve(d.Heads.MaskWords())),
+		masks: r.reserve(d.Heads.MaskWords()),
 	}
 }
 

@@ -17,24 +17,24 @@ func isNarrow(columns, depth int) bool {
 func (r *routine) narrowDense(op compute.Dense) func(*block) {
 	inputs, inStride := r.shape(op.In)
 	outputs, stride := r.shape(op.Out)
-	params, transposed := floats(op.Params), r.transposed(op.Params, op.Layer.Weights, inStride)
+	params, transposed := floats(op.Params), r.transposed(op.Params, op.Weights, inStride)
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride,
-			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.Out], CRow: stride, Start: params.Data[op.Layer.Bias.Offset:],
+			B: b.transposed[transposed], BRow: inStride, C: b.areas[op.Out], CRow: stride, Start: params.Data[op.Bias.Offset:],
 		}
 		r.kernels.Dots(&b.product)
 	}
 }
 
-func (r *routine) narrowInputGradient(op compute.DenseGradient) func(*block) {
+func (r *routine) narrowInputGradient(op compute.Dense, back compute.Backward) func(*block) {
 	inputs, inStride := r.shape(op.In)
-	outputs, stride := r.shape(op.OutGrad)
+	outputs, stride := r.shape(back.OutGrad)
 	params, zeros := floats(op.Params), make([]float32, inputs)
 	return func(b *block) {
 		b.product = kernel.Product{
-			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[op.OutGrad], ARow: stride,
-			B: params.Data[op.Layer.Weights.Offset:], BRow: op.Layer.Weights.Stride(), C: b.areas[op.InGrad], CRow: inStride, Start: zeros,
+			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[back.OutGrad], ARow: stride,
+			B: params.Data[op.Weights.Offset:], BRow: op.Weights.Stride(), C: b.areas[back.InGrad], CRow: inStride, Start: zeros,
 		}
 		r.kernels.Dots(&b.product)
 	}

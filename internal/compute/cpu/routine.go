@@ -60,16 +60,16 @@ func (d *Device) Compile(p *compute.Program) (compute.Executable, error) {
 	if p.SequenceLength > 1 {
 		r.window, r.blockRows = p.SequenceLength, max(1, blockRows/p.SequenceLength)*p.SequenceLength
 	}
-	for _, width := range p.Widths {
-		r.reserve(kernel.Pad(width))
-	}
-	r.staggerHidden()
+	r.layOutTensors()
 	for _, op := range p.Rows {
 		step, err := r.compileRows(op)
 		if err != nil {
 			return nil, err
 		}
 		r.steps = append(r.steps, step)
+	}
+	for _, mean := range p.Means {
+		r.steps = append(r.steps, r.mean(mean))
 	}
 	for _, op := range p.Updates {
 		step, err := r.compileClosing(op)
@@ -87,48 +87,54 @@ func (d *Device) Compile(p *compute.Program) (compute.Executable, error) {
 
 func (r *routine) compileRows(op compute.RowOp) (func(*block), error) {
 	switch op := op.(type) {
-	case compute.Encode:
-		return r.encode(op), nil
-	case compute.Dense:
-		return r.dense(op), nil
-	case compute.DenseGradient:
-		return r.denseGradient(op), nil
-	case compute.AttentionPool:
-		return r.attend(op), nil
-	case compute.AttentionPoolGradient:
-		return r.attendGradient(op), nil
-	case compute.GRU:
-		return r.recur(op), nil
-	case compute.GRUGradient:
-		return r.recurGradient(op), nil
-	case compute.Copy:
-		return r.copy(op), nil
+	case compute.Normalize:
+		return r.normalize(op), nil
+	case compute.Classify:
+		return r.classify(op), nil
 	case compute.Load:
 		return r.load(op), nil
-	case compute.TanhNormal:
-		return r.squash(op), nil
-	case compute.TanhNormalGradient:
-		return r.squashGradient(op), nil
-	case compute.SoftQLoss:
-		return r.softValueLoss(op), nil
-	case compute.MinQLoss:
-		return r.lesserValueLoss(op), nil
+	case compute.LoadBits:
+		return r.loadBits(op), nil
 	case compute.Store:
 		return r.store(op), nil
-	case compute.MaxAbs:
-		return r.largest(op), nil
+	case compute.Primitive:
+		return r.primitive(op), nil
+	case compute.Dense:
+		return r.dense(op), nil
+	case compute.LayerNorm:
+		return r.layerNorm(op), nil
+	case compute.Parameter:
+		return r.parameter(op), nil
+	case compute.AttentionPool:
+		return r.attend(op), nil
+	case compute.GRU:
+		return r.recur(op), nil
+	case compute.Backward:
+		return r.compileBackward(op)
 	case compute.Sample:
 		return r.sample(op), nil
-	case compute.PolicyLoss:
-		return r.policyLoss(op), nil
 	case compute.Greedy:
 		return r.greedy(op), nil
-	case compute.QLoss:
-		return r.qLoss(op), nil
-	case compute.ValueLoss:
-		return r.valueLoss(op), nil
+	case compute.ClippedSurrogate:
+		return r.clippedSurrogate(op), nil
 	}
 	return nil, fmt.Errorf("the cpu cannot run %T", op)
+}
+
+func (r *routine) compileBackward(back compute.Backward) (func(*block), error) {
+	switch op := back.Of.(type) {
+	case compute.Dense:
+		return r.denseGradient(op, back), nil
+	case compute.LayerNorm:
+		return r.layerNormGradient(op, back), nil
+	case compute.Parameter:
+		return r.parameterGradient(op, back), nil
+	case compute.AttentionPool:
+		return r.attendGradient(op, back), nil
+	case compute.GRU:
+		return r.recurGradient(op, back), nil
+	}
+	return nil, fmt.Errorf("the cpu has no backward pass for %T", back.Of)
 }
 
 func (r *routine) compileClosing(op compute.UpdateOp) (func(), error) {
@@ -144,9 +150,9 @@ func (r *routine) compileClosing(op compute.UpdateOp) (func(), error) {
 }
 
 // reserve gives every block an area with this many floats for each row.
-func (r *routine) reserve(width int) int {
+func (r *routine) reserve(width int) compute.Tensor {
 	r.scratch = append(r.scratch, width)
-	return len(r.scratch) - 1
+	return compute.Tensor(len(r.scratch) - 1)
 }
 
 // shape gives a tensor's width, and the distance between its rows.

@@ -12,7 +12,7 @@ import (
 type sums struct {
 	shards []shard
 	norms  []float64 // the gradient's sum of squares in each chunk
-	loss   float64   // the sum of the run's losses, if the program has Stats
+	means  float64   // the sum of the run's means, which shows whether all are finite
 
 	sideways []compute.Matrix // see narrowGradient
 	spare    []float32
@@ -23,7 +23,7 @@ type shard struct {
 	gradient []float32
 	span     int // the shards, from this one on, whose sum that is
 	stats    [compute.StatCount]float64
-	_        [128 - 32 - 8*compute.StatCount]byte
+	_        [192 - 32 - 8*compute.StatCount]byte
 }
 
 // pile is a thread's gradients. The first are in use, by the shards that held lists.
@@ -73,19 +73,25 @@ func (r *routine) reduceChunk(_, c int) {
 	r.norms[c] = r.kernels.SumSquares(sum)
 }
 
-func (r *routine) reduceStats() {
-	if r.program.Stats == nil {
-		return
+func (r *routine) mean(op compute.Mean) func(*block) {
+	_, stride := r.shape(op.Of)
+	return func(b *block) {
+		values, sum := b.areas[op.Of], float32(0)
+		for i := range b.rows {
+			sum += values[i*stride]
+		}
+		b.stats[op.To] += float64(sum)
 	}
-	r.loss = 0
-	for stat := range compute.StatCount {
+}
+
+func (r *routine) reduceStats() {
+	r.means = 0
+	for stat := compute.FirstMeanStat; stat < compute.StatCount && r.program.Stats != nil; stat++ {
 		sum := 0.0
 		for i := range r.shards {
 			sum += r.shards[i].stats[stat]
 		}
-		if stat == compute.PolicyLossStat || stat == compute.ValueLossStat || stat == compute.EntropyStat {
-			r.loss += sum
-		}
+		r.means += sum
 		r.report(stat, sum/float64(r.rows))
 	}
 }

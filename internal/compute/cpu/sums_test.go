@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
@@ -14,7 +15,7 @@ import (
 // regression is one layer with a squared loss on its first output, and random data.
 type regression struct {
 	*routine
-	layer             compute.Layer
+	layer             compute.Dense
 	params, x, target []float32
 }
 
@@ -32,14 +33,18 @@ func newRegression(t *testing.T, threads, rows, inputs, outputs int) regression 
 		return b
 	}
 	stride := kernel.Pad(outputs)
-	layer := compute.Layer{Weights: compute.Matrix{Offset: stride, Rows: inputs, Columns: outputs}, Bias: compute.Matrix{Rows: 1, Columns: outputs}}
 	params := random(stride*(1+kernel.Pad(inputs)), func(i int) bool { return i%stride < outputs && i/stride <= inputs })
-	x, target, p := random(rows*inputs, nil), random(rows, nil), &compute.Program{Gradient: d.Floats(params.Len())}
-	dense, grad := compute.Dense{Params: params, Layer: layer, In: p.NewTensor(inputs), Out: p.NewTensor(outputs)}, p.NewTensor(outputs)
-	p.Rows = []compute.RowOp{
-		compute.Load{From: x, To: dense.In}, dense,
-		compute.ValueLoss{Out: dense.Out, Grad: grad, Target: target, Weight: 1}, compute.DenseGradient{Dense: dense, OutGrad: grad},
+	layer := compute.Dense{
+		Params:  params,
+		Weights: compute.Matrix{Offset: stride, Rows: inputs, Columns: outputs},
+		Bias:    compute.Matrix{Rows: 1, Columns: outputs},
 	}
+	x, target := random(rows*inputs, nil), random(rows, nil)
+	out := graph.Apply(graph.Layer{Op: layer, Width: outputs, In: graph.Load(x, inputs)})
+	var g graph.Graph
+	g.Minimize(out.Slice(0, 1).Sub(graph.Load(target, 1)).Square())
+	p := g.Program()
+	p.Gradient = d.Floats(params.Len())
 	r, err := d.Compile(p)
 	if err == nil {
 		err = r.Run(0, rows)

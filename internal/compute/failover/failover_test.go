@@ -9,6 +9,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
@@ -63,14 +64,16 @@ func (f *frail) Compile(p *compute.Program) (compute.Executable, error) {
 // fit learns from batches of changing size, and gives all that it read.
 func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32) {
 	var layout nn.Layout
-	net, rng := nn.NewMLP(&layout, "", nn.InputSize{Floats: 3}, nil, 1, ""), rand.New(rand.NewPCG(1, 2))
-	params, inputs, targets, order := d.Floats(layout.Size), d.Floats(0), d.Floats(0), d.Uint32s(0)
-	p := &compute.Program{Order: order, Stats: d.Floats(int(compute.StatCount))}
-	in, grad := p.NewTensor(3), p.NewTensor(1)
-	p.Rows = append(p.Rows, compute.Load{From: inputs, To: in})
-	pass := net.Forward(p, params, nn.Input{Floats: in})
-	p.Rows = append(p.Rows, compute.ValueLoss{Out: pass.Out(), Grad: grad, Target: targets, Weight: 1})
-	pass.Backward(p, grad)
+	values, rng := layout.Vector("values", 3), rand.New(rand.NewPCG(1, 2))
+	params, order := d.Floats(layout.Size), d.Uint32s(0)
+	inputs, targets := d.Floats(0), d.Floats(0)
+	weights := graph.Apply(graph.Layer{Op: compute.Parameter{Params: params, Values: values}, Width: 3})
+	loss := weights.Mul(graph.Load(inputs, 3)).Sum().Sub(graph.Load(targets, 1)).Square()
+	g := graph.Graph{Order: order}
+	g.Report(loss, compute.FirstMeanStat)
+	g.Minimize(loss)
+	p := g.Program()
+	p.Stats = d.Floats(compute.StatCount)
 	optimizer := nn.NewOptimizer(d, "adam", &layout, params, 0)
 	optimizer.Record(p)
 	routine, err := d.Compile(p)
@@ -86,7 +89,7 @@ func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32
 		err = routine.Run(0, 2)
 		if step%3 == 2 {
 			read = append(read, compute.Contents(p.Stats)...)
-			params.Write(step, values[:1])
+			params.Write(step%3, values[:1])
 		}
 		between(step)
 	}

@@ -153,3 +153,11 @@ func total(sums *[Block]float32) float64 {
 	}
 	return sum
 }
+
+// pairwiseSum adds up one block, as a tree, so that few additions wait for each other.
+func pairwiseSum(x []float32) float32 {
+	_ = x[Block-1]
+	low := ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]))
+	high := ((x[8] + x[9]) + (x[10] + x[11])) + ((x[12] + x[13]) + (x[14] + x[15]))
+	return low + high
+}

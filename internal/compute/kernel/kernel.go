@@ -58,6 +58,12 @@ type Set struct {
 	// Normalize replaces x with (x-mean)*scale, held within ±limit. Its rows are as long as mean.
 	Normalize  func(x, mean, scale []float32, limit float32)
 	SumSquares func(x []float32) float64
+	// SumAndDot gives the sum of x, and its dot product with y.
+	SumAndDot func(x, y []float32) (sum, dot float32)
+	// Combine sets to = xWeight*x + yWeight*y + shift.
+	Combine func(to, x, y []float32, xWeight, yWeight, shift float32)
+	// MulAdd sets to = max(x*y + z, floor).
+	MulAdd func(to, x, y, z []float32, floor float32)
 	// AdamStep takes one step of the optimiser, and updates its running mean and square.
 	AdamStep func(params, grad, mean, square []float32, step *Step)
 

@@ -51,7 +51,7 @@ func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, want := sum.Sum32(), uint32(0x556758a1); got != want {
+		if got, want := sum.Sum32(), uint32(0xd12dc15d); got != want {
 			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
 		}
 	}

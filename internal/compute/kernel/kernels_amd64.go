@@ -74,6 +74,15 @@ func blendAVX2(old []float32, x []float32, share float32)
 func squaresAVX2(x []float32, sums *[16]float32)
 
 //go:noescape
+func sumAndDotAVX2(x []float32, y []float32, sums *[32]float32)
+
+//go:noescape
+func combineAVX2(to []float32, x []float32, y []float32, xWeight float32, yWeight float32, shift float32)
+
+//go:noescape
+func mulAddAVX2(to []float32, x []float32, y []float32, z []float32, floor float32)
+
+//go:noescape
 func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
@@ -164,6 +173,15 @@ func blendAVX512(old []float32, x []float32, share float32)
 
 //go:noescape
 func squaresAVX512(x []float32, sums *[16]float32)
+
+//go:noescape
+func sumAndDotAVX512(x []float32, y []float32, sums *[32]float32)
+
+//go:noescape
+func combineAVX512(to []float32, x []float32, y []float32, xWeight float32, yWeight float32, shift float32)
+
+//go:noescape
+func mulAddAVX512(to []float32, x []float32, y []float32, z []float32, floor float32)
 
 //go:noescape
 func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)

@@ -2338,6 +2338,112 @@ DATA x26901d7d<>+48(SB)/8, $0x26901d7d26901d7d
 DATA x26901d7d<>+56(SB)/8, $0x26901d7d26901d7d
 GLOBL x26901d7d<>(SB), RODATA|NOPTR, $64
 
+// func sumAndDotAVX2(x []float32, y []float32, sums *[32]float32)
+// Requires: AVX, FMA3
+TEXT ·sumAndDotAVX2(SB), NOSPLIT, $0-56
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	XORQ   BX, BX
+	JMP    test
+
+loop:
+	VMOVUPS     (AX)(BX*4), Y4
+	VADDPS      Y4, Y0, Y0
+	VMOVUPS     (CX)(BX*4), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     32(AX)(BX*4), Y4
+	VADDPS      Y4, Y1, Y1
+	VMOVUPS     32(CX)(BX*4), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x10, BX
+
+test:
+	CMPQ    BX, DX
+	JL      loop
+	MOVQ    sums+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func combineAVX2(to []float32, x []float32, y []float32, xWeight float32, yWeight float32, shift float32)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·combineAVX2(SB), NOSPLIT, $0-84
+	MOVSS        xWeight+72(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVSS        yWeight+76(FP), X1
+	VBROADCASTSS X1, Y1
+	MOVSS        shift+80(FP), X2
+	VBROADCASTSS X2, Y2
+	MOVQ         to_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         to_len+8(FP), BX
+	XORQ         SI, SI
+	JMP          test
+
+loop:
+	VMOVAPS     Y2, Y3
+	VMOVUPS     (CX)(SI*4), Y4
+	VFMADD231PS Y0, Y4, Y3
+	VMOVUPS     (DX)(SI*4), Y4
+	VFMADD231PS Y1, Y4, Y3
+	VMOVUPS     Y3, (AX)(SI*4)
+	VMOVAPS     Y2, Y3
+	VMOVUPS     32(CX)(SI*4), Y4
+	VFMADD231PS Y0, Y4, Y3
+	VMOVUPS     32(DX)(SI*4), Y4
+	VFMADD231PS Y1, Y4, Y3
+	VMOVUPS     Y3, 32(AX)(SI*4)
+	ADDQ        $0x10, SI
+
+test:
+	CMPQ SI, BX
+	JL   loop
+	VZEROUPPER
+	RET
+
+// func mulAddAVX2(to []float32, x []float32, y []float32, z []float32, floor float32)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·mulAddAVX2(SB), NOSPLIT, $0-100
+	MOVSS        floor+96(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         to_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	MOVQ         to_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          test
+
+loop:
+	VMOVUPS     (BX)(DI*4), Y1
+	VMOVUPS     (CX)(DI*4), Y2
+	VMOVUPS     (DX)(DI*4), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMAXPS      Y1, Y0, Y1
+	VMOVUPS     Y1, (AX)(DI*4)
+	VMOVUPS     32(BX)(DI*4), Y1
+	VMOVUPS     32(CX)(DI*4), Y2
+	VMOVUPS     32(DX)(DI*4), Y3
+	VFMADD231PS Y3, Y2, Y1
+	VMAXPS      Y1, Y0, Y1
+	VMOVUPS     Y1, 32(AX)(DI*4)
+	ADDQ        $0x10, DI
+
+test:
+	CMPQ DI, SI
+	JL   loop
+	VZEROUPPER
+	RET
+
 // func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 // Requires: AVX, AVX2, SSE
 TEXT ·normalizeAVX2(SB), NOSPLIT, $0-48
@@ -5479,6 +5585,92 @@ test:
 	JL      loop
 	MOVQ    sums+24(FP), AX
 	VMOVUPS Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func sumAndDotAVX512(x []float32, y []float32, sums *[32]float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumAndDotAVX512(SB), NOSPLIT, $0-56
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	XORQ   BX, BX
+	JMP    test
+
+loop:
+	VMOVUPS     (AX)(BX*4), Z2
+	VADDPS      Z2, Z0, Z0
+	VMOVUPS     (CX)(BX*4), Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        $0x10, BX
+
+test:
+	CMPQ    BX, DX
+	JL      loop
+	MOVQ    sums+48(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VZEROUPPER
+	RET
+
+// func combineAVX512(to []float32, x []float32, y []float32, xWeight float32, yWeight float32, shift float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·combineAVX512(SB), NOSPLIT, $0-84
+	MOVSS        xWeight+72(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVSS        yWeight+76(FP), X1
+	VBROADCASTSS X1, Z1
+	MOVSS        shift+80(FP), X2
+	VBROADCASTSS X2, Z2
+	MOVQ         to_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         to_len+8(FP), BX
+	XORQ         SI, SI
+	JMP          test
+
+loop:
+	VMOVAPS     Z2, Z3
+	VMOVUPS     (CX)(SI*4), Z4
+	VFMADD231PS Z0, Z4, Z3
+	VMOVUPS     (DX)(SI*4), Z4
+	VFMADD231PS Z1, Z4, Z3
+	VMOVUPS     Z3, (AX)(SI*4)
+	ADDQ        $0x10, SI
+
+test:
+	CMPQ SI, BX
+	JL   loop
+	VZEROUPPER
+	RET
+
+// func mulAddAVX512(to []float32, x []float32, y []float32, z []float32, floor float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·mulAddAVX512(SB), NOSPLIT, $0-100
+	MOVSS        floor+96(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         to_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	MOVQ         to_len+8(FP), SI
+	XORQ         DI, DI
+	JMP          test
+
+loop:
+	VMOVUPS     (BX)(DI*4), Z1
+	VMOVUPS     (CX)(DI*4), Z2
+	VMOVUPS     (DX)(DI*4), Z3
+	VFMADD231PS Z3, Z2, Z1
+	VMAXPS      Z1, Z0, Z1
+	VMOVUPS     Z1, (AX)(DI*4)
+	ADDQ        $0x10, DI
+
+test:
+	CMPQ DI, SI
+	JL   loop
 	VZEROUPPER
 	RET
 

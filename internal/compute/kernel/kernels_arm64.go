@@ -83,6 +83,15 @@ func blendNEON(old, x []float32, share float32)
 func squaresNEON(x []float32, sums *[16]float32)
 
 //go:noescape
+func sumAndDotNEON(x, y []float32, sums *[32]float32)
+
+//go:noescape
+func combineNEON(to, x, y []float32, xWeight, yWeight, shift float32)
+
+//go:noescape
+func mulAddNEON(to, x, y, z []float32, floor float32)
+
+//go:noescape
 func normalizeNEON(x, mean, scale *float32, limit float32, rows, stride int)
 
 //go:noescape

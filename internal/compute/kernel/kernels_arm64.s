@@ -3383,6 +3383,149 @@ test:
 	FMOVQ F4, 48(R3)
 	RET
 
+TEXT ·sumAndDotNEON(SB), NOSPLIT, $0-56
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD x_base+0(FP), R0
+	MOVD y_base+24(FP), R1
+	MOVD x_len+8(FP), R2
+	B test
+
+loop:
+	FMOVQ 0(R0), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	FMOVQ 0(R1), F9
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	FMOVQ 16(R0), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R1), F11
+	WORD $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
+	FMOVQ 32(R0), F12
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	FMOVQ 32(R1), F13
+	WORD $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
+	FMOVQ 48(R0), F14
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	FMOVQ 48(R1), F15
+	WORD $0x4e2fcdc7 // fmla v7.4s, v14.4s, v15.4s
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R2
+
+test:
+	CMP $0, R2
+	BGT loop
+	MOVD sums+48(FP), R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
+	FMOVQ F4, 64(R3)
+	FMOVQ F5, 80(R3)
+	FMOVQ F6, 96(R3)
+	FMOVQ F7, 112(R3)
+	RET
+
+TEXT ·combineNEON(SB), NOSPLIT, $0-84
+	FMOVS xWeight+72(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS yWeight+76(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS shift+80(FP), F2
+	VDUP V2.S[0], V2.S4
+	MOVD to_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD to_len+8(FP), R3
+	B test
+
+loop:
+	VMOV V2.B16, V3.B16
+	FMOVQ 0(R1), F4
+	WORD $0x4e20cc83 // fmla v3.4s, v4.4s, v0.4s
+	FMOVQ 0(R2), F5
+	WORD $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
+	FMOVQ F3, 0(R0)
+	VMOV V2.B16, V6.B16
+	FMOVQ 16(R1), F7
+	WORD $0x4e20cce6 // fmla v6.4s, v7.4s, v0.4s
+	FMOVQ 16(R2), F8
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	FMOVQ F6, 16(R0)
+	VMOV V2.B16, V9.B16
+	FMOVQ 32(R1), F10
+	WORD $0x4e20cd49 // fmla v9.4s, v10.4s, v0.4s
+	FMOVQ 32(R2), F11
+	WORD $0x4e21cd69 // fmla v9.4s, v11.4s, v1.4s
+	FMOVQ F9, 32(R0)
+	VMOV V2.B16, V12.B16
+	FMOVQ 48(R1), F13
+	WORD $0x4e20cdac // fmla v12.4s, v13.4s, v0.4s
+	FMOVQ 48(R2), F14
+	WORD $0x4e21cdcc // fmla v12.4s, v14.4s, v1.4s
+	FMOVQ F12, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $16, R3
+
+test:
+	CMP $0, R3
+	BGT loop
+	RET
+
+TEXT ·mulAddNEON(SB), NOSPLIT, $0-100
+	FMOVS floor+96(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD to_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD z_base+72(FP), R3
+	MOVD to_len+8(FP), R4
+	B test
+
+loop:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R1), F2
+	FMOVQ 0(R2), F3
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R3), F4
+	FMOVQ 16(R1), F5
+	FMOVQ 16(R2), F6
+	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	FMOVQ F4, 16(R0)
+	FMOVQ 32(R3), F7
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R2), F9
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	FMOVQ F7, 32(R0)
+	FMOVQ 48(R3), F10
+	FMOVQ 48(R1), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
+	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
+	FMOVQ F10, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R4
+
+test:
+	CMP $0, R4
+	BGT loop
+	RET
+
 TEXT ·normalizeNEON(SB), NOSPLIT, $0-48
 	MOVD $0x2b8cbccc, R0
 	VDUP R0, V0.S4

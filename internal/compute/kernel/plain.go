@@ -16,6 +16,7 @@ const (
 var plain = Set{
 	Name: "go", Gemm: multiply, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
 	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Polyak: blend, Normalize: normalize,
+	SumAndDot: sumAndDot, Combine: combine, MulAdd: mulAdd,
 	SumSquares: sumSquares, AdamStep: descend, Peak: peak,
 }
 
@@ -134,6 +135,26 @@ func sumSquares(x []float32) float64 {
 		sum += v * v
 	}
 	return float64(sum)
+}
+
+func sumAndDot(x, y []float32) (sum, dot float32) {
+	for i, v := range x {
+		sum += v
+		dot += v * y[i]
+	}
+	return sum, dot
+}
+
+func combine(to, x, y []float32, xWeight, yWeight, shift float32) {
+	for i := range to {
+		to[i] = shift + xWeight*x[i] + yWeight*y[i]
+	}
+}
+
+func mulAdd(to, x, y, z []float32, floor float32) {
+	for i := range to {
+		to[i] = max(x[i]*y[i]+z[i], floor)
+	}
 }
 
 func descend(params, grad, mean, square []float32, s *Step) {

@@ -24,6 +24,12 @@ var avx512 = Set{
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX512, gather1AVX512), Scatter: lookup(scatter4AVX512, scatter1AVX512),
 	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Drain: drainAVX512, Polyak: blendAVX512, Normalize: eachBlock(normalizeAVX512),
+	Combine: combineAVX512, MulAdd: mulAddAVX512,
+	SumAndDot: func(x, y []float32) (sum, dot float32) {
+		var sums [2 * Block]float32
+		sumAndDotAVX512(x, y, &sums)
+		return pairwiseSum(sums[:Block]), pairwiseSum(sums[Block:])
+	},
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresAVX512(x, &sums)
@@ -40,6 +46,12 @@ var avx2 = Set{
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX2, gather1AVX2), Scatter: lookup(scatter4AVX2, scatter1AVX2),
 	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Drain: drainAVX2, Polyak: blendAVX2, Normalize: eachBlock(normalizeAVX2),
+	Combine: combineAVX2, MulAdd: mulAddAVX2,
+	SumAndDot: func(x, y []float32) (sum, dot float32) {
+		var sums [2 * Block]float32
+		sumAndDotAVX2(x, y, &sums)
+		return pairwiseSum(sums[:Block]), pairwiseSum(sums[Block:])
+	},
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresAVX2(x, &sums)

@@ -17,7 +17,13 @@ var neon = Set{
 	Dots:      eachColumn(dotsNEON),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
-	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Drain: drainNEON, Blend: blendNEON, Normalize: eachBlock(normalizeNEON),
+	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Drain: drainNEON, Polyak: blendNEON, Normalize: eachBlock(normalizeNEON),
+	Combine: combineNEON, MulAdd: mulAddNEON,
+	SumAndDot: func(x, y []float32) (sum, dot float32) {
+		var sums [2 * Block]float32
+		sumAndDotNEON(x, y, &sums)
+		return pairwiseSum(sums[:Block]), pairwiseSum(sums[Block:])
+	},
 	SumSquares: func(x []float32) float64 {
 		var sums [Block]float32
 		squaresNEON(x, &sums)

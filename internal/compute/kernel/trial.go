@@ -111,6 +111,14 @@ func others(n int) []exercise {
 			return c
 		}},
 		on("SumSquares", func(s *Set, _ *rand.Rand, x []float32) { x[0] = float32(s.SumSquares(x)) }),
+		{"SumAndDot", 1e-5, func(s *Set, rng *rand.Rand) []float32 {
+			sum, dot := s.SumAndDot(random(rng, n, 1), random(rng, n, 1))
+			return []float32{sum, dot}
+		}},
+		on("Combine", func(s *Set, rng *rand.Rand, x []float32) { s.Combine(x, x, random(rng, n, 2), 0.3, -0.7, 0.1) }),
+		on("MulAdd", func(s *Set, rng *rand.Rand, x []float32) {
+			s.MulAdd(x, random(rng, n, 2), random(rng, n, 2), x, -0.5)
+		}),
 		on("Gather", func(s *Set, rng *rand.Rand, x []float32) { s.Gather(x, random(rng, 5*n, 2), []uint32{4, 0, 4}) }),
 		on("Scatter", func(s *Set, rng *rand.Rand, x []float32) {
 			table := random(rng, 5*n, 2)

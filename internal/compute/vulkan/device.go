@@ -38,9 +38,9 @@ type Device struct {
 	routines   int
 
 	// All routines share these, since one runs at a time.
-	extent, scratch, parts, figures storage
-	allocated                       map[*storage]bool
-	unreachable                     struct {
+	extent, scratch, parts, runMeans storage
+	allocated                        map[*storage]bool
+	unreachable                      struct {
 		sync.Mutex
 		list []*storage
 	}

@@ -34,8 +34,19 @@ func (p *plan) scatter(over extent, to compute.Matrix, categories int, codes, gr
 	}, to.Columns, categories, to.Rows)
 }
 
-// sumUp gathers the gradient and the figures, once every row operation is done.
+// sumUp gathers the means and the gradient, once every row operation is done.
 func (p *plan) sumUp() {
+	if means := p.program.Means; len(means) > 0 {
+		var list []int
+		for _, m := range means {
+			list = append(list, p.tensor(m.Of).first, int(m.To))
+		}
+		p.means = p.take(&p.runMeans, len(means))
+		p.add(call{
+			shader: shader{name: "means"}, over: p.rows, reads: spans(p.constant(list), p.all(&p.scratch)),
+			writes: spans(whole(p.program.Stats), p.means), groups: grid(len(means), 1),
+		})
+	}
 	if gradient := p.program.Gradient; gradient != nil {
 		quads := gradient.Len() / 4
 		groups := grid(divideUp(quads, 64), 1)
@@ -44,10 +55,6 @@ func (p *plan) sumUp() {
 			shader: shader{name: "gather_gradient"}, over: p.rows, reads: spans(p.constant(p.summands), p.all(&p.parts)),
 			writes: spans(whole(gradient), p.squares), groups: groups,
 		}, quads, len(p.summands)/4)
-	}
-	if stats := p.program.Stats; stats != nil {
-		p.loss = p.take(&p.scratch, 1)
-		p.each("tally", p.rows, 1, spans(p.all(&p.figures)), spans(whole(stats), p.loss), p.used[&p.figures]/figureWords)
 	}
 }
 
@@ -61,8 +68,8 @@ func (p *plan) all(s *storage) span {
 
 func (p *plan) optimize(op compute.Adam) {
 	verdict, stats, size := p.take(&p.scratch, 4), p.program.Stats, op.Params.Len()
-	p.each("decide", p.rows, 1, spans(p.squares, p.loss, whole(op.Rate)), spans(whole(op.BetaPowers), whole(stats), verdict),
-		p.squares.words, op.Beta1, op.Beta2, op.MaxNorm, stats != nil)
+	p.each("decide", p.rows, 1, spans(p.squares, p.means, whole(op.Rate)), spans(whole(op.BetaPowers), whole(stats), verdict),
+		p.squares.words, p.means.words, op.Beta1, op.Beta2, op.MaxNorm, stats != nil)
 	p.each("descend", p.rows, size, spans(verdict, whole(p.program.Gradient)), spans(whole(op.Params), whole(op.M), whole(op.V)),
 		size, op.Beta1, 1-op.Beta1, op.Beta2, 1-op.Beta2, op.Epsilon)
 }

@@ -1,67 +1,102 @@
 package vulkan
 
-import (
-	"slices"
+import "github.com/surefoot-rl/surefoot/internal/compute"
 
-	"github.com/surefoot-rl/surefoot/internal/compute"
-)
-
-// place is one side of a copy.
-type place struct {
-	span
-	stride, at int
-	isData     bool
+// load copies the run's rows of a buffer of data to a tensor.
+func (p *plan) load(to, from span, width int) {
+	p.each("copy", p.rows, p.rows.most*width, spans(p.order(), from), spans(to),
+		width, 0, width, compute.Pad(width), true, false)
 }
 
-func (p *plan) column(t compute.Tensor, at int) place {
-	return place{p.tensor(t), compute.Pad(p.width(t)), at, false}
+func (p *plan) store(op compute.Store) {
+	width := p.width(op.From)
+	p.each("copy", p.rows, p.rows.most*width, spans(p.order(), p.tensor(op.From)), spans(whole(op.To)),
+		width, 0, compute.Pad(width), width, false, true)
 }
 
-func data(b compute.Floats, width int) place { return place{whole(b), width, 0, true} }
-
-func (p *plan) copy(to, from place, width int, add bool) {
-	p.each("copy", p.rows, p.rows.most*width, spans(p.order(), from.span), spans(to.span),
-		width, from.stride, from.at, to.stride, to.at, from.isData, to.isData, add)
+func (p *plan) parameter(op compute.Parameter) {
+	width := op.Values.Columns
+	p.each("copy", p.rows, p.rows.most*width, spans(p.order(), whole(op.Params)), spans(p.tensor(op.Out)),
+		width, op.Values.Offset, 0, compute.Pad(width), false, false)
 }
 
-func (p *plan) largest(op compute.MaxAbs) {
-	p.each("largest", p.rows, p.rows.most, spans(p.order(), p.tensor(op.From)), spans(whole(op.To)), p.width(op.From))
-}
-
-// places lists where the values of an observation are, as encode.comp reads them.
-func (p *plan) places(in compute.Inputs) span {
-	places := slices.Clone(in.Floats)
+// encode reads raw observations, or the elements of a set, which begin where sources says.
+func (p *plan) encode(over extent, from compute.Observations, set compute.Set, sources, floats, indices span) {
+	in := set.Element
+	places := append([]int{}, in.Floats...)
 	for _, c := range in.Categories {
 		places = append(places, c.At, c.Shift)
 	}
-	return p.constant(places)
+	reads := spans(p.constant(places), sources, whole(from.Raw), whole(from.Mean), whole(from.Scale))
+	p.each("encode", over, over.most*(len(in.Floats)+len(in.Categories)), reads, spans(floats, indices),
+		over != p.rows, in.Size, len(in.Floats), len(in.Categories), set.StatsAt, from.Limit)
 }
 
-func (p *plan) encode(op compute.Encode) {
-	reals, categories := len(op.Inputs.Floats), len(op.Inputs.Categories)
-	p.each("encode", p.rows, p.rows.most*(reals+categories),
-		spans(p.places(op.Inputs), p.order(), whole(op.From), whole(op.Mean), whole(op.Scale)), spans(p.tensor(op.Floats), p.tensor(op.Indices)),
-		false, op.Inputs.Size, reals, categories, 0, op.Limit)
+func (p *plan) normalize(op compute.Normalize) {
+	only := compute.Inputs{Size: op.From.Inputs.Size, Floats: op.From.Inputs.Floats}
+	p.encode(p.rows, op.From, compute.Set{Element: only}, p.order(), p.tensor(op.To), span{})
+}
+
+func (p *plan) classify(op compute.Classify) {
+	only := compute.Inputs{Size: op.From.Inputs.Size, Categories: op.From.Inputs.Categories}
+	p.encode(p.rows, op.From, compute.Set{Element: only}, p.order(), span{}, p.tensor(op.To))
 }
 
 func (p *plan) dense(op compute.Dense) {
-	layer, out, start := op.Layer, p.tensor(op.Out), fromBias
+	out, start := p.tensor(op.Out), fromBias
 	if op.Indices != 0 {
 		start = fromC
 		p.each("lookup", p.rows, out.words/4, spans(whole(op.Params), p.tensor(op.Indices), span{}, span{}), spans(out),
-			false, layer.Bias.Stride(), p.width(op.Indices), layer.Embedding.Offset, layer.Bias.Offset)
+			false, op.Bias.Stride(), p.width(op.Indices), op.Embedding.Offset, op.Bias.Offset)
 	}
-	p.multiply(product{over: p.rows, a: p.tensor(op.In), params: op.Params, b: layer.Weights, c: out, start: start, bias: layer.Bias, finish: activations[layer.Activation]})
+	p.multiply(product{
+		over: p.rows, a: p.tensor(op.In), params: op.Params, b: op.Weights, c: out,
+		start: start, bias: op.Bias, finish: activations[op.Activation],
+	})
 }
 
-func (p *plan) denseGradient(op compute.DenseGradient) {
-	layer, in, grad := op.Layer, p.tensor(op.In), p.tensor(op.OutGrad)
-	if op.InGrad != 0 {
-		p.multiply(product{over: p.rows, a: grad, params: op.Params, b: layer.Weights, form: bTransposed, c: p.tensor(op.InGrad), finish: slopes[op.Below], slopeAt: in})
+func (p *plan) denseGradient(op compute.Dense, back compute.Backward) {
+	in, grad := p.tensor(op.In), p.tensor(back.OutGrad)
+	if back.InGrad != 0 {
+		p.multiply(product{
+			over: p.rows, a: grad, params: op.Params, b: op.Weights, form: bTransposed, c: p.tensor(back.InGrad),
+			finish: slopes[back.Below], slopeAt: in,
+		})
 	}
-	if !op.Frozen {
-		p.accumulate(p.rows, layer.Weights, in, grad)
-		p.sumColumns(layer.Bias, grad)
-		p.scatter(p.rows, layer.Embedding, p.width(op.Indices), p.tensor(op.Indices), grad)
+	if !back.Frozen {
+		p.accumulate(p.rows, op.Weights, in, grad)
+		p.sumColumns(op.Bias, grad)
+		p.scatter(p.rows, op.Embedding, p.width(op.Indices), p.tensor(op.Indices), grad)
+	}
+}
+
+// normalized is what a compute.LayerNorm leaves: its input with a mean of 0 and a variance of 1, and 1/std.
+type normalized struct{ unit, inverseStd span }
+
+// eachRow calls a shader that has a workgroup for each row.
+func (p *plan) eachRow(name string, reads, writes []span, arguments ...any) {
+	p.add(call{
+		shader: shader{name: name}, over: p.rows, reads: reads, writes: writes,
+		groups: grid(p.rows.most, 1), work: threadWork * float64(writes[0].words),
+	}, arguments...)
+}
+
+func (p *plan) layerNorm(op compute.LayerNorm) {
+	width := op.Gain.Columns
+	saved := normalized{p.area(p.rows, width), p.take(&p.scratch, p.rows.most)}
+	p.shared[op.Out] = saved
+	p.eachRow("layer_norm", spans(whole(op.Params), p.tensor(op.In)),
+		spans(p.tensor(op.Out), saved.unit, saved.inverseStd),
+		width, op.Gain.Offset, op.Bias.Offset, activations[op.Activation], float32(compute.LayerNormEpsilon))
+}
+
+func (p *plan) layerNormGradient(op compute.LayerNorm, back compute.Backward) {
+	width, saved := op.Gain.Columns, p.shared[op.Out].(normalized)
+	grad, gainGrad := p.tensor(back.OutGrad), p.area(p.rows, width)
+	p.eachRow("layer_norm_backward", spans(whole(op.Params), grad, saved.unit, saved.inverseStd),
+		spans(p.tensor(back.InGrad), gainGrad), width, op.Gain.Offset)
+	if !back.Frozen {
+		p.sumColumns(op.Gain, gainGrad)
+		p.sumColumns(op.Bias, grad)
 	}
 }

@@ -55,8 +55,10 @@ type plan struct {
 	// shared holds, by its output, what an operation has in common with its backward pass.
 	shared map[compute.Tensor]any
 
-	summands      []int // as gather_gradient.comp reads them
-	squares, loss span
+	primitives []compute.Primitive // waiting to be run as one call
+
+	summands       []int // as gather_gradient.comp reads them
+	squares, means span
 }
 
 func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
@@ -71,6 +73,7 @@ func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 			return nil, fmt.Errorf("vulkan cannot run %T", op)
 		}
 	}
+	p.flushPrimitives()
 	p.floor = p.top
 	p.sumUp()
 	p.floor = p.top
@@ -85,45 +88,60 @@ func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 	return p, nil
 }
 
-// rowOp knows all but those that act, which the processor does: a tick has too few rows for a card.
+// rowOp knows all but the operations that act, which the CPU runs: a step has too few rows for a GPU.
 func (p *plan) rowOp(op compute.RowOp) (known bool) {
 	switch op := op.(type) {
-	case compute.Encode:
-		p.encode(op)
+	case compute.Normalize:
+		p.normalize(op)
+	case compute.Classify:
+		p.classify(op)
+	case compute.Load:
+		p.load(p.tensor(op.To), whole(op.From), p.width(op.To))
+	case compute.LoadBits:
+		p.load(p.tensor(op.To), whole(op.From), p.width(op.To))
+	case compute.Parameter:
+		p.parameter(op)
+	case compute.Primitive:
+		p.primitives = append(p.primitives, op)
+	default: // these may read what a primitive has written
+		p.flushPrimitives()
+		return p.layer(op)
+	}
+	return true
+}
+
+func (p *plan) layer(op compute.RowOp) (known bool) {
+	switch op := op.(type) {
+	case compute.Store:
+		p.store(op)
 	case compute.Dense:
 		p.dense(op)
-	case compute.DenseGradient:
-		p.denseGradient(op)
+	case compute.LayerNorm:
+		p.layerNorm(op)
 	case compute.AttentionPool:
 		p.attend(op)
-	case compute.AttentionPoolGradient:
-		p.attendGradient(op)
 	case compute.GRU:
 		p.recur(op)
-	case compute.GRUGradient:
-		p.recurGradient(op)
-	case compute.Copy:
-		p.copy(p.column(op.To, op.ToAt), p.column(op.From, op.FromAt), op.Width, op.Add)
-	case compute.Load:
-		p.copy(p.column(op.To, 0), data(op.From, p.width(op.To)), p.width(op.To), false)
-	case compute.Store:
-		p.copy(data(op.To, p.width(op.From)), p.column(op.From, 0), p.width(op.From), false)
-	case compute.MaxAbs:
-		p.largest(op)
-	case compute.TanhNormal:
-		p.squash(op)
-	case compute.TanhNormalGradient:
-		p.squashGradient(op)
-	case compute.SoftQLoss:
-		p.softValueLoss(op)
-	case compute.MinQLoss:
-		p.lesserValueLoss(op)
-	case compute.PolicyLoss:
-		p.policyLoss(op)
-	case compute.QLoss:
-		p.qLoss(op)
-	case compute.ValueLoss:
-		p.valueLoss(op)
+	case compute.Backward:
+		return p.backward(op)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *plan) backward(back compute.Backward) (known bool) {
+	switch op := back.Of.(type) {
+	case compute.Dense:
+		p.denseGradient(op, back)
+	case compute.LayerNorm:
+		p.layerNormGradient(op, back)
+	case compute.Parameter:
+		p.sumColumns(op.Values, p.tensor(back.OutGrad))
+	case compute.AttentionPool:
+		p.attendGradient(op, back)
+	case compute.GRU:
+		p.recurGradient(op, back)
 	default:
 		return false
 	}

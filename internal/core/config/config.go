@@ -102,6 +102,8 @@ type Net struct {
 	Hidden []int `toml:"hidden" range:"1,16384" aka:"net_arch fcnet_hiddens hidden_sizes"`
 	// The activation function of the hidden layers.
 	Activation string `toml:"activation" oneof:"tanh relu" aka:"activation_fn fcnet_activation"`
+	// Whether to apply layer normalisation to each hidden layer, before its activation.
+	LayerNorm bool `toml:"layer_norm" aka:"layernorm use_layernorm fcnet_use_layernorm"`
 	// The size of the recurrent state, which is a GRU. Only PPO and A2C can have one. 0 means none.
 	Memory int `toml:"memory" range:"0,16384" aka:"gru lstm use_lstm lstm_hidden_size lstm_cell_size"`
 	// The number of attention heads for each set or optional in the observation. Each head gives 16 numbers.

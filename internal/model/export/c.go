@@ -13,6 +13,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 //go:embed policy.c.tmpl
@@ -23,7 +24,7 @@ const cBlock = 32
 
 // cFile is what the template fills in.
 type cFile struct {
-	*network
+	*cPass
 	// Library means that the file is to be compiled by itself, and not included.
 	Library bool
 	Magic   string
@@ -34,71 +35,37 @@ type cFile struct {
 	Fingerprint     uint64
 	Numbers         []float32
 	Fields, Actions []cPart
-	// Readers are the observation's, and then each set's elements'.
-	Readers []cReader
-	Outlets []outlet
-	Widest  int
-	// Features counts what follows the floats into the first layer: the sets' summaries, and the memory.
-	Features int
+	Outlets         []outlet
 }
 
-// cReader is a reader, laid out for C.
-type cReader struct {
-	reader
-	Number int
-	// Runs are the stretches that hold floats.
-	Runs       []cRun
-	Categories []cCategory
+// schemas lists the observation's, and then that of each set's elements.
+func (n *network) schemas() []*schema.Schema {
+	return append([]*schema.Schema{n.Schema}, n.Elements...)
 }
 
-// cTake is the code that sets an array to a layer's sums, from what a reader finds at From and from the features so far.
-type cTake struct {
-	cReader
-	Layer    layer
-	To, From string
-	Limit    block
-}
-
-// Take is for the template.
-func (c *cFile) Take(reader int, l layer, to, from string) cTake {
-	return cTake{c.Readers[reader], l, to, from, c.Limit}
-}
-
-// Floats is the rows of the layer's weights that a run meets.
-func (t cTake) Floats(r cRun) block { return t.Layer.Weights.rows(r.Row, r.Count) }
-
-// Rest is those that the features meet.
-func (t cTake) Rest() block {
-	return t.Layer.Weights.rows(t.Mean.Columns, t.Layer.Weights.Rows-t.Mean.Columns)
-}
-
-func newCReader(r reader, number int) cReader {
-	c, at, row := cReader{reader: r, Number: number}, 0, 0
-	for _, f := range r.Observation {
-		if f.Kind == env.KindFloats {
-			if last := len(c.Runs) - 1; last >= 0 && c.Runs[last].At+c.Runs[last].Count == at {
-				c.Runs[last].Count += f.Size()
-			} else {
-				c.Runs = append(c.Runs, cRun{at, f.Size(), row})
-			}
-			row += f.Size()
+// Categories lists those of each of the schemas, if the statements read them.
+func (c *cFile) Categories() (tables [][]cCategory) {
+	for i, s := range c.schemas() {
+		var table []cCategory
+		for j := 0; j < len(s.Inputs.Categories) && c.Helpers[fmt.Sprint("categories", i)]; j++ {
+			low, high := s.Classes[j][0], s.Classes[j][1]
+			table = append(table, cCategory{Category: s.Inputs.Categories[j], Low: low, High: high, Clamp: s.Clamped[j]})
 		}
-		at += f.Size()
+		tables = append(tables, table)
 	}
-	for i, category := range r.Inputs.Categories {
-		c.Categories = append(c.Categories, cCategory{category, r.Classes[i][0], r.Classes[i][1], r.Clamped[i]})
-	}
-	return c
+	return tables
 }
 
-// HasFloats reports whether any reader has some.
-func (c *cFile) HasFloats() bool {
-	return slices.ContainsFunc(c.Readers, func(r cReader) bool { return r.Runs != nil })
-}
-
-// HasCategories is the same for categories.
-func (c *cFile) HasCategories() bool {
-	return slices.ContainsFunc(c.Readers, func(r cReader) bool { return r.Categories != nil })
+// floatRuns finds where a reader's floats lie side by side.
+func floatRuns(r reader) (runs []cRun) {
+	for row, at := range r.Inputs.Floats {
+		if last := len(runs) - 1; last >= 0 && runs[last].At+runs[last].Count == at {
+			runs[last].Count++
+		} else {
+			runs = append(runs, cRun{At: at, Count: 1, Row: row})
+		}
+	}
+	return runs
 }
 
 // HasText reports whether any field is one.
@@ -107,10 +74,8 @@ func (c *cFile) HasText() bool { return c.hasField(func(f env.Field) bool { retu
 // TextSize is for the template.
 func (*cFile) TextSize() int { return env.TextSize }
 
-// Uses reports whether the network needs an activation.
-func (c *cFile) Uses(a compute.Activation) bool {
-	return a == compute.Tanh && (c.Memory() > 0 || c.Squashed) || len(c.Sets) > 0 && c.Sets[0].Element.Activation == a || c.Layers[0].Activation == a
-}
+// Epsilon is layer normalisation's.
+func (*cFile) Epsilon() float32 { return compute.LayerNormEpsilon }
 
 // cPart is a field or a head, with the macro for its place.
 type cPart struct {
@@ -119,6 +84,7 @@ type cPart struct {
 	Port
 }
 
+// cRun is some floats of an observation, from At on, that meet a layer's weights from Row on.
 type cRun struct {
 	At, Count, Row int
 }
@@ -131,13 +97,14 @@ type cCategory struct {
 
 func writeC(n *network, o Options) (File, error) {
 	prefix := Prefix(o.FileName)
-	c := newCFile(n, strings.ToUpper(prefix))
+	c := newCFile(n, prefix)
 	c.Library = slices.Contains([]string{".c", ".cc", ".cpp"}, filepath.Ext(o.FileName))
 	c.Noise, c.Identity = o.Noise, crc32.ChecksumIEEE(appendValues([]byte(o.FileName), n.values))
 
 	// The template is written with the prefix "policy", so that it reads as C.
 	source := strings.NewReplacer("policy_", prefix+"_", "POLICY_", strings.ToUpper(prefix)+"_").Replace(cTemplate)
-	t, err := template.New("").Funcs(template.FuncMap{"float": cFloat, "floats": cFloats, "remark": cRemark, "blocks": wholeBlocks, "plus": plus, "times": times}).Parse(source)
+	functions := template.FuncMap{"float": cFloat, "floats": cFloats, "remark": cRemark}
+	t, err := template.New("").Funcs(functions).Parse(source)
 	if err != nil {
 		return File{}, err
 	}
@@ -186,9 +153,10 @@ func (c *cFile) usage(prefix string) string {
 	return text + fmt.Sprintf(". Its fingerprint is %016x.", c.Fingerprint)
 }
 
-func newCFile(n *network, macroPrefix string) *cFile {
+func newCFile(n *network, prefix string) *cFile {
+	macroPrefix := strings.ToUpper(prefix)
 	c := &cFile{
-		network: n, Magic: weightsMagic, Block: cBlock, Fingerprint: n.fingerprint(),
+		cPass: newCPass(n, prefix), Magic: weightsMagic, Block: cBlock, Fingerprint: n.fingerprint(),
 		Numbers: n.values, Outlets: slices.Concat(n.outlets()...),
 	}
 	at := 0
@@ -209,13 +177,6 @@ func newCFile(n *network, macroPrefix string) *cFile {
 		c.Actions = append(c.Actions, cPart{macroPrefix + "_ACTION_AT_" + name, at, port})
 		at += h.Size()
 	}
-	c.Readers, c.Features = []cReader{newCReader(n.Plain, 0)}, n.Layers[0].Weights.Rows-n.Plain.Mean.Columns
-	for i, s := range n.Sets {
-		c.Readers = append(c.Readers, newCReader(s.Reader, i+1))
-	}
-	for _, l := range n.Layers {
-		c.Widest = max(c.Widest, wholeBlocks(l.Bias.Columns))
-	}
 	return c
 }
 
@@ -226,9 +187,6 @@ func (*cFile) Quads() (places []int) {
 	}
 	return places
 }
-
-func plus(a, b int) int  { return a + b }
-func times(a, b int) int { return a * b }
 
 func wholeBlocks(width int) int { return (width + cBlock - 1) / cBlock * cBlock }
 

@@ -3,9 +3,9 @@ package export
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
@@ -14,23 +14,30 @@ import (
 // network is what acting needs of a policy, without padding. Every format is written from it.
 type network struct {
 	*schema.Schema
+	design model.Design
 	// Values means that the outputs are DQN's values, and noise the chance of a random choice.
 	Values bool
-	// Squashed means that they are SAC's means and logs of spreads. Spread then holds the least and the most.
+	// Squashed means that they are SAC's means and log standard deviations. Std then holds the bounds of those.
 	Squashed bool
 	// Masked means that it must not act without a mask.
 	Masked bool
 
+	// nodes are the graph's, by their numbers. Those that acting does not compute are nil.
+	nodes []*node
 	// values holds every block, in the order of a weights file.
 	values []float32
 	Limit  block
 	Plain  reader
-	Layers []layer
-	Spread block
-	Sets   []set
-	// Gates and Recurrent are the memory's, if there is one.
-	Gates     layer
-	Recurrent block
+	Std    block
+}
+
+// node is one of the graph's, with its tensors.
+type node struct {
+	nn.Node
+	number  int
+	tensors []block
+	// elements reads the set of an attention node.
+	elements reader
 }
 
 // reader is the plain fields of an observation or of an element, with their normaliser.
@@ -39,64 +46,92 @@ type reader struct {
 	Mean, Scale block
 }
 
-// set is the attention on one. Its Element layer has a bias of zeros.
-type set struct {
-	compute.Set
-	Reader           reader
-	Context, Element layer
-	Scores           block
-}
-
 // block is a matrix among a network's values, row by row.
 type block struct{ At, Rows, Columns int }
 
-type layer struct {
-	Weights, Table, Bias block
-	Activation           compute.Activation
-}
-
 func newNetwork(p *model.Policy) *network {
-	n := &network{Schema: p.Schema, Values: p.Design.Kind == model.Values, Squashed: p.Design.Kind == model.Squashed}
-	n.Masked = p.Design.Masked
-	addReader := func(s *schema.Schema, at int) reader {
-		floats := len(s.Inputs.Floats)
-		return reader{s, n.addRow(p.Mean.Data[at:][:floats]), n.addRow(p.Scale.Data[at:][:floats])}
-	}
-	addMatrix := func(m compute.Matrix, columns int) block {
-		b := block{len(n.values), m.Rows, columns}
-		for r := range m.Rows {
-			n.values = append(n.values, nn.Row(p.Params.Data, m, r)[:columns]...)
+	d := p.Design
+	n := &network{Schema: p.Schema, design: d, Values: d.Kind == model.Values, Squashed: d.Kind == model.Squashed}
+	n.Masked = d.Masked
+	for i, needed := range d.Graph.Needed(model.ActorOutput, model.MemoryOutput) {
+		n.nodes = append(n.nodes, nil)
+		if needed {
+			n.nodes[i] = &node{Node: d.Graph.Nodes[i], number: i}
 		}
-		return b
 	}
-	addLayer := func(l compute.Layer, columns int) layer {
-		return layer{addMatrix(l.Weights, columns), addMatrix(l.Embedding, columns), addMatrix(l.Bias, columns), l.Activation}
+	if out := n.output(); d.Duelling && out.Op == nn.Linear {
+		out.Width-- // acting has no use for the value of the state
 	}
-	n.Limit, n.Plain = n.addRow([]float32{p.Design.InputLimit}), addReader(p.Schema, 0)
-	for i, l := range p.Net {
-		columns := l.Bias.Columns
-		if i == len(p.Net)-1 && p.Design.Duelling {
-			columns-- // acting has no use for the value of the state
-		}
-		n.Layers = append(n.Layers, addLayer(l, columns))
-	}
-	spreads := each(nn.Row(p.Params.Data, p.LogStd, 0), func(log float32) float32 { return float32(math.Exp(min(float64(log), 80))) })
-	if n.Squashed {
-		spreads = p.Design.Spread[:]
-	}
-	n.Spread = n.addRow(spreads)
-	for i, s := range p.Encoder.Sets {
-		in, width := n.Inputs.Sets[i], s.Scores.Columns
-		n.Sets = append(n.Sets, set{
-			in, addReader(n.Elements[i], in.StatsAt), addLayer(s.Context, width),
-			layer{addMatrix(s.Weights, width), addMatrix(s.Embedding, width), n.addRow(make([]float32, width)), s.Activation}, addMatrix(s.Scores, width),
-		})
-	}
-	if size := p.Encoder.Memory(); size > 0 {
-		n.Gates, n.Recurrent = addLayer(p.Encoder.Gates, 3*size), addMatrix(p.Encoder.Recurrent, 3*size)
-	}
+	n.placeWeights(p)
 	return n
 }
+
+// placeWeights keeps to the order that shipped C files expect of a weights file: the normaliser, the actor's
+// layers, the standard deviations, each set's normaliser and layers, and then the rest.
+func (n *network) placeWeights(p *model.Policy) {
+	n.Limit = n.addRow([]float32{p.Design.InputLimit})
+	n.Plain = n.addReader(p, p.Schema, 0)
+	for x := range n.all {
+		if strings.HasPrefix(x.Name, model.ActorOutput+".") {
+			n.place(p, x)
+		}
+	}
+	stds := each(nn.Row(p.Params.Data, p.LogStd, 0), func(log float32) float32 {
+		return float32(math.Exp(min(float64(log), 80)))
+	})
+	if n.Squashed {
+		stds = p.Design.Spread[:]
+	}
+	n.Std = n.addRow(stds)
+	for x := range n.all {
+		if x.Op == nn.Attention {
+			x.elements = n.addReader(p, n.Elements[x.Set], n.Inputs.Sets[x.Set].StatsAt)
+			n.place(p, n.nodes[x.Inputs[0]])
+			n.place(p, x)
+		}
+	}
+	for x := range n.all {
+		n.place(p, x)
+	}
+}
+
+// place adds a node's tensors to the values, unless they are there.
+func (n *network) place(p *model.Policy, x *node) {
+	if x.tensors != nil {
+		return
+	}
+	for i, m := range p.Network.Matrices[x.number] {
+		if x.Op == nn.Attention && i == 2 {
+			n.addRow(make([]float32, x.Width)) // the format has room for a bias here
+		}
+		if x.Op == nn.Linear {
+			m.Columns = min(m.Columns, x.Width)
+		}
+		x.tensors = append(x.tensors, block{At: len(n.values), Rows: m.Rows, Columns: m.Columns})
+		for r := range m.Rows {
+			n.values = append(n.values, nn.Row(p.Params.Data, p.Network.Matrices[x.number][i], r)[:m.Columns]...)
+		}
+	}
+}
+
+func (n *network) addReader(p *model.Policy, s *schema.Schema, statsAt int) reader {
+	floats := len(s.Inputs.Floats)
+	r := reader{Schema: s, Mean: n.addRow(p.Mean.Data[statsAt:][:floats])}
+	r.Scale = n.addRow(p.Scale.Data[statsAt:][:floats])
+	return r
+}
+
+// all yields the nodes that acting computes, each after its inputs.
+func (n *network) all(yield func(*node) bool) {
+	for _, x := range n.nodes {
+		if x != nil && !yield(x) {
+			return
+		}
+	}
+}
+
+// output is the node that the action is taken from.
+func (n *network) output() *node { return n.nodes[n.design.Graph.Outputs[model.ActorOutput]] }
 
 // hasField reports whether any field is so, in an element or not.
 func (n *network) hasField(is func(env.Field) bool) bool {
@@ -106,7 +141,7 @@ func (n *network) hasField(is func(env.Field) bool) bool {
 }
 
 // Memory is the number of values that an agent carries from step to step.
-func (n *network) Memory() int { return n.Recurrent.Rows }
+func (n *network) Memory() int { return n.design.Memory }
 
 // rows gives some of a block's.
 func (b block) rows(first, count int) block { return block{b.At + first*b.Columns, count, b.Columns} }

@@ -55,7 +55,11 @@ func designs() map[string]model.Design {
 	squashed.Kind, squashed.SetHeads, squashed.Spread = model.Squashed, 1, [2]float32{0.7, 1.1}
 	memory := design([]env.Field{env.Categories("lamp", 3)}, []env.Head{env.Discrete("key", 3)}, compute.ReLU, 8)
 	memory.Memory = 33
+	normalized := dqn
+	normalized.LayerNorm = true
 	return map[string]model.Design{
+		"layer norm": normalized,
+		"residual":   residual(),
 		"sets":       sets,
 		"squashed":   squashed,
 		"memory":     memory,
@@ -66,6 +70,25 @@ func designs() map[string]model.Design {
 		"reals":      design([]env.Field{env.Floats("x", 5)}, []env.Head{env.Continuous("turn", -1, 1, 2, 2)}, compute.Tanh, 7, 70, 3),
 		"odd names":  odd,
 	}
+}
+
+// residual is a graph that no setting makes, so an export that assumed the usual layers would get it wrong.
+func residual() model.Design {
+	fields := []env.Field{env.Floats("x", 2), env.Categories("kind", 3), env.Floats("y", 3)}
+	d := design(fields, everyChoice[:2], compute.Tanh)
+	d.Kind = model.Values
+	b := nn.NewBuilder(nn.Sizes{Floats: 5, Categories: 1, Classes: 3})
+	floats, _ := b.Encoder("body", nn.Encoder{})
+	unit := b.Node(nn.Node{Op: nn.LayerNorm, Name: "unit", Width: 5}, floats)
+	sums := b.MLP("first", b.Concat(unit, floats), nn.MLP{}, 35)
+	hidden := b.Node(nn.Node{Op: nn.Tanh, Width: 35}, sums)
+	branch := b.MLP("branch", hidden, nn.MLP{Hidden: []int{9}, Activation: compute.ReLU}, 35)
+	sum := b.Node(nn.Node{Op: nn.Add, Width: 35}, hidden, branch)
+	doubled := b.Node(nn.Node{Op: nn.Add, Width: 35}, sum, sum)
+	both := b.Node(nn.Node{Op: nn.ReLU, Width: 70}, b.Concat(doubled, sums))
+	b.Output(model.ActorOutput, b.MLP("last", both, nn.MLP{}, 6))
+	d.Graph = b.Graph
+	return d
 }
 
 func eachDesign(t *testing.T, test func(*testing.T, *model.Policy)) {
@@ -86,15 +109,8 @@ func randomPolicy(d model.Design, seed uint64) *model.Policy {
 			}
 		}
 	}
-	layers := append(slices.Clone(p.Net), p.Encoder.Gates, compute.Layer{Weights: p.Encoder.Recurrent})
-	for _, set := range p.Encoder.Sets {
-		layers = append(layers, set.Context, compute.Layer{Weights: set.Weights, Embedding: set.Embedding, Bias: set.Scores})
-	}
-	for _, l := range layers {
-		spread := 1 / math.Sqrt(float64(l.Weights.Rows+l.Embedding.Rows))
-		fill(l.Weights, 0, spread)
-		fill(l.Embedding, 0, spread)
-		fill(l.Bias, 0, 0.3)
+	for _, m := range p.Layout.Matrices() {
+		fill(m, 0, 1/math.Sqrt(float64(m.Rows+8)))
 	}
 	fill(p.LogStd, -1.5, 0.3)
 	for _, set := range append([]compute.Set{{Element: p.Schema.Inputs}}, p.Schema.Inputs.Sets...) {
@@ -231,7 +247,7 @@ func isTie(t *testing.T, p *model.Policy, in input, at int, choice float32) bool
 	for option := range p.Schema.MaskSize {
 		nudged := model.New(p.Design)
 		nudged.CopyFrom(p)
-		nn.Row(nudged.Params.Data, p.Net[len(p.Net)-1].Bias, 0)[option] += 1e-5
+		nn.Row(nudged.Params.Data, p.Network.Bias(model.ActorOutput), 0)[option] += 1e-5
 		if reference(t, nudged, 0, []input{in})[0][at] == choice {
 			return true
 		}

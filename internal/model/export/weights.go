@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+	"reflect"
 
 	"github.com/surefoot-rl/surefoot/env"
 )
@@ -26,15 +27,23 @@ func (n *network) fingerprint() uint64 {
 			note("%v %v", o.Low, o.High)
 		}
 	}
-	for _, l := range n.Layers {
-		note("layer %d %s", l.Bias.Columns, l.Activation)
+	d := n.design
+	for _, width := range d.Hidden {
+		note("layer %d %s", width, d.Activation)
 	}
+	note("layer %d ", n.output().Width)
 	note("values %v", n.Values)
-	for _, s := range n.Sets {
-		for _, f := range s.Reader.Observation {
+	for _, element := range n.Elements {
+		for _, f := range element.Observation {
 			note("element %q %s %v", f.Name, f.Kind, f.Shape)
 		}
-		note("set %v %d %s", s.Reader.Classes, s.Scores.Rows, s.Element.Activation)
+		note("set %v %d %s", element.Classes, d.SetHeads, d.Activation)
+	}
+	d.LayerNorm = false
+	if !reflect.DeepEqual(d.Graph, d.BuildGraph()) { // the notes above do not tell all
+		for x := range n.all {
+			note("node %s %v %d %q %v %d %s", x.Op, x.Inputs, x.Width, x.Name, x.Table, x.Set, x.Activation)
+		}
 	}
 	if n.Memory() > 0 || n.Squashed {
 		note("memory %d, squashed %v", n.Memory(), n.Squashed)

@@ -92,9 +92,11 @@ var algorithms = []struct {
 }{
 	{"ppo", "mixed", ppo},
 	{"ppo with memory", "mixed", with(ppo, memory)},
+	{"ppo with layer norm", "mixed", with(ppo, settings{"net.layer_norm": true})},
 	{"a2c with memory", "mixed", with(a2c, memory)},
 	{"dqn", "choices", dqn},
 	{"sac", "reals", sac},
+	{"sac with layer norm", "reals", with(sac, settings{"net.layer_norm": true})},
 }
 
 // A message from the validation layer fails the GPU, and so would stop these runs.

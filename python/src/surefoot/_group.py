@@ -9,8 +9,8 @@ import numpy as np
 
 from ._actions import Actions
 from ._distribution import SQUASHED, VALUES, Distribution
-from ._network import ACTIVATIONS, Network
-from ._observations import MASK_KEY, Observations, Seen
+from ._network import Network, Pass
+from ._observations import MASK_KEY, Observations
 from ._tensorfile import Array, PolicyFile
 
 MOST_NOISE = 100
@@ -27,10 +27,9 @@ class Origin(NamedTuple):
 class Decision(NamedTuple):
     """The network's reading of a row for each agent."""
 
-    seen: Seen
+    network: Pass
     is_batch: bool
     legal: Array
-    features: Array
     outputs: Array
     next_memory: Array
 
@@ -46,7 +45,7 @@ class Group:
         self.name, self.kind, self.duelling = design["name"], design.get("kind"), design.get("duelling")
         prefix = self.name + "/"
         own = {name.removeprefix(prefix): tensor for name, tensor in file.tensors.items() if name.startswith(prefix)}
-        if self.kind not in (None, VALUES, SQUASHED) or design["activation"] not in ACTIVATIONS:
+        if self.kind not in (None, VALUES, SQUASHED):
             raise ValueError(f"group {self.name} has a kind of network that needs a newer Surefoot")
         categories = origin.categories if file.version == 1 else 0
         self.observations = Observations(design["observation"], categories, origin.is_python)
@@ -68,9 +67,10 @@ class Group:
             memory = np.zeros(shape, np.float32)
         if not isinstance(memory, np.ndarray) or memory.shape != shape or memory.dtype.kind != "f":
             raise ValueError(f"the policy needs a memory of shape {shape}: at each birth, get one from new_memory")
-        features, after = self.network.body("body.", seen, memory.reshape(rows, size))
-        outputs = self.network.layers("actor.", features, seen)
-        return Decision(seen, is_batch, legal, features, outputs, after.reshape(shape))
+        network = Pass(self.network, seen, memory.reshape(rows, size))
+        outputs = network.output("actor")
+        after = network.output("memory") if size else network.memory
+        return Decision(network, is_batch, legal, outputs, after.reshape(shape))
 
     def _mask(self, obs: Any, mask: Any) -> Any:
         if mask is not None and not self.actions.mask_size:
@@ -110,13 +110,12 @@ class Group:
         self._critic_units()
         if self.kind == SQUASHED:
             best = np.tanh(decision.outputs[:, : self.actions.reals])
-            features, _ = self.network.body("critic.", decision.seen, np.zeros((rows, 0), np.float32))
-            features = np.hstack([features, best if action is None else self.actions.read(action, rows)[1]])
-            pair = [self.network.layers(critic, features, decision.seen)[:, 0] for critic in ("critic1.", "critic2.")]
-            return self._in_world_units(np.minimum(*pair))
+            reals = best if action is None else self.actions.read(action, rows)[1]
+            critics = Pass(self.network, decision.network.seen, decision.network.memory, reals)
+            return self._in_world_units(np.minimum(critics.output("critic1"), critics.output("critic2"))[:, 0])
         if action is not None:
             raise ValueError("PPO and A2C learn the values of states, not of actions: leave out the action")
-        output = self.network.layers("critic.", decision.features, decision.seen)[:, 0]
+        output = decision.network.output("critic")[:, 0]
         return np.asarray(self._in_world_units(output) + self._offsets_to_come(age))
 
     def _critic_units(self) -> dict[str, float]:

@@ -121,6 +121,42 @@ func (w writer) arithmetic() {
 	end()
 }
 
+// combinations are the parts of layer normalisation.
+func (w writer) combinations() {
+	end := w.function("sumAndDot", "func(x, y []float32, sums *[32]float32)")
+	sums, dots := w.zeroBlock(), w.zeroBlock()
+	w.eachVector([]string{"x", "y"}, func(at []operand, part int) {
+		x := w.load(at[0])
+		w.apply(add, sums[part], sums[part], x)
+		w.addProduct(dots[part], x, w.load(at[1]))
+	})
+	out := w.pointer("sums")
+	for i, sum := range append(sums, dots...) {
+		w.store(out(i*w.size.bytes()), sum)
+	}
+	end()
+
+	end = w.function("combine", "func(to, x, y []float32, xWeight, yWeight, shift float32)")
+	xWeight, yWeight, shift := w.scalar("xWeight"), w.scalar("yWeight"), w.scalar("shift")
+	w.eachVector([]string{"to", "x", "y"}, func(at []operand, _ int) {
+		sum := w.load(shift)
+		w.addProduct(sum, w.load(at[1]), xWeight)
+		w.addProduct(sum, w.load(at[2]), yWeight)
+		w.store(at[0], sum)
+	})
+	end()
+
+	end = w.function("mulAdd", "func(to, x, y, z []float32, floor float32)")
+	floor := w.scalar("floor")
+	w.eachVector([]string{"to", "x", "y", "z"}, func(at []operand, _ int) {
+		sum := w.load(at[3])
+		w.addProduct(sum, w.load(at[1]), w.load(at[2]))
+		w.atLeast(sum, floor)
+		w.store(at[0], sum)
+	})
+	end()
+}
+
 // normalize takes one block of columns down the rows.
 func (w writer) normalize() {
 	defer w.function("normalize", "func(x, mean, scale *float32, limit float32, rows, stride int)")()

@@ -31,6 +31,7 @@ func describe(set instructionSet) {
 	w.lookups()
 	w.functions()
 	w.arithmetic()
+	w.combinations()
 	w.normalize()
 	w.optimizers()
 	w.peak()

@@ -35,6 +35,7 @@ bool isFinite(float x) { return sizeBits(x) < 0x7f800000u; }
 
 float hold(float x, float low, float high) { return isNaN(x) ? x : clamp(x, low, high); }
 float lesser(float x, float y) { return isNaN(x) ? x : isNaN(y) ? y : min(x, y); }
+float greater(float x, float y) { return isNaN(x) ? x : isNaN(y) ? y : max(x, y); }
 float flush(float x, float least) { return sizeBits(x) < floatBitsToUint(least) ? 0.0 : x; }
 
 // As on the processor, this is exactly 0 from -40 down.

@@ -5,22 +5,24 @@
 
 layout(local_size_x = 256) in;
 IN(1, float, squares);
-IN(2, float, loss);
+IN(2, float, means);
 IN(3, float, rate);
 OUT(4, float, bias);
 OUT(5, float, stats);
 OUT(6, vec4, verdict); // 1 to take the step, then kernel.Step's Clip, Rate and Unbias
-ARGUMENTS { uint groups; float beta1, beta2, maxNorm; bool hasStats; };
+ARGUMENTS { uint groups, meanCount; float beta1, beta2, maxNorm; bool hasStats; };
 #include "sum.glsl"
 
-const uint GRADIENT_NORM = 7, APPLIED = 8, SKIPPED = 9;
+const uint GRADIENT_NORM = 0, APPLIED = 1, SKIPPED = 2; // as compute.Stat
 
 void main() {
     float sum = 0.0;
     for (uint i = gl_LocalInvocationID.x; i < groups; i += 256) sum += squares[i];
     sum = groupSum(vec4(sum)).x;
     if (gl_LocalInvocationID.x != 0) return;
-    if (!isFinite(sum) || hasStats && !isFinite(loss[0])) {
+    bool finite = isFinite(sum);
+    for (uint i = 0; i < meanCount; i++) finite = finite && isFinite(means[i]);
+    if (!finite) {
         verdict[0] = vec4(0);
         if (hasStats) stats[SKIPPED] += 1.0;
         return;

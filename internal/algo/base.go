@@ -1,0 +1,133 @@
+package algo
+
+import (
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+)
+
+// Base is what every learner has: a policy, and on the device, all the weights and their optimiser.
+type Base struct {
+	Setup
+	policy *model.Policy
+
+	// Layout has the policy's parameters, then its critics', then any that the algorithm adds.
+	Layout    nn.Layout
+	Params    compute.Floats
+	Optimizer *nn.Optimizer
+	Stats     Stats
+
+	mean, scale compute.Floats // the normaliser
+}
+
+// NewBase makes the policy of a design. Its weights are zero. Each of the scalars is one more parameter.
+func NewBase(setup Setup, design model.Design, scalars ...string) *Base {
+	device := setup.Device
+	b := &Base{Setup: setup, policy: model.New(design), mean: device.Floats(0), scale: device.Floats(0)}
+	b.Layout = b.policy.Network.Layout.Clone()
+	for _, name := range scalars {
+		b.Layout.Vector(name, 1)
+	}
+	b.Params = device.Floats(b.Layout.Size)
+	b.Optimizer = nn.NewOptimizer(device, setup.Config.Optimizer, &b.Layout, b.Params, setup.Config.MaxGradNorm)
+	b.Stats = Stats{buffer: device.Floats(compute.StatCount), places: map[string]compute.Stat{}}
+	return b
+}
+
+// Policy implements [Learner].
+func (b *Base) Policy() *model.Policy { return b.policy }
+
+// Network is the policy's networks, critics and all.
+func (b *Base) Network() *nn.Network { return b.policy.Network }
+
+// SendNormalizer copies the policy's normaliser to the device.
+func (b *Base) SendNormalizer() {
+	compute.Fill(b.mean, b.policy.Mean.Data)
+	compute.Fill(b.scale, b.policy.Scale.Data)
+}
+
+// ShareActor gives the policy the weights that act, as they are now.
+func (b *Base) ShareActor() { b.Params.Read(0, b.policy.Params.Data) }
+
+// ShareCritic gives the policy the critics' weights, and the units of their values.
+func (b *Base) ShareCritic(units model.Units) {
+	if weights := b.policy.SetCritic(units); len(weights) > 0 {
+		b.Params.Read(b.policy.Layout.Size, weights)
+	}
+}
+
+// WeightsFrom makes another policy the learner's. It gives the learner's weights with that policy's among them.
+func (b *Base) WeightsFrom(policy *model.Policy) []float32 {
+	flat := compute.Contents(b.Params)
+	copy(flat, policy.Params.Data)
+	if policy.Critic != nil {
+		copy(flat[policy.Layout.Size:], policy.Critic.Params)
+	}
+	b.policy.CopyFrom(policy)
+	return flat
+}
+
+// Columns is the columns of some experience, on the device.
+type Columns struct {
+	Obs, Memory, Action, LogProb compute.Floats
+	Mask                         compute.Uint32s
+	// Continues is 1 for a row that follows the one before it in its agent's life. It is empty without memory.
+	Continues compute.Uint32s
+}
+
+// NewColumns makes empty ones.
+func NewColumns(d compute.Device) Columns {
+	return Columns{
+		Obs: d.Floats(0), Memory: d.Floats(0), Action: d.Floats(0), LogProb: d.Floats(0),
+		Mask: d.Uint32s(0), Continues: d.Uint32s(0),
+	}
+}
+
+// Send replaces the columns' rows with a segment's.
+func (c Columns) Send(s *trajectory.Segment) {
+	compute.Fill(c.Obs, s.Obs)
+	compute.Fill(c.Mask, s.Mask)
+	compute.Fill(c.Memory, s.Memory)
+	compute.Fill(c.Action, s.Action)
+	compute.Fill(c.LogProb, s.LogProb)
+}
+
+// Observe reads the observations of some columns, for any number of passes of the network.
+func (b *Base) Observe(c Columns) *nn.Observation {
+	observations := b.policy.Observations(c.Obs, b.mean, b.scale)
+	return nn.Observe(nn.Source{Observations: observations, Memory: c.Memory, Continues: c.Continues})
+}
+
+// Pass is a compiled graph.
+type Pass struct {
+	compute.Executable
+	// Graph is what a failure is traced through.
+	Graph    *graph.Graph
+	gradient compute.Floats
+}
+
+// Compile makes a pass that changes no weight.
+func (b *Base) Compile(g *graph.Graph) (Pass, error) { return b.compile(g, g.Program()) }
+
+// CompileStep makes a pass that takes one step of the optimiser down the graph's loss, and then does some updates.
+func (b *Base) CompileStep(g *graph.Graph, then ...compute.UpdateOp) (Pass, error) {
+	program := g.Program()
+	b.Optimizer.Record(program)
+	program.Updates = append(program.Updates, then...)
+	return b.compile(g, program)
+}
+
+func (b *Base) compile(g *graph.Graph, program *compute.Program) (Pass, error) {
+	if program.Gradient != nil || program.Means != nil {
+		program.Stats = b.Stats.buffer
+	}
+	executable, err := b.Device.Compile(program)
+	return Pass{Executable: executable, Graph: g, gradient: program.Gradient}, err
+}
+
+// Trace finds where a run of the pass went wrong. Its data buffers hold dataRows rows.
+func (b *Base) Trace(p Pass, first, rows, dataRows int) (graph.Blame, error) {
+	return p.Graph.Trace(b.Device, p.gradient, first, rows, dataRows)
+}

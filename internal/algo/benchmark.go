@@ -1,0 +1,120 @@
+package algo
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+)
+
+// Load is roughly what one of an algorithm's gradients asks of a device.
+type Load struct {
+	Rows, Window int
+	// Networks is how many of the policy's size would be the same work, forward and back.
+	Networks int
+	// Gradients is how many are taken for each time that their rows are sent and the weights fetched.
+	Gradients int
+}
+
+// Operations counts the multiplications and additions in a gradient.
+func (s Setup) Operations(load Load) float64 {
+	return 6 * s.Design().Cost().Products * float64(load.Networks) * float64(load.Rows)
+}
+
+// Benchmark is how long some gradients took, and the last of them.
+type Benchmark struct {
+	Time     time.Duration
+	Gradient []float32
+}
+
+// Agrees reports whether two devices gave one gradient. It allows for float16, and for a ReLU that rounding has tipped over.
+func (r Benchmark) Agrees(other Benchmark) bool {
+	var miss, size float64
+	for i, g := range other.Gradient {
+		miss, size = miss+math.Pow(float64(r.Gradient[i]-g), 2), size+float64(g)*float64(g)
+	}
+	return miss <= 0.01*size
+}
+
+// Benchmark times the setup's device on made-up gradients of the group's shape. For a heavy load it takes fewer
+// rows and gradients than the load has, which counts against a GPU and never for it.
+func (s Setup) Benchmark(load Load) (Benchmark, error) {
+	const maxOperations, maxGradients, rounds = 4e9, 4, 4
+	rows := min(load.Rows, max(load.Window, 64, int(float64(load.Rows)*maxOperations/s.Operations(load))))
+	rng := s.Seed.Named("rehearsal").Rand()
+	base := NewBase(s, s.Design())
+	inputs := base.policy.Schema.Inputs
+	obs := make([]float32, rows*inputs.Size)
+	for row := range rows {
+		makeUp(obs[row*inputs.Size:], inputs, rng)
+	}
+	columns := NewColumns(s.Device)
+	columns.Send(&trajectory.Segment{Obs: obs, Memory: make([]float32, rows*s.Config.Net.Memory)})
+	compute.Fill(columns.Continues, make([]uint32, rows))
+	base.SendNormalizer()
+	base.Params.Write(0, randomWeights(&base.Layout, rng))
+	step, err := base.CompileStep(benchmarkLoss(base, columns, load))
+
+	best := time.Duration(math.MaxInt64)
+	for range rounds {
+		began := time.Now()
+		columns.Obs.Write(0, obs)
+		for i := 0; i < min(load.Gradients, maxGradients) && err == nil; i++ {
+			err = step.Run(0, rows)
+		}
+		base.Stats.Take(0)
+		base.ShareActor()
+		best = min(best, time.Since(began))
+	}
+	return Benchmark{Time: best, Gradient: compute.Contents(step.gradient)}, err
+}
+
+// benchmarkLoss goes forward and back through as many networks as the load has, over one encoder for each two.
+func benchmarkLoss(base *Base, columns Columns, load Load) *graph.Graph {
+	g, observation := &graph.Graph{SequenceLength: load.Window}, base.Observe(columns)
+	var pass *nn.Pass
+	for i := range load.Networks {
+		output := model.ActorOutput
+		if i%2 == 0 {
+			pass, output = base.Network().Apply(base.Params, observation), model.CriticOutput
+		}
+		g.Minimize(pass.Output(output).Square().Mean())
+	}
+	return g
+}
+
+// randomWeights are of a usual size, and are had far sooner than orthogonal ones.
+func randomWeights(layout *nn.Layout, rng *rand.Rand) []float32 {
+	flat := make([]float32, layout.Size)
+	for _, m := range layout.Matrices() {
+		size := float32(math.Sqrt(3 / float64(max(m.Rows, 16))))
+		for i := range m.Rows {
+			row := nn.Row(flat, m, i)
+			for j := range row {
+				row[j] = size * (2*rng.Float32() - 1)
+			}
+		}
+	}
+	return flat
+}
+
+// makeUp gives each category a class of its own, and half fills each set.
+func makeUp(obs []float32, in compute.Inputs, rng *rand.Rand) {
+	for _, at := range in.Floats {
+		obs[at] = 2*rng.Float32() - 1
+	}
+	for i, c := range in.Categories {
+		obs[c.At] = float32(i - c.Shift)
+	}
+	for _, set := range in.Sets {
+		obs[set.At] = float32(set.MaxElements / 2)
+		for i := range set.MaxElements / 2 {
+			makeUp(obs[set.At+1+i*set.Element.Size:], set.Element, rng)
+		}
+	}
+}

@@ -1,0 +1,199 @@
+// Package offpolicy is what the algorithms that learn from a replay buffer have in common: the buffer, the target
+// network, the normalisers, rolling back, and the checkpoint. An algorithm adds its networks and its loss.
+package offpolicy
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
+	"github.com/surefoot-rl/surefoot/internal/algo/replay"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+// Settings is the settings that off-policy algorithms have alike.
+type Settings struct {
+	// Section is where they are, as in "dqn".
+	Section              string
+	Batch, Buffer, NStep int
+	BurnIn, LearnEvery   int64
+	Prioritised          bool
+	// Every SyncEvery steps, the target network moves toward the online one by the share Tau.
+	SyncEvery int64
+	Tau       float64
+}
+
+// Needs is the memory that an algorithm will take, whose networks are so many times the policy's size.
+func (s Settings) Needs(setup algo.Setup, networks float64) ([]algo.Need, error) {
+	weights, err := setup.NetworkNeed(networks)
+	obs, _, _ := setup.Group.Sizes()
+	// Each transition of a batch has two observations, held here and on the device.
+	batchBytes := 4 * 4 * float64(obs) * float64(s.Batch)
+	rows := min(int64(s.Buffer), setup.Config.Steps)
+	bufferBytes := float64(rows) * float64(replay.RowBytes(schema.New(setup.Group)))
+	return []algo.Need{
+		weights,
+		{Bytes: batchBytes, What: "batch", Cure: "a smaller " + s.Section + ".batch"},
+		{Bytes: bufferBytes, What: "replay buffer", Cure: "a smaller " + s.Section + ".buffer"},
+	}, err
+}
+
+// ValueStat is the name under which a loss must report the mean value of the actions that were taken.
+const ValueStat = "mean_value"
+
+// Algorithm is what an algorithm gives its [Learner].
+type Algorithm struct {
+	// Weights are the first ones.
+	Weights []float32
+	// Loss is that of a [Batch]. After follows each step of the optimiser.
+	Loss  *graph.Graph
+	After []compute.UpdateOp
+	// Rescale multiplies by a factor everything among some weights that is measured in reward.
+	Rescale func(weights []float32, factor float32)
+	// Bonus, if set, gives that of [algo.Diagnostics] for the latest update.
+	Bonus func() float64
+}
+
+// Learner implements all of [algo.Learner] but Noise and Metrics.
+type Learner struct {
+	*algo.Base
+	Batch Batch
+
+	settings  Settings
+	algorithm Algorithm
+	state     state
+	target    compute.Floats
+	recovery  *algo.Recovery[float64]
+	step      algo.Pass
+	sync      compute.Executable
+
+	buffer *replay.Buffer
+	fresh  []float32 // observations that the normaliser has yet to see
+	sample replay.Batch
+	source rand.PCG
+	rng    *rand.Rand
+
+	diagnostics algo.Diagnostics
+}
+
+// state is what a checkpoint keeps besides tensors.
+type state struct {
+	Steps   int64  `json:"steps"`
+	Updates uint64 `json:"updates"`
+	// Unlearned is the steps that count toward the next gradient, and Unsynced toward the target's next move.
+	Unlearned    int64                  `json:"unlearned"`
+	Unsynced     int64                  `json:"unsynced"`
+	Observations normalize.Observations `json:"observations"`
+	Rewards      normalize.Rewards      `json:"rewards"`
+	// RewardUnit is what every learned value is measured in. It grows if larger rewards turn up.
+	RewardUnit float64 `json:"reward_unit"`
+}
+
+// New makes a learner, which cannot be used until [Learner.Start].
+func New(base *algo.Base, settings Settings) *Learner {
+	l := &Learner{Base: base, settings: settings, target: base.Device.Floats(base.Layout.Size)}
+	l.Batch = newBatch(base.Device, settings.Batch)
+	l.buffer = replay.New(base.Policy().Schema, settings.Buffer, settings.Prioritised)
+	l.rng = rand.New(&l.source)
+	return l
+}
+
+// Online applies the network that learns.
+func (l *Learner) Online(o *nn.Observation) *nn.Pass { return l.Network().Apply(l.Params, o) }
+
+// Target applies the slow copy of the network.
+func (l *Learner) Target(o *nn.Observation) *nn.Pass { return l.Network().ApplyTarget(l.target, o) }
+
+// Start compiles the algorithm.
+func (l *Learner) Start(a Algorithm) (err error) {
+	l.algorithm = a
+	l.restart(a.Weights)
+	l.recovery = algo.NewRecovery(l.Setup, &l.Layout, l.Params, &l.state.RewardUnit, l.restart)
+	if l.step, err = l.CompileStep(a.Loss, a.After...); err != nil {
+		return err
+	}
+	polyak := compute.Polyak{To: l.target, From: l.Params, Tau: float32(l.settings.Tau)}
+	l.sync, err = l.Device.Compile(&compute.Program{Updates: []compute.UpdateOp{polyak}})
+	return err
+}
+
+// restart makes some weights those of every network, and has the optimiser start afresh.
+func (l *Learner) restart(weights []float32) {
+	l.Params.Write(0, weights)
+	l.target.Write(0, weights)
+	copy(l.Policy().Params.Data, weights)
+	l.Optimizer.Reset()
+}
+
+// Unit is the reward, in the environment's units, that a learned value of 1 stands for.
+func (l *Learner) Unit() float64 { return cmp.Or(l.state.RewardUnit, 1) }
+
+// Learn implements [algo.Learner].
+func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
+	l.store(batch)
+	if !l.due() {
+		return nil
+	}
+	l.SendNormalizer()
+	rate := l.Rate(at)
+	l.Optimizer.SetRate(rate)
+	defer l.share()
+	for l.due() {
+		if err := l.update(at); err != nil {
+			return err
+		}
+	}
+	l.Stats.Take(rate)
+	if value, ok := l.Stats.Latest(ValueStat); ok {
+		l.diagnostics = algo.Diagnostics{Known: true, Value: value * l.Unit()}
+		if l.algorithm.Bonus != nil {
+			l.diagnostics.Bonus = l.algorithm.Bonus()
+		}
+	}
+	return nil
+}
+
+// update takes one step on a batch from the buffer.
+func (l *Learner) update(at algo.Progress) error {
+	l.draw(at)
+	if err := l.step.Run(0, l.settings.Batch); err != nil {
+		return err
+	}
+	if l.Stats.Skipped() {
+		return l.skip(at)
+	}
+	if l.settings.Prioritised {
+		l.buffer.UpdatePriorities(&l.sample, l.Batch.readErrors())
+	}
+	l.recovery.Applied(1, at)
+	l.state.Unsynced += l.settings.LearnEvery
+	if l.state.Unsynced < l.settings.SyncEvery {
+		return nil
+	}
+	l.state.Unsynced %= l.settings.SyncEvery
+	return l.sync.Run(0, 0)
+}
+
+func (l *Learner) share() {
+	l.ShareActor()
+	l.ShareCritic(model.Units{Scale: l.Unit()})
+}
+
+// Diagnostics implements [algo.Learner].
+func (l *Learner) Diagnostics() algo.Diagnostics { return l.diagnostics }
+
+// MetricsWith gives the metrics that every off-policy algorithm has, with the named means. It may be nil.
+func (l *Learner) MetricsWith(names ...string) map[string]float64 {
+	metrics := l.Stats.Metrics(append(names, ValueStat)...)
+	if metrics != nil {
+		metrics[ValueStat] *= l.Unit()
+		metrics["replay_size"] = float64(l.buffer.Len())
+	}
+	return metrics
+}

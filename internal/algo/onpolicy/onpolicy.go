@@ -1,0 +1,79 @@
+// Package onpolicy is what the algorithms that learn from each batch once have in common: the batch as a table on
+// the device, shuffling, epochs of minibatches, and undoing an update that was not finite.
+package onpolicy
+
+import (
+	"math/rand/v2"
+
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/graph"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+)
+
+// Learner holds the latest batch. An algorithm adds its targets and its loss.
+type Learner struct {
+	*algo.Base
+	// Table is the batch, with a row for each observation, and Sent is that on the device.
+	Table trajectory.Segment
+	Sent  algo.Columns
+	// Order lists the rows to learn from. Those that are only bootstrapped from are not among them.
+	Order []uint32
+
+	// Minibatch is the rows of one gradient. Window is how many of a life's steps stay together in it.
+	Minibatch, Window int
+
+	batch     []*trajectory.Segment
+	continues []uint32
+	order     compute.Uint32s
+	shuffle   rand.PCG
+}
+
+// New makes a learner with no batch. The window matters only to a policy with memory.
+func New(base *algo.Base, minibatch, window int) *Learner {
+	if base.Policy().Design.Memory == 0 {
+		window = 1
+	}
+	d := base.Device
+	return &Learner{Base: base, Sent: algo.NewColumns(d), Minibatch: minibatch, Window: window, order: d.Uint32s(0)}
+}
+
+// Fill makes a batch the table.
+func (l *Learner) Fill(batch []*trajectory.Segment) {
+	policy := l.Policy()
+	l.batch = batch
+	l.Table.Concat(policy.Schema.Shape(policy.Design.Memory), batch)
+	l.Order, l.continues = l.Order[:0], l.continues[:0]
+	rows := 0
+	for _, s := range batch {
+		for i := range s.Len() {
+			l.Order = append(l.Order, uint32(rows+i))
+		}
+		for i := 0; i < s.Rows() && len(s.Memory) > 0; i++ {
+			l.continues = append(l.continues, uint32(min(i, 1)))
+		}
+		rows += s.Rows()
+	}
+}
+
+// Rows counts the table's.
+func (l *Learner) Rows() int { return l.Table.Len() }
+
+// Send copies the table and the normaliser to the device.
+func (l *Learner) Send() {
+	l.Sent.Send(&l.Table)
+	compute.Fill(l.Sent.Continues, l.continues)
+	l.SendNormalizer()
+}
+
+// SendOrder says which rows the graphs of [Learner.NewGraph] run on.
+func (l *Learner) SendOrder(rows []uint32) { compute.Fill(l.order, rows) }
+
+// NewGraph begins one that runs on minibatches.
+func (l *Learner) NewGraph() *graph.Graph {
+	return &graph.Graph{Order: l.order, SequenceLength: l.Window}
+}
+
+// Forward applies the network to the table's observations.
+func (l *Learner) Forward() *nn.Pass { return l.Network().Apply(l.Params, l.Observe(l.Sent)) }

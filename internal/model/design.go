@@ -1,0 +1,225 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+)
+
+// Design is all of a policy but its numbers.
+type Design struct {
+	env.Group
+	// Kind is Values for DQN's network and Squashed for SAC's. Otherwise the outputs are logits and means.
+	Kind string `json:"kind,omitempty"`
+	// Duelling adds a last output, the state's value, which acting does not need.
+	Duelling   bool               `json:"duelling,omitempty"`
+	Hidden     []int              `json:"hidden"`
+	Activation compute.Activation `json:"activation"`
+	LayerNorm  bool               `json:"layer_norm,omitempty"`
+	// SetHeads is the heads of attention on each set, and Memory the size of the GRU, if there are any.
+	SetHeads int `json:"set_heads,omitempty"`
+	Memory   int `json:"memory,omitempty"`
+	// Graph is the networks. If it has no nodes, as in a file of version 1, they are built from the members above.
+	Graph nn.Graph `json:"graph,omitzero"`
+	// Spread is the least and the greatest standard deviation of a Squashed network's actions.
+	Spread [2]float32 `json:"spread,omitzero"`
+	// InputLimit bounds each real input after it has been centred and scaled.
+	InputLimit float32 `json:"input_limit"`
+	// Interval is the seconds of game time between the decisions that it was last trained on, or 0 if unknown.
+	Interval float64 `json:"interval,omitempty"`
+	// Masked means that a mask forbade some action in training, so the policy must not act without one.
+	Masked bool `json:"masked,omitempty"`
+	// Noise is how the policy acts unless it is told otherwise: 0 takes the best action, and 1 draws one.
+	// With Values, it is the chance of a random action.
+	Noise float32 `json:"noise,omitempty"`
+}
+
+const (
+	// Values is the kind of network whose outputs are the values of the options.
+	Values = "values"
+	// Squashed is the kind whose outputs are means and the logs of spreads, for a Gaussian that tanh then squashes.
+	Squashed = "squashed"
+)
+
+// MaxNoise is the most by which a policy's noise may be scaled.
+const MaxNoise = 100
+
+// The limits on a network's size.
+const (
+	MaxWeights          = 1 << 30
+	maxLayers, maxWidth = 64, 1 << 14
+)
+
+// The outputs of a policy's graph.
+const (
+	ActorOutput  = "actor"   // what the Kind of the design says
+	LogStdOutput = "log_std" // of the continuous actions, if the Kind is empty
+	MemoryOutput = "memory"  // for the agent's next step
+	CriticOutput = "critic"  // the value of the state, if the Kind is empty
+	// A Squashed network has two critics, which each give the value of an action.
+	Critic1Output, Critic2Output = "critic1", "critic2"
+)
+
+// Encoder is how the names begin of the nodes that turn an observation into the actor's features.
+const Encoder = "body"
+
+// actingOutputs are those that acting needs.
+var actingOutputs = []string{ActorOutput, LogStdOutput, MemoryOutput}
+
+// outputWidths gives the outputs that the design's graph has.
+func (d Design) outputWidths() map[string]int {
+	_, options, _ := d.Sizes()
+	continuous := d.inputSizes().Action
+	widths := map[string]int{ActorOutput: options + continuous, MemoryOutput: d.Memory}
+	switch {
+	case d.Kind == Squashed:
+		widths[ActorOutput] += continuous
+		widths[Critic1Output], widths[Critic2Output] = 1, 1
+	case d.Duelling:
+		widths[ActorOutput]++
+	case d.Kind == "":
+		widths[LogStdOutput], widths[CriticOutput] = continuous, 1
+	}
+	maps.DeleteFunc(widths, func(_ string, width int) bool { return width == 0 })
+	return widths
+}
+
+// BuildGraph states the networks that the design's settings call for.
+func (d Design) BuildGraph() nn.Graph {
+	sizes, widths := d.inputSizes(), d.outputWidths()
+	encoder := nn.Encoder{SetHeads: d.SetHeads, Memory: d.Memory, Activation: d.Activation}
+	mlp := nn.MLP{Hidden: d.Hidden, Activation: d.Activation, LayerNorm: d.LayerNorm}
+
+	b := nn.NewBuilder(sizes)
+	features, memory := b.Encoder(Encoder, encoder)
+	b.Output(MemoryOutput, memory)
+	b.Output(ActorOutput, b.MLP(ActorOutput, features, mlp, widths[ActorOutput]))
+	switch d.Kind {
+	case "":
+		b.Output(LogStdOutput, b.Node(nn.Node{Op: nn.Parameter, Name: LogStdOutput, Width: sizes.Action}))
+		b.Output(CriticOutput, b.MLP(CriticOutput, features, mlp, 1))
+	case Squashed: // whose critics share an encoder of their own
+		encoder.Memory = 0
+		features, _ = b.Encoder(CriticOutput, encoder)
+		features = b.Concat(features, b.Node(nn.Node{Op: nn.Action, Width: sizes.Action}))
+		b.Output(Critic1Output, b.MLP(Critic1Output, features, mlp, 1))
+		b.Output(Critic2Output, b.MLP(Critic2Output, features, mlp, 1))
+	}
+	return b.Graph
+}
+
+func (d Design) graph() nn.Graph {
+	if len(d.Graph.Nodes) == 0 {
+		return d.BuildGraph()
+	}
+	return d.Graph
+}
+
+// SameNetwork reports whether the weights of one design mean the same in another that has the same spaces.
+func (d Design) SameNetwork(other Design) bool {
+	return d.Kind == other.Kind && d.InputLimit == other.InputLimit && reflect.DeepEqual(d.graph(), other.graph())
+}
+
+// Cost is the size of the network that acts.
+func (d Design) Cost() nn.Cost { return d.graph().Cost(d.inputSizes(), actingOutputs...) }
+
+// inputSizes counts from the fields alone. A schema takes memory for every value, which a small file must not ask for.
+func (d Design) inputSizes() nn.Sizes {
+	sizes := fieldSizes(d.Observation)
+	for _, h := range d.Action {
+		if h.Kind == env.KindContinuous {
+			sizes.Action += h.Size()
+		}
+	}
+	return sizes
+}
+
+func fieldSizes(fields []env.Field) (sizes nn.Sizes) {
+	for _, f := range fields {
+		switch {
+		case f.HasElements():
+			sizes.Sets = append(sizes.Sets, fieldSizes(f.Element))
+		case f.Kind == env.KindCategories:
+			sizes.Categories += f.Size()
+			for i := range f.Size() {
+				low, high := f.Bounds(i)
+				sizes.Classes += int(high-low) + 1
+			}
+		default:
+			sizes.Floats += f.Size()
+		}
+	}
+	return sizes
+}
+
+// validate checks a design from a file.
+func (d Design) validate() error {
+	if d.Kind != "" && d.Kind != Values && d.Kind != Squashed {
+		return fmt.Errorf("group %q has an unknown kind of network, %q", d.Name, d.Kind)
+	}
+	if d.Activation != compute.Tanh && d.Activation != compute.ReLU {
+		return fmt.Errorf("group %q has an unknown activation, %q", d.Name, d.Activation)
+	}
+	if len(d.Hidden) > maxLayers {
+		return fmt.Errorf("group %q has %d hidden layers; the limit is %d", d.Name, len(d.Hidden), maxLayers)
+	}
+	if slices.ContainsFunc(d.Hidden, func(width int) bool { return width < 1 || width > maxWidth }) {
+		return fmt.Errorf("group %q has hidden layers of widths %v", d.Name, d.Hidden)
+	}
+	if err := (env.Spec{Groups: []env.Group{d.Group}}).Validate(); err != nil {
+		return err
+	}
+	_, options, _ := d.Sizes()
+	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
+	hasReals := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
+	switch {
+	case !(d.Noise >= 0 && d.Noise <= MaxNoise):
+		return fmt.Errorf("group %q has a noise of %v; it must be from 0 to %d", d.Name, d.Noise, MaxNoise)
+	case d.Masked && options == 0:
+		return fmt.Errorf("group %q needs a mask, but has no discrete or binary action", d.Name)
+	case min(d.Memory, d.SetHeads) < 0 || max(d.Memory, d.SetHeads) > maxWidth || hasSets && d.SetHeads == 0:
+		return fmt.Errorf("group %q has a memory of %d, and %d heads of attention", d.Name, d.Memory, d.SetHeads)
+	case d.Kind == Values && hasReals, d.Kind != Values && d.Duelling,
+		d.Kind == Squashed && (options > 0 || !(0 < d.Spread[0] && d.Spread[0] <= d.Spread[1])):
+		return fmt.Errorf("group %q has a network of kind %q, which does not suit its actions", d.Name, d.Kind)
+	}
+	if err := d.validateGraph(); err != nil {
+		return fmt.Errorf("group %q has a graph that cannot be used: %w", d.Name, err)
+	}
+	return nil
+}
+
+func (d Design) validateGraph() error {
+	g, sizes, widths := d.graph(), d.inputSizes(), d.outputWidths()
+	if err := g.Check(sizes); err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(actingOutputs, criticOutputs) {
+		if g.Width(name) != widths[name] {
+			return fmt.Errorf("its output %q has %d values, and the group needs %d", name, g.Width(name), widths[name])
+		}
+	}
+	acts := g.Needed(actingOutputs...)
+	for i, n := range g.Nodes {
+		memory, hasMemory := g.Outputs[MemoryOutput]
+		logStd, hasLogStd := g.Outputs[LogStdOutput]
+		switch {
+		case (n.Op == nn.GRU) != (hasMemory && i == memory):
+			return fmt.Errorf("its output %q must be its only %s", MemoryOutput, nn.GRU)
+		case (n.Op == nn.Parameter) != (hasLogStd && i == logStd):
+			return fmt.Errorf("its output %q must be its only %s", LogStdOutput, nn.Parameter)
+		case n.Op == nn.Action && (acts[i] || d.Kind != Squashed):
+			return fmt.Errorf("node %d is an action, which only the critics of a squashed policy may read", i)
+		}
+	}
+	// Acting takes memory for each node's result, so those are limited by the weights that the file must hold.
+	if cost := g.Cost(sizes, actingOutputs...); cost.Values > 8*(cost.Weights+float64(sizes.Floats))+maxWidth {
+		return fmt.Errorf("its nodes give %.0f values, which is too many for %.0f weights", cost.Values, cost.Weights)
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package export
+
+import "slices"
+
+// forward runs the network on its fields. It gives the scores, of which each choice takes its
+// highest, the reals, on a scale of -1 to 1, and the next memory. Any may be empty.
+func (g *graph) forward(n *network, fields []given, memory string, noise float32) (scores, reals, next string) {
+	x, next := g.run(n, fields, memory)
+	switch {
+	case n.Squashed:
+		return "", g.squash(n, x, noise), next
+	case n.MaskSize == n.output().Width:
+		scores = x
+	case n.MaskSize == 0:
+		reals = x
+	case n.Heads.Continuous == 0:
+		scores = g.slice(x, 0, n.MaskSize)
+	default:
+		scores, reals = g.slice(x, 0, n.MaskSize), g.slice(x, n.MaskSize, n.Heads.Continuous)
+	}
+	if noise > 0 && scores != "" {
+		scores = g.explore(n, scores, noise)
+	}
+	if noise > 0 && reals != "" {
+		stds := each(n.read(n.Std), func(std float32) float32 { return noise * std })
+		reals = g.op("Add", reals, g.op("Mul", g.op("RandomNormalLike", reals), g.row(stds)))
+	}
+	return scores, reals, next
+}
+
+func (g *graph) squash(n *network, out string, noise float32) string {
+	size := n.Heads.Continuous
+	x := g.slice(out, 0, size)
+	if bounds := n.read(n.Std); noise > 0 {
+		stds := g.op("Clip", g.op("Exp", g.slice(out, size, size)), g.scalar(bounds[0]), g.scalar(bounds[1]))
+		x = g.op("Add", x, g.op("Mul", g.op("RandomNormalLike", x), g.op("Mul", stds, g.scalar(noise))))
+	}
+	return g.op("Tanh", x)
+}
+
+// explore changes the scores so that the highest legal one is a draw from the policy.
+func (g *graph) explore(n *network, scores string, noise float32) string {
+	uniform := func() string { // short of 0 and 1, so that its logs are finite
+		return g.opWith("RandomUniformLike", []string{scores}, fraction("low", 1e-20), fraction("high", 1-0x1p-22))
+	}
+	if !n.Values {
+		gumbel := g.op("Log", g.op("Neg", g.op("Log", uniform())))
+		return g.op("Sub", scores, g.op("Mul", gumbel, g.scalar(noise)))
+	}
+	var firsts []int // every option reads the draw of its choice's first
+	for _, options := range n.Heads.Discrete {
+		firsts = append(firsts, slices.Repeat([]int{len(firsts)}, options)...)
+	}
+	return g.op("Where", g.op("Less", g.columns(uniform(), firsts, len(firsts)), g.scalar(noise)), uniform(), scores)
+}
