@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestAGamesPlayerIsRecordedAndClonedThroughSets(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	game := `exec:"` + compileC(t, "lookout") + `"`
 	folder := t.TempDir()

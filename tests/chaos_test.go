@@ -13,6 +13,7 @@ func chaosSetup(t *testing.T) *chaos.Setup {
 }
 
 func TestKilledRunsResumeToAnUnbrokenRunsWeights(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	if err := chaosSetup(t).Kill(30, 6000); err != nil {
 		t.Error(err)

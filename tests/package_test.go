@@ -12,6 +12,7 @@ import (
 
 // TestPythonPackage runs python/tests against the wheel as a user would have it: built, then installed.
 func TestPythonPackage(t *testing.T) {
+	t.Parallel()
 	python := testutil.Python(t)
 	source := filepath.Join(testutil.Root(), "python")
 	dist, site := t.TempDir(), t.TempDir()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // match steps a game through a driver, as the trainer does.
@@ -169,6 +170,7 @@ func TestAForbiddenMoveIsAnError(t *testing.T) {
 // A separate program found, in 20,000 games, a median of 187 plies, 19 endless moves and
 // 7 endless games in which every move was forced.
 func TestRandomPlay(t *testing.T) {
+	testutil.Heavy(t)
 	m := newMatch(t)
 	var lengths []int64
 	outcomes := map[outcome]int{}

@@ -6,9 +6,11 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/envs/traffic"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func TestTrainedCarsBeatEveryConstantSpeed(t *testing.T) {
+	testutil.Heavy(t)
 	c, err := surefoot.NewConfig("traffic", surefoot.Settings{"steps": 150_000, "seed": 1, "threads": 1})
 	if err != nil {
 		t.Fatal(err)

@@ -63,6 +63,7 @@ func TestAPartitionDoesNotStopTraining(t *testing.T) {
 }
 
 func TestANodeThatJoinsIsUsed(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	r := nodes(2)
 	r.Nodes[1].Absent.Store(true)

@@ -82,6 +82,7 @@ func needsUnix(t *testing.T) {
 }
 
 func TestASweepThatCannotWriteSaysSoAndAResumeFinishesIt(t *testing.T) {
+	testutil.Heavy(t)
 	for name, obstruct := range map[string]func(workspace) (undo string){
 		"a trial's policy": func(w workspace) string {
 			w.must(os.MkdirAll(w.path("s/trials/2-seed1/policy.safetensors/x"), 0o777))

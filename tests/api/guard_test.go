@@ -289,6 +289,7 @@ func TestCheckFindsEverythingAtOnce(t *testing.T) {
 }
 
 func TestCheckFindsNothingInTheBuiltInWorlds(t *testing.T) {
+	testutil.Heavy(t)
 	for _, name := range []string{"cartpole", "acrobot", "mountaincar", "pendulum", "bao", "traffic", "flight"} {
 		if r, err := surefoot.Check(t.Context(), configure(t, name, nil)); err != nil || len(r.Findings) > 0 {
 			t.Errorf("%s: %v, %+v", name, err, r.Findings)

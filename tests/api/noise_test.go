@@ -13,6 +13,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/policy"
 )
 
@@ -33,6 +34,7 @@ func anyNoise(rng *rand.Rand) (low, high, initial float64) {
 }
 
 func TestNoValidNoiseOnAnyCheckpointGivesANumberThatIsNotFinite(t *testing.T) {
+	testutil.Heavy(t)
 	const steps = 1200
 	rng := rand.New(rand.NewPCG(5, 6))
 	small := surefoot.Settings{

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // tuneReport is a line of a trial's result.json.
@@ -20,6 +22,7 @@ type tuneReport struct {
 }
 
 func TestTheTuneExampleReportsPrunesAndRestores(t *testing.T) {
+	testutil.Slow(t)
 	const steps = 160_000
 	storage := filepath.Join(lab.Shared(), "tune")
 	var output bytes.Buffer

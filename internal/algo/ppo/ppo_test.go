@@ -21,7 +21,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 type reference struct {
@@ -67,7 +66,6 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 }
 
 func TestAWholeUpdateAgreesWithPyTorch(t *testing.T) {
-	testutil.Heavy(t)
 	for _, r := range references(t) {
 		for _, kernels := range kernel.Available() {
 			t.Run(r.Algo+"/"+kernels.Name+"/fused", func(t *testing.T) { r.check(t, kernels, true) })

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/graphtest"
 )
 
@@ -28,10 +28,11 @@ func openWith(t *testing.T, check string, o Options) *Device {
 	t.Setenv(CheckVariable, check)
 	t.Setenv("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") // without which newer layers pass over shaders
 	cards, err := GPUs()
-	if err != nil && (os.Getenv("CI") == "" || errors.Is(err, ErrLeftOut)) {
+	if errors.Is(err, ErrLeftOut) {
 		t.Skip(err)
+	} else if err != nil {
+		testutil.Lacks(t, "a Vulkan driver: "+err.Error())
 	}
-	must(t, err)
 	d, err := Open(Best(cards), o)
 	must(t, err)
 	t.Cleanup(func() { must(t, d.Close()) })

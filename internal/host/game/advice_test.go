@@ -70,6 +70,7 @@ func TestTheAdviceForASettingThatIsMisspelt(t *testing.T) {
 }
 
 func TestTheAdviceForAGameThatWaits(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	crowded := listen(t, surefoot.Settings{"worlds": 1})
 	first := enter(t, crowded)

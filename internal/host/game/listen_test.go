@@ -143,6 +143,7 @@ func TestWhatALaterReleaseAddsIsPassedOver(t *testing.T) {
 }
 
 func TestAGameThatDoesNotAnswerIsWaitedForAndHoldsUpNoOther(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	for want, bytes := range map[string][]byte{
 		"which may be paused": nil,

@@ -85,6 +85,7 @@ func TestTheAdviceForAFailedImport(t *testing.T) {
 }
 
 func TestTheAdviceForAHarmlessScriptError(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	testutil.Need(t, "godot3-server")
 	run := filepath.Join(t.TempDir(), "run")

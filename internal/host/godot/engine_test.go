@@ -97,6 +97,7 @@ func TestLearnsInTheEngine(t *testing.T) {
 }
 
 func TestSurvivesAGamesFaults(t *testing.T) {
+	testutil.Heavy(t)
 	for trouble, want := range map[string][]string{
 		"nan":   {"obs.nonfinite", "agent 9, step 6: observation mark[1] is NaN", "Ended this agent's life"},
 		"crash": {"env.crash", "step 6: the game was killed by SIGKILL in step", "the arena is in trouble"},

@@ -120,6 +120,7 @@ func TestCRefusesWhatThePolicyRefuses(t *testing.T) {
 }
 
 func TestACallThatFailsLeavesTheMemoryAlone(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	p := randomPolicy(designs()["sets"], 1)
 	inputs := randomInputs(p, 6)

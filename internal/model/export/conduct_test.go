@@ -35,6 +35,7 @@ func unasked(t *testing.T, program string, weights ...string) (actions, statuses
 }
 
 func TestCFollowsTheNoiseAndTheMaskOfWhicheverWeightsItHas(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	best := reference(t, chooser(false), 0, []input{{obs: []float32{0}}})[0][0]
 	steady := strings.Repeat(string('0'+rune(best)), 100)

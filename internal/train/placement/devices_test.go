@@ -27,6 +27,7 @@ func description(t *testing.T, r surefoot.Result) string {
 }
 
 func TestAutoLoadsNoDriverForTheUsualShapes(t *testing.T) {
+	testutil.Heavy(t)
 	placement.ForbidDrivers(t)
 	for _, world := range surefoot.Environments() {
 		for algo := range world.Tuned {
@@ -44,6 +45,7 @@ func TestAutoLoadsNoDriverForTheUsualShapes(t *testing.T) {
 }
 
 func TestAutoTakesOnlyARealGPUThatIsClearlyFaster(t *testing.T) {
+	testutil.Heavy(t)
 	gpu.Require(t)
 	placement.SetMinOperations(t, 0)
 	cpuPolicy := policyOf(t, trained(t, "cartpole", brief, onCPU))
