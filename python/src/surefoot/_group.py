@@ -13,7 +13,7 @@ from ._network import Network, Pass
 from ._observations import MASK_KEY, Observations
 from ._tensorfile import Array, PolicyFile
 
-MOST_NOISE = 100
+MAX_NOISE = 100
 
 
 class Origin(NamedTuple):
@@ -86,10 +86,10 @@ class Group:
         return mask
 
     def log_prob(self, decision: Decision, action: Any, noise: float) -> Array:
-        options, reals = self.actions.read(action, len(decision.outputs))
+        options, continuous = self.actions.read(action, len(decision.outputs))
         logs = self.distribution.option_log_probs(decision.outputs, decision.legal, noise)
         chosen = np.take_along_axis(logs, options, axis=1).sum(axis=1)
-        return np.asarray(chosen + self.distribution.log_density(decision.outputs, reals, noise))
+        return np.asarray(chosen + self.distribution.log_density(decision.outputs, continuous, noise))
 
     def q_values(self, decision: Decision) -> Array:
         """DQN's, with minus infinity for a forbidden option."""
@@ -110,8 +110,8 @@ class Group:
         self._critic_units()
         if self.kind == SQUASHED:
             best = np.tanh(decision.outputs[:, : self.actions.reals])
-            reals = best if action is None else self.actions.read(action, rows)[1]
-            critics = Pass(self.network, decision.network.seen, decision.network.memory, reals)
+            continuous = best if action is None else self.actions.read(action, rows)[1]
+            critics = Pass(self.network, decision.network.seen, decision.network.memory, continuous)
             return self._in_world_units(np.minimum(critics.output("critic1"), critics.output("critic2"))[:, 0])
         if action is not None:
             raise ValueError("PPO and A2C learn the values of states, not of actions: leave out the action")
@@ -146,6 +146,6 @@ class Group:
 
 
 def checked_noise(noise: float) -> float:
-    if not 0 <= noise <= MOST_NOISE:
-        raise ValueError(f"the noise is {noise}; it must be from 0 to {MOST_NOISE}")
+    if not 0 <= noise <= MAX_NOISE:
+        raise ValueError(f"the noise is {noise}; it must be from 0 to {MAX_NOISE}")
     return float(noise)

@@ -13,45 +13,109 @@ from ._version1 import Node, version1_graph
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
 LAYER_NORM_EPSILON = np.float32(1e-5)
-MAX_NODES, MAX_WIDTH = 1 << 19, 1 << 26
+MAX_NODES, MAX_DEPTH, MAX_WIDTH = 1 << 19, 1 << 10, 1 << 26
+HEAD_WIDTH = 16
 
 
 class Network:
     """A group's graph, with its tensors."""
 
     def __init__(self, design: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
+        self.name: str = design["name"]
+        self.tensors = tensors
+        self.limit, self.memory = np.float32(design["input_limit"]), int(design.get("memory", 0))
+        self._require("input.mean")
+        self._require("input.scale")
         graph = design.get("graph") or version1_graph(design, tensors)
         self.nodes: list[Node] = graph["nodes"]
         self.outputs: dict[str, int] = graph["outputs"]
-        self.tensors = tensors
-        self.limit, self.memory = np.float32(design["input_limit"]), int(design.get("memory", 0))
-        try:
-            self._check()
-        except ValueError as error:
-            raise ValueError(f"group {design['name']} {error}") from None
-
-    def _check(self) -> None:
-        if len(self.nodes) > MAX_NODES:
-            raise ValueError(f"has {len(self.nodes)} nodes; the limit is {MAX_NODES}")
-        for i, node in enumerate(self.nodes):
-            if node["op"] not in OPS:
-                raise ValueError("has a kind of network that needs a newer Surefoot")
-            if not all(0 <= source < i for source in node.get("inputs", ())):
-                raise ValueError(f"has a node, {i}, whose inputs are not all earlier nodes")
-        if not all(0 <= node < len(self.nodes) for node in self.outputs.values()):
-            raise ValueError("has an output that is no node")
-        biases = [self.nodes[i]["name"] + ".bias" for i in self.needed("actor") if self.nodes[i]["op"] == "linear"]
-        for name in "input.mean", "input.scale", *biases:
-            if name not in self.tensors:
-                raise ValueError(f"has no tensor {name}")
+        self._needed: dict[str, list[int]] = {}
+        self._check_structure()
+        for output in ("actor", "memory") if self.memory else ("actor",):
+            self.needed(output)
 
     def needed(self, output: str) -> list[int]:
-        """The nodes that an output depends on, in order."""
-        needed = {self.outputs[output]}
-        for i in range(self.outputs[output], -1, -1):
-            if i in needed:
-                needed.update(self.nodes[i].get("inputs", ()))
-        return sorted(needed)
+        """The nodes that an output depends on, in order. They are checked only now: a file may lack its critics."""
+        if output not in self._needed:
+            if output not in self.outputs:
+                raise self._error(f"has no output {output}")
+            needed = {self.outputs[output]}
+            for i in range(self.outputs[output], -1, -1):
+                if i in needed:
+                    needed.update(self.nodes[i].get("inputs", ()))
+            self._check_sizes(sorted(needed))
+            self._needed[output] = sorted(needed)
+        return self._needed[output]
+
+    def _check_structure(self) -> None:
+        if len(self.nodes) > MAX_NODES:
+            raise self._error(f"has {len(self.nodes)} nodes; the limit is {MAX_NODES}")
+        depths: list[int] = []
+        for i, node in enumerate(self.nodes):
+            inputs = node.get("inputs", ())
+            if node["op"] not in OPS:
+                raise self._error("has a kind of network that needs a newer Surefoot")
+            if not all(0 <= source < i for source in inputs):
+                raise self._error(f"has a node, {i}, whose inputs are not all earlier nodes")
+            depths.append(1 + max((depths[source] for source in inputs), default=0))
+            if depths[i] > MAX_DEPTH:
+                raise self._error(f"is more than {MAX_DEPTH} nodes deep")
+        if not all(0 <= node < len(self.nodes) for node in self.outputs.values()):
+            raise self._error("has an output that is no node")
+
+    def _check_sizes(self, needed: list[int]) -> None:
+        for i in needed:
+            node = self.nodes[i]
+            inputs = [self.nodes[source]["width"] for source in node.get("inputs", ())]
+            for suffix, shape in _tensor_shapes(node, sum(inputs)).items():
+                self._require(node["name"] + suffix, shape)
+            if not _fits(node, inputs, self.tensors["input.mean"].size):
+                raise self._error(f"has a node, {i}, whose width does not fit its inputs")
+        # Each node's result takes memory, which a small file must not be able to ask for.
+        values = sum(self.nodes[i]["width"] for i in needed)
+        weights = sum(tensor.size for tensor in self.tensors.values())
+        if values > 8 * weights + (1 << 14):
+            raise self._error(f"has nodes that give {values} values, which is too many for {weights} weights")
+
+    def _require(self, name: str, shape: tuple[int, ...] | None = None) -> None:
+        if name not in self.tensors:
+            raise self._error(f"has no tensor {name}")
+        if shape not in (None, self.tensors[name].shape):
+            raise self._error(f"has a tensor {name} of shape {self.tensors[name].shape}, and needs {shape}")
+
+    def _error(self, problem: str) -> ValueError:
+        return ValueError(f"group {self.name} {problem}")
+
+
+def _tensor_shapes(node: Node, input_width: int) -> dict[str, tuple[int, ...] | None]:
+    """The tensors that a node needs, by the ends of their names. None stands for any shape."""
+    width = node["width"]
+    by_op: dict[str, dict[str, tuple[int, ...] | None]] = {
+        "parameter": {"": (width,)},
+        "linear": {".bias": (width,)},
+        "layer_norm": {".gain": (width,), ".bias": (width,)},
+        "attention": {".scores": (width // HEAD_WIDTH, width)},
+        "gru": {".recurrent": (width, 3 * width)},
+    }
+    if input_width:
+        by_op["linear"][".weight"] = (input_width, width)
+    if node.get("table"):
+        by_op["linear"][".table"] = None
+    return by_op.get(node["op"], {})
+
+
+def _fits(node: Node, inputs: list[int], floats: int) -> bool:
+    width: int = node["width"]
+    by_op = {
+        "floats": not inputs and width == floats,
+        "action": not inputs,
+        "parameter": not inputs,
+        "linear": len(inputs) <= 1,
+        "gru": inputs == [3 * width],
+        "concat": sum(inputs) == width,
+        "add": inputs == [width, width],
+    }
+    return 0 <= width <= MAX_WIDTH and by_op.get(node["op"], inputs == [width])
 
 
 class Pass:
@@ -86,12 +150,6 @@ class Pass:
         return x if table is None else x + table[seen.codes].sum(axis=1)
 
 
-def _concat(_: Pass, __: Node, *parts: Array) -> Array:
-    if sum(part.shape[1] for part in parts) > MAX_WIDTH:
-        raise ValueError(f"the graph has a node that is wider than {MAX_WIDTH}")
-    return np.hstack(parts)
-
-
 def _layer_norm(p: Pass, node: Node, x: Array) -> Array:
     variance = x.var(axis=1, keepdims=True) + LAYER_NORM_EPSILON
     unit = (x - x.mean(axis=1, keepdims=True)) * (np.sqrt(variance) / variance)  # NaN, and not 0, after an overflow
@@ -109,7 +167,7 @@ def _attention(p: Pass, node: Node, context: Array) -> Array:
     weights, total = np.exp(scores - highest[owners]), np.exp(-highest)
     np.add.at(total, owners, weights)
     summary = np.zeros_like(context)
-    np.add.at(summary, owners, features * np.repeat(weights / total[owners], len(scorer.T) // len(scorer), axis=1))
+    np.add.at(summary, owners, features * np.repeat(weights / total[owners], HEAD_WIDTH, axis=1))
     return summary
 
 
@@ -131,6 +189,6 @@ OPS: dict[str, Callable[..., Array]] = {
     "gru": _gru,
     "tanh": lambda _, __, x: ACTIVATIONS["tanh"](x),
     "relu": lambda _, __, x: ACTIVATIONS["relu"](x),
-    "concat": _concat,
+    "concat": lambda _, __, *parts: np.hstack(parts),
     "add": lambda _, __, x, y: x + y,
 }

@@ -14,20 +14,31 @@ def version1_graph(design: Mapping[str, Any], tensors: Mapping[str, Array]) -> d
     nodes: list[Node] = []
     outputs: dict[str, int] = {}
 
-    def add(op: str, *inputs: int, **attributes: Any) -> int:
-        nodes.append({"op": op, "inputs": inputs, **attributes})
+    def add(op: str, width: int, *inputs: int, **attributes: Any) -> int:
+        nodes.append({"op": op, "width": width, "inputs": inputs, **attributes})
         return len(nodes) - 1
 
-    parts = [add("floats")]
+    def width(node: int) -> int:
+        return int(nodes[node]["width"])
+
+    def linear(name: str, x: int) -> int:
+        return add("linear", len(tensors.get(name + ".bias", ())), x, name=name)
+
+    def concat(*parts: int) -> int:
+        return add("concat", sum(map(width, parts)), *parts)
+
+    activation = design["activation"]
+    parts = [add("floats", tensors["input.mean"].size)]
     while f"body.set.{len(parts) - 1}.scores" in tensors:
         number = len(parts) - 1
-        context = add("linear", parts[0], name=f"body.set.{number}.context")
-        parts.append(add("attention", context, name=f"body.set.{number}", set=number, activation=design["activation"]))
-    x = add("concat", *parts)
+        name = f"body.set.{number}"
+        context = linear(name + ".context", parts[0])
+        parts.append(add("attention", width(context), context, name=name, set=number, activation=activation))
+    x = concat(*parts)
     if design.get("memory"):
-        outputs["memory"] = add("gru", add("linear", x, name="body.memory"), name="body.memory")
-        x = add("concat", x, outputs["memory"])
-    x = add("linear", x, name="actor.0")
+        outputs["memory"] = add("gru", design["memory"], linear("body.memory", x), name="body.memory")
+        x = concat(x, outputs["memory"])
+    x = linear("actor.0", x)
     for i in range(len(design["hidden"] or ())):
-        x = add("linear", add(design["activation"], x), name=f"actor.{i + 1}")
+        x = linear(f"actor.{i + 1}", add(activation, width(x), x))
     return {"nodes": nodes, "outputs": {**outputs, "actor": x}}
