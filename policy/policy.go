@@ -97,9 +97,15 @@ func newActor(p *model.Policy) (*Actor, error) {
 	}
 	s := p.Schema
 	a := &Actor{
-		schema: s, noise: p.Design.Noise, rng: seeds.Seed(rand.Uint64()).Rand(), masked: p.Design.Masked,
-		allLegal: slices.Repeat([]bool{true}, s.MaskSize), clamped: make([]float32, s.Inputs.Size),
-		mask: make([]uint32, s.Heads.MaskWords()), action: make([]float32, s.Heads.Size()), memory: make([]float32, p.Design.Memory),
+		schema:   s,
+		noise:    p.Design.Noise,
+		rng:      seeds.Seed(rand.Uint64()).Rand(),
+		masked:   p.Design.Masked,
+		allLegal: slices.Repeat([]bool{true}, s.MaskSize),
+		clamped:  make([]float32, s.Inputs.Size),
+		mask:     make([]uint32, s.Heads.MaskWords()),
+		action:   make([]float32, s.Heads.Size()),
+		memory:   make([]float32, p.Design.Memory),
 	}
 	a.actor, err = model.NewActor(p, kernels)
 	return a, err
@@ -119,7 +125,8 @@ func (a *Actor) SetNoise(noise float64, seed uint64) error {
 	if !(noise >= 0 && noise <= model.MaxNoise) {
 		return fmt.Errorf("policy: the noise is %v; it must be from 0 to 100", noise)
 	}
-	a.noise, a.rng = float32(noise), seeds.Seed(seed).Rand()
+	a.noise = float32(noise)
+	a.rng = seeds.Seed(seed).Rand()
 	return nil
 }
 
@@ -151,7 +158,8 @@ func (a *Actor) ActWith(memory, obs []float32, legal []bool) ([]float32, error) 
 		legal = a.allLegal
 	}
 	if len(obs) != s.Inputs.Size || len(legal) != s.MaskSize {
-		return nil, fmt.Errorf("policy: the observation has %d values and the mask %d; group %s has %d and %d", len(obs), len(legal), s.Name, s.Inputs.Size, s.MaskSize)
+		return nil, fmt.Errorf("policy: the observation has %d values and the mask %d; group %s has %d and %d",
+			len(obs), len(legal), s.Name, s.Inputs.Size, s.MaskSize)
 	}
 	obs = s.Clamp(obs, &a.clamped)
 	if i := s.Unusable(obs); i >= 0 {

@@ -1,4 +1,5 @@
-// Package algo says what the loop needs of an algorithm. Each algorithm is a package below it.
+// Package algo defines the [Learner] that the training loop drives, and what all learners share: their weights and
+// optimiser, statistics, schedules, and rollback after an update that was not finite. Each algorithm is below it.
 package algo
 
 import (
@@ -28,7 +29,7 @@ type Learner interface {
 	Learn(batch []*trajectory.Segment, at Progress) error
 	// Diagnostics describes the latest update that was applied.
 	Diagnostics() Diagnostics
-	// Metrics gives the means of the learner's figures since the last call.
+	// Metrics gives the means of the learner's statistics since the last call.
 	Metrics() map[string]float64
 
 	// Export adds to a checkpoint everything but the policy. Learning may go on while that is
@@ -86,7 +87,7 @@ type Progress struct {
 	Steps, After int64
 	// Fullness is under 1 for a last batch that the step budget cut short.
 	Fullness float64
-	// Suspect means that the group's values have run away, so its weights are none to go back to.
+	// Suspect means that the group's values have run away, so its weights must not be kept for a rollback.
 	Suspect bool
 }
 
@@ -95,26 +96,27 @@ func (s Setup) Rate(at Progress) float64 {
 	return s.Config.LearningRate * at.Fullness * s.Schedule.RateShare(s.Config.Schedule, at.Steps, at.After)
 }
 
-// ClipRewards holds wild rewards to a limit, in place, and says so. A limit of 0 is none.
+// ClipRewards clips outliers to a limit, in place, and warns of them. A limit of 0 is none.
 func (s Setup) ClipRewards(batch []*trajectory.Segment, limit float64) {
-	held, wildest := int64(0), 0.0
-	for _, stretch := range batch {
-		for i, reward := range stretch.Reward {
+	clipped, largest := int64(0), 0.0
+	for _, segment := range batch {
+		for i, reward := range segment.Reward {
 			if r := float64(reward); limit > 0 && math.Abs(r) > limit {
-				stretch.Reward[i] = float32(math.Copysign(limit, r))
-				held++
-				if math.Abs(r) > math.Abs(wildest) {
-					wildest = r
+				segment.Reward[i] = float32(math.Copysign(limit, r))
+				clipped++
+				if math.Abs(r) > math.Abs(largest) {
+					largest = r
 				}
 			}
 		}
 	}
-	if held > 0 {
+	if clipped > 0 {
+		given, learned := schema.Number(largest), schema.Number(math.Copysign(limit, largest))
 		f := finding.New(finding.Warning, "reward.outlier",
-			fmt.Sprintf("group %s got a reward of %s, tens of thousands of times its usual size", s.Group.Name, schema.Number(wildest)),
-			fmt.Sprintf("It was learned from as %s; the returns reported keep all of it.", schema.Number(math.Copysign(limit, wildest))),
+			fmt.Sprintf("group %s got a reward of %s, tens of thousands of times its usual size", s.Group.Name, given),
+			fmt.Sprintf("It was learned from as %s; the returns reported keep all of it.", learned),
 			"If it is a mistake, mend the environment. If it is meant, --set normalize.rewards=false learns from it whole.")
-		f.Count = held
+		f.Count = clipped
 		s.Log.Add(f)
 	}
 }

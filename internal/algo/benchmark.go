@@ -32,26 +32,33 @@ type Benchmark struct {
 	Gradient []float32
 }
 
-// Agrees reports whether two devices gave one gradient. It allows for float16, and for a ReLU that rounding has tipped over.
+// Agrees reports whether two devices gave the same gradient.
+// It allows for float16, and for a ReLU whose input rounds to the other side of 0.
 func (r Benchmark) Agrees(other Benchmark) bool {
-	var miss, size float64
+	var squaredError, size float64
 	for i, g := range other.Gradient {
-		miss, size = miss+math.Pow(float64(r.Gradient[i]-g), 2), size+float64(g)*float64(g)
+		squaredError += math.Pow(float64(r.Gradient[i]-g), 2)
+		size += float64(g) * float64(g)
 	}
-	return miss <= 0.01*size
+	return squaredError <= 0.01*size
 }
 
 // Benchmark times the setup's device on made-up gradients of the group's shape. For a heavy load it takes fewer
 // rows and gradients than the load has, which counts against a GPU and never for it.
 func (s Setup) Benchmark(load Load) (Benchmark, error) {
-	const maxOperations, maxGradients, rounds = 4e9, 4, 4
-	rows := min(load.Rows, max(load.Window, 64, int(float64(load.Rows)*maxOperations/s.Operations(load))))
+	const (
+		maxOperations = 4e9
+		maxGradients  = 4
+		rounds        = 4
+	)
+	affordable := int(float64(load.Rows) * maxOperations / s.Operations(load))
+	rows := min(load.Rows, max(load.Window, 64, affordable))
 	rng := s.Seed.Named("rehearsal").Rand()
 	base := NewBase(s, s.Design())
 	inputs := base.policy.Schema.Inputs
 	obs := make([]float32, rows*inputs.Size)
 	for row := range rows {
-		makeUp(obs[row*inputs.Size:], inputs, rng)
+		randomObservation(obs[row*inputs.Size:], inputs, rng)
 	}
 	columns := NewColumns(s.Device)
 	columns.Send(&trajectory.Segment{Obs: obs, Memory: make([]float32, rows*s.Config.Net.Memory)})
@@ -81,7 +88,8 @@ func benchmarkLoss(base *Base, columns Columns, load Load) *graph.Graph {
 	for i := range load.Networks {
 		output := model.ActorOutput
 		if i%2 == 0 {
-			pass, output = base.Network().Apply(base.Params, observation), model.CriticOutput
+			pass = base.Network().Apply(base.Params, observation)
+			output = model.CriticOutput
 		}
 		g.Minimize(pass.Output(output).Square().Mean())
 	}
@@ -103,8 +111,8 @@ func randomWeights(layout *nn.Layout, rng *rand.Rand) []float32 {
 	return flat
 }
 
-// makeUp gives each category a class of its own, and half fills each set.
-func makeUp(obs []float32, in compute.Inputs, rng *rand.Rand) {
+// randomObservation gives each category a class of its own, and half fills each set.
+func randomObservation(obs []float32, in compute.Inputs, rng *rand.Rand) {
 	for _, at := range in.Floats {
 		obs[at] = 2*rng.Float32() - 1
 	}
@@ -114,7 +122,7 @@ func makeUp(obs []float32, in compute.Inputs, rng *rand.Rand) {
 	for _, set := range in.Sets {
 		obs[set.At] = float32(set.MaxElements / 2)
 		for i := range set.MaxElements / 2 {
-			makeUp(obs[set.At+1+i*set.Element.Size:], set.Element, rng)
+			randomObservation(obs[set.At+1+i*set.Element.Size:], set.Element, rng)
 		}
 	}
 }

@@ -33,10 +33,12 @@ func (s Setup) explain(f Failure, outcome string) *finding.Finding {
 
 func (f Failure) evidence() []string {
 	if f.Runaway != 0 {
-		return []string{"The critic had fed on its own estimates until their scale, " + schema.Number(f.Runaway) + ", overflowed for every sample."}
+		const format = "The critic had fed on its own estimates until their scale, %s, overflowed for every sample."
+		return []string{fmt.Sprintf(format, schema.Number(f.Runaway))}
 	}
 	b := f.Blame
-	stage := fmt.Sprintf("It overflowed from the largest number in the pass, %s, in %s.", schema.Number(float64(b.Size)), b.Stage)
+	size := schema.Number(float64(b.Size))
+	stage := fmt.Sprintf("It overflowed from the largest number in the pass, %s, in %s.", size, b.Stage)
 	if math.IsNaN(float64(b.Size)) {
 		stage = "The first number that was not finite was a NaN, in " + b.Stage + "."
 	} else if b.Size > math.MaxFloat32 {
@@ -47,10 +49,12 @@ func (f Failure) evidence() []string {
 	}
 	sample := "The sample: " + f.Origin + "."
 	if len(b.HugeRows) > 1 {
-		sample += fmt.Sprintf(" In all, %d of the %d in that pass reached numbers over %.0e.", len(b.HugeRows), b.Tried, graph.Huge)
+		sample += fmt.Sprintf(" In all, %d of the %d in that pass reached numbers over %.0e.",
+			len(b.HugeRows), b.Tried, graph.Huge)
 	}
 	largest := Largest(f.Obs)
-	contents := fmt.Sprintf("Its largest input was %s, at %s.", f.Schema.InputName(largest%f.Schema.Inputs.Size), schema.Number(float64(f.Obs[largest])))
+	input := f.Schema.InputName(largest % f.Schema.Inputs.Size)
+	contents := fmt.Sprintf("Its largest input was %s, at %s.", input, schema.Number(float64(f.Obs[largest])))
 	if f.Action != nil {
 		action := make([]float32, len(f.Action))
 		f.Schema.ToWorld(action, f.Action)
@@ -64,7 +68,8 @@ func (s Setup) advice(f Failure) string {
 	case !c.Normalize.Observations && f.Obs != nil && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= graph.Huge:
 		return "Mend that input, give its field a scale, or train with normalize.observations=true."
 	case !c.Normalize.Rewards:
-		return fmt.Sprintf("If rewards are huge, mend them or train with normalize.rewards=true. If not, lower learning_rate from %v.", c.LearningRate)
+		return "If rewards are huge, mend them or train with normalize.rewards=true. " +
+			fmt.Sprintf("If not, lower learning_rate from %v.", c.LearningRate)
 	default:
 		return fmt.Sprintf("The weights have probably grown too large: lower learning_rate from %v.", c.LearningRate)
 	}

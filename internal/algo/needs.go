@@ -29,9 +29,9 @@ func (s Setup) NetworkNeed(networks float64) (Need, error) {
 	const cure = "a narrower net.hidden, or a smaller observation"
 	weights := s.Design().Cost().Weights
 	if weights > model.MaxWeights {
-		return Need{}, finding.Refuse(
-			fmt.Sprintf("group %s's network would have %s weights; the limit is %s", s.Group.Name, humanize.Commaf(weights), humanize.Comma(model.MaxWeights)),
-			"Give it "+cure+".")
+		cause := fmt.Sprintf("group %s's network would have %s weights; the limit is %s",
+			s.Group.Name, humanize.Commaf(weights), humanize.Comma(model.MaxWeights))
+		return Need{}, finding.Refuse(cause, "Give it "+cure+".")
 	}
 	return Need{Bytes: 4 * weightCopies * networks * weights, What: "networks", Cure: cure}, nil
 }

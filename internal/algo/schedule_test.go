@@ -14,10 +14,12 @@ func TestANewTotalMakesNoScheduleJump(t *testing.T) {
 		for range 3 {
 			step := min(s.Total, s.From+rng.Int64N(2*(s.Total-s.From)))
 			next := s.Retotal(kind, step, step+1000+rng.Int64N(1e7))
-			if math.Abs(next.RateShare(kind, step, step)-s.RateShare(kind, step, step)) > 1e-12 || next.Progress(step) != s.Progress(step) {
+			rateJump := math.Abs(next.RateShare(kind, step, step) - s.RateShare(kind, step, step))
+			if rateJump > 1e-12 || next.Progress(step) != s.Progress(step) {
 				t.Fatalf("%s: %+v goes on as %+v", kind, s, next)
 			}
-			if math.Abs(next.Position(step)/float64(next.Total)-s.Progress(step)) > 1e-9 || math.Abs(next.Progress(next.Total)-1) > 1e-9 {
+			positionJump := math.Abs(next.Position(step)/float64(next.Total) - s.Progress(step))
+			if positionJump > 1e-9 || math.Abs(next.Progress(next.Total)-1) > 1e-9 {
 				t.Fatalf("%+v does not go from %v to the end", next, s.Progress(step))
 			}
 			early := step + (next.Total-step)/10

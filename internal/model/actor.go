@@ -14,7 +14,7 @@ import (
 // A row's action depends on that row and its random stream alone.
 type Actor struct {
 	heads        compute.Heads
-	routine      compute.Executable
+	executable   compute.Executable
 	rows, memory int
 	squashed     bool
 
@@ -35,7 +35,7 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 	}
 	a.choose(&g, p, pass.Output(ActorOutput))
 	var err error
-	a.routine, err = cpu.New(kernels, nil).Compile(g.Program())
+	a.executable, err = cpu.New(kernels, nil).Compile(g.Program())
 	return a, err
 }
 
@@ -50,7 +50,7 @@ func (a *Actor) choose(g *graph.Graph, p *Policy, out *graph.Value) {
 			}
 		})
 	case Squashed:
-		action, logProb := nn.TanhNormal(out, graph.Load(&a.draws, a.heads.Continuous), p.Design.Spread)
+		action, logProb := nn.TanhNormal(out, graph.Load(&a.draws, a.heads.Continuous), p.Design.StdBounds)
 		g.Store(action, &a.actions)
 		g.Store(logProb, &a.logProbs)
 	default:
@@ -86,7 +86,7 @@ func (a *Actor) Run(noise float32) error {
 	a.actions.Resize(rows * a.heads.Size())
 	a.logProbs.Resize(rows)
 	a.after.Resize(rows * a.memory)
-	err := a.routine.Run(0, rows)
+	err := a.executable.Run(0, rows)
 	a.rows = 0
 	a.obs.Resize(0)
 	a.masks.Resize(0)

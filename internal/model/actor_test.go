@@ -12,7 +12,8 @@ import (
 )
 
 func actorFor(t *testing.T, kind string, heads ...env.Head) (*Policy, *Actor) {
-	p := New(Design{Group: env.Group{Name: "g", Observation: []env.Field{env.Floats("x", 2)}, Action: heads}, Kind: kind, Hidden: []int{20}, Activation: "tanh", InputLimit: 10})
+	group := env.Group{Name: "g", Observation: []env.Field{env.Floats("x", 2)}, Action: heads}
+	p := New(Design{Group: group, Kind: kind, Hidden: []int{20}, Activation: "tanh", InputLimit: 10})
 	a, err := NewActor(p, kernel.Available()[0])
 	if err != nil {
 		t.Fatal(err)

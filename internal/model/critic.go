@@ -49,7 +49,11 @@ func (c *Critic) clone() *Critic {
 }
 
 func (p *Policy) exportCritic(file *safetensors.File, prefix string) {
-	if p.Critic != nil && file.Encode(prefix+criticKey, p.Critic.Units) == nil { // units that are not finite say nothing
+	if p.Critic == nil {
+		return
+	}
+	// JSON refuses units that are not finite. Such a critic is useless, so it is left out.
+	if err := file.Encode(prefix+criticKey, p.Critic.Units); err == nil {
 		p.criticLayout.Export(file, prefix, p.Critic.Params)
 	}
 }

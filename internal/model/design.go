@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -26,8 +27,8 @@ type Design struct {
 	Memory   int `json:"memory,omitempty"`
 	// Graph is the networks. If it has no nodes, as in a file of version 1, they are built from the members above.
 	Graph nn.Graph `json:"graph,omitzero"`
-	// Spread is the least and the greatest standard deviation of a Squashed network's actions.
-	Spread [2]float32 `json:"spread,omitzero"`
+	// StdBounds is the least and the greatest standard deviation of a Squashed network's actions.
+	StdBounds [2]float32 `json:"spread,omitzero"`
 	// InputLimit bounds each real input after it has been centred and scaled.
 	InputLimit float32 `json:"input_limit"`
 	// Interval is the seconds of game time between the decisions that it was last trained on, or 0 if unknown.
@@ -42,7 +43,7 @@ type Design struct {
 const (
 	// Values is the kind of network whose outputs are the values of the options.
 	Values = "values"
-	// Squashed is the kind whose outputs are means and the logs of spreads, for a Gaussian that tanh then squashes.
+	// Squashed is the kind whose outputs are means and log standard deviations, of a Gaussian that tanh squashes.
 	Squashed = "squashed"
 )
 
@@ -176,7 +177,7 @@ func (d Design) validate() error {
 	}
 	_, options, _ := d.Sizes()
 	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
-	hasReals := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
+	hasContinuous := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
 	switch {
 	case !(d.Noise >= 0 && d.Noise <= MaxNoise):
 		return fmt.Errorf("group %q has a noise of %v; it must be from 0 to %d", d.Name, d.Noise, MaxNoise)
@@ -184,8 +185,8 @@ func (d Design) validate() error {
 		return fmt.Errorf("group %q needs a mask, but has no discrete or binary action", d.Name)
 	case min(d.Memory, d.SetHeads) < 0 || max(d.Memory, d.SetHeads) > maxWidth || hasSets && d.SetHeads == 0:
 		return fmt.Errorf("group %q has a memory of %d, and %d heads of attention", d.Name, d.Memory, d.SetHeads)
-	case d.Kind == Values && hasReals, d.Kind != Values && d.Duelling,
-		d.Kind == Squashed && (options > 0 || !(0 < d.Spread[0] && d.Spread[0] <= d.Spread[1])):
+	case d.Kind == Values && hasContinuous, d.Kind != Values && d.Duelling,
+		d.Kind == Squashed && (options > 0 || !(0 < d.StdBounds[0] && d.StdBounds[0] <= d.StdBounds[1])):
 		return fmt.Errorf("group %q has a network of kind %q, which does not suit its actions", d.Name, d.Kind)
 	}
 	if err := d.validateGraph(); err != nil {
@@ -195,7 +196,8 @@ func (d Design) validate() error {
 }
 
 func (d Design) validateGraph() error {
-	g, sizes, widths := d.graph(), d.inputSizes(), d.outputWidths()
+	g := d.graph()
+	sizes, widths := d.inputSizes(), d.outputWidths()
 	if err := g.Check(sizes); err != nil {
 		return err
 	}
@@ -205,9 +207,9 @@ func (d Design) validateGraph() error {
 		}
 	}
 	acts := g.Needed(actingOutputs...)
+	memory, hasMemory := g.Outputs[MemoryOutput]
+	logStd, hasLogStd := g.Outputs[LogStdOutput]
 	for i, n := range g.Nodes {
-		memory, hasMemory := g.Outputs[MemoryOutput]
-		logStd, hasLogStd := g.Outputs[LogStdOutput]
 		switch {
 		case (n.Op == nn.GRU) != (hasMemory && i == memory):
 			return fmt.Errorf("its output %q must be its only %s", MemoryOutput, nn.GRU)
@@ -217,8 +219,26 @@ func (d Design) validateGraph() error {
 			return fmt.Errorf("node %d is an action, which only the critics of a squashed policy may read", i)
 		}
 	}
-	// Acting takes memory for each node's result, so those are limited by the weights that the file must hold.
-	if cost := g.Cost(sizes, actingOutputs...); cost.Values > 8*(cost.Weights+float64(sizes.Floats))+maxWidth {
+	if d.Duelling && !endsInLinear(g, ActorOutput) { // an export drops the state's value from that layer
+		return fmt.Errorf("its output %q must be a %s that no node reads, as it is duelling", ActorOutput, nn.Linear)
+	}
+	return cmp.Or(checkCost(g, sizes, actingOutputs), checkCost(g, sizes, criticOutputs))
+}
+
+func endsInLinear(g nn.Graph, output string) bool {
+	last := g.Outputs[output]
+	readsLast := func(n nn.Node) bool { return slices.Contains(n.Inputs, last) }
+	return g.Nodes[last].Op == nn.Linear && !slices.ContainsFunc(g.Nodes, readsLast)
+}
+
+// checkCost bounds the memory for the nodes' results by the number of weights, which the file must hold.
+func checkCost(g nn.Graph, sizes nn.Sizes, outputs []string) error {
+	// A file may leave out a critic's weights. They are laid out all the same, and no offset may overflow.
+	const maxLaidOut = 1 << 48
+	switch cost := g.Cost(sizes, outputs...); {
+	case cost.Weights > maxLaidOut:
+		return fmt.Errorf("it has %.0f weights, and no file holds so many", cost.Weights)
+	case cost.Values > 8*(cost.Weights+float64(sizes.Floats))+maxWidth:
 		return fmt.Errorf("its nodes give %.0f values, which is too many for %.0f weights", cost.Values, cost.Weights)
 	}
 	return nil

@@ -24,7 +24,7 @@ func sampleDesigns() []Design {
 	}
 	recurrent, squashed := d, d
 	recurrent.Memory = 2
-	squashed.Kind, squashed.Spread = Squashed, [2]float32{0.1, 1}
+	squashed.Kind, squashed.StdBounds = Squashed, [2]float32{0.1, 1}
 	return []Design{recurrent, squashed}
 }
 
@@ -43,6 +43,9 @@ func withGraph(t testing.TB, d Design, g nn.Graph) []byte {
 
 func TestAStoredGraphMustSuitItsGroup(t *testing.T) {
 	recurrent, squashed := sampleDesigns()[0], sampleDesigns()[1]
+	duelling := sampleDesigns()[0]
+	duelling.Kind, duelling.Duelling = Values, true
+	duelling.Action = []env.Head{env.Discrete("move", 2)}
 	grow := func(g *nn.Graph, output string, n nn.Node) {
 		g.Nodes = append(g.Nodes, n)
 		g.Outputs[output] = len(g.Nodes) - 1
@@ -65,6 +68,17 @@ func TestAStoredGraphMustSuitItsGroup(t *testing.T) {
 		"critic with more weights": {recurrent, func(g *nn.Graph) {
 			grow(g, CriticOutput, nn.Node{Op: nn.Linear, Name: "wide", Width: 1 << 25})
 			grow(g, CriticOutput, nn.Node{Op: nn.Linear, Name: "last", Inputs: []int{len(g.Nodes) - 1}, Width: 1})
+		}},
+		"no file holds so many": {recurrent, func(g *nn.Graph) {
+			for i := range 3 {
+				wide := nn.Node{Op: nn.Linear, Name: fmt.Sprint("wide", i), Width: nn.MaxWidth}
+				wide.Inputs = []int{len(g.Nodes) - 1}
+				grow(g, CriticOutput, wide)
+			}
+			grow(g, CriticOutput, nn.Node{Op: nn.Linear, Name: "last", Inputs: []int{len(g.Nodes) - 1}, Width: 1})
+		}},
+		"as it is duelling": {duelling, func(g *nn.Graph) {
+			grow(g, ActorOutput, nn.Node{Op: nn.Tanh, Inputs: []int{g.Outputs[ActorOutput]}, Width: 3})
 		}},
 		"too many for": {recurrent, func(g *nn.Graph) {
 			chains := make([]int, 2000)

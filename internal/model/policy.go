@@ -56,7 +56,8 @@ func New(d Design) *Policy {
 
 func declaredScales(scales []float32, fields []env.Field) {
 	for _, f := range fields {
-		if scale := float32(1); f.Kind == env.KindFloats {
+		if f.Kind == env.KindFloats {
+			scale := float32(1)
 			if f.Scale > 0 {
 				scale = min(1/f.Scale, math.MaxFloat32)
 			}

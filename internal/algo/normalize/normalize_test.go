@@ -9,25 +9,26 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 )
 
-func TestObservationsInAnyUnitsWithAWildValue(t *testing.T) {
+func TestObservationsInAnyUnitsWithAnOutlier(t *testing.T) {
 	for _, c := range []struct {
-		offset, spread float64
-		wildBatch      int
+		offset, std  float64
+		outlierBatch int
 	}{{0, 1, 0}, {0, 1, 3}, {1e6, 1, 0}, {-3e7, 50, 1}, {0, 1e-9, 0}, {0, 1e25, 2}} {
 		var o Observations
-		rng, mean, scale := rand.New(rand.NewPCG(1, 2)), []float32{0}, []float32{1}
+		rng := rand.New(rand.NewPCG(1, 2))
+		mean, scale := []float32{0}, []float32{1}
 		for batch := range 5 {
 			obs := make([]float32, 2000)
 			for i := range obs {
-				obs[i] = float32(c.offset + c.spread*rng.NormFloat64())
+				obs[i] = float32(c.offset + c.std*rng.NormFloat64())
 			}
-			if batch == c.wildBatch {
+			if batch == c.outlierBatch {
 				obs[0] = 3e38
 			}
 			o.Update(compute.Inputs{Size: 1, Floats: []int{0}}, obs, mean, scale)
 		}
-		if math.Abs(float64(mean[0])-c.offset) > 0.1*c.spread || math.Abs(float64(scale[0])*c.spread-1) > 0.05 {
-			t.Errorf("%+v: mean %v, spread %v", c, mean[0], 1/scale[0])
+		if math.Abs(float64(mean[0])-c.offset) > 0.1*c.std || math.Abs(float64(scale[0])*c.std-1) > 0.05 {
+			t.Errorf("%+v: mean %v, std %v", c, mean[0], 1/scale[0])
 		}
 	}
 }
@@ -37,14 +38,15 @@ func TestARealShiftIsFollowedAndAConstantIsLeftAlone(t *testing.T) {
 	mean, scale := []float32{0, 0}, []float32{1, 1}
 	for batch := range 40 {
 		level := float32(min(batch/10, 1)) * 1e4
-		o.Update(compute.Inputs{Size: 2, Floats: []int{0, 1}}, slices.Repeat([]float32{level, 7, level + 1, 7}, 50), mean, scale)
+		obs := slices.Repeat([]float32{level, 7, level + 1, 7}, 50)
+		o.Update(compute.Inputs{Size: 2, Floats: []int{0, 1}}, obs, mean, scale)
 	}
 	if z := (1e4 - mean[0]) * scale[0]; z > 2 || mean[1] != 7 || scale[1] != 1 {
 		t.Errorf("the new level is %v deviations out; the constant has mean %v and scale %v", z, mean[1], scale[1])
 	}
 }
 
-func TestTheRewardLimitIgnoresZerosAndRareWildValues(t *testing.T) {
+func TestTheRewardLimitIgnoresZerosAndRareOutliers(t *testing.T) {
 	var r Rewards
 	r.Add(make([]float32, 1000))
 	if r.Limit() != 0 {

@@ -1,5 +1,5 @@
 // Package normalize keeps the running statistics that make training blind to units.
-// None of them can be ruined by a large offset or by a few wild values.
+// None of them can be ruined by a large offset or by a few outliers.
 package normalize
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 // InputLimit is the most standard deviations that a network is shown, and that a value may
-// pull the statistics by. A real shift is still followed: the spread grows with every batch.
+// pull the statistics by. A real shift is still followed: the variance grows with every batch.
 const InputLimit = 10
 
 // Moments are a running mean and variance.
@@ -40,7 +40,7 @@ type Observations struct {
 	sorted, present []float32
 }
 
-// column is one input's sums over a batch, and the fence that its values are held within.
+// column is one input's sums over a batch, and the range that its values are clipped to.
 type column struct {
 	low, high, origin, sum, squares float64
 }
@@ -66,7 +66,7 @@ func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
 		if reach := InputLimit * math.Sqrt(m.Variance); reach > 0 {
 			o.columns[i] = column{low: m.Mean - reach, high: m.Mean + reach, origin: m.Mean}
 		} else {
-			o.columns[i] = o.firstFence(obs[in.Floats[i]:], in.Size)
+			o.columns[i] = o.firstClipRange(obs[in.Floats[i]:], in.Size)
 		}
 	}
 	for row := range slices.Chunk(obs, in.Size) {
@@ -119,9 +119,9 @@ func (o *Observations) Recall(in compute.Inputs, mean, scale []float32) {
 	}
 }
 
-// firstFence bounds an input that has shown no spread yet, by the middle 96% of its values.
+// firstClipRange bounds an input that has shown no variance yet, by the middle 96% of its values.
 // If those are all equal, as for a flag that is seldom set, only the two extremes are distrusted.
-func (o *Observations) firstFence(values []float32, stride int) column {
+func (o *Observations) firstClipRange(values []float32, stride int) column {
 	o.sorted = o.sorted[:0]
 	for i := 0; i < len(values); i += stride {
 		o.sorted = append(o.sorted, values[i])

@@ -3,19 +3,18 @@ package normalize
 import "math"
 
 // Rewards knows how large a task's rewards usually are, from a histogram of their exponents.
-// Unlike a variance, that is not moved by how wild a rare value is.
+// Unlike a variance, that is not moved by the size of a rare outlier.
 type Rewards struct {
 	Exponents [256]int64 `json:"exponents"`
 }
 
-// Sizes are in doublings of the usual size. A prize may be far larger than the small change around
-// it, so only what is larger still is wild, and even that is believed once it has recurred.
+// These are in doublings of the usual reward. A prize may be far larger than the rewards around it, so a reward is
+// an outlier only past prizeDoublings, or past recurringDoublings once its size has come recurrences times.
 const (
 	prizeDoublings, recurringDoublings = 15, 24
 	recurrences                        = 100
-	// leastLimit is well over the usual horizon of 100 steps, so a wild reward that is held to
-	// it still outweighs all the small change.
-	leastLimit = 8
+	// minLimit puts the clip well above the sum of usual rewards over the usual horizon of 100 steps.
+	minLimit = 8
 )
 
 // Add counts rewards. Zeros say nothing about size.
@@ -56,13 +55,13 @@ func (r *Rewards) bound(times int64, doublings int) float64 {
 	return math.Ldexp(1, top-126)
 }
 
-// Limit is what a wild reward is held to. No other reward reaches it. 0 is no limit.
-func (r *Rewards) Limit() float64 { return r.bound(1, leastLimit) }
+// Limit is what an outlier is clipped to. No other reward reaches it. 0 is no limit.
+func (r *Rewards) Limit() float64 { return r.bound(1, minLimit) }
 
 // Unit is a size in which the usual reward is about 1, unless a recurring prize would then be over 16.
 func (r *Rewards) Unit() float64 { return r.bound(recurrences/2, 3) / 16 }
 
-// Values is the running scale of returns. A critic learns (return-Mean)/Spread.
+// Values is the running scale of returns. A critic learns (return-Mean)/Std.
 type Values struct {
 	Moments
 }

@@ -17,7 +17,8 @@ const normalizeEvery = 1024
 
 // store puts new steps in the buffer, and has the normalisers follow them.
 func (l *Learner) store(batch []*trajectory.Segment) {
-	c, state, policy := l.Config, &l.state, l.Policy()
+	c, state := l.Config, &l.state
+	policy := l.Policy()
 	inputs := policy.Schema.Inputs
 	for _, s := range batch {
 		l.buffer.Add(s)
@@ -77,7 +78,8 @@ func (l *Learner) changeUnit(unit float64) {
 // skip follows a step that was left out. The transitions that caused it leave the buffer,
 // or they would be drawn again and again.
 func (l *Learner) skip(at algo.Progress) error {
-	rows, sample, spaces := l.settings.Batch, &l.sample, l.Policy().Schema
+	rows, sample := l.settings.Batch, &l.sample
+	spaces := l.Policy().Schema
 	blame, err := l.Trace(l.step, 0, rows, rows)
 	if err != nil {
 		return err

@@ -35,18 +35,19 @@ type Cloner struct {
 	*Learner
 	lives []*trajectory.Segment
 	// learned is how many of each life's first steps are learned from. The rest are held out.
-	learned         []int
-	lesson, heldOut []uint32 // rows of the table
-	teach, grade    algo.Pass
-	latest          *model.Policy
-	actor           *model.Actor
+	learned             []int
+	training, heldOut   []uint32 // rows of the table
+	trainStep, validate algo.Pass
+	latest              *model.Policy
+	actor               *model.Actor
 }
 
 // NewCloner takes whole lives, with no row to bootstrap from. It goes on from where the learner's checkpoint was.
 func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
 	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.Policy().Design)}
 	for _, s := range lives {
-		s.Ending, s.Memory = env.Terminated, make([]float32, s.Len()*l.Policy().Design.Memory)
+		s.Ending = env.Terminated
+		s.Memory = make([]float32, s.Len()*l.Policy().Design.Memory)
 	}
 	l.Fill(lives)
 	c.split()
@@ -54,10 +55,10 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 		c.begin()
 	}
 	l.Send()
-	if c.teach, err = l.CompileStep(c.imitationLoss(true)); err != nil {
+	if c.trainStep, err = l.CompileStep(c.imitationLoss(true)); err != nil {
 		return nil, err
 	}
-	if c.grade, err = l.Compile(c.imitationLoss(false)); err != nil {
+	if c.validate, err = l.Compile(c.imitationLoss(false)); err != nil {
 		return nil, err
 	}
 	c.actor, err = model.NewActor(c.latest, kernels)
@@ -87,10 +88,11 @@ func (c *Cloner) split() {
 			learned = 0
 		}
 		c.learned = append(c.learned, learned)
-		c.lesson, c.heldOut = append(c.lesson, c.Order[row:row+learned]...), append(c.heldOut, c.Order[row+learned:row+steps]...)
+		c.training = append(c.training, c.Order[row:row+learned]...)
+		c.heldOut = append(c.heldOut, c.Order[row+learned:row+steps]...)
 		row += steps
 	}
-	c.Order = append(c.Order[:0], c.lesson...)
+	c.Order = append(c.Order[:0], c.training...)
 }
 
 const imitationLossStat = "imitation_loss"
@@ -110,8 +112,10 @@ func (c *Cloner) imitationLoss(learn bool) *graph.Graph {
 
 // Progress gives the epochs that are done, those that there are to be, and the steps in each.
 func (c *Cloner) Progress() (done, all, steps int) {
-	const enoughGradients, least, most = 20_000, 10, 500
-	return c.Cloning.Epochs, cmp.Or(c.Config.Imitate.Epochs, min(max(enoughGradients/c.Minibatches(), least), most)), len(c.lesson)
+	const enoughGradients = 20_000
+	const minEpochs, maxEpochs = 10, 500
+	defaultEpochs := min(max(enoughGradients/c.Minibatches(), minEpochs), maxEpochs)
+	return c.Cloning.Epochs, cmp.Or(c.Config.Imitate.Epochs, defaultEpochs), len(c.training)
 }
 
 // Score is that of the policy's weights, or nil if nothing is held out or nothing has been learned.
@@ -120,7 +124,7 @@ func (c *Cloner) Score() *results.HeldOut { return c.Cloning.Best }
 // Epoch learns from every step once, scores the result, and gives the metrics of both.
 func (c *Cloner) Epoch() (map[string]float64, error) {
 	done, all, steps := c.Progress()
-	if err := c.play(c.Policy().Design.Memory > 0, nil); err != nil {
+	if err := c.unroll(c.Policy().Design.Memory > 0, nil); err != nil {
 		return nil, err
 	}
 	epoch, kind := int64(done), c.Config.Schedule
@@ -129,8 +133,8 @@ func (c *Cloner) Epoch() (map[string]float64, error) {
 	rate := c.Config.LearningRate * schedule.RateShare(kind, epoch, epoch+1)
 	at := algo.Progress{Steps: epoch * int64(steps)}
 	c.Optimizer.SetRate(rate)
-	copy(c.Order, c.lesson)
-	failed, err := c.Epochs(c.teach, 1, onpolicy.Limit{}, c.Seed.Named("imitate").Numbered(uint64(done)))
+	copy(c.Order, c.training)
+	failed, err := c.Epochs(c.trainStep, 1, onpolicy.Limit{}, c.Seed.Named("imitate").Numbered(uint64(done)))
 	if err != nil {
 		return nil, err
 	}
@@ -157,19 +161,20 @@ func (c *Cloner) score() (*results.HeldOut, error) {
 	if len(c.heldOut) == 0 {
 		return nil, nil
 	}
-	heads, agreed, squares := c.Policy().Schema.Heads, 0.0, 0.0
-	err := c.play(false, func(taken, recorded []float32) {
+	heads := c.Policy().Schema.Heads
+	var agreed, squares float64
+	err := c.unroll(false, func(taken, recorded []float32) {
 		for i, v := range taken {
 			if i >= len(heads.Discrete) {
-				miss := float64(min(max(v, -1), 1) - recorded[i])
-				squares += miss * miss
+				difference := float64(min(max(v, -1), 1) - recorded[i])
+				squares += difference * difference
 			} else if v == recorded[i] {
 				agreed++
 			}
 		}
 	})
 	c.SendOrder(c.heldOut)
-	if err = cmp.Or(err, c.grade.Run(0, len(c.heldOut))); err != nil {
+	if err = cmp.Or(err, c.validate.Run(0, len(c.heldOut))); err != nil {
 		return nil, err
 	}
 	steps := float64(len(c.heldOut))
@@ -187,41 +192,43 @@ func (c *Cloner) score() (*results.HeldOut, error) {
 	return score, nil
 }
 
-// play takes the latest weights through lives from their births, all together, and stores the
-// memory that each step then has. With all, that is every life. With compare, it is those that
-// have steps held out, and it gets the best action and the recorded one for each of these.
-func (c *Cloner) play(all bool, compare func(taken, recorded []float32)) error {
+// unroll runs the latest weights over whole lives, and stores the recurrent state of each step.
+// If all is set it runs every life. If compare is set it runs those with held-out steps, and calls compare with
+// the policy's best action and the recorded one for each such step.
+func (c *Cloner) unroll(all bool, compare func(taken, recorded []float32)) error {
 	type cursor struct{ life, row int }
-	var playing []cursor
+	var active []cursor
 	row := 0
 	for i, s := range c.lives {
 		if all || compare != nil && c.learned[i] < s.Len() {
-			playing = append(playing, cursor{i, row})
+			active = append(active, cursor{i, row})
 		}
 		row += s.Len()
 	}
 	c.latest.CopyFrom(c.Policy())
 	c.Params.Read(0, c.latest.Params.Data)
-	t, layout, n, rng := &c.Table, c.Policy().Schema, c.Policy().Design.Memory, c.Seed.Rand()
-	inputs, words, size := layout.Inputs.Size, layout.Heads.MaskWords(), layout.Heads.Size()
-	for step := 0; len(playing) > 0; step++ {
-		for _, p := range playing {
+	t, rng := &c.Table, c.Seed.Rand()
+	size := c.Policy().Schema.Shape(c.Policy().Design.Memory)
+	for step := 0; len(active) > 0; step++ {
+		for _, p := range active {
 			row := p.row + step
-			c.actor.Add(t.Obs[row*inputs:][:inputs], t.Mask[row*words:][:words], t.Memory[row*n:][:n], rng)
+			obs, mask := t.Obs[row*size.Obs:][:size.Obs], t.Mask[row*size.Mask:][:size.Mask]
+			c.actor.Add(obs, mask, t.Memory[row*size.Memory:][:size.Memory], rng)
 		}
 		if err := c.actor.Run(0); err != nil {
 			return err
 		}
-		for i, p := range playing {
+		for i, p := range active {
 			row := p.row + step
-			if taken, _, _ := c.actor.Result(i); compare != nil && step >= c.learned[p.life] {
-				compare(taken, t.Action[row*size:])
+			if compare != nil && step >= c.learned[p.life] {
+				taken, _, _ := c.actor.Result(i)
+				compare(taken, t.Action[row*size.Action:])
 			}
 			if step+1 < c.lives[p.life].Len() {
-				copy(t.Memory[(row+1)*n:], c.actor.Memory(i))
+				copy(t.Memory[(row+1)*size.Memory:], c.actor.Memory(i))
 			}
 		}
-		playing = slices.DeleteFunc(playing, func(p cursor) bool { return step+1 == c.lives[p.life].Len() })
+		active = slices.DeleteFunc(active, func(p cursor) bool { return step+1 == c.lives[p.life].Len() })
 	}
 	compute.Fill(c.Sent.Memory, t.Memory)
 	return nil

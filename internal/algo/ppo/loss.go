@@ -60,7 +60,8 @@ func (l *Learner) addValueLoss(g *graph.Graph, network *nn.Pass) {
 // addFusedPolicyLoss is addPolicyLoss as one operation, which only the CPU has.
 // With a small network, the separate operations would take a tenth of the time.
 func (l *Learner) addFusedPolicyLoss(g *graph.Graph, network *nn.Pass) {
-	c, policy, stats := l.Config.PPO, l.Policy(), &l.Stats
+	c, stats := l.Config.PPO, &l.Stats
+	policy := l.Policy()
 	g.MinimizeFused(network.Output(model.ActorOutput), func(out, grad compute.Tensor) compute.RowOp {
 		return compute.ClippedSurrogate{
 			Distribution: compute.Distribution{

@@ -50,11 +50,18 @@ func (r reference) learner(t *testing.T, kernels *kernel.Set) *Learner {
 	c := config.Defaults(r.Algo)
 	must(t, c.Apply(r.Settings).Err())
 	c.Normalize = config.Normalize{}
-	l, err := New(algo.Setup{Config: &c, Schedule: new(algo.NewSchedule(c.Steps)), Device: cpu.New(kernels, nil), Log: &finding.Log{}, Group: env.Group{
+	group := env.Group{
 		Name:        "g",
 		Observation: []env.Field{env.Floats("x", 3), env.Categories("kind", 4)},
 		Action:      []env.Head{env.Discrete("choice", 3), env.Binary("button"), env.Continuous("reals", -1, 1, 2)},
-	}})
+	}
+	l, err := New(algo.Setup{
+		Config:   &c,
+		Group:    group,
+		Schedule: new(algo.NewSchedule(c.Steps)),
+		Device:   cpu.New(kernels, nil),
+		Log:      &finding.Log{},
+	})
 	must(t, err)
 	file, flat := safetensors.New("", 1), make([]float32, l.Layout.Size)
 	for name, values := range r.Before {
@@ -125,7 +132,9 @@ func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
 	for cause, spoil := range map[string]func(*Learner, *trajectory.Segment){
 		"a gradient": func(_ *Learner, s *trajectory.Segment) { s.Reward[0] = 3e38 },
 		"a loss alone": func(l *Learner, s *trajectory.Segment) {
-			l.Config.PPO.ValueWeight, l.Config.PPO.NormalizeAdvantages, s.Reward[0] = 0, true, 1e30
+			l.Config.PPO.ValueWeight = 0
+			l.Config.PPO.NormalizeAdvantages = true
+			s.Reward[0] = 1e30
 			must(t, l.compile(true))
 		},
 		"a NaN": func(_ *Learner, s *trajectory.Segment) { s.LogProb[0] = float32(math.NaN()) },
@@ -140,7 +149,8 @@ func TestAnUpdateThatIsNotFiniteChangesNothing(t *testing.T) {
 				spoil(l, r.Batch[0])
 				must(t, l.Learn(r.Batch, algo.Progress{Fullness: 1}))
 				found := l.Log.List()
-				if len(found) != 1 || !strings.Contains(found[0].Message, "agent car_17, decision 1 of") || !bytes.Equal(before, saved(t, l)) {
+				blamed := len(found) == 1 && strings.Contains(found[0].Message, "agent car_17, decision 1 of")
+				if !blamed || !bytes.Equal(before, saved(t, l)) {
 					t.Errorf("%s, %s, %s: the findings are %v, or the learner changed", cause, r.Algo, kernels.Name, found)
 				}
 			}
@@ -165,8 +175,11 @@ func TestActionsDrawnUnderOtherNoiseGiveAFiniteUpdate(t *testing.T) {
 	anyNoise := func() float64 { return min(max(math.Pow(10, -5+8*rng.Float64()), 1e-4), 100) }
 	for _, r := range references(t) {
 		for range 100 {
-			l, then, now, gain := r.learner(t, kernel.Available()[0]), anyNoise(), anyNoise(), float32(math.Pow(10, 2*rng.Float64()))
-			l.Config.Noise.Min, l.Config.Noise.Max, l.Config.Guard.OnFault = now, now, "stop"
+			l := r.learner(t, kernel.Available()[0])
+			then, now := anyNoise(), anyNoise()
+			gain := float32(math.Pow(10, 2*rng.Float64()))
+			l.Config.Noise.Min, l.Config.Noise.Max = now, now
+			l.Config.Guard.OnFault = "stop"
 			flat := compute.Contents(l.Params)
 			for i := range flat {
 				flat[i] *= gain
@@ -200,7 +213,8 @@ func TestLearningDoesNotAllocate(t *testing.T) {
 }
 
 func TestGAEReducesToReturnsAndToOneStepErrors(t *testing.T) {
-	reward, value, got := []float32{1, 2, 4}, []float64{5, 6, 7}, make([]float64, 3)
+	reward, value := []float32{1, 2, 4}, []float64{5, 6, 7}
+	got := make([]float64, 3)
 	gae(got, reward, value, 8, 0.5, 1)
 	if !slices.Equal(got, []float64{-1, 0, 1}) {
 		t.Errorf("with lambda 1: %v", got)

@@ -29,11 +29,11 @@ func (l *Learner) centerAndClipRewards(batch []*trajectory.Segment) {
 	l.ClipRewards(batch, l.Rewards.Limit())
 }
 
-// offset is a constant that dwarfs the differences between rewards. An agent that cannot see
-// how long it has left would find the constant's sum to be noise, in which the differences drown.
+// offset is a constant that dwarfs the differences between rewards. To an agent that cannot see
+// how long it has left, the constant's sum is noise that hides the differences.
 //
 // Taking it away leaves the best policy the same only while every life that terminates does so
-// at one age. Otherwise it is the wage for staying alive, and it is put back for good.
+// at one age. Otherwise it is a bonus for staying alive, and it is put back for good.
 type offset struct {
 	Value float32 `json:"value"`
 	// Survived is the greatest age that a life has gone past, and Died the least at which one terminated.

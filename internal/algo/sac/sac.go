@@ -64,7 +64,7 @@ func (l *Learner) loss() *graph.Graph {
 
 // sample draws from the policy, given standard normal noise.
 func (l *Learner) sample(network *nn.Pass, noise *graph.Value) (action, logProb *graph.Value) {
-	return nn.TanhNormal(network.Output(model.ActorOutput), noise, l.Policy().Design.Spread)
+	return nn.TanhNormal(network.Output(model.ActorOutput), noise, l.Policy().Design.StdBounds)
 }
 
 func critics(network *nn.Pass, action *graph.Value) (q1, q2 *graph.Value) {
@@ -104,7 +104,7 @@ func New(setup algo.Setup) (*Learner, error) {
 	}
 	noise, design := setup.Config.Noise, setup.Design()
 	design.Kind = model.Squashed
-	design.Spread = [2]float32{float32(noise.Min), float32(noise.Max)}
+	design.StdBounds = [2]float32{float32(noise.Min), float32(noise.Max)}
 	base := algo.NewBase(setup, design, "log_temperature")
 	l := &Learner{Learner: offpolicy.New(base, settings(setup.Config.SAC))}
 	l.logTemperature = compute.Matrix{Offset: l.Network().Layout.Size, Rows: 1, Columns: 1}

@@ -7,21 +7,21 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 )
 
-// twin is a buffer of either type.
-type twin interface {
-	onCard() any
-	onProcessor() any
-	// fetch reads the card's contents, and keep makes them the spare's once they are known to be sound.
+// mirrored is a buffer of either type, with a copy on the GPU and a backup on the CPU.
+type mirrored interface {
+	onGPU() any
+	onCPU() any
+	// fetch reads the GPU's contents, and commit copies them to the backup once they are known to be valid.
 	fetch()
-	keep()
+	commit()
 }
 
 type buffer[T float32 | uint32] struct {
-	device      *Device
-	main, spare compute.Buffer[T]
-	length      int
-	written     *[]T // the journal's
-	fetched     []T
+	device          *Device
+	primary, backup compute.Buffer[T]
+	length          int
+	written         *[]T // where the journal keeps written values of this type
+	fetched         []T
 }
 
 // Floats implements compute.Device.
@@ -31,29 +31,31 @@ func (d *Device) Floats(n int) compute.Floats {
 
 // Uint32s implements compute.Device.
 func (d *Device) Uint32s(n int) compute.Uint32s {
-	return newBuffer(d, n, compute.Device.Uint32s, &d.words)
+	return newBuffer(d, n, compute.Device.Uint32s, &d.uint32s)
 }
 
-func newBuffer[T float32 | uint32](d *Device, n int, create func(compute.Device, int) compute.Buffer[T], written *[]T) *buffer[T] {
+func newBuffer[T float32 | uint32](
+	d *Device, n int, create func(compute.Device, int) compute.Buffer[T], written *[]T,
+) *buffer[T] {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	b := &buffer[T]{device: d, spare: create(d.processor, n), length: n, written: written}
-	if d.card != nil {
-		b.main = create(d.card, n)
-		d.sound()
+	b := &buffer[T]{device: d, backup: create(d.cpu, n), length: n, written: written}
+	if d.gpu != nil {
+		b.primary = create(d.gpu, n)
+		d.checkGPU()
 	}
 	return b
 }
 
-func (b *buffer[T]) onCard() any      { return b.main }
-func (b *buffer[T]) onProcessor() any { return b.spare }
+func (b *buffer[T]) onGPU() any { return b.primary }
+func (b *buffer[T]) onCPU() any { return b.backup }
 
 func (b *buffer[T]) fetch() {
 	b.fetched = slices.Grow(b.fetched[:0], b.length)[:b.length]
-	b.main.Read(0, b.fetched)
+	b.primary.Read(0, b.fetched)
 }
 
-func (b *buffer[T]) keep() { b.spare.Write(0, b.fetched) }
+func (b *buffer[T]) commit() { b.backup.Write(0, b.fetched) }
 
 func (b *buffer[T]) Len() int { return b.length }
 
@@ -66,13 +68,13 @@ func (b *buffer[T]) Resize(n int) {
 	}
 	b.length = n
 	if len(d.journal) == 0 {
-		b.spare.Resize(n)
+		b.backup.Resize(n)
 	} else {
-		d.journal = append(d.journal, entry{edit: func() { b.spare.Resize(n) }})
+		d.journal = append(d.journal, entry{edit: func() { b.backup.Resize(n) }})
 	}
-	if d.card != nil {
-		b.main.Resize(n)
-		d.sound()
+	if d.gpu != nil {
+		b.primary.Resize(n)
+		d.checkGPU()
 	}
 }
 
@@ -80,19 +82,19 @@ func (b *buffer[T]) Write(offset int, values []T) {
 	d := b.device
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.journal) > 0 && len(d.floats)+len(d.words)+len(values) > journalWords {
-		d.catchUp()
+	if len(d.journal) > 0 && len(d.floats)+len(d.uint32s)+len(values) > journalWords {
+		d.syncBackups()
 	}
 	if len(d.journal) == 0 {
-		b.spare.Write(offset, values)
+		b.backup.Write(offset, values)
 	} else {
 		at, end := len(*b.written), len(*b.written)+len(values)
 		*b.written = append(*b.written, values...)
-		d.journal = append(d.journal, entry{edit: func() { b.spare.Write(offset, (*b.written)[at:end]) }})
+		d.journal = append(d.journal, entry{edit: func() { b.backup.Write(offset, (*b.written)[at:end]) }})
 	}
-	if d.card != nil {
-		b.main.Write(offset, values)
-		d.sound()
+	if d.gpu != nil {
+		b.primary.Write(offset, values)
+		d.checkGPU()
 	}
 }
 
@@ -100,17 +102,17 @@ func (b *buffer[T]) Read(offset int, into []T) {
 	d := b.device
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.journal) > 0 { // or else the spare is up to date
-		b.main.Read(offset, into)
-		if d.sound() {
+	if len(d.journal) > 0 { // or else the backup is up to date
+		b.primary.Read(offset, into)
+		if d.checkGPU() {
 			return
 		}
 	}
-	b.spare.Read(offset, into)
+	b.backup.Read(offset, into)
 }
 
 // rebind copies a program, with another buffer in place of each of its own.
-func rebind(p *compute.Program, other func(twin) any) *compute.Program {
+func rebind(p *compute.Program, other func(mirrored) any) *compute.Program {
 	copied := *p
 	copied.Rows, copied.Updates = slices.Clone(p.Rows), slices.Clone(p.Updates)
 	var visit func(v reflect.Value)
@@ -125,7 +127,7 @@ func rebind(p *compute.Program, other func(twin) any) *compute.Program {
 				visit(v.Index(i))
 			}
 		case reflect.Interface:
-			if b, ok := v.Interface().(twin); ok {
+			if b, ok := v.Interface().(mirrored); ok {
 				v.Set(reflect.ValueOf(other(b)))
 			} else if !v.IsNil() { // an operation
 				op := reflect.New(v.Elem().Type()).Elem()

@@ -14,24 +14,24 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
-func processor() compute.Device { return cpu.New(kernel.Available()[0], nil) }
+func newCPU() compute.Device { return cpu.New(kernel.Available()[0], nil) }
 
 var errLost = errors.New("lost")
 
-// frail is the processor, until it has been asked so many times how it is. All its numbers are then NaN.
-type frail struct {
+// failingGPU is the CPU, until it has been asked so many times how it is. All its numbers are then NaN.
+type failingGPU struct {
 	compute.Device
 	life   int
 	floats []compute.Floats
 	closed bool
 }
 
-func (f *frail) Floats(n int) compute.Floats {
+func (f *failingGPU) Floats(n int) compute.Floats {
 	f.floats = append(f.floats, f.Device.Floats(n))
 	return f.floats[len(f.floats)-1]
 }
 
-func (f *frail) Err() error {
+func (f *failingGPU) Err() error {
 	f.life--
 	if f.life == 0 { // so that what is read next is spoiled
 		for _, b := range f.floats {
@@ -44,21 +44,21 @@ func (f *frail) Err() error {
 	return nil
 }
 
-func (f *frail) Close() error {
+func (f *failingGPU) Close() error {
 	f.closed = true
 	return nil
 }
 
-type frailRoutine struct{ compute.Executable }
+type failingExecutable struct{ compute.Executable }
 
-func (frailRoutine) Changes(buffer any) bool {
+func (failingExecutable) Changes(buffer any) bool {
 	b, ok := buffer.(compute.Floats)
 	return ok && b.Len() > 1 // only the rate is never written to
 }
 
-func (f *frail) Compile(p *compute.Program) (compute.Executable, error) {
+func (f *failingGPU) Compile(p *compute.Program) (compute.Executable, error) {
 	r, err := f.Device.Compile(p)
-	return frailRoutine{r}, err
+	return failingExecutable{r}, err
 }
 
 // fit learns from batches of changing size, and gives all that it read.
@@ -76,7 +76,7 @@ func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32
 	p.Stats = d.Floats(compute.StatCount)
 	optimizer := nn.NewOptimizer(d, "adam", &layout, params, 0)
 	optimizer.Record(p)
-	routine, err := d.Compile(p)
+	executable, err := d.Compile(p)
 	for step := 0; step < 12 && err == nil; step++ {
 		rows, values := 2+rng.IntN(9), make([]float32, 40)
 		for i := range values {
@@ -86,7 +86,7 @@ func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32
 		compute.Fill(targets, values[30:][:rows])
 		compute.Fill(order, []uint32{uint32(rows - 1), 0})
 		optimizer.SetRate(rng.Float64())
-		err = routine.Run(0, 2)
+		err = executable.Run(0, 2)
 		if step%3 == 2 {
 			read = append(read, compute.Contents(p.Stats)...)
 			params.Write(step%3, values[:1])
@@ -99,11 +99,11 @@ func fit(t *testing.T, d compute.Device, between func(step int)) (read []float32
 	return append(read, compute.Contents(params)...)
 }
 
-func TestNothingIsLostWheneverTheCardFails(t *testing.T) {
-	want := fit(t, processor(), func(int) {})
+func TestNothingIsLostWheneverTheGPUFails(t *testing.T) {
+	want := fit(t, newCPU(), func(int) {})
 	for life, failed := 0, true; failed; life++ {
-		card := &frail{Device: processor(), life: life}
-		d := New(card, processor())
+		gpu := &failingGPU{Device: newCPU(), life: life}
+		d := New(gpu, newCPU())
 		got := fit(t, d, func(step int) {
 			if step%5 == 4 {
 				d.began = d.began.Add(-2 * journalAge)
@@ -112,15 +112,15 @@ func TestNothingIsLostWheneverTheCardFails(t *testing.T) {
 				t.Fatalf("the journal has grown to %d", len(d.journal))
 			}
 		})
-		failed = card.life < 0
-		if !slices.Equal(got, want) || failed != errors.Is(d.Failure(), errLost) || failed != card.closed {
+		failed = gpu.life < 0
+		if !slices.Equal(got, want) || failed != errors.Is(d.Failure(), errLost) || failed != gpu.closed {
 			t.Fatalf("with a life of %d, the failure is %v, and it read\n%v, not\n%v", life, d.Failure(), got, want)
 		}
 	}
 }
 
 func TestTheJournalDoesNotHoldALargeBatch(t *testing.T) {
-	d := New(&frail{Device: processor(), life: math.MaxInt}, processor())
+	d := New(&failingGPU{Device: newCPU(), life: math.MaxInt}, newCPU())
 	batch := make([]float32, journalWords/2+1)
 	b := d.Floats(len(batch))
 	fit(t, d, func(int) {

@@ -11,16 +11,17 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 )
 
-// storage is memory on the card. It keeps its identity as it grows.
+// storage is memory on the GPU. It keeps its identity as it grows.
 type storage struct{ vk.Buffer }
 
-// reserve makes room for so many words. If that takes new memory, the contents are lost.
+// reserve makes room for so many 32-bit words. If that takes new memory, the contents are lost.
 func (d *Device) reserve(s *storage, words int) {
 	if words <= s.Len || d.err != nil {
 		return
 	}
-	if words > d.largest {
-		d.ok(fmt.Errorf("%w: one buffer needs %s, and the driver allows %s", ErrMemory, bytes(words), bytes(d.largest)))
+	if words > d.maxBufferWords {
+		d.ok(fmt.Errorf("%w: one buffer needs %s, and the driver allows %s",
+			ErrMemory, bytes(words), bytes(d.maxBufferWords)))
 		return
 	}
 	d.unreachable.Lock()
@@ -28,10 +29,11 @@ func (d *Device) reserve(s *storage, words int) {
 	d.unreachable.list = nil
 	d.unreachable.Unlock()
 	if s.Len > 0 {
-		unused, words = append(unused, s), min(words+words/4, d.largest)
+		unused = append(unused, s)
+		words = min(words+words/4, d.maxBufferWords)
 	}
 	if len(unused) > 0 && d.drain() {
-		d.forgetRecordings() // they name the memory
+		d.forgetRecordings() // they refer to the memory
 		for _, s := range unused {
 			d.release(s)
 		}
@@ -97,7 +99,7 @@ func (b *buffer[T]) Write(offset int, values []T) {
 	b.device.send(b.storage, offset, b.bits(offset, values))
 }
 
-// bits checks the bounds, as the card would not.
+// bits views values as 32-bit words. It checks their bounds, which the GPU would not.
 func (b *buffer[T]) bits(offset int, values []T) []uint32 {
 	if offset < 0 || offset+len(values) > b.length {
 		panic(fmt.Sprintf("vulkan: %d values at %d, in a buffer of %d", len(values), offset, b.length))
@@ -105,7 +107,7 @@ func (b *buffer[T]) bits(offset int, values []T) []uint32 {
 	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 }
 
-// storageOf is nil for a buffer that is.
+// storageOf gives the memory of one of this package's buffers, or nil for nil.
 func storageOf(b any) *storage {
 	switch b := b.(type) {
 	case *buffer[float32]:

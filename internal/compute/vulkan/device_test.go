@@ -44,15 +44,16 @@ func TestAnUnreachableBufferIsFreed(t *testing.T) {
 }
 
 func TestActingIsRefusedByName(t *testing.T) {
-	if _, err := open(t, "").Compile(&compute.Program{Rows: []compute.RowOp{compute.Sample{}}}); err == nil || !strings.Contains(err.Error(), "compute.Sample") {
+	_, err := open(t, "").Compile(&compute.Program{Rows: []compute.RowOp{compute.Sample{}}})
+	if err == nil || !strings.Contains(err.Error(), "compute.Sample") {
 		t.Errorf("the error is %v", err)
 	}
 }
 
 func TestTheValidationLayerIsHeard(t *testing.T) {
 	open(t, "sync")
-	cards, _ := GPUs()
-	d, err := Open(Best(cards), Options{})
+	gpus, _ := GPUs()
+	d, err := Open(Best(gpus), Options{})
 	must(t, err)
 	b := d.Floats(1)
 	d.next().transfers.Fill(storageOf(b).Range(0, 1), 1) // with no barrier after the zeros
@@ -63,13 +64,16 @@ func TestTheValidationLayerIsHeard(t *testing.T) {
 
 func TestTheValidationLayerSeesWhatShadersTouch(t *testing.T) {
 	open(t, "sync")
-	cards, _ := GPUs()
-	d, err := Open(Best(cards), Options{})
+	gpus, _ := GPUs()
+	d, err := Open(Best(gpus), Options{})
 	must(t, err)
 	between := d.Floats(1)
-	p, err := d.plan(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: between, From: d.Floats(1)}, compute.Polyak{To: d.Floats(1), From: between}}}, 1)
+	p, err := d.plan(&compute.Program{Updates: []compute.UpdateOp{
+		compute.Polyak{To: between, From: d.Floats(1)},
+		compute.Polyak{To: d.Floats(1), From: between},
+	}}, 1)
 	must(t, err)
-	p.closing[1].level = p.closing[0].level // so that no barrier parts them
+	p.updates[1].level = p.updates[0].level // so that no barrier parts them
 	d.record(recordingKey{}, p)
 	if err := d.Close(); err == nil || !strings.Contains(err.Error(), "SYNC-HAZARD") {
 		t.Errorf("a hazard gives %v", err)
@@ -78,13 +82,13 @@ func TestTheValidationLayerSeesWhatShadersTouch(t *testing.T) {
 
 func TestABufferPastTheDriversLimitIsTooLittleMemory(t *testing.T) {
 	d := open(t, "sync")
-	d.Floats(d.largest + 1)
+	d.Floats(d.maxBufferWords + 1)
 	if !errors.Is(d.Err(), ErrMemory) {
 		t.Errorf("the error is %v", d.Err())
 	}
 }
 
-func TestACardThatOnlyClaimsToWorkHasFailed(t *testing.T) {
+func TestAGPUThatOnlyClaimsToWorkHasFailed(t *testing.T) {
 	d := open(t, "")
 	b, got := d.Floats(1), []float32{7}
 	sabotage(t, func(call string) vk.Result {
@@ -96,7 +100,7 @@ func TestACardThatOnlyClaimsToWorkHasFailed(t *testing.T) {
 	}
 }
 
-func TestACardThatNeverAnswersHasFailed(t *testing.T) {
+func TestAGPUThatNeverAnswersHasFailed(t *testing.T) {
 	d, beats := open(t, ""), 0
 	d.beat = func() { beats++ }
 	sabotage(t, func(call string) vk.Result { return map[string]vk.Result{"vkWaitForFences": vk.Timeout}[call] })
@@ -106,13 +110,16 @@ func TestACardThatNeverAnswersHasFailed(t *testing.T) {
 	}
 }
 
-func TestTheBestCardIsTheLargestOfTheFastestKind(t *testing.T) {
-	cards := []GPU{
-		{Number: 0, Kind: Software, Memory: 9}, {Number: 1, Kind: Integrated, Memory: 8}, {Number: 2, Kind: Discrete, Memory: 2},
-		{Number: 3, Kind: Discrete, Memory: 6}, {Number: 4, Kind: Discrete, Memory: 7, Lacks: "something"},
+func TestTheBestGPUIsTheLargestOfTheFastestKind(t *testing.T) {
+	gpus := []GPU{
+		{Number: 0, Kind: Software, Memory: 9},
+		{Number: 1, Kind: Integrated, Memory: 8},
+		{Number: 2, Kind: Discrete, Memory: 2},
+		{Number: 3, Kind: Discrete, Memory: 6},
+		{Number: 4, Kind: Discrete, Memory: 7, Lacks: "something"},
 	}
 	for n, want := range []int{0, 1, 2, 3, 3} {
-		if got := Best(cards[:n+1]).Number; got != want {
+		if got := Best(gpus[:n+1]).Number; got != want {
 			t.Errorf("of the first %d, it is %d", n+1, got)
 		}
 	}

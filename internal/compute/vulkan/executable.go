@@ -11,92 +11,100 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 )
 
-type routine struct {
+type executable struct {
 	*Device
 	number  int
 	program *compute.Program
-	// A run's rows go through in slices of up to so many, which are whole windows.
-	window, sliceRows int
-	changed           map[*storage]bool
+	// A run's rows go through in slices of up to so many, which are whole sequences.
+	sequenceLength, sliceRows int
+	changed                   map[*storage]bool
 }
 
 // Compile implements compute.Device.
 func (d *Device) Compile(program *compute.Program) (compute.Executable, error) {
-	const sample, mostRows = 1024, 1 << 20
+	const sample, maxRows = 1024, 1 << 20
 	p, err := d.plan(program, sample)
 	if err != nil {
 		return nil, err
 	}
-	d.routines++
-	r := &routine{Device: d, number: d.routines, program: program, window: p.window, changed: map[*storage]bool{}}
-	heaviest := 1.0
-	for _, c := range p.calls {
-		heaviest = max(heaviest, c.work-callWork)
+	d.executables++
+	e := &executable{
+		Device:         d,
+		number:         d.executables,
+		program:        program,
+		sequenceLength: p.sequenceLength,
+		changed:        map[*storage]bool{},
 	}
-	for _, c := range slices.Concat(p.calls, p.closing) {
+	maxWork := 1.0
+	for _, c := range p.calls {
+		maxWork = max(maxWork, c.work-callWork)
+	}
+	for _, c := range slices.Concat(p.calls, p.updates) {
 		for _, s := range c.writes {
-			r.changed[s.storage] = true
+			e.changed[s.storage] = true
 		}
 	}
-	room := min(d.scratchWords, d.largest/4*3) // a recording is for rather more rows than it is asked for
-	rows := min(mostRows, sample*room/max(1, p.used[&d.scratch]), int(min(sample*d.submissionWork/heaviest, mostRows)))
-	r.sliceRows = max(1, rows/r.window) * r.window
-	return r, nil
+	room := min(d.scratchWords, d.maxBufferWords/4*3) // a recording is for rather more rows than it is asked for
+	rows := min(maxRows, sample*room/max(1, p.used[&d.scratch]), int(min(sample*d.submissionWork/maxWork, maxRows)))
+	e.sliceRows = max(1, rows/e.sequenceLength) * e.sequenceLength
+	return e, nil
 }
 
 // Changes reports whether running it may write to a buffer.
-func (r *routine) Changes(buffer any) bool { return r.changed[storageOf(buffer)] }
+func (e *executable) Changes(buffer any) bool { return e.changed[storageOf(buffer)] }
 
-// Run implements compute.Routine. It may return before the card has done, and so before a failure shows.
-func (r *routine) Run(first, rows int) error {
-	each := roundUp(divideUp(rows, max(1, divideUp(rows, r.sliceRows))), r.window)
-	recorded := r.recordingFor(capacity(min(each, rows)))
+// Run implements compute.Executable. It may return before the GPU has done, and so before a failure shows.
+func (e *executable) Run(first, rows int) error {
+	perSlice := roundUp(divideUp(rows, max(1, divideUp(rows, e.sliceRows))), e.sequenceLength)
+	recorded := e.recordingFor(capacity(min(perSlice, rows)))
 	if recorded == nil {
-		return r.err
+		return e.err
 	}
-	closing := recorded.closing
-	for done := 0; done < rows; done += each {
-		count := min(each, rows-done)
-		r.send(&r.extent, 0, []uint32{uint32(count), uint32(first + done), bit(r.program.Order != nil), math.Float32bits(1 / float32(rows)), bit(done > 0)})
+	updates := recorded.updates
+	for done := 0; done < rows; done += perSlice {
+		count := min(perSlice, rows-done)
+		e.send(&e.extent, 0, []uint32{ // the Extent of common.glsl
+			uint32(count), uint32(first + done), bit(e.program.Order != nil), math.Float32bits(1 / float32(rows)), bit(done > 0),
+		})
 		for i, commands := range recorded.rows {
-			if done+count < rows || i+1 < len(recorded.rows) || len(closing) == 0 {
-				r.submit(commands)
+			if done+count < rows || i+1 < len(recorded.rows) || len(updates) == 0 {
+				e.submit(commands)
 				continue
 			}
-			r.submit(commands, closing[0])
-			closing = closing[1:]
+			e.submit(commands, updates[0])
+			updates = updates[1:]
 		}
 	}
-	for _, commands := range closing {
-		r.submit(commands)
+	for _, commands := range updates {
+		e.submit(commands)
 	}
-	return r.Err()
+	return e.Err()
 }
 
 // capacity rounds up by at most an eighth, so that runs of about one size share a recording.
 func capacity(rows int) int { return roundUp(max(rows, 1), 1<<max(0, bits.Len(uint(rows))-4)) }
 
-type recordingKey struct{ routine, rows int }
+type recordingKey struct{ executable, rows int }
 
 // recording is a plan as commands, each short enough for one submission.
 type recording struct {
-	rows, closing []vk.Commands
+	rows, updates []vk.Commands
 	bindings      vk.Bindings
 	constants     *storage
 }
 
 // recordingFor is nil after a failure.
-func (r *routine) recordingFor(rows int) *recording {
-	key := recordingKey{r.number, rows}
-	if r.recordings[key] == nil && r.err == nil {
-		if p, err := r.plan(r.program, rows); r.ok(err) {
-			r.record(key, p)
+func (e *executable) recordingFor(rows int) *recording {
+	key := recordingKey{e.number, rows}
+	if e.recordings[key] == nil && e.err == nil {
+		if p, err := e.plan(e.program, rows); e.ok(err) {
+			e.record(key, p)
 		}
 	}
-	if r.err != nil {
+	if e.err != nil {
 		return nil
 	}
-	return r.recordings[key]
+	return e.recordings[key]
 }
 
 func (d *Device) record(key recordingKey, p *plan) {
@@ -109,12 +117,13 @@ func (d *Device) record(key recordingKey, p *plan) {
 	}
 	recorded, buffers := &recording{constants: p.constants}, 1
 	d.recordings[key] = recorded
-	for _, c := range slices.Concat(p.calls, p.closing) {
+	for _, c := range slices.Concat(p.calls, p.updates) {
 		buffers += len(c.reads) + len(c.writes)
 	}
 	var err error
-	if recorded.bindings, err = d.gpu.NewBindings(1+len(p.calls)+len(p.closing), buffers); d.ok(err) {
-		recorded.rows, recorded.closing = d.cut(p.calls, recorded.bindings), d.cut(p.closing, recorded.bindings)
+	if recorded.bindings, err = d.gpu.NewBindings(1+len(p.calls)+len(p.updates), buffers); d.ok(err) {
+		recorded.rows = d.cut(p.calls, recorded.bindings)
+		recorded.updates = d.cut(p.updates, recorded.bindings)
 	}
 }
 
@@ -143,7 +152,7 @@ func (d *Device) write(commands vk.Commands, calls []call, bindings vk.Bindings)
 		if i > 0 && c.level != calls[i-1].level {
 			commands.Barrier(vk.Shaders, vk.Shaders)
 		}
-		if slices.Max(c.groups[:]) > longestGrid {
+		if slices.Max(c.groups[:]) > maxGrid {
 			return fmt.Errorf("%w: a layer needs a grid of %v workgroups", ErrMemory, c.groups)
 		}
 		var buffers []vk.Range
@@ -161,10 +170,10 @@ func (d *Device) write(commands vk.Commands, calls []call, bindings vk.Bindings)
 	return commands.End()
 }
 
-// forgetRecordings needs the card to have done with them.
+// forgetRecordings frees them all. The GPU must have finished running them.
 func (d *Device) forgetRecordings() {
 	for _, recorded := range d.recordings {
-		for _, commands := range slices.Concat(recorded.rows, recorded.closing) {
+		for _, commands := range slices.Concat(recorded.rows, recorded.updates) {
 			d.gpu.FreeCommands(commands)
 		}
 		recorded.bindings.Free()

@@ -11,10 +11,10 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 )
 
-// Kind is what a card is.
+// Kind is what a GPU is.
 type Kind string
 
-// The kinds. Software is a driver that draws with the processor.
+// The kinds. Software is a driver that draws with the CPU.
 const (
 	Discrete   Kind = "discrete"
 	Integrated Kind = "integrated"
@@ -37,7 +37,7 @@ type GPU struct {
 	Lacks string `json:"lacks,omitempty"`
 }
 
-// What the shaders need beyond Vulkan 1.0's least.
+// What the shaders need beyond what Vulkan 1.0 guarantees.
 const (
 	neededBuffers      = 15
 	neededThreads      = 256
@@ -47,8 +47,11 @@ const (
 
 func describe(number int, p *vk.PhysicalDevice) GPU {
 	c := GPU{
-		Number: number, Name: p.Name, Memory: p.Memory(), Version: fmt.Sprintf("%d.%d", p.APIVersion>>22&0x7f, p.APIVersion>>12&0x3ff),
-		Kind: cmp.Or(map[uint32]Kind{1: Integrated, 2: Discrete, 4: Software}[p.Type], Virtual),
+		Number:  number,
+		Name:    p.Name,
+		Memory:  p.Memory(),
+		Version: fmt.Sprintf("%d.%d", p.APIVersion>>22&0x7f, p.APIVersion>>12&0x3ff),
+		Kind:    cmp.Or(map[uint32]Kind{1: Integrated, 2: Discrete, 4: Software}[p.Type], Virtual),
 	}
 	switch {
 	case p.Family < 0:
@@ -63,19 +66,20 @@ func describe(number int, p *vk.PhysicalDevice) GPU {
 	return c
 }
 
-// bestMatrices gives the largest that product_half.comp can lay over its tiles, or none.
+// bestMatrices gives the largest cooperative matrices that product_half.comp can lay over its tiles, or none.
 func bestMatrices(instance *vk.Instance, p *vk.PhysicalDevice) (best vk.Matrices) {
-	fits := func(n, most uint32) bool { return n >= 8 && most%n == 0 }
+	fits := func(n, size uint32) bool { return n >= 8 && size%n == 0 }
 	for _, m := range instance.Matrices(p) {
-		if fits(m.Lanes, 64) && fits(m.M, min(m.Lanes, 16)) && fits(m.N, 16) && fits(m.K, 16) && m.M*m.N*m.K > best.M*best.N*best.K &&
-			p.MaxComputeSharedMemorySize >= halfSharedMemory {
+		fitsTile := fits(m.Lanes, 64) && fits(m.M, min(m.Lanes, 16)) && fits(m.N, 16) && fits(m.K, 16)
+		isLarger := m.M*m.N*m.K > best.M*best.N*best.K
+		if fitsTile && isLarger && p.MaxComputeSharedMemorySize >= halfSharedMemory {
 			best = m
 		}
 	}
 	return best
 }
 
-// ErrLeftOut is why a build without Vulkan has no cards.
+// ErrLeftOut is why a build without Vulkan has no GPUs.
 var ErrLeftOut = vk.ErrLeftOut
 
 // CheckVariable names the environment variable that turns on Khronos's validation layer. Its
@@ -85,7 +89,8 @@ const CheckVariable = "SUREFOOT_VULKAN_CHECK"
 // connect loads the drivers. There is at least one device unless it fails.
 func connect(version uint32) (*vk.Instance, []*vk.PhysicalDevice, error) {
 	check := os.Getenv(CheckVariable)
-	validation, known := map[string]vk.Validation{"": vk.NoValidation, "sync": vk.Synchronization, "bounds": vk.Bounds}[check]
+	validations := map[string]vk.Validation{"": vk.NoValidation, "sync": vk.Synchronization, "bounds": vk.Bounds}
+	validation, known := validations[check]
 	if !known {
 		return nil, nil, fmt.Errorf("%s is %q, but it may be sync or bounds", CheckVariable, check)
 	}
@@ -106,29 +111,31 @@ func connect(version uint32) (*vk.Instance, []*vk.PhysicalDevice, error) {
 	return instance, devices, nil
 }
 
-// GPUs loads the drivers, and lists at least one card unless it fails.
-func GPUs() (cards []GPU, err error) {
+// GPUs loads the drivers, and lists at least one GPU unless it fails.
+func GPUs() (gpus []GPU, err error) {
 	instance, devices, err := connect(vk.Version13)
 	if err != nil {
 		return nil, err
 	}
 	defer instance.Destroy()
 	for i, p := range devices {
-		cards = append(cards, describe(i, p))
-		cards[i].Half = bestMatrices(instance, p) != vk.Matrices{}
+		gpus = append(gpus, describe(i, p))
+		gpus[i].Half = bestMatrices(instance, p) != vk.Matrices{}
 	}
-	return cards, nil
+	return gpus, nil
 }
 
-// Best is the card that is likely to be fastest. It lacks something only if they all do.
-func Best(cards []GPU) GPU {
+// Best is the GPU that is likely to be fastest. It lacks something only if they all do.
+func Best(gpus []GPU) GPU {
 	rank := func(c GPU) int {
 		if c.Lacks != "" {
 			return -1
 		}
 		return slices.Index([]Kind{Software, Virtual, Integrated, Discrete}, c.Kind)
 	}
-	return slices.MaxFunc(cards, func(a, b GPU) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory)) })
+	return slices.MaxFunc(gpus, func(a, b GPU) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory))
+	})
 }
 
 // WSLAdvice is for a user who is [UnderWSL].

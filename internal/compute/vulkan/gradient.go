@@ -12,25 +12,26 @@ func (p *plan) summand(m compute.Matrix, parts int) span {
 
 // sumColumns adds every row of grad to the gradient of a row of parameters.
 func (p *plan) sumColumns(to compute.Matrix, grad span) {
-	layers := min(divideUp(p.rows.most, 256), 64)
+	layers := min(divideUp(p.rows.max, 256), 64)
 	p.add(call{
-		shader: shader{name: "columns"}, over: p.rows, reads: spans(grad), writes: spans(p.summand(to, layers)),
+		shader: shader{name: "sum_columns"}, over: p.rows, reads: spans(grad), writes: spans(p.summand(to, layers)),
 		groups: [3]int{to.Stride() / 16, 1, layers}, work: threadWork / 4 * float64(grad.words),
 	}, to.Columns)
 }
 
-// scatter adds each row of grad to the gradient of the rows of a table that its codes name.
-func (p *plan) scatter(over extent, to compute.Matrix, categories int, codes, grad span) {
+// embeddingBackward adds each row of grad to the gradient of the rows of a table that its indices name.
+func (p *plan) embeddingBackward(over extent, to compute.Matrix, categories int, indices, grad span) {
 	if categories == 0 {
 		return
 	}
-	const mostWords = 4 << 20
-	layers := max(1, min(over.most/32, 2*p.fullCard, mostWords/(to.Rows*to.Stride())))
+	const maxWords = 4 << 20
+	layers := max(1, min(over.max/32, 2*p.fullGPU, maxWords/(to.Rows*to.Stride())))
 	tables := p.summand(to, layers)
-	p.each("clear", p.rows, tables.words/4, nil, spans(tables), tables.words/4)
+	p.dispatch("clear", p.rows, tables.words/4, nil, spans(tables), tables.words/4)
 	p.add(call{
-		shader: shader{name: "scatter"}, over: over, reads: spans(codes, grad), writes: spans(tables),
-		groups: grid(divideUp(categories*to.Columns, 256), layers), work: threadWork * float64(categories) * float64(grad.words),
+		shader: shader{name: "embedding_backward"}, over: over, reads: spans(indices, grad), writes: spans(tables),
+		groups: grid(divideUp(categories*to.Columns, 256), layers),
+		work:   threadWork * float64(categories) * float64(grad.words),
 	}, to.Columns, categories, to.Rows)
 }
 
@@ -66,10 +67,13 @@ func (p *plan) all(s *storage) span {
 	return span{s, 0, p.used[s]}
 }
 
-func (p *plan) optimize(op compute.Adam) {
-	verdict, stats, size := p.take(&p.scratch, 4), p.program.Stats, op.Params.Len()
-	p.each("decide", p.rows, 1, spans(p.squares, p.means, whole(op.Rate)), spans(whole(op.BetaPowers), whole(stats), verdict),
+func (p *plan) adam(op compute.Adam) {
+	scalars := p.take(&p.scratch, 4)
+	stats, size := p.program.Stats, op.Params.Len()
+	reads := spans(p.squares, p.means, whole(op.Rate))
+	p.dispatch("adam_scalars", p.rows, 1, reads, spans(whole(op.BetaPowers), whole(stats), scalars),
 		p.squares.words, p.means.words, op.Beta1, op.Beta2, op.MaxNorm, stats != nil)
-	p.each("descend", p.rows, size, spans(verdict, whole(p.program.Gradient)), spans(whole(op.Params), whole(op.M), whole(op.V)),
+	reads = spans(scalars, whole(p.program.Gradient))
+	p.dispatch("adam_step", p.rows, size, reads, spans(whole(op.Params), whole(op.M), whole(op.V)),
 		size, op.Beta1, 1-op.Beta1, op.Beta2, 1-op.Beta2, op.Epsilon)
 }

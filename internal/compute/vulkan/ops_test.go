@@ -39,7 +39,7 @@ func descent(optimizer string, maxNorm, weight float64, spoil func(targets compu
 		r.Watch("square", p.Updates[0].(compute.Adam).V)
 		p.Updates = append(p.Updates,
 			compute.Clamp{Params: r.Params, Row: compute.Matrix{Rows: 1, Columns: 9}, Low: 0, High: 0.0002},
-			compute.Polyak{To: r.Watch("blend", r.Device.Floats(size)), From: r.Params, Tau: 0.25},
+			compute.Polyak{To: r.Watch("polyak", r.Device.Floats(size)), From: r.Params, Tau: 0.25},
 			compute.Polyak{To: r.Watch("copy", r.Normal(size)), From: r.Params, Tau: 1})
 		return p
 	}
@@ -84,8 +84,8 @@ func TestEachOperationAgreesWithTheProcessor(t *testing.T) {
 	})
 
 	t.Run("in large tiles", func(t *testing.T) {
-		d.tuning = usual
-		d.fullCard = 1
+		d.tuning = defaultTuning
+		d.fullGPU = 1
 		agree(t, d, 131, scored(dense(130, 135)))
 		agree(t, d, 70, scored(dense(67, 65)))
 		for _, tile := range []tile{largeTile, mediumTile, smallTile, narrowTile} {
@@ -106,7 +106,7 @@ func faint(r *graphtest.Rig) *compute.Program {
 
 func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
 	d := openWith(t, "sync", Options{Half: true})
-	d.fullCard = 1
+	d.fullGPU = 1
 	if !d.half() {
 		t.Skip("this driver has no cooperative matrices")
 	}
@@ -134,12 +134,14 @@ func TestNoShaderLeavesItsBuffers(t *testing.T) {
 }
 
 func TestAGridThatIsTooLongIsFolded(t *testing.T) {
-	d, n := open(t, ""), 256*longestGrid+1000
-	from, to, got := d.Floats(n), d.Floats(n), make([]float32, 2)
+	d, n := open(t, ""), 256*maxGrid+1000
+	from, to := d.Floats(n), d.Floats(n)
+	got := make([]float32, 2)
 	from.Write(n-2, []float32{2, 4})
-	routine, err := d.Compile(&compute.Program{Updates: []compute.UpdateOp{compute.Polyak{To: to, From: from, Tau: 0.5}}})
+	polyak := compute.Polyak{To: to, From: from, Tau: 0.5}
+	executable, err := d.Compile(&compute.Program{Updates: []compute.UpdateOp{polyak}})
 	must(t, err)
-	must(t, routine.Run(0, 0))
+	must(t, executable.Run(0, 0))
 	to.Read(n-2, got)
 	if !slices.Equal(got, []float32{1, 2}) {
 		t.Errorf("the last values are %v", got)
@@ -157,16 +159,17 @@ func TestAResultDependsOnNoEarlierRun(t *testing.T) {
 
 func TestAStepThatIsNotFiniteIsNeverTaken(t *testing.T) {
 	d := open(t, "sync")
-	for _, d.scratchWords = range []int{usual.scratchWords, 8000} {
+	for _, d.scratchWords = range []int{defaultTuning.scratchWords, 8000} {
 		for _, bad := range []float64{math.NaN(), math.Inf(-1), 1e19, 1e30} {
 			for _, weight := range []float64{1, 0} { // with 0, only the loss may show it
 				t.Run(fmt.Sprint(d.scratchWords, bad, weight), func(t *testing.T) {
 					spoil := func(targets compute.Floats) { targets.Write(skipped+1, []float32{float32(4 * bad)}) }
 					got := run(t, d, 70, descent("adam", 0.5, weight, spoil))
 					if stats := got["stats"]; stats[compute.SkippedStat] != 2 || stats[compute.AppliedStat] != 0 {
-						t.Errorf("the figures are %v", stats)
+						t.Errorf("the statistics are %v", stats)
 					}
-					if slices.ContainsFunc(slices.Concat(got["weights"], got["mean"], got["square"]), func(v float32) bool { return v != 0 }) {
+					state := slices.Concat(got["weights"], got["mean"], got["square"])
+					if slices.ContainsFunc(state, func(v float32) bool { return v != 0 }) {
 						t.Error("the weights or the optimiser changed")
 					}
 				})

@@ -9,8 +9,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 )
 
-// span is a part of a storage, or with no words the whole. Those of a plan are the same or apart,
-// but for a whole that is read after everything else. The zero span is none.
+// span is a part of a storage, or all of it if words is 0. The zero span is none. A plan finds dependencies by
+// comparing spans, so two must be equal or disjoint, unless a barrier separates their calls.
 type span struct {
 	*storage
 	first, words int
@@ -21,7 +21,7 @@ func whole(buffer any) span { return span{storage: storageOf(buffer)} }
 // extent is where a shader finds how many rows there are, with the most that there may be.
 type extent struct {
 	span
-	most int
+	max int
 }
 
 // call is one dispatch of a shader, whose buffers are its extent, its reads and its writes.
@@ -39,21 +39,22 @@ type call struct {
 // plan is a program's calls, for up to some number of rows.
 type plan struct {
 	*Device
-	program *compute.Program
-	rows    extent
-	window  int
+	program        *compute.Program
+	rows           extent
+	sequenceLength int
 
-	calls, closing []call
+	calls, updates []call
 	// These are the levels from which each span, or any, may be read and written.
 	readable, writable map[span]int
-	floor, top         int
+	// floor is the lowest level that a new call may have, and top is one above the highest so far.
+	floor, top int
 
 	used      map[*storage]int // words
 	constants *storage
 	values    []uint32 // of the constants
 	tensors   map[compute.Tensor]span
-	// shared holds, by its output, what an operation has in common with its backward pass.
-	shared map[compute.Tensor]any
+	// saved holds what each operation saves for its backward pass, by its output.
+	saved map[compute.Tensor]any
 
 	primitives []compute.Primitive // waiting to be run as one call
 
@@ -63,9 +64,16 @@ type plan struct {
 
 func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 	p := &plan{
-		Device: d, program: program, rows: extent{span{storage: &d.extent}, rows}, window: max(1, program.SequenceLength),
-		readable: map[span]int{}, writable: map[span]int{}, used: map[*storage]int{}, constants: &storage{},
-		tensors: map[compute.Tensor]span{}, shared: map[compute.Tensor]any{},
+		Device:         d,
+		program:        program,
+		rows:           extent{span{storage: &d.extent}, rows},
+		sequenceLength: max(1, program.SequenceLength),
+		readable:       map[span]int{},
+		writable:       map[span]int{},
+		used:           map[*storage]int{},
+		constants:      &storage{},
+		tensors:        map[compute.Tensor]span{},
+		saved:          map[compute.Tensor]any{},
 	}
 	p.constant([]int{0}) // what a shader reads in place of a buffer that is none
 	for _, op := range program.Rows {
@@ -77,14 +85,14 @@ func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 	p.floor = p.top
 	p.sumUp()
 	p.floor = p.top
-	opening := len(p.calls)
+	rowCalls := len(p.calls)
 	for _, op := range program.Updates {
-		if !p.closingOp(op) {
+		if !p.updateOp(op) {
 			return nil, fmt.Errorf("vulkan cannot run %T", op)
 		}
 	}
 	slices.SortStableFunc(p.calls, func(a, b call) int { return a.level - b.level })
-	p.calls, p.closing = p.calls[:opening], p.calls[opening:]
+	p.calls, p.updates = p.calls[:rowCalls], p.calls[rowCalls:]
 	return p, nil
 }
 
@@ -119,9 +127,9 @@ func (p *plan) layer(op compute.RowOp) (known bool) {
 	case compute.LayerNorm:
 		p.layerNorm(op)
 	case compute.AttentionPool:
-		p.attend(op)
+		p.attention(op)
 	case compute.GRU:
-		p.recur(op)
+		p.gru(op)
 	case compute.Backward:
 		return p.backward(op)
 	default:
@@ -133,29 +141,30 @@ func (p *plan) layer(op compute.RowOp) (known bool) {
 func (p *plan) backward(back compute.Backward) (known bool) {
 	switch op := back.Of.(type) {
 	case compute.Dense:
-		p.denseGradient(op, back)
+		p.denseBackward(op, back)
 	case compute.LayerNorm:
-		p.layerNormGradient(op, back)
+		p.layerNormBackward(op, back)
 	case compute.Parameter:
 		p.sumColumns(op.Values, p.tensor(back.OutGrad))
 	case compute.AttentionPool:
-		p.attendGradient(op, back)
+		p.attentionBackward(op, back)
 	case compute.GRU:
-		p.recurGradient(op, back)
+		p.gruBackward(op, back)
 	default:
 		return false
 	}
 	return true
 }
 
-func (p *plan) closingOp(op compute.UpdateOp) (known bool) {
+func (p *plan) updateOp(op compute.UpdateOp) (known bool) {
 	switch op := op.(type) {
 	case compute.Adam:
-		p.optimize(op)
+		p.adam(op)
 	case compute.Polyak:
-		p.each("blend", p.rows, op.To.Len(), spans(whole(op.From)), spans(whole(op.To)), op.To.Len(), op.Tau)
+		p.dispatch("polyak", p.rows, op.To.Len(), spans(whole(op.From)), spans(whole(op.To)), op.To.Len(), op.Tau)
 	case compute.Clamp:
-		p.each("clamp", p.rows, op.Row.Columns, nil, spans(whole(op.Params)), op.Row.Offset, op.Row.Columns, op.Low, op.High)
+		p.dispatch("clamp", p.rows, op.Row.Columns, nil, spans(whole(op.Params)),
+			op.Row.Offset, op.Row.Columns, op.Low, op.High)
 	default:
 		return false
 	}
@@ -174,7 +183,7 @@ func (p *plan) area(over extent, width int) span {
 	if width == 0 {
 		return span{}
 	}
-	return p.take(&p.scratch, over.most*compute.Pad(width))
+	return p.take(&p.scratch, over.max*compute.Pad(width))
 }
 
 func (p *plan) width(t compute.Tensor) int { return p.program.Width(t) }
@@ -200,20 +209,23 @@ func (p *plan) constant(values []int) span {
 func spans(list ...span) []span { return list }
 
 const (
-	longestGrid = 65535
-	// What a call and one of its threads take, in the operations that a product would do meanwhile.
+	maxGrid = 65535
+	// The cost of a call and of one of its threads, as the operations that a matrix product does in that time.
 	callWork, threadWork = 2e7, 200
 )
 
 // grid is so many workgroups, folded into rows if need be.
 func grid(groups, layers int) [3]int {
-	down := divideUp(groups, longestGrid)
+	down := divideUp(groups, maxGrid)
 	return [3]int{divideUp(groups, max(down, 1)), down, layers}
 }
 
-// each calls a shader of 256 threads a workgroup.
-func (p *plan) each(name string, over extent, threads int, reads, writes []span, arguments ...any) {
-	p.add(call{shader: shader{name: name}, over: over, reads: reads, writes: writes, groups: grid(divideUp(threads, 256), 1), work: threadWork * float64(threads)}, arguments...)
+// dispatch calls a shader of 256 threads a workgroup.
+func (p *plan) dispatch(name string, over extent, threads int, reads, writes []span, arguments ...any) {
+	p.add(call{
+		shader: shader{name: name}, over: over, reads: reads, writes: writes,
+		groups: grid(divideUp(threads, 256), 1), work: threadWork * float64(threads),
+	}, arguments...)
 }
 
 // add puts a call at the first level after those that it depends on.
@@ -233,7 +245,9 @@ func (p *plan) add(c call, arguments ...any) {
 			panic(fmt.Sprintf("vulkan: a shader takes no %T", v))
 		}
 	}
-	c.reads, c.level, c.work = append(spans(c.over.span), c.reads...), p.floor, c.work+callWork
+	c.reads = append(spans(c.over.span), c.reads...)
+	c.level = p.floor
+	c.work += callWork
 	for i, s := range c.reads {
 		c.level = max(c.level, p.readable[s])
 		if s.storage == nil {
@@ -252,7 +266,8 @@ func (p *plan) add(c call, arguments ...any) {
 	for _, s := range c.writes {
 		p.readable[s], p.writable[s] = c.level+1, c.level+1
 	}
-	p.calls, p.top = append(p.calls, c), max(p.top, c.level+1)
+	p.calls = append(p.calls, c)
+	p.top = max(p.top, c.level+1)
 }
 
 func bit(set bool) uint32 {

@@ -11,7 +11,9 @@ import (
 const (
 	primitiveThreads = 64 // in a workgroup
 
-	tensorOperand, constantOperand, perRowOperand = 0, 1, 2
+	tensorOperand   = 0
+	constantOperand = 1
+	perRowOperand   = 2
 )
 
 // flushPrimitives runs the waiting primitives as one call, whose shader interprets them. A loss is dozens
@@ -42,8 +44,8 @@ func (p *plan) flushPrimitives() {
 	p.add(call{
 		shader: shader{name: "primitives"}, over: p.rows,
 		reads: spans(p.constant(code), p.constant(ends)), writes: spans(p.all(&p.scratch)),
-		groups: grid(divideUp(p.rows.most*lanes, primitiveThreads), 1),
-		work:   threadWork * float64(p.rows.most) * float64(work),
+		groups: grid(divideUp(p.rows.max*lanes, primitiveThreads), 1),
+		work:   threadWork * float64(p.rows.max) * float64(work),
 	}, len(p.primitives), lanes)
 	p.floor = p.top
 	p.primitives = nil

@@ -6,7 +6,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
 )
 
-// These mirror the constants of product.glsl and common.glsl.
+// form says which factor of a product is transposed. The constants below mirror product.glsl and common.glsl.
 type form int
 
 const (
@@ -23,10 +23,10 @@ const (
 
 var (
 	activations = map[compute.Activation]int{compute.ReLU: 1, compute.Tanh: 2}
-	slopes      = map[compute.Activation]int{compute.ReLU: 3, compute.Tanh: 4}
+	derivatives = map[compute.Activation]int{compute.ReLU: 3, compute.Tanh: 4}
 )
 
-// tile is the part of a product that a workgroup makes, and in fours, the part that a thread does.
+// tile is the part of a product that a workgroup computes. The quads are the part of one thread, in units of 4.
 type tile struct{ rows, columns, rowQuads, columnQuads int }
 
 var (
@@ -38,7 +38,8 @@ var (
 
 const halfProduct = "product_half"
 
-// productShader keeps to float32 where a product is too small to gain, and for the elements of sets, whose extent has no share.
+// productShader keeps to float32 where a product is too small to gain from float16, and for the elements of sets,
+// whose extent lacks the 1/rows that the float16 shader needs.
 func (p *plan) productShader(over extent, t tile, f form) shader {
 	if p.half() && over == p.rows && (t == largeTile || t == mediumTile) {
 		return shader{halfProduct, t, f}
@@ -61,47 +62,53 @@ func (t tile) count(rows, columns int) int {
 	return divideUp(rows, t.rows) * divideUp(columns, t.columns)
 }
 
-// tileFor gives the largest tile, which reads memory least, that keeps the card busy.
+// tileFor gives the largest tile, which reads memory least, that keeps the GPU busy.
 func (p *plan) tileFor(rows, columns, layers int) tile {
 	if columns <= narrowTile.columns {
 		return narrowTile
 	}
 	for _, t := range []tile{largeTile, mediumTile} {
-		if 4*min(rows, columns) > 3*t.rows && t.count(rows, columns)*layers >= p.fullCard {
+		if 4*min(rows, columns) > 3*t.rows && t.count(rows, columns)*layers >= p.fullGPU {
 			return t
 		}
 	}
 	return smallTile
 }
 
-// product is C = finish(start + A B), on the rows of an extent. B is a matrix of parameters, or that transposed.
+// product is C = epilogue(start + A B), on the rows of an extent. B is a matrix of parameters, or that transposed.
 type product struct {
-	over      extent
-	a, c      span
-	params    compute.Floats
-	b         compute.Matrix
-	form      form
-	start     int
-	bias      compute.Matrix
-	finish    int
-	slopeAt   span
-	phase, of int // with of, only every so many rows, from phase on
+	over         extent
+	a, c         span
+	params       compute.Floats
+	b            compute.Matrix
+	form         form
+	start        int
+	bias         compute.Matrix
+	epilogue     int
+	derivativeAt span
+	// If period is set, the product takes only every period-th row, from phase on.
+	phase, period int
 }
 
 func (p *plan) multiply(m product) {
-	depth, columns, period, aux := m.b.Rows, m.b.Columns, cmp.Or(m.of, 1), m.slopeAt
+	depth, columns := m.b.Rows, m.b.Columns
 	if m.form == bTransposed {
 		depth, columns = columns, depth
 	}
+	aux := m.derivativeAt
 	if m.start == fromBias {
 		aux = whole(m.params)
 	}
-	rows := divideUp(m.over.most-m.phase, period)
+	period := cmp.Or(m.period, 1)
+	rows := divideUp(m.over.max-m.phase, period)
 	t := p.tileFor(rows, columns, 1)
 	p.add(call{
-		shader: p.productShader(m.over, t, m.form), over: m.over, reads: spans(m.a, whole(m.params), aux), writes: spans(m.c),
-		groups: [3]int{divideUp(columns, t.columns), divideUp(rows, t.rows), 1}, work: 2 * float64(rows) * float64(columns) * float64(depth),
-	}, depth, columns, compute.Pad(depth), m.b.Offset, m.b.Stride(), m.bias.Offset, compute.Pad(columns), m.start, m.finish, m.phase, period)
+		shader: p.productShader(m.over, t, m.form), over: m.over,
+		reads: spans(m.a, whole(m.params), aux), writes: spans(m.c),
+		groups: [3]int{divideUp(columns, t.columns), divideUp(rows, t.rows), 1},
+		work:   2 * float64(rows) * float64(columns) * float64(depth),
+	}, depth, columns, compute.Pad(depth), m.b.Offset, m.b.Stride(), m.bias.Offset,
+		compute.Pad(columns), m.start, m.epilogue, m.phase, period)
 }
 
 // accumulate adds Aᵀ grad to the gradient of a matrix. A matrix has few tiles, so the rows are shared out too.
@@ -109,11 +116,13 @@ func (p *plan) accumulate(over extent, to compute.Matrix, a, grad span) {
 	if to.Rows == 0 {
 		return
 	}
-	most := divideUp(over.most, 128)
-	t := p.tileFor(to.Rows, to.Columns, most)
-	layers := min(most, divideUp(2*p.fullCard, t.count(to.Rows, to.Columns)))
+	maxLayers := divideUp(over.max, 128)
+	t := p.tileFor(to.Rows, to.Columns, maxLayers)
+	layers := min(maxLayers, divideUp(2*p.fullGPU, t.count(to.Rows, to.Columns)))
 	p.add(call{
-		shader: p.productShader(over, t, overRows), over: over, reads: spans(a, grad, span{}), writes: spans(p.summand(to, layers)),
-		groups: [3]int{divideUp(to.Columns, t.columns), divideUp(to.Rows, t.rows), layers}, work: 2 * float64(over.most) * float64(to.Rows*to.Columns),
+		shader: p.productShader(over, t, overRows), over: over,
+		reads: spans(a, grad, span{}), writes: spans(p.summand(to, layers)),
+		groups: [3]int{divideUp(to.Columns, t.columns), divideUp(to.Rows, t.rows), layers},
+		work:   2 * float64(over.max) * float64(to.Rows*to.Columns),
 	}, to.Rows, to.Columns, compute.Pad(to.Rows), 0, to.Stride(), 0, to.Stride())
 }

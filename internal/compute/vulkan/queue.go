@@ -10,9 +10,9 @@ import (
 
 const (
 	framesAhead  = 8       // submissions that may be unfinished
-	sendingWords = 1 << 19 // that one of them can take to the card
+	sendingWords = 1 << 19 // that one of them can take to the GPU
 	fetchWords   = 1 << 20
-	glance       = 50 * time.Millisecond
+	pollInterval = 50 * time.Millisecond
 )
 
 // queue is the submissions. Each begins with its own transfers, and may go on to recorded commands.
@@ -24,8 +24,8 @@ type queue struct {
 	staged  int
 	touched map[*storage]bool // since its last barrier
 
-	fetched vk.Buffer // what is being read, and then a receipt
-	receipt uint32
+	fetched vk.Buffer // what is being read, and then the serial number
+	serial  uint32
 }
 
 type frame struct {
@@ -79,7 +79,11 @@ func (d *Device) touch(s *storage) *frame {
 }
 
 func (d *Device) submit(recorded ...vk.Commands) {
-	if f := d.next(); f != nil && d.ok(f.transfers.End()) && d.ok(d.gpu.Submit(append([]vk.Commands{f.transfers}, recorded...), f.done)) {
+	f := d.next()
+	if f == nil || !d.ok(f.transfers.End()) {
+		return
+	}
+	if d.ok(d.gpu.Submit(append([]vk.Commands{f.transfers}, recorded...), f.done)) {
 		d.begun = false
 		d.submitted++
 	}
@@ -87,19 +91,23 @@ func (d *Device) submit(recorded ...vk.Commands) {
 
 // await waits until so many submissions have finished.
 func (d *Device) await(count int) bool {
-	for waited := time.Duration(0); d.err == nil && d.finished < count; d.getOn() {
-		err := d.gpu.Await(d.frames[d.finished%framesAhead].done, glance)
+	for waited := time.Duration(0); d.err == nil && d.finished < count; d.heartbeat() {
+		err := d.gpu.Await(d.frames[d.finished%framesAhead].done, pollInterval)
 		if !errors.Is(err, vk.Timeout) {
 			d.ok(err)
-			d.finished, waited = d.finished+1, 0
-		} else if waited += glance; waited >= d.patience {
-			d.ok(fmt.Errorf("it did not answer for %v: %w", d.patience, err))
+			d.finished++
+			waited = 0
+			continue
+		}
+		waited += pollInterval
+		if waited >= d.timeout {
+			d.ok(fmt.Errorf("it did not answer for %v: %w", d.timeout, err))
 		}
 	}
 	return d.err == nil
 }
 
-// drain waits until the card has done all that has been asked of it.
+// drain waits until the GPU has done all that has been asked of it.
 func (d *Device) drain() bool {
 	if d.begun {
 		d.submit()
@@ -118,24 +126,26 @@ func (d *Device) send(to *storage, offset int, words []uint32) {
 		}
 		n := copy(f.staging.Mapped[d.staged:], words)
 		f.transfers.Copy(to.Range(offset, n), f.staging.Range(d.staged, n))
-		d.staged, offset, words = d.staged+n, offset+n, words[n:]
+		d.staged += n
+		offset, words = offset+n, words[n:]
 	}
 }
 
-// fetch has the card sign for what it copies, since the fence of a lost card may still report success.
+// fetch has the GPU write a serial number after each copy, since the fence of a lost GPU may still report success.
 func (d *Device) fetch(from *storage, offset int, into []uint32) {
 	for len(into) > 0 {
-		f, n := d.touch(from), min(len(into), fetchWords)
+		f := d.touch(from)
+		n := min(len(into), fetchWords)
 		if f == nil {
 			return
 		}
-		d.receipt++
-		d.fetched.Mapped[fetchWords] = ^d.receipt
+		d.serial++
+		d.fetched.Mapped[fetchWords] = ^d.serial
 		f.transfers.Copy(d.fetched.Range(0, n), from.Range(offset, n))
 		f.transfers.Barrier(vk.Transfers, vk.Transfers)
-		f.transfers.Fill(d.fetched.Range(fetchWords, 1), d.receipt)
+		f.transfers.Fill(d.fetched.Range(fetchWords, 1), d.serial)
 		f.transfers.Barrier(vk.Transfers, vk.Host)
-		if d.drain() && d.fetched.Mapped[fetchWords] != d.receipt {
+		if d.drain() && d.fetched.Mapped[fetchWords] != d.serial {
 			d.ok(errors.New("it reported work as done that was not"))
 		}
 		if d.err == nil {

@@ -21,19 +21,19 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// open gives the best card, under one of the validation layer's checks.
+// open gives the best GPU, under one of the validation layer's checks.
 func open(t *testing.T, check string) *Device { return openWith(t, check, Options{}) }
 
 func openWith(t *testing.T, check string, o Options) *Device {
 	t.Setenv(CheckVariable, check)
 	t.Setenv("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") // without which newer layers pass over shaders
-	cards, err := GPUs()
+	gpus, err := GPUs()
 	if errors.Is(err, ErrLeftOut) {
 		t.Skip(err)
 	} else if err != nil {
 		testutil.Lacks(t, "a Vulkan driver: "+err.Error())
 	}
-	d, err := Open(Best(cards), o)
+	d, err := Open(Best(gpus), o)
 	must(t, err)
 	t.Cleanup(func() { must(t, d.Close()) })
 	return d
@@ -60,17 +60,17 @@ func scored(c graphtest.Case) builder {
 // run builds a program, runs it twice, and gives what it watches.
 func run(t *testing.T, device compute.Device, rows int, build builder) map[string][]float32 {
 	r := graphtest.New(device, skipped+rows)
-	routine, err := device.Compile(build(r))
+	executable, err := device.Compile(build(r))
 	must(t, err)
-	must(t, routine.Run(skipped, rows))
-	if d, ok := device.(*Device); ok { // nothing may depend on what another routine left
+	must(t, executable.Run(skipped, rows))
+	if d, ok := device.(*Device); ok { // nothing may depend on what another executable left
 		for _, s := range []*storage{&d.scratch, &d.parts, &d.runMeans} {
 			if s.Len > 0 {
 				d.touch(s).transfers.Fill(s.Range(0, s.Len), math.Float32bits(float32(math.NaN())))
 			}
 		}
 	}
-	must(t, routine.Run(skipped, rows))
+	must(t, executable.Run(skipped, rows))
 	results := map[string][]float32{}
 	for name, b := range r.Watched {
 		results[name] = compute.Contents(b)

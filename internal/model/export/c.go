@@ -35,7 +35,7 @@ type cFile struct {
 	Fingerprint     uint64
 	Numbers         []float32
 	Fields, Actions []cPart
-	Outlets         []outlet
+	ActionValues    []actionValue
 }
 
 // schemas lists the observation's, and then that of each set's elements.
@@ -99,7 +99,8 @@ func writeC(n *network, o Options) (File, error) {
 	prefix := Prefix(o.FileName)
 	c := newCFile(n, prefix)
 	c.Library = slices.Contains([]string{".c", ".cc", ".cpp"}, filepath.Ext(o.FileName))
-	c.Noise, c.Identity = o.Noise, crc32.ChecksumIEEE(appendValues([]byte(o.FileName), n.values))
+	c.Noise = o.Noise
+	c.Identity = crc32.ChecksumIEEE(appendValues([]byte(o.FileName), n.values))
 
 	// The template is written with the prefix "policy", so that it reads as C.
 	source := strings.NewReplacer("policy_", prefix+"_", "POLICY_", strings.ToUpper(prefix)+"_").Replace(cTemplate)
@@ -114,11 +115,15 @@ func writeC(n *network, o Options) (File, error) {
 	}
 
 	file := File{
-		Data: out.Bytes(), Fingerprint: fmt.Sprintf("%016x", c.Fingerprint), Inputs: ports("obs", c.Fields), Outputs: ports("action", c.Actions),
-		Usage: c.usage(prefix),
+		Data:        out.Bytes(),
+		Fingerprint: fmt.Sprintf("%016x", c.Fingerprint),
+		Inputs:      ports("obs", c.Fields),
+		Outputs:     ports("action", c.Actions),
+		Usage:       c.usage(prefix),
 	}
 	if n.Memory() > 0 {
-		file.Inputs = append(file.Inputs, Port{"actor.memory", "float", []int{n.Memory()}, "zeros at an agent's birth; each call moves it on"})
+		const meaning = "zeros at an agent's birth; each call moves it on"
+		file.Inputs = append(file.Inputs, Port{"actor.memory", "float", []int{n.Memory()}, meaning})
 	}
 	if n.MaskSize > 0 {
 		meaning := "0 forbids an option; NULL allows all"
@@ -157,7 +162,7 @@ func newCFile(n *network, prefix string) *cFile {
 	macroPrefix := strings.ToUpper(prefix)
 	c := &cFile{
 		cPass: newCPass(n, prefix), Magic: weightsMagic, Block: cBlock, Fingerprint: n.fingerprint(),
-		Numbers: n.values, Outlets: slices.Concat(n.outlets()...),
+		Numbers: n.values, ActionValues: slices.Concat(n.actionValues()...),
 	}
 	at := 0
 	for i, name := range macroNames(each(n.Observation, func(f env.Field) string { return f.Name })) {

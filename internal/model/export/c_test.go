@@ -30,7 +30,8 @@ var (
 func compile(t *testing.T, compiler []string, args ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "out.exe")
-	if out, err := exec.Command(testutil.Need(t, compiler[0]), slices.Concat(compiler[1:], strictly, args, []string{"-o", program})...).CombinedOutput(); err != nil {
+	args = slices.Concat(compiler[1:], strictly, args, []string{"-o", program})
+	if out, err := exec.Command(testutil.Need(t, compiler[0]), args...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %v\n%s", compiler, err, out)
 	}
 	return program
@@ -46,7 +47,8 @@ type cProgram struct {
 func buildC(t *testing.T, p *model.Policy, compiler []string, flags ...string) cProgram {
 	t.Helper()
 	_, header := write(t, p, export.Options{Format: export.C, FileName: "brain.h"})
-	return cProgram{t, compile(t, compiler, slices.Concat(flags, []string{"-I", filepath.Dir(header), filepath.Join("testdata", "act.c")})...), p.Schema.Heads.Size()}
+	args := slices.Concat(flags, []string{"-I", filepath.Dir(header), filepath.Join("testdata", "act.c")})
+	return cProgram{t, compile(t, compiler, args...), p.Schema.Heads.Size()}
 }
 
 func (c cProgram) run(inputs []input, args ...string) (statuses []int, actions [][]float32, said string) {

@@ -61,7 +61,7 @@ type File struct {
 	Usage string `json:"-"`
 }
 
-// Port is a tensor of a graph, or a stretch of one or of a C array.
+// Port is a tensor of a graph, or a slice of one or of a C array.
 type Port struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
@@ -135,12 +135,12 @@ func describeHead(h env.Head) string {
 func span(low, high []float32) string { return bound(low) + " to " + bound(high) }
 
 func bound(values []float32) string {
-	const most = 8
+	const maxOptions = 8
 	switch {
 	case slices.Min(values) == slices.Max(values):
 		return schema.Number(float64(values[0]))
-	case len(values) > most:
-		return fmt.Sprintf("%v...", values[:most])
+	case len(values) > maxOptions:
+		return fmt.Sprintf("%v...", values[:maxOptions])
 	}
 	return fmt.Sprint(values)
 }

@@ -51,8 +51,8 @@ func writeGodot(n *network, o Options) (File, error) {
 
 	g := &graph{names: names{godotOutput: true, godotStateIn: true, godotStateOut: true}}
 	fields := g.feedFromGodot(n)
-	scores, reals, _ := g.forward(n, fields, "", o.Noise)
-	output := layout.build(g, n, scores, reals, o.Noise > 0)
+	scores, continuous, _ := g.forward(n, fields, "", o.Noise)
+	output := layout.build(g, n, scores, continuous, o.Noise > 0)
 	const meaning = "the heads below, which get_action_space() must declare in this order"
 	g.output(output, Port{godotOutput, "float32", []int{batch, len(layout.slots)}, meaning})
 	g.Outputs = append(g.Outputs, describeGodotHeads(n, heads, version.Decoders[0])...)
@@ -149,10 +149,10 @@ func refuseOrder(n *network, v godotplugin.Version, heads []string) error {
 }
 
 // feedFromGodot adds the graph's inputs, and gives the fields.
-func (g *graph) feedFromGodot(n *network) (fields []given) {
+func (g *graph) feedFromGodot(n *network) (fields []fieldTensors) {
 	for _, f := range n.Observation {
 		g.input(Port{g.names.claim(f.Name), "float32", []int{batch, f.Size()}, describeField(f)})
-		fields = append(fields, given{values: f.Name})
+		fields = append(fields, fieldTensors{values: f.Name})
 	}
 	for _, key := range n.Ignored { // ONNX Runtime refuses an input that a graph lacks
 		if key != "" && !g.names[key] {
@@ -173,7 +173,7 @@ func (g *graph) unusedInput(name string) {
 }
 
 func describeGodotHeads(n *network, heads []godotHead, d godotplugin.Decoder) (ports []Port) {
-	outlets, starts := n.outlets(), headStarts(heads, d)
+	actionValues, starts := n.actionValues(), headStarts(heads, d)
 	for i, h := range heads {
 		size, meaning := h.width(d), "-1 to 1"
 		if h.options > 0 && d.Logits {
@@ -185,7 +185,7 @@ func describeGodotHeads(n *network, heads []godotHead, d godotplugin.Decoder) (p
 			ports[len(ports)-1].Shape[0] += size
 			continue
 		}
-		if !native(n.Action[h.head], outlets[h.head]) {
+		if !native(n.Action[h.head], actionValues[h.head]) {
 			meaning += ", which the game must turn into " + describeHead(n.Action[h.head])
 		}
 		meaning = fmt.Sprintf("at %s[%d]; %s", godotOutput, starts[i], meaning)
@@ -195,9 +195,9 @@ func describeGodotHeads(n *network, heads []godotHead, d godotplugin.Decoder) (p
 }
 
 // native says whether the plugin gives a head's very values, as it does for one trained in Godot.
-func native(h env.Head, outlets []outlet) bool {
+func native(h env.Head, actionValues []actionValue) bool {
 	if h.Kind != env.KindContinuous {
-		return len(outlets) == 1 && outlets[0].Low == 0
+		return len(actionValues) == 1 && actionValues[0].Low == 0
 	}
-	return !slices.ContainsFunc(outlets, func(o outlet) bool { return o.Low != -1 || o.High != 1 })
+	return !slices.ContainsFunc(actionValues, func(o actionValue) bool { return o.Low != -1 || o.High != 1 })
 }

@@ -9,23 +9,23 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
 )
 
-// godotHead is a head as the plugin has them: some reals, or one choice.
+// godotHead is a head as the plugin has them: some continuous values, or one choice.
 type godotHead struct {
 	name string
 	// head is its index in the policy's action, and from its place among the network's outputs.
-	head, from     int
-	reals, options int
+	head, from          int
+	continuous, options int
 }
 
 func godotHeads(n *network, order []int) (heads []godotHead) {
-	outlets := n.outlets()
+	actionValues := n.actionValues()
 	for _, i := range order {
 		h := n.Action[i]
 		if h.Kind == env.KindContinuous {
-			heads = append(heads, godotHead{name: h.Name, head: i, from: outlets[i][0].From, reals: h.Size()})
+			heads = append(heads, godotHead{name: h.Name, head: i, from: actionValues[i][0].From, continuous: h.Size()})
 			continue
 		}
-		for _, o := range outlets[i] {
+		for _, o := range actionValues[i] {
 			heads = append(heads, godotHead{name: h.Name, head: i, from: o.From, options: o.Options})
 		}
 	}
@@ -37,7 +37,7 @@ func (h godotHead) width(d godotplugin.Decoder) int {
 	if d.Packed && h.options > 0 {
 		return 1
 	}
-	return h.reals + h.options
+	return h.continuous + h.options
 }
 
 // headStarts gives the output at which a decoder begins each head, and last the number of outputs.
@@ -47,7 +47,7 @@ func headStarts(heads []godotHead, d godotplugin.Decoder) []int {
 	for i, h := range heads {
 		next := starts[i] + h.width(d)
 		if skips {
-			next += h.reals
+			next += h.continuous
 		}
 		starts = append(starts, next)
 	}
@@ -57,9 +57,9 @@ func headStarts(heads []godotHead, d godotplugin.Decoder) []int {
 type slotKind int
 
 const (
-	freeSlot   slotKind = iota
-	realSlot            // one of a continuous head's values
-	numberSlot          // the number of a discrete head's option
+	freeSlot       slotKind = iota
+	continuousSlot          // one of a continuous head's values
+	numberSlot              // the number of a discrete head's option
 	logitSlot
 )
 
@@ -110,8 +110,8 @@ func (l *godotLayout) placeValues(d godotplugin.Decoder) error {
 				h.name, h.options)
 		}
 		var wanted []slot
-		for j := range h.reals {
-			wanted = append(wanted, slot{realSlot, i, j})
+		for j := range h.continuous {
+			wanted = append(wanted, slot{continuousSlot, i, j})
 		}
 		if h.options > 0 && !d.Logits {
 			wanted = append(wanted, slot{numberSlot, i, 0})
@@ -136,7 +136,7 @@ func (l *godotLayout) placeLogits(starts []int, packed bool) error {
 			switch {
 			case held.kind == freeSlot:
 				*held = slot{logitSlot, i, option}
-			case a.shared.kind != freeSlot, option > 0 && (held.kind == realSlot || packed):
+			case a.shared.kind != freeSlot, option > 0 && (held.kind == continuousSlot || packed):
 				return errNoLayout
 			default:
 				a = anchor{option, *held}
@@ -150,12 +150,12 @@ func (l *godotLayout) placeLogits(starts []int, packed bool) error {
 }
 
 // build makes the output. If the scores have been drawn already, the plugin must not draw from them again.
-func (l *godotLayout) build(g *graph, n *network, scores, reals string, drawn bool) string {
+func (l *godotLayout) build(g *graph, n *network, scores, continuous string, drawn bool) string {
 	tensors := map[slot]string{} // each holds a run of slots, from index 0
 	for i, h := range l.heads {
-		if h.reals > 0 { // some versions do not clamp
-			own := g.slice(reals, h.from-n.MaskSize, h.reals)
-			tensors[slot{realSlot, i, 0}] = g.op("Clip", own, g.scalar(-1), g.scalar(1))
+		if h.continuous > 0 { // some versions do not clamp
+			own := g.slice(continuous, h.from-n.MaskSize, h.continuous)
+			tensors[slot{continuousSlot, i, 0}] = g.op("Clip", own, g.scalar(-1), g.scalar(1))
 		} else if slices.Contains(l.slots, slot{numberSlot, i, 0}) {
 			best := g.opWith("ArgMax", []string{g.slice(scores, h.from, h.options)}, whole("axis", 1))
 			tensors[slot{numberSlot, i, 0}] = g.cast(best, "float32")
@@ -172,7 +172,7 @@ func (l *godotLayout) build(g *graph, n *network, scores, reals string, drawn bo
 			continue
 		}
 		x := g.slice(scores, h.from, h.options)
-		if drawn || a.shared.kind == realSlot { // a lead that neither a draw nor a negative anchor can undo
+		if drawn || a.shared.kind == continuousSlot { // a lead that neither a draw nor a negative anchor can undo
 			x = g.op("Mul", g.op("Hardmax", x), g.scalar(100))
 		}
 		x = g.op("Sub", x, g.slice(x, a.option, 1))
@@ -189,7 +189,7 @@ func (l *godotLayout) gather(g *graph, tensors map[slot]string) string {
 	var parts []string
 	firstColumns, width := map[slot]int{}, 0
 	for i, h := range l.heads {
-		for kind, columns := range []int{realSlot: h.reals, numberSlot: 1, logitSlot: h.options} {
+		for kind, columns := range []int{continuousSlot: h.continuous, numberSlot: 1, logitSlot: h.options} {
 			if run := (slot{slotKind(kind), i, 0}); tensors[run] != "" {
 				parts = append(parts, tensors[run])
 				firstColumns[run] = width

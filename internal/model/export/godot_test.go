@@ -62,11 +62,11 @@ func readPacked(choose func(float32) float32) pluginReader {
 // readLogits is the plugin since then. Until September 2025, a logit had to beat 0.
 func readLogits(toBeat float32) pluginReader {
 	return func(heads []env.Head, row []float32) (action []float32) {
-		reals, mixed := 0, false
+		continuous, mixed := 0, false
 		for _, h := range heads {
-			reals, mixed = reals+h.Size(), mixed || h.Kind != env.KindContinuous
+			continuous, mixed = continuous+h.Size(), mixed || h.Kind != env.KindContinuous
 		}
-		meansOnly := !mixed && reals == len(row)
+		meansOnly := !mixed && continuous == len(row)
 		for _, h := range heads {
 			if h.Kind == env.KindContinuous {
 				action, row = append(action, clampAll(row[:h.Size()])...), row[h.Size():]

@@ -16,14 +16,16 @@ func TestEachMacroInCSaysWhichNameItIsFor(t *testing.T) {
 	t.Parallel()
 	macros := [][2]string{
 		{"速度", "u901F_u5EA6"}, {"高度", "u9AD8_u5EA6"}, {"höhe", "h_u00F6_he"}, {"speed", "speed"}, {"Speed", "Speed"},
-		{"a.b", "a_u002E_b"}, {"a_b", "a_b"}, {"+", "u002B"}, {"radar.0", "RADAR_0"}, {"x */ y\u202e", "x_u0020_u002A_u002F_u0020_y_u202E"},
+		{"a.b", "a_u002E_b"}, {"a_b", "a_b"}, {"+", "u002B"}, {"radar.0", "RADAR_0"},
+		{"x */ y\u202e", "x_u0020_u002A_u002F_u0020_y_u202E"},
 	}
 	var fields []env.Field
 	var heads []env.Head
 	user := "#include \"b.h\"\nint main(void) { return 0; }\n"
 	for i, m := range macros {
 		fields, heads = append(fields, env.Floats(m[0])), append(heads, env.Binary(m[0]))
-		user += fmt.Sprintf("typedef char at%[1]d[B_OBS_AT_%[2]s + 1 == %[1]d + 1 && B_ACTION_AT_%[2]s == %[1]d ? 1 : -1];\n", i, m[1])
+		const check = "typedef char at%[1]d[B_OBS_AT_%[2]s + 1 == %[1]d + 1 && B_ACTION_AT_%[2]s == %[1]d ? 1 : -1];\n"
+		user += fmt.Sprintf(check, i, m[1])
 	}
 	d := design(append(fields, env.Set("set", 1, env.Floats("*/\n#error ??/"))), heads, compute.Tanh)
 	d.Name, d.SetHeads = "红队", 1
@@ -45,8 +47,10 @@ func TestOneGameHoldsPoliciesOfAnyNamesOrIsToldWhyNot(t *testing.T) {
 		}
 		return text
 	}
-	compile(t, asC, save(t, "user.c", []byte(include("红.h", "蓝.h")+"int main(void) { return u7EA2_explain(U7EA2_OK) == u84DD_explain(U84DD_DAMAGED); }\n")))
-	out, err := exec.Command(testutil.Need(t, "cc"), "-fsyntax-only", save(t, "user.c", []byte(include("a-b.h", "a_b.h")))).CombinedOutput()
+	const useBoth = "int main(void) { return u7EA2_explain(U7EA2_OK) == u84DD_explain(U84DD_DAMAGED); }\n"
+	compile(t, asC, save(t, "user.c", []byte(include("红.h", "蓝.h")+useBoth)))
+	clashing := save(t, "user.c", []byte(include("a-b.h", "a_b.h")))
+	out, err := exec.Command(testutil.Need(t, "cc"), "-fsyntax-only", clashing).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "under another name") {
 		t.Errorf("%v\n%s", err, out)
 	}

@@ -80,7 +80,7 @@ func (n *network) placeWeights(p *model.Policy) {
 		return float32(math.Exp(min(float64(log), 80)))
 	})
 	if n.Squashed {
-		stds = p.Design.Spread[:]
+		stds = p.Design.StdBounds[:]
 	}
 	n.Std = n.addRow(stds)
 	for x := range n.all {
@@ -153,24 +153,24 @@ func (n *network) addRow(row []float32) block {
 
 func (n *network) read(b block) []float32 { return n.values[b.At:][:b.Rows*b.Columns] }
 
-// outlet is one value of an action.
-type outlet struct {
+// actionValue is one value of an action.
+type actionValue struct {
 	// From is its place among the network's outputs. Options is 0 if it is continuous.
 	From, Options int
 	Low, High     float32
 }
 
-// middle and reach map -1..1 to the bounds, rounding as schema.ToWorld does.
-func (o outlet) middle() float32 { return o.Low/2 + o.High/2 }
-func (o outlet) reach() float32  { return o.High/2 - o.Low/2 }
+// middle and halfRange map -1..1 to the bounds, rounding as schema.ToWorld does.
+func (o actionValue) middle() float32    { return o.Low/2 + o.High/2 }
+func (o actionValue) halfRange() float32 { return o.High/2 - o.Low/2 }
 
-// outlets lists the values of each head.
-func (n *network) outlets() [][]outlet {
-	heads := make([][]outlet, len(n.Action))
+// actionValues lists the values of each head.
+func (n *network) actionValues() [][]actionValue {
+	heads := make([][]actionValue, len(n.Action))
 	logit, mean := 0, n.MaskSize
 	for i, h := range n.Action {
 		for j := range h.Size() {
-			var o outlet
+			var o actionValue
 			o.Low, o.High = h.Bounds(j)
 			if h.Kind == env.KindContinuous {
 				o.From, mean = mean, mean+1

@@ -19,18 +19,18 @@ func writeONNX(n *network, o Options) File {
 		nextMemory = Port{g.names.claim("next_memory"), "float32", memory.Shape, "the memory for its next step"}
 	}
 
-	fields := make([]given, len(fieldPorts))
+	fields := make([]fieldTensors, len(fieldPorts))
 	for i, f := range n.Observation {
 		if !f.HasElements() {
 			fields[i].values = g.feed(fieldPorts[i][0], f.Size())
 			continue
 		}
 		for j, part := range f.Element {
-			fields[i].elements = append(fields[i].elements, given{values: g.feed(fieldPorts[i][j], part.Size())})
+			fields[i].elements = append(fields[i].elements, fieldTensors{values: g.feed(fieldPorts[i][j], part.Size())})
 		}
 		fields[i].count = g.feed(fieldPorts[i][len(f.Element)], 1)
 	}
-	scores, reals, next := g.forward(n, fields, memory.Name, o.Noise)
+	scores, continuous, next := g.forward(n, fields, memory.Name, o.Noise)
 	if n.Memory() > 0 {
 		g.input(memory)
 	}
@@ -45,12 +45,12 @@ func writeONNX(n *network, o Options) File {
 		g.input(mask)
 		scores = g.op("Where", mask.Name, scores, g.scalar(-math.MaxFloat32))
 	}
-	for i, outlets := range n.outlets() {
+	for i, actionValues := range n.actionValues() {
 		var x string
 		if n.Action[i].Kind == env.KindContinuous {
-			x = g.scaleToWorld(n, reals, outlets)
+			x = g.scaleToWorld(n, continuous, actionValues)
 		} else {
-			x = g.choose(scores, outlets)
+			x = g.choose(scores, actionValues)
 		}
 		if shape := n.Action[i].Shape; len(shape) != 1 {
 			x = g.reshape(x, shape...)
@@ -124,27 +124,31 @@ func (g *graph) claimHeads(n *network) (heads []Port) {
 	return heads
 }
 
-func (g *graph) scaleToWorld(n *network, reals string, outlets []outlet) string {
-	if len(outlets) < n.Heads.Continuous {
-		reals = g.slice(reals, outlets[0].From-n.MaskSize, len(outlets))
+func (g *graph) scaleToWorld(n *network, continuous string, actionValues []actionValue) string {
+	if len(actionValues) < n.Heads.Continuous {
+		continuous = g.slice(continuous, actionValues[0].From-n.MaskSize, len(actionValues))
 	}
-	x := g.op("Add", g.op("Mul", reals, g.row(each(outlets, outlet.reach))), g.row(each(outlets, outlet.middle)))
-	return g.clamp(x, each(outlets, func(o outlet) float32 { return o.Low }), each(outlets, func(o outlet) float32 { return o.High }))
+	scaled := g.op("Mul", continuous, g.row(each(actionValues, actionValue.halfRange)))
+	x := g.op("Add", scaled, g.row(each(actionValues, actionValue.middle)))
+	lows := each(actionValues, func(o actionValue) float32 { return o.Low })
+	highs := each(actionValues, func(o actionValue) float32 { return o.High })
+	return g.clamp(x, lows, highs)
 }
 
 // choose takes all of a head's choices at once. One with fewer options than the rest repeats
 // its last, which cannot win, since a tie goes to the first.
-func (g *graph) choose(scores string, outlets []outlet) string {
-	most := slices.Max(each(outlets, func(o outlet) int { return o.Options }))
+func (g *graph) choose(scores string, actionValues []actionValue) string {
+	maxOptions := slices.Max(each(actionValues, func(o actionValue) int { return o.Options }))
 	var indices []int
-	for _, o := range outlets {
-		for option := range most {
+	for _, o := range actionValues {
+		for option := range maxOptions {
 			indices = append(indices, o.From+min(option, o.Options-1))
 		}
 	}
-	x := g.opWith("ArgMax", []string{g.columns(scores, indices, len(outlets), most)}, whole("axis", 2), whole("keepdims", 0))
-	if slices.ContainsFunc(outlets, func(o outlet) bool { return o.Low != 0 }) {
-		x = g.op("Add", x, g.ints(each(outlets, func(o outlet) int { return int(o.Low) }), len(outlets)))
+	table := g.columns(scores, indices, len(actionValues), maxOptions)
+	x := g.opWith("ArgMax", []string{table}, whole("axis", 2), whole("keepdims", 0))
+	if slices.ContainsFunc(actionValues, func(o actionValue) bool { return o.Low != 0 }) {
+		x = g.op("Add", x, g.ints(each(actionValues, func(o actionValue) int { return int(o.Low) }), len(actionValues)))
 	}
 	return x
 }

@@ -3,8 +3,10 @@ package export
 import "slices"
 
 // forward runs the network on its fields. It gives the scores, of which each choice takes its
-// highest, the reals, on a scale of -1 to 1, and the next memory. Any may be empty.
-func (g *graph) forward(n *network, fields []given, memory string, noise float32) (scores, reals, next string) {
+// highest, the continuous actions, on a scale of -1 to 1, and the next memory. Any may be empty.
+func (g *graph) forward(
+	n *network, fields []fieldTensors, memory string, noise float32,
+) (scores, continuous, next string) {
 	x, next := g.run(n, fields, memory)
 	switch {
 	case n.Squashed:
@@ -12,20 +14,20 @@ func (g *graph) forward(n *network, fields []given, memory string, noise float32
 	case n.MaskSize == n.output().Width:
 		scores = x
 	case n.MaskSize == 0:
-		reals = x
+		continuous = x
 	case n.Heads.Continuous == 0:
 		scores = g.slice(x, 0, n.MaskSize)
 	default:
-		scores, reals = g.slice(x, 0, n.MaskSize), g.slice(x, n.MaskSize, n.Heads.Continuous)
+		scores, continuous = g.slice(x, 0, n.MaskSize), g.slice(x, n.MaskSize, n.Heads.Continuous)
 	}
 	if noise > 0 && scores != "" {
 		scores = g.explore(n, scores, noise)
 	}
-	if noise > 0 && reals != "" {
+	if noise > 0 && continuous != "" {
 		stds := each(n.read(n.Std), func(std float32) float32 { return noise * std })
-		reals = g.op("Add", reals, g.op("Mul", g.op("RandomNormalLike", reals), g.row(stds)))
+		continuous = g.op("Add", continuous, g.op("Mul", g.op("RandomNormalLike", continuous), g.row(stds)))
 	}
-	return scores, reals, next
+	return scores, continuous, next
 }
 
 func (g *graph) squash(n *network, out string, noise float32) string {

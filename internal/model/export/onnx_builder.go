@@ -93,7 +93,8 @@ func (g *graph) floats(values []float32, shape ...int) string {
 }
 
 func (g *graph) ints(values []int, shape ...int) string {
-	return g.constant(g.fresh("ints"), "int64", appendValues(nil, each(values, func(v int) int64 { return int64(v) })), shape)
+	wide := each(values, func(v int) int64 { return int64(v) })
+	return g.constant(g.fresh("ints"), "int64", appendValues(nil, wide), shape)
 }
 
 func (g *graph) scalar(v float32) string { return g.floats([]float32{v}) }
@@ -159,6 +160,7 @@ func valueInfo(p Port) message {
 
 func (g *graph) finish(name string) File {
 	body := append(append(g.nodes.text(2, name), g.constants...), g.ports...)
-	g.Data = message{}.number(1, irVersion).text(2, "surefoot").bytes(7, body).bytes(8, message{}.text(1, "").number(2, opset))
+	operators := message{}.text(1, "").number(2, opset)
+	g.Data = message{}.number(1, irVersion).text(2, "surefoot").bytes(7, body).bytes(8, operators)
 	return g.File
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
-// given is the tensors that hold one field, each a matrix of floats. A set has a row for every
+// fieldTensors is the tensors that hold one field, each a matrix of floats. A set has a row for every
 // place in it, in one matrix for each of its element's fields.
-type given struct {
+type fieldTensors struct {
 	values   string
 	count    string
-	elements []given
+	elements []fieldTensors
 }
 
 // encoded is plain fields as a layer takes them: normalised floats, and rows of its table. Either may be empty.
@@ -24,15 +24,15 @@ type onnxPass struct {
 	*graph
 	*network
 	plain  encoded
-	sets   []given
+	sets   []fieldTensors
 	memory string
 }
 
 // run gives the network's output, and the memory after the step.
-func (g *graph) run(n *network, fields []given, memory string) (out, next string) {
+func (g *graph) run(n *network, fields []fieldTensors, memory string) (out, next string) {
 	p := onnxPass{graph: g, network: n, memory: memory}
 	p.plain = p.encode(n.Plain, fields)
-	p.sets = slices.DeleteFunc(slices.Clone(fields), func(f given) bool { return f.count == "" })
+	p.sets = slices.DeleteFunc(slices.Clone(fields), func(f fieldTensors) bool { return f.count == "" })
 	results := make([]string, len(n.nodes))
 	for x := range n.all {
 		results[x.number] = p.write(x, each(x.Inputs, func(input int) string { return results[input] }))
@@ -69,7 +69,7 @@ func (p onnxPass) write(x *node, in []string) string {
 
 func (p onnxPass) matrix(b block) string { return p.floats(p.read(b), b.Rows, b.Columns) }
 
-func (p onnxPass) encode(r reader, fields []given) (e encoded) {
+func (p onnxPass) encode(r reader, fields []fieldTensors) (e encoded) {
 	byKind := map[env.Kind][]string{}
 	for i, f := range r.Observation {
 		byKind[f.Kind] = append(byKind[f.Kind], fields[i].values)

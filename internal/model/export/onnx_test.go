@@ -81,7 +81,8 @@ func (run onnxRuntime) act(t *testing.T, p *model.Policy, o export.Options, inpu
 		tensors["memory"] = memories[:len(memories)-size]
 	}
 	outputs, actions := run(path, tensors), make([][]float32, len(inputs))
-	if !slices.EqualFunc(slices.Concat(outputs["next_memory"]...), memories[p.Design.Memory:], func(a, b float32) bool { return max(a-b, b-a) < 1e-4 }) {
+	isClose := func(a, b float32) bool { return max(a-b, b-a) < 1e-4 }
+	if !slices.EqualFunc(slices.Concat(outputs["next_memory"]...), memories[p.Design.Memory:], isClose) {
 		t.Error("the next memory is not the policy's")
 	}
 	for _, port := range file.Outputs[:len(p.Design.Action)] {
@@ -103,7 +104,9 @@ func TestONNXActsAsThePolicyDoes(t *testing.T) {
 			}
 			agree(t, p, unmasked(inputs[:50]), run.act(t, p, export.Options{Mask: mask}, inputs[:50], false))
 		}
-		drawAlike(t, p, 0.6, inputs[0], func(inputs []input) [][]float32 { return run.act(t, p, export.Options{Noise: 0.6}, inputs, true) })
+		drawAlike(t, p, 0.6, inputs[0], func(inputs []input) [][]float32 {
+			return run.act(t, p, export.Options{Noise: 0.6}, inputs, true)
+		})
 	})
 }
 
@@ -111,10 +114,11 @@ func TestONNXNamesItsPorts(t *testing.T) {
 	for name, want := range map[string]string{
 		"everything": "speed radar height rays mode pair mask stick gear fire lights aim trim",
 		"board":      "obs mask action",
-		"sets":       "ships.offset ships.flag ships.speed ships.count speed radar height rays mode pair target target.count memory mask stick gear next_memory",
-		"squashed":   "obs obs.count stick trim",
-		"reals":      "obs action",
-		"odd names":  "mask */ #error\n??/\\ Ω é mask_ Ω_ /*",
+		"sets": "ships.offset ships.flag ships.speed ships.count speed radar height rays mode pair " +
+			"target target.count memory mask stick gear next_memory",
+		"squashed":  "obs obs.count stick trim",
+		"reals":     "obs action",
+		"odd names": "mask */ #error\n??/\\ Ω é mask_ Ω_ /*",
 	} {
 		file := must(export.Write(randomPolicy(designs()[name], 1), export.Options{Format: export.ONNX}))
 		var got []string

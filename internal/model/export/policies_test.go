@@ -25,38 +25,51 @@ var (
 		{Name: "pair", Kind: env.KindCategories, Shape: []int{2}, Low: []float32{5, 0}, High: []float32{6, 8}},
 	}
 	everyChoice = []env.Head{
-		{Name: "gear", Kind: env.KindDiscrete, Low: []float32{-1}, High: []float32{2}}, env.Binary("fire"), env.Binary("lights", 2, 2),
+		{Name: "gear", Kind: env.KindDiscrete, Low: []float32{-1}, High: []float32{2}},
+		env.Binary("fire"),
+		env.Binary("lights", 2, 2),
 		{Name: "aim", Kind: env.KindDiscrete, Shape: []int{3}, Low: []float32{0, 3, 1}, High: []float32{1, 7, 1}},
 	}
-	stick = env.Head{Name: "stick", Kind: env.KindContinuous, Shape: []int{2}, Low: []float32{-2, 0}, High: []float32{2, 10}}
+	stick = env.Head{
+		Name: "stick", Kind: env.KindContinuous, Shape: []int{2}, Low: []float32{-2, 0}, High: []float32{2, 10},
+	}
 )
 
 func design(fields []env.Field, heads []env.Head, activation compute.Activation, hidden ...int) model.Design {
-	return model.Design{Group: env.Group{Name: "default", Observation: fields, Action: heads}, Hidden: hidden, Activation: activation, InputLimit: 10}
+	group := env.Group{Name: "default", Observation: fields, Action: heads}
+	return model.Design{Group: group, Hidden: hidden, Activation: activation, InputLimit: 10}
 }
 
 // designs has every kind of field and head, and each branch that an export takes.
 func designs() map[string]model.Design {
 	dqn := design(everyField, everyChoice, compute.ReLU, 48, 33)
-	dqn.Kind, dqn.Duelling, dqn.InputLimit = model.Values, true, math.MaxFloat32
+	dqn.Kind, dqn.Duelling = model.Values, true
+	dqn.InputLimit = math.MaxFloat32
 	odd := design(
 		[]env.Field{env.Floats("mask", 2), env.Floats("*/ #error\n??/\\"), env.Floats("Ω"), env.Floats("é")},
 		[]env.Head{env.Discrete("Ω", 3), env.Continuous("/*", -1, 1)}, compute.Tanh)
 	odd.Name = "*/ {{ \"\n"
 	ships := env.Set("ships", 5, env.Floats("offset", 2), env.Categories("flag", 3), env.Floats("speed"))
-	sets := design(slices.Concat([]env.Field{ships}, everyField, []env.Field{env.Optional("target", env.Floats("at", 3))}), []env.Head{stick, everyChoice[0]}, compute.ReLU, 20)
+	setFields := slices.Concat([]env.Field{ships}, everyField, []env.Field{env.Optional("target", env.Floats("at", 3))})
+	sets := design(setFields, []env.Head{stick, everyChoice[0]}, compute.ReLU, 20)
 	sets.SetHeads, sets.Memory = 3, 9
 	sets.Masked = true
 	stock := env.Categories("stock", 3, 2)
 	stock.Clamp = true
 	clamped := design([]env.Field{env.Text("mission"), stock, env.Set("bins", 2, stock)}, everyChoice[:1], compute.Tanh, 9)
 	clamped.SetHeads = 1
-	squashed := design([]env.Field{env.Set("cards", 3, env.Categories("suit", 4))}, []env.Head{stick, env.Continuous("trim", 0, 1)}, compute.Tanh)
-	squashed.Kind, squashed.SetHeads, squashed.Spread = model.Squashed, 1, [2]float32{0.7, 1.1}
+	trim := env.Continuous("trim", 0, 1)
+	squashed := design([]env.Field{env.Set("cards", 3, env.Categories("suit", 4))}, []env.Head{stick, trim}, compute.Tanh)
+	squashed.SetHeads = 1
+	squashed.Kind, squashed.StdBounds = model.Squashed, [2]float32{0.7, 1.1}
 	memory := design([]env.Field{env.Categories("lamp", 3)}, []env.Head{env.Discrete("key", 3)}, compute.ReLU, 8)
 	memory.Memory = 33
 	normalized := dqn
 	normalized.LayerNorm = true
+	everyHead := slices.Concat([]env.Head{stick}, everyChoice, []env.Head{trim})
+	board := design([]env.Field{env.Categories("pits", 5, 4, 12)}, []env.Head{env.Discrete("move", 40)}, compute.ReLU, 20)
+	turn := env.Continuous("turn", -1, 1, 2, 2)
+	continuous := design([]env.Field{env.Floats("x", 5)}, []env.Head{turn}, compute.Tanh, 7, 70, 3)
 	return map[string]model.Design{
 		"layer norm": normalized,
 		"residual":   residual(),
@@ -64,10 +77,10 @@ func designs() map[string]model.Design {
 		"squashed":   squashed,
 		"memory":     memory,
 		"clamped":    clamped,
-		"everything": design(everyField, slices.Concat([]env.Head{stick}, everyChoice, []env.Head{env.Continuous("trim", 0, 1)}), compute.Tanh, 64, 64),
+		"everything": design(everyField, everyHead, compute.Tanh, 64, 64),
 		"dqn":        dqn,
-		"board":      design([]env.Field{env.Categories("pits", 5, 4, 12)}, []env.Head{env.Discrete("move", 40)}, compute.ReLU, 20),
-		"reals":      design([]env.Field{env.Floats("x", 5)}, []env.Head{env.Continuous("turn", -1, 1, 2, 2)}, compute.Tanh, 7, 70, 3),
+		"board":      board,
+		"reals":      continuous,
 		"odd names":  odd,
 	}
 }
@@ -102,10 +115,10 @@ func eachDesign(t *testing.T, test func(*testing.T, *model.Policy)) {
 
 func randomPolicy(d model.Design, seed uint64) *model.Policy {
 	p, rng := model.New(d), rand.New(rand.NewPCG(seed, 0))
-	fill := func(m compute.Matrix, middle, spread float64) {
+	fill := func(m compute.Matrix, middle, std float64) {
 		for r := range m.Rows {
 			for c := range m.Columns {
-				nn.Row(p.Params.Data, m, r)[c] = float32(middle + spread*rng.NormFloat64())
+				nn.Row(p.Params.Data, m, r)[c] = float32(middle + std*rng.NormFloat64())
 			}
 		}
 	}
@@ -115,7 +128,8 @@ func randomPolicy(d model.Design, seed uint64) *model.Policy {
 	fill(p.LogStd, -1.5, 0.3)
 	for _, set := range append([]compute.Set{{Element: p.Schema.Inputs}}, p.Schema.Inputs.Sets...) {
 		for i := range set.Element.Floats {
-			p.Mean.Data[set.StatsAt+i], p.Scale.Data[set.StatsAt+i] = float32(1e4*rng.NormFloat64()), float32(math.Pow(10, 1-4*rng.Float64()))
+			p.Mean.Data[set.StatsAt+i] = float32(1e4 * rng.NormFloat64())
+			p.Scale.Data[set.StatsAt+i] = float32(math.Pow(10, 1-4*rng.Float64()))
 		}
 	}
 	return p

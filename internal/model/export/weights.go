@@ -21,9 +21,9 @@ func (n *network) fingerprint() uint64 {
 		note("field %q %s %v", f.Name, f.Kind, f.Shape)
 	}
 	note("classes %v", n.Classes)
-	for i, outlets := range n.outlets() {
+	for i, actionValues := range n.actionValues() {
 		note("head %q %s %v", n.Action[i].Name, n.Action[i].Kind, n.Action[i].Shape)
-		for _, o := range outlets {
+		for _, o := range actionValues {
 			note("%v %v", o.Low, o.High)
 		}
 	}
@@ -62,14 +62,17 @@ func (n *network) fingerprint() uint64 {
 // the noise and the need of a mask, which those would not follow.
 func writeWeights(n *network, o Options) File {
 	order, fingerprint := binary.LittleEndian, n.fingerprint()
-	version, conduct := uint32(1), []float32{}
+	version, options := uint32(1), []float32{}
 	if n.Masked || o.Noise > 0 {
-		version, conduct = 2, []float32{o.Noise, map[bool]float32{true: 1}[n.Masked]}
+		version, options = 2, []float32{o.Noise, 0}
+		if n.Masked {
+			options[1] = 1
+		}
 	}
 	data := order.AppendUint32([]byte(weightsMagic), version)
 	data = order.AppendUint32(data, uint32(len(n.values)))
 	data = appendValues(order.AppendUint64(data, fingerprint), n.values)
-	data = appendValues(data, conduct)
+	data = appendValues(data, options)
 	return File{
 		Data: order.AppendUint32(data, crc32.ChecksumIEEE(data)), Fingerprint: fmt.Sprintf("%016x", fingerprint),
 		Usage: fmt.Sprintf("A C export whose fingerprint is %016x can load it.", fingerprint),

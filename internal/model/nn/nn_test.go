@@ -11,7 +11,8 @@ func TestInitIsOrthogonal(t *testing.T) {
 	for _, shape := range [][2]int{{5, 9}, {9, 5}} {
 		at := orthogonal(rand.New(rand.NewPCG(1, 2)), shape[0], shape[1])
 		for i := range 25 {
-			a, b, product := i/5, i%5, 0.0
+			a, b := i/5, i%5
+			product := 0.0
 			for k := range 9 {
 				if shape[0] == 5 {
 					product += at(a, k) * at(b, k)

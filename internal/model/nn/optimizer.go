@@ -18,10 +18,18 @@ type Optimizer struct {
 }
 
 // NewOptimizer makes "adam" or "rmsprop" for params. A maxNorm of 0 clips no gradient.
-func NewOptimizer(device compute.Device, kind string, layout *Layout, params compute.Floats, maxNorm float64) *Optimizer {
+func NewOptimizer(
+	device compute.Device, kind string, layout *Layout, params compute.Floats, maxNorm float64,
+) *Optimizer {
 	op := compute.Adam{
-		Params: params, M: device.Floats(layout.Size), V: device.Floats(layout.Size),
-		Rate: device.Floats(1), BetaPowers: device.Floats(2), Beta2: 0.99, Epsilon: 1e-5, MaxNorm: float32(maxNorm),
+		Params:     params,
+		M:          device.Floats(layout.Size),
+		V:          device.Floats(layout.Size),
+		Rate:       device.Floats(1),
+		BetaPowers: device.Floats(2),
+		Beta2:      0.99,
+		Epsilon:    1e-5,
+		MaxNorm:    float32(maxNorm),
 	}
 	if kind == "adam" {
 		op.Beta1, op.Beta2 = 0.9, 0.999
@@ -89,7 +97,8 @@ func (o *Optimizer) Export(file *safetensors.File, prefix string) {
 func (o *Optimizer) Import(file *safetensors.File, prefix string) error {
 	mean, square := make([]float32, o.layout.Size), make([]float32, o.layout.Size)
 	bias, err := safetensors.Get[float32](file, prefix+"bias", 2)
-	if err := errors.Join(err, o.layout.Import(file, prefix+"mean/", mean), o.layout.Import(file, prefix+"square/", square)); err != nil {
+	err = errors.Join(err, o.layout.Import(file, prefix+"mean/", mean), o.layout.Import(file, prefix+"square/", square))
+	if err != nil {
 		return err
 	}
 	o.op.M.Write(0, mean)

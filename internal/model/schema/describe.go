@@ -50,10 +50,10 @@ func (s *Schema) Flaw(i int) string {
 	return fmt.Sprintf("its categories are the whole numbers from %v to %v", low, high)
 }
 
-// ChoiceName names one of Heads.Choices.
+// ChoiceName names one of Heads.Discrete.
 func (s *Schema) ChoiceName(choice int) string { return s.OutputName(s.outputs[choice].at) }
 
-// RealName names one of Heads.Reals.
+// RealName names one of the continuous actions.
 func (s *Schema) RealName(i int) string { return s.OutputName(s.outputs[len(s.Heads.Discrete)+i].at) }
 
 // OutputName names value i of an action as the world takes it.
@@ -110,14 +110,14 @@ func (s *Schema) Forbidden(action []float32, legal []bool) string {
 	return ""
 }
 
-// Misplayed is Forbidden for an action that was recorded. It first holds finite reals within their
-// bounds, as a stick that is pushed too far is.
+// Misplayed is Forbidden for an action that was recorded. It first clips finite continuous values
+// to their bounds, in place.
 func (s *Schema) Misplayed(action []float32, legal []bool) string {
 	if len(action) != len(s.outputs) {
 		return fmt.Sprintf("an action of %d values, and group %s's have %d", len(action), s.Name, len(s.outputs))
 	}
 	for _, o := range s.outputs[len(s.Heads.Discrete):] {
-		if v := action[o.at]; v-v == 0 {
+		if v := action[o.at]; isFinite(v) {
 			action[o.at] = min(max(v, o.low), o.high)
 		}
 	}
@@ -182,7 +182,8 @@ func headParts(heads []env.Head) (parts []part) {
 }
 
 func (p part) like(q part) bool {
-	return p.kind == q.kind && slices.Equal(p.shape, q.shape) && slices.Equal(p.low, q.low) && slices.Equal(p.high, q.high) &&
+	return p.kind == q.kind && slices.Equal(p.shape, q.shape) &&
+		slices.Equal(p.low, q.low) && slices.Equal(p.high, q.high) &&
 		compare("", p.element, slices.Clone(q.element)) == nil
 }
 

@@ -1,5 +1,5 @@
-// Package schema lays out a group's observations, masks and actions, for the network on one
-// side and in the user's own words on the other.
+// Package schema lays out a group's observations, masks and actions as the flat arrays that a network uses.
+// It checks such arrays, converts actions to the world's units, and names their values for messages.
 package schema
 
 import (
@@ -23,7 +23,7 @@ type Schema struct {
 	// Elements lays out the element of each of Inputs.Sets, as if it were an observation, under the set's name.
 	Elements []*Schema
 
-	outputs []output // in the order of the policy's action: choices, then reals
+	outputs []output // in the order of the policy's action: discrete, then continuous
 	clamps  bool     // whether any category is clamped, in an element or not
 }
 
@@ -41,7 +41,8 @@ func New(g env.Group) *Schema {
 		s.Observation[i].Low, s.Observation[i].High = finite(f.Low), finite(f.High)
 		if f.HasElements() {
 			e := New(env.Group{Name: f.Name, Observation: f.Element})
-			s.Observation[i].Element, s.Elements = e.Observation, append(s.Elements, e)
+			s.Observation[i].Element = e.Observation
+			s.Elements = append(s.Elements, e)
 			s.Inputs.Sets = append(s.Inputs.Sets, compute.Set{At: s.Inputs.Size, MaxElements: f.Most(), Element: e.Inputs})
 			s.Inputs.Size += f.Size()
 			s.clamps = s.clamps || e.clamps
@@ -55,7 +56,8 @@ func New(g env.Group) *Schema {
 				s.Classes = append(s.Classes, [2]float32{low, high})
 				s.Clamped = append(s.Clamped, f.Clamp)
 				s.clamps = s.clamps || f.Clamp
-				s.Inputs.Categories = append(s.Inputs.Categories, compute.Category{At: s.Inputs.Size, Shift: s.Inputs.Classes - int(low)})
+				category := compute.Category{At: s.Inputs.Size, Shift: s.Inputs.Classes - int(low)}
+				s.Inputs.Categories = append(s.Inputs.Categories, category)
 				s.Inputs.Classes += int(high-low) + 1
 			}
 			s.Inputs.Size++
@@ -63,22 +65,25 @@ func New(g env.Group) *Schema {
 	}
 	stats := compute.Pad(len(s.Inputs.Floats))
 	for i, set := range s.Inputs.Sets {
-		s.Inputs.Sets[i].StatsAt, stats = stats, stats+compute.Pad(len(set.Element.Floats))
+		s.Inputs.Sets[i].StatsAt = stats
+		stats += compute.Pad(len(set.Element.Floats))
 	}
-	var reals []output
+	var continuous []output
 	for _, h := range g.Action {
 		for j := range h.Size() {
-			o := output{at: len(s.outputs) + len(reals)}
+			o := output{at: len(s.outputs) + len(continuous)}
 			o.low, o.high = h.Bounds(j)
 			if h.Kind == env.KindContinuous {
-				reals = append(reals, o)
+				continuous = append(continuous, o)
 			} else { // a button is a choice between off and on
 				s.outputs = append(s.outputs, o)
 				s.Heads.Discrete = append(s.Heads.Discrete, int(o.high-o.low)+1)
 			}
 		}
 	}
-	s.outputs, s.Heads.Continuous, s.MaskSize = append(s.outputs, reals...), len(reals), s.Heads.Logits()
+	s.outputs = append(s.outputs, continuous...)
+	s.Heads.Continuous = len(continuous)
+	s.MaskSize = s.Heads.Logits()
 	return s
 }
 
@@ -99,20 +104,20 @@ func (s *Schema) ToWorld(world, action []float32) {
 			world[o.at] = o.low + action[i]
 			continue
 		}
-		middle, reach := o.low/2+o.high/2, o.high/2-o.low/2
-		world[o.at] = min(max(middle+reach*action[i], o.low), o.high)
+		middle, halfRange := o.low/2+o.high/2, o.high/2-o.low/2
+		world[o.at] = min(max(middle+halfRange*action[i], o.low), o.high)
 	}
 }
 
 // FromWorld is the reverse, for an action that is within its bounds.
 func (s *Schema) FromWorld(action, world []float32) {
 	for i, o := range s.outputs {
-		middle, reach := o.low/2+o.high/2, o.high/2-o.low/2
+		middle, halfRange := o.low/2+o.high/2, o.high/2-o.low/2
 		switch {
 		case i < len(s.Heads.Discrete):
 			action[i] = world[o.at] - o.low
-		case reach > 0:
-			action[i] = min(max((world[o.at]-middle)/reach, -1), 1)
+		case halfRange > 0:
+			action[i] = min(max((world[o.at]-middle)/halfRange, -1), 1)
 		default:
 			action[i] = 0
 		}
@@ -129,7 +134,9 @@ func (s *Schema) Neutral(world []float32, legal []bool) (allowed bool) {
 			continue
 		}
 		first := slices.Index(legal[:s.Heads.Discrete[i]], true)
-		world[o.at], allowed, legal = o.low+float32(max(first, 0)), allowed && first >= 0, legal[s.Heads.Discrete[i]:]
+		world[o.at] = o.low + float32(max(first, 0))
+		allowed = allowed && first >= 0
+		legal = legal[s.Heads.Discrete[i]:]
 	}
 	return allowed
 }
@@ -190,11 +197,14 @@ func (s *Schema) clampInPlace(obs []float32) {
 	}
 }
 
+// isFinite uses that an infinity or a NaN, less itself, is NaN.
+func isFinite(v float32) bool { return v-v == 0 }
+
 // Unusable finds a value that is not finite, is none of its categories, or is a count that its
 // set cannot have. If there is none it gives -1.
 func (s *Schema) Unusable(obs []float32) int {
 	for i, v := range obs {
-		if v-v != 0 {
+		if !isFinite(v) {
 			return i
 		}
 	}

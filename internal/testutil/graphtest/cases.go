@@ -79,7 +79,8 @@ func unary(f func(*graph.Value) *graph.Value) Case {
 // binary tries values of one width, and each beside a value of one number.
 func binary(f func(x, y *graph.Value) *graph.Value) Case {
 	return func(r *Rig) *graph.Value {
-		x, y, one := r.Variable(9), r.Variable(9), r.Variable(1)
+		x, y := r.Variable(9), r.Variable(9)
+		one := r.Variable(1)
 		return graph.Concat(f(x, y), f(x.Slice(2, 3), one), f(one, y))
 	}
 }

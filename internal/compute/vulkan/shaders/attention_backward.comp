@@ -1,5 +1,6 @@
 #version 450
-// The gradient in each score, and the part of each feature's that does not come through a score. A thread takes one head of an element.
+// The gradient in each score, and the part of each feature's that does not come through a score.
+// A thread takes one head of an element.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

@@ -1,5 +1,6 @@
 #version 450
-// The end of compute.Attend: the features, weighted by the softmax of the scores and a 0. A thread takes four of a row's.
+// The end of compute.AttentionPool: the features, weighted by the softmax of the scores and a 0.
+// A thread takes four of a row's.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

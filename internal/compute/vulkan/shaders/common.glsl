@@ -19,7 +19,7 @@ layout(binding = 0, std430) restrict readonly buffer Extent {
 #define DATA_ROW(i) (ordered != 0 ? order[first + (i)] : first + (i))
 
 const uint SINGLE = 16; // pad(1)
-const uint PLAIN = 0, RELU = 1, TANH = 2, RELU_SLOPE = 3, TANH_SLOPE = 4;
+const uint PLAIN = 0, RELU = 1, TANH = 2, RELU_DERIVATIVE = 3, TANH_DERIVATIVE = 4;
 const float HALF_LOG_TWO_PI = 0.9189385332046727;
 
 uint pad(uint n) { return (n + 15u) & ~15u; }
@@ -38,7 +38,7 @@ float lesser(float x, float y) { return isNaN(x) ? x : isNaN(y) ? y : min(x, y);
 float greater(float x, float y) { return isNaN(x) ? x : isNaN(y) ? y : max(x, y); }
 float flush(float x, float least) { return sizeBits(x) < floatBitsToUint(least) ? 0.0 : x; }
 
-// As on the processor, this is exactly 0 from -40 down.
+// As on the CPU, this is exactly 0 from -40 down.
 float heldExp(float x) { return isNaN(x) ? x : x <= -40.0 ? 0.0 : exp(min(x, 80.0)); }
 
 // The built-in tanh may be NaN for large numbers, and imprecise for small ones.
@@ -49,4 +49,6 @@ float safeTanh(float x) {
     return isNaN(x) ? x : x < 0.0 ? -y : y;
 }
 
-float normalized(float x, float mean, float scale, float limit) { return flush(hold((x - mean) * scale, -limit, limit), 1e-12); }
+float normalized(float x, float mean, float scale, float limit) {
+    return flush(hold((x - mean) * scale, -limit, limit), 1e-12);
+}

@@ -1,5 +1,5 @@
 #version 450
-// compute.Encode, of observations or of the elements of a set. A thread takes one value.
+// compute.Normalize and Classify, of observations or of the elements of a set. A thread takes one value.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
@@ -10,18 +10,19 @@ IN(3, float, raw);
 IN(4, float, mean);
 IN(5, float, scale);
 OUT(6, float, floats);
-OUT(7, uint, codes);
-ARGUMENTS { bool elements; uint size, reals, categories, statsAt; float limit; };
+OUT(7, uint, indices);
+ARGUMENTS { bool elements; uint size, floatCount, categories, statsAt; float limit; };
 #define order sources
 
 void main() {
-    uint i = THREAD / (reals + categories), j = THREAD % (reals + categories);
+    uint i = THREAD / (floatCount + categories), j = THREAD % (floatCount + categories);
     if (i >= rows) return;
     uint at = elements ? sources[i] : DATA_ROW(i) * size;
-    if (j < reals) {
-        floats[i * pad(reals) + j] = normalized(raw[at + places[j]], mean[statsAt + j], scale[statsAt + j], limit);
+    if (j < floatCount) {
+        floats[i * pad(floatCount) + j] = normalized(raw[at + places[j]], mean[statsAt + j], scale[statsAt + j], limit);
     } else {
-        j -= reals;
-        codes[i * pad(categories) + j] = uint(int(raw[at + places[reals + 2 * j]])) + places[reals + 2 * j + 1];
+        j -= floatCount;
+        indices[i * pad(categories) + j] =
+            uint(int(raw[at + places[floatCount + 2 * j]])) + places[floatCount + 2 * j + 1];
     }
 }

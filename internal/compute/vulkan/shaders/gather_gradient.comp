@@ -1,5 +1,6 @@
 #version 450
-// Adds up, in order, the parts that make each value of the gradient, and each workgroup's squares. A thread takes four values.
+// Adds up, in order, the parts that make each value of the gradient, and each workgroup's squares.
+// A thread takes four values.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

@@ -17,7 +17,8 @@ uint slot(uint side, uint k, uint quad) { return k * (side / 4) + k / 4 * 2 + qu
 void stow(uint from) {
     turn(from);
     [[unroll]] for (uint j = 0; j < 4; j++) {
-        tiles[fetchesA ? slot(TILE_ROWS, 4 * depthQuad + j, quad) : B_TILE + slot(TILE_COLUMNS, 4 * depthQuad + j, quad)] = block[j];
+        tiles[fetchesA ? slot(TILE_ROWS, 4 * depthQuad + j, quad)
+                       : B_TILE + slot(TILE_COLUMNS, 4 * depthQuad + j, quad)] = block[j];
     }
 }
 
@@ -37,11 +38,13 @@ void main() {
             [[unroll]] for (uint j = 0; j < 4; j++) {
                 uint k = 4 * four + j;
                 vec4 right[2];
-                [[unroll]] for (uint h = 0; h < COLUMN_QUADS; h++) right[h] = tiles[B_TILE + slot(TILE_COLUMNS, k, x + h * ACROSS)];
+                [[unroll]] for (uint h = 0; h < COLUMN_QUADS; h++)
+                    right[h] = tiles[B_TILE + slot(TILE_COLUMNS, k, x + h * ACROSS)];
                 [[unroll]] for (uint g = 0; g < ROW_QUADS; g++) {
                     vec4 left = tiles[slot(TILE_ROWS, k, y + g * DOWN)];
                     [[unroll]] for (uint i = 0; i < 4; i++) {
-                        [[unroll]] for (uint h = 0; h < COLUMN_QUADS; h++) sums[4 * g + i][h] = fma(vec4(left[i]), right[h], sums[4 * g + i][h]);
+                        [[unroll]] for (uint h = 0; h < COLUMN_QUADS; h++)
+                            sums[4 * g + i][h] = fma(vec4(left[i]), right[h], sums[4 * g + i][h]);
                     }
                 }
             }
@@ -51,7 +54,8 @@ void main() {
 
     [[unroll]] for (uint i = 0; i < 4 * ROW_QUADS; i++) {
         [[unroll]] for (uint h = 0; h < COLUMN_QUADS; h++) {
-            uint m = gl_WorkGroupID.y * TILE_ROWS + 4 * (y + i / 4 * DOWN) + i % 4, n = gl_WorkGroupID.x * TILE_COLUMNS + 4 * (x + h * ACROSS);
+            uint m = gl_WorkGroupID.y * TILE_ROWS + 4 * (y + i / 4 * DOWN) + i % 4;
+            uint n = gl_WorkGroupID.x * TILE_COLUMNS + 4 * (x + h * ACROSS);
             if (multiplies && m < height && n < pad(columns)) store(sums[i][h], m, n);
         }
     }

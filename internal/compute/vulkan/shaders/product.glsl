@@ -1,4 +1,4 @@
-// C = finish(start + A B), but for the multiplying. A workgroup makes one tile of C. It brings 16 steps of
+// C = epilogue(start + A B), but for the multiplying. A workgroup makes one tile of C. It brings 16 steps of
 // depth at a time into shared memory, and fetches the next 16 while it multiplies.
 layout(local_size_x_id = 0) in; // TILE_ROWS + TILE_COLUMNS, so that each thread fetches one 4 by 4 block
 layout(constant_id = 1) const uint TILE_ROWS = 64;
@@ -6,18 +6,19 @@ layout(constant_id = 2) const uint TILE_COLUMNS = 64;
 layout(constant_id = 3) const uint FORM = 0;
 
 // With B_TRANSPOSED, B's rows are C's columns, and there is no bias or activation. With OVER_ROWS, the
-// depth is the extent's rows, A's columns are C's rows, and each layer of the grid sums its own part of the depth into its own C.
+// depth is the extent's rows, A's columns are C's rows, and each layer of the grid sums
+// its own part of the depth into its own C.
 const uint B_TRANSPOSED = 1, OVER_ROWS = 2;
 const uint FROM_BIAS = 1, FROM_C = 2;
 
 IN(1, vec4, a);
 IN(2, vec4, b);
-IN(3, vec4, aux); // the bias, or else what a slope is taken at, laid out as C is
+IN(3, vec4, aux); // the bias, or else what a derivative is taken at, laid out as C is
 OUT(4, vec4, c);
 ARGUMENTS {
     uint size, columns; // size is the depth, or with OVER_ROWS, C's rows
     uint aStride, bAt, bStride, biasAt, cStride;
-    uint start, finish;
+    uint start, epilogue;
     uint phase, period; // A and C have only every period-th row, from phase on
 };
 
@@ -54,7 +55,8 @@ void fetch(uint from) {
     }
 }
 
-// Makes each of the block's vectors one step of depth. Nothing looks at a block until here, so that its fetch need not be waited for.
+// Makes each of the block's vectors one step of depth.
+// Nothing looks at a block until here, so that its fetch need not be waited for.
 void turn(uint from) {
     if (!alongDepth) return;
     block = transpose(block);
@@ -69,13 +71,13 @@ void store(vec4 sum, uint m, uint n) {
     uint at = ((phase + m * period) * cStride + n) / 4;
     if (FORM != B_TRANSPOSED && start == FROM_BIAS) sum += aux[(biasAt + n) / 4];
     if (start == FROM_C) sum += c[at];
-    if (FORM != B_TRANSPOSED && finish == RELU) {
+    if (FORM != B_TRANSPOSED && epilogue == RELU) {
         [[unroll]] for (uint j = 0; j < 4; j++) sum[j] = isNaN(sum[j]) ? sum[j] : max(sum[j], 0.0);
-    } else if (FORM != B_TRANSPOSED && finish == TANH) {
+    } else if (FORM != B_TRANSPOSED && epilogue == TANH) {
         [[unroll]] for (uint j = 0; j < 4; j++) sum[j] = safeTanh(sum[j]);
-    } else if (finish == RELU_SLOPE) {
+    } else if (epilogue == RELU_DERIVATIVE) {
         sum = mix(vec4(0), sum, greaterThan(aux[at], vec4(0)));
-    } else if (finish == TANH_SLOPE) {
+    } else if (epilogue == TANH_DERIVATIVE) {
         sum *= 1.0 - aux[at] * aux[at];
     }
     c[at] = sum;

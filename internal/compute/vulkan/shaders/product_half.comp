@@ -10,7 +10,7 @@
 #include "product.glsl"
 
 layout(constant_id = 4) const uint LANES = 32; // in a subgroup
-layout(constant_id = 5) const uint M = 16;     // the card multiplies M by K and K by N
+layout(constant_id = 5) const uint M = 16;     // the GPU multiplies M by K and K by N
 layout(constant_id = 6) const uint N = 16;
 layout(constant_id = 7) const uint K = 16;
 
@@ -28,36 +28,42 @@ void main() {
     if (!begin()) return;
     uint top = gl_SubgroupID / 2 * DOWN * M, left = gl_SubgroupID % 2 * ACROSS * N;
     // A gradient is of the mean over the rows, and so is too small for float16 until that is undone.
-    float boost = FORM == B_TRANSPOSED || FORM == OVER_ROWS ? 16.0 / share : 1.0, factor = fetchesA == (FORM == B_TRANSPOSED) ? boost : 1.0;
+    float boost = FORM == B_TRANSPOSED || FORM == OVER_ROWS ? 16.0 / share : 1.0;
+    float factor = fetchesA == (FORM == B_TRANSPOSED) ? boost : 1.0;
     Sum sums[DOWN * ACROSS];
     [[unroll]] for (uint i = 0; i < DOWN * ACROSS; i++) sums[i] = Sum(0.0);
 
     fetch(depthFirst);
     for (uint from = depthFirst; from < depthEnd; from += DEPTH) {
         turn(from);
-        [[unroll]] for (uint j = 0; j < 4; j++) tiles[(fetchesA ? 0 : B_TILE) + (4 * depthQuad + j) * STRIDE + quad] = f16vec4(factor * block[j]);
+        [[unroll]] for (uint j = 0; j < 4; j++)
+            tiles[(fetchesA ? 0 : B_TILE) + (4 * depthQuad + j) * STRIDE + quad] = f16vec4(factor * block[j]);
         barrier();
         fetch(from + DEPTH);
         [[unroll]] for (uint k = 0; k < DEPTH; k += K) {
             Left lefts[DOWN];
             [[unroll]] for (uint g = 0; g < DOWN; g++) {
-                coopMatLoad(lefts[g], tiles, k * STRIDE + (top + g * M) / 4, STRIDE, gl_CooperativeMatrixLayoutColumnMajor);
+                coopMatLoad(lefts[g], tiles, k * STRIDE + (top + g * M) / 4, STRIDE,
+                            gl_CooperativeMatrixLayoutColumnMajor);
             }
             [[unroll]] for (uint h = 0; h < ACROSS; h++) {
                 Right right;
-                coopMatLoad(right, tiles, B_TILE + k * STRIDE + (left + h * N) / 4, STRIDE, gl_CooperativeMatrixLayoutRowMajor);
-                [[unroll]] for (uint g = 0; g < DOWN; g++) sums[g * ACROSS + h] = coopMatMulAdd(lefts[g], right, sums[g * ACROSS + h]);
+                coopMatLoad(right, tiles, B_TILE + k * STRIDE + (left + h * N) / 4, STRIDE,
+                            gl_CooperativeMatrixLayoutRowMajor);
+                [[unroll]] for (uint g = 0; g < DOWN; g++)
+                    sums[g * ACROSS + h] = coopMatMulAdd(lefts[g], right, sums[g * ACROSS + h]);
             }
         }
         barrier();
     }
 
-    // Which thread holds which value of a matrix is the card's secret, so each goes through shared memory.
+    // Which thread holds which value of a matrix is up to the driver, so each goes through shared memory.
     [[unroll]] for (uint i = 0; i < DOWN * ACROSS; i++) {
         coopMatStore(sums[i], results, gl_SubgroupID * QUADS, N / 4, gl_CooperativeMatrixLayoutRowMajor);
         subgroupBarrier();
         for (uint q = gl_SubgroupInvocationID; q < QUADS; q += LANES) {
-            uint m = gl_WorkGroupID.y * TILE_ROWS + top + i / ACROSS * M + 4 * q / N, n = gl_WorkGroupID.x * TILE_COLUMNS + left + i % ACROSS * N + 4 * q % N;
+            uint m = gl_WorkGroupID.y * TILE_ROWS + top + i / ACROSS * M + 4 * q / N;
+            uint n = gl_WorkGroupID.x * TILE_COLUMNS + left + i % ACROSS * N + 4 * q % N;
             if (m < height && n < pad(columns)) store(results[gl_SubgroupID * QUADS + q] / boost, m, n);
         }
         subgroupBarrier();

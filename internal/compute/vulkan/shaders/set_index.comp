@@ -8,10 +8,10 @@ IN(1, uint, order);
 IN(2, uint, starts);
 OUT(3, uint, owners);
 OUT(4, uint, sources);
-ARGUMENTS { uint size, setAt, most, elementSize; };
+ARGUMENTS { uint size, setAt, maxElements, elementSize; };
 
 void main() {
-    uint i = THREAD / most, j = THREAD % most;
+    uint i = THREAD / maxElements, j = THREAD % maxElements;
     if (i >= rows || starts[i] + j >= starts[i + 1]) return;
     owners[starts[i] + j] = i;
     sources[starts[i] + j] = DATA_ROW(i) * size + setAt + 1 + j * elementSize;

@@ -95,7 +95,8 @@ func (c Commands) Barrier(earlier, later Stage) {
 		header
 		srcAccessMask, dstAccessMask uint32
 	}{header{sType: 46}, written, reads | writes}
-	cmdPipelineBarrier.call(uintptr(c), uintptr(earlier), uintptr(later), 0, 1, uintptr(unsafe.Pointer(&barrier)), 0, 0, 0, 0)
+	cmdPipelineBarrier.call(uintptr(c), uintptr(earlier), uintptr(later), 0,
+		1, uintptr(unsafe.Pointer(&barrier)), 0, 0, 0, 0)
 }
 
 // Copy copies one range to another of its size.
@@ -110,7 +111,9 @@ func (c Commands) Fill(r Range, word uint32) {
 }
 
 // Dispatch runs a grid of workgroups.
-func (c Commands) Dispatch(p Pipeline, pool Bindings, buffers []Range, arguments *[MaxArguments]uint32, groups [3]int) error {
+func (c Commands) Dispatch(
+	p Pipeline, pool Bindings, buffers []Range, arguments *[MaxArguments]uint32, groups [3]int,
+) error {
 	const compute = 1
 	set, err := pool.bind(p.layout, buffers)
 	if err != nil {
@@ -118,7 +121,8 @@ func (c Commands) Dispatch(p Pipeline, pool Bindings, buffers []Range, arguments
 	}
 	cmdBindPipeline.call(uintptr(c), compute, p.handle)
 	cmdBindDescriptorSets.call(uintptr(c), compute, p.layout.pipeline, 0, 1, uintptr(unsafe.Pointer(&set)), 0, 0)
-	cmdPushConstants.call(uintptr(c), p.layout.pipeline, computeStage, 0, 4*MaxArguments, uintptr(unsafe.Pointer(arguments)))
+	cmdPushConstants.call(uintptr(c), p.layout.pipeline, computeStage,
+		0, 4*MaxArguments, uintptr(unsafe.Pointer(arguments)))
 	cmdDispatch.call(uintptr(c), uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2]))
 	return nil
 }

@@ -26,7 +26,7 @@ var (
 	mapMemory                   = declare("vkMapMemory")
 )
 
-// Device is a card in use, with one queue. It serves one goroutine at a time.
+// Device is a GPU in use, with one queue. It serves one goroutine at a time.
 type Device struct {
 	physical            *PhysicalDevice
 	handle, queue, pool uintptr
@@ -50,12 +50,19 @@ func (p *PhysicalDevice) Open(matrices bool) (*Device, error) {
 		enabledExtensionCount       uint32
 		ppEnabledExtensionNames     **byte
 		pEnabledFeatures            uintptr
-	}{header: header{sType: 3}, queueCreateInfoCount: 1, pQueueCreateInfos: &queueInfo{header{sType: 2}, 0, uint32(p.Family), 1, new(float32)}}
+	}{
+		header:               header{sType: 3},
+		queueCreateInfoCount: 1,
+		pQueueCreateInfos:    &queueInfo{header{sType: 2}, 0, uint32(p.Family), 1, new(float32)},
+	}
 	if matrices {
-		info.pNext, info.enabledExtensionCount, info.ppEnabledExtensionNames = unsafe.Pointer(matrixFeatures()), 1, new(cString(matrixExtension))
+		info.pNext = unsafe.Pointer(matrixFeatures())
+		info.enabledExtensionCount = 1
+		info.ppEnabledExtensionNames = new(cString(matrixExtension))
 	}
 	d := &Device{physical: p, layouts: map[int]layout{}}
-	if err := createDevice.try(p.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&d.handle))); err != nil {
+	err := createDevice.try(p.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&d.handle)))
+	if err != nil {
 		return nil, err
 	}
 	getDeviceQueue.call(d.handle, uintptr(p.Family), 0, uintptr(unsafe.Pointer(&d.queue)))
@@ -113,8 +120,8 @@ func (d *Device) Submit(commands []Commands, done Fence) error {
 }
 
 // Await readies a fence for another submission, or gives [Timeout].
-func (d *Device) Await(fence Fence, patience time.Duration) error {
-	if err := waitForFences.try(d.handle, 1, uintptr(unsafe.Pointer(&fence)), 1, uintptr(patience)); err != nil {
+func (d *Device) Await(fence Fence, timeout time.Duration) error {
+	if err := waitForFences.try(d.handle, 1, uintptr(unsafe.Pointer(&fence)), 1, uintptr(timeout)); err != nil {
 		return err
 	}
 	return resetFences.try(d.handle, 1, uintptr(unsafe.Pointer(&fence)))
@@ -123,7 +130,7 @@ func (d *Device) Await(fence Fence, patience time.Duration) error {
 // Place is where a buffer lives, as the VkMemoryPropertyFlags that suit it best.
 type Place uint32
 
-// The places. The processor reads slowly from memory that it does not cache.
+// The places. The CPU reads slowly from memory that it does not cache.
 const (
 	OnDevice    Place = 0x1
 	ForSending  Place = 0x6
@@ -148,12 +155,14 @@ func (d *Device) NewBuffer(words int, place Place) (b Buffer, err error) {
 		usage, sharingMode uint32
 		_                  [2]uintptr // queue families
 	}{header: header{sType: 12}, size: 4 * uint64(words), usage: transfersAndStorage}
-	if err := createBuffer.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&b.handle))); err != nil {
+	err = createBuffer.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&b.handle)))
+	if err != nil {
 		return Buffer{}, err
 	}
 	if err = d.allocate(&b, place); err == nil && place != OnDevice {
 		var first *uint32
-		if err = mapMemory.try(d.handle, b.memory, 0, uintptr(info.size), 0, uintptr(unsafe.Pointer(&first))); err == nil {
+		err = mapMemory.try(d.handle, b.memory, 0, uintptr(info.size), 0, uintptr(unsafe.Pointer(&first)))
+		if err == nil {
 			b.Mapped = unsafe.Slice(first, words)
 		}
 	}
@@ -183,7 +192,8 @@ func (d *Device) allocate(b *Buffer, place Place) error {
 				memoryTypeIndex uint32
 			}{header{sType: 5}, needs.size, uint32(i)}
 			var memory uintptr
-			if err := allocateMemory.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&memory))); err != nil {
+			err := allocateMemory.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&memory)))
+			if err != nil {
 				return err
 			}
 			b.memory = memory

@@ -22,7 +22,7 @@ type Instance struct {
 	handle, messenger uintptr
 	number            uintptr
 	version           uint32
-	complaint         atomic.Pointer[string]
+	validationError   atomic.Pointer[string]
 }
 
 // Validation is what Khronos's layer is to check, besides the use of the API.
@@ -48,11 +48,11 @@ type callbackData struct {
 	pMessage       *byte
 }
 
-var complain = sync.OnceValue(func() uintptr {
+var onValidationMessage = sync.OnceValue(func() uintptr {
 	return newCallback(func(_, _ uintptr, data *callbackData, number uintptr) uintptr {
 		const ownSettings = "WARNING-Setting-Limit-Adjusted" // the layer says what it has turned on for its own use
 		if i, ok := validated.Load(number); ok && goString(data.pMessageIDName) != ownSettings {
-			i.(*Instance).complaint.CompareAndSwap(nil, new(goString(data.pMessageIDName)+": "+goString(data.pMessage)))
+			i.(*Instance).validationError.CompareAndSwap(nil, new(goString(data.pMessageIDName)+": "+goString(data.pMessage)))
 		}
 		return 0
 	})
@@ -84,11 +84,16 @@ func NewInstance(validation Validation, version uint32) (*Instance, error) {
 		ppEnabledLayerNames     **byte
 		enabledExtensionCount   uint32
 		ppEnabledExtensionNames *[2]*byte
-	}{header: header{sType: 1}, pApplicationInfo: &applicationInfo{pApplicationName: cString("Surefoot"), apiVersion: version}}
+	}{
+		header:           header{sType: 1},
+		pApplicationInfo: &applicationInfo{pApplicationName: cString("Surefoot"), apiVersion: version},
+	}
 	if validation != NoValidation {
 		info.pApplicationInfo.apiVersion = max(version, version11) // the layer needs 1.1 to check bounds
-		info.enabledLayerCount, info.ppEnabledLayerNames = 1, new(cString("VK_LAYER_KHRONOS_validation"))
-		info.enabledExtensionCount, info.ppEnabledExtensionNames = 2, &[2]*byte{cString("VK_EXT_debug_utils"), cString("VK_EXT_validation_features")}
+		info.enabledLayerCount = 1
+		info.ppEnabledLayerNames = new(cString("VK_LAYER_KHRONOS_validation"))
+		info.enabledExtensionCount = 2
+		info.ppEnabledExtensionNames = &[2]*byte{cString("VK_EXT_debug_utils"), cString("VK_EXT_validation_features")}
 		info.pNext = unsafe.Pointer(&struct {
 			header
 			enabledCount  uint32
@@ -123,13 +128,14 @@ func (i *Instance) listen() error {
 		header
 		flags, messageSeverity, messageType uint32
 		pfnUserCallback, pUserData          uintptr
-	}{header{sType: 1000128004}, 0, warningsAndErrors, validationAndPerformance, complain(), i.number}
-	return i.extension("vkCreateDebugUtilsMessengerEXT").try(i.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&i.messenger)))
+	}{header{sType: 1000128004}, 0, warningsAndErrors, validationAndPerformance, onValidationMessage(), i.number}
+	create := i.extension("vkCreateDebugUtilsMessengerEXT")
+	return create.try(i.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&i.messenger)))
 }
 
-// Complaint is the first message from the validation layer, or nil.
-func (i *Instance) Complaint() error {
-	if message := i.complaint.Load(); message != nil {
+// ValidationError is the first message from the validation layer, or nil.
+func (i *Instance) ValidationError() error {
+	if message := i.validationError.Load(); message != nil {
 		return errors.New(*message)
 	}
 	return nil
@@ -144,7 +150,7 @@ func (i *Instance) Destroy() {
 	validated.Delete(i.number)
 }
 
-// PhysicalDevice is a card, as its driver describes it.
+// PhysicalDevice is a GPU, as its driver describes it.
 type PhysicalDevice struct {
 	handle uintptr
 	Name   string
@@ -171,7 +177,8 @@ type PhysicalDevice struct {
 func (i *Instance) Devices() ([]*PhysicalDevice, error) {
 	var handles [64]uintptr
 	count := uint32(len(handles))
-	if err := enumeratePhysicalDevices.try(i.handle, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&handles))); err != nil {
+	err := enumeratePhysicalDevices.try(i.handle, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&handles)))
+	if err != nil {
 		return nil, err
 	}
 	var devices []*PhysicalDevice
@@ -186,9 +193,15 @@ func (i *Instance) Devices() ([]*PhysicalDevice, error) {
 		getPhysicalDeviceProperties.call(handle, uintptr(unsafe.Pointer(&properties)))
 		limits := &properties.limits
 		d := &PhysicalDevice{
-			handle: handle, Name: goString(&properties.deviceName[0]), Type: properties.deviceType, APIVersion: properties.apiVersion,
-			MaxStorageBufferRange: limits[7], MaxPerStageDescriptorStorageBuffers: limits[19],
-			MaxComputeSharedMemorySize: limits[54], MaxComputeWorkGroupInvocations: limits[58], Family: computeFamily(handle),
+			handle:                              handle,
+			Name:                                goString(&properties.deviceName[0]),
+			Type:                                properties.deviceType,
+			APIVersion:                          properties.apiVersion,
+			MaxStorageBufferRange:               limits[7],
+			MaxPerStageDescriptorStorageBuffers: limits[19],
+			MaxComputeSharedMemorySize:          limits[54],
+			MaxComputeWorkGroupInvocations:      limits[58],
+			Family:                              computeFamily(handle),
 		}
 		getPhysicalDeviceMemory.call(handle, uintptr(unsafe.Pointer(&d.memory)))
 		devices = append(devices, d)
@@ -196,7 +209,7 @@ func (i *Instance) Devices() ([]*PhysicalDevice, error) {
 	return devices, nil
 }
 
-// computeFamily prefers queues that cannot draw, whose work a card can run beside a game's.
+// computeFamily prefers queues that cannot draw, whose work a GPU can run beside a game's.
 func computeFamily(device uintptr) int {
 	const graphics, compute = 1, 2
 	var families [32]struct {
@@ -213,7 +226,7 @@ func computeFamily(device uintptr) int {
 	return best
 }
 
-// Memory is the size of the card's own largest heap.
+// Memory is the size of the GPU's own largest heap.
 func (p *PhysicalDevice) Memory() (bytes uint64) {
 	for _, heap := range p.memory.heaps[:p.memory.heapCount] {
 		if heap.flags&1 != 0 {

@@ -9,7 +9,8 @@ var enumerateDeviceExtensions = declare("vkEnumerateDeviceExtensionProperties")
 
 const matrixExtension = "VK_KHR_cooperative_matrix"
 
-// Matrices is a product that a subgroup of so many lanes can do at once: of M by K and K by N in float16, summed in float32.
+// Matrices is a product that a subgroup of so many lanes can do at once.
+// Its factors are M by K and K by N in float16, and it is summed in float32.
 type Matrices struct{ Lanes, M, N, K uint32 }
 
 // features is any of the structures that have up to three.
@@ -32,7 +33,7 @@ func matrixFeatures() *[4]features {
 	return chain
 }
 
-// Matrices lists those that the card offers. The instance must be of Vulkan 1.3 for there to be any.
+// Matrices lists those that the GPU offers. The instance must be of Vulkan 1.3 for there to be any.
 func (i *Instance) Matrices(p *PhysicalDevice) (offered []Matrices) {
 	if i.version < Version13 || p.APIVersion < Version13 || !p.offers(matrixExtension) || !i.hasMatrixFeatures(p) {
 		return nil
@@ -81,7 +82,8 @@ func (p *PhysicalDevice) offers(name string) bool {
 		return false
 	}
 	all := make([]extension, count)
-	return enumerateDeviceExtensions.try(p.handle, 0, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&all[0]))) == nil &&
+	err := enumerateDeviceExtensions.try(p.handle, 0, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&all[0])))
+	return err == nil &&
 		slices.ContainsFunc(all[:count], func(e extension) bool { return goString(&e.extensionName[0]) == name })
 }
 

@@ -43,7 +43,8 @@ func (d *Device) layoutFor(buffers int) (l layout, err error) {
 		flags, bindingCount uint32
 		pBindings           *binding
 	}{header{sType: 32}, 0, uint32(buffers), &bindings[0]}
-	if err := createDescriptorSetLayout.try(d.handle, uintptr(unsafe.Pointer(&setInfo)), 0, uintptr(unsafe.Pointer(&l.set))); err != nil {
+	err = createDescriptorSetLayout.try(d.handle, uintptr(unsafe.Pointer(&setInfo)), 0, uintptr(unsafe.Pointer(&l.set)))
+	if err != nil {
 		return l, err
 	}
 	type pushConstantRange struct{ stageFlags, offset, size uint32 }
@@ -54,7 +55,8 @@ func (d *Device) layoutFor(buffers int) (l layout, err error) {
 		pushConstantRangeCount uint32
 		pPushConstantRanges    *pushConstantRange
 	}{header{sType: 30}, 0, 1, &l.set, 1, &pushConstantRange{computeStage, 0, 4 * MaxArguments}}
-	if err := createPipelineLayout.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&l.pipeline))); err != nil {
+	err = createPipelineLayout.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&l.pipeline)))
+	if err != nil {
 		destroyDescriptorSetLayout.call(d.handle, l.set, 0)
 		return l, err
 	}
@@ -70,7 +72,9 @@ type Pipeline struct {
 
 // NewPipeline compiles SPIR-V that has so many storage buffers, and specialisation constants numbered from 0.
 // Cooperative matrices need every subgroup to be full.
-func (d *Device) NewPipeline(spirv []byte, buffers int, constants []uint32, fullSubgroups bool) (p Pipeline, err error) {
+func (d *Device) NewPipeline(
+	spirv []byte, buffers int, constants []uint32, fullSubgroups bool,
+) (p Pipeline, err error) {
 	if p.layout, err = d.layoutFor(buffers); err != nil {
 		return p, err
 	}
@@ -83,7 +87,8 @@ func (d *Device) NewPipeline(spirv []byte, buffers int, constants []uint32, full
 		pCode    *uint32
 	}{header{sType: 16}, 0, uintptr(len(spirv)), &code[0]}
 	var module uintptr
-	if err := createShaderModule.try(d.handle, uintptr(unsafe.Pointer(&moduleInfo)), 0, uintptr(unsafe.Pointer(&module))); err != nil {
+	err = createShaderModule.try(d.handle, uintptr(unsafe.Pointer(&moduleInfo)), 0, uintptr(unsafe.Pointer(&module)))
+	if err != nil {
 		return p, err
 	}
 	defer destroyShaderModule.call(d.handle, module, 0)
@@ -101,11 +106,23 @@ func (d *Device) NewPipeline(spirv []byte, buffers int, constants []uint32, full
 		stage                      stageInfo
 		layout, basePipelineHandle uintptr
 		basePipelineIndex          int32
-	}{header{sType: 29}, 0, stageInfo{header{sType: 18}, 0, computeStage, module, cString("main"), specialize(constants)}, p.layout.pipeline, 0, -1}
+	}{
+		header: header{sType: 29},
+		stage: stageInfo{
+			header:              header{sType: 18},
+			stage:               computeStage,
+			module:              module,
+			pName:               cString("main"),
+			pSpecializationInfo: specialize(constants),
+		},
+		layout:            p.layout.pipeline,
+		basePipelineIndex: -1,
+	}
 	if fullSubgroups {
 		info.stage.flags = 0x2
 	}
-	if err = createComputePipelines.try(d.handle, 0, 1, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&p.handle))); err == nil {
+	err = createComputePipelines.try(d.handle, 0, 1, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&p.handle)))
+	if err == nil {
 		d.pipelines = append(d.pipelines, p.handle)
 	}
 	return p, err
@@ -160,7 +177,8 @@ func (d *Device) NewBindings(dispatches, buffers int) (Bindings, error) {
 		pPoolSizes                    *poolSize
 	}{header{sType: 33}, 0, uint32(dispatches), 1, &poolSize{storageBuffer, uint32(buffers)}}
 	var pool uintptr
-	if err := createDescriptorPool.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&pool))); err != nil {
+	err := createDescriptorPool.try(d.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&pool)))
+	if err != nil {
 		return Bindings{}, err
 	}
 	return Bindings{d.handle, pool}, nil
@@ -180,7 +198,8 @@ func (b Bindings) bind(l layout, buffers []Range) (set uintptr, err error) {
 		descriptorSetCount uint32
 		pSetLayouts        *uintptr
 	}{header{sType: 34}, b.pool, 1, &l.set}
-	if err := allocateDescriptorSets.try(b.device, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&set))); err != nil {
+	err = allocateDescriptorSets.try(b.device, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&set)))
+	if err != nil {
 		return 0, err
 	}
 	type write struct {

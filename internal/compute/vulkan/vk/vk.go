@@ -29,9 +29,16 @@ const (
 )
 
 var resultNames = map[Result]string{
-	Timeout: "VK_TIMEOUT", OutOfHostMemory: "VK_ERROR_OUT_OF_HOST_MEMORY", OutOfDeviceMemory: "VK_ERROR_OUT_OF_DEVICE_MEMORY",
-	-3: "VK_ERROR_INITIALIZATION_FAILED", DeviceLost: "VK_ERROR_DEVICE_LOST", -5: "VK_ERROR_MEMORY_MAP_FAILED", LayerNotPresent: "VK_ERROR_LAYER_NOT_PRESENT",
-	IncompatibleDriver: "VK_ERROR_INCOMPATIBLE_DRIVER", TooManyObjects: "VK_ERROR_TOO_MANY_OBJECTS", -13: "VK_ERROR_UNKNOWN",
+	Timeout:            "VK_TIMEOUT",
+	OutOfHostMemory:    "VK_ERROR_OUT_OF_HOST_MEMORY",
+	OutOfDeviceMemory:  "VK_ERROR_OUT_OF_DEVICE_MEMORY",
+	-3:                 "VK_ERROR_INITIALIZATION_FAILED",
+	DeviceLost:         "VK_ERROR_DEVICE_LOST",
+	-5:                 "VK_ERROR_MEMORY_MAP_FAILED",
+	LayerNotPresent:    "VK_ERROR_LAYER_NOT_PRESENT",
+	IncompatibleDriver: "VK_ERROR_INCOMPATIBLE_DRIVER",
+	TooManyObjects:     "VK_ERROR_TOO_MANY_OBJECTS",
+	-13:                "VK_ERROR_UNKNOWN",
 }
 
 // Error implements error.

@@ -39,7 +39,8 @@ func generate() error {
 		if err != nil {
 			return err
 		}
-		sums, orphans = append(sums, sum(source, text, target)...), slices.DeleteFunc(orphans, func(name string) bool { return name == target })
+		sums = append(sums, sum(source, text, target)...)
+		orphans = slices.DeleteFunc(orphans, func(name string) bool { return name == target })
 	}
 	err := os.WriteFile(sumsFile, sums, 0o666)
 	for _, name := range orphans {
@@ -54,7 +55,8 @@ func withIncludes(name string) ([]byte, error) {
 	text, err := os.ReadFile(name)
 	for _, match := range include.FindAllSubmatch(text, -1) {
 		included, includeErr := withIncludes(string(match[1]))
-		text, err = append(text, included...), errors.Join(err, includeErr)
+		text = append(text, included...)
+		err = errors.Join(err, includeErr)
 	}
 	return text, err
 }
@@ -70,7 +72,8 @@ func compile(source string, text []byte, target string) error {
 	if bytes.Contains(text, []byte("GL_KHR_cooperative_matrix")) {
 		version = "vulkan1.2"
 	}
-	if out, err := exec.Command("glslangValidator", "--target-env", version, "-g0", "-o", target, source).CombinedOutput(); err != nil {
+	command := exec.Command("glslangValidator", "--target-env", version, "-g0", "-o", target, source)
+	if out, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s has changed, and glslang, of version 13 or later, must compile it: %w\n%s", source, err, out)
 	}
 	return nil
