@@ -68,7 +68,7 @@ func agreeOnAll(t *testing.T, d *Device, rows ...int) {
 	}
 }
 
-func TestEachOperationAgreesWithTheProcessor(t *testing.T) {
+func TestEachOperationAgreesWithTheCPU(t *testing.T) {
 	testutil.Heavy(t)
 	d := open(t, "sync")
 	agreeOnAll(t, d, 1, 65, 523)
@@ -104,7 +104,7 @@ func faint(r *graphtest.Rig) *compute.Program {
 	return r.Program()
 }
 
-func TestHalfPrecisionIsNearTheProcessor(t *testing.T) {
+func TestHalfPrecisionIsNearTheCPU(t *testing.T) {
 	d := openWith(t, "sync", Options{Half: true})
 	d.fullGPU = 1
 	if !d.half() {
