@@ -63,7 +63,8 @@ const (
 	MemoryOutput = "memory"  // for the agent's next step
 	CriticOutput = "critic"  // the value of the state, if the Kind is empty
 	// A Squashed network has two critics, which each give the value of an action.
-	Critic1Output, Critic2Output = "critic1", "critic2"
+	Critic1Output = "critic1"
+	Critic2Output = "critic2"
 )
 
 // Encoder is how the names begin of the nodes that turn an observation into the actor's features.
