@@ -13,7 +13,7 @@ func init() { neon.trial = sync.OnceValue(func() error { return try(&neon) }) }
 
 var neon = Set{
 	Name:      "neon",
-	Multiply:  func(p *Product) { multiplyTiles(p, 4, 4) },
+	Gemm:      func(p *Product) { multiplyTiles(p, 4, 4) },
 	Dots:      eachColumn(dotsNEON),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
@@ -29,8 +29,8 @@ var neon = Set{
 		squaresNEON(x, &sums)
 		return total(&sums)
 	},
-	Descend: eitherDescent(descendNEON, descendSharedNEON),
-	Peak:    func(rounds int) int { peakNEON(rounds); return rounds * 24 * 4 * 2 },
+	AdamStep: eitherDescent(descendNEON, descendSharedNEON),
+	Peak:     func(rounds int) int { peakNEON(rounds); return rounds * 24 * 4 * 2 },
 }
 
 // strip is the number of rows that transposeStrip takes.
