@@ -40,6 +40,7 @@ func TestATrialIsTheRunThatTrainWouldMake(t *testing.T) {
 }
 
 func TestTheVerdictSaysWhetherLeadersCanBeToldApart(t *testing.T) {
+	testutil.Heavy(t)
 	w := newWorkspace(t)
 	near := w.run(0, "sweep dial --grid env.pay=-50,1,1.001 --set env.luck=1 --set env.analog=true --seeds 3 --episodes 5")
 	w.mentions(near.stderr, "The 2 leaders cannot be told apart with 3 seeds.", "95% interval", "trials/3-seed*",
@@ -60,6 +61,7 @@ func TestTheVerdictSaysWhetherLeadersCanBeToldApart(t *testing.T) {
 }
 
 func TestTheVerdictWarnsOfMixedOpponents(t *testing.T) {
+	testutil.Heavy(t)
 	w := newWorkspace(t)
 	for flags, warns := range map[string]bool{
 		"":                            true,

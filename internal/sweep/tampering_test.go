@@ -298,6 +298,7 @@ func TestAStrangersLinksLeadNoWriteOutOfTheSweep(t *testing.T) {
 }
 
 func TestEveryTrialHasTheSameOpponentAndStartThoughThoseTrainOn(t *testing.T) {
+	testutil.Heavy(t)
 	w := newWorkspace(t)
 	const small = " --steps 200 --set worlds=2 --set net.hidden=[8] --set ppo.batch=100"
 	const line = "sweep bao --seeds 2 --episodes 4 --from rival --set opponent=rival --eval-set opponent=rival" + small

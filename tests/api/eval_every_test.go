@@ -18,6 +18,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
 
@@ -36,6 +37,7 @@ func evalReturns(t *testing.T, run string) map[int64]float64 {
 }
 
 func TestEvaluatingDuringTrainingChangesNothingAndKeepsTheBest(t *testing.T) {
+	testutil.Heavy(t)
 	for i, c := range []struct {
 		world    string
 		settings surefoot.Settings

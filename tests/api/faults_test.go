@@ -147,6 +147,7 @@ func TestANewRunKeepsItsSourcesGroupsAndTakesNewNoise(t *testing.T) {
 }
 
 func TestEvaluationAlwaysEndsAndDoesNotDependOnWorlds(t *testing.T) {
+	testutil.Heavy(t)
 	forever := rules{step: func(p *puzzle, _ int) (float64, env.Ending) {
 		return p.Float64(), env.Running
 	}}.register("forever")

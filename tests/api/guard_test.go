@@ -185,6 +185,7 @@ func (s *spinning) Load(state []byte) error {
 }
 
 func TestAnEpisodeOfAnyLengthReplaysFromASavedState(t *testing.T) {
+	testutil.Heavy(t)
 	world := register("spinning", func() env.Env {
 		pendulum, _ := classic.Pendulum.New(classic.Pendulum.Options)
 		return &spinning{Env: pendulum}

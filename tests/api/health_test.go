@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // lever is one step with one continuous action.
@@ -64,6 +65,7 @@ var quick = surefoot.Settings{
 }
 
 func TestARunThatIsNotLearningIsWarnedWithEvidence(t *testing.T) {
+	testutil.Heavy(t)
 	paying := func(name string, pay func(*puzzle) float64, end env.Ending) string {
 		step := func(p *puzzle, _ int) (float64, env.Ending) { return pay(p), end }
 		return rules{start: anyState, step: step}.register(name)
@@ -103,6 +105,7 @@ func TestARunThatIsNotLearningIsWarnedWithEvidence(t *testing.T) {
 }
 
 func TestARunThatHasLearnedIsNotWarned(t *testing.T) {
+	testutil.Heavy(t)
 	eager := with(quick, surefoot.Settings{"learning_rate": 0.03})
 	// Staying pays 1 a step for ever, but a time limit makes its return less than that of leaving.
 	stay := func(p *puzzle, key int) (float64, env.Ending) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func record(
@@ -43,6 +44,7 @@ func imitated(t *testing.T, settings surefoot.Settings, recordings ...string) su
 }
 
 func TestAClonedPilotFliesAndPPOKeepsItsSkill(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	few := surefoot.Settings{"env.agents": 40, "threads": 1}
 	file, pilot := record(t, "flight", few, surefoot.RecordOptions{By: "pilot", Episodes: 40})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func messages(r surefoot.Result, code string) error {
@@ -72,6 +73,7 @@ func TestOneBadSampleIsNamedAndCostsOneUpdate(t *testing.T) {
 }
 
 func TestAFailureThatPersistsGoesBackAndThenStopsWithGoodWeights(t *testing.T) {
+	testutil.Heavy(t)
 	// From some step on, no gradient is finite.
 	world := rules{start: anyState, step: echo, alter: func(p *puzzle, obs []float32, _ []bool) {
 		if p.total > 9000 {
@@ -91,6 +93,7 @@ func TestAFailureThatPersistsGoesBackAndThenStopsWithGoodWeights(t *testing.T) {
 }
 
 func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
+	testutil.Heavy(t)
 	deep := surefoot.Settings{
 		"algo": "a2c", "learning_rate": 10, "schedule": "constant", "net.activation": "relu",
 		"net.hidden": slices.Repeat([]int{64}, 10), "steps": 1024,
@@ -120,6 +123,7 @@ func TestWeightsThatExplodeAreGivenUpAlikeOnAnyRoute(t *testing.T) {
 }
 
 func TestAScaleOfValuesThatOverflowsIsNeverSaved(t *testing.T) {
+	testutil.Heavy(t)
 	wage := func(*puzzle, int) (float64, env.Ending) { return 1, env.Truncated }
 	world := rules{start: anyState, step: wage}.register("treadmill")
 	result, _ := attempt(t, world, surefoot.Settings{

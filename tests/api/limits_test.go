@@ -10,6 +10,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 // declared is a world that has its spec, and so many agents.
@@ -87,6 +88,7 @@ func TestOnlyMemoryThatARunWillUseCounts(t *testing.T) {
 }
 
 func TestAWorldOfTooManyAgentsIsAFault(t *testing.T) {
+	testutil.Heavy(t)
 	spec := env.Spec{Groups: []env.Group{seeing(env.Floats("x"))}}
 	world := register("anthill", func() env.Env { return declared{spec: spec, agents: 1<<20 + 1} })
 	_, err := attempt(t, world, surefoot.Settings{"worlds": 1, "guard.on_fault": "stop"})

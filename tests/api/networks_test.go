@@ -124,6 +124,7 @@ func (p *party) Step(action []float32) (float64, env.Ending, error) {
 }
 
 func TestSetsAreLearnedAndBlindToOrder(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	newWorld := func() env.Env { return env.OneAgent(&party{limit: 5}) }
 	world := register("party", newWorld)

@@ -18,7 +18,6 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 func read(t *testing.T, path ...string) []byte {
@@ -149,7 +148,6 @@ func TestADamagedCheckpointIsPassedOver(t *testing.T) {
 }
 
 func TestAStuckStepDoesNotKeepAnInterruptedRunFromSaving(t *testing.T) {
-	testutil.Heavy(t)
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	calls, release := 0, make(chan struct{})

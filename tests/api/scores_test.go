@@ -13,6 +13,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 var oneChoice = []env.Group{{
@@ -141,6 +142,7 @@ func following(t *testing.T, progress func(surefoot.Progress)) surefoot.Options 
 }
 
 func TestLongEpisodesAreNeitherCutNorCalledEndless(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		world           logbook

@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
 var brief = surefoot.Settings{
@@ -244,6 +245,7 @@ func TestReturnsThatFallAsRivalsImproveChooseNothing(t *testing.T) {
 }
 
 func TestAHealthyRunShipsItsNewestPolicy(t *testing.T) {
+	testutil.Heavy(t)
 	t.Parallel()
 	world := rules{start: anyState, step: func(p *puzzle, key int) (float64, env.Ending) {
 		reward, end := echo(p, key)

@@ -59,7 +59,6 @@ func TestWorkersAreReplacedAndEndWithTheLearner(t *testing.T) {
 }
 
 func TestANodeThatJoinsIsUsedAndOneThatDiesIsSurvived(t *testing.T) {
-	testutil.Heavy(t)
 	testutil.Slow(t)
 	c := start(t, lamps(t), endless+"workers=3")
 	c.trainsOn("2 workers on 1 Ray node")

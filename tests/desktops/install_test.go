@@ -97,6 +97,9 @@ func TestEveryWayToInstall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := in(t, newFolder(t))
+			if requirement != wheel { // pip builds the same wheel first
+				testutil.Slow(t)
+			}
 			d.do(testutil.Python(t), "-m", "venv", "--without-pip", "venv")
 			d.do(testutil.Python(t), "-m", "pip", "--python", "venv", "install", "--no-compile", requirement)
 			d.variables = []string{"PATH=", "VIRTUAL_ENV=", "PYTHONPATH=", "SUREFOOT_BINARY="}

@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/graphtest"
 )
 
@@ -72,6 +73,7 @@ func TestGradientsByFiniteDifferences(t *testing.T) {
 
 // The CPU spaces the rows of wide layers differently. They have too many weights to try one by one.
 func TestWideLayersSlopeAsTheirGradientsSay(t *testing.T) {
+	testutil.Heavy(t)
 	for _, kernels := range kernel.Available() {
 		for _, layerNorm := range []bool{false, true} {
 			r := graphtest.New(cpu.New(kernels, nil), rows)
