@@ -54,7 +54,7 @@ func TestItTrainsWithNoVulkanLibrary(t *testing.T) {
 }
 
 func TestATagLeavesVulkanOutForAStaticBinary(t *testing.T) {
-	testutil.Heavy(t)
+	testutil.Slow(t)
 	onLinux(t)
 	static := filepath.Join(t.TempDir(), "surefoot")
 	build := exec.CommandContext(t.Context(),

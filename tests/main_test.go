@@ -87,7 +87,7 @@ func start(t *testing.T, args ...string) *command {
 		}
 		line = append(line, arg)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	t.Cleanup(cancel)
 	c := &command{Cmd: exec.CommandContext(ctx, program, line...), t: t}
 	c.Dir = "testdata"

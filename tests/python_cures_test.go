@@ -136,6 +136,7 @@ func wheel(t *testing.T, folder, name, requires string, files map[string]string)
 }
 
 func TestPythonPrintedInstallationsWork(t *testing.T) {
+	testutil.Slow(t)
 	t.Parallel()
 	folder := t.TempDir()
 	sh(t, folder, `"$PYTHON" -m venv --without-pip 'an env'`, "PYTHON="+testutil.Python(t))

@@ -45,7 +45,7 @@ func TestInALab(t *testing.T) {
 		t.Fatalf("building the binary: %v\n%s", err, out)
 	}
 	err := raylab.Enter("connect,sendto,sendmsg,sendmmsg", "-lab.program", built, "-lab.python", testutil.Python(t),
-		"-test.run", *only, "-test.skip", t.Name(), "-test.timeout=9m", fmt.Sprint("-test.v=", testing.Verbose()))
+		"-test.run", *only, "-test.skip", t.Name(), "-test.timeout=25m", fmt.Sprint("-test.v=", testing.Verbose()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -151,7 +151,7 @@ func (c *command) ends(exit int, codes ...string) *command {
 	c.t.Helper()
 	select {
 	case <-c.ended:
-	case <-time.After(3 * time.Minute):
+	case <-time.After(6 * time.Minute):
 		_ = c.Process.Kill()
 		<-c.ended
 	}
@@ -191,7 +191,7 @@ func (c *command) trainsOn(where string) {
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
 	for began := time.Now(); !happened(); time.Sleep(50 * time.Millisecond) {
-		if time.Since(began) > 2*time.Minute {
+		if time.Since(began) > 4*time.Minute {
 			t.Fatal("expected " + what)
 		}
 	}

@@ -13,7 +13,9 @@ import (
 )
 
 const (
-	small = " worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 "
+	// patient is for a busy machine, where Ray under strace can take over a minute to start a worker.
+	patient = " ray.patience=4m "
+	small   = patient + "worlds=4 threads=1 net.hidden=[16] ppo.batch=200 ppo.minibatch=100 ppo.epochs=4 "
 	// endless trains until it is stopped.
 	endless  = "train lamps.py:Lamps --out run --steps 1e9 cluster=ray env.delay=0.001 learning_rate=0.0001" + small
 	nodeName = "node-2 (10.77.0.2)"
@@ -79,7 +81,8 @@ func TestANodeThatJoinsIsUsedAndOneThatDiesIsSurvived(t *testing.T) {
 
 func TestRaysClientAddressServes(t *testing.T) {
 	testutil.Slow(t)
-	c := start(t, home(t), "train cartpole --out run --steps 2000 workers=1 cluster="+raylab.ClientAddress).ends(0)
+	c := start(t, home(t), "train cartpole --out run --steps 2000 workers=1 cluster="+raylab.ClientAddress+patient)
+	c.ends(0)
 	if c.Steps < 2000 {
 		t.Errorf("it took %d steps", c.Steps)
 	}
@@ -95,12 +98,14 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, says := range map[string][]string{
-		"cartpole --python " + bare:                       {"needs Ray", "pip install"},
-		"cartpole RAY_ADDRESS=10.77.0.1:6380":             {"there is no Ray cluster at 10.77.0.1:6380"},
-		"cartpole cluster=ray://10.77.0.1:10999":          {"there is no Ray cluster at ray://10.77.0.1:10999"},
-		"cartpole RAY_AUTH_TOKEN=guess":                   {"cannot join the Ray cluster", "token"},
-		"cartpole ray.cpus=3 ray.patience=1s":             {"no worker for 1s", "Each needs 3 CPUs"},
-		`lamps.py:Lamps workers=1 ray.carry=["lamps.py"]`: {"cannot start on node node-2", "needs rules", "ray.carry"},
+		"cartpole --python " + bare:              {"needs Ray", "pip install"},
+		"cartpole RAY_ADDRESS=10.77.0.1:6380":    {"there is no Ray cluster at 10.77.0.1:6380"},
+		"cartpole cluster=ray://10.77.0.1:10999": {"there is no Ray cluster at ray://10.77.0.1:10999"},
+		"cartpole RAY_AUTH_TOKEN=guess":          {"cannot join the Ray cluster", "token"},
+		"cartpole ray.cpus=3 ray.patience=1s":    {"no worker for 1s", "Each needs 3 CPUs"},
+		`lamps.py:Lamps workers=1 ray.carry=["lamps.py"]` + patient: {
+			"cannot start on node node-2", "needs rules", "ray.carry",
+		},
 	} {
 		mentions(t, start(t, folder, "train cluster=ray --out run "+line).ends(2).Error, says...)
 	}
