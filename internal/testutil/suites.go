@@ -5,23 +5,23 @@ import (
 	"testing"
 )
 
-// suiteVariable chooses the tests to run: "quick", "ci" or "all". The default is "ci".
+// suiteVariable chooses the tests to run: the quick suite if it is empty, or else "ci" or "all".
 const suiteVariable = "SUREFOOT_TESTS"
 
-// Quick reports whether only the quick suite is running. A test may then do less, such as train fewer seeds.
-func Quick(t testing.TB) bool {
+// quick reports whether only the quick suite is running.
+func quick(t testing.TB) bool {
 	t.Helper()
 	suite := os.Getenv(suiteVariable)
-	if suite != "" && suite != "quick" && suite != "ci" && suite != "all" {
-		t.Fatalf("%s is %q; it must be quick, ci or all", suiteVariable, suite)
+	if suite != "" && suite != "ci" && suite != "all" {
+		t.Fatalf("%s is %q; it must be ci, all or empty", suiteVariable, suite)
 	}
-	return suite == "quick"
+	return suite == ""
 }
 
 // Heavy leaves a test out of the quick suite, because it takes seconds, or builds or installs something.
 func Heavy(t testing.TB) {
 	t.Helper()
-	if Quick(t) {
+	if quick(t) {
 		t.Skipf("this test runs with %s=ci", suiteVariable)
 	}
 }
@@ -29,7 +29,7 @@ func Heavy(t testing.TB) {
 // Slow leaves a test out of CI too, which has no time for it.
 func Slow(t testing.TB) {
 	t.Helper()
-	if Quick(t) || os.Getenv(suiteVariable) != "all" {
+	if quick(t) || os.Getenv(suiteVariable) != "all" {
 		t.Skipf("this test runs with %s=all", suiteVariable)
 	}
 }

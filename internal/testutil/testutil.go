@@ -58,7 +58,7 @@ func Need(t testing.TB, program string) string {
 // Lacks skips a test for want of something. In CI, which installs what the heavy suites need, it fails the test.
 func Lacks(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("CI") != "" && !Quick(t) {
+	if os.Getenv("CI") != "" && !quick(t) {
 		t.Fatalf("CI needs %s", what)
 	}
 	t.Skipf("this test needs %s", what)
