@@ -1,11 +1,13 @@
 version: "2"
 linters:
-  enable: [copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting]
+  enable: [copyloopvar, depguard, errorlint, gocritic, intrange, lll, misspell, nolintlint, revive, unconvert, unparam, usetesting]
   settings:
     gocritic:
       disabled-checks: [appendAssign] # buffers are reused on purpose
     staticcheck:
       checks: [all, -QF1005]
+    lll:
+      line-length: 120
     misspell:
       mode: restricted
     # Each rule is a layer of docs/architecture.md, from the top down. The folders below it may not import it.
