@@ -127,11 +127,14 @@ func TestTheCommandsThatOnlyPrint(t *testing.T) {
 	run(t, "help settings", 0, "ppo.minibatch = ", "The discount factor.", "adam or rmsprop", "gae_lambda")
 	run(t, "train --help", 0, "Examples:")
 	run(t, "doctor --python absent", 0, "Kernels ", "GB, of which", "there is no Python at absent")
-	run(t, "doctor --json --python "+testutil.Python(t), 0,
-		`"gymnasium":"1.`, `"kernels_offered":[`, "Packages   cloudpickle")
 	run(t, "version", 0, "kernels")
 	run(t, "completion bash", 0, "__surefoot")
 	run(t, "__complete train cartpole --set net.activation=", 0, "net.activation=relu")
+}
+
+func TestDoctorListsPythonsPackages(t *testing.T) {
+	run(t, "doctor --json --python "+testutil.Python(t), 0,
+		`"gymnasium":"1.`, `"kernels_offered":[`, "Packages   cloudpickle")
 }
 
 func TestAPersonPlaysAWholeGame(t *testing.T) {
