@@ -2,6 +2,7 @@
 //
 //	go run ./bench            speed and memory, beside Stable-Baselines3
 //	go run ./bench learning   returns over several seeds
+//	go run ./bench python     training on Python worlds, beside stepping them with no trainer
 //	go run ./bench curves     returns against the clock, beside Stable-Baselines3's
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
@@ -11,7 +12,7 @@
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //	bench/cluster             a Ray cluster of two nodes: scaling, RLlib, and lost nodes
 //
-// The first two may be followed by the names of the rows to measure. For the others' flags, add -h.
+// The first three may be followed by the names of the rows to measure. For the others' flags, add -h.
 package main
 
 import (
@@ -73,6 +74,10 @@ func (b *bench) run(args []string) (err error) {
 	if len(args) > 0 && args[0] == "learning" {
 		b.only = args[1:]
 		return b.learning()
+	}
+	if len(args) > 0 && args[0] == "python" {
+		b.only = args[1:]
+		return b.pythonShares()
 	}
 	if slices.Equal(args, []string{"export"}) {
 		return b.export()
