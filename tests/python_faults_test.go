@@ -43,6 +43,7 @@ func TestPythonFaults(t *testing.T) {
 		"mask_empty":   {"mask.empty", 3, []string{"all 3 choices"}},
 		"mask_short":   {"mask.shape", 3, []string{"(2,)", "3 choices"}},
 		"mask_indices": {"mask.shape", 3, []string{"python.legal_actions=action_mask"}},
+		"mask_bytes":   {"mask.shape", 3, []string{"the mask holds 2"}},
 		"three":        {"env.protocol", 3, []string{"step returned 3 values"}},
 		"swapped":      {"env.protocol", 3, []string{"terminated is 0.5"}},
 		"raise":        {"env.error", 3, []string{"ValueError: the gearbox jammed", `faulty.py", line`}},

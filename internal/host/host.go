@@ -28,6 +28,10 @@ type World struct {
 	// world ends them too. A host that can ask its world to respawn them should do so.
 	GivenUp []int
 
+	// Bound, if the host has set it, is the most agents that the world expects to ask in any one call. It stands in for
+	// a Spec.MaxAgents of 0, but passing it is no fault. It lasts from call to call.
+	Bound int
+
 	// The host sets the rest, which is empty before each call. The maps are by slot, and the frame
 	// must have touched each.
 
@@ -151,6 +155,12 @@ type Owner interface {
 // Timer is a host that knows how long its worlds' own code has run, not counting communication.
 type Timer interface {
 	Spent() time.Duration
+}
+
+// Binder is a host that can make a series of calls quicker, if one goroutine makes them all between Bind and Unbind.
+type Binder interface {
+	Bind()
+	Unbind()
 }
 
 // Set is all of a run's hosts, in the order of their worlds.

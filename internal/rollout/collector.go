@@ -140,12 +140,12 @@ func (c *Collector) Steps() (steps int64) {
 
 // Collect runs whole ticks until they hold at least this many steps.
 func (c *Collector) Collect(steps int64) error {
-	start, perTick := c.Steps(), int64(c.maxAgents*len(c.worlds))
+	start := c.Steps()
 	goal := start + steps
 	for empty := int64(0); c.Steps() < goal && (!c.timeUp.Load() || c.Steps() == start); {
 		// Workers need not wait for each other during ticks that cannot fill the batch.
 		before, ticks := c.Steps(), int64(1)
-		if perTick > 0 && !c.timeUp.Load() {
+		if perTick := c.maxStepsPerTick(); perTick > 0 && !c.timeUp.Load() {
 			ticks = (goal - before + perTick - 1) / perTick
 		}
 		if err := c.run(ticks); err != nil {
@@ -163,6 +163,20 @@ func (c *Collector) Collect(steps int64) error {
 		}
 	}
 	return nil
+}
+
+// maxStepsPerTick bounds the decisions in a tick. It is 0 if any world has no bound.
+func (c *Collector) maxStepsPerTick() (steps int64) {
+	if c.maxAgents > 0 {
+		return int64(c.maxAgents * len(c.worlds))
+	}
+	for _, w := range c.worlds {
+		if w.Bound == 0 {
+			return 0
+		}
+		steps += int64(w.Bound)
+	}
+	return steps
 }
 
 // CollectWithin is Collect, but once the time is up it ends with the first tick that leaves it any steps.

@@ -15,6 +15,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
+// minBoundTicks is the fewest ticks that repay binding a host.
+const minBoundTicks = 8
+
 // worker runs the worlds of one host, on one thread.
 type worker struct {
 	*Collector
@@ -49,6 +52,10 @@ type worker struct {
 func (c *worker) run(ticks int64) {
 	c.began = time.Now()
 	c.reclaim()
+	if binder, ok := c.host.(host.Binder); ok && ticks >= minBoundTicks {
+		binder.Bind()
+		defer binder.Unbind()
+	}
 	if first := c.worlds[0]; first.worker == c && c.CheckSeeding && first.episodes == 0 {
 		c.err = c.checkSeeding(first)
 	}

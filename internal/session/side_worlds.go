@@ -19,11 +19,14 @@ func (s *session) sideWorlds(c *config.Config) train.OpenWorlds {
 	side := *c
 	side.Worlds = train.SideWorlds
 	side.Workers, side.Threads = 1, 1
+	options := s.helperOptions()
+	// Copies that interfere would each have been given a host.
+	options.coexist = len(s.Hosts.Hosts) > 0 && len(s.Hosts.Hosts) < c.Worlds
 	return func(ctx context.Context) (runner.Runtime, func(), error) {
 		opened := make(chan runner.Runtime)
 		released, closed := make(chan struct{}), make(chan error)
 		go func() {
-			_, err := withSession(ctx, &side, s.helperOptions(), func(s *session) (results.Result, error) {
+			_, err := withSession(ctx, &side, options, func(s *session) (results.Result, error) {
 				opened <- s.Runtime
 				<-released
 				return results.Result{}, nil

@@ -45,6 +45,7 @@ class Faulty(Cue):
             "reward_none": (obs, None, False, False, {}),
             "mask_empty": (obs, reward, False, False, {"action_mask": [0, 0, 0]}),
             "mask_short": (obs, reward, False, False, {"action_mask": [1, 0]}),
+            "mask_bytes": (obs, reward, False, False, {"action_mask": np.array([1, 2, 0], np.int8)}),
             "mask_indices": (obs, reward, False, False, {"action_mask": [0, 1, 2]}),
             "three": (obs, reward, False),
             "swapped": (obs, False, 0.5, False, {}),

@@ -45,9 +45,10 @@ type Options struct {
 	// Output takes what the worlds print.
 	Output io.Writer
 	Log    *finding.Log
-	// Debugger, Pictures and Relocate are as in [python.Python].
+	// Debugger, Pictures, Coexist and Relocate are as in [python.Python].
 	Debugger *python.Debugger
 	Pictures bool
+	Coexist  bool
 	Relocate func(text string) string
 }
 
@@ -101,6 +102,7 @@ func openPython(ctx context.Context, c *config.Config, o Options) (host.Set, err
 		Log:      o.Log,
 		Debugger: o.Debugger,
 		Pictures: o.Pictures,
+		Coexist:  o.Coexist,
 		Relocate: o.Relocate,
 	}.Start(ctx, c)
 }

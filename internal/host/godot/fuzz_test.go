@@ -35,7 +35,7 @@ func FuzzMessages(f *testing.F) {
 		for _, message := range []string{info, reset, step, step} {
 			game.said.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(message))), message...))
 		}
-		l, settings := &link{conn: game}, config.Godot{Reset: map[bool]string{true: "together"}[together]}
+		l, settings := newLink(game), config.Godot{Reset: map[bool]string{true: "together"}[together]}
 		if err := l.handshake(); err != nil {
 			if !launcher.IsMalformed(err) && !isUnsupported(err) {
 				t.Error(err)

@@ -19,7 +19,7 @@ const handshakeTime = 30 * time.Second
 
 // handshake learns a caller's agents and their spaces.
 func handshake(conn net.Conn) (*link, *launcher.Rejection) {
-	l := &link{conn: conn}
+	l := newLink(conn)
 	_ = conn.SetDeadline(time.Now().Add(handshakeTime))
 	err := l.handshake()
 	_, lost := errors.AsType[*net.OpError](err)

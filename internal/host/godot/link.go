@@ -1,6 +1,7 @@
 package godot
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
@@ -27,6 +28,7 @@ const bodyTime = 30 * time.Second
 // link is the connection to one game. A message is its length in 4 little-endian bytes, and then JSON.
 type link struct {
 	conn   net.Conn
+	reader *bufio.Reader
 	spaces *spaces
 	// calling is set while an answer is awaited.
 	calling atomic.Bool
@@ -36,6 +38,8 @@ type link struct {
 	out, standardized []byte
 	in                bytes.Buffer
 }
+
+func newLink(conn net.Conn) *link { return &link{conn: conn, reader: bufio.NewReaderSize(conn, 1<<16)} }
 
 // message is any that a game sends.
 type message struct {
@@ -116,7 +120,7 @@ func (l *link) sentNull() bool { return bytes.Contains(l.standardized, []byte("n
 
 func (l *link) receive(timeout time.Duration) error {
 	var head [4]byte
-	if _, err := io.ReadFull(l.conn, head[:]); err != nil {
+	if _, err := io.ReadFull(l.reader, head[:]); err != nil {
 		return err
 	}
 	size := int64(binary.LittleEndian.Uint32(head[:]))
@@ -125,9 +129,11 @@ func (l *link) receive(timeout time.Duration) error {
 			head[:], humanize.IBytes(uint64(size)), humanize.IBytes(maxMessage))
 	}
 	l.in.Reset() // it grows as bytes arrive, so a false length costs no memory
-	_ = l.conn.SetReadDeadline(time.Now().Add(timeout))
-	got, err := io.CopyN(&l.in, l.conn, size)
-	_ = l.conn.SetReadDeadline(time.Time{})
+	if int64(l.reader.Buffered()) < size {
+		_ = l.conn.SetReadDeadline(time.Now().Add(timeout))
+		defer func() { _ = l.conn.SetReadDeadline(time.Time{}) }()
+	}
+	got, err := io.CopyN(&l.in, l.reader, size)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return launcher.Malformedf("it sent %d bytes of a message of %d, and no more in %v", got, size, timeout)
 	} else if err != nil {

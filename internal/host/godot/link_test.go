@@ -29,7 +29,7 @@ func TestStandardJSONIsLeftAlone(t *testing.T) {
 func TestAMessageThatStopsHalfWayIsMalformed(t *testing.T) {
 	ours, theirs := net.Pipe()
 	go func() { _, _ = theirs.Write([]byte("\x09\x00\x00\x00{}")) }()
-	err := (&link{conn: ours}).receive(100 * time.Millisecond)
+	err := newLink(ours).receive(100 * time.Millisecond)
 	if !launcher.IsMalformed(err) || !strings.Contains(err.Error(), "bytes of a message of 9") {
 		t.Errorf("got %v", err)
 	}

@@ -141,6 +141,8 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 		case measureRecord:
 			value := c.float64()
 			f.Measure(t.names.Of(c.text()), value)
+		case boundRecord:
+			w.Bound = int(c.uint32())
 		case finishRecord:
 			if over := env.Ending(c.byte()); over != env.Running {
 				f.Over(over)

@@ -51,6 +51,8 @@ type Python struct {
 	Debugger *Debugger
 	// Pictures makes a single world render itself after each call.
 	Pictures bool
+	// Coexist means that copies of the world are known not to interfere, so there is no need to probe them.
+	Coexist bool
 	// Relocate, if set, changes each text in the settings whenever a process starts, since a run may have been moved.
 	Relocate func(text string) string
 }
@@ -91,12 +93,13 @@ func (p Python) start(ctx context.Context, c *config.Config, python string, foun
 		first, count := host.Share(p.Worlds, p.Workers, i)
 		j := newJob(c, p.First+first, count)
 		j.Debugger, j.Pictures = p.Debugger, p.Pictures
-		j.Probe = found == nil && i == p.Workers-1 // the last worker has the most worlds
+		j.Probe = found == nil && !p.Coexist && i == p.Workers-1 // the last worker has the most worlds
 		j.Scatter = found != nil && found.within
 		w := &worker{
 			translator: newTranslator(j.First, count, p.Log),
 			child:      child{python: python, output: p.Output, job: &j, relocate: p.Relocate},
 			request:    &j,
+			peers:      p.Workers,
 			timeout:    c.Guard.StepTimeout,
 			debugger:   p.Debugger,
 			renders:    p.Pictures,

@@ -10,6 +10,8 @@ import (
 	"math"
 	"net"
 	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/host/lockstep"
 )
 
 // A message is a uint32 length, a byte for its kind, and that many bytes. Numbers are little-endian.
@@ -38,6 +40,7 @@ const (
 	finishRecord             // a byte: the episode's env.Ending. It ends the world's records.
 	spoilRecord              // uint32 agent, and a text: a workerFinding about its data
 	measureRecord            // float64 value, and a text: its name
+	boundRecord              // uint32: the world's host.World.Bound from now on
 )
 
 // An agent record's flags. The lowest two bits are its env.Ending, and bits 5 and 6 its host.Outcome.
@@ -60,20 +63,28 @@ var errMalformed = errors.New("malformed message")
 // link is a socket that carries whole messages.
 type link struct {
 	conn   *net.TCPConn
+	writer io.Writer
 	reader *bufio.Reader
 	body   []byte
 	header [headerSize]byte
 }
 
 func newLink(conn *net.TCPConn) *link {
-	return &link{conn: conn, reader: bufio.NewReaderSize(conn, 1<<16)}
+	return &link{conn: conn, writer: conn, reader: bufio.NewReaderSize(conn, 1<<16)}
+}
+
+// useLockstep readies the link for calls, as one of so many workers' links. Nothing may be unread.
+func (l *link) useLockstep(workers int) {
+	conn := lockstep.Wrap(l.conn, workers)
+	l.writer = conn
+	l.reader.Reset(conn)
 }
 
 // send writes a message whose first headerSize bytes were left for the header.
 func (l *link) send(kind byte, message []byte) error {
 	binary.LittleEndian.PutUint32(message, uint32(len(message)-headerSize))
 	message[4] = kind
-	_, err := l.conn.Write(message)
+	_, err := l.writer.Write(message)
 	return err
 }
 

@@ -25,6 +25,7 @@ type worker struct {
 	child
 	spec     env.Spec
 	request  *job            // the child's job
+	peers    int             // the workers of its set, itself included
 	timeout  time.Duration   // for a call during the probe, or 0
 	warnings []workerFinding // about how the worlds were made
 	debugger *Debugger       // or nil
@@ -33,6 +34,8 @@ type worker struct {
 	inCall   sync.Mutex
 	// spentBefore is the time that the worlds took in earlier processes.
 	spentBefore time.Duration
+	pace        pace
+	releaseCore func() // nil unless it shares a core with its caller
 }
 
 // reply is any of a worker's JSON messages after its hello.
@@ -72,6 +75,7 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 	default:
 		if err = r.Spec.Validate(); err == nil {
 			w.warnings = r.Warnings
+			w.link.useLockstep(w.peers)
 			return *r.Spec, nil
 		}
 		err = finding.Refuse("the environment's spaces cannot be used", err.Error())
@@ -85,6 +89,7 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 
 // restart makes the worlds again. Whatever goes wrong with that is one more fault.
 func (w *worker) restart() error {
+	w.Unbind() // the new process would inherit the one core
 	w.spentBefore = w.Spent()
 	spec, err := w.makeWorlds(context.Background())
 	if err == nil && !reflect.DeepEqual(spec, w.spec) {
@@ -114,6 +119,8 @@ func (w *worker) Advance(worlds []*host.World) error {
 			return err
 		}
 	}
+	began := time.Now()
+	defer func() { w.pace = pace{calls: w.pace.calls + 1, spent: w.pace.spent + time.Since(began)} }()
 	err := w.link.send(callsMessage, w.writeCalls(worlds))
 	if err == nil && w.debugger != nil && w.debugger.Step == worlds[0].Step {
 		err = w.debugger.relay(w.link)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import random
 from collections.abc import Iterable
 from typing import Any, Callable, List
@@ -32,6 +33,7 @@ class Actions:
             if head["kind"] != "continuous"
         ]
         self.mask_size = sum(size for _, size in self.masked)
+        self.mask_shape = (self.mask_size,)
         self.is_one_choice = sum(leaf.low.size for leaf, _ in self.masked) == 1
         self.decode = self._decoder(space, ())
 
@@ -82,12 +84,14 @@ class Actions:
         is_collection = isinstance(actions, Iterable) and not hasattr(actions, "shape")  # a set, say
         listed = numbers(list(actions) if is_collection else actions)
         first = self.masked[0][0].low[0]
-        if listed is None or not np.isin(listed - first, np.arange(self.mask_size)).all():
+        choices = None if listed is None else (listed - first).ravel().tolist()
+        if choices is None or not all(0 <= choice < self.mask_size and choice % 1 == 0 for choice in choices):
             last = first + self.mask_size - 1
             raise Fault("mask.shape", f"the legal actions are {show(actions)}, not numbers from {first:g} to {last:g}")
-        mask = np.zeros(self.mask_size, bool)
-        mask[(listed - first).astype(int)] = True
-        return mask.tobytes()
+        mask = bytearray(self.mask_size)
+        for choice in choices:
+            mask[int(choice)] = 1
+        return bytes(mask)
 
 
 def _describe(leaf: spaces.Leaf, whole: Any) -> dict[str, Any]:
@@ -107,14 +111,16 @@ def _describe(leaf: spaces.Leaf, whole: Any) -> dict[str, Any]:
 def _leaf_decoder(leaf: spaces.Leaf, first: int) -> Decoder:
     shape, dtype, end = leaf.shape, leaf.dtype, first + leaf.low.size
     if leaf.kind == "Discrete":
-        scalar = dtype.type
+        scalar = functools.lru_cache(maxsize=None)(dtype.type)  # NumPy is slow to make one
         return lambda values, at: scalar(values[at + first])
     if leaf.kind != "Box" or dtype == np.float32:
+        if len(shape) == 1:
+            return lambda values, at: np.array(values[at + first : at + end], dtype)
         return lambda values, at: np.array(values[at + first : at + end], dtype).reshape(shape)
 
     def decode(values: list[float], at: int) -> np.ndarray:
         """A bound that float32 rounded outward must not let the action out of the space."""
-        action = np.clip(values[at + first : at + end], leaf.low, leaf.high)
+        action = np.minimum(np.maximum(values[at + first : at + end], leaf.low), leaf.high)  # quicker than np.clip
         return np.asarray(action if dtype.kind == "f" else np.rint(action), dtype).reshape(shape)
 
     return decode
@@ -122,7 +128,7 @@ def _leaf_decoder(leaf: spaces.Leaf, first: int) -> Decoder:
 
 def _bits(array: np.ndarray) -> bytes:
     allowed = array.astype(bool, copy=False)
-    if allowed is not array and (allowed != array).any():
+    if allowed is not array and np.count_nonzero(allowed != array):
         raise Fault(
             "mask.shape",
             f"the mask holds {array[allowed != array].flat[0]}, but each entry must be 1 (allowed) or 0 (forbidden)",

@@ -8,7 +8,7 @@ from typing import Any
 from . import spaces, wire
 from .groups import Group
 from .problems import Fault, Refusal, show
-from .values import read_reward
+from .values import NUMBERS, read_reward
 from .world import Worker, World, action_line
 
 
@@ -33,6 +33,9 @@ class Crowd(World):
         self.joins = self.steps = 0
         self.current: Any = None  # whose data is being read
         known = self.known_ids()
+        # An agent that is named from the start keeps its spaces. Asking for them may take longer than a step.
+        self.fixed_ids = set(known)
+        self.group_by_id: dict[Any, Group] = {}
         shared = self.space("observation", None), self.space("action", None)
         if known:
             worker.groups.expect((agent, self.group_for(agent)) for agent in known)
@@ -88,10 +91,7 @@ class Crowd(World):
         self.alive.clear()
         self.by_number.clear()
         self.joins, self.steps, self.current = 0, 0, None
-        try:
-            super().begin(low, high, reseed)
-        except Fault as fault:
-            raise self.blamed(fault) from None
+        super().begin(low, high, reseed)
 
     def advance(self, agents: list[int], values: list[float], at: int) -> None:
         self.action, self.current = {}, None
@@ -102,10 +102,7 @@ class Crowd(World):
         if self.seeder.each_step:
             self.seeder.step()
         self.steps += 1
-        try:
-            self.step(dict(self.action))
-        except Fault as fault:
-            raise self.blamed(fault) from None
+        self.step(self.action.copy())
 
     def step(self, actions: dict[Any, Any]) -> None:
         """Step the world, and write the frame."""
@@ -120,14 +117,13 @@ class Crowd(World):
             return "It came from the environment's step, in which this agent had no action."
         return action_line(self.action.get(self.current, self.action))
 
-    def row_of(self, number: int, group: Group, obs: Any) -> bytes:
-        try:
-            return group.observations.encode(obs)
-        except Fault as fault:
-            self.spoil(number, fault)
-            return group.observations.blank()  # the mask follows it, and a legal action is still needed
+    def unreadable(self, number: int, group: Group, fault: Fault) -> bytes:
+        self.spoil(number, fault)
+        return group.observations.blank()  # the mask follows it, and a legal action is still needed
 
     def reward_of(self, agent: Agent, reward: Any) -> float:
+        if isinstance(reward, NUMBERS):
+            return float(reward)
         try:
             return read_reward(reward, self.frames, str(agent.id))
         except Fault as fault:
@@ -140,6 +136,13 @@ class Crowd(World):
         self.frames.spoil(number, self.blamed(fault).finding())
 
     def join(self, id_: Any) -> Agent:
+        group = self.group_by_id.get(id_) or self.find_group(id_)
+        number = self.joins = (self.joins + 1) & 0x7FFFFFFF
+        agent = self.alive[id_] = self.by_number[number] = Agent(id_, number, group, self.steps)
+        self.frames.join(number, str(id_), group.name)
+        return agent
+
+    def find_group(self, id_: Any) -> Group:
         try:
             group = self.group_for(id_)
         except Refusal as refusal:
@@ -149,10 +152,9 @@ class Crowd(World):
         if group.name not in self.declared:
             self.declared.add(group.name)
             self.frames.declare(group.describe())
-        self.joins = (self.joins + 1) & 0x7FFFFFFF
-        agent = self.alive[id_] = self.by_number[self.joins] = Agent(id_, self.joins, group, self.steps)
-        self.frames.join(agent.number, str(id_), group.name)
-        return agent
+        if id_ in self.fixed_ids:
+            self.group_by_id[id_] = group
+        return group
 
     def leave(self, agent: Agent, ending: int, reward: float, obs: Any, info: Any) -> None:
         del self.alive[agent.id], self.by_number[agent.number]
@@ -160,6 +162,8 @@ class Crowd(World):
 
     def early_reward(self, id_: Any, reward: Any) -> float:
         """A reward from before an agent's first action. Only a game's score has a use for it."""
+        if isinstance(reward, NUMBERS):
+            return float(reward)
         with contextlib.suppress(Fault):
             return 0.0 if reward is None else read_reward(reward, self.frames, str(id_))
         return 0.0

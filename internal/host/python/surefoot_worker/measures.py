@@ -5,19 +5,15 @@ from __future__ import annotations
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
+from .values import NUMBERS
 from .wire import Frames
 
-NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 # So that a large info costs a step little.
 MOST_ENTRIES = 64
 
 
-def measure(info: Any, frames: Frames, prefix: str = "") -> None:
+def measure(info: dict[Any, Any], frames: Frames, prefix: str = "") -> None:
     """Report each number and flag in info, and in the dicts directly within it."""
-    if not isinstance(info, dict):
-        return
     for key, value in islice(info.items(), MOST_ENTRIES):
         if not isinstance(key, str) or key == "TimeLimit.truncated":
             continue

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+import struct
+from typing import Any, Callable
 
 import numpy as np
+from numpy import ndarray
 
 from . import spaces, text
 from .problems import Fault, show
@@ -12,6 +14,10 @@ from .values import numbers
 
 MASK_KEY = "action_mask"
 FLOAT32 = np.dtype(np.float32)
+INTEGERS = int, np.int64
+EXACT = 2**24  # a float32 holds every integer up to this
+
+_float32 = struct.Struct("<f").pack
 
 
 class Observations:
@@ -27,15 +33,31 @@ class Observations:
         self.fields = [part.field for part in self.parts]
         self.size: int = sum(part.size for part in self.parts)
         lone = self.parts[0] if len(self.parts) == 1 and not self.leaves[0].path else None
-        self.quick_shape = lone.leaf.shape if isinstance(lone, Numbers) and lone.ceiling is None else None
+        self.quick_shape = lone.quick_shape if isinstance(lone, Numbers) else None
+        self.entries = [(part.leaf.path[0], part.encode) for part in self.parts if len(part.leaf.path) == 1]
+        # It gives an observation's row.
+        self.encode: Callable[[Any], bytes] = self._encode_parts
+        if lone:
+            self.encode = lone.encode
+        elif len(self.entries) == len(self.parts):
+            self.encode = self._encode_entries
 
     def blank(self) -> bytes:
         return bytes(self.size * FLOAT32.itemsize)
 
-    def encode(self, obs: Any) -> bytes:
-        if type(obs) is np.ndarray and obs.shape == self.quick_shape and obs.dtype.kind in "biuf":
-            return obs.astype(FLOAT32, copy=False).tobytes()
+    def _encode_parts(self, obs: Any) -> bytes:
         return b"".join([part.encode(find(part.leaf, obs)) for part in self.parts])
+
+    def _encode_entries(self, obs: Any) -> bytes:
+        """The same, but sooner, for a Dict with no Dict or Tuple within it."""
+        if type(obs) is not dict:
+            return self._encode_parts(obs)
+        row = b""
+        for key, encode in self.entries:
+            if key not in obs:
+                return self._encode_parts(obs)
+            row += encode(obs[key])
+        return row
 
 
 def _part(leaf: spaces.Leaf, settings: dict[str, Any]) -> Numbers | Words | Elements:
@@ -59,8 +81,18 @@ class Numbers:
         self.field = spaces.describe(leaf, kind, low, high)
         if self.ceiling is not None:
             self.field["clamp"] = True
+        # The shape of an array that needs nothing but conversion.
+        self.quick_shape = leaf.shape if self.ceiling is None else None
 
     def encode(self, value: Any) -> bytes:
+        if type(value) is ndarray:
+            if value.shape == self.quick_shape:
+                if value.dtype is FLOAT32:
+                    return value.tobytes()
+                if value.dtype.kind in "biuf":
+                    return value.astype(FLOAT32).tobytes()
+        elif type(value) in INTEGERS and self.quick_shape == () and -EXACT <= value <= EXACT:
+            return _float32(value)
         return _encode(self.leaf, value, self.ceiling)
 
 

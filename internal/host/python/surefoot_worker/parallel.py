@@ -19,6 +19,7 @@ LONGEST_WAIT = 10_000
 # In a world where nobody has ever come back from a wait, one this long is worth a warning.
 SUSPICIOUS_WAIT = 10
 REMEMBERED_ENDINGS = 1000
+TABLES = dict, Mapping  # the test for a Mapping is slow
 
 
 class RLlib(Crowd):
@@ -27,6 +28,8 @@ class RLlib(Crowd):
     def __init__(self, env: Any, worker: Worker) -> None:
         super().__init__(env, worker)
         self.ended: dict[Any, None] = {}  # recent ids, oldest first
+        self.possible: set[Any] = set()
+        self.has_strangers = False  # whether an agent has ever joined that was not among the possible ones
         self.yet_to_end: set[Any] | None = None
         self.early: dict[Any, float] = {}  # what those who have yet to act were paid
         self.waits_end = False
@@ -38,23 +41,29 @@ class RLlib(Crowd):
         obs, infos = result if has_info(result) else (result, None)
         self.ended.clear()
         self.early.clear()
-        self.yet_to_end = set(self.ids_in("possible_agents")) or None
+        self.possible = set(self.ids_in("possible_agents"))
+        self.yet_to_end = set(self.possible) or None
+        self.frames.bound(0 if self.has_strangers else len(self.possible))
         self.paid, self.unclaimed = False, None
-        self.absorb(_table(obs, "the observation"), {}, {}, infos if isinstance(infos, Mapping) else {})
+        self.absorb(_table(obs, "the observation"), {}, {}, infos if isinstance(infos, TABLES) else {})
 
     def step(self, actions: dict[Any, Any]) -> None:
         result = self.env.step(actions)
         check_step_result(result)
         obs, rewards = _table(result[0], "the observation"), _table(result[1], "the reward", "reward.shape")
-        infos = result[-1] if isinstance(result[-1], Mapping) else {}
-        flags = [table if isinstance(table, Mapping) else {EVERYONE: table} for table in result[2:-1]]
+        infos = result[-1] if isinstance(result[-1], TABLES) else {}
+        # Under the old APIs, both are the one table of done flags.
+        terminated = result[2] if isinstance(result[2], TABLES) else {EVERYONE: result[2]}
+        truncated = result[-2] if isinstance(result[-2], TABLES) else {EVERYONE: result[-2]}
         endings: dict[Any, int] = {}
-        for key in {**flags[0], **flags[-1]}:
+        for key, flag in {**terminated, **truncated}.items():
+            if flag is False and terminated.get(key, False) is False and (key in self.alive or key == EVERYONE):
+                continue
             self.current = key if key in self.alive else None
-            if len(flags) == 2:
-                ending = read_ending(flags[0].get(key), flags[1].get(key))
+            if len(result) == 5:
+                ending = read_ending(terminated.get(key), truncated.get(key))
             else:
-                ending = read_done(flags[0][key], _info_for(key, infos), self.worker.settings["done"])
+                ending = read_done(flag, _info_for(key, infos), self.worker.settings["done"])
             if key not in self.alive and key not in obs and key != EVERYONE:
                 key = self.stray_key(key, ending)
             if ending:
@@ -76,7 +85,10 @@ class RLlib(Crowd):
     def absorb(self, obs: Any, rewards: Any, endings: dict[Any, int], infos: Any) -> None:
         over, listed = endings.get(EVERYONE, wire.RUNNING), self.listed()
         for id_, reward in rewards.items():
-            if id_ in self.alive or id_ in (self.yet_to_end or ()):
+            if id_ in self.alive:
+                self.paid = True
+                continue
+            if id_ in (self.yet_to_end or ()):
                 self.paid = True
             elif id_ in self.ended and id_ not in obs:
                 self.late_reward(id_, reward)
@@ -105,6 +117,9 @@ class RLlib(Crowd):
                 self.note_ending(id_)
             elif obs[id_] is not None:
                 agent = self.join(id_)
+                if id_ not in self.possible and not self.has_strangers:
+                    self.has_strangers = True
+                    self.frames.bound(0)
                 agent.listed = listed is not None and id_ in listed
                 self.ask(agent.number, id_, agent.group, self.early.pop(id_, 0.0), obs[id_], infos.get(id_))
         for id_ in endings:
@@ -217,7 +232,7 @@ def game_in_turns(env: Any) -> Any:
 
 
 def _table(value: Any, what: str, code: str = "env.protocol") -> Any:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, TABLES):
         advice = "If the world has just one agent, add --set python.api=gymnasium"
         raise Fault(code, f"{what} is {show(value)}, not a dict by agent", advice)
     return value

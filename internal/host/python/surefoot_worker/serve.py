@@ -141,7 +141,8 @@ def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: me
         except Abandoned:
             raise
         except BaseException as error:
-            fault = error if isinstance(error, Fault) else raised("reset" if count == wire.RESET else "step", error)
+            call = "reset" if count == wire.RESET else "step"
+            fault = world.blamed(error) if isinstance(error, Fault) else raised(call, error)
             fault.lines.insert(1, world.last_action() if count != wire.RESET else "")
             frames.finding(fault.finding())
         at += 5 if count == wire.RESET else 3 + count

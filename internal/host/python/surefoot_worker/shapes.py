@@ -119,5 +119,6 @@ class Undecided(Single):
             self.many = RLlib(self.env, self.worker)
             self.many.seeder = self.seeder
             self.begin, self.advance = self.many.begin, self.many.advance  # type: ignore[method-assign]
-            self.last_action = self.many.last_action  # type: ignore[method-assign]
+            self.last_action, self.blamed = self.many.last_action, self.many.blamed  # type: ignore[method-assign]
+        self.frames.bound(0 if self.many else 1)
         (self.many.start if self.many else super().start)(result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from numpy import ndarray
+from numpy import False_, ndarray
 
 from . import wire
 from .measures import measure
@@ -47,8 +47,10 @@ class Single(World):
 
     def _is_observation(self, pair: Any) -> bool:
         """Old Gym's reset returns just the observation, which may itself be a pair that ends in a dict."""
+        if not pair[1]:
+            return False
         leaves = self.group.observations.leaves
-        return any(len(leaf.path) > 1 and leaf.path[0] == 1 and leaf.path[1] in (pair[1] or ()) for leaf in leaves)
+        return any(len(leaf.path) > 1 and leaf.path[0] == 1 and leaf.path[1] in pair[1] for leaf in leaves)
 
     def advance(self, agents: list[int], values: list[float], at: int) -> None:
         self.action = action = self.decode(values, at)
@@ -59,18 +61,18 @@ class Single(World):
         if type(result) is tuple and len(result) == 5:
             obs, reward, terminated, truncated, info = result
             if (
-                terminated is False
-                and truncated is False
+                (terminated is False or terminated is False_)
+                and (truncated is False or truncated is False_)
                 and type(obs) is ndarray
-                and obs.dtype is FLOAT32
                 and obs.shape == self.unmasked_shape
                 and isinstance(reward, float)
                 and type(info) is dict
                 and MASK_KEY not in info
             ):
+                row = obs.tobytes() if obs.dtype is FLOAT32 else self.group.observations.encode(obs)
                 if info:
                     measure(info, self.frames)
-                self.frames.lone_step(reward, obs.tobytes())
+                self.frames.lone_step(reward, row)
                 return
         self.absorb(result)
 

@@ -18,6 +18,8 @@ from .wire import Frames
 
 # Seeding is slow if it takes so many seconds, and such a share of the world's time, in each of so many resets.
 SECONDS, SHARE, SAMPLES = 0.002, 0.1, 3
+# After so many resets with none slow enough to sample, no more are timed.
+QUICK_RESETS = 1000
 
 
 class SeedTimer:
@@ -32,8 +34,6 @@ class SeedTimer:
 
     def time(self, reset: Callable[[], Any]) -> Any:
         """Make a seeded reset that is not its world's first, in which things may be loaded once."""
-        if self.decided:
-            return reset()
         if self.began is None:
             self.began = self.spent()
         self._judge()
@@ -42,6 +42,8 @@ class SeedTimer:
         began = time.perf_counter()
         result = self._sample(reset) if is_sample else reset()
         self.latest = time.perf_counter() - began
+        if self.resets >= QUICK_RESETS and not self.samples:
+            self.decided = True
         return result
 
     def _sample(self, reset: Callable[[], Any]) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Iterator, NamedTuple
 
 import numpy as np
@@ -33,18 +34,27 @@ class Leaf(NamedTuple):
 
 
 def kind_of(space: Any) -> str:
-    names = [cls.__name__ for cls in type(space).__mro__]
+    cls: type = type(space)
+    kind = _kind_of_class(cls)
+    if kind or space is None:
+        return kind
+    for attribute, name in ("nvec", "MultiDiscrete"), ("low", "Box"), ("n", "Discrete"):
+        if hasattr(space, attribute):
+            return name
+    return ""
+
+
+@functools.lru_cache(maxsize=256)
+def _kind_of_class(cls: type) -> str:
+    names = [ancestor.__name__ for ancestor in cls.__mro__]
     for name in SUPPORTED + VARYING:
         if name in names:
             return name
     if "Text" in names or "MissionSpace" in names:  # the second is MiniGrid's
         return "Text"
-    if isinstance(space, (dict, list, tuple)):
-        return "Dict" if isinstance(space, dict) else "Tuple"
-    for attribute, name in ("nvec", "MultiDiscrete"), ("low", "Box"), ("n", "Discrete"):
-        if hasattr(space, attribute):
-            return name
-    return ""
+    if issubclass(cls, dict):
+        return "Dict"
+    return "Tuple" if issubclass(cls, (list, tuple)) else ""
 
 
 def parts_of(space: Any) -> list[tuple[Any, Any]]:

@@ -77,7 +77,7 @@ class Notes(wire.Frames):
     def _leave_out(self, *_: Any, **__: Any) -> None:
         pass
 
-    declare = measure = warn = spoil = _leave_out
+    bound = declare = measure = warn = spoil = _leave_out
 
 
 class Player:

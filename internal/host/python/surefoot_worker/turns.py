@@ -18,16 +18,21 @@ class Turns(Crowd):
         self.yet_to_act = set(self.env.agents)
         self.find_mover()
 
-    def step(self, actions: dict[Any, Any]) -> None:
-        (action,) = actions.values()
+    def advance(self, agents: list[int], values: list[float], at: int) -> None:
+        agent = self.by_number[agents[0]]
+        action = agent.group.actions.decode(values, at)
+        self.action, self.current = {agent.id: action}, None
+        if self.seeder.each_step:
+            self.seeder.step()
+        self.steps += 1
         self.env.step(action)
         self.find_mover()
 
     def find_mover(self) -> None:
         """See off each agent that has ended, and ask the first that has not."""
-        seen_off = set()
-        while self.env.agents:
-            id_ = self.current = self.env.agent_selection
+        env, seen_off = self.env, set()
+        while env.agents:
+            id_ = self.current = env.agent_selection
             if id_ in seen_off:
                 if self.alive:
                     headline = "the agent has ended and was stepped with None, but it is selected again"
@@ -36,24 +41,31 @@ class Turns(Crowd):
                     )
                 break
             # The reward from last() is all that followed this agent's previous action.
-            obs, reward, *flags, info = self.env.last()
-            ending = read_ending(*flags) if len(flags) == 2 else read_done(flags[0], info, self.worker.settings["done"])
-            agent = self.alive.get(id_)
-            if agent is None:
-                reward = self.early_reward(id_, reward)
+            last = env.last()
+            if len(last) == 5:
+                obs, reward, terminated, truncated, info = last
+                ending = read_ending(terminated, truncated)
             else:
-                reward = 0.0 if reward is None else self.reward_of(agent, reward)
-            unplayed = id_ in self.yet_to_act
-            self.yet_to_act.discard(id_)
+                obs, reward, done, info = last
+                ending = read_done(done, info, self.worker.settings["done"])
+            agent = self.alive.get(id_)
+            if type(reward) is not float:
+                if agent is None:
+                    reward = self.early_reward(id_, reward)
+                else:
+                    reward = 0.0 if reward is None else self.reward_of(agent, reward)
             if not ending:
-                agent = agent or self.join(id_)
+                if agent is None:
+                    self.yet_to_act.discard(id_)
+                    agent = self.join(id_)
                 self.ask(agent.number, id_, agent.group, reward, obs, info)
                 self.frames.finish(wire.RUNNING)
                 return
             if agent:
                 self.leave(agent, ending, reward, obs, info)
-            elif unplayed:
+            elif id_ in self.yet_to_act:
+                self.yet_to_act.discard(id_)
                 self.leave_unplayed(id_, reward, info)
             seen_off.add(id_)
-            self.env.step(None)
+            env.step(None)
         self.frames.finish(wire.TERMINATED)

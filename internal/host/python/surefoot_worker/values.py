@@ -9,6 +9,9 @@ import numpy as np
 from . import wire
 from .problems import Fault, show
 
+NUMBERS = float, int, np.floating, np.integer, np.bool_
+FLAGS = bool, np.bool_, type(None)
+
 
 def numbers(value: Any) -> np.ndarray | None:
     """The value as an array of real numbers, or None if it is not one."""
@@ -31,7 +34,7 @@ def _without_tensors(value: Any) -> Any:
 
 
 def read_reward(value: Any, frames: wire.Frames, agent: str) -> float:
-    if isinstance(value, (float, int, np.floating, np.integer, np.bool_)):
+    if isinstance(value, NUMBERS):
         return float(value)
     array = numbers(value)
     if array is None or array.size != 1:
@@ -52,7 +55,7 @@ def read_reward(value: Any, frames: wire.Frames, agent: str) -> float:
 
 
 def read_flag(value: Any, name: str) -> bool:
-    if value is None or isinstance(value, (bool, np.bool_)):
+    if isinstance(value, FLAGS):
         return bool(value)
     array = numbers(value)
     if array is None or array.size != 1 or array.item() not in (0, 1):
@@ -65,6 +68,10 @@ def read_flag(value: Any, name: str) -> bool:
 
 
 def read_ending(terminated: Any, truncated: Any) -> int:
+    if terminated is False and truncated is False:
+        return wire.RUNNING
+    if terminated is True:
+        return wire.TERMINATED
     if read_flag(terminated, "terminated"):
         return wire.TERMINATED
     return wire.TRUNCATED if read_flag(truncated, "truncated") else wire.RUNNING
@@ -80,9 +87,9 @@ def read_done(done: Any, info: Any, meaning: str) -> int:
     return wire.TRUNCATED if cut else wire.TERMINATED
 
 
-def read_outcome(info: Any) -> int:
+def read_outcome(info: dict[Any, Any]) -> int:
     """Whether the agent won a game whose opponent is inside the world."""
-    if not isinstance(info, dict) or ("won" not in info and "lost" not in info):
+    if "won" not in info and "lost" not in info:
         return 0
     won, lost = bool(info.get("won")), bool(info.get("lost"))
     return wire.DREW if won == lost else wire.WON if won else wire.LOST

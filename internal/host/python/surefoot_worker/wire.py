@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import socket
 import struct
@@ -10,7 +11,7 @@ from typing import Any
 # Kinds of message.
 JSON, CALLS, FRAMES, PICTURE = 1, 2, 3, 4
 # Kinds of record in a FRAMES message.
-AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE = 1, 2, 3, 4, 5, 6, 7
+AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE, BOUND = 1, 2, 3, 4, 5, 6, 7, 8
 # Endings.
 RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
 # An agent's flags hold its ending, and these.
@@ -19,8 +20,12 @@ DREW = WON | LOST
 
 RESET = 0xFFFFFFFF
 
+CHUNK = 1 << 16  # bytes to ask the socket for
+
 _header = struct.Struct("<IB")
+HEADER_SIZE = _header.size
 _agent = struct.Struct("<BBId").pack
+_numbered = struct.Struct("<BI").pack
 _measure = struct.Struct("<Bd").pack
 _finishes = [bytes([FINISH, ending]) for ending in range(4)]
 _lone_agent = struct.Struct("<6sd").pack
@@ -34,7 +39,7 @@ class Connection:
         self.socket = socket.create_connection(("127.0.0.1", port))
         self.socket.settimeout(None)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.reader = self.socket.makefile("rb")
+        self.unread = b""
 
     def send(self, kind: int, body: bytes) -> None:
         self.socket.sendall(_header.pack(len(body), kind) + body)
@@ -44,18 +49,33 @@ class Connection:
 
     def receive(self) -> bytes:
         """The body of the next message. Raises EOFError once the trainer has no more."""
-        header = self.reader.read(_header.size)
-        if len(header) == _header.size:
-            size = _header.unpack(header)[0]
-            body = self.reader.read(size)
-            if len(body) == size:
-                return body
-        raise EOFError
+        data = self.unread or self.socket.recv(CHUNK)
+        if len(data) < HEADER_SIZE:
+            data = self._fill(data, HEADER_SIZE)
+        end = HEADER_SIZE + _header.unpack_from(data)[0]
+        if len(data) < end:
+            data = self._fill(data, end)
+        self.unread = data[end:]
+        return data[HEADER_SIZE:end]
+
+    def _fill(self, data: bytes, size: int) -> bytes:
+        """Read until there are at least so many bytes."""
+        filled = bytearray(data)
+        while len(filled) < size:
+            more = self.socket.recv(CHUNK)
+            if not more:
+                raise EOFError
+            filled += more
+        return bytes(filled)
 
 
 def _text(text: str) -> bytes:
     data = text.encode("utf-8", "backslashreplace")
     return struct.pack("<I", len(data)) + data
+
+
+# The text of a name that is likely to come again.
+_name = functools.lru_cache(maxsize=1024)(_text)
 
 
 def picture(head: dict[str, Any], pixels: bytes = b"") -> bytes:
@@ -70,7 +90,7 @@ class Frames:
         self.repeats: dict[tuple[str, str], int] = {}
 
     def join(self, number: int, name: str, group: str) -> None:
-        self.parts.append(struct.pack("<BI", JOIN, number) + _text(name) + _text(group))
+        self.parts += (_numbered(JOIN, number), _name(name), _name(group))
 
     def declare(self, group: dict[str, Any]) -> None:
         self.parts.append(bytes([GROUP]) + _text(json.dumps(group)))
@@ -85,7 +105,11 @@ class Frames:
         self.parts += (_lone_agent(_LONE_ASK, reward), obs, _GOES_ON)
 
     def measure(self, name: str, value: float) -> None:
-        self.parts += (_measure(MEASURE, value), _text(name))
+        self.parts += (_measure(MEASURE, value), _name(name))
+
+    def bound(self, agents: int) -> None:
+        """The most agents that the world is expected to ask in one call. With 0, there is no telling."""
+        self.parts.append(_numbered(BOUND, agents))
 
     def finish(self, ending: int) -> None:
         self.parts.append(_finishes[ending])
@@ -94,7 +118,7 @@ class Frames:
         self.parts.append(bytes([FINDING]) + _text(json.dumps(finding)))
 
     def spoil(self, number: int, finding: dict[str, Any]) -> None:
-        self.parts.append(struct.pack("<BI", SPOIL, number) + _text(json.dumps(finding)))
+        self.parts.append(_numbered(SPOIL, number) + _text(json.dumps(finding)))
 
     def warn(self, code: str, agent: str, *lines: str, field: str = "") -> None:
         """Send a warning whole the first time. After that it is only counted."""

@@ -6,6 +6,8 @@ import contextlib
 import functools
 from typing import Any, NamedTuple
 
+from numpy import dtype, ndarray
+
 from . import masks, spaces, wire
 from .commands import quote
 from .groups import Group, Groups
@@ -16,6 +18,8 @@ from .problems import Fault, Refusal, plain, show
 from .seeding import Seeder
 from .slow_seeds import SeedTimer
 from .values import read_outcome
+
+BYTE_TYPES = dtype("int8"), dtype("bool"), dtype("uint8")
 
 
 class Worker(NamedTuple):
@@ -64,9 +68,12 @@ class World:
 
     def begin(self, low: int, high: int, reseed: bool) -> None:
         """Reset, with the two halves of the episode's seed, and write the frame."""
-        reset = functools.partial(self.seeder.reset, low, high, reseed)
-        is_timed, self.has_begun = reseed and self.has_begun, True
-        self.start(self.worker.seed_timer.time(reset) if is_timed else reset())
+        timer = self.worker.seed_timer
+        if timer.decided or not reseed or not self.has_begun:
+            self.has_begun = True
+            self.start(self.seeder.reset(low, high, reseed))
+        else:
+            self.start(timer.time(functools.partial(self.seeder.reset, low, high, reseed)))
 
     def start(self, result: Any) -> None:
         """Write the frame for what reset returned."""
@@ -75,6 +82,10 @@ class World:
     def advance(self, agents: list[int], values: list[float], at: int) -> None:
         """Step with the agents' actions, which begin at values[at]."""
         raise NotImplementedError
+
+    def blamed(self, fault: Fault) -> Fault:
+        """The fault, with the agent whose data was being read."""
+        return fault
 
     def last_action(self) -> str:
         return action_line(self.action)
@@ -105,28 +116,36 @@ class World:
     def guess_space(self, role: str) -> str:
         return "Box(-inf, inf, (4,))" if role == "observation" else "Discrete(4)"
 
-    def row_of(self, number: int, group: Group, obs: Any) -> bytes:
-        """An observation that will be trained on."""
-        return group.observations.encode(obs)
+    def unreadable(self, number: int, group: Group, fault: Fault) -> bytes:
+        """The row to send in place of an observation that was to be trained on, if the episode can go on."""
+        raise fault
 
     def ask(self, number: int, agent: Any, group: Group, reward: float, obs: Any, info: Any) -> None:
-        row = self.row_of(number, group, obs)  # first, since a mask's method may change the world's arrays
+        try:
+            row = group.observations.encode(obs)  # first, since a mask's method may change the world's arrays
+        except Fault as fault:
+            row = self.unreadable(number, group, fault)
         self.frames.agent(number, wire.ASK, reward, row, self.mask(agent, group, obs, info))
-        measure(info, self.frames)
+        if isinstance(info, dict) and info:
+            measure(info, self.frames)
 
     def end(self, number: int, agent: Any, group: Group, ending: int, reward: float, obs: Any, info: Any) -> None:
         row = mask = b""
-        if ending == wire.TRUNCATED and obs is not None:
-            row = self.row_of(number, group, obs)
-            with contextlib.suppress(Exception):  # no action follows, so a world need not have a mask
-                mask = self.mask(agent, group, obs, info)
+        if obs is not None:
+            try:
+                row = group.observations.encode(obs)
+            except Fault as fault:
+                if ending == wire.TRUNCATED:  # any other last one is not trained on, and is often a placeholder
+                    row = self.unreadable(number, group, fault)
+            if ending == wire.TRUNCATED:
+                with contextlib.suppress(Exception):  # no action follows, so a world need not have a mask
+                    mask = self.mask(agent, group, obs, info)
         elif ending == wire.TRUNCATED:
             ending = wire.DROPPED
-        elif obs is not None:
-            with contextlib.suppress(Fault):  # it is not trained on, and is often a placeholder
-                row = group.observations.encode(obs)
-        self.frames.agent(number, ending | read_outcome(info), reward, row, mask)
-        measure(info, self.frames)
+        if isinstance(info, dict) and info:
+            ending |= read_outcome(info)
+            measure(info, self.frames)
+        self.frames.agent(number, ending, reward, row, mask)
 
     def mask(self, agent: Any, group: Group, obs: Any, info: Any) -> bytes:
         """The flat mask, or nothing if everything is legal."""
@@ -145,6 +164,10 @@ class World:
             raise Fault("mask.shape", f"the observation has no {MASK_KEY}, though its space has: it is {show(obs)}")
         else:
             return b""
+        if type(mask) is ndarray and mask.shape == actions.mask_shape and not self.lists_legal:
+            flat = mask.tobytes()
+            if mask.dtype in BYTE_TYPES and not flat.strip(b"\0\1"):  # as most masks are
+                return flat
         mask = self.own_mask(agent, mask)
         if mask is None:
             return b""
