@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -28,6 +27,7 @@ type translator struct {
 	finished []bool
 	request  []byte
 	values   []float32
+	list     []value
 	warned   map[string]bool
 	measured host.Names
 }
@@ -83,15 +83,14 @@ func (t *translator) step(l *link, w *host.World) error {
 	if t.settings.Done == "truncated" {
 		ending = env.Dropped
 	}
-	infos, _ := m.Info.([]any)
 	for i, g := range agents {
 		if t.finished[i] {
 			continue
 		}
-		if i < len(infos) {
-			t.measure(f, "", infos[i])
+		if i < len(m.Info) {
+			t.measure(f, nil, m.Info[i])
 		}
-		done, _ := number(m.Done[i])
+		done, _ := m.Done[i].number()
 		if done != 0 && done != 1 {
 			return launcher.Malformedf("get_done() of agent %d gave %s, which is neither true nor false", i, show(m.Done[i]))
 		}
@@ -120,25 +119,34 @@ func (t *translator) step(l *link, w *host.World) error {
 	return nil
 }
 
-func (t *translator) readReward(w *host.World, slot int, value any) (float64, *finding.Finding) {
-	if list, ok := value.([]any); ok && len(list) == 1 {
-		value = list[0]
+func (t *translator) readReward(w *host.World, slot int, given value) (float64, *finding.Finding) {
+	if t.list = slices.AppendSeq(t.list[:0], given.elements); len(t.list) == 1 {
+		given = t.list[0]
 		t.warnOnce(w, slot, "reward.shape", "", "get_reward() gave one number in an array",
 			"It is trained on exactly as that number would be.")
 	}
-	reward, ok := number(value)
+	reward, ok := given.number()
 	if !ok {
-		headline := fmt.Sprintf("get_reward() gave %s, not one number", show(value))
+		headline := fmt.Sprintf("get_reward() gave %s, not one number", show(given))
 		return 0, finding.New(finding.Fault, "reward.shape", headline).At(w.Place(strconv.Itoa(slot)))
 	}
 	return reward, nil
 }
 
 // ask gives the frame an agent's observation. If that does not fit, it says why.
-func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, given map[string]any) *finding.Finding {
+func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, given value) *finding.Finding {
 	obs, _ := f.Ask(slot)
-	for _, field := range g.Observation {
-		if err := t.readField(field, given); err != nil {
+	t.list = append(t.list[:0], make([]value, len(g.Observation))...)
+	var undeclared []string
+	for key, v := range given.entries {
+		if i := slices.IndexFunc(g.Observation, func(field env.Field) bool { return field.Name == string(key) }); i >= 0 {
+			t.list[i] = v
+		} else {
+			undeclared = append(undeclared, string(key))
+		}
+	}
+	for i, field := range g.Observation {
+		if err := t.readField(field, t.list[i]); err != nil {
 			return finding.New(finding.Fault, "obs.shape", fmt.Sprintf("observation %s %v", field.Name, err),
 				"get_obs() must give what get_obs_space() declared: numbers, or arrays of them. "+
 					"Give a vector as its x, y and z.").
@@ -146,14 +154,11 @@ func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, giv
 		}
 		obs = obs[copy(obs, t.values):]
 	}
-	if len(given) > len(g.Observation) {
-		for _, key := range slices.Sorted(maps.Keys(given)) {
-			if !slices.ContainsFunc(g.Observation, func(field env.Field) bool { return field.Name == key }) {
-				ignore(w.Driver.Groups(), g.Name, key)
-				headline := fmt.Sprintf("get_obs() gave the key %.60q, which the policy does not see", key)
-				t.warnOnce(w, slot, "obs.shape", key, headline, "To use it, declare it in get_obs_space().")
-			}
-		}
+	slices.Sort(undeclared)
+	for _, key := range undeclared {
+		ignore(w.Driver.Groups(), g.Name, key)
+		headline := fmt.Sprintf("get_obs() gave the key %.60q, which the policy does not see", key)
+		t.warnOnce(w, slot, "obs.shape", key, headline, "To use it, declare it in get_obs_space().")
 	}
 	return nil
 }
@@ -168,15 +173,14 @@ func ignore(groups []env.Group, name, key string) {
 	}
 }
 
-func (t *translator) readField(field env.Field, given map[string]any) (err error) {
-	value, ok := given[field.Name]
-	if !ok {
+func (t *translator) readField(field env.Field, given value) (err error) {
+	if given == nil {
 		return errors.New("is missing")
 	}
-	if text, isText := value.(string); isText && field.Kind == env.KindFloats {
-		t.values, err = appendImage(t.values[:0], text, field.Size())
+	if given.kind() == "string" && field.Kind == env.KindFloats {
+		t.values, err = appendImage(t.values[:0], given, field.Size())
 	} else {
-		t.values, err = appendNumbers(t.values[:0], value)
+		t.values, err = appendNumbers(t.values[:0], given)
 	}
 	if err == nil && len(t.values) != field.Size() {
 		err = fmt.Errorf("has %d values, and was declared with %d", len(t.values), field.Size())
@@ -185,10 +189,10 @@ func (t *translator) readField(field env.Field, given map[string]any) (err error
 }
 
 // appendImage reads a camera's hex: a byte for each value, or from older plugins a half-precision float.
-func appendImage(out []float32, text string, size int) ([]float32, error) {
-	data, err := hex.DecodeString(text)
+func appendImage(out []float32, image value, size int) ([]float32, error) {
+	data, err := hex.AppendDecode(nil, image.text())
 	if err != nil {
-		return out, fmt.Errorf("is the text %s, which is neither numbers nor an image in hex", show(text))
+		return out, fmt.Errorf("is the text %s, which is neither numbers nor an image in hex", show(image))
 	}
 	if len(data) != 2*size {
 		for _, b := range data {

@@ -1,9 +1,6 @@
 package godot
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/surefoot-rl/surefoot/env"
 )
 
@@ -11,14 +8,18 @@ import (
 const maxEntries = 64
 
 // measure reports each number and flag in an agent's info, and in the dictionaries directly within it.
-func (t *translator) measure(f *env.Frame, prefix string, info any) {
-	entries, _ := info.(map[string]any)
-	keys := slices.Sorted(maps.Keys(entries))
-	for _, key := range keys[:min(len(keys), maxEntries)] {
-		if value, ok := number(entries[key]); ok {
-			f.Measure(t.measured.Of([]byte(prefix+key)), value)
-		} else if prefix == "" {
-			t.measure(f, key+".", entries[key])
+func (t *translator) measure(f *env.Frame, prefix []byte, info value) {
+	entries := 0
+	for key, v := range info.entries {
+		if entries++; entries > maxEntries {
+			return
+		}
+		var room [64]byte
+		name := append(append(room[:0], prefix...), key...)
+		if x, ok := v.number(); ok {
+			f.Measure(t.measured.Of(name), x)
+		} else if prefix == nil {
+			t.measure(f, append(name, '.'), v)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -37,32 +38,41 @@ type link struct {
 
 	out, standardized []byte
 	in                bytes.Buffer
+	latest            message
 }
 
 func newLink(conn net.Conn) *link { return &link{conn: conn, reader: bufio.NewReaderSize(conn, 1<<16)} }
 
-// message is any that a game sends.
+// message is any that a game sends. It is valid until the next.
 type message struct {
-	Type string
+	Type              string
+	Obs, Reward, Done []value
+	// Info is a dictionary for each agent. Training does not need it, so any other shape is passed over.
+	Info []value
+	// whole is the message as standard JSON.
+	whole value
+}
 
+// description is the body of an env_info message.
+type description struct {
 	Observations json.RawMessage `json:"observation_space"`
 	Actions      json.RawMessage `json:"action_space"`
 	Agents       float64         `json:"n_agents"`
 	Policies     []string        `json:"agent_policy_names"`
-
-	Obs          []map[string]any
-	Reward, Done []any
-	// Info is a dictionary for each agent. Training does not need it, so any other shape is passed over.
-	Info any
 }
 
 // handshake sends the protocol's version, and reads the game's agents and their spaces.
 func (l *link) handshake() error {
 	l.send([]byte(`{"type":"handshake","major_version":"0","minor_version":"7"}`))
-	info, err := l.call([]byte(`{"type":"env_info"}`), "env_info")
-	if err == nil {
-		l.spaces, err = readSpaces(info)
+	m, err := l.call([]byte(`{"type":"env_info"}`), "env_info")
+	if err != nil {
+		return err
 	}
+	var info description
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(m.whole, &info)); ok {
+		return wrongType(m.Type, wrong.Value, wrong.Field)
+	}
+	l.spaces, err = readSpaces(&info)
 	return err
 }
 
@@ -103,16 +113,45 @@ func (l *link) read(answer string) (*message, error) {
 		return nil, err
 	}
 	l.standardized = standardize(l.standardized[:0], l.in.Bytes())
-	m := &message{}
-	decoder := json.NewDecoder(bytes.NewReader(l.standardized))
-	decoder.UseNumber() // Godot writes infinity as 1e99999, which a float64 refuses
-	err := decoder.Decode(m)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return nil, launcher.Malformedf("its %s message has a JSON %s in %s", answer, wrong.Value, wrong.Field)
-	} else if err != nil {
+	m := &l.latest
+	*m = message{Obs: m.Obs[:0], Reward: m.Reward[:0], Done: m.Done[:0], Info: m.Info[:0]}
+	m.whole, _ = firstValue(l.standardized)
+	if m.whole.kind() != "object" || !json.Valid(m.whole) {
 		return nil, launcher.Malformedf("its %s message is not a JSON object: %.60q", answer, l.in.Bytes())
 	}
+	for key, v := range m.whole.entries {
+		want := "array"
+		switch string(key) {
+		case "type":
+			if want = "string"; v.kind() == want {
+				m.Type = string(v.text())
+			}
+		case "obs":
+			m.Obs = slices.AppendSeq(m.Obs[:0], v.elements)
+		case "reward":
+			m.Reward = slices.AppendSeq(m.Reward[:0], v.elements)
+		case "done":
+			m.Done = slices.AppendSeq(m.Done[:0], v.elements)
+		case "info":
+			m.Info = slices.AppendSeq(m.Info[:0], v.elements)
+			continue
+		default:
+			continue
+		}
+		if v.kind() != want && v.kind() != "null" {
+			return nil, wrongType(answer, v.kind(), string(key))
+		}
+	}
+	for _, obs := range m.Obs {
+		if obs.kind() != "object" && obs.kind() != "null" {
+			return nil, wrongType(answer, obs.kind(), "obs")
+		}
+	}
 	return m, nil
+}
+
+func wrongType(message, kind, key string) error {
+	return launcher.Malformedf("its %s message has a JSON %s in %s", message, kind, key)
 }
 
 // sentNull reports whether the last message had a null, which is a NaN or what a function gives after an error.
@@ -158,14 +197,9 @@ func (l *link) close() (idle bool) {
 // that its later versions write. Windows has spellings of its own, such as -nan(ind) and 1.#INF.
 func standardize(out, text []byte) []byte {
 	for len(text) > 0 {
-		end := 1
+		var end int
 		if text[0] == '"' {
-			for ; end < len(text) && text[end] != '"'; end++ {
-				if text[end] == '\\' {
-					end++
-				}
-			}
-			end = min(end+1, len(text))
+			end = stringLength(text)
 			out = append(out, text[:end]...)
 			text = text[end:]
 			continue

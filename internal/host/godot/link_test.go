@@ -65,7 +65,7 @@ func TestImagesAreBytesOrHalves(t *testing.T) {
 		"00ff8001":         {0, 255, 128, 1},
 		"003c00c10100007c": {1, -2.5, 0x1p-24, float32(math.Inf(1))},
 	} {
-		if got, err := appendImage(nil, text, 4); err != nil || !slices.Equal(got, want) {
+		if got, err := appendImage(nil, value(`"`+text+`"`), 4); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s gave %v and %v; want %v", text, got, err, want)
 		}
 	}

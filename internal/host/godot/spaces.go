@@ -8,7 +8,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -38,7 +37,7 @@ func isUnsupported(err error) bool {
 	return ok
 }
 
-func readSpaces(info *message) (*spaces, error) {
+func readSpaces(info *description) (*spaces, error) {
 	if info.Observations == nil || info.Actions == nil {
 		return nil, launcher.Malformedf("its env_info message lacks observation_space or action_space")
 	}
@@ -49,7 +48,7 @@ func readSpaces(info *message) (*spaces, error) {
 	return c, nil
 }
 
-func buildSpaces(info *message) (*spaces, error) {
+func buildSpaces(info *description) (*spaces, error) {
 	agents, ok := whole(info.Agents, maxAgents)
 	if !ok {
 		return nil, fmt.Errorf("it has %v agents; it needs from 1 to %d nodes in the group AGENT", info.Agents, maxAgents)
@@ -124,8 +123,8 @@ func perAgent(raw json.RawMessage, agents int) (spaces []json.RawMessage) {
 type space struct {
 	Space      string
 	ActionType string `json:"action_type"`
-	Size       any
-	Low, High  any
+	Size       value
+	Low, High  value
 }
 
 func readGroup(name string, observation, action json.RawMessage) (env.Group, error) {
@@ -152,7 +151,6 @@ func readGroup(name string, observation, action json.RawMessage) (env.Group, err
 // eachEntry keeps the order of the keys, on which a Godot export depends.
 func eachEntry(method string, raw json.RawMessage, visit func(key string, s space) error) error {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
 	if opening, _ := decoder.Token(); opening != json.Delim('{') {
 		return fmt.Errorf("%s() gave %.60s, which is not a dictionary", method, raw)
 	}
@@ -188,7 +186,7 @@ func (s space) field(name string) (env.Field, error) {
 		}
 	}
 	f := env.Floats(name, shape...)
-	if s.Low != nil && s.High != nil { // the plugin's default of -1 to 1 is seldom meant
+	if s.Low.kind() != "null" && s.High.kind() != "null" { // the plugin's default of -1 to 1 is seldom meant
 		var lowErr, highErr error
 		f.Low, lowErr = appendNumbers(nil, s.Low)
 		f.High, highErr = appendNumbers(nil, s.High)
@@ -230,44 +228,4 @@ func (s space) shape() (shape []int, _ error) {
 // whole takes a count, which Godot may write as 3.0.
 func whole(v float64, limit int) (int, bool) {
 	return int(v), v == math.Trunc(v) && v >= 1 && v <= float64(limit)
-}
-
-// number reads one value. Godot writes NaN as null.
-func number(value any) (float64, bool) {
-	switch v := value.(type) {
-	case json.Number:
-		x, _ := strconv.ParseFloat(string(v), 64) // out of range, it is infinite
-		return x, true
-	case bool:
-		if v {
-			return 1, true
-		}
-		return 0, true
-	}
-	return math.NaN(), value == nil
-}
-
-// appendNumbers flattens a value.
-func appendNumbers(out []float32, value any) (_ []float32, err error) {
-	list, isList := value.([]any)
-	if !isList {
-		x, ok := number(value)
-		if !ok {
-			return out, fmt.Errorf("holds %s, which is not a number", show(value))
-		}
-		return append(out, float32(x)), nil
-	}
-	for i := 0; i < len(list) && err == nil; i++ {
-		out, err = appendNumbers(out, list[i])
-	}
-	return out, err
-}
-
-func show(value any) string {
-	const limit = 60
-	text, _ := json.Marshal(value)
-	if len(text) > limit {
-		return strings.ToValidUTF8(string(text[:limit]), "") + "..."
-	}
-	return string(text)
 }
