@@ -52,6 +52,7 @@ func (t *translator) reset(l *link, w *host.World) error {
 		return launcher.Malformedf("it has %d agents, and its reset message has %d observations", len(agents), len(m.Obs))
 	}
 	f := w.Driver.Begin(true)
+	w.Bound = len(agents)
 	t.finished = make([]bool, len(agents))
 	for i, g := range agents {
 		if fault := t.ask(f, w, f.Join(strconv.Itoa(i), g.Name), g, m.Obs[i]); fault != nil {

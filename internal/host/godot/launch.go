@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
+	"github.com/surefoot-rl/surefoot/internal/host/lockstep"
 )
 
 const syncAdvice = "Its main scene needs the plugin's Sync node, in the Training control mode, and an AIController."
@@ -33,9 +34,10 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 	}
 	protocol := launcher.Protocol{
 		Program: func(address *net.TCPAddr, world int, seed uint64) launcher.Program {
-			return newProgram(words, address.Port, seed, &translators[world-o.First])
+			return newProgram(words, address.Port, seed, &translators[world-o.First], o.Worlds)
 		},
 		ConnectAdvice: syncAdvice,
+		Lockstep:      true,
 	}
 	set, err := launcher.Launch(ctx, protocol, seeds.Seed(c.Seed).Named("godot"), o)
 	if err != nil {
@@ -48,7 +50,7 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 	return set, nil
 }
 
-func newProgram(words []string, port int, seed uint64, t *translator) launcher.Program {
+func newProgram(words []string, port int, seed uint64, t *translator, games int) launcher.Program {
 	// These go first, since the plugin does not see what follows a bare "--".
 	arguments := []string{fmt.Sprint("--port=", port), fmt.Sprint("--env_seed=", uint32(seed)>>1)}
 	errs := newErrorReader(t.settings.Errors != string(finding.Warning))
@@ -56,7 +58,7 @@ func newProgram(words []string, port int, seed uint64, t *translator) launcher.P
 		Command: exec.Command(words[0], append(arguments, words[1:]...)...),
 		Errors:  errs,
 		Handshake: func(conn net.Conn) (launcher.Link, *launcher.Rejection) {
-			l, rejection := handshake(conn)
+			l, rejection := handshake(lockstep.Wrap(conn, games))
 			if rejection != nil {
 				return nil, rejection
 			}

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/lockstep"
 )
 
 // Options say which of a run's worlds to open.
@@ -32,6 +34,7 @@ type launcher struct {
 	spec     env.Spec
 	// played means that the present process has answered a step.
 	played bool
+	lockstep.Binding
 
 	mu      sync.Mutex
 	process *process
@@ -105,6 +108,7 @@ func (h *launcher) replaceProcess(seed uint64) (_ *process, err error) {
 
 // restart starts the game again. A failure counts as one more fault, but a game with other spaces stops the run.
 func (h *launcher) restart(seed uint64) error {
+	h.Unbind()
 	link, err := h.start(context.Background(), seed)
 	if errors.Is(err, errClosed) {
 		return err
@@ -147,6 +151,7 @@ func (h *launcher) Advance(worlds []*host.World) error {
 	if link == nil { // it has been aborted or closed
 		return &host.Gone{}
 	}
+	defer h.Count(time.Now())
 	err := link.Call(w)
 	if err == nil && !p.hasFatalError() {
 		h.played = h.played || w.Step > 0
@@ -158,6 +163,13 @@ func (h *launcher) Advance(worlds []*host.World) error {
 		return &host.Gone{}
 	}
 	return &host.Gone{Cause: fault.At(w.Place(""))}
+}
+
+// Bind implements host.Binder.
+func (h *launcher) Bind() {
+	if p, link := h.current(); link != nil && h.protocol.Lockstep {
+		h.Binding.Bind(p.PID(), h.options.Worlds)
+	}
 }
 
 // Busy implements [watchdog.Task].

@@ -23,6 +23,8 @@ type Protocol struct {
 	ConnectAdvice string
 	// StartAdvice, if set, says what to do about a command that cannot be run.
 	StartAdvice func(error) []string
+	// Lockstep means that a link's Call itself writes and reads the socket, so the game gains by sharing its core.
+	Lockstep bool
 }
 
 // Program is one start of a game.

@@ -8,17 +8,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// claimed has the cores that ShareCore has given out.
+// claimed has the cores that shareCore has given out.
 var claimed struct {
 	sync.Mutex
 	cores unix.CPUSet
 }
 
-// ShareCore keeps the calling goroutine and the main thread of another process on one core, until the same goroutine
+// shareCore keeps the calling goroutine and the main thread of another process on one core, until the same goroutine
 // calls release. The system would otherwise often wake each on another core, where it starts late or in another's way.
 //
 // It does nothing if every core is claimed, or if the process has chosen its own cores.
-func ShareCore(pid int) (release func()) {
+func shareCore(pid int) (release func()) {
 	runtime.LockOSThread()
 	var allowed, theirs, one unix.CPUSet
 	if unix.SchedGetaffinity(0, &allowed) != nil || unix.SchedGetaffinity(pid, &theirs) != nil || theirs != allowed {

@@ -2,5 +2,5 @@
 
 package lockstep
 
-// ShareCore does nothing on this system.
-func ShareCore(int) (release func()) { return func() {} }
+// shareCore does nothing on this system.
+func shareCore(int) (release func()) { return func() {} }

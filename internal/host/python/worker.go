@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/lockstep"
 )
 
 // closingTime is how long a worker's worlds may take to close, and it to end afterwards.
@@ -34,8 +35,7 @@ type worker struct {
 	inCall   sync.Mutex
 	// spentBefore is the time that the worlds took in earlier processes.
 	spentBefore time.Duration
-	pace        pace
-	releaseCore func() // nil unless it shares a core with its caller
+	lockstep.Binding
 }
 
 // reply is any of a worker's JSON messages after its hello.
@@ -89,7 +89,7 @@ func (w *worker) makeWorlds(ctx context.Context) (_ env.Spec, err error) {
 
 // restart makes the worlds again. Whatever goes wrong with that is one more fault.
 func (w *worker) restart() error {
-	w.Unbind() // the new process would inherit the one core
+	w.Unbind()
 	w.spentBefore = w.Spent()
 	spec, err := w.makeWorlds(context.Background())
 	if err == nil && !reflect.DeepEqual(spec, w.spec) {
@@ -119,8 +119,7 @@ func (w *worker) Advance(worlds []*host.World) error {
 			return err
 		}
 	}
-	began := time.Now()
-	defer func() { w.pace = pace{calls: w.pace.calls + 1, spent: w.pace.spent + time.Since(began)} }()
+	defer w.Count(time.Now())
 	err := w.link.send(callsMessage, w.writeCalls(worlds))
 	if err == nil && w.debugger != nil && w.debugger.Step == worlds[0].Step {
 		err = w.debugger.relay(w.link)
@@ -148,6 +147,13 @@ func (w *worker) Advance(worlds []*host.World) error {
 	}
 	when := fmt.Sprintf("between calls to worlds %d to %d", w.first, w.first+len(w.slotMaps)-1)
 	return &host.Gone{Cause: w.crashed(err, when)}
+}
+
+// Bind implements host.Binder.
+func (w *worker) Bind() {
+	if p, lost := w.current(); !lost {
+		w.Binding.Bind(int(p.worker.Load()), w.peers)
+	}
 }
 
 // crashed explains a worker that has stopped answering.

@@ -109,6 +109,9 @@ func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()
 }
 
+// PID is the child's process ID.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Succeeded reports whether the process, which must have ended, exited with status 0.
 func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
 
