@@ -12,8 +12,9 @@ import (
 	"time"
 )
 
-// holdTime is the longest that a read keeps its thread. Deadlines and Close may take effect that much later.
-const holdTime = 5 * time.Millisecond
+// holdTime is how long a read keeps its place in the scheduler. After that it goes on waiting in an ordinary system
+// call, and looks every lookTime for a deadline or a Close.
+const holdTime, lookTime = 5 * time.Millisecond, 20 * time.Millisecond
 
 // Wrap takes a connection on which one goroutine sends a call and then reads its answer. Up to peers such connections
 // are in use at once. A thread that waits keeps one of the scheduler's processors, so if there are too few of those, or
@@ -33,18 +34,18 @@ func Wrap(plain net.Conn, peers int) net.Conn {
 type conn struct {
 	net.Conn
 	socket *socket
-	// slow means that the last read outlasted holdTime. Such a peer gains nothing from a thread that waits.
+	// slow means that the last read outlasted holdTime. Such a peer gains nothing from holding.
 	slow bool
 }
 
+// Read never waits in the network poller, since nothing may be running that while other threads wait in the kernel.
 func (c *conn) Read(into []byte) (int, error) {
 	began := time.Now()
-	if !c.slow {
-		c.socket.await()
+	for hold := !c.slow; !c.socket.await(hold); {
+		hold = hold && time.Since(began) < holdTime
 	}
-	n, err := c.Conn.Read(into)
 	c.slow = time.Since(began) > holdTime
-	return n, err
+	return c.Conn.Read(into)
 }
 
 func (c *conn) Write(data []byte) (int, error) {

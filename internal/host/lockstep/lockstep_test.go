@@ -61,11 +61,13 @@ func TestAReadFromASilentPeerCanBeEnded(t *testing.T) {
 		net.ErrClosed:          func(ours, _ net.Conn) error { return ours.Close() },
 		io.EOF:                 func(_, theirs net.Conn) error { return theirs.Close() },
 	} {
-		plain, theirs := connect(t)
-		ours := Wrap(plain, 1)
-		time.AfterFunc(time.Millisecond, func() { _ = end(ours, theirs) })
-		if _, err := ours.Read(make([]byte, 1)); !errors.Is(err, want) {
-			t.Errorf("got %v; want %v", err, want)
+		for _, after := range []time.Duration{holdTime / 5, holdTime * 5} {
+			plain, theirs := connect(t)
+			ours := Wrap(plain, 1)
+			time.AfterFunc(after, func() { _ = end(ours, theirs) })
+			if _, err := ours.Read(make([]byte, 1)); !errors.Is(err, want) {
+				t.Errorf("after %v, got %v; want %v", after, err, want)
+			}
 		}
 	}
 }

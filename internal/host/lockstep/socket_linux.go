@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"errors"
 	"syscall"
 	"unsafe"
 
@@ -9,22 +10,30 @@ import (
 
 const supported = true
 
-// socket makes system calls that the scheduler does not see. If one fails, the ordinary call after it reports why.
+// socket makes system calls that the scheduler need not see. If one fails, the ordinary call after it reports why.
 type socket struct {
 	conn syscall.RawConn
-	// The callbacks and their arguments are kept here, so that a call allocates nothing.
-	poll, write func(fd uintptr)
+	// The callbacks, and their arguments and results, are kept here so that a call allocates nothing.
+	poll        func(fd uintptr) bool
+	hold, ready bool
+	write       func(fd uintptr)
 	data        []byte
 	sent        int
 }
 
 func newSocket(conn syscall.RawConn) *socket {
 	s := &socket{conn: conn}
-	s.poll = func(fd uintptr) {
-		wanted := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
-		timeout := unix.NsecToTimespec(holdTime.Nanoseconds())
-		_, _, _ = unix.RawSyscall6(
-			unix.SYS_PPOLL, uintptr(unsafe.Pointer(&wanted)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	s.poll = func(fd uintptr) bool {
+		wanted := [1]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		if s.hold {
+			timeout := unix.NsecToTimespec(holdTime.Nanoseconds())
+			_, _, _ = unix.RawSyscall6(
+				unix.SYS_PPOLL, uintptr(unsafe.Pointer(&wanted)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+		} else if _, err := unix.Poll(wanted[:], int(lookTime.Milliseconds())); err != nil && !errors.Is(err, unix.EINTR) {
+			wanted[0].Revents = unix.POLLERR
+		}
+		s.ready = wanted[0].Revents != 0
+		return true
 	}
 	s.write = func(fd uintptr) {
 		data, size := unsafe.SliceData(s.data), uintptr(len(s.data))
@@ -37,8 +46,12 @@ func newSocket(conn syscall.RawConn) *socket {
 	return s
 }
 
-// await returns once there is something to read, holdTime has passed, or a signal has come.
-func (s *socket) await() { _ = s.conn.Control(s.poll) }
+// await waits a short while, and reports whether a read would now return at once.
+// With hold, the thread keeps its place in the scheduler.
+func (s *socket) await(hold bool) bool {
+	s.hold = hold
+	return s.conn.Read(s.poll) != nil || s.ready
+}
 
 // send writes as much as fits without waiting. The peer may take the core before it returns, and the scheduler would
 // take that for a call that blocks.

@@ -10,5 +10,5 @@ const supported = false
 type socket struct{}
 
 func newSocket(syscall.RawConn) *socket { return nil }
-func (*socket) await()                  {}
+func (*socket) await(bool) bool         { return true }
 func (*socket) send([]byte) int         { return 0 }
