@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,7 +20,7 @@ func (b *bench) rate(s shape, share float64, settings ...string) (float64, error
 	return r.StepsPerSecond, err
 }
 
-// cores times one thread against all, with each set of assembly kernels.
+// cores times one thread against all: each built-in world's shape with the fastest kernels, and PPO's with the rest.
 func (b *bench) cores() error {
 	defer func() {
 		_ = os.Unsetenv("SUREFOOT_KERNELS")
@@ -28,25 +29,79 @@ func (b *bench) cores() error {
 	all := runtime.GOMAXPROCS(0)
 	printHeader("llrrrrr", "Shape", "Kernels", "One core", "Share of the limit", fmt.Sprint(all, " cores"),
 		"Share of the limit", "Gain")
-	for _, kernels := range kernel.Available()[:max(1, len(kernel.Available())-1)] {
+	for i, kernels := range kernel.Available()[:max(1, len(kernel.Available())-1)] {
 		limits := [2]float64{multiplyAddRate(kernels, 1), multiplyAddRate(kernels, all)}
-		for _, s := range []shape{shapeNamed("ppo-small"), shapeNamed("ppo-wide")} {
-			var rates [2][]float64
-			for range b.repeats {
-				for i, threads := range []int{1, all} {
-					// The runs inherit these.
-					_ = os.Setenv("SUREFOOT_KERNELS", kernels.Name)
-					_ = os.Setenv("GOMAXPROCS", fmt.Sprint(threads))
-					rate, err := b.rate(s, 0.3*float64(threads), fmt.Sprint("threads=", threads))
-					if err != nil {
-						return err
-					}
-					rates[i] = append(rates[i], rate)
-				}
+		_ = os.Setenv("SUREFOOT_KERNELS", kernels.Name) // the runs inherit it
+		for _, s := range shapes {
+			if strings.HasPrefix(s.environment, "gym:") || i > 0 && !strings.HasPrefix(s.name, "ppo-") {
+				continue
 			}
-			one, many := median(rates[0]), median(rates[1])
-			fmt.Printf("| %s | %s | %.0f | %.0f%% | %.0f | %.0f%% | %.2f |\n",
-				s.name, kernels.Name, one, 100*one*s.flops/limits[0], many, 100*many*s.flops/limits[1], many/one)
+			one, many, err := b.oneAndAll(s, all)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("| %s | %s | %.0f | %s | %.0f | %s | %.2f |\n",
+				s.name, kernels.Name, one, s.share(one, limits[0]), many, s.share(many, limits[1]), many/one)
+		}
+	}
+	return nil
+}
+
+// share is that of a multiply-add rate that a speed comes to, if the shape's arithmetic has been counted.
+func (s shape) share(rate, limit float64) string {
+	if s.flops == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.0f%%", 100*rate*s.flops/limit)
+}
+
+// oneAndAll gives the median speeds on one core and on all, taken in turn.
+func (b *bench) oneAndAll(s shape, all int) (one, many float64, err error) {
+	var rates [2][]float64
+	for range b.repeats {
+		for i, threads := range []int{1, all} {
+			_ = os.Setenv("GOMAXPROCS", fmt.Sprint(threads))
+			rate, err := b.rate(s, 0.3, fmt.Sprint("threads=", threads))
+			if err != nil {
+				return 0, 0, err
+			}
+			rates[i] = append(rates[i], rate)
+		}
+	}
+	return median(rates[0]), median(rates[1]), nil
+}
+
+// bfloat16 compares that precision with float32: the speeds of the wide shapes, and ppo-wide's returns.
+func (b *bench) bfloat16() error {
+	precisions := []string{"precision=float32", "precision=bfloat16"}
+	printHeader("lrrr", "Shape", "float32", "bfloat16", "Gain")
+	for _, name := range []string{"ppo-small", "ppo-wide", "dqn", "sac"} {
+		var rates [2][]float64
+		for i := range 2 * b.repeats {
+			rate, err := b.rate(shapeNamed(name), 0.5, precisions[i%2])
+			if err != nil {
+				return err
+			}
+			rates[i%2] = append(rates[i%2], rate)
+		}
+		exact, rounded := median(rates[0]), median(rates[1])
+		fmt.Printf("| %s | %.0f | %.0f | %.2f |\n", name, exact, rounded, rounded/exact)
+	}
+	for _, environment := range []string{"cartpole", "acrobot"} {
+		for _, precision := range precisions {
+			var returns []float64
+			for seed := 1; seed <= 5; seed++ {
+				own := []string{precision, "steps=3e5", "eval.keep=last", fmt.Sprint("seed=", seed)}
+				r, _, err := b.train(environment, slices.Concat(shapeNamed("ppo-wide").settings, own)...)
+				if err == nil {
+					r, err = b.evaluate(r.Run, 100)
+				}
+				if err != nil {
+					return err
+				}
+				returns = append(returns, *r.MeanReturn)
+			}
+			fmt.Printf("ppo-wide on %s with %s, 5 seeds: returns of %.0f\n", environment, precision, returns)
 		}
 	}
 	return nil

@@ -57,6 +57,11 @@ var shapes = []shape{
 			"schedule=constant",
 		},
 	},
+	// These have the default settings, and no peer.
+	{name: "pendulum", environment: "pendulum", steps: 1_600_000},
+	{name: "flight", environment: "flight", steps: 1_600_000},
+	{name: "cartpole-dqn", environment: "cartpole", steps: 200_000, settings: []string{"algo=dqn"}},
+	{name: "pendulum-sac", environment: "pendulum", steps: 10_000, settings: []string{"algo=sac"}},
 	{ // Both sides step Gymnasium's own CartPole. The peer has an LSTM of the GRU's size.
 		name: "gru", environment: "gym:CartPole-v1", peer: "gru",
 		flops: 950_000, steps: 48 * 8192, peerSteps: 3 * 8192,
@@ -78,7 +83,7 @@ func (b *bench) speed() error {
 	fmt.Printf("%d cores, %s kernels, %.0f GFLOP/s in all. Medians of %d.\n", cores, kernels.Name, limit/1e9, b.repeats)
 	printHeader("lrrrrrr", "Shape", "Steps a second", "SB3's", "Ratio", "Share of the limit", "Peak MB", "SB3's")
 	for _, s := range shapes {
-		if b.wants(s.name) {
+		if b.wants(s.name) && s.peer != "" {
 			if err := b.compare(s, cores, limit); err != nil {
 				return err
 			}
@@ -86,6 +91,8 @@ func (b *bench) speed() error {
 	}
 	return b.measure([]extra{
 		{"cores", b.cores},
+		{"many-cores", b.manyCores},
+		{"bfloat16", b.bfloat16},
 		{"busy", b.busy},
 		{"memory", b.memory},
 		{"first-agent", b.firstAgent},

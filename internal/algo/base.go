@@ -2,8 +2,10 @@ package algo
 
 import (
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
@@ -19,6 +21,9 @@ type Base struct {
 	Optimizer *nn.Optimizer
 	Stats     Stats
 
+	// Pool is the threads for work beside the device's.
+	Pool *threadpool.Pool
+
 	mean, scale compute.Floats // the normaliser
 }
 
@@ -26,6 +31,10 @@ type Base struct {
 func NewBase(setup Setup, design model.Design, scalars ...string) *Base {
 	device := setup.Device
 	b := &Base{Setup: setup, policy: model.New(design), mean: device.Floats(0), scale: device.Floats(0)}
+	b.Pool = threadpool.New(1, 0)
+	if processor, ok := device.(*cpu.Device); ok {
+		b.Pool = processor.Pool()
+	}
 	b.Layout = b.policy.Network.Layout.Clone()
 	for _, name := range scalars {
 		b.Layout.Vector(name, 1)
@@ -50,6 +59,20 @@ func (b *Base) SendNormalizer() {
 
 // ShareActor gives the policy the weights that act, as they are now.
 func (b *Base) ShareActor() { b.Params.Read(0, b.policy.Params.Data) }
+
+// ShareAll is ShareActor and ShareCritic, for a learner that does both after every few steps. On the CPU
+// it copies nothing: from then on the policy acts with the learner's own weights.
+func (b *Base) ShareAll(units model.Units) {
+	params, onCPU := b.Params.(*cpu.Buffer[float32])
+	if !onCPU {
+		b.ShareActor()
+		b.ShareCritic(units)
+		return
+	}
+	acting, critic := b.policy.Layout.Size, b.policy.SetCritic(units)
+	b.policy.Params.Data = params.Data[:acting:acting]
+	b.policy.Critic.Params = params.Data[acting:][:len(critic):len(critic)]
+}
 
 // ShareCritic gives the policy the critics' weights, and the units of their values.
 func (b *Base) ShareCritic(units model.Units) {

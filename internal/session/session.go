@@ -90,7 +90,11 @@ func newSession(c *config.Config, p worldOptions) (s *session, err error) {
 	}
 	limits := watchdog.Limits{Step: c.Guard.StepTimeout, Start: c.Guard.StartTimeout, Interactive: p.interactive}
 	s.Watchdog = watchdog.New(limits)
-	s.Pool = threadpool.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), threadpool.SpinTime)
+	spinTime := threadpool.SpinTime
+	if connector.For(c.Environment).Open == nil {
+		spinTime = threadpool.LongSpinTime
+	}
+	s.Pool = threadpool.New(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)), spinTime)
 	return s, nil
 }
 

@@ -71,6 +71,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "ppo.minibatch": 300}},
 		{"pendulum", 1100, surefoot.Settings{"algo": "a2c"}},
 		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "net.layer_norm": true}},
+		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "net.hidden": "128,130", "precision": "bfloat16"}},
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
 		{"acrobot", 1100, surefoot.Settings{
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,
@@ -88,7 +89,10 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.world, i), func(t *testing.T) {
 			t.Parallel()
-			maps.Copy(c.settings, surefoot.Settings{"steps": 6000, "worlds": 5, "net.hidden": "24,24", "threads": 1})
+			maps.Copy(c.settings, surefoot.Settings{"steps": 6000, "worlds": 5, "threads": 1})
+			if c.settings["net.hidden"] == nil {
+				c.settings["net.hidden"] = "24,24"
+			}
 			unbroken := trained(t, c.world, c.settings)
 
 			var calls atomic.Int64
@@ -108,6 +112,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 				}
 				ctx, cancel := context.WithCancel(t.Context())
 				interrupt.Store(&cancel)
+				calls.Store(0) // or the episodes that choose a policy would leave too few calls for a batch
 				if resumes < 0 {
 					result, err = surefoot.Train(ctx, configure(t, name, c.settings), surefoot.Options{Out: run})
 				} else {

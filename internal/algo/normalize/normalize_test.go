@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 func TestObservationsInAnyUnitsWithAnOutlier(t *testing.T) {
@@ -25,7 +26,7 @@ func TestObservationsInAnyUnitsWithAnOutlier(t *testing.T) {
 			if batch == c.outlierBatch {
 				obs[0] = 3e38
 			}
-			o.Update(compute.Inputs{Size: 1, Floats: []int{0}}, obs, mean, scale)
+			o.Update(threadpool.New(1, 0), compute.Inputs{Size: 1, Floats: []int{0}}, obs, mean, scale)
 		}
 		if math.Abs(float64(mean[0])-c.offset) > 0.1*c.std || math.Abs(float64(scale[0])*c.std-1) > 0.05 {
 			t.Errorf("%+v: mean %v, std %v", c, mean[0], 1/scale[0])
@@ -39,7 +40,7 @@ func TestARealShiftIsFollowedAndAConstantIsLeftAlone(t *testing.T) {
 	for batch := range 40 {
 		level := float32(min(batch/10, 1)) * 1e4
 		obs := slices.Repeat([]float32{level, 7, level + 1, 7}, 50)
-		o.Update(compute.Inputs{Size: 2, Floats: []int{0, 1}}, obs, mean, scale)
+		o.Update(threadpool.New(1, 0), compute.Inputs{Size: 2, Floats: []int{0, 1}}, obs, mean, scale)
 	}
 	if z := (1e4 - mean[0]) * scale[0]; z > 2 || mean[1] != 7 || scale[1] != 1 {
 		t.Errorf("the new level is %v deviations out; the constant has mean %v and scale %v", z, mean[1], scale[1])

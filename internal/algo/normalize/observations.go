@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 // InputLimit is the most standard deviations that a network is shown, and that a value may
@@ -36,17 +37,15 @@ type Observations struct {
 	// Sets holds those of each set's elements.
 	Sets []Observations `json:"sets,omitempty"`
 
-	columns         []column
+	sums            *batchSums
 	sorted, present []float32
 }
 
-// column is one input's sums over a batch, and the range that its values are clipped to.
-type column struct {
-	low, high, origin, sum, squares float64
-}
+// column is the range that one input's values are clipped to, and the origin that they are measured from.
+type column struct{ low, high, origin float64 }
 
 // Update takes in raw observations, and writes the mean and scale that normalise each input.
-func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
+func (o *Observations) Update(pool *threadpool.Pool, in compute.Inputs, obs, mean, scale []float32) {
 	if len(obs) == 0 {
 		return
 	}
@@ -56,35 +55,23 @@ func (o *Observations) Update(in compute.Inputs, obs, mean, scale []float32) {
 		for row := range slices.Chunk(obs, in.Size) {
 			o.present = append(o.present, set.Present(row)...)
 		}
-		o.Sets[i].Update(set.Element, o.present, mean[set.StatsAt:], scale[set.StatsAt:])
+		o.Sets[i].Update(pool, set.Element, o.present, mean[set.StatsAt:], scale[set.StatsAt:])
 	}
-	if o.columns == nil {
-		o.columns = make([]column, len(in.Floats))
+	if o.sums == nil {
+		o.sums = newBatchSums(in)
 		o.Moments = append(o.Moments, make([]Moments, len(in.Floats)-len(o.Moments))...)
 	}
+	columns := o.sums.columns
 	for i, m := range o.Moments {
 		if reach := InputLimit * math.Sqrt(m.Variance); reach > 0 {
-			o.columns[i] = column{low: m.Mean - reach, high: m.Mean + reach, origin: m.Mean}
+			columns[i] = column{low: m.Mean - reach, high: m.Mean + reach, origin: m.Mean}
 		} else {
-			o.columns[i] = o.firstClipRange(obs[in.Floats[i]:], in.Size)
+			columns[i] = o.firstClipRange(obs[in.Floats[i]:], in.Size)
 		}
 	}
-	for row := range slices.Chunk(obs, in.Size) {
-		for i, at := range in.Floats {
-			c, v := &o.columns[i], float64(row[at])
-			if v < c.low {
-				v = c.low
-			} else if v > c.high {
-				v = c.high
-			}
-			v -= c.origin
-			c.sum += v
-			c.squares += v * v
-		}
-	}
-	for i, c := range o.columns {
+	for i, total := range o.sums.of(pool, obs) {
 		m := &o.Moments[i]
-		m.merge(float64(len(obs)/in.Size), c.origin, c.sum, c.squares)
+		m.merge(float64(len(obs)/in.Size), columns[i].origin, total.sum, total.squares)
 		mean[i] = float32(m.Mean)
 		if m.Variance > 0 { // an input that has never moved keeps its scale
 			const resolution = 0x1p-24

@@ -30,7 +30,7 @@ func (l *Learner) store(batch []*trajectory.Segment) {
 		}
 	}
 	if len(l.fresh) >= normalizeEvery*inputs.Size || l.due() && state.Updates == 0 {
-		state.Observations.Update(inputs, l.fresh, policy.Mean.Data, policy.Scale.Data)
+		state.Observations.Update(l.Pool, inputs, l.fresh, policy.Mean.Data, policy.Scale.Data)
 		l.fresh = l.fresh[:0]
 	}
 	if c.Normalize.Rewards && state.Updates > 0 {

@@ -180,10 +180,7 @@ func (l *Learner) update(at algo.Progress) error {
 	return l.sync.Run(0, 0)
 }
 
-func (l *Learner) share() {
-	l.ShareActor()
-	l.ShareCritic(model.Units{Scale: l.Unit()})
-}
+func (l *Learner) share() { l.ShareAll(model.Units{Scale: l.Unit()}) }
 
 // Diagnostics implements [algo.Learner].
 func (l *Learner) Diagnostics() algo.Diagnostics { return l.diagnostics }

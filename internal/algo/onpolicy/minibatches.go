@@ -6,6 +6,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 )
 
 // windows counts those in the order. Only the last may be short.
@@ -38,7 +39,6 @@ func (l *Learner) Epochs(pass algo.Pass, count int, limit Limit, seed seeds.Seed
 	if err := l.Optimizer.Rewind(); err != nil {
 		return nil, err
 	}
-	slices.Sort(l.Order)
 	failed, err := l.runEpochs(pass, count, limit, seed, true)
 	if failed != nil {
 		failed.marked = true
@@ -47,10 +47,13 @@ func (l *Learner) Epochs(pass algo.Pass, count int, limit Limit, seed seeds.Seed
 }
 
 func (l *Learner) runEpochs(pass algo.Pass, count int, limit Limit, seed seeds.Seed, look bool) (*Failed, error) {
-	seed.Start(&l.shuffle)
 	limited := float32(0) // the device's sum of the limit's mean, which is empty as an update begins
-	for range count {
-		for first, rows := range l.epoch {
+	for epoch := range count {
+		if epoch%epochsAtOnce == 0 {
+			l.shuffle(seed, epoch, min(epochsAtOnce, count-epoch))
+		}
+		for i := range l.Minibatches() {
+			first, rows := l.minibatch(epoch%epochsAtOnce, i)
 			if err := pass.Run(first, rows); err != nil {
 				return nil, err
 			}
@@ -70,26 +73,50 @@ func (l *Learner) runEpochs(pass algo.Pass, count int, limit Limit, seed seeds.S
 	return nil, nil
 }
 
-// epoch shuffles the windows, and yields each minibatch's range in the order.
-func (l *Learner) epoch(yield func(first, rows int) bool) {
+// minibatch gives the range of one of an epoch's minibatches, in the order that is on the device.
+func (l *Learner) minibatch(epoch, i int) (first, rows int) {
 	windows, minibatches := l.windows(), l.Minibatches()
-	if minibatches > 1 {
-		shuffle(l.Order, l.Window, &l.shuffle)
-	}
-	l.SendOrder(l.Order)
-	for i := range minibatches {
-		first := windows * i / minibatches * l.Window
-		end := min(windows*(i+1)/minibatches*l.Window, len(l.Order))
-		if !yield(first, end-first) {
-			return
-		}
-	}
+	first = windows * i / minibatches * l.Window
+	end := min(windows*(i+1)/minibatches*l.Window, len(l.Order))
+	return epoch*len(l.Order) + first, end - first
 }
 
-// shuffle is the Fisher-Yates shuffle, on whole windows. The bias of scaling 32 random bits is too small to matter.
-func shuffle(order []uint32, window int, source *rand.PCG) {
+// epochsAtOnce is how many epochs' orders are shuffled side by side, and sent together.
+const epochsAtOnce = 16
+
+// shuffles is the orders of some epochs, end to end.
+type shuffles struct {
+	orders     []uint32
+	seed       seeds.Seed
+	firstEpoch int
+	task       threadpool.Task
+}
+
+func (l *Learner) shuffle(seed seeds.Seed, firstEpoch, epochs int) {
+	const threadRows = 4096 // that are worth another thread
+	s, size := &l.shuffles, epochs*len(l.Order)
+	s.orders = slices.Grow(s.orders[:0], size)[:size]
+	s.seed, s.firstEpoch = seed, firstEpoch
+	l.Pool.RunOn(size/threadRows, epochs, s.task)
+	l.SendOrder(s.orders)
+}
+
+// shuffleEpoch is the Fisher-Yates shuffle, on whole windows.
+// The bias of scaling 32 random bits is too small to matter.
+func (l *Learner) shuffleEpoch(_, epoch int) {
+	order, window := l.shuffles.orders[epoch*len(l.Order):][:len(l.Order)], l.Window
+	copy(order, l.Order)
+	if l.Minibatches() == 1 {
+		return
+	}
+	var source rand.PCG
+	l.shuffles.seed.Numbered(uint64(l.shuffles.firstEpoch + epoch)).Start(&source)
 	for i := len(order)/window - 1; i > 0; i-- {
 		j := int((source.Uint64() >> 32) * uint64(i+1) >> 32)
+		if window == 1 {
+			order[i], order[j] = order[j], order[i]
+			continue
+		}
 		for k := range window {
 			order[i*window+k], order[j*window+k] = order[j*window+k], order[i*window+k]
 		}

@@ -3,8 +3,6 @@
 package onpolicy
 
 import (
-	"math/rand/v2"
-
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
@@ -27,7 +25,7 @@ type Learner struct {
 	batch     []*trajectory.Segment
 	continues []uint32
 	order     compute.Uint32s
-	shuffle   rand.PCG
+	shuffles  shuffles
 }
 
 // New makes a learner with no batch. The window matters only to a policy with memory.
@@ -36,7 +34,9 @@ func New(base *algo.Base, minibatch, window int) *Learner {
 		window = 1
 	}
 	d := base.Device
-	return &Learner{Base: base, Sent: algo.NewColumns(d), Minibatch: minibatch, Window: window, order: d.Uint32s(0)}
+	l := &Learner{Base: base, Sent: algo.NewColumns(d), Minibatch: minibatch, Window: window, order: d.Uint32s(0)}
+	l.shuffles.task = l.shuffleEpoch
+	return l
 }
 
 // Fill makes a batch the table.

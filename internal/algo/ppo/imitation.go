@@ -69,7 +69,8 @@ func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, res
 func (c *Cloner) begin() {
 	c.Cloning = &cloning{}
 	if c.Config.Normalize.Observations && c.Observations.Moments == nil {
-		c.Observations.Update(c.Policy().Schema.Inputs, c.Table.Obs, c.Policy().Mean.Data, c.Policy().Scale.Data)
+		policy := c.Policy()
+		c.Observations.Update(c.Pool, policy.Schema.Inputs, c.Table.Obs, policy.Mean.Data, policy.Scale.Data)
 	}
 	c.Observations.Settle(settledCount)
 	c.Optimizer.Reset()

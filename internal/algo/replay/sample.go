@@ -30,18 +30,17 @@ type Batch struct {
 	Return, Discount, Weight []float32
 
 	indices        []int
+	links          []uint32
 	rows, nextRows [][]uint32
 }
 
 // Sample fills a batch. The buffer must not be empty.
 func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
 	b.choose(t, d, rng)
-	t.rows, t.nextRows = t.rows[:0], t.nextRows[:0]
+	t.nextRows = t.nextRows[:0]
 	t.Return, t.Discount = t.Return[:0], t.Discount[:0]
-	for _, i := range t.indices {
-		row := b.row(i)
+	for _, row := range t.rows {
 		next, sum, discount := b.nStepReturn(row, d)
-		t.rows = append(t.rows, row)
 		t.nextRows = append(t.nextRows, next)
 		t.Return = append(t.Return, sum)
 		t.Discount = append(t.Discount, discount)
@@ -53,19 +52,31 @@ func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
 
 // choose draws a batch's transitions, and gives each its importance weight.
 func (b *Buffer) choose(t *Batch, d Draw, rng *rand.Rand) {
-	t.indices, t.Weight = t.indices[:0], t.Weight[:0]
+	t.indices, t.rows = t.indices[:0], t.rows[:0]
+	t.Weight = t.Weight[:0]
 	for n := range d.Rows {
 		i, weight := 0, float32(1)
 		if b.priorities != nil {
 			i = b.priorities.find((float64(n) + rng.Float64()) / float64(d.Rows))
 			weight = float32(math.Pow(float64(b.priorities.levels[0][i]), -d.Correction))
 		} else {
-			for i = rng.IntN(b.rows()); b.row(i)[linkAt] == noStep; {
-				i = rng.IntN(b.rows())
-			}
+			i = rng.IntN(b.rows())
 		}
 		t.indices = append(t.indices, i)
+		t.rows = append(t.rows, b.row(i))
 		t.Weight = append(t.Weight, weight)
+	}
+	// The rows are first read in a loop of their own, which is so short that the waits for memory overlap.
+	t.links = t.links[:0]
+	for _, row := range t.rows {
+		t.links = append(t.links, row[linkAt])
+	}
+	for n, link := range t.links {
+		for link == noStep && b.priorities == nil { // a row that is only bootstrapped from
+			t.indices[n] = rng.IntN(b.rows())
+			t.rows[n] = b.row(t.indices[n])
+			link = t.rows[n][linkAt]
+		}
 	}
 	heaviest := slices.Max(t.Weight)
 	for n := range t.Weight {

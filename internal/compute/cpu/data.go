@@ -1,34 +1,27 @@
 package cpu
 
 import (
-	"unsafe"
-
 	"github.com/surefoot-rl/surefoot/internal/compute"
 )
 
-// codes views a tensor of classes as the integers that it holds.
-func (b *block) codes(t compute.Tensor) []uint32 {
-	return unsafe.Slice((*uint32)(unsafe.Pointer(&b.areas[t][0])), len(b.areas[t]))
-}
-
-func (r *routine) normalize(op compute.Normalize) func(*block) {
+func (e *executable) normalize(op compute.Normalize) func(*block) {
 	raw := floats(op.From.Raw)
 	mean, scale := floats(op.From.Mean), floats(op.From.Scale)
-	_, stride := r.shape(op.To)
+	_, stride := e.shape(op.To)
 	return func(b *block) {
 		// All rows are copied before any is read back, which a wide load would have to wait for.
 		x := b.areas[op.To][:len(b.rows)*stride]
 		gatherFloats(x, stride, raw.Data, b.rows, &op.From.Inputs)
-		r.kernels.Normalize(x, mean.Data[:stride], scale.Data, op.From.Limit)
+		e.kernels.Normalize(x, mean.Data[:stride], scale.Data, op.From.Limit)
 	}
 }
 
-func (r *routine) classify(op compute.Classify) func(*block) {
+func (e *executable) classify(op compute.Classify) func(*block) {
 	raw, in := floats(op.From.Raw), op.From.Inputs
-	_, stride := r.shape(op.To)
+	_, stride := e.shape(op.To)
 	return func(b *block) {
 		for i, row := range b.rows {
-			obs, indices := raw.Data[int(row)*in.Size:][:in.Size], b.codes(op.To)[i*stride:]
+			obs, indices := raw.Data[int(row)*in.Size:][:in.Size], b.uint32s(op.To)[i*stride:]
 			for j, category := range in.Categories {
 				indices[j] = uint32(int(obs[category.At]) + category.Shift)
 			}
@@ -65,9 +58,9 @@ func gatherFloats(to []float32, stride int, from []float32, rows []uint32, in *c
 	}
 }
 
-func (r *routine) store(op compute.Store) func(*block) {
+func (e *executable) store(op compute.Store) func(*block) {
 	to := floats(op.To)
-	width, stride := r.shape(op.From)
+	width, stride := e.shape(op.From)
 	return func(b *block) {
 		for i, row := range b.rows {
 			copy(to.Data[int(row)*width:][:width], b.areas[op.From][i*stride:])
@@ -75,16 +68,16 @@ func (r *routine) store(op compute.Store) func(*block) {
 	}
 }
 
-func (r *routine) load(op compute.Load) func(*block) {
+func (e *executable) load(op compute.Load) func(*block) {
 	from := floats(op.From)
-	width, stride := r.shape(op.To)
+	width, stride := e.shape(op.To)
 	return func(b *block) { loadRows(b.areas[op.To], stride, from.Data, b.rows, width) }
 }
 
-func (r *routine) loadBits(op compute.LoadBits) func(*block) {
-	from := words(op.From)
-	width, stride := r.shape(op.To)
-	return func(b *block) { loadRows(b.codes(op.To), stride, from.Data, b.rows, width) }
+func (e *executable) loadBits(op compute.LoadBits) func(*block) {
+	from := uint32s(op.From)
+	width, stride := e.shape(op.To)
+	return func(b *block) { loadRows(b.uint32s(op.To), stride, from.Data, b.rows, width) }
 }
 
 func loadRows[T float32 | uint32](to []T, stride int, from []T, rows []uint32, width int) {

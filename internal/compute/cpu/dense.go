@@ -1,147 +1,166 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
 
-func (r *routine) dense(op compute.Dense) func(*block) {
-	params := floats(op.Params)
-	inputs, inStride := r.shape(op.In)
-	categories, codeStride := r.shape(op.Indices)
-	outputs, stride := r.shape(op.Out)
-	paramStride := op.Weights.Stride()
+func (e *executable) dense(op compute.Dense) func(*block) {
+	params, paramStride := floats(op.Params), op.Weights.Stride()
+	inputs, inStride := e.shape(op.In)
+	categories, indexStride := e.shape(op.Indices)
+	outputs, stride := e.shape(op.Out)
+	e.work += 2 * (inputs + categories + 1) * kernel.Pad(outputs)
 	if op.Indices == 0 && op.Activation == compute.Linear && isNarrow(outputs, inputs) {
-		return r.narrowDense(op)
+		return e.narrowDense(op)
+	}
+	epilogue := activations[op.Activation]
+	multiply := func(b *block) { e.multiply(b, params.Data[op.Bias.Offset:]) }
+	if e.rounds(op.Weights) {
+		multiply = e.roundedProduct(op.In, op, false)
 	}
 	return func(b *block) {
 		out, bias := b.areas[op.Out][:len(b.rows)*stride], params.Data[op.Bias.Offset:][:paramStride]
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: outputs, Depth: inputs, A: b.areas[op.In], ARow: inStride, ADepth: 1,
 			B: params.Data[op.Weights.Offset:], BRow: paramStride, C: out, CRow: stride, Start: bias,
+			Epilogue: epilogue,
 		}
 		if op.Indices != 0 {
 			table := params.Data[op.Embedding.Offset:][:op.Embedding.Rows*paramStride]
 			for i := range b.rows {
 				row := out[i*stride:][:paramStride]
 				copy(row, bias)
-				r.kernels.Gather(row, table, b.codes(op.Indices)[i*codeStride:][:categories])
+				e.kernels.Gather(row, table, b.uint32s(op.Indices)[i*indexStride:][:categories])
 			}
 			b.product.Start, b.product.StartRow = out, stride
 		}
-		r.activate(b, op.Activation, out, bias)
+		multiply(b)
+		if op.Activation == compute.Tanh {
+			e.kernels.Tanh(out)
+		}
 	}
 }
 
-// activate takes the block's product, which gives out, through an activation. anyRow is any finite numbers.
-func (r *routine) activate(b *block, activation compute.Activation, out, anyRow []float32) {
-	if b.product.Depth == 0 { // a product that adds nothing still applies the activation
-		b.product.A, b.product.ARow, b.product.Depth, b.product.B = zero, 0, 1, anyRow
+// multiply does the block's product, even if that has no depth. anyRow is any finite numbers.
+func (e *executable) multiply(b *block, anyRow []float32) {
+	if p := &b.product; p.Depth == 0 { // a product that adds nothing still applies its epilogue
+		p.A, p.ARow = zero, 0
+		p.B, p.Depth = anyRow, 1
 	}
-	if activation == compute.ReLU {
-		b.product.Epilogue = kernel.ReLU
-	}
-	r.kernels.Gemm(&b.product)
-	if activation == compute.Tanh {
-		r.kernels.Tanh(out)
-	}
-}
-
-// accumulate adds Aᵀ grad, over so many rows, to the gradient of a matrix.
-func (r *routine) accumulate(b *block, to compute.Matrix, rows int, a []float32, aStride int, grad []float32, gradStride int) {
-	sums, stride := b.gradient[to.Offset:], to.Stride()
-	b.product = kernel.Product{
-		Rows: to.Rows, Columns: to.Columns, Depth: rows, A: a, ARow: 1, ADepth: aStride,
-		B: grad, BRow: gradStride, C: sums, CRow: stride, Start: sums, StartRow: stride,
-	}
-	r.kernels.Gemm(&b.product)
+	e.kernels.Gemm(&b.product)
 }
 
 var zero, one = []float32{0}, []float32{1}
 
-func (r *routine) denseGradient(op compute.Dense, back compute.Backward) func(*block) {
-	inputs, inStride := r.shape(op.In)
-	categories, codeStride := r.shape(op.Indices)
-	_, stride := r.shape(back.OutGrad)
-	paramStride := op.Weights.Stride()
-	var backward func(*block)
+// The epilogues for each activation, and for its derivative. tanh is a pass of its own.
+var (
+	activations = map[compute.Activation]kernel.Epilogue{compute.ReLU: kernel.ReLU}
+	slopes      = map[compute.Activation]kernel.Epilogue{
+		compute.Tanh: kernel.TimesTanhSlope, compute.ReLU: kernel.TimesReLUSlope,
+	}
+)
+
+func (e *executable) denseBackward(op compute.Dense, back compute.Backward) {
+	if !back.Frozen {
+		e.sumRows(op.Bias, back.OutGrad)
+		e.sumProducts(op.Weights, op.In, back.OutGrad)
+		e.sumEmbedding(op, back.OutGrad)
+	}
 	if back.InGrad != 0 {
-		backward = r.inputGradient(op, back)
+		e.addStep(e.inputGradient(op, back))
 	}
-	if back.Frozen {
-		return backward
+}
+
+// sumRows adds every row of an area to the gradient of a vector.
+func (e *executable) sumRows(to compute.Matrix, grad compute.Tensor) {
+	e.addSum(sum{to: to, reads: []compute.Tensor{grad}, add: func(b *block, _, _ int) {
+		e.accumulate(b, to, len(b.rows), strided{one, 0}, strided{b.areas[grad], e.strides[grad]}, e.kernels.Gemm)
+	}})
+}
+
+// sumProducts adds inᵀ grad to the gradient of a matrix.
+func (e *executable) sumProducts(to compute.Matrix, in, grad compute.Tensor) {
+	e.work += 2 * to.Rows * to.Stride()
+	switch {
+	case to.Rows == 0:
+	case isNarrow(to.Columns, to.Rows):
+		e.sumNarrowProducts(to, in, grad)
+	case e.rounds(to):
+		e.sumRoundedProducts(to, in, grad)
+	default:
+		e.addSum(sum{to: to, reads: []compute.Tensor{in, grad}, splits: true, add: func(b *block, first, end int) {
+			x, g := strided{b.areas[in][first:], e.strides[in]}, strided{b.areas[grad], e.strides[grad]}
+			e.accumulate(b, rowsOf(to, first, end), len(b.rows), x, g, e.kernels.Gemm)
+		}})
 	}
-	accumulate := r.accumulate
-	if isNarrow(op.Weights.Columns, inputs) {
-		accumulate = r.narrowGradient(op.Weights)
-	}
-	return func(b *block) {
-		r.accumulate(b, op.Bias, len(b.rows), one, 0, b.areas[back.OutGrad], stride)
-		if inputs > 0 {
-			accumulate(b, op.Weights, len(b.rows), b.areas[op.In], inStride, b.areas[back.OutGrad], stride)
+}
+
+func rowsOf(m compute.Matrix, first, end int) compute.Matrix {
+	return compute.Matrix{Offset: m.Offset + first*m.Stride(), Rows: end - first, Columns: m.Columns}
+}
+
+// accumulate adds xᵀ grad, over so many rows, to the gradient of a matrix. It takes a few rows at a time,
+// so that a panel of grad stays in the nearest cache.
+func (e *executable) accumulate(b *block, to compute.Matrix, rows int, x, grad strided, gemm func(*kernel.Product)) {
+	sums, stride := b.gradient[to.Offset:], to.Stride()
+	for at := 0; at < rows; at += blockRows {
+		b.product = kernel.Product{
+			Rows: to.Rows, Columns: to.Columns, Depth: min(blockRows, rows-at),
+			A: x.values[at*x.step:], ARow: 1, ADepth: x.step, B: grad.values[at*grad.step:], BRow: grad.step,
+			C: sums, CRow: stride, Start: sums, StartRow: stride,
 		}
-		if categories > 0 {
-			table := b.gradient[op.Embedding.Offset:][:op.Embedding.Rows*paramStride]
-			for i := range b.rows {
-				r.kernels.Scatter(b.areas[back.OutGrad][i*stride:][:paramStride], table, b.codes(op.Indices)[i*codeStride:][:categories])
-			}
-		}
-		if backward != nil {
-			backward(b)
-		}
+		gemm(&b.product)
 	}
 }
 
-var slopes = map[compute.Activation]kernel.Epilogue{
-	compute.Linear: kernel.Plain, compute.Tanh: kernel.TimesTanhSlope, compute.ReLU: kernel.TimesReLUSlope,
-}
-
-// placed is a matrix in a buffer, and the distance between the rows of its transpose.
-type placed struct {
-	in *Buffer[float32]
-	compute.Matrix
-	apart int
-}
-
-// transposed says which of a block's transposes is that of a matrix.
-func (r *routine) transposed(buffer compute.Floats, m compute.Matrix, apart int) int {
-	p := placed{floats(buffer), m, apart}
-	if !slices.Contains(r.transposes, p) {
-		r.transposes = append(r.transposes, p)
+func (e *executable) sumEmbedding(op compute.Dense, grad compute.Tensor) {
+	categories, indexStride := e.shape(op.Indices)
+	if categories == 0 {
+		return
 	}
-	return slices.Index(r.transposes, p)
+	table, stride := op.Embedding, op.Embedding.Stride()
+	e.addSum(sum{to: table, reads: []compute.Tensor{op.Indices, grad}, add: func(b *block, _, _ int) {
+		sums, indices := b.gradient[table.Offset:][:table.Rows*stride], b.uint32s(op.Indices)
+		for i := range b.rows {
+			e.kernels.Scatter(e.row(b, grad, i)[:stride], sums, indices[i*indexStride:][:categories])
+		}
+	}})
 }
 
-func (r *routine) inputGradient(op compute.Dense, back compute.Backward) func(*block) {
-	inputs, inStride := r.shape(op.In)
-	outputs, stride := r.shape(back.OutGrad)
+func (e *executable) inputGradient(op compute.Dense, back compute.Backward) func(*block) {
+	inputs, inStride := e.shape(op.In)
+	outputs, stride := e.shape(back.OutGrad)
+	e.work += 2 * outputs * inStride
 	if back.Below == compute.Linear && isNarrow(inputs, outputs) {
-		return r.narrowInputGradient(op, back)
+		return e.narrowInputGradient(op, back)
 	}
-	transposed, zeros := r.transposed(op.Params, op.Weights, inStride), kernel.Aligned(inStride)
-	finish := slopes[back.Below]
+	var multiply func(*block)
+	if e.rounds(op.Weights) {
+		multiply = e.roundedProduct(back.OutGrad, op, true)
+	} else {
+		transposed := e.transposed(op.Params, op.Weights, inStride)
+		multiply = func(b *block) {
+			b.product.B, b.product.BRow = e.weights(b, transposed), inStride
+			e.kernels.Gemm(&b.product)
+		}
+	}
+	zeros, epilogue := kernel.Aligned(inStride), slopes[back.Below]
 	return func(b *block) {
 		b.product = kernel.Product{
 			Rows: len(b.rows), Columns: inputs, Depth: outputs, A: b.areas[back.OutGrad], ARow: stride, ADepth: 1,
-			B: b.transposed[transposed], BRow: inStride, C: b.areas[back.InGrad], CRow: inStride, Start: zeros, Epilogue: finish, Aux: b.areas[op.In],
+			C: b.areas[back.InGrad], CRow: inStride, Start: zeros, Epilogue: epilogue, Aux: b.areas[op.In],
 		}
-		r.kernels.Gemm(&b.product)
+		multiply(b)
 	}
 }
 
-func (r *routine) parameter(op compute.Parameter) func(*block) {
+func (e *executable) parameter(op compute.Parameter) func(*block) {
 	params := floats(op.Params)
 	return func(b *block) {
 		values := params.Data[op.Values.Offset:][:op.Values.Columns]
 		for i := range b.rows {
-			copy(r.row(b, op.Out, i), values)
+			copy(e.row(b, op.Out, i), values)
 		}
 	}
-}
-
-func (r *routine) parameterGradient(op compute.Parameter, back compute.Backward) func(*block) {
-	_, stride := r.shape(back.OutGrad)
-	return func(b *block) { r.accumulate(b, op.Values, len(b.rows), one, 0, b.areas[back.OutGrad], stride) }
 }

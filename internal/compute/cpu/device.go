@@ -1,8 +1,7 @@
 // Package cpu runs programs on the processor.
 //
-// A run's rows are cut into shards, whose number depends on the rows alone. Each shard goes
-// through every row operation a few rows at a time, while they are in cache, and sums its own
-// gradient. The shards' gradients are added in a fixed order, so threads never change a result.
+// Rows go through all of a program's operations a block at a time, while they are in the cache. How the work is
+// shared among threads never changes a result: schedule.go says why.
 package cpu
 
 import (
@@ -14,16 +13,28 @@ import (
 // Device is the processor. All such devices can use each other's buffers.
 type Device struct {
 	kernels *kernel.Set
-	team    *threadpool.Pool
+	pool    *threadpool.Pool
+	arena   *arena
+	// bfloat16, if set, does the products of wide layers.
+	bfloat16 *kernel.BFloat16
 }
 
-// New makes a device that shares its work among a team. With none, it works on the caller's thread.
-func New(kernels *kernel.Set, threads *threadpool.Pool) *Device {
-	if threads == nil {
-		threads = threadpool.New(1, 0)
+// New makes a device that shares its work among a pool's threads. With no pool, it works on the caller's thread.
+func New(kernels *kernel.Set, pool *threadpool.Pool) *Device {
+	if pool == nil {
+		return &Device{kernels: kernels, pool: threadpool.New(1, 0)}
 	}
-	return &Device{kernels: kernels, team: threads}
+	return &Device{kernels: kernels, pool: pool, arena: &arena{}}
 }
+
+// WithBFloat16 gives a device whose wide layers round both factors of each product to bfloat16.
+// The weights, the sums and the optimiser stay in float32. With nil kernels, everything does.
+func (d *Device) WithBFloat16(kernels *kernel.BFloat16) *Device {
+	return &Device{kernels: d.kernels, pool: d.pool, arena: d.arena, bfloat16: kernels}
+}
+
+// Pool is the threads that the device works on, which are free between its runs.
+func (d *Device) Pool() *threadpool.Pool { return d.pool }
 
 // Buffer is a compute.Buffer whose contents the caller may also use directly.
 type Buffer[T float32 | uint32] struct {
@@ -31,7 +42,7 @@ type Buffer[T float32 | uint32] struct {
 }
 
 // Floats makes a buffer.
-func (*Device) Floats(n int) compute.Floats { return &Buffer[float32]{kernel.Aligned(n)} }
+func (d *Device) Floats(n int) compute.Floats { return &Buffer[float32]{d.arena.floats(n)} }
 
 // Uint32s makes a buffer.
 func (*Device) Uint32s(n int) compute.Uint32s { return &Buffer[uint32]{make([]uint32, n)} }
@@ -58,7 +69,7 @@ func floats(b compute.Floats) *Buffer[float32] {
 	return own
 }
 
-func words(b compute.Uint32s) *Buffer[uint32] {
+func uint32s(b compute.Uint32s) *Buffer[uint32] {
 	own, _ := b.(*Buffer[uint32])
 	return own
 }

@@ -21,7 +21,7 @@ type distribution struct {
 
 	logits, maskWords, stride int
 	shifted, weight           compute.Tensor // scratch areas
-	total, logTotal, spreads  compute.Tensor
+	total, logTotal, stds     compute.Tensor
 	masks                     compute.Tensor
 }
 
@@ -32,15 +32,15 @@ type softmax struct {
 	total, logTotal []float32 // for each choice
 }
 
-func (r *routine) distribution(d compute.Distribution) *distribution {
+func (e *executable) distribution(d compute.Distribution) *distribution {
 	logits, choices := d.Heads.Logits(), len(d.Heads.Discrete)
-	_, stride := r.shape(d.Out)
+	_, stride := e.shape(d.Out)
 	return &distribution{
-		Distribution: d, kernels: r.kernels, mask: words(d.Mask), params: floats(d.Params),
+		Distribution: d, kernels: e.kernels, mask: uint32s(d.Mask), params: floats(d.Params),
 		logits: logits, maskWords: d.Heads.MaskWords(), stride: stride,
-		shifted: r.reserve(logits), weight: r.reserve(logits),
-		total: r.reserve(choices), logTotal: r.reserve(choices), spreads: r.reserve(d.Heads.Continuous),
-		masks: r.reserve(d.Heads.MaskWords()),
+		shifted: e.reserve(logits), weight: e.reserve(logits),
+		total: e.reserve(choices), logTotal: e.reserve(choices), stds: e.reserve(d.Heads.Continuous),
+		masks: e.reserve(d.Heads.MaskWords()),
 	}
 }
 
@@ -53,7 +53,7 @@ func (d *distribution) softmax(b *block, sharpness float32) softmax {
 		return s
 	}
 	rows, choices, at := len(b.rows), len(d.Heads.Discrete), 0
-	masks := gather(b.codes(d.masks), d.mask.Data, b.rows, d.maskWords)
+	masks := gather(b.uint32s(d.masks), d.mask.Data, b.rows, d.maskWords)
 	for _, options := range d.Heads.Discrete {
 		d.shift(s.shifted, b.areas[d.Out], masks, at, options, sharpness)
 		at += options
@@ -121,22 +121,22 @@ func sumEach(to []float32, toStride int, from []float32, stride, rows, width int
 	}
 }
 
-// gaussian gives each real's spread, and the log-density at the mean.
-func (d *distribution) gaussian(b *block) (spreads []float32, peak float32) {
+// gaussian gives each real's std, and the log-density at the mean.
+func (d *distribution) gaussian(b *block) (stds []float32, peak float32) {
 	if d.Heads.Continuous == 0 {
 		return nil, 0
 	}
-	spreads = b.areas[d.spreads][:kernel.Pad(d.Heads.Continuous)]
-	copy(spreads, d.params.Data[d.LogStd.Offset:])
-	for _, logStd := range spreads[:d.Heads.Continuous] {
+	stds = b.areas[d.stds][:kernel.Pad(d.Heads.Continuous)]
+	copy(stds, d.params.Data[d.LogStd.Offset:])
+	for _, logStd := range stds[:d.Heads.Continuous] {
 		peak -= logStd + halfLogTwoPi
 	}
-	d.kernels.Exp(spreads)
-	return spreads[:d.Heads.Continuous], peak
+	d.kernels.Exp(stds)
+	return stds[:d.Heads.Continuous], peak
 }
 
-func (r *routine) sample(op compute.Sample) func(*block) {
-	d := r.distribution(op.Distribution)
+func (e *executable) sample(op compute.Sample) func(*block) {
+	d := e.distribution(op.Distribution)
 	draws, noises, actions, logProbs := floats(op.Draws), floats(op.Noise), floats(op.Action), floats(op.LogProb)
 	size, choices := op.Heads.Size(), len(op.Heads.Discrete)
 	return func(b *block) {
@@ -145,7 +145,7 @@ func (r *routine) sample(op compute.Sample) func(*block) {
 			sharpness = 1 / max(noise, 1e-6)
 		}
 		s := d.softmax(b, sharpness)
-		spreads, peak := d.gaussian(b)
+		stds, peak := d.gaussian(b)
 		at, choice := 0, 0
 		for i, row := range b.rows {
 			draw, action := draws.Data[int(row)*size:][:size], actions.Data[int(row)*size:][:size]
@@ -162,9 +162,9 @@ func (r *routine) sample(op compute.Sample) func(*block) {
 				at, choice = at+options, choice+1
 			}
 			means := b.areas[op.Out][i*d.stride+d.logits:]
-			for j, spread := range spreads {
+			for j, std := range stds {
 				z := draw[choices+j]
-				action[choices+j] = means[j] + noise*spread*z
+				action[choices+j] = means[j] + noise*std*z
 				logProb -= z * z / 2
 			}
 			logProbs.Data[row] = logProb

@@ -40,9 +40,11 @@ func (o options) nth(n int) int {
 	}
 }
 
-func (r *routine) greedy(op compute.Greedy) func(*block) {
-	masks, draws, epsilons, actions, checks := words(op.Mask), floats(op.Draws), floats(op.Epsilon), floats(op.Action), floats(op.LogProb)
-	_, stride := r.shape(op.Out)
+func (e *executable) greedy(op compute.Greedy) func(*block) {
+	masks := uint32s(op.Mask)
+	draws, epsilons := floats(op.Draws), floats(op.Epsilon)
+	actions, checks := floats(op.Action), floats(op.LogProb)
+	_, stride := e.shape(op.Out)
 	size, maskWords := op.Heads.Size(), op.Heads.MaskWords()
 	return func(b *block) {
 		epsilon := min(1, epsilons.Data[0])

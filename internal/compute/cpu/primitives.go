@@ -14,11 +14,11 @@ type operand struct {
 	rowStep, columnStep int
 }
 
-func (r *routine) operand(o compute.Operand) operand {
+func (e *executable) operand(o compute.Operand) operand {
 	if o.Tensor == 0 {
-		return operand{Operand: o, area: r.reserve(1)}
+		return operand{Operand: o, area: e.reserve(1)}
 	}
-	compiled := operand{Operand: o, area: o.Tensor, rowStep: r.scratch[o.Tensor], columnStep: 1}
+	compiled := operand{Operand: o, area: o.Tensor, rowStep: e.strides[o.Tensor], columnStep: 1}
 	if o.Broadcast {
 		compiled.columnStep = 0
 	}
@@ -26,12 +26,12 @@ func (r *routine) operand(o compute.Operand) operand {
 }
 
 // values gives a block's values, from the operand's first on.
-func (r *routine) values(b *block, o *operand) []float32 {
+func (e *executable) values(b *block, o *operand) []float32 {
 	values := b.areas[o.area][o.At:]
 	if o.Tensor == 0 {
 		values[0] = o.Constant
 		if o.PerRow {
-			values[0] /= float32(r.rows)
+			values[0] /= float32(e.rows)
 		}
 	}
 	return values
@@ -47,25 +47,25 @@ func (s strided) at(i int) float32 { return s.values[i*s.step] }
 
 func (s strided) set(i int, v float32) { s.values[i*s.step] = v }
 
-func (r *routine) primitive(op compute.Primitive) func(*block) {
+func (e *executable) primitive(op compute.Primitive) func(*block) {
 	switch {
 	case op.Segments != nil:
-		return r.segmented(op)
+		return e.segmented(op)
 	case op.Function == compute.OpExp:
-		return r.vectorized(op, r.kernels.Exp)
+		return e.vectorized(op, e.kernels.Exp)
 	case op.Function == compute.OpLog:
-		return r.vectorized(op, r.kernels.Log)
+		return e.vectorized(op, e.kernels.Log)
 	case op.Function == compute.OpTanh:
-		return r.vectorized(op, r.kernels.Tanh)
+		return e.vectorized(op, e.kernels.Tanh)
 	}
-	return r.elementwise(op)
+	return e.elementwise(op)
 }
 
 // vectorized runs a kernel that works in place, on a copy of the rows that has no padding.
-func (r *routine) vectorized(op compute.Primitive, apply func([]float32)) func(*block) {
-	packed := compute.Operand{Tensor: r.reserve(op.Width)}
-	pack := r.elementwise(compute.Primitive{A: op.A, Out: packed, Width: op.Width})
-	unpack := r.elementwise(compute.Primitive{A: packed, Out: op.Out, Width: op.Width})
+func (e *executable) vectorized(op compute.Primitive, apply func([]float32)) func(*block) {
+	packed := compute.Operand{Tensor: e.reserve(op.Width)}
+	pack := e.elementwise(compute.Primitive{A: op.A, Out: packed, Width: op.Width})
+	unpack := e.elementwise(compute.Primitive{A: packed, Out: op.Out, Width: op.Width})
 	return func(b *block) {
 		pack(b)
 		apply(b.areas[packed.Tensor][:kernel.Pad(len(b.rows)*op.Width)])
@@ -75,12 +75,12 @@ func (r *routine) vectorized(op compute.Primitive, apply func([]float32)) func(*
 
 // elementwise goes through a block in loops that are as long as can be: one for all of it,
 // one for each column, or one for each row.
-func (r *routine) elementwise(op compute.Primitive) func(*block) {
-	out, x, y := r.operand(op.Out), r.operand(op.A), r.operand(op.B)
+func (e *executable) elementwise(op compute.Primitive) func(*block) {
+	out, x, y := e.operand(op.Out), e.operand(op.A), e.operand(op.B)
 	isFlat := func(o operand) bool { return o.rowStep == op.Width*o.columnStep }
 	flat := isFlat(out) && isFlat(x) && isFlat(y)
 	return func(b *block) {
-		outs, xs, ys := r.values(b, &out), r.values(b, &x), r.values(b, &y)
+		outs, xs, ys := e.values(b, &out), e.values(b, &x), e.values(b, &y)
 		switch rows := len(b.rows); {
 		case flat:
 			apply(op.Function, rows*op.Width, strided{outs, 1}, strided{xs, x.columnStep}, strided{ys, y.columnStep})

@@ -7,14 +7,14 @@ import (
 )
 
 // segmented compiles a primitive that works on segments, such as the options of each choice.
-func (r *routine) segmented(op compute.Primitive) func(*block) {
-	out, x, y := r.operand(op.Out), r.operand(op.A), r.operand(op.B)
-	_, maskStride := r.shape(op.Mask)
+func (e *executable) segmented(op compute.Primitive) func(*block) {
+	out, x, y := e.operand(op.Out), e.operand(op.A), e.operand(op.B)
+	_, maskStride := e.shape(op.Mask)
 	return func(b *block) {
-		outs, xs, ys := r.values(b, &out), r.values(b, &x), r.values(b, &y)
+		outs, xs, ys := e.values(b, &out), e.values(b, &x), e.values(b, &y)
 		var masks []uint32
 		if op.Mask != 0 {
-			masks = b.codes(op.Mask)
+			masks = b.uint32s(op.Mask)
 		}
 		first := 0
 		for s, size := range op.Segments {

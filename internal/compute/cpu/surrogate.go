@@ -7,41 +7,73 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 )
 
+const (
+	rowLoss = iota
+	rowKL
+	rowClipped
+	rowEntropy // of the choices
+	rowStatCount
+)
+
 // surrogate is a compiled compute.ClippedSurrogate.
 type surrogate struct {
 	compute.ClippedSurrogate
 	dist                          *distribution
 	action, oldLogProb, advantage *Buffer[float32]
 
-	logRatio, ratio, actions, olds, advantages compute.Tensor // scratch areas
+	// The scratch areas. A row of rowStats has a value for each of the places below.
+	logRatio, ratio, actions, olds, advantages, rowStats, logStdGrad compute.Tensor
 }
 
-func (r *routine) clippedSurrogate(op compute.ClippedSurrogate) func(*block) {
+func (e *executable) clippedSurrogate(op compute.ClippedSurrogate) {
 	l := &surrogate{
-		ClippedSurrogate: op, dist: r.distribution(op.Distribution),
+		ClippedSurrogate: op, dist: e.distribution(op.Distribution),
 		action: floats(op.Action), oldLogProb: floats(op.OldLogProb), advantage: floats(op.Advantage),
-		logRatio: r.reserve(1), ratio: r.reserve(1),
-		actions: r.reserve(op.Heads.Size()), olds: r.reserve(1), advantages: r.reserve(1),
+		logRatio: e.reserve(1), ratio: e.reserve(1),
+		actions: e.reserve(op.Heads.Size()), olds: e.reserve(1), advantages: e.reserve(1),
+		rowStats: e.reserve(rowStatCount), logStdGrad: e.reserve(kernel.Pad(op.Heads.Continuous)),
 	}
-	return func(b *block) {
+	e.addStep(func(b *block) {
 		gather(b.areas[l.actions], l.action.Data, b.rows, op.Heads.Size())
 		s := l.dist.softmax(b, 1)
-		spreads, peak := l.dist.gaussian(b)
-		l.logProbs(b, s, spreads, peak)
-		share := 1 / float32(r.rows)
+		stds, peak := l.dist.gaussian(b)
+		l.logProbs(b, s, stds, peak)
+		share := 1 / float32(e.rows)
 		slopes := l.loss(b, share)
 		if len(op.Heads.Discrete) > 0 {
 			l.choiceGradients(b, s, slopes, share*op.EntropyWeight)
 		}
 		if op.Heads.Continuous > 0 {
-			l.realGradients(b, spreads, slopes, share*op.EntropyWeight)
-			b.stats[op.EntropyStat] += float64(len(b.rows)) * (float64(op.Heads.Continuous)/2 - float64(peak))
+			l.realGradients(b, stds, slopes, share*op.EntropyWeight)
 		}
+	})
+	if op.Heads.Continuous > 0 {
+		e.sumRows(op.LogStd, l.logStdGrad)
+	}
+	e.addSum(sum{reads: []compute.Tensor{l.rowStats}, add: l.addStats})
+}
+
+func (l *surrogate) addStats(b *block, _, _ int) {
+	var loss, kl, clipped, entropy float32
+	for i := range b.rows {
+		row := (*[rowStatCount]float32)(b.areas[l.rowStats][i*rowStatCount:])
+		loss += row[rowLoss]
+		kl += row[rowKL]
+		clipped += row[rowClipped]
+		entropy += row[rowEntropy]
+	}
+	b.stats[l.LossStat] += float64(loss)
+	b.stats[l.KLStat] += float64(kl)
+	b.stats[l.ClippedStat] += float64(clipped)
+	b.stats[l.DiscreteEntropyStat] += float64(entropy)
+	b.stats[l.EntropyStat] += float64(entropy)
+	for _, logStd := range l.dist.params.Data[l.LogStd.Offset:][:l.Heads.Continuous] {
+		b.stats[l.EntropyStat] += float64(len(b.rows)) * (0.5 + halfLogTwoPi + float64(logStd))
 	}
 }
 
 // logProbs finds that of each row's action, and leaves it in the area of the ratios' logs.
-func (l *surrogate) logProbs(b *block, s softmax, spreads []float32, peak float32) {
+func (l *surrogate) logProbs(b *block, s softmax, stds []float32, peak float32) {
 	size, choices, logits := l.Heads.Size(), len(l.Heads.Discrete), l.dist.logits
 	logProbs, actions, at := b.areas[l.logRatio][:len(b.rows)], b.areas[l.actions], 0
 	for i := range logProbs {
@@ -54,18 +86,19 @@ func (l *surrogate) logProbs(b *block, s softmax, spreads []float32, peak float3
 		}
 		at += options
 	}
-	for j, spread := range spreads {
+	for j, std := range stds {
 		means, stride := b.areas[l.Out][logits+j:], l.dist.stride
 		for i := range logProbs {
-			z := (actions[i*size+choices+j] - means[i*stride]) / spread
+			z := (actions[i*size+choices+j] - means[i*stride]) / std
 			logProbs[i] -= z * z / 2
 		}
 	}
 }
 
-// loss reports the loss, and gives its derivative with respect to each log-probability.
+// loss notes each row's statistics, and gives the derivative of its loss with respect to its log-probability.
 func (l *surrogate) loss(b *block, share float32) (slopes []float32) {
-	logRatios, advantages := b.areas[l.logRatio][:len(b.rows)], gather(b.areas[l.advantages], l.advantage.Data, b.rows, 1)
+	logRatios := b.areas[l.logRatio][:len(b.rows)]
+	advantages := gather(b.areas[l.advantages], l.advantage.Data, b.rows, 1)
 	for i, old := range gather(b.areas[l.olds], l.oldLogProb.Data, b.rows, 1) {
 		logRatios[i] -= old
 		if logRatios[i] > compute.MaxLogRatio {
@@ -80,58 +113,57 @@ func (l *surrogate) loss(b *block, share float32) (slopes []float32) {
 	if l.Clip == 0 {
 		low, high = 0, float32(math.Inf(1))
 	}
-	var loss, kl, clipped float32
+	stats := b.areas[l.rowStats]
 	for i, ratio := range slopes {
-		gain := ratio * advantages[i]
+		gain, clipped := ratio*advantages[i], float32(0)
 		slopes[i] = -gain * share
 		if ratio > high || ratio < low {
-			clipped++
+			clipped = 1
 			if held := min(max(ratio, low), high) * advantages[i]; held < gain {
 				gain, slopes[i] = held, 0
 			}
 		}
-		loss -= gain
-		kl += ratio - 1 - logRatios[i]
+		row := (*[rowStatCount]float32)(stats[i*rowStatCount:])
+		*row = [...]float32{rowLoss: -gain, rowKL: ratio - 1 - logRatios[i], rowClipped: clipped, rowEntropy: 0}
 	}
-	b.stats[l.LossStat] += float64(loss)
-	b.stats[l.KLStat] += float64(kl)
-	b.stats[l.ClippedStat] += float64(clipped)
 	return slopes
 }
 
 func (l *surrogate) choiceGradients(b *block, s softmax, slopes []float32, bonus float32) {
-	size, choices, logits, stride := l.Heads.Size(), len(l.Heads.Discrete), l.dist.logits, l.dist.stride
-	at, entropies := 0, float32(0)
+	size, choices := l.Heads.Size(), len(l.Heads.Discrete)
+	logits, stride := l.dist.logits, l.dist.stride
+	stats, at := b.areas[l.rowStats], 0
 	for c, options := range l.Heads.Discrete {
-		actions, grads, weights, shifts := b.areas[l.actions][c:], b.areas[l.Grad][at:], s.weight[at:], s.shifted[at:]
+		actions, grads := b.areas[l.actions][c:], b.areas[l.Grad][at:]
+		weights, shifts := s.weight[at:], s.shifted[at:]
 		for i, slope := range slopes {
-			weight, shifted, grad := weights[i*logits:][:options], shifts[i*logits:][:options], grads[i*stride:][:options]
+			weight, shifted := weights[i*logits:][:options], shifts[i*logits:][:options]
 			perWeight, meanShifted := 1/s.total[i*choices+c], float32(0)
 			for j, w := range weight {
 				meanShifted += w * shifted[j]
 			}
 			meanShifted *= perWeight
+			grad := grads[i*stride:][:options]
 			for j, w := range weight {
 				grad[j] = w * perWeight * (bonus*(shifted[j]-meanShifted) - slope)
 			}
 			grad[int(actions[i*size])] += slope
-			entropies += s.logTotal[i*choices+c] - meanShifted
+			stats[i*rowStatCount+rowEntropy] += s.logTotal[i*choices+c] - meanShifted
 		}
 		at += options
 	}
-	b.stats[l.EntropyStat] += float64(entropies)
-	b.stats[l.DiscreteEntropyStat] += float64(entropies)
 }
 
-func (l *surrogate) realGradients(b *block, spreads, slopes []float32, bonus float32) {
-	size := l.Heads.Size()
+func (l *surrogate) realGradients(b *block, stds, slopes []float32, bonus float32) {
+	size, choices := l.Heads.Size(), len(l.Heads.Discrete)
 	for i, slope := range slopes {
 		at := i*l.dist.stride + l.dist.logits
-		action, means, grad := b.areas[l.actions][i*size+len(l.Heads.Discrete):], b.areas[l.Out][at:], b.areas[l.Grad][at:]
-		for j, spread := range spreads {
-			z := (action[j] - means[j]) / spread
-			grad[j] = slope * z / spread
-			b.gradient[l.LogStd.Offset+j] += slope*(z*z-1) - bonus
+		action, means := b.areas[l.actions][i*size+choices:], b.areas[l.Out][at:]
+		meanGrad, logStdGrad := b.areas[l.Grad][at:], b.areas[l.logStdGrad][i*kernel.Pad(len(stds)):]
+		for j, std := range stds {
+			z := (action[j] - means[j]) / std
+			meanGrad[j] = slope * z / std
+			logStdGrad[j] = slope*(z*z-1) - bonus
 		}
 	}
 }

@@ -14,8 +14,14 @@ type tile struct {
 	ahead                              uintptr
 }
 
-// multiplyTiles covers C with panels of columns, and each panel with tiles, largest first.
-func multiplyTiles(p *Product, lanes, widest int) {
+type (
+	normalizeKernel func(x, mean, scale *float32, limit float32, rows, stride int)
+	adamKernel      func(params, grad, mean, square []float32, step *[8]float32)
+	lookupKernel    func(row, table []float32, indices []uint32, stride int)
+)
+
+// gemmTiles covers C with panels of columns, and each panel with tiles, largest first.
+func gemmTiles(p *Product, set tileSet, lanes, widest int) {
 	if p.Rows == 0 {
 		return
 	}
@@ -29,7 +35,10 @@ func multiplyTiles(p *Product, lanes, widest int) {
 	_, _ = p.A[last*p.ARow+(p.Depth-1)*p.ADepth], p.B[(p.Depth-1)*p.BRow+columns-1]
 	_, _, _ = p.C[last*p.CRow+columns-1], aux[last*p.CRow+columns-1], p.Start[last*p.StartRow+columns-1]
 
-	t := tile{aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow, depth: p.Depth, finish: p.Epilogue}
+	t := tile{
+		aRow: 4 * p.ARow, aDepth: 4 * p.ADepth, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow,
+		depth: p.Depth, finish: p.Epilogue,
+	}
 	var fetched uintptr
 	t.ahead, fetched = weights(p)
 	for column, vectors := 0, 0; column < columns; column += vectors * lanes {
@@ -45,9 +54,9 @@ func multiplyTiles(p *Product, lanes, widest int) {
 			t.a, t.b, t.start = &p.A[row*p.ARow], &p.B[column], &p.Start[row*p.StartRow+column]
 			t.c, t.aux, t.count = &p.C[row*p.CRow+column], &aux[row*p.CRow+column], count
 			if args := (*[14]uintptr)(unsafe.Pointer(&t)); t.ahead < fetched && rows == 6 && vectors == widest {
-				runFetchingTile(args, lanes)
+				runFetchingTile(args, set)
 			} else {
-				runTile(args, lanes, rows, vectors)
+				runTile(args, set, rows, vectors)
 			}
 			row += rows * count
 		}
@@ -57,12 +66,12 @@ func multiplyTiles(p *Product, lanes, widest int) {
 // weights gives the addresses of the matrix that is likely to be out of the cache: a layer's weights, or their
 // gradient. Tiles take it a panel at a time, and the processor foresees only what is read in order.
 func weights(p *Product) (first, end uintptr) {
-	const leastFloats = 1 << 14
+	const minFloats = 1 << 14
 	matrix, size := p.B, p.Depth*p.BRow
 	if p.ADepth > 1 {
 		matrix, size = p.C, p.Rows*p.CRow
 	}
-	if size < leastFloats {
+	if size < minFloats {
 		return 0, 0
 	}
 	first = uintptr(unsafe.Pointer(&matrix[0]))
@@ -101,7 +110,7 @@ func eachColumn(column func(c, a, b *float32, start float32, rows, blocks, aRow,
 }
 
 // eachBlock makes Normalize of a kernel that takes one block of columns.
-func eachBlock(block func(x, mean, scale *float32, limit float32, rows, stride int)) func(x, mean, scale []float32, limit float32) {
+func eachBlock(block normalizeKernel) func(x, mean, scale []float32, limit float32) {
 	return func(x, mean, scale []float32, limit float32) {
 		rows := len(x) / len(mean)
 		_ = scale[Pad(len(mean))-1]
@@ -111,7 +120,7 @@ func eachBlock(block func(x, mean, scale *float32, limit float32, rows, stride i
 	}
 }
 
-func eitherDescent(own, shared func(params, grad, mean, square []float32, step *[8]float32)) func(params, grad, mean, square []float32, step *Step) {
+func eitherAdam(own, shared adamKernel) func(params, grad, mean, square []float32, step *Step) {
 	return func(params, grad, mean, square []float32, step *Step) {
 		kernel := own
 		if step.Shared && uintptr(unsafe.Pointer(unsafe.SliceData(params)))%(4*Block) == 0 {
@@ -129,19 +138,19 @@ func transposeSquares(to, from []float32, rows, columns, toStride, fromStride in
 }
 
 // lookup covers a row with kernels that hold four blocks of it, or one, in registers.
-func lookup(four, one func(row, table []float32, codes []uint32, stride int)) func(row, table []float32, codes []uint32) {
-	return func(row, table []float32, codes []uint32) {
+func lookup(four, one lookupKernel) func(row, table []float32, indices []uint32) {
+	return func(row, table []float32, indices []uint32) {
 		highest := uint32(0)
-		for _, code := range codes {
+		for _, code := range indices {
 			highest = max(highest, code)
 		}
-		_, _ = codes[0], table[(int(highest)+1)*len(row)-1]
+		_, _ = indices[0], table[(int(highest)+1)*len(row)-1]
 		at := 0
 		for ; at+4*Block <= len(row); at += 4 * Block {
-			four(row[at:], table[at:], codes, len(row))
+			four(row[at:], table[at:], indices, len(row))
 		}
 		for ; at < len(row); at += Block {
-			one(row[at:], table[at:], codes, len(row))
+			one(row[at:], table[at:], indices, len(row))
 		}
 	}
 }

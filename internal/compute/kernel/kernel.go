@@ -39,9 +39,9 @@ type Set struct {
 	Dots func(p *Product)
 	// Transpose writes to[c*toStride+r] = from[r*fromStride+c]. rows and columns are multiples of 8.
 	Transpose func(to, from []float32, rows, columns, toStride, fromStride int)
-	// Gather adds to row the table's rows that codes name. Scatter adds row to each of those.
+	// Gather adds to row the table's rows that indices name. Scatter adds row to each of those.
 	// The table's rows are as long as row.
-	Gather, Scatter func(row, table []float32, codes []uint32)
+	Gather, Scatter func(row, table []float32, indices []uint32)
 
 	Tanh func(x []float32)
 	// Exp gives exactly 0 from -40 down, which keeps denormals out, and stops growing at 80.
@@ -66,6 +66,9 @@ type Set struct {
 	MulAdd func(to, x, y, z []float32, floor float32)
 	// AdamStep takes one step of the optimiser, and updates its running mean and square.
 	AdamStep func(params, grad, mean, square []float32, step *Step)
+
+	// BFloat16 is nil unless the processor multiplies faster in that format.
+	BFloat16 *BFloat16
 
 	// Peak does nothing but multiply and add, and returns how many operations that was.
 	Peak func(rounds int) (operations int)
@@ -126,7 +129,8 @@ func Choose() (*Set, error) {
 		if wanted == "" || strings.EqualFold(wanted, set.Name) {
 			if set.trial != nil {
 				if err := set.trial(); err != nil {
-					return nil, fmt.Errorf("the %s kernels are wrong on this processor (%w); please report that, and set SUREFOOT_KERNELS=go to train without them", set.Name, err)
+					return nil, fmt.Errorf("the %s kernels are wrong on this processor (%w); please report that, "+
+						"and set SUREFOOT_KERNELS=go to train without them", set.Name, err)
 				}
 			}
 			return set, nil

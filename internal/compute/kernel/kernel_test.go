@@ -91,7 +91,8 @@ func TestATrialFindsAnyWrongKernel(t *testing.T) {
 			continue
 		}
 		broken := plain
-		reflect.ValueOf(&broken).Elem().FieldByName(field.Name).Set(reflect.MakeFunc(field.Type, func([]reflect.Value) (zeros []reflect.Value) {
+		kernel := reflect.ValueOf(&broken).Elem().FieldByName(field.Name)
+		kernel.Set(reflect.MakeFunc(field.Type, func([]reflect.Value) (zeros []reflect.Value) {
 			for result := range field.Type.Outs() {
 				zeros = append(zeros, reflect.Zero(result))
 			}
@@ -105,7 +106,7 @@ func TestATrialFindsAnyWrongKernel(t *testing.T) {
 
 func TestPlainMultiplyByHand(t *testing.T) {
 	c := make([]float32, 4)
-	multiply(&Product{
+	gemm(&Product{
 		Rows: 2, Columns: 2, Depth: 2, A: []float32{1, 2, 3, -4}, ARow: 2, ADepth: 1,
 		B: []float32{5, 6, 7, 8}, BRow: 2, C: c, CRow: 2, Start: []float32{1, 20}, Epilogue: ReLU,
 	})

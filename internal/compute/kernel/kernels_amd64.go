@@ -41,16 +41,16 @@ func product6x2FetchingAVX2(t *[14]uintptr)
 func dotsAVX2(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
 
 //go:noescape
-func gather4AVX2(row []float32, table []float32, codes []uint32, stride int)
+func gather4AVX2(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func scatter4AVX2(row []float32, table []float32, codes []uint32, stride int)
+func scatter4AVX2(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func gather1AVX2(row []float32, table []float32, codes []uint32, stride int)
+func gather1AVX2(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func scatter1AVX2(row []float32, table []float32, codes []uint32, stride int)
+func scatter1AVX2(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
 func tanhAVX2(x []float32)
@@ -68,7 +68,7 @@ func addAVX2(sum []float32, x []float32)
 func drainAVX2(sum []float32, x []float32)
 
 //go:noescape
-func blendAVX2(old []float32, x []float32, share float32)
+func polyakAVX2(old []float32, x []float32, share float32)
 
 //go:noescape
 func squaresAVX2(x []float32, sums *[16]float32)
@@ -86,10 +86,10 @@ func mulAddAVX2(to []float32, x []float32, y []float32, z []float32, floor float
 func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
-func descendAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+func adamAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 
 //go:noescape
-func descendSharedAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+func adamSharedAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 
 func peakAVX2(rounds int)
 
@@ -142,16 +142,16 @@ func product6x4FetchingAVX512(t *[14]uintptr)
 func dotsAVX512(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
 
 //go:noescape
-func gather4AVX512(row []float32, table []float32, codes []uint32, stride int)
+func gather4AVX512(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func scatter4AVX512(row []float32, table []float32, codes []uint32, stride int)
+func scatter4AVX512(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func gather1AVX512(row []float32, table []float32, codes []uint32, stride int)
+func gather1AVX512(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func scatter1AVX512(row []float32, table []float32, codes []uint32, stride int)
+func scatter1AVX512(row []float32, table []float32, indices []uint32, stride int)
 
 //go:noescape
 func tanhAVX512(x []float32)
@@ -169,7 +169,7 @@ func addAVX512(sum []float32, x []float32)
 func drainAVX512(sum []float32, x []float32)
 
 //go:noescape
-func blendAVX512(old []float32, x []float32, share float32)
+func polyakAVX512(old []float32, x []float32, share float32)
 
 //go:noescape
 func squaresAVX512(x []float32, sums *[16]float32)
@@ -187,12 +187,68 @@ func mulAddAVX512(to []float32, x []float32, y []float32, z []float32, floor flo
 func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
-func descendAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+func adamAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 
 //go:noescape
-func descendSharedAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+func adamSharedAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 
 func peakAVX512(rounds int)
 
 //go:noescape
 func transposeAVX2(to *float32, from *float32, toStride int, fromStride int, squares int)
+
+//go:noescape
+func product6x4BF16(t *[14]uintptr)
+
+//go:noescape
+func product4x4BF16(t *[14]uintptr)
+
+//go:noescape
+func product2x4BF16(t *[14]uintptr)
+
+//go:noescape
+func product1x4BF16(t *[14]uintptr)
+
+//go:noescape
+func product6x2BF16(t *[14]uintptr)
+
+//go:noescape
+func product4x2BF16(t *[14]uintptr)
+
+//go:noescape
+func product2x2BF16(t *[14]uintptr)
+
+//go:noescape
+func product1x2BF16(t *[14]uintptr)
+
+//go:noescape
+func product6x1BF16(t *[14]uintptr)
+
+//go:noescape
+func product4x1BF16(t *[14]uintptr)
+
+//go:noescape
+func product2x1BF16(t *[14]uintptr)
+
+//go:noescape
+func product1x1BF16(t *[14]uintptr)
+
+//go:noescape
+func product12x1BF16(t *[14]uintptr)
+
+//go:noescape
+func product1x8BF16(t *[14]uintptr)
+
+//go:noescape
+func product6x4FetchingBF16(t *[14]uintptr)
+
+//go:noescape
+func pairColumnsBF16(to *float32, from *float32, blocks int)
+
+//go:noescape
+func pairRowBF16(to *float32, first *float32, second *float32, blocks int)
+
+func vendorBF16() uint32
+
+//go:noescape
+func stripAMX(config *[64]byte, c *float32, a *float32, b *float32, cRow int, aRow int, bRow int, steps int, panels int)

@@ -1616,7 +1616,7 @@ each_blocks:
 	VZEROUPPER
 	RET
 
-// func gather4AVX2(row []float32, table []float32, codes []uint32, stride int)
+// func gather4AVX2(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX
 TEXT ·gather4AVX2(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
@@ -1629,8 +1629,8 @@ TEXT ·gather4AVX2(SB), NOSPLIT, $0-80
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 224(AX), Y7
 	MOVQ    table_base+24(FP), CX
-	MOVQ    codes_base+48(FP), DX
-	MOVQ    codes_len+56(FP), BX
+	MOVQ    indices_base+48(FP), DX
+	MOVQ    indices_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
 
 code:
@@ -1658,7 +1658,7 @@ code:
 	VZEROUPPER
 	RET
 
-// func scatter4AVX2(row []float32, table []float32, codes []uint32, stride int)
+// func scatter4AVX2(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX
 TEXT ·scatter4AVX2(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
@@ -1671,8 +1671,8 @@ TEXT ·scatter4AVX2(SB), NOSPLIT, $0-80
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 224(AX), Y7
 	MOVQ    table_base+24(FP), AX
-	MOVQ    codes_base+48(FP), CX
-	MOVQ    codes_len+56(FP), DX
+	MOVQ    indices_base+48(FP), CX
+	MOVQ    indices_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
 
 code:
@@ -1700,15 +1700,15 @@ code:
 	VZEROUPPER
 	RET
 
-// func gather1AVX2(row []float32, table []float32, codes []uint32, stride int)
+// func gather1AVX2(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX
 TEXT ·gather1AVX2(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ    table_base+24(FP), CX
-	MOVQ    codes_base+48(FP), DX
-	MOVQ    codes_len+56(FP), BX
+	MOVQ    indices_base+48(FP), DX
+	MOVQ    indices_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
 
 code:
@@ -1724,15 +1724,15 @@ code:
 	VZEROUPPER
 	RET
 
-// func scatter1AVX2(row []float32, table []float32, codes []uint32, stride int)
+// func scatter1AVX2(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX
 TEXT ·scatter1AVX2(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ    table_base+24(FP), AX
-	MOVQ    codes_base+48(FP), CX
-	MOVQ    codes_len+56(FP), DX
+	MOVQ    indices_base+48(FP), CX
+	MOVQ    indices_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
 
 code:
@@ -2256,9 +2256,9 @@ test:
 	VZEROUPPER
 	RET
 
-// func blendAVX2(old []float32, x []float32, share float32)
+// func polyakAVX2(old []float32, x []float32, share float32)
 // Requires: AVX, AVX2, FMA3, SSE
-TEXT ·blendAVX2(SB), NOSPLIT, $0-52
+TEXT ·polyakAVX2(SB), NOSPLIT, $0-52
 	MOVSS        share+48(FP), X0
 	VBROADCASTSS X0, Y0
 	MOVQ         old_base+0(FP), AX
@@ -2496,9 +2496,9 @@ DATA x2b8cbccc<>+48(SB)/8, $0x2b8cbccc2b8cbccc
 DATA x2b8cbccc<>+56(SB)/8, $0x2b8cbccc2b8cbccc
 GLOBL x2b8cbccc<>(SB), RODATA|NOPTR, $64
 
-// func descendAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+// func adamAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 // Requires: AVX, FMA3
-TEXT ·descendAVX2(SB), NOSPLIT, $0-104
+TEXT ·adamAVX2(SB), NOSPLIT, $0-104
 	MOVQ         step+96(FP), AX
 	VBROADCASTSS (AX), Y0
 	VBROADCASTSS 4(AX), Y1
@@ -2589,9 +2589,9 @@ DATA x0704ec3d<>+48(SB)/8, $0x0704ec3d0704ec3d
 DATA x0704ec3d<>+56(SB)/8, $0x0704ec3d0704ec3d
 GLOBL x0704ec3d<>(SB), RODATA|NOPTR, $64
 
-// func descendSharedAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+// func adamSharedAVX2(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·descendSharedAVX2(SB), NOSPLIT, $0-104
+TEXT ·adamSharedAVX2(SB), NOSPLIT, $0-104
 	MOVQ         step+96(FP), AX
 	VBROADCASTSS (AX), Y0
 	VBROADCASTSS 4(AX), Y1
@@ -5261,7 +5261,7 @@ each_blocks:
 	VZEROUPPER
 	RET
 
-// func gather4AVX512(row []float32, table []float32, codes []uint32, stride int)
+// func gather4AVX512(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·gather4AVX512(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
@@ -5270,8 +5270,8 @@ TEXT ·gather4AVX512(SB), NOSPLIT, $0-80
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	MOVQ    table_base+24(FP), CX
-	MOVQ    codes_base+48(FP), DX
-	MOVQ    codes_len+56(FP), BX
+	MOVQ    indices_base+48(FP), DX
+	MOVQ    indices_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
 
 code:
@@ -5291,7 +5291,7 @@ code:
 	VZEROUPPER
 	RET
 
-// func scatter4AVX512(row []float32, table []float32, codes []uint32, stride int)
+// func scatter4AVX512(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·scatter4AVX512(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
@@ -5300,8 +5300,8 @@ TEXT ·scatter4AVX512(SB), NOSPLIT, $0-80
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	MOVQ    table_base+24(FP), AX
-	MOVQ    codes_base+48(FP), CX
-	MOVQ    codes_len+56(FP), DX
+	MOVQ    indices_base+48(FP), CX
+	MOVQ    indices_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
 
 code:
@@ -5321,14 +5321,14 @@ code:
 	VZEROUPPER
 	RET
 
-// func gather1AVX512(row []float32, table []float32, codes []uint32, stride int)
+// func gather1AVX512(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·gather1AVX512(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Z0
 	MOVQ    table_base+24(FP), CX
-	MOVQ    codes_base+48(FP), DX
-	MOVQ    codes_len+56(FP), BX
+	MOVQ    indices_base+48(FP), DX
+	MOVQ    indices_len+56(FP), BX
 	MOVQ    stride+72(FP), SI
 
 code:
@@ -5342,14 +5342,14 @@ code:
 	VZEROUPPER
 	RET
 
-// func scatter1AVX512(row []float32, table []float32, codes []uint32, stride int)
+// func scatter1AVX512(row []float32, table []float32, indices []uint32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·scatter1AVX512(SB), NOSPLIT, $0-80
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Z0
 	MOVQ    table_base+24(FP), AX
-	MOVQ    codes_base+48(FP), CX
-	MOVQ    codes_len+56(FP), DX
+	MOVQ    indices_base+48(FP), CX
+	MOVQ    indices_len+56(FP), DX
 	MOVQ    stride+72(FP), BX
 
 code:
@@ -5538,9 +5538,9 @@ test:
 	VZEROUPPER
 	RET
 
-// func blendAVX512(old []float32, x []float32, share float32)
+// func polyakAVX512(old []float32, x []float32, share float32)
 // Requires: AVX, AVX512F, SSE
-TEXT ·blendAVX512(SB), NOSPLIT, $0-52
+TEXT ·polyakAVX512(SB), NOSPLIT, $0-52
 	MOVSS        share+48(FP), X0
 	VBROADCASTSS X0, Z0
 	MOVQ         old_base+0(FP), AX
@@ -5705,9 +5705,9 @@ each_rows:
 	VZEROUPPER
 	RET
 
-// func descendAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+// func adamAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·descendAVX512(SB), NOSPLIT, $0-104
+TEXT ·adamAVX512(SB), NOSPLIT, $0-104
 	MOVQ         step+96(FP), AX
 	VBROADCASTSS (AX), Z0
 	VBROADCASTSS 4(AX), Z1
@@ -5756,9 +5756,9 @@ test:
 	VZEROUPPER
 	RET
 
-// func descendSharedAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
+// func adamSharedAVX512(params []float32, grad []float32, mean []float32, square []float32, step *[8]float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·descendSharedAVX512(SB), NOSPLIT, $0-104
+TEXT ·adamSharedAVX512(SB), NOSPLIT, $0-104
 	MOVQ         step+96(FP), AX
 	VBROADCASTSS (AX), Z0
 	VBROADCASTSS 4(AX), Z1
@@ -5915,4 +5915,2690 @@ square:
 	DECQ       SI
 	JNZ        square
 	VZEROUPPER
+	RET
+
+// func product6x4BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product6x4BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z16
+	VMOVUPS 64(CX), Z17
+	VMOVUPS 128(CX), Z18
+	VMOVUPS 192(CX), Z19
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z20
+	VMOVUPS 64(CX), Z21
+	VMOVUPS 128(CX), Z22
+	VMOVUPS 192(CX), Z23
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+
+depth:
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	VBROADCASTSS (R8), Z28
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z0
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z1
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z2
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R8)(CX*1), Z28
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z4
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z5
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z6
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R8)(CX*2), Z28
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z8
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z9
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z10
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R9), Z28
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z12
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z13
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z14
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R9)(CX*1), Z28
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z16
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z17
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z18
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R9)(CX*2), Z28
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z20
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z21
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z22
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z24, Z24, Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z24
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z0, Z0
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z2, Z2
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z4, Z4
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z6, Z6
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z7, Z7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z8, Z8
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z10, Z10
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z11, Z11
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z12, Z12
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z14, Z14
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z15, Z15
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z16, Z16
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z18, Z18
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z19, Z19
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z20, Z20
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z22, Z22
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z23, Z23
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z24, Z24, Z24
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z17, K1, Z17
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z19, K1, Z19
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z20, K1, Z20
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z23, K1, Z23
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product4x4BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product4x4BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+
+depth:
+	VMOVUPS      (BX), Z16
+	VMOVUPS      64(BX), Z17
+	VMOVUPS      128(BX), Z18
+	VMOVUPS      192(BX), Z19
+	VBROADCASTSS (R8), Z20
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z16, Z20, Z0
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z17, Z20, Z1
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z18, Z20, Z2
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS (R8)(CX*1), Z20
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z16, Z20, Z4
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z17, Z20, Z5
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z18, Z20, Z6
+	BYTE $0x62; BYTE $0xb2; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS (R8)(CX*2), Z20
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z16, Z20, Z8
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z17, Z20, Z9
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z18, Z20, Z10
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS (R9), Z20
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z16, Z20, Z12
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z17, Z20, Z13
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z18, Z20, Z14
+	BYTE $0x62; BYTE $0x32; BYTE $0x5e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z19, Z20, Z15
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z16, Z16, Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z16
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z0, Z0
+	VMOVUPS      64(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z1, Z1
+	VMOVUPS      128(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z2, Z2
+	VMOVUPS      192(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z4, Z4
+	VMOVUPS      64(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z5, Z5
+	VMOVUPS      128(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z6, Z6
+	VMOVUPS      192(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z7, Z7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z8, Z8
+	VMOVUPS      64(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z9, Z9
+	VMOVUPS      128(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z10, Z10
+	VMOVUPS      192(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z11, Z11
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z12, Z12
+	VMOVUPS      64(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z13, Z13
+	VMOVUPS      128(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z14, Z14
+	VMOVUPS      192(CX), Z17
+	VFNMADD213PS Z16, Z17, Z17
+	VMULPS       Z17, Z15, Z15
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z16, Z16, Z16
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   128(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   192(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   64(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VMOVUPS   128(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VMOVUPS   192(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VMOVUPS   64(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VMOVUPS   128(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VMOVUPS   192(CX), Z17
+	VCMPPS    $0x1e, Z16, Z17, K1
+	VMOVAPS.Z Z15, K1, Z15
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x04, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x04, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x04, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x04, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x4BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product2x4BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+
+depth:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VMOVUPS      128(BX), Z10
+	VMOVUPS      192(BX), Z11
+	VBROADCASTSS (R8), Z12
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z8, Z12, Z0
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z9, Z12, Z1
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z10, Z12, Z2
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R8)(CX*1), Z12
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z8, Z12, Z4
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z9, Z12, Z5
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z10, Z12, Z6
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z11, Z12, Z7
+	ADDQ         DX, R8
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z8
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z1, Z1
+	VMOVUPS      128(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      192(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z5, Z5
+	VMOVUPS      128(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      192(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z7, Z7
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z8, Z8, Z8
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   128(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   192(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z7, K1, Z7
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x4BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x4BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    56(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    (AX), DI
+
+depth:
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VBROADCASTSS (DI), Z8
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z4, Z8, Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z5, Z8, Z1
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xd6 // VDPBF16PS Z6, Z8, Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xdf // VDPBF16PS Z7, Z8, Z3
+	ADDQ         CX, DI
+	ADDQ         BX, DX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z4
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      64(CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z1, Z1
+	VMOVUPS      128(CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z2, Z2
+	VMOVUPS      192(CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z3, Z3
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z4, Z4, Z4
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z3, K1, Z3
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x2BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product6x2BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z10
+	VMOVUPS 64(CX), Z11
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+
+depth:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VBROADCASTSS (R8), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z12, Z14, Z0
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (R8)(CX*1), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z12, Z14, Z2
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xdd // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (R8)(CX*2), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xe4 // VDPBF16PS Z12, Z14, Z4
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xed // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (R9), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xf4 // VDPBF16PS Z12, Z14, Z6
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xfd // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R9)(CX*1), Z14
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z12, Z14, Z8
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (R9)(CX*2), Z14
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z12, Z14, Z10
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xdd // VDPBF16PS Z13, Z14, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z12, Z12, Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z12
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z0, Z0
+	VMOVUPS      64(CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z1, Z1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z2, Z2
+	VMOVUPS      64(CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z4, Z4
+	VMOVUPS      64(CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z5, Z5
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z6, Z6
+	VMOVUPS      64(CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z7, Z7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z8, Z8
+	VMOVUPS      64(CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z9, Z9
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z10, Z10
+	VMOVUPS      64(CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z11, Z11
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z12, Z12, Z12
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   64(CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   64(CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   64(CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z9, K1, Z9
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VMOVUPS   64(CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z11, K1, Z11
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product4x2BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product4x2BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+
+depth:
+	VMOVUPS      (BX), Z8
+	VMOVUPS      64(BX), Z9
+	VBROADCASTSS (R8), Z10
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z8, Z10, Z0
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS (R8)(CX*1), Z10
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xd0 // VDPBF16PS Z8, Z10, Z2
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xd9 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS (R8)(CX*2), Z10
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z8, Z10, Z4
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS (R9), Z10
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xf0 // VDPBF16PS Z8, Z10, Z6
+	BYTE $0x62; BYTE $0xd2; BYTE $0x2e; BYTE $0x48; BYTE $0x52; BYTE $0xf9 // VDPBF16PS Z9, Z10, Z7
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z8
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z1, Z1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z5, Z5
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z7, Z7
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z8, Z8, Z8
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z7, K1, Z7
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x04, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x04, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x04, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x04, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x2BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product2x2BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+
+depth:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VBROADCASTSS (R8), Z6
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z4, Z6, Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R8)(CX*1), Z6
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z4, Z6, Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xdd // VDPBF16PS Z5, Z6, Z3
+	ADDQ         DX, R8
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z4
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      64(CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z1, Z1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z2, Z2
+	VMOVUPS      64(CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z3, Z3
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z4, Z4, Z4
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   64(CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z3, K1, Z3
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x2BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x2BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    56(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    (AX), DI
+
+depth:
+	VMOVUPS      (DX), Z2
+	VMOVUPS      64(DX), Z3
+	VBROADCASTSS (DI), Z4
+	BYTE $0x62; BYTE $0xf2; BYTE $0x5e; BYTE $0x48; BYTE $0x52; BYTE $0xc2 // VDPBF16PS Z2, Z4, Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x5e; BYTE $0x48; BYTE $0x52; BYTE $0xcb // VDPBF16PS Z3, Z4, Z1
+	ADDQ         CX, DI
+	ADDQ         BX, DX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z2, Z2, Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z2
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z3
+	VFNMADD213PS Z2, Z3, Z3
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      64(CX), Z3
+	VFNMADD213PS Z2, Z3, Z3
+	VMULPS       Z3, Z1, Z1
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z2, Z2, Z2
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z3
+	VCMPPS    $0x1e, Z2, Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z3
+	VCMPPS    $0x1e, Z2, Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x1BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product6x1BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z5
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+
+depth:
+	VMOVUPS      (BX), Z6
+	VBROADCASTSS (R8), Z7
+	BYTE $0x62; BYTE $0xf2; BYTE $0x46; BYTE $0x48; BYTE $0x52; BYTE $0xc6 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS (R8)(CX*1), Z7
+	BYTE $0x62; BYTE $0xf2; BYTE $0x46; BYTE $0x48; BYTE $0x52; BYTE $0xce // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS (R8)(CX*2), Z7
+	BYTE $0x62; BYTE $0xf2; BYTE $0x46; BYTE $0x48; BYTE $0x52; BYTE $0xd6 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS (R9), Z7
+	BYTE $0x62; BYTE $0xf2; BYTE $0x46; BYTE $0x48; BYTE $0x52; BYTE $0xde // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS (R9)(CX*1), Z7
+	BYTE $0x62; BYTE $0xf2; BYTE $0x46; BYTE $0x48; BYTE $0x52; BYTE $0xe6 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS (R9)(CX*2), Z7
+	BYTE $0x62; BYTE $0xf2; BYTE $0x46; BYTE $0x48; BYTE $0x52; BYTE $0xee // VDPBF16PS Z6, Z7, Z5
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z6
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMULPS       Z7, Z0, Z0
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMULPS       Z7, Z1, Z1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMULPS       Z7, Z2, Z2
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMULPS       Z7, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMULPS       Z7, Z4, Z4
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMULPS       Z7, Z5, Z5
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z6, Z6, Z6
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z7
+	VCMPPS    $0x1e, Z6, Z7, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z7
+	VCMPPS    $0x1e, Z6, Z7, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z7
+	VCMPPS    $0x1e, Z6, Z7, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z7
+	VCMPPS    $0x1e, Z6, Z7, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z7
+	VCMPPS    $0x1e, Z6, Z7, K1
+	VMOVAPS.Z Z4, K1, Z4
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z7
+	VCMPPS    $0x1e, Z6, Z7, K1
+	VMOVAPS.Z Z5, K1, Z5
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z3, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z5, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product4x1BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product4x1BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z3
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+
+depth:
+	VMOVUPS      (BX), Z4
+	VBROADCASTSS (R8), Z5
+	BYTE $0x62; BYTE $0xf2; BYTE $0x56; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	BYTE $0x62; BYTE $0xf2; BYTE $0x56; BYTE $0x48; BYTE $0x52; BYTE $0xcc // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	BYTE $0x62; BYTE $0xf2; BYTE $0x56; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS (R9), Z5
+	BYTE $0x62; BYTE $0xf2; BYTE $0x56; BYTE $0x48; BYTE $0x52; BYTE $0xdc // VDPBF16PS Z4, Z5, Z3
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z4
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z0, Z0
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z1, Z1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z2, Z2
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMULPS       Z5, Z3, Z3
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z4, Z4, Z4
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z5
+	VCMPPS    $0x1e, Z4, Z5, K1
+	VMOVAPS.Z Z3, K1, Z3
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z3, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x04, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x04, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x04, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x04, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x1BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product2x1BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+
+depth:
+	VMOVUPS      (BX), Z2
+	VBROADCASTSS (R8), Z3
+	BYTE $0x62; BYTE $0xf2; BYTE $0x66; BYTE $0x48; BYTE $0x52; BYTE $0xc2 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (R8)(CX*1), Z3
+	BYTE $0x62; BYTE $0xf2; BYTE $0x66; BYTE $0x48; BYTE $0x52; BYTE $0xca // VDPBF16PS Z2, Z3, Z1
+	ADDQ         DX, R8
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z2, Z2, Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z2
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z3
+	VFNMADD213PS Z2, Z3, Z3
+	VMULPS       Z3, Z0, Z0
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z3
+	VFNMADD213PS Z2, Z3, Z3
+	VMULPS       Z3, Z1, Z1
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z2, Z2, Z2
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z3
+	VCMPPS    $0x1e, Z2, Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z3
+	VCMPPS    $0x1e, Z2, Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x1BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x1BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    56(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    (AX), DI
+
+depth:
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS (DI), Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x6e; BYTE $0x48; BYTE $0x52; BYTE $0xc1 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         CX, DI
+	ADDQ         BX, DX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z0, Z1, Z0
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z1
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMULPS       Z2, Z0, Z0
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z1, Z1, Z1
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z2
+	VCMPPS    $0x1e, Z1, Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product12x1BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product12x1BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z9
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z10
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z11
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+	LEAQ    (R9)(CX*2), R10
+	ADDQ    CX, R10
+	LEAQ    (R10)(CX*2), R11
+	ADDQ    CX, R11
+
+depth:
+	VMOVUPS      (BX), Z12
+	VBROADCASTSS (R8), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z12, Z13, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xcc // VDPBF16PS Z12, Z13, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z12, Z13, Z2
+	VBROADCASTSS (R9), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xdc // VDPBF16PS Z12, Z13, Z3
+	VBROADCASTSS (R9)(CX*1), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xe4 // VDPBF16PS Z12, Z13, Z4
+	VBROADCASTSS (R9)(CX*2), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xec // VDPBF16PS Z12, Z13, Z5
+	VBROADCASTSS (R10), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xf4 // VDPBF16PS Z12, Z13, Z6
+	VBROADCASTSS (R10)(CX*1), Z13
+	BYTE $0x62; BYTE $0xd2; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xfc // VDPBF16PS Z12, Z13, Z7
+	VBROADCASTSS (R10)(CX*2), Z13
+	BYTE $0x62; BYTE $0x52; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z12, Z13, Z8
+	VBROADCASTSS (R11), Z13
+	BYTE $0x62; BYTE $0x52; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xcc // VDPBF16PS Z12, Z13, Z9
+	VBROADCASTSS (R11)(CX*1), Z13
+	BYTE $0x62; BYTE $0x52; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z12, Z13, Z10
+	VBROADCASTSS (R11)(CX*2), Z13
+	BYTE $0x62; BYTE $0x52; BYTE $0x16; BYTE $0x48; BYTE $0x52; BYTE $0xdc // VDPBF16PS Z12, Z13, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         DX, R10
+	ADDQ         DX, R11
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z12, Z12, Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z12
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z0, Z0
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z1, Z1
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z2, Z2
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z4, Z4
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z5, Z5
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z6, Z6
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z7, Z7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z8, Z8
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z9, Z9
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z10, Z10
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMULPS       Z13, Z11, Z11
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z12, Z12, Z12
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z4, K1, Z4
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z6, K1, Z6
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z8, K1, Z8
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z9, K1, Z9
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z10, K1, Z10
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z13
+	VCMPPS    $0x1e, Z12, Z13, K1
+	VMOVAPS.Z Z11, K1, Z11
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z3, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z5, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z7, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z9, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z10, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z11, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x0c, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x0c, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x0c, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x0c, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x8BF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x8BF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	VMOVUPS 256(CX), Z4
+	VMOVUPS 320(CX), Z5
+	VMOVUPS 384(CX), Z6
+	VMOVUPS 448(CX), Z7
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    56(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    (AX), DI
+
+depth:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	VMOVUPS      256(DX), Z12
+	VMOVUPS      320(DX), Z13
+	VMOVUPS      384(DX), Z14
+	VMOVUPS      448(DX), Z15
+	VBROADCASTSS (DI), Z16
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z8, Z16, Z0
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z9, Z16, Z1
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z10, Z16, Z2
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z11, Z16, Z3
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xe4 // VDPBF16PS Z12, Z16, Z4
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xed // VDPBF16PS Z13, Z16, Z5
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xf6 // VDPBF16PS Z14, Z16, Z6
+	BYTE $0x62; BYTE $0xd2; BYTE $0x7e; BYTE $0x40; BYTE $0x52; BYTE $0xff // VDPBF16PS Z15, Z16, Z7
+	ADDQ         CX, DI
+	ADDQ         BX, DX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z8
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      64(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z1, Z1
+	VMOVUPS      128(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      192(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z3, Z3
+	VMOVUPS      256(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      320(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z5, Z5
+	VMOVUPS      384(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      448(CX), Z9
+	VFNMADD213PS Z8, Z9, Z9
+	VMULPS       Z9, Z7, Z7
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z8, Z8, Z8
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z3, K1, Z3
+	VMOVUPS   256(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   320(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   384(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   448(CX), Z9
+	VCMPPS    $0x1e, Z8, Z9, K1
+	VMOVAPS.Z Z7, K1, Z7
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x4FetchingBF16(t *[14]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·product6x4FetchingBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z16
+	VMOVUPS 64(CX), Z17
+	VMOVUPS 128(CX), Z18
+	VMOVUPS 192(CX), Z19
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z20
+	VMOVUPS 64(CX), Z21
+	VMOVUPS 128(CX), Z22
+	VMOVUPS 192(CX), Z23
+	MOVQ    40(AX), CX
+	MOVQ    48(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    56(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    (AX), R8
+	LEAQ    (R8)(CX*2), R9
+	ADDQ    CX, R9
+	MOVQ    104(AX), R10
+
+depth:
+	PREFETCHT1   (R10)
+	ADDQ         $0x40, R10
+	VMOVUPS      (BX), Z24
+	VMOVUPS      64(BX), Z25
+	VMOVUPS      128(BX), Z26
+	VMOVUPS      192(BX), Z27
+	VBROADCASTSS (R8), Z28
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z0
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z1
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z2
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R8)(CX*1), Z28
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z4
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z5
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z6
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R8)(CX*2), Z28
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z8
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z9
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z10
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R9), Z28
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z12
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z13
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z14
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R9)(CX*1), Z28
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z16
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z17
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z18
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R9)(CX*2), Z28
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z20
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z21
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z22
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DX, R8
+	ADDQ         DX, R9
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          depth
+	MOVQ         R10, 104(AX)
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z24, Z24, Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	JMP          store
+
+not_relu:
+	CMPQ         CX, $0x02
+	JNE          not_tanh_slope
+	VMOVUPS      x3f800000<>+0(SB), Z24
+	MOVQ         32(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z0, Z0
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z2, Z2
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z3, Z3
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z4, Z4
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z6, Z6
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z7, Z7
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z8, Z8
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z10, Z10
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z11, Z11
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z12, Z12
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z14, Z14
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z15, Z15
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z16, Z16
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z18, Z18
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z19, Z19
+	ADDQ         64(AX), CX
+	VMOVUPS      (CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z20, Z20
+	VMOVUPS      64(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      128(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z22, Z22
+	VMOVUPS      192(CX), Z25
+	VFNMADD213PS Z24, Z25, Z25
+	VMULPS       Z25, Z23, Z23
+	JMP          store
+
+not_tanh_slope:
+	CMPQ      CX, $0x03
+	JNE       not_relu_slope
+	VXORPS    Z24, Z24, Z24
+	MOVQ      32(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z16, K1, Z16
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z17, K1, Z17
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z18, K1, Z18
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z19, K1, Z19
+	ADDQ      64(AX), CX
+	VMOVUPS   (CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z20, K1, Z20
+	VMOVUPS   64(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z21, K1, Z21
+	VMOVUPS   128(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z22, K1, Z22
+	VMOVUPS   192(CX), Z25
+	VCMPPS    $0x1e, Z24, Z25, K1
+	VMOVAPS.Z Z23, K1, Z23
+
+not_relu_slope:
+store:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func pairColumnsBF16(to *float32, from *float32, blocks int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·pairColumnsBF16(SB), NOSPLIT, $0-24
+	MOVQ to+0(FP), AX
+	MOVQ from+8(FP), CX
+	MOVQ blocks+16(FP), DX
+
+each_blocks:
+	VMOVUPS   (CX), Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7f; BYTE $0x48; BYTE $0x72; BYTE $0xc0 // VCVTNE2PS2BF16 Z0, Z0, Z0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $0x20, AX
+	ADDQ      $0x40, CX
+	DECQ      DX
+	JNZ       each_blocks
+	VZEROUPPER
+	RET
+
+DATA interleave<>+0(SB)/4, $0x00100000
+DATA interleave<>+4(SB)/4, $0x00110001
+DATA interleave<>+8(SB)/4, $0x00120002
+DATA interleave<>+12(SB)/4, $0x00130003
+DATA interleave<>+16(SB)/4, $0x00140004
+DATA interleave<>+20(SB)/4, $0x00150005
+DATA interleave<>+24(SB)/4, $0x00160006
+DATA interleave<>+28(SB)/4, $0x00170007
+DATA interleave<>+32(SB)/4, $0x00180008
+DATA interleave<>+36(SB)/4, $0x00190009
+DATA interleave<>+40(SB)/4, $0x001a000a
+DATA interleave<>+44(SB)/4, $0x001b000b
+DATA interleave<>+48(SB)/4, $0x001c000c
+DATA interleave<>+52(SB)/4, $0x001d000d
+DATA interleave<>+56(SB)/4, $0x001e000e
+DATA interleave<>+60(SB)/4, $0x001f000f
+GLOBL interleave<>(SB), RODATA|NOPTR, $64
+
+// func pairRowBF16(to *float32, first *float32, second *float32, blocks int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·pairRowBF16(SB), NOSPLIT, $0-32
+	VMOVUPS interleave<>+0(SB), Z0
+	MOVQ    to+0(FP), AX
+	MOVQ    first+8(FP), CX
+	MOVQ    second+16(FP), DX
+	MOVQ    blocks+24(FP), BX
+
+each_blocks:
+	VMOVUPS   (CX), Z1
+	VMOVUPS   (DX), Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x6f; BYTE $0x48; BYTE $0x72; BYTE $0xc9 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW    Z1, Z0, Z1
+	VMOVUPS   Z1, (AX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x40, CX
+	ADDQ      $0x40, DX
+	DECQ      BX
+	JNZ       each_blocks
+	VZEROUPPER
+	RET
+
+// func vendorBF16() uint32
+// Requires: CPUID
+TEXT ·vendorBF16(SB), NOSPLIT, $0-4
+	XORL AX, AX
+	XORL CX, CX
+	CPUID
+	MOVL BX, ret+0(FP)
+	RET
+
+// func stripAMX(config *[64]byte, c *float32, a *float32, b *float32, cRow int, aRow int, bRow int, steps int, panels int)
+TEXT ·stripAMX(SB), NOSPLIT, $0-72
+	MOVQ config+0(FP), SI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x06 // LDTILECFG (SI)
+	MOVQ c+8(FP), R8
+	MOVQ b+24(FP), R9
+	MOVQ panels+64(FP), R10
+	MOVQ cRow+32(FP), R11
+	MOVQ aRow+40(FP), R12
+	MOVQ bRow+48(FP), R13
+
+panel:
+	IMUL3Q $0x00, R11, DX
+	LEAQ   (R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x04; BYTE $0x3e // TILELOADD (SI)(DI*1), T0
+	IMUL3Q $0x00, R11, DX
+	LEAQ   64(R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x0c; BYTE $0x3e // TILELOADD (SI)(DI*1), T1
+	IMUL3Q $0x10, R11, DX
+	LEAQ   (R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x14; BYTE $0x3e // TILELOADD (SI)(DI*1), T2
+	IMUL3Q $0x10, R11, DX
+	LEAQ   64(R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x1c; BYTE $0x3e // TILELOADD (SI)(DI*1), T3
+	MOVQ a+16(FP), AX
+	MOVQ steps+56(FP), CX
+	MOVQ R9, BX
+
+step:
+	IMUL3Q $0x00, R12, DX
+	LEAQ   (AX)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R12, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x24; BYTE $0x3e // TILELOADD (SI)(DI*1), T4
+	IMUL3Q $0x00, R13, DX
+	LEAQ   (BX)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R13, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x34; BYTE $0x3e // TILELOADD (SI)(DI*1), T6
+	IMUL3Q $0x10, R12, DX
+	LEAQ   (AX)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R12, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x2c; BYTE $0x3e // TILELOADD (SI)(DI*1), T5
+	IMUL3Q $0x00, R13, DX
+	LEAQ   64(BX)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R13, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x3c; BYTE $0x3e // TILELOADD (SI)(DI*1), T7
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS T6, T4, T0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS T7, T4, T1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS T6, T5, T2
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xdd // TDPBF16PS T7, T5, T3
+	ADDQ   $0x40, AX
+	IMUL3Q $0x10, R13, DX
+	LEAQ   (BX)(DX*1), DX
+	MOVQ   DX, BX
+	DECQ   CX
+	JNZ    step
+	IMUL3Q $0x00, R11, DX
+	LEAQ   (R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x04; BYTE $0x3e // TILESTORED T0, (SI)(DI*1)
+	IMUL3Q $0x00, R11, DX
+	LEAQ   64(R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x0c; BYTE $0x3e // TILESTORED T1, (SI)(DI*1)
+	IMUL3Q $0x10, R11, DX
+	LEAQ   (R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x14; BYTE $0x3e // TILESTORED T2, (SI)(DI*1)
+	IMUL3Q $0x10, R11, DX
+	LEAQ   64(R8)(DX*1), DX
+	MOVQ   DX, SI
+	MOVQ   R11, DI
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x1c; BYTE $0x3e // TILESTORED T3, (SI)(DI*1)
+	ADDQ $0x00000080, R8
+	ADDQ $0x00000080, R9
+	DECQ R10
+	JNZ  panel
+
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0xc0 // TILERELEASE
 	RET

@@ -50,16 +50,16 @@ func product1x8NEON(t *[14]uintptr)
 func dotsNEON(c, a, b *float32, start float32, rows, blocks, aRow, cRow int)
 
 //go:noescape
-func gather4NEON(row, table []float32, codes []uint32, stride int)
+func gather4NEON(row, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func scatter4NEON(row, table []float32, codes []uint32, stride int)
+func scatter4NEON(row, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func gather1NEON(row, table []float32, codes []uint32, stride int)
+func gather1NEON(row, table []float32, indices []uint32, stride int)
 
 //go:noescape
-func scatter1NEON(row, table []float32, codes []uint32, stride int)
+func scatter1NEON(row, table []float32, indices []uint32, stride int)
 
 //go:noescape
 func tanhNEON(x []float32)
@@ -77,7 +77,7 @@ func addNEON(sum, x []float32)
 func drainNEON(sum, x []float32)
 
 //go:noescape
-func blendNEON(old, x []float32, share float32)
+func polyakNEON(old, x []float32, share float32)
 
 //go:noescape
 func squaresNEON(x []float32, sums *[16]float32)
@@ -95,10 +95,10 @@ func mulAddNEON(to, x, y, z []float32, floor float32)
 func normalizeNEON(x, mean, scale *float32, limit float32, rows, stride int)
 
 //go:noescape
-func descendNEON(params, grad, mean, square []float32, step *[8]float32)
+func adamNEON(params, grad, mean, square []float32, step *[8]float32)
 
 //go:noescape
-func descendSharedNEON(params, grad, mean, square []float32, step *[8]float32)
+func adamSharedNEON(params, grad, mean, square []float32, step *[8]float32)
 
 func peakNEON(rounds int)
 

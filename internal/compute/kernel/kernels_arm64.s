@@ -2638,9 +2638,9 @@ TEXT ·gather4NEON(SB), NOSPLIT, $0-80
 	FMOVQ 224(R0), F14
 	FMOVQ 240(R0), F15
 	MOVD table_base+24(FP), R1
-	MOVD codes_base+48(FP), R2
+	MOVD indices_base+48(FP), R2
 	MOVD stride+72(FP), R3
-	MOVD codes_len+56(FP), R4
+	MOVD indices_len+56(FP), R4
 
 code:
 	MOVWU.P 4(R2), R5
@@ -2717,9 +2717,9 @@ TEXT ·scatter4NEON(SB), NOSPLIT, $0-80
 	FMOVQ 224(R0), F14
 	FMOVQ 240(R0), F15
 	MOVD table_base+24(FP), R1
-	MOVD codes_base+48(FP), R2
+	MOVD indices_base+48(FP), R2
 	MOVD stride+72(FP), R3
-	MOVD codes_len+56(FP), R4
+	MOVD indices_len+56(FP), R4
 
 code:
 	MOVWU.P 4(R2), R5
@@ -2784,9 +2784,9 @@ TEXT ·gather1NEON(SB), NOSPLIT, $0-80
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	MOVD table_base+24(FP), R1
-	MOVD codes_base+48(FP), R2
+	MOVD indices_base+48(FP), R2
 	MOVD stride+72(FP), R3
-	MOVD codes_len+56(FP), R4
+	MOVD indices_len+56(FP), R4
 
 code:
 	MOVWU.P 4(R2), R5
@@ -2815,9 +2815,9 @@ TEXT ·scatter1NEON(SB), NOSPLIT, $0-80
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	MOVD table_base+24(FP), R1
-	MOVD codes_base+48(FP), R2
+	MOVD indices_base+48(FP), R2
 	MOVD stride+72(FP), R3
-	MOVD codes_len+56(FP), R4
+	MOVD indices_len+56(FP), R4
 
 code:
 	MOVWU.P 4(R2), R5
@@ -3300,7 +3300,7 @@ test:
 	BGT loop
 	RET
 
-TEXT ·blendNEON(SB), NOSPLIT, $0-52
+TEXT ·polyakNEON(SB), NOSPLIT, $0-52
 	FMOVS share+48(FP), F0
 	VDUP V0.S[0], V0.S4
 	MOVD old_base+0(FP), R0
@@ -3589,7 +3589,7 @@ each_rows:
 	CBNZ R4, each_rows
 	RET
 
-TEXT ·descendNEON(SB), NOSPLIT, $0-104
+TEXT ·adamNEON(SB), NOSPLIT, $0-104
 	MOVD $0x26901d7d, R0
 	VDUP R0, V0.S4
 	MOVD $0x1e3ce508, R1
@@ -3740,7 +3740,7 @@ test:
 	BGT loop
 	RET
 
-TEXT ·descendSharedNEON(SB), NOSPLIT, $0-104
+TEXT ·adamSharedNEON(SB), NOSPLIT, $0-104
 	MOVD $0x26901d7d, R0
 	VDUP R0, V0.S4
 	MOVD $0x1e3ce508, R1

@@ -7,20 +7,20 @@ import (
 
 // Smaller values become zero, so that no product is denormal, which is slow on some processors.
 const (
-	leastInput    = 1e-12
-	leastGradient = 1e-15
-	leastMean     = 1e-20
-	leastSquare   = 1e-34
+	minInput    = 1e-12
+	minGradient = 1e-15
+	minMean     = 1e-20
+	minSquare   = 1e-34
 )
 
 var plain = Set{
-	Name: "go", Gemm: multiply, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
-	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Polyak: blend, Normalize: normalize,
+	Name: "go", Gemm: gemm, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
+	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Polyak: polyak, Normalize: normalize,
 	SumAndDot: sumAndDot, Combine: combine, MulAdd: mulAdd,
-	SumSquares: sumSquares, AdamStep: descend, Peak: peak,
+	SumSquares: sumSquares, AdamStep: adam, Peak: peak,
 }
 
-func multiply(p *Product) {
+func gemm(p *Product) {
 	for r := range p.Rows {
 		c := p.C[r*p.CRow:][:p.Columns]
 		copy(c, p.Start[r*p.StartRow:])
@@ -30,21 +30,26 @@ func multiply(p *Product) {
 				c[i] += a * b
 			}
 		}
-		switch p.Epilogue {
-		case Plain:
-		case ReLU:
-			for i := range c {
-				c[i] = max(c[i], 0)
-			}
-		case TimesTanhSlope:
-			for i, y := range p.Aux[r*p.CRow:][:len(c)] {
-				c[i] *= 1 - y*y
-			}
-		case TimesReLUSlope:
-			for i, y := range p.Aux[r*p.CRow:][:len(c)] {
-				if !(y > 0) {
-					c[i] = 0
-				}
+		applyEpilogue(p, r)
+	}
+}
+
+func applyEpilogue(p *Product, r int) {
+	c := p.C[r*p.CRow:][:p.Columns]
+	switch p.Epilogue {
+	case Plain:
+	case ReLU:
+		for i := range c {
+			c[i] = max(c[i], 0)
+		}
+	case TimesTanhSlope:
+		for i, y := range p.Aux[r*p.CRow:][:len(c)] {
+			c[i] *= 1 - y*y
+		}
+	case TimesReLUSlope:
+		for i, y := range p.Aux[r*p.CRow:][:len(c)] {
+			if !(y > 0) {
+				c[i] = 0
 			}
 		}
 	}
@@ -70,14 +75,14 @@ func transpose(to, from []float32, rows, columns, toStride, fromStride int) {
 	}
 }
 
-func gather(row, table []float32, codes []uint32) {
-	for _, code := range codes {
+func gather(row, table []float32, indices []uint32) {
+	for _, code := range indices {
 		add(row, table[int(code)*len(row):])
 	}
 }
 
-func scatter(row, table []float32, codes []uint32) {
-	for _, code := range codes {
+func scatter(row, table []float32, indices []uint32) {
+	for _, code := range indices {
 		add(table[int(code)*len(row):][:len(row)], row)
 	}
 }
@@ -114,7 +119,7 @@ func drain(sum, x []float32) {
 	clear(x[:len(sum)])
 }
 
-func blend(old, x []float32, share float32) {
+func polyak(old, x []float32, share float32) {
 	for i := range old {
 		old[i] += share * (x[i] - old[i])
 	}
@@ -123,7 +128,7 @@ func blend(old, x []float32, share float32) {
 func normalize(x, mean, scale []float32, limit float32) {
 	for row := range slices.Chunk(x, len(mean)) {
 		for i, v := range row {
-			row[i] = flush(min(max((v-mean[i])*scale[i], -limit), limit), leastInput)
+			row[i] = flush(min(max((v-mean[i])*scale[i], -limit), limit), minInput)
 		}
 	}
 }
@@ -131,7 +136,7 @@ func normalize(x, mean, scale []float32, limit float32) {
 func sumSquares(x []float32) float64 {
 	var sum float32
 	for _, v := range x {
-		v = flush(v, leastGradient)
+		v = flush(v, minGradient)
 		sum += v * v
 	}
 	return float64(sum)
@@ -157,11 +162,11 @@ func mulAdd(to, x, y, z []float32, floor float32) {
 	}
 }
 
-func descend(params, grad, mean, square []float32, s *Step) {
+func adam(params, grad, mean, square []float32, s *Step) {
 	for i := range params {
-		g := flush(s.Clip*grad[i], leastGradient)
-		mean[i] = flush(s.KeepMean*mean[i]+s.AddMean*g, leastMean)
-		square[i] = flush(s.KeepSquare*square[i]+s.AddSquare*g*g, leastSquare)
+		g := flush(s.Clip*grad[i], minGradient)
+		mean[i] = flush(s.KeepMean*mean[i]+s.AddMean*g, minMean)
+		square[i] = flush(s.KeepSquare*square[i]+s.AddSquare*g*g, minSquare)
 		params[i] -= s.Rate * mean[i] / (s.Unbias*float32(math.Sqrt(float64(square[i]))) + s.Epsilon)
 	}
 }

@@ -8,6 +8,9 @@ import (
 
 func assembly() []*Set {
 	var sets []*Set
+	if set := amx(); set != nil {
+		sets = append(sets, set)
+	}
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
 		sets = append(sets, &avx512)
 	}
@@ -19,12 +22,13 @@ func assembly() []*Set {
 
 var avx512 = Set{
 	Name:      "avx512",
-	Gemm:      func(p *Product) { multiplyTiles(p, 16, 4) },
+	Gemm:      func(p *Product) { gemmTiles(p, avx512Tiles, 16, 4) },
 	Dots:      eachColumn(dotsAVX512),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX512, gather1AVX512), Scatter: lookup(scatter4AVX512, scatter1AVX512),
-	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Drain: drainAVX512, Polyak: blendAVX512, Normalize: eachBlock(normalizeAVX512),
-	Combine: combineAVX512, MulAdd: mulAddAVX512,
+	Tanh: tanhAVX512, Exp: expAVX512, Log: logAVX512, Add: addAVX512, Drain: drainAVX512, Polyak: polyakAVX512,
+	Normalize: eachBlock(normalizeAVX512),
+	Combine:   combineAVX512, MulAdd: mulAddAVX512,
 	SumAndDot: func(x, y []float32) (sum, dot float32) {
 		var sums [2 * Block]float32
 		sumAndDotAVX512(x, y, &sums)
@@ -35,18 +39,20 @@ var avx512 = Set{
 		squaresAVX512(x, &sums)
 		return total(&sums)
 	},
-	AdamStep: eitherDescent(descendAVX512, descendSharedAVX512),
+	AdamStep: eitherAdam(adamAVX512, adamSharedAVX512),
+	BFloat16: fastBFloat16(),
 	Peak:     func(rounds int) int { peakAVX512(rounds); return rounds * 12 * 16 * 2 },
 }
 
 var avx2 = Set{
 	Name:      "avx2",
-	Gemm:      func(p *Product) { multiplyTiles(p, 8, 2) },
+	Gemm:      func(p *Product) { gemmTiles(p, avx2Tiles, 8, 2) },
 	Dots:      eachColumn(dotsAVX2),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX2, gather1AVX2), Scatter: lookup(scatter4AVX2, scatter1AVX2),
-	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Drain: drainAVX2, Polyak: blendAVX2, Normalize: eachBlock(normalizeAVX2),
-	Combine: combineAVX2, MulAdd: mulAddAVX2,
+	Tanh: tanhAVX2, Exp: expAVX2, Log: logAVX2, Add: addAVX2, Drain: drainAVX2, Polyak: polyakAVX2,
+	Normalize: eachBlock(normalizeAVX2),
+	Combine:   combineAVX2, MulAdd: mulAddAVX2,
 	SumAndDot: func(x, y []float32) (sum, dot float32) {
 		var sums [2 * Block]float32
 		sumAndDotAVX2(x, y, &sums)
@@ -57,7 +63,7 @@ var avx2 = Set{
 		squaresAVX2(x, &sums)
 		return total(&sums)
 	},
-	AdamStep: eitherDescent(descendAVX2, descendSharedAVX2),
+	AdamStep: eitherAdam(adamAVX2, adamSharedAVX2),
 	Peak:     func(rounds int) int { peakAVX2(rounds); return rounds * 12 * 8 * 2 },
 }
 
@@ -68,20 +74,35 @@ func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
 	transposeAVX2(to, from, toStride, fromStride, squares)
 }
 
+// tileSet is a family of product kernels.
+type tileSet int
+
+const (
+	avx2Tiles tileSet = iota
+	avx512Tiles
+	bfloat16Tiles
+)
+
 // runTile uses switches, and not tables, so that the tile stays on the stack.
-func runTile(t *[14]uintptr, lanes, rows, vectors int) {
-	if lanes == 16 {
-		tileAVX512(t, rows, vectors)
-	} else {
+func runTile(t *[14]uintptr, set tileSet, rows, vectors int) {
+	switch set {
+	case avx2Tiles:
 		tileAVX2(t, rows, vectors)
+	case avx512Tiles:
+		tileAVX512(t, rows, vectors)
+	case bfloat16Tiles:
+		tileBF16(t, rows, vectors)
 	}
 }
 
-func runFetchingTile(t *[14]uintptr, lanes int) {
-	if lanes == 16 {
-		product6x4FetchingAVX512(t)
-	} else {
+func runFetchingTile(t *[14]uintptr, set tileSet) {
+	switch set {
+	case avx2Tiles:
 		product6x2FetchingAVX2(t)
+	case avx512Tiles:
+		product6x4FetchingAVX512(t)
+	case bfloat16Tiles:
+		product6x4FetchingBF16(t)
 	}
 }
 

@@ -13,12 +13,13 @@ func init() { neon.trial = sync.OnceValue(func() error { return try(&neon) }) }
 
 var neon = Set{
 	Name:      "neon",
-	Gemm:      func(p *Product) { multiplyTiles(p, 4, 4) },
+	Gemm:      func(p *Product) { gemmTiles(p, tileSet{}, 4, 4) },
 	Dots:      eachColumn(dotsNEON),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
-	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Drain: drainNEON, Polyak: blendNEON, Normalize: eachBlock(normalizeNEON),
-	Combine: combineNEON, MulAdd: mulAddNEON,
+	Tanh: tanhNEON, Exp: expNEON, Log: logNEON, Add: addNEON, Drain: drainNEON, Polyak: polyakNEON,
+	Normalize: eachBlock(normalizeNEON),
+	Combine:   combineNEON, MulAdd: mulAddNEON,
 	SumAndDot: func(x, y []float32) (sum, dot float32) {
 		var sums [2 * Block]float32
 		sumAndDotNEON(x, y, &sums)
@@ -29,7 +30,7 @@ var neon = Set{
 		squaresNEON(x, &sums)
 		return total(&sums)
 	},
-	AdamStep: eitherDescent(descendNEON, descendSharedNEON),
+	AdamStep: eitherAdam(adamNEON, adamSharedNEON),
 	Peak:     func(rounds int) int { peakNEON(rounds); return rounds * 24 * 4 * 2 },
 }
 
@@ -40,10 +41,13 @@ func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
 	transposeNEON(to, from, toStride, fromStride, squares)
 }
 
-func runFetchingTile(t *[14]uintptr, _ int) { product6x4NEON(t) }
+func runFetchingTile(t *[14]uintptr, _ tileSet) { product6x4NEON(t) }
+
+// tileSet is a family of product kernels, of which there is only one.
+type tileSet struct{}
 
 // runTile uses a switch, and not a table, so that the tile stays on the stack.
-func runTile(t *[14]uintptr, _, rows, vectors int) {
+func runTile(t *[14]uintptr, _ tileSet, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 64:
 		product6x4NEON(t)

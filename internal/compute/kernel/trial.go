@@ -12,7 +12,8 @@ func try(set *Set) error {
 	all := others(5 * Block)
 	for finish := range TimesReLUSlope + 1 {
 		// Between them, these need every height and width of NEON's tiles.
-		all = append(all, product(13, 28, 3, finish, false), product(11, 28, 3, finish, true), product(2, 28, 3, finish, false), product(1, 32, 3, finish, false))
+		all = append(all, product(13, 28, 3, finish, false), product(11, 28, 3, finish, true))
+		all = append(all, product(2, 28, 3, finish, false), product(1, 32, 3, finish, false))
 	}
 	for _, e := range all {
 		if err := e.compare(set); err != nil {
@@ -139,4 +140,46 @@ func others(n int) []exercise {
 			return to
 		}},
 	}
+}
+
+// tryBFloat16 compares some kernels with their Go twins, on products with each of these rows and columns.
+func tryBFloat16(kernels *BFloat16, rowCounts, columnCounts []int) error {
+	for _, rows := range rowCounts {
+		for _, columns := range columnCounts {
+			for variant, depth := range []int{1, 3, 17, 64, 2, 33, 128, 280} {
+				got := roundedProduct(kernels, rows, columns, depth, variant)
+				for i, want := range roundedProduct(PlainBFloat16, rows, columns, depth, variant) {
+					if !(math.Abs(float64(got[i]-want)) <= 1e-4*(1+math.Abs(float64(want)))) {
+						return fmt.Errorf("a product of %dx%dx%d gave %v, and not %v", rows, depth, columns, got[i], want)
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// roundedProduct is like a layer's in the first four variants, and like a gradient's in the rest.
+func roundedProduct(k *BFloat16, rows, columns, depth, variant int) (result []float32) {
+	rng, stride := rand.New(rand.NewPCG(1, 2)), Pad(columns)
+	pairs := (depth + 1) / 2
+	p := Product{
+		Rows: rows, Columns: columns, Depth: pairs, Epilogue: Epilogue(variant % 4),
+		A: Aligned(Pad(rows) * Pad(depth)), B: Aligned(pairs * stride), BRow: stride,
+		C: random(rng, rows*stride, 2), CRow: stride, Start: random(rng, stride, 2), Aux: random(rng, rows*stride, 1),
+	}
+	k.PairRows(p.B, random(rng, depth*stride, 2), depth, stride)
+	if variant < 4 {
+		k.PairColumns(p.A, random(rng, rows*Pad(depth), 2))
+		p.ARow, p.ADepth = Pad(depth)/2, 1
+	} else {
+		k.PairRows(p.A, random(rng, depth*Pad(rows), 2), depth, Pad(rows))
+		p.ARow, p.ADepth = 1, Pad(rows)
+		p.Start, p.StartRow = p.C, stride
+	}
+	k.Gemm(&p)
+	for r := range rows {
+		result = append(result, p.C[r*stride:][:columns]...)
+	}
+	return result
 }

@@ -42,8 +42,9 @@ type Config struct {
 	// Whether learning runs on the CPU or a GPU. With auto, a GPU is used only if it is faster.
 	// The doctor command lists each GPU's number N.
 	Device string `toml:"device" oneof:"auto cpu vulkan vulkan:N"`
-	// Mixed precision: the type of the inputs to a GPU's large matrix products. Weights and sums stay in float32.
-	Precision string `toml:"precision" oneof:"float32 float16"`
+	// Mixed precision: the type of the inputs to large matrix products. A CPU may have bfloat16, and a GPU float16.
+	// Weights and sums stay in float32.
+	Precision string `toml:"precision" oneof:"float32 bfloat16 float16"`
 
 	// The time limit: an episode is truncated after its world has taken this many steps. 0 means no limit.
 	MaxEpisodeSteps int64 `toml:"max_episode_steps" range:"0,9e18"`

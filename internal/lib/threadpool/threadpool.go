@@ -11,6 +11,9 @@ import (
 // may want the core.
 const SpinTime = 100 * time.Microsecond
 
+// LongSpinTime is for work that no other process takes turns with. It also bridges the gaps between updates.
+const LongSpinTime = 500 * time.Microsecond
+
 // Task does item i of a job. Two tasks that run at once never have the same thread number.
 type Task func(thread, i int)
 
@@ -21,6 +24,7 @@ type Task func(thread, i int)
 // cost more than the job.
 type Pool struct {
 	spinTime time.Duration
+	simulate func(threads, count int, task Task)
 	workers  []*worker // the caller is the first
 	closed   atomic.Bool
 
@@ -32,16 +36,20 @@ type Pool struct {
 
 // worker is one thread's state. It is padded to fill a cache line.
 type worker struct {
-	left   atomic.Int64 // items of its range that nobody has claimed
-	end    int          // of that range
+	// left is the items of its range that nobody has claimed: the first in its low half, and their end in its high half.
+	left   atomic.Uint64
 	asleep atomic.Bool
 	signal chan struct{}
-	_      [32]byte
+	_      [40]byte
 }
+
+// Simulate runs the jobs of the pools that are made while it is set, in place of their threads.
+// The benchmarks use it to work out schedules for more cores than their machine has.
+var Simulate func(threads, count int, task Task)
 
 // New starts a pool. With a spin time of 0 its threads sleep at once, which suits tasks that mostly wait.
 func New(threads int, spinTime time.Duration) *Pool {
-	p := &Pool{spinTime: spinTime}
+	p := &Pool{spinTime: spinTime, simulate: Simulate}
 	for range threads {
 		p.workers = append(p.workers, &worker{signal: make(chan struct{}, 1)})
 	}
@@ -58,20 +66,27 @@ func (p *Pool) Size() int { return len(p.workers) }
 func (p *Pool) Jobs() int64 { return p.jobs.Load() }
 
 // Run does items 0 to count-1, and returns when all are done. One job runs at a time.
-func (p *Pool) Run(count int, task Task) {
+func (p *Pool) Run(count int, task Task) { p.RunOn(p.Size(), count, task) }
+
+// RunOn is Run on at most so many threads, for a job that is too small to be worth them all.
+func (p *Pool) RunOn(threads, count int, task Task) {
 	p.jobs.Add(1)
-	if count <= 1 || p.Size() == 1 {
+	threads = min(threads, count, p.Size())
+	if threads <= 1 {
 		for i := range count {
 			task(0, i)
 		}
 		return
 	}
+	if p.simulate != nil {
+		p.simulate(threads, count, task)
+		return
+	}
 	p.task = task
 	p.busy.Store(int64(count))
-	threads := min(count, p.Size())
 	for i, w := range p.workers[:threads] {
-		w.end = count * (i + 1) / threads
-		w.left.Store(int64(w.end - count*i/threads))
+		first, end := count*i/threads, count*(i+1)/threads
+		w.left.Store(uint64(end)<<32 | uint64(first))
 		w.wake()
 	}
 	p.work(0)
@@ -88,7 +103,7 @@ func (p *Pool) Close() {
 
 func (p *Pool) serve(thread int) {
 	for w := p.workers[thread]; !p.closed.Load(); {
-		w.await(p.spinTime, func() bool { return w.left.Load() > 0 || p.closed.Load() })
+		w.await(p.spinTime, func() bool { return w.hasItems() || p.closed.Load() })
 		p.work(thread)
 	}
 }
@@ -97,15 +112,35 @@ func (p *Pool) serve(thread int) {
 func (p *Pool) work(thread int) {
 	done := int64(0)
 	for i := range p.workers {
-		for w := p.workers[(thread+i)%len(p.workers)]; w.left.Load() > 0; {
-			if left := w.left.Add(-1); left >= 0 {
-				p.task(thread, w.end-1-int(left))
-				done++
-			}
+		owner := p.workers[(thread+i)%len(p.workers)]
+		for item, ok := owner.claim(i == 0); ok; item, ok = owner.claim(i == 0) {
+			p.task(thread, item)
+			done++
 		}
 	}
 	if done > 0 && p.busy.Add(-done) == 0 {
 		p.workers[0].wake()
+	}
+}
+
+func (w *worker) hasItems() bool {
+	left := w.left.Load()
+	return uint32(left) < uint32(left>>32)
+}
+
+// claim gives the owner its next item, and another thread the last. So the same few items move in job after job.
+func (w *worker) claim(byOwner bool) (item int, ok bool) {
+	for {
+		left := w.left.Load()
+		first, end := uint32(left), uint32(left>>32)
+		switch {
+		case first == end:
+			return 0, false
+		case byOwner && w.left.CompareAndSwap(left, left+1):
+			return int(first), true
+		case !byOwner && w.left.CompareAndSwap(left, left-1<<32):
+			return int(end - 1), true
+		}
 	}
 }
 

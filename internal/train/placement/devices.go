@@ -38,12 +38,13 @@ var (
 
 // Devices is the CPU and the GPU of a run, which has one GPU at most.
 type Devices struct {
-	setting string
-	half    bool // float16 is asked for
-	cpu     compute.Device
-	kernels *kernel.Set
-	threads int
-	log     *finding.Log
+	setting  string
+	half     bool // float16 is asked for
+	bfloat16 bool // and likewise
+	cpu      compute.Device
+	kernels  *kernel.Set
+	threads  int
+	log      *finding.Log
 
 	gpu      atomic.Pointer[gpu]
 	reported bool                   // that the GPU has failed
@@ -54,7 +55,7 @@ type Devices struct {
 type gpu struct {
 	*failover.Device
 	name string
-	// precision follows the name in messages, if float16 was asked for.
+	// precision follows the name in messages, if one was asked for.
 	precision string
 	// The fallback CPU has threads of its own, since a group may first appear while the run's are stepping worlds.
 	fallback compute.Device
@@ -71,13 +72,18 @@ type Choice struct {
 
 // New opens no GPU until a group needs one.
 func New(c *config.Config, kernels *kernel.Set, pool *threadpool.Pool, log *finding.Log) *Devices {
+	processor, bfloat16 := cpu.New(kernels, pool), c.Precision == "bfloat16"
+	if bfloat16 {
+		processor = processor.WithBFloat16(kernels.BFloat16)
+	}
 	return &Devices{
-		setting: c.Device,
-		half:    c.Precision == "float16",
-		cpu:     cpu.New(kernels, pool),
-		kernels: kernels,
-		threads: pool.Size(),
-		log:     log,
+		bfloat16: bfloat16,
+		setting:  c.Device,
+		half:     c.Precision == "float16",
+		cpu:      processor,
+		kernels:  kernels,
+		threads:  pool.Size(),
+		log:      log,
 	}
 }
 
@@ -219,10 +225,13 @@ func (d *Devices) open(wanted vulkan.GPU) (*gpu, error) {
 		return nil, err
 	}
 	g := &gpu{name: wanted.Name, pool: threadpool.New(d.threads, threadpool.SpinTime)}
-	if d.half && wanted.Half {
+	switch {
+	case d.half && wanted.Half:
 		g.precision = " in float16"
-	} else if d.half {
+	case d.half:
 		g.precision = ", which has no float16"
+	case d.bfloat16:
+		g.precision = " in float32, since bfloat16 is only for a CPU"
 	}
 	g.fallback = cpu.New(d.kernels, g.pool)
 	g.Device = failover.New(device, g.fallback)
@@ -272,10 +281,16 @@ func (d *Devices) Describe() string {
 	if g := d.gpu.Load(); g != nil && d.InUse() != "" {
 		return ", learning on " + g.name + g.precision
 	}
-	if remark := d.remark.Load(); remark != nil {
-		return ", " + *remark
+	clause := ""
+	if d.bfloat16 && d.kernels.BFloat16 != nil {
+		clause = ", learning in bfloat16"
+	} else if d.bfloat16 {
+		clause = ", learning in float32, since bfloat16 has no faster kernels for this processor"
 	}
-	return ""
+	if remark := d.remark.Load(); remark != nil {
+		clause += ", " + *remark
+	}
+	return clause
 }
 
 // Progress grows while the GPU, or the CPU in its place, is working. Any goroutine may call it.

@@ -8,7 +8,11 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot"
+	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/gpu"
@@ -191,5 +195,19 @@ func TestAGPUThatWillNotStartIsRefusedOrPassedOver(t *testing.T) {
 	r, cpuRun := trained(t, "cartpole", brief), trained(t, "cartpole", brief, onCPU)
 	if findings(r) != "warning device.unavailable" || policyOf(t, r) != policyOf(t, cpuRun) {
 		t.Errorf("under auto: %+v", r)
+	}
+}
+
+func TestBFloat16IsUsedOnlyWhereItGainsAndTheRunSaysWhich(t *testing.T) {
+	for want, kernels := range map[string]*kernel.BFloat16{
+		", learning in bfloat16": kernel.PlainBFloat16,
+		", learning in float32":  nil,
+	} {
+		set, c := *kernel.Available()[0], config.Defaults("ppo")
+		set.BFloat16, c.Precision = kernels, "bfloat16"
+		devices := placement.New(&c, &set, threadpool.New(1, 0), &finding.Log{})
+		if got := devices.Describe(); !strings.HasPrefix(got, want) {
+			t.Errorf("it says %q, want %q", got, want)
+		}
 	}
 }

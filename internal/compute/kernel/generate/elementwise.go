@@ -15,7 +15,9 @@ func (w writer) functions() {
 func (w writer) tanh() {
 	defer w.function("tanh", "func(x []float32)")()
 	low, high := w.load(constant(-9)), w.load(constant(9))
-	c, p, q := w.constants(0.017194476), w.constants(1259243.2, 161193.27, 3912.7905, 19.222311), w.constants(1281274.1, 598576.7, 33172.453, 421.67227)
+	c := w.constants(0.017194476)
+	p := w.constants(1259243.2, 161193.27, 3912.7905, 19.222311)
+	q := w.constants(1281274.1, 598576.7, 33172.453, 421.67227)
 	w.eachVector([]string{"x"}, func(at []operand, _ int) {
 		x, square := w.load(at[0]), w.vector()
 		w.clamp(x, low, high)
@@ -97,7 +99,7 @@ func (w writer) arithmetic() {
 	})
 	end()
 
-	end = w.function("blend", "func(old, x []float32, share float32)")
+	end = w.function("polyak", "func(old, x []float32, share float32)")
 	share := w.scalar("share")
 	w.eachVector([]string{"old", "x"}, func(at []operand, _ int) {
 		old, x := w.load(at[0]), w.load(at[1])
@@ -111,7 +113,7 @@ func (w writer) arithmetic() {
 	sums := w.zeroBlock()
 	w.eachVector([]string{"x"}, func(at []operand, part int) {
 		x := w.load(at[0])
-		w.flush(x, leastGradient)
+		w.flush(x, minGradient)
 		w.addProduct(sums[part], x, x)
 	})
 	out := w.pointer("sums")
@@ -168,7 +170,7 @@ func (w writer) normalize() {
 			w.apply(subtract, x, x, means[i])
 			w.apply(multiply, x, x, scales[i])
 			w.clamp(x, low, high)
-			w.flush(x, leastInput)
+			w.flush(x, minInput)
 			w.store(row.at(i*w.size.bytes()), x)
 		}
 		row.step("stride")
@@ -177,19 +179,19 @@ func (w writer) normalize() {
 
 // Smaller values become zero, so that no product is denormal, which is slow on some processors.
 const (
-	leastInput    = 1e-12
-	leastGradient = 1e-15
-	leastMean     = 1e-20
-	leastSquare   = 1e-34
+	minInput    = 1e-12
+	minGradient = 1e-15
+	minMean     = 1e-20
+	minSquare   = 1e-34
 )
 
 func (w writer) optimizers() {
-	w.descend("descend", w.store, func() {})
-	w.descend("descendShared", w.stream, w.fence)
+	w.adam("adam", w.store, func() {})
+	w.adam("adamShared", w.stream, w.fence)
 }
 
-// descend emits Adam's step. With no momentum and no bias correction it is RMSprop's.
-func (w writer) descend(name string, store func(operand, vector), finish func()) {
+// adam emits Adam's step. With no momentum and no bias correction it is RMSprop's.
+func (w writer) adam(name string, store func(operand, vector), finish func()) {
 	defer w.function(name, "func(params, grad, mean, square []float32, step *[8]float32)")()
 	step := w.pointer("step")
 	var scalars [8]vector
@@ -201,15 +203,15 @@ func (w writer) descend(name string, store func(operand, vector), finish func())
 	w.eachVector([]string{"params", "grad", "mean", "square"}, func(at []operand, _ int) {
 		g, mean, square := w.vector(), w.vector(), w.vector()
 		w.apply(multiply, g, clip, at[1])
-		w.flush(g, leastGradient)
+		w.flush(g, minGradient)
 		w.apply(multiply, mean, keepMean, at[2])
 		w.addProduct(mean, addMean, g)
-		w.flush(mean, leastMean)
+		w.flush(mean, minMean)
 		w.store(at[2], mean)
 		w.apply(multiply, g, g, g)
 		w.apply(multiply, square, keepSquare, at[3])
 		w.addProduct(square, addSquare, g)
-		w.flush(square, leastSquare)
+		w.flush(square, minSquare)
 		w.store(at[3], square)
 		w.root(square)
 		w.apply(divide, mean, mean, w.plusProduct(epsilon, square, unbias))

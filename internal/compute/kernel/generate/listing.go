@@ -105,7 +105,8 @@ func (in instruction) text() string {
 		return "\t" + text
 	}
 	// A disassembler must read each word as what was meant.
-	if decoded, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, word)); err != nil || arm64asm.GNUSyntax(decoded) != text {
+	decoded, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, word))
+	if err != nil || arm64asm.GNUSyntax(decoded) != text {
 		panic(fmt.Sprintf("%#08x is %q, and not %q (%v)", word, arm64asm.GNUSyntax(decoded), text, err))
 	}
 	return fmt.Sprintf("\tWORD $%#08x // %s", word, text)

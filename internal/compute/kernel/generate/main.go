@@ -14,7 +14,14 @@ func main() {
 	describe(avx2)
 	describe(avx512)
 	avx2.transpose()
+	writer{avx512BF16, avx512BF16.size}.products()
+	avx512BF16.roundings()
+	avx512BF16.vendor()
+	amxStrip()
 	build.Generate()
+	if err := encodeBFloat16("../kernels_amd64.s"); err != nil {
+		log.Fatal(err)
+	}
 
 	arm := &neon{}
 	describe(arm)

@@ -108,8 +108,8 @@ func (n *neon) fold(v vector) {
 	}
 }
 
-// opcodes are those of the instructions on three whole registers, by name and arrangement.
-var opcodes = map[[2]string]uint32{
+// opindices are those of the instructions on three whole registers, by name and arrangement.
+var opindices = map[[2]string]uint32{
 	{"fadd", "4s"}: 0x4e20d400, {"fsub", "4s"}: 0x4ea0d400, {"fmul", "4s"}: 0x6e20dc00, {"fdiv", "4s"}: 0x6e20fc00,
 	{"fmla", "4s"}: 0x4e20cc00, {"fmls", "4s"}: 0x4ea0cc00, {"fmax", "4s"}: 0x4e20f400, {"fmin", "4s"}: 0x4ea0f400,
 	{"fcmgt", "4s"}: 0x6ea0e400, {"fcmge", "4s"}: 0x6e20e400, {"add", "4s"}: 0x4ea08400, {"sub", "4s"}: 0x6ea08400,
@@ -118,15 +118,18 @@ var opcodes = map[[2]string]uint32{
 }
 
 func (n *neon) binary(name, arrangement string, to vector, left, right operand) {
-	opcode, ok := opcodes[[2]string{name, arrangement}]
+	opcode, ok := opindices[[2]string{name, arrangement}]
 	if !ok {
 		panic(name)
 	}
-	n.encode(opcode, fmt.Sprintf("%s v%%d.%[2]s, v%%d.%[2]s, v%%d.%[2]s", name, arrangement), to, n.held(left), n.held(right))
+	format := fmt.Sprintf("%s v%%d.%[2]s, v%%d.%[2]s, v%%d.%[2]s", name, arrangement)
+	n.encode(opcode, format, to, n.held(left), n.held(right))
 }
 
 func (n *neon) apply(o operation, to, left vector, right operand) {
-	names := map[operation]string{add: "fadd", subtract: "fsub", multiply: "fmul", divide: "fdiv", addBits: "add", subtractBits: "sub"}
+	names := map[operation]string{
+		add: "fadd", subtract: "fsub", multiply: "fmul", divide: "fdiv", addBits: "add", subtractBits: "sub",
+	}
 	n.binary(names[o], "4s", to, left, right)
 }
 

@@ -53,9 +53,9 @@ func (n *neon) eachVector(slices []string, body func(at []operand, part int)) {
 	n.jump("loop", "BGT")
 }
 
-func (n *neon) eachCode(body func(row memory)) {
-	table, code, stride := n.word(n.param("table").Base()), n.word(n.param("codes").Base()), n.word(n.param("stride"))
-	n.countDown("code", n.word(n.param("codes").Len()), func() {
+func (n *neon) eachIndex(body func(row memory)) {
+	table, code, stride := n.word(n.param("table").Base()), n.word(n.param("indices").Base()), n.word(n.param("stride"))
+	n.countDown("code", n.word(n.param("indices").Len()), func() {
 		row := &register{}
 		n.emit("MOVWU.P 4(R%d), R%d", code, row)
 		n.emit("MUL R%d, R%d", stride, row)

@@ -6,7 +6,10 @@ import (
 )
 
 // tileFields mirrors the kernel package's tile struct, whose members are all one word.
-var tileFields = []string{"a", "b", "c", "start", "aux", "aRow", "aDepth", "bRow", "cRow", "startRow", "depth", "count", "finish", "ahead"}
+var tileFields = []string{
+	"a", "b", "c", "start", "aux",
+	"aRow", "aDepth", "bRow", "cRow", "startRow", "depth", "count", "finish", "ahead",
+}
 
 // tileField gives a member's offset.
 func tileField(name string) int {
@@ -114,7 +117,7 @@ func (w writer) dots() {
 
 // lookups are the product with a one-hot row, and its gradient.
 func (w writer) lookups() {
-	const signature = "func(row, table []float32, codes []uint32, stride int)"
+	const signature = "func(row, table []float32, indices []uint32, stride int)"
 	bytes := w.size.bytes()
 	for _, blocks := range []int{4, 1} {
 		held := make([]vector, blocks*block/w.size.lanes)
@@ -128,7 +131,7 @@ func (w writer) lookups() {
 
 		end := w.function(fmt.Sprintf("gather%d", blocks), signature)
 		row := hold()
-		w.eachCode(func(from memory) {
+		w.eachIndex(func(from memory) {
 			for v, sum := range held {
 				w.apply(add, sum, sum, from(v*bytes))
 			}
@@ -140,7 +143,7 @@ func (w writer) lookups() {
 
 		end = w.function(fmt.Sprintf("scatter%d", blocks), signature)
 		hold()
-		w.eachCode(func(to memory) {
+		w.eachIndex(func(to memory) {
 			for v, addend := range held {
 				sum := w.vector()
 				w.apply(add, sum, addend, to(v*bytes))

@@ -75,8 +75,8 @@ type instructionSet interface {
 	// eachVector emits body once for each vector in a block, in a loop over the first slice.
 	// body gets where that vector is in each slice, and its number within the block.
 	eachVector(slices []string, body func(at []operand, part int))
-	// eachCode loops over the rows of the parameter "table" that "codes" names, "stride" floats apart.
-	eachCode(body func(row memory))
+	// eachIndex loops over the rows of the parameter "table" that "indices" names, "stride" floats apart.
+	eachIndex(body func(row memory))
 	// eachTile loops down a panel of a product, so many rows at a time.
 	eachTile(rows int, body func(tile))
 	// repeat loops as often as a parameter says, which is at least once.

@@ -13,11 +13,16 @@ import (
 type x86 struct {
 	name string
 	size shape
+	// pairs means that the factors of a product are pairs of bfloat16.
+	pairs bool
 }
 
 var (
-	avx2   = x86{"AVX2", shape{lanes: 8, panels: []int{2, 1}, fetches: true, chains: 12}}
-	avx512 = x86{"AVX512", shape{lanes: 16, panels: []int{4, 2, 1}, held: true, fetches: true, chains: 12}}
+	avx2   = x86{name: "AVX2", size: shape{lanes: 8, panels: []int{2, 1}, fetches: true, chains: 12}}
+	avx512 = x86{
+		name: "AVX512",
+		size: shape{lanes: 16, panels: []int{4, 2, 1}, held: true, fetches: true, chains: 12},
+	}
 )
 
 func (x x86) shape() shape { return x.size }

@@ -53,9 +53,10 @@ func (c x86Cursor) step(param string) {
 	LEAQ(Mem{Base: c.Register, Index: Load(Param(param), GP64()), Scale: 4}, c.Register)
 }
 
-func (x86) eachCode(body func(row memory)) {
+func (x86) eachIndex(body func(row memory)) {
 	table := Load(Param("table").Base(), GP64())
-	code, left, stride := Load(Param("codes").Base(), GP64()), Load(Param("codes").Len(), GP64()), Load(Param("stride"), GP64())
+	code, left := Load(Param("indices").Base(), GP64()), Load(Param("indices").Len(), GP64())
+	stride := Load(Param("stride"), GP64())
 	Label("code")
 	offset := GP64()
 	MOVL(Mem{Base: code}, offset.As32())
@@ -138,7 +139,7 @@ func (t x86Tile) accumulate(sums [][]vector, fetching bool) {
 		}
 		left := t.broadcast(at)
 		for v, sum := range row {
-			t.addProduct(sum, left, right[v])
+			t.addTileProduct(sum, left, right[v])
 		}
 	}
 	for _, third := range thirds {

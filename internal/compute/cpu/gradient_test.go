@@ -14,15 +14,15 @@ import (
 
 // regression is one layer with a squared loss on its first output, and random data.
 type regression struct {
-	*routine
+	*executable
 	layer             compute.Dense
 	params, x, target []float32
 }
 
 func newRegression(t *testing.T, threads, rows, inputs, outputs int) regression {
-	hands := threadpool.New(threads, 0)
-	t.Cleanup(hands.Close)
-	d, rng := New(kernel.Available()[0], hands), rand.New(rand.NewPCG(1, 2))
+	pool := threadpool.New(threads, 0)
+	t.Cleanup(pool.Close)
+	d, rng := New(kernel.Available()[0], pool), rand.New(rand.NewPCG(1, 2))
 	random := func(n int, used func(i int) bool) *Buffer[float32] {
 		b := floats(d.Floats(n))
 		for i := range b.Data {
@@ -52,7 +52,7 @@ func newRegression(t *testing.T, threads, rows, inputs, outputs int) regression 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return regression{r.(*routine), layer, params.Data, x.Data, target.Data}
+	return regression{r.(*executable), layer, params.Data, x.Data, target.Data}
 }
 
 func TestAGradientIsTheSameWhoeverTakesEachShard(t *testing.T) {
@@ -73,8 +73,9 @@ func TestAGradientIsTheSameWhoeverTakesEachShard(t *testing.T) {
 				}
 				r.runShard(thread, i)
 			}
-			r.reduceChunk(0, 0)
-			r.rightGradients()
+			for i := range r.pieces {
+				r.reducePiece(0, i)
+			}
 			if !slices.Equal(compute.Contents(r.program.Gradient), want) {
 				t.Fatalf("with %d shards in the order %v, the gradient differs", shards, order)
 			}
