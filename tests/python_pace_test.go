@@ -22,3 +22,8 @@ func TestPythonUndeclaredAgentsDoNotOverfillABatch(t *testing.T) {
 	}
 	trainAlike(t, r, "paced.py:Strangers workers=2")
 }
+
+func TestPythonAWorldWithItsOwnGeneratorIsNotSeededEachStep(t *testing.T) {
+	t.Parallel()
+	train(t, "own_random.py:Own").finished()
+}

@@ -99,6 +99,7 @@ func TestPythonWorkersChangeNoBit(t *testing.T) {
 		"random":                 {"single.py:Global", "env.source=random"},
 		"numpy and no seed":      {"single.py:Seedless", "env.source=numpy"},
 		"random in another file": {"split.py:Split"},
+		"random and its own":     {"both_random.py:Both"},
 		"torch, from its import": {"stand_in/drawn.py:Drawn"},
 		"samples of its spaces":  {"sampled.py:Sampled"},
 		"agents that come late":  {"crowds.py:Road"},

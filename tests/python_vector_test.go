@@ -39,3 +39,8 @@ func TestPythonVectorMasksAndSpaces(t *testing.T) {
 		}
 	})
 }
+
+func TestPythonVectorTrainsAlikeWholeOrByCopy(t *testing.T) {
+	t.Parallel()
+	trainAlike(t, train(t, "vectors.py:make", "env.kind=cut").finished(), "vectors.py:listed")
+}

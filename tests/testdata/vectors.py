@@ -24,6 +24,11 @@ def make(mode="NextStep", kind="plain", apart=False, wrapped=False):
     return gym.wrappers.vector.RecordEpisodeStatistics(env) if wrapped else env
 
 
+def listed():
+    """Its infos are a list, so it is read a copy at a time."""
+    return gym.wrappers.vector.DictInfoToList(make(kind="cut"))
+
+
 class Baselines:
     """Stable-Baselines3's shape: four values, a list of infos, and the reset's infos kept apart."""
 

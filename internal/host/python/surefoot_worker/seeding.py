@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
 import os
@@ -14,6 +15,7 @@ from typing import Any, Callable, Iterator
 import numpy as np
 
 LIBRARIES = {"builtins", "typing", "abc", "gym", "gymnasium", "pettingzoo", "ray", "stable_baselines3"}
+IMPORTS_RANDOM = r"(?m)^\s*(import (.*, *)?|from )random\b"
 # Uses of NumPy's global generator, which SciPy's rvs draws from too.
 NUMPY_GLOBAL = r"(np|numpy)\.random\b(?!\.(default_rng|Generator|RandomState))|from numpy import|\.rvs\("
 
@@ -84,7 +86,7 @@ class Seeder:
 
         unseeded = not self.takes_seed and not callable(self.seed_method)
         self.each_step: list[Callable[[int], Any]] = []
-        if unseeded or mentions(r"(?m)^\s*(import (.*, *)?|from )random\b"):
+        if unseeded or any(map(_uses_global_random, modules)):
             self.each_step.append(random.seed)
         if unseeded or mentions(NUMPY_GLOBAL):
             self.each_step.append(np.random.seed)
@@ -148,6 +150,31 @@ def _users_modules(imported: int) -> list[str]:
 def _mentions(module: str, pattern: str) -> bool:
     source = _source(module)
     return source is None or re.search(pattern, source) is not None
+
+
+@functools.lru_cache(maxsize=None)
+def _uses_global_random(module: str) -> bool:
+    """Seeding it takes as long as a quick step, so a module that only makes generators of its own is spared."""
+    source = _source(module)
+    if source is None or not re.search(IMPORTS_RANDOM, source):
+        return source is None
+    if "Random" not in source:
+        return True
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return True
+    makers = {id(node.value) for node in nodes if isinstance(node, ast.Attribute) and node.attr == "Random"}
+    return any(
+        (isinstance(node, ast.Name) and node.id == "random" and id(node) not in makers)
+        or (isinstance(node, ast.alias) and node.name == "random" and node.asname is not None)
+        or (isinstance(node, ast.ImportFrom) and node.module == "random" and _names(node) != {"Random"})
+        for node in nodes
+    )
+
+
+def _names(statement: ast.ImportFrom) -> set[str]:
+    return {alias.name for alias in statement.names}
 
 
 @functools.lru_cache(maxsize=None)

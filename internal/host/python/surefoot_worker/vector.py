@@ -11,7 +11,7 @@ import numpy as np
 from . import masks, spaces, wire
 from .crowd import Crowd
 from .groups import Group
-from .observations import MASK_KEY
+from .observations import FLOAT32, MASK_KEY
 from .problems import Fault, show
 from .seeding import layers
 from .single import has_info
@@ -28,6 +28,8 @@ class Vector(Crowd):
         self.count = self.max_agents = int(env.num_envs)
         self.masks: Any = None
         super().__init__(env, worker)
+        self.group = self.group_for(0)
+        self.fixed_ids.update(range(self.count))
         mode = (getattr(env, "metadata", None) or {}).get("autoreset_mode", "")
         self.mode = str(getattr(mode, "value", mode)).replace("_", "").lower()
         self.latest: list[Any] = [None] * self.count  # a copy that is resetting is sent its last action again
@@ -97,8 +99,12 @@ class Vector(Crowd):
         self.masks = None
         reborn = [i for i in range(self.count) if i not in self.alive]  # this step was their reset
         ended = []
+        rows, pay = self.plain_rows(obs, rewards, flags, infos)
         for agent in list(self.alive.values()):
             i = self.current = agent.id
+            if rows[i]:
+                self.frames.agent(agent.number, wire.ASK, pay[i], rows[i])
+                continue
             info, own = _info(infos, i), [self.item(flag, i) for flag in flags]
             ending = read_ending(*own) if len(own) == 2 else read_done(own[0], info, self.worker.settings["done"])
             reward = self.reward_of(agent, self.item(rewards, i))
@@ -117,6 +123,26 @@ class Vector(Crowd):
             obs, infos = self.env.reset(options={"reset_mask": np.isin(np.arange(self.count), ended)})
             self.bear(obs, infos, ended)
         self.frames.finish(wire.RUNNING)
+
+    def plain_rows(self, obs: Any, rewards: Any, flags: list[Any], infos: Any) -> tuple[list[bytes], list[float]]:
+        """Convert a whole batch at once, if it is only arrays. A copy whose row is empty must be read by itself."""
+        shape = self.group.observations.quick_shape
+        each = (self.count,)
+        is_plain = (
+            shape is not None
+            and not (self.mask_setting or self.mask_method)
+            and type(infos) is dict
+            and not infos
+            and _is_array(obs, each + shape, "biuf")
+            and _is_array(rewards, each, "biuf")
+            and all(_is_array(flag, each, "b") for flag in flags)
+        )
+        if not is_plain:
+            return [b""] * self.count, []
+        batch = obs.astype(FLOAT32, copy=False).tobytes()
+        size, ends = len(batch) // self.count, (flags[0] | flags[-1]).tolist()
+        rows = [b"" if end else batch[i * size : (i + 1) * size] for i, end in enumerate(ends)]
+        return rows, rewards.tolist()
 
     @contextlib.contextmanager
     def masks_from_info_only(self) -> Any:
@@ -141,6 +167,10 @@ class Vector(Crowd):
             headline = f"the vector environment gave {show(batch)}, not a row for each of its {self.count} copies"
             raise Fault("env.protocol", headline)
         return batch[i]
+
+
+def _is_array(value: Any, shape: tuple[int, ...], kinds: str) -> bool:
+    return type(value) is np.ndarray and value.shape == shape and value.dtype.kind in kinds
 
 
 def _has_list_of_infos(result: Any) -> bool:
