@@ -122,7 +122,7 @@ func (b *bench) manyCores() error {
 func (b *bench) modelledRate(s shape, threads int, model *coreModel) (float64, error) {
 	threadpool.Simulate = model.run
 	defer func() { threadpool.Simulate = nil }()
-	settings := surefoot.Settings{"steps": s.steps / 8, "threads": threads, "device": "cpu", "eval.keep": "last"}
+	settings := surefoot.Settings{"steps": s.steps / 4, "threads": threads, "device": "cpu", "eval.keep": "last"}
 	for _, setting := range s.settings {
 		key, value, _ := strings.Cut(setting, "=")
 		settings[key] = value

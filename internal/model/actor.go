@@ -10,7 +10,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
-// Actor chooses a policy's actions, a batch at a time, on the caller's thread.
+// Actor chooses a policy's actions, a batch at a time.
 // A row's action depends on that row and its random stream alone.
 type Actor struct {
 	heads        compute.Heads
@@ -25,6 +25,11 @@ type Actor struct {
 
 // NewActor makes an actor that follows every change to the policy.
 func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
+	return NewActorOn(p, cpu.New(kernels, nil))
+}
+
+// NewActorOn makes one that shares a large batch among a device's threads.
+func NewActorOn(p *Policy, device *cpu.Device) (*Actor, error) {
 	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory, squashed: p.Design.Kind == Squashed}
 	a.noise.Resize(1)
 	source := nn.Source{Observations: p.Observations(&a.obs, p.Mean, p.Scale), Memory: &a.before}
@@ -35,7 +40,7 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 	}
 	a.choose(&g, p, pass.Output(ActorOutput))
 	var err error
-	a.executable, err = cpu.New(kernels, nil).Compile(g.Program())
+	a.executable, err = device.Compile(g.Program())
 	return a, err
 }
 

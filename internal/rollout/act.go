@@ -93,7 +93,7 @@ func (c *worker) queueFor(controller *Controller) (_ *queue, err error) {
 	}
 	q := &queue{controller: controller}
 	if controller.Script == nil {
-		q.actor, err = model.NewActor(controller.Policy, c.Kernels)
+		q.actor, err = model.NewActorOn(controller.Policy, c.device)
 	}
 	c.queues = append(c.queues, q)
 	return q, err

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
@@ -76,6 +77,7 @@ type Collector struct {
 	// Measures sums their own numbers likewise.
 	Measures Measures
 
+	device      *cpu.Device // that chooses the actions
 	twoGroups   bool
 	maxAgents   int
 	worlds      []*world
@@ -102,6 +104,10 @@ func New(o Options) *Collector {
 	}
 	if o.Hosts.Remote {
 		c.Pool = threadpool.New(len(o.Hosts.Hosts), 0)
+	}
+	c.device = cpu.New(o.Kernels, nil)
+	if len(o.Hosts.Hosts) == 1 && !o.Hosts.Remote { // the pool's other threads would have nothing to do
+		c.device = cpu.New(o.Kernels, c.Pool)
 	}
 	for _, h := range o.Hosts.Hosts {
 		w := &worker{Collector: c, host: h, measures: Measures{}}

@@ -33,7 +33,7 @@ const (
 // These change only who does what.
 const (
 	// threadWork is the arithmetic, some microseconds of it, that is worth another thread.
-	threadWork = 1_500_000
+	threadWork = 700_000
 	// branchWork is that under which a thread gains more by keeping to one branch than loading the data twice costs.
 	branchWork = 40_000_000
 )
