@@ -16,7 +16,7 @@ import (
 // opponents greedy and search.
 var Definition = env.Definition{
 	Name:      "bao",
-	Summary:   "A 4x12 mancala for two. A win pays 1 and a loss -1. Offers the opponents greedy and search.",
+	Summary:   "A 4x12 mancala for two. A win pays 1 and a loss -1.",
 	New:       func(env.Options) (env.Env, error) { return &game{}, nil },
 	Opponents: map[string]env.Opponent{"greedy": greedy, "search": search},
 	Tuned: map[string]string{

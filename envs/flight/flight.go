@@ -14,7 +14,7 @@ import (
 var Definition = env.Definition{
 	Name: "flight",
 	Summary: "200 aircraft fly to goals in one endless world. " +
-		"A return is goals per thousand steps; the scripted pilot's is 18.4.",
+		"A return is goals per thousand steps. A good one is 18.",
 	Options: env.Options{
 		"agents":     200,
 		"life_steps": 1000,
