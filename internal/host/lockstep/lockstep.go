@@ -8,6 +8,7 @@ package lockstep
 import (
 	"net"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -36,6 +37,8 @@ type conn struct {
 	socket *socket
 	// slow means that the last read outlasted holdTime. Such a peer gains nothing from holding.
 	slow bool
+	// writing is for a farewell that another goroutine sends when a call hangs.
+	writing sync.Mutex
 }
 
 // Read never waits in the network poller, since nothing may be running that while other threads wait in the kernel.
@@ -49,7 +52,9 @@ func (c *conn) Read(into []byte) (int, error) {
 }
 
 func (c *conn) Write(data []byte) (int, error) {
+	c.writing.Lock()
 	sent := c.socket.send(data)
+	c.writing.Unlock()
 	if sent == len(data) {
 		return sent, nil
 	}
