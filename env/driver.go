@@ -153,6 +153,8 @@ type savedSlot struct {
 	Obs    []float32
 	Legal  []bool
 	Action []float32
+	// Pixels holds each image again, since gob changes the bits of some values that are not numbers.
+	Pixels [][]byte
 }
 
 // Save records who holds which slot and who waits for an action, between two steps.
@@ -163,7 +165,7 @@ func (d *Driver) Save() ([]byte, error) {
 		saved.Slots = append(saved.Slots, savedSlot{
 			Name: s.Name, Group: s.Group,
 			Held: s.held, Acted: s.acted, Ended: s.ended, Asked: s.Asked,
-			Obs: s.Obs, Legal: s.Legal, Action: s.Action,
+			Obs: s.Obs, Legal: s.Legal, Action: s.Action, Pixels: f.groups[s.Group].pixels(s.Obs),
 		})
 	}
 	for _, a := range f.touched {
@@ -193,6 +195,11 @@ func (d *Driver) Load(state []byte) error {
 		s.ended = from.Ended
 		s.Asked = from.Asked
 		copy(s.Obs, from.Obs)
+		for n, pixels := range f.groups[s.Group].pixels(s.Obs) {
+			if n < len(from.Pixels) {
+				copy(pixels, from.Pixels[n])
+			}
+		}
 		copy(s.Legal, from.Legal)
 		copy(s.Action, from.Action)
 		f.slots = append(f.slots, s)

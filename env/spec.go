@@ -37,6 +37,7 @@ type Kind string
 const (
 	KindFloats     Kind = "floats"     // real numbers
 	KindCategories Kind = "categories" // whole numbers from Low to High, seen one-hot
+	KindImage      Kind = "image"      // bytes; see [Image]
 	KindSet        Kind = "set"        // up to Shape[0] elements, in any order
 	KindOptional   Kind = "optional"   // one element, or none
 
@@ -60,6 +61,9 @@ type Field struct {
 	Clamp bool `json:"clamp,omitempty"`
 	// Text means that the floats stand for a text, as [EncodeText] gives them.
 	Text bool `json:"text,omitempty"`
+	// ChannelsFirst, for an image, means that its axes are channels, height, width. Otherwise the channels are last.
+	// An image may also have no axis of channels, or a fourth axis before the rest, of frames that the world stacks.
+	ChannelsFirst bool `json:"channels_first,omitempty"`
 	// Element is the fields, floats or categories, in each element of a set or an optional.
 	Element []Field `json:"element,omitempty"`
 }
@@ -108,6 +112,9 @@ func Continuous(name string, low, high float32, shape ...int) Head {
 func (f Field) Size() int {
 	if f.HasElements() {
 		return 1 + f.Most()*f.ElementSize()
+	}
+	if f.Kind == KindImage {
+		return (product(f.Shape) + 3) / 4
 	}
 	return product(f.Shape)
 }

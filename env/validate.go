@@ -84,6 +84,9 @@ func (f Field) width() (float64, error) {
 	if f.Clamp && f.Kind != KindCategories {
 		return 0, fmt.Errorf("its kind is %q, and only %s can be clamped", f.Kind, KindCategories)
 	}
+	if f.ChannelsFirst && f.Kind != KindImage {
+		return 0, fmt.Errorf("its kind is %q, and only an %s can have its channels first", f.Kind, KindImage)
+	}
 	if f.Text && (f.Kind != KindFloats || !slices.Equal(f.Shape, []int{TextSize})) {
 		return 0, fmt.Errorf("it is %s of shape %v, and a text is floats of shape [%d]", f.Kind, f.Shape, TextSize)
 	}
@@ -95,11 +98,13 @@ func (f Field) width() (float64, error) {
 		return float64(f.Size()), checkBounds(f.Low, f.High, f.Size())
 	case KindCategories:
 		return countClasses(f.Low, f.High, f.Size())
+	case KindImage:
+		return f.imageWidth()
 	case KindSet, KindOptional:
 		return f.elementsWidth()
 	default:
-		return 0, fmt.Errorf("its kind is %q; a field is %s, %s, %s or %s",
-			f.Kind, KindFloats, KindCategories, KindSet, KindOptional)
+		return 0, fmt.Errorf("its kind is %q; a field is %s, %s, %s, %s or %s",
+			f.Kind, KindFloats, KindCategories, KindImage, KindSet, KindOptional)
 	}
 }
 
@@ -114,7 +119,7 @@ func (f Field) elementsWidth() (float64, error) {
 	}
 	names, total := nameSet{}, 0.0
 	for _, part := range f.Element {
-		if part.HasElements() {
+		if part.HasElements() || part.Kind == KindImage {
 			return 0, fmt.Errorf("its element holds the %s %q, and may hold only floats and categories",
 				part.Kind, part.Name)
 		}

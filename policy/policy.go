@@ -18,6 +18,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
@@ -78,16 +79,21 @@ func (p *Policy) Actor(group string) (*Actor, error) {
 
 // Actor chooses actions for one group. It is for one goroutine at a time, and does not allocate.
 type Actor struct {
-	schema   *schema.Schema
-	actor    *model.Actor
-	noise    float32
-	masked   bool
-	clamped  []float32
-	rng      *rand.Rand
-	allLegal []bool
-	mask     []uint32
-	action   []float32
-	memory   []float32
+	schema    *schema.Schema // of what the game gives
+	pipeline  *preprocess.Pipeline
+	scratch   preprocess.Scratch
+	repeat    int
+	recurrent int // the values of the network's own memory
+	actor     *model.Actor
+	noise     float32
+	masked    bool
+	clamped   []float32
+	rng       *rand.Rand
+	allLegal  []bool
+	mask      []uint32
+	action    []float32
+	memory    []float32
+	frames    []byte // a copy of an agent's, which replaces them once the decision is made
 }
 
 func newActor(p *model.Policy) (*Actor, error) {
@@ -95,18 +101,22 @@ func newActor(p *model.Policy) (*Actor, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := p.Schema
+	s := p.Schema.World
 	a := &Actor{
-		schema:   s,
-		noise:    p.Design.Noise,
-		rng:      seeds.Seed(rand.Uint64()).Rand(),
-		masked:   p.Design.Masked,
-		allLegal: slices.Repeat([]bool{true}, s.MaskSize),
-		clamped:  make([]float32, s.Inputs.Size),
-		mask:     make([]uint32, s.Heads.MaskWords()),
-		action:   make([]float32, s.Heads.Size()),
-		memory:   make([]float32, p.Design.Memory),
+		schema:    s,
+		pipeline:  p.Pipeline,
+		repeat:    p.Design.Repeat,
+		recurrent: p.Design.Memory,
+		noise:     p.Design.Noise,
+		rng:       seeds.Seed(rand.Uint64()).Rand(),
+		masked:    p.Design.Masked,
+		allLegal:  slices.Repeat([]bool{true}, s.MaskSize),
+		clamped:   make([]float32, s.Inputs.Size),
+		mask:      make([]uint32, s.Heads.MaskWords()),
+		action:    make([]float32, s.Heads.Size()),
 	}
+	a.memory = make([]float32, a.memorySize())
+	a.frames = make([]byte, p.Pipeline.FrameBytes)
 	a.actor, err = model.NewActor(p, kernels)
 	return a, err
 }
@@ -133,7 +143,8 @@ func (a *Actor) SetNoise(noise float64, seed uint64) error {
 // Act takes a raw observation, the fields end to end, and gives an action in the world's own
 // units, valid until the next call. A nil mask allows everything, but is an error if [Actor.NeedsMask].
 //
-// If the policy has memory, Act keeps that of one agent. Call [Actor.Forget] when it is born.
+// If the policy has memory, stacks frames or repeats actions, Act keeps all that for one agent.
+// Call [Actor.Forget] when it is born.
 func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
 	return a.ActWith(a.memory, obs, legal)
 }
@@ -171,16 +182,38 @@ func (a *Actor) ActWith(memory, obs []float32, legal []bool) ([]float32, error) 
 	if choice := s.EmptyChoice(legal); choice >= 0 {
 		return nil, fmt.Errorf("policy: the mask forbids every choice of %s", s.ChoiceName(choice))
 	}
-	schema.PackMask(a.mask, legal)
-	a.actor.Add(obs, a.mask, memory, a.rng)
-	if err := a.actor.Run(a.noise); err != nil {
+	m := a.split(memory)
+	if len(m.repeatsLeft) > 0 && m.repeatsLeft[0] >= 1 && s.Forbidden(m.action, legal) == "" {
+		m.repeatsLeft[0]--
+		a.pipeline.Skip(m.frames, obs, &a.scratch)
+		copy(a.action, m.action)
+		return a.action, nil
+	}
+	if err := a.decide(m, obs, legal); err != nil {
 		return nil, err
+	}
+	return a.action, nil
+}
+
+// decide runs the network on an observation that has been checked.
+func (a *Actor) decide(m agentMemory, obs []float32, legal []bool) error {
+	copy(a.frames, m.frames)
+	a.pipeline.Push(a.frames, obs, &a.scratch)
+	schema.PackMask(a.mask, legal)
+	a.actor.Add(a.pipeline.Rest(obs, &a.scratch), a.pipeline.Pixels(a.frames), a.mask, m.recurrent, a.rng)
+	if err := a.actor.Run(a.noise); err != nil {
+		return err
 	}
 	action, _, finite := a.actor.Result(0)
 	if !finite {
-		return nil, fmt.Errorf("policy: the observation is so large that group %s's network overflowed", s.Name)
+		return fmt.Errorf("policy: the observation is so large that group %s's network overflowed", a.schema.Name)
 	}
-	s.ToWorld(a.action, action)
-	copy(memory, a.actor.Memory(0))
-	return a.action, nil
+	a.schema.ToWorld(a.action, action)
+	copy(m.recurrent, a.actor.Memory(0))
+	copy(m.frames, a.frames)
+	copy(m.action, a.action)
+	if len(m.repeatsLeft) > 0 {
+		m.repeatsLeft[0] = float32(a.repeat - 1)
+	}
+	return nil
 }

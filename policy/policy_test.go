@@ -154,7 +154,7 @@ func TestActDoesNotAllocate(t *testing.T) {
 
 func TestPullsInNoTrainer(t *testing.T) {
 	const module = "github.com/surefoot-rl/surefoot/"
-	allowed := strings.Fields(`policy env internal/model internal/model/schema internal/model/nn
+	allowed := strings.Fields(`policy env internal/model internal/model/schema internal/model/nn internal/model/preprocess
 		internal/compute internal/compute/graph internal/compute/cpu internal/compute/kernel
 		internal/core/seeds internal/core/trajectory internal/lib/safetensors internal/lib/threadpool
 		golang.org/x/sys/cpu github.com/rogpeppe/go-internal/robustio`)

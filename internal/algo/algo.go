@@ -16,6 +16,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
@@ -72,6 +74,16 @@ func (s Setup) Design() model.Design {
 		Group: s.Group, Hidden: net.Hidden, Activation: compute.Activation(net.Activation),
 		LayerNorm: net.LayerNorm, Memory: net.Memory, InputLimit: math.MaxFloat32,
 	}
+	d.Images = Images(s.Config, s.Group)
+	if len(d.Images) > 0 {
+		d.ImageNetwork = net.Encoder
+		if net.Encoder == "auto" {
+			d.ImageNetwork = nn.Small
+		}
+	}
+	if s.Config.ActionRepeat > 1 {
+		d.Repeat = s.Config.ActionRepeat
+	}
 	if slices.ContainsFunc(d.Observation, env.Field.HasElements) {
 		d.SetHeads = s.Config.Net.SetHeads
 	}
@@ -79,6 +91,14 @@ func (s Setup) Design() model.Design {
 		d.InputLimit = normalize.InputLimit
 	}
 	return d
+}
+
+// Images says which of a group's fields the settings read as images.
+func Images(c *config.Config, g env.Group) []preprocess.Image {
+	return preprocess.Choose(g, preprocess.Options{
+		Size: c.Image.Size, Grey: c.Image.Grey, Deflicker: c.Image.Deflicker, Stack: c.Image.Stack,
+		Grids: c.Net.Encoder != nn.Flat,
+	})
 }
 
 // Progress is where in the run an update falls.

@@ -95,7 +95,7 @@ func (b *Base) WeightsFrom(policy *model.Policy) []float32 {
 // Columns is the columns of some experience, on the device.
 type Columns struct {
 	Obs, Memory, Action, LogProb compute.Floats
-	Mask                         compute.Uint32s
+	Mask, Image                  compute.Uint32s
 	// Continues is 1 for a row that follows the one before it in its agent's life. It is empty without memory.
 	Continues compute.Uint32s
 }
@@ -104,13 +104,14 @@ type Columns struct {
 func NewColumns(d compute.Device) Columns {
 	return Columns{
 		Obs: d.Floats(0), Memory: d.Floats(0), Action: d.Floats(0), LogProb: d.Floats(0),
-		Mask: d.Uint32s(0), Continues: d.Uint32s(0),
+		Mask: d.Uint32s(0), Image: d.Uint32s(0), Continues: d.Uint32s(0),
 	}
 }
 
 // Send replaces the columns' rows with a segment's.
 func (c Columns) Send(s *trajectory.Segment) {
 	compute.Fill(c.Obs, s.Obs)
+	compute.Fill(c.Image, compute.Words(s.Image))
 	compute.Fill(c.Mask, s.Mask)
 	compute.Fill(c.Memory, s.Memory)
 	compute.Fill(c.Action, s.Action)
@@ -119,7 +120,7 @@ func (c Columns) Send(s *trajectory.Segment) {
 
 // Observe reads the observations of some columns, for any number of passes of the network.
 func (b *Base) Observe(c Columns) *nn.Observation {
-	observations := b.policy.Observations(c.Obs, b.mean, b.scale)
+	observations := b.policy.Observations(c.Image, c.Obs, b.mean, b.scale)
 	return nn.Observe(nn.Source{Observations: observations, Memory: c.Memory, Continues: c.Continues})
 }
 

@@ -4,6 +4,8 @@
 // and its loss. A [Device] compiles it once, and runs it many times. Whatever changes between runs is in a buffer.
 package compute
 
+import "unsafe"
+
 // Device holds buffers and runs programs.
 type Device interface {
 	Floats(n int) Floats
@@ -31,6 +33,11 @@ type Uint32s = Buffer[uint32]
 func Fill[T float32 | uint32](b Buffer[T], values []T) {
 	b.Resize(len(values))
 	b.Write(0, values)
+}
+
+// Words views bytes, of which there are a multiple of 4, as the values of a buffer.
+func Words(bytes []byte) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes)/4)
 }
 
 // Contents copies a whole buffer.

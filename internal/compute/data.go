@@ -7,6 +7,16 @@ type Inputs struct {
 	Categories []Category // and its categories
 	Classes    int        // the length of all the one-hot vectors together
 	Sets       []Set      // whose values are none of these
+	Images     []Image    // which are kept apart from the raw observation
+}
+
+// PixelBytes is the room for an observation's images. It is a multiple of 4.
+func (in Inputs) PixelBytes() int {
+	if len(in.Images) == 0 {
+		return 0
+	}
+	last := in.Images[len(in.Images)-1]
+	return (last.At + last.Size() + 3) &^ 3
 }
 
 // Stats is the padded length of the normaliser's means, and of its scales: the plain inputs', then each set's.
@@ -39,7 +49,8 @@ func (s Set) Present(obs []float32) []float32 { return obs[s.At+1:][:int(obs[s.A
 type Observations struct {
 	Inputs      Inputs
 	Raw         Floats
-	Mean, Scale Floats // padded
+	Pixels      Uint32s // four bytes in each, with the first in the lowest bits
+	Mean, Scale Floats  // padded
 	Limit       float32
 }
 

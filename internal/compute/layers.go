@@ -1,6 +1,6 @@
 package compute
 
-// Layer is a row operation that has parameters. Each device has a hand-written [Backward] pass for it.
+// Layer is a row operation for which each device has a hand-written [Backward] pass. Most have parameters.
 type Layer interface {
 	RowOp
 	// Connect gives a copy of the layer that reads and writes these tensors.
@@ -10,7 +10,7 @@ type Layer interface {
 // Ports is a layer's tensors. In is none for a layer that has no input.
 type Ports struct {
 	In, Indices, Out Tensor
-	// Activation is applied to Out. Only [Dense] and [LayerNorm] take one.
+	// Activation is applied to Out. Only [Dense], [Conv2D] and [LayerNorm] take one.
 	Activation Activation
 }
 
@@ -28,9 +28,10 @@ const (
 type Backward struct {
 	Of Layer
 	// OutGrad is the gradient of the loss with respect to the layer's output, before any activation.
-	// InGrad gets the gradient with respect to its input. A [Dense] may leave that out.
+	// InGrad gets the gradient with respect to its input. A [Dense] or a [Conv2D] may leave that out.
 	OutGrad, InGrad Tensor
-	// Below, for a [Dense], is the activation that made its input. InGrad is then taken back through that too.
+	// Below, for those two, is the activation that made the input. InGrad is then taken back through that too.
+	// For a Conv2D it can only be ReLU.
 	Below Activation
 	// Frozen means that the layer's own parameters get no gradient.
 	Frozen bool

@@ -20,7 +20,8 @@ type Actor struct {
 
 	obs, draws, noise, actions, logProbs cpu.Buffer[float32]
 	before, after                        cpu.Buffer[float32] // each row's memory
-	masks                                cpu.Buffer[uint32]
+	masks, sentPixels                    cpu.Buffer[uint32]
+	pixels                               []byte
 }
 
 // NewActor makes an actor that follows every change to the policy.
@@ -32,7 +33,7 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 func NewActorOn(p *Policy, device *cpu.Device) (*Actor, error) {
 	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory, squashed: p.Design.Kind == Squashed}
 	a.noise.Resize(1)
-	source := nn.Source{Observations: p.Observations(&a.obs, p.Mean, p.Scale), Memory: &a.before}
+	source := nn.Source{Observations: p.Observations(&a.sentPixels, &a.obs, p.Mean, p.Scale), Memory: &a.before}
 	pass := p.Network.Apply(p.Params, nn.Observe(source))
 	var g graph.Graph
 	if a.memory > 0 {
@@ -66,11 +67,13 @@ func (a *Actor) choose(g *graph.Graph, p *Policy, out *graph.Value) {
 	}
 }
 
-// Add queues an observation that has been checked, with its packed mask, and the agent's memory if the policy has one.
-func (a *Actor) Add(obs []float32, mask []uint32, memory []float32, rng *rand.Rand) {
+// Add queues an observation that has been checked and prepared. It takes the packed mask, and the agent's memory
+// if the policy has one.
+func (a *Actor) Add(obs []float32, pixels []byte, mask []uint32, memory []float32, rng *rand.Rand) {
 	a.rows++
 	a.before.Data = append(a.before.Data, memory...)
 	a.obs.Data = append(a.obs.Data, obs...)
+	a.pixels = append(a.pixels, pixels...)
 	a.masks.Data = append(a.masks.Data, mask...)
 	for range a.heads.Discrete {
 		a.draws.Data = append(a.draws.Data, rng.Float32())
@@ -91,7 +94,9 @@ func (a *Actor) Run(noise float32) error {
 	a.actions.Resize(rows * a.heads.Size())
 	a.logProbs.Resize(rows)
 	a.after.Resize(rows * a.memory)
+	a.sentPixels.Data = compute.Words(a.pixels)
 	err := a.executable.Run(0, rows)
+	a.pixels = a.pixels[:0]
 	a.rows = 0
 	a.obs.Resize(0)
 	a.masks.Resize(0)

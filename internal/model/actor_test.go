@@ -28,7 +28,7 @@ func TestActionsAreDrawnInProportionAndNeverForbidden(t *testing.T) {
 		const draws = 20_000
 		rng, shares := rand.New(rand.NewPCG(1, 2)), make([]float64, 4)
 		for range draws {
-			a.Add([]float32{1, 2}, []uint32{0b0101}, nil, rng)
+			a.Add([]float32{1, 2}, nil, []uint32{0b0101}, nil, rng)
 		}
 		if err := a.Run(map[string]float32{"": 1, Values: 0.4}[kind]); err != nil {
 			t.Fatal(err)
@@ -52,7 +52,7 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 	var alone []float32
 	for rows := 1; rows < 150; rows += 7 {
 		for row := rows - 1; row >= 0; row-- {
-			a.Add([]float32{float32(row), 0.3}, []uint32{31}, nil, rand.New(rand.NewPCG(uint64(row), 0)))
+			a.Add([]float32{float32(row), 0.3}, nil, []uint32{31}, nil, rand.New(rand.NewPCG(uint64(row), 0)))
 		}
 		if err := a.Run(1); err != nil {
 			t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 )
 
 // Design is all of a policy but its numbers.
@@ -25,6 +26,12 @@ type Design struct {
 	// SetHeads is the heads of attention on each set, and Memory the size of the GRU, if there are any.
 	SetHeads int `json:"set_heads,omitempty"`
 	Memory   int `json:"memory,omitempty"`
+	// Images says which fields are read as images, and ImageNetwork is what nn.Builder.Images makes of each.
+	Images       []preprocess.Image `json:"images,omitempty"`
+	ImageNetwork string             `json:"image_network,omitempty"`
+	// Repeat, if over 1, is for how many of an agent's observations each action is taken. The policy decides
+	// at the first of them, and also whenever the mask forbids the action that it holds.
+	Repeat int `json:"repeat,omitempty"`
 	// Graph is the networks. If it has no nodes, as in a file of version 1, they are built from the members above.
 	Graph nn.Graph `json:"graph,omitzero"`
 	// StdBounds is the least and the greatest standard deviation of a Squashed network's actions.
@@ -49,6 +56,9 @@ const (
 
 // MaxNoise is the most by which a policy's noise may be scaled.
 const MaxNoise = 100
+
+// MaxRepeat bounds [Design.Repeat].
+const MaxRepeat = 1000
 
 // The limits on a network's size.
 const (
@@ -98,6 +108,7 @@ func (d Design) BuildGraph() nn.Graph {
 	mlp := nn.MLP{Hidden: d.Hidden, Activation: d.Activation, LayerNorm: d.LayerNorm}
 
 	b := nn.NewBuilder(sizes)
+	b.Images(Encoder, d.ImageNetwork, d.LayerNorm)
 	features, memory := b.Encoder(Encoder, encoder)
 	b.Output(MemoryOutput, memory)
 	b.Output(ActorOutput, b.MLP(ActorOutput, features, mlp, widths[ActorOutput]))
@@ -105,7 +116,7 @@ func (d Design) BuildGraph() nn.Graph {
 	case "":
 		b.Output(LogStdOutput, b.Node(nn.Node{Op: nn.Parameter, Name: LogStdOutput, Width: sizes.Action}))
 		b.Output(CriticOutput, b.MLP(CriticOutput, features, mlp, 1))
-	case Squashed: // whose critics share an encoder of their own
+	case Squashed: // whose critics share an encoder of their own, but for images
 		encoder.Memory = 0
 		features, _ = b.Encoder(CriticOutput, encoder)
 		features = b.Concat(features, b.Node(nn.Node{Op: nn.Action, Width: sizes.Action}))
@@ -124,7 +135,8 @@ func (d Design) graph() nn.Graph {
 
 // SameNetwork reports whether the weights of one design mean the same in another that has the same spaces.
 func (d Design) SameNetwork(other Design) bool {
-	return d.Kind == other.Kind && d.InputLimit == other.InputLimit && reflect.DeepEqual(d.graph(), other.graph())
+	sameInputs := d.InputLimit == other.InputLimit && slices.Equal(d.Images, other.Images)
+	return d.Kind == other.Kind && sameInputs && reflect.DeepEqual(d.graph(), other.graph())
 }
 
 // Cost is the size of the network that acts.
@@ -132,7 +144,8 @@ func (d Design) Cost() nn.Cost { return d.graph().Cost(d.inputSizes(), actingOut
 
 // inputSizes counts from the fields alone. A schema takes memory for every value, which a small file must not ask for.
 func (d Design) inputSizes() nn.Sizes {
-	sizes := fieldSizes(d.Observation)
+	sizes := fieldSizes(preprocess.Rest(d.Group, d.Images).Observation)
+	sizes.Images = preprocess.Layout(d.Group, d.Images)
 	for _, h := range d.Action {
 		if h.Kind == env.KindContinuous {
 			sizes.Action += h.Size()
@@ -176,12 +189,17 @@ func (d Design) validate() error {
 	if err := (env.Spec{Groups: []env.Group{d.Group}}).Validate(); err != nil {
 		return err
 	}
+	if err := preprocess.Check(d.Group, d.Images); err != nil {
+		return fmt.Errorf("group %q: %w", d.Name, err)
+	}
 	_, options, _ := d.Sizes()
 	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
 	hasContinuous := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
 	switch {
 	case !(d.Noise >= 0 && d.Noise <= MaxNoise):
 		return fmt.Errorf("group %q has a noise of %v; it must be from 0 to %d", d.Name, d.Noise, MaxNoise)
+	case d.Repeat < 0 || d.Repeat > MaxRepeat:
+		return fmt.Errorf("group %q repeats each action %d times; the limit is %d", d.Name, d.Repeat, MaxRepeat)
 	case d.Masked && options == 0:
 		return fmt.Errorf("group %q needs a mask, but has no discrete or binary action", d.Name)
 	case min(d.Memory, d.SetHeads) < 0 || max(d.Memory, d.SetHeads) > maxWidth || hasSets && d.SetHeads == 0:

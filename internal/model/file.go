@@ -8,7 +8,6 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // FileName is the policy's name in a run's folder.
@@ -135,7 +134,7 @@ func (p *Policy) Import(file *safetensors.File, prefix string) error {
 func (p *Policy) RestoreClamps(categories int) {
 	if fields, recorded := clamped(p.Design.Observation, categories); !recorded {
 		p.Design.Observation = fields
-		p.Schema = schema.New(p.Design.Group)
+		p.layOutInputs()
 	}
 }
 

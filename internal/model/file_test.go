@@ -157,7 +157,7 @@ func FuzzGraph(f *testing.F) {
 			t.Fatal(err)
 		}
 		obs := slices.Repeat([]float32{1}, policies[0].Schema.Inputs.Size)
-		actor.Add(obs, nil, make([]float32, d.Memory), rand.New(rand.NewPCG(1, 2)))
+		actor.Add(obs, nil, nil, make([]float32, d.Memory), rand.New(rand.NewPCG(1, 2)))
 		if err := actor.Run(1); err != nil {
 			t.Fatal(err)
 		}

@@ -12,13 +12,16 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Policy is what acts for a group. Its buffers change only while nobody is acting.
 type Policy struct {
 	Design Design
-	Schema *schema.Schema
+	// Pipeline turns what the world gives into what the network reads, and Schema is that of the latter.
+	Pipeline *preprocess.Pipeline
+	Schema   *schema.Schema
 
 	// Network has the critics too. Layout is that of its first parameters, which are those that act.
 	Network *nn.Network
@@ -36,8 +39,8 @@ type Policy struct {
 // New makes a policy whose weights are all zero, and whose inputs have their declared scale.
 func New(d Design) *Policy {
 	d.Graph = d.graph()
-	p := &Policy{Design: d, Schema: schema.New(d.Group)}
-	p.Design.Group = p.Schema.Group
+	p := &Policy{Design: d}
+	p.layOutInputs()
 	sizes, inputs := d.inputSizes(), p.Schema.Inputs
 	p.Network = nn.NewNetwork(d.Graph, sizes, actingOutputs, criticOutputs)
 	acting := nn.NewNetwork(d.Graph, sizes, actingOutputs).Layout.Size
@@ -47,11 +50,17 @@ func New(d Design) *Policy {
 	buffer := func(n int) *cpu.Buffer[float32] { return &cpu.Buffer[float32]{Data: kernel.Aligned(kernel.Pad(n))} }
 	p.Params = buffer(p.Layout.Size)
 	p.Mean, p.Scale = buffer(inputs.Stats()), buffer(inputs.Stats())
-	declaredScales(p.Scale.Data, d.Observation)
+	declaredScales(p.Scale.Data, p.Schema.Observation)
 	for i, set := range inputs.Sets {
 		declaredScales(p.Scale.Data[set.StatsAt:], p.Schema.Elements[i].Observation)
 	}
 	return p
+}
+
+func (p *Policy) layOutInputs() {
+	p.Pipeline = preprocess.New(p.Design.Group, p.Design.Images)
+	p.Schema = p.Pipeline.Schema
+	p.Design.Group = p.Schema.World.Group
 }
 
 func declaredScales(scales []float32, fields []env.Field) {
@@ -67,8 +76,10 @@ func declaredScales(scales []float32, fields []env.Field) {
 }
 
 // Observations describes a buffer of the group's raw observations, and a copy of the normaliser, on any device.
-func (p *Policy) Observations(raw, mean, scale compute.Floats) compute.Observations {
-	return compute.Observations{Inputs: p.Schema.Inputs, Raw: raw, Mean: mean, Scale: scale, Limit: p.Design.InputLimit}
+func (p *Policy) Observations(pixels compute.Uint32s, raw, mean, scale compute.Floats) compute.Observations {
+	return compute.Observations{
+		Inputs: p.Schema.Inputs, Raw: raw, Pixels: pixels, Mean: mean, Scale: scale, Limit: p.Design.InputLimit,
+	}
 }
 
 // CopyFrom takes the numbers of a policy of the same design.

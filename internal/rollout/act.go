@@ -30,6 +30,9 @@ func (c *worker) decide() error {
 	for _, w := range c.own {
 		for _, agent := range w.asked {
 			l := &w.lives[agent.Slot]
+			if l.Repeating {
+				continue
+			}
 			if q == nil || q.controller != l.controller {
 				var err error
 				if q, err = c.queueFor(l.controller); err != nil {
@@ -38,7 +41,7 @@ func (c *worker) decide() error {
 			}
 			next := waiter{world: w, agent: agent, life: l}
 			if q.actor != nil {
-				q.actor.Add(w.seen(l, agent.Obs), l.Mask, l.Memory, w.rng)
+				q.actor.Add(w.numbers(l, w.seen(l, agent.Obs)), l.pipeline.Pixels(l.Frames), l.Mask, l.Memory, w.rng)
 			} else { // its stream must not depend on the order in which the queues are answered
 				next.seed = w.source.Uint64()
 			}
@@ -111,6 +114,7 @@ func (c *worker) answerByPolicy(q *queue) error {
 		}
 		w.life.Action = append(w.life.Action[:0], action...)
 		w.life.LogProb = logProb
+		w.life.RepeatsLeft = max(q.controller.Policy.Design.Repeat-1, 0)
 		q.controller.Schema.ToWorld(w.agent.Action, action)
 		copy(w.life.Memory, q.actor.Memory(row))
 	}
@@ -120,7 +124,7 @@ func (c *worker) answerByPolicy(q *queue) error {
 // overflow ends a life for which the policy's output is not finite. The observation that caused it is not kept.
 func (c *worker) overflow(w waiter) {
 	l, s := w.life, w.life.controller.Schema
-	fault := w.world.scene(w.agent, l).Overflow(w.agent.Obs)
+	fault := w.world.scene(w.agent, l).Overflow(w.world.numbers(l, w.world.seen(l, w.agent.Obs)))
 	if t := l.Stretch; t != nil && t.Len() > 0 {
 		t.Truncate(s.Shape(len(l.Memory)), t.Len()-1)
 	}

@@ -26,6 +26,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 		// The slot's last life leaves its memory for reuse.
 		Mask:    l.Mask,
 		Memory:  l.Memory[:0],
+		Frames:  l.Frames[:0],
 		Action:  l.Action,
 		earlier: l.earlier[:0],
 		stream:  l.stream,
@@ -43,7 +44,8 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 	if l.controller.Policy != nil {
 		l.Memory = append(l.Memory, make([]float32, l.controller.Policy.Design.Memory)...)
 	}
-	if s.Inputs.Size > len(a.Obs) {
+	l.Frames = append(l.Frames, make([]byte, l.pipeline.FrameBytes)...)
+	if s.World.Inputs.Size > len(a.Obs) {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.worker.births.Add(1)
@@ -58,6 +60,7 @@ func (w *world) assignController(l *life) (err error) {
 	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Side))
 	if err == nil {
 		l.ranges = w.worker.rangesOf(l.controller.Schema)
+		l.pipeline = l.controller.pipeline()
 	}
 	return err
 }
@@ -88,15 +91,6 @@ func idOf(a *env.Agent) int {
 		return n
 	}
 	return a.Slot
-}
-
-// seen is an observation as the life's policy sees it. It is valid until the next call.
-func (w *world) seen(l *life, obs []float32) []float32 {
-	if l.controller.Schema.Inputs.Size != len(obs) {
-		w.withID = append(append(w.withID[:0], obs...), l.ID)
-		obs = w.withID
-	}
-	return l.controller.Schema.Clamp(obs, &w.clamped)
 }
 
 // watchAlike warns of learners that share a policy and have always seen the same thing.

@@ -117,28 +117,13 @@ func (w *world) ask(a *env.Agent, l *life) error {
 		}
 		return nil
 	}
-	schema.PackMask(l.Mask, a.Legal)
-	l.closeTransition()
-	l.observe(obs)
+	l.Repeating = w.repeats(a, l, obs)
+	if !l.Repeating {
+		schema.PackMask(l.Mask, a.Legal)
+		l.closeTransition()
+		w.observe(l, obs)
+	}
 	w.asked = append(w.asked, a)
-	return nil
-}
-
-// check finds what keeps an agent from acting on an observation, and warns of what is only odd.
-func (w *world) check(a *env.Agent, l *life, obs []float32) *finding.Finding {
-	s := l.controller.Schema
-	usual := l.ranges.Usual(obs)
-	if !usual || len(s.Classes)+len(s.Elements) > 0 {
-		if i := s.Unusable(obs); i >= 0 {
-			return w.scene(a, l).Observation(obs, i)
-		}
-	}
-	if !usual {
-		l.ranges.Review(obs, func() guard.Scene { return w.scene(a, l) }, w.worker.Log)
-	}
-	if choice := s.EmptyChoice(a.Legal); choice >= 0 {
-		return w.scene(a, l).Mask(choice)
-	}
 	return nil
 }
 
@@ -183,7 +168,8 @@ func (w *world) report(a *env.Agent, l *life, cut bool) {
 
 // conclude closes a life's last transition, if its ending allows.
 func (w *world) conclude(a *env.Agent, l *life) {
-	s, final := l.controller.Schema, w.seen(l, a.Final)
+	s, seen := l.controller.Schema, w.seen(l, a.Final)
+	final := w.numbers(l, seen)
 	switch a.Ending {
 	case env.Terminated:
 		if i := s.Unusable(final); i >= 0 && !guard.Finite(float64(final[i])) {
@@ -191,6 +177,10 @@ func (w *world) conclude(a *env.Agent, l *life) {
 		}
 		l.closeTransition()
 	case env.Truncated:
+		if fault := w.unusableImage(a, l, seen); fault != nil {
+			w.spoil(a, l, pendingFault{Finding: fault})
+			return
+		}
 		if i := s.Unusable(final); i >= 0 {
 			w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Observation(final, i)})
 			return
@@ -202,7 +192,7 @@ func (w *world) conclude(a *env.Agent, l *life) {
 			}
 		}
 		l.closeTransition()
-		l.observe(final)
+		w.observe(l, seen)
 	case env.Dropped, env.Running:
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
@@ -33,6 +34,7 @@ type worker struct {
 	calls    []*host.World
 	ranges   []*guard.Ranges
 	measures Measures
+	scratch  preprocess.Scratch
 	// Segments are pooled. Those in the last batch become spare when collecting goes on.
 	spare, inBatch []*trajectory.Segment
 

@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
@@ -64,6 +65,7 @@ type world struct {
 type life struct {
 	controller *Controller // nil in an empty slot
 	ranges     *guard.Ranges
+	pipeline   *preprocess.Pipeline
 
 	Name        string
 	Group, Side int
@@ -75,6 +77,9 @@ type life struct {
 	Length      int64
 	Mask        []uint32  // of the latest observation
 	Memory      []float32 // after the latest action
+	Frames      []byte    // its latest images
+	RepeatsLeft int       // of the latest action
+	Repeating   bool      // it has been asked, and needs no decision
 	Spoiled     bool      // a fault has ended it, though the world has not
 
 	// Stretch is the segment under way, which only a learner has. The fields after it are the open transition,
@@ -162,15 +167,6 @@ func (l *life) closeTransition() {
 		s.Reward = append(s.Reward, float32(l.Reward))
 	}
 	l.Reward = 0
-}
-
-// observe writes a row of each bootstrap column.
-func (l *life) observe(obs []float32) {
-	if s := l.Stretch; s != nil {
-		s.Obs = append(s.Obs, obs...)
-		s.Mask = append(s.Mask, l.Mask...)
-		s.Memory = append(s.Memory, l.Memory...)
-	}
 }
 
 // cutSegments ends the segment of each living learner at its latest observation.

@@ -52,6 +52,7 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
 	problems = append(problems, continueEpsilon(&c, given, typed)...)
 	c.NoteMisplaced(file.Misplaced)
+	c.NoteGiven(tuned, inherited, given)
 	err = resolve(&c, problems)
 	return c, err
 }

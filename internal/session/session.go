@@ -98,6 +98,14 @@ func newSession(c *config.Config, p worldOptions) (s *session, err error) {
 	return s, nil
 }
 
+// spec describes the worlds, wherever they are.
+func (s *session) spec() env.Spec {
+	if s.remote != nil {
+		return s.remote.Spec()
+	}
+	return s.Hosts.Spec()
+}
+
 func (s *session) close() {
 	s.output.Close()
 	s.Pool.Close()

@@ -214,7 +214,7 @@ func (c *Cloner) unroll(all bool, compare func(taken, recorded []float32)) error
 		for _, p := range active {
 			row := p.row + step
 			obs, mask := t.Obs[row*size.Obs:][:size.Obs], t.Mask[row*size.Mask:][:size.Mask]
-			c.actor.Add(obs, mask, t.Memory[row*size.Memory:][:size.Memory], rng)
+			c.actor.Add(obs, t.Image[row*size.Image:][:size.Image], mask, t.Memory[row*size.Memory:][:size.Memory], rng)
 		}
 		if err := c.actor.Run(0); err != nil {
 			return err

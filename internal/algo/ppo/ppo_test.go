@@ -189,7 +189,7 @@ func TestActionsDrawnUnderOtherNoiseGiveAFiniteUpdate(t *testing.T) {
 			must(t, err)
 			for _, s := range r.Batch {
 				for i := range s.Len() {
-					actor.Add(s.Obs[4*i:][:4], s.Mask[i:][:1], nil, rng)
+					actor.Add(s.Obs[4*i:][:4], nil, s.Mask[i:][:1], nil, rng)
 					must(t, actor.Run(float32(then/now)))
 					action, logProb, _ := actor.Result(0)
 					copy(s.Action[4*i:], action)

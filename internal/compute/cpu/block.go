@@ -21,6 +21,7 @@ type block struct {
 	// derived holds the thread's own forms of the weights, and derivedIn the run in which each was made.
 	derived   [][]float32
 	derivedIn []int
+	scratch   [][]float32
 }
 
 // derived is another form of a matrix of weights, such as its transpose. Each thread makes its own,
@@ -40,7 +41,21 @@ func (e *executable) newBlock(rows int, has func(area compute.Tensor) bool) *blo
 		}
 	}
 	b.derived, b.derivedIn = make([][]float32, len(e.derived)), make([]int, len(e.derived))
+	b.scratch = make([][]float32, len(e.scratchSizes))
 	return b
+}
+
+// reserveScratch gives every block so many floats, however many rows it has. They are zeros at first.
+func (e *executable) reserveScratch(size int) int {
+	e.scratchSizes = append(e.scratchSizes, size)
+	return len(e.scratchSizes) - 1
+}
+
+func (e *executable) scratch(b *block, i int) []float32 {
+	if b.scratch[i] == nil {
+		b.scratch[i] = e.arena.floats(e.scratchSizes[i])
+	}
+	return b.scratch[i]
 }
 
 // take points the block at so many of the run's rows, from a place on.

@@ -20,9 +20,12 @@ type executable struct {
 	// strides gives the floats in a row of each of a block's areas. The tensors come first, and then scratch areas.
 	strides []int
 	// saved holds, by its output, what a layer leaves for its backward pass.
-	saved   map[compute.Tensor]any
-	derived []derived
-	sets    int
+	saved        map[compute.Tensor]any
+	derived      []derived
+	sets         int
+	scratchSizes []int
+	// images holds, by its tensor, each image that is read in place.
+	images map[compute.Tensor]compute.ReadImage
 
 	schedule
 	gradientPlan
@@ -53,7 +56,9 @@ type sum struct {
 func (d *Device) Compile(p *compute.Program) (compute.Executable, error) {
 	e := &executable{Device: d, program: p, strides: []int{0}, saved: map[compute.Tensor]any{}}
 	e.window = max(1, p.SequenceLength)
+	e.rowUnit = 2 // bfloat16 takes rows in pairs
 	e.layOutTensors()
+	e.findImages()
 	for _, op := range p.Rows {
 		first := len(e.steps)
 		if err := e.compileRowOp(op); err != nil {
@@ -81,7 +86,7 @@ func (e *executable) describe(steps []step, op any) {
 	for i := range steps {
 		steps[i].tensors = tensors
 		switch op.(type) {
-		case compute.Normalize, compute.Classify, compute.Load, compute.LoadBits:
+		case compute.Normalize, compute.Classify, compute.ReadImage, compute.Load, compute.LoadBits:
 			steps[i].isSource = true
 		}
 	}
@@ -103,6 +108,12 @@ func (e *executable) compileRowOp(op compute.RowOp) error {
 		e.addStep(e.primitive(op))
 	case compute.Dense:
 		e.addStep(e.dense(op))
+	case compute.ReadImage:
+		e.addStep(e.readImage(op))
+	case compute.Conv2D:
+		e.addStep(e.conv(op))
+	case compute.MaxPool:
+		e.addStep(e.maxPool(op))
 	case compute.LayerNorm:
 		e.addStep(e.layerNorm(op))
 	case compute.Parameter:
@@ -129,6 +140,10 @@ func (e *executable) compileBackward(back compute.Backward) error {
 	switch op := back.Of.(type) {
 	case compute.Dense:
 		e.denseBackward(op, back)
+	case compute.Conv2D:
+		return e.convBackward(op, back)
+	case compute.MaxPool:
+		e.addStep(e.maxPoolBackward(op, back))
 	case compute.LayerNorm:
 		e.layerNormBackward(op, back)
 	case compute.Parameter:

@@ -21,7 +21,9 @@ import (
 // Changing any of these changes the order of sums, and so the bits of a result.
 const (
 	blockRows = 128 // rows that go through the steps together
-	maxShards = 16
+	// Fewer do if their areas would take more than this.
+	blockFloats = 4 << 20
+	maxShards   = 16
 	// A layer with so many weights is wide.
 	wideLayer = 1 << 14
 	// shardRows justify another gradient to add up. With no wide layer, fewer do for the first half of the shards.
@@ -40,7 +42,10 @@ const (
 
 // schedule is how a program's work is shared, and the state of the run under way.
 type schedule struct {
-	window int // no block or shard cuts one
+	// No block or shard cuts a window, and each has a multiple of rowUnit rows.
+	window, rowUnit int
+	// maxRows is the most in a block.
+	maxRows int
 	// whole is all the steps, as one branch.
 	whole    []branch
 	branches []branch
@@ -78,6 +83,11 @@ func (e *executable) prepareSchedule() {
 	e.shardTask, e.reduceTask = e.runShard, e.reducePiece
 	e.shareTask, e.pieceTask = e.runShare, e.sumPiece
 	e.cutTask = e.runCut
+	rowFloats := 1
+	for _, stride := range e.strides {
+		rowFloats += stride
+	}
+	e.maxRows = min(blockRows, blockFloats/rowFloats)
 	e.kept = make([]bool, len(e.strides))
 	canSplit := true
 	for _, s := range e.steps {
@@ -119,10 +129,17 @@ func (e *executable) Run(first, rows int) error {
 	return nil
 }
 
-// blockSize is the most rows in a block: whole windows, and an even number, since bfloat16 takes rows in pairs.
-func (e *executable) blockSize() int { return max(1, blockRows/e.unit()) * e.unit() }
+// blockSize is the most rows in a block, in whole units.
+func (e *executable) blockSize() int { return max(1, e.maxRows/e.unit()) * e.unit() }
 
-func (e *executable) unit() int { return e.window << (e.window % 2) }
+// unit is the fewest rows that are whole windows, and a multiple of rowUnit.
+func (e *executable) unit() int {
+	rows := e.window
+	for rows%e.rowUnit != 0 {
+		rows *= 2
+	}
+	return rows
+}
 
 // cut gives the range of the run's rows that is one of its parts.
 func (e *executable) cut(i int) (first, end int) {

@@ -92,11 +92,30 @@ func (l *lowering) fusedActivation(x *Value) compute.Activation {
 	if x.layer == nil || len(consumers) != 1 || consumers[0] == nil {
 		return compute.Linear
 	}
-	switch x.layer.Op.(type) {
-	case compute.Dense, compute.LayerNorm:
-		return consumers[0].activation
+	if !fuses(x.layer.Op, consumers[0].activation) {
+		return compute.Linear
 	}
-	return compute.Linear
+	return consumers[0].activation
+}
+
+// fuses reports whether a layer can take an activation into its own work.
+func fuses(layer compute.Layer, activation compute.Activation) bool {
+	switch layer.(type) {
+	case compute.Dense, compute.LayerNorm:
+		return activation != compute.Linear
+	case compute.Conv2D:
+		return activation == compute.ReLU
+	}
+	return false
+}
+
+// isProduct reports whether a layer multiplies its input by a matrix.
+func isProduct(layer compute.Layer) bool {
+	switch layer.(type) {
+	case compute.Dense, compute.Conv2D:
+		return true
+	}
+	return false
 }
 
 func (l *lowering) forward(x *Value) compute.Operand {
@@ -160,12 +179,11 @@ func (l *lowering) layerBackward(x, grad *Value) {
 		l.watch(l, "the gradient at "+x.name, grad)
 	}
 	in := x.layer.In
-	_, isDense := op.Of.(compute.Dense)
-	if in == nil || isDense && !in.learns {
+	if in == nil || isProduct(op.Of) && !in.learns {
 		l.emit(op)
 		return
 	}
-	if isDense && in.activation != compute.Linear && l.pending[in] == 1 && l.gradients[in] == nil {
+	if isProduct(op.Of) && fuses(op.Of, in.activation) && l.pending[in] == 1 && l.gradients[in] == nil {
 		op.Below = in.activation
 		in = in.inputs[0]
 	}

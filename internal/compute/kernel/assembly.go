@@ -4,19 +4,10 @@ package kernel
 
 import "unsafe"
 
-// tile is the argument of a product kernel, which overwrites it. Strides are in bytes.
-// The generator's tileFields lists the same members.
-type tile struct {
-	a, b, c, start, aux                *float32
-	aRow, aDepth, bRow, cRow, startRow int
-	depth, count                       int
-	finish                             Epilogue
-	ahead                              uintptr
-}
-
 type (
 	normalizeKernel func(x, mean, scale *float32, limit float32, rows, stride int)
 	adamKernel      func(params, grad, mean, square []float32, step *[8]float32)
+	tileKernels     [3]func(t *[16]uintptr)
 	lookupKernel    func(row, table []float32, indices []uint32, stride int)
 )
 
@@ -53,12 +44,62 @@ func gemmTiles(p *Product, set tileSet, lanes, widest int) {
 			rows, count := tallest(p.Rows-row, vectors)
 			t.a, t.b, t.start = &p.A[row*p.ARow], &p.B[column], &p.Start[row*p.StartRow+column]
 			t.c, t.aux, t.count = &p.C[row*p.CRow+column], &aux[row*p.CRow+column], count
-			if args := (*[14]uintptr)(unsafe.Pointer(&t)); t.ahead < fetched && rows == 6 && vectors == widest {
+			if args := (*[16]uintptr)(unsafe.Pointer(&t)); t.ahead < fetched && rows == 6 && vectors == widest {
 				runFetchingTile(args, set)
 			} else {
 				runTile(args, set, rows, vectors)
 			}
 			row += rows * count
+		}
+	}
+}
+
+// indirectTiles holds the kernels for one width of panel: those for the most rows, for 2, and for 1.
+type indirectTiles struct {
+	columns, tallest int
+	kernels          tileKernels
+}
+
+// gemmIndirect makes GemmIndirect of the tiles for each width, widest first.
+func gemmIndirect(widths ...indirectTiles) func(*Product) {
+	return func(p *Product) {
+		// The assembly checks no bounds.
+		last := p.Rows - 1
+		_, _ = p.A[p.RowAt[last]+p.DepthAt[p.Depth-1]], p.B[(p.Depth-1)*p.BRow+p.Columns-1]
+		_, _ = p.C[last*p.CRow+p.Columns-1], p.Start[last*p.StartRow+p.Columns-1]
+
+		t := &p.tile
+		*t = tile{
+			aRow: 4, bRow: 4 * p.BRow, cRow: 4 * p.CRow, startRow: 4 * p.StartRow,
+			depth: p.Depth, finish: p.Epilogue, base: &p.A[0], depthAt: &p.DepthAt[0],
+		}
+		column := 0
+		for _, tiles := range widths {
+			for ; column+tiles.columns <= p.Columns; column += tiles.columns {
+				row := 0
+				for i, rows := range [...]int{tiles.tallest, 2, 1} {
+					count := (p.Rows - row) / rows
+					if count == 0 {
+						continue
+					}
+					t.a, t.b = (*float32)(unsafe.Pointer(&p.RowAt[row])), &p.B[column]
+					t.start, t.c = &p.Start[row*p.StartRow+column], &p.C[row*p.CRow+column]
+					t.aux, t.count = t.c, count
+					tiles.kernels[i]((*[16]uintptr)(unsafe.Pointer(t)))
+					row += rows * count
+				}
+			}
+		}
+	}
+}
+
+// widenBlocks makes Widen of a kernel that takes whole blocks.
+func widenBlocks(kernel func(to *float32, from *byte, scale float32, blocks int)) func([]float32, []byte, float32) {
+	return func(to []float32, from []byte, scale float32) {
+		whole := len(from) &^ (Block - 1)
+		widen(to[whole:len(from)], from[whole:], scale)
+		if whole > 0 {
+			kernel(&to[0], &from[0], scale, whole/Block)
 		}
 	}
 }

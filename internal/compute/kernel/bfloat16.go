@@ -13,10 +13,14 @@ type BFloat16 struct {
 	PairRows func(to, from []float32, rows, stride int)
 	// Gemm is that of a [Set], with pairs in A and B. Each step of its depth is the products of two pairs.
 	Gemm func(p *Product)
+	// GemmIndirect is nil for AMX, whose tiles cannot be gathered.
+	GemmIndirect func(p *Product)
 }
 
 // PlainBFloat16 is the Go twin of those kernels. It is far slower than float32, so only tests use it.
-var PlainBFloat16 = &BFloat16{Name: "go", PairColumns: pairColumns, PairRows: pairRows, Gemm: gemmOfPairs}
+var PlainBFloat16 = &BFloat16{
+	Name: "go", PairColumns: pairColumns, PairRows: pairRows, Gemm: gemmOfPairs, GemmIndirect: gemmOfPairs,
+}
 
 // round rounds to the nearest bfloat16, and to an even one in a tie.
 func round(x float32) uint32 {
@@ -59,7 +63,7 @@ func gemmOfPairs(p *Product) {
 		c := p.C[r*p.CRow:][:p.Columns]
 		copy(c, p.Start[r*p.StartRow:])
 		for d := range p.Depth {
-			a0, a1 := unpair(p.A[r*p.ARow+d*p.ADepth])
+			a0, a1 := unpair(p.left(r, d))
 			for i, b := range p.B[d*p.BRow:][:len(c)] {
 				b0, b1 := unpair(b)
 				c[i] += a1 * b1

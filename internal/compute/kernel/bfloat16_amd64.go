@@ -25,6 +25,11 @@ var avx512BF16 = BFloat16{
 	PairColumns: func(to, from []float32) { pairColumnsBF16(&to[:len(from)/2][0], &from[0], len(from)/Block) },
 	PairRows:    pairRowsBF16,
 	Gemm:        func(p *Product) { gemmTiles(p, bfloat16Tiles, 16, 4) },
+	GemmIndirect: gemmIndirect(
+		indirectTiles{64, 6, tileKernels{product6x4IndirectBF16, product2x4IndirectBF16, product1x4IndirectBF16}},
+		indirectTiles{32, 6, tileKernels{product6x2IndirectBF16, product2x2IndirectBF16, product1x2IndirectBF16}},
+		indirectTiles{16, 8, tileKernels{product8x1IndirectBF16, product2x1IndirectBF16, product1x1IndirectBF16}},
+	),
 }
 
 func pairRowsBF16(to, from []float32, rows, stride int) {
@@ -41,7 +46,7 @@ func pairRowsBF16(to, from []float32, rows, stride int) {
 	}
 }
 
-func tileBF16(t *[14]uintptr, rows, vectors int) {
+func tileBF16(t *[16]uintptr, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 64:
 		product6x4BF16(t)

@@ -34,6 +34,9 @@ type Set struct {
 	trial func() error
 
 	Gemm func(p *Product)
+	// GemmIndirect is Gemm with an A that RowAt and DepthAt place. It is a convolution, or that one's gradient.
+	// The columns are whole blocks, and the only epilogue is ReLU.
+	GemmIndirect func(p *Product)
 	// Dots is the product for a few columns, each of which is a row of B. The depth is padded with
 	// zeros, ADepth is 1, Start is one row, there is no Finish, and C's padding is left alone.
 	Dots func(p *Product)
@@ -67,6 +70,15 @@ type Set struct {
 	// AdamStep takes one step of the optimiser, and updates its running mean and square.
 	AdamStep func(params, grad, mean, square []float32, step *Step)
 
+	// Widen sets to = scale*from. They may be of any length.
+	Widen func(to []float32, from []byte, scale float32)
+	// ReLUSlope zeroes grad wherever y is not above 0.
+	ReLUSlope func(grad, y []float32)
+	// Max raises largest to x.
+	Max func(largest, x []float32)
+	// Claim is Max's gradient. Wherever x is no less than largest, it moves what is left of the gradient to sum.
+	Claim func(left, sum, x, largest []float32)
+
 	// BFloat16 is nil unless the processor multiplies faster in that format.
 	BFloat16 *BFloat16
 
@@ -82,8 +94,10 @@ type Product struct {
 	// A's value for a row and a depth is at row*ARow + depth*ADepth, so it may be transposed.
 	A            []float32
 	ARow, ADepth int
-	B            []float32
-	BRow         int
+	// For GemmIndirect it is at RowAt[row] + DepthAt[depth]. The last of each list is its greatest.
+	RowAt, DepthAt []int32
+	B              []float32
+	BRow           int
 	// C may be written as far as Pad(Columns), and B, Start and Aux read that far.
 	C    []float32
 	CRow int
@@ -93,6 +107,20 @@ type Product struct {
 
 	Epilogue Epilogue
 	Aux      []float32 // laid out as C is
+
+	tile tile // here because it would escape from the stack
+}
+
+// tile is the argument of a product kernel, which overwrites it. Strides are in bytes.
+// The generator's tileFields lists the same members.
+type tile struct {
+	a, b, c, start, aux                *float32
+	aRow, aDepth, bRow, cRow, startRow int
+	depth, count                       int
+	finish                             Epilogue
+	ahead                              uintptr
+	base                               *float32
+	depthAt                            *int32
 }
 
 // Epilogue is what a product does to each sum before storing it.

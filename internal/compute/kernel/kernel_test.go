@@ -24,6 +24,9 @@ func thorough() []exercise {
 		}
 	}
 	all = append(all, product(13, 130, 140, ReLU, false), product(130, 130, 7, Plain, true)) // which are fetched ahead
+	for _, rows := range []int{1, 5, 9, 19} {
+		all = append(all, convolution(rows, 112, 21, ReLU), convolution(rows, 16, 1, Plain))
+	}
 	for _, n := range []int{16, 48, 64, 208} {
 		all = append(all, others(n)...)
 	}
@@ -51,7 +54,7 @@ func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, want := sum.Sum32(), uint32(0xd12dc15d); got != want {
+		if got, want := sum.Sum32(), uint32(0x1d337d74); got != want {
 			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
 		}
 	}

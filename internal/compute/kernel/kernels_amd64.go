@@ -5,37 +5,46 @@
 package kernel
 
 //go:noescape
-func product6x2AVX2(t *[14]uintptr)
+func product6x2AVX2(t *[16]uintptr)
 
 //go:noescape
-func product4x2AVX2(t *[14]uintptr)
+func product4x2AVX2(t *[16]uintptr)
 
 //go:noescape
-func product2x2AVX2(t *[14]uintptr)
+func product2x2AVX2(t *[16]uintptr)
 
 //go:noescape
-func product1x2AVX2(t *[14]uintptr)
+func product1x2AVX2(t *[16]uintptr)
 
 //go:noescape
-func product6x1AVX2(t *[14]uintptr)
+func product6x1AVX2(t *[16]uintptr)
 
 //go:noescape
-func product4x1AVX2(t *[14]uintptr)
+func product4x1AVX2(t *[16]uintptr)
 
 //go:noescape
-func product2x1AVX2(t *[14]uintptr)
+func product2x1AVX2(t *[16]uintptr)
 
 //go:noescape
-func product1x1AVX2(t *[14]uintptr)
+func product1x1AVX2(t *[16]uintptr)
 
 //go:noescape
-func product12x1AVX2(t *[14]uintptr)
+func product12x1AVX2(t *[16]uintptr)
 
 //go:noescape
-func product1x8AVX2(t *[14]uintptr)
+func product1x8AVX2(t *[16]uintptr)
 
 //go:noescape
-func product6x2FetchingAVX2(t *[14]uintptr)
+func product6x2FetchingAVX2(t *[16]uintptr)
+
+//go:noescape
+func product6x2IndirectAVX2(t *[16]uintptr)
+
+//go:noescape
+func product2x2IndirectAVX2(t *[16]uintptr)
+
+//go:noescape
+func product1x2IndirectAVX2(t *[16]uintptr)
 
 //go:noescape
 func dotsAVX2(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
@@ -83,6 +92,18 @@ func combineAVX2(to []float32, x []float32, y []float32, xWeight float32, yWeigh
 func mulAddAVX2(to []float32, x []float32, y []float32, z []float32, floor float32)
 
 //go:noescape
+func widenAVX2(to *float32, from *byte, scale float32, blocks int)
+
+//go:noescape
+func reluSlopeAVX2(grad []float32, y []float32)
+
+//go:noescape
+func maximumAVX2(largest []float32, x []float32)
+
+//go:noescape
+func claimAVX2(left []float32, sum []float32, x []float32, largest []float32)
+
+//go:noescape
 func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
@@ -94,49 +115,76 @@ func adamSharedAVX2(params []float32, grad []float32, mean []float32, square []f
 func peakAVX2(rounds int)
 
 //go:noescape
-func product6x4AVX512(t *[14]uintptr)
+func product6x4AVX512(t *[16]uintptr)
 
 //go:noescape
-func product4x4AVX512(t *[14]uintptr)
+func product4x4AVX512(t *[16]uintptr)
 
 //go:noescape
-func product2x4AVX512(t *[14]uintptr)
+func product2x4AVX512(t *[16]uintptr)
 
 //go:noescape
-func product1x4AVX512(t *[14]uintptr)
+func product1x4AVX512(t *[16]uintptr)
 
 //go:noescape
-func product6x2AVX512(t *[14]uintptr)
+func product6x2AVX512(t *[16]uintptr)
 
 //go:noescape
-func product4x2AVX512(t *[14]uintptr)
+func product4x2AVX512(t *[16]uintptr)
 
 //go:noescape
-func product2x2AVX512(t *[14]uintptr)
+func product2x2AVX512(t *[16]uintptr)
 
 //go:noescape
-func product1x2AVX512(t *[14]uintptr)
+func product1x2AVX512(t *[16]uintptr)
 
 //go:noescape
-func product6x1AVX512(t *[14]uintptr)
+func product6x1AVX512(t *[16]uintptr)
 
 //go:noescape
-func product4x1AVX512(t *[14]uintptr)
+func product4x1AVX512(t *[16]uintptr)
 
 //go:noescape
-func product2x1AVX512(t *[14]uintptr)
+func product2x1AVX512(t *[16]uintptr)
 
 //go:noescape
-func product1x1AVX512(t *[14]uintptr)
+func product1x1AVX512(t *[16]uintptr)
 
 //go:noescape
-func product12x1AVX512(t *[14]uintptr)
+func product12x1AVX512(t *[16]uintptr)
 
 //go:noescape
-func product1x8AVX512(t *[14]uintptr)
+func product1x8AVX512(t *[16]uintptr)
 
 //go:noescape
-func product6x4FetchingAVX512(t *[14]uintptr)
+func product6x4FetchingAVX512(t *[16]uintptr)
+
+//go:noescape
+func product6x4IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product2x4IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product1x4IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product6x2IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product2x2IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product1x2IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product8x1IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product2x1IndirectAVX512(t *[16]uintptr)
+
+//go:noescape
+func product1x1IndirectAVX512(t *[16]uintptr)
 
 //go:noescape
 func dotsAVX512(c *float32, a *float32, b *float32, start float32, rows int, blocks int, aRow int, cRow int)
@@ -184,6 +232,18 @@ func combineAVX512(to []float32, x []float32, y []float32, xWeight float32, yWei
 func mulAddAVX512(to []float32, x []float32, y []float32, z []float32, floor float32)
 
 //go:noescape
+func widenAVX512(to *float32, from *byte, scale float32, blocks int)
+
+//go:noescape
+func reluSlopeAVX512(grad []float32, y []float32)
+
+//go:noescape
+func maximumAVX512(largest []float32, x []float32)
+
+//go:noescape
+func claimAVX512(left []float32, sum []float32, x []float32, largest []float32)
+
+//go:noescape
 func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 
 //go:noescape
@@ -198,49 +258,76 @@ func peakAVX512(rounds int)
 func transposeAVX2(to *float32, from *float32, toStride int, fromStride int, squares int)
 
 //go:noescape
-func product6x4BF16(t *[14]uintptr)
+func product6x4BF16(t *[16]uintptr)
 
 //go:noescape
-func product4x4BF16(t *[14]uintptr)
+func product4x4BF16(t *[16]uintptr)
 
 //go:noescape
-func product2x4BF16(t *[14]uintptr)
+func product2x4BF16(t *[16]uintptr)
 
 //go:noescape
-func product1x4BF16(t *[14]uintptr)
+func product1x4BF16(t *[16]uintptr)
 
 //go:noescape
-func product6x2BF16(t *[14]uintptr)
+func product6x2BF16(t *[16]uintptr)
 
 //go:noescape
-func product4x2BF16(t *[14]uintptr)
+func product4x2BF16(t *[16]uintptr)
 
 //go:noescape
-func product2x2BF16(t *[14]uintptr)
+func product2x2BF16(t *[16]uintptr)
 
 //go:noescape
-func product1x2BF16(t *[14]uintptr)
+func product1x2BF16(t *[16]uintptr)
 
 //go:noescape
-func product6x1BF16(t *[14]uintptr)
+func product6x1BF16(t *[16]uintptr)
 
 //go:noescape
-func product4x1BF16(t *[14]uintptr)
+func product4x1BF16(t *[16]uintptr)
 
 //go:noescape
-func product2x1BF16(t *[14]uintptr)
+func product2x1BF16(t *[16]uintptr)
 
 //go:noescape
-func product1x1BF16(t *[14]uintptr)
+func product1x1BF16(t *[16]uintptr)
 
 //go:noescape
-func product12x1BF16(t *[14]uintptr)
+func product12x1BF16(t *[16]uintptr)
 
 //go:noescape
-func product1x8BF16(t *[14]uintptr)
+func product1x8BF16(t *[16]uintptr)
 
 //go:noescape
-func product6x4FetchingBF16(t *[14]uintptr)
+func product6x4FetchingBF16(t *[16]uintptr)
+
+//go:noescape
+func product6x4IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product2x4IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product1x4IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product6x2IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product2x2IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product1x2IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product8x1IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product2x1IndirectBF16(t *[16]uintptr)
+
+//go:noescape
+func product1x1IndirectBF16(t *[16]uintptr)
 
 //go:noescape
 func pairColumnsBF16(to *float32, from *float32, blocks int)

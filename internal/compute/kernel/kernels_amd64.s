@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func product6x2AVX2(t *[14]uintptr)
+// func product6x2AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product6x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -222,7 +222,7 @@ DATA x3f800000<>+48(SB)/8, $0x3f8000003f800000
 DATA x3f800000<>+56(SB)/8, $0x3f8000003f800000
 GLOBL x3f800000<>(SB), RODATA|NOPTR, $64
 
-// func product4x2AVX2(t *[14]uintptr)
+// func product4x2AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product4x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -380,7 +380,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x2AVX2(t *[14]uintptr)
+// func product2x2AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product2x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -485,7 +485,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x2AVX2(t *[14]uintptr)
+// func product1x2AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product1x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -563,7 +563,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x1AVX2(t *[14]uintptr)
+// func product6x1AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product6x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -710,7 +710,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x1AVX2(t *[14]uintptr)
+// func product4x1AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product4x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -827,7 +827,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x1AVX2(t *[14]uintptr)
+// func product2x1AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product2x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -911,7 +911,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x1AVX2(t *[14]uintptr)
+// func product1x1AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product1x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -979,7 +979,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product12x1AVX2(t *[14]uintptr)
+// func product12x1AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product12x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -1222,7 +1222,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x8AVX2(t *[14]uintptr)
+// func product1x8AVX2(t *[16]uintptr)
 // Requires: AVX, FMA3
 TEXT ·product1x8AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -1360,7 +1360,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x2FetchingAVX2(t *[14]uintptr)
+// func product6x2FetchingAVX2(t *[16]uintptr)
 // Requires: AVX, FMA3, MMX+
 TEXT ·product6x2FetchingAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -1565,6 +1565,255 @@ store:
 	IMUL3Q  $0x06, 64(AX), CX
 	ADDQ    CX, 32(AX)
 	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x2IndirectAVX2(t *[16]uintptr)
+// Requires: AVX, FMA3
+TEXT ·product6x2IndirectAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS 32(CX), Y9
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y10
+	VMOVUPS 32(CX), Y11
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R9
+	MOVQ    8(AX), R10
+	MOVQ    80(AX), R11
+
+depth:
+	MOVL         (R9), R12
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VBROADCASTSS (DX)(R12*4), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (BX)(R12*4), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (SI)(R12*4), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (DI)(R12*4), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R8)(R12*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (CX)(R12*4), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x04, R9
+	ADDQ         56(AX), R10
+	DECQ         R11
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Y12, Y12, Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x2IndirectAVX2(t *[16]uintptr)
+// Requires: AVX, FMA3
+TEXT ·product2x2IndirectAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSS (DX)(R8*4), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(R8*4), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Y4, Y4, Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x2IndirectAVX2(t *[16]uintptr)
+// Requires: AVX, FMA3
+TEXT ·product1x2IndirectAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS (CX)(DI*4), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Y2, Y2, Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
 	ADDQ    CX, 24(AX)
 	JMP     tile
 
@@ -2444,6 +2693,124 @@ test:
 	VZEROUPPER
 	RET
 
+// func widenAVX2(to *float32, from *byte, scale float32, blocks int)
+// Requires: AVX, AVX2, SSE
+TEXT ·widenAVX2(SB), NOSPLIT, $0-32
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVSS        scale+16(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         blocks+24(FP), DX
+
+each_blocks:
+	VPMOVZXBD (CX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	VPMOVZXBD 8(CX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 32(AX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x10, CX
+	DECQ      DX
+	JNZ       each_blocks
+	VZEROUPPER
+	RET
+
+// func reluSlopeAVX2(grad []float32, y []float32)
+// Requires: AVX
+TEXT ·reluSlopeAVX2(SB), NOSPLIT, $0-48
+	VXORPS Y0, Y0, Y0
+	MOVQ   grad_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   grad_len+8(FP), DX
+	XORQ   BX, BX
+	JMP    test
+
+loop:
+	VMOVUPS (AX)(BX*4), Y1
+	VMOVUPS (CX)(BX*4), Y2
+	VCMPPS  $0x1e, Y0, Y2, Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS 32(AX)(BX*4), Y1
+	VMOVUPS 32(CX)(BX*4), Y2
+	VCMPPS  $0x1e, Y0, Y2, Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+
+test:
+	CMPQ BX, DX
+	JL   loop
+	VZEROUPPER
+	RET
+
+// func maximumAVX2(largest []float32, x []float32)
+// Requires: AVX
+TEXT ·maximumAVX2(SB), NOSPLIT, $0-48
+	MOVQ largest_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ largest_len+8(FP), DX
+	XORQ BX, BX
+	JMP  test
+
+loop:
+	VMOVUPS (AX)(BX*4), Y0
+	VMOVUPS (CX)(BX*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS 32(AX)(BX*4), Y0
+	VMOVUPS 32(CX)(BX*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+
+test:
+	CMPQ BX, DX
+	JL   loop
+	VZEROUPPER
+	RET
+
+// func claimAVX2(left []float32, sum []float32, x []float32, largest []float32)
+// Requires: AVX
+TEXT ·claimAVX2(SB), NOSPLIT, $0-96
+	MOVQ left_base+0(FP), AX
+	MOVQ sum_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ largest_base+72(FP), BX
+	MOVQ left_len+8(FP), SI
+	XORQ DI, DI
+	JMP  test
+
+loop:
+	VMOVUPS (AX)(DI*4), Y0
+	VMOVAPS Y0, Y1
+	VMOVUPS (DX)(DI*4), Y2
+	VCMPPS  $0x15, (BX)(DI*4), Y2, Y2
+	VANDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y0, Y0
+	VADDPS  (CX)(DI*4), Y1, Y1
+	VMOVUPS Y0, (AX)(DI*4)
+	VMOVUPS Y1, (CX)(DI*4)
+	VMOVUPS 32(AX)(DI*4), Y0
+	VMOVAPS Y0, Y1
+	VMOVUPS 32(DX)(DI*4), Y2
+	VCMPPS  $0x15, 32(BX)(DI*4), Y2, Y2
+	VANDPS  Y2, Y1, Y1
+	VSUBPS  Y1, Y0, Y0
+	VADDPS  32(CX)(DI*4), Y1, Y1
+	VMOVUPS Y0, 32(AX)(DI*4)
+	VMOVUPS Y1, 32(CX)(DI*4)
+	ADDQ    $0x10, DI
+
+test:
+	CMPQ DI, SI
+	JL   loop
+	VZEROUPPER
+	RET
+
 // func normalizeAVX2(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 // Requires: AVX, AVX2, SSE
 TEXT ·normalizeAVX2(SB), NOSPLIT, $0-48
@@ -2709,7 +3076,7 @@ DATA x3a83126f<>+48(SB)/8, $0x3a83126f3a83126f
 DATA x3a83126f<>+56(SB)/8, $0x3a83126f3a83126f
 GLOBL x3a83126f<>(SB), RODATA|NOPTR, $64
 
-// func product6x4AVX512(t *[14]uintptr)
+// func product6x4AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product6x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3039,7 +3406,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x4AVX512(t *[14]uintptr)
+// func product4x4AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3279,7 +3646,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x4AVX512(t *[14]uintptr)
+// func product2x4AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3426,7 +3793,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x4AVX512(t *[14]uintptr)
+// func product1x4AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3528,7 +3895,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x2AVX512(t *[14]uintptr)
+// func product6x2AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product6x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3736,7 +4103,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x2AVX512(t *[14]uintptr)
+// func product4x2AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3894,7 +4261,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x2AVX512(t *[14]uintptr)
+// func product2x2AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -3999,7 +4366,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x2AVX512(t *[14]uintptr)
+// func product1x2AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4079,7 +4446,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x1AVX512(t *[14]uintptr)
+// func product6x1AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product6x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4226,7 +4593,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x1AVX512(t *[14]uintptr)
+// func product4x1AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product4x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4343,7 +4710,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x1AVX512(t *[14]uintptr)
+// func product2x1AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4427,7 +4794,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x1AVX512(t *[14]uintptr)
+// func product1x1AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4496,7 +4863,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product12x1AVX512(t *[14]uintptr)
+// func product12x1AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product12x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4739,7 +5106,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x8AVX512(t *[14]uintptr)
+// func product1x8AVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·product1x8AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -4885,7 +5252,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x4FetchingAVX512(t *[14]uintptr)
+// func product6x4FetchingAVX512(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·product6x4FetchingAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -5212,6 +5579,812 @@ store:
 	IMUL3Q  $0x06, 64(AX), CX
 	ADDQ    CX, 32(AX)
 	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x4IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product6x4IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z16
+	VMOVUPS 64(CX), Z17
+	VMOVUPS 128(CX), Z18
+	VMOVUPS 192(CX), Z19
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z20
+	VMOVUPS 64(CX), Z21
+	VMOVUPS 128(CX), Z22
+	VMOVUPS 192(CX), Z23
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R9
+	MOVQ    8(AX), R10
+	MOVQ    80(AX), R11
+
+depth:
+	MOVL         (R9), R12
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (DX)(R12*4), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (BX)(R12*4), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (SI)(R12*4), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (DI)(R12*4), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R8)(R12*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (CX)(R12*4), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $0x04, R9
+	ADDQ         56(AX), R10
+	DECQ         R11
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z24, Z24, Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x4IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product2x4IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VBROADCASTSS (DX)(R8*4), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (CX)(R8*4), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x4IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product1x4IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	VBROADCASTSS (CX)(DI*4), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x2IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product6x2IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z10
+	VMOVUPS 64(CX), Z11
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R9
+	MOVQ    8(AX), R10
+	MOVQ    80(AX), R11
+
+depth:
+	MOVL         (R9), R12
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (DX)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (BX)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (SI)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (DI)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R8)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (CX)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $0x04, R9
+	ADDQ         56(AX), R10
+	DECQ         R11
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z12, Z12, Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x2IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product2x2IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VBROADCASTSS (DX)(R8*4), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (CX)(R8*4), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x2IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product1x2IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VBROADCASTSS (CX)(DI*4), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z2, Z2, Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product8x1IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product8x1IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z7
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), R9
+	SHLQ    $0x02, R9
+	ADDQ    112(AX), R9
+	MOVL    24(CX), R10
+	SHLQ    $0x02, R10
+	ADDQ    112(AX), R10
+	MOVL    28(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R11
+	MOVQ    8(AX), R12
+	MOVQ    80(AX), R13
+
+depth:
+	MOVL         (R11), R14
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (DX)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (SI)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DI)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R8)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R9)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R10)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (CX)(R14*4), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         $0x04, R11
+	ADDQ         56(AX), R12
+	DECQ         R13
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z3, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z5, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z7, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x08, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x08, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x08, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x08, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x1IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product2x1IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Z2
+	VBROADCASTSS (DX)(R8*4), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (CX)(R8*4), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z2, Z2, Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x1IndirectAVX512(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·product1x1IndirectAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (CX)(DI*4), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z0, Z1, Z0
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
 	ADDQ    CX, 24(AX)
 	JMP     tile
 
@@ -5674,6 +6847,102 @@ test:
 	VZEROUPPER
 	RET
 
+// func widenAVX512(to *float32, from *byte, scale float32, blocks int)
+// Requires: AVX, AVX512F, SSE
+TEXT ·widenAVX512(SB), NOSPLIT, $0-32
+	MOVQ         to+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVSS        scale+16(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         blocks+24(FP), DX
+
+each_blocks:
+	VPMOVZXBD (CX), Z1
+	VCVTDQ2PS Z1, Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x10, CX
+	DECQ      DX
+	JNZ       each_blocks
+	VZEROUPPER
+	RET
+
+// func reluSlopeAVX512(grad []float32, y []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·reluSlopeAVX512(SB), NOSPLIT, $0-48
+	VXORPS Z0, Z0, Z0
+	MOVQ   grad_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   grad_len+8(FP), DX
+	XORQ   BX, BX
+	JMP    test
+
+loop:
+	VMOVUPS   (AX)(BX*4), Z1
+	VMOVUPS   (CX)(BX*4), Z2
+	VCMPPS    $0x1e, Z0, Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	ADDQ      $0x10, BX
+
+test:
+	CMPQ BX, DX
+	JL   loop
+	VZEROUPPER
+	RET
+
+// func maximumAVX512(largest []float32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·maximumAVX512(SB), NOSPLIT, $0-48
+	MOVQ largest_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ largest_len+8(FP), DX
+	XORQ BX, BX
+	JMP  test
+
+loop:
+	VMOVUPS (AX)(BX*4), Z0
+	VMOVUPS (CX)(BX*4), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $0x10, BX
+
+test:
+	CMPQ BX, DX
+	JL   loop
+	VZEROUPPER
+	RET
+
+// func claimAVX512(left []float32, sum []float32, x []float32, largest []float32)
+// Requires: AVX, AVX512F
+TEXT ·claimAVX512(SB), NOSPLIT, $0-96
+	MOVQ left_base+0(FP), AX
+	MOVQ sum_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ largest_base+72(FP), BX
+	MOVQ left_len+8(FP), SI
+	XORQ DI, DI
+	JMP  test
+
+loop:
+	VMOVUPS   (AX)(DI*4), Z0
+	VMOVAPS   Z0, Z1
+	VMOVUPS   (DX)(DI*4), Z2
+	VCMPPS    $0x15, (BX)(DI*4), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VSUBPS    Z1, Z0, Z0
+	VADDPS    (CX)(DI*4), Z1, Z1
+	VMOVUPS   Z0, (AX)(DI*4)
+	VMOVUPS   Z1, (CX)(DI*4)
+	ADDQ      $0x10, DI
+
+test:
+	CMPQ DI, SI
+	JL   loop
+	VZEROUPPER
+	RET
+
 // func normalizeAVX512(x *float32, mean *float32, scale *float32, limit float32, rows int, stride int)
 // Requires: AVX, AVX512DQ, AVX512F, SSE
 TEXT ·normalizeAVX512(SB), NOSPLIT, $0-48
@@ -5917,7 +7186,7 @@ square:
 	VZEROUPPER
 	RET
 
-// func product6x4BF16(t *[14]uintptr)
+// func product6x4BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product6x4BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -6247,7 +7516,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x4BF16(t *[14]uintptr)
+// func product4x4BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product4x4BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -6487,7 +7756,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x4BF16(t *[14]uintptr)
+// func product2x4BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product2x4BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -6634,7 +7903,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x4BF16(t *[14]uintptr)
+// func product1x4BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product1x4BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -6736,7 +8005,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x2BF16(t *[14]uintptr)
+// func product6x2BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product6x2BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -6944,7 +8213,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x2BF16(t *[14]uintptr)
+// func product4x2BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product4x2BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7102,7 +8371,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x2BF16(t *[14]uintptr)
+// func product2x2BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product2x2BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7207,7 +8476,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x2BF16(t *[14]uintptr)
+// func product1x2BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product1x2BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7287,7 +8556,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x1BF16(t *[14]uintptr)
+// func product6x1BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product6x1BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7434,7 +8703,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product4x1BF16(t *[14]uintptr)
+// func product4x1BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product4x1BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7551,7 +8820,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product2x1BF16(t *[14]uintptr)
+// func product2x1BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product2x1BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7635,7 +8904,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x1BF16(t *[14]uintptr)
+// func product1x1BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product1x1BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7704,7 +8973,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product12x1BF16(t *[14]uintptr)
+// func product12x1BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product12x1BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -7947,7 +9216,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product1x8BF16(t *[14]uintptr)
+// func product1x8BF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
 TEXT ·product1x8BF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -8093,7 +9362,7 @@ done:
 	VZEROUPPER
 	RET
 
-// func product6x4FetchingBF16(t *[14]uintptr)
+// func product6x4FetchingBF16(t *[16]uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·product6x4FetchingBF16(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
@@ -8420,6 +9689,812 @@ store:
 	IMUL3Q  $0x06, 64(AX), CX
 	ADDQ    CX, 32(AX)
 	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x4IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product6x4IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z16
+	VMOVUPS 64(CX), Z17
+	VMOVUPS 128(CX), Z18
+	VMOVUPS 192(CX), Z19
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z20
+	VMOVUPS 64(CX), Z21
+	VMOVUPS 128(CX), Z22
+	VMOVUPS 192(CX), Z23
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R9
+	MOVQ    8(AX), R10
+	MOVQ    80(AX), R11
+
+depth:
+	MOVL         (R9), R12
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (DX)(R12*4), Z28
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z0
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z1
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z2
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (BX)(R12*4), Z28
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z4
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z5
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z6
+	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (SI)(R12*4), Z28
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z8
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z9
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z10
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (DI)(R12*4), Z28
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z12
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z13
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z14
+	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R8)(R12*4), Z28
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z24, Z28, Z16
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z25, Z28, Z17
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z26, Z28, Z18
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (CX)(R12*4), Z28
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z24, Z28, Z20
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z25, Z28, Z21
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z26, Z28, Z22
+	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z27, Z28, Z23
+	ADDQ         $0x04, R9
+	ADDQ         56(AX), R10
+	DECQ         R11
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z24, Z24, Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x4IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product2x4IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VBROADCASTSS (DX)(R8*4), Z12
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z8, Z12, Z0
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xc9 // VDPBF16PS Z9, Z12, Z1
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xd2 // VDPBF16PS Z10, Z12, Z2
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xdb // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (CX)(R8*4), Z12
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z8, Z12, Z4
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xe9 // VDPBF16PS Z9, Z12, Z5
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xf2 // VDPBF16PS Z10, Z12, Z6
+	BYTE $0x62; BYTE $0xd2; BYTE $0x1e; BYTE $0x48; BYTE $0x52; BYTE $0xfb // VDPBF16PS Z11, Z12, Z7
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x4IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x4IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	VBROADCASTSS (CX)(DI*4), Z8
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z4, Z8, Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z5, Z8, Z1
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xd6 // VDPBF16PS Z6, Z8, Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x3e; BYTE $0x48; BYTE $0x52; BYTE $0xdf // VDPBF16PS Z7, Z8, Z3
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product6x2IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product6x2IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z10
+	VMOVUPS 64(CX), Z11
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R9
+	MOVQ    8(AX), R10
+	MOVQ    80(AX), R11
+
+depth:
+	MOVL         (R9), R12
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (DX)(R12*4), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z12, Z14, Z0
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (BX)(R12*4), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z12, Z14, Z2
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xdd // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (SI)(R12*4), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xe4 // VDPBF16PS Z12, Z14, Z4
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xed // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (DI)(R12*4), Z14
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xf4 // VDPBF16PS Z12, Z14, Z6
+	BYTE $0x62; BYTE $0xd2; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xfd // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R8)(R12*4), Z14
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z12, Z14, Z8
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (CX)(R12*4), Z14
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z12, Z14, Z10
+	BYTE $0x62; BYTE $0x52; BYTE $0x0e; BYTE $0x48; BYTE $0x52; BYTE $0xdd // VDPBF16PS Z13, Z14, Z11
+	ADDQ         $0x04, R9
+	ADDQ         56(AX), R10
+	DECQ         R11
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z12, Z12, Z12
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x06, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x06, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x06, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x2IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product2x2IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VBROADCASTSS (DX)(R8*4), Z6
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xc4 // VDPBF16PS Z4, Z6, Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xcd // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (CX)(R8*4), Z6
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xd4 // VDPBF16PS Z4, Z6, Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x4e; BYTE $0x48; BYTE $0x52; BYTE $0xdd // VDPBF16PS Z5, Z6, Z3
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z4, Z4, Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x2IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x2IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VBROADCASTSS (CX)(DI*4), Z4
+	BYTE $0x62; BYTE $0xf2; BYTE $0x5e; BYTE $0x48; BYTE $0x52; BYTE $0xc2 // VDPBF16PS Z2, Z4, Z0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x5e; BYTE $0x48; BYTE $0x52; BYTE $0xcb // VDPBF16PS Z3, Z4, Z1
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z2, Z2, Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product8x1IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product8x1IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z2
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z3
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z4
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z5
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z6
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z7
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), BX
+	SHLQ    $0x02, BX
+	ADDQ    112(AX), BX
+	MOVL    8(CX), SI
+	SHLQ    $0x02, SI
+	ADDQ    112(AX), SI
+	MOVL    12(CX), DI
+	SHLQ    $0x02, DI
+	ADDQ    112(AX), DI
+	MOVL    16(CX), R8
+	SHLQ    $0x02, R8
+	ADDQ    112(AX), R8
+	MOVL    20(CX), R9
+	SHLQ    $0x02, R9
+	ADDQ    112(AX), R9
+	MOVL    24(CX), R10
+	SHLQ    $0x02, R10
+	ADDQ    112(AX), R10
+	MOVL    28(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), R11
+	MOVQ    8(AX), R12
+	MOVQ    80(AX), R13
+
+depth:
+	MOVL         (R11), R14
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (DX)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xc0 // VDPBF16PS Z8, Z9, Z0
+	VBROADCASTSS (BX)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xc8 // VDPBF16PS Z8, Z9, Z1
+	VBROADCASTSS (SI)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xd0 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS (DI)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xd8 // VDPBF16PS Z8, Z9, Z3
+	VBROADCASTSS (R8)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xe0 // VDPBF16PS Z8, Z9, Z4
+	VBROADCASTSS (R9)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xe8 // VDPBF16PS Z8, Z9, Z5
+	VBROADCASTSS (R10)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xf0 // VDPBF16PS Z8, Z9, Z6
+	VBROADCASTSS (CX)(R14*4), Z9
+	BYTE $0x62; BYTE $0xd2; BYTE $0x36; BYTE $0x48; BYTE $0x52; BYTE $0xf8 // VDPBF16PS Z8, Z9, Z7
+	ADDQ         $0x04, R11
+	ADDQ         56(AX), R12
+	DECQ         R13
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z2, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z3, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z4, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z5, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z6, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z7, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x08, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x08, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x08, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x08, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product2x1IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product2x1IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ    72(AX), CX
+	VMOVUPS (CX), Z1
+	MOVQ    (AX), CX
+	MOVL    (CX), DX
+	SHLQ    $0x02, DX
+	ADDQ    112(AX), DX
+	MOVL    4(CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), BX
+	MOVQ    8(AX), SI
+	MOVQ    80(AX), DI
+
+depth:
+	MOVL         (BX), R8
+	VMOVUPS      (SI), Z2
+	VBROADCASTSS (DX)(R8*4), Z3
+	BYTE $0x62; BYTE $0xf2; BYTE $0x66; BYTE $0x48; BYTE $0x52; BYTE $0xc2 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (CX)(R8*4), Z3
+	BYTE $0x62; BYTE $0xf2; BYTE $0x66; BYTE $0x48; BYTE $0x52; BYTE $0xca // VDPBF16PS Z2, Z3, Z1
+	ADDQ         $0x04, BX
+	ADDQ         56(AX), SI
+	DECQ         DI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z2, Z2, Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	ADDQ    64(AX), CX
+	VMOVUPS Z1, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x02, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x02, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x02, 72(AX), CX
+	ADDQ    CX, 24(AX)
+	JMP     tile
+
+done:
+	VZEROUPPER
+	RET
+
+// func product1x1IndirectBF16(t *[16]uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·product1x1IndirectBF16(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+
+tile:
+	MOVQ    24(AX), CX
+	VMOVUPS (CX), Z0
+	MOVQ    (AX), CX
+	MOVL    (CX), CX
+	SHLQ    $0x02, CX
+	ADDQ    112(AX), CX
+	MOVQ    120(AX), DX
+	MOVQ    8(AX), BX
+	MOVQ    80(AX), SI
+
+depth:
+	MOVL         (DX), DI
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (CX)(DI*4), Z2
+	BYTE $0x62; BYTE $0xf2; BYTE $0x6e; BYTE $0x48; BYTE $0x52; BYTE $0xc1 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         $0x04, DX
+	ADDQ         56(AX), BX
+	DECQ         SI
+	JNZ          depth
+	MOVQ         96(AX), CX
+	CMPQ         CX, $0x01
+	JNE          not_relu
+	VXORPS       Z1, Z1, Z1
+	VMAXPS       Z0, Z1, Z0
+
+not_relu:
+	MOVQ    16(AX), CX
+	VMOVUPS Z0, (CX)
+	DECQ    88(AX)
+	JZ      done
+	IMUL3Q  $0x01, 40(AX), CX
+	ADDQ    CX, (AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 16(AX)
+	IMUL3Q  $0x01, 64(AX), CX
+	ADDQ    CX, 32(AX)
+	IMUL3Q  $0x01, 72(AX), CX
 	ADDQ    CX, 24(AX)
 	JMP     tile
 

@@ -5,46 +5,55 @@
 package kernel
 
 //go:noescape
-func product6x4NEON(t *[14]uintptr)
+func product6x4NEON(t *[16]uintptr)
 
 //go:noescape
-func product4x4NEON(t *[14]uintptr)
+func product4x4NEON(t *[16]uintptr)
 
 //go:noescape
-func product2x4NEON(t *[14]uintptr)
+func product2x4NEON(t *[16]uintptr)
 
 //go:noescape
-func product1x4NEON(t *[14]uintptr)
+func product1x4NEON(t *[16]uintptr)
 
 //go:noescape
-func product6x2NEON(t *[14]uintptr)
+func product6x2NEON(t *[16]uintptr)
 
 //go:noescape
-func product4x2NEON(t *[14]uintptr)
+func product4x2NEON(t *[16]uintptr)
 
 //go:noescape
-func product2x2NEON(t *[14]uintptr)
+func product2x2NEON(t *[16]uintptr)
 
 //go:noescape
-func product1x2NEON(t *[14]uintptr)
+func product1x2NEON(t *[16]uintptr)
 
 //go:noescape
-func product6x1NEON(t *[14]uintptr)
+func product6x1NEON(t *[16]uintptr)
 
 //go:noescape
-func product4x1NEON(t *[14]uintptr)
+func product4x1NEON(t *[16]uintptr)
 
 //go:noescape
-func product2x1NEON(t *[14]uintptr)
+func product2x1NEON(t *[16]uintptr)
 
 //go:noescape
-func product1x1NEON(t *[14]uintptr)
+func product1x1NEON(t *[16]uintptr)
 
 //go:noescape
-func product12x1NEON(t *[14]uintptr)
+func product12x1NEON(t *[16]uintptr)
 
 //go:noescape
-func product1x8NEON(t *[14]uintptr)
+func product1x8NEON(t *[16]uintptr)
+
+//go:noescape
+func product6x4IndirectNEON(t *[16]uintptr)
+
+//go:noescape
+func product2x4IndirectNEON(t *[16]uintptr)
+
+//go:noescape
+func product1x4IndirectNEON(t *[16]uintptr)
 
 //go:noescape
 func dotsNEON(c, a, b *float32, start float32, rows, blocks, aRow, cRow int)
@@ -90,6 +99,18 @@ func combineNEON(to, x, y []float32, xWeight, yWeight, shift float32)
 
 //go:noescape
 func mulAddNEON(to, x, y, z []float32, floor float32)
+
+//go:noescape
+func widenNEON(to *float32, from *byte, scale float32, blocks int)
+
+//go:noescape
+func reluSlopeNEON(grad, y []float32)
+
+//go:noescape
+func maximumNEON(largest, x []float32)
+
+//go:noescape
+func claimNEON(left, sum, x, largest []float32)
 
 //go:noescape
 func normalizeNEON(x, mean, scale *float32, limit float32, rows, stride int)

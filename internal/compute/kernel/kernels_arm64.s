@@ -2568,6 +2568,375 @@ store:
 done:
 	RET
 
+TEXT ·product6x4IndirectNEON(SB), NOSPLIT, $0-8
+	MOVD t+0(FP), R0
+	MOVD 88(R0), R1
+
+tile:
+	MOVD 24(R0), R2
+	MOVD 72(R0), R3
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3, R2
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F7
+	ADD R3, R2
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F11
+	ADD R3, R2
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F13
+	FMOVQ 32(R2), F14
+	FMOVQ 48(R2), F15
+	ADD R3, R2
+	FMOVQ 0(R2), F16
+	FMOVQ 16(R2), F17
+	FMOVQ 32(R2), F18
+	FMOVQ 48(R2), F19
+	ADD R3, R2
+	FMOVQ 0(R2), F20
+	FMOVQ 16(R2), F21
+	FMOVQ 32(R2), F22
+	FMOVQ 48(R2), F23
+	MOVD 0(R0), R4
+	MOVD 112(R0), R5
+	MOVWU 0(R4), R6
+	ADD R6<<2, R5, R6
+	MOVWU 4(R4), R7
+	ADD R7<<2, R5, R7
+	MOVWU 8(R4), R8
+	ADD R8<<2, R5, R8
+	MOVWU 12(R4), R9
+	ADD R9<<2, R5, R9
+	MOVWU 16(R4), R10
+	ADD R10<<2, R5, R10
+	MOVWU 20(R4), R11
+	ADD R11<<2, R5, R11
+	MOVD 120(R0), R12
+	MOVD 8(R0), R13
+	MOVD 56(R0), R14
+	MOVD 80(R0), R15
+
+depth:
+	MOVWU.P 4(R12), R16
+	LSL $2, R16
+	FMOVQ 0(R13), F24
+	FMOVQ 16(R13), F25
+	FMOVQ 32(R13), F26
+	FMOVQ 48(R13), F27
+	FMOVS (R6)(R16), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R7)(R16), F29
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	FMOVS (R8)(R16), F30
+	WORD $0x4f9e1308 // fmla v8.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1329 // fmla v9.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134a // fmla v10.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136b // fmla v11.4s, v27.4s, v30.s[0]
+	FMOVS (R9)(R16), F31
+	WORD $0x4f9f130c // fmla v12.4s, v24.4s, v31.s[0]
+	WORD $0x4f9f132d // fmla v13.4s, v25.4s, v31.s[0]
+	WORD $0x4f9f134e // fmla v14.4s, v26.4s, v31.s[0]
+	WORD $0x4f9f136f // fmla v15.4s, v27.4s, v31.s[0]
+	FMOVS (R10)(R16), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS (R11)(R16), F29
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	ADD R14, R13
+	SUB $1, R15
+	CBNZ R15, depth
+	MOVD 96(R0), R17
+	CMP $1, R17
+	BNE not_relu
+	VMOVI $0, V30.B16
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	WORD $0x4e3ef484 // fmax v4.4s, v4.4s, v30.4s
+	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
+	WORD $0x4e3ef4c6 // fmax v6.4s, v6.4s, v30.4s
+	WORD $0x4e3ef4e7 // fmax v7.4s, v7.4s, v30.4s
+	WORD $0x4e3ef508 // fmax v8.4s, v8.4s, v30.4s
+	WORD $0x4e3ef529 // fmax v9.4s, v9.4s, v30.4s
+	WORD $0x4e3ef54a // fmax v10.4s, v10.4s, v30.4s
+	WORD $0x4e3ef56b // fmax v11.4s, v11.4s, v30.4s
+	WORD $0x4e3ef58c // fmax v12.4s, v12.4s, v30.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
+	WORD $0x4e3ef5ce // fmax v14.4s, v14.4s, v30.4s
+	WORD $0x4e3ef5ef // fmax v15.4s, v15.4s, v30.4s
+	WORD $0x4e3ef610 // fmax v16.4s, v16.4s, v30.4s
+	WORD $0x4e3ef631 // fmax v17.4s, v17.4s, v30.4s
+	WORD $0x4e3ef652 // fmax v18.4s, v18.4s, v30.4s
+	WORD $0x4e3ef673 // fmax v19.4s, v19.4s, v30.4s
+	WORD $0x4e3ef694 // fmax v20.4s, v20.4s, v30.4s
+	WORD $0x4e3ef6b5 // fmax v21.4s, v21.4s, v30.4s
+	WORD $0x4e3ef6d6 // fmax v22.4s, v22.4s, v30.4s
+	WORD $0x4e3ef6f7 // fmax v23.4s, v23.4s, v30.4s
+
+not_relu:
+
+store:
+	MOVD 16(R0), R19
+	MOVD 64(R0), R20
+	FMOVQ F0, 0(R19)
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD R20, R19
+	FMOVQ F4, 0(R19)
+	FMOVQ F5, 16(R19)
+	FMOVQ F6, 32(R19)
+	FMOVQ F7, 48(R19)
+	ADD R20, R19
+	FMOVQ F8, 0(R19)
+	FMOVQ F9, 16(R19)
+	FMOVQ F10, 32(R19)
+	FMOVQ F11, 48(R19)
+	ADD R20, R19
+	FMOVQ F12, 0(R19)
+	FMOVQ F13, 16(R19)
+	FMOVQ F14, 32(R19)
+	FMOVQ F15, 48(R19)
+	ADD R20, R19
+	FMOVQ F16, 0(R19)
+	FMOVQ F17, 16(R19)
+	FMOVQ F18, 32(R19)
+	FMOVQ F19, 48(R19)
+	ADD R20, R19
+	FMOVQ F20, 0(R19)
+	FMOVQ F21, 16(R19)
+	FMOVQ F22, 32(R19)
+	FMOVQ F23, 48(R19)
+	SUB $1, R1
+	CBZ R1, done
+	MOVD $6, R21
+	MOVD 0(R0), R22
+	MOVD 40(R0), R23
+	MUL R21, R23
+	ADD R23, R22
+	MOVD R22, 0(R0)
+	MOVD 16(R0), R24
+	MOVD 64(R0), R25
+	MUL R21, R25
+	ADD R25, R24
+	MOVD R24, 16(R0)
+	MOVD 32(R0), R26
+	MOVD 64(R0), R3
+	MUL R21, R3
+	ADD R3, R26
+	MOVD R26, 32(R0)
+	MOVD 24(R0), R2
+	MOVD 72(R0), R4
+	MUL R21, R4
+	ADD R4, R2
+	MOVD R2, 24(R0)
+	B tile
+
+done:
+	RET
+
+TEXT ·product2x4IndirectNEON(SB), NOSPLIT, $0-8
+	MOVD t+0(FP), R0
+	MOVD 88(R0), R1
+
+tile:
+	MOVD 24(R0), R2
+	MOVD 72(R0), R3
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3, R2
+	FMOVQ 0(R2), F4
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F7
+	MOVD 0(R0), R4
+	MOVD 112(R0), R5
+	MOVWU 0(R4), R6
+	ADD R6<<2, R5, R6
+	MOVWU 4(R4), R7
+	ADD R7<<2, R5, R7
+	MOVD 120(R0), R8
+	MOVD 8(R0), R9
+	MOVD 56(R0), R10
+	MOVD 80(R0), R11
+
+depth:
+	MOVWU.P 4(R8), R12
+	LSL $2, R12
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	FMOVS (R6)(R12), F12
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVS (R7)(R12), F13
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	ADD R10, R9
+	SUB $1, R11
+	CBNZ R11, depth
+	MOVD 96(R0), R13
+	CMP $1, R13
+	BNE not_relu
+	VMOVI $0, V14.B16
+	WORD $0x4e2ef400 // fmax v0.4s, v0.4s, v14.4s
+	WORD $0x4e2ef421 // fmax v1.4s, v1.4s, v14.4s
+	WORD $0x4e2ef442 // fmax v2.4s, v2.4s, v14.4s
+	WORD $0x4e2ef463 // fmax v3.4s, v3.4s, v14.4s
+	WORD $0x4e2ef484 // fmax v4.4s, v4.4s, v14.4s
+	WORD $0x4e2ef4a5 // fmax v5.4s, v5.4s, v14.4s
+	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ef4e7 // fmax v7.4s, v7.4s, v14.4s
+
+not_relu:
+
+store:
+	MOVD 16(R0), R14
+	MOVD 64(R0), R15
+	FMOVQ F0, 0(R14)
+	FMOVQ F1, 16(R14)
+	FMOVQ F2, 32(R14)
+	FMOVQ F3, 48(R14)
+	ADD R15, R14
+	FMOVQ F4, 0(R14)
+	FMOVQ F5, 16(R14)
+	FMOVQ F6, 32(R14)
+	FMOVQ F7, 48(R14)
+	SUB $1, R1
+	CBZ R1, done
+	MOVD $2, R16
+	MOVD 0(R0), R17
+	MOVD 40(R0), R19
+	MUL R16, R19
+	ADD R19, R17
+	MOVD R17, 0(R0)
+	MOVD 16(R0), R20
+	MOVD 64(R0), R21
+	MUL R16, R21
+	ADD R21, R20
+	MOVD R20, 16(R0)
+	MOVD 32(R0), R22
+	MOVD 64(R0), R23
+	MUL R16, R23
+	ADD R23, R22
+	MOVD R22, 32(R0)
+	MOVD 24(R0), R24
+	MOVD 72(R0), R25
+	MUL R16, R25
+	ADD R25, R24
+	MOVD R24, 24(R0)
+	B tile
+
+done:
+	RET
+
+TEXT ·product1x4IndirectNEON(SB), NOSPLIT, $0-8
+	MOVD t+0(FP), R0
+	MOVD 88(R0), R1
+
+tile:
+	MOVD 24(R0), R2
+	MOVD 72(R0), R3
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	MOVD 0(R0), R4
+	MOVD 112(R0), R5
+	MOVWU 0(R4), R6
+	ADD R6<<2, R5, R6
+	MOVD 120(R0), R7
+	MOVD 8(R0), R8
+	MOVD 56(R0), R9
+	MOVD 80(R0), R10
+
+depth:
+	MOVWU.P 4(R7), R11
+	LSL $2, R11
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	FMOVS (R6)(R11), F8
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	ADD R9, R8
+	SUB $1, R10
+	CBNZ R10, depth
+	MOVD 96(R0), R12
+	CMP $1, R12
+	BNE not_relu
+	VMOVI $0, V9.B16
+	WORD $0x4e29f400 // fmax v0.4s, v0.4s, v9.4s
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+
+not_relu:
+
+store:
+	MOVD 16(R0), R13
+	MOVD 64(R0), R14
+	FMOVQ F0, 0(R13)
+	FMOVQ F1, 16(R13)
+	FMOVQ F2, 32(R13)
+	FMOVQ F3, 48(R13)
+	SUB $1, R1
+	CBZ R1, done
+	MOVD $1, R15
+	MOVD 0(R0), R16
+	MOVD 40(R0), R17
+	MUL R15, R17
+	ADD R17, R16
+	MOVD R16, 0(R0)
+	MOVD 16(R0), R19
+	MOVD 64(R0), R20
+	MUL R15, R20
+	ADD R20, R19
+	MOVD R19, 16(R0)
+	MOVD 32(R0), R21
+	MOVD 64(R0), R22
+	MUL R15, R22
+	ADD R22, R21
+	MOVD R21, 32(R0)
+	MOVD 24(R0), R23
+	MOVD 72(R0), R24
+	MUL R15, R24
+	ADD R24, R23
+	MOVD R23, 24(R0)
+	B tile
+
+done:
+	RET
+
 TEXT ·dotsNEON(SB), NOSPLIT, $0-64
 	MOVD c+0(FP), R0
 	MOVD a+8(FP), R1
@@ -3515,6 +3884,177 @@ loop:
 	WORD $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
 	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
 	FMOVQ F10, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R4
+
+test:
+	CMP $0, R4
+	BGT loop
+	RET
+
+TEXT ·widenNEON(SB), NOSPLIT, $0-32
+	MOVD to+0(FP), R0
+	MOVD from+8(FP), R1
+	FMOVS scale+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD blocks+24(FP), R2
+
+each_blocks:
+	FMOVS 0(R1), F1
+	VUXTL V1.B8, V1.H8
+	VUXTL V1.H4, V1.S4
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	FMOVS 4(R1), F2
+	VUXTL V2.B8, V2.H8
+	VUXTL V2.H4, V2.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 16(R0)
+	FMOVS 8(R1), F3
+	VUXTL V3.B8, V3.H8
+	VUXTL V3.H4, V3.S4
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	FMOVQ F3, 32(R0)
+	FMOVS 12(R1), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	FMOVQ F4, 48(R0)
+	ADD $64, R0
+	ADD $16, R1
+	SUB $1, R2
+	CBNZ R2, each_blocks
+	RET
+
+TEXT ·reluSlopeNEON(SB), NOSPLIT, $0-48
+	VMOVI $0, V0.B16
+	MOVD grad_base+0(FP), R0
+	MOVD y_base+24(FP), R1
+	MOVD grad_len+8(FP), R2
+	B test
+
+loop:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F4
+	FMOVQ 16(R1), F5
+	WORD $0x6ea0e4a6 // fcmgt v6.4s, v5.4s, v0.4s
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	FMOVQ F4, 16(R0)
+	FMOVQ 32(R0), F7
+	FMOVQ 32(R1), F8
+	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	FMOVQ F7, 32(R0)
+	FMOVQ 48(R0), F10
+	FMOVQ 48(R1), F11
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
+	FMOVQ F10, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R2
+
+test:
+	CMP $0, R2
+	BGT loop
+	RET
+
+TEXT ·maximumNEON(SB), NOSPLIT, $0-48
+	MOVD largest_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD largest_len+8(FP), R2
+	B test
+
+loop:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F2
+	FMOVQ 16(R1), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R0), F4
+	FMOVQ 32(R1), F5
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 32(R0)
+	FMOVQ 48(R0), F6
+	FMOVQ 48(R1), F7
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+	FMOVQ F6, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R2
+
+test:
+	CMP $0, R2
+	BGT loop
+	RET
+
+TEXT ·claimNEON(SB), NOSPLIT, $0-96
+	MOVD left_base+0(FP), R0
+	MOVD sum_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD largest_base+72(FP), R3
+	MOVD left_len+8(FP), R4
+	B test
+
+loop:
+	FMOVQ 0(R0), F0
+	VMOV V0.B16, V1.B16
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R3), F3
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	WORD $0x4e641c21 // bic v1.16b, v1.16b, v4.16b
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R1), F5
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 0(R1)
+	FMOVQ 16(R0), F6
+	VMOV V6.B16, V7.B16
+	FMOVQ 16(R2), F8
+	FMOVQ 16(R3), F9
+	WORD $0x6ea8e52a // fcmgt v10.4s, v9.4s, v8.4s
+	WORD $0x4e6a1ce7 // bic v7.16b, v7.16b, v10.16b
+	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
+	FMOVQ 16(R1), F11
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	FMOVQ F6, 16(R0)
+	FMOVQ F7, 16(R1)
+	FMOVQ 32(R0), F12
+	VMOV V12.B16, V13.B16
+	FMOVQ 32(R2), F14
+	FMOVQ 32(R3), F15
+	WORD $0x6eaee5f0 // fcmgt v16.4s, v15.4s, v14.4s
+	WORD $0x4e701dad // bic v13.16b, v13.16b, v16.16b
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ 32(R1), F17
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	FMOVQ F12, 32(R0)
+	FMOVQ F13, 32(R1)
+	FMOVQ 48(R0), F18
+	VMOV V18.B16, V19.B16
+	FMOVQ 48(R2), F20
+	FMOVQ 48(R3), F21
+	WORD $0x6eb4e6b6 // fcmgt v22.4s, v21.4s, v20.4s
+	WORD $0x4e761e73 // bic v19.16b, v19.16b, v22.16b
+	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	FMOVQ 48(R1), F23
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FMOVQ F18, 48(R0)
+	FMOVQ F19, 48(R1)
 	ADD $64, R0
 	ADD $64, R1
 	ADD $64, R2

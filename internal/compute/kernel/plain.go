@@ -17,6 +17,7 @@ var plain = Set{
 	Name: "go", Gemm: gemm, Dots: dots, Transpose: transpose, Gather: gather, Scatter: scatter,
 	Tanh: tanh, Exp: exp, Log: log, Add: add, Drain: drain, Polyak: polyak, Normalize: normalize,
 	SumAndDot: sumAndDot, Combine: combine, MulAdd: mulAdd,
+	GemmIndirect: gemm, Widen: widen, ReLUSlope: reluSlope, Max: maximum, Claim: claim,
 	SumSquares: sumSquares, AdamStep: adam, Peak: peak,
 }
 
@@ -25,12 +26,49 @@ func gemm(p *Product) {
 		c := p.C[r*p.CRow:][:p.Columns]
 		copy(c, p.Start[r*p.StartRow:])
 		for d := range p.Depth {
-			a := p.A[r*p.ARow+d*p.ADepth]
+			a := p.left(r, d)
 			for i, b := range p.B[d*p.BRow:][:len(c)] {
 				c[i] += a * b
 			}
 		}
 		applyEpilogue(p, r)
+	}
+}
+
+// left is a value of A.
+func (p *Product) left(row, depth int) float32 {
+	if p.RowAt != nil {
+		return p.A[p.RowAt[row]+p.DepthAt[depth]]
+	}
+	return p.A[row*p.ARow+depth*p.ADepth]
+}
+
+func widen(to []float32, from []byte, scale float32) {
+	for i, v := range from {
+		to[i] = scale * float32(v)
+	}
+}
+
+func reluSlope(grad, y []float32) {
+	for i := range grad {
+		if !(y[i] > 0) {
+			grad[i] = 0
+		}
+	}
+}
+
+func maximum(largest, x []float32) {
+	for i := range largest {
+		largest[i] = max(largest[i], x[i])
+	}
+}
+
+func claim(left, sum, x, largest []float32) {
+	for i := range left {
+		if !(x[i] < largest[i]) {
+			sum[i] += left[i]
+			left[i] = 0
+		}
 	}
 }
 
@@ -47,11 +85,7 @@ func applyEpilogue(p *Product, r int) {
 			c[i] *= 1 - y*y
 		}
 	case TimesReLUSlope:
-		for i, y := range p.Aux[r*p.CRow:][:len(c)] {
-			if !(y > 0) {
-				c[i] = 0
-			}
-		}
+		reluSlope(c, p.Aux[r*p.CRow:])
 	}
 }
 

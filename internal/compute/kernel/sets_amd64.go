@@ -21,8 +21,14 @@ func assembly() []*Set {
 }
 
 var avx512 = Set{
-	Name:      "avx512",
-	Gemm:      func(p *Product) { gemmTiles(p, avx512Tiles, 16, 4) },
+	Name: "avx512",
+	Gemm: func(p *Product) { gemmTiles(p, avx512Tiles, 16, 4) },
+	GemmIndirect: gemmIndirect(
+		indirectTiles{64, 6, tileKernels{product6x4IndirectAVX512, product2x4IndirectAVX512, product1x4IndirectAVX512}},
+		indirectTiles{32, 6, tileKernels{product6x2IndirectAVX512, product2x2IndirectAVX512, product1x2IndirectAVX512}},
+		indirectTiles{16, 8, tileKernels{product8x1IndirectAVX512, product2x1IndirectAVX512, product1x1IndirectAVX512}},
+	),
+	Widen: widenBlocks(widenAVX512), ReLUSlope: reluSlopeAVX512, Max: maximumAVX512, Claim: claimAVX512,
 	Dots:      eachColumn(dotsAVX512),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX512, gather1AVX512), Scatter: lookup(scatter4AVX512, scatter1AVX512),
@@ -45,8 +51,12 @@ var avx512 = Set{
 }
 
 var avx2 = Set{
-	Name:      "avx2",
-	Gemm:      func(p *Product) { gemmTiles(p, avx2Tiles, 8, 2) },
+	Name: "avx2",
+	Gemm: func(p *Product) { gemmTiles(p, avx2Tiles, 8, 2) },
+	GemmIndirect: gemmIndirect(
+		indirectTiles{16, 6, tileKernels{product6x2IndirectAVX2, product2x2IndirectAVX2, product1x2IndirectAVX2}},
+	),
+	Widen: widenBlocks(widenAVX2), ReLUSlope: reluSlopeAVX2, Max: maximumAVX2, Claim: claimAVX2,
 	Dots:      eachColumn(dotsAVX2),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4AVX2, gather1AVX2), Scatter: lookup(scatter4AVX2, scatter1AVX2),
@@ -84,7 +94,7 @@ const (
 )
 
 // runTile uses switches, and not tables, so that the tile stays on the stack.
-func runTile(t *[14]uintptr, set tileSet, rows, vectors int) {
+func runTile(t *[16]uintptr, set tileSet, rows, vectors int) {
 	switch set {
 	case avx2Tiles:
 		tileAVX2(t, rows, vectors)
@@ -95,7 +105,7 @@ func runTile(t *[14]uintptr, set tileSet, rows, vectors int) {
 	}
 }
 
-func runFetchingTile(t *[14]uintptr, set tileSet) {
+func runFetchingTile(t *[16]uintptr, set tileSet) {
 	switch set {
 	case avx2Tiles:
 		product6x2FetchingAVX2(t)
@@ -106,7 +116,7 @@ func runFetchingTile(t *[14]uintptr, set tileSet) {
 	}
 }
 
-func tileAVX512(t *[14]uintptr, rows, vectors int) {
+func tileAVX512(t *[16]uintptr, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 64:
 		product6x4AVX512(t)
@@ -139,7 +149,7 @@ func tileAVX512(t *[14]uintptr, rows, vectors int) {
 	}
 }
 
-func tileAVX2(t *[14]uintptr, rows, vectors int) {
+func tileAVX2(t *[16]uintptr, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 62:
 		product6x2AVX2(t)

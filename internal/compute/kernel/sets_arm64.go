@@ -12,8 +12,12 @@ func assembly() []*Set { return []*Set{&neon} }
 func init() { neon.trial = sync.OnceValue(func() error { return try(&neon) }) }
 
 var neon = Set{
-	Name:      "neon",
-	Gemm:      func(p *Product) { gemmTiles(p, tileSet{}, 4, 4) },
+	Name: "neon",
+	Gemm: func(p *Product) { gemmTiles(p, tileSet{}, 4, 4) },
+	GemmIndirect: gemmIndirect(
+		indirectTiles{16, 6, tileKernels{product6x4IndirectNEON, product2x4IndirectNEON, product1x4IndirectNEON}},
+	),
+	Widen: widenBlocks(widenNEON), ReLUSlope: reluSlopeNEON, Max: maximumNEON, Claim: claimNEON,
 	Dots:      eachColumn(dotsNEON),
 	Transpose: transposeSquares,
 	Gather:    lookup(gather4NEON, gather1NEON), Scatter: lookup(scatter4NEON, scatter1NEON),
@@ -41,13 +45,13 @@ func transposeStrip(to, from *float32, toStride, fromStride, squares int) {
 	transposeNEON(to, from, toStride, fromStride, squares)
 }
 
-func runFetchingTile(t *[14]uintptr, _ tileSet) { product6x4NEON(t) }
+func runFetchingTile(t *[16]uintptr, _ tileSet) { product6x4NEON(t) }
 
 // tileSet is a family of product kernels, of which there is only one.
 type tileSet struct{}
 
 // runTile uses a switch, and not a table, so that the tile stays on the stack.
-func runTile(t *[14]uintptr, _ tileSet, rows, vectors int) {
+func runTile(t *[16]uintptr, _ tileSet, rows, vectors int) {
 	switch rows*10 + vectors {
 	case 64:
 		product6x4NEON(t)

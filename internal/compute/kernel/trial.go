@@ -15,6 +15,7 @@ func try(set *Set) error {
 		all = append(all, product(13, 28, 3, finish, false), product(11, 28, 3, finish, true))
 		all = append(all, product(2, 28, 3, finish, false), product(1, 32, 3, finish, false))
 	}
+	all = append(all, convolution(11, 32, 5, ReLU))
 	for _, e := range all {
 		if err := e.compare(set); err != nil {
 			return err
@@ -72,6 +73,27 @@ func product(rows, columns, depth int, finish Epilogue, accumulating bool) exerc
 	}}
 }
 
+// convolution is an indirect product whose rows overlap.
+func convolution(rows, columns, depth int, finish Epilogue) exercise {
+	name := fmt.Sprintf("GemmIndirect of %dx%dx%d", rows, depth, columns)
+	return exercise{name, 1e-5, func(set *Set, rng *rand.Rand) []float32 {
+		p := Product{
+			Rows: rows, Columns: columns, Depth: depth, Epilogue: finish,
+			A: random(rng, rows*rows+3*depth, 2), B: random(rng, depth*columns, 2), BRow: columns,
+			C: random(rng, rows*columns, 2), CRow: columns, StartRow: columns,
+		}
+		p.Start = p.C
+		for r := range rows {
+			p.RowAt = append(p.RowAt, int32(r*r))
+		}
+		for d := range depth {
+			p.DepthAt = append(p.DepthAt, int32(2*d+d/2))
+		}
+		set.GemmIndirect(&p)
+		return p.C
+	}}
+}
+
 // others exercises every kernel but the product, on rows of n values.
 func others(n int) []exercise {
 	on := func(name string, job func(s *Set, rng *rand.Rand, x []float32)) exercise {
@@ -95,6 +117,20 @@ func others(n int) []exercise {
 			once := random(rng, n, 2)
 			s.Drain(x, once)
 			s.Drain(x, once)
+		}),
+		on("Widen", func(s *Set, rng *rand.Rand, x []float32) {
+			bytes := make([]byte, max(n-3, 0))
+			for i := range bytes {
+				bytes[i] = byte(rng.Uint32())
+			}
+			s.Widen(x, bytes, 0.3)
+		}),
+		on("ReLUSlope", func(s *Set, rng *rand.Rand, x []float32) { s.ReLUSlope(x, random(rng, n, 2)) }),
+		on("Max", func(s *Set, rng *rand.Rand, x []float32) { s.Max(x, random(rng, n, 2)) }),
+		on("Claim", func(s *Set, rng *rand.Rand, x []float32) {
+			left, largest := random(rng, n, 2), random(rng, n, 2)
+			s.Claim(left, x, random(rng, n, 2), largest)
+			s.Claim(left, x, largest, largest)
 		}),
 		on("Polyak", func(s *Set, rng *rand.Rand, x []float32) { s.Polyak(x, random(rng, n, 2), 0.3) }),
 		on("Normalize", func(s *Set, rng *rand.Rand, x []float32) {

@@ -18,6 +18,11 @@ type Algorithm struct {
 	Clones bool
 	// EpsilonGreedy means that it explores by the dqn.epsilon settings.
 	EpsilonGreedy bool
+	// ValuesActions means that its critics take an action beside the observation, and so need hidden layers.
+	ValuesActions bool
+
+	// ForPictures and ForGrids are its defaults for a world that shows pictures, or else small grids.
+	ForPictures, ForGrids Settings
 
 	// adjust changes the general defaults to its own.
 	adjust func(*Config)
@@ -25,10 +30,22 @@ type Algorithm struct {
 
 // Algorithms lists every algorithm. The first is the default.
 var Algorithms = []Algorithm{
-	{Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: func(*Config) {}},
+	{
+		Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: func(*Config) {},
+		ForPictures: Settings{
+			"learning_rate": 5e-4, "ppo.batch": 1024, "ppo.epochs": 3, "ppo.clip": 0.15, "ppo.entropy": 0.01,
+		},
+		ForGrids: Settings{"ppo.epochs": 4, "ppo.entropy": 0.01},
+	},
 	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: a2cDefaults},
-	{Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults},
-	{Name: "sac", Section: "sac", adjust: sacDefaults},
+	{
+		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
+		ForPictures: Settings{"learning_rate": 2.5e-4, "dqn.batch": 64, "dqn.sync_every": 2000},
+	},
+	{
+		Name: "sac", Section: "sac", ValuesActions: true, adjust: sacDefaults,
+		ForPictures: Settings{"learning_rate": 3e-4, "sac.batch": 128, "sac.buffer": 100_000, "sac.learn_every": 4},
+	},
 }
 
 // Algorithm describes the one that c names. For an unknown name, which Check refuses, it gives the default.
@@ -40,7 +57,7 @@ func (c *Config) Algorithm() Algorithm {
 // FromStored makes a config from the settings stored in a run, and returns what is wrong with them.
 func FromStored(settings Settings) (Config, Problems) {
 	c := Defaults(settings.Word("algo", DefaultAlgo))
-	problems := c.Apply(settings)
+	problems := c.Apply(settings.withEncoder())
 	return c, problems
 }
 

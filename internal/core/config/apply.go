@@ -152,6 +152,12 @@ func (c *Config) Check() Problems {
 			break
 		}
 	}
+	for _, name := range append(c.GroupNames(), "") {
+		if size := c.ForGroup(name).Image.Size; len(size) != 0 && len(size) != 2 {
+			problems.add("image.size", size, errors.New("it must be a height and a width, such as [84, 84]"))
+			break
+		}
+	}
 	if c.Python.Mask != "" && c.Python.LegalActions != "" {
 		problems.add("python.mask", c.Python.Mask, errors.New("set either it or python.legal_actions, but not both"))
 	}

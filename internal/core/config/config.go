@@ -73,8 +73,12 @@ type Config struct {
 	// The size of a one-hot agent id to add to each observation. It lets agents that share a policy act
 	// differently. 0 adds none.
 	AgentIDs int `toml:"agent_ids" range:"0,65536" fixed:"" group:""`
+	// Frame skip: for how many of an agent's observations each action is taken. They count as one step, and their
+	// rewards are added up. The policy carries this, so a game still asks it at every observation.
+	ActionRepeat int `toml:"action_repeat" range:"1,1000" fixed:"" group:"" aka:"frame_skip frameskip"`
 
 	Net        Net        `toml:"net" fixed:"" group:""`
+	Image      Image      `toml:"image" fixed:"" group:""`
 	Normalize  Normalize  `toml:"normalize" fixed:"" group:""`
 	Noise      Noise      `toml:"noise" group:""`
 	PPO        PPO        `toml:"ppo"`
@@ -95,6 +99,8 @@ type Config struct {
 	Groups map[string]Group `toml:"groups"`
 
 	misplaced []string
+	// given lists the settings that somebody chose, if these are a new run's. See [Config.Suit].
+	given []string
 }
 
 // Net is the shape of the networks.
@@ -109,6 +115,22 @@ type Net struct {
 	Memory int `toml:"memory" range:"0,16384" aka:"gru lstm use_lstm lstm_hidden_size lstm_cell_size"`
 	// The number of attention heads for each set or optional in the observation. Each head gives 16 numbers.
 	SetHeads int `toml:"set_heads" range:"1,1024"`
+	// The convolutional network for each image or grid. With auto it is small, which suits itself to the image's size.
+	// With none, there is no convolution, and every value is an input by itself.
+	Encoder string `toml:"encoder" oneof:"auto small nature impala none" aka:"cnn features_extractor_class conv_filters"`
+}
+
+// Image says how images are prepared for the network. The policy carries these, so it takes the world's own frames.
+type Image struct {
+	// The height and width to resize pictures to. With [], one of more than 96 by 96 pixels is shrunk to the area
+	// of 84 by 84, and keeps its proportions.
+	Size []int `toml:"size" range:"1,4096" aka:"screen_size resize"`
+	// Whether to turn colour pictures grey.
+	Grey bool `toml:"grey" aka:"gray grayscale grayscale_obs"`
+	// Frame stacking: how many of an agent's latest images the network sees, so that it can tell how things move.
+	Stack int `toml:"stack" range:"1,64" aka:"frame_stack n_stack num_stack"`
+	// Whether each pixel is the brighter of the last two frames, for a game that draws some things on every other frame.
+	Deflicker bool `toml:"deflicker" aka:"max_pool"`
 }
 
 // Normalize makes training independent of the environment's units.

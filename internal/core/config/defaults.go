@@ -10,10 +10,11 @@ const SelfPlayEntropy = 0.1
 // None may depend on the machine, or a seed would give other weights elsewhere.
 func Defaults(algo string) Config {
 	c := Config{
-		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Reseed: true, Seat: "either",
+		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Reseed: true, Seat: "either", ActionRepeat: 1,
 		Device: "auto", Precision: "float32",
 		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
-		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4},
+		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4, Encoder: "auto"},
+		Image:     Image{Size: []int{}, Stack: 1},
 		Normalize: Normalize{Observations: true, Rewards: true},
 		Noise:     Noise{Initial: 0.6, Min: 0.01, Max: 2},
 		PPO: PPO{

@@ -24,9 +24,17 @@ func (s Settings) pick(wanted func(name string) bool) Settings {
 	return picked
 }
 
+// withEncoder completes a run's settings. One that has a network and no net.encoder has no convolution.
+func (s Settings) withEncoder() Settings {
+	if s["net.hidden"] == nil || s["net.encoder"] != nil {
+		return s
+	}
+	return withEntry(s, "net.encoder", any("none"))
+}
+
 // Inherited picks, from a run's settings, those that a run which starts from its weights needs.
 func (s Settings) Inherited() Settings {
-	return s.pick(func(name string) bool {
+	return s.withEncoder().pick(func(name string) bool {
 		if name == "seed" || name == "from" || strings.HasPrefix(name, "imitate.") {
 			return false
 		}

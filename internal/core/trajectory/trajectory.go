@@ -13,7 +13,7 @@ import (
 type Segment struct {
 	// Each slice is one of [Columns], with its rows end to end.
 	Obs     []float32 // not normalised
-	Image   []byte
+	Image   []byte    // as the network gets them
 	Mask    []uint32  // a bit for each legal option
 	Memory  []float32 // the recurrent state before the observation
 	Action  []float32 // on the policy's scale

@@ -14,7 +14,7 @@ const None = -1
 type Builder struct {
 	Graph
 	sizes  Sizes
-	floats int
+	floats int // with the features of any images
 }
 
 // NewBuilder begins a graph for a group of these sizes.

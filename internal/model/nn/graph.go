@@ -17,9 +17,12 @@ type Op string
 // The kinds of node. [ops] defines them.
 const (
 	Floats    Op = "floats"     // the observation's real numbers, normalised
+	Image     Op = "image"      // one of the observation's images, as compute.ReadImage
 	Action    Op = "action"     // a continuous action, for a critic
 	Parameter Op = "parameter"  // learned values that depend on no input
 	Linear    Op = "linear"     // as compute.Dense
+	Conv      Op = "conv"       // as compute.Conv2D
+	MaxPool   Op = "max_pool"   // as compute.MaxPool
 	LayerNorm Op = "layer_norm" // as compute.LayerNorm
 	Attention Op = "attention"  // as compute.AttentionPool; its input is the context
 	GRU       Op = "gru"        // as compute.GRU; its input is the sums for the three gates
@@ -49,6 +52,9 @@ type Node struct {
 	// Set and Activation, for Attention, are the number of its set, and what makes an element's features.
 	Set        int                `json:"set,omitempty"`
 	Activation compute.Activation `json:"activation,omitempty"`
+	// Image, for Image, is its number. Window is for Conv and MaxPool.
+	Image  int            `json:"image,omitempty"`
+	Window compute.Window `json:"window,omitzero"`
 }
 
 // Sizes is what a graph needs to know of a group's observations and actions.
@@ -56,7 +62,8 @@ type Sizes struct {
 	// Floats counts the real numbers, and Classes all the classes of the Categories together.
 	Floats, Categories, Classes int
 	// Sets has the sizes of each set's elements.
-	Sets []Sizes
+	Sets   []Sizes
+	Images []compute.Image
 	// Action counts the continuous values of an action.
 	Action int
 }
@@ -161,7 +168,8 @@ func (g Graph) Needed(outputs ...string) []bool {
 // Cost is the size of some of a graph. It is counted without making the network, which may be far too large.
 type Cost struct {
 	Weights float64
-	// Products counts the weights that one row meets: a category reads only one row of a table.
+	// Products counts the weights that one row meets: a category reads only one row of a table,
+	// and a convolution reads its matrix at every position.
 	Products float64
 	// Values counts the results of the nodes for one row, with their padding.
 	Values float64

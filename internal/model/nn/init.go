@@ -25,6 +25,8 @@ func (net *Network) Init(flat []float32, rng *rand.Rand, network string, outputG
 		switch m := net.Matrices[i]; n.Op {
 		case Linear:
 			initLinear(flat, rng, m, readers[i], outputGain)
+		case Conv:
+			initConv(flat, rng, m[0], readers[i])
 		case LayerNorm:
 			fill(Row(flat, m[0], 0), 1)
 		case Attention: // which begins nearly even
@@ -54,6 +56,14 @@ func initLinear(flat []float32, rng *rand.Rand, m []compute.Matrix, reader Op, o
 		fill(bias[len(bias)/3:][:len(bias)/3], 1)
 	}
 	initMatrices(flat, rng, gain, m[0], m[1])
+}
+
+func initConv(flat []float32, rng *rand.Rand, weights compute.Matrix, reader Op) {
+	gain := math.Sqrt2
+	if reader == Add || reader == MaxPool { // or the values would grow with every residual block
+		gain = 0.5
+	}
+	initMatrices(flat, rng, gain, weights)
 }
 
 func fill(values []float32, v float32) { copy(values, slices.Repeat([]float32{v}, len(values))) }

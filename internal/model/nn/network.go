@@ -65,6 +65,7 @@ type Source struct {
 type Observation struct {
 	Source
 	floats, indices *graph.Value
+	images          []*graph.Value
 }
 
 // Observe reads a source.
@@ -75,7 +76,13 @@ func Observe(s Source) *Observation {
 	indices := graph.Input(len(s.Inputs.Categories), func(to compute.Tensor) compute.RowOp {
 		return compute.Classify{From: s.Observations, To: to}
 	})
-	return &Observation{Source: s, floats: floats.Named("the input to layer 1"), indices: indices}
+	o := &Observation{Source: s, floats: floats.Named("the input to layer 1"), indices: indices}
+	for _, image := range s.Inputs.Images {
+		o.images = append(o.images, graph.Input(image.Size(), func(to compute.Tensor) compute.RowOp {
+			return compute.ReadImage{From: s.Observations, Image: image, To: to}
+		}))
+	}
+	return o
 }
 
 // Pass is a network with some weights, applied to an observation. Its outputs share the nodes that they have in common.

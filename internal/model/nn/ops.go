@@ -38,11 +38,38 @@ func table(name string, sizes Sizes, columns int) tensor {
 
 func keepsWidth(n Node, inputs []int, _ Sizes) bool { return len(inputs) == 1 && inputs[0] == n.Width }
 
+// maxWindow bounds the side of a window, and so the work for each weight or value.
+const maxWindow = 16
+
+// slides reports whether a node's window fits its input, and gives a whole number of blocks at each position.
+func slides(n Node, inputs []int, _ Sizes) bool {
+	w := n.Window
+	if len(inputs) != 1 || min(w.Height, w.Width, w.Channels, w.Stride, w.Padding+1) < 1 {
+		return false
+	}
+	if w.Size > maxWindow || w.Stride > w.Size || w.Padding > w.Size/2 {
+		return false
+	}
+	values := float64(w.Height) * float64(w.Width) * float64(w.Channels)
+	return values == float64(inputs[0]) && n.Width%(w.Positions()*compute.Pad(1)) == 0
+}
+
+// Channels counts those of the feature map that a node with a window gives.
+func (n Node) Channels() int { return n.Width / n.Window.Positions() }
+
 var ops = map[Op]op{
 	Floats: {
 		fits: func(n Node, inputs []int, sizes Sizes) bool { return len(inputs) == 0 && n.Width == sizes.Floats },
 		apply: func(p *Pass, _ Node, _ []*graph.Value, _ []compute.Matrix) *graph.Value {
 			return p.observation.floats
+		},
+	},
+	Image: {
+		fits: func(n Node, inputs []int, sizes Sizes) bool {
+			return len(inputs) == 0 && n.Image >= 0 && n.Image < len(sizes.Images) && n.Width == sizes.Images[n.Image].Size()
+		},
+		apply: func(p *Pass, n Node, _ []*graph.Value, _ []compute.Matrix) *graph.Value {
+			return p.observation.images[n.Image]
 		},
 	},
 	Action: {
@@ -72,6 +99,25 @@ var ops = map[Op]op{
 		},
 		apply: func(p *Pass, n Node, inputs []*graph.Value, m []compute.Matrix) *graph.Value {
 			return p.layer(n, compute.Dense{Params: p.params, Weights: m[0], Embedding: m[1], Bias: m[2]}, inputs)
+		},
+	},
+	Conv: {
+		fits: slides,
+		tensors: func(n Node, _ int, _ Sizes) []tensor {
+			weights := matrix(n.Name+".weight", n.Window.Taps(), n.Channels())
+			weights.rowsRead *= n.Window.Positions()
+			return []tensor{weights, vector(n.Name+".bias", n.Channels())}
+		},
+		apply: func(p *Pass, n Node, inputs []*graph.Value, m []compute.Matrix) *graph.Value {
+			return p.layer(n, compute.Conv2D{Window: n.Window, Params: p.params, Weights: m[0], Bias: m[1]}, inputs)
+		},
+	},
+	MaxPool: {
+		fits: func(n Node, inputs []int, sizes Sizes) bool {
+			return slides(n, inputs, sizes) && n.Channels() == n.Window.Channels && n.Window.Padding == 0
+		},
+		apply: func(_ *Pass, n Node, in []*graph.Value, _ []compute.Matrix) *graph.Value {
+			return graph.Apply(graph.Layer{Op: compute.MaxPool{Window: n.Window}, Width: n.Width, In: in[0], Frozen: true})
 		},
 	},
 	LayerNorm: {

@@ -137,7 +137,7 @@ func Number(v float64) string {
 // what no category means: a policy without one refuses the greater numbers.
 func (s *Schema) Differences(g env.Group) []string {
 	return append(
-		compare("observation", fieldParts(s.Observation), fieldParts(g.Observation)),
+		compare("observation", fieldParts(s.World.Observation), fieldParts(g.Observation)),
 		compare("action", headParts(s.Action), headParts(g.Action))...)
 }
 
@@ -159,10 +159,16 @@ func newPart(name string, kind env.Kind, shape []int, size int, bounds func(int)
 	return p
 }
 
+var imageKinds = map[bool]env.Kind{false: "an image", true: "a channels-first image"}
+
 func fieldParts(fields []env.Field) (parts []part) {
 	for _, f := range fields {
 		if f.HasElements() {
 			parts = append(parts, part{name: f.Name, kind: f.Kind, shape: f.Shape, element: fieldParts(f.Element)})
+			continue
+		}
+		if f.Kind == env.KindImage {
+			parts = append(parts, part{name: f.Name, kind: imageKinds[f.ChannelsFirst], shape: f.Shape})
 			continue
 		}
 		if f.Text {

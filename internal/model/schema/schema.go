@@ -13,6 +13,10 @@ import (
 // Schema is a valid group, with everything that follows from it.
 type Schema struct {
 	env.Group
+	// World is the schema of what the world gives. It is this one, unless some fields have been taken out as images.
+	World *Schema
+	// Numbers are the parts of an observation that hold numbers, which is all but its fields of bytes.
+	Numbers  []Span
 	Inputs   compute.Inputs
 	Heads    compute.Heads
 	MaskSize int
@@ -27,6 +31,9 @@ type Schema struct {
 	clamps  bool     // whether any category is clamped, in an element or not
 }
 
+// Span is the values of an observation from First up to End.
+type Span struct{ First, End int }
+
 // output is one value of an action: its place in the world's action, and its bounds.
 type output struct {
 	at        int
@@ -35,10 +42,17 @@ type output struct {
 
 // New lays out a group that has been validated.
 func New(g env.Group) *Schema {
-	s := &Schema{Group: g}
+	s := &Schema{Group: g, Numbers: []Span{{}}}
+	s.World = s
 	s.Observation = slices.Clone(g.Observation)
 	for i, f := range g.Observation {
 		s.Observation[i].Low, s.Observation[i].High = finite(f.Low), finite(f.High)
+		if f.Kind == env.KindImage {
+			s.Inputs.Size += f.Size()
+			s.Numbers = append(s.Numbers, Span{s.Inputs.Size, s.Inputs.Size})
+			continue
+		}
+		s.Numbers[len(s.Numbers)-1].End += f.Size()
 		if f.HasElements() {
 			e := New(env.Group{Name: f.Name, Observation: f.Element})
 			s.Observation[i].Element = e.Observation
@@ -203,9 +217,11 @@ func isFinite(v float32) bool { return v-v == 0 }
 // Unusable finds a value that is not finite, is none of its categories, or is a count that its
 // set cannot have. If there is none it gives -1.
 func (s *Schema) Unusable(obs []float32) int {
-	for i, v := range obs {
-		if !isFinite(v) {
-			return i
+	for _, span := range s.Numbers {
+		for i, v := range obs[span.First:span.End] {
+			if !isFinite(v) {
+				return span.First + i
+			}
 		}
 	}
 	for i, c := range s.Inputs.Categories {

@@ -81,15 +81,19 @@ func NewRanges(s *schema.Schema, raw bool) *Ranges {
 
 // Follows reports whether the ranges are those of a schema's group.
 func (r *Ranges) Follows(s *schema.Schema) bool {
-	return r.Schema == s || r.Schema.Name == s.Name && r.Schema.Inputs.Size == s.Inputs.Size
+	return r.Schema == s || r.Schema.Name == s.Name && r.Schema.Inputs.Size == s.Inputs.Size &&
+		slices.Equal(r.Schema.Inputs.Images, s.Inputs.Images)
 }
 
 // Usual reports whether every value is among those seen so far. If so, they are all finite.
 func (r *Ranges) Usual(obs []float32) bool {
 	r.rows++
-	for i, s := range r.harmless[:len(obs)] {
-		if v := obs[i]; !(v >= s.low && v <= s.high) {
-			return false
+	for _, numbers := range r.Schema.Numbers {
+		values := obs[numbers.First:numbers.End]
+		for i, s := range r.harmless[numbers.First:][:len(values)] {
+			if v := values[i]; !(v >= s.low && v <= s.high) {
+				return false
+			}
 		}
 	}
 	for n, set := range r.Schema.Inputs.Sets {
@@ -130,7 +134,7 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 	}
 	for i, v := range obs {
 		s, in := &r.harmless[i], &r.inputs[i]
-		if v >= s.low && v <= s.high {
+		if v >= s.low && v <= s.high || r.Schema.Observation[in.field].Kind == env.KindImage {
 			continue
 		}
 		size, times := max(v, -v), float32(outlierTimes)

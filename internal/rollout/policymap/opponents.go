@@ -51,7 +51,7 @@ func External() Opponent {
 // Trained is an opponent that plays a run's policies.
 func Trained(name string, policies []*model.Policy) Opponent {
 	return PerGroup(func(_ rollout.Birth, own *rollout.Controller) (*rollout.Controller, error) {
-		p, err := Choose(policies, own.Schema.Group, "the opponent "+name)
+		p, err := Choose(policies, own.Schema.World.Group, "the opponent "+name)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package graphtest
 
 import (
+	"strconv"
+
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
@@ -42,6 +44,37 @@ func Networks(in compute.Inputs, e nn.Encoder, sequence int, m nn.MLP) Case {
 		pass := r.Network(b.Graph, in, 0).Apply(r.Params, r.Observe(in, e.Memory))
 		return graph.Concat(pass.Output("deep"), pass.Output("linear"))
 	}
+}
+
+// Images is a network for each of some images, whose features go with the other inputs to a layer and a memory.
+func Images(in compute.Inputs, network string, layerNorm bool, memory int, images ...compute.Image) Case {
+	in.Images = images
+	return func(r *Rig) *graph.Value {
+		b := nn.NewBuilder(SizesOf(in))
+		b.Images("encoder", network, layerNorm)
+		features, _ := b.Encoder("encoder", nn.Encoder{Memory: memory})
+		b.Output("out", b.MLP("out", features, nn.MLP{}, 3))
+		r.Shuffle()
+		r.SequenceLength = memory
+		return r.Network(b.Graph, in, 0).Apply(r.Params, r.Observe(in, memory)).Output("out")
+	}
+}
+
+// windows has every kind of window, but no ReLU, at whose corner finite differences are wrong.
+func windows(r *Rig) *graph.Value {
+	in := compute.Inputs{Images: []compute.Image{{Height: 5, Width: 6, Channels: 3}}}
+	b := nn.NewBuilder(SizesOf(in))
+	x := b.Node(nn.Node{Op: nn.Image, Width: 90})
+	for i, w := range []compute.Window{
+		{Height: 5, Width: 6, Channels: 3, Size: 2, Stride: 1},
+		{Height: 4, Width: 5, Channels: 16, Size: 3, Stride: 1, Padding: 1},
+		{Height: 4, Width: 5, Channels: 16, Size: 2, Stride: 2},
+	} {
+		x = b.Node(nn.Node{Op: nn.Conv, Name: strconv.Itoa(i), Width: 16 * w.Positions(), Window: w}, x)
+	}
+	pool := compute.Window{Height: 2, Width: 3, Channels: 16, Size: 2, Stride: 1}
+	b.Output("out", b.Node(nn.Node{Op: nn.MaxPool, Width: 32, Window: pool}, x))
+	return r.Network(b.Graph, in, 0).Apply(r.Params, r.Observe(in, 0)).Output("out")
 }
 
 // residual has activations that cannot be fused, since what they read or give is used twice.
@@ -153,6 +186,17 @@ var Cases = map[string]Case{
 	"sets":                  Networks(WithSets(Mixed), nn.Encoder{SetHeads: 2}, 0, relu),
 	"sets alone":            Networks(WithSets(compute.Inputs{}), nn.Encoder{SetHeads: 1}, 0, tanh),
 	"memory of sets":        Networks(WithSets(Floats), nn.Encoder{SetHeads: 3, Memory: 4}, 4, tanh),
+	"windows":               windows,
+	"a flat image":          Images(Floats, nn.Flat, false, 0, compute.Image{Height: 3, Width: 2, Channels: 3}),
 	"residual":              residual,
 	"frozen critic":         frozenCritic,
+}
+
+// ImageCases are whole networks for images, which are too large for finite differences.
+var ImageCases = map[string]Case{
+	"small":  Images(compute.Inputs{}, nn.Small, false, 0, compute.Image{Height: 50, Width: 61, Channels: 3}),
+	"nature": Images(compute.Inputs{}, nn.Nature, false, 0, compute.Image{Height: 44, Width: 52, Channels: 4}),
+	"impala": Images(compute.Inputs{}, nn.Impala, false, 0, compute.Image{Height: 13, Width: 18, Channels: 2}),
+	"two grids, with memory and layer norm": Images(Mixed, nn.Small, true, 3,
+		compute.Image{Height: 5, Width: 7, Channels: 1}, compute.Image{At: 35, Height: 2, Width: 6, Channels: 5}),
 }

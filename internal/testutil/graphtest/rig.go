@@ -94,8 +94,9 @@ func (r *Rig) Observe(in compute.Inputs, memory int) *nn.Observation {
 		floats := len(set.Element.Floats)
 		scale.Write(set.StatsAt+floats, make([]float32, compute.Pad(floats)-floats))
 	}
+	pixels := Fill(d.Uint32s(0), r.Rows*in.PixelBytes()/4, func(int) uint32 { return r.Rand.Uint32() })
 	return nn.Observe(nn.Source{
-		Observations: compute.Observations{Inputs: in, Raw: raw, Mean: mean, Scale: scale, Limit: 1.5},
+		Observations: compute.Observations{Inputs: in, Raw: raw, Pixels: pixels, Mean: mean, Scale: scale, Limit: 1.5},
 		Memory:       r.Normal(r.Rows * memory),
 		Continues:    Fill(d.Uint32s(0), r.Rows, func(int) uint32 { return uint32(min(r.Rand.IntN(6), 1)) }),
 	})
@@ -112,7 +113,7 @@ func (r *Rig) Network(g nn.Graph, in compute.Inputs, action int) *nn.Network {
 
 // SizesOf counts some inputs.
 func SizesOf(in compute.Inputs) nn.Sizes {
-	sizes := nn.Sizes{Floats: len(in.Floats), Categories: len(in.Categories), Classes: in.Classes}
+	sizes := nn.Sizes{Floats: len(in.Floats), Categories: len(in.Categories), Classes: in.Classes, Images: in.Images}
 	for _, set := range in.Sets {
 		sizes.Sets = append(sizes.Sets, SizesOf(set.Element))
 	}

@@ -44,9 +44,12 @@ func NewEvaluator(c *config.Config, rt runner.Runtime, policies []*model.Policy)
 func (e *Evaluator) setPolicy(controller *rollout.Controller) (err error) {
 	i := slices.IndexFunc(e.policies, func(p *model.Policy) bool { return p.Design.Name == controller.Name })
 	controller.Script = policymap.Random(0)
-	if i >= 0 {
-		controller.Script = nil
-		controller.Policy, err = policymap.Choose(e.policies[i:i+1], controller.Schema.Group, "the run")
+	if i < 0 {
+		return nil
+	}
+	controller.Script = nil
+	if controller.Policy, err = policymap.Choose(e.policies[i:i+1], controller.Schema.World.Group, "the run"); err == nil {
+		controller.Schema = controller.Policy.Schema
 	}
 	return err
 }

@@ -73,7 +73,7 @@ func (r *recorder) track(controller *rollout.Controller) (*rollout.Controller, e
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	controller.Learns = true
-	return controller, r.file.Check(controller.Schema.Group)
+	return controller, r.file.Check(controller.Schema.World.Group)
 }
 
 // trackOpponent records the other side.

@@ -1,6 +1,6 @@
 // Command generate writes the kernels' assembly into the folder above. Each kernel is described
-// once, in elementwise.go and product.go, and emitted for AVX2, AVX-512 and NEON. All three do
-// the same arithmetic in the same order, so they give the same numbers.
+// once, in elementwise.go, images.go and product.go, and emitted for AVX2, AVX-512 and NEON.
+// All three do the same arithmetic in the same order, so they give the same numbers.
 package main
 
 import (
@@ -39,6 +39,7 @@ func describe(set instructionSet) {
 	w.functions()
 	w.arithmetic()
 	w.combinations()
+	w.images()
 	w.normalize()
 	w.optimizers()
 	w.peak()

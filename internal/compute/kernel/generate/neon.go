@@ -87,6 +87,14 @@ func (n *neon) broadcast(float operand) vector {
 	return v
 }
 
+func (n *neon) widen(bytes operand) vector {
+	v, at := n.vector(), bytes.(place)
+	n.emit("FMOVS %d(R%d), F%d", at.bytes, at.base, v)
+	n.emit("VUXTL V%d.B8, V%d.H8", v, v)
+	n.emit("VUXTL V%d.H4, V%d.S4", v, v)
+	return v
+}
+
 func (n *neon) store(to operand, v vector) {
 	at := to.(place)
 	n.emit("FMOVQ F%d, %d(R%d)", v, at.bytes, at.base)

@@ -114,20 +114,43 @@ func (t neonTile) accumulate(sums [][]vector, _ bool) {
 	}
 	t.emit("MOVD ZR, R%d", offset)
 	t.countDown("depth", t.field("depth"), func() {
-		right := make([]vector, len(sums[0]))
-		for v := range right {
-			right[v] = t.load(place{b, v * t.shape().bytes()})
-		}
-		for r, row := range sums {
-			left := t.vector()
-			t.emit("FMOVS (R%d)(R%d), F%d", rows[r], offset, left)
-			for v, sum := range row {
-				t.encode(0x4f801000, "fmla v%d.4s, v%d.4s, v%d.s[0]", sum, right[v], left)
-			}
-		}
+		t.addProducts(sums, rows, offset, b)
 		t.emit("ADD R%d, R%d", aDepth, offset)
 		t.emit("ADD R%d, R%d", bRow, b)
 	})
+}
+
+func (t neonTile) accumulateIndirect(sums [][]vector) {
+	rowAt, base := t.field("a"), t.field("base")
+	rows := make([]*register, len(sums))
+	for r := range rows {
+		rows[r] = &register{}
+		t.emit("MOVWU %d(R%d), R%d", 4*r, rowAt, rows[r])
+		t.emit("ADD R%d<<2, R%d, R%d", rows[r], base, rows[r])
+	}
+	depthAt, b, bRow := t.field("depthAt"), t.field("b"), t.field("bRow")
+	t.countDown("depth", t.field("depth"), func() {
+		offset := &register{}
+		t.emit("MOVWU.P 4(R%d), R%d", depthAt, offset)
+		t.emit("LSL $2, R%d", offset)
+		t.addProducts(sums, rows, offset, b)
+		t.emit("ADD R%d, R%d", bRow, b)
+	})
+}
+
+// addProducts takes one step of the depth.
+func (t neonTile) addProducts(sums [][]vector, rows []*register, offset, b *register) {
+	right := make([]vector, len(sums[0]))
+	for v := range right {
+		right[v] = t.load(place{b, v * t.shape().bytes()})
+	}
+	for r, row := range sums {
+		left := t.vector()
+		t.emit("FMOVS (R%d)(R%d), F%d", rows[r], offset, left)
+		for v, sum := range row {
+			t.encode(0x4f801000, "fmla v%d.4s, v%d.4s, v%d.s[0]", sum, right[v], left)
+		}
+	}
 }
 
 func (t neonTile) finish(ways ...finish) {

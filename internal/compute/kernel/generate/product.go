@@ -9,6 +9,7 @@ import (
 var tileFields = []string{
 	"a", "b", "c", "start", "aux",
 	"aRow", "aDepth", "bRow", "cRow", "startRow", "depth", "count", "finish", "ahead",
+	"base", "depthAt",
 }
 
 // tileField gives a member's offset.
@@ -30,6 +31,8 @@ type tile interface {
 	// accumulate adds the products to the sums, in order of depth.
 	// If fetching, it also asks the cache for what "ahead" points to, and moves that on by a byte for each column.
 	accumulate(sums [][]vector, fetching bool)
+	// accumulateIndirect is the same where "a" points to the rows' offsets from "base", and "depthAt" to the depth's.
+	accumulateIndirect(sums [][]vector)
 	// finish emits a choice among the ways, in the order of the kernel package's Finish after Plain.
 	finish(ways ...finish)
 }
@@ -48,12 +51,27 @@ func (w writer) products() {
 	w.product(12, 1, "") // one vector needs this many rows to hide the latency of a multiply-add
 	w.product(1, 8, "")  // and one row this many vectors
 	if w.size.fetches {
-		w.product(6, w.size.panels[0], "Fetching")
+		w.product(6, w.size.panels[0], fetching)
+	}
+	for _, vectors := range w.size.panels {
+		if vectors*w.size.lanes < block {
+			continue
+		}
+		tallest := 6
+		if vectors == 1 {
+			tallest = 8 // each row takes a register for its address
+		}
+		for _, rows := range []int{tallest, 2, 1} {
+			w.product(rows, vectors, indirect)
+		}
 	}
 }
 
+// The variants of a product.
+const fetching, indirect = "Fetching", "Indirect"
+
 func (w writer) product(rows, vectors int, variant string) {
-	defer w.function(fmt.Sprintf("product%dx%d%s", rows, vectors, variant), "func(t *[14]uintptr)")()
+	defer w.function(fmt.Sprintf("product%dx%d%s", rows, vectors, variant), "func(t *[16]uintptr)")()
 	w.eachTile(rows, func(t tile) {
 		sums := make([][]vector, rows)
 		eachSum := func(matrix, stride string, visit func(r, v int, at operand)) {
@@ -64,26 +82,32 @@ func (w writer) product(rows, vectors int, variant string) {
 			})
 		}
 		eachSum("start", "startRow", func(r, _ int, at operand) { sums[r] = append(sums[r], w.load(at)) })
-		t.accumulate(sums, variant != "")
-		t.finish(
-			finish{"relu", func() {
+		ways := []finish{
+			{"relu", func() {
 				zero := w.zero()
 				for _, sum := range slices.Concat(sums...) {
 					w.atLeast(sum, zero)
 				}
 			}},
-			finish{"tanh_slope", func() {
+			{"tanh_slope", func() {
 				one := w.load(constant(1))
 				eachSum("aux", "cRow", func(r, v int, at operand) {
 					y := w.load(at)
 					w.apply(multiply, sums[r][v], sums[r][v], w.minusProduct(one, y, y))
 				})
 			}},
-			finish{"relu_slope", func() {
+			{"relu_slope", func() {
 				zero := w.zero()
 				eachSum("aux", "cRow", func(r, v int, at operand) { w.keepWhere(sums[r][v], w.load(at), greater, zero) })
 			}},
-		)
+		}
+		if variant == indirect {
+			t.accumulateIndirect(sums)
+			ways = ways[:1]
+		} else {
+			t.accumulate(sums, variant == fetching)
+		}
+		t.finish(ways...)
 		eachSum("c", "cRow", func(r, v int, at operand) { w.store(at, sums[r][v]) })
 	})
 }

@@ -86,6 +86,8 @@ type instructionSet interface {
 	zero() vector
 	load(from operand) vector
 	broadcast(float operand) vector
+	// widen loads a byte for each lane, as an integer.
+	widen(bytes operand) vector
 	store(to operand, v vector)
 	// stream may store past the caches, at an aligned place. Other cores see it after a fence.
 	stream(to operand, v vector)

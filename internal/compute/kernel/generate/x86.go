@@ -90,6 +90,12 @@ func (x x86) broadcast(float operand) vector {
 	return v
 }
 
+func (x x86) widen(bytes operand) vector {
+	v := op(x.vector())
+	VPMOVZXBD(op(bytes), v)
+	return v
+}
+
 func (x86) store(to operand, v vector) { VMOVUPS(op(v), op(to)) }
 
 func (x86) stream(to operand, v vector) { VMOVNTPS(op(v), op(to)) }

@@ -153,6 +153,35 @@ func (t x86Tile) accumulate(sums [][]vector, fetching bool) {
 	}
 }
 
+func (t x86Tile) accumulateIndirect(sums [][]vector) {
+	rowAt := t.word("a")
+	rows := make([]reg.GPVirtual, len(sums))
+	for r := range rows {
+		rows[r] = GP64()
+		MOVL(Mem{Base: rowAt, Disp: 4 * r}, rows[r].As32())
+		SHLQ(U8(2), rows[r])
+		ADDQ(t.field("base"), rows[r])
+	}
+	depthAt, b, depth := t.word("depthAt"), t.word("b"), t.word("depth")
+	Label("depth")
+	offset := GP64()
+	MOVL(Mem{Base: depthAt}, offset.As32())
+	right := make([]vector, len(sums[0]))
+	for v := range right {
+		right[v] = t.load(Mem{Base: b, Disp: v * t.size.bytes()})
+	}
+	for r, row := range sums {
+		left := t.broadcast(Mem{Base: rows[r], Index: offset, Scale: 4})
+		for v, sum := range row {
+			t.addTileProduct(sum, left, right[v])
+		}
+	}
+	ADDQ(U8(4), depthAt)
+	ADDQ(t.field("bRow"), b)
+	DECQ(depth)
+	JNZ(LabelRef("depth"))
+}
+
 func (t x86Tile) finish(ways ...finish) {
 	chosen := t.word("finish")
 	for i, way := range ways {

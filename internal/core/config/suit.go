@@ -1,0 +1,31 @@
+package config
+
+import (
+	"maps"
+	"slices"
+)
+
+// NoteGiven says that these are a new run's settings, and which of them somebody has chosen.
+func (c *Config) NoteGiven(chosen ...Settings) {
+	c.given = []string{}
+	for _, settings := range chosen {
+		c.given = slices.AppendSeq(c.given, maps.Keys(settings))
+	}
+}
+
+// Suit changes a new run's defaults to those that suit what its world has turned out to be. It leaves any setting
+// that somebody has chosen, or that is no longer at its default. Of two suggestions for one setting, the first is taken.
+func (c *Config) Suit(suggested Settings) {
+	if c.given == nil {
+		return
+	}
+	defaults, taken := Defaults(c.Algo), Settings{}
+	for key, value := range suggested {
+		s, _ := lookup(key)
+		if !slices.Contains(c.given, key) && Format(s.Value(c)) == Format(s.Value(&defaults)) {
+			taken[key] = value
+		}
+	}
+	c.Apply(taken)
+	c.given = slices.AppendSeq(slices.Clone(c.given), maps.Keys(taken))
+}

@@ -1,0 +1,35 @@
+package session
+
+import (
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
+)
+
+// suitImages gives a new run the defaults for what its groups see.
+func suitImages(c *config.Config, groups []env.Group) {
+	var pictures, grids, others bool
+	for _, g := range groups {
+		own := c.ForGroup(g.Name)
+		images := algo.Images(own, g)
+		for _, im := range images {
+			isPicture := preprocess.IsPicture(g.Observation[im.Field], im)
+			pictures, grids = pictures || isPicture, grids || !isPicture
+		}
+		others = others || len(images) < len(g.Observation) || own.AgentIDs > 0 || own.Net.Encoder == nn.Flat
+	}
+	switch {
+	case pictures:
+		c.Suit(c.Algorithm().ForPictures)
+	case grids:
+		c.Suit(c.Algorithm().ForGrids)
+	default:
+		return
+	}
+	c.Suit(config.Settings{"net.activation": "relu"})
+	if !others && !c.Algorithm().ValuesActions { // an image's own network ends with a hidden layer
+		c.Suit(config.Settings{"net.hidden": []int{}})
+	}
+}
