@@ -197,3 +197,36 @@ func TestAWorldThatCannotBeMade(t *testing.T) {
 		}
 	}
 }
+
+// lens is a white picture, whose bytes are NaN if they are read as floats. One pixel may differ between copies.
+type lens struct{ speck byte }
+
+var picture = env.Image("picture", 3, 5, 3)
+
+func (lens) Spaces() ([]env.Field, []env.Head) {
+	return []env.Field{picture, env.Floats("zoom")}, []env.Head{env.Binary("shutter")}
+}
+
+func (lens) Reset(uint64) error { return nil }
+
+func (lens) Step([]float32) (float64, env.Ending, error) { return 0, env.Truncated, nil }
+
+func (l lens) Observe(obs []float32, _ []bool) {
+	pixels := picture.Pixels(obs)
+	for i := range pixels {
+		pixels[i] = 255
+	}
+	pixels[(2*5+1)*3] -= l.speck
+}
+
+func TestImagesAreReadAsBytes(t *testing.T) {
+	envtest.Check(t, func() (env.Env, error) { return env.OneAgent(lens{}), nil })
+	r, copies := &recorder{TB: t}, byte(0)
+	envtest.Check(r, func() (env.Env, error) {
+		copies++
+		return env.OneAgent(lens{copies}), nil
+	})
+	if !strings.Contains(r.failure, "observation picture[2][1][0] is 252, and was 253") {
+		t.Errorf("it said %q", r.failure)
+	}
+}

@@ -115,13 +115,10 @@ func (v *view) differsFrom(want *view, g env.Group, which string) error {
 	}
 	place := 0
 	for _, field := range g.Observation {
-		for i := range field.Size() {
-			if v.obs[place] != want.obs[place] {
-				name := which + "observation " + valueName(field.Name, field.Shape, i)
-				return changed(name, v.obs[place], want.obs[place])
-			}
-			place++
+		if err := fieldDiffers(field, v.obs[place:], want.obs[place:], which+"observation "); err != nil {
+			return err
 		}
+		place += field.Size()
 	}
 	rest := want.legal
 	for _, d := range decisions(g, v.legal) {
@@ -129,6 +126,22 @@ func (v *view) differsFrom(want *view, g env.Group, which string) error {
 			return changed("the "+which+"mask of "+d.name(), d.legal, before)
 		}
 		rest = rest[len(d.legal):]
+	}
+	return nil
+}
+
+func fieldDiffers(field env.Field, got, want []float32, prefix string) error {
+	if field.Kind == env.KindImage {
+		return valuesDiffer(field, field.Pixels(got), field.Pixels(want), prefix)
+	}
+	return valuesDiffer(field, got[:field.Size()], want, prefix)
+}
+
+func valuesDiffer[T byte | float32](field env.Field, got, want []T, prefix string) error {
+	for i := range got {
+		if got[i] != want[i] {
+			return changed(prefix+valueName(field.Name, field.Shape, i), got[i], want[i])
+		}
 	}
 	return nil
 }

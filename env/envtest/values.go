@@ -38,6 +38,9 @@ func checkFields(fields []env.Field, values []float32, prefix string) error {
 	for _, field := range fields {
 		own := values[:field.Size()]
 		values = values[len(own):]
+		if field.Kind == env.KindImage { // any byte is a shade
+			continue
+		}
 		if field.HasElements() {
 			if err := checkElements(field, own, prefix); err != nil {
 				return err

@@ -10,6 +10,7 @@ import (
 	"github.com/surefoot-rl/surefoot/envs/bao"
 	"github.com/surefoot-rl/surefoot/envs/classic"
 	"github.com/surefoot-rl/surefoot/envs/flight"
+	"github.com/surefoot-rl/surefoot/envs/orchard"
 	"github.com/surefoot-rl/surefoot/envs/traffic"
 )
 
@@ -21,7 +22,7 @@ var registry = struct {
 
 func init() {
 	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum)
-	Register(bao.Definition, traffic.Definition, flight.Definition)
+	Register(bao.Definition, traffic.Definition, flight.Definition, orchard.Definition)
 }
 
 // Register implements surefoot.Register, which documents it.

@@ -34,7 +34,8 @@ func (s *site) watch(limit int) (frames []frame) {
 }
 
 func TestEveryBuiltInWorldCanBeWatched(t *testing.T) {
-	for _, name := range []string{"acrobot", "bao", "cartpole", "flight", "mountaincar", "pendulum", "traffic"} {
+	names := []string{"acrobot", "bao", "cartpole", "flight", "mountaincar", "orchard", "pendulum", "traffic"}
+	for _, name := range names {
 		s := newSite(t)
 		s.train("a", name, surefoot.Settings{"steps": 1})
 		frames := s.watch(8)
