@@ -75,7 +75,7 @@ func (b *bench) oneAndAll(s shape, all int) (one, many float64, err error) {
 func (b *bench) bfloat16() error {
 	precisions := []string{"precision=float32", "precision=bfloat16"}
 	printHeader("lrrr", "Shape", "float32", "bfloat16", "Gain")
-	for _, name := range []string{"ppo-small", "ppo-wide", "dqn", "sac"} {
+	for _, name := range []string{"ppo-small", "ppo-wide", "dqn", "sac", "cnn"} {
 		var rates [2][]float64
 		for i := range 2 * b.repeats {
 			rate, err := b.rate(shapeNamed(name), 0.5, precisions[i%2])

@@ -58,7 +58,7 @@ func (b *bench) run(args []string) (err error) {
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
 	b.binary = filepath.Join(b.scratch, "surefoot.exe")
-	if _, err := execute(nil, "go", "build", "-o", b.binary, "./cmd/surefoot"); err != nil {
+	if _, err := execute(nil, "go", "build", "-o", b.binary, "./bench/trainer"); err != nil {
 		return err
 	}
 	parts := map[string]func([]string) error{

@@ -8,6 +8,8 @@ from typing import Any
 
 BEGAN = time.perf_counter()  # before the imports, which a user waits for too
 
+import gymnasium  # noqa: E402
+import numpy as np  # noqa: E402
 import torch  # noqa: E402
 from stable_baselines3 import DQN, PPO, SAC  # noqa: E402
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
@@ -21,6 +23,32 @@ def ppo(width: int) -> Any:
     return PPO(
         "MlpPolicy", worlds, n_steps=128, batch_size=2048, n_epochs=4, policy_kwargs=networks, device="cpu", seed=1
     )
+
+
+class Static(gymnasium.Env):  # type: ignore[type-arg]
+    """The twin of the world in trainer/main.go."""
+
+    observation_space = gymnasium.spaces.Box(0, 255, (4, 84, 84), np.uint8)
+    action_space = gymnasium.spaces.Discrete(6)
+    noise = np.random.default_rng(0).integers(256, size=1 << 16, dtype=np.uint8)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        super().reset(seed=seed)
+        self.steps = 0
+        return self.picture(), {}
+
+    def step(self, action: Any) -> Any:
+        self.steps += 1
+        return self.picture(), self.np_random.random(), self.steps == 500, False, {}
+
+    def picture(self) -> Any:
+        first = self.np_random.integers(1 << 15)
+        return self.noise[first : first + 4 * 84 * 84].reshape(4, 84, 84)
+
+
+def cnn() -> Any:
+    settings = {"n_steps": 128, "batch_size": 256, "n_epochs": 4, "learning_rate": 2.5e-4}
+    return PPO("CnnPolicy", make_vec_env(Static, 8, seed=1), device="cpu", seed=1, **settings)
 
 
 def dqn() -> Any:
@@ -88,5 +116,12 @@ def first_agent(seed: int) -> float:
 if __name__ == "__main__":
     task, number, threads = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
     torch.set_num_threads(threads)
-    models = {"ppo-small": lambda: ppo(64), "ppo-wide": lambda: ppo(256), "dqn": dqn, "sac": sac, "gru": recurrent}
+    models = {
+        "ppo-small": lambda: ppo(64),
+        "ppo-wide": lambda: ppo(256),
+        "dqn": dqn,
+        "sac": sac,
+        "gru": recurrent,
+        "cnn": cnn,
+    }
     print(first_agent(number) if task == "first-agent" else steps_per_second(models[task](), number))

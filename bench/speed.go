@@ -57,9 +57,18 @@ var shapes = []shape{
 			"schedule=constant",
 		},
 	},
+	{
+		name: "cnn", environment: "static", peer: "cnn",
+		flops: 217e6, steps: 12 * 1024, peerSteps: 3 * 1024,
+		settings: []string{
+			"worlds=8", "net.encoder=nature", "ppo.batch=1024", "ppo.minibatch=256", "ppo.epochs=4", "learning_rate=2.5e-4",
+			"schedule=constant", "device=cpu",
+		},
+	},
 	// These have the default settings, and no peer.
 	{name: "pendulum", environment: "pendulum", steps: 1_600_000},
 	{name: "flight", environment: "flight", steps: 1_600_000},
+	{name: "static", environment: "static", steps: 40 * 1024},
 	{name: "cartpole-dqn", environment: "cartpole", steps: 200_000, settings: []string{"algo=dqn"}},
 	{name: "pendulum-sac", environment: "pendulum", steps: 10_000, settings: []string{"algo=sac"}},
 	{ // Both sides step Gymnasium's own CartPole. The peer has an LSTM of the GRU's size.
