@@ -32,7 +32,7 @@ known to end, the limit is twice the longest of those.`,
 	episodes := command.Flags().String("episodes", "100", "play `N` episodes")
 	command.Flags().Float64Var(&o.Noise, "noise", 0,
 		"how randomly to act: `X`=0 is deterministic, and 1 explores as in training;\n"+
-			"for DQN, the chance of a random action (default: the policy's own, usually 0)")
+			"for DQN and PQN, the chance of a random action (default: the policy's own, usually 0)")
 	command.Flags().StringVar(&o.Video, "video", "",
 		"save a video of the first episodes in `FILE`: a .gif, or with ffmpeg an .mp4 or .webm")
 	flags := a.worldFlags(command)

@@ -21,7 +21,7 @@ type settingFlags struct {
 }
 
 const (
-	algoUsage  = "the `NAME` of the algorithm: ppo, a2c, dqn or sac (default ppo)"
+	algoUsage  = "the `NAME` of the algorithm: ppo, a2c, dqn, sac or pqn (default ppo)"
 	seedUsage  = "use `N` as the random seed (default 1)"
 	outUsage   = "save the run in `FOLDER` (default: a new folder under runs)"
 	boardUsage = "also serve the dashboard, as the board command does"

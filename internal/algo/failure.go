@@ -3,6 +3,7 @@ package algo
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -52,20 +53,23 @@ func (f Failure) evidence() []string {
 		sample += fmt.Sprintf(" In all, %d of the %d in that pass reached numbers over %.0e.",
 			len(b.HugeRows), b.Tried, graph.Huge)
 	}
-	largest := Largest(f.Obs)
-	input := f.Schema.InputName(largest % f.Schema.Inputs.Size)
-	contents := fmt.Sprintf("Its largest input was %s, at %s.", input, schema.Number(float64(f.Obs[largest])))
+	var contents []string
+	if len(f.Obs) > 0 { // an image's values are all from 0 to 1
+		largest := Largest(f.Obs)
+		input, value := f.Schema.InputName(largest%f.Schema.Inputs.Size), schema.Number(float64(f.Obs[largest]))
+		contents = append(contents, fmt.Sprintf("Its largest input was %s, at %s.", input, value))
+	}
 	if f.Action != nil {
 		action := make([]float32, len(f.Action))
 		f.Schema.ToWorld(action, f.Action)
-		contents += " Its action was " + f.Schema.DescribeAction(action) + "."
+		contents = append(contents, "Its action was "+f.Schema.DescribeAction(action)+".")
 	}
-	return []string{stage, sample, contents, f.Rewards}
+	return []string{stage, sample, strings.Join(contents, " "), f.Rewards}
 }
 
 func (s Setup) advice(f Failure) string {
 	switch c := s.Config; {
-	case !c.Normalize.Observations && f.Obs != nil && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= graph.Huge:
+	case !c.Normalize.Observations && len(f.Obs) > 0 && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= graph.Huge:
 		return "Mend that input, give its field a scale, or train with normalize.observations=true."
 	case !c.Normalize.Rewards:
 		return "If rewards are huge, mend them or train with normalize.rewards=true. " +

@@ -5,8 +5,8 @@ import "math"
 // rampShare is the part of the remaining steps over which a learning rate that has run down rises again.
 const rampShare = 0.1
 
-// Schedule is how far along a run is, for all that changes as it goes: the learning rate, DQN's
-// exploration, and the correction of prioritised replay. If the run's total changes, each goes on
+// Schedule is how far along a run is, for all that changes as it goes: the learning rate,
+// epsilon, and the correction of prioritised replay. If the run's total changes, each goes on
 // from where it was, and what is left of it is spread over the steps that remain.
 type Schedule struct {
 	// From is the step at which the total last changed, and Done the share of the way that had been gone by then.

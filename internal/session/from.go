@@ -44,16 +44,19 @@ func networkSettings(d model.Design) config.Settings {
 	switch d.Kind {
 	case model.Values:
 		s["algo"], s["dqn.duelling"] = "dqn", d.Duelling
+		if d.Memory > 0 || d.LayerNorm && !d.Duelling { // either can go on from the other's weights, but for memory
+			s["algo"] = "pqn"
+		}
 	case model.Squashed:
 		s["algo"] = "sac"
 	}
 	return s
 }
 
-// continueEpsilon starts DQN's epsilon where that of the "from" run had got to, unless the settings give one.
+// continueEpsilon starts epsilon where that of the "from" run had got to, unless the settings give one.
 // An epsilon that is only in a file of settings does not count, if "from" was typed.
 func continueEpsilon(c *config.Config, given, typed config.Settings) config.Problems {
-	const key = "dqn.epsilon_start"
+	key := c.Algorithm().Section + ".epsilon_start"
 	if _, set := given[key]; !c.Algorithm().EpsilonGreedy || typed[key] != nil || set && typed["from"] == nil {
 		return nil
 	}
@@ -64,7 +67,7 @@ func continueEpsilon(c *config.Config, given, typed config.Settings) config.Prob
 			source, own = c.From, key
 		}
 		if source != "" && (group == "" || given[own] == nil) {
-			epsilons[own] = max(lastEpsilon(source, group, c.DQN.EpsilonStart), c.ForGroup(group).DQN.EpsilonEnd)
+			epsilons[own] = max(lastEpsilon(source, group, c.Epsilon().Start), c.ForGroup(group).Epsilon().End)
 		}
 	}
 	return c.Apply(epsilons)

@@ -5,6 +5,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/dqn"
 	"github.com/surefoot-rl/surefoot/internal/algo/ppo"
+	"github.com/surefoot-rl/surefoot/internal/algo/pqn"
 	"github.com/surefoot-rl/surefoot/internal/algo/sac"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
@@ -30,6 +31,11 @@ var learners = map[string]algorithm{
 		check: dqn.Check, needs: dqn.Needs, load: dqn.Load,
 		make:  func(s algo.Setup) (algo.Learner, error) { return dqn.New(s) },
 		batch: func(c *config.Config) int64 { return c.DQN.LearnEvery },
+	},
+	"pqn": {
+		check: pqn.Check, needs: pqn.Needs, load: pqn.Load,
+		make:  func(s algo.Setup) (algo.Learner, error) { return pqn.New(s) },
+		batch: func(c *config.Config) int64 { return int64(c.PQN.Batch) },
 	},
 	"sac": {
 		check: sac.Check, needs: sac.Needs, load: sac.Load,

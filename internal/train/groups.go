@@ -185,11 +185,11 @@ func (g *group) setNoise(steps int64) {
 	}
 }
 
-// exploring reports whether DQN takes many more random actions than it will in the end.
+// exploring reports whether an epsilon-greedy group takes many more random actions than it will in the end.
 func (g *group) exploring() bool {
 	const slight = 0.1
 	c := g.controller
-	return c.Learns && c.Policy.Design.Kind == model.Values && float64(c.Noise) > g.config.DQN.EpsilonEnd+slight
+	return c.Learns && c.Policy.Design.Kind == model.Values && float64(c.Noise) > g.config.Epsilon().End+slight
 }
 
 func (g *group) improved() bool { return g.controller.Learns && g.health.Improved() }

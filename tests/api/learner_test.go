@@ -48,9 +48,11 @@ func TestOneBadSampleIsNamedAndCostsOneUpdate(t *testing.T) {
 	for algo, sample := range map[string]string{
 		"ppo": "world 0, decision ",
 		"a2c": "world 0, decision 7 of its life",
+		"pqn": "world 0, decision ",
 		"dqn": "will not be drawn again",
 	} {
-		settings := with(unguarded, surefoot.Settings{"algo": algo})
+		// With layer norm, the overflow would be in acting.
+		settings := with(unguarded, surefoot.Settings{"algo": algo, "net.layer_norm": false})
 		result := trained(t, world, settings)
 		expect(t, messages(result, "learner.nonfinite"), "fault", "first passed 1e+09 in the input to layer 1", sample,
 			"lamp[1], at 1e+30", "skipped", "normalize.observations=true")

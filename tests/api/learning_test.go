@@ -61,7 +61,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 			obs[1] = 1e35
 		}
 	}
-	all, onPolicy := []string{"ppo", "a2c", "dqn"}, []string{"ppo", "a2c"}
+	all, onPolicy := []string{"ppo", "a2c", "dqn", "pqn"}, []string{"ppo", "a2c"}
 	plain := rules{start: anyState, step: echo}
 	unitsWithNoOutlier := func(p *puzzle, obs []float32, legal []bool) {
 		p.total = 0
@@ -75,7 +75,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		"time-limit":        {wait(env.Truncated), wait(env.Truncated), 2, all, nil},
 		"termination":       {wait(env.Terminated), wait(env.Terminated), 4, onPolicy, nil},
 		"final-observation": {rules{start: anyState, step: cutOff}, rules{step: cutOff}, 0, all, nil},
-		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn"}, nil},
+		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn", "pqn"}, nil},
 		"reward-offset":     {rules{start: anyState, step: offset}, plain, 10, onPolicy, nil},
 		"wild-reward":       {rules{start: anyState, step: wild}, plain, 10, onPolicy, []string{"reward.outlier"}},
 		"large-prize":       {rules{step: prize}, rules{step: prize}, 100 - 29.0/128, all, nil},
@@ -93,6 +93,9 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 					settings = with(settings, surefoot.Settings{
 						"steps": 15_000, "net.hidden": "32,32", "dqn.n_step": 1, "dqn.prioritised": true,
 					})
+				}
+				if algo == "pqn" {
+					settings = with(settings, surefoot.Settings{"steps": 30_000, "net.hidden": "32,32", "pqn.batch": 512})
 				}
 				result := trained(t, world, settings)
 				options := surefoot.EvalOptions{Greedy: true, Settings: surefoot.Settings{"environment": evaluated}}

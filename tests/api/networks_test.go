@@ -34,10 +34,10 @@ var recall = rules{
 func TestMemoryRecallsAndIsClearedAtBirth(t *testing.T) {
 	t.Parallel()
 	world := recall.register("recall")
-	for algo, batch := range map[string]int{"ppo": 500, "a2c": 100} { // neither is a whole number of lives
+	for algo, batch := range map[string]int{"ppo": 500, "a2c": 100, "pqn": 500} { // none is a whole number of lives
 		r := trained(t, world, surefoot.Settings{
 			"algo": algo, "steps": 40_000, "net.memory": 8, "net.hidden": 16,
-			"ppo.batch": batch, "learning_rate": 3e-3, "threads": 1,
+			"ppo.batch": batch, "pqn.batch": batch, "learning_rate": 3e-3, "threads": 1,
 		})
 		if got := meanReturn(t, r.Run); got != 1 || len(r.Findings) > 0 {
 			t.Errorf("%s scores %v, with findings %v", algo, got, codes(r))

@@ -77,6 +77,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,
 		}},
 		{"bao", 1100, surefoot.Settings{"algo": "dqn", "opponent": "random", "dqn.burn_in": 500, "agent_ids": 2}},
+		{"bao", 1100, surefoot.Settings{"algo": "pqn", "opponent": "random", "pqn.batch": 500, "net.memory": 4}},
 		{"bao", 1100, surefoot.Settings{"opponent": "self", "ppo.batch": 500, "net.memory": 6}},
 		{"flight", 200, surefoot.Settings{
 			"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "ppo.batch": 600,

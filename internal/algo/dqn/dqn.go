@@ -3,14 +3,11 @@
 package dqn
 
 import (
-	"fmt"
-
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/offpolicy"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
-	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
@@ -68,9 +65,7 @@ func (l *Learner) q(network *nn.Pass, legal graph.Choices, action *graph.Value) 
 
 // Noise implements [algo.Learner]: it is the chance of a random legal action.
 func (l *Learner) Noise(steps int64) float32 {
-	c := l.Config.DQN
-	left := max(0, 1-(l.Schedule.Position(steps)+1)/(c.EpsilonShare*float64(l.Schedule.Total)))
-	l.epsilon = float32(c.EpsilonEnd + left*(c.EpsilonStart-c.EpsilonEnd))
+	l.epsilon = l.Epsilon(steps)
 	return l.epsilon
 }
 
@@ -103,15 +98,7 @@ func (l *Learner) rescale(weights []float32, factor float32) {
 }
 
 // Check refuses a group that DQN cannot train.
-func Check(g env.Group) error {
-	for _, h := range g.Action {
-		if h.Kind == env.KindContinuous {
-			cause := fmt.Sprintf("DQN chooses among options, but %s, an action of group %s, is continuous", h.Name, g.Name)
-			return finding.Refuse(cause, "PPO takes any actions: --algo ppo")
-		}
-	}
-	return nil
-}
+func Check(g env.Group) error { return algo.CheckDiscrete("DQN", g) }
 
 func settings(c config.DQN) offpolicy.Settings {
 	return offpolicy.Settings{

@@ -29,12 +29,12 @@ func (l *Learner) Export(file *safetensors.File, prefix string) error {
 
 // Import implements [algo.Learner]. A new run gathers its own experience.
 func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Policy, sameRun bool) error {
-	weights, target := l.WeightsFrom(policy), make([]float32, l.Layout.Size)
-	err := errors.Join(
-		l.Layout.Import(file, prefix+"target/", target),
-		l.Optimizer.Import(file, prefix+"optimizer/"),
-		file.Decode(prefix+"state", &l.state),
-	)
+	weights := l.WeightsFrom(policy)
+	target := slices.Clone(weights)
+	err := errors.Join(l.Optimizer.Import(file, prefix+"optimizer/"), file.Decode(prefix+"state", &l.state))
+	if sameRun || file.Has(prefix+"fresh") { // a run of PQN has no target network
+		err = errors.Join(err, l.Layout.Import(file, prefix+"target/", target))
+	}
 	if l.hasOwnWeights() {
 		err = errors.Join(err, l.Layout.Import(file, prefix, weights))
 	}

@@ -53,14 +53,7 @@ type state struct {
 
 // Needs is the memory that a learner will take.
 func Needs(setup algo.Setup) ([]algo.Need, error) {
-	c := setup.Config
-	networks, err := setup.NetworkNeed(2)
-	obs, _, action := setup.Group.Sizes()
-	// A step is held as it was collected, in the batch's table, and on the device.
-	step := 3 * 4 * float64(obs+action+c.Net.Memory+4)
-	steps := float64(min(int64(c.PPO.Batch), c.Steps))
-	batch := algo.Need{Bytes: step * steps, What: "the batch", Cure: "a smaller ppo.batch", Shared: true}
-	return []algo.Need{networks, batch}, err
+	return onpolicy.Needs(setup, "ppo", setup.Config.PPO.Batch, 2)
 }
 
 // Load is that of a minibatch.

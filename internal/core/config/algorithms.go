@@ -16,7 +16,7 @@ type Algorithm struct {
 	Recurrent bool
 	// Clones means that it can do behaviour cloning, and fine-tune the result.
 	Clones bool
-	// EpsilonGreedy means that it explores by the dqn.epsilon settings.
+	// EpsilonGreedy means that it explores by the epsilon settings of its section, which [Config.Epsilon] gives.
 	EpsilonGreedy bool
 	// ValuesActions means that its critics take an action beside the observation, and so need hidden layers.
 	ValuesActions bool
@@ -26,6 +26,19 @@ type Algorithm struct {
 
 	// adjust changes the general defaults to its own.
 	adjust func(*Config)
+	// epsilon reads its section, if it is EpsilonGreedy.
+	epsilon func(*Config) Epsilon
+}
+
+// Epsilon is how the chance of a random action falls: from Start to End, over a Share of the run.
+type Epsilon struct{ Start, End, Share float64 }
+
+// Epsilon is zero unless the algorithm is EpsilonGreedy.
+func (c *Config) Epsilon() Epsilon {
+	if a := c.Algorithm(); a.EpsilonGreedy {
+		return a.epsilon(c)
+	}
+	return Epsilon{}
 }
 
 // Algorithms lists every algorithm. The first is the default.
@@ -40,11 +53,23 @@ var Algorithms = []Algorithm{
 	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: a2cDefaults},
 	{
 		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
+		epsilon:     func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },
 		ForPictures: Settings{"learning_rate": 2.5e-4, "dqn.batch": 64, "dqn.sync_every": 2000},
 	},
 	{
 		Name: "sac", Section: "sac", ValuesActions: true, adjust: sacDefaults,
 		ForPictures: Settings{"learning_rate": 3e-4, "sac.batch": 128, "sac.buffer": 100_000, "sac.learn_every": 4},
+	},
+	{
+		Name: "pqn", Section: "pqn", OnPolicy: true, Recurrent: true, EpsilonGreedy: true, adjust: pqnDefaults,
+		epsilon: func(c *Config) Epsilon { return Epsilon{c.PQN.EpsilonStart, c.PQN.EpsilonEnd, c.PQN.EpsilonShare} },
+		// These follow the paper's settings for Atari and for MinAtar.
+		ForPictures: Settings{
+			"learning_rate": 2.5e-4, "pqn.epochs": 2, "pqn.lambda": 0.65, "pqn.epsilon_end": 0.01, "pqn.epsilon_share": 0.1,
+		},
+		ForGrids: Settings{
+			"learning_rate": 5e-4, "pqn.batch": 4096, "pqn.epochs": 2, "pqn.lambda": 0.65, "pqn.epsilon_share": 0.1,
+		},
 	},
 }
 

@@ -148,7 +148,7 @@ func (c *Config) Check() Problems {
 	for _, name := range append(c.GroupNames(), "") {
 		if own := c.ForGroup(name).Net.Memory; own > 0 && !c.Algorithm().Recurrent {
 			problems.add("net.memory", own,
-				fmt.Errorf("%s cannot train memory (a recurrent policy); PPO and A2C can", c.Algo))
+				fmt.Errorf("%s cannot train memory (a recurrent policy); PPO, A2C and PQN can", c.Algo))
 			break
 		}
 	}

@@ -83,6 +83,7 @@ type Config struct {
 	Noise      Noise      `toml:"noise" group:""`
 	PPO        PPO        `toml:"ppo"`
 	DQN        DQN        `toml:"dqn" group:""`
+	PQN        PQN        `toml:"pqn"`
 	SAC        SAC        `toml:"sac" group:""`
 	Imitate    Imitate    `toml:"imitate"`
 	SelfPlay   SelfPlay   `toml:"self_play"`
@@ -111,7 +112,7 @@ type Net struct {
 	Activation string `toml:"activation" oneof:"tanh relu" aka:"activation_fn fcnet_activation"`
 	// Whether to apply layer normalisation to each hidden layer, before its activation.
 	LayerNorm bool `toml:"layer_norm" aka:"layernorm use_layernorm fcnet_use_layernorm"`
-	// The size of the recurrent state, which is a GRU. Only PPO and A2C can have one. 0 means none.
+	// The size of the recurrent state, which is a GRU. Only PPO, A2C and PQN can have one. 0 means none.
 	Memory int `toml:"memory" range:"0,16384" aka:"gru lstm use_lstm lstm_hidden_size lstm_cell_size"`
 	// The number of attention heads for each set or optional in the observation. Each head gives 16 numbers.
 	SetHeads int `toml:"set_heads" range:"1,1024"`
@@ -210,6 +211,26 @@ type DQN struct {
 	EpsilonEnd float64 `toml:"epsilon_end" range:"0,1" aka:"exploration_final_eps"`
 	// The fraction of the run over which epsilon falls.
 	EpsilonShare float64 `toml:"epsilon_share" range:"0,1" aka:"exploration_fraction"`
+}
+
+// PQN holds the settings of PQN.
+type PQN struct {
+	// The rollout size: the steps collected for each update, in total over all worlds and agents.
+	Batch int `toml:"batch" range:"1,1e9" aka:"n_steps num_steps"`
+	// The minibatch size: the steps in each gradient step. It is never more than the batch.
+	Minibatch int `toml:"minibatch" range:"1,1e9" group:"" aka:"batch_size minibatch_size"`
+	// The number of passes over each batch.
+	Epochs int `toml:"epochs" range:"1,10000" group:"" aka:"n_epochs num_epochs update_epochs"`
+	// The lambda of Q(lambda) returns. With 0, a target has one real reward. With 1, it has all those to the batch's end.
+	Lambda float64 `toml:"lambda" range:"0,1" group:"" aka:"q_lambda"`
+	// The sequence length for a recurrent policy: the most steps that a gradient goes back through.
+	Window int `toml:"window" range:"1,4096" group:"" aka:"max_seq_len sequence_length"`
+	// Epsilon at the start: the chance of a random legal action.
+	EpsilonStart float64 `toml:"epsilon_start" range:"0,1" group:"" aka:"eps_start start_e"`
+	// Epsilon after it has finished falling.
+	EpsilonEnd float64 `toml:"epsilon_end" range:"0,1" group:"" aka:"eps_finish end_e"`
+	// The fraction of the run over which epsilon falls.
+	EpsilonShare float64 `toml:"epsilon_share" range:"0,1" group:"" aka:"eps_decay exploration_fraction"`
 }
 
 // SAC holds the settings of SAC. Its intervals count the group's own steps.

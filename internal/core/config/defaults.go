@@ -25,6 +25,10 @@ func Defaults(algo string) Config {
 			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, NStep: 3,
 			Double: true, Duelling: true, EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
 		},
+		PQN: PQN{
+			Batch: 1024, Minibatch: 128, Epochs: 4, Lambda: 0.8, Window: 16,
+			EpsilonStart: 1, EpsilonEnd: 0.05, EpsilonShare: 0.2,
+		},
 		SAC:        SAC{Batch: 256, Buffer: 1_000_000, BurnIn: 1000, LearnEvery: 1, Tau: 0.01, NStep: 1, Entropy: -1},
 		Imitate:    Imitate{HeldOut: 0.1},
 		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3, Random: 0.2},
@@ -52,6 +56,15 @@ func offPolicyDefaults(c *Config) {
 	c.MaxGradNorm = 10
 	c.Net.Hidden = []int{128, 128}
 	c.Net.Activation = "relu"
+}
+
+// pqnDefaults give it what it has in place of a replay buffer and a target network: many worlds, and layer norm.
+func pqnDefaults(c *Config) {
+	c.Worlds = 32
+	c.MaxGradNorm = 10
+	c.Net.Hidden = []int{128, 128}
+	c.Net.Activation = "relu"
+	c.Net.LayerNorm = true
 }
 
 func sacDefaults(c *Config) {

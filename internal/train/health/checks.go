@@ -90,7 +90,10 @@ func (e evidence) divergedValue() []string {
 	if c.Gamma == 1 {
 		advice = "With gamma=1, the value of a life that never terminates has no limit: " +
 			"lower gamma, or end lives with terminated and not truncated."
-	} else if c.Algorithm().EpsilonGreedy {
+	} else if a := c.Algorithm(); a.EpsilonGreedy && a.OnPolicy {
+		advice = fmt.Sprintf("Lower learning_rate from %v, raise worlds from %d, and keep net.layer_norm on.",
+			c.LearningRate, c.Worlds)
+	} else if a.EpsilonGreedy {
 		advice = fmt.Sprintf("Lower learning_rate from %v, raise dqn.sync_every from %d, and keep dqn.double on.",
 			c.LearningRate, c.DQN.SyncEvery)
 	}

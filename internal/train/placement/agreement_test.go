@@ -82,6 +82,7 @@ var (
 		"algo": "dqn", "dqn.batch": 71, "dqn.burn_in": 0, "dqn.learn_every": 201,
 		"dqn.sync_every": 1, "dqn.tau": 0.3, "dqn.prioritised": true,
 	}
+	pqn    = settings{"algo": "pqn", "pqn.batch": 201, "pqn.minibatch": 67, "pqn.epochs": 2}
 	sac    = settings{"algo": "sac", "sac.batch": 71, "sac.burn_in": 0, "sac.learn_every": 201}
 	memory = settings{"net.memory": 9, "ppo.window": 7}
 )
@@ -95,6 +96,7 @@ var algorithms = []struct {
 	{"ppo with layer norm", "mixed", with(ppo, settings{"net.layer_norm": true})},
 	{"a2c with memory", "mixed", with(a2c, memory)},
 	{"dqn", "choices", dqn},
+	{"pqn", "choices", pqn},
 	{"sac", "reals", sac},
 	{"sac with layer norm", "reals", with(sac, settings{"net.layer_norm": true})},
 }

@@ -110,7 +110,7 @@ class Policy:
         """DQN's value of each option, in the mask's order and the world's units. A forbidden one's is -inf."""
         chosen = self._group(group)
         if chosen.kind != VALUES:
-            raise ValueError("only DQN has a value for each option: use value(obs), or for SAC value(obs, action=...)")
+            raise ValueError("only DQN and PQN value each option: use value(obs), or for SAC value(obs, action=...)")
         decision = chosen.decide(obs, mask, agent_id, None)
         return np.asarray(decision.shaped(chosen.q_values(decision)))
 
