@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -186,10 +187,8 @@ func (s *slotMap) readAgent(c *cursor, f *env.Frame, w *host.World) {
 		obs, legal = f.Ask(slot)
 	}
 	if flags&obsFlag != 0 {
-		raw := c.take(4 * len(obs))
-		for i := range obs {
-			obs[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
-		}
+		// Every processor that Surefoot runs on is little-endian.
+		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(obs))), 4*len(obs)), c.take(4*len(obs)))
 	}
 	if flags&maskFlag != 0 {
 		for i, allowed := range c.take(len(legal)) {

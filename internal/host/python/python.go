@@ -20,6 +20,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 )
 
 // IsPython reports whether an environment's name is one of Python's forms.
@@ -165,6 +166,7 @@ func newJob(c *config.Config, first, count int) job {
 			j.Python[name] = s.Value(c)
 		}
 	}
+	j.Python["grids"] = c.Net.Encoder != nn.Flat
 	for id := first; id < first+count; id++ {
 		j.Seeds = append(j.Seeds, uint32(seed.Numbered(uint64(id))))
 	}

@@ -33,7 +33,7 @@ const resetCall = math.MaxUint32
 
 // A record is a byte for its kind, then what is said here. A text is a uint32 length and UTF-8.
 const (
-	agentRecord   = 1 + iota // flags byte, uint32 agent, float64 reward; if flagged, float32s and mask bytes
+	agentRecord   = 1 + iota // flags byte, uint32 agent, float64 reward; if flagged, its observation and mask
 	joinRecord               // uint32 agent, its name, its group's name
 	groupRecord              // a text: an env.Group in JSON
 	findingRecord            // a text: a workerFinding in JSON. A fault ends the world's records.

@@ -20,6 +20,7 @@ from .problems import Refusal, summary
 
 def send(connection: wire.Connection, job: dict[str, Any]) -> None:
     dataset = _load(job["minari"])
+    job["python"]["classes"] = _classes(dataset.env_spec)
     group = Group(dataset.observation_space, dataset.action_space, job["python"])
     origin = None
     if dataset.env_spec is not None and not job["environment"]:
@@ -27,6 +28,12 @@ def send(connection: wire.Connection, job: dict[str, Any]) -> None:
     connection.send_json({"group": group.describe(), "origin": origin, "episodes": len(dataset)})
     for episode in dataset.iterate_episodes():
         connection.send_json(_rows(group, episode, masks.are_off(job["python"])))
+
+
+def _classes(spec: Any) -> set[str]:
+    """What grids.ancestry gives for the dataset's environment, as far as that shows without making it."""
+    parts = [spec, *getattr(spec, "additional_wrappers", ())] if spec else []
+    return {str(part.entry_point).replace(":", ".") for part in parts}
 
 
 def _load(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Turns observations into the trainer's flat float32 rows."""
+"""Turns observations into the trainer's flat rows: float32s, with the bytes of an image in the room of some."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Any, Callable
 import numpy as np
 from numpy import ndarray
 
-from . import spaces, text
+from . import grids, spaces, text
 from .problems import Fault, show
 from .values import numbers
 
 MASK_KEY = "action_mask"
-FLOAT32 = np.dtype(np.float32)
+FLOAT32, UINT8 = np.dtype(np.float32), np.dtype(np.uint8)
 INTEGERS = int, np.int64
 EXACT = 2**24  # a float32 holds every integer up to this
 
@@ -29,17 +29,20 @@ class Observations:
         self.holds_mask = masked and len(seen) < len(self.leaves)
         if self.holds_mask and seen:
             self.leaves = seen
-        self.parts = [_part(leaf, settings) for leaf in self.leaves]
+        siblings = self.leaves if role == "observation" and settings["grids"] else None
+        self.parts = [_part(leaf, settings, siblings) for leaf in self.leaves]
         self.fields = [part.field for part in self.parts]
         self.size: int = sum(part.size for part in self.parts)
         lone = self.parts[0] if len(self.parts) == 1 and not self.leaves[0].path else None
-        self.quick_shape = lone.quick_shape if isinstance(lone, Numbers) else None
+        # An array of this shape and type is its own row.
+        self.quick_shape = lone.quick_shape if isinstance(lone, (Numbers, Pixels)) else None
+        self.quick_type = UINT8 if isinstance(lone, Pixels) else FLOAT32
         self.entries = [(part.leaf.path[0], part.encode) for part in self.parts if len(part.leaf.path) == 1]
         # It gives an observation's row.
         self.encode: Callable[[Any], bytes] = self._encode_parts
         if lone:
             self.encode = lone.encode
-        elif len(self.entries) == len(self.parts):
+        elif len(self.entries) == len(self.parts) and not any(isinstance(part, Pixels) for part in self.parts):
             self.encode = self._encode_entries
 
     def blank(self) -> bytes:
@@ -60,18 +63,26 @@ class Observations:
         return row
 
 
-def _part(leaf: spaces.Leaf, settings: dict[str, Any]) -> Numbers | Words | Elements:
+def _part(
+    leaf: spaces.Leaf, settings: dict[str, Any], siblings: list[spaces.Leaf] | None
+) -> Numbers | Pixels | Words | Elements:
+    """Without siblings, no field is read as a picture or a grid."""
     if leaf.element is not None:
         return Elements(leaf, settings)
-    return Words(leaf) if leaf.kind == "Text" else Numbers(leaf, settings["categories"])
+    if leaf.kind == "Text":
+        return Words(leaf)
+    kind = "floats"
+    if siblings and not settings["categories"]:
+        kind, leaf = grids.read(leaf, siblings, settings["classes"])
+    return Pixels(leaf) if kind == "image" else Numbers(leaf, kind, settings["categories"])
 
 
 class Numbers:
     """A field of floats or categories."""
 
-    def __init__(self, leaf: spaces.Leaf, categories: int) -> None:
+    def __init__(self, leaf: spaces.Leaf, kind: str, categories: int) -> None:
         self.leaf, self.size, self.ceiling = leaf, leaf.low.size, None
-        kind, low, high = "floats", leaf.low, leaf.high
+        low, high = leaf.low, leaf.high
         if leaf.kind in ("Discrete", "MultiDiscrete"):
             kind = "categories"
         elif leaf.kind == "Box" and categories:
@@ -94,6 +105,54 @@ class Numbers:
         elif type(value) in INTEGERS and self.quick_shape == () and -EXACT <= value <= EXACT:
             return _float32(value)
         return _encode(self.leaf, value, self.ceiling)
+
+
+class Pixels:
+    """An image. Its bytes are padded to a whole number of float32s."""
+
+    def __init__(self, leaf: spaces.Leaf) -> None:
+        self.leaf, self.size = leaf, (leaf.low.size + 3) // 4
+        self.padding = bytes(4 * self.size - leaf.low.size)
+        self.quick_shape = None if self.padding else leaf.shape
+        self.field: dict[str, Any] = {"name": leaf.name, "kind": "image", "shape": leaf.shape}
+        if grids.channels_first(leaf.shape):
+            self.field["channels_first"] = True
+        self.was_bright = False  # after which a picture of floats up to 1 is only dark
+
+    def encode(self, value: Any) -> bytes:
+        if type(value) is not ndarray or value.dtype is not UINT8 or value.shape != self.leaf.shape:
+            value = self._bytes(_array(self.leaf, value))
+        return value.tobytes() + self.padding  # type: ignore[no-any-return]
+
+    def _bytes(self, array: np.ndarray) -> np.ndarray:
+        if array.dtype == UINT8:
+            return array
+        name, least, most = self.leaf.name, float(array.min()), float(array.max())
+        if not (least >= -0.5 and most < 255.5):
+            raise self._not_a_shade(array.reshape(self.leaf.shape))
+        self.was_bright = self.was_bright or most > 1
+        if array.dtype.kind != "f":
+            return array.astype(UINT8)
+        if not self.was_bright and (array != np.floor(array)).any():
+            raise Fault(
+                "image.scale",
+                f"observation {name} holds floats from {least:.3g} to {most:.3g}, but its space is of bytes, 0 to 255",
+                "As bytes, the picture would be black.",
+                f"Multiply it by 255, or declare it as Box(0, 1, {self.leaf.shape}, np.float32).",
+                field=name,
+            )
+        return np.minimum(array.astype(FLOAT32) + np.float32(0.5), 255).astype(UINT8)
+
+    def _not_a_shade(self, array: np.ndarray) -> Fault:
+        is_finite = np.isfinite(array)
+        at = tuple(np.argwhere((array < -0.5) | (array >= 255.5) if is_finite.all() else ~is_finite)[0])
+        place, value = f"{self.leaf.name}[{','.join(map(str, at))}]", float(array[at])
+        if not is_finite.all():
+            word = "NaN" if np.isnan(value) else f"{value:+}".replace("inf", "Inf")
+            return Fault("obs.nonfinite", f"observation {place} is {word}", field=place)
+        headline = f"observation {place} is {value:g}, but an image holds bytes, from 0 to 255"
+        advice = "Clip the picture to that range, or declare a Box of floats with its true bounds."
+        return Fault("obs.range", headline, advice, field=self.leaf.name)
 
 
 class Words:
@@ -167,7 +226,8 @@ def find(leaf: spaces.Leaf, value: Any) -> Any:
     return value
 
 
-def _encode(leaf: spaces.Leaf, value: Any, ceiling: Any) -> bytes:
+def _array(leaf: spaces.Leaf, value: Any) -> np.ndarray:
+    """The value as the leaf's numbers, in their order."""
     array = value if type(value) is np.ndarray and value.dtype.kind != "O" else numbers(value)
     if array is None or array.dtype.kind not in "biuf":
         hint = "If its keys are agents, add --set python.api=rllib" if isinstance(value, dict) else ""
@@ -177,7 +237,11 @@ def _encode(leaf: spaces.Leaf, value: Any, ceiling: Any) -> bytes:
         headline = f"observation {leaf.name} has shape {array.shape}, but its space has shape {leaf.shape}"
         advice = "Make the two agree: the shape may not change from step to step."
         raise Fault("obs.shape", headline, advice, field=leaf.name)
-    array = array.astype(np.float32, copy=False)
+    return array
+
+
+def _encode(leaf: spaces.Leaf, value: Any, ceiling: Any) -> bytes:
+    array = _array(leaf, value).astype(np.float32, copy=False)
     if ceiling is not None:
         array = array.ravel()
         array = np.where(np.isfinite(array), np.minimum(array, ceiling), array)

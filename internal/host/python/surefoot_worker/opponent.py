@@ -61,6 +61,8 @@ def _structured(fields: list[dict[str, Any]], row: np.ndarray) -> Any:
             rows = own[1:].reshape(-1, sum(map(_size, field["element"])))[: int(own[0])]
             present = tuple(_structured(field["element"], element) for element in rows)
             parts[field["name"]] = present if field["kind"] == "set" else (*present, None)[0]
+        elif field["kind"] == "image":
+            parts[field["name"]] = own.view(np.uint8)[: np.prod(field["shape"])].reshape(field["shape"]).copy()
         else:
             dtype = np.float32 if field["kind"] == "floats" else np.int64
             parts[field["name"]] = own.astype(dtype).reshape(field.get("shape", ()))[()]
@@ -69,6 +71,8 @@ def _structured(fields: list[dict[str, Any]], row: np.ndarray) -> Any:
 
 def _size(field: dict[str, Any]) -> int:
     count = int(np.prod(field.get("shape", ())))
+    if field["kind"] == "image":
+        return (count + 3) // 4
     return 1 + count * sum(map(_size, field["element"])) if "element" in field else count
 
 

@@ -29,6 +29,7 @@ PROVIDERS = (
     Provider(r"ALE/|\w+NoFrameskip-v[04]$", "ale_py", "ale-py"),
     Provider(r"MiniGrid-|BabyAI-", "minigrid", "minigrid"),
     Provider(r"MinAtar/", "minatar.gym", "minatar", "register_envs"),
+    Provider(r"Vizdoom[A-Z]", "vizdoom.gymnasium_wrapper", "vizdoom"),
     Provider(r"Foraging-", "lbforaging", "lbforaging"),
     Provider(r"rware-", "rware", "rware"),
     Provider(r"(highway|merge|roundabout|parking|intersection|racetrack)-", "highway_env", "highway-env"),

@@ -6,7 +6,7 @@ import functools
 import sys
 from typing import Any, Callable, NamedTuple
 
-from . import misplaced
+from . import grids, misplaced
 from .loading import construct
 from .observations import MASK_KEY
 from .parallel import PettingZoo, RLlib, TurnsInParallel, game_in_turns
@@ -57,6 +57,7 @@ def open_worlds(job: dict[str, Any], worker: Worker, envs: list[Any]) -> Opened:
         stack = Stack(envs[-1], job["scatter"], keep=worker.settings["normalizers"] == "keep")
         env = envs[-1] = stack.env
         warnings = stack.warnings()
+        worker.settings["classes"] = grids.ancestry(env)
         shape = APIS.get(worker.settings["api"]) or _shape_of(env)
         if shape is PettingZoo and game_in_turns(env) is not None:
             shape = TurnsInParallel

@@ -9,7 +9,7 @@ from numpy import False_, ndarray
 
 from . import wire
 from .measures import measure
-from .observations import FLOAT32, MASK_KEY
+from .observations import MASK_KEY
 from .problems import Fault, Refusal
 from .values import check_step_result, numbers, read_done, read_ending, read_reward
 from .world import Worker, World
@@ -28,6 +28,7 @@ class Single(World):
             raise Refusal("the copies of the environment do not all have the same spaces", SAME_SPACES)
         self.decode, self.size = self.group.actions.decode, self.group.actions.size
         self.unmasked_shape = None if self.mask_setting or self.mask_method else self.group.observations.quick_shape
+        self.quick_type = self.group.observations.quick_type
 
     def guess_space(self, role: str) -> str:
         if role == "observation":
@@ -69,7 +70,7 @@ class Single(World):
                 and type(info) is dict
                 and MASK_KEY not in info
             ):
-                row = obs.tobytes() if obs.dtype is FLOAT32 else self.group.observations.encode(obs)
+                row = obs.tobytes() if obs.dtype is self.quick_type else self.group.observations.encode(obs)
                 if info:
                     measure(info, self.frames)
                 self.frames.lone_step(reward, row)

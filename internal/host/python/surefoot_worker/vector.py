@@ -126,7 +126,7 @@ class Vector(Crowd):
 
     def plain_rows(self, obs: Any, rewards: Any, flags: list[Any], infos: Any) -> tuple[list[bytes], list[float]]:
         """Convert a whole batch at once, if it is only arrays. A copy whose row is empty must be read by itself."""
-        shape = self.group.observations.quick_shape
+        shape, dtype = self.group.observations.quick_shape, self.group.observations.quick_type
         each = (self.count,)
         is_plain = (
             shape is not None
@@ -134,12 +134,13 @@ class Vector(Crowd):
             and type(infos) is dict
             and not infos
             and _is_array(obs, each + shape, "biuf")
+            and dtype in (FLOAT32, obs.dtype)
             and _is_array(rewards, each, "biuf")
             and all(_is_array(flag, each, "b") for flag in flags)
         )
         if not is_plain:
             return [b""] * self.count, []
-        batch = obs.astype(FLOAT32, copy=False).tobytes()
+        batch = obs.astype(dtype, copy=False).tobytes()
         size, ends = len(batch) // self.count, (flags[0] | flags[-1]).tolist()
         rows = [b"" if end else batch[i * size : (i + 1) * size] for i, end in enumerate(ends)]
         return rows, rewards.tolist()

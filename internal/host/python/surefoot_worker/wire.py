@@ -21,6 +21,7 @@ DREW = WON | LOST
 RESET = 0xFFFFFFFF
 
 CHUNK = 1 << 16  # bytes to ask the socket for
+LARGE = 1 << 18  # bytes that take longer to copy than a second call to the socket takes
 
 _header = struct.Struct("<IB")
 HEADER_SIZE = _header.size
@@ -42,7 +43,12 @@ class Connection:
         self.unread = b""
 
     def send(self, kind: int, body: bytes) -> None:
-        self.socket.sendall(_header.pack(len(body), kind) + body)
+        header = _header.pack(len(body), kind)
+        if len(body) > LARGE:
+            self.socket.sendall(header)
+            self.socket.sendall(body)
+        else:
+            self.socket.sendall(header + body)
 
     def send_json(self, value: Any) -> None:
         self.send(JSON, json.dumps(value).encode())

@@ -25,7 +25,7 @@ BYTE_TYPES = dtype("int8"), dtype("bool"), dtype("uint8")
 class Worker(NamedTuple):
     """What a worker's worlds share."""
 
-    settings: dict[str, Any]  # python.*
+    settings: dict[str, Any]  # python.*, and "grids" and "classes", which decide what is a picture or a grid
     frames: wire.Frames
     groups: Groups
     loader: Loader
