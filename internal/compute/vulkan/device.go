@@ -165,6 +165,7 @@ type shader struct {
 	name string
 	tile
 	form
+	source
 }
 
 func (d *Device) pipeline(s shader, buffers int) (p vk.Pipeline, err error) {

@@ -20,9 +20,12 @@ type executable struct {
 	changed                   map[*storage]bool
 }
 
+// maxProductRows keeps a product's tiles within the height of a grid.
+const maxProductRows = 1 << 20
+
 // Compile implements compute.Device.
 func (d *Device) Compile(program *compute.Program) (compute.Executable, error) {
-	const sample, maxRows = 1024, 1 << 20
+	const sample = 1024
 	p, err := d.plan(program, sample)
 	if err != nil {
 		return nil, err
@@ -45,7 +48,8 @@ func (d *Device) Compile(program *compute.Program) (compute.Executable, error) {
 		}
 	}
 	room := min(d.scratchWords, d.maxBufferWords/4*3) // a recording is for rather more rows than it is asked for
-	rows := min(maxRows, sample*room/max(1, p.used[&d.scratch]), int(min(sample*d.submissionWork/maxWork, maxRows)))
+	maxRows := min(maxProductRows/p.mostPlaces, sample*room/max(1, p.used[&d.scratch]))
+	rows := int(min(sample*d.submissionWork/maxWork, float64(maxRows)))
 	e.sliceRows = max(1, rows/e.sequenceLength) * e.sequenceLength
 	return e, nil
 }

@@ -10,13 +10,15 @@ func (p *plan) summand(m compute.Matrix, parts int) span {
 	return s
 }
 
-// sumColumns adds every row of grad to the gradient of a row of parameters.
+// sumColumns adds every row of grad to the gradient of a row of parameters. If grad is wider, it is
+// a feature map, and each of its positions counts as a row.
 func (p *plan) sumColumns(to compute.Matrix, grad span) {
-	layers := min(divideUp(p.rows.max, 256), 64)
+	positions := grad.words / (p.rows.max * to.Stride())
+	layers := min(divideUp(p.rows.max*positions, 256), 64*min(positions, 4))
 	p.add(call{
 		shader: shader{name: "sum_columns"}, over: p.rows, reads: spans(grad), writes: spans(p.summand(to, layers)),
 		groups: [3]int{to.Stride() / 16, 1, layers}, work: threadWork / 4 * float64(grad.words),
-	}, to.Columns)
+	}, to.Columns, positions)
 }
 
 // embeddingBackward adds each row of grad to the gradient of the rows of a table that its indices name.

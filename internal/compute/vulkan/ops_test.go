@@ -90,7 +90,7 @@ func TestEachOperationAgreesWithTheCPU(t *testing.T) {
 		agree(t, d, 70, scored(dense(67, 65)))
 		for _, tile := range []tile{largeTile, mediumTile, smallTile, narrowTile} {
 			for _, form := range []form{straight, bTransposed, overRows} {
-				if _, used := d.pipelines[shader{"product", tile, form}]; !used {
+				if _, used := d.pipelines[shader{"product", tile, form, fromMatrix}]; !used {
 					t.Errorf("no test has used tile %v in form %d", tile, form)
 				}
 			}
@@ -118,7 +118,7 @@ func TestHalfPrecisionIsNearTheCPU(t *testing.T) {
 	agree(t, d, 67, scored(dense(67, 65)))
 	for _, tile := range []tile{largeTile, mediumTile} {
 		for _, form := range []form{straight, bTransposed, overRows} {
-			if _, used := d.pipelines[shader{halfProduct, tile, form}]; !used {
+			if _, used := d.pipelines[shader{halfProduct, tile, form, fromMatrix}]; !used {
 				t.Errorf("no test has used tile %v in form %d", tile, form)
 			}
 		}

@@ -42,6 +42,8 @@ type plan struct {
 	program        *compute.Program
 	rows           extent
 	sequenceLength int
+	// mostPlaces is the most rows of a product that one row makes.
+	mostPlaces int
 
 	calls, updates []call
 	// These are the levels from which each span, or any, may be read and written.
@@ -68,6 +70,7 @@ func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 		program:        program,
 		rows:           extent{span{storage: &d.extent}, rows},
 		sequenceLength: max(1, program.SequenceLength),
+		mostPlaces:     1,
 		readable:       map[span]int{},
 		writable:       map[span]int{},
 		used:           map[*storage]int{},
@@ -103,6 +106,8 @@ func (p *plan) rowOp(op compute.RowOp) (known bool) {
 		p.normalize(op)
 	case compute.Classify:
 		p.classify(op)
+	case compute.ReadImage:
+		p.readImage(op)
 	case compute.Load:
 		p.load(p.tensor(op.To), whole(op.From), p.width(op.To))
 	case compute.LoadBits:
@@ -110,7 +115,7 @@ func (p *plan) rowOp(op compute.RowOp) (known bool) {
 	case compute.Parameter:
 		p.parameter(op)
 	case compute.Primitive:
-		p.primitives = append(p.primitives, op)
+		p.primitive(op)
 	default: // these may read what a primitive has written
 		p.flushPrimitives()
 		return p.layer(op)
@@ -124,6 +129,10 @@ func (p *plan) layer(op compute.RowOp) (known bool) {
 		p.store(op)
 	case compute.Dense:
 		p.dense(op)
+	case compute.Conv2D:
+		p.conv(op)
+	case compute.MaxPool:
+		p.maxPool(op)
 	case compute.LayerNorm:
 		p.layerNorm(op)
 	case compute.AttentionPool:
@@ -142,6 +151,10 @@ func (p *plan) backward(back compute.Backward) (known bool) {
 	switch op := back.Of.(type) {
 	case compute.Dense:
 		p.denseBackward(op, back)
+	case compute.Conv2D:
+		return p.convBackward(op, back)
+	case compute.MaxPool:
+		p.maxPoolBackward(op, back)
 	case compute.LayerNorm:
 		p.layerNormBackward(op, back)
 	case compute.Parameter:

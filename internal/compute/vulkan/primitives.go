@@ -16,6 +16,20 @@ const (
 	perRowOperand   = 2
 )
 
+// isWide reports whether a primitive is on so many values, as a feature map's, that a workgroup for each row is too few.
+func isWide(op compute.Primitive) bool {
+	return len(op.Segments) == 0 && op.Width > 16*primitiveThreads
+}
+
+// primitive has one wait for those that follow, unless it is wide enough for a call of its own.
+func (p *plan) primitive(op compute.Primitive) {
+	if isWide(op) {
+		p.flushPrimitives()
+		defer p.flushPrimitives()
+	}
+	p.primitives = append(p.primitives, op)
+}
+
 // flushPrimitives runs the waiting primitives as one call, whose shader interprets them. A loss is dozens
 // of them, each too small to be worth a call and a barrier of its own.
 func (p *plan) flushPrimitives() {
@@ -38,6 +52,9 @@ func (p *plan) flushPrimitives() {
 		work += max(op.Width, end)
 	}
 	lanes := min(1<<bits.Len(uint(widest-1)), primitiveThreads) // the threads that share a row
+	if isWide(p.primitives[0]) {
+		lanes = divideUp(widest, 4)
+	}
 
 	// The call is given all the tensors, so it runs by itself.
 	p.floor = p.top

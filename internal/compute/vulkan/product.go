@@ -15,6 +15,15 @@ const (
 	overRows
 )
 
+// source says what a product's A is.
+type source int
+
+const (
+	fromMatrix source = iota
+	fromPatches
+	fromRaggedPatches
+)
+
 const (
 	fromZero = iota
 	fromBias
@@ -32,6 +41,7 @@ type tile struct{ rows, columns, rowQuads, columnQuads int }
 var (
 	largeTile  = tile{128, 128, 2, 2}
 	mediumTile = tile{64, 64, 2, 1}
+	tallTile   = tile{128, 32, 2, 1}
 	smallTile  = tile{32, 32, 1, 1}
 	narrowTile = tile{64, 16, 1, 1}
 )
@@ -40,18 +50,18 @@ const halfProduct = "product_half"
 
 // productShader keeps to float32 where a product is too small to gain from float16, and for the elements of sets,
 // whose extent lacks the 1/rows that the float16 shader needs.
-func (p *plan) productShader(over extent, t tile, f form) shader {
+func (p *plan) productShader(over extent, t tile, f form, s source) shader {
 	if p.half() && over == p.rows && (t == largeTile || t == mediumTile) {
-		return shader{halfProduct, t, f}
+		return shader{halfProduct, t, f, s}
 	}
-	return shader{"product", t, f}
+	return shader{"product", t, f, s}
 }
 
 func (d *Device) constantsOf(s shader) []uint32 {
 	if s.tile == (tile{}) {
 		return nil
 	}
-	common := []uint32{uint32(s.rows + s.columns), uint32(s.rows), uint32(s.columns), uint32(s.form)}
+	common := []uint32{uint32(s.rows + s.columns), uint32(s.rows), uint32(s.columns), uint32(s.form), uint32(s.source)}
 	if m := d.matrices; s.name == halfProduct {
 		return append(common, m.Lanes, m.M, m.N, m.K)
 	}
@@ -103,7 +113,7 @@ func (p *plan) multiply(m product) {
 	rows := divideUp(m.over.max-m.phase, period)
 	t := p.tileFor(rows, columns, 1)
 	p.add(call{
-		shader: p.productShader(m.over, t, m.form), over: m.over,
+		shader: p.productShader(m.over, t, m.form, fromMatrix), over: m.over,
 		reads: spans(m.a, whole(m.params), aux), writes: spans(m.c),
 		groups: [3]int{divideUp(columns, t.columns), divideUp(rows, t.rows), 1},
 		work:   2 * float64(rows) * float64(columns) * float64(depth),
@@ -120,7 +130,7 @@ func (p *plan) accumulate(over extent, to compute.Matrix, a, grad span) {
 	t := p.tileFor(to.Rows, to.Columns, maxLayers)
 	layers := min(maxLayers, divideUp(2*p.fullGPU, t.count(to.Rows, to.Columns)))
 	p.add(call{
-		shader: p.productShader(over, t, overRows), over: over,
+		shader: p.productShader(over, t, overRows, fromMatrix), over: over,
 		reads: spans(a, grad, span{}), writes: spans(p.summand(to, layers)),
 		groups: [3]int{divideUp(to.Columns, t.columns), divideUp(to.Rows, t.rows), layers},
 		work:   2 * float64(over.max) * float64(to.Rows*to.Columns),

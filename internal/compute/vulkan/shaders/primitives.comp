@@ -1,5 +1,6 @@
 #version 450
 // Interprets a list of compute.Primitive. Some threads of a workgroup, its lanes, share each row.
+// A list of one has nothing to wait for, so its lanes may be in many workgroups.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

@@ -4,8 +4,8 @@
 #include "common.glsl"
 #include "product.glsl"
 
-layout(constant_id = 4) const uint ROW_QUADS = 1; // a thread's rows and columns, in fours
-layout(constant_id = 5) const uint COLUMN_QUADS = 1;
+layout(constant_id = 5) const uint ROW_QUADS = 1; // a thread's rows and columns, in fours
+layout(constant_id = 6) const uint COLUMN_QUADS = 1;
 
 const uint ACROSS = TILE_COLUMNS / 4 / COLUMN_QUADS, DOWN = TILE_ROWS / 4 / ROW_QUADS;
 const uint B_TILE = 4 * TILE_ROWS + 8;

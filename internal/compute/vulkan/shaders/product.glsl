@@ -4,11 +4,15 @@ layout(local_size_x_id = 0) in; // TILE_ROWS + TILE_COLUMNS, so that each thread
 layout(constant_id = 1) const uint TILE_ROWS = 64;
 layout(constant_id = 2) const uint TILE_COLUMNS = 64;
 layout(constant_id = 3) const uint FORM = 0;
+layout(constant_id = 4) const uint SOURCE = 0;
 
 // With B_TRANSPOSED, B's rows are C's columns, and there is no bias or activation. With OVER_ROWS, the
 // depth is the extent's rows, A's columns are C's rows, and each layer of the grid sums
 // its own part of the depth into its own C.
 const uint B_TRANSPOSED = 1, OVER_ROWS = 2;
+// A is a matrix, or the patches of a convolution. Those are ragged if the map's channels do not come in fours.
+// With patches, B_TRANSPOSED gives the gradient of the convolution's input.
+const uint MATRIX = 0, PATCHES = 1, RAGGED_PATCHES = 2;
 const uint FROM_BIAS = 1, FROM_C = 2;
 
 IN(1, vec4, a);
@@ -20,7 +24,15 @@ ARGUMENTS {
     uint aStride, bAt, bStride, biasAt, cStride;
     uint start, epilogue;
     uint phase, period; // A and C have only every period-th row, from phase on
+
+    // For patches: the window's places, the map that A holds in each row, and the window, with the zeros before it.
+    uint placesDown, placesAcross;
+    uint mapHeight, mapWidth, mapChannels;
+    uint windowSize, windowStride, border;
+    // For the gradient of an input: the convolution's size, its stride, the padding in the first cell, and the input.
+    uint kernelSize, cellSize, cellShift, inputHeight, inputWidth;
 };
+#include "patches.glsl"
 
 const uint DEPTH = 16;
 
@@ -29,12 +41,23 @@ vec4 firstOf(vec4 v, uint n) { return mix(vec4(0), v, lessThan(uvec4(0, 1, 2, 3)
 uint t, height, depthFirst, depthEnd;
 bool fetchesA, alongDepth;
 uint quad, depthQuad; // the place of the thread's block in its tile
+uvec3 firstPlace;     // of the block's patches, unless they lie along the depth
 mat4 block;
+
+void fetchPatches(uint m, uint k) {
+    uvec3 place = FORM == OVER_ROWS ? placeOf(k) : firstPlace;
+    [[unroll]] for (uint j = 0; j < 4; j++) {
+        if (FORM == OVER_ROWS ? k + j < depthEnd : m + j < height) block[j] = fourTaps(place, FORM == OVER_ROWS ? m : k);
+        place = nextPlace(place);
+    }
+}
 
 void fetch(uint from) {
     uint k = from + 4 * depthQuad;
     block = mat4(0);
-    if (fetchesA) {
+    if (fetchesA && SOURCE != MATRIX) {
+        fetchPatches(gl_WorkGroupID.y * TILE_ROWS + 4 * quad, k);
+    } else if (fetchesA) {
         uint m = gl_WorkGroupID.y * TILE_ROWS + 4 * quad;
         [[unroll]] for (uint j = 0; j < 4; j++) {
             if (FORM == OVER_ROWS) {
@@ -44,10 +67,13 @@ void fetch(uint from) {
             }
         }
     } else {
-        uint n = gl_WorkGroupID.x * TILE_COLUMNS + 4 * quad;
+        uint n = gl_WorkGroupID.x * TILE_COLUMNS + 4 * quad, at = bAt + k;
+        if (FORM == B_TRANSPOSED && SOURCE != MATRIX) {
+            if (!findWeights(k, at)) return;
+        }
         [[unroll]] for (uint j = 0; j < 4; j++) {
             if (FORM == B_TRANSPOSED) {
-                if (n + j < columns && k < depthEnd) block[j] = b[(bAt + (n + j) * bStride + k) / 4];
+                if (n + j < columns && k < depthEnd) block[j] = b[(at + (n + j) * bStride) / 4];
             } else if (k + j < depthEnd && n < columns) {
                 block[j] = b[(bAt + (k + j) * bStride + n) / 4];
             }
@@ -68,7 +94,11 @@ void store(vec4 sum, uint m, uint n) {
         c[((gl_WorkGroupID.z * height + m) * cStride + n) / 4] = firstOf(sum, columns - min(n, columns));
         return;
     }
-    uint at = ((phase + m * period) * cStride + n) / 4;
+    uint row = phase + m * period;
+    if (FORM == B_TRANSPOSED && SOURCE != MATRIX) {
+        if (!findPosition(m, row)) return;
+    }
+    uint at = (row * cStride + n) / 4;
     if (FORM != B_TRANSPOSED && start == FROM_BIAS) sum += aux[(biasAt + n) / 4];
     if (start == FROM_C) sum += c[at];
     if (FORM != B_TRANSPOSED && epilogue == RELU) {
@@ -85,14 +115,15 @@ void store(vec4 sum, uint m, uint n) {
 
 // Reports whether the tile has any rows, which is the same for every thread.
 bool begin() {
+    uint rowsOfA = SOURCE == MATRIX ? rows : rows * placesDown * placesAcross;
     depthFirst = 0;
     if (FORM == OVER_ROWS) {
-        uint part = pad((rows + gl_NumWorkGroups.z - 1) / gl_NumWorkGroups.z);
+        uint part = pad((rowsOfA + gl_NumWorkGroups.z - 1) / gl_NumWorkGroups.z);
         height = size;
         depthFirst = gl_WorkGroupID.z * part;
-        depthEnd = min(rows, depthFirst + part);
+        depthEnd = min(rowsOfA, depthFirst + part);
     } else {
-        height = (rows + period - 1 - phase) / period;
+        height = (rowsOfA + period - 1 - phase) / period;
         depthEnd = size;
     }
     t = gl_LocalInvocationID.x;
@@ -101,5 +132,6 @@ bool begin() {
     uint number = fetchesA ? t : t - TILE_ROWS, quads = fetchesA ? TILE_ROWS / 4 : TILE_COLUMNS / 4;
     quad = alongDepth ? number / 4 : number % quads; // neighbours read neighbouring memory
     depthQuad = alongDepth ? number % 4 : number / quads;
+    if (SOURCE != MATRIX && FORM != OVER_ROWS) firstPlace = placeOf(gl_WorkGroupID.y * TILE_ROWS + 4 * quad);
     return gl_WorkGroupID.y * TILE_ROWS < height;
 }

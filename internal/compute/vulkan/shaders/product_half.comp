@@ -9,10 +9,10 @@
 #include "common.glsl"
 #include "product.glsl"
 
-layout(constant_id = 4) const uint LANES = 32; // in a subgroup
-layout(constant_id = 5) const uint M = 16;     // the GPU multiplies M by K and K by N
-layout(constant_id = 6) const uint N = 16;
-layout(constant_id = 7) const uint K = 16;
+layout(constant_id = 5) const uint LANES = 32; // in a subgroup
+layout(constant_id = 6) const uint M = 16;     // the GPU multiplies M by K and K by N
+layout(constant_id = 7) const uint N = 16;
+layout(constant_id = 8) const uint K = 16;
 
 #define Left coopmat<float16_t, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
 #define Right coopmat<float16_t, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
