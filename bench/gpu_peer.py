@@ -1,4 +1,7 @@
-"""PyTorch's side of the GPU benchmark: gpu_peer.py DEVICE WIDTH DEPTH ROWS EPOCHS REPEATS prints seconds a step."""
+"""PyTorch's side of the GPU benchmark: gpu_peer.py DEVICE WIDTH DEPTH ROWS EPOCHS REPEATS prints seconds a step.
+
+A depth of 0 is the Nature network.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ import torch
 from torch import nn
 
 INPUTS, ACTIONS, MINIBATCHES = 128, 8, 4
+SCREEN, FEATURES = (4, 84, 84), 512
 
 
 def network(width: int, depth: int, outputs: int) -> Any:
@@ -23,27 +27,46 @@ def network(width: int, depth: int, outputs: int) -> Any:
     return nn.Sequential(*layers, nn.Linear(width, outputs))
 
 
+class Nature(nn.Module):
+    """The trunk of Mnih et al. (2015), on bytes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        layers: list[Any] = []
+        for below, channels, size, stride in (SCREEN[0], 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1):
+            layers += [nn.Conv2d(below, channels, size, stride), nn.ReLU()]
+        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(64 * 7 * 7, FEATURES), nn.ReLU())
+
+    def forward(self, screen: Any) -> Any:
+        return self.layers(screen / 255)
+
+
 class Learner:
     """PPO on a batch that is already on the device. Nothing in a step waits for that."""
 
     def __init__(self, device: Any, width: int, depth: int, rows: int, capturable: bool) -> None:
         self.device, size = device, MINIBATCHES * rows
-        self.actor, self.critic = network(width, depth, ACTIONS).to(device), network(width, depth, 1).to(device)
-        self.weights = [*self.actor.parameters(), *self.critic.parameters()]
+        if depth == 0:
+            parts = Nature(), nn.Linear(FEATURES, ACTIONS), nn.Linear(FEATURES, 1)
+            self.obs = torch.randint(256, (size, *SCREEN), dtype=torch.uint8, device=device)
+        else:
+            parts = nn.Identity(), network(width, depth, ACTIONS), network(width, depth, 1)
+            self.obs = torch.randn(size, INPUTS, device=device)
+        self.trunk, self.actor, self.critic = (part.to(device) for part in parts)
+        self.weights = [weight for part in parts for weight in part.parameters()]
         self.optimizer = torch.optim.Adam(self.weights, lr=1e-5, fused=True, capturable=capturable)
-        self.obs = torch.randn(size, INPUTS, device=device)
         self.action = torch.randint(ACTIONS, (size, 1), device=device)
         self.log_prob = torch.full((size,), -math.log(ACTIONS), device=device)
         self.advantage, self.target = torch.randn(2, size, device=device)
         self.picked = torch.arange(rows, device=device)
 
     def step(self, picked: Any) -> None:
-        obs, advantage = self.obs[picked], self.advantage[picked]
-        log_probs = self.actor(obs).log_softmax(1)
+        features, advantage = self.trunk(self.obs[picked]), self.advantage[picked]
+        log_probs = self.actor(features).log_softmax(1)
         ratio = (log_probs.gather(1, self.action[picked]).squeeze(1) - self.log_prob[picked]).exp()
         gain = torch.minimum(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage).mean()
         entropy = -(log_probs.exp() * log_probs).sum(1).mean()
-        miss = nn.functional.mse_loss(self.critic(obs).squeeze(1), self.target[picked])
+        miss = nn.functional.mse_loss(self.critic(features).squeeze(1), self.target[picked])
         self.optimizer.zero_grad(set_to_none=True)
         (0.5 * miss - gain - 0.003 * entropy).backward()
         nn.utils.clip_grad_norm_(self.weights, 0.5)
@@ -88,6 +111,8 @@ def main(name: str, width: int, depth: int, rows: int, epochs: int, repeats: int
             sys.exit("this PyTorch finds no CUDA or ROCm device; give -torch cpu, or -torch none")
         torch.cuda.set_device(device.index or 0)
     torch.set_float32_matmul_precision("highest")  # not TF32
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True  # which finds its fastest convolutions
     eager = Learner(device, width, depth, rows, capturable=False)
     times = {"eager": eager.seconds(eager.step, epochs, repeats)}
     if device.type == "cuda":

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,11 +30,16 @@ import (
 // gpu_peer.py has the same.
 const gpuInputs, gpuActions, gpuMinibatches = 128, 8, 4
 
+var gpuScreen = env.Field{Name: "screen", Kind: env.KindImage, Shape: []int{4, 84, 84}, ChannelsFirst: true}
+
 // gpuShape is a network of so many like layers, the rows in its minibatch, and the epochs to time.
+// One of no layers is the Nature network, on gpuScreen.
 type gpuShape struct{ width, depth, rows, epochs int }
 
+func (s gpuShape) isNature() bool { return s.depth == 0 }
+
 func gpuShapes(shrink int) []gpuShape {
-	shapes := []gpuShape{{128, 2, 4096, 200}, {256, 3, 4096, 50}, {512, 3, 16384, 5}}
+	shapes := []gpuShape{{128, 2, 4096, 200}, {256, 3, 4096, 50}, {512, 3, 16384, 5}, {0, 0, 256, 20}}
 	for i, s := range shapes {
 		shapes[i].rows = max(2, s.rows/shrink)
 		shapes[i].epochs = max(1, s.epochs/shrink)
@@ -41,7 +47,12 @@ func gpuShapes(shrink int) []gpuShape {
 	return shapes
 }
 
-func (s gpuShape) String() string { return fmt.Sprintf("%d of %d | %d", s.depth, s.width, s.rows) }
+func (s gpuShape) String() string {
+	if s.isNature() {
+		return fmt.Sprintf("Nature | %d", s.rows)
+	}
+	return fmt.Sprintf("%d of %d | %d", s.depth, s.width, s.rows)
+}
 
 func (s gpuShape) settings(more surefoot.Settings) surefoot.Settings {
 	all := surefoot.Settings{
@@ -51,6 +62,9 @@ func (s gpuShape) settings(more surefoot.Settings) surefoot.Settings {
 		"learning_rate": 1e-5,
 		"schedule":      "constant",
 	}
+	if s.isNature() {
+		all["net.encoder"] = "nature"
+	}
 	maps.Copy(all, more)
 	return all
 }
@@ -58,12 +72,17 @@ func (s gpuShape) settings(more surefoot.Settings) surefoot.Settings {
 // noisy costs next to nothing: it shows noise, and its first value says whether high keys pay or low ones.
 type noisy struct {
 	rand.PCG
-	first float32
-	age   int
+	screen bool // in place of numbers
+	first  float32
+	age    int
 }
 
-func (*noisy) Spaces() ([]env.Field, []env.Head) {
-	return []env.Field{env.Floats("noise", gpuInputs)}, []env.Head{env.Discrete("key", gpuActions)}
+func (n *noisy) Spaces() ([]env.Field, []env.Head) {
+	field := env.Floats("noise", gpuInputs)
+	if n.screen {
+		field = gpuScreen
+	}
+	return []env.Field{field}, []env.Head{env.Discrete("key", gpuActions)}
 }
 
 func (n *noisy) Reset(seed uint64) error {
@@ -73,10 +92,21 @@ func (n *noisy) Reset(seed uint64) error {
 }
 
 func (n *noisy) Observe(obs []float32, _ []bool) {
+	if n.screen {
+		n.paint(gpuScreen.Pixels(obs))
+		return
+	}
 	for i := range obs {
 		obs[i] = float32(int32(n.Uint64())) / (1 << 31)
 	}
 	n.first = obs[0]
+}
+
+func (n *noisy) paint(pixels []byte) {
+	for i := 0; i < len(pixels); i += 8 {
+		binary.LittleEndian.PutUint64(pixels[i:], n.Uint64())
+	}
+	n.first = float32(pixels[0])/128 - 1
 }
 
 func (n *noisy) Step(action []float32) (float64, env.Ending, error) {
@@ -132,7 +162,7 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 	if err := c.Apply(s.settings(nil)).Err(); err != nil {
 		return 0, err
 	}
-	world, log := &noisy{}, &finding.Log{}
+	world, log := &noisy{screen: s.isNature()}, &finding.Log{}
 	learner, err := ppo.New(algo.Setup{
 		Config:   &c,
 		Schedule: new(algo.NewSchedule(c.Steps)),
@@ -164,9 +194,15 @@ func (b *bench) timeGradient(device compute.Device, s gpuShape) (float64, error)
 // segment is one life of a policy that takes each action equally often.
 func (n *noisy) segment(steps int) *trajectory.Segment {
 	even := float32(-math.Log(gpuActions))
-	s := &trajectory.Segment{Obs: make([]float32, steps*gpuInputs), Ending: env.Terminated}
+	s := &trajectory.Segment{Ending: env.Terminated}
 	for i := range steps {
-		n.Observe(s.Obs[i*gpuInputs:][:gpuInputs], nil)
+		if size := 4 * gpuScreen.Size(); n.screen {
+			s.Image = append(s.Image, make([]byte, size)...)
+			n.paint(s.Image[i*size:])
+		} else {
+			s.Obs = append(s.Obs, make([]float32, gpuInputs)...)
+			n.Observe(s.Obs[i*gpuInputs:], nil)
+		}
 		s.Action = append(s.Action, float32(i%gpuActions))
 		s.Mask = append(s.Mask, 1<<gpuActions-1)
 		s.LogProb = append(s.LogProb, even)
@@ -193,15 +229,18 @@ func (b *bench) timePeer(device string, s gpuShape) (times peerTimes, err error)
 
 // gpuTraining times whole runs, with their acting, checks and checkpoints.
 func (b *bench) gpuTraining(device, precision string, shrink int) error {
-	newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(&noisy{}), nil }
-	surefoot.Register(env.Definition{Name: "noisy", New: newWorld})
+	worlds := map[bool]string{false: "noisy", true: "noisy-screen"}
+	for screen, name := range worlds {
+		newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(&noisy{screen: screen}), nil }
+		surefoot.Register(env.Definition{Name: name, New: newWorld})
+	}
 	fmt.Printf("\nSteps a second in whole runs, at 4 epochs and on %d cores.\n", runtime.GOMAXPROCS(0))
 	printHeader("lrrrrrl", "Layers", "Rows", "CPU", "Vulkan", "Gain", "`auto`", "Which chose")
 	for _, s := range gpuShapes(shrink) {
 		rates, chosen := map[string]float64{}, "the CPU"
 		for _, device := range []string{"cpu", device, "auto"} {
 			updates := max(2, 8/shrink+s.epochs/2) // enough that compiling the shaders is a small part
-			r, err := b.trainHere("noisy", s.settings(surefoot.Settings{
+			r, err := b.trainHere(worlds[s.isNature()], s.settings(surefoot.Settings{
 				"device":     device,
 				"precision":  precision,
 				"steps":      updates * gpuMinibatches * s.rows,

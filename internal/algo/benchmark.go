@@ -21,9 +21,12 @@ type Load struct {
 	Gradients int
 }
 
-// Operations counts the multiplications and additions in a gradient.
+// Operations counts the multiplications and additions in a gradient. Each two networks share an encoder,
+// which with images is nearly all the work.
 func (s Setup) Operations(load Load) float64 {
-	return 6 * s.Design().Cost().Products * float64(load.Networks) * float64(load.Rows)
+	design := s.Design()
+	pair, lone := design.CostOf(model.ActorOutput, model.CriticOutput).Products, design.Cost().Products
+	return 6 * (float64(load.Networks/2)*pair + float64(load.Networks%2)*lone) * float64(load.Rows)
 }
 
 // Benchmark is how long some gradients took, and the last of them.
@@ -43,16 +46,26 @@ func (r Benchmark) Agrees(other Benchmark) bool {
 	return squaredError <= 0.01*size
 }
 
-// Benchmark times the setup's device on made-up gradients of the group's shape. For a heavy load it takes fewer
-// rows and gradients than the load has, which counts against a GPU and never for it.
-func (s Setup) Benchmark(load Load) (Benchmark, error) {
-	const (
-		maxOperations = 4e9
-		maxGradients  = 4
-		rounds        = 4
-	)
+// Trial is the part of a load that a benchmark has time for. For a heavy load it has fewer rows and gradients,
+// which counts against a GPU and never for it.
+func (s Setup) Trial(load Load) Load {
+	const maxOperations, maxGradients = 4e9, 4
+	minRows := 64
+	if len(s.Design().Images) > 0 { // a convolution has a row of its product for each position
+		minRows = 8
+	}
 	affordable := int(float64(load.Rows) * maxOperations / s.Operations(load))
-	rows := min(load.Rows, max(load.Window, 64, affordable))
+	load.Rows = min(load.Rows, max(load.Window, minRows, affordable))
+	affordable = int(math.Ceil(maxGradients * maxOperations / s.Operations(load)))
+	load.Gradients = min(load.Gradients, maxGradients, affordable)
+	return load
+}
+
+// Benchmark times the setup's device on a [Setup.Trial] of made-up gradients of the group's shape.
+func (s Setup) Benchmark(load Load) (Benchmark, error) {
+	const rounds = 4
+	load = s.Trial(load)
+	rows := load.Rows
 	rng := s.Seed.Named("rehearsal").Rand()
 	base := NewBase(s, s.Design())
 	inputs := base.policy.Schema.Inputs
@@ -60,8 +73,12 @@ func (s Setup) Benchmark(load Load) (Benchmark, error) {
 	for row := range rows {
 		randomObservation(obs[row*inputs.Size:], inputs, rng)
 	}
+	images := make([]byte, rows*inputs.PixelBytes())
+	for i := range images {
+		images[i] = byte(rng.Uint32())
+	}
 	columns := NewColumns(s.Device)
-	columns.Send(&trajectory.Segment{Obs: obs, Memory: make([]float32, rows*s.Config.Net.Memory)})
+	columns.Send(&trajectory.Segment{Obs: obs, Image: images, Memory: make([]float32, rows*s.Config.Net.Memory)})
 	compute.Fill(columns.Continues, make([]uint32, rows))
 	base.SendNormalizer()
 	base.Params.Write(0, randomWeights(&base.Layout, rng))
@@ -71,7 +88,8 @@ func (s Setup) Benchmark(load Load) (Benchmark, error) {
 	for range rounds {
 		began := time.Now()
 		columns.Obs.Write(0, obs)
-		for i := 0; i < min(load.Gradients, maxGradients) && err == nil; i++ {
+		columns.Image.Write(0, compute.Words(images))
+		for i := 0; i < load.Gradients && err == nil; i++ {
 			err = step.Run(0, rows)
 		}
 		base.Stats.Take(0)

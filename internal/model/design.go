@@ -140,7 +140,10 @@ func (d Design) SameNetwork(other Design) bool {
 }
 
 // Cost is the size of the network that acts.
-func (d Design) Cost() nn.Cost { return d.graph().Cost(d.inputSizes(), actingOutputs...) }
+func (d Design) Cost() nn.Cost { return d.CostOf(actingOutputs...) }
+
+// CostOf is the size of the networks for some outputs. What they share is counted once.
+func (d Design) CostOf(outputs ...string) nn.Cost { return d.graph().Cost(d.inputSizes(), outputs...) }
 
 // inputSizes counts from the fields alone. A schema takes memory for every value, which a small file must not ask for.
 func (d Design) inputSizes() nn.Sizes {

@@ -63,7 +63,43 @@ func (b *bazaar) Observe(obs []float32, legal []bool) {
 	}
 }
 
+// kiosk shows a picture of noise, whose bytes do not fill its last value, beside a number.
+type kiosk struct {
+	*rand.Rand
+	head  env.Head
+	first float64
+}
+
+var picture = env.Image("window", 21, 23, 3)
+
+func (k *kiosk) Spaces() ([]env.Field, []env.Head) {
+	return []env.Field{env.Floats("hour"), picture}, []env.Head{k.head}
+}
+
+func (k *kiosk) Reset(seed uint64) error {
+	k.Rand = rand.New(rand.NewPCG(seed, 0))
+	return nil
+}
+
+func (k *kiosk) Step(action []float32) (float64, env.Ending, error) {
+	reward := float64(action[0])*k.first + k.Float64()
+	return reward, map[int]env.Ending{0: env.Terminated, 1: env.Truncated}[k.IntN(20)], nil
+}
+
+func (k *kiosk) Observe(obs []float32, _ []bool) {
+	obs[0] = k.Float32()
+	pixels := picture.Pixels(obs[1:])
+	for i := range pixels {
+		pixels[i] = byte(k.Uint32())
+	}
+	k.first = float64(pixels[0])/128 - 1
+}
+
 func init() {
+	for name, head := range map[string]env.Head{"kiosk": env.Discrete("buy", 3), "stroll": env.Continuous("walk", -2, 2)} {
+		newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(&kiosk{head: head}), nil }
+		surefoot.Register(env.Definition{Name: name, New: newWorld})
+	}
 	choices, reals := []env.Head{env.Discrete("buy", 37), env.Binary("haggle")}, env.Continuous("walk", -2, 2, 3)
 	for name, heads := range map[string][]env.Head{"mixed": append(choices, reals), "choices": choices, "reals": {reals}} {
 		for prefix, spike := range map[string]int{"": -1, "spiked-": 50} {
