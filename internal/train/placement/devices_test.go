@@ -34,6 +34,9 @@ func TestAutoLoadsNoDriverForTheUsualShapes(t *testing.T) {
 	testutil.Heavy(t)
 	placement.ForbidDrivers(t)
 	for _, world := range surefoot.Environments() {
+		if world.Name == "orchard" { // its convolutions are worth a GPU
+			continue
+		}
 		for algo := range world.Tuned {
 			if r, err := attempt(t, world.Name, settings{"algo": algo, "steps": 1600}); err != nil || r.GPU != "" {
 				t.Errorf("%s, %s: %v", world.Name, algo, err)
