@@ -23,6 +23,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/session"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
+	"github.com/surefoot-rl/surefoot/internal/testutil/beacon"
 )
 
 func TestMain(m *testing.M) {
@@ -44,6 +45,7 @@ func TestMain(m *testing.M) {
 		Name: "latecomer",
 		New:  func(env.Options) (env.Env, error) { return &latecomer{}, nil },
 	})
+	surefoot.Register(beacon.Definition)
 	testutil.Main(m)
 }
 

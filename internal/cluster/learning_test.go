@@ -34,6 +34,22 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 	}
 }
 
+func TestWorkersActOnPreparedImagesAndSendEachFrameOnce(t *testing.T) {
+	t.Parallel()
+	const steps, stackBytes = 2400, 4 * 7 * 9 * 3
+	n := begin(t, nodes(2), "beacon", surefoot.Settings{
+		"steps": steps, "image.stack": 4, "action_repeat": 2, "learning_rate": 0.002, "ppo.minibatch": 50,
+	}).ended(results.Finished)
+	n.scoresAtLeast(10)
+	received := 0.0
+	for _, bytes := range n.metric("bytes_in") {
+		received += bytes
+	}
+	if received > 0.8*steps*stackBytes {
+		t.Errorf("a step took %.0f bytes, and a stack has %d", received/steps, stackBytes)
+	}
+}
+
 func TestOffPolicyLagIsBoundedAndReported(t *testing.T) {
 	t.Parallel()
 	dqn := surefoot.Settings{"algo": "dqn", "ray.lag": 300, "dqn.burn_in": 200, "learning_rate": 0.003}

@@ -150,6 +150,7 @@ type groupBatch struct {
 	Lives    []rollout.Life
 	Segments []segmentHeader
 	// Columns holds, for each of trajectory.Columns, the bytes of all the segments end to end.
+	// The images are laid out by [stacks].
 	Columns [][]byte
 }
 
@@ -172,7 +173,11 @@ func pack(controller *rollout.Controller) groupBatch {
 		header := segmentHeader{Steps: s.Len(), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent}
 		b.Segments = append(b.Segments, header)
 		for i, c := range trajectory.Columns {
-			b.Columns[i] = append(b.Columns[i], c.Bytes(s)...)
+			if i == imageColumn {
+				b.Columns[i] = stacks{controller.Policy.Pipeline}.pack(b.Columns[i], c.Bytes(s))
+			} else {
+				b.Columns[i] = append(b.Columns[i], c.Bytes(s)...)
+			}
 		}
 	}
 	return b
@@ -184,7 +189,8 @@ func (b groupBatch) unpack(controller *rollout.Controller) ([]*trajectory.Segmen
 		return nil, errors.New("the learner has no such group")
 	}
 	shape := controller.Schema.Shape(controller.Policy.Design.Memory)
-	if err := b.check(shape); err != nil {
+	images := stacks{controller.Policy.Pipeline}
+	if err := b.check(shape, images); err != nil {
 		return nil, err
 	}
 	segments := make([]*trajectory.Segment, len(b.Segments))
@@ -194,15 +200,19 @@ func (b groupBatch) unpack(controller *rollout.Controller) ([]*trajectory.Segmen
 	for i, c := range trajectory.Columns {
 		unread := b.Columns[i]
 		for j, h := range b.Segments {
-			read := copy(c.Resize(segments[j], shape, c.Rows(h.Steps, h.Ending)), unread)
-			unread = unread[read:]
+			column := c.Resize(segments[j], shape, c.Rows(h.Steps, h.Ending))
+			if i == imageColumn {
+				unread = images.unpack(column, unread)
+			} else {
+				unread = unread[copy(column, unread):]
+			}
 		}
 	}
 	return segments, nil
 }
 
 // check compares each column's size with what the headers say, before any memory is taken for it.
-func (b groupBatch) check(shape trajectory.Shape) error {
+func (b groupBatch) check(shape trajectory.Shape, images stacks) error {
 	if len(b.Columns) != len(trajectory.Columns) {
 		return fmt.Errorf("it has %d columns, not %d", len(b.Columns), len(trajectory.Columns))
 	}
@@ -212,7 +222,11 @@ func (b groupBatch) check(shape trajectory.Shape) error {
 			if h.Steps < 0 || h.Steps > math.MaxInt32 {
 				return fmt.Errorf("a segment has %d steps", h.Steps)
 			}
-			want += c.Rows(h.Steps, h.Ending) * c.RowBytes(shape)
+			if rows := c.Rows(h.Steps, h.Ending); i == imageColumn {
+				want += images.packedBytes(rows)
+			} else {
+				want += rows * c.RowBytes(shape)
+			}
 		}
 		if len(b.Columns[i]) != want {
 			return fmt.Errorf("its %s column has %d bytes, not %d", c.Name, len(b.Columns[i]), want)

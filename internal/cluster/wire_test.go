@@ -1,22 +1,22 @@
 package cluster
 
 import (
+	"math"
+	"math/rand/v2"
 	"reflect"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
 func TestASegmentOfAnotherShapeIsRefused(t *testing.T) {
-	controller := &rollout.Controller{
-		Policy: &model.Policy{},
-		Schema: &schema.Schema{Inputs: compute.Inputs{Size: 2}, Heads: compute.Heads{Discrete: []int{3}}},
-	}
+	group := env.Group{Observation: []env.Field{env.Floats("x", 2)}, Action: []env.Head{env.Discrete("key", 3)}}
+	pipeline := preprocess.New(group, nil)
+	controller := &rollout.Controller{Policy: &model.Policy{Pipeline: pipeline}, Schema: pipeline.Schema}
 	roundTrip := func(change func(*trajectory.Segment)) ([]*trajectory.Segment, error) {
 		s := &trajectory.Segment{
 			Obs:     []float32{1, 2, 3, 4},
@@ -48,5 +48,41 @@ func TestASegmentOfAnotherShapeIsRefused(t *testing.T) {
 	}
 	if _, err := pack(controller).unpack(nil); err == nil {
 		t.Error("a segment of no group was taken")
+	}
+}
+
+func TestAStackOfFramesIsSentOnce(t *testing.T) {
+	group := env.Group{
+		Observation: []env.Field{env.Image("front", 3, 3, 1), env.Image("rear", 1, 2, 3)},
+		Action:      []env.Head{env.Discrete("key", 3)},
+	}
+	pipeline := preprocess.New(group, preprocess.Choose(group, preprocess.Options{Stack: 3}))
+	controller := &rollout.Controller{Policy: &model.Policy{Pipeline: pipeline}, Schema: pipeline.Schema}
+	frames, obs := make([]byte, pipeline.FrameBytes), make([]float32, pipeline.Schema.World.Inputs.Size)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, steps := range []int{5, 0, 2} {
+		s := &trajectory.Segment{Mask: make([]uint32, steps+1)}
+		for step := range steps + 1 {
+			for i := range obs {
+				obs[i] = math.Float32frombits(random.Uint32())
+			}
+			pipeline.Push(frames, obs, &preprocess.Scratch{})
+			s.Image = append(s.Image, pipeline.Pixels(frames)...)
+			if step > 0 {
+				s.Action, s.LogProb, s.Reward = append(s.Action, 1), append(s.LogProb, -1), append(s.Reward, 2)
+			}
+		}
+		controller.Batch.Segments = append(controller.Batch.Segments, s)
+	}
+	sent := pack(controller)
+	if got, want := len(sent.Columns[imageColumn]), 3*48+7*15; got != want {
+		t.Errorf("the images take %d bytes, and not %d", got, want)
+	}
+	if got, err := sent.unpack(controller); err != nil || !reflect.DeepEqual(got, controller.Batch.Segments) {
+		t.Errorf("they arrived as %+v, with error %v", got, err)
+	}
+	sent.Columns[imageColumn] = sent.Columns[imageColumn][1:]
+	if _, err := sent.unpack(controller); err == nil {
+		t.Error("images that lack a byte were taken")
 	}
 }

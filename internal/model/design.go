@@ -175,8 +175,8 @@ func fieldSizes(fields []env.Field) (sizes nn.Sizes) {
 	return sizes
 }
 
-// validate checks a design from a file.
-func (d Design) validate() error {
+// Validate checks a design that is in a file, or is to go in one.
+func (d Design) Validate() error {
 	if d.Kind != "" && d.Kind != Values && d.Kind != Squashed {
 		return fmt.Errorf("group %q has an unknown kind of network, %q", d.Name, d.Kind)
 	}

@@ -75,7 +75,7 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 	var policies []*Policy
 	room := float64(file.Bytes() / 4)
 	for _, d := range designs {
-		if err := d.validate(); err != nil {
+		if err := d.Validate(); err != nil {
 			return nil, err
 		}
 		weights := d.Cost().Weights

@@ -145,7 +145,7 @@ func FuzzGraph(f *testing.F) {
 		}
 		_, _ = Parse(withGraph(t, d, g)) // whose tensors may no longer fit
 		d.Graph = g
-		if d.validate() != nil {
+		if d.Validate() != nil {
 			return
 		}
 		policies, err := Parse(withGraph(t, d, g))

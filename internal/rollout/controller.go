@@ -47,11 +47,22 @@ type Controller struct {
 	Noise  float32
 	// Learns means that its steps are counted and kept.
 	Learns bool
+	// Verbatim means that its segments keep each observation as the world gave it. Those at which an action is only
+	// repeated are then steps too.
+	Verbatim bool
 	// ExternalActions means that the world says which action was really taken, and that is the one kept.
 	ExternalActions bool
 
 	// Batch is filled by [Collector.Flush], and is valid until collecting goes on.
 	Batch Batch
+}
+
+// kept is the schema of the observations in its segments.
+func (r *Controller) kept() *schema.Schema {
+	if r.Verbatim {
+		return r.Schema.World
+	}
+	return r.Schema
 }
 
 func (r *Controller) title() string { return cmp.Or(r.Title, r.Name) }

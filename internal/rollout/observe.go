@@ -80,13 +80,21 @@ func (w *world) repeats(a *env.Agent, l *life, obs []float32) bool {
 	return true
 }
 
-// observe takes in a seen observation that is to be decided on, and writes a row of each bootstrap column.
+// observe takes in a seen observation, and writes a row of each bootstrap column.
 func (w *world) observe(l *life, obs []float32) {
-	l.pipeline.Push(l.Frames, obs, &w.worker.scratch)
-	if s := l.Stretch; s != nil {
+	if !l.Repeating {
+		l.pipeline.Push(l.Frames, obs, &w.worker.scratch)
+	}
+	s := l.Stretch
+	if s == nil {
+		return
+	}
+	if l.controller.Verbatim {
+		s.Obs = append(s.Obs, obs...)
+	} else {
 		s.Obs = append(s.Obs, w.numbers(l, obs)...)
 		s.Image = append(s.Image, l.pipeline.Pixels(l.Frames)...)
-		s.Mask = append(s.Mask, l.Mask...)
-		s.Memory = append(s.Memory, l.Memory...)
 	}
+	s.Mask = append(s.Mask, l.Mask...)
+	s.Memory = append(s.Memory, l.Memory...)
 }

@@ -89,6 +89,13 @@ func (w *world) prepareReplay(t *episodelog.Log) error {
 	if err := gob.NewDecoder(bytes.NewReader(t.State)).Decode(&saved); err != nil {
 		return fmt.Errorf("reading the world's state: %w", err)
 	}
+	for i := range saved.Lives {
+		l := &saved.Lives[i]
+		l.RepeatsLeft = 0 // the log has every action
+		if len(l.Frames) > 0 {
+			l.Stretch = nil // it is laid out for a policy, and a replay has none
+		}
+	}
 	return w.load(saved)
 }
 

@@ -118,7 +118,7 @@ func (w *world) ask(a *env.Agent, l *life) error {
 		return nil
 	}
 	l.Repeating = w.repeats(a, l, obs)
-	if !l.Repeating {
+	if !l.Repeating || l.controller.Verbatim {
 		schema.PackMask(l.Mask, a.Legal)
 		l.closeTransition()
 		w.observe(l, obs)
@@ -192,6 +192,7 @@ func (w *world) conclude(a *env.Agent, l *life) {
 			}
 		}
 		l.closeTransition()
+		l.Repeating = false
 		w.observe(l, seen)
 	case env.Dropped, env.Running:
 	}

@@ -178,12 +178,12 @@ func (w *world) cutSegments() {
 			continue
 		}
 		w.segments = append(w.segments, doneSegment{s, l.controller})
-		size := l.controller.Schema.Inputs.Size
+		size := l.controller.kept().Inputs.Size
 		past := s.Obs[:s.Len()*size]
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
 		l.Stretch = w.worker.newSegment(s.Agent, s.Life, s.Age+int64(s.Len()))
-		l.Stretch.Continue(l.controller.Schema.Shape(len(l.Memory)), s)
+		l.Stretch.Continue(l.controller.kept().Shape(len(l.Memory)), s)
 	}
 }
 
@@ -194,7 +194,7 @@ func (w *world) scene(a *env.Agent, l *life) guard.Scene {
 	if l.Length > 0 {
 		scene.Action = a.Action
 	}
-	if l.Stretch != nil {
+	if l.Stretch != nil && l.controller.kept() == scene.Schema {
 		scene.History = slices.Concat(l.earlier, tail(l.Stretch.Obs, guard.HistoryLength*scene.Schema.Inputs.Size))
 	}
 	return scene

@@ -11,6 +11,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train"
 )
@@ -29,7 +31,10 @@ func inherit(source string) (config.Settings, error) {
 	if err != nil || len(policies) == 0 {
 		return nil, err
 	}
-	return networkSettings(policies[0].Design), nil
+	settings := networkSettings(policies[0].Design)
+	seeing := slices.IndexFunc(policies, func(p *model.Policy) bool { return len(p.Design.Images) > 0 })
+	maps.Copy(settings, imageSettings(policies[max(seeing, 0)].Design))
+	return settings, nil
 }
 
 // networkSettings gives the settings that can be read from a policy file alone.
@@ -37,6 +42,7 @@ func networkSettings(d model.Design) config.Settings {
 	s := config.Settings{
 		"net.hidden": d.Hidden, "net.activation": string(d.Activation), "net.memory": d.Memory,
 		"net.layer_norm": d.LayerNorm, "normalize.observations": d.InputLimit < math.MaxFloat32,
+		"action_repeat": max(d.Repeat, 1),
 	}
 	if d.SetHeads > 0 {
 		s["net.set_heads"] = d.SetHeads
@@ -51,6 +57,25 @@ func networkSettings(d model.Design) config.Settings {
 		s["algo"] = "sac"
 	}
 	return s
+}
+
+// imageSettings gives those under which a new policy reads the same images in the same way.
+func imageSettings(d model.Design) config.Settings {
+	if len(d.Images) == 0 {
+		return config.Settings{"net.encoder": nn.Flat}
+	}
+	o := preprocess.Options{Stack: d.Images[0].Stack, Deflicker: d.Images[0].Deflicker, Grids: d.ImageNetwork != nn.Flat}
+	o.Grey = slices.ContainsFunc(d.Images, func(im preprocess.Image) bool { return im.Grey })
+	o.Size = []int{}
+	for _, im := range d.Images {
+		if !slices.Equal(preprocess.Choose(d.Group, o), d.Images) { // then all that can be resized have one size
+			o.Size = []int{im.Height, im.Width}
+		}
+	}
+	return config.Settings{
+		"net.encoder": d.ImageNetwork,
+		"image.size":  o.Size, "image.grey": o.Grey, "image.stack": o.Stack, "image.deflicker": o.Deflicker,
+	}
 }
 
 // continueEpsilon starts epsilon where that of the "from" run had got to, unless the settings give one.

@@ -43,6 +43,7 @@ func Imitate(ctx context.Context, recordings []string, settings config.Settings,
 	if err != nil {
 		return results.Failure(err)
 	}
+	suitImages(&c, specOfRecording(r))
 	var dir *rundir.Dir
 	result, err := imitate(ctx, &c, train.Start{}, r, log, o, func() (_ *rundir.Dir, err error) {
 		if dir, err = rundir.Create(o.Out, &c); err != nil {
@@ -151,6 +152,7 @@ func readDemonstrations(
 	} else if world.Word("environment", "") == "" {
 		return c, nil, finding.Refuse(names[0]+" does not say which environment it is of", "Name it: --env ENV")
 	}
+	maps.Copy(world, shared.Settings.Perception())
 	if c, err = imitationConfig(world, settings); err == nil && named {
 		err = checkFit(all, spec, &c)
 		all.Interval = cmp.Or(all.Interval, spec.Interval)
@@ -203,6 +205,15 @@ func specOf(ctx context.Context, c config.Config) (spec *env.Spec, err error) {
 		return results.Result{}, nil
 	})
 	return spec, err
+}
+
+// specOfRecording describes the recorded groups. The clone can act for no other.
+func specOfRecording(r *recording.Recording) env.Spec {
+	spec := env.Spec{Alone: true}
+	for _, s := range r.Groups {
+		spec.Groups = append(spec.Groups, s.Group)
+	}
+	return spec
 }
 
 // checkFit compares each recorded group with the world's of its name, or else with its only one.

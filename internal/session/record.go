@@ -92,7 +92,9 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 		return nil, nil
 	case o.By != "" && exists(filepath.Join(o.By, model.FileName)):
 		inherited, err := inherit(o.By)
-		return nil, cmp.Or(err, c.Apply(inherited.PolicyMapping()).Err())
+		perception := inherited.Perception() // for a clone to see as the run does
+		maps.DeleteFunc(perception, func(key string, _ any) bool { return slices.Contains(c.Given(), key) })
+		return nil, cmp.Or(err, c.Apply(inherited.PolicyMapping()).Err(), c.Apply(perception).Err())
 	}
 	names := slices.Concat(slices.Sorted(maps.Keys(scripts)), []string{randomOpponent, "me", byGame})
 	return nil, finding.Refuse(

@@ -9,9 +9,10 @@ import (
 )
 
 // suitImages gives a new run the defaults for what its groups see.
-func suitImages(c *config.Config, groups []env.Group) {
-	var pictures, grids, others bool
-	for _, g := range groups {
+func suitImages(c *config.Config, spec env.Spec) {
+	var pictures, grids bool
+	others := !spec.Alone // a group with no image may yet appear
+	for _, g := range spec.Groups {
 		own := c.ForGroup(g.Name)
 		images := algo.Images(own, g)
 		for _, im := range images {

@@ -31,7 +31,7 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 	}
 	var dir *rundir.Dir
 	result, err := withTrainingSession(ctx, &c, func(s *session) (results.Result, error) {
-		suitImages(&c, s.spec().Groups)
+		suitImages(&c, s.spec())
 		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
 			if dir, err = rundir.Create(o.Out, &c); err == nil {
 				dir.KeepExisting(pickleFiles)

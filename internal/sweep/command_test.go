@@ -39,6 +39,19 @@ func TestATrialIsTheRunThatTrainWouldMake(t *testing.T) {
 	}
 }
 
+func TestTrialsGetTheDefaultsThatSuitTheirWorld(t *testing.T) {
+	w := newWorkspace(t)
+	const common = " --steps 64 --set env.size=32 --set max_episode_steps=8 --set worlds=2"
+	// 8 epochs is the general default, and not that for pictures.
+	a := w.run(0, "sweep orchard --grid ppo.epochs=1,8 --episodes 1 --stop-at 50% --keep 0.99 --out s"+common)
+	w.run(0, "train orchard --set ppo.epochs=8 --out alone"+common)
+	if a.statuses() != "finished finished" || w.weights("alone") != w.weights("s/trials/2-seed1") {
+		t.Errorf("the trials are %s, or the weights differ from train's", a.statuses())
+	}
+	w.run(0, "resume s")
+	w.mentions(w.read("s/best.toml"), "hidden = []", "activation = 'relu'")
+}
+
 func TestTheVerdictSaysWhetherLeadersCanBeToldApart(t *testing.T) {
 	testutil.Heavy(t)
 	w := newWorkspace(t)

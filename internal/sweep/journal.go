@@ -23,6 +23,8 @@ type event struct {
 	Retry   bool     `json:"retry,omitempty"`
 	// Wrote gives the digests of files that the sweep has written, by name, so that an edit can be detected.
 	Wrote map[string]string `json:"wrote,omitempty"`
+	// Suited gives the defaults that suit some candidates' world.
+	Suited *suiting `json:"suited,omitempty"`
 }
 
 // noTrial is the trial of an event that is about the whole sweep.

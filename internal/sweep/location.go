@@ -16,7 +16,8 @@ func (s *Sweep) follow(settings config.Settings) {
 // configOf gives a candidate's settings, in TOML.
 func (s *Sweep) configOf(candidate int) string {
 	text := s.state.configs[candidate]
-	if followed, err := revise(text, s.follow); err == nil {
+	complete := func(settings config.Settings) { s.complete(candidate, settings) }
+	if followed, err := revise(text, complete); err == nil {
 		return followed
 	}
 	return text // whatever reads it says what is wrong

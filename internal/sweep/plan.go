@@ -33,6 +33,8 @@ type Plan struct {
 	// At each step in StopAt, the best fraction Keep of the candidates continue (successive halving).
 	StopAt []int64 `json:"stop_at,omitempty"`
 	Keep   float64 `json:"keep,omitempty"`
+	// Given lists the settings that somebody chose, for each kind of run.
+	Given map[string][]string `json:"given,omitempty"`
 
 	configs []string // each candidate's, in TOML
 }

@@ -39,7 +39,7 @@ func NewPlan(r Request, commands Commands) (*Plan, error) {
 	b := &planner{Request: r, newConfig: commands.NewConfig}
 	b.base, _ = b.newConfig(r.Environment, r.Settings) // its problems are also the candidates'
 	b.plan = &Plan{
-		Version: version, Environment: r.Environment, Keys: []string{},
+		Version: version, Environment: r.Environment, Keys: []string{}, Given: map[string][]string{},
 		Episodes: cmp.Or(r.Episodes, 100), EvalChanges: maps.Clone(r.EvalChanges),
 	}
 	grid := b.axes("--grid", r.Grid, parseGrid)
@@ -226,6 +226,7 @@ func (b *planner) addCandidates(grid []axis, choices []config.Settings) {
 			seen[text] = true
 			b.plan.Candidates = append(b.plan.Candidates, candidate)
 			b.plan.configs = append(b.plan.configs, text)
+			b.plan.Given[b.plan.kindOf(len(b.plan.Candidates)-1)] = c.Given()
 		}
 	}
 	b.plan.AgainstSelf, b.plan.MixedOpponents = opponents[policymap.SelfPlay], len(opponents) > 1

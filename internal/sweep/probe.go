@@ -9,17 +9,23 @@ import (
 
 // worldSettings are the settings that can only be checked once the world has been made.
 var worldSettings = []string{
-	"environment", "algo", "from", "opponent", "seat", "worlds", "agent_ids", "net", "env", "groups",
+	"environment", "algo", "from", "opponent", "seat", "worlds", "agent_ids", "net", "image", "env", "groups",
 	"python", "godot", "dqn.buffer", "sac.buffer", "guard.memory_gb",
 }
 
 // worldKeys are the settings that vary, and are among worldSettings.
-func (s *state) worldKeys() []string {
-	return slices.DeleteFunc(slices.Clone(s.Keys), func(key string) bool { return !isAmong(key, worldSettings) })
+func (p *Plan) worldKeys() []string {
+	return slices.DeleteFunc(slices.Clone(p.Keys), func(key string) bool { return !isAmong(key, worldSettings) })
+}
+
+// kindOf is the same for candidates that one probe serves.
+func (p *Plan) kindOf(candidate int) string {
+	return Describe(p.worldKeys(), p.Candidates[candidate].Settings)
 }
 
 func (d *driver) probeOf(candidate int) Job {
-	return Job{Config: d.configOf(candidate), Changes: d.Changes, Probe: true, Concurrent: 1}
+	given := d.state.Given[d.state.kindOf(candidate)]
+	return Job{Config: d.configOf(candidate), Changes: d.Changes, Probe: true, Given: given, Concurrent: 1}
 }
 
 // isRefusedNow reports whether a trial's kind of run is refused, although it was not when the sweep began.
@@ -48,10 +54,12 @@ func (d *driver) probe(ctx context.Context) error {
 			trials = append(trials, i*len(s.Seeds))
 		}
 	}
+	suited := map[int]map[string]string{}
 	d.probing = true
 	d.each(ctx, trials, func(trial int) Job {
 		return d.probeOf(s.candidateOf(trial))
 	}, func(trial int, o Outcome, moved bool) {
+		suited[trial] = o.Suited
 		if o.Refused && !moved {
 			refusals[trial] = o.Error
 		}
@@ -66,5 +74,9 @@ func (d *driver) probe(ctx context.Context) error {
 			wrong.add("with " + Describe(keys, s.Candidates[s.candidateOf(trial)].Settings) + ": " + text)
 		}
 	}
-	return cmp.Or(wrong.err(), ctx.Err())
+	err := cmp.Or(wrong.err(), ctx.Err())
+	for i := 0; i < len(trials) && err == nil; i++ {
+		err = d.suit(s.candidateOf(trials[i]), suited[trials[i]])
+	}
+	return err
 }

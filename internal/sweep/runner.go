@@ -34,6 +34,8 @@ type Job struct {
 	EvalChanges map[string]string `json:"eval_changes,omitempty"`
 	// Probe asks only whether the run would be refused. It has no folder, and leaves nothing.
 	Probe bool `json:"probe,omitempty"`
+	// Given, in a probe, lists the settings that somebody chose. The run may change the rest to suit its world.
+	Given []string `json:"given,omitempty"`
 	// Concurrent is how many jobs run at once, counting this one, for sharing out the cores.
 	Concurrent int `json:"abreast"`
 
@@ -70,6 +72,8 @@ const (
 
 // Outcome is what came of a job.
 type Outcome struct {
+	// Suited, from a probe, is the settings that its run changed.
+	Suited map[string]string `json:"suited,omitempty"`
 	// Status is Paused or Finished, with a score; or else Stopped or Interrupted.
 	Status   Status            `json:"status"`
 	Steps    int64             `json:"steps"`

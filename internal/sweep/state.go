@@ -13,12 +13,14 @@ type state struct {
 	busy    []bool      // a job has begun, and has no outcome
 	// wrote has the digests that each of the sweep's files has had.
 	wrote map[string]map[string]bool
+	// suited holds the defaults that a probe has changed, by candidate.
+	suited map[int]map[string]string
 }
 
 func newState(p *Plan) *state {
 	return &state{
 		Plan: p, history: make([][]Outcome, p.trials()), busy: make([]bool, p.trials()),
-		wrote: map[string]map[string]bool{},
+		wrote: map[string]map[string]bool{}, suited: map[int]map[string]string{},
 	}
 }
 
@@ -29,6 +31,11 @@ func (s *state) apply(e event) {
 			s.wrote[name] = map[string]bool{}
 		}
 		s.wrote[name][digest] = true
+	}
+	if e.Suited != nil {
+		for _, candidate := range e.Suited.Candidates {
+			s.suited[candidate] = e.Suited.Settings
+		}
 	}
 	if e.Trial < 0 || e.Trial >= s.trials() {
 		return

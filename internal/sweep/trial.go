@@ -230,8 +230,17 @@ func (t *trial) probe(ctx context.Context, c config.Config) Outcome {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	if t.Given != nil {
+		given := typed(t.Changes)
+		for _, key := range t.Given {
+			given[key] = nil
+		}
+		c.NoteGiven(given)
+	}
 	_, err = t.Train(ctx, c, scratch, func(results.Progress) { stop() })
-	return failed(err)
+	o := failed(err)
+	o.Suited = suitedIn(scratch, &c)
+	return o
 }
 
 // failed is the outcome that goes with an error, which may be nil.

@@ -190,7 +190,7 @@ func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, sa
 	if !g.controller.Policy.Design.SameNetwork(p.Design) {
 		return finding.Refuse(
 			fmt.Sprintf("the settings call for another network than group %s has trained", p.Design.Name),
-			"Change algo, net, normalize and dqn.duelling in "+rundir.ConfigFile+
+			"Change algo, net, image, normalize and dqn.duelling in "+rundir.ConfigFile+
 				" back to what they were, or start a new run.")
 	}
 	t.groups.inherit(g, p.Design)

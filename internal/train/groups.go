@@ -141,6 +141,9 @@ func (s *groupSet) add(spaces env.Group, source *Source, before placement.Choice
 // newGroup makes a group's learner, if it fits in memory, on the device that suits it.
 func (s *groupSet) newGroup(spaces env.Group, before placement.Choice) (*group, error) {
 	c := s.config.ForGroup(spaces.Name)
+	if err := checkImages(c, spaces); err != nil {
+		return nil, err
+	}
 	g := &group{config: c, schedule: new(algo.NewSchedule(c.Steps))}
 	setup := algo.Setup{
 		Config:    c,
@@ -160,6 +163,9 @@ func (s *groupSet) newGroup(spaces env.Group, before placement.Choice) (*group, 
 	}
 	if err == nil {
 		g.learner, err = a.make(setup)
+	}
+	if err == nil {
+		err = checkImageNetwork(g.learner.Policy().Design)
 	}
 	return g, err
 }

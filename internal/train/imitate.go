@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
@@ -10,7 +11,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
-	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
@@ -41,56 +41,40 @@ func NewImitator(c *config.Config, rt runner.Runtime, start Start, r *recording.
 	}
 	im := &Imitator{trainer: t}
 	for _, s := range r.Groups {
-		lives, steps := segmentsOf(r, s)
-		if lives == nil {
+		if !slices.ContainsFunc(r.Lives, func(l recording.Life) bool { return l.Group == s.Name }) {
 			continue
 		}
-		floats := float64(steps) * float64(s.Inputs.Size+c.ForGroup(s.Name).Net.Memory)
-		need := algo.Need{Bytes: 4 * 3 * floats, What: "recorded steps", Cure: "fewer episodes"}
-		err := t.groups.budget.Admit(s.Name, []algo.Need{need}, c.Guard.MemoryGB)
-		if err == nil {
-			_, err = t.groups.controllerFor(s.Group)
-		}
-		if err != nil {
-			return nil, err
-		}
-		g := t.groups.find(s.Name)
-		g.noteMasks(lives)
-		g.health.AssumeImproved() // a run that starts from it may have nothing left to learn
-		cloner, err := ppo.NewCloner(g.learner.(*ppo.Learner), lives, rt.Kernels, start.Own != nil)
+		cloner, err := t.newCloner(r, s, start.Own != nil)
 		if err != nil {
 			return nil, err
 		}
 		im.cloners = append(im.cloners, groupCloner{cloner, s.Name})
 	}
+	t.noteUnusedImageSettings()
 	if im.cloners == nil {
 		return nil, finding.Refuse("there is no whole life to imitate")
 	}
 	return im, nil
 }
 
-func segmentsOf(r *recording.Recording, s *schema.Schema) (lives []*trajectory.Segment, steps int) {
-	heads, words := s.Heads.Size(), s.Heads.MaskWords()
-	for i, l := range r.Lives {
-		if l.Group != s.Name {
-			continue
-		}
-		n := len(l.Reward)
-		segment := &trajectory.Segment{
-			Obs:     l.Obs,
-			Mask:    make([]uint32, n*words),
-			Action:  make([]float32, n*heads),
-			Reward:  l.Reward,
-			Episode: i + 1,
-		}
-		for step := range n {
-			schema.PackMask(segment.Mask[step*words:][:words], l.Legal[step*s.MaskSize:][:s.MaskSize])
-			s.FromWorld(segment.Action[step*heads:], l.Action[step*heads:])
-		}
-		lives = append(lives, segment)
-		steps += n
+// newCloner makes a recorded group's learner, and gives it the group's lives.
+func (t *Trainer) newCloner(r *recording.Recording, s *schema.Schema, resumed bool) (*ppo.Cloner, error) {
+	controller, err := t.groups.controllerFor(s.Group)
+	if err != nil {
+		return nil, err
 	}
-	return lives, steps
+	shown := demonstrations{recording: r, recorded: s, policy: controller.Policy}
+	if err := t.groups.budget.Admit(s.Name, []algo.Need{shown.need()}, t.config.Guard.MemoryGB); err != nil {
+		return nil, err
+	}
+	lives, images, err := shown.prepare()
+	if err != nil {
+		return nil, err
+	}
+	g := t.groups.find(s.Name)
+	g.noteMasks(lives)
+	g.health.AssumeImproved() // a run that starts from it may have nothing left to learn
+	return ppo.NewCloner(g.learner.(*ppo.Learner), lives, images, t.Kernels, resumed)
 }
 
 // Run learns until the epochs are done, ctx ends or a fault stops it, and saves in every case.

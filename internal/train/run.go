@@ -103,6 +103,7 @@ func (t *Trainer) finish(err error) error {
 	}
 	if err == nil {
 		t.noteUnusedGroups()
+		t.noteUnusedImageSettings()
 		t.collector.NoteEndless()
 	}
 	t.publishScores()

@@ -30,7 +30,7 @@ func (s *groupSet) adopt(g *group, source *Source, run string) error {
 	if !own.SameNetwork(p.Design) {
 		return finding.Refuse(
 			fmt.Sprintf("group %s cannot start from %s, whose network is of another kind", own.Name, run),
-			"Give it that run's algo, net, normalize and dqn.duelling settings.")
+			"Give it that run's algo, net, image, normalize and dqn.duelling settings.")
 	}
 	s.inherit(g, p.Design)
 	// Whether a policy needs a mask is up to the world that it is about to learn in.

@@ -115,6 +115,9 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 	if len(t.groups.list()) > 0 && len(t.groups.learners()) == 0 {
 		return nil, finding.Refuse("every group is frozen, so there is nothing to train")
 	}
+	if spec.Alone { // no other group is to come
+		t.noteUnusedImageSettings()
+	}
 	if t.remote != nil {
 		t.collector = t.remote
 		t.remote.Serve(Learner{t})

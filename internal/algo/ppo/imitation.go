@@ -9,6 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/onpolicy"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
@@ -42,12 +43,19 @@ type Cloner struct {
 	actor               *model.Actor
 }
 
-// NewCloner takes whole lives, with no row to bootstrap from. It goes on from where the learner's checkpoint was.
-func NewCloner(l *Learner, lives []*trajectory.Segment, kernels *kernel.Set, resumed bool) (c *Cloner, err error) {
+// NewCloner takes whole lives, with no row to bootstrap from. Their images come apart from them, end to end, and are
+// kept without a copy. It goes on from where the learner's checkpoint was.
+func NewCloner(
+	l *Learner, lives []*trajectory.Segment, images []byte, kernels *kernel.Set, resumed bool,
+) (c *Cloner, err error) {
 	c = &Cloner{Learner: l, lives: lives, latest: model.New(l.Policy().Design)}
 	for _, s := range lives {
 		s.Ending = env.Terminated
 		s.Memory = make([]float32, s.Len()*l.Policy().Design.Memory)
+	}
+	l.Table.Image = images
+	if sent, onCPU := l.Sent.Image.(*cpu.Buffer[uint32]); onCPU {
+		sent.Data = compute.Words(images)
 	}
 	l.Fill(lives)
 	c.split()
@@ -113,8 +121,11 @@ func (c *Cloner) imitationLoss(learn bool) *graph.Graph {
 
 // Progress gives the epochs that are done, those that there are to be, and the steps in each.
 func (c *Cloner) Progress() (done, all, steps int) {
-	const enoughGradients = 20_000
 	const minEpochs, maxEpochs = 10, 500
+	enoughGradients := 20_000
+	if len(c.Table.Image) > 0 { // each costs far more, and a large network soon knows its steps by heart
+		enoughGradients = 2000
+	}
 	defaultEpochs := min(max(enoughGradients/c.Minibatches(), minEpochs), maxEpochs)
 	return c.Cloning.Epochs, cmp.Or(c.Config.Imitate.Epochs, defaultEpochs), len(c.training)
 }

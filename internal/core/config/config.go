@@ -255,7 +255,8 @@ type SAC struct {
 type Imitate struct {
 	// The recordings that the run imitates. The imitate command sets this.
 	Recordings []string `toml:"recordings" fixed:""`
-	// The number of passes over the recordings. 0 means enough for 20,000 gradient steps, but from 10 to 500.
+	// The number of passes over the recordings. 0 means enough for 20,000 gradient steps, or 2,000 with images,
+	// but from 10 to 500.
 	Epochs int `toml:"epochs" range:"0,1e6"`
 	// The validation fraction: the share of the recordings that is scored and not learned from. The weights that
 	// score best on it are kept.

@@ -48,6 +48,20 @@ func isPolicyMapping(name string) bool { return name == "agents" || name == "age
 // PolicyMapping picks the settings that say which policy each agent uses, and whether it observes its own id.
 func (s Settings) PolicyMapping() Settings { return s.pick(isPolicyMapping) }
 
+// Perception picks action_repeat and the image settings, where the run's are not the defaults.
+func (s Settings) Perception() Settings {
+	defaults := Defaults(DefaultAlgo)
+	picked := Settings{}
+	for _, setting := range All {
+		value, known := s[setting.Key]
+		isPerception := setting.Key == "action_repeat" || strings.HasPrefix(setting.Key, "image.")
+		if known && isPerception && Format(value) != Format(setting.Value(&defaults)) {
+			picked[setting.Key] = value
+		}
+	}
+	return picked
+}
+
 var worldSections = []string{
 	"environment", "env", "python", "godot", "opponent", "max_episode_steps", "endless", "reseed",
 }

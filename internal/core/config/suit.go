@@ -13,6 +13,9 @@ func (c *Config) NoteGiven(chosen ...Settings) {
 	}
 }
 
+// Given lists the settings that [Config.Suit] leaves as they are, whatever their values.
+func (c *Config) Given() []string { return slices.Compact(slices.Sorted(slices.Values(c.given))) }
+
 // Suit changes a new run's defaults to those that suit what its world has turned out to be. It leaves any setting
 // that somebody has chosen, or that is no longer at its default. Of two suggestions for one setting, the first is taken.
 func (c *Config) Suit(suggested Settings) {

@@ -124,6 +124,9 @@ func Parse(source string, text []byte) (Settings, error) {
 	if settings.isComplete() && settings["python.normalizers"] == nil {
 		settings["python.normalizers"] = "keep"
 	}
+	if settings.isComplete() {
+		settings = settings.withEncoder()
+	}
 	return settings, nil
 }
 

@@ -32,6 +32,7 @@ const (
 	headerChunk = 1 + iota
 	groupChunk
 	lifeChunk
+	compressedLifeChunk
 )
 
 var little = binary.LittleEndian
@@ -45,10 +46,14 @@ type Header struct {
 
 // Life is one agent's steps, with a row of each slice for each. Actions are in the world's units.
 type Life struct {
-	Group               string
+	Group string
+	// Obs may be given whole, or by [Life.Observe]. With images, it can be read only by [Life.EachObservation].
 	Obs, Action, Reward []float32
 	Legal               []bool
 	Ending              env.Ending
+
+	compressed []byte // takes the place of Obs
+	latest     []byte // the observation that was compressed last
 }
 
 // Recording is lives that have been checked against their groups.
@@ -89,28 +94,37 @@ func (r *Recording) Add(l Life) error {
 		l.Legal = slices.Repeat([]bool{true}, steps*s.MaskSize)
 	}
 	where := fmt.Sprintf("life %d", len(r.Lives)+1)
-	if len(l.Obs) != steps*inputs || len(l.Action) != steps*heads || len(l.Legal) != steps*s.MaskSize {
+	obsFit := l.compressed != nil || len(l.Obs) == steps*inputs
+	if !obsFit || len(l.Action) != steps*heads || len(l.Legal) != steps*s.MaskSize {
 		return fmt.Errorf("%s does not have %d values in each observation and %d in each action, as group %s has",
 			where, inputs, heads, s.Name)
 	}
-	for step := range steps {
-		obs := l.Obs[step*inputs:][:inputs]
+	if err := l.check(s); err != nil {
+		return fmt.Errorf("%s, %w", where, err)
+	}
+	if steps > 0 {
+		r.Lives = append(r.Lives, l.compact(s))
+	}
+	return nil
+}
+
+// check finds the first step that cannot be learned from.
+func (l Life) check(s *schema.Schema) error {
+	heads := s.Heads.Size()
+	return l.EachObservation(s, func(step int, obs []float32) error {
 		if i := s.Unusable(obs); i >= 0 {
 			value := float64(obs[i])
-			problem := fmt.Sprintf("%s, step %d: observation %s is %s", where, step, s.InputName(i), schema.Number(value))
+			problem := fmt.Sprintf("step %d: observation %s is %s", step, s.InputName(i), schema.Number(value))
 			if !math.IsNaN(value) && !math.IsInf(value, 0) {
 				problem += ", but " + s.Flaw(i)
 			}
 			return errors.New(problem)
 		}
 		if wrong := s.Misplayed(l.Action[step*heads:][:heads], l.Legal[step*s.MaskSize:]); wrong != "" {
-			return fmt.Errorf("%s, step %d: it took %s", where, step, wrong)
+			return fmt.Errorf("step %d: it took %s", step, wrong)
 		}
-	}
-	if steps > 0 {
-		r.Lives = append(r.Lives, l)
-	}
-	return nil
+		return nil
+	})
 }
 
 // Merge adds another recording's groups and lives.
@@ -198,8 +212,8 @@ func (r *Recording) readChunk(kind byte, body []byte) error {
 			return err
 		}
 		return r.Declare(g)
-	case lifeChunk:
-		return r.readLife(body)
+	case lifeChunk, compressedLifeChunk:
+		return r.readLife(body, kind == compressedLifeChunk)
 	}
 	return nil // a later release's, which this one can do without
 }
@@ -209,7 +223,7 @@ type lifeHead struct {
 	Ending       env.Ending
 }
 
-func (r *Recording) readLife(body []byte) error {
+func (r *Recording) readLife(body []byte, compressed bool) error {
 	var head lifeHead
 	used, err := binary.Decode(body, little, &head)
 	if err != nil || int64(head.Group) >= int64(len(r.Groups)) {
@@ -217,21 +231,29 @@ func (r *Recording) readLife(body []byte) error {
 	}
 	s, steps := r.Groups[head.Group], int(head.Steps)
 	body = body[used:]
-	if len(body) != steps*(4*(s.Inputs.Size+s.Heads.Size()+1)+s.MaskSize) {
+	inputs := s.Inputs.Size
+	if compressed {
+		inputs = 0
+	}
+	plain := steps * (4*(inputs+s.Heads.Size()+1) + s.MaskSize)
+	if len(body) < plain || compressed != (len(body) > plain) {
 		return fmt.Errorf("life %d has %d bytes, which is not %d steps of group %s",
 			len(r.Lives)+1, len(body), steps, s.Name)
 	}
 	l := Life{
 		Group:  s.Name,
-		Obs:    make([]float32, steps*s.Inputs.Size),
+		Obs:    make([]float32, steps*inputs),
 		Action: make([]float32, steps*s.Heads.Size()),
 		Reward: make([]float32, steps),
 		Legal:  make([]bool, steps*s.MaskSize),
 		Ending: head.Ending,
 	}
 	for _, part := range []any{l.Obs, l.Action, l.Reward, l.Legal} {
-		used, _ = binary.Decode(body, little, part) // the length is known to fit
+		used, _ = binary.Decode(body[:binary.Size(part)], little, part) // the length is known to fit
 		body = body[used:]
+	}
+	if compressed {
+		l.compressed = bytes.Clone(body)
 	}
 	return r.Add(l)
 }
@@ -257,6 +279,9 @@ func (r *Recording) opening() []byte {
 func (r *Recording) lifeChunk(l Life) []byte {
 	group := slices.Index(r.Groups, r.Group(l.Group))
 	head := lifeHead{Group: uint32(group), Steps: uint32(len(l.Reward)), Ending: l.Ending}
+	if l = l.compact(r.Groups[group]); l.compressed != nil {
+		return chunk(compressedLifeChunk, head, l.Action, l.Reward, l.Legal, l.compressed)
+	}
 	return chunk(lifeChunk, head, l.Obs, l.Action, l.Reward, l.Legal)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
@@ -44,6 +45,9 @@ func Record(ctx context.Context, c *config.Config, rt runner.Runtime, o RecordOp
 		controller.Name, controller.Title = g.Name, player.Name
 		controller.Noise = float32(o.Noise)
 		controller.Schema = schema.New(g)
+		if controller.Policy != nil {
+			controller.Schema = preprocess.New(g, controller.Policy.Design.Images).Schema
+		}
 		return rec.track(&controller)
 	}}
 	return actors.score(ctx, c, rt, Options{Episodes: o.Episodes}, rec)
@@ -72,7 +76,7 @@ func newRecorder(file *recording.Writer, progress func(results.Progress)) *recor
 func (r *recorder) track(controller *rollout.Controller) (*rollout.Controller, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	controller.Learns = true
+	controller.Learns, controller.Verbatim = true, true
 	return controller, r.file.Check(controller.Schema.World.Group)
 }
 
@@ -108,7 +112,7 @@ func (r *recorder) add(controllers []*rollout.Controller) error {
 	for _, controller := range controllers {
 		for _, s := range controller.Batch.Segments {
 			if r.open[s.Life] == nil {
-				r.open[s.Life] = &openLife{recording.Life{Group: controller.Schema.Name}, controller.Schema}
+				r.open[s.Life] = &openLife{recording.Life{Group: controller.Schema.Name}, controller.Schema.World}
 			}
 			r.open[s.Life].extend(s)
 			if s.Ending != env.Running {
@@ -123,9 +127,10 @@ func (r *recorder) add(controllers []*rollout.Controller) error {
 
 func (l *openLife) extend(s *trajectory.Segment) {
 	heads, words := l.schema.Heads.Size(), l.schema.Heads.MaskWords()
-	l.Obs = append(l.Obs, s.Obs[:s.Len()*l.schema.Inputs.Size]...)
+	inputs := l.schema.Inputs.Size
 	l.Reward = append(l.Reward, s.Reward...)
 	for step := range s.Len() {
+		l.Observe(l.schema, s.Obs[step*inputs:][:inputs])
 		l.Legal = schema.UnpackMask(l.Legal, s.Mask[step*words:], l.schema.MaskSize)
 		l.Action = append(l.Action, make([]float32, heads)...)
 		l.schema.ToWorld(l.Action[len(l.Action)-heads:], s.Action[step*heads:])
