@@ -81,6 +81,9 @@ func (*cFile) Epsilon() float32 { return compute.LayerNormEpsilon }
 type cPart struct {
 	Macro string
 	At    int
+	// Bytes, for an image of those, is their number, which has a macro too.
+	BytesMacro string
+	Bytes      int
 	Port
 }
 
@@ -103,7 +106,8 @@ func writeC(n *network, o Options) (File, error) {
 	c.Identity = crc32.ChecksumIEEE(appendValues([]byte(o.FileName), n.values))
 
 	// The template is written with the prefix "policy", so that it reads as C.
-	source := strings.NewReplacer("policy_", prefix+"_", "POLICY_", strings.ToUpper(prefix)+"_").Replace(cTemplate)
+	rename := strings.NewReplacer("policy_", prefix+"_", "POLICY_", strings.ToUpper(prefix)+"_")
+	source := rename.Replace(strings.TrimSpace(cImagesTemplate) + cTemplate)
 	functions := template.FuncMap{"float": cFloat, "floats": cFloats, "remark": cRemark}
 	t, err := template.New("").Funcs(functions).Parse(source)
 	if err != nil {
@@ -125,6 +129,10 @@ func writeC(n *network, o Options) (File, error) {
 		const meaning = "zeros at an agent's birth; each call moves it on"
 		file.Inputs = append(file.Inputs, Port{"actor.memory", "float", []int{n.Memory()}, meaning})
 	}
+	if n.Repeats() || n.KeepsFrames() {
+		meaning := "keeps an agent's " + n.describeCarried() + "; zeros at its birth"
+		file.Inputs = append(file.Inputs, Port{"actor", prefix + "_actor", []int{}, meaning})
+	}
 	if n.MaskSize > 0 {
 		meaning := "0 forbids an option; NULL allows all"
 		if n.Masked {
@@ -138,7 +146,7 @@ func writeC(n *network, o Options) (File, error) {
 // Arguments are those of the simplest call that can act.
 func (c *cFile) Arguments() string {
 	actor, mask := "NULL", "NULL"
-	if c.Memory() > 0 {
+	if c.Remembers() {
 		actor = "&actor"
 	}
 	if c.Masked {
@@ -149,8 +157,14 @@ func (c *cFile) Arguments() string {
 
 func (c *cFile) usage(prefix string) string {
 	text := fmt.Sprintf("Call %s_act(%s)", prefix, c.Arguments())
-	if c.Memory() > 0 {
+	if c.Remembers() {
 		text += fmt.Sprintf(", with a %s_actor for each agent, zeroed at its birth", prefix)
+	}
+	if c.Repeats() {
+		text += ". " + c.describeRepeat()
+	}
+	if i := slices.IndexFunc(c.Fields, func(p cPart) bool { return p.Bytes > 0 }); i >= 0 {
+		text += fmt.Sprintf(". Give an image with memcpy(obs + %s, pixels, %s)", c.Fields[i].Macro, c.Fields[i].BytesMacro)
 	}
 	if c.HasText() {
 		text += fmt.Sprintf(". Fill a text with %s_encode_text", prefix)
@@ -165,21 +179,25 @@ func newCFile(n *network, prefix string) *cFile {
 		Numbers: n.values, ActionValues: slices.Concat(n.actionValues()...),
 	}
 	at := 0
-	for i, name := range macroNames(each(n.Observation, func(f env.Field) string { return f.Name })) {
-		f := n.Observation[i]
+	for i, name := range macroNames(each(n.World.Observation, func(f env.Field) string { return f.Name })) {
+		f := n.World.Observation[i]
 		shape := append([]int{}, f.Shape...)
 		if f.HasElements() {
 			shape = []int{f.Size()}
 		}
-		port := Port{f.Name, "float", shape, describeField(f)}
-		c.Fields = append(c.Fields, cPart{macroPrefix + "_OBS_AT_" + name, at, port})
+		part := cPart{Macro: macroPrefix + "_OBS_AT_" + name, At: at, Port: Port{f.Name, "float", shape, describeField(f)}}
+		if f.Kind == env.KindImage {
+			part.Type = "unsigned char"
+			part.BytesMacro, part.Bytes = macroPrefix+"_OBS_BYTES_"+name, byteCount(f)
+		}
+		c.Fields = append(c.Fields, part)
 		at += f.Size()
 	}
 	at = 0
 	for i, name := range macroNames(each(n.Action, func(h env.Head) string { return h.Name })) {
 		h := n.Action[i]
 		port := Port{h.Name, "float", append([]int{}, h.Shape...), describeHead(h)}
-		c.Actions = append(c.Actions, cPart{macroPrefix + "_ACTION_AT_" + name, at, port})
+		c.Actions = append(c.Actions, cPart{Macro: macroPrefix + "_ACTION_AT_" + name, At: at, Port: port})
 		at += h.Size()
 	}
 	return c

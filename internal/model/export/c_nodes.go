@@ -19,6 +19,8 @@ type cPass struct {
 	Arrays []int
 	// Helpers holds the names of the template's functions and tables that the statements use.
 	Helpers map[string]bool
+	// Statements is the code. Checks is that for an observation at which an action is only repeated.
+	Statements, Checks string
 	// Output and NextMemory are the arrays that hold those at the end.
 	Output, NextMemory string
 
@@ -38,17 +40,58 @@ func (piece cPiece) String() string { return fmt.Sprint("x", piece.array) }
 func newCPass(n *network, prefix string) *cPass {
 	c := &cPass{network: n, prefix: prefix, Helpers: map[string]bool{}, results: make([][]cPiece, len(n.nodes))}
 	c.findLastUses()
+	c.notePreparation()
 	for x := range n.all {
 		c.results[x.number] = c.write(x)
 	}
 	c.Output = c.own(len(n.nodes), n.output().number).String()
 	c.Helpers["exp"] = c.Helpers["pool"] || n.Squashed
 	c.Helpers["tanh"] = c.Helpers["tanh"] || n.Squashed || n.Memory() > 0
+	c.Statements = c.takeLines()
+	if n.Repeats() {
+		c.checkAlone()
+		c.Checks = c.takeLines()
+	}
 	return c
 }
 
-// Statements is the code.
-func (c *cPass) Statements() string { return strings.Join(c.lines, "") }
+func (c *cPass) takeLines() string {
+	code := strings.Join(c.lines, "")
+	c.lines = nil
+	return code
+}
+
+// checkAlone refuses the categories and counts that the nodes would, without computing anything.
+func (c *cPass) checkAlone() {
+	check := func(reader int, from string) {
+		if c.Helpers[fmt.Sprint("categories", reader)] {
+			c.addCategories(cPiece{}, block{Rows: 1}, reader, from) // with no columns, it adds nothing
+		}
+	}
+	c.indent = "    "
+	check(0, "obs")
+	for x := range c.all {
+		if x.Op != nn.Attention {
+			continue
+		}
+		c.eachElement(c.Inputs.Sets[x.Set], func() {
+			c.line("(void)element;")
+			check(x.Set+1, "element")
+		})
+	}
+}
+
+// eachElement writes a loop over those of a set.
+func (c *cPass) eachElement(set compute.Set, body func()) {
+	outer := c.indent
+	c.line("if (!policy_is_whole(obs[%d], 0.0f, %d.0f)) return POLICY_BAD_COUNT;", set.At, set.MaxElements)
+	c.line("for (int i = 0; i < (int)obs[%d]; i++) {", set.At)
+	c.indent += "    "
+	c.line("const float *element = obs + %d + i * %d;", set.At+1, set.Element.Size)
+	body()
+	c.indent = outer
+	c.line("}")
+}
 
 func (c *cPass) findLastUses() {
 	c.lastUse = make([]int, len(c.nodes))
@@ -127,6 +170,12 @@ func (c *cPass) write(x *node) []cPiece {
 		return slices.Concat(each(x.Inputs, func(input int) []cPiece { return c.results[input] })...)
 	case nn.Linear:
 		out = c.linear(x)
+	case nn.Image:
+		out = c.image(x)
+	case nn.Conv:
+		out = c.conv(x)
+	case nn.MaxPool:
+		out = c.maxPool(x)
 	case nn.LayerNorm:
 		out = c.own(x.number, x.Inputs[0])
 		c.Helpers["layer_norm"] = true
@@ -170,7 +219,7 @@ func (c *cPass) linear(x *node) cPiece {
 			if piece.array < 0 {
 				c.addFloats(out, rows, c.Plain, "obs")
 			} else {
-				c.line("policy_multiply(%s, %s, w + %d, %d, %d);", out, piece, rows.At, rows.Rows, rows.Columns)
+				c.line(c.multiplier(x, rows)+"(%s, %s, w + %d, %d, %d);", out, piece, rows.At, rows.Rows, rows.Columns)
 			}
 			row += piece.width
 		}
@@ -212,18 +261,14 @@ func (c *cPass) attention(x *node) cPiece {
 	pool := c.zeros(x.number, x.number, 2*heads)
 	c.busyUntil[context.array] = x.number
 	c.Helpers["pool"] = true
-	c.line("if (!policy_is_whole(obs[%d], 0.0f, %d.0f)) return POLICY_BAD_COUNT;", set.At, set.MaxElements)
-	c.line("for (int i = 0; i < (int)obs[%d]; i++) {", set.At)
-	c.indent = "    "
-	c.line("const float *element = obs + %d + i * %d;", set.At+1, set.Element.Size)
-	c.line("memcpy(%s, %s, sizeof(float) * %d);", features, context, wholeBlocks(x.Width))
-	c.addCategories(features, x.tensors[1], x.Set+1, "element")
-	c.addFloats(features, x.tensors[0], x.elements, "element")
-	c.refuseOverflow(features)
-	c.activate(nn.Op(x.Activation), features)
-	c.line("policy_pool_in(%s, %s, %s, w + %d, %d);", out, pool, features, x.tensors[2].At, heads)
-	c.indent = ""
-	c.line("}")
+	c.eachElement(set, func() {
+		c.line("memcpy(%s, %s, sizeof(float) * %d);", features, context, wholeBlocks(x.Width))
+		c.addCategories(features, x.tensors[1], x.Set+1, "element")
+		c.addFloats(features, x.tensors[0], x.elements, "element")
+		c.refuseOverflow(features)
+		c.activate(nn.Op(x.Activation), features)
+		c.line("policy_pool_in(%s, %s, %s, w + %d, %d);", out, pool, features, x.tensors[2].At, heads)
+	})
 	return out
 }
 

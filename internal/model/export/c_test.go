@@ -55,7 +55,8 @@ func (c cProgram) run(inputs []input, args ...string) (statuses []int, actions [
 	c.t.Helper()
 	var stdin []byte
 	for _, in := range inputs {
-		stdin = must(binary.Append(must(binary.Append(stdin, binary.NativeEndian, in.obs)), binary.NativeEndian, in.legal))
+		stdin = append(stdin, env.Image("bits", len(in.obs), 1, 4).Pixels(in.obs)...) // an image's need not be numbers
+		stdin = must(binary.Append(stdin, binary.NativeEndian, in.legal))
 	}
 	var stderr strings.Builder
 	cmd := exec.Command(c.path, args...)

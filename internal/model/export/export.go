@@ -109,6 +109,8 @@ func describeField(f env.Field) string {
 	switch {
 	case f.Text:
 		return aText
+	case f.Kind == env.KindImage:
+		return describeBytes(f)
 	case f.Kind == env.KindFloats:
 		return "raw values"
 	case f.HasElements():
@@ -143,4 +145,23 @@ func bound(values []float32) string {
 		return fmt.Sprintf("%v...", values[:maxOptions])
 	}
 	return fmt.Sprint(values)
+}
+
+// describeCarried lists what an agent carries from step to step.
+func (n *network) describeCarried() string {
+	var parts []string
+	if n.Memory() > 0 {
+		parts = append(parts, "memory")
+	}
+	if n.KeepsFrames() {
+		parts = append(parts, "earlier frames")
+	}
+	if n.Repeats() {
+		parts = append(parts, "repeated action")
+	}
+	return strings.Join(parts, " and ")
+}
+
+func (n *network) describeRepeat() string {
+	return fmt.Sprintf("Give it every observation: it takes each action %d times by itself", n.Repeat())
 }

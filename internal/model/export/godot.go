@@ -28,9 +28,9 @@ func writeGodot(n *network, o Options) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	onlyObs := len(n.Observation) == 1 && n.Observation[0].Name == "obs"
+	onlyObs := len(n.World.Observation) == 1 && n.World.Observation[0].Name == "obs"
 	if !onlyObs && !version.FeedsEveryKey {
-		keys := strings.Join(each(n.Observation, func(f env.Field) string { return f.Name }), ", ")
+		keys := strings.Join(each(n.World.Observation, func(f env.Field) string { return f.Name }), ", ")
 		cause := fmt.Sprintf("group %s sees %s, and plugins from before May 2025 feed only the key obs", n.Name, keys)
 		return File{}, refuseVersion(version, cause)
 	}
@@ -51,7 +51,7 @@ func writeGodot(n *network, o Options) (File, error) {
 
 	g := &graph{names: names{godotOutput: true, godotStateIn: true, godotStateOut: true}}
 	fields := g.feedFromGodot(n)
-	scores, continuous, _ := g.forward(n, fields, "", o.Noise)
+	scores, continuous := g.forward(n, fields, &onnxMemory{graph: g}, o.Noise)
 	output := layout.build(g, n, scores, continuous, o.Noise > 0)
 	const meaning = "the heads below, which get_action_space() must declare in this order"
 	g.output(output, Port{godotOutput, "float32", []int{batch, len(layout.slots)}, meaning})
@@ -64,19 +64,25 @@ func writeGodot(n *network, o Options) (File, error) {
 
 // checkForGodot refuses what no version of the plugin can run.
 func checkForGodot(n *network) error {
-	if n.Memory() > 0 {
-		return fmt.Errorf("group %s has memory, which Godot's plugin cannot carry from step to step; "+
-			"the formats c and onnx can", n.Name)
+	for _, f := range n.World.Observation {
+		if f.Kind == env.KindImage || godotplugin.IsCamera(f.Name, f.Shape) {
+			return fmt.Errorf("group %s has the camera %s, which Godot's plugin cannot feed: its cameras give text, "+
+				"and it passes a model only arrays of floats; the formats c (in a GDExtension) and onnx take it", n.Name, f.Name)
+		}
+	}
+	if n.Repeats() {
+		return fmt.Errorf("group %s repeats each action, which Godot's plugin cannot carry from step to step; the formats "+
+			"c and onnx can, or train with action_repeat=1 and set Action Repeat on the Sync node", n.Name)
+	}
+	if n.Remembers() {
+		return fmt.Errorf("group %s has %s, which Godot's plugin cannot carry from step to step; "+
+			"the formats c and onnx can", n.Name, n.describeCarried())
 	}
 	keys := slices.Clone(n.Ignored)
-	for _, f := range n.Observation {
+	for _, f := range n.World.Observation {
 		if f.HasElements() {
 			return fmt.Errorf("group %s has the %s %s, which Godot's plugin cannot feed; "+
 				"the formats c and onnx take it", n.Name, f.Kind, f.Name)
-		}
-		if godotplugin.IsCamera(f.Name, f.Shape) {
-			return fmt.Errorf("group %s has the camera %s, which Godot's plugin cannot feed; "+
-				"the formats c and onnx take it", n.Name, f.Name)
 		}
 		keys = append(keys, f.Name)
 	}
@@ -150,7 +156,7 @@ func refuseOrder(n *network, v godotplugin.Version, heads []string) error {
 
 // feedFromGodot adds the graph's inputs, and gives the fields.
 func (g *graph) feedFromGodot(n *network) (fields []fieldTensors) {
-	for _, f := range n.Observation {
+	for _, f := range n.World.Observation {
 		g.input(Port{g.names.claim(f.Name), "float32", []int{batch, f.Size()}, describeField(f)})
 		fields = append(fields, fieldTensors{values: f.Name})
 	}

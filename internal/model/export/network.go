@@ -8,13 +8,17 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // network is what acting needs of a policy, without padding. Every format is written from it.
 type network struct {
+	// Schema is that of the fields that are not Pictures. Its World is that of them all.
 	*schema.Schema
-	design model.Design
+	Pipeline *preprocess.Pipeline
+	Pictures []picture
+	design   model.Design
 	// Values means that the outputs are DQN's values, and noise the chance of a random choice.
 	Values bool
 	// Squashed means that they are SAC's means and log standard deviations. Std then holds the bounds of those.
@@ -53,6 +57,7 @@ func newNetwork(p *model.Policy) *network {
 	d := p.Design
 	n := &network{Schema: p.Schema, design: d, Values: d.Kind == model.Values, Squashed: d.Kind == model.Squashed}
 	n.Masked = d.Masked
+	n.Pipeline, n.Pictures = p.Pipeline, picturesOf(p.Pipeline)
 	for i, needed := range d.Graph.Needed(model.ActorOutput, model.MemoryOutput) {
 		n.nodes = append(n.nodes, nil)
 		if needed {
@@ -140,8 +145,15 @@ func (n *network) hasField(is func(env.Field) bool) bool {
 	})
 }
 
-// Memory is the number of values that an agent carries from step to step.
+// Memory is the number of values that the GRU carries from step to step.
 func (n *network) Memory() int { return n.design.Memory }
+
+// Repeats reports whether each action is taken more than once, and Repeat how many times.
+func (n *network) Repeats() bool { return n.design.Repeat > 1 }
+func (n *network) Repeat() int   { return n.design.Repeat }
+
+// Remembers reports whether an agent carries anything from step to step.
+func (n *network) Remembers() bool { return n.Memory() > 0 || n.Repeats() || n.KeepsFrames() }
 
 // rows gives some of a block's.
 func (b block) rows(first, count int) block { return block{b.At + first*b.Columns, count, b.Columns} }

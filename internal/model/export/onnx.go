@@ -14,13 +14,20 @@ func writeONNX(n *network, o Options) File {
 	fieldPorts, headPorts := g.claimFields(n), g.claimHeads(n)
 	mask := Port{g.names.claim("mask"), "bool", []int{batch, n.MaskSize}, "true allows an option"}
 	var memory, nextMemory Port
-	if n.Memory() > 0 {
-		memory = Port{g.names.claim("memory"), "float32", []int{batch, n.Memory()}, "zeros at an agent's birth"}
+	if n.Remembers() {
+		memory = Port{g.names.claim("memory"), "float32", []int{batch, n.memorySize()}, "zeros at an agent's birth"}
 		nextMemory = Port{g.names.claim("next_memory"), "float32", memory.Shape, "the memory for its next step"}
+	}
+	if n.Repeats() || n.KeepsFrames() {
+		memory.Meaning += "; it holds its " + n.describeCarried()
 	}
 
 	fields := make([]fieldTensors, len(fieldPorts))
-	for i, f := range n.Observation {
+	for i, f := range n.World.Observation {
+		if f.Kind == env.KindImage {
+			fields[i].values = g.feed(fieldPorts[i][0], byteCount(f))
+			continue
+		}
 		if !f.HasElements() {
 			fields[i].values = g.feed(fieldPorts[i][0], f.Size())
 			continue
@@ -30,11 +37,14 @@ func writeONNX(n *network, o Options) File {
 		}
 		fields[i].count = g.feed(fieldPorts[i][len(f.Element)], 1)
 	}
-	scores, continuous, next := g.forward(n, fields, memory.Name, o.Noise)
-	if n.Memory() > 0 {
+	carried := &onnxMemory{graph: g, input: memory.Name, size: n.memorySize()}
+	scores, continuous := g.forward(n, fields, carried, o.Noise)
+	if n.Remembers() {
 		g.input(memory)
 	}
-	if n.MaskSize > 0 && o.Mask != MaskNone {
+	if n.MaskSize == 0 || o.Mask == MaskNone {
+		mask.Name = ""
+	} else {
 		if o.Mask != MaskRequired && !n.Masked { // a constant of an input's name is its default
 			mask.Meaning += "; may be left out"
 			g.constant(mask.Name, mask.Type, appendValues(nil, slices.Repeat([]bool{true}, n.MaskSize)), []int{1, n.MaskSize})
@@ -45,19 +55,29 @@ func writeONNX(n *network, o Options) File {
 		g.input(mask)
 		scores = g.op("Where", mask.Name, scores, g.scalar(-math.MaxFloat32))
 	}
-	for i, actionValues := range n.actionValues() {
-		var x string
+	heads := n.actionValues()
+	head := func(i int) string {
 		if n.Action[i].Kind == env.KindContinuous {
-			x = g.scaleToWorld(n, continuous, actionValues)
-		} else {
-			x = g.choose(scores, actionValues)
+			return g.scaleToWorld(n, continuous, heads[i])
 		}
-		if shape := n.Action[i].Shape; len(shape) != 1 {
-			x = g.reshape(x, shape...)
+		return g.choose(scores, heads[i])
+	}
+	next := ""
+	if n.Repeats() {
+		head, next = carried.repeat(n, head, mask.Name)
+		g.Usage = n.describeRepeat() + "."
+	}
+	for i, h := range n.Action {
+		x := head(i)
+		if len(h.Shape) != 1 {
+			x = g.reshape(x, h.Shape...)
 		}
 		g.output(x, headPorts[i])
 	}
-	if n.Memory() > 0 {
+	if n.Remembers() && !n.Repeats() {
+		next = g.join(carried.decided)
+	}
+	if n.Remembers() {
 		g.output(next, nextMemory)
 	}
 	return g.finish(n.Name)
@@ -81,16 +101,19 @@ func (g *graph) feed(p Port, size int) string {
 func (g *graph) claimFields(n *network) (ports [][]Port) {
 	claim := func(name string, f env.Field, outer ...int) Port {
 		p := Port{g.names.claim(name), "int64", slices.Concat([]int{batch}, outer, f.Shape), describeField(f)}
-		if f.Kind == env.KindFloats {
+		switch f.Kind {
+		case env.KindFloats:
 			p.Type = "float32"
+		case env.KindImage:
+			p.Type = "uint8"
 		}
 		if f.Text {
 			p.Meaning = textRecipe
 		}
 		return p
 	}
-	for _, f := range n.Observation {
-		if len(n.Observation) == 1 {
+	for _, f := range n.World.Observation {
+		if len(n.World.Observation) == 1 {
 			f.Name = "obs"
 		}
 		if !f.HasElements() {

@@ -3,14 +3,12 @@ package export
 import "slices"
 
 // forward runs the network on its fields. It gives the scores, of which each choice takes its
-// highest, the continuous actions, on a scale of -1 to 1, and the next memory. Any may be empty.
-func (g *graph) forward(
-	n *network, fields []fieldTensors, memory string, noise float32,
-) (scores, continuous, next string) {
-	x, next := g.run(n, fields, memory)
+// highest, and the continuous actions, on a scale of -1 to 1. Either may be empty.
+func (g *graph) forward(n *network, fields []fieldTensors, m *onnxMemory, noise float32) (scores, continuous string) {
+	x := g.run(n, fields, m)
 	switch {
 	case n.Squashed:
-		return "", g.squash(n, x, noise), next
+		return "", g.squash(n, x, noise)
 	case n.MaskSize == n.output().Width:
 		scores = x
 	case n.MaskSize == 0:
@@ -27,7 +25,7 @@ func (g *graph) forward(
 		stds := each(n.read(n.Std), func(std float32) float32 { return noise * std })
 		continuous = g.op("Add", continuous, g.op("Mul", g.op("RandomNormalLike", continuous), g.row(stds)))
 	}
-	return scores, continuous, next
+	return scores, continuous
 }
 
 func (g *graph) squash(n *network, out string, noise float32) string {

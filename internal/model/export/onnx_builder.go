@@ -28,7 +28,7 @@ func (m message) bytes(field protowire.Number, v []byte) message {
 func (m message) text(field protowire.Number, v string) message { return m.bytes(field, []byte(v)) }
 
 // The types of tensor, by ONNX's numbers.
-var elementTypes = map[string]int{"float32": 1, "int64": 7, "bool": 9}
+var elementTypes = map[string]int{"float32": 1, "uint8": 2, "int64": 7, "bool": 9}
 
 // batch stands for the first axis of a shape.
 const batch = -1
@@ -50,6 +50,14 @@ type attribute message
 
 func whole(name string, v int) attribute {
 	return attribute(message{}.text(1, name).number(3, v).number(20, 2))
+}
+
+func wholes(name string, values ...int) attribute {
+	m := message{}.text(1, name)
+	for _, v := range values {
+		m = m.number(8, v)
+	}
+	return attribute(m.number(20, 7))
 }
 
 func fraction(name string, v float32) attribute {
@@ -111,8 +119,14 @@ func (g *graph) reshape(x string, shape ...int) string {
 }
 
 // sum adds up along the axis after the batch.
-func (g *graph) sum(x string) string {
-	return g.opWith("ReduceSum", []string{x, g.ints([]int{1}, 1)}, whole("keepdims", 0))
+func (g *graph) sum(x string) string { return g.sumAlong(x, 1) }
+
+func (g *graph) sumAlong(x string, axis int) string {
+	return g.opWith("ReduceSum", []string{x, g.ints([]int{axis}, 1)}, whole("keepdims", 0))
+}
+
+func (g *graph) transpose(x string, axes ...int) string {
+	return g.opWith("Transpose", []string{x}, wholes("perm", axes...))
 }
 
 // join leaves out the parts that are empty, and is empty if all are.

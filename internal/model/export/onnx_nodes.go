@@ -25,27 +25,51 @@ type onnxPass struct {
 	*network
 	plain  encoded
 	sets   []fieldTensors
+	images []string
 	memory string
 }
 
-// run gives the network's output, and the memory after the step.
-func (g *graph) run(n *network, fields []fieldTensors, memory string) (out, next string) {
-	p := onnxPass{graph: g, network: n, memory: memory}
-	p.plain = p.encode(n.Plain, fields)
-	p.sets = slices.DeleteFunc(slices.Clone(fields), func(f fieldTensors) bool { return f.count == "" })
-	results := make([]string, len(n.nodes))
-	for x := range n.all {
-		results[x.number] = p.write(x, each(x.Inputs, func(input int) string { return results[input] }))
-		if x.Op == nn.GRU {
-			next = results[x.number]
+// run gives the network's output, from the world's fields. It moves on the memory's frames and its GRU.
+func (g *graph) run(n *network, fields []fieldTensors, memory *onnxMemory) string {
+	p := onnxPass{graph: g, network: n}
+	var rest []fieldTensors
+	for i, f := range fields {
+		if n.isPicture(i) {
+			p.images = append(p.images, memory.stack(n.Pictures[len(p.images)], f.values))
+		} else {
+			rest = append(rest, f)
 		}
 	}
-	return results[n.output().number], next
+	p.memory = memory.take(n.Memory())
+	p.plain = p.encode(n.Plain, rest)
+	p.sets = slices.DeleteFunc(rest, func(f fieldTensors) bool { return f.count == "" })
+	results := make([]onnxValue, len(n.nodes))
+	for x := range n.all {
+		results[x.number] = p.write(x, each(x.Inputs, func(input int) onnxValue { return results[input] }))
+		if x.Op == nn.GRU {
+			memory.keep(results[x.number].name, p.memory)
+		}
+	}
+	return p.asRow(results[n.output().number])
 }
 
-var onnxActivations = map[nn.Op]string{nn.Tanh: "Tanh", nn.ReLU: "Relu"}
+var onnxElementwise = map[nn.Op]string{nn.Tanh: "Tanh", nn.ReLU: "Relu", nn.Add: "Add"}
 
-func (p onnxPass) write(x *node, in []string) string {
+func (p onnxPass) write(x *node, in []onnxValue) onnxValue {
+	switch operator := onnxElementwise[x.Op]; {
+	case x.Op == nn.Image:
+		return p.image(x)
+	case x.Op == nn.Conv:
+		return p.conv(x, in[0])
+	case x.Op == nn.MaxPool:
+		return p.slide("MaxPool", x, in[0])
+	case operator != "" && in[0].planes == in[len(in)-1].planes:
+		return onnxValue{p.op(operator, each(in, func(v onnxValue) string { return v.name })...), in[0].planes}
+	}
+	return onnxValue{name: p.writeOnRows(x, each(in, p.asRow))}
+}
+
+func (p onnxPass) writeOnRows(x *node, in []string) string {
 	switch x.Op {
 	case nn.Floats:
 		return p.plain.floats
@@ -57,8 +81,6 @@ func (p onnxPass) write(x *node, in []string) string {
 		return p.attention(x, in[0])
 	case nn.GRU:
 		return p.gru(x, in[0])
-	case nn.Tanh, nn.ReLU:
-		return p.op(onnxActivations[x.Op], in...)
 	case nn.Concat:
 		return p.join(in)
 	case nn.Add:
@@ -121,7 +143,7 @@ func (p onnxPass) attention(x *node, context string) string {
 	present := p.op("Less", p.floats(places, room, 1), p.reshape(field.count, 1, 1))
 	own := p.affine(x, p.encode(x.elements, field.elements), p.row(make([]float32, width)))
 	sums := p.op("Add", p.reshape(own, room, width), p.reshape(context, 1, width))
-	features := p.op("Where", present, p.op(onnxActivations[nn.Op(x.Activation)], sums), p.scalar(0))
+	features := p.op("Where", present, p.op(onnxElementwise[nn.Op(x.Activation)], sums), p.scalar(0))
 
 	scores := p.op("MatMul", features, p.op("Transpose", p.matrix(x.tensors[2])))
 	scores = p.op("Pad", p.op("Where", present, scores, p.scalar(-1e30)), p.ints([]int{0, 0, 0, 0, 1, 0}, 6))

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/export"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
@@ -53,7 +54,12 @@ func feed(p *model.Policy, file export.File, inputs []input) map[string][]float3
 			tensors[ports[port].Name], in.obs = append(tensors[ports[port].Name], in.obs[:size]...), in.obs[size:]
 		}
 		for _, f := range p.Design.Observation {
-			if !f.HasElements() {
+			if f.Kind == env.KindImage {
+				for _, shade := range f.Pixels(in.obs) {
+					tensors[ports[0].Name] = append(tensors[ports[0].Name], float32(shade))
+				}
+				in.obs = in.obs[f.Size():]
+			} else if !f.HasElements() {
 				give(0, f.Size())
 			} else {
 				give(len(f.Element), 1)

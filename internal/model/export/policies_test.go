@@ -174,6 +174,7 @@ func randomInputs(p *model.Policy, count int) (inputs []input) {
 				in.legal = append(in.legal, option == sure || rng.IntN(2) == 0)
 			}
 		}
+		in.obs = withImages(p, in.obs, rng)
 		inputs = append(inputs, in)
 	}
 	return inputs

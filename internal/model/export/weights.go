@@ -55,6 +55,21 @@ func (n *network) fingerprint() uint64 {
 			}
 		}
 	}
+	for _, s := range n.Pictures {
+		f := s.Of
+		note("image %q %s %v %v %v clamp %v", f.Name, f.Kind, f.Shape, f.Low, f.High, f.Clamp)
+		note("at %d, first %v, grey %v, %d by %d", s.Field, s.ChannelsFirst, s.Grey, s.Height, s.Width)
+		note("deflicker %v, stack %d", s.Deflicker, s.Stack)
+	}
+	for x := range n.all {
+		if w := x.Window; len(n.Pictures) > 0 || w.Size > 0 {
+			note("node %s %v %d %d", x.Op, x.Inputs, x.Width, x.Image)
+			note("window %d %d %d %d %d %d", w.Height, w.Width, w.Channels, w.Size, w.Stride, w.Padding)
+		}
+	}
+	if n.Repeats() {
+		note("repeat %d", n.Repeat())
+	}
 	return sum.Sum64()
 }
 

@@ -11,7 +11,7 @@
 
 int main(int argc, char **argv) {
     static brain_weights weights;
-    static unsigned char bytes[1 << 20];
+    static unsigned char bytes[sizeof weights + (1 << 20)];
     static brain_actor actor;
     float obs[BRAIN_OBS_SIZE];
     unsigned char mask[BRAIN_MASK_SIZE + 1];

@@ -8,15 +8,18 @@ import numpy as np
 import onnx
 import onnxruntime
 
-TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)": np.bool_}
+TYPES = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8, "tensor(int64)": np.int64, "tensor(bool)": np.bool_}
 
 onnxruntime.set_default_logger_severity(3)
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
+sessions = {}
 for line in sys.stdin:
     job = json.loads(line)
-    onnx.checker.check_model(job["model"], full_check=True)
-    session = onnxruntime.InferenceSession(job["model"], options)
+    if job["model"] not in sessions:
+        onnx.checker.check_model(job["model"], full_check=True)
+        sessions[job["model"]] = onnxruntime.InferenceSession(job["model"], options)
+    session = sessions[job["model"]]
     feed = {
         port.name: np.frombuffer(base64.b64decode(job["inputs"][port.name]), "<f4")
         .astype(TYPES[port.type])
