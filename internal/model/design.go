@@ -195,6 +195,9 @@ func (d Design) Validate() error {
 	if err := preprocess.Check(d.Group, d.Images); err != nil {
 		return fmt.Errorf("group %q: %w", d.Name, err)
 	}
+	if !slices.Contains([]string{"", nn.Flat, nn.Small, nn.Nature, nn.Impala}, d.ImageNetwork) {
+		return fmt.Errorf("group %q has an unknown network for images, %q", d.Name, d.ImageNetwork)
+	}
 	_, options, _ := d.Sizes()
 	hasSets := slices.ContainsFunc(d.Observation, env.Field.HasElements)
 	hasContinuous := slices.ContainsFunc(d.Action, func(h env.Head) bool { return h.Kind == env.KindContinuous })
@@ -257,11 +260,12 @@ func endsInLinear(g nn.Graph, output string) bool {
 func checkCost(g nn.Graph, sizes nn.Sizes, outputs []string) error {
 	// A file may leave out a critic's weights. They are laid out all the same, and no offset may overflow.
 	const maxLaidOut = 1 << 48
-	switch cost := g.Cost(sizes, outputs...); {
+	cost := g.Cost(sizes, outputs...)
+	switch {
 	case cost.Weights > maxLaidOut:
 		return fmt.Errorf("it has %.0f weights, and no file holds so many", cost.Weights)
 	case cost.Values > 8*(cost.Weights+float64(sizes.Floats))+maxWidth:
 		return fmt.Errorf("its nodes give %.0f values, which is too many for %.0f weights", cost.Values, cost.Weights)
 	}
-	return nil
+	return checkWindows(g, outputs, cost)
 }

@@ -74,6 +74,7 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 	}
 	var policies []*Policy
 	room := float64(file.Bytes() / 4)
+	allowance := inputAllowance(room)
 	for _, d := range designs {
 		if err := d.Validate(); err != nil {
 			return nil, err
@@ -82,6 +83,10 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 		room -= weights
 		if room < 0 { // so that a small file cannot ask for much memory
 			return nil, fmt.Errorf("group %q has a network of %.0f weights, and the file does not hold so many", d.Name, weights)
+		}
+		allowance -= d.inputCost()
+		if allowance < 0 {
+			return nil, fmt.Errorf("group %q has an observation that is too large for a file with so few weights", d.Name)
 		}
 		p := New(d)
 		if err := p.Import(file, d.Name+"/"); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 )
 
 func sampleDesigns() []Design {
@@ -25,7 +26,10 @@ func sampleDesigns() []Design {
 	recurrent, squashed := d, d
 	recurrent.Memory = 2
 	squashed.Kind, squashed.StdBounds = Squashed, [2]float32{0.1, 1}
-	return []Design{recurrent, squashed}
+	plain := seeing(env.Image("view", 5, 4, 3), preprocess.Image{Height: 4, Width: 4, Stack: 2}, nn.Small)
+	plain.Observation, plain.LayerNorm = append(plain.Observation, env.Floats("x", 16)), true
+	residual := seeing(shades(4, 3), preprocess.Image{Height: 4, Width: 3, Stack: 16}, nn.Impala)
+	return []Design{recurrent, squashed, plain, residual}
 }
 
 // withGraph gives the bytes of a policy file whose graph has been replaced.
@@ -110,21 +114,18 @@ func FuzzGraph(f *testing.F) {
 		for j := range edits {
 			edits[j] = byte(rng.Uint32())
 		}
-		f.Add(i%2 == 0, edits)
+		f.Add(uint8(i/4), edits)
 	}
 	ops := []nn.Op{
 		nn.Floats, nn.Action, nn.Parameter, nn.Linear, nn.LayerNorm, nn.Attention, nn.GRU,
-		nn.Tanh, nn.ReLU, nn.Concat, nn.Add, "",
+		nn.Tanh, nn.ReLU, nn.Concat, nn.Add, nn.Image, nn.Conv, nn.MaxPool, "",
 	}
-	f.Fuzz(func(t *testing.T, squashed bool, edits []byte) {
-		d := sampleDesigns()[0]
-		if squashed {
-			d = sampleDesigns()[1]
-		}
+	f.Fuzz(func(t *testing.T, sample uint8, edits []byte) {
+		d := sampleDesigns()[int(sample)%len(sampleDesigns())]
 		g := d.BuildGraph()
 		for ; len(edits) >= 3; edits = edits[3:] {
 			n, value := &g.Nodes[int(edits[0])%len(g.Nodes)], int(edits[2])%(len(g.Nodes)+2)-1
-			switch edits[1] % 8 {
+			switch edits[1] % 12 {
 			case 0:
 				n.Op = ops[int(edits[2])%len(ops)]
 			case 1:
@@ -141,6 +142,15 @@ func FuzzGraph(f *testing.F) {
 				n.Set = value
 			case 7:
 				g.Outputs[actingOutputs[int(edits[0])%len(actingOutputs)]] = value
+			case 8:
+				n.Image = value
+			case 9:
+				w := &n.Window
+				*[]*int{&w.Height, &w.Width, &w.Channels, &w.Size, &w.Stride, &w.Padding}[edits[1]/12%6] = value
+			case 10: // these two often leave the widths as they were
+				n.Window.Size, n.Window.Stride, n.Window.Padding = 2*value+1, 1, value
+			case 11:
+				n.Window.Height, n.Window.Channels = n.Window.Channels, n.Window.Height
 			}
 		}
 		_, _ = Parse(withGraph(t, d, g)) // whose tensors may no longer fit
@@ -157,7 +167,8 @@ func FuzzGraph(f *testing.F) {
 			t.Fatal(err)
 		}
 		obs := slices.Repeat([]float32{1}, policies[0].Schema.Inputs.Size)
-		actor.Add(obs, nil, nil, make([]float32, d.Memory), rand.New(rand.NewPCG(1, 2)))
+		pixels := bytes.Repeat([]byte{200}, policies[0].Schema.Inputs.PixelBytes())
+		actor.Add(obs, pixels, nil, make([]float32, d.Memory), rand.New(rand.NewPCG(1, 2)))
 		if err := actor.Run(1); err != nil {
 			t.Fatal(err)
 		}
