@@ -7,6 +7,7 @@ import (
 )
 
 // export times one decision of a 64x64 policy for flight, in the C export and in ONNX Runtime.
+// It then times one from images.
 func (b *bench) export() error {
 	trained, _, err := b.train("flight", "steps=50000", "net.hidden=[64,64]")
 	if err != nil {
@@ -48,5 +49,5 @@ func (b *bench) export() error {
 		}
 		fmt.Printf("| The C export, `cc %s` | %.2f | %.1f |\n", flags, median(times), median(net)/median(times))
 	}
-	return nil
+	return b.exportNature()
 }
