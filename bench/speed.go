@@ -173,11 +173,29 @@ func (b *bench) memory() error {
 	// Learning is rare only so that the buffer fills soon.
 	_, c, err := b.train("bao", "algo=dqn", "opponent=random", "steps=2e6", "dqn.buffer=1e6", "dqn.learn_every=4096",
 		"dqn.prioritised=true", "checkpoint.every=1s")
-	if err == nil {
-		fmt.Printf("Peak memory with a million bao transitions, prioritised and checkpointed each second: %.1f MB\n",
-			c.megabytes)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("Peak memory with a million bao transitions, prioritised and checkpointed each second: %.1f MB\n",
+		c.megabytes)
+	return b.frameMemory()
+}
+
+// frameMemory finds what a frame costs in replay, from the peaks with two sizes of buffer. Each ring turns over.
+func (b *bench) frameMemory() error {
+	const few, many = 10_000, 60_000
+	peaks := map[int]float64{}
+	for _, frames := range []int{few, many} {
+		_, c, err := b.train("orchard", "algo=dqn", "env.size=84", "image.grey=true", "image.stack=4", "dqn.learn_every=512",
+			fmt.Sprint("steps=", 2*many), fmt.Sprint("dqn.buffer=", frames), "checkpoint.every=1s")
+		if err != nil {
+			return err
+		}
+		peaks[frames] = c.megabytes
+	}
+	fmt.Printf("Peak memory with %d stacked 84x84 frames in replay, checkpointed each second: %.1f MB, and %.0f bytes "+
+		"for each more\n", many, peaks[many], 1e6*(peaks[many]-peaks[few])/(many-few))
+	return nil
 }
 
 // firstAgent times whole processes, from their start to a CartPole policy that scores 475.

@@ -108,10 +108,14 @@ func NewColumns(d compute.Device) Columns {
 	}
 }
 
-// Send replaces the columns' rows with a segment's.
+// Send replaces the columns' rows with a segment's. The CPU goes on reading the segment's own images.
 func (c Columns) Send(s *trajectory.Segment) {
 	compute.Fill(c.Obs, s.Obs)
-	compute.Fill(c.Image, compute.Words(s.Image))
+	if images, onCPU := c.Image.(*cpu.Buffer[uint32]); onCPU {
+		images.Data = compute.Words(s.Image)
+	} else {
+		compute.Fill(c.Image, compute.Words(s.Image))
+	}
 	compute.Fill(c.Mask, s.Mask)
 	compute.Fill(c.Memory, s.Memory)
 	compute.Fill(c.Action, s.Action)

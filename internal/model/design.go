@@ -145,6 +145,11 @@ func (d Design) Cost() nn.Cost { return d.CostOf(actingOutputs...) }
 // CostOf is the size of the networks for some outputs. What they share is counted once.
 func (d Design) CostOf(outputs ...string) nn.Cost { return d.graph().Cost(d.inputSizes(), outputs...) }
 
+// LearningCost is the size of all the networks. A part that they share counts once.
+func (d Design) LearningCost() nn.Cost {
+	return d.graph().Cost(d.inputSizes(), slices.Concat(actingOutputs, criticOutputs)...)
+}
+
 // inputSizes counts from the fields alone. A schema takes memory for every value, which a small file must not ask for.
 func (d Design) inputSizes() nn.Sizes {
 	sizes := fieldSizes(preprocess.Rest(d.Group, d.Images).Observation)

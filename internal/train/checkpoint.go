@@ -104,6 +104,7 @@ func (t *Trainer) save() error {
 	steps, metrics := t.Steps, t.metrics.file
 	done := make(chan error, 1)
 	t.savedAt, t.saving = time.Now(), done
+	t.savedBytes = checkpoint.Bytes()
 	go func() {
 		err := errors.Join(metrics.Sync(), t.dir.SaveCheckpoint(checkpoint, steps, t.config.Checkpoint.Keep))
 		if err == nil && policyFile != nil {

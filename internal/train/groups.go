@@ -154,10 +154,7 @@ func (s *groupSet) newGroup(spaces env.Group, before placement.Choice) (*group, 
 		Schedule:  g.schedule,
 	}
 	a := algorithmOf(c)
-	needs, err := a.needs(setup)
-	if err == nil {
-		err = s.budget.Admit(spaces.Name, needs, s.config.Guard.MemoryGB)
-	}
+	err := s.budget.AdmitLearner(setup, a.needs)
 	if err == nil {
 		g.placed, err = s.devices.Place(&setup, a.load(c), before)
 	}

@@ -82,7 +82,7 @@ func (t *Trainer) saveDue() bool {
 	if t.saving != nil && every > 0 {
 		return false
 	}
-	if time.Since(t.savedAt) >= every {
+	if time.Since(t.savedAt) >= checkpointInterval(every, t.savedBytes) {
 		return true
 	}
 	if time.Since(t.lookedAt) < rundir.StatusEvery {
@@ -90,6 +90,12 @@ func (t *Trainer) saveDue() bool {
 	}
 	t.lookedAt = time.Now()
 	return t.dir.FilesMissing()
+}
+
+// checkpointInterval grows with a checkpoint that is large, so that a replay buffer does not keep the disk busy.
+func checkpointInterval(every time.Duration, bytes int) time.Duration {
+	const largeBytes, maxTimes = 250e6, 100
+	return time.Duration(float64(every) * min(max(1, float64(bytes)/largeBytes), maxTimes))
 }
 
 func (t *Trainer) collect(steps int64) error {

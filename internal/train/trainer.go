@@ -48,13 +48,14 @@ type Trainer struct {
 	// selectionEnd is the count of the collector's steps that choosing the policy to ship may go on to.
 	selectionEnd atomic.Int64
 
-	dir      *rundir.Dir
-	metrics  metricsWriter
-	measures rollout.Measures
-	status   *statusWriter
-	savedAt  time.Time
-	lookedAt time.Time  // for whether the folder is still there
-	saving   chan error // of a checkpoint that is being written, or nil
+	dir        *rundir.Dir
+	metrics    metricsWriter
+	measures   rollout.Measures
+	status     *statusWriter
+	savedAt    time.Time
+	savedBytes int        // of the latest checkpoint
+	lookedAt   time.Time  // for whether the folder is still there
+	saving     chan error // of a checkpoint that is being written, or nil
 	// For progress: where this process began, and the scores at some recent update.
 	firstStep    int64
 	firstSeconds float64

@@ -31,6 +31,7 @@ var spiked = rules{start: anyState, step: echo, alter: func(p *puzzle, obs []flo
 var unguarded = surefoot.Settings{
 	"worlds": 1, "threads": 1, "steps": 12_000, "normalize.observations": false,
 	"net.activation": "relu", "net.hidden": []int{16}, "learning_rate": 0.01, "ppo.batch": 200, "dqn.prioritised": true,
+	"pqn.batch": 200,
 }
 
 func TestABadSampleInARecordingIsNamedByItsEpisode(t *testing.T) {

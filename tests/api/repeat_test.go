@@ -80,6 +80,10 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		}},
 		{"bao", 1100, surefoot.Settings{"algo": "dqn", "opponent": "random", "dqn.burn_in": 500, "agent_ids": 2}},
 		{"bao", 1100, surefoot.Settings{"algo": "pqn", "opponent": "random", "pqn.batch": 500, "net.memory": 4}},
+		{"orchard", 1100, surefoot.Settings{
+			"algo": "dqn", "env.size": 16, "image.stack": 2, "dqn.buffer": 1500, "dqn.batch": 16, "dqn.learn_every": 100,
+			"eval.keep": "last",
+		}},
 		{"bao", 1100, surefoot.Settings{"opponent": "self", "ppo.batch": 500, "net.memory": 6}},
 		{"flight", 200, surefoot.Settings{
 			"env.agents": 7, "env.life_steps": 50, "env.obstacles": 60, "ppo.batch": 600,

@@ -108,7 +108,9 @@ func settings(c config.DQN) offpolicy.Settings {
 }
 
 // Needs is the memory that a learner will take.
-func Needs(setup algo.Setup) ([]algo.Need, error) { return settings(setup.Config.DQN).Needs(setup, 1) }
+func Needs(setup algo.Setup) ([]algo.Need, error) {
+	return settings(setup.Config.DQN).Needs(setup, model.Values)
+}
 
 // Load counts the passes for the target as one more network.
 func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.DQN.Batch, Networks: 2, Gradients: 1} }

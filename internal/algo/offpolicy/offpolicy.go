@@ -14,7 +14,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Settings is the settings that off-policy algorithms have alike.
@@ -27,21 +26,6 @@ type Settings struct {
 	// Every SyncEvery steps, the target network moves toward the online one by the share Tau.
 	SyncEvery int64
 	Tau       float64
-}
-
-// Needs is the memory that an algorithm will take, whose networks are so many times the policy's size.
-func (s Settings) Needs(setup algo.Setup, networks float64) ([]algo.Need, error) {
-	weights, err := setup.NetworkNeed(networks)
-	obs, _, _ := setup.Group.Sizes()
-	// Each transition of a batch has two observations, held here and on the device.
-	batchBytes := 4 * 4 * float64(obs) * float64(s.Batch)
-	rows := min(int64(s.Buffer), setup.Config.Steps)
-	bufferBytes := float64(rows) * float64(replay.RowBytes(schema.New(setup.Group)))
-	return []algo.Need{
-		weights,
-		{Bytes: batchBytes, What: "batch", Cure: "a smaller " + s.Section + ".batch"},
-		{Bytes: bufferBytes, What: "replay buffer", Cure: "a smaller " + s.Section + ".buffer"},
-	}, err
 }
 
 // ValueStat is the name under which a loss must report the mean value of the actions that were taken.
@@ -99,7 +83,7 @@ type state struct {
 func New(base *algo.Base, settings Settings) *Learner {
 	l := &Learner{Base: base, settings: settings, target: base.Device.Floats(base.Layout.Size)}
 	l.Batch = newBatch(base.Device, settings.Batch)
-	l.buffer = replay.New(base.Policy().Schema, settings.Buffer, settings.Prioritised)
+	l.buffer = replay.New(base.Policy().Schema, settings.Buffer, settings.Prioritised, base.Pool)
 	l.rng = rand.New(&l.source)
 	return l
 }

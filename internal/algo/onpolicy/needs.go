@@ -2,15 +2,14 @@ package onpolicy
 
 import "github.com/surefoot-rl/surefoot/internal/algo"
 
-// Needs is the memory that an algorithm will take, whose networks are so many times the policy's size.
-func Needs(setup algo.Setup, section string, batch int, networks float64) ([]algo.Need, error) {
-	c := setup.Config
-	weights, err := setup.NetworkNeed(networks)
-	obs, _, action := setup.Group.Sizes()
-	// A step is held as it was collected, in the batch's table, and on the device.
-	step := 3 * 4 * float64(obs+action+c.Net.Memory+4)
-	steps := float64(min(int64(batch), c.Steps))
-	return []algo.Need{
-		weights, {Bytes: step * steps, What: "the batch", Cure: "a smaller " + section + ".batch", Shared: true},
-	}, err
+// Needs is the memory that an algorithm will take, given its kind of policy, its section, and two settings from that.
+func Needs(setup algo.Setup, kind, section string, batch, minibatch int) ([]algo.Need, error) {
+	c, sizes := setup.Config, setup.RowSizes()
+	steps := min(int64(batch), c.Steps)
+	needs, err := setup.NetworkNeeds(kind, section+".minibatch", int(min(int64(minibatch), steps)))
+	// A step is held as it was collected, in the batch's table, and on the device. The CPU reads the table's images.
+	stepBytes := 3*4*(sizes.Obs+sizes.Action+c.Net.Memory+4) + 2*sizes.Pixels
+	table := algo.NeedOf("the batch", section+".batch", steps, float64(stepBytes))
+	table.Shared = true
+	return append(needs, table), err
 }

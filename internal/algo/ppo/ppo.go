@@ -53,7 +53,7 @@ type state struct {
 
 // Needs is the memory that a learner will take.
 func Needs(setup algo.Setup) ([]algo.Need, error) {
-	return onpolicy.Needs(setup, "ppo", setup.Config.PPO.Batch, 2)
+	return onpolicy.Needs(setup, "", "ppo", setup.Config.PPO.Batch, setup.Config.PPO.Minibatch)
 }
 
 // Load is that of a minibatch.

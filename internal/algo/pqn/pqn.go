@@ -62,7 +62,7 @@ func lambdaReturns(target, best []float32, s *trajectory.Segment, unit, gamma, l
 	}
 }
 
-// bestValues stores max Q(s, ·) over the legal options. With several choices, each has its own Q, and that is their mean.
+// bestValues stores max Q(s, ·) over the legal options. With several choices, it is the mean of each one's maximum.
 func (l *Learner) bestValues() *graph.Graph {
 	q, legal := l.values()
 	g := &graph.Graph{}
@@ -170,6 +170,10 @@ func (l *Learner) share() {
 
 // skip leaves out a whole update.
 func (l *Learner) skip(failed *onpolicy.Failed, at algo.Progress) error {
+	// A huge value spoils the targets of the steps before it too, so the loss would blame the wrong one.
+	if best := l.best[algo.Largest(l.best)]; max(best, -best) >= graph.Huge {
+		failed.Pass, failed.First, failed.Rows = l.evaluate, 0, l.Rows()
+	}
 	failure, err := l.Undo(failed, at, 0)
 	if err != nil {
 		return err
@@ -224,7 +228,7 @@ func Check(g env.Group) error { return algo.CheckDiscrete("PQN", g) }
 
 // Needs is the memory that a learner will take.
 func Needs(setup algo.Setup) ([]algo.Need, error) {
-	return onpolicy.Needs(setup, "pqn", setup.Config.PQN.Batch, 1)
+	return onpolicy.Needs(setup, model.Values, "pqn", setup.Config.PQN.Batch, setup.Config.PQN.Minibatch)
 }
 
 // Load is that of a minibatch.

@@ -3,6 +3,7 @@
 // It is a ring of rows, one for each observation. A row also holds the action taken there, the
 // reward, and which row that agent saw next, so no observation is stored twice however agents'
 // steps interleave. A row's next is always written after it, and so outlives it.
+// Images are kept apart from the rows, compressed, and each of their frames only once.
 package replay
 
 import (
@@ -12,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
@@ -35,6 +37,7 @@ type Buffer struct {
 	chunks []chunk
 	counters
 	priorities *sumTree // nil for uniform replay
+	images     *images  // nil if there are none
 }
 
 type chunk struct {
@@ -52,11 +55,8 @@ type counters struct {
 }
 
 // New makes a buffer, which takes memory only as it fills.
-func New(s *schema.Schema, capacity int, prioritised bool) *Buffer {
-	return newBuffer(newLayout(s, s.Shape(0)), capacity, prioritised)
-}
-
-func newBuffer(l layout, capacity int, prioritised bool) *Buffer {
+func New(s *schema.Schema, capacity int, prioritised bool, pool *threadpool.Pool) *Buffer {
+	l := newLayout(s)
 	b := &Buffer{
 		layout:    l,
 		capacity:  capacity,
@@ -66,11 +66,14 @@ func newBuffer(l layout, capacity int, prioritised bool) *Buffer {
 	if prioritised {
 		b.priorities = newSumTree(capacity)
 	}
+	if len(l.planes) > 0 {
+		b.images = newImages(&l, pool)
+	}
 	return b
 }
 
-// RowBytes is the memory that a buffer takes for each observation.
-func RowBytes(s *schema.Schema) int { return 4 * newLayout(s, s.Shape(0)).rowWords }
+// RowBytes is the memory that a buffer takes for each observation, apart from the planes of its images.
+func RowBytes(s *schema.Schema) int { return 4 * newLayout(s).rowWords }
 
 // Len is the number of transitions that can be drawn.
 func (b *Buffer) Len() int { return b.Steps }
@@ -99,12 +102,12 @@ func (b *Buffer) Add(s *trajectory.Segment) {
 	at, open := b.Open[s.Life]
 	// The latest row must outlast the writing of the next.
 	if !open || s.Age == 0 || at <= b.Written-int64(b.capacity) {
-		at = b.addState(s, 0)
+		at = b.addState(s, 0, nil)
 	}
 	for t := range s.Len() {
 		from, link := int(at%int64(b.capacity)), uint32(lastStep)
 		if t+1 < s.Rows() {
-			at = b.addState(s, t+1)
+			at = b.addState(s, t+1, b.row(from))
 			link = uint32(at % int64(b.capacity))
 		}
 		row := b.writable(from)
@@ -119,8 +122,9 @@ func (b *Buffer) Add(s *trajectory.Segment) {
 	}
 }
 
-// addState writes the segment's observation t over the oldest row. It returns the count of rows before it.
-func (b *Buffer) addState(s *trajectory.Segment, t int) int64 {
+// addState writes the segment's observation t over the oldest row, given the row of the observation before.
+// It returns the count of rows before it.
+func (b *Buffer) addState(s *trajectory.Segment, t int, before []uint32) int64 {
 	i := int(b.Written % int64(b.capacity))
 	row := b.writable(i)
 	if b.Written >= int64(b.capacity) && row[linkAt] != noStep {
@@ -129,6 +133,12 @@ func (b *Buffer) addState(s *trajectory.Segment, t int) int64 {
 	}
 	row[linkAt] = noStep
 	b.write(row, b.stateColumns, s, t)
+	if b.images != nil {
+		if b.Written >= int64(b.capacity) {
+			b.images.drop(row)
+		}
+		b.images.write(row, before, s.Image, t)
+	}
 	b.Written++
 	return b.Written - 1
 }

@@ -19,6 +19,10 @@ type layout struct {
 	// The observation is packed: first the inputs that take a word, and then those that take a byte.
 	wide   []int
 	narrow []smallInt
+
+	// The images are kept apart. The row has a reference to each of their planes, from the word refsAt on.
+	planes []span
+	refsAt int
 }
 
 // column starts at a word of the row.
@@ -34,8 +38,8 @@ type smallInt struct {
 	low float32
 }
 
-func newLayout(s *schema.Schema, shape trajectory.Shape) layout {
-	l := layout{shape: shape, rowWords: linkAt + 1, wide: slices.Clone(s.Inputs.Floats)}
+func newLayout(s *schema.Schema) layout {
+	l := layout{shape: s.Shape(0), rowWords: linkAt + 1, wide: slices.Clone(s.Inputs.Floats)}
 	for i, c := range s.Inputs.Categories {
 		if low, high := s.Classes[i][0], s.Classes[i][1]; high-low <= math.MaxUint8 {
 			l.narrow = append(l.narrow, smallInt{c.At, low})
@@ -51,12 +55,14 @@ func newLayout(s *schema.Schema, shape trajectory.Shape) layout {
 	for i := range trajectory.Columns {
 		l.addColumn(&trajectory.Columns[i])
 	}
+	l.planes, l.refsAt = planesOf(s.Inputs.Images), l.rowWords
+	l.rowWords += refWords * len(l.planes)
 	return l
 }
 
 func (l *layout) addColumn(source *trajectory.Column) {
 	c := column{Column: source, at: l.rowWords, bytes: source.RowBytes(l.shape), packed: source.Name == "obs"}
-	if c.OnPolicy || c.bytes == 0 {
+	if c.OnPolicy || c.bytes == 0 || c.Name == "image" {
 		return
 	}
 	if c.packed {

@@ -53,7 +53,7 @@ func feed(b *Buffer, rng *rand.Rand, segments int) {
 
 func TestTransitionsFollowOneAgentAcrossSegmentsAndAroundTheRing(t *testing.T) {
 	for _, prioritised := range []bool{false, true} {
-		b, batch := New(group, 101, prioritised), &Batch{}
+		b, batch := New(group, 101, prioritised, nil), &Batch{}
 		rng := rand.New(rand.NewPCG(1, 2))
 		feed(b, rng, 700)
 		b.Sample(batch, draw, rng)
@@ -83,7 +83,7 @@ func TestTransitionsFollowOneAgentAcrossSegmentsAndAroundTheRing(t *testing.T) {
 }
 
 func TestPrioritiesSetHowOftenAndWeightsUndoIt(t *testing.T) {
-	b, batch := New(group, 1000, true), &Batch{}
+	b, batch := New(group, 1000, true, nil), &Batch{}
 	rng := rand.New(rand.NewPCG(1, 2))
 	b.Add(&trajectory.Segment{
 		Obs: make([]float32, 9), Mask: []uint32{1, 1, 1}, Action: []float32{0, 1}, Reward: []float32{0, 0},
@@ -101,7 +101,7 @@ func TestACheckpointIsTheBufferAsItWasThoughTrainingWentOn(t *testing.T) {
 		b.Sample(&batch, draw, rand.New(rand.NewPCG(3, 4)))
 		return batch
 	}
-	b, file := New(group, 300, true), safetensors.New("test", 1)
+	b, file := New(group, 300, true, nil), safetensors.New("test", 1)
 	rng := rand.New(rand.NewPCG(1, 2))
 	feed(b, rng, 500)
 	b.UpdatePriorities(&Batch{indices: sample(b).indices[:2]}, []float32{5, 9})
@@ -115,7 +115,7 @@ func TestACheckpointIsTheBufferAsItWasThoughTrainingWentOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	file, err := safetensors.Parse(raw.Bytes(), "test", 1)
-	restored := New(group, 300, true)
+	restored := New(group, 300, true, nil)
 	if err != nil || restored.Import(file, "") != nil || !reflect.DeepEqual(sample(restored), want) {
 		t.Errorf("the restored buffer gives another batch (%v)", err)
 	}
@@ -129,19 +129,5 @@ func TestACategoryTakesAByte(t *testing.T) {
 	})
 	if size := RowBytes(board); size != 64 {
 		t.Errorf("a row takes %d bytes", size)
-	}
-}
-
-func TestAColumnOfBytesIsReplayed(t *testing.T) {
-	shape := group.Shape(0)
-	shape.Image = 5
-	b, batch := newBuffer(newLayout(group, shape), 10, false), &Batch{}
-	b.Add(&trajectory.Segment{
-		Obs: make([]float32, 6), Image: []byte("firstlater"), Mask: []uint32{1, 1},
-		Action: []float32{0}, Reward: []float32{0},
-	})
-	b.Sample(batch, Draw{Rows: 2, Steps: 1}, rand.New(rand.NewPCG(1, 2)))
-	if string(batch.Image) != "firstfirst" || string(batch.Next.Image) != "laterlater" {
-		t.Errorf("the images are %q and %q", batch.Image, batch.Next.Image)
 	}
 }

@@ -48,6 +48,10 @@ func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
 	b.read(&t.Segment, b.stepColumns, t.rows)
 	b.read(&t.Segment, b.stateColumns, t.rows)
 	b.read(&t.Next, b.stateColumns, t.nextRows)
+	if b.images != nil {
+		b.images.gather(&t.Image, t.rows)
+		b.images.gather(&t.Next.Image, t.nextRows)
+	}
 }
 
 // choose draws a batch's transitions, and gives each its importance weight.

@@ -20,13 +20,16 @@ func (b *Buffer) Export(file *safetensors.File, prefix string) error {
 		safetensors.Put(file, fmt.Sprintf("%srows.%d", prefix, i), c.words[:rows*b.rowWords], rows, b.rowWords)
 		c.reader = file
 	}
+	if b.images != nil {
+		b.images.export(file, prefix)
+	}
 	if b.priorities != nil {
 		safetensors.Put(file, prefix+"priorities", slices.Clone(b.priorities.levels[0][:b.rows()]))
 	}
 	return file.Encode(prefix+countersKey, b.counters)
 }
 
-// Import fills a new buffer with what Export added.
+// Import fills a new buffer with what Export added. The images stay in the file's memory, and will change it.
 func (b *Buffer) Import(file *safetensors.File, prefix string) error {
 	if err := file.Decode(prefix+countersKey, &b.counters); err != nil {
 		return err
@@ -40,6 +43,9 @@ func (b *Buffer) Import(file *safetensors.File, prefix string) error {
 		words = append(words, make([]uint32, b.chunkRows*b.rowWords-len(words))...)
 		b.chunks = append(b.chunks, chunk{words: words})
 	}
+	if err := b.importImages(file, prefix); err != nil {
+		return err
+	}
 	if b.priorities == nil {
 		return nil
 	}
@@ -49,6 +55,19 @@ func (b *Buffer) Import(file *safetensors.File, prefix string) error {
 			b.priorities.set(i, saved[i])
 		} else if b.row(i)[linkAt] != noStep {
 			b.priorities.set(i, b.TopPriority)
+		}
+	}
+	return nil
+}
+
+func (b *Buffer) importImages(file *safetensors.File, prefix string) error {
+	if b.images == nil {
+		return nil
+	}
+	b.images.restore(file, prefix)
+	for i := range b.rows() {
+		if err := b.images.adopt(b.row(i)); err != nil {
+			return err
 		}
 	}
 	return nil

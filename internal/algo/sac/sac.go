@@ -51,7 +51,9 @@ func (l *Learner) loss() *graph.Graph {
 	l.Stats.Report(g, offpolicy.ValueStat, q1.Add(q2).Scale(0.5))
 	g.Minimize(criticLoss)
 
-	action, logProb := l.sample(online, noise)
+	// The policy reads the features of images that the critics have computed, and only the critics' loss trains
+	// those (Yarats et al., 2021).
+	action, logProb := l.sample(online.Holding(model.Critic1Output), noise)
 	policyLoss := alpha.Mul(logProb).Sub(graph.Min(critics(online.Frozen(), action))).Named("the policy's loss")
 	l.Stats.Report(g, "policy_loss", policyLoss)
 	l.Stats.Report(g, "entropy", logProb.Neg())
@@ -158,7 +160,9 @@ func settings(c config.SAC) offpolicy.Settings {
 }
 
 // Needs is the memory that a learner will take.
-func Needs(setup algo.Setup) ([]algo.Need, error) { return settings(setup.Config.SAC).Needs(setup, 3) }
+func Needs(setup algo.Setup) ([]algo.Need, error) {
+	return settings(setup.Config.SAC).Needs(setup, model.Squashed)
+}
 
 // Load counts the passes for the target, and through the critics to the action, as two more networks.
 func Load(c *config.Config) algo.Load { return algo.Load{Rows: c.SAC.Batch, Networks: 5, Gradients: 1} }

@@ -54,7 +54,7 @@ var Algorithms = []Algorithm{
 	{
 		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
 		epsilon:     func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },
-		ForPictures: Settings{"learning_rate": 2.5e-4, "dqn.batch": 64, "dqn.sync_every": 2000},
+		ForPictures: Settings{"learning_rate": 2.5e-4, "dqn.batch": 64, "dqn.buffer": 100_000, "dqn.sync_every": 2000},
 	},
 	{
 		Name: "sac", Section: "sac", ValuesActions: true, adjust: sacDefaults,

@@ -309,7 +309,8 @@ type Guard struct {
 
 // Checkpoint says how often a run is saved.
 type Checkpoint struct {
-	// The time between checkpoints. 0s saves one after every update.
+	// The time between checkpoints. It is longer in proportion for a checkpoint of over 250 MB.
+	// 0s saves one after every update.
 	Every time.Duration `toml:"every" range:"0,1e7" aka:"save_freq"`
 	// How many of the newest checkpoints to keep.
 	Keep int `toml:"keep" range:"2,1e6"`

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 )
@@ -59,6 +60,21 @@ func Get[T Element](f *File, name string, shape ...int) ([]T, error) {
 	values := make([]T, len(t.data)/int(unsafe.Sizeof(T(0))))
 	copy(asBytes(values), t.data)
 	return values, nil
+}
+
+// Raw is a tensor's own bytes, not a copy. It is nil if there is no such tensor.
+func (f *File) Raw(name string) []byte { return slices.Clip(f.tensors[name].data) }
+
+// Drop removes the tensors whose names hold some text. The others get memory of their own,
+// so that the bytes which the file was parsed from can be freed.
+func (f *File) Drop(text string) {
+	for name, t := range f.tensors {
+		if strings.Contains(name, text) {
+			delete(f.tensors, name)
+		} else {
+			f.tensors[name] = tensor{t.dtype, t.shape, slices.Clone(t.data)}
+		}
+	}
 }
 
 // Bytes is the size of all the tensors.

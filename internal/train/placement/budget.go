@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,6 +19,11 @@ type Budget struct {
 
 // Admit adds a group's needs, if the total fits in so many gigabytes. With 0, the limit is the machine's memory.
 func (b *Budget) Admit(group string, needs []algo.Need, gigabytes float64) error {
+	return b.admit(group, needs, gigabytes, func(float64) []string { return nil })
+}
+
+// with is the budget once it has a group's needs.
+func (b *Budget) with(group string, needs []algo.Need) *Budget {
 	next := *b
 	for _, n := range needs {
 		if !n.Shared {
@@ -29,17 +33,27 @@ func (b *Budget) Admit(group string, needs []algo.Need, gigabytes float64) error
 			next.shared = n
 		}
 	}
-	all := append(slices.Clone(next.own), next.shared)
-	total := 0.0
-	for _, n := range all {
+	return &next
+}
+
+func (b *Budget) total() float64 {
+	total := b.shared.Bytes
+	for _, n := range b.own {
 		total += n.Bytes
 	}
+	return total
+}
+
+func (b *Budget) admit(group string, needs []algo.Need, gigabytes float64, advise func(limit float64) []string) error {
+	next := b.with(group, needs)
+	total := next.total()
 	limit, whose, cure := memoryLimit(gigabytes)
 	if total <= limit || limit == 0 {
-		*b = next
+		*b = *next
 		return nil
 	}
-	slices.SortStableFunc(all, func(a, b algo.Need) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	all := append(slices.Clone(next.own), next.shared)
+	slices.SortStableFunc(all, func(a, b algo.Need) int { return bySize(b, a) })
 	var lines []string
 	for _, n := range all[:min(len(all), 5)] {
 		if n.Bytes > total/20 {
@@ -47,7 +61,7 @@ func (b *Budget) Admit(group string, needs []algo.Need, gigabytes float64) error
 		}
 	}
 	headline := fmt.Sprintf("the run needs at least %s of memory, and %s %s", size(total), whose, size(limit))
-	return finding.Refuse(headline, append(lines, cure)...)
+	return finding.Refuse(headline, slices.Concat(lines, advise(limit), []string{cure})...)
 }
 
 func memoryLimit(gigabytes float64) (bytes float64, whose, cure string) {
