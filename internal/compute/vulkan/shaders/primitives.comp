@@ -90,7 +90,7 @@ void main() {
             if (p.segments > 0) segmented(p, j);
             else put(p.to, j, elementwise(p.function, get(p.a, j), get(p.b, j)));
         }
-        memoryBarrierBuffer();
+        groupMemoryBarrier(); // a wider scope would need one more feature of a GPU that is opened for float16
         barrier();
     }
 }
