@@ -257,7 +257,7 @@ func (d *Devices) Check() error {
 	advice := "Look for a driver that was reset or updated, or a machine that slept."
 	if errors.Is(g.Failure(), vulkan.ErrMemory) {
 		code, headline = "device.memory", fmt.Sprint(g.name, " has ", g.Failure())
-		advice = "Close other programs that use the GPU, or make the batch or net.hidden smaller."
+		advice = "Close other programs that use the GPU, or make the batch, net.hidden or image.size smaller."
 	}
 	if d.setting == Auto {
 		d.warn(code, headline, advice, "The CPU took over, and nothing was lost. Training goes on there.")
