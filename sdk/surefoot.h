@@ -112,12 +112,22 @@ typedef struct surefoot_part {
     float scale;               /* if not 0, divides floats while they are not normalised */
     const struct surefoot_part *element; /* the fields in each element of a set or an optional */
     int element_fields;
+    int channels_first; /* an image's shape is channels, height, width */
 } surefoot_part;
 
 /* Fields: real numbers in any units, and whole numbers from 0 to classes-1. */
 SUREFOOT_DEF surefoot_part surefoot_floats(const char *name, int count);
 SUREFOOT_DEF surefoot_part surefoot_categories(const char *name, int classes, int count);
 SUREFOOT_DEF surefoot_part surefoot_within(surefoot_part field, float low, float high);
+/* An image is bytes from 0 to 255, in rows from the top. Each pixel's channels are side by side: one for
+ * grey, or red, green, blue and perhaps alpha. With the channels first, each is a whole plane instead. */
+SUREFOOT_DEF surefoot_part surefoot_image(const char *name, int height, int width, int channels);
+SUREFOOT_DEF surefoot_part surefoot_image_channels_first(const char *name, int channels, int height, int width);
+/* How many of an observation's values an image takes the room of: one for every four bytes. */
+#define SUREFOOT_IMAGE_SIZE(height, width, channels) (((height) * (width) * (channels) + 3) / 4)
+/* The bytes to fill, of the image that begins at this place in an observation. Those values are then
+ * not numbers. Copy them only with memcpy, since an assignment or a conversion can change their bits. */
+SUREFOOT_DEF uint8_t *surefoot_pixels(float *field);
 /* A set has up to `most` like elements, such as nearby aircraft, in any order; an optional has one or
  * none. An element is floats and categories end to end, and its parts must last until surefoot_group.
  * The field's values are the count, and then room for every element: 1 + most * size in all. */
@@ -371,6 +381,7 @@ typedef struct sfi_span {
 
 typedef struct sfi_agent {
     sfi_bytes action;
+    size_t images_at, images_size; /* where its group's list is, in images */
     int held, leaving, must_respawn;
 } sfi_agent;
 
@@ -388,6 +399,7 @@ struct surefoot {
 
     sfi_bytes identity, groups, option_types; /* pieces of the hello's JSON */
     sfi_bytes options;                        /* for each: a double, its name and its text, both ended by 0 */
+    sfi_bytes images; /* a record for each group: its name, a 0, and each image's first value and its bytes */
     sfi_bytes in, out, frame;
     sfi_bytes news; /* records for the next frame that a reset must not forget */
     size_t sent; /* of out */
@@ -561,6 +573,7 @@ static void sfi_json_parts(sfi_bytes *b, const char *opening, const surefoot_par
             sfi_put_text(b, ",\"scale\":");
             sfi_json_number(b, (double)p->scale);
         }
+        if (p->channels_first) sfi_put_text(b, ",\"channels_first\":true");
         if (p->element) sfi_json_parts(b, ",\"element\":[", p->element, p->element_fields);
         sfi_put8(b, '}');
     }
@@ -670,7 +683,7 @@ static int sfi_connected(const surefoot *sf) { return sf->state >= SFI_GREETING 
 
 /* A failure to write is left for the reading to find, as the trainer may have said why it left. */
 static void sfi_flush(surefoot *sf) {
-    if (sf->out.exhausted || sf->in.exhausted || sf->options.exhausted || sf->agents.exhausted) {
+    if (sf->out.exhausted || sf->in.exhausted || sf->options.exhausted || sf->agents.exhausted || sf->images.exhausted) {
         sfi_part_ways(sf, SFI_FAILED, "memory has run out", "");
     }
     while (sf->sent < sf->out.size) {
@@ -861,6 +874,7 @@ void surefoot_close(surefoot *sf) {
     SUREFOOT_FREE(sf->groups.data);
     SUREFOOT_FREE(sf->option_types.data);
     SUREFOOT_FREE(sf->options.data);
+    SUREFOOT_FREE(sf->images.data);
     SUREFOOT_FREE(sf->in.data);
     SUREFOOT_FREE(sf->out.data);
     SUREFOOT_FREE(sf->frame.data);
@@ -970,6 +984,22 @@ surefoot_part surefoot_categories(const char *name, int classes, int count) {
     return surefoot_within(sfi_make_part(name, "categories", count), 0, (float)classes - 1);
 }
 
+surefoot_part surefoot_image(const char *name, int height, int width, int channels) {
+    surefoot_part p = sfi_make_part(name, "image", 1);
+    p.shape[0] = height > 0 ? height : -1;
+    p.shape[1] = width > 0 ? width : -1;
+    p.shape[2] = channels > 0 ? channels : -1;
+    return p;
+}
+
+surefoot_part surefoot_image_channels_first(const char *name, int channels, int height, int width) {
+    surefoot_part p = surefoot_image(name, channels, height, width);
+    p.channels_first = 1;
+    return p;
+}
+
+uint8_t *surefoot_pixels(float *field) { return (uint8_t *)(void *)field; }
+
 surefoot_part surefoot_optional(const char *name, const surefoot_part *element, int element_fields) {
     surefoot_part p = sfi_make_part(name, "optional", 1);
     p.element = element;
@@ -999,10 +1029,61 @@ surefoot_part surefoot_discrete(const char *name, int choices, int count) {
 
 surefoot_part surefoot_binary(const char *name, int count) { return sfi_make_part(name, "binary", count); }
 
+static int sfi_is_image(const surefoot_part *p) { return p->kind && strcmp(p->kind, "image") == 0; }
+
+/* Sizes can overflow only in a group that the trainer refuses. */
+static uint32_t sfi_product(const surefoot_part *p) {
+    uint32_t product = 1;
+    int axis;
+    for (axis = 0; axis < SUREFOOT_MAX_AXES && p->shape[axis] != 0; axis++) product *= (uint32_t)p->shape[axis];
+    return product;
+}
+
+static uint32_t sfi_values(const surefoot_part *p) {
+    uint32_t element = 0;
+    int i;
+    if (sfi_is_image(p)) return (sfi_product(p) + 3) / 4;
+    if (!p->element) return sfi_product(p);
+    for (i = 0; i < p->element_fields; i++) element += sfi_product(&p->element[i]);
+    return 1 + sfi_product(p) * element;
+}
+
+/* Numbers are sent little-endian, and an image's bytes as they are. So sending must know where the images lie. */
+static void sfi_list_images(sfi_bytes *b, const char *group, const surefoot_part *fields, int count) {
+    size_t body = sfi_begin(b, SFI_GROUP);
+    uint32_t first = 0;
+    int i;
+    sfi_put_text(b, group);
+    sfi_put8(b, 0);
+    for (i = 0; fields && i < count; i++) {
+        if (sfi_is_image(&fields[i])) {
+            sfi_put32(b, first);
+            sfi_put32(b, sfi_product(&fields[i]));
+        }
+        first += sfi_values(&fields[i]);
+    }
+    sfi_seal(b, body);
+}
+
+static void sfi_find_images(const surefoot *sf, const char *group, sfi_agent *a) {
+    sfi_span rest, r;
+    int kind;
+    rest.data = sf->images.data;
+    rest.size = group && !sf->images.exhausted ? sf->images.size : 0;
+    a->images_at = a->images_size = 0;
+    while (sfi_next(&rest, &kind, &r)) {
+        if (strcmp((const char *)r.data, group) != 0) continue;
+        a->images_at = (size_t)(r.data - sf->images.data) + strlen(group) + 1;
+        a->images_size = r.size - strlen(group) - 1;
+        return;
+    }
+}
+
 void surefoot_group(surefoot *sf, const char *name, const surefoot_part *fields, int field_count,
                     const surefoot_part *heads, int head_count) {
     size_t start;
     if (!sf) return;
+    sfi_list_images(&sf->images, name, fields, field_count);
     if (sf->groups.size > 0) sfi_put8(&sf->groups, ',');
     start = sf->groups.size;
     sfi_put_text(&sf->groups, "{\"name\":");
@@ -1069,16 +1150,31 @@ static size_t sfi_begin_agent(surefoot *sf, int kind, int agent) {
     return body;
 }
 
-static void sfi_put_sight(sfi_bytes *b, const float *observation, int count, const uint8_t *legal, int legal_count) {
-    size_t i, n = observation && count > 0 ? (size_t)count : 0;
-    unsigned char *at;
-    sfi_put32(b, (uint32_t)n);
-    at = sfi_extend(b, 4 * n);
-    for (i = 0; at && i < n; i++) {
+static void sfi_put_floats(sfi_bytes *b, const float *values, size_t from, size_t to) {
+    unsigned char *at = sfi_extend(b, 4 * (to - from));
+    for (; at && from < to; from++, at += 4) {
         uint32_t bits;
-        memcpy(&bits, &observation[i], 4);
-        sfi_store32(at + 4 * i, bits);
+        memcpy(&bits, &values[from], 4);
+        sfi_store32(at, bits);
     }
+}
+
+/* Without an agent, every value is a number. */
+static void sfi_put_sight(surefoot *sf, const sfi_agent *a, const float *observation, int count,
+                          const uint8_t *legal, int legal_count) {
+    sfi_bytes *b = &sf->frame;
+    size_t i, done = 0, n = observation && count > 0 ? (size_t)count : 0;
+    sfi_put32(b, (uint32_t)n);
+    for (i = 0; a && i < a->images_size; i += 8) {
+        const unsigned char *image = sf->images.data + a->images_at + i;
+        size_t first = sfi_load32(image), bytes = sfi_load32(image + 4);
+        if (first < done || first > n || bytes > 4 * (n - first)) break; /* the trainer reports the count */
+        sfi_put_floats(b, observation, done, first);
+        if (bytes > 0) sfi_put(b, observation + first, bytes);
+        sfi_put(b, "\0\0\0", (4 - bytes % 4) % 4);
+        done = first + (bytes + 3) / 4;
+    }
+    sfi_put_floats(b, observation, done, n);
     sfi_put(b, legal, legal && legal_count > 0 ? (size_t)legal_count : 0);
 }
 
@@ -1104,6 +1200,7 @@ int surefoot_join(surefoot *sf, const char *name, const char *group) {
     a->held = 1;
     a->leaving = a->must_respawn = 0;
     a->action.size = 0;
+    sfi_find_images(sf, group, a);
     body = sfi_begin_agent(sf, SFI_JOIN, sf->first_free);
     sfi_put32(&sf->frame, name ? (uint32_t)strlen(name) : 0);
     sfi_put_text(&sf->frame, name);
@@ -1118,7 +1215,7 @@ void surefoot_ask_masked(surefoot *sf, int agent, const float *observation, int 
     if (!sfi_playing(sf)) return;
     if (a) a->leaving = 0;
     body = sfi_begin_agent(sf, SFI_ASK, agent);
-    sfi_put_sight(&sf->frame, observation, count, legal, legal_count);
+    sfi_put_sight(sf, a, observation, count, legal, legal_count);
     sfi_seal(&sf->frame, body);
 }
 
@@ -1154,7 +1251,7 @@ void surefoot_end_masked(surefoot *sf, int agent, surefoot_ending why, const flo
     }
     body = sfi_begin_agent(sf, SFI_END, agent);
     sfi_put8(&sf->frame, (int)why);
-    sfi_put_sight(&sf->frame, observation, count, legal, legal_count);
+    sfi_put_sight(sf, a, observation, count, legal, legal_count);
     sfi_seal(&sf->frame, body);
 }
 
@@ -1171,7 +1268,7 @@ void surefoot_took(surefoot *sf, int agent, const float *action, int count) {
     size_t body;
     if (!sfi_playing(sf)) return;
     body = sfi_begin_agent(sf, SFI_TOOK, agent);
-    sfi_put_sight(&sf->frame, action, count, NULL, 0);
+    sfi_put_sight(sf, NULL, action, count, NULL, 0);
     sfi_seal(&sf->frame, body);
 }
 

@@ -34,6 +34,7 @@ type translator struct {
 
 type agent struct {
 	name, group string
+	fields      []env.Field
 	slot        int
 	held        bool
 	// These number the frame in which it last asked for an action (0 if it has ended since), and last ended.
@@ -216,7 +217,8 @@ func (t *translator) join(r []byte) error {
 		slot := t.frame.Join(name, group)
 		t.agents = grow(t.agents, int(number))
 		t.numbers = grow(t.numbers, slot)
-		t.agents[number] = agent{name: name, group: group, slot: slot, held: true}
+		fields := t.groups[indexOf(t.groups, group)].Observation
+		t.agents[number] = agent{name: name, group: group, fields: fields, slot: slot, held: true}
 		t.numbers[slot] = number
 	}
 	return nil
@@ -239,7 +241,7 @@ func (t *translator) ask(r []byte) error {
 	}
 	a.askedIn = t.frames
 	obs, legal := t.frame.Ask(a.slot)
-	if !o.copyTo(obs, legal) {
+	if !o.copyTo(a.fields, obs, legal) {
 		t.spoil(a, o, "observation")
 		if a.endedIn == t.frames { // a slot's first fault goes to the life that has just ended
 			t.spoil(a, o, "observation")
@@ -259,7 +261,7 @@ func (t *translator) end(r []byte) error {
 	t.ended = append(t.ended, little.Uint32(r))
 	final, legal := t.frame.End(a.slot, why)
 	needed := why == env.Truncated || why == env.Terminated && len(o.obs) > 0
-	if needed && !o.copyTo(final, legal) {
+	if needed && !o.copyTo(a.fields, final, legal) {
 		t.spoil(a, o, "final observation")
 	}
 	return nil
@@ -270,7 +272,7 @@ func (t *translator) took(r []byte) error {
 	a := t.findAgent("gave the action of", r)
 	if err == nil && a != nil {
 		action := make([]float32, len(o.obs)/4)
-		observation{obs: o.obs}.copyTo(action, nil)
+		decodeFloats(action, o.obs)
 		t.frame.Reward(a.slot, 0) // so that the frame lists it
 		t.world.Took(a.slot, action)
 	}

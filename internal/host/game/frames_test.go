@@ -84,7 +84,45 @@ func TestNoDamageToAConversationPanics(t *testing.T) {
 	}
 }
 
+// filmed is a conversation of one frame, in which so many agents each send an image of 0xff and then a number.
+func filmed(agents, values int, image string) []byte {
+	m, body := beginMessage(little.AppendUint32([]byte(magic), version), helloMessage)
+	m = append(m, `{"groups":[{"name":"g","observation":[{"name":"eye","kind":"image",`+image+
+		`},{"name":"x","kind":"floats"}],"action":[{"name":"a","kind":"binary"}]}]}`...)
+	m, body = beginMessage(finishMessage(m, body), frameMessage)
+	for number := range uint32(agents) {
+		var record int
+		m, record = beginMessage(m, joinRecord)
+		m = finishMessage(append(little.AppendUint32(m, number), 0, 0, 0, 0, 'g'), record)
+		m, record = beginMessage(m, askRecord)
+		m = little.AppendUint32(little.AppendUint32(m, number), uint32(values))
+		m = finishMessage(append(append(m, bytes.Repeat([]byte{0xff}, 4*values-4)...), 0, 0, 0, 0), record)
+	}
+	return finishMessage(m, body)
+}
+
+func TestAnImageTakesAValueForEveryFourBytes(t *testing.T) {
+	for _, c := range []struct {
+		agents, values, asked int
+		image, refusal        string
+	}{
+		{200, 5293, 200, `"shape":[84,84,3]`, ""},
+		{1, 8, 1, `"shape":[3,3,3],"channels_first":true`, ""},
+		{1, 28, 0, `"shape":[3,3,3]`, ""},
+		{1, 2, 0, `"shape":[4]`, "an image has from 2 to 4 axes"},
+		{1, 2, 0, `"shape":[4096,4096,3]`, "the limit is 16777216"},
+	} {
+		_, asked, err := replay(filmed(c.agents, c.values, c.image))
+		if asked != c.asked || (err != nil) != (c.refusal != "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+			t.Errorf("%+v: got %d asks and %v", c, asked, err)
+		}
+	}
+}
+
 func FuzzConversation(f *testing.F) {
+	f.Add(filmed(2, 8, `"shape":[3,3,3]`))
+	f.Add(filmed(1, 7, `"shape":[2,1,3,4],"channels_first":true`))
+	f.Add(filmed(1, 2, `"shape":[5,5]`))
 	f.Add(recorded(f))
 	f.Add(recorded(f)[:900])
 	f.Fuzz(func(t *testing.T, conversation []byte) {

@@ -3,6 +3,7 @@ package game
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -23,18 +24,32 @@ func cutObservation(r []byte) (observation, error) {
 	return observation{r[:size], r[size:]}, nil
 }
 
-// copyTo decodes the observation, and reports whether it had the sizes of its group.
-func (o observation) copyTo(obs []float32, legal []bool) bool {
+// copyTo decodes the observation, and reports whether it had the sizes of its group, which has these fields.
+func (o observation) copyTo(fields []env.Field, obs []float32, legal []bool) bool {
 	if len(o.obs) != 4*len(obs) || len(o.mask) > 0 && len(o.mask) != len(legal) {
 		return false
 	}
-	for i := range obs {
-		obs[i] = math.Float32frombits(little.Uint32(o.obs[4*i:]))
+	at := 0
+	for i := range fields {
+		f := &fields[i]
+		values := obs[at : at+f.Size()]
+		if f.Kind == env.KindImage { // its padding is left at zero, whatever the game sent
+			copy(f.Pixels(values), o.obs[4*at:])
+		} else {
+			decodeFloats(values, o.obs[4*at:])
+		}
+		at += len(values)
 	}
 	for i, allowed := range o.mask {
 		legal[i] = allowed != 0
 	}
 	return true
+}
+
+func decodeFloats(values []float32, encoded []byte) {
+	for i := range values {
+		values[i] = math.Float32frombits(little.Uint32(encoded[4*i:]))
+	}
 }
 
 // shapeFault describes an observation that does not have the sizes of its group.
@@ -52,6 +67,9 @@ func (o observation) shapeFault(g env.Group, what string) *finding.Finding {
 	fault := finding.New(finding.Fault, "obs.shape",
 		fmt.Sprintf("the %s has %d values, and group %s has %d", what, len(o.obs)/4, g.Name, obs),
 		"Its fields are "+strings.Join(fields, ", ")+".")
+	if slices.ContainsFunc(g.Observation, func(f env.Field) bool { return f.Kind == env.KindImage }) {
+		fault = fault.With("An image counts as one value for every four bytes, as SUREFOOT_IMAGE_SIZE gives.")
+	}
 	if len(o.obs) == 0 && what != "observation" {
 		return fault.With("A truncated life needs its final observation. With none to give, end it as dropped.")
 	}

@@ -10,6 +10,7 @@ public class Surefoot : ModuleRules
 		PCHUsage = PCHUsageMode.UseExplicitOrSharedPCHs;
 		bUseUnity = false; // so that the system's headers reach only SurefootModule.cpp
 		PublicDependencyModuleNames.AddRange(new[] { "Core", "CoreUObject", "Engine" });
+		PrivateDependencyModuleNames.AddRange(new[] { "RenderCore", "RHI" });
 
 		if (!File.Exists(Path.Combine(ModuleDirectory, "Private", "surefoot.h")))
 		{

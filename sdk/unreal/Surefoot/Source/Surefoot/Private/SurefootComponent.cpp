@@ -2,9 +2,11 @@
 
 #include "SurefootComponent.h"
 
+#include "Engine/TextureRenderTarget2D.h"
 #include "Engine/World.h"
 #include "Kismet/GameplayStatics.h"
 #include "Misc/App.h"
+#include "TextureResource.h"
 #include "surefoot.h"
 
 DEFINE_LOG_CATEGORY_STATIC(LogSurefoot, Log, All);
@@ -29,6 +31,10 @@ namespace
 		for (const FSurefootField& F : Group.Observation)
 		{
 			Fields.Add(F.Categories > 0 ? surefoot_categories(Utf8(F.Name), F.Categories, F.Count) : surefoot_floats(Utf8(F.Name), F.Count));
+		}
+		for (const FSurefootImage& I : Group.Images)
+		{
+			Fields.Add(surefoot_image(Utf8(I.Name), I.Height, I.Width, I.Channels));
 		}
 		for (const FSurefootHead& H : Group.Action)
 		{
@@ -185,13 +191,91 @@ void USurefootComponent::Hold(bool bNow)
 
 int32 USurefootComponent::Join(const FString& Name, const FString& Group)
 {
-	return surefoot_join(Link, TCHAR_TO_UTF8(*Name), TCHAR_TO_UTF8(*Group));
+	const int32 Agent = surefoot_join(Link, TCHAR_TO_UTF8(*Name), TCHAR_TO_UTF8(*Group));
+	const FSurefootGroup* Found = Groups.FindByPredicate([&](const FSurefootGroup& G) { return G.Name.Equals(Group); });
+	AgentImages.Add(Agent).Declared = Found ? Found->Images : TArray<FSurefootImage>();
+	return Agent;
+}
+
+const FSurefootImage* USurefootComponent::FindImage(int32 Agent, const FString& Name)
+{
+	const FSurefootImage* Image = AgentImages.FindOrAdd(Agent).Declared.FindByPredicate([&](const FSurefootImage& I) { return I.Name == Name; });
+	if (!Image)
+	{
+		ReportError(FString::Printf(TEXT("agent number %d has not joined a group that has the image %s"), Agent, *Name));
+	}
+	return Image;
+}
+
+void USurefootComponent::SetImage(int32 Agent, const FString& Name, const TArray<uint8>& Pixels)
+{
+	const FSurefootImage* Image = FindImage(Agent, Name);
+	if (!Image)
+	{
+		return;
+	}
+	const int32 Bytes = Image->Height * Image->Width * Image->Channels;
+	if (Pixels.Num() != Bytes)
+	{
+		ReportError(FString::Printf(TEXT("the image %s has %d bytes, and was declared with %d"), *Name, Pixels.Num(), Bytes));
+		return;
+	}
+	AgentImages[Agent].Given.Add(Name, Pixels);
+}
+
+void USurefootComponent::SetImageFromRenderTarget(int32 Agent, const FString& Name, UTextureRenderTarget2D* Target)
+{
+	const FSurefootImage* Image = FindImage(Agent, Name);
+	if (!Image)
+	{
+		return;
+	}
+	if (!Target || Target->SizeX != Image->Width || Target->SizeY != Image->Height || Image->Channels != 3)
+	{
+		ReportError(FString::Printf(TEXT("the image %s needs 3 channels, and a render target %d wide and %d high"), *Name, Image->Width, Image->Height));
+		return;
+	}
+	FTextureRenderTargetResource* Resource = FApp::CanEverRender() ? Target->GameThread_GetRenderTargetResource() : nullptr;
+	TArray<FColor> Colors;
+	if (!Resource || !Resource->ReadPixels(Colors))
+	{
+		ReportError(FString::Printf(TEXT("the image %s cannot be read\nNothing is drawn with -nullrhi. Use -RenderOffscreen."), *Name));
+		return;
+	}
+	TArray<uint8> Pixels;
+	Pixels.Reserve(3 * Colors.Num());
+	for (const FColor& Color : Colors)
+	{
+		Pixels.Append({Color.R, Color.G, Color.B});
+	}
+	SetImage(Agent, Name, Pixels);
+}
+
+TArray<float> USurefootComponent::WithImages(int32 Agent, const TArray<float>& Numbers)
+{
+	TArray<float> Values = Numbers;
+	FAgentImages& Images = AgentImages.FindOrAdd(Agent);
+	for (const FSurefootImage& Image : Images.Declared)
+	{
+		const int32 First = Values.AddZeroed(SUREFOOT_IMAGE_SIZE(Image.Height, Image.Width, Image.Channels));
+		if (const TArray<uint8>* Pixels = Images.Given.Find(Image.Name))
+		{
+			FMemory::Memcpy(surefoot_pixels(&Values[First]), Pixels->GetData(), Pixels->Num());
+		}
+		else
+		{
+			ReportError(FString::Printf(TEXT("agent number %d needs Set Image for %s before each observation"), Agent, *Image.Name));
+		}
+	}
+	Images.Given.Reset();
+	return Values;
 }
 
 void USurefootComponent::Ask(int32 Agent, const TArray<float>& Observation, const TArray<bool>& Legal)
 {
 	static_assert(sizeof(bool) == sizeof(uint8_t));
-	surefoot_ask_masked(Link, Agent, Observation.GetData(), Observation.Num(), reinterpret_cast<const uint8_t*>(Legal.GetData()), Legal.Num());
+	const TArray<float> Values = WithImages(Agent, Observation);
+	surefoot_ask_masked(Link, Agent, Values.GetData(), Values.Num(), reinterpret_cast<const uint8_t*>(Legal.GetData()), Legal.Num());
 }
 
 TArray<float> USurefootComponent::Action(int32 Agent) const
@@ -203,7 +287,11 @@ void USurefootComponent::Reward(int32 Agent, double Amount) { surefoot_reward(Li
 
 void USurefootComponent::End(int32 Agent, ESurefootEnding Why, const TArray<float>& FinalObservation)
 {
-	surefoot_end(Link, Agent, ToEnding(Why), FinalObservation.GetData(), FinalObservation.Num());
+	// Only a truncation uses the final observation, so the others leave the agent's images for its next Ask.
+	const bool bHasImages = !AgentImages.FindOrAdd(Agent).Declared.IsEmpty();
+	const TArray<float> Values = Why == ESurefootEnding::Truncated ? WithImages(Agent, FinalObservation)
+		: bHasImages ? TArray<float>() : FinalObservation;
+	surefoot_end(Link, Agent, ToEnding(Why), Values.GetData(), Values.Num());
 }
 
 bool USurefootComponent::MustRespawn(int32 Agent) const { return surefoot_must_respawn(Link, Agent) != 0; }

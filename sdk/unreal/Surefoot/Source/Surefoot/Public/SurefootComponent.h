@@ -8,6 +8,7 @@
 #include "SurefootComponent.generated.h"
 
 struct surefoot;
+class UTextureRenderTarget2D;
 
 DECLARE_DYNAMIC_MULTICAST_DELEGATE(FSurefootEvent);
 DECLARE_DYNAMIC_MULTICAST_DELEGATE_OneParam(FSurefootResetEvent, int32, Seed);
@@ -64,6 +65,14 @@ public:
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
 	int32 Join(const FString& Name, const FString& Group = TEXT("default"));
 
+	/** Gives one of its group's Images for the agent's next Ask, or End as truncated. Each of those needs all afresh. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
+	void SetImage(int32 Agent, const FString& Name, const TArray<uint8>& Pixels);
+
+	/** SetImage from a render target of the image's size, as red, green and blue. Call Capture Scene first. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
+	void SetImageFromRenderTarget(int32 Agent, const FString& Name, UTextureRenderTarget2D* Target);
+
 	/** With Legal empty, every choice is. */
 	UFUNCTION(BlueprintCallable, Category = "Surefoot", meta = (AutoCreateRefTerm = "Legal"))
 	void Ask(int32 Agent, const TArray<float>& Observation, const TArray<bool>& Legal);
@@ -118,6 +127,16 @@ private:
 	void PlayAlone(float DeltaSeconds);
 	void SetTraining(bool bNow);
 	void Hold(bool bNow);
+	const FSurefootImage* FindImage(int32 Agent, const FString& Name);
+	TArray<float> WithImages(int32 Agent, const TArray<float>& Numbers);
+
+	/** Images are kept apart from a Blueprint's floats, since its conversions to double and back would change their bytes. */
+	struct FAgentImages
+	{
+		TArray<FSurefootImage> Declared;
+		TMap<FString, TArray<uint8>> Given;
+	};
+	TMap<int32, FAgentImages> AgentImages;
 
 	surefoot* Link = nullptr;
 	bool bTraining = false, bHolding = false, bHadFixedStep = false;

@@ -39,6 +39,26 @@ struct SUREFOOT_API FSurefootField
 	int32 Categories = 0;
 };
 
+/** An image in an observation: bytes in rows from the top, with each pixel's channels side by side. */
+USTRUCT(BlueprintType)
+struct SUREFOOT_API FSurefootImage
+{
+	GENERATED_BODY()
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	FString Name = TEXT("camera");
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1, ClampMax = 4096))
+	int32 Width = 84;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1, ClampMax = 4096))
+	int32 Height = 84;
+
+	/** 1 for grey, or 3 for red, green and blue. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1, ClampMax = 64))
+	int32 Channels = 3;
+};
+
 /** A named part of an action. */
 USTRUCT(BlueprintType)
 struct SUREFOOT_API FSurefootHead
@@ -75,6 +95,10 @@ struct SUREFOOT_API FSurefootGroup
 
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
 	TArray<FSurefootField> Observation;
+
+	/** The policy sees these after the fields of Observation. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	TArray<FSurefootImage> Images;
 
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
 	TArray<FSurefootHead> Action;
