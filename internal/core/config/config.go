@@ -356,7 +356,7 @@ type Python struct {
 type Godot struct {
 	// The Godot program that runs a project's folder. If this is empty, it is looked for on the PATH.
 	Engine string `toml:"engine"`
-	// Whether the game starts without a window. Cameras need false.
+	// Whether the game starts without a window. One whose cameras need a window gets it in any case.
 	Headless bool `toml:"headless"`
 	// More command-line arguments for the game.
 	Args []string `toml:"args"`

@@ -14,40 +14,47 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 )
 
-// commandLine gives the game's program and its arguments, but for the port and the seed.
-// The project is nil for a build.
-func commandLine(c *config.Config) (words []string, source *project, err error) {
+// command is how to start a game, but for its port, its seed and how it is shown.
+type command struct {
+	program, settings []string
+	// source is nil for a build.
+	source *project
+}
+
+func newCommand(c *config.Config) (game command, err error) {
 	path := strings.TrimPrefix(c.Environment, prefix)
 	if filepath.Base(path) == "project.godot" {
 		path = filepath.Dir(path)
 	}
 	if exists(filepath.Join(path, "project.godot")) {
-		if source, err = openProject(path, c.Godot.Engine); err == nil {
-			words = []string{source.engine, "--path", path}
+		if game.source, err = openProject(path, c.Godot.Engine); err == nil {
+			game.program = []string{game.source.engine, "--path", path}
 		}
 	} else {
-		words, err = findBuild(path)
+		game.program, err = findBuild(path)
 	}
 	if err != nil {
-		return nil, nil, err
-	}
-	// With a fixed rate, the engine does not wait for the clock. At the plugin's 60 ticks a second, no frame is idle.
-	words = append(words, "--fixed-fps", "60")
-	if c.Godot.Headless {
-		words = append(words, "--headless", "--disable-render-loop")
+		return command{}, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		value, isText := c.Env[name].(string)
-		if !isText {
-			value = config.Format(c.Env[name])
-		}
 		if name == "port" || name == "env_seed" {
-			return nil, nil, finding.Refuse("env."+name+" cannot be set",
+			return command{}, finding.Refuse("env."+name+" cannot be set",
 				"The trainer gives each game a free port, and a seed that follows from --seed.")
 		}
-		words = append(words, "--"+name+"="+value)
+		game.settings = append(game.settings, "--"+name+"="+envText(c.Env[name]))
 	}
-	return append(words, c.Godot.Args...), source, nil
+	game.settings = append(game.settings, c.Godot.Args...)
+	return game, nil
+}
+
+// words puts the user's own settings last, so that they win.
+func (c command) words(shown []string) []string { return slices.Concat(c.program, shown, c.settings) }
+
+func envText(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	return config.Format(value)
 }
 
 func findBuild(path string) ([]string, error) {

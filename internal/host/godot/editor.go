@@ -3,6 +3,7 @@ package godot
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -52,7 +53,14 @@ func Listen(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 		rejected:   make(chan *launcher.Rejection),
 	}
 	h.ctx, h.cancel = context.WithCancel(ctx)
-	h.acceptor = launcher.Acceptor[*link]{Listener: listener, Handshake: handshake, Admit: h.admit, Reject: h.reject}
+	greet := func(conn net.Conn) (*link, *launcher.Rejection) {
+		l, rejection := handshake(conn)
+		if rejection == nil {
+			l.look(c)
+		}
+		return l, rejection
+	}
+	h.acceptor = launcher.Acceptor[*link]{Listener: listener, Handshake: greet, Admit: h.admit, Reject: h.reject}
 	h.acceptor.Start()
 	watchdog.Tell(ctx, "Waiting for "+h.Busy().WaitingFor)
 	select {

@@ -1,11 +1,8 @@
 package godot
 
 import (
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"unicode/utf16"
@@ -28,6 +25,7 @@ type translator struct {
 	request  []byte
 	values   []float32
 	list     []value
+	hex      hexReader
 	warned   map[string]bool
 	measured host.Names
 }
@@ -45,7 +43,7 @@ func (t *translator) advance(l *link, w *host.World) error {
 
 func (t *translator) reset(l *link, w *host.World) error {
 	agents := l.spaces.agents
-	m, err := l.call([]byte(`{"type":"reset"}`), "reset")
+	m, err := l.reset()
 	if err != nil {
 		return err
 	} else if len(m.Obs) != len(agents) {
@@ -147,13 +145,11 @@ func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, giv
 		}
 	}
 	for i, field := range g.Observation {
-		if err := t.readField(field, t.list[i]); err != nil {
+		if err := t.readField(obs[:field.Size()], field, t.list[i]); err != nil {
 			return finding.New(finding.Fault, "obs.shape", fmt.Sprintf("observation %s %v", field.Name, err),
-				"get_obs() must give what get_obs_space() declared: numbers, or arrays of them. "+
-					"Give a vector as its x, y and z.").
-				In(field.Name).At(w.Place(strconv.Itoa(slot)))
+				shapeAdvice(field)).In(field.Name).At(w.Place(strconv.Itoa(slot)))
 		}
-		obs = obs[copy(obs, t.values):]
+		obs = obs[field.Size():]
 	}
 	slices.Sort(undeclared)
 	for _, key := range undeclared {
@@ -174,43 +170,33 @@ func ignore(groups []env.Group, name, key string) {
 	}
 }
 
-func (t *translator) readField(field env.Field, given value) (err error) {
-	if given == nil {
+func (t *translator) readField(out []float32, field env.Field, given value) (err error) {
+	switch {
+	case given == nil:
 		return errors.New("is missing")
-	}
-	if given.kind() == "string" && field.Kind == env.KindFloats {
-		t.values, err = appendImage(t.values[:0], given, field.Size())
-	} else {
+	case field.Kind == env.KindImage:
+		return t.hex.readImage(field.Pixels(out), field, given)
+	case given.kind() == "string" && field.Kind == env.KindFloats:
+		t.values, err = t.hex.appendValues(t.values[:0], field, given)
+	default:
 		t.values, err = appendNumbers(t.values[:0], given)
 	}
-	if err == nil && len(t.values) != field.Size() {
-		err = fmt.Errorf("has %d values, and was declared with %d", len(t.values), field.Size())
+	if err != nil {
+		return err
+	} else if len(t.values) != len(out) {
+		return fmt.Errorf("has %d values, and was declared with %d", len(t.values), len(out))
 	}
-	return err
+	copy(out, t.values)
+	return nil
 }
 
-// appendImage reads a camera's hex: a byte for each value, or from older plugins a half-precision float.
-func appendImage(out []float32, image value, size int) ([]float32, error) {
-	data, err := hex.AppendDecode(nil, image.text())
-	if err != nil {
-		return out, fmt.Errorf("is the text %s, which is neither numbers nor an image in hex", show(image))
+func shapeAdvice(field env.Field) string {
+	if field.Kind == env.KindImage {
+		return "get_obs() must give a camera's get_camera_pixel_encoding(), and get_obs_space() its get_camera_shape(). " +
+			"Without a window, Godot draws nothing."
 	}
-	if len(data) != 2*size {
-		for _, b := range data {
-			out = append(out, float32(b))
-		}
-		return out, nil
-	}
-	for pair := range slices.Chunk(data, 2) {
-		bits := uint32(binary.LittleEndian.Uint16(pair))
-		// Shifted into a float32's bits, a half's exponent is too small by 112, unless it is all ones.
-		wide := bits&0x8000<<16 | bits&0x7fff<<13
-		if bits&0x7c00 == 0x7c00 {
-			wide |= 0x7f800000
-		}
-		out = append(out, math.Float32frombits(wide)*0x1p112)
-	}
-	return out, nil
+	return "get_obs() must give what get_obs_space() declared: numbers, or arrays of them. " +
+		"Give a vector as its x, y and z."
 }
 
 func (t *translator) warnOnce(w *host.World, slot int, code, field, headline, advice string) {

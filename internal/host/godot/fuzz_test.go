@@ -22,6 +22,7 @@ type recording struct {
 
 func (r *recording) Read(b []byte) (int, error)    { return r.said.Read(b) }
 func (*recording) Write(b []byte) (int, error)     { return len(b), nil }
+func (*recording) SetDeadline(time.Time) error     { return nil }
 func (*recording) SetReadDeadline(time.Time) error { return nil }
 
 func FuzzMessages(f *testing.F) {
@@ -30,6 +31,11 @@ func FuzzMessages(f *testing.F) {
 		"action_space":{"go":{"size":1,"action_type":"continuous"},"pick":{"size":2,"action_type":"discrete"}}}`,
 		`{"type":"reset","obs":[{"x":[1,nan],"k":1},{"x":"00ff","k":2}]}`,
 		`{"type":"step","obs":[{"x":[1,2],"k":0},{"x":[1]}],"reward":[[1],-inf],"done":[true,0]}`, true)
+	f.Add(`{"type":"env_info","n_agents":2,"action_space":{"go":{"size":1,"action_type":"continuous"}},
+		"observation_space":{"a_2d":{"size":[3,1,4],"space":"box"},"b_2d":{"size":[1,1,4],"space":"box"}}}`,
+		`{"type":"reset","obs":[{"a_2d":"0000807f0100807fffffffff","b_2d":"003c007e00fc0100"},{"a_2d":null}]}`,
+		`{"type":"step","obs":[{"a_2d":"000102030405060708090a0b0c0d0e0f","b_2d":"01020g"},{"a_2d":[1],"b_2d":""}],
+		"reward":[1,1],"done":[true,0]}`, false)
 	f.Fuzz(func(t *testing.T, info, reset, step string, together bool) {
 		game := &recording{}
 		for _, message := range []string{info, reset, step, step} {
@@ -42,6 +48,7 @@ func FuzzMessages(f *testing.F) {
 			}
 			return
 		}
+		l.look(&config.Config{})
 		s := newTranslator(settings, &finding.Log{})
 		w := &host.World{Driver: env.NewDriver(describe(l.spaces, settings))}
 		for over := env.Running; w.Step < 3 && over == env.Running; w.Step++ {

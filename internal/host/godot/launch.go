@@ -2,10 +2,12 @@ package godot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -19,41 +21,71 @@ import (
 
 const syncAdvice = "Its main scene needs the plugin's Sync node, in the Training control mode, and an AIController."
 
-// Launch starts a game for each world, and returns once all have connected.
+// Launch starts a game for each world, and returns once all have connected. Only a running game can say that it has a
+// camera, so one that needs a window for that is started twice.
 func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set, error) {
-	words, source, err := commandLine(c)
-	if err == nil && source != nil {
-		err = source.prepare(ctx, o.Output)
+	game, err := newCommand(c)
+	if err == nil && game.source != nil {
+		err = game.source.prepare(ctx, o.Output)
 	}
 	if err != nil {
 		return host.Set{}, err
 	}
-	translators := make([]translator, o.Worlds) // they outlast restarts, so that no warning is given twice
-	for i := range translators {
-		translators[i] = newTranslator(c.Godot, o.Log)
+	set, seen, err := launch(ctx, c, game.words(plainArguments(c)), o)
+	switch blind := c.Godot.Headless && !hasDisplay(); {
+	case seen == noCamera || ctx.Err() != nil:
+	case seen == drawn && c.Godot.Headless: // a script makes its images
+	case seen == black && blind:
+		o.Log.Add(blackWarning())
+	case blind:
+		_ = set.Close()
+		return host.Set{}, refuseBlindGame(err)
+	default:
+		_ = set.Close()
+		announceWindow(ctx, c, o.Output)
+		set, _, err = launch(ctx, c, game.words(cameraArguments(c)), o)
+	}
+	if err != nil && game.source != nil && ctx.Err() == nil {
+		game.source.forgetImport() // the import may have lacked something, such as Blender
+	}
+	if fault, ok := errors.AsType[*finding.Finding](err); ok && !c.Godot.Headless && !hasDisplay() {
+		err = fault.With("With godot.headless=false it needs a window, and this machine has no display.", displayAdvice)
+	}
+	return set, err
+}
+
+// launch also gives the worst view of any game's cameras, even with an error.
+func launch(ctx context.Context, c *config.Config, words []string, o launcher.Options) (host.Set, view, error) {
+	players := make([]player, o.Worlds)
+	for i := range players {
+		players[i].translator = newTranslator(c.Godot, o.Log)
 	}
 	protocol := launcher.Protocol{
 		Program: func(address *net.TCPAddr, world int, seed uint64) launcher.Program {
-			return newProgram(words, address.Port, seed, &translators[world-o.First], o.Worlds)
+			return players[world-o.First].program(c, words, address.Port, seed, o.Worlds)
 		},
 		ConnectAdvice: syncAdvice,
 		Lockstep:      true,
 	}
 	set, err := launcher.Launch(ctx, protocol, seeds.Seed(c.Seed).Named("godot"), o)
-	if err != nil {
-		if source != nil && ctx.Err() == nil {
-			source.forgetImport() // the import may have lacked something, such as Blender
-		}
-		return host.Set{}, err
+	set.Live = err == nil
+	worst := noCamera
+	for i := range players {
+		worst = max(worst, view(players[i].view.Load()))
 	}
-	set.Live = true
-	return set, nil
+	return set, worst, err
 }
 
-func newProgram(words []string, port int, seed uint64, t *translator, games int) launcher.Program {
+// player is what a world keeps from one start of its game to the next, so that no warning is given twice.
+type player struct {
+	translator
+	view atomic.Int32
+}
+
+func (p *player) program(c *config.Config, words []string, port int, seed uint64, games int) launcher.Program {
 	// These go first, since the plugin does not see what follows a bare "--".
 	arguments := []string{fmt.Sprint("--port=", port), fmt.Sprint("--env_seed=", uint32(seed)>>1)}
-	errs := newErrorReader(t.settings.Errors != string(finding.Warning))
+	errs := newErrorReader(p.settings.Errors != string(finding.Warning))
 	return launcher.Program{
 		Command: exec.Command(words[0], append(arguments, words[1:]...)...),
 		Errors:  errs,
@@ -62,7 +94,8 @@ func newProgram(words []string, port int, seed uint64, t *translator, games int)
 			if rejection != nil {
 				return nil, rejection
 			}
-			return &launchedLink{link: l, translator: t, errs: errs}, nil
+			p.view.Store(int32(l.look(c)))
+			return &launchedLink{link: l, translator: &p.translator, errs: errs}, nil
 		},
 	}
 }

@@ -30,15 +30,18 @@ const bodyTime = 30 * time.Second
 type link struct {
 	conn   net.Conn
 	reader *bufio.Reader
+	info   description
 	spaces *spaces
+	// early is the answer to a reset that no world has asked for yet, or nil.
+	early *answer
 	// calling is set while an answer is awaited.
 	calling atomic.Bool
 	// unanswered counts the methods that the agents have been told to run since the last call.
 	unanswered int
 
-	out, standardized []byte
-	in                bytes.Buffer
-	latest            message
+	out, standardized, outline []byte
+	in                         bytes.Buffer
+	latest                     message
 }
 
 func newLink(conn net.Conn) *link { return &link{conn: conn, reader: bufio.NewReaderSize(conn, 1<<16)} }
@@ -51,6 +54,11 @@ type message struct {
 	Info []value
 	// whole is the message as standard JSON.
 	whole value
+}
+
+type answer struct {
+	message *message
+	err     error
 }
 
 // description is the body of an env_info message.
@@ -68,12 +76,19 @@ func (l *link) handshake() error {
 	if err != nil {
 		return err
 	}
-	var info description
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(m.whole, &info)); ok {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(m.whole, &l.info)); ok {
 		return wrongType(m.Type, wrong.Value, wrong.Field)
 	}
-	l.spaces, err = readSpaces(&info)
+	l.spaces, err = readSpaces(l.info, noImages)
 	return err
+}
+
+func (l *link) reset() (*message, error) {
+	if early := l.early; early != nil {
+		l.early = nil
+		return early.message, early.err
+	}
+	return l.call([]byte(`{"type":"reset"}`), "reset")
 }
 
 func appendMessage(out, body []byte) []byte {
@@ -87,17 +102,17 @@ func (l *link) send(body []byte) {
 	_, _ = l.conn.Write(l.out)
 }
 
-func (l *link) call(body []byte, answer string) (*message, error) {
+func (l *link) call(body []byte, due string) (*message, error) {
 	l.calling.Store(true)
 	defer l.calling.Store(false)
 	l.send(body)
-	m, err := l.read(answer)
+	m, err := l.read(due)
 	for ; err == nil && m.Type == "call" && l.unanswered > 0; l.unanswered-- {
-		m, err = l.read(answer)
+		m, err = l.read(due)
 	}
 	l.unanswered = 0
-	if err == nil && m.Type != answer {
-		return nil, launcher.Malformedf("it sent a message of type %.60q, where %q was due", m.Type, answer)
+	if err == nil && m.Type != due {
+		return nil, launcher.Malformedf("it sent a message of type %.60q, where %q was due", m.Type, due)
 	}
 	return m, err
 }
@@ -108,7 +123,7 @@ func (l *link) callAgents(method string) {
 	l.send([]byte(`{"type":"call","method":"` + method + `"}`))
 }
 
-func (l *link) read(answer string) (*message, error) {
+func (l *link) read(due string) (*message, error) {
 	if err := l.receive(bodyTime); err != nil {
 		return nil, err
 	}
@@ -116,8 +131,9 @@ func (l *link) read(answer string) (*message, error) {
 	m := &l.latest
 	*m = message{Obs: m.Obs[:0], Reward: m.Reward[:0], Done: m.Done[:0], Info: m.Info[:0]}
 	m.whole, _ = firstValue(l.standardized)
-	if m.whole.kind() != "object" || !json.Valid(m.whole) {
-		return nil, launcher.Malformedf("its %s message is not a JSON object: %.60q", answer, l.in.Bytes())
+	l.outline = appendOutline(l.outline[:0], m.whole)
+	if m.whole.kind() != "object" || !json.Valid(l.outline) {
+		return nil, launcher.Malformedf("its %s message is not a JSON object: %.60q", due, l.in.Bytes())
 	}
 	for key, v := range m.whole.entries {
 		want := "array"
@@ -139,12 +155,12 @@ func (l *link) read(answer string) (*message, error) {
 			continue
 		}
 		if v.kind() != want && v.kind() != "null" {
-			return nil, wrongType(answer, v.kind(), string(key))
+			return nil, wrongType(due, v.kind(), string(key))
 		}
 	}
 	for _, obs := range m.Obs {
 		if obs.kind() != "object" && obs.kind() != "null" {
-			return nil, wrongType(answer, obs.kind(), "obs")
+			return nil, wrongType(due, obs.kind(), "obs")
 		}
 	}
 	return m, nil
@@ -216,6 +232,25 @@ func standardize(out, text []byte) []byte {
 		out = append(out, word...)
 	}
 	return out
+}
+
+// appendOutline empties the long strings that have no escape. Those are cameras, which package json takes longer to
+// validate than all the rest takes to read.
+func appendOutline(out, text []byte) []byte {
+	const long = 256
+	copied := 0
+	for at := 0; ; {
+		quote := bytes.IndexByte(text[at:], '"')
+		if quote < 0 {
+			return append(out, text[copied:]...)
+		}
+		start := at + quote
+		at = start + stringLength(text[start:])
+		if at-start > long && bytes.IndexByte(text[start:at], '\\') < 0 {
+			out = append(out, text[copied:start+1]...)
+			copied = at - 1
+		}
+	}
 }
 
 var separates = [256]bool{

@@ -26,6 +26,19 @@ func TestStandardJSONIsLeftAlone(t *testing.T) {
 	})
 }
 
+func TestAnOutlineIsValidIfItsMessageIs(t *testing.T) {
+	long := strings.Repeat("0f", 200)
+	whole := `{"a":["` + long + `",1],"b\\":"` + long + `\"","c":"` + long + `"}`
+	if got := appendOutline(nil, []byte(whole)); string(got) != `{"a":["",1],"b\\":"`+long+`\"","c":""}` {
+		t.Errorf("got %s", got)
+	}
+	for cut := range len(whole) {
+		if text := []byte(whole[:cut] + "}"); json.Valid(appendOutline(nil, text)) != json.Valid(text) {
+			t.Errorf("%s is misjudged", text)
+		}
+	}
+}
+
 func TestAMessageThatStopsHalfWayIsMalformed(t *testing.T) {
 	ours, theirs := net.Pipe()
 	go func() { _, _ = theirs.Write([]byte("\x09\x00\x00\x00{}")) }()
@@ -39,7 +52,8 @@ func TestKeysKeepTheirOrderAndTravelAsASCII(t *testing.T) {
 	g, err := readGroup("pilot",
 		[]byte(`{"z":{"size":[2],"space":"box","low":0,"high":[1,2]},`+
 			`"new_2d":{"size":[3,36,48],"space":"box"},"old_2d":{"size":[48,36,4],"space":"box"}}`),
-		[]byte(`{"zoom \"é🚀\"":{"size":2,"action_type":"continuous"},"aim":{"size":3.0,"action_type":"discrete"}}`))
+		[]byte(`{"zoom \"é🚀\"":{"size":2,"action_type":"continuous"},"aim":{"size":3.0,"action_type":"discrete"}}`),
+		noImages)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +79,8 @@ func TestImagesAreBytesOrHalves(t *testing.T) {
 		"00ff8001":         {0, 255, 128, 1},
 		"003c00c10100007c": {1, -2.5, 0x1p-24, float32(math.Inf(1))},
 	} {
-		if got, err := appendImage(nil, value(`"`+text+`"`), 4); err != nil || !slices.Equal(got, want) {
+		got, err := new(hexReader).appendValues(nil, env.Floats("x", 4), value(`"`+text+`"`))
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s gave %v and %v; want %v", text, got, err, want)
 		}
 	}

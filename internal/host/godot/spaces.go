@@ -37,18 +37,23 @@ func isUnsupported(err error) bool {
 	return ok
 }
 
-func readSpaces(info *description) (*spaces, error) {
+// imageChoice says whether a group's camera is described as an image, and not as real numbers.
+type imageChoice func(group, key string) bool
+
+func noImages(_, _ string) bool { return false }
+
+func readSpaces(info description, isImage imageChoice) (*spaces, error) {
 	if info.Observations == nil || info.Actions == nil {
 		return nil, launcher.Malformedf("its env_info message lacks observation_space or action_space")
 	}
-	c, err := buildSpaces(info)
+	c, err := buildSpaces(info, isImage)
 	if err != nil {
 		return nil, unsupportedError{err}
 	}
 	return c, nil
 }
 
-func buildSpaces(info *description) (*spaces, error) {
+func buildSpaces(info description, isImage imageChoice) (*spaces, error) {
 	agents, ok := whole(info.Agents, maxAgents)
 	if !ok {
 		return nil, fmt.Errorf("it has %v agents; it needs from 1 to %d nodes in the group AGENT", info.Agents, maxAgents)
@@ -72,11 +77,12 @@ func buildSpaces(info *description) (*spaces, error) {
 			c.agents = append(c.agents, c.agents[first])
 			continue
 		}
-		g, err := readGroup(name, observations[i], actions[i])
-		g.Protocol = protocol
+		group := name
 		if alone {
-			g.Name = env.DefaultGroup
+			group = env.DefaultGroup
 		}
+		g, err := readGroup(group, observations[i], actions[i], isImage)
+		g.Protocol = protocol
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("agent %d: %w", i, err)
@@ -92,6 +98,10 @@ func buildSpaces(info *description) (*spaces, error) {
 	}
 	slices.SortFunc(c.groups, func(a, b env.Group) int { return strings.Compare(a.Name, b.Name) })
 	return c, nil
+}
+
+func (c *spaces) hasCamera() bool {
+	return slices.ContainsFunc(c.groups, func(g env.Group) bool { return slices.ContainsFunc(g.Observation, isCamera) })
 }
 
 // differences says why a game cannot join a run that has these groups, or gives nil.
@@ -127,10 +137,10 @@ type space struct {
 	Low, High  value
 }
 
-func readGroup(name string, observation, action json.RawMessage) (env.Group, error) {
+func readGroup(name string, observation, action json.RawMessage, isImage imageChoice) (env.Group, error) {
 	g := env.Group{Name: name}
 	err := eachEntry("get_obs_space", observation, func(key string, s space) error {
-		f, err := s.field(key)
+		f, err := s.field(key, isImage(name, key))
 		g.Observation = append(g.Observation, f)
 		return err
 	})
@@ -167,7 +177,7 @@ func eachEntry(method string, raw json.RawMessage, visit func(key string, s spac
 	return nil
 }
 
-func (s space) field(name string) (env.Field, error) {
+func (s space) field(name string, isImage bool) (env.Field, error) {
 	shape, err := s.shape()
 	switch {
 	case err != nil:
@@ -178,12 +188,10 @@ func (s space) field(name string) (env.Field, error) {
 		return env.Field{}, fmt.Errorf(`its space is %q and its size %v; want "box", or "discrete" with one size`,
 			s.Space, shape)
 	}
-	if godotplugin.IsCamera(name, shape) { // a camera's bytes are by row, column and colour, whatever it declares
-		if shape[0] < shape[2] {
-			shape = []int{shape[1], shape[2], shape[0]}
-		} else {
-			shape = []int{shape[1], shape[0], shape[2]}
-		}
+	if isImage {
+		return cameraImage(name, shape), nil
+	} else if godotplugin.IsCamera(name, shape) {
+		shape = cameraShape(shape)
 	}
 	f := env.Floats(name, shape...)
 	if s.Low.kind() != "null" && s.High.kind() != "null" { // the plugin's default of -1 to 1 is seldom meant

@@ -67,13 +67,20 @@ func firstValue(text []byte) (first value, rest []byte) {
 
 // stringLength measures the string that text begins with, quotes included.
 func stringLength(text []byte) int {
-	end := 1
-	for ; end < len(text) && text[end] != '"'; end++ {
-		if text[end] == '\\' {
-			end++
+	for end := 1; ; {
+		quote := bytes.IndexByte(text[end:], '"') // a camera's text is long
+		if quote < 0 {
+			return len(text)
+		}
+		end += quote + 1
+		escapes := 0
+		for text[end-2-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return end
 		}
 	}
-	return min(end+1, len(text))
 }
 
 // elements yields those of an array, and nothing for any other value.

@@ -7,6 +7,7 @@
 #   --pay=N         each is worth N, whatever it is
 #   --eager=1       a reset sets done, and pays a fine, as the end of a life does
 #   --spare=KEY     from the second life on, get_obs() has a key that it has not declared
+#   --unlit=WHAT    with --headless, a scribe's camera is black, or null, or has an error as in Godot 4
 #   --trouble=WHAT  nan, slip, error, stall, crash or hang, at step 6
 #   --once=FILE     the trouble comes only if that file is not there yet
 extends Node
@@ -23,7 +24,7 @@ const SCRIBE = [
 
 var flags = {
 	"port": "11008", "env_seed": "1", "form": "new", "scribes": "0", "life": "4",
-	"pay": "", "eager": "", "spare": "", "trouble": "", "once": "",
+	"pay": "", "eager": "", "spare": "", "unlit": "", "trouble": "", "once": "",
 }
 var peer = StreamPeerTCP.new()
 var seen = []
@@ -106,12 +107,20 @@ func deal():
 	seen = []
 	for agent in AGENTS:
 		if is_scribe(agent):
-			seen.append({"sign": randi() % 3, "view_2d": "00ff80".repeat(8)})
+			seen.append({"sign": randi() % 3, "view_2d": film()})
 		else:
 			seen.append({"mark": [rand_range(-800, 800), rand_range(-800, 800)]})
 		if flags.spare and steps >= int(flags.life):
 			seen[agent][flags.spare] = [1, 2, 3]
 	return seen
+
+
+func film():
+	if not flags.unlit or not "--headless" in OS.get_cmdline_args():
+		return "00ff80".repeat(8)
+	if flags.unlit == "error":
+		return look_past_the_end()
+	return "000000".repeat(8) if flags.unlit == "black" else null
 
 
 func play(actions):
