@@ -94,7 +94,7 @@ func TestTheLimitsAllowWhatTrainingMakes(t *testing.T) {
 			for _, stack := range []int{1, 16} {
 				d := seeing(f, preprocess.Image{}, network)
 				d.Images = preprocess.Choose(d.Group, preprocess.Options{Grids: true, Stack: stack})
-				if err := d.validate(); err != nil || d.inputCost() > inputAllowance(d.Cost().Weights) {
+				if err := d.Validate(); err != nil || d.inputCost() > inputAllowance(d.Cost().Weights) {
 					t.Errorf("%s for %d of %s %v: it costs %.0f, and the error is %v", network, stack, f.Kind, f.Shape, d.inputCost(), err)
 				}
 			}
