@@ -99,7 +99,7 @@ func (p *player) move(t env.Turn) error {
 		name = board.MoveName
 		p.print("\n" + board.Show(t.Slot) + "\n")
 	} else {
-		p.print(fmt.Sprintf("\nYou see: %v\n", t.Obs))
+		p.print("\n" + describeView(t))
 	}
 	var choices []int
 	var names []string

@@ -9,8 +9,10 @@ type Opponent func(Turn) error
 // Turn is one decision that an [Opponent] has to make. Its slices are valid until that returns.
 type Turn struct {
 	// World is the world itself, to be read and not changed. It is nil if that is not in Go.
-	World  Env
-	Slot   int
+	World Env
+	Slot  int
+	// Fields describes Obs.
+	Fields []Field
 	Obs    []float32
 	Legal  []bool
 	Action []float32

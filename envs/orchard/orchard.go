@@ -13,18 +13,15 @@ import (
 // Definition is the orchard. An apple is worth 1 and a rock -1.
 var Definition = env.Definition{
 	Name:    "orchard",
-	Summary: "Steer to apples and round rocks, seen through a camera. A good return is 14.",
+	Summary: "Steer to apples and round rocks, seen through a camera. A good return is 15.",
 	Options: env.Options{
 		"size":     48,    // the camera's height and width
 		"scripted": false, // the scripted picker steers, whatever the actions are
 	},
-	Controllers: map[string]env.Opponent{"picker": func(t env.Turn) error {
-		t.Action[0] = float32(pickFrom(t.Obs))
-		return nil
-	}},
-	New: newOrchard,
+	Controllers: map[string]env.Opponent{"picker": picker},
+	New:         newOrchard,
 	Tuned: map[string]string{
-		"ppo": `steps = 200_000
+		"ppo": `steps = 100_000
 			gamma = 0.95`,
 	},
 }

@@ -14,7 +14,8 @@ func meanReturn(t *testing.T, scripted bool, player env.Opponent) (mean float64)
 	const episodes = 100
 	o := &orchard{camera: newCamera(48), scripted: scripted}
 	turn := env.Turn{
-		Obs: make([]float32, o.camera.field.Size()), Action: make([]float32, 1), Rand: rand.New(rand.NewPCG(1, 2)),
+		Fields: []env.Field{o.camera.field},
+		Obs:    make([]float32, o.camera.field.Size()), Action: make([]float32, 1), Rand: rand.New(rand.NewPCG(1, 2)),
 	}
 	for seed := range uint64(episodes) {
 		_ = o.Reset(seed)
@@ -38,7 +39,7 @@ func TestBaselines(t *testing.T) {
 	}
 	chance, picker := meanReturn(t, false, random), meanReturn(t, false, Definition.Controllers["picker"])
 	t.Logf("random steering returns %.1f, and the picker %.1f", chance, picker)
-	if math.Abs(chance) > 1 || picker < 12 {
+	if math.Abs(chance) > 1 || math.Abs(picker-13.6) > 0.5 {
 		t.Error("that is not what the manual says")
 	}
 	if scripted := meanReturn(t, true, random); scripted != picker {
@@ -56,7 +57,7 @@ func TestThePickerFindsAnAppleAtEverySize(t *testing.T) {
 			o.Things[0] = point{2, side}
 			obs := make([]float32, o.camera.field.Size())
 			o.Observe(obs, nil)
-			if got := pickFrom(obs); got != want {
+			if got := pick(o.camera.field.Pixels(obs), size); got != want {
 				t.Fatalf("at size %d, with an apple %v to the left, it chose %d", size, side, got)
 			}
 		}

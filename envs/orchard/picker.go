@@ -20,10 +20,11 @@ func pick(pixels []byte, size int) int {
 	return towards(across)
 }
 
-// pickFrom is pick for an observation, whose length tells the camera's size.
-func pickFrom(obs []float32) int {
-	size := int(math.Sqrt(float64(4*len(obs)) / 3))
-	return pick(env.Image("", size, size, 3).Pixels(obs), size)
+// picker is pick as a controller.
+func picker(t env.Turn) error {
+	camera := t.Fields[0]
+	t.Action[0] = float32(pick(camera.Pixels(t.Obs), camera.Shape[0]))
+	return nil
 }
 
 func towards(across float64) int {

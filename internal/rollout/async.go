@@ -44,5 +44,5 @@ func (w *world) leave() error {
 	if w.Fault == nil {
 		return nil
 	}
-	return w.worker.reportFault(w.Fault, w, 0, "Disconnected that game, and went on.")
+	return w.worker.reportFault(w.Fault, w.logWith(w.lastFrame(w.Fault)), 0, "Disconnected that game, and went on.")
 }

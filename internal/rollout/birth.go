@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -59,8 +60,10 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 func (w *world) assignController(l *life) (err error) {
 	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Side))
 	if err == nil {
-		l.ranges = w.worker.rangesOf(l.controller.Schema)
+		l.episode = w.episodes
 		l.pipeline = l.controller.pipeline()
+		l.images = w.worker.imageChecksFor(l.controller)
+		l.ranges = w.worker.rangesOf(l)
 	}
 	return err
 }
@@ -101,7 +104,7 @@ func (w *world) watchAlike() {
 		one, other := &w.lives[a.Slot], &w.lives[b.Slot]
 		if one.controller == other.controller && one.controller.Learns {
 			first, second = a, b
-			if one.ID != other.ID || !slices.Equal(a.Obs, b.Obs) || !slices.Equal(a.Legal, b.Legal) {
+			if one.ID != other.ID || !bytes.Equal(guard.Bits(a.Obs), guard.Bits(b.Obs)) || !slices.Equal(a.Legal, b.Legal) {
 				w.alike = -1
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -13,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
@@ -57,6 +59,11 @@ type Options struct {
 	CheckSeeding bool
 	// Raw, if set, reports whether a group's observations reach its network as they are.
 	Raw func(group string) bool
+	// Images, if set, says which of a group's fields a policy would read as images. They are checked as such
+	// for a script too.
+	Images func(env.Group) []preprocess.Image
+	// WatchCameras warns of pictures that are blank, frozen or too dark. It suits only agents that explore.
+	WatchCameras bool
 	// Timed has the calls to the worlds timed, for OwnSeconds.
 	Timed bool
 
@@ -79,6 +86,7 @@ type Collector struct {
 
 	device      *cpu.Device // that chooses the actions
 	twoGroups   bool
+	replaying   bool
 	maxAgents   int
 	worlds      []*world
 	workers     []*worker
@@ -110,7 +118,7 @@ func New(o Options) *Collector {
 		c.device = cpu.New(o.Kernels, c.Pool)
 	}
 	for _, h := range o.Hosts.Hosts {
-		w := &worker{Collector: c, host: h, measures: Measures{}}
+		w := &worker{Collector: c, host: h, measures: Measures{}, scriptChecks: map[*Controller]*imageChecks{}}
 		w.heartbeat = o.Watchdog.Heartbeat(w)
 		first, count := h.Range()
 		for id := first; id < first+count; id++ {
@@ -284,6 +292,7 @@ func (c *Collector) Flush() {
 		w.counted = w.counted[:0]
 	}
 	c.reviewEndless(endlessGrace)
+	c.flushImageChecks()
 	for _, worker := range c.workers {
 		c.Measures.Drain(worker.measures)
 		for _, r := range worker.ranges {
@@ -303,6 +312,11 @@ func (c *Collector) NoteConstants() {
 				groups = append(groups, nil)
 			}
 			groups[i] = append(groups[i], r)
+		}
+	}
+	for _, k := range c.workers[0].imageChecks {
+		for _, f := range k.cameras.Constants() {
+			c.Log.Add(f)
 		}
 	}
 	for _, g := range groups {

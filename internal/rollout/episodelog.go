@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
@@ -78,7 +77,7 @@ func (w *world) recordFrom(saved savedWorld, err error) {
 }
 
 func (w *world) recordAnswer(agents []*env.Agent) {
-	w.digest = guard.Digest(agents)
+	w.digest = guard.Digest(w.Driver.Groups(), agents)
 	if w.log.Missing == "" {
 		w.log.Digests = append(w.log.Digests, w.digest)
 	}
@@ -106,7 +105,7 @@ func (c *worker) checkSeeding(w *world) error {
 		return w.receive()
 	}
 	agents, _ := w.Driver.Finish()
-	digest := guard.Digest(agents)
+	digest := guard.Digest(w.Driver.Groups(), agents)
 	before := make([][]float32, len(agents))
 	for i, a := range agents {
 		before[i] = slices.Clone(a.Obs)
@@ -115,7 +114,7 @@ func (c *worker) checkSeeding(w *world) error {
 		return err
 	}
 	agents, _ = w.Driver.Finish()
-	if w.Fault == nil && guard.Digest(agents) != digest {
+	if w.Fault == nil && guard.Digest(w.Driver.Groups(), agents) != digest {
 		c.Log.Add(guard.Unseeded(w.Place(""), w.difference(before, agents)))
 	}
 	return w.receive()
@@ -126,11 +125,11 @@ func (w *world) difference(before [][]float32, agents []*env.Agent) string {
 		return fmt.Sprintf("It began with %d agents, and then with %d.", len(before), len(agents))
 	}
 	for n, a := range agents {
-		for i := range min(len(a.Obs), len(before[n])) {
-			if was, is := float64(before[n][i]), float64(a.Obs[i]); was != is {
-				name := schema.New(w.Driver.Groups()[a.Group]).InputName(i)
-				return fmt.Sprintf("Observation %s was %s, and then %s.", name, schema.Number(was), schema.Number(is))
-			}
+		if len(a.Obs) != len(before[n]) {
+			return "Its agents began in other groups."
+		}
+		if text := guard.Difference(w.Driver.Groups()[a.Group], before[n], a.Obs); text != "" {
+			return text
 		}
 	}
 	return ""

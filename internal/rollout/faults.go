@@ -38,9 +38,9 @@ type faultCount struct {
 	stopped bool
 }
 
-// reportFault logs a fault, and returns it if collecting must stop. If w is not nil, its episode log reproduces it.
+// reportFault logs a fault, and returns it if collecting must stop. The episode log, if any, reproduces it.
 // The outcome is the sentence that says how the fault was contained.
-func (c *Collector) reportFault(f *finding.Finding, w *world, inARow int, outcome string) error {
+func (c *Collector) reportFault(f *finding.Finding, episode *episodelog.Log, inARow int, outcome string) error {
 	c.faultCount.Lock()
 	defer c.faultCount.Unlock()
 	c.faultCount.faults++
@@ -60,10 +60,6 @@ func (c *Collector) reportFault(f *finding.Finding, w *world, inARow int, outcom
 	goesOn := c.OnFault != Stop && tooMany == nil
 	if goesOn && c.OnFault == Contain {
 		_ = f.With(outcome)
-	}
-	var episode *episodelog.Log
-	if w != nil {
-		episode = &w.log
 	}
 	c.logFinding(f, episode)
 	if goesOn {
@@ -85,10 +81,19 @@ func (c *Collector) logFinding(f *finding.Finding, episode *episodelog.Log) {
 }
 
 // record logs a finding that the world's episode log reproduces, and that is not counted as a fault.
-func (w *world) record(f *finding.Finding) {
+func (w *world) record(f *finding.Finding) { w.recordWith(f, w.lastFrame(f)) }
+
+func (w *world) recordWith(f *finding.Finding, frame []byte) {
 	w.worker.faultCount.Lock()
 	defer w.worker.faultCount.Unlock()
-	w.worker.logFinding(f, &w.log)
+	w.worker.logFinding(f, w.logWith(frame))
+}
+
+// logWith is the episode log, with a picture for its report. It is valid until the world goes on.
+func (w *world) logWith(frame []byte) *episodelog.Log {
+	log := w.log
+	log.Frame = frame
+	return &log
 }
 
 // pendingFault is a fault that waits for handleFaults.
@@ -96,10 +101,14 @@ type pendingFault struct {
 	*finding.Finding
 	// noReplay means that the world's seed and actions do not lead to it.
 	noReplay bool
+	// obs is the seen observation that it was found in, if there is one. spoil draws the frame from it.
+	obs   []float32
+	frame []byte
 }
 
 // spoil ends a life for a fault. The agent stays in the world, where it does nothing more of use.
 func (w *world) spoil(a *env.Agent, l *life, t pendingFault) {
+	t.frame = w.frameOf(t.Finding, l, t.obs)
 	w.drop(l)
 	l.Spoiled, w.tainted = true, true
 	w.faults = append(w.faults, t)
@@ -111,7 +120,7 @@ func (w *world) spoil(a *env.Agent, l *life, t pendingFault) {
 // fail ends the episode for a fault.
 func (w *world) fail(f *finding.Finding) {
 	w.broken = true
-	w.faults = append(w.faults, pendingFault{Finding: f})
+	w.faults = append(w.faults, pendingFault{Finding: f, frame: w.lastFrame(f)})
 }
 
 // handleFaults reports the faults of a call or a decision, and gives up the episode if it cannot go on.
@@ -127,7 +136,7 @@ func (w *world) handleFaults() (err error) {
 		w.inARow++
 	}
 	for _, t := range w.faults {
-		replayable := w
+		replayable := w.logWith(t.frame)
 		if t.noReplay {
 			replayable = nil
 		}
@@ -215,5 +224,9 @@ func (c *worker) lose(cause *finding.Finding) error {
 		outcome = fmt.Sprintf(
 			"Restarted the process, cut short the episodes of its %d worlds, and went on.", len(c.own))
 	}
-	return c.reportFault(cause, culprit, blamed.inARow, outcome)
+	var episode *episodelog.Log
+	if culprit != nil {
+		episode = culprit.logWith(culprit.lastFrame(cause))
+	}
+	return c.reportFault(cause, episode, blamed.inARow, outcome)
 }

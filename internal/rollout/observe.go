@@ -33,17 +33,6 @@ func (w *world) numbers(l *life, obs []float32) []float32 {
 	return l.pipeline.Rest(obs, &w.worker.scratch)
 }
 
-// unusableImage finds a value that keeps a field of a seen observation from being read as an image.
-func (w *world) unusableImage(a *env.Agent, l *life, obs []float32) *finding.Finding {
-	i := l.pipeline.Unusable(obs)
-	if i < 0 {
-		return nil
-	}
-	scene := w.scene(a, l)
-	scene.Schema, scene.History = scene.Schema.World, nil
-	return scene.Observation(obs, i)
-}
-
 // check finds what keeps an agent from acting on a seen observation, and warns of what is only odd.
 func (w *world) check(a *env.Agent, l *life, obs []float32) *finding.Finding {
 	if fault := w.unusableImage(a, l, obs); fault != nil {

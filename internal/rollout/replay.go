@@ -25,7 +25,7 @@ func (c *Collector) Replay(t *episodelog.Log) (r Repeat, err error) {
 	w := c.world(t.World)
 	log, actions := c.Log, t.Actions
 	r.Differed = -1
-	c.OnFault = Continue
+	c.OnFault, c.replaying = Continue, true
 	w.longest = t.Longest
 	w.worker.began = time.Now()
 	if err := w.prepareReplay(t); err != nil {

@@ -54,6 +54,7 @@ func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err er
 		w.life.rng().source.Seed(w.seed, 0)
 		turn := env.Turn{
 			Slot:   w.agent.Slot,
+			Fields: w.world.Driver.Groups()[w.agent.Group].Observation,
 			Obs:    w.agent.Obs,
 			Legal:  w.agent.Legal,
 			Action: w.agent.Action,

@@ -68,7 +68,7 @@ func (w *world) warnEndless(f *finding.Finding) {
 		w.record(f)
 		return
 	}
-	w.pendingWarning = &pendingWarning{f, w.log.Clone(), time.Now()}
+	w.pendingWarning = &pendingWarning{f, w.logWith(w.lastFrame(f)).Clone(), time.Now()}
 }
 
 // reviewEndless warns of episodes that have seemed endless for so long, beside the longest of any world.
@@ -96,8 +96,10 @@ func (c *Collector) reviewEndless(grace time.Duration) {
 }
 
 // NoteEndless warns, as a run ends, of episodes that seem endless, and of worlds that are still in their first.
+// It also has a last look at the cameras.
 func (c *Collector) NoteEndless() {
 	c.reviewEndless(0)
+	c.NoteCameras(guard.AtLast)
 	first := c.worlds[0]
 	for _, w := range c.worlds {
 		if w.episodes > 1 || !w.running || w.unended != w.Step {

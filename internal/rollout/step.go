@@ -106,7 +106,9 @@ func (w *world) ask(a *env.Agent, l *life) error {
 	s, obs := l.controller.Schema, w.seen(l, a.Obs)
 	if !l.Spoiled {
 		if fault := w.check(a, l, obs); fault != nil {
-			w.spoil(a, l, pendingFault{Finding: fault})
+			w.spoil(a, l, pendingFault{Finding: fault, obs: obs})
+		} else {
+			w.watchCameras(l, obs)
 		}
 	}
 	if l.Spoiled {
@@ -178,11 +180,11 @@ func (w *world) conclude(a *env.Agent, l *life) {
 		l.closeTransition()
 	case env.Truncated:
 		if fault := w.unusableImage(a, l, seen); fault != nil {
-			w.spoil(a, l, pendingFault{Finding: fault})
+			w.spoil(a, l, pendingFault{Finding: fault, obs: seen})
 			return
 		}
 		if i := s.Unusable(final); i >= 0 {
-			w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Observation(final, i)})
+			w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Observation(final, i), obs: seen})
 			return
 		}
 		schema.PackMask(l.Mask, a.FinalLegal)

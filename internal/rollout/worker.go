@@ -12,7 +12,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
@@ -35,6 +34,10 @@ type worker struct {
 	ranges   []*guard.Ranges
 	measures Measures
 	scratch  preprocess.Scratch
+
+	imageChecks  []*imageChecks
+	scriptChecks map[*Controller]*imageChecks // which of them each script has, if any
+
 	// Segments are pooled. Those in the last batch become spare when collecting goes on.
 	spare, inBatch []*trajectory.Segment
 
@@ -192,14 +195,19 @@ func (c *worker) Abandon(hang *watchdog.Hang) {
 	}
 }
 
-// rangesOf finds the ranges that this worker has seen in a group's observations.
-func (c *worker) rangesOf(s *schema.Schema) *guard.Ranges {
+// rangesOf finds the ranges that this worker has seen in the observations of a life's group.
+func (c *worker) rangesOf(l *life) *guard.Ranges {
+	s := l.controller.Schema
 	for _, r := range c.ranges {
 		if r.Follows(s) {
 			return r
 		}
 	}
-	r := guard.NewRanges(s, c.Raw != nil && c.Raw(s.Name))
+	var images []preprocess.Source // that are still in the observation
+	if l.pipeline == asItIs {
+		images = l.images.sources()
+	}
+	r := guard.NewRanges(s, c.Raw != nil && c.Raw(s.Name), images)
 	c.ranges = append(c.ranges, r)
 	return r
 }

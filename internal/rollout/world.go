@@ -66,6 +66,9 @@ type life struct {
 	controller *Controller // nil in an empty slot
 	ranges     *guard.Ranges
 	pipeline   *preprocess.Pipeline
+	images     *imageChecks // nil if it sees none
+	glimpse    guard.Glimpse
+	episode    int64 // the world's count of them, at its birth
 
 	Name        string
 	Group, Side int

@@ -87,22 +87,34 @@ func (im *Imitator) Run(ctx context.Context, dir *rundir.Dir, progress OnProgres
 	defer func() { _ = t.metrics.file.Close() }()
 	description := "imitation, " + t.describeCPU()
 	status := newStatusWriter(dir, t.Log, nil)
+	var now results.Progress
+	show := func() {
+		now.Learning = t.updates.describe()
+		status.note(now)
+		if progress != nil {
+			progress(now)
+		}
+	}
+	showLongEpoch := func() {
+		if ctx.Err() != nil {
+			now.Status = results.Interrupted
+		}
+		show()
+	}
 	var err error
 	for shown := (time.Time{}); err == nil; {
 		if time.Since(shown) >= reportEvery {
-			now := results.Progress{Result: im.result(results.Running), Total: im.total()}
+			now = results.Progress{Result: im.result(results.Running), Total: im.total()}
 			now.Machinery = description + t.groups.devices.Describe()
-			status.note(now)
-			if progress != nil {
-				progress(now)
-			}
+			t.addNetworks(&now)
+			show()
 			shown = time.Now()
 		}
 		if t.Steps >= im.total() {
 			break
 		}
 		if err = ctx.Err(); err == nil {
-			err = cmp.Or(im.epoch(), t.groups.devices.Check())
+			err = cmp.Or(t.updates.run(im.epoch, showLongEpoch), t.groups.devices.Check())
 		}
 	}
 	t.Log.Note(err)

@@ -14,7 +14,7 @@ import (
 // show passes the run's progress to the status file and to the caller.
 func (t *Trainer) show(progress OnProgress, status results.Status, steps int64, seconds float64, waiting string) {
 	now := t.progress(status, steps, seconds)
-	now.Waiting = waiting
+	now.Waiting, now.Learning = waiting, t.updates.describe()
 	t.status.note(now)
 	if progress != nil {
 		progress(now)
@@ -23,7 +23,9 @@ func (t *Trainer) show(progress OnProgress, status results.Status, steps int64, 
 }
 
 func (t *Trainer) progress(status results.Status, steps int64, seconds float64) results.Progress {
-	return results.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe()}
+	p := results.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe()}
+	t.addNetworks(&p)
+	return p
 }
 
 // now is where the run is, between updates too. Any goroutine may call it.

@@ -45,7 +45,7 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress OnProgress)
 	if !faulted || fault.Code != watchdog.LearnerHang { // a learner that hangs holds the lock for good
 		done := make(chan error, 1)
 		go func() { done <- t.finish(err) }()
-		err = t.await(done)
+		err = t.await(ctx, done, progress)
 	}
 	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.refusedEarly.Load() {
 		return results.Failure(err)
@@ -78,10 +78,17 @@ func (t *Trainer) attach(dir *rundir.Dir) error {
 	return nil
 }
 
-// await waits for the trainer's own work, unless that is found stuck.
-func (t *Trainer) await(done <-chan error) error {
+// await waits for the trainer's own work, unless that is found stuck. An interrupted run shows a long update meanwhile.
+func (t *Trainer) await(ctx context.Context, done <-chan error, progress OnProgress) error {
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
 	for {
 		select {
+		case <-ticker.C:
+			if ctx.Err() != nil && t.updates.describe() != "" {
+				steps, seconds := t.now()
+				t.show(progress, results.Interrupted, steps, seconds, "")
+			}
 		case err := <-done:
 			return err
 		case hang := <-t.Watchdog.Stuck():
@@ -150,7 +157,7 @@ func (t *Trainer) supervise(ctx context.Context, progress OnProgress) error {
 		}
 		halted <- nil
 	}()
-	if err := t.await(halted); err != nil {
+	if err := t.await(ctx, halted, progress); err != nil {
 		return err
 	}
 	select {

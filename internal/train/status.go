@@ -92,7 +92,7 @@ func (w *statusWriter) sample(controller *rollout.Controller) {
 	}
 	defer w.sampling.Unlock()
 	if w.samples[controller.Name] == nil {
-		w.samples[controller.Name] = inputstats.New(controller.Schema)
+		w.samples[controller.Name] = inputstats.New(controller.Policy.Pipeline)
 	}
 	w.samples[controller.Name].Add(controller.Batch.Segments)
 }
@@ -152,5 +152,22 @@ func (w *statusWriter) write(status results.Status, err error) {
 		s.Groups[name] = sample.Stats()
 	}
 	w.sampling.Unlock()
+	limitImages(s.Groups)
 	_ = w.dir.WriteStatus(s)
+}
+
+// limitImages leaves out the images that would make the status too large to write every second.
+func limitImages(groups map[string]rundir.InputStats) {
+	room := 2 << 20
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		stats := groups[name]
+		for i, view := range stats.Images {
+			room -= len(view.PNG)
+			if room < 0 {
+				stats.Images = stats.Images[:i]
+				break
+			}
+		}
+		groups[name] = stats
+	}
 }

@@ -62,6 +62,7 @@ type Trainer struct {
 	began        time.Time
 	scores       atomic.Pointer[results.Result]
 	wantScores   atomic.Bool
+	updates      updateClock
 }
 
 // Start is the checkpoints that a run's weights come from, and any worlds besides those of its Runtime.

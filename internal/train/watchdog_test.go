@@ -1,13 +1,19 @@
 package train
 
 import (
+	"math/rand/v2"
 	"testing"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
+	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/testutil/gpu"
 	"github.com/surefoot-rl/surefoot/internal/train/placement"
 	"github.com/surefoot-rl/surefoot/internal/train/runner"
@@ -33,5 +39,25 @@ func TestTheWatchdogSeesAGPUMakeProgress(t *testing.T) {
 		if err != nil || work.Busy() == before {
 			t.Fatalf("it saw no progress: %v", err)
 		}
+	}
+}
+
+func TestTheWatchdogSeesProgressWithinOneLongPass(t *testing.T) {
+	g := env.Group{Observation: []env.Field{env.Image("view", 64, 64, 3)}, Action: []env.Head{env.Binary("fire")}}
+	p := model.New(model.Design{
+		Group: g, Activation: "relu", ImageNetwork: nn.Impala, Images: preprocess.Choose(g, preprocess.Options{Stack: 1}),
+	})
+	rt := runner.Runtime{Kernels: kernel.Available()[0], Pool: threadpool.New(1, 0)}
+	actor, err := model.NewActorOn(p, cpu.New(rt.Kernels, rt.Pool))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 64 {
+		actor.Add(nil, make([]byte, 64*64*3), []uint32{3}, nil, rand.New(rand.NewPCG(1, 2)))
+	}
+	work := ownWork{&Trainer{Runtime: rt, groups: &groupSet{devices: &placement.Devices{}}}}
+	before := work.Busy().Call
+	if err := actor.Run(1); err != nil || work.Busy().Call-before < 4 {
+		t.Errorf("one job of %d signs of progress gave %v", work.Busy().Call-before, err)
 	}
 }

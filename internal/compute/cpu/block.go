@@ -60,6 +60,7 @@ func (e *executable) scratch(b *block, i int) []float32 {
 
 // take points the block at so many of the run's rows, from a place on.
 func (e *executable) take(b *block, at, count int) {
+	e.beat()
 	if order := uint32s(e.program.Order); order != nil {
 		b.rows = order.Data[e.first+at:][:count]
 		return

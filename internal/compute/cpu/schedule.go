@@ -129,6 +129,14 @@ func (e *executable) Run(first, rows int) error {
 	return nil
 }
 
+// beat shows the watchdog that a long run is getting on. A short one spares the threads that shared write.
+func (e *executable) beat() {
+	const longWork = 1e9
+	if float64(e.rows)*float64(e.work) >= longWork {
+		e.pool.Beat()
+	}
+}
+
 // blockSize is the most rows in a block, in whole units.
 func (e *executable) blockSize() int { return max(1, e.maxRows/e.unit()) * e.unit() }
 
@@ -240,6 +248,7 @@ func (e *executable) runRows(number, first, end int) {
 }
 
 func (e *executable) sumPiece(number, i int) {
+	e.beat()
 	t, p := &e.threads[number], &e.pieces[i]
 	if t.pieceBlock == nil {
 		t.pieceBlock = &block{}

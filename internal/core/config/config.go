@@ -102,6 +102,8 @@ type Config struct {
 	misplaced []string
 	// given lists the settings that somebody chose, if these are a new run's. See [Config.Suit].
 	given []string
+	// suited lists the defaults that Suit has changed.
+	suited []string
 }
 
 // Net is the shape of the networks.

@@ -30,5 +30,13 @@ func (c *Config) Suit(suggested Settings) {
 		}
 	}
 	c.Apply(taken)
+	for _, key := range slices.Sorted(maps.Keys(taken)) {
+		if s, _ := lookup(key); Format(s.Value(c)) != Format(s.Value(&defaults)) {
+			c.suited = append(slices.Clip(c.suited), key+"="+Format(s.Value(c)))
+		}
+	}
 	c.given = slices.AppendSeq(slices.Clone(c.given), maps.Keys(taken))
 }
+
+// Suited lists the defaults that Suit has changed, each as KEY=VALUE.
+func (c *Config) Suited() []string { return c.suited }

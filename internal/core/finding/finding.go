@@ -29,6 +29,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Report is the folder, within the run, from which the first of these can be replayed.
 	Report string `json:"report,omitempty"`
+	// Frame is the PNG file, within the run, of the images that the agent saw, if it has any.
+	Frame string `json:"frame,omitempty"`
 	// Node is the machine of a cluster on which it happened.
 	Node string `json:"node,omitempty"`
 	// Seconds is the time that they have all cost, for hangs, crashes and stalls.

@@ -170,6 +170,12 @@ type Progress struct {
 	Total int64 `json:"total"`
 	// Machinery says what runs it, as in "16 worlds, 2 threads, avx512".
 	Machinery string `json:"machinery"`
+	// Network says how images are read, if there are any. Machinery says it too.
+	Network string `json:"network,omitempty"`
+	// Suited lists the defaults that a new run has changed to suit its images, each as KEY=VALUE.
+	Suited []string `json:"suited,omitempty"`
+	// Learning says how the update under way is getting on, if it has lasted.
+	Learning string `json:"learning,omitempty"`
 	// Waiting says what the run is waiting for, if that has lasted.
 	Waiting string `json:"waiting,omitempty"`
 }

@@ -62,8 +62,11 @@ func New(threads int, spinTime time.Duration) *Pool {
 // Size is the number of threads.
 func (p *Pool) Size() int { return len(p.workers) }
 
-// Jobs counts the jobs that have begun. Any goroutine may call it.
-func (p *Pool) Jobs() int64 { return p.jobs.Load() }
+// Progress counts the jobs that have begun, and the calls of Beat. Any goroutine may call it.
+func (p *Pool) Progress() int64 { return p.jobs.Load() }
+
+// Beat lets a task of a long job show that it is not stuck.
+func (p *Pool) Beat() { p.jobs.Add(1) }
 
 // Run does items 0 to count-1, and returns when all are done. One job runs at a time.
 func (p *Pool) Run(count int, task Task) { p.RunOn(p.Size(), count, task) }

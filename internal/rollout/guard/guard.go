@@ -3,11 +3,13 @@
 package guard
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
@@ -80,6 +82,11 @@ func (s Scene) Mask(choice int) *finding.Finding {
 
 // Overflow explains an action that is not finite, though the observation was.
 func (s Scene) Overflow(obs []float32) *finding.Finding {
+	const headline = "the policy's output overflowed, and no action was sent"
+	if len(obs) == 0 {
+		return finding.New(finding.Fault, "learner.nonfinite", headline,
+			"It reads only images, which cannot be too large, so its weights are. Lower learning_rate.").At(s.Place)
+	}
 	largest := 0
 	for i, v := range obs {
 		if math.Abs(float64(v)) > math.Abs(float64(obs[largest])) {
@@ -87,7 +94,7 @@ func (s Scene) Overflow(obs []float32) *finding.Finding {
 		}
 	}
 	name := s.Schema.InputName(largest)
-	return finding.New(finding.Fault, "learner.nonfinite", "the policy's output overflowed, and no action was sent",
+	return finding.New(finding.Fault, "learner.nonfinite", headline,
 		fmt.Sprintf("Its largest input was %s, at %s.", name, schema.Number(float64(obs[largest]))),
 		"Train with normalize.observations=true, or give the field a scale.",
 	).At(s.Place).In(name)
@@ -107,8 +114,11 @@ func (s Scene) origin() string {
 func (s Scene) others(obs []float32, first int) string {
 	var names []string
 	count := 0
-	for i, v := range obs {
-		if !Finite(float64(v)) && i != first {
+	for _, numbers := range s.Schema.Numbers {
+		for i := numbers.First; i < numbers.End; i++ {
+			if Finite(float64(obs[i])) || i == first {
+				continue
+			}
 			count++
 			if len(names) < 4 {
 				names = append(names, s.Schema.InputName(i))
@@ -185,4 +195,33 @@ func NoLearners(steps int64) *finding.Finding {
 func TooMany(headline string) *finding.Finding {
 	return finding.New(finding.Fault, "faults.many", headline,
 		"That is no longer a rare accident, and would bias what is learned, so the run stops.")
+}
+
+// Difference names the first value in which two of a group's observations differ. It is empty if none does.
+func Difference(g env.Group, before, now []float32) string {
+	s, at := schema.New(g), 0
+	for _, f := range g.Observation {
+		was, is := before[at:][:f.Size()], now[at:][:f.Size()]
+		if f.Kind == env.KindImage && !bytes.Equal(f.Pixels(was), f.Pixels(is)) {
+			return imageDifference(f.Name, f.Pixels(was), f.Pixels(is))
+		}
+		for i := 0; i < len(is) && f.Kind != env.KindImage; i++ {
+			if was[i] != is[i] {
+				return fmt.Sprintf("Observation %s was %s, and then %s.", s.InputName(at+i), number(was[i]), number(is[i]))
+			}
+		}
+		at += f.Size()
+	}
+	return ""
+}
+
+func imageDifference(name string, was, is []byte) string {
+	count, most := 0, 0
+	for i := range is {
+		if gap := int(max(was[i], is[i]) - min(was[i], is[i])); gap > 0 {
+			count++
+			most = max(most, gap)
+		}
+	}
+	return fmt.Sprintf("Image %s differed in %d of its %d bytes, by up to %d.", name, count, len(is), most)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
@@ -30,6 +31,8 @@ type Ranges struct {
 	raw  bool
 	rows int64
 
+	// numbers are the parts of an observation that are followed, which is all but its images. Their values are the inputs.
+	numbers  []schema.Span
 	harmless []span // for each input, the values that have been seen and raised no warning
 	inputs   []input
 	repeats  []*finding.Finding // warnings that have been given, with their counts since
@@ -42,28 +45,38 @@ type span struct{ low, high float32 }
 var anyFinite = span{-math.MaxFloat32, math.MaxFloat32}
 
 type input struct {
-	field    int
-	declared span
-	scale    float32
-	largest  float32
+	field, at int // at is its place in the observation
+	declared  span
+	scale     float32
+	largest   float32
 }
 
-// NewRanges makes ranges that have seen nothing.
-func NewRanges(s *schema.Schema, raw bool) *Ranges {
+// NewRanges makes ranges that have seen nothing. They leave out images, and those fields that are to be read as such.
+func NewRanges(s *schema.Schema, raw bool, images []preprocess.Source) *Ranges {
 	r := &Ranges{Schema: s, raw: raw, repeats: make([]*finding.Finding, len(warnings)*len(s.Observation))}
+	r.numbers = []schema.Span{{}}
 	for n, f := range s.Observation {
+		last := &r.numbers[len(r.numbers)-1]
+		at, end := last.End, last.End+f.Size()
+		if f.Kind == env.KindImage || slices.ContainsFunc(images, func(im preprocess.Source) bool { return im.Field == n }) {
+			r.numbers = append(r.numbers, schema.Span{First: end, End: end})
+			continue
+		}
+		last.End = end
 		if f.HasElements() {
 			named := slices.Clone(f.Element)
 			for i := range named {
 				named[i].Name = f.Name + "." + named[i].Name
 			}
-			r.elements = append(r.elements, NewRanges(schema.New(env.Group{Name: s.Name, Observation: named}), raw))
-			r.inputs = append(r.inputs, make([]input, f.Size())...)
+			r.elements = append(r.elements, NewRanges(schema.New(env.Group{Name: s.Name, Observation: named}), raw, nil))
+			for i := range f.Size() {
+				r.inputs = append(r.inputs, input{field: n, at: at + i})
+			}
 			r.harmless = append(r.harmless, slices.Repeat([]span{anyFinite}, f.Size())...)
 			continue
 		}
 		for i := range f.Size() {
-			in := input{field: n, declared: anyFinite, scale: 1}
+			in := input{field: n, at: at + i, declared: anyFinite, scale: 1}
 			if len(f.Low) > 0 && len(f.High) > 0 {
 				in.declared.low, in.declared.high = f.Bounds(i)
 			}
@@ -88,13 +101,15 @@ func (r *Ranges) Follows(s *schema.Schema) bool {
 // Usual reports whether every value is among those seen so far. If so, they are all finite.
 func (r *Ranges) Usual(obs []float32) bool {
 	r.rows++
-	for _, numbers := range r.Schema.Numbers {
+	harmless := r.harmless
+	for _, numbers := range r.numbers {
 		values := obs[numbers.First:numbers.End]
-		for i, s := range r.harmless[numbers.First:][:len(values)] {
+		for i, s := range harmless[:len(values)] {
 			if v := values[i]; !(v >= s.low && v <= s.high) {
 				return false
 			}
 		}
+		harmless = harmless[len(values):]
 	}
 	for n, set := range r.Schema.Inputs.Sets {
 		if count := obs[set.At]; count < 0 || count > float32(set.MaxElements) {
@@ -115,7 +130,7 @@ const (
 	scaleWarning
 )
 
-var warnings = [...]func(*Ranges, Scene, float32, int) *finding.Finding{
+var warnings = [...]func(*Ranges, Scene, float32, *input) *finding.Finding{
 	rangeWarning:   (*Ranges).outOfRange,
 	outlierWarning: (*Ranges).outlier,
 	scaleWarning:   (*Ranges).unscaled,
@@ -132,9 +147,10 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 			}, log)
 		}
 	}
-	for i, v := range obs {
+	for i := range r.inputs {
 		s, in := &r.harmless[i], &r.inputs[i]
-		if v >= s.low && v <= s.high || r.Schema.Observation[in.field].Kind == env.KindImage {
+		v := obs[in.at]
+		if v >= s.low && v <= s.high {
 			continue
 		}
 		size, times := max(v, -v), float32(outlierTimes)
@@ -150,7 +166,7 @@ func (r *Ranges) Review(obs []float32, scene func() Scene, log *finding.Log) {
 		raised[scaleWarning] = r.raw && !raised[outlierWarning] && size/in.scale > largeInput
 		for kind, explain := range warnings {
 			if repeat := &r.repeats[len(warnings)*in.field+kind]; raised[kind] && *repeat == nil {
-				f := explain(r, scene(), v, i).In(r.Schema.InputName(i))
+				f := explain(r, scene(), v, in).In(r.Schema.InputName(in.at))
 				log.Add(f)
 				*repeat, f.Count = f, 0
 			} else if raised[kind] && kind != scaleWarning {
@@ -173,7 +189,11 @@ func (r *Ranges) Flush(log *finding.Log) {
 	for _, e := range r.elements {
 		e.Flush(log)
 	}
-	for _, f := range r.repeats {
+	flushRepeats(r.repeats, log)
+}
+
+func flushRepeats(repeats []*finding.Finding, log *finding.Log) {
+	for _, f := range repeats {
 		if f != nil && f.Count > 0 {
 			log.Add(f)
 			f.Count = 0
@@ -181,29 +201,29 @@ func (r *Ranges) Flush(log *finding.Log) {
 	}
 }
 
-func (r *Ranges) outOfRange(s Scene, v float32, i int) *finding.Finding {
-	d := r.inputs[i].declared
+func (r *Ranges) outOfRange(s Scene, v float32, in *input) *finding.Finding {
+	d := in.declared
 	return finding.New(finding.Warning, "obs.range",
 		fmt.Sprintf("observation %s is %s, outside its declared bounds of %s to %s",
-			r.Schema.InputName(i), number(v), bound(d.low), bound(d.high)),
-		s.before(i), "It is trained on as it is. If the value is right, widen the bounds.").At(s.Place)
+			r.Schema.InputName(in.at), number(v), bound(d.low), bound(d.high)),
+		s.before(in.at), "It is trained on as it is. If the value is right, widen the bounds.").At(s.Place)
 }
 
-func (r *Ranges) outlier(s Scene, v float32, i int) *finding.Finding {
+func (r *Ranges) outlier(s Scene, v float32, in *input) *finding.Finding {
 	effect := "The network sees it clipped to 10 deviations, and it cannot ruin the normaliser."
 	if r.raw {
 		effect = "The network sees it whole, since normalize.observations is off."
 	}
 	return finding.New(finding.Warning, "obs.outlier",
 		fmt.Sprintf("observation %s is %s, and no earlier one was larger than %s",
-			r.Schema.InputName(i), number(v), number(r.inputs[i].largest)),
-		s.origin(), s.before(i), effect,
+			r.Schema.InputName(in.at), number(v), number(in.largest)),
+		s.origin(), s.before(in.at), effect,
 		"Look for a division by nearly zero, or a large number that stands for \"none\".").At(s.Place)
 }
 
-func (r *Ranges) unscaled(s Scene, v float32, i int) *finding.Finding {
+func (r *Ranges) unscaled(s Scene, v float32, in *input) *finding.Finding {
 	return finding.New(finding.Warning, "obs.scale",
-		fmt.Sprintf("observation %s is %s, and reaches the network unscaled", r.Schema.InputName(i), number(v)),
+		fmt.Sprintf("observation %s is %s, and reaches the network unscaled", r.Schema.InputName(in.at), number(v)),
 		"Inputs much larger than 1 saturate it, so it learns slowly or not at all.",
 		"Leave normalize.observations on, or divide the field by its usual size.").At(s.Place)
 }
@@ -218,14 +238,13 @@ func Constants(all []*Ranges) (found []*finding.Finding) {
 			seen[i] = span{min(seen[i].low, other.low), max(seen[i].high, other.high)}
 		}
 	}
-	at := 0
-	for _, field := range s.Observation {
+	inputs, i := all[0].inputs, 0
+	for n, field := range s.Observation {
 		var fixed []string
-		for range field.Size() {
-			if seen[at].low == seen[at].high && !all[0].leftBounds(at) {
-				fixed = append(fixed, s.InputName(at)+"="+number(seen[at].low))
+		for ; i < len(inputs) && inputs[i].field == n; i++ {
+			if seen[i].low == seen[i].high && !all[0].leftBounds(i) {
+				fixed = append(fixed, s.InputName(inputs[i].at)+"="+number(seen[i].low))
 			}
-			at++
 		}
 		if count := len(fixed); count > 0 && rows >= 1000 {
 			if count > 6 {

@@ -2,29 +2,9 @@ package guard
 
 import (
 	"fmt"
-	"math"
 
-	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
-
-// Digest is a hash of what a world returned from one call. Names are left out, since ids often count on
-// from one episode to the next.
-func Digest(agents []*env.Agent) uint32 {
-	const prime = 0x9e3779b97f4a7c15
-	h := uint64(1)
-	for _, a := range agents {
-		reward := math.Float64bits(a.Reward)
-		h = (h ^ reward ^ reward>>32 ^ uint64(a.Ending)) * prime
-		if a.Asked {
-			for _, v := range a.Obs {
-				h = (h ^ uint64(math.Float32bits(v))) * prime
-			}
-		}
-		h ^= h >> 32
-	}
-	return uint32(h)
-}
 
 const (
 	// Digests are remembered only once a world has gone this long with no reward, and only so many.

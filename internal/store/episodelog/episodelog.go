@@ -25,6 +25,8 @@ type Log struct {
 	Actions []float32 `json:"-"`
 	// Digests has a hash of the result of each call that returned.
 	Digests []uint32 `json:"-"`
+	// Frame, if the world has images, is a PNG of what the agent saw last.
+	Frame []byte `json:"-"`
 }
 
 // Turn is a decision that was asked of an opponent.

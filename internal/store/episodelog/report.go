@@ -11,8 +11,9 @@ import (
 
 // The files in a report's folder.
 const (
-	FileName = "episode.safetensors"
-	TextName = "finding.txt"
+	FileName  = "episode.safetensors"
+	TextName  = "finding.txt"
+	FrameName = "frame.png"
 )
 
 const kind, version = "report", 1

@@ -26,6 +26,7 @@ func (d *Dir) NextReport() string {
 }
 
 // SaveReport writes the folder that the report's finding names, whole or not at all.
+// If the finding names only a frame, the folder holds no episode.
 func (d *Dir) SaveReport(r *episodelog.Report) error {
 	text := shell.Printable(r.Finding.Error()) + "\n"
 	return d.withFolder(func(f *folder) error {
@@ -37,6 +38,14 @@ func (d *Dir) SaveReport(r *episodelog.Report) error {
 		if err := f.WriteFile(filepath.Join(partial, episodelog.TextName), []byte(text), 0o666); err != nil {
 			return err
 		}
+		if r.Finding.Frame != "" {
+			if err := f.WriteFile(filepath.Join(partial, episodelog.FrameName), r.Log.Frame, 0o666); err != nil {
+				return err
+			}
+		}
+		if r.Finding.Report == "" {
+			return f.publish(partial, filepath.FromSlash(path.Dir(r.Finding.Frame)))
+		}
 		if err := f.write(filepath.Join(partial, episodelog.FileName), true, r.Write); err != nil {
 			return err
 		}
@@ -44,7 +53,7 @@ func (d *Dir) SaveReport(r *episodelog.Report) error {
 	})
 }
 
-// ReadReport reads a report, given its folder or either file in that.
+// ReadReport reads a report, given its folder or a file in that.
 func ReadReport(folder string) (*episodelog.Report, error) {
 	folder = reportFolder(folder)
 	file, err := os.Open(filepath.Join(folder, episodelog.FileName))
@@ -69,7 +78,8 @@ func ReadReport(folder string) (*episodelog.Report, error) {
 }
 
 func reportFolder(path string) string {
-	if name := filepath.Base(path); name == episodelog.FileName || name == episodelog.TextName {
+	if name := filepath.Base(path); name == episodelog.FileName || name == episodelog.TextName ||
+		name == episodelog.FrameName {
 		return filepath.Dir(path)
 	}
 	return path

@@ -52,9 +52,25 @@ type TimedFinding struct {
 
 // InputStats describes a sample of a group's recent steps.
 type InputStats struct {
-	Steps        int       `json:"steps"`
-	Observations []Summary `json:"observations"`
-	Actions      []Summary `json:"actions"`
+	Steps        int         `json:"steps"`
+	Observations []Summary   `json:"observations"`
+	Actions      []Summary   `json:"actions"`
+	Images       []ImageView `json:"images,omitempty"`
+}
+
+// ImageView is an image from one recent step, as the network got it.
+type ImageView struct {
+	Name string `json:"name"`
+	// Shape is the field's, and Prepared describes what was made of it.
+	Shape    []int  `json:"shape"`
+	Prepared string `json:"prepared"`
+	// Min and Max are the shades of its newest frame.
+	Min byte `json:"min"`
+	Max byte `json:"max"`
+	// PNG holds a tile for each label, each below the last. Omitted counts those that it has no room for.
+	PNG     []byte   `json:"png"`
+	Labels  []string `json:"labels"`
+	Omitted int      `json:"omitted,omitempty"`
 }
 
 // Summary describes one value, or the ordinary ones of a large field together, in the world's units.

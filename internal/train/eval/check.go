@@ -47,6 +47,7 @@ func Check(ctx context.Context, c *config.Config, rt runner.Runtime) (results.Re
 	}
 	k.options = rt.Options(c, "check", policymap.New(&plain, k.actors.controllerFor, rt.Opponent))
 	k.options.Timed = true
+	k.options.WatchCameras = true
 	if k.options.OnFault == rollout.Contain {
 		k.options.OnFault = rollout.Continue
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
@@ -13,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/train/runner"
@@ -28,9 +30,11 @@ func Replay(
 		return &rollout.Controller{Name: g.Name, Schema: schema.New(g), Learns: true}, nil
 	}}
 	options := rt.Options(c, "train", policymap.New(c, actors.controllerFor, rt.Opponent))
+	options.WatchCameras = stored.Finding.Severity == finding.Warning && strings.HasPrefix(stored.Finding.Code, "image.")
 	repeat := make(chan rollout.Repeat, 1)
 	r, err := actors.run(ctx, options, func(collector *rollout.Collector) error {
 		how, err := collector.Replay(&stored.Log)
+		collector.NoteCameras(guard.None)
 		repeat <- how
 		return err
 	})

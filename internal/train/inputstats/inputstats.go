@@ -8,6 +8,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
@@ -24,15 +25,21 @@ type Sample struct {
 	schema          *schema.Schema
 	obs, actions    []float32
 	capacity, added int
+
+	pipeline *preprocess.Pipeline
+	pixels   []byte // of one step
+	drawn    []rundir.ImageView
 }
 
 // New makes an empty sample.
-func New(s *schema.Schema) *Sample {
-	return &Sample{schema: s, capacity: max(8, min(maxSteps, maxValues/(s.Inputs.Size+s.Heads.Size())))}
+func New(p *preprocess.Pipeline) *Sample {
+	s := p.Schema
+	return &Sample{schema: s, pipeline: p, capacity: max(8, min(maxSteps, maxValues/(s.Inputs.Size+s.Heads.Size())))}
 }
 
 // Add takes steps from all over a batch, in place of the oldest. It takes no more than a quarter of the sample.
 func (s *Sample) Add(batch []*trajectory.Segment) {
+	s.keepImages(batch)
 	steps := 0
 	for _, segment := range batch {
 		steps += segment.Len()
@@ -61,6 +68,7 @@ func (s *Sample) Stats() rundir.InputStats {
 		Steps:        min(s.added, s.capacity),
 		Observations: fields(s.schema, "", s.obs),
 		Actions:      []rundir.Summary{},
+		Images:       s.images(),
 	}
 	at := 0
 	for _, h := range s.schema.Action {

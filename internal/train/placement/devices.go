@@ -296,7 +296,7 @@ func (d *Devices) Describe() string {
 // Progress grows while the GPU, or the CPU in its place, is working. Any goroutine may call it.
 func (d *Devices) Progress() int64 {
 	if g := d.gpu.Load(); g != nil {
-		return d.beats.Load() + g.pool.Jobs()
+		return d.beats.Load() + g.pool.Progress()
 	}
 	return 0
 }

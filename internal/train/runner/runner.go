@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -13,6 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
+	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
@@ -53,6 +56,7 @@ func (r Runtime) Options(c *config.Config, purpose string, mapper *policymap.Map
 		Endless:         c.Endless || r.Hosts.Spec().Endless,
 		Opposed:         r.Opponent != nil,
 		Raw:             func(group string) bool { return !c.ForGroup(group).Normalize.Observations },
+		Images:          func(g env.Group) []preprocess.Image { return algo.Images(c.ForGroup(g.Name), g) },
 	}
 }
 
@@ -61,6 +65,7 @@ func (r Runtime) TrainingOptions(c *config.Config, mapper *policymap.Mapper, rep
 	firstWorld, _ := r.Hosts.Hosts[0].Range()
 	options := r.Options(c, "train", mapper)
 	options.Report = report
+	options.WatchCameras = true
 	options.AllWorlds = c.Worlds
 	options.CheckSeeding = c.Reseed && !r.Hosts.Live && firstWorld == 0
 	return options

@@ -34,6 +34,25 @@ func (r *run) reportFolders() (folders []string) {
 	return folders
 }
 
+// readFrame gives the picture that a finding names, if that is a plain file in one of the run's own reports.
+func (r *run) readFrame(name string) []byte {
+	const maxFrame = 16 << 20
+	if info, err := os.Lstat(r.file(faultsDir)); name == "" || err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := list(r.file(faultsDir))
+	for _, e := range entries {
+		if !e.IsDir() || name != path.Join(faultsDir, e.Name(), episodelog.FrameName) {
+			continue
+		}
+		if size := stampOf(r.path, name).size; size > 0 && size <= maxFrame {
+			frame, _ := os.ReadFile(r.file(name))
+			return frame
+		}
+	}
+	return nil
+}
+
 func (r *run) reportStamps() (stamps []stamp) {
 	for _, folder := range r.reportFolders() {
 		stamps = append(stamps, stampOf(r.path, folder, episodelog.FileName))
@@ -83,6 +102,7 @@ func (r *run) reportedFindings() (found []rundir.TimedFinding) {
 	for _, folder := range r.reportFolders() {
 		if stored, err := rundir.ReadReport(r.file(folder)); err == nil {
 			stored.Finding.Report = folder
+			stored.Finding.Frame = path.Join(folder, episodelog.FrameName)
 			found = append(found, rundir.TimedFinding{Finding: stored.Finding})
 		}
 	}
@@ -122,6 +142,9 @@ func (b *Board) finding(request *http.Request) (any, error) {
 		manual, _ = b.Explain(f.Code)
 	}
 	about := map[string]any{"finding": f, "trail": render.Quoted(&f.Finding), "manual": manual}
+	if frame := r.readFrame(f.Frame); frame != nil {
+		about["frame"] = frame
+	}
 	if render.Traceable(&f.Finding) {
 		if c, err := r.replayCode(f.Report); err == nil {
 			about["replay"] = c

@@ -108,6 +108,7 @@ func TestThePage(t *testing.T) {
 		"averages only like seeds":             averagesOnlyLikeSeeds,
 		"holds choices":                        holdsChoices,
 		"follows folders":                      followsFolders,
+		"shows what the agent sees":            showsImages,
 		"names an odd input":                   namesAnOddInput,
 		"shows no input that was not seen":     showsNoInputThatWasNotSeen,
 	} {

@@ -33,10 +33,11 @@ type View struct {
 	rate   rate
 
 	// These decide when the next plain line is written, if the output is not a terminal.
-	lineStep int64         // the step of the last line
-	lineAt   time.Time     // the time of the last line
-	lineGap  time.Duration // the longest time until the next line
-	waitAt   time.Time     // when a long wait was last reported
+	lineStep  int64         // the step of the last line
+	lineAt    time.Time     // the time of the last line
+	lineGap   time.Duration // the longest time until the next line
+	stopLines int           // how many were last written about stopping
+	waitAt    time.Time     // when a long wait was last reported
 }
 
 // NewView makes a view that shows nothing until its first update.
@@ -52,10 +53,17 @@ func (v *View) Update(p results.Progress) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.latest.Total == 0 {
-		printLine(v.out, "Training %s %s", bold.Render(v.title), faint.Render("("+p.Machinery+")"))
+		printLine(v.out, "Training %s %s", bold.Render(v.title), faint.Render("("+shell.Printable(p.Machinery)+")"))
+		if len(p.Suited) > 0 {
+			printLine(v.out, "%s", faint.Render("Defaults changed to suit images: "+strings.Join(p.Suited, ", ")))
+		}
 		v.lineStep = p.Steps
 		v.lineAt = time.Now()
-	} else if p.GPU != "" && v.latest.GPU == "" { // a group that learns on a GPU has just appeared
+	} else if p.Network != v.latest.Network { // a group with images has just appeared
+		v.erase()
+		printLine(v.out, "Using %s", shell.Printable(p.Network))
+	}
+	if v.latest.Total > 0 && p.GPU != "" && v.latest.GPU == "" { // a group that learns on a GPU has just appeared
 		v.erase()
 		printLine(v.out, "Learning on %s", shell.Printable(p.GPU))
 	}
@@ -73,7 +81,7 @@ func (v *View) Update(p results.Progress) {
 	case v.terminal != nil:
 		v.draw()
 	case p.Status == results.Interrupted:
-		printLine(v.out, "Saving before stopping.")
+		v.sayStopping()
 	case p.Waiting != "":
 		if time.Since(v.waitAt) >= plainLineEvery {
 			v.waitAt = time.Now()
@@ -83,7 +91,31 @@ func (v *View) Update(p results.Progress) {
 		v.lineStep = p.Steps
 		v.lineAt = time.Now()
 		v.lineGap = min(2*v.lineGap, plainLineEvery)
-		printLine(v.out, "%s", strings.Join(append(v.progressParts(), v.returns()...), "  "))
+		line := strings.Join(slices.Concat(v.progressParts(), v.returns(), []string{p.Learning}), "  ")
+		printLine(v.out, "%s", strings.TrimSpace(line))
+	}
+}
+
+// stoppingLines says what an interrupted run is doing.
+func (v *View) stoppingLines() []string {
+	if v.latest.Learning == "" {
+		return []string{"Saving before stopping."}
+	}
+	return []string{
+		v.latest.Learning + ", and then saving.",
+		"To stop now, and lose what came after the last checkpoint, press Ctrl-C again.",
+	}
+}
+
+// sayStopping writes stoppingLines when they are new, and now and then afterwards.
+func (v *View) sayStopping() {
+	lines := v.stoppingLines()
+	if len(lines) == v.stopLines && time.Since(v.lineAt) < plainLineEvery {
+		return
+	}
+	v.stopLines, v.lineAt = len(lines), time.Now()
+	for _, line := range lines {
+		printLine(v.out, "%s", line)
 	}
 }
 
@@ -131,9 +163,13 @@ func (v *View) draw() {
 	lines := append([]string{""}, v.curves.plot(width, min(8, height-10))...)
 	lines = append(lines, progressBar(width, shareDone(p)), joinWithDots(v.progressParts()), joinWithDots(v.returns()))
 	if p.Status == results.Interrupted {
-		lines = append(lines, warningStyle.Render("Saving before stopping."))
+		for _, line := range v.stoppingLines() {
+			lines = append(lines, warningStyle.Render(line))
+		}
 	} else if p.Waiting != "" && p.Status == results.Running {
 		lines = append(lines, warningStyle.Render(shell.Printable(p.Waiting)))
+	} else if p.Learning != "" && p.Status == results.Running {
+		lines = append(lines, faint.Render(p.Learning))
 	}
 	v.redraw(lines, width)
 }
@@ -171,11 +207,15 @@ func (v *View) returns() (parts []string) {
 	return parts
 }
 
-// rate is the speed over the last few seconds.
+// rate is the speed over the last few seconds in which steps were taken, and any long updates between those.
 type rate struct{ recent []results.Result }
 
 func (r *rate) add(p results.Progress) {
 	const window = 100 // updates
+	if n := len(r.recent); n > 1 && r.recent[n-1].Steps == p.Steps {
+		r.recent[n-1].Seconds = p.Seconds
+		return
+	}
 	r.recent = append(r.recent[max(0, len(r.recent)-window):], results.Result{Steps: p.Steps, Seconds: p.Seconds})
 }
 

@@ -30,6 +30,8 @@ class Finding:
     seconds_lost: float = 0.0
     node: str | None = None
     """The machine of a cluster on which it happened."""
+    frame: str | None = None
+    """The PNG file, within the run, of the images that the agent saw."""
 
     def __str__(self) -> str:
         return f"{self.severity} {self.code}: {self.message}"

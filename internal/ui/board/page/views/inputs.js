@@ -3,12 +3,13 @@ import { remembering } from "../api.js";
 import { el, empty, refresh } from "../dom.js";
 import { count, naturally, number, percent } from "../format.js";
 import { current } from "../state.js";
+import { imageCard } from "./images.js";
 
 /**
  * @typedef {{name: string, kind: string, min: number, max: number, mean: number, std: number,
  *   count?: number, typical?: number, bounds?: number[], shares?: number[]}} Spread
  */
-/** @typedef {{steps: number, observations: Spread[] | null, actions: Spread[] | null}} Survey */
+/** @typedef {{steps: number, observations: Spread[] | null, actions: Spread[] | null, images?: import("./images.js").ImageView[]}} Survey */
 
 const node = el("div");
 const ask = remembering("inputs");
@@ -103,7 +104,8 @@ function group(name, survey, raw, fromPolicy) {
   const scaling = raw ? "The network sees them unscaled, since normalize.observations is off." : "The network sees them centred and scaled.";
   return el("section.inputs", {},
     name && el("h2", {}, `Group ${name}`),
-    el("p.lead", {}, `${source} ${scaling}`),
+    survey.images && [el("p.lead", {}, "What the agent saw at one recent step, as the network gets it."), survey.images.map(imageCard)],
+    el("p.lead", {}, survey.observations?.length ? `${source} ${scaling}` : source),
     !!survey.observations?.length && observations(survey.observations, raw, !fromPolicy),
     !!survey.actions?.length && actions(survey.actions));
 }

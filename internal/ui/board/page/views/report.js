@@ -4,6 +4,7 @@ import { plotTrail } from "../charts/trail.js";
 import { el, fill, openDialog } from "../dom.js";
 import { count, duration, whole } from "../format.js";
 import { consent, showCode } from "./consent.js";
+import { tiles } from "./images.js";
 
 /** @param {string} level */
 export const severity = (level) => el("span.severity", { "data-severity": level }, level);
@@ -37,7 +38,7 @@ export async function openReport(run, index) {
   };
 
   try {
-    const { finding, trail, replay: code, manual } = await get("finding", query, { signal: leaving.signal });
+    const { finding, trail, replay: code, manual, frame } = await get("finding", query, { signal: leaving.signal });
     if (finding.code !== mark.code) throw new Error("The run's findings have just changed. Choose it again.");
     replay.onclick = () => trace(code);
     const when = mark.steps != null && `${count(finding.count, "time")}, first at the run's step ${whole(mark.steps)}, after ${duration(mark.seconds ?? 0)}`;
@@ -45,6 +46,7 @@ export async function openReport(run, index) {
     fill(body,
       el("p.where", {}, [run.name, when].filter(Boolean).join(" · ")),
       el("pre", { tabindex: 0 }, finding.message),
+      frame && el("section.frame", {}, el("h3", {}, "What the agent saw"), tiles(frame, ["The agent's images, as the network gets them"])),
       (trail.values || code) && el("section", {},
         el("h3", {}, "The last values of ", el("code", {}, trail.name || "reward")), plot,
         code && el("div.replay", {}, showCode(code), replay), problem),
