@@ -222,6 +222,9 @@ func (d Design) Validate() error {
 	if err := d.validateGraph(); err != nil {
 		return fmt.Errorf("group %q has a graph that cannot be used: %w", d.Name, err)
 	}
+	if d.inputCost() > inputAllowance(d.Cost().Weights) {
+		return d.largeInputError()
+	}
 	return nil
 }
 

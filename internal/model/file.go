@@ -86,7 +86,7 @@ func Import(file *safetensors.File) ([]*Policy, error) {
 		}
 		allowance -= d.inputCost()
 		if allowance < 0 {
-			return nil, fmt.Errorf("group %q has an observation that is too large for a file with so few weights", d.Name)
+			return nil, d.largeInputError()
 		}
 		p := New(d)
 		if err := p.Import(file, d.Name+"/"); err != nil {

@@ -30,6 +30,10 @@ func (d Design) inputCost() float64 {
 	return cost
 }
 
+func (d Design) largeInputError() error {
+	return fmt.Errorf("group %q has an observation that is too large for a network with so few weights", d.Name)
+}
+
 // checkWindows bounds the work of the nodes that have one, and the room for their borders and taps.
 func checkWindows(g nn.Graph, outputs []string, cost nn.Cost) error {
 	room := 0.0

@@ -53,20 +53,22 @@ func TestASmallFileCannotAskForMuchByItsImages(t *testing.T) {
 	}
 	blind := unread(seeing(env.Categories("view", 1, 1<<24), dot, ""))
 	blind.Images = nil
-	const large = "too large for a file"
+	const large = "too large for a network"
+	stretched, deep := preprocess.Image{Height: 99, Width: 1, Stack: 1}, preprocess.Image{Height: 512, Width: 512, Stack: 64}
+	dense, sparse := compute.Window{Size: 16, Stride: 1, Padding: 8}, compute.Window{Size: 16, Stride: 16}
 	for name, c := range map[string]struct {
 		design Design
 		want   string
 	}{
 		"floats to shrink":   {seeing(shades(4096, 4096), dot, nn.Flat), large},
 		"a long side":        {seeing(env.Image("view", 1<<24, 1, 1), dot, nn.Flat), large},
-		"a stretch":          {seeing(env.Image("view", 1, 1<<20, 1), preprocess.Image{Height: 99, Width: 1, Stack: 1}, nn.Flat), large},
+		"a stretch":          {seeing(env.Image("view", 1, 1<<20, 1), stretched, nn.Flat), large},
 		"planes of classes":  {unread(seeing(env.Categories("view", 1<<24, 1, 1), dot, "")), large},
-		"frames never read":  {unread(seeing(env.Image("view", 1, 1, 1), preprocess.Image{Height: 512, Width: 512, Stack: 64}, "")), large},
+		"frames never read":  {unread(seeing(env.Image("view", 1, 1, 1), deep, "")), large},
 		"fields never read":  {blind, large},
 		"an unknown network": {seeing(shades(2, 2), dot, "resnet"), "unknown network for images"},
-		"many products":      {convolving(80, 64, 1, compute.Window{Size: 16, Stride: 1, Padding: 8}), "products, which is too many"},
-		"many copies":        {convolving(511, 1, 64, compute.Window{Size: 16, Stride: 16}), "windows cover"},
+		"many products":      {convolving(80, 64, 1, dense), "products, which is too many"},
+		"many copies":        {convolving(511, 1, 64, sparse), "windows cover"},
 	} {
 		file := safetensors.New(fileKind, fileVersion)
 		safetensors.Put(file, "room", make([]float32, 1000))
@@ -94,10 +96,29 @@ func TestTheLimitsAllowWhatTrainingMakes(t *testing.T) {
 			for _, stack := range []int{1, 16} {
 				d := seeing(f, preprocess.Image{}, network)
 				d.Images = preprocess.Choose(d.Group, preprocess.Options{Grids: true, Stack: stack})
-				if err := d.Validate(); err != nil || d.inputCost() > inputAllowance(d.Cost().Weights) {
-					t.Errorf("%s for %d of %s %v: it costs %.0f, and the error is %v", network, stack, f.Kind, f.Shape, d.inputCost(), err)
+				if err := d.Validate(); err != nil {
+					t.Errorf("%s for %d of %s %v: %v", network, stack, f.Kind, f.Shape, err)
 				}
 			}
+		}
+	}
+}
+
+func TestGroupsShareOneAllowanceForTheirImages(t *testing.T) {
+	d := seeing(env.Image("view", 1, 1<<20, 1), preprocess.Image{Height: 1, Width: 1, Stack: 1}, nn.Flat)
+	var policies []*Policy
+	for _, d.Name = range []string{"a", "b", "c"} {
+		policies = append(policies, New(d))
+	}
+	for groups, fits := range map[int]bool{1: true, 3: false} {
+		var raw bytes.Buffer
+		file, err := NewFile(policies[:groups])
+		if err := errors.Join(err, file.Write(&raw)); err != nil {
+			t.Fatal(err)
+		}
+		_, err = Parse(raw.Bytes())
+		if (err == nil) != fits || err != nil && !strings.Contains(err.Error(), "too large for a network") {
+			t.Errorf("with %d groups, the error is %v", groups, err)
 		}
 	}
 }

@@ -56,9 +56,25 @@ func imageDesigns() map[string]model.Design {
 	}
 	flat.ImageNetwork = nn.Flat
 
-	blind := designs()["clamped"]
-	blind.Action, blind.Repeat = heads, 5
+	blind := convolvingFloats()
+	blind.Repeat = 5
 	return map[string]model.Design{"arcade": arcade, "mixed": mixed, "depth": depth, "flat": flat, "repeat alone": blind}
+}
+
+// convolvingFloats is a graph that no setting makes: it has windows and no image, and adds a map to a row.
+func convolvingFloats() model.Design {
+	d := design([]env.Field{env.Floats("x", 3, 2, 16)}, []env.Head{stick, everyChoice[0]}, compute.Tanh)
+	b := nn.NewBuilder(nn.Sizes{Floats: 96})
+	window := compute.Window{Height: 3, Width: 2, Channels: 16, Size: 3, Stride: 1, Padding: 1}
+	x := b.Node(nn.Node{Op: nn.Conv, Name: "conv", Width: 96, Window: window}, 0)
+	x = b.Node(nn.Node{Op: nn.Tanh, Width: 96}, b.Node(nn.Node{Op: nn.Add, Width: 96}, x, 0))
+	window = compute.Window{Height: 1, Width: 3, Channels: 32, Size: 2, Stride: 2}
+	x = b.Node(nn.Node{Op: nn.MaxPool, Width: 64, Window: window}, x)
+	b.Output(model.ActorOutput, b.MLP(model.ActorOutput, x, nn.MLP{}, 6))
+	b.Output(model.LogStdOutput, b.Node(nn.Node{Op: nn.Parameter, Name: model.LogStdOutput, Width: 2}))
+	b.Output(model.CriticOutput, b.MLP(model.CriticOutput, x, nn.MLP{}, 1))
+	d.Graph = b.Graph
+	return d
 }
 
 // tiles is a grid of categories, whose two channels have different classes.
