@@ -27,18 +27,12 @@ def network(width: int, depth: int, outputs: int) -> Any:
     return nn.Sequential(*layers, nn.Linear(width, outputs))
 
 
-class Nature(nn.Module):
-    """The trunk of Mnih et al. (2015), on bytes."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        layers: list[Any] = []
-        for below, channels, size, stride in (SCREEN[0], 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1):
-            layers += [nn.Conv2d(below, channels, size, stride), nn.ReLU()]
-        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(64 * 7 * 7, FEATURES), nn.ReLU())
-
-    def forward(self, screen: Any) -> Any:
-        return self.layers(screen / 255)
+def nature() -> Any:
+    """The trunk of Mnih et al. (2015)."""
+    layers: list[Any] = []
+    for below, channels, size, stride in (SCREEN[0], 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1):
+        layers += [nn.Conv2d(below, channels, size, stride), nn.ReLU()]
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(64 * 7 * 7, FEATURES), nn.ReLU())
 
 
 class Learner:
@@ -47,7 +41,7 @@ class Learner:
     def __init__(self, device: Any, width: int, depth: int, rows: int, capturable: bool) -> None:
         self.device, size = device, MINIBATCHES * rows
         if depth == 0:
-            parts = Nature(), nn.Linear(FEATURES, ACTIONS), nn.Linear(FEATURES, 1)
+            parts = nature(), nn.Linear(FEATURES, ACTIONS), nn.Linear(FEATURES, 1)
             self.obs = torch.randint(256, (size, *SCREEN), dtype=torch.uint8, device=device)
         else:
             parts = nn.Identity(), network(width, depth, ACTIONS), network(width, depth, 1)
@@ -61,7 +55,8 @@ class Learner:
         self.picked = torch.arange(rows, device=device)
 
     def step(self, picked: Any) -> None:
-        features, advantage = self.trunk(self.obs[picked]), self.advantage[picked]
+        obs, advantage = self.obs[picked], self.advantage[picked]
+        features = self.trunk(obs if obs.is_floating_point() else obs / 255)
         log_probs = self.actor(features).log_softmax(1)
         ratio = (log_probs.gather(1, self.action[picked]).squeeze(1) - self.log_prob[picked]).exp()
         gain = torch.minimum(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage).mean()

@@ -16,7 +16,7 @@ const (
 	perRowOperand   = 2
 )
 
-// isWide reports whether a primitive is on so many values, as a feature map's, that a workgroup for each row is too few.
+// isWide reports whether a primitive has too many values in a row for one workgroup, as one on a feature map does.
 func isWide(op compute.Primitive) bool {
 	return len(op.Segments) == 0 && op.Width > 16*primitiveThreads
 }

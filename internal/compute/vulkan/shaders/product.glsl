@@ -47,7 +47,8 @@ mat4 block;
 void fetchPatches(uint m, uint k) {
     uvec3 place = FORM == OVER_ROWS ? placeOf(k) : firstPlace;
     [[unroll]] for (uint j = 0; j < 4; j++) {
-        if (FORM == OVER_ROWS ? k + j < depthEnd : m + j < height) block[j] = fourTaps(place, FORM == OVER_ROWS ? m : k);
+        bool exists = FORM == OVER_ROWS ? k + j < depthEnd : m + j < height;
+        if (exists) block[j] = fourTaps(place, FORM == OVER_ROWS ? m : k);
         place = nextPlace(place);
     }
 }
