@@ -18,6 +18,7 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 	t.Parallel()
 	for name, settings := range map[string]surefoot.Settings{
 		"ppo": {}, "memory": {"net.memory": 8}, "a2c": {"algo": "a2c"},
+		"overlap": {"overlap": true}, // whose own lag is no worker's
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := nodes(3)

@@ -84,10 +84,15 @@ func (p *Policy) Observations(pixels compute.Uint32s, raw, mean, scale compute.F
 
 // CopyFrom takes the numbers of a policy of the same design.
 func (p *Policy) CopyFrom(other *Policy) {
+	p.CopyActor(other)
+	p.Critic = other.Critic.clone()
+}
+
+// CopyActor is CopyFrom for only the numbers that acting needs.
+func (p *Policy) CopyActor(other *Policy) {
 	copy(p.Params.Data, other.Params.Data)
 	copy(p.Mean.Data, other.Mean.Data)
 	copy(p.Scale.Data, other.Scale.Data)
-	p.Critic = other.Critic.clone()
 }
 
 // MarshalWeights copies all that acting needs of the policy, but its design.

@@ -156,7 +156,7 @@ func (s *session) readCheckpoint(run string) (*train.Source, error) {
 		return nil, err
 	}
 	s.Log.AddAll(skipped)
-	checkpoint.Drop("/replay/planes.") // they may take gigabytes, and a new run gathers its own experience
+	checkpoint.Drop("/replay/planes.")      // they may take gigabytes, and a new run gathers its own experience
 	settings, _ := rundir.ReadSettings(run) // the checkpoint is enough
 	stored, _ := config.FromStored(settings)
 	source := &train.Source{Checkpoint: checkpoint, Cloned: len(stored.Imitate.Recordings) > 0}

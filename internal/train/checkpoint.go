@@ -132,7 +132,7 @@ func (t *Trainer) checkpoint() (*safetensors.File, error) {
 	for _, g := range t.groups.list() {
 		err = errors.Join(err, g.export(file))
 	}
-	return file, errors.Join(err, t.history.Export(file), model.Export(file, t.groups.policies()))
+	return file, errors.Join(err, t.exportOverlap(file), t.history.Export(file), model.Export(file, t.groups.policies()))
 }
 
 func (g *group) export(file *safetensors.File) error {
@@ -172,7 +172,7 @@ func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) err
 	if checkpoint.Has(worldsKey) {
 		t.Snapshot.Worlds, err = safetensors.Get[byte](checkpoint, worldsKey)
 	}
-	return errors.Join(err, t.history.Restore(checkpoint, t.groups.policies()))
+	return errors.Join(err, t.restoreOverlap(checkpoint), t.history.Restore(checkpoint, t.groups.policies()))
 }
 
 func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, savedTotal int64) error {
@@ -204,6 +204,7 @@ func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, sa
 		checkpoint.Decode(prefix+scoreKey, &g.score),
 		g.health.Restore(checkpoint, prefix+healthKey),
 	)
+	g.publish()
 	if err == nil && g.pool != nil {
 		err = g.pool.restore(checkpoint, prefix)
 	}

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -34,6 +35,9 @@ type groupSet struct {
 	steps   int64 // the run's, at the last update
 	// interval is the worlds' time between decisions, or 0.
 	interval float64
+	// overlap means that the worlds act with copies of the policies. Learning is held while they do so beside an update.
+	overlap  bool
+	learning sync.Mutex
 
 	sorted atomic.Pointer[[]*group] // by name; replaced, never changed
 }
@@ -46,8 +50,9 @@ type group struct {
 	schedule   *algo.Schedule
 	score      score
 	health     health.Monitor
-	metrics    map[string]float64 // the learner's, in the latest line; replaced, never changed
-	pool       *opponentPool      // nil except in self-play
+	metrics    map[string]float64    // the learner's, in the latest line; replaced, never changed
+	pool       *opponentPool         // nil except in self-play
+	spare      []*trajectory.Segment // hold a deferred batch
 }
 
 func (s *groupSet) list() []*group {
@@ -59,7 +64,7 @@ func (s *groupSet) list() []*group {
 
 func (s *groupSet) policies() (policies []*model.Policy) {
 	for _, g := range s.list() {
-		policies = append(policies, g.controller.Policy)
+		policies = append(policies, g.learner.Policy())
 	}
 	return policies
 }
@@ -85,6 +90,8 @@ func (s *groupSet) find(name string) *group {
 
 // controllerFor finds or makes the group with the name of spaces.
 func (s *groupSet) controllerFor(spaces env.Group) (*rollout.Controller, error) {
+	s.learning.Lock() // a new learner needs the threads and the devices to itself
+	defer s.learning.Unlock()
 	g := s.find(spaces.Name)
 	if g == nil {
 		var err error
@@ -126,7 +133,11 @@ func (s *groupSet) add(spaces env.Group, source *Source, before placement.Choice
 	} else if err := s.adopt(g, source, g.config.SourceOf(spaces.Name)); err != nil {
 		return nil, err
 	}
-	g.controller = policymap.Frozen(spaces.Name, g.learner.Policy())
+	acting := g.learner.Policy()
+	if s.overlap {
+		acting = actingCopy(acting)
+	}
+	g.controller = policymap.Frozen(spaces.Name, acting)
 	g.controller.Learns = !g.config.Groups[spaces.Name].Frozen
 	g.setNoise(s.steps)
 	if g.config.Opponent == policymap.SelfPlay {
@@ -181,6 +192,11 @@ func (s *groupSet) selfPlayOpponent(b rollout.Birth, own *rollout.Controller) (*
 	return s.find(own.Name).pool.pick(b, own)
 }
 
+func (g *group) learn(batch []*trajectory.Segment, at algo.Progress) error {
+	at.Suspect = g.health.Diverging()
+	return g.learner.Learn(batch, at)
+}
+
 // setNoise sets the group's exploration noise for a point in the run.
 func (g *group) setNoise(steps int64) {
 	if g.controller.Learns {
@@ -200,7 +216,7 @@ func (g *group) improved() bool { return g.controller.Learns && g.health.Improve
 // noteMasks records in the policy that it needs a mask, once one has forbidden it anything.
 // The policy has learned nothing about an action that it was never free to take.
 func (g *group) noteMasks(segments []*trajectory.Segment) {
-	design := &g.controller.Policy.Design
+	design := &g.learner.Policy().Design
 	words, options := g.controller.Schema.Heads.MaskWords(), g.controller.Schema.MaskSize
 	for _, s := range segments {
 		if design.Masked || words == 0 {

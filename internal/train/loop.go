@@ -52,10 +52,10 @@ func (t *Trainer) loop(ctx context.Context) error {
 		}
 		from, wanted := t.Steps, min(full, t.config.Steps-t.Steps)
 		began := time.Now()
-		if err := t.collect(wanted); err != nil {
+		var err error
+		if collecting, err = t.collect(wanted); err != nil {
 			return err
 		}
-		collecting = time.Since(began)
 		at := algo.Progress{Steps: t.Steps, Fullness: 1}
 		if t.Steps > 0 {
 			at.Fullness = float64(wanted) / float64(full)
@@ -63,8 +63,7 @@ func (t *Trainer) loop(ctx context.Context) error {
 		if err := t.watched(watchdog.Learning, func() error { return t.learn(at) }); err != nil {
 			return err
 		}
-		t.metrics.collecting += collecting
-		t.metrics.learning += time.Since(began) - collecting
+		t.noteTimes(collecting, time.Since(began)-collecting)
 		t.playSideGames(ctx)
 		if err := t.record(ctx); err != nil {
 			return err
@@ -98,33 +97,48 @@ func checkpointInterval(every time.Duration, bytes int) time.Duration {
 	return time.Duration(float64(every) * min(max(1, float64(bytes)/largeBytes), maxTimes))
 }
 
-func (t *Trainer) collect(steps int64) error {
+// collect gathers a batch, and gives the time that the worlds took over it.
+func (t *Trainer) collect(steps int64) (collecting time.Duration, err error) {
+	if t.deferred != nil && !t.config.Overlap { // it was on before a resume
+		if err := t.watched(watchdog.Learning, t.learnDeferred); err != nil {
+			return 0, err
+		}
+	}
 	t.midBatch = true
-	t.mu.Unlock()
-	err := t.collector.Collect(steps)
-	t.mu.Lock()
+	if t.deferred != nil {
+		collecting, err = t.collectWhileLearning(steps)
+	} else {
+		began := time.Now()
+		t.mu.Unlock()
+		err = t.collector.Collect(steps)
+		t.mu.Lock()
+		collecting = time.Since(began)
+	}
 	if t.abandoned {
-		return rollout.ErrHalted
+		return 0, rollout.ErrHalted
 	}
 	if err == nil {
 		t.collector.Flush()
 		t.midBatch = false
 	}
-	return err
+	return collecting, err
 }
 
 func (t *Trainer) learn(at algo.Progress) error {
 	t.Steps = t.firstStep + t.collector.Steps()
 	at.After = t.Steps
 	t.observe(at.Steps)
+	later := t.config.Overlap && t.Steps < t.config.Steps
 	var err error // one group's error does not keep the others from their batch, so a checkpoint is consistent
 	for _, g := range t.groups.list() {
 		batch := g.controller.Batch
 		g.score.add(batch.Lives)
 		t.status.sample(g.controller)
 		g.noteMasks(batch.Segments)
-		at.Suspect = g.health.Diverging()
-		err = cmp.Or(err, g.learner.Learn(batch.Segments, at))
+		if !later {
+			err = cmp.Or(err, g.learn(batch.Segments, at))
+		}
+		g.publish()
 		g.setNoise(t.Steps)
 		if g.pool != nil {
 			g.pool.advance(at.Steps, t.Steps)
@@ -132,6 +146,9 @@ func (t *Trainer) learn(at algo.Progress) error {
 	}
 	err = cmp.Or(err, t.groups.devices.Check())
 	t.checkHealth()
+	if later {
+		t.deferBatch(at)
+	}
 	t.groups.steps = t.Steps
 	t.Seconds = t.firstSeconds + time.Since(t.began).Seconds()
 	if t.wantScores.CompareAndSwap(true, false) {

@@ -27,6 +27,14 @@ type metricsWriter struct {
 	collecting, learning time.Duration
 }
 
+// noteTimes follows an update. With overlap, the time of learning is only that for which the worlds stood still.
+func (t *Trainer) noteTimes(collecting, learning time.Duration) {
+	t.metrics.collecting += collecting
+	t.metrics.learning += learning
+	t.collecting += collecting
+	t.learning += learning
+}
+
 func (t *Trainer) lineDue() bool {
 	every := min(max(time.Since(t.began)/1000, lineEveryAtFirst), lineEveryAtMost)
 	farEnough := t.Steps-t.metrics.steps >= t.config.Steps/linesPerRun

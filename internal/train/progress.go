@@ -49,7 +49,7 @@ func (t *Trainer) publishScores() {
 	scores := map[string]results.Group{}
 	for _, g := range t.groups.list() {
 		summary := g.score.summary()
-		summary.Masked, summary.Metrics = g.controller.Policy.Design.Masked, g.metrics
+		summary.Masked, summary.Metrics = g.learner.Policy().Design.Masked, g.metrics
 		scores[g.controller.Name] = summary
 	}
 	t.scores.Store(&results.Result{

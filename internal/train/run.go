@@ -46,11 +46,16 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress OnProgress)
 		done := make(chan error, 1)
 		go func() { done <- t.finish(err) }()
 		err = t.await(ctx, done, progress)
+	} else {
+		t.collector.Halt() // with overlap, the worlds are still stepping
 	}
 	if _, refused := errors.AsType[*finding.Refusal](err); refused && t.refusedEarly.Load() {
 		return results.Failure(err)
 	}
 	result = t.lastResult(err) // before the worlds take any more steps
+	if err == nil {
+		result.OverlapSaving = t.overlapSaving()
+	}
 	showChoosing := func() {
 		t.show(progress, results.Running, result.Steps, result.Seconds, "Choosing the policy to ship.")
 	}

@@ -66,11 +66,11 @@ func (t *Trainer) longestEpisode() int64 {
 func (t *Trainer) policyFile(choice selection.Choice, training Training) (*safetensors.File, error) {
 	var shipped []*model.Policy
 	for _, g := range t.groups.list() {
-		p := *g.controller.Policy
+		p := *g.learner.Policy()
 		i := slices.IndexFunc(choice.Policies, func(q *model.Policy) bool { return q.Design.Name == p.Design.Name })
 		if i >= 0 {
 			p = *choice.Policies[i]
-			p.Design = g.controller.Policy.Design // the newest design knows most about the world
+			p.Design = g.learner.Policy().Design // the newest design knows most about the world
 		}
 		if g.controller.Learns {
 			p.Design.Noise = choice.Noise(&p)

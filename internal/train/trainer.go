@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
@@ -32,15 +33,18 @@ type Trainer struct {
 	heartbeat *watchdog.Heartbeat
 	sideGames sideGames
 	evaluator *evaluator // nil without eval.every
+	// worldPool runs Go worlds while the Runtime's threads learn. It is nil without overlap.
+	worldPool *threadpool.Pool
 
 	// mu is held by the loop except while it collects. Whoever takes it finds the learners and
 	// the state as they were at the last update.
 	mu sync.Mutex
 	state
-	midBatch       bool        // the worlds have moved on from the last update
-	abandoned      bool        // the loop must touch nothing more
-	faultsInStatus bool        // its checkpoint is of version 1, which left them in the status file
-	refusedEarly   atomic.Bool // the first agents showed a reason to refuse the run, before any update
+	deferred       *deferredBatch // nil unless a batch has yet to be learned from
+	midBatch       bool           // the worlds have moved on from the last update
+	abandoned      bool           // the loop must touch nothing more
+	faultsInStatus bool           // its checkpoint is of version 1, which left them in the status file
+	refusedEarly   atomic.Bool    // the first agents showed a reason to refuse the run, before any update
 
 	history   selection.History
 	shipped   shipment
@@ -56,6 +60,9 @@ type Trainer struct {
 	savedBytes int        // of the latest checkpoint
 	lookedAt   time.Time  // for whether the folder is still there
 	saving     chan error // of a checkpoint that is being written, or nil
+	// collecting and learning are the times that this process has spent on each.
+	collecting, learning time.Duration
+
 	// For progress: where this process began, and the scores at some recent update.
 	firstStep    int64
 	firstSeconds float64
@@ -98,7 +105,7 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 	t := newTrainer(c, rt, start)
 	defer t.closeDevicesOn(&err)
 	spec := t.spec()
-	t.groups.interval = spec.Interval
+	t.groups.interval, t.groups.overlap = spec.Interval, c.Overlap
 	if err := checkSpec(c, spec); err != nil {
 		return nil, err
 	}
@@ -124,6 +131,10 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 		t.collector = t.remote
 		t.remote.Serve(Learner{t})
 	} else {
+		if c.Overlap && !rt.Hosts.Remote {
+			t.worldPool = threadpool.New(rt.Pool.Size(), threadpool.SpinTime)
+			rt.Pool = t.worldPool
+		}
 		t.collector = rollout.New(rt.TrainingOptions(c, mapper, t.report))
 	}
 	counted := t.Counts
@@ -173,6 +184,9 @@ func (t *Trainer) Close() {
 	t.sideGames.close()
 	t.groups.devices.Close()
 	t.collector.Close()
+	if t.worldPool != nil {
+		t.worldPool.Close()
+	}
 	if t.evaluator != nil {
 		t.evaluator.Close()
 	}

@@ -1,8 +1,10 @@
 package api_test
 
 import (
+	"fmt"
 	"maps"
 	"testing"
+	"time"
 
 	"github.com/surefoot-rl/surefoot"
 )
@@ -49,5 +51,25 @@ func profile(b *testing.B, environment string, settings surefoot.Settings) {
 			b.Fatal(err)
 		}
 		b.ReportMetric(result.StepsPerSecond, "steps/s")
+	}
+}
+
+// BenchmarkOverlap trains with and without overlap, in a world that sleeps as one that waits for a simulator does.
+func BenchmarkOverlap(b *testing.B) {
+	world := withTripwire("cartpole", "sleepy cartpole", func() { time.Sleep(time.Millisecond) })
+	for _, overlap := range []bool{false, true} {
+		b.Run(fmt.Sprint(overlap), func(b *testing.B) {
+			settings := surefoot.Settings{
+				"overlap": overlap, "steps": 2560, "worlds": 2, "ppo.batch": 256, "ppo.epochs": 32, "net.hidden": "512,512",
+			}
+			for b.Loop() {
+				c, _ := surefoot.NewConfig(world, settings)
+				r, err := surefoot.Train(b.Context(), c, newRun(b))
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(r.StepsPerSecond, "steps/s")
+			}
+		})
 	}
 }

@@ -74,6 +74,11 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"cartpole", 1100, surefoot.Settings{"ppo.batch": 1000, "net.hidden": "128,130", "precision": "bfloat16"}},
 		{"beacon", 1100, with(prepared, surefoot.Settings{"env.agents": 2, "opponent": "self", "agent_ids": 2})},
 		{"beacon", 2300, surefoot.Settings{"ppo.batch": 500, "ppo.epochs": 1, "env.late": true, "action_repeat": 2}},
+		{"cartpole", 1100, surefoot.Settings{"overlap": true, "ppo.batch": 1000}},
+		{"pendulum", 1100, surefoot.Settings{"overlap": true, "ppo.batch": 500, "net.memory": 3, "ppo.epochs": 2}},
+		{"bao", 1100, surefoot.Settings{"overlap": true, "opponent": "self", "ppo.batch": 500, "ppo.epochs": 2}},
+		{"acrobot", 1100, surefoot.Settings{"overlap": true, "algo": "dqn", "dqn.learn_every": 50}},
+		{"beacon", 1100, surefoot.Settings{"overlap": true, "ppo.batch": 500, "ppo.epochs": 1, "env.late": true}},
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
 		{"acrobot", 1100, surefoot.Settings{
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,

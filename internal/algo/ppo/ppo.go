@@ -28,6 +28,9 @@ type Learner struct {
 
 	targets
 	sentValue, sentAdvantage, sentTarget compute.Floats
+	// proximal is, with overlap, each action's log-probability as an update begins.
+	proximal     []float32
+	sentProximal compute.Floats
 
 	evaluate   algo.Pass // the critic on every row
 	step       algo.Pass // one step on a minibatch
@@ -72,6 +75,7 @@ func New(setup algo.Setup) (*Learner, error) {
 	l := &Learner{
 		Learner:   onpolicy.New(algo.NewBase(setup, setup.Design()), c.Minibatch, c.Window),
 		sentValue: device.Floats(0), sentAdvantage: device.Floats(0), sentTarget: device.Floats(0),
+		sentProximal: device.Floats(0),
 	}
 	weights, rng := make([]float32, l.Layout.Size), setup.Seed.Named("weights").Rand()
 	l.Network().Init(weights, rng, model.ActorOutput, 0.01)
@@ -84,8 +88,11 @@ func New(setup algo.Setup) (*Learner, error) {
 }
 
 func (l *Learner) compile(fused bool) (err error) {
-	values := &graph.Graph{}
-	values.Store(l.Forward().Output(model.CriticOutput), l.sentValue)
+	values, network := &graph.Graph{}, l.Forward()
+	values.Store(network.Output(model.CriticOutput), l.sentValue)
+	if l.Config.Overlap {
+		values.Store(l.distribution(network, l.logStd(network)).LogProb(l.action()), l.sentProximal)
+	}
 	if l.evaluate, err = l.Compile(values); err != nil {
 		return err
 	}
@@ -126,6 +133,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 
 	l.resize(l.Rows(), len(l.Order))
 	l.sentValue.Resize(l.Rows())
+	l.sentProximal.Resize(l.Rows())
 	if err := l.evaluate.Run(0, l.Rows()); err != nil {
 		return err
 	}
@@ -138,6 +146,9 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	if !isFinite(l.Values.Std()) {
 		l.Values = valuesBefore
 		return l.recovery.Failed(algo.Failure{At: at, Runaway: valuesBefore.Std()})
+	}
+	if c.Overlap {
+		l.correctLag()
 	}
 	compute.Fill(l.sentAdvantage, l.advantage)
 	compute.Fill(l.sentTarget, l.valueTarget)

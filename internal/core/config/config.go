@@ -39,6 +39,9 @@ type Config struct {
 	Cluster string `toml:"cluster"`
 	// The number of threads for learning and for Go environments. 0 means one for each core.
 	Threads int `toml:"threads" range:"0,1024"`
+	// Whether the worlds collect the next batch while the learner learns from the last, with a policy lag of one update.
+	// It saves time if the worlds wait, or leave cores free.
+	Overlap bool `toml:"overlap" aka:"async asynchronous async_rl"`
 	// Whether learning runs on the CPU or a GPU. With auto, a GPU is used only if it is faster.
 	// The doctor command lists each GPU's number N.
 	Device string `toml:"device" oneof:"auto cpu vulkan vulkan:N"`

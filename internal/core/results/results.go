@@ -48,6 +48,9 @@ type Result struct {
 	Evaluations *Evaluations `json:"evaluations,omitempty"`
 	// Shipped is given by training, if the policy to ship is not the newest one taking its best actions.
 	Shipped *Shipped `json:"shipped,omitempty"`
+	// OverlapSaving is given by training that would clearly gain from the overlap setting: the share of its time
+	// that it would save, as an estimate.
+	OverlapSaving float64 `json:"overlap_saving,omitempty"`
 	// Environment is given by commands that take their world from a run: the one that was used.
 	Environment string `json:"environment,omitempty"`
 	// GPU names the one that training learns on, if there is one.

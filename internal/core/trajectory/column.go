@@ -67,6 +67,13 @@ func (s *Segment) Clear() {
 	}
 }
 
+// Fits reports whether every column has the size that the segment's steps call for.
+func (s *Segment) Fits(shape Shape) bool {
+	return !slices.ContainsFunc(Columns, func(c Column) bool {
+		return len(c.Bytes(s)) != c.Rows(s.Len(), s.Ending)*c.RowBytes(shape)
+	})
+}
+
 // Truncate keeps the first steps, and the observation after them as the bootstrap row.
 func (s *Segment) Truncate(shape Shape, steps int) {
 	for _, c := range Columns {

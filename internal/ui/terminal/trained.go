@@ -39,6 +39,10 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 	evaluations(w, r.Evaluations)
 	shipped(w, r)
 	masks(w, r)
+	if r.OverlapSaving > 0 {
+		printLine(w, "The worlds waited for each update. --set overlap=true could save about %.0f%% of the time.",
+			100*r.OverlapSaving)
+	}
 	customMetrics(w, r, "at the end")
 	countFindings(w, r.Findings)
 	printLine(w, "The run is saved in %s", bold.Render(shell.Printable(r.Run)))
