@@ -13,7 +13,7 @@ import (
 // maxChannels is the most that one of Godot's images has.
 const maxChannels = 4
 
-// cameraShape gives the height, the width and the channels, which is the order of a camera's bytes whatever it declares.
+// cameraShape gives height, width, channels, which is the order of a camera's bytes whatever it declares.
 // The plugin declares channels, height, width, and at first declared width, height, channels.
 func cameraShape(declared []int) []int {
 	if declared[0] < declared[2] {
