@@ -106,7 +106,7 @@ func (f *WorkerSet) noteLate(p *peer) {
 		return
 	}
 	advice := "One step of its worlds takes longer than the other workers need for a whole batch. " +
-		"Fix that node, or raise ppo.batch."
+		"Fix that node, or raise " + f.config.Algorithm().Section + ".batch."
 	if !f.onPolicy() {
 		advice = "Fix that node, or raise ray.lag, which should be several times the total number of agents."
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/onpolicy"
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
@@ -54,9 +53,6 @@ func NewCloner(
 		s.Memory = make([]float32, s.Len()*l.Policy().Design.Memory)
 	}
 	l.Table.Image = images
-	if sent, onCPU := l.Sent.Image.(*cpu.Buffer[uint32]); onCPU {
-		sent.Data = compute.Words(images)
-	}
 	l.Fill(lives)
 	c.split()
 	if !resumed || l.Cloning == nil {
