@@ -16,7 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 )
 
-// exportNature times one decision of the Nature network in the C export. The weights are those that training begins with.
+// exportNature times one decision of the Nature network in the C export, with the weights that training begins with.
 func (b *bench) exportNature() error {
 	prepared := env.Field{Name: "screen", Kind: env.KindImage, Shape: []int{4, 84, 84}, ChannelsFirst: true}
 	asItIs := preprocess.Image{ChannelsFirst: true, Height: 84, Width: 84, Stack: 1}

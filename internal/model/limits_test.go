@@ -54,7 +54,8 @@ func TestASmallFileCannotAskForMuchByItsImages(t *testing.T) {
 	blind := unread(seeing(env.Categories("view", 1, 1<<24), dot, ""))
 	blind.Images = nil
 	const large = "too large for a network"
-	stretched, deep := preprocess.Image{Height: 99, Width: 1, Stack: 1}, preprocess.Image{Height: 512, Width: 512, Stack: 64}
+	stretched := preprocess.Image{Height: 99, Width: 1, Stack: 1}
+	deep := preprocess.Image{Height: 512, Width: 512, Stack: 64}
 	dense, sparse := compute.Window{Size: 16, Stride: 1, Padding: 8}, compute.Window{Size: 16, Stride: 16}
 	for name, c := range map[string]struct {
 		design Design
@@ -80,7 +81,8 @@ func TestASmallFileCannotAskForMuchByItsImages(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := Parse(raw.Bytes())
 		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), c.want) || used > 1<<22 {
+		used := after.TotalAlloc - before.TotalAlloc
+		if err == nil || !strings.Contains(err.Error(), c.want) || used > 1<<22 {
 			t.Errorf("%s: after taking %d bytes, the error is %v; want %q", name, used, err, c.want)
 		}
 	}

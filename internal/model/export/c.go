@@ -161,10 +161,10 @@ func (c *cFile) usage(prefix string) string {
 		text += fmt.Sprintf(", with a %s_actor for each agent, zeroed at its birth", prefix)
 	}
 	if c.Repeats() {
-		text += ". " + c.describeRepeat()
+		text += ".\n" + c.describeRepeat()
 	}
 	if i := slices.IndexFunc(c.Fields, func(p cPart) bool { return p.Bytes > 0 }); i >= 0 {
-		text += fmt.Sprintf(". Give an image with memcpy(obs + %s, pixels, %s)", c.Fields[i].Macro, c.Fields[i].BytesMacro)
+		text += fmt.Sprintf(".\nGive an image with memcpy(obs + %s, pixels, %s)", c.Fields[i].Macro, c.Fields[i].BytesMacro)
 	}
 	if c.HasText() {
 		text += fmt.Sprintf(". Fill a text with %s_encode_text", prefix)

@@ -32,7 +32,7 @@ func imageDesigns() map[string]model.Design {
 
 	mixed := designs()["sets"]
 	planar := env.Field{Name: "rear", Kind: env.KindImage, Shape: []int{3, 7, 5}, ChannelsFirst: true}
-	mixed.Observation = slices.Concat([]env.Field{planar}, mixed.Observation[:2], []env.Field{tiles()}, mixed.Observation[2:])
+	mixed.Observation = slices.Insert(append([]env.Field{planar}, mixed.Observation...), 3, tiles())
 	mixed.Images = []preprocess.Image{
 		{ChannelsFirst: true, Height: 7, Width: 5, Deflicker: true, Stack: 1}, {Field: 3, Height: 5, Width: 6, Stack: 2},
 	}

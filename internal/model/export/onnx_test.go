@@ -54,14 +54,15 @@ func feed(p *model.Policy, file export.File, inputs []input) map[string][]float3
 			tensors[ports[port].Name], in.obs = append(tensors[ports[port].Name], in.obs[:size]...), in.obs[size:]
 		}
 		for _, f := range p.Design.Observation {
-			if f.Kind == env.KindImage {
+			switch {
+			case f.Kind == env.KindImage:
 				for _, shade := range f.Pixels(in.obs) {
 					tensors[ports[0].Name] = append(tensors[ports[0].Name], float32(shade))
 				}
 				in.obs = in.obs[f.Size():]
-			} else if !f.HasElements() {
+			case !f.HasElements():
 				give(0, f.Size())
-			} else {
+			default:
 				give(len(f.Element), 1)
 				for i := range f.Most() * len(f.Element) {
 					give(i%len(f.Element), f.Element[i%len(f.Element)].Size())
