@@ -89,7 +89,9 @@ func (c *clock) Load(state []byte) error {
 }
 
 // seeing makes a collector whose policy acts at random, and reads its images in one way.
-func seeing(t *testing.T, worlds int, newWorld func() env.Env, o preprocess.Options, repeat int) (*Collector, *Controller) {
+func seeing(
+	t *testing.T, worlds int, newWorld func() env.Env, o preprocess.Options, repeat int,
+) (*Collector, *Controller) {
 	t.Helper()
 	set, err := host.Local(func() (env.Env, error) { return newWorld(), nil }, 0, worlds, 1)
 	if err != nil {

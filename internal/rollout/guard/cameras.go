@@ -163,7 +163,7 @@ func (c *Cameras) Look(obs []float32, life *Glimpse, step int64) bool {
 		c.still.add(step, life.age == shortLife+1)
 	}
 	c.livesGoOn = c.livesGoOn || !isBirth
-	return c.resting == 0 && !(isBirth && c.livesGoOn) // a report of a lone observation would show little
+	return c.resting == 0 && (!isBirth || !c.livesGoOn) // a report of a lone observation would show little
 }
 
 func (c *Cameras) rest() {

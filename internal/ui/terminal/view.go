@@ -162,13 +162,14 @@ func (v *View) draw() {
 	p := v.latest
 	lines := append([]string{""}, v.curves.plot(width, min(8, height-10))...)
 	lines = append(lines, progressBar(width, shareDone(p)), joinWithDots(v.progressParts()), joinWithDots(v.returns()))
-	if p.Status == results.Interrupted {
+	switch {
+	case p.Status == results.Interrupted:
 		for _, line := range v.stoppingLines() {
 			lines = append(lines, warningStyle.Render(line))
 		}
-	} else if p.Waiting != "" && p.Status == results.Running {
+	case p.Waiting != "" && p.Status == results.Running:
 		lines = append(lines, warningStyle.Render(shell.Printable(p.Waiting)))
-	} else if p.Learning != "" && p.Status == results.Running {
+	case p.Learning != "" && p.Status == results.Running:
 		lines = append(lines, faint.Render(p.Learning))
 	}
 	v.redraw(lines, width)
