@@ -13,6 +13,9 @@ type Spec struct {
 	// Interval, if not zero, is the world's own time between decisions, in seconds. A policy
 	// records it, and draws a warning where it differs.
 	Interval float64 `json:"interval,omitempty"`
+	// AtariFrameSkip, if not zero, says that the world is an Atari game which shows its screen as it is, and how many
+	// of the emulator's frames a step takes. A new run then gets the standard preparation for those games.
+	AtariFrameSkip int `json:"atari_frame_skip,omitempty"`
 }
 
 // DefaultGroup is the name of the group in a world that has only one.

@@ -145,6 +145,9 @@ type Normalize struct {
 	Observations bool `toml:"observations" aka:"norm_obs"`
 	// Whether to scale rewards and values by their running size, and to clip extreme rewards.
 	Rewards bool `toml:"rewards" aka:"norm_reward"`
+	// Reward clipping, as is usual for Atari: whether learning uses only each reward's sign, -1, 0 or 1.
+	// Returns are still reported in the environment's own units.
+	RewardSign bool `toml:"reward_sign" aka:"clip_reward clip_rewards reward_clipping"`
 }
 
 // Noise is the standard deviation of continuous actions, on the policy's scale of -1 to 1.

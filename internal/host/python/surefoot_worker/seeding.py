@@ -17,7 +17,7 @@ import numpy as np
 LIBRARIES = {"builtins", "typing", "abc", "gym", "gymnasium", "pettingzoo", "ray", "stable_baselines3"}
 IMPORTS_RANDOM = r"(?m)^\s*(import (.*, *)?|from )random\b"
 # Uses of NumPy's global generator, which SciPy's rvs draws from too.
-NUMPY_GLOBAL = r"(np|numpy)\.random\b(?!\.(default_rng|Generator|RandomState))|from numpy import|\.rvs\("
+NUMPY_GLOBAL = r"(np|numpy)\.random\b(?!\.(default_rng|Generator|RandomState|SeedSequence))|from numpy import|\.rvs\("
 
 
 def layers(env: Any) -> Iterator[Any]:

@@ -6,7 +6,7 @@ import functools
 import sys
 from typing import Any, Callable, NamedTuple
 
-from . import grids, misplaced
+from . import atari, grids, misplaced
 from .loading import construct
 from .observations import MASK_KEY
 from .parallel import PettingZoo, RLlib, TurnsInParallel, game_in_turns
@@ -61,7 +61,9 @@ def open_worlds(job: dict[str, Any], worker: Worker, envs: list[Any]) -> Opened:
         shape = APIS.get(worker.settings["api"]) or _shape_of(env)
         if shape is PettingZoo and game_in_turns(env) is not None:
             shape = TurnsInParallel
+        frame_skip = atari.prepare(env) if worker.settings["grids"] else 0
         worlds.append(shape(env, worker))
+        worlds[-1].atari_frame_skip = frame_skip
     return Opened(worlds, factory, warnings)
 
 

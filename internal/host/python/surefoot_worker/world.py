@@ -41,6 +41,7 @@ class World:
     """The user's environment, behind the trainer's contract."""
 
     max_agents, alone, endless = 0, False, False
+    atari_frame_skip = 0
     # Whether mask methods may take an agent's id.
     names_agents = False
 
@@ -64,7 +65,8 @@ class World:
 
     def spec(self) -> dict[str, Any]:
         groups = [group.describe() for group in self.worker.groups.known]
-        return {"groups": groups, "max_agents": self.max_agents, "alone": self.alone, "endless": self.endless}
+        traits = "max_agents", "alone", "endless", "atari_frame_skip"
+        return {"groups": groups, **{name: getattr(self, name) for name in traits}}
 
     def begin(self, low: int, high: int, reseed: bool) -> None:
         """Reset, with the two halves of the episode's seed, and write the frame."""
