@@ -1,8 +1,11 @@
 package tests
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -80,4 +83,34 @@ func TestAPythonControllerIsGivenPicturesAsBytes(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "lamps.sfrec")
 	start(t, "record", "pictured.py:Beside", "--by", "pictured.py:knows", "--episodes", "10", "--out", file,
 		"workers=1").wait().finished().scoresAtLeast(4)
+}
+
+// A run of the first release has no net.encoder, and was trained on a picture's values as floats.
+func TestARunWithNoEncoderKeepsItsFloats(t *testing.T) {
+	t.Parallel()
+	r := train(t, "pictured.py:Lamp", "net.encoder=none", "steps=200").finished().hasFields("obs floats")
+	file := filepath.Join(r.Run, "config.toml")
+	settings, _ := os.ReadFile(file)
+	settings = regexp.MustCompile(`(?m)^encoder = .*\n`).ReplaceAll(settings, nil)
+	alone := filepath.Join(t.TempDir(), model.FileName)
+	weights, _ := os.ReadFile(filepath.Join(r.Run, model.FileName))
+	if err := errors.Join(os.WriteFile(file, settings, 0o600), os.WriteFile(alone, weights, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	r.eval()
+	start(t, "eval", alone, "--env", "pictured.py:Lamp", "--episodes", "1").wait().finished()
+	train(t, "pictured.py:Lamp", "from="+r.Run, "steps=200").finished().hasFields("obs floats")
+	train(t, "pictured.py:Pair", "opponent="+r.Run, "steps=200").finished().hasFields("obs floats")
+
+	played := filepath.Join(t.TempDir(), "lamps.sfrec")
+	start(t, "record", "pictured.py:Lamp", "--by", r.Run, "--episodes", "5", "--out", played, "workers=1").wait().finished()
+	imitate(t, played, "--env", "pictured.py:Lamp", "--epochs", "1").finished().hasFields("obs floats")
+	start(t, "resume", r.Run, "--steps", "400").wait().finished().hasFields("obs floats")
+}
+
+func TestMinariDatasetsOfPicturesAreCloned(t *testing.T) {
+	t.Setenv("MINARI_DATASETS_PATH", t.TempDir())
+	runPython(t, "-B", filepath.Join("testdata", "make_pictured_dataset.py"))
+	clone := imitate(t, "minari:lamp/rule-v0", "--env", "pictured.py:Beside", "learning_rate=0.002").finished()
+	clone.hasFields("camera image in 3 planes", "sign categories").eval("workers=1").scoresAtLeast(4)
 }

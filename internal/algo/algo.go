@@ -3,6 +3,7 @@
 package algo
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -114,6 +115,15 @@ type Progress struct {
 // Rate is the learning rate at a point in the run. A short batch gets a small step.
 func (s Setup) Rate(at Progress) float64 {
 	return s.Config.LearningRate * at.Fullness * s.Schedule.RateShare(s.Config.Schedule, at.Steps, at.After)
+}
+
+// SignRewards replaces each reward by its sign, in place.
+func SignRewards(batch []*trajectory.Segment) {
+	for _, segment := range batch {
+		for i, reward := range segment.Reward {
+			segment.Reward[i] = float32(cmp.Compare(reward, 0))
+		}
+	}
 }
 
 // ClipRewards clips outliers to a limit, in place, and warns of them. A limit of 0 is none.

@@ -16,6 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
@@ -96,6 +97,9 @@ func readEvaluation(run, file string, changes config.Settings) (c config.Config,
 		return c, e, err
 	}
 	_, c, err = changedConfig(stored, changes)
+	if fileOnly && readFlat(e.Policies) {
+		c.Net.Encoder = nn.Flat
+	}
 	return c, e, err
 }
 

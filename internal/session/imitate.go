@@ -17,6 +17,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
+	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
@@ -153,7 +154,16 @@ func readDemonstrations(
 		return c, nil, finding.Refuse(names[0]+" does not say which environment it is of", "Name it: --env ENV")
 	}
 	maps.Copy(world, shared.Settings.Perception())
-	if c, err = imitationConfig(world, settings); err == nil && named {
+	recorded, _ := config.FromStored(shared.Settings)
+	isFlat := recorded.Net.Encoder == nn.Flat && python.IsPython(recorded.Environment)
+	if isFlat { // its pictures were recorded as floats
+		world["net.encoder"] = nn.Flat
+	}
+	c, err = imitationConfig(world, settings)
+	if err == nil && named && isFlat && python.IsPython(c.Environment) {
+		spec, err = specOf(ctx, c)
+	}
+	if err == nil && named {
 		err = checkFit(all, spec, &c)
 		all.Interval = cmp.Or(all.Interval, spec.Interval)
 	}

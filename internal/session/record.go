@@ -33,6 +33,7 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 	if err != nil {
 		return results.Failure(err)
 	}
+	suitFlatRuns(&c, o.By, c.Opponent)
 	episodes := fitWorlds(&c, o.Episodes)
 	return withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
 		options := eval.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}

@@ -29,8 +29,10 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 			return results.Failure(err)
 		}
 	}
+	suitFlatRuns(&c, c.Opponent, c.Eval.Opponent)
 	var dir *rundir.Dir
 	result, err := withTrainingSession(ctx, &c, func(s *session) (results.Result, error) {
+		suitAtari(&c, s.spec())
 		suitImages(&c, s.spec())
 		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
 			if dir, err = rundir.Create(o.Out, &c); err == nil {

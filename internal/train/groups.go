@@ -193,6 +193,9 @@ func (s *groupSet) selfPlayOpponent(b rollout.Birth, own *rollout.Controller) (*
 }
 
 func (g *group) learn(batch []*trajectory.Segment, at algo.Progress) error {
+	if g.config.Normalize.RewardSign {
+		algo.SignRewards(batch)
+	}
 	at.Suspect = g.health.Diverging()
 	return g.learner.Learn(batch, at)
 }

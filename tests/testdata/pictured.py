@@ -150,3 +150,24 @@ class Boards(Lamp):
 
     def shown(self, pixels):
         return {name: np.full(box.shape, self.side, box.dtype) for name, box in self.observation_space.items()}
+
+
+class Gallery(gym.Env):
+    """Every kind of field that is read as an image, beside others. The tests make up its observations."""
+
+    observation_space = spaces.Dict(
+        board=spaces.Box(-1, 1, (6, 7), np.int8),
+        camera=spaces.Box(0, 255, (37, 23, 4), np.uint8),
+        depth=spaces.Box(0, 1, (33, 32), np.float32),
+        film=spaces.Box(0, 255, (2, 3, 11, 13), np.uint8),
+        mode=spaces.Discrete(3),
+        speed=spaces.Box(-1, 1, (2,), np.float32),
+    )
+    action_space = spaces.Tuple([spaces.Discrete(3), spaces.Box(-100, 100, (2,))])
+
+    def reset(self, *, seed=None, options=None):
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        return self.observation_space.sample(), float(action[0]), True, False, {}

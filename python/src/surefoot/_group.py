@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
 from ._actions import Actions
 from ._distribution import SQUASHED, VALUES, Distribution
+from ._memory import Memory
 from ._network import Network, Pass
 from ._observations import MASK_KEY, Observations
 from ._tensorfile import Array, PolicyFile
@@ -30,8 +31,13 @@ class Decision(NamedTuple):
     network: Pass
     is_batch: bool
     legal: Array
-    outputs: Array
-    next_memory: Array
+    memory: Array
+    frames: Sequence[Array]  # of this observation alone
+
+    @property
+    def outputs(self) -> Array:
+        """The network runs only when they are first asked for."""
+        return self.network.output("actor")
 
     def shaped(self, rows: Array) -> Any:
         """The rows of a batch, or else the only one."""
@@ -48,9 +54,11 @@ class Group:
         if self.kind not in (None, VALUES, SQUASHED):
             raise ValueError(f"group {self.name} has a kind of network that needs a newer Surefoot")
         categories = origin.categories if file.version == 1 else 0
-        self.observations = Observations(design["observation"], categories, origin.is_python)
+        self.observations = Observations(design, categories, origin.is_python)
         self.actions = Actions(design["action"], origin.is_python)
-        self.network = Network(design, own)
+        images = self.observations.images
+        self.network = Network(design, own, [image.frame_size * image.stack for image in images])
+        self.memory = Memory(self.network.memory, int(design.get("repeat", 0)), self.actions, images)
         self.distribution = Distribution(design, own, self.actions)
         self.noise, self.needs_mask = checked_noise(design.get("noise", 0)), bool(design.get("masked"))
         if self.needs_mask and not self.actions.mask_size:
@@ -60,17 +68,32 @@ class Group:
 
     def decide(self, obs: Any, mask: Any, agent_id: Any, memory: Any, *, uses_mask: bool = True) -> Decision:
         seen, is_batch = self.observations.read(obs, agent_id)
-        rows, size = len(seen.floats), self.network.memory
+        rows, size = len(seen.floats), self.memory.size
         legal = self.actions.read_mask(self._mask(obs, mask) if uses_mask else None, rows)
         shape = (rows, size) if is_batch else (size,)
         if memory is None and not size:
             memory = np.zeros(shape, np.float32)
         if not isinstance(memory, np.ndarray) or memory.shape != shape or memory.dtype.kind != "f":
             raise ValueError(f"the policy needs a memory of shape {shape}: at each birth, get one from new_memory")
-        network = Pass(self.network, seen, memory.reshape(rows, size))
-        outputs = network.output("actor")
-        after = network.output("memory") if size else network.memory
-        return Decision(network, is_batch, legal, outputs, after.reshape(shape))
+        memory = memory.reshape(rows, size)
+        stacked = seen._replace(images=self.memory.stacks(memory, seen.images))
+        network = Pass(self.network, stacked, memory[:, self.memory.recurrent])
+        return Decision(network, is_batch, legal, memory, seen.images)
+
+    def advance(self, decision: Decision, draw: Callable[[Array], Array]) -> tuple[Array, Array]:
+        """Give each agent's action as `draw` does from the network's outputs, or else its last, and its next memory."""
+        parts, repeats = self.memory, self.memory.repeats(decision.memory, decision.legal)
+        after = parts.after_repeating(decision.memory, decision.frames)
+        repeated = after[repeats]
+        drawn = np.zeros((len(after), self.actions.mask_size + self.actions.reals), np.float32)
+        if not repeats.all():
+            drawn = draw(decision.outputs)
+            parts.note_decision(after, decision.network.seen.images, drawn, decision.legal)
+            if self.network.memory:
+                after[:, parts.recurrent] = decision.network.output("memory")
+        if repeats.any():
+            after[repeats], drawn[repeats] = repeated, repeated[:, parts.action]
+        return drawn, after if decision.is_batch else after[0]
 
     def _mask(self, obs: Any, mask: Any) -> Any:
         if mask is not None and not self.actions.mask_size:

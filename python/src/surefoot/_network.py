@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
 import numpy as np
@@ -10,19 +10,22 @@ import numpy as np
 from ._observations import Seen
 from ._tensorfile import Array
 from ._version1 import Node, version1_graph
+from ._windows import Window
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
 LAYER_NORM_EPSILON = np.float32(1e-5)
 MAX_NODES, MAX_DEPTH, MAX_WIDTH = 1 << 19, 1 << 10, 1 << 26
 HEAD_WIDTH = 16
+PIXEL_SCALE = np.float32(1 / 255)
 
 
 class Network:
     """A group's graph, with its tensors."""
 
-    def __init__(self, design: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
+    def __init__(self, design: Mapping[str, Any], tensors: Mapping[str, Array], images: Sequence[int] = ()) -> None:
+        """`images` has the number of bytes in each of the group's images."""
         self.name: str = design["name"]
-        self.tensors = tensors
+        self.tensors, self.images = tensors, images
         self.limit, self.memory = np.float32(design["input_limit"]), int(design.get("memory", 0))
         self._require("input.mean")
         self._require("input.scale")
@@ -67,10 +70,10 @@ class Network:
         for i in needed:
             node = self.nodes[i]
             inputs = [self.nodes[source]["width"] for source in node.get("inputs", ())]
+            if not _fits(node, inputs, self.tensors["input.mean"].size, self.images):
+                raise self._error(f"has a node, {i}, whose width does not fit its inputs")
             for suffix, shape in _tensor_shapes(node, sum(inputs)).items():
                 self._require(node["name"] + suffix, shape)
-            if not _fits(node, inputs, self.tensors["input.mean"].size):
-                raise self._error(f"has a node, {i}, whose width does not fit its inputs")
         # Each node's result takes memory, which a small file must not be able to ask for.
         values = sum(self.nodes[i]["width"] for i in needed)
         weights = sum(tensor.size for tensor in self.tensors.values())
@@ -90,6 +93,10 @@ class Network:
 def _tensor_shapes(node: Node, input_width: int) -> dict[str, tuple[int, ...] | None]:
     """The tensors that a node needs, by the ends of their names. None stands for any shape."""
     width = node["width"]
+    if node["op"] == "conv":
+        window = Window(node["window"])
+        channels = width // window.positions()
+        return {".weight": (window.taps, channels), ".bias": (channels,)}
     by_op: dict[str, dict[str, tuple[int, ...] | None]] = {
         "parameter": {"": (width,)},
         "linear": {".bias": (width,)},
@@ -104,9 +111,16 @@ def _tensor_shapes(node: Node, input_width: int) -> dict[str, tuple[int, ...] | 
     return by_op.get(node["op"], {})
 
 
-def _fits(node: Node, inputs: list[int], floats: int) -> bool:
+def _fits(node: Node, inputs: list[int], floats: int, images: Sequence[int]) -> bool:
     width: int = node["width"]
+    if node["op"] in ("conv", "max_pool"):
+        window = Window(node["window"])
+        if not (0 < width <= MAX_WIDTH and window.fits(inputs, width)):
+            return False
+        return node["op"] == "conv" or (width == window.positions() * window.channels and not window.padding)
+    image = node.get("image", 0)
     by_op = {
+        "image": not inputs and 0 <= image < len(images) and width == images[image],
         "floats": not inputs and width == floats,
         "action": not inputs,
         "parameter": not inputs,
@@ -178,12 +192,24 @@ def _gru(p: Pass, node: Node, sums: Array) -> Array:
     return np.asarray(candidate + gates[:, n:] * (p.memory - candidate))
 
 
+def _image(p: Pass, node: Node) -> Array:
+    planes = p.seen.images[node.get("image", 0)]
+    return np.asarray(np.moveaxis(planes, 1, 3).reshape(len(planes), node["width"]) * PIXEL_SCALE)
+
+
+def _conv(p: Pass, node: Node, x: Array) -> Array:
+    return Window(node["window"]).convolve(x, p.tensors[node["name"] + ".weight"], p.tensors[node["name"] + ".bias"])
+
+
 # Each takes the pass, the node, and the results of its inputs.
 OPS: dict[str, Callable[..., Array]] = {
     "floats": lambda p, _: p.normalize("input", p.seen.floats),
     "action": lambda p, _: p.action,
     "parameter": lambda p, node: np.tile(p.tensors[node["name"]], (len(p.seen.floats), 1)),
     "linear": lambda p, node, x=None: p.affine(node["name"], x, p.seen),
+    "image": _image,
+    "conv": _conv,
+    "max_pool": lambda _, node, x: Window(node["window"]).max_pool(x),
     "layer_norm": _layer_norm,
     "attention": _attention,
     "gru": _gru,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Callable, NamedTuple, NoReturn
 
 import numpy as np
 
-from ._parts import ABSENT, Part, numbers
+from ._images import read_images
+from ._parts import ABSENT, MAX_VALUES, Part, numbers
 from ._tensorfile import Array
 
 # The field that the agent_ids setting adds after the world's own.
@@ -22,13 +23,15 @@ class Seen(NamedTuple):
     floats: Array
     codes: Array
     sets: list[tuple[Array, Seen]]
+    # Each image's planes, end to end. By the time that a network reads them, they are stacked and have their shape.
+    images: Sequence[Array] = ()
 
 
 class _Layout:
     """Where the values of some fields are."""
 
-    def __init__(self, fields: list[Part], categories: int) -> None:
-        kinds = np.repeat([field.kind for field in fields], [field.size for field in fields])
+    def __init__(self, fields: list[Part], categories: int, images: Collection[Part] = ()) -> None:
+        kinds = np.repeat(["" if f in images else f.kind for f in fields], [field.size for field in fields])
         self.floats, self.categories = np.flatnonzero(kinds == "floats"), np.flatnonzero(kinds == "categories")
         self.low = np.concatenate([field.low for field in fields])[self.categories]
         self.high = np.concatenate([field.high for field in fields])[self.categories]
@@ -59,10 +62,16 @@ def _elements(
 
 
 class Observations:
-    def __init__(self, fields: Sequence[Mapping[str, Any]], categories: int, from_python: bool) -> None:
+    def __init__(self, design: Mapping[str, Any], categories: int, from_python: bool) -> None:
         """`categories` is the run's python.categories, under which larger numbers count as the last."""
-        self.fields, self.from_python = [Part(field) for field in fields], from_python
-        self.layout = _Layout(self.fields, categories)
+        self.fields, self.from_python = [Part(field) for field in design["observation"]], from_python
+        self.starts = np.cumsum([0, *(field.size for field in self.fields)])
+        if self.starts[-1] > MAX_VALUES:
+            raise ValueError(f"its observation has {self.starts[-1]} values; the limit is {MAX_VALUES}")
+        self.images = read_images(design.get("images") or (), self.fields)
+        self.layout = _Layout(self.fields, categories, {image.field for image in self.images})
+        self.grids = {im.field: _Layout([im.field], categories) for im in self.images if im.field.kind == "categories"}
+        self.were_bright: set[Part] = set()  # after which a picture of floats up to 1 is only dark
 
     def mask_within(self, obs: Any) -> Any:
         """An observation's own mask, or None."""
@@ -81,13 +90,35 @@ class Observations:
         rows, is_batch = self._rows_with_id(obs, agent_id)
 
         def refuse(row: int, column: int, why: str) -> NoReturn:
-            field, i = [(field, i) for field in self.fields for i in range(field.size)][column]
+            number = int(np.searchsorted(self.starts, column, "right")) - 1
+            field, i = self.fields[number], column - self.starts[number]
             where = f" in row {row}" if is_batch else ""
             raise ValueError(f"observation {field.element(i)}{where} is {rows[row, column]:g}{why}")
 
-        for row, column in np.argwhere(~np.isfinite(rows)):
+        if not np.isfinite(rows).all():
+            row, column = np.argwhere(~np.isfinite(rows))[0]
             refuse(row, column, "")
-        return self.layout.read(rows, refuse), is_batch
+        frames = [image.prepare(self._usable(rows, image.number, refuse)) for image in self.images]
+        return self.layout.read(rows, refuse)._replace(images=frames), is_batch
+
+    def _usable(self, rows: Array, number: int, refuse: Callable[[int, int, str], NoReturn]) -> Array:
+        """The values of a field that is read as an image, checked and clamped."""
+        field, at = self.fields[number], self.starts[number]
+        values = rows[:, at : at + field.size]
+        if field.kind == "categories":
+            self.grids[field].read(values, lambda row, column, why: refuse(row, at + column, why))
+            return np.asarray(np.minimum(values, field.high))
+        if field.kind == "floats":
+            return values
+        most = values.max(initial=0)
+        if values.min(initial=0) < -0.5 or most >= 255.5:
+            row, column = np.argwhere((values < -0.5) | (values >= 255.5))[0]
+            refuse(row, at + column, ", but an image holds bytes, from 0 to 255")
+        if most > 1:
+            self.were_bright.add(field)
+        if field not in self.were_bright and (values != np.floor(values)).any():
+            raise ValueError(f"observation {field.name} holds floats up to {most:.3g}, not bytes: multiply it by 255")
+        return values
 
     def _rows(self, fields: list[Part], obs: Any) -> tuple[Array, bool]:
         """With a set, only a list of dicts, or a Go world's or a game's flat rows, can be a batch."""

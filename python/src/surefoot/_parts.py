@@ -13,16 +13,20 @@ from ._tensorfile import Array
 from ._text import SIZE, encode_text
 
 ABSENT: Any = object()
+MAX_VALUES = 1 << 24
 
 
 class Part:
-    """A field or a head. Its bounds are flat."""
+    """A field or a head. Its bounds are flat. An image has a value for each byte."""
 
     def __init__(self, design: Mapping[str, Any]) -> None:
         self.name: str = design["name"]
         self.kind: str = design["kind"]
         self.shape: tuple[int, ...] = tuple(design.get("shape") or ())
         self.clamp, self.is_text = bool(design.get("clamp")), bool(design.get("text"))
+        self.channels_first = bool(design.get("channels_first"))
+        if min(self.shape, default=1) < 1 or math.prod(self.shape) > MAX_VALUES:
+            raise ValueError(f"{self.name} has the shape {self.shape}; it must hold from 1 to {MAX_VALUES} values")
         if self.clamp and self.kind != "categories":
             raise ValueError(f"{self.name} is {self.kind}, and only categories can be clamped")
         if self.is_text and (self.kind, self.shape) != ("floats", (SIZE,)):

@@ -70,20 +70,21 @@ class Policy:
 
         With no mask, an observation's own "action_mask" is used. With neither, everything is allowed, unless
         training had a mask. The group may be left out if there is only one. One that was trained with `agent_ids`
-        needs the agent's id. One with `net.memory` needs the agent's `memory`, which is moved on in place.
+        needs the agent's id. One that has `net.memory`, stacks frames or repeats actions needs the agent's `memory`,
+        which is moved on in place.
         The `noise` is the policy's own unless it is given: 0 takes the best action, and 1 explores as training
         did. For DQN, it is the chance of a random legal action.
         """
         chosen = self._group(group)
         decision = chosen.decide(obs, mask, agent_id, memory)
-        action = chosen.actions.choose(self._draw(chosen, decision, noise), decision.legal, decision.is_batch)
+        drawn, next_memory = self._advance(chosen, decision, noise)
         if memory is not None:
-            memory[...] = decision.next_memory
-        return action
+            memory[...] = next_memory
+        return chosen.actions.choose(drawn, decision.legal, decision.is_batch)
 
     def new_memory(self, agents: int | None = None, *, group: str | None = None) -> Array:
         """The memory of an agent at its birth, which is all zeros, or a row of it for each of a batch."""
-        size = self._group(group).network.memory
+        size = self._group(group).memory.size
         return np.zeros(size if agents is None else (agents, size), np.float32)
 
     def value(
@@ -106,12 +107,14 @@ class Policy:
         decision = chosen.decide(obs, mask, agent_id, memory, uses_mask=chosen.kind == VALUES)
         return decision.shaped(chosen.value(decision, action, age))
 
-    def q_values(self, obs: Any, mask: Any = None, *, group: str | None = None, agent_id: Any = None) -> Array:
+    def q_values(
+        self, obs: Any, mask: Any = None, *, group: str | None = None, agent_id: Any = None, memory: Array | None = None
+    ) -> Array:
         """DQN's value of each option, in the mask's order and the world's units. A forbidden one's is -inf."""
         chosen = self._group(group)
         if chosen.kind != VALUES:
             raise ValueError("only DQN and PQN value each option: use value(obs), or for SAC value(obs, action=...)")
-        decision = chosen.decide(obs, mask, agent_id, None)
+        decision = chosen.decide(obs, mask, agent_id, memory)
         return np.asarray(decision.shaped(chosen.q_values(decision)))
 
     def probabilities(
@@ -171,18 +174,18 @@ class Policy:
         chosen = self._group(group)
         memory = self._memory_to_predict(chosen, observation, agent_id, state, episode_start)
         decision = chosen.decide(observation, action_masks, agent_id, memory)
-        drawn = self._draw(chosen, decision, _noise_to_predict(chosen, deterministic))
+        drawn, next_memory = self._advance(chosen, decision, _noise_to_predict(chosen, deterministic))
         if decision.is_batch and not chosen.actions.is_one_array:  # a vector takes action i from place i
             action: Any = [chosen.actions.choose(*rows, False) for rows in zip(drawn[:, None], decision.legal[:, None])]
         else:
             action = chosen.actions.choose(drawn, decision.legal, decision.is_batch)
         if memory is not None:
-            self._states[chosen.name] = decision.next_memory
+            self._states[chosen.name] = next_memory
         action = np.int64(action) if isinstance(action, int) else action
-        return action, None if memory is None else (decision.next_memory,)
+        return action, None if memory is None else (next_memory,)
 
     def _memory_to_predict(self, group: Group, obs: Any, agent_id: Any, state: Any, starts: Any) -> Array | None:
-        if not group.network.memory:
+        if not group.memory.size:
             return None
         seen, is_batch = group.observations.read(obs, agent_id)
         fresh = self.new_memory(len(seen.floats) if is_batch else None, group=group.name)
@@ -195,9 +198,9 @@ class Policy:
             raise ValueError(f"the state has shape {np.shape(before)}, and these observations need {fresh.shape}")
         return np.where(starts.reshape(-1, 1) if is_batch else False, fresh, before)
 
-    def _draw(self, group: Group, decision: Decision, noise: float | None) -> Array:
-        noise = group.noise if noise is None else checked_noise(noise)
-        return group.distribution.draw(decision.outputs, noise, self._rng)
+    def _advance(self, group: Group, decision: Decision, noise: float | None) -> tuple[Array, Array]:
+        scale = group.noise if noise is None else checked_noise(noise)
+        return group.advance(decision, lambda outputs: group.distribution.draw(outputs, scale, self._rng))
 
     def _group(self, group: str | None) -> Group:
         name = self.groups[0] if group is None and len(self._groups) == 1 else group

@@ -24,7 +24,7 @@ def prepare(env: Any) -> int:
     if isinstance(copies, list) and copies:
         skips = [prepare(copy) for copy in copies]
         return skips[0] if _shows_screen(getattr(env, "single_observation_space", None), copies[0]) else 0
-    if not any(cls.__name__ == "AtariEnv" and cls.__module__.startswith("ale_py") for cls in type(game).__mro__):
+    if not any(cls.__name__ == "AtariEnv" and cls.__module__.startswith("ale_py.") for cls in type(game).__mro__):
         return 0
     QuickLoad.install(game)
     if not _shows_screen(env.observation_space, game):
@@ -95,6 +95,7 @@ class QuickLoad:
         for _ in range(self.frames_to_release):  # the action that is held is no part of the state
             self.ale.act(0)
         order = np.random.RandomState(self.ale.getInt("random_seed") & 0xFFFFFFFF).permutation(len(self.words))
-        state = type(self.loaded).__new__(type(self.loaded))
+        kind: Any = type(self.loaded)
+        state = kind.__new__(kind)
         state.__setstate__(self.head + b" ".join([self.words[i] for i in order]) + self.tail)
         self.ale.restoreState(state)

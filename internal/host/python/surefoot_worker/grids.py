@@ -30,7 +30,7 @@ def channels_first(shape: tuple[int, ...]) -> bool:
 
 def ancestry(env: Any) -> set[str]:
     """The full names of the classes of a world, its wrappers and a vector's copies."""
-    names = set()
+    names: set[str] = set()
     for layer in layers(env):
         names.update(f"{cls.__module__}.{cls.__name__}" for cls in type(layer).__mro__)
         copies = getattr(layer, "__dict__", {}).get("envs")

@@ -141,7 +141,7 @@ class Pixels:
                 f"Multiply it by 255, or declare it as Box(0, 1, {self.leaf.shape}, np.float32).",
                 field=name,
             )
-        return np.minimum(array.astype(FLOAT32) + np.float32(0.5), 255).astype(UINT8)
+        return np.asarray(np.minimum(array.astype(FLOAT32) + np.float32(0.5), 255), UINT8)
 
     def _not_a_shade(self, array: np.ndarray) -> Fault:
         is_finite = np.isfinite(array)
