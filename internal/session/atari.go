@@ -13,9 +13,15 @@ func suitAtari(c *config.Config, spec env.Spec) {
 	if spec.AtariFrameSkip < 1 {
 		return
 	}
+	suitAtariScreen(c)
 	c.Suit(config.Settings{
-		"image.size": []int{84, 84}, "image.grey": true, "image.stack": 4, "normalize.reward_sign": true,
-		"action_repeat":   max(atariFrameSkip/spec.AtariFrameSkip, 1),
-		"image.deflicker": spec.AtariFrameSkip == 1,
+		"action_repeat":         max(atariFrameSkip/spec.AtariFrameSkip, 1),
+		"image.deflicker":       spec.AtariFrameSkip == 1,
+		"normalize.reward_sign": true,
 	})
+}
+
+// suitAtariScreen is the part of that which suits play at any pace, such as a script's.
+func suitAtariScreen(c *config.Config) {
+	c.Suit(config.Settings{"image.size": []int{84, 84}, "image.grey": true, "image.stack": 4})
 }

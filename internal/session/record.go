@@ -37,6 +37,9 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 	episodes := fitWorlds(&c, o.Episodes)
 	return withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
 		options := eval.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
+		if s.spec().AtariFrameSkip > 0 && !exists(filepath.Join(o.By, model.FileName)) {
+			suitAtariScreen(&c) // for a clone of the recording
+		}
 		if player == nil {
 			by := c
 			by.Opponent = o.By

@@ -5,6 +5,7 @@ import pytest
 import surefoot
 from gymnasium import spaces
 from surefoot._images import read_images
+from surefoot._observations import Observations
 from surefoot._parts import Part
 from surefoot._windows import Window
 from worlds import TINY, play
@@ -84,3 +85,13 @@ def test_a_window_past_the_limits_does_not_fit(change):
     design = {"height": 5, "width": 5, "channels": 1, "size": 3, "stride": 1}
     assert Window(design).fits([25], 9 * 16)
     assert not Window({**design, **change}).fits([25], 9 * 16)
+
+
+def test_a_small_file_cannot_ask_for_a_large_image():
+    design = {
+        "observation": [{"name": "obs", "kind": "image", "shape": [8, 8]}],
+        "images": [{"field": 0, "height": 2048, "width": 2048, "stack": 1}],
+    }
+    assert Observations(design, 0, True, weights=1 << 20).images
+    with pytest.raises(ValueError, match="so few weights"):
+        Observations(design, 0, True, weights=1000)

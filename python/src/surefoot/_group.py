@@ -54,7 +54,8 @@ class Group:
         if self.kind not in (None, VALUES, SQUASHED):
             raise ValueError(f"group {self.name} has a kind of network that needs a newer Surefoot")
         categories = origin.categories if file.version == 1 else 0
-        self.observations = Observations(design, categories, origin.is_python)
+        weights = sum(tensor.size for tensor in file.tensors.values())
+        self.observations = Observations(design, categories, origin.is_python, weights)
         self.actions = Actions(design["action"], origin.is_python)
         images = self.observations.images
         self.network = Network(design, own, [image.frame_size * image.stack for image in images])

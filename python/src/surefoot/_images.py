@@ -46,6 +46,14 @@ class Image:
         }
         return bool(1 <= self.stack <= MAX_STACK and (has_colour or not self.grey) and by_kind.get(field.kind))
 
+    def cost(self) -> int:
+        """The values that are worked through to prepare it, but for a pass over an image's own bytes."""
+        old_height, old_width = self._by_channel(self.field.low[None]).shape[3:]
+        cost = self.frame_size * self.stack + old_height + self.planes * self.height * old_width
+        if self.field.kind != "image":
+            cost += max(self.field.size, self.planes * old_height * old_width)
+        return int(cost)
+
     def _by_channel(self, rows: Array) -> Array:
         """The field's values by row, frame, channel, height and width."""
         shape = self.field.shape
@@ -95,10 +103,7 @@ def _resize(planes: Array, height: int, width: int) -> Array:
     old_height, old_width = planes.shape[2:]
     if (old_height, old_width) == (height, width):
         return planes
-    if height * old_width <= old_height * width:  # the order that needs less room
-        sums = _cover(_cover(planes.swapaxes(2, 3), height).swapaxes(2, 3), width)
-    else:
-        sums = _cover(_cover(planes, width).swapaxes(2, 3), height).swapaxes(2, 3)
+    sums = _cover(_cover(planes.swapaxes(2, 3), height).swapaxes(2, 3), width)
     area = old_height * old_width
     return np.asarray((sums + area // 2) // area)
 

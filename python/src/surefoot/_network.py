@@ -16,6 +16,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": np.tanh, "relu": lam
 LAYER_NORM_EPSILON = np.float32(1e-5)
 MAX_NODES, MAX_DEPTH, MAX_WIDTH = 1 << 19, 1 << 10, 1 << 26
 HEAD_WIDTH = 16
+SLIDING = "conv", "max_pool"
 PIXEL_SCALE = np.float32(1 / 255)
 
 
@@ -79,6 +80,11 @@ class Network:
         weights = sum(tensor.size for tensor in self.tensors.values())
         if values > 8 * weights + (1 << 14):
             raise self._error(f"has nodes that give {values} values, which is too many for {weights} weights")
+        windows = [(node, Window(node["window"])) for node in (self.nodes[i] for i in needed) if node["op"] in SLIDING]
+        room = sum(w.room() if node["op"] == "conv" else w.positions() * w.size**2 for node, w in windows)
+        products = sum(node["width"] * w.taps for node, w in windows if node["op"] == "conv")
+        if room > 32 * weights + (1 << 20) or products > 4096 * weights:
+            raise self._error(f"has windows that take more room or work than is allowed for {weights} weights")
 
     def _require(self, name: str, shape: tuple[int, ...] | None = None) -> None:
         if name not in self.tensors:
@@ -113,7 +119,7 @@ def _tensor_shapes(node: Node, input_width: int) -> dict[str, tuple[int, ...] | 
 
 def _fits(node: Node, inputs: list[int], floats: int, images: Sequence[int]) -> bool:
     width: int = node["width"]
-    if node["op"] in ("conv", "max_pool"):
+    if node["op"] in SLIDING:
         window = Window(node["window"])
         if not (0 < width <= MAX_WIDTH and window.fits(inputs, width)):
             return False

@@ -31,15 +31,20 @@ class _Layout:
     """Where the values of some fields are."""
 
     def __init__(self, fields: list[Part], categories: int, images: Collection[Part] = ()) -> None:
-        kinds = np.repeat(["" if f in images else f.kind for f in fields], [field.size for field in fields])
-        self.floats, self.categories = np.flatnonzero(kinds == "floats"), np.flatnonzero(kinds == "categories")
-        self.low = np.concatenate([field.low for field in fields])[self.categories]
-        self.high = np.concatenate([field.high for field in fields])[self.categories]
+        starts = np.cumsum([0, *(field.size for field in fields)])
+
+        def gather(kind: str, values: Callable[[int, Part], Array], dtype: type) -> Array:
+            own = [values(at, f) for at, f in zip(starts, fields) if f.kind == kind and f not in images]
+            return np.concatenate([np.zeros(0, dtype), *own])
+
+        self.floats = gather("floats", lambda at, f: at + np.arange(f.size), np.int64)
+        self.categories = gather("categories", lambda at, f: at + np.arange(f.size), np.int64)
+        self.low = gather("categories", lambda _, f: f.low, np.float32)
+        self.high = gather("categories", lambda _, f: f.high, np.float32)
         classes = (self.high - self.low).astype(np.int64) + 1
         self.first_rows = np.cumsum(classes) - classes
-        clamped = np.repeat([field.clamp for field in fields], [field.size for field in fields])[self.categories]
+        clamped = gather("categories", lambda _, f: np.full(f.size, f.clamp), bool)
         self.ceiling = np.where(clamped | (classes == categories), self.high, np.inf)
-        starts = np.cumsum([0, *(field.size for field in fields)])
         self.sets = [(at, f, _Layout(f.parts, categories)) for at, f in zip(starts, fields) if f.parts]
 
     def read(self, rows: Array, refuse: Callable[[int, int, str], NoReturn]) -> Seen:
@@ -62,13 +67,18 @@ def _elements(
 
 
 class Observations:
-    def __init__(self, design: Mapping[str, Any], categories: int, from_python: bool) -> None:
-        """`categories` is the run's python.categories, under which larger numbers count as the last."""
+    def __init__(self, design: Mapping[str, Any], categories: int, from_python: bool, weights: int) -> None:
+        """`categories` is the run's python.categories, under which larger numbers count as the last.
+
+        The file's count of `weights` bounds the work that an observation may ask for.
+        """
         self.fields, self.from_python = [Part(field) for field in design["observation"]], from_python
         self.starts = np.cumsum([0, *(field.size for field in self.fields)])
         if self.starts[-1] > MAX_VALUES:
             raise ValueError(f"its observation has {self.starts[-1]} values; the limit is {MAX_VALUES}")
         self.images = read_images(design.get("images") or (), self.fields)
+        if sum(image.cost() for image in self.images) > 16 * weights + (1 << 21):
+            raise ValueError("its observation is too large for a file with so few weights")
         self.layout = _Layout(self.fields, categories, {image.field for image in self.images})
         self.grids = {im.field: _Layout([im.field], categories) for im in self.images if im.field.kind == "categories"}
         self.were_bright: set[Part] = set()  # after which a picture of floats up to 1 is only dark

@@ -34,14 +34,20 @@ class Window:
     def positions(self) -> int:
         return self._places(self.height) * self._places(self.width)
 
+    def room(self) -> int:
+        """The values of the map, with the border that the window reaches."""
+        return self._reach(self.height) * self._reach(self.width) * self.channels
+
+    def _reach(self, length: int) -> int:
+        return (self._places(length) - 1) * self.stride + self.size
+
     def _places(self, length: int) -> int:
         return (max(length + 2 * self.padding - self.size, 0) + self.stride - 1) // self.stride + 1
 
     def _patches(self, x: Array, outside: float) -> Array:
         """A view of what is under it: by row of the batch, place down, place across, y, x and channel."""
         maps: Array = x.reshape(len(x), self.height, self.width, self.channels)
-        first = self.padding
-        reach = [(self._places(length) - 1) * self.stride + self.size for length in (self.height, self.width)]
+        first, reach = self.padding, [self._reach(self.height), self._reach(self.width)]
         if reach != [self.height, self.width]:
             padded = np.full((len(x), *reach, self.channels), outside, np.float32)
             padded[:, first : first + self.height, first : first + self.width] = maps

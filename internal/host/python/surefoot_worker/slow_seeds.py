@@ -1,4 +1,4 @@
-"""Notices a world that spends much of its time on being seeded, as Atari does by loading its game again.
+"""Notices a world that spends much of its time on being seeded, such as by loading its level again.
 
 It times only the resets that are made anyway, since one more could change what a world does next.
 """
