@@ -67,9 +67,12 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
     frames = wire.Frames()
     try:
         try:
-            import numpy  # noqa: F401
+            import numpy
         except ImportError as error:
             raise Refusal(f"{sys.executable} has no NumPy", install("numpy"), ANOTHER_PYTHON) from error
+        # After one large block has been freed, glibc keeps freed memory. It would otherwise give back that of each
+        # step's pictures, and fetching it again takes half as long as an Atari game's step.
+        numpy.empty(1 << 24, numpy.uint8)
         from . import pictures
         from .groups import Groups
         from .loading import Loader
