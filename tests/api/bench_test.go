@@ -60,7 +60,8 @@ func BenchmarkOverlap(b *testing.B) {
 	for _, overlap := range []bool{false, true} {
 		b.Run(fmt.Sprint(overlap), func(b *testing.B) {
 			settings := surefoot.Settings{
-				"overlap": overlap, "steps": 2560, "worlds": 2, "ppo.batch": 256, "ppo.epochs": 32, "net.hidden": "512,512",
+				"overlap": overlap, "steps": 5120, "worlds": 1, "threads": 1,
+				"ppo.batch": 256, "ppo.epochs": 16, "net.hidden": "512,512", "eval.keep": "last",
 			}
 			for b.Loop() {
 				c, _ := surefoot.NewConfig(world, settings)

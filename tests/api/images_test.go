@@ -60,7 +60,9 @@ func TestEvalARecordingAndACloneSeeAsThePolicyPackageDoes(t *testing.T) {
 	t.Parallel()
 	run := trained(t, "beacon", with(prepared, surefoot.Settings{"learning_rate": 0})).Run // so that every byte tells
 	var seen atomic.Int64
-	spied := register(t.Name(), func() env.Env { return &beacon.World{Agents: 1, Extras: true, Spy: follower(t, run, &seen)} })
+	spied := register(t.Name(), func() env.Env {
+		return &beacon.World{Agents: 1, Extras: true, Spy: follower(t, run, &seen)}
+	})
 	o := surefoot.EvalOptions{Episodes: 30, Greedy: true, Settings: surefoot.Settings{"environment": spied}}
 	scored, err := surefoot.Evaluate(t.Context(), run, o)
 	if err != nil || !found(scored) || seen.Swap(0) != 30*beacon.Steps || scored.Steps >= 30*beacon.Steps {
@@ -169,7 +171,8 @@ type grid struct{}
 
 func (grid) Spec() env.Spec {
 	g := env.Group{
-		Name: "default", Observation: []env.Field{env.Categories("board", 2, 5, 5)}, Action: []env.Head{env.Discrete("key", 2)},
+		Name: "default", Observation: []env.Field{env.Categories("board", 2, 5, 5)},
+		Action: []env.Head{env.Discrete("key", 2)},
 	}
 	return env.Spec{Groups: []env.Group{g}, Alone: true}
 }
@@ -189,17 +192,20 @@ func TestImagesWithOpponentsEvaluationsAndLateGroups(t *testing.T) {
 	duel := with(prepared, surefoot.Settings{"env.agents": 2, "eval.every": 300, "eval.episodes": 5, "eval.keep": "last"})
 	first := trained(t, "beacon", with(duel, surefoot.Settings{"opponent": "random"}))
 	// The two sides prepare the same frames in different ways.
-	second := trained(t, "beacon", with(duel, surefoot.Settings{"opponent": first.Run, "image.stack": 1, "action_repeat": 1}))
+	duel["image.stack"], duel["action_repeat"] = 1, 1
+	second := trained(t, "beacon", with(duel, surefoot.Settings{"opponent": first.Run}))
 	for _, r := range []surefoot.Result{first, second} {
 		scored, err := surefoot.Evaluate(t.Context(), r.Run, surefoot.EvalOptions{Episodes: 5, Greedy: true})
 		if err != nil || *scored.MeanReturn != r.Evaluations.MeanReturn {
 			t.Errorf("eval gives %+v and %v, and training %+v", scored, err, r.Evaluations)
 		}
 	}
-	late := trained(t, "beacon", with(prepared, surefoot.Settings{"env.late": true, "env.extras": false, "eval.every": 200}))
+	late := trained(t, "beacon", with(prepared, surefoot.Settings{
+		"env.late": true, "env.extras": false, "eval.every": 200,
+	}))
 	all := policies(t, late.Run)
 	if len(all) != 2 || all[1].Design.Name != beacon.LateGroup || len(all[1].Design.Hidden) == 0 || !found(late) {
-		t.Errorf("it has %d policies, the last with the design %+v, and finds %v", len(all), all[len(all)-1].Design, codes(late))
+		t.Errorf("it has %d policies, the last of them %+v, and finds %v", len(all), all[len(all)-1].Design, codes(late))
 	}
 }
 
@@ -228,7 +234,8 @@ func TestImageSettingsThatCannotServeAreRefusedOrNoted(t *testing.T) {
 	t.Parallel()
 	isRefused(t, "beacon", surefoot.Settings{"image.size": "4096,4096"}, "a smaller image.size")
 	r := trained(t, "cartpole", surefoot.Settings{"steps": 100, "net.encoder": "nature", "image.stack": 4})
-	if !found(r, "image.unused") || r.Findings[0].Count != 1 || !strings.Contains(r.Findings[0].Message, "net.encoder, image.stack") {
+	if !found(r, "image.unused") || r.Findings[0].Count != 1 ||
+		!strings.Contains(r.Findings[0].Message, "net.encoder, image.stack") {
 		t.Errorf("it finds %+v", r.Findings)
 	}
 }

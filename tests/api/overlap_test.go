@@ -22,11 +22,12 @@ var overlapped = surefoot.Settings{
 
 // actionsIn trains in one world, and gives the actions that it was sent.
 func actionsIn(t *testing.T, settings surefoot.Settings) (actions []float32) {
-	spy := func(_ int, _ []float32, _ []bool, action []float32) error {
+	w := &beacon.World{Agents: 1}
+	w.Spy = func(_ int, _ []float32, _ []bool, action []float32) error {
 		actions = append(actions, action[0])
 		return nil
 	}
-	world := register(t.Name(), func() env.Env { return &beacon.World{Agents: 1, Spy: spy} })
+	world := register(t.Name(), func() env.Env { return w })
 	trained(t, world, with(with(overlapped, surefoot.Settings{"worlds": 1, "steps": 300}), settings))
 	return actions
 }

@@ -30,7 +30,9 @@ var Definition = env.Definition{
 		"nan":    false, // a few episodes pay NaN near their end
 	},
 	New: func(o env.Options) (env.Env, error) {
-		return &World{Agents: o["agents"].(int), Extras: o["extras"].(bool), Late: o["late"].(bool), NaN: o["nan"].(bool)}, nil
+		return &World{
+			Agents: o["agents"].(int), Extras: o["extras"].(bool), Late: o["late"].(bool), NaN: o["nan"].(bool),
+		}, nil
 	},
 }
 
