@@ -103,7 +103,8 @@ func TestARunWithNoEncoderKeepsItsFloats(t *testing.T) {
 	train(t, "pictured.py:Pair", "opponent="+r.Run, "steps=200").finished().hasFields("obs floats")
 
 	played := filepath.Join(t.TempDir(), "lamps.sfrec")
-	start(t, "record", "pictured.py:Lamp", "--by", r.Run, "--episodes", "5", "--out", played, "workers=1").wait().finished()
+	start(t, "record", "pictured.py:Lamp", "--by", r.Run, "--episodes", "5", "--out", played,
+		"workers=1").wait().finished()
 	imitate(t, played, "--env", "pictured.py:Lamp", "--epochs", "1").finished().hasFields("obs floats")
 	start(t, "resume", r.Run, "--steps", "400").wait().finished().hasFields("obs floats")
 }
