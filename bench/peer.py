@@ -25,7 +25,7 @@ def ppo(width: int) -> Any:
     )
 
 
-class Static(gymnasium.Env):  # type: ignore[type-arg]
+class Static(gymnasium.Env[Any, Any]):
     """The twin of the world in trainer/main.go."""
 
     observation_space = gymnasium.spaces.Box(0, 255, (4, 84, 84), np.uint8)

@@ -17,7 +17,7 @@ func (c *Config) NoteGiven(chosen ...Settings) {
 func (c *Config) Given() []string { return slices.Compact(slices.Sorted(slices.Values(c.given))) }
 
 // Suit changes a new run's defaults to those that suit what its world has turned out to be. It leaves any setting
-// that somebody has chosen, or that is no longer at its default. Of two suggestions for one setting, the first is taken.
+// that somebody has chosen, or that is no longer at its default. The first suggestion for a setting is the one taken.
 func (c *Config) Suit(suggested Settings) {
 	if c.given == nil {
 		return

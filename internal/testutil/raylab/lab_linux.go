@@ -50,6 +50,11 @@ func Open(python string, cpus int) (_ *Lab, err error) {
 	if l.folder, err = os.MkdirTemp("", "lab"); err != nil { // short, since sockets go in it
 		return nil, err
 	}
+	defer func() {
+		if err != nil { // or the tracer would wait for ever for the parts of Ray that did start
+			l.Close()
+		}
+	}()
 	hosts := "127.0.0.1 localhost\n" + headIP + " head\n"
 	for n := 2; n < 255; n++ {
 		hosts += fmt.Sprintf("10.77.0.%d node-%[1]d\n", n)
