@@ -19,13 +19,18 @@ func (in Inputs) PixelBytes() int {
 	return (last.At + last.Size() + 3) &^ 3
 }
 
-// Stats is the padded length of the normaliser's means, and of its scales: the plain inputs', then each set's.
-func (in Inputs) Stats() int {
-	if len(in.Sets) == 0 {
-		return Pad(len(in.Floats))
+// Stats is the padded length of the normaliser's means, and of its scales: the plain inputs', each set's,
+// and each image's.
+func (in Inputs) Stats() int { return Pad(in.ImageStats(Image{At: in.PixelBytes()})) }
+
+// ImageStats is where an image has a mean for each of its bytes, and one scale.
+func (in Inputs) ImageStats(im Image) int {
+	at := Pad(len(in.Floats))
+	if len(in.Sets) > 0 {
+		last := in.Sets[len(in.Sets)-1]
+		at = last.StatsAt + Pad(len(last.Element.Floats))
 	}
-	last := in.Sets[len(in.Sets)-1]
-	return last.StatsAt + Pad(len(last.Element.Floats))
+	return at + im.At
 }
 
 // Category is a whole number at a place in a raw observation. Adding Shift to it gives its

@@ -9,10 +9,7 @@ type Image struct {
 // Size is the number of its bytes.
 func (im Image) Size() int { return im.Height * im.Width * im.Channels }
 
-// PixelScale is what each byte of an image is multiplied by.
-const PixelScale = float32(1.0 / 255)
-
-// ReadImage reads an image as a feature map of numbers from 0 to 1.
+// ReadImage reads an image as a feature map. A byte is read as (byte-Mean)*Scale; see [Inputs.ImageStats].
 // A feature map is a tensor of rows from the top, with each position's channels side by side.
 type ReadImage struct {
 	From  Observations

@@ -107,6 +107,10 @@ func (p *Policy) normaliser() map[string][]float32 {
 	for i, set := range p.Schema.Inputs.Sets {
 		add(fmt.Sprintf("input.set.%d.", i), set.StatsAt, len(set.Element.Floats))
 	}
+	for i, image := range p.Schema.Inputs.Images {
+		prefix, at := fmt.Sprintf("input.image.%d.", i), p.Schema.Inputs.ImageStats(image)
+		parts[prefix+"mean"], parts[prefix+"scale"] = p.Mean.Data[at:][:image.Size()], p.Scale.Data[at:][:1]
+	}
 	return parts
 }
 

@@ -54,6 +54,9 @@ func New(d Design) *Policy {
 	for i, set := range inputs.Sets {
 		declaredScales(p.Scale.Data[set.StatsAt:], p.Schema.Elements[i].Observation)
 	}
+	for _, image := range inputs.Images {
+		p.Scale.Data[inputs.ImageStats(image)] = 1.0 / 255
+	}
 	return p
 }
 

@@ -36,6 +36,8 @@ type Observations struct {
 	Moments []Moments `json:"moments"`
 	// Sets holds those of each set's elements.
 	Sets []Observations `json:"sets,omitempty"`
+	// Images has an Update of its own.
+	Images Images `json:"images,omitzero"`
 
 	sums            *batchSums
 	sorted, present []float32
@@ -82,6 +84,9 @@ func (o *Observations) Update(pool *threadpool.Pool, in compute.Inputs, obs, mea
 
 // Settle makes the moments as slow to move as if they came from at least so many observations.
 func (o *Observations) Settle(count float64) {
+	if o.Images.Count > 0 {
+		o.Images.Count = max(o.Images.Count, count)
+	}
 	for i, m := range o.Moments {
 		o.Moments[i].Count = max(m.Count, count)
 	}
@@ -96,6 +101,7 @@ const RecalledCount = 1e5
 // Recall sets the moments to those that give a policy's mean and scale.
 func (o *Observations) Recall(in compute.Inputs, mean, scale []float32) {
 	o.Moments, o.Sets = make([]Moments, len(in.Floats)), make([]Observations, len(in.Sets))
+	o.Images.recall(in, scale)
 	for i := range o.Moments {
 		if deviation := 1 / float64(scale[i]); scale[i] > 0 {
 			o.Moments[i] = Moments{Count: RecalledCount, Mean: float64(mean[i]), Variance: deviation * deviation}

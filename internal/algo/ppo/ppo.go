@@ -125,6 +125,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	// The stored log-probabilities are still those that the actions were drawn with.
 	if c.Normalize.Observations && !l.warmingUp() {
 		l.Observations.Update(l.Pool, policy.Schema.Inputs, l.Table.Obs, policy.Mean.Data, policy.Scale.Data)
+		l.Observations.Images.Update(policy.Schema.Inputs, l.Table.Image, policy.Mean.Data, policy.Scale.Data)
 	}
 	if c.Normalize.Rewards {
 		l.centerAndClipRewards(batch)

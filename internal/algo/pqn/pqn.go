@@ -144,6 +144,7 @@ func (l *Learner) normalize(batch []*trajectory.Segment) {
 	c, policy := l.Config.Normalize, l.Policy()
 	if c.Observations {
 		l.Observations.Update(l.Pool, policy.Schema.Inputs, l.Table.Obs, policy.Mean.Data, policy.Scale.Data)
+		l.Observations.Images.Update(policy.Schema.Inputs, l.Table.Image, policy.Mean.Data, policy.Scale.Data)
 	}
 	if !c.Rewards {
 		return

@@ -61,9 +61,10 @@ func (e *executable) patchesOf(w compute.Window, in compute.Tensor, copied bool)
 			return to
 		}
 		bytes := imageBytes(image, b.rows[row])
+		mean, scale := imageStats(image)
 		for line := range w.Channels * lines {
 			at := line/lines*channel + corner + line%lines*width
-			e.kernels.Widen(to[at:], bytes[line*length:][:length], compute.PixelScale)
+			e.kernels.Widen(to[at:], bytes[line*length:][:length], mean[line*length:], scale)
 		}
 		return to
 	}
@@ -74,6 +75,11 @@ func imageBytes(op compute.ReadImage, row uint32) []byte {
 	words := uint32s(op.From.Pixels).Data
 	all := unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 4*len(words))
 	return all[int(row)*op.From.Inputs.PixelBytes()+op.Image.At:][:op.Image.Size()]
+}
+
+func imageStats(op compute.ReadImage) (mean []float32, scale float32) {
+	at := op.From.Inputs.ImageStats(op.Image)
+	return floats(op.From.Mean).Data[at:], floats(op.From.Scale).Data[at]
 }
 
 // findImages notes the images that only convolutions read. Those get no area, since a convolution widens
@@ -105,11 +111,12 @@ func (e *executable) readImage(op compute.ReadImage) func(*block) {
 	}
 	area, channels := op.Image.Height*op.Image.Width, op.Image.Channels
 	return func(b *block) {
+		mean, scale := imageStats(op)
 		for i, row := range b.rows {
 			to, bytes := e.row(b, op.To, i), imageBytes(op, row)
 			for channel := range channels {
 				for position, shade := range bytes[channel*area:][:area] {
-					to[position*channels+channel] = compute.PixelScale * float32(shade)
+					to[position*channels+channel] = (float32(shade) - mean[channel*area+position]) * scale
 				}
 			}
 		}

@@ -7,6 +7,7 @@ import "unsafe"
 type (
 	normalizeKernel func(x, mean, scale *float32, limit float32, rows, stride int)
 	adamKernel      func(params, grad, mean, square []float32, step *[8]float32)
+	widenKernel     func(to *float32, from *byte, mean *float32, scale float32, blocks int)
 	tileKernels     [3]func(t *[16]uintptr)
 	lookupKernel    func(row, table []float32, indices []uint32, stride int)
 )
@@ -94,12 +95,17 @@ func gemmIndirect(widths ...indirectTiles) func(*Product) {
 }
 
 // widenBlocks makes Widen of a kernel that takes whole blocks.
-func widenBlocks(kernel func(to *float32, from *byte, scale float32, blocks int)) func([]float32, []byte, float32) {
-	return func(to []float32, from []byte, scale float32) {
-		whole := len(from) &^ (Block - 1)
-		widen(to[whole:len(from)], from[whole:], scale)
-		if whole > 0 {
-			kernel(&to[0], &from[0], scale, whole/Block)
+func widenBlocks(kernel widenKernel) func(to []float32, from []byte, mean []float32, scale float32) {
+	return func(to []float32, from []byte, mean []float32, scale float32) {
+		size := len(from)
+		if size < Block {
+			widen(to, from, mean, scale)
+			return
+		}
+		_, _ = to[size-1], mean[size-1]
+		kernel(&to[0], &from[0], &mean[0], scale, size/Block)
+		if last := size - Block; size%Block != 0 { // which overlaps the one before
+			kernel(&to[last], &from[last], &mean[last], scale, 1)
 		}
 	}
 }

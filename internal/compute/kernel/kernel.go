@@ -70,8 +70,8 @@ type Set struct {
 	// AdamStep takes one step of the optimiser, and updates its running mean and square.
 	AdamStep func(params, grad, mean, square []float32, step *Step)
 
-	// Widen sets to = scale*from. They may be of any length.
-	Widen func(to []float32, from []byte, scale float32)
+	// Widen sets to = (from-mean)*scale. They may be of any length.
+	Widen func(to []float32, from []byte, mean []float32, scale float32)
 	// ReLUSlope zeroes grad wherever y is not above 0.
 	ReLUSlope func(grad, y []float32)
 	// Max raises largest to x.

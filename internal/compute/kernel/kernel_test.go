@@ -54,7 +54,7 @@ func TestAssemblySetsGiveTheSameNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, want := sum.Sum32(), uint32(0x1d337d74); got != want {
+		if got, want := sum.Sum32(), uint32(0x8e8423d7); got != want {
 			t.Errorf("%s: the results sum to %#x, want %#x", set.Name, got, want)
 		}
 	}

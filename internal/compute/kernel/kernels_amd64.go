@@ -92,7 +92,7 @@ func combineAVX2(to []float32, x []float32, y []float32, xWeight float32, yWeigh
 func mulAddAVX2(to []float32, x []float32, y []float32, z []float32, floor float32)
 
 //go:noescape
-func widenAVX2(to *float32, from *byte, scale float32, blocks int)
+func widenAVX2(to *float32, from *byte, mean *float32, scale float32, blocks int)
 
 //go:noescape
 func reluSlopeAVX2(grad []float32, y []float32)
@@ -232,7 +232,7 @@ func combineAVX512(to []float32, x []float32, y []float32, xWeight float32, yWei
 func mulAddAVX512(to []float32, x []float32, y []float32, z []float32, floor float32)
 
 //go:noescape
-func widenAVX512(to *float32, from *byte, scale float32, blocks int)
+func widenAVX512(to *float32, from *byte, mean *float32, scale float32, blocks int)
 
 //go:noescape
 func reluSlopeAVX512(grad []float32, y []float32)

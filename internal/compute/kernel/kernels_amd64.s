@@ -2693,27 +2693,31 @@ test:
 	VZEROUPPER
 	RET
 
-// func widenAVX2(to *float32, from *byte, scale float32, blocks int)
+// func widenAVX2(to *float32, from *byte, mean *float32, scale float32, blocks int)
 // Requires: AVX, AVX2, SSE
-TEXT ·widenAVX2(SB), NOSPLIT, $0-32
+TEXT ·widenAVX2(SB), NOSPLIT, $0-40
 	MOVQ         to+0(FP), AX
 	MOVQ         from+8(FP), CX
-	MOVSS        scale+16(FP), X0
+	MOVQ         mean+16(FP), DX
+	MOVSS        scale+24(FP), X0
 	VBROADCASTSS X0, Y0
-	MOVQ         blocks+24(FP), DX
+	MOVQ         blocks+32(FP), BX
 
 each_blocks:
 	VPMOVZXBD (CX), Y1
 	VCVTDQ2PS Y1, Y1
+	VSUBPS    (DX), Y1, Y1
 	VMULPS    Y0, Y1, Y1
 	VMOVUPS   Y1, (AX)
 	VPMOVZXBD 8(CX), Y1
 	VCVTDQ2PS Y1, Y1
+	VSUBPS    32(DX), Y1, Y1
 	VMULPS    Y0, Y1, Y1
 	VMOVUPS   Y1, 32(AX)
 	ADDQ      $0x40, AX
+	ADDQ      $0x40, DX
 	ADDQ      $0x10, CX
-	DECQ      DX
+	DECQ      BX
 	JNZ       each_blocks
 	VZEROUPPER
 	RET
@@ -6847,23 +6851,26 @@ test:
 	VZEROUPPER
 	RET
 
-// func widenAVX512(to *float32, from *byte, scale float32, blocks int)
+// func widenAVX512(to *float32, from *byte, mean *float32, scale float32, blocks int)
 // Requires: AVX, AVX512F, SSE
-TEXT ·widenAVX512(SB), NOSPLIT, $0-32
+TEXT ·widenAVX512(SB), NOSPLIT, $0-40
 	MOVQ         to+0(FP), AX
 	MOVQ         from+8(FP), CX
-	MOVSS        scale+16(FP), X0
+	MOVQ         mean+16(FP), DX
+	MOVSS        scale+24(FP), X0
 	VBROADCASTSS X0, Z0
-	MOVQ         blocks+24(FP), DX
+	MOVQ         blocks+32(FP), BX
 
 each_blocks:
 	VPMOVZXBD (CX), Z1
 	VCVTDQ2PS Z1, Z1
+	VSUBPS    (DX), Z1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, (AX)
 	ADDQ      $0x40, AX
+	ADDQ      $0x40, DX
 	ADDQ      $0x10, CX
-	DECQ      DX
+	DECQ      BX
 	JNZ       each_blocks
 	VZEROUPPER
 	RET

@@ -101,7 +101,7 @@ func combineNEON(to, x, y []float32, xWeight, yWeight, shift float32)
 func mulAddNEON(to, x, y, z []float32, floor float32)
 
 //go:noescape
-func widenNEON(to *float32, from *byte, scale float32, blocks int)
+func widenNEON(to *float32, from *byte, mean *float32, scale float32, blocks int)
 
 //go:noescape
 func reluSlopeNEON(grad, y []float32)

@@ -3895,42 +3895,52 @@ test:
 	BGT loop
 	RET
 
-TEXT ·widenNEON(SB), NOSPLIT, $0-32
+TEXT ·widenNEON(SB), NOSPLIT, $0-40
 	MOVD to+0(FP), R0
 	MOVD from+8(FP), R1
-	FMOVS scale+16(FP), F0
+	MOVD mean+16(FP), R2
+	FMOVS scale+24(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD blocks+24(FP), R2
+	MOVD blocks+32(FP), R3
 
 each_blocks:
 	FMOVS 0(R1), F1
 	VUXTL V1.B8, V1.H8
 	VUXTL V1.H4, V1.S4
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	FMOVQ 0(R2), F2
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R0)
-	FMOVS 4(R1), F2
-	VUXTL V2.B8, V2.H8
-	VUXTL V2.H4, V2.S4
-	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 16(R0)
-	FMOVS 8(R1), F3
+	FMOVS 4(R1), F3
 	VUXTL V3.B8, V3.H8
 	VUXTL V3.H4, V3.S4
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 16(R2), F4
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
 	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	FMOVQ F3, 32(R0)
-	FMOVS 12(R1), F4
-	VUXTL V4.B8, V4.H8
-	VUXTL V4.H4, V4.S4
-	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	FMOVQ F4, 48(R0)
+	FMOVQ F3, 16(R0)
+	FMOVS 8(R1), F5
+	VUXTL V5.B8, V5.H8
+	VUXTL V5.H4, V5.S4
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 32(R2), F6
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	FMOVQ F5, 32(R0)
+	FMOVS 12(R1), F7
+	VUXTL V7.B8, V7.H8
+	VUXTL V7.H4, V7.S4
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 48(R2), F8
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	FMOVQ F7, 48(R0)
 	ADD $64, R0
+	ADD $64, R2
 	ADD $16, R1
-	SUB $1, R2
-	CBNZ R2, each_blocks
+	SUB $1, R3
+	CBNZ R3, each_blocks
 	RET
 
 TEXT ·reluSlopeNEON(SB), NOSPLIT, $0-48

@@ -43,9 +43,9 @@ func (p *Product) left(row, depth int) float32 {
 	return p.A[row*p.ARow+depth*p.ADepth]
 }
 
-func widen(to []float32, from []byte, scale float32) {
+func widen(to []float32, from []byte, mean []float32, scale float32) {
 	for i, v := range from {
-		to[i] = scale * float32(v)
+		to[i] = (float32(v) - mean[i]) * scale
 	}
 }
 

@@ -123,7 +123,7 @@ func others(n int) []exercise {
 			for i := range bytes {
 				bytes[i] = byte(rng.Uint32())
 			}
-			s.Widen(x, bytes, 0.3)
+			s.Widen(x, bytes, random(rng, n, 200), 0.3)
 		}),
 		on("ReLUSlope", func(s *Set, rng *rand.Rand, x []float32) { s.ReLUSlope(x, random(rng, n, 2)) }),
 		on("Max", func(s *Set, rng *rand.Rand, x []float32) { s.Max(x, random(rng, n, 2)) }),

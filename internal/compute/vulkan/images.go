@@ -4,8 +4,10 @@ import "github.com/surefoot-rl/surefoot/internal/compute"
 
 func (p *plan) readImage(op compute.ReadImage) {
 	im := op.Image
-	p.dispatch("read_image", p.rows, p.rows.max*im.Size(), spans(p.order(), whole(op.From.Pixels)),
-		spans(p.tensor(op.To)), op.From.Inputs.PixelBytes()/4, im.At, im.Height*im.Width, im.Channels, compute.PixelScale)
+	from := op.From
+	reads := spans(p.order(), whole(from.Pixels), whole(from.Mean), whole(from.Scale))
+	p.dispatch("read_image", p.rows, p.rows.max*im.Size(), reads, spans(p.tensor(op.To)),
+		from.Inputs.PixelBytes()/4, im.At, im.Height*im.Width, im.Channels, from.Inputs.ImageStats(im))
 }
 
 // pooling gives the arguments of both of a pool's shaders.

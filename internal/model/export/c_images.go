@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/surefoot-rl/surefoot/internal/compute"
 )
 
 //go:embed images.c.tmpl
@@ -27,7 +25,8 @@ func (c *cPass) notePreparation() {
 func (c *cPass) image(x *node) cPiece {
 	out, image := c.array(x.number, c.lastUse[x.number], x.Width), c.Inputs.Images[x.Image]
 	c.Helpers["image"] = true
-	c.line("policy_read_image(%s, work->frames + %d, %d, %d);", out, image.At, image.Height*image.Width, image.Channels)
+	c.line("policy_read_image(%s, work->frames + %d, w + %d, w[%d], %d, %d);",
+		out, image.At, x.tensors[0].At, x.tensors[1].At, image.Height*image.Width, image.Channels)
 	return out
 }
 
@@ -99,9 +98,6 @@ func (c *cFile) RestRuns() (runs []cRun) {
 	}
 	return runs
 }
-
-// PixelScale is for the template.
-func (*cFile) PixelScale() float32 { return compute.PixelScale }
 
 // Workspaces is how many the file has unless it is told otherwise. Those of a huge network must still be linkable.
 func (c *cFile) Workspaces() int {

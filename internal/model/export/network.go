@@ -105,6 +105,10 @@ func (n *network) place(p *model.Policy, x *node) {
 	if x.tensors != nil {
 		return
 	}
+	if x.Op == nn.Image { // whose tensors are its normaliser
+		at := n.Inputs.ImageStats(n.Inputs.Images[x.Image])
+		x.tensors = []block{n.addRow(p.Mean.Data[at:][:x.Width]), n.addRow(p.Scale.Data[at:][:1])}
+	}
 	for i, m := range p.Network.Matrices[x.number] {
 		if x.Op == nn.Attention && i == 2 {
 			n.addRow(make([]float32, x.Width)) // the format has room for a bias here

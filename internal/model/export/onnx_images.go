@@ -94,7 +94,8 @@ func (g *graph) asPlanes(v onnxValue, w compute.Window) string {
 func (p onnxPass) image(x *node) onnxValue {
 	image := p.network.Inputs.Images[x.Image]
 	planes := [3]int{image.Channels, image.Height, image.Width}
-	return onnxValue{p.op("Mul", p.reshape(p.images[x.Image], planes[:]...), p.scalar(compute.PixelScale)), planes}
+	centered := p.op("Sub", p.reshape(p.images[x.Image], x.Width), p.row(p.read(x.tensors[0])))
+	return onnxValue{p.reshape(p.op("Mul", centered, p.row(p.read(x.tensors[1]))), planes[:]...), planes}
 }
 
 // slide writes a node that has a window. What ONNX pads a pool with is never the largest.

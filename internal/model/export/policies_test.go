@@ -132,6 +132,13 @@ func randomPolicy(d model.Design, seed uint64) *model.Policy {
 			p.Scale.Data[set.StatsAt+i] = float32(math.Pow(10, 1-4*rng.Float64()))
 		}
 	}
+	for _, image := range p.Schema.Inputs.Images {
+		at := p.Schema.Inputs.ImageStats(image)
+		p.Scale.Data[at] *= 1 + rng.Float32()
+		for i := range image.Size() {
+			p.Mean.Data[at+i] = 128 * rng.Float32()
+		}
+	}
 	return p
 }
 

@@ -113,7 +113,9 @@ func (r reference) observation(device compute.Device) *nn.Observation {
 	}
 	pixels, none := device.Uint32s(0), device.Floats(0)
 	compute.Fill(pixels, compute.Words(bytes))
-	from := compute.Observations{Inputs: in, Pixels: pixels, Raw: none, Mean: none, Scale: none}
+	scale := device.Floats(in.Stats())
+	scale.Write(0, []float32{1.0 / 255})
+	from := compute.Observations{Inputs: in, Pixels: pixels, Raw: none, Mean: device.Floats(in.Stats()), Scale: scale}
 	return nn.Observe(nn.Source{Observations: from})
 }
 

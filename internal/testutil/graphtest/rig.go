@@ -94,6 +94,14 @@ func (r *Rig) Observe(in compute.Inputs, memory int) *nn.Observation {
 		floats := len(set.Element.Floats)
 		scale.Write(set.StatsAt+floats, make([]float32, compute.Pad(floats)-floats))
 	}
+	for _, image := range in.Images {
+		shades := make([]float32, image.Size())
+		for i := range shades {
+			shades[i] = 100 * r.Rand.Float32()
+		}
+		mean.Write(in.ImageStats(image), shades)
+		scale.Write(in.ImageStats(image), []float32{0.004 + 0.002*r.Rand.Float32()})
+	}
 	pixels := Fill(d.Uint32s(0), r.Rows*in.PixelBytes()/4, func(int) uint32 { return r.Rand.Uint32() })
 	return nn.Observe(nn.Source{
 		Observations: compute.Observations{Inputs: in, Raw: raw, Pixels: pixels, Mean: mean, Scale: scale, Limit: 1.5},

@@ -17,7 +17,6 @@ LAYER_NORM_EPSILON = np.float32(1e-5)
 MAX_NODES, MAX_DEPTH, MAX_WIDTH = 1 << 19, 1 << 10, 1 << 26
 HEAD_WIDTH = 16
 SLIDING = "conv", "max_pool"
-PIXEL_SCALE = np.float32(1 / 255)
 
 
 class Network:
@@ -30,6 +29,9 @@ class Network:
         self.limit, self.memory = np.float32(design["input_limit"]), int(design.get("memory", 0))
         self._require("input.mean")
         self._require("input.scale")
+        for number, size in enumerate(images):
+            self._require(f"input.image.{number}.mean", (size,))
+            self._require(f"input.image.{number}.scale", (1,))
         graph = design.get("graph") or version1_graph(design, tensors)
         self.nodes: list[Node] = graph["nodes"]
         self.outputs: dict[str, int] = graph["outputs"]
@@ -199,8 +201,10 @@ def _gru(p: Pass, node: Node, sums: Array) -> Array:
 
 
 def _image(p: Pass, node: Node) -> Array:
-    planes = p.seen.images[node.get("image", 0)]
-    return np.asarray(np.moveaxis(planes, 1, 3).reshape(len(planes), node["width"]) * PIXEL_SCALE)
+    number = node.get("image", 0)
+    planes, prefix = p.seen.images[number], f"input.image.{number}"
+    x = (planes - p.tensors[prefix + ".mean"].reshape(planes.shape[1:])) * p.tensors[prefix + ".scale"]
+    return np.asarray(np.moveaxis(x, 1, 3).reshape(len(planes), node["width"]))
 
 
 def _conv(p: Pass, node: Node, x: Array) -> Array:

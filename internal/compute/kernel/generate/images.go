@@ -2,16 +2,19 @@ package main
 
 // images are the kernels that convolution and pooling need, beside products.
 func (w writer) images() {
-	end := w.function("widen", "func(to *float32, from *byte, scale float32, blocks int)")
-	to, from, scale := w.cursor("to"), w.cursor("from"), w.scalar("scale")
+	end := w.function("widen", "func(to *float32, from *byte, mean *float32, scale float32, blocks int)")
+	to, from := w.cursor("to"), w.cursor("from")
+	mean, scale := w.cursor("mean"), w.scalar("scale")
 	w.repeat("blocks", func() {
 		for i := range block / w.size.lanes {
 			v := w.widen(from.at(i * w.size.lanes))
 			w.toFloat(v)
+			w.apply(subtract, v, v, mean.at(i*w.size.bytes()))
 			w.apply(multiply, v, v, scale)
 			w.store(to.at(i*w.size.bytes()), v)
 		}
 		to.skip(4 * block)
+		mean.skip(4 * block)
 		from.skip(block)
 	})
 	end()
