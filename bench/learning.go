@@ -62,12 +62,28 @@ var tasks = []task{
 	newTask("bao-greedy", "bao algo=dqn opponent=greedy", 3, 80).against("greedy"),
 	newTask("connect-four", connectFour+" opponent=random steps=1e5", 1, 90).against("random"),
 	newTask("tictactoe", ticTacToe+" opponent=self steps=5e5", 3, 99).against("random"),
+	newTask("orchard", "orchard", 3, 13.6), // the scripted picker's
+}
+
+// pixelTasks take from minutes to an hour each, and need the package in their comment. They run only if they are named.
+var pixelTasks = []task{
+	newTask("pong", "gym:ALE/Pong-v5 steps=4e6", 1, 18),                      // ale-py
+	newTask("vizdoom", "gym:VizdoomBasic-v1 steps=1e5", 1, 70),               // vizdoom
+	newTask("breakout", "gym:MinAtar/Breakout-v1 algo=pqn steps=1e7", 3, 30), // minatar, as the rest do
+	newTask("asterix", "gym:MinAtar/Asterix-v1 algo=pqn steps=1e7", 1, 25),
+	newTask("freeway", "gym:MinAtar/Freeway-v1 algo=pqn steps=1e7", 1, 58),
+	newTask("seaquest", "gym:MinAtar/Seaquest-v1 algo=pqn steps=1e7", 1, 54),
+	newTask("invaders", "gym:MinAtar/SpaceInvaders-v1 algo=pqn steps=1e7", 1, 131),
 }
 
 func (b *bench) learning() error {
 	printHeader("lrrlrrl", "Task", "Steps", "Median seconds", "Score, seeds 1 and up", "Target", "Seeds that reach it",
 		"Findings")
-	for _, t := range tasks {
+	all := tasks
+	if len(b.only) > 0 {
+		all = slices.Concat(tasks, pixelTasks)
+	}
+	for _, t := range all {
 		if !b.wants(t.name) {
 			continue
 		}
