@@ -9,6 +9,7 @@ import (
 
 type (
 	// Config is every setting of a run. Get one from [NewConfig], and change what you like.
+	// A world with images changes some defaults as training begins. To keep one of those, give it to NewConfig.
 	Config = config.Config
 	// GroupConfig is the groups.NAME settings in a Config.
 	GroupConfig = config.Group

@@ -153,6 +153,7 @@ func (a *Actor) Act(obs []float32, legal []bool) ([]float32, error) {
 func (a *Actor) Forget() { clear(a.memory) }
 
 // NewMemory makes the memory of an agent at its birth, which is all zeros. It is empty if the policy has none.
+// It may hold the bytes of images, so copy or store it bit for bit.
 func (a *Actor) NewMemory() []float32 { return make([]float32, len(a.memory)) }
 
 // ActWith is Act for any of several agents. Unless it fails, it moves that agent's memory on.

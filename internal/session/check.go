@@ -13,6 +13,7 @@ func Check(ctx context.Context, c config.Config) (results.Result, error) {
 	if err := resolve(&c, nil); err != nil {
 		return results.Failure(err)
 	}
+	suitFlatRuns(&c, c.Opponent)
 	c.Worlds = min(c.Worlds, eval.CheckWorlds)
 	return withSession(ctx, &c, worldOptions{interactive: true}, func(s *session) (results.Result, error) {
 		return eval.Check(ctx, &c, s.Runtime)

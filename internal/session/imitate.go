@@ -155,12 +155,12 @@ func readDemonstrations(
 	}
 	maps.Copy(world, shared.Settings.Perception())
 	recorded, _ := config.FromStored(shared.Settings)
-	isFlat := recorded.Net.Encoder == nn.Flat && python.IsPython(recorded.Environment)
+	isFlat := recorded.Net.Encoder == nn.Flat && followsEncoder(recorded.Environment)
 	if isFlat { // its pictures were recorded as floats
 		world["net.encoder"] = nn.Flat
 	}
 	c, err = imitationConfig(world, settings)
-	if err == nil && named && isFlat && python.IsPython(c.Environment) {
+	if err == nil && named && isFlat && followsEncoder(c.Environment) {
 		spec, err = specOf(ctx, c)
 	}
 	if err == nil && named {

@@ -30,6 +30,7 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 		}
 	}
 	suitFlatRuns(&c, c.Opponent, c.Eval.Opponent)
+	suitFlatSources(&c)
 	var dir *rundir.Dir
 	result, err := withTrainingSession(ctx, &c, func(s *session) (results.Result, error) {
 		suitAtari(&c, s.spec())

@@ -155,6 +155,7 @@ func TestARunFromBeforeConvolutionsKeepsItsGridFlat(t *testing.T) {
 		trained(t, filepath.Join(run, rundir.ConfigFile), nil),
 		trained(t, world, surefoot.Settings{"steps": 100, "from": run}),
 		trained(t, world, surefoot.Settings{"steps": 100, "from": file}),
+		trained(t, world, surefoot.Settings{"steps": 100, "groups.default.from": run}),
 		resumed(t, run, surefoot.Settings{"steps": 200}),
 	} {
 		if images := policies(t, r.Run)[0].Design.Images; images != nil {

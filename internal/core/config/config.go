@@ -141,7 +141,7 @@ type Image struct {
 
 // Normalize makes training independent of the environment's units.
 type Normalize struct {
-	// Whether to normalise each real input by its running mean and standard deviation.
+	// Whether to normalise each real input and each image by its running mean and standard deviation.
 	Observations bool `toml:"observations" aka:"norm_obs"`
 	// Whether to scale rewards and values by their running size, and to clip extreme rewards.
 	Rewards bool `toml:"rewards" aka:"norm_reward"`

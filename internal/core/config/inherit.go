@@ -34,7 +34,11 @@ func (s Settings) withEncoder() Settings {
 
 // Inherited picks, from a run's settings, those that a run which starts from its weights needs.
 func (s Settings) Inherited() Settings {
+	recordings, _ := s["imitate.recordings"].([]any)
 	return s.withEncoder().pick(func(name string) bool {
+		if name == "normalize.reward_sign" && len(recordings) > 0 { // a clone has met no reward
+			return false
+		}
 		if name == "seed" || name == "from" || strings.HasPrefix(name, "imitate.") {
 			return false
 		}

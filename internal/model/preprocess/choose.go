@@ -21,6 +21,10 @@ const (
 	minSide, pictureSide = 5, 32
 	// A picture of more than maxArea is shrunk to about usualArea.
 	maxArea, usualArea = 96 * 96, 84 * 84
+	// maxColours is red, green, blue and alpha.
+	maxColours = 4
+	// Floats that are more oblong than this are taken for a table.
+	maxAspect = 2
 	// maxPlanes is the most that a grid of categories may need.
 	maxPlanes = 256
 )
@@ -39,7 +43,10 @@ func Choose(g env.Group, o Options) (images []Image) {
 		im.Height, im.Width = axes.Height, axes.Width
 		if f.Kind == env.KindImage || IsPicture(f, im) {
 			im.Grey = o.Grey && axes.HasColour()
-			im.Height, im.Width = o.resized(axes)
+			// Floats that may be a matrix or a map, whose every cell counts, are resized only if that is asked for.
+			if len(o.Size) > 0 || f.Kind == env.KindImage || f.High[0] == 255 || axes.HasColour() {
+				im.Height, im.Width = o.resized(axes)
+			}
 		}
 		images = append(images, im)
 	}
@@ -64,15 +71,20 @@ func (o Options) resized(a Axes) (height, width int) {
 	return shrink(a.Height), shrink(a.Width)
 }
 
-// GuessChannelsFirst takes the channels to be the odd one out of a shape's last three axes. If all differ,
-// they are the shorter of the first and the last.
+// GuessChannelsFirst reads a shape's last three axes. If only the first or only the last is as short as a colour's,
+// that is the channels. Otherwise they are the one that leaves the squarer grid.
 func GuessChannelsFirst(shape []int) bool {
 	if len(shape) < 3 {
 		return false
 	}
 	first, middle, last := shape[len(shape)-3], shape[len(shape)-2], shape[len(shape)-1]
-	return first != middle && (middle == last || first < last)
+	if (first <= maxColours) != (last <= maxColours) {
+		return first <= maxColours
+	}
+	return aspect(middle, last) < aspect(first, middle)
 }
+
+func aspect(a, b int) float64 { return float64(max(a, b)) / float64(min(a, b)) }
 
 // isGrid reports whether a field's values seem to be laid out in space.
 func isGrid(f env.Field, channelsFirst bool) bool {
@@ -87,6 +99,7 @@ func isGrid(f env.Field, channelsFirst bool) bool {
 	case env.KindFloats: // with two short axes, that is more often a table of vehicles or of rays
 		low, high, bounded := commonBounds(f)
 		isShade := bounded && low == 0 && (high == 1 || high == 255)
+		isShade = isShade && (high == 255 || aspect(axes.Height, axes.Width) <= maxAspect)
 		return isShade && (side >= pictureSide || side >= minSide && len(f.Shape) > 2 && high == 1)
 	default:
 		return false

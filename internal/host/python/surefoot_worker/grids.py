@@ -16,16 +16,20 @@ GRID_SIDE, PICTURE_SIDE, MOST_PLANES = 5, 32, 256
 LEAST_IMAGE_SIDE = 10
 # A board has at most so many kinds of cell. A wider range is more often one of counts.
 MOST_CODES = 16
+# Red, green, blue and alpha.
+MOST_COLOURS = 4
 # The objects, colours and states of MiniGrid's cells. The agent's state is its direction.
 MINIGRID_CODES = 11, 6, 4
 
 
 def channels_first(shape: tuple[int, ...]) -> bool:
     """The same guess as the trainer's preprocess.GuessChannelsFirst."""
-    if len(shape) < 3:
+    if len(shape) < 3 or 0 in shape:
         return False
     first, middle, last = shape[-3:]
-    return first != middle and (middle == last or first < last)
+    if (first <= MOST_COLOURS) != (last <= MOST_COLOURS):
+        return first <= MOST_COLOURS
+    return max(middle, last) / min(middle, last) < max(first, middle) / min(first, middle)
 
 
 def ancestry(env: Any) -> set[str]:
