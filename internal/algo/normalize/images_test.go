@@ -9,7 +9,8 @@ import (
 )
 
 func TestEachPixelIsCentredAndEachImageHasOneScale(t *testing.T) {
-	lively, still := compute.Image{Height: 1, Width: 2, Channels: 1}, compute.Image{At: 2, Height: 1, Width: 1, Channels: 1}
+	lively := compute.Image{Height: 1, Width: 2, Channels: 1}
+	still := compute.Image{At: 2, Height: 1, Width: 1, Channels: 1}
 	in := compute.Inputs{Floats: []int{0}, Images: []compute.Image{lively, still}}
 	mean, scale := make([]float32, in.Stats()), make([]float32, in.Stats())
 	var images Images
