@@ -94,9 +94,6 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 						"steps": 15_000, "net.hidden": "32,32", "dqn.n_step": 1, "dqn.prioritised": true,
 					})
 				}
-				if algo == "pqn" {
-					settings = with(settings, surefoot.Settings{"steps": 30_000, "net.hidden": "32,32", "pqn.batch": 512})
-				}
 				result := trained(t, world, settings)
 				options := surefoot.EvalOptions{Greedy: true, Settings: surefoot.Settings{"environment": evaluated}}
 				scored, err := surefoot.Evaluate(t.Context(), result.Run, options)

@@ -180,6 +180,7 @@ func TestAnUpdateThatIsNotFiniteIsNeverApplied(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			s := with(awkward, a.settings, settings{
 				"normalize.observations": false, "net.activation": "relu", "dqn.batch": 300, "sac.batch": 300,
+				"net.layer_norm": false,
 			})
 			got, want := trained(t, "spiked-"+a.world, s, onGPU), trained(t, "spiked-"+a.world, s, onCPU)
 			last := len(got.Findings) - 1
