@@ -67,9 +67,9 @@ var tasks = []task{
 
 // pixelTasks take from minutes to an hour each, and need the package in their comment. They run only if they are named.
 var pixelTasks = []task{
-	newTask("pong", "gym:ALE/Pong-v5 steps=4e6", 1, 18),                      // ale-py
-	newTask("vizdoom", "gym:VizdoomBasic-v1 steps=1e5", 1, 70),               // vizdoom
-	newTask("breakout", "gym:MinAtar/Breakout-v1 algo=pqn steps=1e7", 3, 30), // minatar, as the rest do
+	newTask("pong", "gym:ALE/Pong-v5 steps=4e6", 1, 18),                         // ale-py
+	newTask("vizdoom", "gym:VizdoomBasic-v1 env.frame_skip=4 steps=5e4", 1, 70), // vizdoom
+	newTask("breakout", "gym:MinAtar/Breakout-v1 algo=pqn steps=1e7", 3, 30),    // minatar, as the rest do
 	newTask("asterix", "gym:MinAtar/Asterix-v1 algo=pqn steps=1e7", 1, 25),
 	newTask("freeway", "gym:MinAtar/Freeway-v1 algo=pqn steps=1e7", 1, 58),
 	newTask("seaquest", "gym:MinAtar/Seaquest-v1 algo=pqn steps=1e7", 1, 54),

@@ -88,22 +88,21 @@ func (b *bench) speed() error {
 		return err
 	}
 	cores := runtime.GOMAXPROCS(0)
-	limit := multiplyAddRate(kernels, cores)
-	fmt.Printf("%d cores, %s kernels, %.0f GFLOP/s in all. Medians of %d.\n", cores, kernels.Name, limit/1e9, b.repeats)
+	fmt.Printf("%d cores, %s kernels. Medians of %d.\n", cores, kernels.Name, b.repeats)
 	printHeader("lrrrrrr", "Shape", "Steps a second", "SB3's", "Ratio", "Share of the limit", "Peak MB", "SB3's")
 	for _, s := range shapes {
 		if b.wants(s.name) && s.peer != "" {
-			if err := b.compare(s, cores, limit); err != nil {
+			if err := b.compare(s, kernels, cores); err != nil {
 				return err
 			}
 		}
 	}
 	return b.measure([]extra{
+		{"memory", b.memory}, // before this process grows, since Linux counts its size in a child's peak
 		{"cores", b.cores},
 		{"many-cores", b.manyCores},
 		{"bfloat16", b.bfloat16},
 		{"busy", b.busy},
-		{"memory", b.memory},
 		{"first-agent", b.firstAgent},
 		{"crowd", b.crowd},
 		{"game", b.game},
@@ -133,10 +132,12 @@ func (b *bench) peer(task string, number, threads int) (value float64, c cost, e
 }
 
 // compare times the two in turn. The peer gets whichever thread count suits it best.
-func (b *bench) compare(s shape, cores int, limit float64) error {
+func (b *bench) compare(s shape, kernels *kernel.Set, cores int) error {
+	limit := 0.0 // a shared machine's changes from minute to minute, so it is measured beside each run
 	var ours, memory []float64
 	theirs, peerMemory := map[int][]float64{}, 0.0
 	for range b.repeats {
+		limit = max(limit, multiplyAddRate(kernels, cores))
 		r, c, err := b.train(s.environment, append(slices.Clone(s.settings), fmt.Sprint("steps=", s.steps))...)
 		if err != nil {
 			return err

@@ -29,6 +29,15 @@ type Images struct {
 
 // Update takes in the images of some observations, and moves the mean and the scale.
 func (im *Images) Update(in compute.Inputs, pixels []byte, mean, scale []float32) {
+	im.Center(in, pixels, mean)
+	for i, variance := range im.Variances {
+		scale[in.ImageStats(in.Images[i])] = float32(1 / max(math.Sqrt(variance), minPixelDeviation))
+	}
+}
+
+// Center moves only the mean. It is for a learner that replays each image many times. With a larger scale,
+// that would learn to know the images by their noise.
+func (im *Images) Center(in compute.Inputs, pixels []byte, mean []float32) {
 	if len(pixels) == 0 {
 		return
 	}
@@ -40,10 +49,8 @@ func (im *Images) Update(in compute.Inputs, pixels []byte, mean, scale []float32
 		}
 		im.Count++
 		for i, image := range in.Images {
-			at := in.ImageStats(image)
-			variance := moveMeans(mean[at:], row[image.At:][:image.Size()], float32(1/im.Count))
+			variance := moveMeans(mean[in.ImageStats(image):], row[image.At:][:image.Size()], float32(1/im.Count))
 			im.Variances[i] += (variance - im.Variances[i]) / im.Count
-			scale[at] = float32(1 / max(math.Sqrt(im.Variances[i]), minPixelDeviation))
 		}
 	}
 }

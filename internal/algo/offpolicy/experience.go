@@ -27,7 +27,7 @@ func (l *Learner) store(batch []*trajectory.Segment) {
 		state.Unlearned += min(int64(s.Len()), max(0, state.Steps-l.settings.BurnIn))
 		if c.Normalize.Observations && inputs.Stats() > 0 {
 			l.fresh = append(l.fresh, s.Obs[:s.Len()*inputs.Size]...)
-			state.Observations.Images.Update(inputs, s.Image[:s.Len()*inputs.PixelBytes()], policy.Mean.Data, policy.Scale.Data)
+			state.Observations.Images.Center(inputs, s.Image[:s.Len()*inputs.PixelBytes()], policy.Mean.Data)
 		}
 	}
 	if len(l.fresh) >= normalizeEvery*inputs.Size || l.due() && state.Updates == 0 {

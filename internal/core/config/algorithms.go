@@ -53,8 +53,11 @@ var Algorithms = []Algorithm{
 	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: a2cDefaults},
 	{
 		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
-		epsilon:     func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },
-		ForPictures: Settings{"learning_rate": 2.5e-4, "dqn.batch": 64, "dqn.buffer": 100_000, "dqn.sync_every": 2000},
+		epsilon: func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },
+		ForPictures: Settings{
+			"learning_rate": 1e-4, "dqn.batch": 64, "dqn.learn_every": 16, "dqn.n_step": 1,
+			"dqn.buffer": 100_000, "dqn.sync_every": 2000,
+		},
 	},
 	{
 		Name: "sac", Section: "sac", ValuesActions: true, adjust: sacDefaults,
