@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
@@ -69,8 +70,7 @@ func (s Setup) NetworkNeeds(kind, rowsSetting string, rows int) ([]Need, error) 
 
 	// The CPU keeps every layer's results and gradients for all the rows, unless they are so many that it takes them
 	// in blocks. An activation's count stands for its layer's gradient, and an image is read in place.
-	const maxKeptRows = 1023
-	if len(design.Images) == 0 || rows > maxKeptRows {
+	if len(design.Images) == 0 || rows > cpu.MaxPieceRows {
 		return []Need{weights}, nil
 	}
 	maps := NeedOf("feature maps", rowsSetting, int64(rows), 4*(cost.Values-float64(s.RowSizes().Pixels)))

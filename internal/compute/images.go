@@ -43,6 +43,12 @@ func (w Window) Positions() int {
 	return rows * columns
 }
 
+// Reach is the size of all that the window covers: the map, its padding, and whatever its last places overhang.
+func (w Window) Reach() (height, width int) {
+	rows, columns := w.Places()
+	return (rows-1)*w.Stride + w.Size, (columns-1)*w.Stride + w.Size
+}
+
 // Taps counts the values under the window.
 func (w Window) Taps() int { return w.Size * w.Size * w.Channels }
 

@@ -40,8 +40,8 @@ func checkWindows(g nn.Graph, outputs []string, cost nn.Cost) error {
 	for i, needed := range g.Needed(outputs...) {
 		switch w := g.Nodes[i].Window; {
 		case needed && g.Nodes[i].Op == nn.Conv:
-			rows, columns := w.Places()
-			room += float64((rows-1)*w.Stride+w.Size) * float64((columns-1)*w.Stride+w.Size) * float64(w.Channels)
+			height, width := w.Reach()
+			room += float64(height) * float64(width) * float64(w.Channels)
 		case needed && g.Nodes[i].Op == nn.MaxPool:
 			room += float64(w.Positions()) * float64(w.Size*w.Size)
 		}

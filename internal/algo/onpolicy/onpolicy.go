@@ -4,6 +4,7 @@ package onpolicy
 
 import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
@@ -59,6 +60,14 @@ func (l *Learner) Fill(batch []*trajectory.Segment) {
 
 // Rows counts the table's.
 func (l *Learner) Rows() int { return l.Table.Len() }
+
+// UpdateNormalizer has the policy's normaliser follow the table's observations.
+func (l *Learner) UpdateNormalizer(moments *normalize.Observations) {
+	policy := l.Policy()
+	inputs, mean, scale := policy.Schema.Inputs, policy.Mean.Data, policy.Scale.Data
+	moments.Update(l.Pool, inputs, l.Table.Obs, mean, scale)
+	moments.Images.Update(inputs, l.Table.Image, mean, scale)
+}
 
 // Send copies the table and the normaliser to the device.
 func (l *Learner) Send() {

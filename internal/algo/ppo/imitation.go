@@ -73,9 +73,7 @@ func NewCloner(
 func (c *Cloner) begin() {
 	c.Cloning = &cloning{}
 	if c.Config.Normalize.Observations && c.Observations.Moments == nil && c.Observations.Images.Seen == 0 {
-		policy := c.Policy()
-		c.Observations.Update(c.Pool, policy.Schema.Inputs, c.Table.Obs, policy.Mean.Data, policy.Scale.Data)
-		c.Observations.Images.Update(policy.Schema.Inputs, c.Table.Image, policy.Mean.Data, policy.Scale.Data)
+		c.UpdateNormalizer(&c.Observations)
 	}
 	c.Observations.Settle(settledCount)
 	c.Optimizer.Reset()

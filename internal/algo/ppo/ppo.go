@@ -115,7 +115,7 @@ func (*Learner) Noise(int64) float32 { return 1 }
 
 // Learn implements [algo.Learner].
 func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
-	c, policy := l.Config, l.Policy()
+	c := l.Config
 	l.Fill(batch)
 	if len(l.Order) == 0 {
 		return nil
@@ -124,8 +124,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	// The normalisers move first, so that the weights are fitted to the ones that will act.
 	// The stored log-probabilities are still those that the actions were drawn with.
 	if c.Normalize.Observations && !l.warmingUp() {
-		l.Observations.Update(l.Pool, policy.Schema.Inputs, l.Table.Obs, policy.Mean.Data, policy.Scale.Data)
-		l.Observations.Images.Update(policy.Schema.Inputs, l.Table.Image, policy.Mean.Data, policy.Scale.Data)
+		l.UpdateNormalizer(&l.Observations)
 	}
 	if c.Normalize.Rewards {
 		l.centerAndClipRewards(batch)

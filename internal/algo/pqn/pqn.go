@@ -141,10 +141,9 @@ func (l *Learner) setTargets(batch []*trajectory.Segment) (*onpolicy.Failed, err
 
 // normalize has the normalisers follow a batch. If the unit of reward grows, the network's values shrink to match.
 func (l *Learner) normalize(batch []*trajectory.Segment) {
-	c, policy := l.Config.Normalize, l.Policy()
+	c := l.Config.Normalize
 	if c.Observations {
-		l.Observations.Update(l.Pool, policy.Schema.Inputs, l.Table.Obs, policy.Mean.Data, policy.Scale.Data)
-		l.Observations.Images.Update(policy.Schema.Inputs, l.Table.Image, policy.Mean.Data, policy.Scale.Data)
+		l.UpdateNormalizer(&l.Observations)
 	}
 	if !c.Rewards {
 		return

@@ -25,7 +25,7 @@ type patches struct {
 // With copied, it always reads a copy.
 func (e *executable) patchesOf(w compute.Window, in compute.Tensor, copied bool) *patches {
 	rows, columns := w.Places()
-	height, width := (rows-1)*w.Stride+w.Size, (columns-1)*w.Stride+w.Size
+	height, width := w.Reach()
 	image, planar := e.images[in]
 	p := &patches{Window: w, planar: planar}
 	pixel, channel := w.Channels, 1

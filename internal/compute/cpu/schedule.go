@@ -28,8 +28,8 @@ const (
 	wideLayer = 1 << 14
 	// shardRows justify another gradient to add up. With no wide layer, fewer do for the first half of the shards.
 	shardRows, smallShardRows = 256, 64
-	// maxPieceRows is the most rows that are run by pieces.
-	maxPieceRows = 1023
+	// MaxPieceRows is the most rows that are run by pieces.
+	MaxPieceRows = 1023
 )
 
 // These change only who does what.
@@ -118,7 +118,7 @@ func (e *executable) Run(first, rows int) error {
 		e.cuts = (rows + e.blockSize() - 1) / e.blockSize()
 		e.cuts = (e.cuts + e.active - 1) / e.active * e.active
 		e.pool.RunOn(e.active, e.cuts, e.cutTask)
-	case e.isWide && e.kept != nil && rows <= maxPieceRows:
+	case e.isWide && e.kept != nil && rows <= MaxPieceRows:
 		e.runByPieces()
 	default:
 		e.runByShards()

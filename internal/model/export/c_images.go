@@ -42,7 +42,7 @@ func (c *cPass) borrow(x *node) cPiece {
 
 func (c *cPass) conv(x *node) cPiece {
 	w, in := x.Window, c.borrow(x)
-	height, width := reach(w)
+	height, width := w.Reach()
 	if height != w.Height || width != w.Width {
 		bordered := c.zeros(x.number, x.number, height*width*w.Channels)
 		corner, line := (w.Padding*width+w.Padding)*w.Channels, w.Width*w.Channels

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 )
 
@@ -63,12 +62,6 @@ func (n *network) KeepsFrames() bool {
 // isPicture reports whether a field of the world's observation is read as an image.
 func (n *network) isPicture(field int) bool {
 	return slices.ContainsFunc(n.Pictures, func(s picture) bool { return s.Field == field })
-}
-
-// reach is the size of a map with the border that a window needs.
-func reach(w compute.Window) (height, width int) {
-	rows, columns := w.Places()
-	return (rows-1)*w.Stride + w.Size, (columns-1)*w.Stride + w.Size
 }
 
 // byteCount is that of a field of bytes.

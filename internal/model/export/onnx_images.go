@@ -101,7 +101,7 @@ func (p onnxPass) image(x *node) onnxValue {
 // slide writes a node that has a window. What ONNX pads a pool with is never the largest.
 func (p onnxPass) slide(operator string, x *node, in onnxValue, tensors ...string) onnxValue {
 	w := x.Window
-	height, width := reach(w)
+	height, width := w.Reach()
 	name := p.opWith(operator, append([]string{p.asPlanes(in, w)}, tensors...),
 		wholes("kernel_shape", w.Size, w.Size), wholes("strides", w.Stride, w.Stride),
 		wholes("pads", w.Padding, w.Padding, height-w.Height-w.Padding, width-w.Width-w.Padding))
