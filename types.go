@@ -7,6 +7,9 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/session"
 )
 
+// Auto stands for auto in a Config's Gamma.
+const Auto = config.Auto
+
 type (
 	// Config is every setting of a run. Get one from [NewConfig], and change what you like.
 	// A world with images changes some defaults as training begins. To keep one of those, give it to NewConfig.

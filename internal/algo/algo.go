@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo/explore"
 	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
@@ -66,7 +67,13 @@ type Setup struct {
 	FirstStep int64
 	// Schedule is shared with the loop, which sets it before the first update.
 	Schedule *Schedule
+	// Horizon and Explorer are also shared with the loop, which shows them each batch before the learner.
+	Horizon  *Horizon
+	Explorer *explore.Explorer
 }
+
+// Gamma is the discount that is in force.
+func (s Setup) Gamma() float64 { return s.Horizon.Gamma(s.Config) }
 
 // Design is the policy that the settings call for.
 func (s Setup) Design() model.Design {

@@ -1,6 +1,9 @@
 package algo
 
 import (
+	"cmp"
+
+	"github.com/surefoot-rl/surefoot/internal/algo/explore"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
@@ -30,6 +33,8 @@ type Base struct {
 // NewBase makes the policy of a design. Its weights are zero. Each of the scalars is one more parameter.
 func NewBase(setup Setup, design model.Design, scalars ...string) *Base {
 	device := setup.Device
+	setup.Horizon = cmp.Or(setup.Horizon, &Horizon{})
+	setup.Explorer = cmp.Or(setup.Explorer, &explore.Explorer{})
 	b := &Base{Setup: setup, policy: model.New(design), mean: device.Floats(0), scale: device.Floats(0)}
 	b.Pool = threadpool.New(1, 0)
 	if processor, ok := device.(*cpu.Device); ok {

@@ -83,6 +83,9 @@ func (a *Actor) Add(obs []float32, pixels []byte, mask []uint32, memory []float3
 	}
 }
 
+// LastDraws gives the random numbers of the row that was just added. The caller may change them.
+func (a *Actor) LastDraws() []float32 { return a.draws.Data[len(a.draws.Data)-a.heads.Size():] }
+
 // Run chooses an action for each queued row, and empties the queue.
 // A noise of 0 gives the best action, and 1 draws from the policy. With values, it is the chance of a random one.
 func (a *Actor) Run(noise float32) error {

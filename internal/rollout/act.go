@@ -42,6 +42,9 @@ func (c *worker) decide() error {
 			next := waiter{world: w, agent: agent, life: l}
 			if q.actor != nil {
 				q.actor.Add(w.numbers(l, w.seen(l, agent.Obs)), l.pipeline.Pixels(l.Frames), l.Mask, l.Memory, w.rng)
+				if l.controller.Hold > 0 {
+					l.holdDraws(q.actor.LastDraws(), w.rng)
+				}
 			} else { // its stream must not depend on the order in which the queues are answered
 				next.seed = w.source.Uint64()
 			}

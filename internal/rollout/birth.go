@@ -29,6 +29,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 		Memory:  l.Memory[:0],
 		Frames:  l.Frames[:0],
 		Action:  l.Action,
+		Draws:   l.Draws,
 		earlier: l.earlier[:0],
 		stream:  l.stream,
 	}

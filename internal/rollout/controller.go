@@ -45,6 +45,8 @@ type Controller struct {
 	Remote Remote
 	Policy *model.Policy
 	Noise  float32
+	// Hold is the chance that a decision's random numbers serve for the agent's next few too, so that it strays further.
+	Hold float32
 	// Learns means that its steps are counted and kept.
 	Learns bool
 	// Verbatim means that its segments keep each observation as the world gave it. Those at which an action is only

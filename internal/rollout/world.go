@@ -83,6 +83,8 @@ type life struct {
 	Frames      []byte    // its latest images
 	RepeatsLeft int       // of the latest action
 	Repeating   bool      // it has been asked, and needs no decision
+	Draws       []float32 // the random numbers of the latest decision, if they are held
+	HoldsLeft   int       // of those
 	Spoiled     bool      // a fault has ended it, though the world has not
 
 	// Stretch is the segment under way, which only a learner has. The fields after it are the open transition,

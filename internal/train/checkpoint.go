@@ -41,6 +41,8 @@ const (
 	healthKey   = "health"
 	deviceKey   = "device"
 	scheduleKey = "schedule"
+	horizonKey  = "horizon"
+	explorerKey = "explorer"
 )
 
 // SavedSettings is what a checkpoint records of its run's settings, since config.toml may be edited.
@@ -143,6 +145,8 @@ func (g *group) export(file *safetensors.File) error {
 		file.Encode(prefix+healthKey, g.health),
 		file.Encode(prefix+deviceKey, g.placed),
 		file.Encode(prefix+scheduleKey, g.schedule),
+		file.Encode(prefix+horizonKey, g.horizon),
+		g.explorer.Export(file, prefix+explorerKey),
 	)
 	if g.pool != nil {
 		g.pool.export(file, prefix)
@@ -197,6 +201,10 @@ func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, sa
 	t.groups.inherit(g, p.Design)
 	schedule, err := readSchedule(checkpoint, prefix, savedTotal)
 	*g.schedule = schedule.Retotal(g.config.Schedule, t.Steps, t.config.Steps)
+	if checkpoint.Has(prefix + horizonKey) {
+		err = errors.Join(err, checkpoint.Decode(prefix+horizonKey, &g.horizon))
+	}
+	err = errors.Join(err, g.explorer.Import(checkpoint, prefix+explorerKey))
 	g.setNoise(t.Steps)
 	err = errors.Join(
 		err,

@@ -11,6 +11,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/explore"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
@@ -48,6 +49,8 @@ type group struct {
 	placed     placement.Choice
 	config     *config.Config
 	schedule   *algo.Schedule
+	horizon    algo.Horizon
+	explorer   explore.Explorer
 	score      score
 	health     health.Monitor
 	metrics    map[string]float64    // the learner's, in the latest line; replaced, never changed
@@ -133,6 +136,7 @@ func (s *groupSet) add(spaces env.Group, source *Source, before placement.Choice
 	} else if err := s.adopt(g, source, g.config.SourceOf(spaces.Name)); err != nil {
 		return nil, err
 	}
+	g.explorer.Trained = g.health.Improved()
 	acting := g.learner.Policy()
 	if s.overlap {
 		acting = actingCopy(acting)
@@ -163,6 +167,8 @@ func (s *groupSet) newGroup(spaces env.Group, before placement.Choice) (*group, 
 		FirstStep: s.steps,
 		Seed:      seeds.Seed(c.Seed).Named("group " + spaces.Name),
 		Schedule:  g.schedule,
+		Horizon:   &g.horizon,
+		Explorer:  &g.explorer,
 	}
 	a := algorithmOf(c)
 	err := s.budget.AdmitLearner(setup, a.needs)
@@ -192,18 +198,29 @@ func (s *groupSet) selfPlayOpponent(b rollout.Birth, own *rollout.Controller) (*
 	return s.find(own.Name).pool.pick(b, own)
 }
 
-func (g *group) learn(batch []*trajectory.Segment, at algo.Progress) error {
+// study takes in a batch as it ends, which may be before its update. What it finds decides how the next is collected.
+func (g *group) study(batch []*trajectory.Segment, at algo.Progress) {
 	if g.config.Normalize.RewardSign {
 		algo.SignRewards(batch)
 	}
+	g.horizon.Observe(batch)
+	g.explorer.Observe(batch, g.controller.Schema.Heads, g.config.Explore, float64(at.Steps)/float64(g.config.Steps))
+}
+
+func (g *group) learn(batch []*trajectory.Segment, at algo.Progress) error {
 	at.Suspect = g.health.Diverging()
 	return g.learner.Learn(batch, at)
 }
+
+func (g *group) gamma() float64 { return g.horizon.Gamma(g.config) }
 
 // setNoise sets the group's exploration noise for a point in the run.
 func (g *group) setNoise(steps int64) {
 	if g.controller.Learns {
 		g.controller.Noise = g.learner.Noise(steps)
+		if !g.config.Algorithm().TakesBonus {
+			g.controller.Hold = float32(g.explorer.Weight)
+		}
 	}
 }
 

@@ -135,6 +135,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 		g.score.add(batch.Lives)
 		t.status.sample(g.controller)
 		g.noteMasks(batch.Segments)
+		g.study(batch.Segments, at)
 		if !later {
 			err = cmp.Or(err, g.learn(batch.Segments, at))
 		}
@@ -185,6 +186,7 @@ func (t *Trainer) checkHealth() {
 			Config:      g.config,
 			Controller:  g.controller,
 			Diagnostics: g.learner.Diagnostics(),
+			Gamma:       g.gamma(),
 			RunSteps:    t.Steps,
 			Stuck:       stuck,
 		}, t.Log)

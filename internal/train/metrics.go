@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
@@ -92,6 +93,12 @@ func (g *group) takeMetrics(evaluated results.Group) map[string]float64 {
 	}
 	if evaluated.MeanReturn != nil {
 		values["eval_return"] = *evaluated.MeanReturn
+	}
+	if g.controller.Learns && g.config.Gamma == config.Auto {
+		values["gamma"] = g.gamma()
+	}
+	if g.explorer.Used {
+		values["exploration"] = g.explorer.Weight
 	}
 	learned := g.learner.Metrics()
 	// JSON has neither NaN nor infinity.

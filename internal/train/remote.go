@@ -73,6 +73,7 @@ func (l Learner) Left() int64 {
 type PolicySnapshot struct {
 	Design model.Design
 	Noise  float32
+	Hold   float32
 	Learns bool
 	// Weights is the policy's, and Past those of its self-play pool, which change only when Era does.
 	Weights []byte
@@ -84,7 +85,9 @@ type PolicySnapshot struct {
 func (l Learner) Snapshots(known func(group string, era int) bool) (snapshots []PolicySnapshot) {
 	for _, g := range l.t.groups.list() {
 		c := g.controller
-		p := PolicySnapshot{Design: c.Policy.Design, Noise: c.Noise, Learns: c.Learns, Weights: c.Policy.MarshalWeights()}
+		p := PolicySnapshot{
+			Design: c.Policy.Design, Noise: c.Noise, Hold: c.Hold, Learns: c.Learns, Weights: c.Policy.MarshalWeights(),
+		}
 		if g.pool != nil {
 			p.Era = g.pool.era
 			if !known(c.Name, p.Era) {
@@ -117,7 +120,8 @@ func (a *RemoteActor) Take(p PolicySnapshot) error {
 		}
 		defer a.groups.Store(g.controller.Name, g)
 	}
-	g.controller.Noise, g.controller.Learns = p.Noise, p.Learns
+	g.controller.Noise, g.controller.Hold = p.Noise, p.Hold
+	g.controller.Learns = p.Learns
 	err := g.controller.Policy.UnmarshalWeights(p.Weights)
 	for i := 0; i < len(p.Past) && err == nil; i++ {
 		err = g.pool.past[i].Policy.UnmarshalWeights(p.Past[i])

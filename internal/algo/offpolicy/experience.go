@@ -47,7 +47,7 @@ func (l *Learner) due() bool { return l.state.Unlearned >= l.settings.LearnEvery
 func (l *Learner) draw(at algo.Progress) {
 	state := &l.state
 	d := replay.Draw{
-		Rows: l.settings.Batch, Steps: l.settings.NStep, Gamma: float32(l.Config.Gamma),
+		Rows: l.settings.Batch, Steps: l.settings.NStep, Gamma: float32(l.Gamma()),
 		RewardLimit: math.MaxFloat32, RewardScale: 1,
 		Correction: 0.4 + 0.6*l.Schedule.Overall(at.Steps),
 	}

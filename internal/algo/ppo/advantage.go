@@ -57,7 +57,7 @@ func (l *Learner) estimateAdvantages(batch []*trajectory.Segment) (meanValue, ex
 		if s.Ending != env.Terminated {
 			bootstrap = mean + std*float64(t.criticOutput[row+s.Len()])
 		}
-		gae(t.advantages[step:], s.Reward, values, bootstrap, c.Gamma, c.PPO.Lambda)
+		gae(t.advantages[step:], s.Reward, values, bootstrap, l.Gamma(), c.PPO.Lambda)
 		row += s.Rows()
 		step += s.Len()
 	}

@@ -11,7 +11,7 @@ import (
 func (l *Learner) takeStats(rate, meanValue, explained float64) {
 	l.Stats.Take(rate)
 	entropy, _ := l.Stats.Latest(discreteEntropyStat)
-	l.diagnostics = algo.Diagnostics{Known: true, Value: meanValue, ChoiceEntropy: entropy}
+	l.diagnostics = algo.Diagnostics{Known: true, Value: meanValue, Bonus: l.Explorer.Bonus(), ChoiceEntropy: entropy}
 	if !math.IsNaN(explained) {
 		l.explainedSum += explained
 		l.explainedCount++

@@ -129,6 +129,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	if c.Normalize.Rewards {
 		l.centerAndClipRewards(batch)
 	}
+	l.Explorer.AddBonus(batch, l.Policy().Schema)
 	l.Send()
 
 	l.resize(l.Rows(), len(l.Order))
@@ -196,7 +197,7 @@ func (l *Learner) shareCritic() {
 		units = model.Units{Scale: l.Values.Std(), Shift: l.Values.Mean}
 	}
 	if l.Offset.Value != 0 {
-		units.Offset, units.Gamma = float64(l.Offset.Value), l.Config.Gamma
+		units.Offset, units.Gamma = float64(l.Offset.Value), l.Gamma()
 		if l.Offset.Died < math.MaxInt64 {
 			units.Lifetime = l.Offset.Died
 		}

@@ -132,7 +132,7 @@ func (l *Learner) setTargets(batch []*trajectory.Segment) (*onpolicy.Failed, err
 	}
 	row := 0
 	for _, s := range batch {
-		lambdaReturns(l.target[row:], l.best[row:], s, l.unit(), l.Config.Gamma, l.Config.PQN.Lambda)
+		lambdaReturns(l.target[row:], l.best[row:], s, l.unit(), l.Gamma(), l.Config.PQN.Lambda)
 		row += s.Rows()
 	}
 	compute.Fill(l.sentTarget, l.target)

@@ -18,6 +18,8 @@ type Algorithm struct {
 	Clones bool
 	// EpsilonGreedy means that it explores by the epsilon settings of its section, which [Config.Epsilon] gives.
 	EpsilonGreedy bool
+	// TakesBonus means that it explores for rare rewards with a bonus for novelty. The others hold their random draws.
+	TakesBonus bool
 	// ValuesActions means that its critics take an action beside the observation, and so need hidden layers.
 	ValuesActions bool
 
@@ -44,13 +46,14 @@ func (c *Config) Epsilon() Epsilon {
 // Algorithms lists every algorithm. The first is the default.
 var Algorithms = []Algorithm{
 	{
-		Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: func(*Config) {},
+		Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true,
+		adjust: func(*Config) {},
 		ForPictures: Settings{
 			"learning_rate": 5e-4, "ppo.batch": 1024, "ppo.epochs": 3, "ppo.clip": 0.15, "ppo.entropy": 0.01,
 		},
 		ForGrids: Settings{"ppo.epochs": 4, "ppo.entropy": 0.01},
 	},
-	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, adjust: a2cDefaults},
+	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, adjust: a2cDefaults},
 	{
 		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
 		epsilon: func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },
@@ -85,7 +88,7 @@ func (c *Config) Algorithm() Algorithm {
 // FromStored makes a config from the settings stored in a run, and returns what is wrong with them.
 func FromStored(settings Settings) (Config, Problems) {
 	c := Defaults(settings.Word("algo", DefaultAlgo))
-	problems := c.Apply(settings.withEncoder())
+	problems := c.Apply(settings.completed())
 	return c, problems
 }
 

@@ -68,14 +68,8 @@ func (c *Config) set(key string, value any) error {
 	if !ok {
 		return fmt.Errorf("there is no such setting; the nearest is %s", c.suggest(key, All))
 	}
-	v, err := convert(value, s.in(c).Type())
+	v, err := s.parse(value, s.in(c).Type())
 	if err != nil {
-		return err
-	}
-	if len(s.Choices) > 0 {
-		v = reflect.ValueOf(strings.ToLower(strings.TrimSpace(v.String())))
-	}
-	if err := s.check(v); err != nil {
 		return err
 	}
 	s.in(c).Set(v)
@@ -128,7 +122,9 @@ const maxHiddenLayers = 64
 func (c *Config) Check() Problems {
 	var problems Problems
 	for _, s := range All {
-		problems.add(s.Key, s.Value(c), s.check(s.in(c)))
+		if !s.isAuto(s.in(c)) {
+			problems.add(s.Key, s.Value(c), s.check(s.in(c)))
+		}
 	}
 	problems = append(problems, c.checkGroups()...)
 	problems.add("noise.min", c.Noise.Min, c.Noise.check())

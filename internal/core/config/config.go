@@ -10,6 +10,7 @@ import "time"
 //	toml   its name
 //	range  its lowest and highest value, in seconds for a time
 //	oneof  its choices
+//	auto   it is a number that may also be auto
 //	fixed  it cannot change once a run has begun
 //	group  a group may have its own value
 //	aka    its names in other trainers. They are not accepted, but the error for one suggests this setting.
@@ -57,8 +58,12 @@ type Config struct {
 	// Whether every episode gets a seed. If false, a Python environment gets one only for its first episode.
 	Reseed bool `toml:"reseed"`
 
-	// The discount factor. A reward that comes one step later is worth this many times as much.
-	Gamma float64 `toml:"gamma" range:"0,1" group:"" aka:"discount"`
+	// The discount factor. A reward that comes one step later is worth this many times as much. With auto it
+	// is 0.99, but lower under a short time limit, and higher if the largest reward comes only at the end of long episodes.
+	Gamma float64 `toml:"gamma" range:"0,1" auto:"" group:"" aka:"discount"`
+	// Whether to explore more than the algorithm does by itself. With auto, that is done only while rewards are rare.
+	// It fades out before the run ends.
+	Explore string `toml:"explore" oneof:"auto on off" group:"" aka:"curiosity intrinsic_reward rnd"`
 	// The learning rate at the start of the run.
 	LearningRate float64 `toml:"learning_rate" range:"0,10" group:"" aka:"lr"`
 	// The learning rate schedule. With linear or cosine, the rate falls to zero at the end of the run.

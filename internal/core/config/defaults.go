@@ -12,7 +12,8 @@ func Defaults(algo string) Config {
 	c := Config{
 		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Reseed: true, Seat: "either", ActionRepeat: 1,
 		Device: "auto", Precision: "float32",
-		Gamma: 0.99, LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
+		Gamma: Auto, Explore: "auto",
+		LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
 		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4, Encoder: "auto"},
 		Image:     Image{Size: []int{}, Stack: 1},
 		Normalize: Normalize{Observations: true, Rewards: true},

@@ -67,6 +67,8 @@ func (s Setting) Allowed() string {
 		return joinWithOr(s.Choices)
 	case !s.bounded || s.low < -1e100:
 		return ""
+	case s.mayBeAuto:
+		return fmt.Sprint(s.low, " to ", s.high, ", or ", autoWord)
 	case s.high > 1e15:
 		return fmt.Sprint(s.low, " or more")
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -24,18 +25,23 @@ func (s Settings) pick(wanted func(name string) bool) Settings {
 	return picked
 }
 
-// withEncoder completes a run's settings. One that has a network and no net.encoder has no convolution.
-func (s Settings) withEncoder() Settings {
-	if s["net.hidden"] == nil || s["net.encoder"] != nil {
+// absent gives the value that each of these settings has in a stored run which does not mention it.
+var absent = Settings{"net.encoder": "none", "explore": "off"}
+
+// completed fills in what a stored run's settings leave out. Those without a network are not a whole run's.
+func (s Settings) completed() Settings {
+	if s["net.hidden"] == nil {
 		return s
 	}
-	return withEntry(s, "net.encoder", any("none"))
+	all := maps.Clone(absent)
+	maps.Copy(all, s)
+	return all
 }
 
 // Inherited picks, from a run's settings, those that a run which starts from its weights needs.
 func (s Settings) Inherited() Settings {
 	recordings, _ := s["imitate.recordings"].([]any)
-	return s.withEncoder().pick(func(name string) bool {
+	return s.completed().pick(func(name string) bool {
 		if name == "normalize.reward_sign" && len(recordings) > 0 { // a clone has met no reward
 			return false
 		}

@@ -19,9 +19,15 @@ type Setting struct {
 
 	low, high float64
 	bounded   bool
+	mayBeAuto bool
 	field     string // its type and name in Go, such as PPO.Batch
 	index     []int  // the path to it in Config, for reflect
 }
+
+// Auto is the value in Go of a number that is set to auto.
+const Auto = -1
+
+const autoWord = "auto"
 
 // All lists every setting but the environment's own, in the order of the manual.
 var All = settingsIn(reflect.TypeFor[Config](), Setting{})
@@ -35,12 +41,14 @@ func settingsIn(t reflect.Type, parent Setting) []Setting {
 		}
 		_, fixed := field.Tag.Lookup("fixed")
 		_, perGroup := field.Tag.Lookup("group")
+		_, mayBeAuto := field.Tag.Lookup("auto")
 		s := Setting{
 			Key:        parent.Key + field.Tag.Get("toml"),
 			Choices:    strings.Fields(field.Tag.Get("oneof")),
 			OtherNames: strings.Fields(field.Tag.Get("aka")),
 			Fixed:      fixed || parent.Fixed,
 			PerGroup:   perGroup || parent.PerGroup,
+			mayBeAuto:  mayBeAuto,
 			field:      t.Name() + "." + field.Name,
 			index:      slices.Concat(parent.index, field.Index),
 		}
@@ -80,7 +88,29 @@ func (s Setting) Value(c *Config) any {
 	if v := s.in(c); v.Kind() == reflect.Pointer && v.IsNil() {
 		return none
 	}
+	if s.isAuto(s.in(c)) {
+		return autoWord
+	}
 	return reflect.Indirect(s.in(c)).Interface()
+}
+
+func (s Setting) isAuto(v reflect.Value) bool { return s.mayBeAuto && v.Float() == Auto }
+
+// parse turns a value from Go, TOML, JSON or the command line into the setting's type t, and checks it.
+func (s Setting) parse(value any, t reflect.Type) (reflect.Value, error) {
+	if word, err := convert(value, reflect.TypeFor[string]()); s.mayBeAuto && err == nil {
+		if strings.EqualFold(strings.TrimSpace(word.String()), autoWord) {
+			return reflect.ValueOf(float64(Auto)), nil
+		}
+	}
+	v, err := convert(value, t)
+	if err != nil {
+		return v, err
+	}
+	if len(s.Choices) > 0 {
+		v = reflect.ValueOf(strings.ToLower(strings.TrimSpace(v.String())))
+	}
+	return v, s.check(v)
 }
 
 // check tests a value of the setting's type against its choices and range.
@@ -112,6 +142,8 @@ func (s Setting) check(v reflect.Value) error {
 	switch {
 	case s.low <= n && n <= s.high:
 		return nil
+	case s.mayBeAuto:
+		return fmt.Errorf("it must be from %v to %v, or %s", s.low, s.high, autoWord)
 	case s.high >= 1e6 && n < s.low:
 		return fmt.Errorf("it must be at least %v", s.low)
 	}

@@ -125,7 +125,7 @@ func Parse(source string, text []byte) (Settings, error) {
 		settings["python.normalizers"] = "keep"
 	}
 	if settings.isComplete() {
-		settings = settings.withEncoder()
+		settings = settings.completed()
 	}
 	return settings, nil
 }

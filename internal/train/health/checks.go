@@ -71,10 +71,10 @@ func (e evidence) noReward() []string {
 
 // horizon is how many steps of reward a value can hold.
 func (e evidence) horizon() float64 {
-	if e.Config.Gamma == 1 {
+	if e.Gamma == 1 {
 		return float64(e.LongestLife)
 	}
-	return 1 / (1 - e.Config.Gamma)
+	return 1 / (1 - e.Gamma)
 }
 
 func (e evidence) divergedValue() []string {
@@ -87,7 +87,7 @@ func (e evidence) divergedValue() []string {
 		return nil
 	}
 	advice := fmt.Sprintf("Lower learning_rate from %v.", c.LearningRate)
-	if c.Gamma == 1 {
+	if e.Gamma == 1 {
 		advice = "With gamma=1, the value of a life that never terminates has no limit: " +
 			"lower gamma, or end lives with terminated and not truncated."
 	} else if a := c.Algorithm(); a.EpsilonGreedy && a.OnPolicy {

@@ -105,6 +105,8 @@ type Update struct {
 	Config      *config.Config
 	Controller  *rollout.Controller
 	Diagnostics algo.Diagnostics
+	// Gamma is the discount that is in force. The setting may be auto.
+	Gamma float64
 	// RunSteps counts the steps of all groups.
 	RunSteps int64
 	// Stuck means that the run's return could have improved, and never has.

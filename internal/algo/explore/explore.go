@@ -1,0 +1,150 @@
+// Package explore finds out whether a task's rewards are rare, and helps a learner to reach them while they are.
+//
+// A reward is news if the action alone does not account for it. So a cost for effort is no news, nor is a cost for
+// each step, nor the penalty of an action that nearly always fails. While few lives bring any news, an on-policy
+// learner gets a bonus for novelty, and is let off most of its actions' costs, which would teach it to do nothing.
+// The other learners hold their random draws for several steps, which package rollout does.
+package explore
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
+	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
+	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+const (
+	// firstSteps is how many steps the costs are fitted to.
+	firstSteps = 1000
+	// Exploring is at full weight if no life brings news, and stops when this share of them do.
+	enoughNews = 0.5
+	// longLife is a number of steps that counts as a life, in one that goes on for longer.
+	longLife = 1000
+	// recentLives is about how many lives the share is taken over.
+	recentLives = 100
+	// Exploring fades out between these shares of the run, so that the last policy is fitted to the true rewards alone.
+	fadeFrom, fadeTo = 0.5, 0.8
+	// bonusShare is the size of a step's bonus, as a share of the largest news.
+	bonusShare = 0.01
+	// waivedShare is how much of an action's cost is let off. If nothing else pays, the rest still shows what is best.
+	waivedShare = 0.9
+)
+
+// Explorer follows one group. The zero value is ready for use, and its exported fields are checkpointed.
+type Explorer struct {
+	// Weight is how much the group explores, from 0 to 1. Used means that it has been above 0.
+	Weight float64 `json:"weight"`
+	Used   bool    `json:"used"`
+	// Trained means that the group began with a policy that had learned, whose rewards say nothing of chance's.
+	Trained bool `json:"trained"`
+
+	// First gathers steps until there are enough to fit the Costs.
+	First steps  `json:"first,omitzero"`
+	Costs *costs `json:"costs,omitempty"`
+	// News and Lives are recent counts. LargestNews is a difference from the expected reward.
+	News        float64 `json:"news"`
+	Lives       float64 `json:"lives"`
+	LargestNews float64 `json:"largest_news"`
+
+	Novelty novelty `json:"novelty"`
+}
+
+// Observe takes in a batch, and sets the Weight. It takes the explore setting, and the share of the run that is done.
+func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mode string, done float64) {
+	e.Weight = 0
+	if mode == "off" || mode == "auto" && e.Trained || done >= fadeTo {
+		return
+	}
+	if e.Costs == nil {
+		e.First.add(batch, heads)
+		if len(e.First.Rewards) < firstSteps {
+			return
+		}
+		e.Costs, e.First = fitCosts(e.First, heads), steps{}
+	}
+	need := 1.0
+	if mode == "auto" && e.Costs.Dense {
+		return
+	}
+	e.countNews(batch, heads)
+	if mode == "auto" {
+		need = max(0, 1-e.News/(enoughNews*max(e.Lives, 1)))
+	}
+	e.Weight = need * min(1, (fadeTo-done)/(fadeTo-fadeFrom))
+	e.Used = e.Used || e.Weight > 0
+}
+
+func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
+	// To end a life in which every step costs is worth about as much as this many steps.
+	const stepsSpared = 20
+	var news, lives float64
+	for _, s := range batch {
+		lives += float64(s.Len()) / longLife
+		if s.Ending != env.Running {
+			lives++
+		}
+		for i, reward := range s.Reward {
+			size := math.Abs(float64(reward) - e.Costs.Best + e.Costs.of(s.Action[i*heads.Size():], heads))
+			if i == s.Len()-1 && s.Ending == env.Terminated {
+				size = max(size, stepsSpared*math.Abs(e.Costs.Best))
+			}
+			if size > e.Costs.Tolerance {
+				news++
+				e.LargestNews = max(e.LargestNews, size)
+			}
+		}
+	}
+	keep := math.Exp(-lives / recentLives)
+	e.News = keep*e.News + news
+	e.Lives = keep*e.Lives + lives
+}
+
+// Bonus is the usual size of what AddBonus adds to a reward.
+func (e *Explorer) Bonus() float64 {
+	if e.Weight == 0 {
+		return 0
+	}
+	// Until there is news, the bonus need only outweigh what is left of the costs. If there are none, any size will do.
+	guess := 20 * cmp.Or(max(e.Costs.Usual, math.Abs(e.Costs.Best)), 0.005)
+	return e.Weight * bonusShare * cmp.Or(e.LargestNews, guess)
+}
+
+// AddBonus changes the rewards of the batch that was last observed, in place.
+func (e *Explorer) AddBonus(batch []*trajectory.Segment, spaces *schema.Schema) {
+	if e.Weight == 0 {
+		return
+	}
+	scores, bonus := e.Novelty.score(batch, spaces.Inputs), e.Bonus()
+	waived := waivedShare * e.Weight
+	if e.Costs.Dense {
+		waived = 0
+	}
+	for _, s := range batch {
+		for i := range s.Reward {
+			cost := e.Costs.of(s.Action[i*spaces.Heads.Size():], spaces.Heads)
+			s.Reward[i] += float32(waived*cost + bonus*scores[i])
+		}
+		scores = scores[s.Len():]
+	}
+}
+
+// Export adds the explorer to a checkpoint.
+func (e *Explorer) Export(file *safetensors.File, key string) error {
+	e.Novelty.export(file, key+"/")
+	return file.Encode(key, e)
+}
+
+// Import restores what Export stored, if anything.
+func (e *Explorer) Import(file *safetensors.File, key string) error {
+	if !file.Has(key) {
+		return nil
+	}
+	if err := file.Decode(key, e); err != nil {
+		return err
+	}
+	return e.Novelty.restore(file, key+"/")
+}
