@@ -42,6 +42,10 @@ type (
 	Recorded = results.Recorded
 	// Evaluations is what eval.every has found, in a Result.
 	Evaluations = results.Evaluations
+	// Parameter is what a parameter's values are drawn from, in a Result.
+	Parameter = results.Parameter
+	// Lesson is one that a run has begun, in a Parameter.
+	Lesson = results.Lesson
 	// Shipped says which policy a run ships, in a Result.
 	Shipped = results.Shipped
 	// Video is the animation that an evaluation wrote, in a Result.

@@ -92,6 +92,15 @@ A world is one copy of the environment, and a step is one decision of one agent.
 `
 	settingsClosing = `env.NAME
     An argument for the environment. It is passed as a keyword argument, or in RLlib's config.
+parameters.NAME
+    A value that the environment gets at each reset: a constant, or a table such as {uniform=[0,5]}.
+    The samplers are uniform, log_uniform, integers, gaussian and choice.
+parameters.NAME.lessons
+    A curriculum: a list of values or samplers. It moves on when the mean return reaches
+    parameters.NAME.advance_at, or with parameters.NAME.measure=progress as the run goes by.
+parameters.NAME.widen_from
+    Automatic domain randomisation: the value from which a range widens, each time that the mean
+    return at one of its ends reaches parameters.NAME.advance_at.
 groups.NAME.agents
     Patterns of agent ids, such as car_*. The agents that match share a policy of their own.
 groups.NAME.frozen

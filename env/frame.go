@@ -19,6 +19,8 @@ type Frame struct {
 	counted []string
 
 	measured []measurement
+
+	parameters Parameters
 }
 
 type measurement struct {

@@ -3,7 +3,7 @@ package env
 import "io"
 
 // Solo is a world with one agent, in the shape that Gymnasium gives one. [OneAgent] makes
-// an [Env] of it. It may also implement [Saver] and [io.Closer].
+// an [Env] of it. It may also implement [Saver], [Parameterized] and [io.Closer].
 type Solo interface {
 	Spaces() ([]Field, []Head)
 	Reset(seed uint64) error
@@ -33,6 +33,11 @@ func (s solo) Spec() Spec {
 }
 
 func (s solo) Reset(seed uint64, f *Frame) error {
+	if world, ok := s.world.(Parameterized); ok {
+		if err := world.SetParameters(f.Parameters()); err != nil {
+			return err
+		}
+	}
 	if err := s.world.Reset(seed); err != nil {
 		return err
 	}

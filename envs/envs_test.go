@@ -2,6 +2,7 @@ package envs_test
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
@@ -32,5 +33,16 @@ func TestBuiltInWorlds(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestBuiltInParameters(t *testing.T) {
+	for name, parameters := range map[string]map[string]any{
+		"cartpole":    {"gravity": 3.7, "force": 4, "pole_length": 2, "pole_mass": 0.5},
+		"mountaincar": {"force": 0.004},
+	} {
+		all := surefoot.Environments()
+		d := all[slices.IndexFunc(all, func(d env.Definition) bool { return d.Name == name })]
+		envtest.CheckParameters(t, func() (env.Env, error) { return d.New(nil) }, parameters)
 	}
 }

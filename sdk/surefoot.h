@@ -154,6 +154,10 @@ SUREFOOT_DEF void surefoot_declare_text(surefoot *sf, const char *name);
 /* A setting's value from the first RESET on, if it was given. As a number, true is 1 and false 0. */
 SUREFOOT_DEF double surefoot_option_number(const surefoot *sf, const char *name, double otherwise);
 SUREFOOT_DEF const char *surefoot_option_text(const surefoot *sf, const char *name, const char *otherwise);
+/* The value that a parameters.NAME setting has in this episode, if it was given. It is drawn afresh at each
+ * RESET, and needs no declaring. The text is valid until the next RESET. */
+SUREFOOT_DEF double surefoot_parameter_number(surefoot *sf, const char *name, double otherwise);
+SUREFOOT_DEF const char *surefoot_parameter_text(surefoot *sf, const char *name, const char *otherwise);
 /* The seed of the episode. The same seed and actions should give the same episode. */
 SUREFOOT_DEF uint64_t surefoot_seed(const surefoot *sf);
 /* Whether to use that seed. With reseed=false, only the first RESET says so. */
@@ -355,6 +359,7 @@ static const char *sfi_variable(const char *name, char *room, size_t size) {
 enum { SFI_HELLO = 1, SFI_WELCOME, SFI_RESET, SFI_STEP, SFI_FRAME, SFI_PAUSE, SFI_BYE };
 enum { SFI_JOIN = 1, SFI_ASK, SFI_REWARD, SFI_END, SFI_OVER, SFI_GROUP, SFI_ERROR, SFI_OPTION, SFI_ACTION };
 enum { SFI_SKIPPABLE = 128, SFI_COUNT = 128, SFI_OUTCOME, SFI_INTERVAL, SFI_RESPAWN, SFI_TOOK, SFI_MEASURE };
+enum { SFI_PARAMETER = 134, SFI_ASKED_FOR };
 enum { SFI_HEADER = 5, SFI_MAX_MESSAGE = 1 << 28, SFI_MAX_AGENTS = 1 << 20, SFI_CHUNK = 1 << 16 };
 enum { SFI_RETRY_MS = 250, SFI_CONNECT_MS = 5000 };
 
@@ -399,6 +404,8 @@ struct surefoot {
 
     sfi_bytes identity, groups, option_types; /* pieces of the hello's JSON */
     sfi_bytes options;                        /* for each: a double, its name and its text, both ended by 0 */
+    sfi_bytes parameters;                     /* the same, for the episode */
+    sfi_bytes asked_for;                      /* the parameters' names that this trainer has been told of, each ended by 0 */
     sfi_bytes images; /* a record for each group: its name, a 0, and each image's first value and its bytes */
     sfi_bytes in, out, frame;
     sfi_bytes news; /* records for the next frame that a reset must not forget */
@@ -605,6 +612,7 @@ static void sfi_part_ways(surefoot *sf, sfi_state state, const char *what, const
     sf->state = state == SFI_APART && sf->launched ? SFI_QUIT : state;
     snprintf(sf->message, sizeof sf->message, "%.100s%.900s", what, why);
     sf->in.size = sf->out.size = sf->news.size = sf->sent = 0;
+    sf->parameters.size = sf->asked_for.size = 0;
     sf->tried_at = sfi_now();
     sfi_forget_episode(sf);
 }
@@ -683,7 +691,8 @@ static int sfi_connected(const surefoot *sf) { return sf->state >= SFI_GREETING 
 
 /* A failure to write is left for the reading to find, as the trainer may have said why it left. */
 static void sfi_flush(surefoot *sf) {
-    if (sf->out.exhausted || sf->in.exhausted || sf->options.exhausted || sf->agents.exhausted || sf->images.exhausted) {
+    if (sf->out.exhausted || sf->in.exhausted || sf->options.exhausted || sf->parameters.exhausted ||
+        sf->agents.exhausted || sf->images.exhausted) {
         sfi_part_ways(sf, SFI_FAILED, "memory has run out", "");
     }
     while (sf->sent < sf->out.size) {
@@ -697,16 +706,16 @@ static void sfi_flush(surefoot *sf) {
 
 /* ---- Hearing the trainer. Each of these gives 0 for a message that makes no sense. ---- */
 
-static int sfi_hear_option(surefoot *sf, sfi_span r) {
+static int sfi_hear_option(sfi_bytes *list, sfi_span r) {
     uint64_t bits;
     size_t name;
     if (r.size < 12 || (name = sfi_load32(r.data + 8)) > r.size - 12 || memchr(r.data + 12, 0, r.size - 12)) return 0;
     bits = sfi_load64(r.data);
-    sfi_put(&sf->options, &bits, 8);
-    sfi_put(&sf->options, r.data + 12, name);
-    sfi_put8(&sf->options, 0);
-    sfi_put(&sf->options, r.data + 12 + name, r.size - 12 - name);
-    sfi_put8(&sf->options, 0);
+    sfi_put(list, &bits, 8);
+    sfi_put(list, r.data + 12, name);
+    sfi_put8(list, 0);
+    sfi_put(list, r.data + 12 + name, r.size - 12 - name);
+    sfi_put8(list, 0);
     return 1;
 }
 
@@ -731,8 +740,8 @@ static int sfi_hear_records(surefoot *sf, sfi_span records) {
     int kind, sound = 1;
     sfi_span r;
     while (sound && sfi_next(&records, &kind, &r)) {
-        if (kind == SFI_OPTION) {
-            sound = sfi_hear_option(sf, r);
+        if (kind == SFI_OPTION || kind == SFI_PARAMETER) {
+            sound = sfi_hear_option(kind == SFI_OPTION ? &sf->options : &sf->parameters, r);
         } else if (kind == SFI_ACTION || kind == SFI_RESPAWN) {
             sound = sfi_hear_of_agent(sf, kind, r);
         } else {
@@ -771,6 +780,7 @@ static int sfi_hear(surefoot *sf, int kind, sfi_span body, surefoot_event *event
         if (sf->state == SFI_GREETING || sf->called || body.size < 9) return 0;
         sfi_forget_episode(sf);
         sf->state = SFI_PLAYING;
+        sf->parameters.size = 0;
         sf->seed = sfi_load64(body.data);
         sf->reseed = body.data[8] != 0;
         sf->called = 1;
@@ -874,6 +884,8 @@ void surefoot_close(surefoot *sf) {
     SUREFOOT_FREE(sf->groups.data);
     SUREFOOT_FREE(sf->option_types.data);
     SUREFOOT_FREE(sf->options.data);
+    SUREFOOT_FREE(sf->parameters.data);
+    SUREFOOT_FREE(sf->asked_for.data);
     SUREFOOT_FREE(sf->images.data);
     SUREFOOT_FREE(sf->in.data);
     SUREFOOT_FREE(sf->out.data);
@@ -1112,27 +1124,59 @@ void surefoot_declare_number(surefoot *sf, const char *name) { sfi_declare(sf, n
 
 void surefoot_declare_text(surefoot *sf, const char *name) { sfi_declare(sf, name, "text"); }
 
-static const char *sfi_option(const surefoot *sf, const char *name, uint64_t *number) {
+static const char *sfi_option(const sfi_bytes *list, const char *name, uint64_t *number) {
     size_t at = 0;
-    while (sf && name && !sf->options.exhausted && at < sf->options.size) {
-        const char *key = (const char *)sf->options.data + at + 8, *text = key + strlen(key) + 1;
-        memcpy(number, sf->options.data + at, 8);
+    while (list && name && !list->exhausted && at < list->size) {
+        const char *key = (const char *)list->data + at + 8, *text = key + strlen(key) + 1;
+        memcpy(number, list->data + at, 8);
         if (strcmp(key, name) == 0) return text;
         at += 8 + strlen(key) + 1 + strlen(text) + 1;
     }
     return NULL;
 }
 
-double surefoot_option_number(const surefoot *sf, const char *name, double otherwise) {
+static double sfi_number(const sfi_bytes *list, const char *name, double otherwise) {
     uint64_t bits = 0;
-    if (sfi_option(sf, name, &bits) && bits << 1 <= (uint64_t)0x7ff << 53) memcpy(&otherwise, &bits, 8); /* not a NaN */
+    if (sfi_option(list, name, &bits) && bits << 1 <= (uint64_t)0x7ff << 53) memcpy(&otherwise, &bits, 8); /* not a NaN */
     return otherwise;
 }
 
-const char *surefoot_option_text(const surefoot *sf, const char *name, const char *otherwise) {
+static const char *sfi_text(const sfi_bytes *list, const char *name, const char *otherwise) {
     uint64_t bits;
-    const char *text = sfi_option(sf, name, &bits);
+    const char *text = sfi_option(list, name, &bits);
     return text ? text : otherwise;
+}
+
+double surefoot_option_number(const surefoot *sf, const char *name, double otherwise) {
+    return sfi_number(sf ? &sf->options : NULL, name, otherwise);
+}
+
+const char *surefoot_option_text(const surefoot *sf, const char *name, const char *otherwise) {
+    return sfi_text(sf ? &sf->options : NULL, name, otherwise);
+}
+
+/* Gives the parameters. It tells the trainer of each name once, so that a setting which nothing reads is found. */
+static const sfi_bytes *sfi_ask_for(surefoot *sf, const char *name) {
+    size_t at, body;
+    if (!sf || !name || sf->parameters.size == 0) return NULL;
+    for (at = 0; at < sf->asked_for.size; at += strlen((const char *)sf->asked_for.data + at) + 1) {
+        if (strcmp((const char *)sf->asked_for.data + at, name) == 0) return &sf->parameters;
+    }
+    if (sf->asked_for.size < SFI_CHUNK) {
+        sfi_put(&sf->asked_for, name, strlen(name) + 1);
+        body = sfi_begin(&sf->news, SFI_ASKED_FOR);
+        sfi_put_text(&sf->news, name);
+        sfi_seal(&sf->news, body);
+    }
+    return &sf->parameters;
+}
+
+double surefoot_parameter_number(surefoot *sf, const char *name, double otherwise) {
+    return sfi_number(sfi_ask_for(sf, name), name, otherwise);
+}
+
+const char *surefoot_parameter_text(surefoot *sf, const char *name, const char *otherwise) {
+    return sfi_text(sfi_ask_for(sf, name), name, otherwise);
 }
 
 uint64_t surefoot_seed(const surefoot *sf) { return sf ? sf->seed : 0; }

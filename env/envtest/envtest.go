@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -32,15 +34,23 @@ import (
 // newEnv is called many times, and must make a separate world each time.
 func Check(t testing.TB, newEnv func() (env.Env, error)) {
 	t.Helper()
+	CheckParameters(t, newEnv)
+}
+
+// CheckParameters is [Check] with no parameters, and then with each of these sets of them. A value is an int,
+// a float64, a bool or a string. It also fails the test if the world never reads one, or if one outlasts its episode.
+func CheckParameters(t testing.TB, newEnv func() (env.Env, error), sets ...map[string]any) {
+	t.Helper()
 	c := checker{newEnv: newEnv}
-	if err := c.run(); err != nil {
+	if err := c.run(sets); err != nil {
 		t.Errorf("envtest: %v", err)
 	}
 }
 
 var scripts = []script{
-	{1, random}, {2, random}, {3, random}, {0, random}, {1<<64 - 1, random},
-	{4, lowest}, {5, highest}, {6, extreme},
+	{seed: 1, style: random}, {seed: 2, style: random}, {seed: 3, style: random},
+	{seed: 0, style: random}, {seed: 1<<64 - 1, style: random},
+	{seed: 4, style: lowest}, {seed: 5, style: highest}, {seed: 6, style: extreme},
 }
 
 type checker struct {
@@ -48,13 +58,14 @@ type checker struct {
 	spec   *env.Spec
 }
 
-func (c *checker) run() error {
+func (c *checker) run(sets []map[string]any) error {
 	return c.withPlayer(func(reused *player) error {
-		if _, err := reused.record(script{7, random}); err != nil {
+		if _, err := reused.record(script{seed: 7, style: random}); err != nil {
 			return err
 		}
-		for _, s := range scripts {
-			if err := c.try(s, reused); err != nil {
+		// The episodes without parameters come last, to meet whatever the others have left behind.
+		for _, parameters := range append(slices.Clone(sets), nil) {
+			if err := c.tryAll(parameters, reused); err != nil {
 				return err
 			}
 		}
@@ -63,6 +74,21 @@ func (c *checker) run() error {
 		}
 		return nil
 	})
+}
+
+func (c *checker) tryAll(parameters map[string]any, reused *player) error {
+	for _, s := range scripts {
+		s.parameters = parameters
+		if err := c.try(s, reused); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		if asked := reused.driver.AskedFor(); !slices.Contains(asked, name) {
+			return fmt.Errorf("the world never read the parameter %q; it asked for %q", name, asked)
+		}
+	}
+	return nil
 }
 
 // try records an episode on a new world, and requires the same of a second copy of the world,

@@ -13,13 +13,17 @@ const (
 	maxRecorded = 1 << 24
 )
 
-// script fixes an episode: its seed, and how its actions are chosen.
+// script fixes an episode: its seed, its parameters, and how its actions are chosen.
 type script struct {
-	seed  uint64
-	style style
+	seed       uint64
+	style      style
+	parameters map[string]any
 }
 
 func (s script) at(step int, err error) error {
+	if len(s.parameters) > 0 {
+		err = fmt.Errorf("with the parameters %v: %w", s.parameters, err)
+	}
 	return fmt.Errorf("seed %d with %s actions, step %d: %w", s.seed, s.style, step, err)
 }
 
@@ -84,6 +88,7 @@ func (p *player) advance(s script, step int) (stepRecord, error) {
 }
 
 func (p *player) call(s script, step int) error {
+	p.driver.SetParameters(s.parameters)
 	if step == 0 {
 		return attempt("Reset", func() error { return p.world.Reset(s.seed, p.driver.Begin(true)) })
 	}

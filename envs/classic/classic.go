@@ -4,6 +4,7 @@ package classic
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"math/rand/v2"
 
@@ -45,6 +46,32 @@ func (s *state) Save() ([]byte, error) { return binary.Append(nil, binary.Little
 func (s *state) Load(saved []byte) error {
 	_, err := binary.Decode(saved, binary.LittleEndian, s)
 	return err
+}
+
+// saveWith adds to the state what a task has taken from its parameters.
+func (s *state) saveWith(physics any) ([]byte, error) {
+	saved, err := s.Save()
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(saved, binary.LittleEndian, physics)
+}
+
+// loadWith leaves the physics as they are if the state has none, as in a checkpoint of version 1.
+func (s *state) loadWith(saved []byte, physics any) error {
+	size, err := binary.Decode(saved, binary.LittleEndian, s)
+	if err == nil && size < len(saved) {
+		_, err = binary.Decode(saved[size:], binary.LittleEndian, physics)
+	}
+	return err
+}
+
+// readPositive changes a value to a parameter's, if that is set.
+func readPositive(p *env.Parameters, name string, value *float64) error {
+	if *value = p.Float(name, *value); *value <= 0 {
+		return fmt.Errorf("parameters.%s is %v; it must be above 0", name, *value)
+	}
+	return nil
 }
 
 func spaces(low, high []float32, action env.Head) ([]env.Field, []env.Head) {

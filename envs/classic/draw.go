@@ -8,10 +8,10 @@ import (
 
 // Draw implements env.Drawer.
 func (c *cartPole) Draw(canvas env.Canvas) {
-	const axle, length = 0.3, 1.0
-	x := c.X[0]
+	const axle = 0.3
+	x, length := c.X[0], c.physics.PoleLength
 	sin, cos := math.Sincos(c.X[2])
-	canvas.View(-trackEnd-0.5, -0.6, trackEnd+0.5, 1.9)
+	canvas.View(-trackEnd-0.5, -0.6, trackEnd+0.5, max(1.9, length+0.9))
 	canvas.Pace(0.02)
 	canvas.Line(env.Grey, 0.02, -trackEnd, 0.15, -trackEnd, 0, trackEnd, 0, trackEnd, 0.15)
 	fallenX, fallenY := length*math.Sin(fallAngle), axle+length*math.Cos(fallAngle)

@@ -51,9 +51,9 @@ func TestTasksMatchGymnasium(t *testing.T) {
 		task    task
 		endings []env.Ending
 	}{
-		"CartPole-v1":    {&cartPole{}, both},
+		"CartPole-v1":    {newCartPole(), both},
 		"Acrobot-v1":     {&acrobot{}, both},
-		"MountainCar-v0": {&mountainCar{}, both},
+		"MountainCar-v0": {newMountainCar(), both},
 		"Pendulum-v1":    {&pendulum{gravity: Pendulum.Options["g"].(float64)}, both[:1]},
 	} {
 		t.Run(id, func(t *testing.T) {

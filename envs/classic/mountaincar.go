@@ -10,7 +10,7 @@ import (
 var MountainCar = env.Definition{
 	Name:    "mountaincar",
 	Summary: "Rock a weak car up a hill. A good return is -110. Matches gym:MountainCar-v0.",
-	New:     func(env.Options) (env.Env, error) { return env.OneAgent(&mountainCar{}), nil },
+	New:     func(env.Options) (env.Env, error) { return env.OneAgent(newMountainCar()), nil },
 	Tuned: map[string]string{
 		"ppo": `steps = 1_000_000`,
 		"a2c": `steps = 2_000_000`,
@@ -18,7 +18,14 @@ var MountainCar = env.Definition{
 }
 
 // mountainCar's state is the car's place and speed.
-type mountainCar struct{ state }
+type mountainCar struct {
+	state
+	force float64
+}
+
+const usualCarForce = 0.001
+
+func newMountainCar() *mountainCar { return &mountainCar{force: usualCarForce} }
 
 const leftWall, rightWall, maxCarSpeed = -1.2, 0.6, 0.07
 
@@ -26,14 +33,26 @@ func (*mountainCar) Spaces() ([]env.Field, []env.Head) {
 	return spaces([]float32{leftWall, -maxCarSpeed}, []float32{rightWall, maxCarSpeed}, env.Discrete("action", 3))
 }
 
+// SetParameters implements env.Parameterized.
+func (m *mountainCar) SetParameters(p *env.Parameters) error {
+	m.force = usualCarForce
+	return readPositive(p, "force", &m.force)
+}
+
+// Save implements env.Saver.
+func (m *mountainCar) Save() ([]byte, error) { return m.saveWith(m.force) }
+
+// Load implements env.Saver.
+func (m *mountainCar) Load(saved []byte) error { return m.loadWith(saved, &m.force) }
+
 func (m *mountainCar) Reset(seed uint64) error {
 	m.start(seed, [2]float64{-0.6, -0.4})
 	return nil
 }
 
 func (m *mountainCar) Step(action []float32) (float64, env.Ending, error) {
-	const engine, gravity, flag = 0.001, 0.0025, 0.5
-	speed := clamp(m.X[1]+(engine*(float64(action[0])-1)-gravity*math.Cos(3*m.X[0])), -maxCarSpeed, maxCarSpeed)
+	const gravity, flag = 0.0025, 0.5
+	speed := clamp(m.X[1]+(m.force*(float64(action[0])-1)-gravity*math.Cos(3*m.X[0])), -maxCarSpeed, maxCarSpeed)
 	place := clamp(m.X[0]+speed, leftWall, rightWall)
 	if place == leftWall {
 		speed = max(speed, 0)

@@ -54,12 +54,18 @@ type lamps struct {
 	delay           time.Duration
 	flaw            string
 	count, lit, age int
+	pay             float64
 	seed            uint64
 	random          *rand.Rand
 }
 
 func (l *lamps) Spaces() ([]env.Field, []env.Head) {
 	return []env.Field{env.Floats("lamp", l.count)}, []env.Head{env.Discrete("key", 3)}
+}
+
+func (l *lamps) SetParameters(p *env.Parameters) error {
+	l.pay = p.Float("pay", 1)
+	return nil
 }
 
 func (l *lamps) Reset(seed uint64) error {
@@ -73,7 +79,7 @@ func (l *lamps) Reset(seed uint64) error {
 func (l *lamps) Step(action []float32) (reward float64, end env.Ending, err error) {
 	time.Sleep(l.delay)
 	if int(action[0]) == l.lit {
-		reward = 1
+		reward = l.pay
 	}
 	if l.flaw == "hang" && l.age == 3 {
 		select {}

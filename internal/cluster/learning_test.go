@@ -35,6 +35,16 @@ func TestOnPolicyLearningHasNoLag(t *testing.T) {
 	}
 }
 
+func TestLessonsReachTheWorkers(t *testing.T) {
+	t.Parallel()
+	n := begin(t, nodes(2), "lamps", surefoot.Settings{
+		"steps": 8000, "parameters.pay.lessons": []int{1, 2, 3}, "parameters.pay.advance_at": []int{8, 16},
+	}).ended(results.Finished)
+	if history := n.Parameters["pay"].History; len(history) != 3 || history[1].Steps < 500 || *n.MeanReturn < 25 {
+		t.Errorf("it ended with a return of %v, after the lessons %+v", *n.MeanReturn, history)
+	}
+}
+
 func TestWorkersActOnPreparedImagesAndSendEachFrameOnce(t *testing.T) {
 	t.Parallel()
 	const steps, stackBytes = 2400, 4 * 7 * 9 * 3

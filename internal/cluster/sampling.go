@@ -186,7 +186,7 @@ func medianRate(peers []*peer) float64 {
 
 // request sends the current policies, and asks for steps. The expected rate sets the deadline, and is 0 if unknown.
 func (f *WorkerSet) request(p *peer, steps int64, rate float64) {
-	o := &sampleRequest{Steps: steps, Within: heartbeat}
+	o := &sampleRequest{Stage: f.stage, Steps: steps, Within: heartbeat}
 	if rate > 0 {
 		o.Within = time.Duration(min(float64(steps)/rate*allowance, 1e6)*float64(time.Second)) + slack
 	}

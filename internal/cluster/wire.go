@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
@@ -41,6 +42,7 @@ type job struct {
 // sampleRequest asks a worker to collect steps with the given policies.
 type sampleRequest struct {
 	Policies []train.PolicySnapshot
+	Stage    curriculum.Stage
 	// Start is set in a worker's first request.
 	Start *rollout.Snapshot
 	Steps int64

@@ -277,6 +277,7 @@ func collect(o *sampleRequest, collector *rollout.Collector, actors *train.Remot
 	before := collector.Steps()
 	began := time.Now()
 	clear(collector.Counts)
+	collector.SetStage(o.Stage)
 	if err := collector.CollectWithin(o.Steps, o.Within); err != nil {
 		return nil, err
 	}

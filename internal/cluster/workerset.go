@@ -13,6 +13,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
@@ -43,6 +44,7 @@ type WorkerSet struct {
 	slots   []slot
 	spec    *env.Spec
 	worlds  rollout.Snapshot
+	stage   curriculum.Stage
 	room    notice
 	serving bool      // the run has begun
 	alone   time.Time // since when there has been no worker
@@ -178,6 +180,9 @@ func (f *WorkerSet) Load(s rollout.Snapshot) error {
 	f.worlds = s.Fit(f.config.Worlds)
 	return nil
 }
+
+// SetStage has later requests draw their episodes' parameters at a stage.
+func (f *WorkerSet) SetStage(stage curriculum.Stage) { f.stage = stage }
 
 // NoteEndless does nothing, since the workers warn of endless episodes as they meet them.
 func (*WorkerSet) NoteEndless() {}

@@ -51,7 +51,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.worker.births.Add(1)
-	w.births++
+	w.enrol(l)
 	if l.controller.Learns && w.worker.counts(l.Number) {
 		l.Stretch = w.worker.newSegment(l.Name, trajectory.LifeID(w.ID, l.Number), 0)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
@@ -49,6 +50,9 @@ type Options struct {
 	MaxEpisodeSteps int64
 	// LimitGrows means that MaxEpisodeSteps is not the user's own, so that Expect may raise it.
 	LimitGrows bool
+
+	// Parameters are drawn for each episode, at the end of their plan unless SetStage says otherwise.
+	Parameters curriculum.Plan
 
 	OnFault OnFault
 	// StallSteps is the fewest steps after which an episode that goes nowhere is cut. With 0, none is.
@@ -96,6 +100,10 @@ type Collector struct {
 	logBytes    int           // for each world
 	controllers []*Controller // those that the last flush gave anything
 
+	stage           curriculum.Stage
+	random          bool // the parameters differ between its episodes
+	parametersKnown bool // the worlds have read them all
+
 	ticks      int64 // for each worker to run
 	workerTask threadpool.Task
 }
@@ -128,6 +136,7 @@ func New(o Options) *Collector {
 		c.worlds = append(c.worlds, w.own...)
 	}
 	c.logBytes = c.logLimit()
+	c.SetStage(curriculum.Stage{})
 	c.workerTask = func(_, i int) { c.workers[i].run(c.ticks) }
 	return c
 }
@@ -292,6 +301,7 @@ func (c *Collector) Flush() {
 		w.counted = w.counted[:0]
 	}
 	c.reviewEndless(endlessGrace)
+	c.reviewParameters()
 	c.flushImageChecks()
 	for _, worker := range c.workers {
 		c.Measures.Drain(worker.measures)

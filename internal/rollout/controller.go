@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
@@ -23,6 +24,8 @@ type Life struct {
 	// Later means that it is not an episode of its own: its controller had an earlier life in the same one,
 	// or the world is endless.
 	Later bool
+	// Origin is the lessons that its episode began in.
+	Origin curriculum.Origin
 }
 
 // Batch is what one controller did since the last flush, in the order of the worlds.

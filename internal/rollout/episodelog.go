@@ -29,6 +29,7 @@ func (w *world) recordReset() {
 	t.Restart(0, nil)
 	t.World, t.Longest = w.ID, w.longest
 	t.Seed, t.Reseeded = w.Seed, w.Reseed
+	t.Stage = w.stage
 	if w.worker.Hosts.Live {
 		t.Missing = "a game runs by itself, and does not repeat from a seed"
 	}

@@ -57,6 +57,7 @@ func (c *Collector) reportFault(f *finding.Finding, episode *episodelog.Log, inA
 		tooMany = guard.TooMany(fmt.Sprintf(
 			"there have been %d faults in %d lives, which is more than both %d and 1%%", faults, lives, minFaultsToStop))
 	}
+	c.nameParameters(f, episode)
 	goesOn := c.OnFault != Stop && tooMany == nil
 	if goesOn && c.OnFault == Contain {
 		_ = f.With(outcome)

@@ -79,7 +79,7 @@ func (c *Collector) useLog(found *finding.Log, last bool, log *finding.Log) {
 // prepareReplay readies a world for the first call on an episode log.
 func (w *world) prepareReplay(t *episodelog.Log) error {
 	if t.First == 0 {
-		w.begin(t.Seed)
+		w.begin(t.Seed, t.Stage)
 		return nil
 	}
 	if !w.worker.CanSave() {

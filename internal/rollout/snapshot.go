@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
@@ -31,6 +32,7 @@ type savedWorld struct {
 	Sides         []string
 	Stall         guard.Stall
 	Unended       int64
+	Stage         curriculum.Stage
 }
 
 // CanSave reports whether the worlds can go on from the middle of an episode.
@@ -75,6 +77,7 @@ func (c *Collector) Save(s *Snapshot) error {
 
 func (w *world) save() (saved savedWorld, err error) {
 	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides, Stall: w.stall, Unended: w.unended}
+	saved.Stage = w.stage
 	for _, l := range w.lives {
 		saved.Alive = append(saved.Alive, l.controller != nil)
 	}
@@ -133,6 +136,7 @@ func (c *Collector) Load(s Snapshot) error {
 
 func (w *world) load(saved savedWorld) error {
 	w.Step, w.Seed = saved.Step, saved.Seed
+	w.drawParameters(saved.Stage)
 	w.lives, w.sides = saved.Lives, saved.Sides
 	w.stall, w.unended = saved.Stall, saved.Unended
 	w.running = true

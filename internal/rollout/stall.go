@@ -96,10 +96,11 @@ func (c *Collector) reviewEndless(grace time.Duration) {
 }
 
 // NoteEndless warns, as a run ends, of episodes that seem endless, and of worlds that are still in their first.
-// It also has a last look at the cameras.
+// It also has a last look at the cameras and the parameters.
 func (c *Collector) NoteEndless() {
 	c.reviewEndless(0)
 	c.NoteCameras(guard.AtLast)
+	c.NoteParameters()
 	first := c.worlds[0]
 	for _, w := range c.worlds {
 		if w.episodes > 1 || !w.running || w.unended != w.Step {

@@ -144,7 +144,7 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 	if w.worker.Endless && !cut {
 		w.longest = max(w.longest, w.Step-l.Born)
 	}
-	if w.worker.counts(l.Number) {
+	if w.worker.counts(l.Number) && !l.Extra {
 		w.report(a, l, cut)
 	}
 	l.controller, l.Stretch = nil, nil
@@ -152,7 +152,7 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 }
 
 func (w *world) report(a *env.Agent, l *life, cut bool) {
-	ended := Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later}
+	ended := Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later, Origin: w.origin}
 	w.ended = append(w.ended, doneLife{ended, l.controller})
 	w.reported++
 	if w.worker.Scored {

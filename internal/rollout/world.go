@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/host"
@@ -25,6 +26,12 @@ type world struct {
 	reported int64 // lives that have been reported
 	source   rand.PCG
 	rng      *rand.Rand
+
+	// These are of the episode's parameters.
+	stage  curriculum.Stage
+	origin curriculum.Origin
+	cohort int64 // the lives begun in it, while the first lives are being scored
+	resets int64 // in this process
 
 	lives       []life // by slot
 	asked       []*env.Agent
@@ -76,6 +83,7 @@ type life struct {
 	Number      int64   // among the world's births
 	Born        int64   // the world's step
 	Later       bool    // see Life
+	Extra       bool    // it counts in no mean, since new parameters may cut it short
 	Return      float64
 	Length      int64
 	Mask        []uint32  // of the latest observation
@@ -134,16 +142,22 @@ func (w *world) playing() bool {
 }
 
 func (w *world) prepareReset() bool {
+	if w.running && w.needsNewParameters() {
+		w.abandon()
+	}
 	if w.running || !w.playing() {
 		return false
 	}
-	w.begin(uint64(w.worker.Seed.Numbered(uint64(w.nextEpisode()))))
+	w.begin(uint64(w.worker.Seed.Numbered(uint64(w.nextEpisode()))), w.worker.stage)
 	return true
 }
 
-func (w *world) begin(seed uint64) {
+func (w *world) begin(seed uint64, stage curriculum.Stage) {
 	seeds.Seed(seed).Named("actions").Start(&w.source)
 	w.Step, w.Seed = 0, seed
+	w.drawParameters(stage)
+	w.cohort = 0
+	w.resets++
 	w.Reseed = w.worker.Reseed || !w.seeded
 	w.endedBefore = len(w.ended)
 	w.sides = w.sides[:0]

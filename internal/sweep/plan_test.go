@@ -34,6 +34,7 @@ func TestGrids(t *testing.T) {
 	for grids, want := range map[string]string{
 		"gamma=0.9,0.5;worlds=1,2": "gamma=0.9 worlds=1;gamma=0.9 worlds=2;" +
 			"gamma=0.5 worlds=1;gamma=0.5 worlds=2",
+		"parameters.x={uniform=[0,1]},3":       `parameters.x={"uniform":[0,1]};parameters.x=3`,
 		"ppo.batch=1000, 1e3,1_000,2e3":        "ppo.batch=1000;ppo.batch=2000",
 		"net.hidden=[8,8],[16],[]":             "net.hidden=[8,8];net.hidden=[16];net.hidden=[]",
 		"ppo.batch+ppo.minibatch=100,(200,50)": "ppo.batch=100 ppo.minibatch=100;ppo.batch=200 ppo.minibatch=50",

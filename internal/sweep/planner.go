@@ -238,7 +238,7 @@ func (b *planner) addCandidates(grid []axis, choices []config.Settings) {
 // anchorEvalChanges replaces the paths in the eval settings with the absolute ones from a config that has them.
 func (b *planner) anchorEvalChanges(c *config.Config) {
 	for key := range b.EvalChanges {
-		if text, isText := valueOf(c, key).(string); isText && text != "" && !strings.HasPrefix(key, "env.") {
+		if text, isText := valueOf(c, key).(string); isText && text != "" && !isWorldsOwn(key) {
 			b.plan.EvalChanges[key] = text
 		}
 	}

@@ -54,7 +54,7 @@ func differences(stored, wanted config.Settings) (keys []string) {
 	maps.Copy(all, wanted)
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		// A run from an earlier release lacks the settings that have come since.
-		newer := stored[key] == nil && !isAmong(key, []string{"env", "groups"})
+		newer := stored[key] == nil && !isAmong(key, []string{"env", "parameters", "groups"})
 		ignored := newer || isAmong(key, machineSettings) || key == "python.path"
 		if !ignored && comparableForm(stored[key]) != comparableForm(wanted[key]) {
 			keys = append(keys, key)

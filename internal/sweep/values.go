@@ -12,9 +12,9 @@ import (
 
 // valueOf is a setting as the config holds it, whatever was typed, or nil if there is no such setting.
 func valueOf(c *config.Config, key string) any {
-	if path, ok := strings.CutPrefix(key, "env."); ok {
-		var value any = c.Env
-		for name := range strings.SplitSeq(path, ".") {
+	if isWorldsOwn(key) {
+		var value any = map[string]any{"env": c.Env, "parameters": c.Parameters}
+		for name := range strings.SplitSeq(key, ".") {
 			table, _ := value.(map[string]any)
 			value = table[name]
 		}
@@ -36,8 +36,15 @@ func valueOf(c *config.Config, key string) any {
 	return nil
 }
 
-// isWhole reports whether a setting is known to take only whole numbers. A Python world declares no types.
+// isWorldsOwn reports whether a setting's name and type are up to the world.
+func isWorldsOwn(key string) bool { return isAmong(key, []string{"env", "parameters"}) }
+
+// isWhole reports whether a setting is known to take only whole numbers. A Python world declares no types, and no
+// world declares those of its parameters.
 func isWhole(c *config.Config, key string) bool {
+	if strings.HasPrefix(key, "parameters.") {
+		return strings.HasSuffix(key, ".min_episodes") || strings.HasSuffix(key, ".widen_steps")
+	}
 	switch valueOf(c, key).(type) {
 	case int, int64, []int:
 		return !strings.HasPrefix(key, "env.") || !strings.Contains(c.Environment, ":")

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/model"
@@ -27,6 +29,8 @@ type state struct {
 	Snapshot    rollout.Snapshot `json:"snapshot"`
 	ZeroSum     health.ZeroSum   `json:"contest"`
 	Evaluated   evalResult       `json:"evaluated,omitzero"`
+
+	Teacher curriculum.Teacher `json:"curriculum,omitzero"`
 }
 
 // The names within a checkpoint. Policies are under their groups' names, as in a policy file.
@@ -162,7 +166,7 @@ func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) err
 	if err != nil {
 		return err
 	}
-	t.Log.Restore(findings)
+	t.Log.Restore(slices.DeleteFunc(findings, isUnreadParameter))
 	t.faultsInStatus = !checkpoint.Has(settingsKey)
 	t.groups.steps = t.Steps
 	for _, p := range policies {
@@ -171,6 +175,7 @@ func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) err
 		}
 	}
 	if saved.Worlds != t.config.WorldDigest() { // the worlds have changed, so episodes and returns do not carry over
+		t.Teacher.Forget()
 		return nil
 	}
 	if checkpoint.Has(worldsKey) {

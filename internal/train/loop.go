@@ -146,6 +146,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 		}
 	}
 	err = cmp.Or(err, t.groups.devices.Check())
+	t.teach()
 	t.checkHealth()
 	if later {
 		t.deferBatch(at)
@@ -165,8 +166,9 @@ func (t *Trainer) observe(from int64) {
 		if !g.controller.Learns {
 			continue
 		}
-		g.health.Observe(g.controller)
-		t.history.Observe(g.controller)
+		current := t.inCurrentLessons(g.controller)
+		g.health.Observe(current)
+		t.history.Observe(current)
 		for _, life := range g.controller.Batch.Lives {
 			returns.Add(life.Return)
 		}

@@ -67,6 +67,7 @@ func (t *Trainer) record(ctx context.Context) (err error) {
 		World:  t.measures.TakeMeans(),
 		Groups: map[string]map[string]float64{},
 	}
+	line.Parameters = t.Teacher.Metrics()
 	if t.remote != nil {
 		line.Cluster = t.remote.Metrics()
 	}

@@ -58,6 +58,7 @@ func (t *Trainer) publishScores() {
 		Groups:      scores,
 		Counts:      maps.Clone(t.Counts),
 		World:       maps.Clone(t.metrics.world),
+		Parameters:  t.Teacher.Results(),
 		Evaluations: t.evaluations(),
 	})
 }

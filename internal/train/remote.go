@@ -6,6 +6,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
@@ -22,6 +23,7 @@ type experienceSource interface {
 	Totals() (map[string]int64, rollout.Measures)
 	ActingShare() float64
 	NoteEndless()
+	SetStage(curriculum.Stage)
 
 	Count(*rollout.Snapshot)
 	CanSave() bool

@@ -55,6 +55,7 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress OnProgress)
 	result = t.lastResult(err) // before the worlds take any more steps
 	if err == nil {
 		result.OverlapSaving = t.overlapSaving()
+		t.noteUnfinishedLessons()
 	}
 	showChoosing := func() {
 		t.show(progress, results.Running, result.Steps, result.Seconds, "Choosing the policy to ship.")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
@@ -124,7 +125,7 @@ func (t *Trainer) learnersMayCompete() bool {
 
 // mayShipEarlier reports whether policies other than the newest may be chosen.
 func (t *Trainer) mayShipEarlier() bool {
-	return t.config.Eval.Keep != "last" && t.returnsAreComparable() && !t.reachedTarget()
+	return t.config.Eval.Keep != "last" && t.returnsAreComparable() && !t.reachedTarget() && t.Teacher.AtLast()
 }
 
 // chooseByTraining chooses with no episode played. Whether the policies sample their actions stays as it was.
@@ -199,7 +200,9 @@ func (t *Trainer) newSelection(interrupted bool) *selection.Selection {
 	if unavailable || !t.returnsAreComparable() || t.reachedTarget() || !s.Affordable(t.livesPerEpisode()) {
 		return s
 	}
+	s.OtherLesson = !t.Teacher.AtLast()
 	if t.worldsAreLive() {
+		t.collector.SetStage(curriculum.Stage{})
 		s.PlayLive(t.collector, t.groups.learners, &t.selectionEnd)
 		return s
 	}

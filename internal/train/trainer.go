@@ -137,6 +137,8 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 		}
 		t.collector = rollout.New(rt.TrainingOptions(c, mapper, t.report))
 	}
+	t.Teacher.Follow(c.Plan(), t.Steps)
+	t.collector.SetStage(t.Teacher.Stage())
 	counted := t.Counts
 	t.Counts, t.measures = t.collector.Totals()
 	maps.Copy(t.Counts, counted)
@@ -163,7 +165,7 @@ func checkSpec(c *config.Config, spec env.Spec) error {
 			return err
 		}
 	}
-	return nil
+	return checkMeasuredGroups(c, spec)
 }
 
 func (t *Trainer) spec() env.Spec {

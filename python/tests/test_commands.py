@@ -134,3 +134,12 @@ def test_an_evaluation_names_its_world_and_makes_a_video():
 def test_a_recording_says_what_it_leaves_out():
     result = surefoot.record(lambda api_key: Pays(), env={"api_key": "x"}, by="random", out="a.sfrec", episodes=1)
     assert "env.api_key" in result.withheld
+
+
+def test_parameters():
+    given = {"force": {"lessons": [20, {"uniform": (9, 11)}], "measure": "progress", "advance_at": 0.01}, "gravity": 5}
+    trained = surefoot.train("cartpole", parameters=given, progress=False, **{**TINY, "steps": 256})
+    force = trained.parameters["force"]
+    assert (force.lesson, force.last, force.history[0]) == (2, True, surefoot.Lesson("20", 0))
+    scored = surefoot.evaluate(trained, episodes=1, parameters={"force": {"choice": [8, 9]}, "gravity": None})
+    assert scored.parameters == {"force": surefoot.Parameter("8 or 9")}

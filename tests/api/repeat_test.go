@@ -62,6 +62,13 @@ func withTripwire(builtIn, name string, trip func()) string {
 	return name
 }
 
+var curricula = surefoot.Settings{
+	"parameters.gravity": lessons([]any{5, 7, map[string]any{"gaussian": []int{9, 1}}}, "advance_at", 20),
+	"parameters.pole_length": map[string]any{
+		"uniform": []float64{0.5, 2}, "widen_from": 1, "advance_at": 25, "retreat_at": 20, "min_episodes": 4,
+	},
+}
+
 func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 	for i, c := range []struct {
 		world    string
@@ -79,6 +86,11 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"bao", 1100, surefoot.Settings{"overlap": true, "opponent": "self", "ppo.batch": 500, "ppo.epochs": 2}},
 		{"acrobot", 1100, surefoot.Settings{"overlap": true, "algo": "dqn", "dqn.learn_every": 50}},
 		{"beacon", 1100, surefoot.Settings{"overlap": true, "ppo.batch": 500, "ppo.epochs": 1, "env.late": true}},
+		{"cartpole", 1100, with(curricula, surefoot.Settings{"ppo.batch": 300})},
+		{"cartpole", 1100, with(curricula, surefoot.Settings{"ppo.batch": 300, "overlap": true})},
+		{"flight", 700, surefoot.Settings{
+			"env.agents": 1, "env.life_steps": 70, "ppo.batch": 600, "parameters.unused.uniform": []int{0, 1},
+		}},
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
 		{"acrobot", 1100, surefoot.Settings{
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,

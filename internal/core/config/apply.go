@@ -61,11 +61,16 @@ func (c *Config) set(key string, value any) error {
 	if name, ok := strings.CutPrefix(key, "env."); ok {
 		return c.setEnv(name, value)
 	}
+	if rest, ok := strings.CutPrefix(key, parametersPrefix); ok {
+		return c.setParameter(rest, value)
+	}
 	if rest, ok := strings.CutPrefix(key, "groups."); ok {
 		return c.setGroup(rest, value)
 	}
 	s, ok := lookup(key)
-	if !ok {
+	if !ok && slices.Contains([]string{"parameters", "parameter", "params"}, strings.Split(key, ".")[0]) {
+		return errors.New("there is no such setting; the nearest is parameters.NAME")
+	} else if !ok {
 		return fmt.Errorf("there is no such setting; the nearest is %s", c.suggest(key, All))
 	}
 	v, err := s.parse(value, s.in(c).Type())
@@ -127,6 +132,7 @@ func (c *Config) Check() Problems {
 		}
 	}
 	problems = append(problems, c.checkGroups()...)
+	problems = append(problems, c.checkParameters()...)
 	problems.add("noise.min", c.Noise.Min, c.Noise.check())
 	if c.SelfPlay.Latest+c.SelfPlay.Random > 1 {
 		problems.add("self_play.latest", c.SelfPlay.Latest,

@@ -104,6 +104,9 @@ type Config struct {
 
 	// Env holds the env.NAME settings, which belong to the environment.
 	Env map[string]any `toml:"env"`
+	// Parameters holds the parameters.NAME settings, which are drawn for each episode. Each is a value, or a table
+	// as in TOML.
+	Parameters map[string]any `toml:"parameters"`
 	// Groups holds the groups.NAME settings, by the group's name.
 	Groups map[string]Group `toml:"groups"`
 

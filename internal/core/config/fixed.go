@@ -78,6 +78,9 @@ func (f Fixed) Changes(began Fixed) (problems Problems) {
 func (c *Config) WorldDigest() string {
 	options := Format(MapText(c.Env, withoutFolders))
 	text := fmt.Sprintln(withoutFolders(c.Environment), options, withoutFolders(c.Opponent), c.Seat, c.MaxEpisodeSteps)
+	if len(c.Parameters) > 0 {
+		text += fmt.Sprintln(Format(MapText(c.Parameters, withoutFolders)))
+	}
 	for _, wrapper := range c.Python.Wrappers {
 		text += fmt.Sprintln(withoutFolders(wrapper))
 	}

@@ -73,7 +73,7 @@ func (s Settings) Perception() Settings {
 }
 
 var worldSections = []string{
-	"environment", "env", "python", "godot", "opponent", "max_episode_steps", "endless", "reseed",
+	"environment", "env", "parameters", "python", "godot", "opponent", "max_episode_steps", "endless", "reseed",
 }
 
 // World picks the settings that describe the environment, and those of [Settings.PolicyMapping].

@@ -52,6 +52,13 @@ func (c *Config) Public() Public {
 		}
 		p.withhold("env."+name, c.Env[name])
 	}
+	p.Config.Parameters = maps.Clone(c.Parameters)
+	for _, parameter := range c.Plan() {
+		if texts := textsOf(parameter); isPrivate(parameter.Name, texts) {
+			delete(p.Config.Parameters, parameter.Name)
+			p.withhold(parametersPrefix+parameter.Name, texts)
+		}
+	}
 	for name, g := range p.Config.Groups {
 		g.From = ""
 		p.Config.Groups[name] = g

@@ -124,7 +124,7 @@ func (s *Shared) Complete(run Settings) {
 	}
 	for key, value := range run {
 		_, has := s.Settings[key]
-		isEnv := strings.HasPrefix(key, "env.")
+		isEnv := strings.HasPrefix(key, "env.") || strings.HasPrefix(key, parametersPrefix)
 		wasWithheld := slices.Contains(privateKeys, key) || isEnv && !has || key == "python.wrappers"
 		text := run.Word(key, "")
 		isSameFile := !isEnv && text != "" && sameFile(s.Settings.Word(key, ""), text)

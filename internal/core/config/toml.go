@@ -135,13 +135,16 @@ func (s Settings) isComplete() bool {
 	return s["checkpoint.keep"] != nil && s["python.api"] != nil && s["guard.on_fault"] != nil
 }
 
-// Flatten turns nested tables into dotted names. The value of an env.NAME setting stays whole.
+// Flatten turns nested tables into dotted names. The value of an env.NAME or parameters.NAME setting stays whole.
 func Flatten(tree map[string]any) Settings {
+	staysWhole := func(key string) bool {
+		return strings.HasPrefix(key, "env.") || strings.HasPrefix(key, parametersPrefix)
+	}
 	settings := Settings{}
 	var walk func(prefix string, table map[string]any)
 	walk = func(prefix string, table map[string]any) {
 		for name, value := range table {
-			if inner, ok := value.(map[string]any); ok && !strings.HasPrefix(prefix+name, "env.") {
+			if inner, ok := value.(map[string]any); ok && !staysWhole(prefix+name) {
 				walk(prefix+name+".", inner)
 			} else {
 				settings[prefix+name] = value
@@ -167,6 +170,7 @@ func (c *Config) TOML() []byte {
 		}
 		fmt.Fprintf(&out, "%s = %s\n", name, Format(s.Value(c)))
 	}
+	writeTable(&out, "parameters", c.Parameters)
 	writeTable(&out, "env", c.Env)
 	c.writeGroups(&out)
 	return out.Bytes()

@@ -44,6 +44,8 @@ type Result struct {
 	Findings []finding.Finding `json:"findings"`
 	// World gives the means of the worlds' own numbers, recent ones in training.
 	World map[string]float64 `json:"world,omitempty"`
+	// Parameters describes the parameters.NAME settings: as far as training has got, or as an evaluation played them.
+	Parameters map[string]Parameter `json:"parameters,omitempty"`
 	// Evaluations is given by training with eval.every, once there has been one.
 	Evaluations *Evaluations `json:"evaluations,omitempty"`
 	// Shipped is given by training, if the policy to ship is not the newest one taking its best actions.
@@ -66,6 +68,28 @@ type Result struct {
 	Withheld []string `json:"withheld,omitempty"`
 	// Video is given by an evaluation that made one.
 	Video *Video `json:"video,omitempty"`
+}
+
+// Parameter is what a parameter's values are drawn from.
+type Parameter struct {
+	// Value is for a person to read, as in "12" or "0 to 5".
+	Value string `json:"value"`
+	// Last means that it has no harder lesson to come, and no wider range.
+	Last bool `json:"last"`
+	// Lesson counts from 1, and Lessons is how many it has. Both are 0 if it has none.
+	Lesson  int `json:"lesson,omitempty"`
+	Lessons int `json:"lessons,omitempty"`
+	// History is given by training: the lessons so far.
+	History []Lesson `json:"history,omitempty"`
+	// Range is given for one that widens: its low end and its high one.
+	Range *[2]float64 `json:"range,omitempty"`
+}
+
+// Lesson is one that a run has begun.
+type Lesson struct {
+	Value string `json:"value"`
+	// Steps is when it began.
+	Steps int64 `json:"steps"`
 }
 
 // Video is an animation of an evaluation's first episodes.

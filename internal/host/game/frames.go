@@ -3,6 +3,7 @@ package game
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -47,6 +48,10 @@ func (t *translator) writeCall(m []byte, w *host.World) []byte {
 		m = append(little.AppendUint64(m, w.Seed), 0)
 		if w.Reseed {
 			m[len(m)-1] = 1
+		}
+		parameters := w.Driver.Parameters()
+		for _, name := range slices.Sorted(maps.Keys(parameters)) {
+			m = appendOption(m, parameterRecord, name, parameters[name])
 		}
 		return finishMessage(m, body)
 	}
@@ -94,7 +99,7 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 				kind, len(record), minRecordSize[kind])
 		}
 		// After a fault the frame is discarded, so only the records that outlast the episode are read.
-		if err == nil && (w.Fault == nil || kind == groupRecord || kind == intervalRecord) {
+		if err == nil && (w.Fault == nil || kind == groupRecord || kind == intervalRecord || kind == askedForRecord) {
 			err = t.readRecord(kind, record)
 		}
 		body = rest
@@ -146,6 +151,8 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 		t.count(r)
 	case measureRecord:
 		t.frame.Measure(t.measured.Of(r[8:]), math.Float64frombits(little.Uint64(r)))
+	case askedForRecord:
+		t.world.Driver.NoteAskedFor(text(r, maxName))
 	case outcomeRecord:
 		if a := t.findAgent("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
 			t.world.SetOutcome(a.slot, host.Outcome(r[4]))

@@ -102,15 +102,20 @@ func (h *hello) welcome(settings map[string]any) ([]byte, error) {
 		if problem != "" {
 			problems = append(problems, fmt.Errorf("env.%s = %s: %s", name, config.Format(settings[name]), problem))
 		}
-		var record int
-		m, record = beginMessage(m, optionRecord)
-		m = little.AppendUint32(little.AppendUint64(m, math.Float64bits(number)), uint32(len(name)))
-		m = finishMessage(append(append(m, name...), text...), record)
+		m = appendOption(m, optionRecord, name, settings[name])
 	}
 	if problems != nil {
 		return nil, settingsError{errors.Join(problems...)}
 	}
 	return finishMessage(m, body), nil
+}
+
+// appendOption writes the record of a setting or of a parameter.
+func appendOption(m []byte, kind byte, name string, value any) []byte {
+	number, text := asOption(value)
+	m, record := beginMessage(m, kind)
+	m = little.AppendUint32(little.AppendUint64(m, math.Float64bits(number)), uint32(len(name)))
+	return finishMessage(append(append(m, name...), text...), record)
 }
 
 // asOption gives a setting as a number and as text. The number is NaN if the setting is not one.

@@ -51,6 +51,8 @@ const (
 	respawnRecord
 	tookRecord
 	measureRecord
+	parameterRecord
+	askedForRecord
 )
 
 // The reasons for a bye.

@@ -204,3 +204,16 @@ func TestSaysWhyAGameDidNotStart(t *testing.T) {
 		}
 	}
 }
+
+func TestParametersReachTheEngine(t *testing.T) {
+	testutil.Heavy(t)
+	t.Parallel()
+	r, err := trainArena(t, surefoot.Settings{
+		"steps": 1600, "env.scribes": 2, "parameters.pay.lessons": []any{1, 2.5}, "parameters.pay.advance_at": 4,
+		"parameters.päy": "é",
+	})
+	finished(t, r, err, "parameter.unread")
+	if archer := r.Groups["archer"]; *archer.MeanReturn != 10 || r.Findings[0].Field != "päy" {
+		t.Errorf("the last lesson paid %v, with %+v", *archer.MeanReturn, r.Findings)
+	}
+}

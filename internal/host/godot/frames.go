@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"unicode/utf16"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
@@ -35,15 +34,24 @@ func newTranslator(settings config.Godot, log *finding.Log) translator {
 }
 
 func (t *translator) advance(l *link, w *host.World) error {
+	call := t.step
 	if w.Step == 0 {
-		return t.reset(l, w)
+		call = t.reset
 	}
-	return t.step(l, w)
+	if err := call(l, w); err != nil {
+		return err
+	}
+	for _, name := range l.latest.AskedFor {
+		if name.kind() == "string" {
+			w.Driver.NoteAskedFor(t.measured.Of(name.text()))
+		}
+	}
+	return nil
 }
 
 func (t *translator) reset(l *link, w *host.World) error {
 	agents := l.spaces.agents
-	m, err := l.reset()
+	m, err := l.reset(w.Driver.Parameters())
 	if err != nil {
 		return err
 	} else if len(m.Obs) != len(agents) {
@@ -220,7 +228,7 @@ func (t *translator) writeActions(f *env.Frame, agents []env.Group) []byte {
 		}
 		out = append(out, '{')
 		for _, h := range g.Action {
-			out = append(appendKey(out, h.Name), ':')
+			out = append(host.AppendText(out, h.Name), ':')
 			if h.Kind == env.KindContinuous {
 				out = append(out, '[')
 			}
@@ -236,19 +244,4 @@ func (t *translator) writeActions(f *env.Frame, agents []env.Group) []byte {
 	}
 	t.request = append(out[:len(out)-1], "]}"...)
 	return t.request
-}
-
-// appendKey writes ASCII alone, which is all that the plugin reads.
-func appendKey(out []byte, key string) []byte {
-	out = append(out, '"')
-	for _, r := range key {
-		if r >= ' ' && r <= '~' && r != '"' && r != '\\' {
-			out = append(out, byte(r))
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-	}
-	return append(out, '"')
 }

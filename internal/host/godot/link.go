@@ -15,6 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
@@ -52,6 +53,8 @@ type message struct {
 	Obs, Reward, Done []value
 	// Info is a dictionary for each agent. Training does not need it, so any other shape is passed over.
 	Info []value
+	// AskedFor names the parameters that the game has asked for since its last message.
+	AskedFor []value
 	// whole is the message as standard JSON.
 	whole value
 }
@@ -83,12 +86,18 @@ func (l *link) handshake() error {
 	return err
 }
 
-func (l *link) reset() (*message, error) {
-	if early := l.early; early != nil {
-		l.early = nil
+// reset sends any parameters under a key of their own, which the plugin passes over and surefoot_sync.gd reads.
+func (l *link) reset(parameters map[string]any) (*message, error) {
+	early := l.early
+	l.early = nil
+	if early != nil && (early.err != nil || len(parameters) == 0) {
 		return early.message, early.err
 	}
-	return l.call([]byte(`{"type":"reset"}`), "reset")
+	request := []byte(`{"type":"reset"`)
+	if len(parameters) > 0 {
+		request = host.AppendParameters(append(request, `,"parameters":`...), parameters)
+	}
+	return l.call(append(request, '}'), "reset")
 }
 
 func appendMessage(out, body []byte) []byte {
@@ -150,6 +159,9 @@ func (l *link) read(due string) (*message, error) {
 			m.Done = slices.AppendSeq(m.Done[:0], v.elements)
 		case "info":
 			m.Info = slices.AppendSeq(m.Info[:0], v.elements)
+			continue
+		case "asked_for":
+			m.AskedFor = slices.Collect(v.elements)
 			continue
 		default:
 			continue

@@ -41,7 +41,7 @@ func (l *link) look(c *config.Config) view {
 		return noCamera
 	}
 	_ = l.conn.SetDeadline(time.Time{}) // it may have shaders to compile, or be at a breakpoint
-	m, err := l.reset()
+	m, err := l.reset(nil)
 	l.early = &answer{m, err}
 
 	type camera struct{ group, key string }

@@ -60,10 +60,7 @@ func (t *translator) writeCalls(worlds []*host.World) []byte {
 	for _, w := range worlds {
 		m = appendUint32(m, uint32(w.ID-t.first))
 		if w.Step == 0 {
-			m = appendUint32(appendUint32(appendUint32(appendUint32(m, resetCall), uint32(w.Seed)), uint32(w.Seed>>32)), 0)
-			if w.Reseed {
-				m[len(m)-4] = 1
-			}
+			m = appendReset(m, w)
 			continue
 		}
 		m = appendUint32(appendUint32(m, 0), uint32(len(actions)/4))
@@ -83,6 +80,23 @@ func (t *translator) writeCalls(worlds []*host.World) []byte {
 	t.message = append(m, actions...)
 	t.actions = actions
 	return t.message
+}
+
+func appendReset(m []byte, w *host.World) []byte {
+	m = binary.LittleEndian.AppendUint32(m, resetCall)
+	m = binary.LittleEndian.AppendUint64(m, w.Seed)
+	m = append(m, 0, 0, 0, 0)
+	text := len(m)
+	if parameters := w.Driver.Parameters(); len(parameters) > 0 {
+		m = host.AppendParameters(m, parameters)
+		m = append(m, "   "[:(text-len(m))&3]...)
+	}
+	last := uint32(len(m)-text) / 4 << 1
+	if w.Reseed {
+		last |= 1
+	}
+	binary.LittleEndian.PutUint32(m[text-4:], last)
+	return m
 }
 
 // readFrames gives each world's records to its frame.
@@ -142,6 +156,8 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 		case measureRecord:
 			value := c.float64()
 			f.Measure(t.names.Of(c.text()), value)
+		case askedRecord:
+			w.Driver.NoteAskedFor(t.names.Of(c.text()))
 		case boundRecord:
 			w.Bound = int(c.uint32())
 		case finishRecord:

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host"
@@ -144,6 +145,8 @@ type job struct {
 	Scatter bool `json:"scatter"`
 	// Misplaced holds a refusal for each setting below [env] that may be meant for Surefoot.
 	Misplaced map[string][]string `json:"misplaced"`
+	// Parameters are those of some episode, for the resets that the worker makes by itself.
+	Parameters any `json:"parameters"`
 }
 
 func newJob(c *config.Config, first, count int) job {
@@ -156,6 +159,8 @@ func newJob(c *config.Config, first, count int) job {
 		Worlds:      c.Worlds,
 		ImportSeed:  uint32(seed),
 	}
+	example, _ := c.Plan().Draw(curriculum.Stage{}, seed)
+	j.Parameters = markFloats(example)
 	j.Wrappers = wrappersOf(c.Python.Wrappers)
 	j.Misplaced = map[string][]string{}
 	for _, name := range c.Misplaced() {

@@ -20,7 +20,9 @@ const (
 	jsonMessage = 1 + iota
 	// callsMessage goes to a worker. It is a uint32 count of words, the words, and then float32s.
 	// The words give each call's world, and then either resetCall, the halves of the seed and
-	// whether to use it, or a count of agents, the index of the first float of their actions, and their numbers.
+	// a last word, or a count of agents, the index of the first float of their actions, and their numbers.
+	// That last word's lowest bit says whether to use the seed. The rest of it counts the words that follow,
+	// which hold the episode's parameters in JSON.
 	callsMessage
 	// framesMessage answers it with each world's records in turn.
 	framesMessage
@@ -41,6 +43,7 @@ const (
 	spoilRecord              // uint32 agent, and a text: a workerFinding about its data
 	measureRecord            // float64 value, and a text: its name
 	boundRecord              // uint32: the world's host.World.Bound from now on
+	askedRecord              // a text: the name of a parameter that a world has asked for
 )
 
 // An agent record's flags. The lowest two bits are its env.Ending, and bits 5 and 6 its host.Outcome.

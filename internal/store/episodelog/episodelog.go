@@ -1,7 +1,11 @@
 // Package episodelog holds what is needed to play an episode again, and the fault report that stores it.
 package episodelog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
+)
 
 // Log is one episode of one world, up to some call.
 type Log struct {
@@ -9,6 +13,8 @@ type Log struct {
 	Seed  uint64 `json:"seed,string"`
 	// Reseeded is false if the world was told to go on from its own random stream.
 	Reseeded bool `json:"reseeded"`
+	// Stage, with the seed and the run's settings, gives the episode's parameters.
+	Stage curriculum.Stage `json:"stage,omitzero"`
 	// Longest is the world's longest earlier episode, by which a stall is judged.
 	Longest int64 `json:"longest"`
 	// First and Last are the steps of the first call in the log and of the last. The first is the

@@ -95,6 +95,7 @@ func (e *events) encode(line Line) []byte {
 	}
 	add("time", line.Time)
 	add("world", line.World)
+	add("parameters", line.Parameters)
 	add("cluster", line.Cluster)
 	for name, count := range line.Counts {
 		values["counts/"+name] = float64(count)

@@ -21,6 +21,7 @@ type Line struct {
 	Time           map[string]float64            `json:"time"`
 	Counts         map[string]int64              `json:"counts,omitempty"`
 	World          map[string]float64            `json:"world,omitempty"`
+	Parameters     map[string]float64            `json:"parameters,omitempty"`
 	Cluster        map[string]float64            `json:"cluster,omitempty"`
 	Groups         map[string]map[string]float64 `json:"groups"`
 }

@@ -57,6 +57,7 @@ func Check(ctx context.Context, c *config.Config, rt runner.Runtime) (results.Re
 	}
 	err = cmp.Or(err, firstFault(r.Findings))
 	r.Status = results.StatusOf(err)
+	r.Parameters = c.Plan().Results()
 	return r, err
 }
 

@@ -34,6 +34,9 @@ type Options struct {
 	Longest int64
 	// File, if set, gets the opponent's lives.
 	File *recording.Writer
+
+	// probed means that the worlds have played before, and will not say again which parameters they read.
+	probed bool
 }
 
 func (o Options) noiseOf(p *model.Policy) float32 {
@@ -58,7 +61,7 @@ func Evaluate(ctx context.Context, c *config.Config, rt runner.Runtime, o Option
 	if err != nil || !actors.overran || rt.Hosts.Live { // a game would take too long to probe
 		return r, err
 	}
-	o.Longest = probeLength(ctx, c, rt, o)
+	o.Longest, o.probed = probeLength(ctx, c, rt, o), true
 	if ctx.Err() != nil {
 		return results.Failure(ctx.Err())
 	}
@@ -97,6 +100,9 @@ func (s *actorSet) score(
 	}
 	r, err := s.run(ctx, rt.ScoringOptions(c, purpose, mapper, o.Episodes), func(collector *rollout.Collector) error {
 		collector.Expect(o.Longest)
+		if !o.probed {
+			defer collector.NoteParameters()
+		}
 		if rec != nil {
 			return rec.play(collector, s)
 		}
@@ -109,5 +115,6 @@ func (s *actorSet) score(
 		err = firstFault(r.Findings)
 	}
 	r.Status = results.StatusOf(err)
+	r.Parameters = c.Plan().Results()
 	return r, err
 }

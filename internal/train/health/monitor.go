@@ -68,6 +68,9 @@ func (m *Monitor) Inherit(file *safetensors.File, key string) error {
 // AssumeImproved is for a policy that is trained already, and may have nothing left to learn.
 func (m *Monitor) AssumeImproved() { m.Improvement.Seen = true }
 
+// BeginLesson has later returns compared only with one another, since the world has got harder.
+func (m *Monitor) BeginLesson() { m.Improvement = improvement{Seen: m.Improved()} }
+
 // Improved reports whether the group has ever got better.
 func (m *Monitor) Improved() bool { return m.Improvement.shown() }
 

@@ -51,6 +51,7 @@ func (r Runtime) Options(c *config.Config, purpose string, mapper *policymap.Map
 		Seed:            seeds.Seed(c.Seed).Named(purpose),
 		Reseed:          c.Reseed,
 		MaxEpisodeSteps: c.MaxEpisodeSteps,
+		Parameters:      c.Plan(),
 		OnFault:         onFault,
 		StallSteps:      c.Guard.StallSteps,
 		Endless:         c.Endless || r.Hosts.Spec().Endless,

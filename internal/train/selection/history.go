@@ -94,6 +94,17 @@ type History struct {
 	// Low and High are the least and the greatest mean of any window.
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
+	// EarlierSpan is the most that the return varied within any earlier lesson.
+	EarlierSpan float64 `json:"earlier_span,omitempty"`
+}
+
+// BeginLesson forgets the policies and the returns so far, which cannot be compared with those to come.
+func (h *History) BeginLesson() {
+	span := h.EarlierSpan
+	if h.Pending != nil {
+		span = h.span()
+	}
+	*h = History{EarlierSpan: span}
 }
 
 // Observe takes in the lives of a learning group's batch.
@@ -155,7 +166,7 @@ func (h *History) recent() returns {
 // span is how much the return has varied over the run. It is the scale on which a lead is large or small.
 func (h *History) span() float64 {
 	recent := h.recent().mean()
-	return max(h.High, recent) - min(h.Low, recent)
+	return max(max(h.High, recent)-min(h.Low, recent), h.EarlierSpan)
 }
 
 const historyKey = "candidates"

@@ -39,6 +39,9 @@ func (e *entrant) cost() float64 { return float64(e.spent) / float64(max(len(e.e
 // Selection plays entrants on the same episodes, a round at a time, until one is clearly better than
 // the newest policies with their best actions, or none can be, or its steps are spent.
 type Selection struct {
+	// OtherLesson means that training's returns are of an easier lesson than the episodes that are played.
+	OtherLesson bool
+
 	history *History
 	earlier []*candidate // those that may enter
 	player  player       // nil if no episode is to be played
@@ -189,7 +192,7 @@ func (s *Selection) findChallengers() (challengers []*entrant) {
 	if len(s.newest.episodes) > 0 {
 		played = s.newest.returns.mean()
 	}
-	drawingMayHelp := recent > played+margin // training draws its actions
+	drawingMayHelp := s.OtherLesson || recent > played+margin // training draws its actions
 	if drawingMayHelp {
 		challengers = append(challengers, &entrant{policies: s.newest.policies, draws: true})
 	}

@@ -28,6 +28,7 @@ func parseLine(text []byte) *line {
 		Seconds             float64
 		Rate                *float64 `json:"steps_per_second"`
 		Time, Counts, World map[string]any
+		Parameters          map[string]any
 		Groups              map[string]map[string]any
 	}
 	if json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &raw) != nil || raw.Steps == nil {
@@ -41,6 +42,7 @@ func parseLine(text []byte) *line {
 	for _, name := range slices.Sorted(maps.Keys(raw.Groups)) {
 		l.add("group/"+name+"/", raw.Groups[name])
 	}
+	l.add("parameters/", raw.Parameters)
 	l.add("world/", raw.World)
 	l.add("counts/", raw.Counts)
 	return l

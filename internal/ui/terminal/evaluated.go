@@ -35,6 +35,7 @@ func Evaluated(w io.Writer, r results.Result) {
 			printLine(w, "  To change the limit: --set max_episode_steps=N")
 		}
 	}
+	parameters(w, r, "Played with the parameters")
 	customMetrics(w, r, "on average")
 	countFindings(w, r.Findings)
 	video(w, r)

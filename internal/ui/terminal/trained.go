@@ -36,6 +36,7 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 		againstRandom(w, r, name)
 		heldOut(w, r, name)
 	}
+	parameters(w, r, "Parameters at the end")
 	evaluations(w, r.Evaluations)
 	shipped(w, r)
 	masks(w, r)

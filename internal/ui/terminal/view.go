@@ -73,6 +73,7 @@ func (v *View) Update(p results.Progress) {
 			delete(v.curves, name)
 		}
 	}
+	v.showLessons(p.Parameters)
 	v.latest = p
 	v.curves.add(p)
 	v.rate.add(p)
@@ -131,6 +132,7 @@ func (v *View) Notify(message string) {
 func (v *View) Close(r results.Result) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	v.showLessons(r.Parameters)
 	v.latest.Result = r
 	if v.terminal != nil && v.latest.Total > 0 {
 		v.curves.add(v.latest)
@@ -203,9 +205,9 @@ func (v *View) returns() (parts []string) {
 		}
 	}
 	if parts == nil {
-		return []string{faint.Render("no return yet")}
+		parts = []string{faint.Render("no return yet")}
 	}
-	return parts
+	return append(parts, v.lessonParts()...)
 }
 
 // rate is the speed over the last few seconds in which steps were taken, and any long updates between those.

@@ -8,7 +8,19 @@
 from ._commands import check, evaluate, explain, imitate, record, replay, resume, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
-from ._results import Evaluations, Finding, Games, GroupResult, HeldOut, Progress, Result, Shipped, Video
+from ._results import (
+    Evaluations,
+    Finding,
+    Games,
+    GroupResult,
+    HeldOut,
+    Lesson,
+    Parameter,
+    Progress,
+    Result,
+    Shipped,
+    Video,
+)
 from ._text import encode_text
 
 __all__ = [
@@ -21,6 +33,8 @@ __all__ = [
     "GroupResult",
     "HeldOut",
     "Interrupted",
+    "Lesson",
+    "Parameter",
     "Policy",
     "Progress",
     "Refusal",

@@ -127,6 +127,32 @@ class Evaluations:
 
 
 @dataclass(frozen=True)
+class Lesson:
+    """One that a run has begun."""
+
+    value: str
+    steps: int
+    """When it began."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What a parameter's values are drawn from."""
+
+    value: str
+    """It is for a person to read, as in "12" or "0 to 5"."""
+    last: bool = True
+    """Whether it has no harder lesson to come, and no wider range."""
+    lesson: int = 0
+    """It counts from 1, and is 0 if there are no lessons."""
+    lessons: int = 0
+    history: tuple[Lesson, ...] = ()
+    """Training gives it: the lessons so far."""
+    range: tuple[float, float] | None = None
+    """The two ends of one that widens."""
+
+
+@dataclass(frozen=True)
 class Result:
     """The outcome of a command. That of a run may stand wherever its folder is asked for."""
 
@@ -160,6 +186,8 @@ class Result:
     video: Video | None = None
     withheld: tuple[str, ...] = ()
     """The settings that a recording leaves out, as private."""
+    parameters: dict[str, Parameter] = dataclasses.field(default_factory=dict)
+    """They are as far as training has got, or as an evaluation played them."""
 
     def __fspath__(self) -> str:
         if self.run is None:
@@ -190,6 +218,7 @@ def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
     members["run"] = Path(report["run"]).absolute() if report.get("run") else None
     members["groups"] = {name: _parse_group(group) for name, group in members.get("groups", {}).items()}
     members["findings"] = tuple(map(_parse_finding, members.get("findings", ())))
+    members["parameters"] = {name: _parse_parameter(p) for name, p in members.get("parameters", {}).items()}
     members["withheld"] = tuple(members.get("withheld", ()))
     members["world"] = {name: float(mean) for name, mean in members.get("world", {}).items()}
     for name, part in ("evaluations", Evaluations), ("shipped", Shipped), ("video", Video):
@@ -200,6 +229,11 @@ def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
 
 def _parse_finding(report: Mapping[str, Any]) -> Finding:
     return Finding(**_known(Finding, {**report, "message": in_python(report["message"])}))
+
+
+def _parse_parameter(report: Mapping[str, Any]) -> Parameter:
+    history = tuple(Lesson(**_known(Lesson, lesson)) for lesson in report.get("history", ()))
+    return Parameter(**{**_known(Parameter, report), "history": history})
 
 
 def _parse_group(report: Mapping[str, Any]) -> GroupResult:

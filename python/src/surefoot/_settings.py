@@ -28,6 +28,8 @@ def _walk(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         key = f"{prefix}{name}"
         if key.startswith("env."):  # it is the environment's, to the letter
             yield key, value
+        elif key.startswith("parameters."):  # a table replaces the whole of a stored one
+            yield key, "none" if value is None else value
         elif isinstance(value, Mapping):
             yield from _walk(key + ".", value)
         elif value is not None:

@@ -27,7 +27,8 @@ class View:
             self.bar.set_postfix_str(waiting)
         elif self.bar is not None and result.steps:
             score = "" if result.mean_return is None else f"return {result.mean_return:.4g}"
-            self.bar.set_postfix_str(score, refresh=False)
+            lessons = [f"{name} lesson {p.lesson} of {p.lessons}" for name, p in result.parameters.items() if p.lessons]
+            self.bar.set_postfix_str(", ".join(filter(None, [score, *lessons[:3]])), refresh=False)
             self.bar.update(min(result.steps, self.bar.total) - self.bar.n)  # the last batch overshoots
         for finding in result.findings:
             key = finding.code, finding.severity, finding.field

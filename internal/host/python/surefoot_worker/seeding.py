@@ -76,7 +76,7 @@ class Seeder:
 
     def __init__(self, env: Any) -> None:
         self.env = env
-        self.takes_seed = _takes_seed(env)
+        self.takes_seed = reset_takes(env, "seed")
         self.seed_method = None if self.takes_seed else getattr(env, "seed", None)
         modules = {cls.__module__ for layer in layers(env) for cls in type(layer).__mro__}
         modules.update(_users_modules(len(sys.modules)))  # the rules of a game are often in a file of their own
@@ -98,18 +98,16 @@ class Seeder:
                 self.each_step.append(space.seed)
         self.stream = 0
 
-    def reset(self, low: int, high: int, reseed: bool) -> Any:
+    def reset(self, low: int, high: int, reseed: bool, **arguments: Any) -> Any:
         self.stream = low
         if self.each_step:
             self.step()
-        if not reseed:
-            return self.env.reset()
         seed = high >> 1  # many simulators take only a signed 32-bit one
-        if self.takes_seed:
-            return self.env.reset(seed=seed)
-        if callable(self.seed_method):
+        if reseed and self.takes_seed:
+            return self.env.reset(seed=seed, **arguments)
+        if reseed and callable(self.seed_method):
             self.seed_method(seed)
-        return self.env.reset()
+        return self.env.reset(**arguments)
 
     def step(self) -> None:
         self.stream = (self.stream + 0x9E3779B9) & 0xFFFFFFFF
@@ -117,7 +115,7 @@ class Seeder:
             seed(self.stream ^ i)
 
 
-def _takes_seed(env: Any) -> bool:
+def reset_takes(env: Any, argument: str) -> bool:
     """A wrapper's **kwargs are taken at the word of what it wraps."""
     takes = False
     for layer in layers(env):
@@ -125,8 +123,8 @@ def _takes_seed(env: Any) -> bool:
             parameters = inspect.signature(layer.reset).parameters
         except (TypeError, ValueError):  # it is native code
             return takes
-        takes = "seed" in parameters or any(p.kind == p.VAR_KEYWORD for p in parameters.values())
-        if "seed" in parameters or not takes:
+        takes = argument in parameters or any(p.kind == p.VAR_KEYWORD for p in parameters.values())
+        if argument in parameters or not takes:
             break
     return takes
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Callable, ContextManager, NoReturn
 
 from . import wire
 from .commands import ANOTHER_PYTHON, install
+from .parameters import send_asked
 from .problems import Crowding, Fault, Refusal, raised
 from .status import CALL, SPENT, Status
 
@@ -132,15 +133,19 @@ def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: me
     words = memoryview(message).cast("I")
     calls = words[1 : 1 + words[0]].tolist()
     values: Any = memoryview(message).cast("f")[1 + words[0] :].tolist()
+    send_asked(frames)
     at = 0
     while at < len(calls):
         world, count = worlds[calls[at]], calls[at + 1]
         status[CALL] = calls[at] + 1
+        end = at + 5 + (calls[at + 4] >> 1) if count == wire.RESET else at + 3 + count
         try:
             if count == wire.RESET:
-                world.begin(calls[at + 2], calls[at + 3], bool(calls[at + 4]))
+                if world.parameters:
+                    world.parameters.update(json.loads(words[at + 6 : end + 1].tobytes()))
+                world.begin(calls[at + 2], calls[at + 3], bool(calls[at + 4] & 1))
             else:
-                world.advance(calls[at + 3 : at + 3 + count], values, calls[at + 2])
+                world.advance(calls[at + 3 : end], values, calls[at + 2])
         except Abandoned:
             raise
         except BaseException as error:
@@ -148,7 +153,7 @@ def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: me
             fault = world.blamed(error) if isinstance(error, Fault) else raised(call, error)
             fault.lines.insert(1, world.last_action() if count != wire.RESET else "")
             frames.finding(fault.finding())
-        at += 5 if count == wire.RESET else 3 + count
+        at = end
     status[CALL] = 0
 
 

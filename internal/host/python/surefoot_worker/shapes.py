@@ -64,6 +64,8 @@ def open_worlds(job: dict[str, Any], worker: Worker, envs: list[Any]) -> Opened:
         frame_skip = atari.prepare(env) if worker.settings["grids"] else 0
         worlds.append(shape(env, worker))
         worlds[-1].atari_frame_skip = frame_skip
+        if job["parameters"]:
+            worlds[-1].expect_parameters(job["parameters"])
     return Opened(worlds, factory, warnings)
 
 
@@ -120,7 +122,7 @@ class Undecided(Single):
         keys = {leaf.path[0] for leaf in self.group.observations.leaves if leaf.path}
         if self.many is None and isinstance(obs, dict) and not {MASK_KEY, *keys} & set(obs):
             self.many = RLlib(self.env, self.worker)
-            self.many.seeder = self.seeder
+            self.many.seeder, self.many.parameters = self.seeder, self.parameters
             self.begin, self.advance = self.many.begin, self.many.advance  # type: ignore[method-assign]
             self.last_action, self.blamed = self.many.last_action, self.many.blamed  # type: ignore[method-assign]
         self.frames.bound(0 if self.many else 1)

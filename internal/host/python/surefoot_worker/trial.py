@@ -45,6 +45,7 @@ def hold(connection: wire.Connection, factory: Any, worlds: list[World]) -> bool
     go_on = functools.partial(connection.send_json, {"on_trial": True})
     go_on()
     first, second = [Single(copy, worlds[0].worker) for copy in pair] if within else worlds[:2]
+    first.parameters = second.parameters = worlds[0].parameters
     connection.send_json({"disturbance": Trial(first, second, shared, go_on).evidence(), "within": within})
     return True
 

@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import masks, spaces, wire
+from . import masks, parameters, spaces, wire
 from .crowd import Crowd
 from .groups import Group
 from .observations import FLOAT32, MASK_KEY
@@ -33,6 +33,16 @@ class Vector(Crowd):
         mode = (getattr(env, "metadata", None) or {}).get("autoreset_mode", "")
         self.mode = str(getattr(mode, "value", mode)).replace("_", "").lower()
         self.latest: list[Any] = [None] * self.count  # a copy that is resetting is sent its last action again
+
+    def expect_parameters(self, example: dict[str, Any]) -> None:
+        if self.mode != "disabled":
+            raise parameters.refusal(
+                example,
+                "it is a vector environment that resets its copies by itself, with no options",
+                "Name one copy instead, and Surefoot makes as many as the worlds setting says.",
+                "Or make it with autoreset_mode=gymnasium.vector.AutoresetMode.DISABLED.",
+            )
+        super().expect_parameters(example)
 
     def method(self, name: str) -> masks.Source | None:
         """One of the vector's own, which gives every copy's mask, or else each copy's."""
@@ -120,7 +130,8 @@ class Vector(Crowd):
                 ended.append(i)
         self.bear(obs, infos, reborn)
         if ended and self.mode == "disabled":
-            obs, infos = self.env.reset(options={"reset_mask": np.isin(np.arange(self.count), ended)})
+            options = {**self.parameters, parameters.RESET_MASK: np.isin(np.arange(self.count), ended)}
+            obs, infos = self.env.reset(options=options)
             self.bear(obs, infos, ended)
         self.frames.finish(wire.RUNNING)
 

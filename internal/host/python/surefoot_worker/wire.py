@@ -12,6 +12,7 @@ from typing import Any
 JSON, CALLS, FRAMES, PICTURE = 1, 2, 3, 4
 # Kinds of record in a FRAMES message.
 AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE, BOUND = 1, 2, 3, 4, 5, 6, 7, 8
+ASKED = 9
 # Endings.
 RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
 # An agent's flags hold its ending, and these.
@@ -112,6 +113,9 @@ class Frames:
 
     def measure(self, name: str, value: float) -> None:
         self.parts += (_measure(MEASURE, value), _name(name))
+
+    def asked(self, parameter: str) -> None:
+        self.parts.append(bytes([ASKED]) + _text(parameter))
 
     def bound(self, agents: int) -> None:
         """The most agents that the world is expected to ask in one call. With 0, there is no telling."""

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from numpy import dtype, ndarray
 
-from . import masks, spaces, wire
+from . import masks, parameters, spaces, wire
 from .commands import quote
 from .groups import Group, Groups
 from .loading import Loader
 from .measures import measure
 from .observations import MASK_KEY
 from .problems import Fault, Refusal, plain, show
-from .seeding import Seeder
+from .seeding import Seeder, reset_takes
 from .slow_seeds import SeedTimer
 from .values import read_outcome
 
@@ -49,6 +49,7 @@ class World:
         self.env, self.worker, self.frames = env, worker, worker.frames
         self.seeder = Seeder(env)
         self.has_begun = False
+        self.parameters: dict[str, Any] = {}  # of the episode
         self.action: Any = None
         self.unmasked = masks.are_off(worker.settings)
         self.lists_legal = bool(worker.settings["legal_actions"]) and not self.unmasked
@@ -68,14 +69,28 @@ class World:
         traits = "max_agents", "alone", "endless", "atari_frame_skip"
         return {"groups": groups, **{name: getattr(self, name) for name in traits}}
 
+    def expect_parameters(self, example: dict[str, Any]) -> None:
+        """Refuse them if the world cannot take them. The example serves until the trainer sends some."""
+        if not reset_takes(self.env, "options"):
+            raise parameters.refusal(
+                example,
+                "its reset takes no options",
+                "Write it as: def reset(self, *, seed=None, options=None)",
+                f"Then read options[{min(example)!r}] in it.",
+            )
+        self.parameters = dict(example)
+
     def begin(self, low: int, high: int, reseed: bool) -> None:
         """Reset, with the two halves of the episode's seed, and write the frame."""
         timer = self.worker.seed_timer
+        reset = functools.partial(self.seeder.reset, low, high, reseed)
+        if self.parameters:
+            reset = functools.partial(reset, options=parameters.Options(self.parameters))
         if timer.decided or not reseed or not self.has_begun:
             self.has_begun = True
-            self.start(self.seeder.reset(low, high, reseed))
+            self.start(reset())
         else:
-            self.start(timer.time(functools.partial(self.seeder.reset, low, high, reseed)))
+            self.start(timer.time(reset))
 
     def start(self, result: Any) -> None:
         """Write the frame for what reset returned."""

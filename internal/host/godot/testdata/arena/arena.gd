@@ -4,7 +4,7 @@
 #   --form=old      one space for all agents, and no policy names
 #   --scribes=N     so many of the 16 agents are scribes
 #   --life=N        a life is so many decisions
-#   --pay=N         each is worth N, whatever it is
+#   --pay=N         each is worth N, whatever it is. A reset's parameter "pay" says the same
 #   --eager=1       a reset sets done, and pays a fine, as the end of a life does
 #   --spare=KEY     from the second life on, get_obs() has a key that it has not declared
 #   --unlit=WHAT    with --headless, a scribe's camera is black, or null, or has an error as in Godot 4
@@ -62,7 +62,11 @@ func _physics_process(_delta):
 			if flags.eager:
 				done = true
 				reward -= 100
-			answer({"type": "reset", "obs": deal()})
+			var reply = {"type": "reset", "obs": deal()}
+			if order.has("parameters"):  # as sdk/godot/surefoot_sync.gd does
+				flags.pay = str(order.parameters.get("pay", ""))
+				reply.asked_for = ["pay"]
+			answer(reply)
 		"call":
 			answer({"type": "call", "returns": [call(order.method)]})
 		"action":

@@ -29,6 +29,24 @@ const names = new Map(Object.entries({
 const order = [...names.keys()];
 const rank = (/** @type {string} */ name) => (names.has(name) ? order.indexOf(name) : order.length);
 
+/** A parameter's figures, in the order of the charts. @type {Map<string, string[]>} */
+const parameterNames = new Map(Object.entries({
+  lesson: ["lesson", "The lesson in which new episodes begin, from 1"],
+  value: ["value", "Its value, or the mean of a Gaussian"],
+  low: ["low end", "The least that is drawn"],
+  high: ["high end", "The most that is drawn"],
+  return: ["return in its lesson", "The mean over recent lives that began in the lesson"],
+  return_at_low: ["return at its low end", "The mean over the recent lives that tested that end"],
+  return_at_high: ["return at its high end", "The mean over the recent lives that tested that end"],
+}));
+
+/** @param {string[]} figures Each is a parameter's name, a slash and the figure's own. @returns {Panel[]} */
+function parameterPanels(figures) {
+  const parameters = new Set(figures.map((f) => f.slice(0, f.lastIndexOf("/"))));
+  return [...parameters].flatMap((parameter) => [...parameterNames].filter(([name]) => figures.includes(`${parameter}/${name}`))
+    .map(([name, [title, hint]]) => ({ figure: `parameters/${parameter}/${name}`, title: `${parameter}: ${title}`, hint, main: false })));
+}
+
 /** @param {Set<string>} figures @returns {{title: string, panels: Panel[]}[]} */
 export function sections(figures) {
   const under = (/** @type {string} */ prefix) => [...figures].filter((f) => f.startsWith(prefix)).map((f) => f.slice(prefix.length)).sort(naturally);
@@ -42,5 +60,6 @@ export function sections(figures) {
   /** @param {string} prefix @param {string} hint */
   const plain = (prefix, hint) => under(prefix).map((name) => ({ figure: prefix + name, title: name, hint, main: false }));
   const world = [...plain("world/", "A number that the world reports"), ...plain("counts/", "The total of an event that the world counts")];
-  return [...groups, { title: "The world's own numbers", panels: world }].filter((section) => section.panels.length);
+  const parameters = { title: "Parameters", panels: parameterPanels(under("parameters/")) };
+  return [...groups, parameters, { title: "The world's own numbers", panels: world }].filter((section) => section.panels.length);
 }

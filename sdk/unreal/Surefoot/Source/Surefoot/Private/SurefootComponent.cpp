@@ -314,6 +314,17 @@ double USurefootComponent::OptionNumber(const FString& Name, double Otherwise) c
 	return surefoot_option_number(Link, TCHAR_TO_UTF8(*Name), Otherwise);
 }
 
+double USurefootComponent::ParameterNumber(const FString& Name, double Otherwise) const
+{
+	return surefoot_parameter_number(Link, TCHAR_TO_UTF8(*Name), Otherwise);
+}
+
+FString USurefootComponent::ParameterText(const FString& Name, const FString& Otherwise) const
+{
+	const char* Text = surefoot_parameter_text(Link, TCHAR_TO_UTF8(*Name), nullptr);
+	return Text ? FString(UTF8_TO_TCHAR(Text)) : Otherwise;
+}
+
 void USurefootComponent::AddLocalPosition(TArray<float>& Observation, const FTransform& Agent, FVector Point)
 {
 	surefoot_local_position(AddThree(Observation), ToPose(Agent), ToVec3(Point));

@@ -108,6 +108,13 @@ public:
 	UFUNCTION(BlueprintPure, Category = "Surefoot")
 	double OptionNumber(const FString& Name, double Otherwise) const;
 
+	/** The value that a parameters.NAME setting has in this episode. Read it in On Reset, or later. */
+	UFUNCTION(BlueprintPure, Category = "Surefoot")
+	double ParameterNumber(const FString& Name, double Otherwise) const;
+
+	UFUNCTION(BlueprintPure, Category = "Surefoot")
+	FString ParameterText(const FString& Name, const FString& Otherwise) const;
+
 	/** These add three values to an observation, along the agent's own axes. */
 	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
 	static void AddLocalPosition(UPARAM(ref) TArray<float>& Observation, const FTransform& Agent, FVector Point);
