@@ -43,7 +43,7 @@ func ExampleNewConfig() {
 	}
 	// Output:
 	// 2 bad settings
-	//   gamma = 2: it must be from 0 to 1
+	//   gamma = 2: it must be from 0 to 1, or auto
 	//   ppo.epoch = 4: there is no such setting; the nearest is ppo.epochs
 	//   To list the settings: surefoot help settings
 }

@@ -109,6 +109,8 @@ groups.NAME.from
     A run whose weights that group starts from.
 groups.NAME.SETTING
     A setting for that group only, such as groups.red.learning_rate.
+teams.NAME
+    Patterns of agent ids, such as red_*. The agents that match are a team, unless the environment gives them one.
 `
 )
 

@@ -23,6 +23,8 @@ type Agent struct {
 	Slot  int
 	Name  string
 	Group int // an index into [Driver.Groups]
+	// Team is empty unless the agent came by [Frame.JoinTeam].
+	Team string
 
 	// Reward, Ending and the final observation concern the life that had already acted.
 	// Final and FinalLegal are to be read only if Ending is Truncated or Terminated.
@@ -44,7 +46,9 @@ type Agent struct {
 
 // NewDriver makes the frame for one world, whose spec must be valid.
 func NewDriver(spec Spec) *Driver {
-	return &Driver{frame: Frame{groups: slices.Clone(spec.Groups)}}
+	return &Driver{frame: Frame{
+		groups: slices.Clone(spec.Groups), byName: map[string]*slot{}, state: make([]float32, sizeOf(spec.State)),
+	}}
 }
 
 // Groups lists the spec's groups, and then those that the world has declared since.
@@ -59,7 +63,7 @@ func (d *Driver) Begin(newEpisode bool) *Frame {
 			s.acted = true
 			s.Early = 0
 		} else if s.ended {
-			s.held = false
+			s.held, s.left = false, true
 			f.free = append(f.free, s.Slot)
 		}
 		s.Reward = 0
@@ -69,11 +73,15 @@ func (d *Driver) Begin(newEpisode bool) *Frame {
 	f.touched = f.touched[:0]
 	f.counted = f.counted[:0]
 	f.measured = f.measured[:0]
+	f.lateRewards, f.shared = f.lateRewards[:0], f.shared[:0]
+	f.verdict = Verdict{}
 	f.over = Running
 	if newEpisode {
+		clear(f.byName)
+		clear(f.state)
 		f.free = f.free[:0]
 		for _, s := range slices.Backward(f.slots) {
-			s.held = false
+			s.held, s.left = false, false
 			f.free = append(f.free, s.Slot)
 		}
 	}
@@ -121,6 +129,12 @@ func (d *Driver) Unplayed(yield func(*Agent) bool) {
 	}
 }
 
+// LateRewards lists what the last call paid to agents that had left in an earlier one.
+func (d *Driver) LateRewards() []Payment { return d.frame.lateRewards }
+
+// State is the values of [Spec.State], as the world last showed them.
+func (d *Driver) State() []float32 { return d.frame.state }
+
 // Counted lists the names that the last call counted, once for each time.
 func (d *Driver) Counted() []string { return d.frame.counted }
 
@@ -141,12 +155,17 @@ type savedFrame struct {
 	Slots   []savedSlot
 	Free    []int
 	Touched []int
+	State   []float32
 }
 
 type savedSlot struct {
 	Name   string
 	Group  int
+	Team   string
+	Early  float64
+	Named  bool // it is the frame's for its name
 	Held   bool
+	Left   bool
 	Acted  bool
 	Ended  bool
 	Asked  bool
@@ -160,11 +179,11 @@ type savedSlot struct {
 // Save records who holds which slot and who waits for an action, between two steps.
 func (d *Driver) Save() ([]byte, error) {
 	f := &d.frame
-	saved := savedFrame{Groups: f.groups, Free: f.free}
+	saved := savedFrame{Groups: f.groups, Free: f.free, State: f.state}
 	for _, s := range f.slots {
 		saved.Slots = append(saved.Slots, savedSlot{
-			Name: s.Name, Group: s.Group,
-			Held: s.held, Acted: s.acted, Ended: s.ended, Asked: s.Asked,
+			Name: s.Name, Group: s.Group, Team: s.Team, Early: s.Early, Named: f.byName[s.Name] == s,
+			Held: s.held, Left: s.left, Acted: s.acted, Ended: s.ended, Asked: s.Asked,
 			Obs: s.Obs, Legal: s.Legal, Action: s.Action, Pixels: f.groups[s.Group].pixels(s.Obs),
 		})
 	}
@@ -190,7 +209,11 @@ func (d *Driver) Load(state []byte) error {
 	for i, from := range saved.Slots {
 		s := &slot{Agent: Agent{Slot: i, Group: -1}}
 		f.assign(s, from.Name, f.groupIndex(saved.Groups[from.Group].Name))
-		s.held = from.Held
+		if from.Named {
+			f.byName[s.Name] = s
+		}
+		s.Team, s.Early = from.Team, from.Early
+		s.held, s.left = from.Held, from.Left
 		s.acted = from.Acted
 		s.ended = from.Ended
 		s.Asked = from.Asked
@@ -208,5 +231,6 @@ func (d *Driver) Load(state []byte) error {
 		f.touch("Load", i)
 	}
 	f.free = saved.Free
+	copy(f.state, saved.State)
 	return nil
 }

@@ -2,7 +2,8 @@
 //
 // One [Env] is one world. It holds agents in numbered slots, and each agent belongs to a
 // [Group]: one observation schema, one action schema and one policy. The world tells the
-// trainer what happens through a [Frame], whose memory the trainer owns.
+// trainer what happens through a [Frame], whose memory the trainer owns. Agents may also belong
+// to teams, whatever their groups: see [Frame.JoinTeam].
 //
 // A world with a single agent is shorter to write as a [Solo]. Package envtest checks either.
 package env

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -8,12 +9,13 @@ import (
 // Frame is how a world talks to the trainer during one Reset or Step. The slices that it
 // hands out belong to the trainer, and are valid until that call returns.
 //
-// A call that breaks the contract, such as a reward for a slot that nobody holds, panics.
+// A call that breaks the contract, such as an Ask for a slot that nobody holds, panics.
 // The trainer reports that as a fault, with the stack.
 type Frame struct {
 	groups  []Group
 	slots   []*slot
 	free    []int
+	byName  map[string]*slot // the latest of each name in this episode, until another agent gets it
 	touched []*Agent
 	over    Ending
 	counted []string
@@ -21,6 +23,10 @@ type Frame struct {
 	measured []measurement
 
 	parameters Parameters
+
+	state               []float32
+	lateRewards, shared []Payment
+	verdict             Verdict
 }
 
 type measurement struct {
@@ -32,6 +38,7 @@ type measurement struct {
 type slot struct {
 	Agent
 	held    bool // somebody has joined and not left
+	left    bool // somebody has left it in this episode, and nobody has joined since
 	acted   bool // the life that was here when this step began has an action
 	ended   bool // End was called in this step
 	touched bool
@@ -56,7 +63,7 @@ func (f *Frame) Declare(g Group) {
 // about the agent. After Reset, slots are handed out in order from 0.
 //
 // An agent that ends, and is not asked again in the same step, has left: a later Join may
-// get its slot. To come back, it joins again.
+// get its slot. To come back, it joins again, and gets its own slot if that is still free.
 func (f *Frame) Join(name, group string) int {
 	g := f.groupIndex(group)
 	if g < 0 {
@@ -70,10 +77,21 @@ func (f *Frame) Join(name, group string) int {
 		f.free = append(f.free, len(f.slots))
 		f.slots = append(f.slots, &slot{Agent: Agent{Slot: len(f.slots), Group: -1}})
 	}
-	last := len(f.free) - 1
-	s := f.slots[f.free[last]]
-	f.free = f.free[:last]
+	at := len(f.free) - 1
+	if own := f.byName[name]; own != nil && own.left {
+		for f.free[at] != own.Slot {
+			at--
+		}
+	}
+	s := f.slots[f.free[at]]
+	f.free = slices.Delete(f.free, at, at+1)
+	if f.byName[s.Name] == s {
+		delete(f.byName, s.Name)
+	}
 	f.assign(s, name, g)
+	if name != "" {
+		f.byName[name] = s
+	}
 	return s.Slot
 }
 
@@ -101,11 +119,35 @@ func (f *Frame) Ask(slot int) (obs []float32, legal []bool) {
 // Reward adds to the reward for the agent's latest action, on or off its turn.
 // Before an agent's first action there is nothing to credit, so training leaves the reward out.
 // It still counts in the score of a game against an opponent.
+//
+// An agent that has left is still paid by its slot, until [Frame.Join] gives that to another.
 func (f *Frame) Reward(slot int, reward float64) {
+	if slot >= 0 && slot < len(f.slots) && f.slots[slot].left {
+		if s := f.slots[slot]; s.acted {
+			f.payLate(s.Name, reward)
+		}
+		return
+	}
 	if s := f.touch("Reward", slot); s.acted {
 		s.Reward += reward
 	} else {
 		s.Early += reward
+	}
+}
+
+// RewardByName is Reward for the latest agent of a name in this episode, whether or not it has left.
+// One that has left is credited for its last action, and the reward counts in its return.
+func (f *Frame) RewardByName(name string, reward float64) {
+	if s := f.byName[name]; s != nil {
+		f.Reward(s.Slot, reward)
+	} else {
+		f.payLate(name, reward)
+	}
+}
+
+func (f *Frame) payLate(name string, reward float64) {
+	if reward != 0 {
+		f.lateRewards = append(f.lateRewards, Payment{name, reward})
 	}
 }
 
@@ -130,6 +172,16 @@ func (f *Frame) Over(why Ending) {
 	f.over = max(f.over, why)
 }
 
+// State returns the values of [Spec.State] to fill, all zeros. Fill them in every Reset and Step, as they are
+// when it returns. After a Step that does not call State, they stay as they were.
+func (f *Frame) State() []float32 {
+	if len(f.state) == 0 {
+		panic(errors.New("env: State: the world's Spec declares none"))
+	}
+	clear(f.state)
+	return f.state
+}
+
 // Count notes that something worth counting has happened, such as a drawn game.
 // A run's result and its metrics give the total for each name.
 func (f *Frame) Count(name string) { f.counted = append(f.counted, name) }
@@ -152,7 +204,8 @@ func (f *Frame) assign(s *slot, name string, group int) {
 		s.Action = make([]float32, action)
 	}
 	s.Name, s.Group = name, group
-	s.held = true
+	s.Team = ""
+	s.held, s.left = true, false
 	s.acted = false
 	s.Early = 0
 }

@@ -20,12 +20,7 @@ func (f Field) HasElements() bool { return f.Kind == KindSet || f.Kind == KindOp
 func (f Field) Most() int { return product(f.Shape) }
 
 // ElementSize is the number of values in each element of a set or an optional.
-func (f Field) ElementSize() (size int) {
-	for _, part := range f.Element {
-		size += part.Size()
-	}
-	return size
-}
+func (f Field) ElementSize() int { return sizeOf(f.Element) }
 
 // Add counts one more element of a set or an optional, whose values begin the slice, and returns
 // that element to be filled. One past the limit is counted but not kept, so that it is reported.

@@ -3,6 +3,10 @@ package env
 // Spec describes a world. Every copy of the world must give the same one.
 type Spec struct {
 	Groups []Group `json:"groups"`
+	// Teams names the teams that are known from the start. If there are two, they are the sides of a game, in this order.
+	Teams []string `json:"teams,omitempty"`
+	// State describes what [Frame.State] shows of the whole world. Only critics see it. It may hold no image.
+	State []Field `json:"state,omitempty"`
 	// MaxAgents, if not zero, promises that no step asks more agents than this to act.
 	// It lets the trainer run worlds for many steps without pausing to count.
 	MaxAgents int `json:"max_agents,omitempty"`
@@ -69,6 +73,8 @@ type Field struct {
 	ChannelsFirst bool `json:"channels_first,omitempty"`
 	// Element is the fields, floats or categories, in each element of a set or an optional.
 	Element []Field `json:"element,omitempty"`
+	// CriticOnly keeps the field from the policy, so a game need not supply it to a trained one. See [Field.ForCritic].
+	CriticOnly bool `json:"critic_only,omitempty"`
 }
 
 // Head is a named part of an action. Its members mean what a [Field]'s do.
@@ -93,6 +99,12 @@ func Categories(name string, classes int, shape ...int) Field {
 // Within returns the field with the same bounds on every value.
 func (f Field) Within(low, high float32) Field {
 	f.Low, f.High = []float32{low}, []float32{high}
+	return f
+}
+
+// ForCritic returns the field as one for the critic alone: a privileged input, which only training has.
+func (f Field) ForCritic() Field {
+	f.CriticOnly = true
 	return f
 }
 
@@ -138,9 +150,6 @@ func (h Head) Bounds(i int) (low, high float32) {
 
 // Sizes gives the lengths of the group's observations, masks and actions.
 func (g Group) Sizes() (obs, mask, action int) {
-	for _, f := range g.Observation {
-		obs += f.Size()
-	}
 	for _, h := range g.Action {
 		action += h.Size()
 		if h.Kind == KindContinuous {
@@ -151,7 +160,14 @@ func (g Group) Sizes() (obs, mask, action int) {
 			mask += int(high-low) + 1
 		}
 	}
-	return obs, mask, action
+	return sizeOf(g.Observation), mask, action
+}
+
+func sizeOf(fields []Field) (size int) {
+	for _, f := range fields {
+		size += f.Size()
+	}
+	return size
 }
 
 func pick(bounds []float32, i int) float32 { return bounds[min(i, len(bounds)-1)] }

@@ -35,7 +35,32 @@ func (s Spec) Validate() error {
 	for _, g := range s.Groups {
 		problems = append(problems, names.add("group", g.Name), g.validate())
 	}
-	return errors.Join(problems...)
+	teams := nameSet{}
+	for _, team := range s.Teams {
+		problems = append(problems, teams.add("team", team))
+	}
+	return errors.Join(append(problems, validateState(s.State))...)
+}
+
+func validateState(state []Field) error {
+	if len(state) > maxParts {
+		return fmt.Errorf("its state has %d fields; the limit is %d", len(state), maxParts)
+	}
+	names, inputs := nameSet{}, 0.0
+	for _, f := range state {
+		width, err := f.width()
+		if f.Kind == KindImage {
+			err = errors.New("it is an image, which a state may not hold")
+		}
+		if err := errors.Join(names.add("field", f.Name), err); err != nil {
+			return fmt.Errorf("its state, field %q: %w", f.Name, err)
+		}
+		inputs += width
+	}
+	if inputs > maxValues {
+		return fmt.Errorf("its state would be %.0f inputs to a network; the limit is %d", inputs, maxValues)
+	}
+	return nil
 }
 
 func (g Group) validate() error {
@@ -51,6 +76,8 @@ func (g Group) validate() error {
 	}
 	if len(g.Observation) == 0 || len(g.Action) == 0 {
 		note("", errors.New("it needs at least one observation field and one action head"))
+	} else if !slices.ContainsFunc(g.Observation, func(f Field) bool { return !f.CriticOnly }) {
+		note("", errors.New("all of its fields are for the critic alone, so its policy would see nothing"))
 	}
 	fields, inputs := nameSet{}, 0.0
 	for _, f := range g.Observation {
@@ -122,6 +149,9 @@ func (f Field) elementsWidth() (float64, error) {
 		if part.HasElements() || part.Kind == KindImage {
 			return 0, fmt.Errorf("its element holds the %s %q, and may hold only floats and categories",
 				part.Kind, part.Name)
+		}
+		if part.CriticOnly {
+			return 0, fmt.Errorf("field %q of its element is for the critic alone; only a whole %s can be", part.Name, f.Kind)
 		}
 		width, err := part.width()
 		if err := errors.Join(names.add("field", part.Name), err); err != nil {

@@ -76,7 +76,7 @@ func TestPythonRLlibEdgeCases(t *testing.T) {
 		"every possible agent has ended":    {"all_have_ended", 2, 1.5, nil},
 		"__all__ is misspelt":               {"misspelt_all", 1, 1, []string{"done.key"}},
 		"a flag for nobody":                 {"stray_flag", 1, 2, []string{"done.key"}},
-		"a reward after the end":            {"late_reward", 1, 1.5, []string{"reward.late"}},
+		"a reward after the end":            {"late_reward", 51, 1.5, nil},
 		"rewards for nobody":                {"misspelt_reward", 0, 1, []string{"reward.key"}},
 		"gone with no flag":                 {"vanishes", 1, 7, []string{"agent.vanished"}},
 		"a missing id waits":                {"goes_missing", 3, 2.5, nil},

@@ -24,8 +24,9 @@ import (
 //
 //   - a Spec that is invalid, or that differs between copies of the world
 //   - an error or a panic
-//   - an observation that is not finite, outside its bounds, or none of its categories
+//   - an observation or a state that is not finite, outside its bounds, or none of its categories
 //   - a reward that is not finite
+//   - a team that is not among the Spec's, if it has any
 //   - a mask that leaves no choice
 //   - more agents asked in one step than MaxAgents, or none ever
 //   - a seed that does not repeat, on another copy or after other episodes
@@ -167,7 +168,7 @@ func (c *checker) withPlayer(use func(*player) error) (err error) {
 	if err := attempt("Spec", func() error { return c.checkSpec(world.Spec()) }); err != nil {
 		return err
 	}
-	return use(&player{world: world, driver: env.NewDriver(*c.spec), maxAgents: c.spec.MaxAgents})
+	return use(&player{world: world, driver: env.NewDriver(*c.spec), spec: *c.spec})
 }
 
 func (c *checker) checkSpec(spec env.Spec) error {

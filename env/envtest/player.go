@@ -31,7 +31,7 @@ func (s script) at(step int, err error) error {
 type player struct {
 	world     env.Env
 	driver    *env.Driver
-	maxAgents int
+	spec      env.Spec
 	everAsked bool
 }
 
@@ -70,7 +70,10 @@ func (p *player) advance(s script, step int) (stepRecord, error) {
 	if err := p.call(s, step); err != nil {
 		return stepRecord{}, err
 	}
-	m := capture(p.driver)
+	m := capture(p.driver, p.spec.State)
+	if err := m.check(p.spec.Teams); err != nil {
+		return m, err
+	}
 	asked := 0
 	for _, a := range m.agents {
 		if err := a.check(); err != nil {
@@ -80,8 +83,8 @@ func (p *player) advance(s script, step int) (stepRecord, error) {
 			asked++
 		}
 	}
-	if p.maxAgents > 0 && asked > p.maxAgents {
-		return m, fmt.Errorf("%d agents were asked to act, and the Spec's MaxAgents is %d", asked, p.maxAgents)
+	if limit := p.spec.MaxAgents; limit > 0 && asked > limit {
+		return m, fmt.Errorf("%d agents were asked to act, and the Spec's MaxAgents is %d", asked, limit)
 	}
 	p.everAsked = p.everAsked || asked > 0
 	return m, nil

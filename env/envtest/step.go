@@ -12,10 +12,15 @@ type stepRecord struct {
 	agents  []agent
 	over    env.Ending
 	counted []string
+
+	late, shared []env.Payment
+	verdict      env.Verdict
+	stateFields  []env.Field
+	state        []float32
 }
 
 type agent struct {
-	name         string
+	name, team   string
 	slot         int
 	group        env.Group
 	reward       float64
@@ -36,11 +41,17 @@ var endings = [...]string{
 	env.Terminated: "Terminated",
 }
 
-func capture(d *env.Driver) stepRecord {
+func capture(d *env.Driver, state []env.Field) stepRecord {
 	agents, over := d.Finish()
-	m := stepRecord{over: over, counted: slices.Sorted(slices.Values(d.Counted()))}
+	m := stepRecord{
+		over: over, counted: slices.Sorted(slices.Values(d.Counted())),
+		late: slices.Clone(d.LateRewards()), shared: slices.Clone(d.TeamRewards()), verdict: d.Verdict(),
+		stateFields: state, state: slices.Clone(d.State()),
+	}
 	for _, a := range agents {
-		kept := agent{name: a.Name, slot: a.Slot, group: d.Groups()[a.Group], reward: a.Reward, ending: a.Ending}
+		kept := agent{
+			name: a.Name, team: a.Team, slot: a.Slot, group: d.Groups()[a.Group], reward: a.Reward, ending: a.Ending,
+		}
 		if a.Asked {
 			kept.asked = &view{slices.Clone(a.Obs), slices.Clone(a.Legal)}
 		}
@@ -57,7 +68,7 @@ func (m stepRecord) size() (values int) {
 		obs, mask, _ := a.group.Sizes()
 		values += obs + mask
 	}
-	return values
+	return values + len(m.state)
 }
 
 func (a agent) title() string {
@@ -88,14 +99,32 @@ func (m stepRecord) differsFrom(want stepRecord) error {
 		return changed("the episode's ending", endings[m.over], endings[want.over])
 	case !slices.Equal(m.counted, want.counted):
 		return changed("what is counted", m.counted, want.counted)
+	case !slices.Equal(m.late, want.late):
+		return changed("the pay of agents that have left", m.late, want.late)
+	case !slices.Equal(m.shared, want.shared):
+		return changed("the pay of teams", m.shared, want.shared)
+	case m.verdict != want.verdict:
+		return changed("the match's result", describe(m.verdict), describe(want.verdict))
 	}
-	return nil
+	return fieldsDiffer(m.stateFields, m.state, want.state, "state ")
+}
+
+func describe(v env.Verdict) string {
+	switch {
+	case !v.Given:
+		return "untold"
+	case v.Winner == "":
+		return "a draw"
+	}
+	return "a win for " + v.Winner
 }
 
 func (a agent) differsFrom(want agent) error {
 	switch {
 	case a.group.Name != want.group.Name:
 		return changed("its group", a.group.Name, want.group.Name)
+	case a.team != want.team:
+		return changed("its team", a.team, want.team)
 	case a.reward != want.reward:
 		return changed("its reward", a.reward, want.reward)
 	case a.ending != want.ending:
@@ -113,12 +142,8 @@ func (v *view) differsFrom(want *view, g env.Group, which string) error {
 	if v == nil {
 		return nil
 	}
-	place := 0
-	for _, field := range g.Observation {
-		if err := fieldDiffers(field, v.obs[place:], want.obs[place:], which+"observation "); err != nil {
-			return err
-		}
-		place += field.Size()
+	if err := fieldsDiffer(g.Observation, v.obs, want.obs, which+"observation "); err != nil {
+		return err
 	}
 	rest := want.legal
 	for _, d := range decisions(g, v.legal) {
@@ -126,6 +151,16 @@ func (v *view) differsFrom(want *view, g env.Group, which string) error {
 			return changed("the "+which+"mask of "+d.name(), d.legal, before)
 		}
 		rest = rest[len(d.legal):]
+	}
+	return nil
+}
+
+func fieldsDiffer(fields []env.Field, got, want []float32, prefix string) error {
+	for _, field := range fields {
+		if err := fieldDiffers(field, got, want, prefix); err != nil {
+			return err
+		}
+		got, want = got[field.Size():], want[field.Size():]
 	}
 	return nil
 }

@@ -8,6 +8,28 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 )
 
+// check reports the first flaw in what a step says of the world as a whole. The teams are the Spec's.
+func (m stepRecord) check(teams []string) error {
+	for _, p := range slices.Concat(m.late, m.shared) {
+		if !finite(p.Reward) {
+			return fmt.Errorf("the reward for %s is %v", p.To, p.Reward)
+		}
+	}
+	named := []string{m.verdict.Winner}
+	for _, p := range m.shared {
+		named = append(named, p.To)
+	}
+	for _, a := range m.agents {
+		named = append(named, a.team)
+	}
+	for _, team := range named {
+		if team != "" && len(teams) > 0 && !slices.Contains(teams, team) {
+			return fmt.Errorf("team %q is not among the Spec's, %q", team, teams)
+		}
+	}
+	return checkFields(m.stateFields, m.state, "state ")
+}
+
 // check reports the first of an agent's numbers that its group does not allow.
 func (a agent) check() error {
 	if !finite(a.reward) {

@@ -36,10 +36,10 @@ func (h *Horizon) Observe(batch []*trajectory.Segment) {
 	for _, s := range batch {
 		age, early := s.Age+int64(s.Len()), s.Reward
 		h.LongestLife = max(h.LongestLife, age)
-		h.Truncated = h.Truncated || s.Ending == env.Truncated
-		if s.Ending >= env.Truncated && s.Len() > 0 {
+		h.Truncated = h.Truncated || s.Ending == env.Truncated && !s.Epilogue.Reborn
+		if s.Ending >= env.Truncated && s.Len() > 0 && !s.Epilogue.Reborn {
 			early = early[:s.Len()-1]
-			h.addLast(s.Reward[s.Len()-1], age)
+			h.addLast(s.Reward[s.Len()-1]+s.Epilogue.Forgone, age+s.Epilogue.Waited)
 		}
 		for _, reward := range early {
 			if reward > h.LargestEarly {

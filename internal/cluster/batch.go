@@ -63,7 +63,7 @@ func (f *WorkerSet) take(p *peer, c *chunk, at time.Time) error {
 		if late {
 			segments = f.endMarkers(controller, segments)
 		}
-		received := rollout.Batch{Segments: segments, Lives: b.Lives}
+		received := rollout.Batch{Segments: segments, Lives: b.Lives, Arrears: b.Arrears}
 		arrived = append(arrived, arrival{slot: p.slot, controller: controller, Batch: received})
 	}
 	f.arrived, f.slots[p.slot].losses = arrived, 0
@@ -128,6 +128,7 @@ func (f *WorkerSet) Flush() {
 		h := &a.controller.Batch
 		h.Segments = append(h.Segments, a.Segments...)
 		h.Lives = append(h.Lives, a.Lives...)
+		h.Arrears += a.Arrears
 		if !slices.Contains(f.controllers, a.controller) {
 			f.controllers = append(f.controllers, a.controller)
 		}

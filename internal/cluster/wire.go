@@ -150,6 +150,7 @@ type chunk struct {
 type groupBatch struct {
 	Group    string
 	Lives    []rollout.Life
+	Arrears  float64
 	Segments []segmentHeader
 	// Columns holds, for each of trajectory.Columns, the bytes of all the segments end to end.
 	// The images are laid out by [stacks].
@@ -163,16 +164,21 @@ type segmentHeader struct {
 	Life   uint64
 	Age    int64
 	Agent  string
+
+	Epilogue trajectory.Epilogue
 }
 
 func pack(controller *rollout.Controller) groupBatch {
 	b := groupBatch{
 		Group:   controller.Name,
 		Lives:   controller.Batch.Lives,
+		Arrears: controller.Batch.Arrears,
 		Columns: make([][]byte, len(trajectory.Columns)),
 	}
 	for _, s := range controller.Batch.Segments {
-		header := segmentHeader{Steps: s.Len(), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent}
+		header := segmentHeader{
+			Steps: s.Len(), Ending: s.Ending, Life: s.Life, Age: s.Age, Agent: s.Agent, Epilogue: s.Epilogue,
+		}
 		b.Segments = append(b.Segments, header)
 		for i, c := range trajectory.Columns {
 			if i == imageColumn {
@@ -197,7 +203,7 @@ func (b groupBatch) unpack(controller *rollout.Controller) ([]*trajectory.Segmen
 	}
 	segments := make([]*trajectory.Segment, len(b.Segments))
 	for i, h := range b.Segments {
-		segments[i] = &trajectory.Segment{Ending: h.Ending, Life: h.Life, Age: h.Age, Agent: h.Agent}
+		segments[i] = &trajectory.Segment{Ending: h.Ending, Life: h.Life, Age: h.Age, Agent: h.Agent, Epilogue: h.Epilogue}
 	}
 	for i, c := range trajectory.Columns {
 		unread := b.Columns[i]

@@ -18,10 +18,12 @@ const alikeSteps = 200
 
 // beginLife starts the life of an agent that is asked to act for the first time.
 func (w *world) beginLife(a *env.Agent, l *life) error {
+	team := w.teamOf(a)
 	*l = life{
 		Name:   a.Name,
+		Team:   team,
 		Group:  a.Group,
-		Side:   w.side(a.Name, a.Group),
+		Side:   w.side(a.Name, a.Group, team),
 		Number: w.births,
 		Born:   w.Step,
 		// The slot's last life leaves its memory for reuse.
@@ -47,7 +49,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 		l.Memory = append(l.Memory, make([]float32, l.controller.Policy.Design.Memory)...)
 	}
 	l.Frames = append(l.Frames, make([]byte, l.pipeline.FrameBytes)...)
-	if s.World.Inputs.Size > len(a.Obs) {
+	if s.World.Inputs.Size > l.view.size {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
 	w.worker.births.Add(1)
@@ -59,9 +61,11 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 }
 
 func (w *world) assignController(l *life) (err error) {
-	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Side))
+	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Team, l.Side))
 	if err == nil {
 		l.episode = w.episodes
+		w.worker.noteMember(l.Team)
+		l.view = w.viewOf(l.Group)
 		l.pipeline = l.controller.pipeline()
 		l.images = w.worker.imageChecksFor(l.controller)
 		l.ranges = w.worker.rangesOf(l)
@@ -69,14 +73,27 @@ func (w *world) assignController(l *life) (err error) {
 	return err
 }
 
-func (w *world) birth(name string, group, side int) Birth {
-	return Birth{Name: name, Group: &w.Driver.Groups()[group], Side: side, Episode: seeds.Seed(w.Seed)}
+func (w *world) birth(name string, group int, team string, side int) Birth {
+	b := Birth{Name: name, Group: &w.Driver.Groups()[group], Team: team, Side: side, Episode: seeds.Seed(w.Seed)}
+	if v := w.viewOf(group); v.critic != nil {
+		b.Group, b.Privileged = v.groupForPolicy(*b.Group, w.worker.CriticOnly), v.critic.Observation
+	}
+	return b
 }
 
-// side is the agent's group, in a world that declares two, or else its place among the
+// side is the place of the agent's team, if several are declared. If none is, teams take the sides as they appear.
+// An agent with no team takes that of its group, in a world that declares two, or else its place among the
 // episode's first two names. Any other agent's is 2.
-func (w *world) side(name string, group int) int {
-	if w.worker.twoGroups {
+func (w *world) side(name string, group int, team string) int {
+	switch declared := w.worker.declared; {
+	case len(declared) > 1:
+		if i := slices.Index(declared[:2], team); i >= 0 {
+			return i
+		}
+		return 2
+	case w.worker.sidedBy(team):
+		name = "team " + team
+	case w.worker.twoGroups:
 		return min(group, 2)
 	}
 	if i := slices.Index(w.sides, name); i >= 0 {

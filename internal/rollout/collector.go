@@ -16,6 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/lib/threadpool"
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 )
@@ -71,6 +72,17 @@ type Options struct {
 	// Timed has the calls to the worlds timed, for OwnSeconds.
 	Timed bool
 
+	// Teams are those of the settings. An agent that the world gives no team is in the first that InTeam accepts.
+	Teams  []string
+	InTeam func(team, agent string) bool
+	// TeamSpirit is how much of each member's reward is replaced by its team's mean, in segments.
+	TeamSpirit float64
+	// CriticOnly says which fields no policy sees. If it is nil, they are those that the world marks.
+	CriticOnly func(env.Field) bool
+	// Privileged means that a critic reads those fields, and State that it reads the world's state. They are
+	// checked only then.
+	Privileged, State bool
+
 	// Scored means that the episodes are played for their score. Matches are then reported, and so are
 	// the lives in a game that ended before they could act.
 	Scored bool
@@ -90,6 +102,8 @@ type Collector struct {
 
 	device      *cpu.Device // that chooses the actions
 	twoGroups   bool
+	declared    []string       // the teams of the spec, and then those of the settings
+	state       *schema.Schema // nil unless the worlds have one that is read
 	replaying   bool
 	maxAgents   int
 	worlds      []*world
@@ -118,6 +132,13 @@ func New(o Options) *Collector {
 		maxAgents: spec.MaxAgents,
 		twoGroups: len(spec.Groups) == 2,
 	}
+	c.declareTeams(spec)
+	if o.CriticOnly == nil {
+		c.CriticOnly = func(f env.Field) bool { return f.CriticOnly }
+	}
+	if o.State {
+		c.readState(spec)
+	}
 	if o.Hosts.Remote {
 		c.Pool = threadpool.New(len(o.Hosts.Hosts), 0)
 	}
@@ -127,6 +148,7 @@ func New(o Options) *Collector {
 	}
 	for _, h := range o.Hosts.Hosts {
 		w := &worker{Collector: c, host: h, measures: Measures{}, scriptChecks: map[*Controller]*imageChecks{}}
+		w.tallies, w.joined = map[string]tally{}, map[string]bool{}
 		w.heartbeat = o.Watchdog.Heartbeat(w)
 		first, count := h.Range()
 		for id := first; id < first+count; id++ {
@@ -237,6 +259,9 @@ func (c *Collector) Play() error { return c.run(1<<63 - 1) }
 // Controllers may have changed meanwhile.
 func (c *Collector) Rewind() {
 	for _, w := range c.worlds {
+		for _, d := range w.departed {
+			w.discard(d)
+		}
 		w.abandon()
 		w.episodes, w.played = 0, 0
 		w.births, w.reported = 0, 0
@@ -272,13 +297,16 @@ func (c *Collector) Flush() {
 	c.controllers = c.controllers[:0]
 	batchOf := func(controller *Controller) *Batch {
 		b := &controller.Batch
-		if len(b.Segments)+len(b.Lives)+len(b.Matches) == 0 {
+		if len(b.Segments)+len(b.Lives)+len(b.Matches) == 0 && !slices.Contains(c.controllers, controller) {
 			c.controllers = append(c.controllers, controller)
 		}
 		return b
 	}
+	lateness := c.lateness()
 	for _, w := range c.worlds {
+		w.lateness = lateness
 		w.cutSegments()
+		w.cutDeparted()
 		for _, done := range w.segments {
 			b := batchOf(done.controller)
 			b.Segments = append(b.Segments, done.Segment)
@@ -292,12 +320,16 @@ func (c *Collector) Flush() {
 			b := batchOf(done.controller)
 			b.Matches = append(b.Matches, done.Match)
 		}
+		for _, owed := range w.arrears {
+			batchOf(owed.controller).Arrears += owed.reward
+		}
 		for _, name := range w.counted {
 			c.Counts[name]++
 		}
 		w.segments = w.segments[:0]
 		w.ended = w.ended[:0]
 		w.matches = w.matches[:0]
+		w.arrears = w.arrears[:0]
 		w.counted = w.counted[:0]
 	}
 	c.reviewEndless(endlessGrace)

@@ -32,6 +32,9 @@ type Life struct {
 type Batch struct {
 	Segments []*trajectory.Segment
 	Lives    []Life
+	// Arrears is what the world has paid to lives of earlier batches, which were not waited for since
+	// it had never paid so late.
+	Arrears float64
 	// Matches is given only with Options.Scored.
 	Matches []Match
 }
@@ -50,6 +53,8 @@ type Controller struct {
 	Noise  float32
 	// Hold is the chance that a decision's random numbers serve for the agent's next few too, so that it strays further.
 	Hold float32
+	// Decay is 1 - gamma. A reward that comes after a life's end is discounted as if the agent had gone on deciding.
+	Decay float64
 	// Learns means that its steps are counted and kept.
 	Learns bool
 	// Verbatim means that its segments keep each observation as the world gave it. Those at which an action is only
@@ -74,9 +79,13 @@ func (r *Controller) title() string { return cmp.Or(r.Title, r.Name) }
 
 // Birth describes an agent whose life is beginning, and who needs a controller.
 type Birth struct {
-	Name  string
-	Group *env.Group
-	// Side is 0 or 1 in a world with two sides.
+	Name string
+	// Group is the world's, without the fields that are for the critic alone. Privileged lists those.
+	Group      *env.Group
+	Privileged []env.Field
+	// Team is empty if it has none.
+	Team string
+	// Side is 0 or 1 in a world with two sides, and 2 for anyone else.
 	Side    int
 	Episode seeds.Seed
 }

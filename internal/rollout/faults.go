@@ -175,6 +175,7 @@ func (w *world) abandon() {
 			l.controller = nil
 		}
 	}
+	w.abandonDeparted()
 	w.running = false
 	w.broken, w.tainted = false, false
 	w.asked, w.GivenUp = w.asked[:0], w.GivenUp[:0]

@@ -30,7 +30,7 @@ type doneMatch struct {
 // player is a life that has ended in the match under way.
 type player struct {
 	Life
-	name        string
+	name, team  string
 	group, side int
 	controller  *Controller // if it never acted, nil until seatUnplayed
 	outcome     host.Outcome
@@ -52,16 +52,28 @@ func (w *world) addEarlyReward(a *env.Agent, l *life) {
 	}
 }
 
+// addPlayer enters a life that has ended in the match under way.
+func (w *world) addPlayer(d *departure, outcome host.Outcome) {
+	w.players = append(w.players, player{
+		Life: d.Life, name: d.Name, team: d.Team, group: d.Group, side: d.Side,
+		controller: d.controller, outcome: outcome, step: w.Step,
+	})
+	if !w.worker.Endless { // where the match is over with this step
+		d.player = len(w.players)
+	}
+}
+
 // followMatch comes after a call has been taken in, and closes the match if the call ended it.
 func (w *world) followMatch(cut bool) {
 	for a := range w.Driver.Unplayed {
 		if guard.UsableReward(a.Early) && w.worker.counts(w.births-1) {
 			w.players = append(w.players, player{
-				Life: Life{Return: a.Early, Cut: cut}, name: a.Name, group: a.Group,
+				Life: Life{Return: a.Early, Cut: cut}, name: a.Name, team: w.teamOf(a), group: a.Group,
 				outcome: w.Outcomes[a.Slot], step: w.Step, unplayed: true,
 			})
 		}
 	}
+	w.hearVerdict()
 	if w.running && !w.worker.Endless {
 		return
 	}
@@ -71,8 +83,10 @@ func (w *world) followMatch(cut bool) {
 	void := w.broken || w.tainted && w.worker.Opposed
 	if !void && len(w.players) > 0 {
 		w.seatUnplayed()
+		w.applyVerdict()
 		w.reportMatch()
 	}
+	w.verdict = env.Verdict{}
 	w.players = w.players[:0]
 }
 
@@ -110,8 +124,8 @@ func (w *world) seatUnplayed() {
 
 // seat gives a controller to a player who never acted. One who can have none, such as a third side, is left out.
 func (w *world) seat(p *player) {
-	p.side = w.side(p.name, p.group)
-	controller, err := w.worker.PolicyMapping(w.birth(p.name, p.group, p.side))
+	p.side = w.side(p.name, p.group, p.team)
+	controller, err := w.worker.PolicyMapping(w.birth(p.name, p.group, p.team, p.side))
 	if err != nil {
 		return
 	}
@@ -123,19 +137,28 @@ func (w *world) seat(p *player) {
 	}
 	p.controller = controller
 	if needed {
-		w.ended = append(w.ended, doneLife{p.Life, controller})
+		w.ended = append(w.ended, doneLife{p.Life, controller, -1})
 	}
 }
 
 // addAbsentSide stands in for a side of a game that the world ended without ever naming it.
 func (w *world) addAbsentSide() {
 	first, twoGroups := w.players[0], w.worker.twoGroups
-	isOther := func(p player) bool { return twoGroups && p.group != first.group || !twoGroups && p.name != first.name }
+	byTeam := w.worker.sidedBy(first.team)
+	isOther := func(p player) bool {
+		if byTeam {
+			return p.team != first.team
+		}
+		return twoGroups && p.group != first.group || !twoGroups && p.name != first.name
+	}
 	if slices.ContainsFunc(w.players, isOther) {
 		return
 	}
 	absent := player{name: "the other side", group: first.group, step: w.Step, unplayed: true}
 	absent.Cut = first.Cut
+	if byTeam {
+		absent.team = w.worker.otherTeam(first.team)
+	}
 	if twoGroups {
 		absent.group = 1 - min(first.group, 1)
 	}

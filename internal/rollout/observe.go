@@ -21,6 +21,7 @@ func (r *Controller) pipeline() *preprocess.Pipeline {
 // seen is the world's observation, as the life's controller is given it. It is valid until the next call.
 func (w *world) seen(l *life, obs []float32) []float32 {
 	s := l.controller.Schema.World
+	obs = l.view.forPolicy(obs, &w.shown)
 	if s.Inputs.Size != len(obs) {
 		w.withID = append(append(w.withID[:0], obs...), l.ID)
 		obs = w.withID

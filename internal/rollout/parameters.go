@@ -41,9 +41,9 @@ func (w *world) needsNewParameters() bool {
 	if toLast || c.Endless && c.stage.Supersedes(w.stage) {
 		return true
 	}
-	return w.cohortIsFull() && !slices.ContainsFunc(w.lives, func(l life) bool {
-		return l.controller != nil && !l.Extra && !l.Spoiled
-	})
+	living := func(l life) bool { return l.controller != nil && !l.Extra && !l.Spoiled }
+	unpaid := func(d *departure) bool { return d.Held && d.Counted }
+	return w.cohortIsFull() && !slices.ContainsFunc(w.lives, living) && !slices.ContainsFunc(w.departed, unpaid)
 }
 
 func (w *world) cohortIsFull() bool {

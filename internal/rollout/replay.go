@@ -96,6 +96,9 @@ func (w *world) prepareReplay(t *episodelog.Log) error {
 			l.Stretch = nil // it is laid out for a policy, and a replay has none
 		}
 	}
+	for _, d := range saved.Departed {
+		d.Stretch = nil
+	}
 	return w.load(saved)
 }
 

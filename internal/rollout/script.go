@@ -60,6 +60,9 @@ func (c *worker) askScript(q *queue) (failed int, fault *finding.Finding, err er
 			Action: w.agent.Action,
 			Rand:   w.life.rng().Rand,
 		}
+		if q.controller.Remote != nil { // it goes by its schema, where a Go script knows the world's own layout
+			turn.Obs = w.life.view.forPolicy(turn.Obs, new([]float32))
+		}
 		if inProcess {
 			turn.World = owner.World(w.world.ID)
 		}

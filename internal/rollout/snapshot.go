@@ -17,6 +17,8 @@ type Snapshot struct {
 	Counts [][2]int64 `json:"counts"`
 	// Longest holds each world's longest whole episode.
 	Longest []int64 `json:"longest,omitempty"`
+	// Lateness is the most steps after a life's end at which any world has paid it.
+	Lateness int64 `json:"lateness,omitempty"`
 	// Worlds holds everything else, if the worlds can save themselves.
 	Worlds []byte `json:"-"`
 }
@@ -29,6 +31,7 @@ type savedWorld struct {
 	Driver, State []byte
 	Lives         []life
 	Alive         []bool
+	Departed      []*departure
 	Sides         []string
 	Stall         guard.Stall
 	Unended       int64
@@ -44,7 +47,7 @@ func (c *Collector) CanSave() bool {
 // Count notes the counts in s, and drops the worlds' state from it. It is quick.
 func (c *Collector) Count(s *Snapshot) {
 	s.Counts, s.Longest = s.Counts[:0], s.Longest[:0]
-	s.Worlds = nil
+	s.Lateness, s.Worlds = c.lateness(), nil
 	for _, w := range c.worlds {
 		s.Counts = append(s.Counts, [2]int64{w.episodes, w.births})
 		s.Longest = append(s.Longest, w.longest)
@@ -78,6 +81,7 @@ func (c *Collector) Save(s *Snapshot) error {
 func (w *world) save() (saved savedWorld, err error) {
 	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides, Stall: w.stall, Unended: w.unended}
 	saved.Stage = w.stage
+	saved.Departed = w.departed
 	for _, l := range w.lives {
 		saved.Alive = append(saved.Alive, l.controller != nil)
 	}
@@ -115,7 +119,7 @@ func (c *Collector) Load(s Snapshot) error {
 	fitted := s.Fit(len(c.worlds))
 	for i, w := range c.worlds {
 		w.episodes, w.births = fitted.Counts[i][0], fitted.Counts[i][1]
-		w.longest = fitted.Longest[i]
+		w.longest, w.lateness = fitted.Longest[i], s.Lateness
 	}
 	if s.Worlds == nil || len(s.Counts) != len(c.worlds) || !c.CanSave() {
 		return nil
@@ -157,6 +161,9 @@ func (w *world) load(saved savedWorld) error {
 			}
 			w.controllers = append(w.controllers, w.lives[i].controller)
 		}
+	}
+	if err := w.loadDeparted(saved.Departed); err != nil {
+		return err
 	}
 	agents, _ := w.Driver.Finish()
 	for _, a := range agents {

@@ -25,8 +25,8 @@ type pendingWarning struct {
 
 // stalled follows an episode that goes on, and reports whether it is going nowhere.
 func (w *world) stalled(agents []*env.Agent) bool {
-	var paid, asked bool
-	ended := w.Step == 0
+	paid := len(w.Driver.TeamRewards())+len(w.Driver.LateRewards()) > 0
+	asked, ended := false, w.Step == 0
 	for _, a := range agents {
 		paid = paid || a.Reward != 0
 		ended = ended || a.Ending != env.Running
@@ -96,11 +96,12 @@ func (c *Collector) reviewEndless(grace time.Duration) {
 }
 
 // NoteEndless warns, as a run ends, of episodes that seem endless, and of worlds that are still in their first.
-// It also has a last look at the cameras and the parameters.
+// It also has a last look at the cameras, the parameters and the teams.
 func (c *Collector) NoteEndless() {
 	c.reviewEndless(0)
 	c.NoteCameras(guard.AtLast)
 	c.NoteParameters()
+	c.noteEmptyTeams()
 	first := c.worlds[0]
 	for _, w := range c.worlds {
 		if w.episodes > 1 || !w.running || w.unended != w.Step {

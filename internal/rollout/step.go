@@ -34,7 +34,13 @@ func (w *world) receive() error {
 		w.Driver.Cut()
 		agents, over = w.Driver.Finish()
 	}
+	if fault := w.checkWhole(agents); fault != nil {
+		w.fail(fault)
+		return w.handleFaults()
+	}
 	w.running, w.asked = over == env.Running, w.asked[:0]
+	w.payLate()
+	w.payTeams(agents)
 	for _, a := range agents {
 		for a.Slot >= len(w.lives) {
 			w.lives = append(w.lives, life{})
@@ -49,12 +55,15 @@ func (w *world) receive() error {
 				w.end(a, l, cut && !endedByWorld[a.Slot])
 			}
 		}
+	}
+	for _, a := range agents { // after every ending, since a birth may follow any of them
 		if a.Asked {
-			if err := w.ask(a, l); err != nil {
+			if err := w.ask(a, &w.lives[a.Slot]); err != nil {
 				return err
 			}
 		}
 	}
+	w.reviewDeparted()
 	if limit := w.worker.maxAgents; limit > 0 && len(w.asked) > limit {
 		w.fail(guard.TooManyAgents(w.Place(""), len(w.asked), limit))
 	}
@@ -68,6 +77,16 @@ func (w *world) receive() error {
 		return w.handleFaults()
 	}
 	return nil
+}
+
+// checkWhole finds a fault in what belongs to no one agent.
+func (w *world) checkWhole(agents []*env.Agent) *finding.Finding {
+	for _, p := range w.Driver.TeamRewards() {
+		if !guard.UsableReward(p.Reward) {
+			return guard.TeamReward(w.Place(""), p.To, p.Reward)
+		}
+	}
+	return w.checkState(agents)
 }
 
 // hostFault takes the fault that the host has found in an agent's data, if there is one.
@@ -94,14 +113,31 @@ func (w *world) addReward(a *env.Agent, l *life) {
 }
 
 func (w *world) ask(a *env.Agent, l *life) error {
-	if l.controller == nil {
-		if err := w.beginLife(a, l); err != nil {
-			return err
-		}
-		if fault := w.hostFault(a.Slot); fault != nil {
-			w.spoil(a, l, pendingFault{Finding: fault})
-		}
+	if l.controller != nil {
+		w.look(a, l)
+		return nil
+	}
+	if err := w.beginLife(a, l); err != nil {
+		return err
+	}
+	if fault := w.hostFault(a.Slot); fault != nil {
+		w.spoil(a, l, pendingFault{Finding: fault})
+	}
+	earlier := w.earlierLife(l)
+	if earlier == nil {
 		w.addEarlyReward(a, l)
+	}
+	w.look(a, l)
+	if earlier != nil {
+		w.carryOn(earlier, l, a.Early)
+	}
+	return nil
+}
+
+// look takes in the observation of an agent that has been asked.
+func (w *world) look(a *env.Agent, l *life) {
+	if !l.Spoiled {
+		w.checkPrivileged(a, l, a.Obs)
 	}
 	s, obs := l.controller.Schema, w.seen(l, a.Obs)
 	if !l.Spoiled {
@@ -117,7 +153,7 @@ func (w *world) ask(a *env.Agent, l *life) error {
 		if !hasAction && !w.worker.Hosts.Live {
 			w.broken = true
 		}
-		return nil
+		return
 	}
 	l.Repeating = w.repeats(a, l, obs)
 	if !l.Repeating || l.controller.Verbatim {
@@ -126,46 +162,31 @@ func (w *world) ask(a *env.Agent, l *life) error {
 		w.observe(l, obs)
 	}
 	w.asked = append(w.asked, a)
-	return nil
 }
 
 func (w *world) end(a *env.Agent, l *life, cut bool) {
+	lastReward := l.Reward
+	if !l.Spoiled && a.Ending == env.Truncated {
+		w.checkPrivileged(a, l, a.Final)
+	}
 	if !l.Spoiled {
 		w.conclude(a, l)
 	}
-	if l.Spoiled {
-		l.controller = nil
-		return
-	}
-	if l.Stretch != nil {
-		l.Stretch.Ending = a.Ending
-		w.segments = append(w.segments, doneSegment{l.Stretch, l.controller})
-	}
-	if w.worker.Endless && !cut {
-		w.longest = max(w.longest, w.Step-l.Born)
-	}
-	if w.worker.counts(l.Number) && !l.Extra {
-		w.report(a, l, cut)
+	d := w.newDeparture(l, lastReward, cut)
+	if !l.Spoiled {
+		if l.Stretch != nil {
+			l.Stretch.Ending = a.Ending
+		}
+		if w.worker.Endless && !cut {
+			w.longest = max(w.longest, w.Step-l.Born)
+		}
+		if w.worker.Scored && d.Counted {
+			w.addPlayer(d, w.Outcomes[a.Slot])
+		}
+		w.inARow = 0
 	}
 	l.controller, l.Stretch = nil, nil
-	w.inARow = 0
-}
-
-func (w *world) report(a *env.Agent, l *life, cut bool) {
-	ended := Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later, Origin: w.origin}
-	w.ended = append(w.ended, doneLife{ended, l.controller})
-	w.reported++
-	if w.worker.Scored {
-		w.players = append(w.players, player{
-			Life:       ended,
-			name:       l.Name,
-			group:      l.Group,
-			side:       l.Side,
-			controller: l.controller,
-			outcome:    w.Outcomes[a.Slot],
-			step:       w.Step,
-		})
-	}
+	w.depart(d, a.Asked)
 }
 
 // conclude closes a life's last transition, if its ending allows.

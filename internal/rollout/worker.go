@@ -35,6 +35,9 @@ type worker struct {
 	measures Measures
 	scratch  preprocess.Scratch
 
+	tallies map[string]tally // by team, in one world's step
+	joined  map[string]bool  // the settings' teams that have had a member, and "" once any team has
+
 	imageChecks  []*imageChecks
 	scriptChecks map[*Controller]*imageChecks // which of them each script has, if any
 
@@ -222,6 +225,6 @@ func (c *worker) newSegment(agent string, life uint64, age int64) *trajectory.Se
 	s.Clear()
 	s.Life, s.Age = life, age
 	s.Agent = agent
-	s.Ending = env.Running
+	s.Ending, s.Epilogue = env.Running, trajectory.Epilogue{}
 	return s
 }

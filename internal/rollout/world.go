@@ -39,7 +39,10 @@ type world struct {
 	alike       int           // steps on which learners saw the same thing, or -1 once that is settled
 	controllers []*Controller // that have had a life in this episode
 
-	withID, clamped []float32
+	departures
+	views []*view // by group
+
+	shown, withID, clamped []float32
 
 	segments    []doneSegment
 	ended       []doneLife
@@ -49,6 +52,7 @@ type world struct {
 	// These are kept only while scoring.
 	players []player
 	matches []doneMatch
+	verdict env.Verdict
 	played  int64 // whole episodes
 
 	log     episodelog.Log
@@ -72,12 +76,13 @@ type world struct {
 type life struct {
 	controller *Controller // nil in an empty slot
 	ranges     *guard.Ranges
+	view       *view
 	pipeline   *preprocess.Pipeline
 	images     *imageChecks // nil if it sees none
 	glimpse    guard.Glimpse
 	episode    int64 // the world's count of them, at its birth
 
-	Name        string
+	Name, Team  string
 	Group, Side int
 	ID          float32 // shown to the policy, if agent_ids is set
 	Number      int64   // among the world's births
@@ -115,10 +120,12 @@ type doneSegment struct {
 type doneLife struct {
 	Life
 	controller *Controller
+	number     int64 // among the world's births, or -1 if it never acted
 }
 
 func newWorld(id int, spec env.Spec, c *worker) *world {
 	w := &world{World: host.World{ID: id, Driver: env.NewDriver(spec)}, worker: c}
+	w.byName = map[string]*departure{}
 	w.rng = rand.New(&w.source)
 	return w
 }
@@ -163,6 +170,7 @@ func (w *world) begin(seed uint64, stage curriculum.Stage) {
 	w.sides = w.sides[:0]
 	w.controllers = w.controllers[:0]
 	w.players = w.players[:0]
+	w.verdict = env.Verdict{}
 	w.pendingWarning = nil
 	w.episodes++
 	w.seeded = true

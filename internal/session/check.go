@@ -15,7 +15,8 @@ func Check(ctx context.Context, c config.Config) (results.Result, error) {
 	}
 	suitFlatRuns(&c, c.Opponent)
 	c.Worlds = min(c.Worlds, eval.CheckWorlds)
-	return withSession(ctx, &c, worldOptions{interactive: true}, func(s *session) (results.Result, error) {
+	options := worldOptions{interactive: true, state: true}
+	return withSession(ctx, &c, options, func(s *session) (results.Result, error) {
 		return eval.Check(ctx, &c, s.Runtime)
 	})
 }

@@ -17,7 +17,7 @@ func OpenWorlds(ctx context.Context, w cluster.Worlds, work func(*config.Config,
 	if err != nil {
 		return err
 	}
-	o := worldOptions{first: w.First, worlds: w.Count, echo: w.Prints}
+	o := worldOptions{first: w.First, worlds: w.Count, echo: w.Prints, state: true}
 	_, err = withSession(ctx, &c, o, func(s *session) (results.Result, error) {
 		return results.Result{}, work(&c, s.Runtime)
 	})
@@ -27,7 +27,7 @@ func OpenWorlds(ctx context.Context, w cluster.Worlds, work func(*config.Config,
 // withTrainingSession is withSession for worlds that may be on a cluster.
 func withTrainingSession(ctx context.Context, c *config.Config, work workFunc) (results.Result, error) {
 	if !c.OnCluster() {
-		return withSession(ctx, c, worldOptions{}, work)
+		return withSession(ctx, c, worldOptions{state: true}, work)
 	}
 	if connector.For(c.Environment).UserStarted {
 		return results.Failure(finding.Refuse("a cluster cannot start a game that connects by itself",

@@ -163,6 +163,9 @@ func readDemonstrations(
 	if err == nil && named && isFlat && followsEncoder(c.Environment) {
 		spec, err = specOf(ctx, c)
 	}
+	if err == nil {
+		err = refusePrivileged(all, &c)
+	}
 	if err == nil && named {
 		err = checkFit(all, spec, &c)
 		all.Interval = cmp.Or(all.Interval, spec.Interval)
@@ -224,6 +227,18 @@ func specOfRecording(r *recording.Recording) env.Spec {
 		spec.Groups = append(spec.Groups, s.Group)
 	}
 	return spec
+}
+
+// refusePrivileged refuses a recording that holds a field which the clone is not to see.
+func refusePrivileged(r *recording.Recording, c *config.Config) error {
+	for _, s := range r.Groups {
+		if i := slices.IndexFunc(s.Observation, c.Critic.Alone); i >= 0 {
+			return finding.Refuse(
+				fmt.Sprintf("the recording shows its player %s, which is for the critic alone", s.Observation[i].Name),
+				"Record again with the same critic.fields, or leave that setting out.")
+		}
+	}
+	return nil
 }
 
 // checkFit compares each recorded group with the world's of its name, or else with its only one.

@@ -25,7 +25,7 @@ func Replay(ctx context.Context, folder string, o ReplayOptions) (results.Result
 	if err != nil {
 		return results.Failure(err)
 	}
-	p := worldOptions{first: stored.Log.World, worlds: 1, interactive: true, echo: o.Output}
+	p := worldOptions{first: stored.Log.World, worlds: 1, interactive: true, echo: o.Output, state: true}
 	if o.Debugger != nil {
 		if p.debugger, err = debugger(&c, stored, o); err != nil {
 			return results.Failure(err)

@@ -70,6 +70,7 @@ type worldOptions struct {
 	echo        io.Writer // gets what the worlds print
 	debugger    *python.Debugger
 	pictures    bool    // a Python world is to render itself
+	state       bool    // the worlds are to show their state, if training would read it
 	coexist     bool    // copies of the world are known to share a process without harm
 	shared      *shared // if set, that of the session which this one serves
 }
@@ -162,5 +163,6 @@ func (s *session) openWorlds(ctx context.Context, c *config.Config, p worldOptio
 	return connector.For(c.Environment).Open(ctx, c, connector.Options{
 		First: p.first, Worlds: worlds, Output: s.prints, Log: s.Log,
 		Debugger: p.debugger, Pictures: p.pictures, Coexist: p.coexist, Relocate: s.relocate,
+		State: p.state && c.ReadsState(),
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // suitImages gives a new run the defaults for what its groups see.
@@ -13,6 +14,7 @@ func suitImages(c *config.Config, spec env.Spec) {
 	var pictures, grids bool
 	others := !spec.Alone // a group with no image may yet appear
 	for _, g := range spec.Groups {
+		g = schema.ForPolicy(g, c.Critic.Alone)
 		own := c.ForGroup(g.Name)
 		images := algo.Images(own, g)
 		for _, im := range images {

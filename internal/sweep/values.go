@@ -28,6 +28,9 @@ func valueOf(c *config.Config, key string) any {
 		}
 		return valueOf(c.ForGroup(name), own)
 	}
+	if name, ok := strings.CutPrefix(key, "teams."); ok {
+		return c.Teams[name]
+	}
 	for _, s := range config.All {
 		if s.Key == key {
 			return s.Value(c)

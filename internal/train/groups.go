@@ -214,10 +214,11 @@ func (g *group) learn(batch []*trajectory.Segment, at algo.Progress) error {
 
 func (g *group) gamma() float64 { return g.horizon.Gamma(g.config) }
 
-// setNoise sets the group's exploration noise for a point in the run.
+// setNoise sets the group's exploration noise for a point in the run, and the discount that it collects with.
 func (g *group) setNoise(steps int64) {
 	if g.controller.Learns {
 		g.controller.Noise = g.learner.Noise(steps)
+		g.controller.Decay = 1 - g.gamma()
 		if !g.config.Algorithm().TakesBonus {
 			g.controller.Hold = float32(g.explorer.Weight)
 		}

@@ -132,6 +132,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 	var err error // one group's error does not keep the others from their batch, so a checkpoint is consistent
 	for _, g := range t.groups.list() {
 		batch := g.controller.Batch
+		g.score.amend(batch.Arrears)
 		g.score.add(batch.Lives)
 		t.status.sample(g.controller)
 		g.noteMasks(batch.Segments)

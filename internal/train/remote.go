@@ -76,6 +76,7 @@ type PolicySnapshot struct {
 	Design model.Design
 	Noise  float32
 	Hold   float32
+	Decay  float64
 	Learns bool
 	// Weights is the policy's, and Past those of its self-play pool, which change only when Era does.
 	Weights []byte
@@ -88,7 +89,8 @@ func (l Learner) Snapshots(known func(group string, era int) bool) (snapshots []
 	for _, g := range l.t.groups.list() {
 		c := g.controller
 		p := PolicySnapshot{
-			Design: c.Policy.Design, Noise: c.Noise, Hold: c.Hold, Learns: c.Learns, Weights: c.Policy.MarshalWeights(),
+			Design: c.Policy.Design, Noise: c.Noise, Hold: c.Hold, Decay: c.Decay, Learns: c.Learns,
+			Weights: c.Policy.MarshalWeights(),
 		}
 		if g.pool != nil {
 			p.Era = g.pool.era
@@ -123,7 +125,7 @@ func (a *RemoteActor) Take(p PolicySnapshot) error {
 		defer a.groups.Store(g.controller.Name, g)
 	}
 	g.controller.Noise, g.controller.Hold = p.Noise, p.Hold
-	g.controller.Learns = p.Learns
+	g.controller.Decay, g.controller.Learns = p.Decay, p.Learns
 	err := g.controller.Policy.UnmarshalWeights(p.Weights)
 	for i := 0; i < len(p.Past) && err == nil; i++ {
 		err = g.pool.past[i].Policy.UnmarshalWeights(p.Past[i])

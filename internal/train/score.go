@@ -37,6 +37,14 @@ func (t lifeSum) plus(u lifeSum) lifeSum {
 	return lifeSum{t.Lives + u.Lives, t.Return + u.Return, t.Length + u.Length}
 }
 
+// amend adds rewards that came for lives which have been added already.
+func (s *score) amend(arrears float64) {
+	if len(s.Recent) > 0 {
+		s.Recent[len(s.Recent)-1].Return += arrears
+		s.Total += arrears
+	}
+}
+
 func (s *score) add(lives []rollout.Life) {
 	if len(lives) == 0 {
 		return

@@ -69,6 +69,36 @@ var curricula = surefoot.Settings{
 	},
 }
 
+// interrupted trains a world that trips on each step, and interrupts and resumes the run after every so many.
+func interrupted(
+	t *testing.T, every int64, settings surefoot.Settings, register func(trip func()) string,
+) (result surefoot.Result, resumes int) {
+	var calls atomic.Int64
+	var interrupt atomic.Pointer[context.CancelFunc]
+	name := register(func() {
+		if calls.Add(1)%every == 0 {
+			(*interrupt.Load())()
+			time.Sleep(time.Millisecond)
+		}
+	})
+	run, resumes := filepath.Join(t.TempDir(), "run"), -1
+	for err := context.Canceled; err != nil; resumes++ {
+		if !errors.Is(err, context.Canceled) || resumes > 100 {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		interrupt.Store(&cancel)
+		calls.Store(0) // or the episodes that choose a policy would leave too few calls for a batch
+		if resumes < 0 {
+			result, err = surefoot.Train(ctx, configure(t, name, settings), surefoot.Options{Out: run})
+		} else {
+			result, err = surefoot.Resume(ctx, run, surefoot.Settings{"threads": 1 + resumes%3}, surefoot.Options{})
+		}
+		cancel()
+	}
+	return result, resumes
+}
+
 func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 	for i, c := range []struct {
 		world    string
@@ -119,31 +149,11 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 			}
 			unbroken := trained(t, c.world, c.settings)
 
-			var calls atomic.Int64
-			var interrupt atomic.Pointer[context.CancelFunc]
-			name := withTripwire(c.world, t.Name(), func() {
-				if calls.Add(1)%c.calls == 0 {
-					(*interrupt.Load())()
-					time.Sleep(time.Millisecond)
-				}
-			})
 			c.settings["threads"] = 3
-			run, resumes := filepath.Join(t.TempDir(), "run"), -1
-			var result surefoot.Result
-			for err := context.Canceled; err != nil; resumes++ {
-				if !errors.Is(err, context.Canceled) || resumes > 100 {
-					t.Fatal(err)
-				}
-				ctx, cancel := context.WithCancel(t.Context())
-				interrupt.Store(&cancel)
-				calls.Store(0) // or the episodes that choose a policy would leave too few calls for a batch
-				if resumes < 0 {
-					result, err = surefoot.Train(ctx, configure(t, name, c.settings), surefoot.Options{Out: run})
-				} else {
-					result, err = surefoot.Resume(ctx, run, surefoot.Settings{"threads": 1 + resumes%3}, surefoot.Options{})
-				}
-				cancel()
-			}
+			result, resumes := interrupted(t, c.calls, c.settings, func(trip func()) string {
+				return withTripwire(c.world, t.Name(), trip)
+			})
+			run := result.Run
 			if resumes < 1 || !samePolicyFile(t, run, unbroken.Run) {
 				t.Errorf("after %d resumes, the weights differ from an unbroken run's", resumes)
 			}

@@ -20,6 +20,8 @@ type Algorithm struct {
 	EpsilonGreedy bool
 	// TakesBonus means that it explores for rare rewards with a bonus for novelty. The others hold their random draws.
 	TakesBonus bool
+	// Asymmetric means that its critic may see what its policy does not: a world's state, and fields for the critic alone.
+	Asymmetric bool
 	// ValuesActions means that its critics take an action beside the observation, and so need hidden layers.
 	ValuesActions bool
 
@@ -46,14 +48,17 @@ func (c *Config) Epsilon() Epsilon {
 // Algorithms lists every algorithm. The first is the default.
 var Algorithms = []Algorithm{
 	{
-		Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true,
+		Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, Asymmetric: true,
 		adjust: func(*Config) {},
 		ForPictures: Settings{
 			"learning_rate": 5e-4, "ppo.batch": 1024, "ppo.epochs": 3, "ppo.clip": 0.15, "ppo.entropy": 0.01,
 		},
 		ForGrids: Settings{"ppo.epochs": 4, "ppo.entropy": 0.01},
 	},
-	{Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, adjust: a2cDefaults},
+	{
+		Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, Asymmetric: true,
+		adjust: a2cDefaults,
+	},
 	{
 		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
 		epsilon: func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },

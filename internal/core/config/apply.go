@@ -67,6 +67,9 @@ func (c *Config) set(key string, value any) error {
 	if rest, ok := strings.CutPrefix(key, "groups."); ok {
 		return c.setGroup(rest, value)
 	}
+	if section, name, _ := strings.Cut(key, "."); section == "teams" {
+		return c.setTeam(name, value)
+	}
 	s, ok := lookup(key)
 	if !ok && slices.Contains([]string{"parameters", "parameter", "params"}, strings.Split(key, ".")[0]) {
 		return errors.New("there is no such setting; the nearest is parameters.NAME")
@@ -133,6 +136,8 @@ func (c *Config) Check() Problems {
 	}
 	problems = append(problems, c.checkGroups()...)
 	problems = append(problems, c.checkParameters()...)
+	problems = append(problems, c.checkTeams()...)
+	problems.checkPatterns("critic.fields", c.Critic.Fields)
 	problems.add("noise.min", c.Noise.Min, c.Noise.check())
 	if c.SelfPlay.Latest+c.SelfPlay.Random > 1 {
 		problems.add("self_play.latest", c.SelfPlay.Latest,

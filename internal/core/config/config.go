@@ -81,10 +81,14 @@ type Config struct {
 	// The size of a one-hot agent id to add to each observation. It lets agents that share a policy act
 	// differently. 0 adds none.
 	AgentIDs int `toml:"agent_ids" range:"0,65536" fixed:"" group:""`
+	// How much of each reward is shared within a team, for learning. With 1, every member learns from the mean of the
+	// members' rewards. Returns are still reported as the environment paid them.
+	TeamSpirit float64 `toml:"team_spirit" range:"0,1" aka:"common_reward share_reward shared_reward"`
 	// Frame skip: for how many of an agent's observations each action is taken. They count as one step, and their
 	// rewards are added up. The policy carries this, so a game still asks it at every observation.
 	ActionRepeat int `toml:"action_repeat" range:"1,1000" fixed:"" group:"" aka:"frame_skip frameskip"`
 
+	Critic     Critic     `toml:"critic"`
 	Net        Net        `toml:"net" fixed:"" group:""`
 	Image      Image      `toml:"image" fixed:"" group:""`
 	Normalize  Normalize  `toml:"normalize" fixed:"" group:""`
@@ -109,12 +113,23 @@ type Config struct {
 	Parameters map[string]any `toml:"parameters"`
 	// Groups holds the groups.NAME settings, by the group's name.
 	Groups map[string]Group `toml:"groups"`
+	// Teams holds the teams.NAME settings: patterns of the ids of each team's members.
+	Teams map[string][]string `toml:"teams"`
 
 	misplaced []string
 	// given lists the settings that somebody chose, if these are a new run's. See [Config.Suit].
 	given []string
 	// suited lists the defaults that Suit has changed.
 	suited []string
+}
+
+// Critic says what only the critic sees. A policy never depends on it.
+type Critic struct {
+	// Whether PPO and A2C take the environment's global state, if it has one, such as PettingZoo's state().
+	State bool `toml:"state"`
+	// Privileged inputs: the names of the observation's fields that are kept from the policy. A name may be a pattern,
+	// such as true_*.
+	Fields []string `toml:"fields" fixed:"" aka:"privileged_obs value_obs_key"`
 }
 
 // Net is the shape of the networks.

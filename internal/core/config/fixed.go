@@ -87,6 +87,9 @@ func (c *Config) WorldDigest() string {
 	for _, name := range c.GroupNames() {
 		text += fmt.Sprintln(name, c.Groups[name].Agents, c.Groups[name].Frozen)
 	}
+	for _, name := range c.TeamNames() {
+		text += fmt.Sprintln("team", name, c.Teams[name])
+	}
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) // too short to give a secret away
 }
 

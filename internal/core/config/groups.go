@@ -67,11 +67,20 @@ func (c *Config) ForGroup(name string) *Config {
 }
 
 // Matches reports whether an agent's id fits one of the group's patterns.
-func (g Group) Matches(agent string) bool {
-	return slices.ContainsFunc(g.Agents, func(pattern string) bool {
-		matched, _ := match(pattern, agent)
+func (g Group) Matches(agent string) bool { return matchesAny(g.Agents, agent) }
+
+func matchesAny(patterns []string, id string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := match(pattern, id)
 		return matched
 	})
+}
+
+func (p *Problems) checkPatterns(key string, patterns []string) {
+	for _, pattern := range patterns {
+		_, err := match(pattern, "")
+		p.add(key, pattern, err)
+	}
 }
 
 // match is path.Match, except that * and ? also match a slash.
@@ -82,10 +91,7 @@ func match(pattern, id string) (bool, error) {
 func (c *Config) checkGroups() (problems Problems) {
 	for _, name := range c.GroupNames() {
 		g := c.Groups[name]
-		for _, pattern := range g.Agents {
-			_, err := match(pattern, "")
-			problems.add("groups."+name+".agents", pattern, err)
-		}
+		problems.checkPatterns("groups."+name+".agents", g.Agents)
 		scratch := *c
 		scratch.Groups = nil
 		for _, key := range slices.Sorted(maps.Keys(g.Settings)) {

@@ -26,7 +26,7 @@ func (s Settings) pick(wanted func(name string) bool) Settings {
 }
 
 // absent gives the value that each of these settings has in a stored run which does not mention it.
-var absent = Settings{"net.encoder": "none", "explore": "off"}
+var absent = Settings{"net.encoder": "none", "explore": "off", "critic.state": false}
 
 // completed fills in what a stored run's settings leave out. Those without a network are not a whole run's.
 func (s Settings) completed() Settings {
@@ -53,9 +53,11 @@ func (s Settings) Inherited() Settings {
 	})
 }
 
-func isPolicyMapping(name string) bool { return name == "agents" || name == "agent_ids" }
+func isPolicyMapping(name string) bool {
+	return name == "agents" || name == "agent_ids" || name == "critic.fields"
+}
 
-// PolicyMapping picks the settings that say which policy each agent uses, and whether it observes its own id.
+// PolicyMapping picks the settings that say which policy each agent uses, and what that observes.
 func (s Settings) PolicyMapping() Settings { return s.pick(isPolicyMapping) }
 
 // Perception picks action_repeat and the image settings, where the run's are not the defaults.
@@ -73,7 +75,7 @@ func (s Settings) Perception() Settings {
 }
 
 var worldSections = []string{
-	"environment", "env", "parameters", "python", "godot", "opponent", "max_episode_steps", "endless", "reseed",
+	"environment", "env", "parameters", "python", "godot", "teams", "opponent", "max_episode_steps", "endless", "reseed",
 }
 
 // World picks the settings that describe the environment, and those of [Settings.PolicyMapping].

@@ -172,6 +172,7 @@ func (c *Config) TOML() []byte {
 	}
 	writeTable(&out, "parameters", c.Parameters)
 	writeTable(&out, "env", c.Env)
+	c.writeTeams(&out)
 	c.writeGroups(&out)
 	return out.Bytes()
 }

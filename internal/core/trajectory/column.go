@@ -90,6 +90,27 @@ func (s *Segment) Continue(shape Shape, previous *Segment) {
 	}
 }
 
+// TakeLast moves the last step of a life that has ended into s, which is empty. The earlier steps then run on to it.
+func (s *Segment) TakeLast(shape Shape, ended *Segment) {
+	earlier := ended.Len() - 1
+	for _, c := range Columns {
+		copy(c.Resize(s, shape, c.Rows(1, ended.Ending)), c.Bytes(ended)[earlier*c.RowBytes(shape):])
+	}
+	ended.Truncate(shape, earlier)
+	s.Ending, ended.Ending = ended.Ending, env.Running
+}
+
+// BootstrapFrom makes a segment that terminated go on to the first row of the same agent's next life.
+func (s *Segment) BootstrapFrom(shape Shape, next *Segment) {
+	steps := s.Len()
+	for _, c := range Columns {
+		if c.Bootstrap {
+			copy(c.Resize(s, shape, steps+1)[steps*c.RowBytes(shape):], c.Bytes(next))
+		}
+	}
+	s.Ending = env.Truncated
+}
+
 // Concat fills s with the segments of a batch, end to end. Every column gets a row for each
 // observation, so that one index serves them all; a bootstrap row's action and reward mean nothing.
 func (s *Segment) Concat(shape Shape, batch []*Segment) {

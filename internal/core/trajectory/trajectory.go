@@ -29,6 +29,20 @@ type Segment struct {
 	Agent string
 	// Episode is its number in a recording, from 1, if that is where it came from.
 	Episode int
+	// Epilogue is given with a life's last segment, unless that is Dropped.
+	Epilogue Epilogue
+}
+
+// Epilogue is what the rewards and the ending of a life's last segment do not show.
+type Epilogue struct {
+	// Return is the life's, as it is reported. Rewards that are shared, or discounted for coming late, add up to another.
+	Return float64
+	// Waited is for how many decisions' time the last reward went on growing after the life had ended.
+	// Forgone is what the discount took from it for that.
+	Waited  int64
+	Forgone float32
+	// Reborn means that the ending is Truncated only because the bootstrap row is the first of the agent's next life.
+	Reborn bool
 }
 
 // Columns describes each slice of a Segment. Replay buffers are checkpointed with their columns in

@@ -45,6 +45,8 @@ type Options struct {
 	// Output takes what the worlds print.
 	Output io.Writer
 	Log    *finding.Log
+	// State means that a critic will read the worlds' state. Without it, a host need not fetch or declare one.
+	State bool
 	// Debugger, Pictures, Coexist and Relocate are as in [python.Python].
 	Debugger *python.Debugger
 	Pictures bool
@@ -102,6 +104,7 @@ func openPython(ctx context.Context, c *config.Config, o Options) (host.Set, err
 		Log:      o.Log,
 		Debugger: o.Debugger,
 		Pictures: o.Pictures,
+		State:    o.State,
 		Coexist:  o.Coexist,
 		Relocate: o.Relocate,
 	}.Start(ctx, c)

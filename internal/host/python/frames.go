@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"unsafe"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -134,7 +133,7 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 		case agentRecord:
 			slotMaps.readAgent(c, f, w)
 		case joinRecord:
-			slotMaps.add(c.uint32(), f.Join(string(c.text()), string(c.text())))
+			slotMaps.add(c.uint32(), f.JoinTeam(string(c.text()), string(c.text()), string(c.text())))
 		case groupRecord:
 			var g env.Group
 			c.json(&g)
@@ -158,6 +157,14 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 			f.Measure(t.names.Of(c.text()), value)
 		case askedRecord:
 			w.Driver.NoteAskedFor(t.names.Of(c.text()))
+		case lateRecord:
+			reward := c.float64()
+			f.RewardByName(string(c.text()), reward)
+		case teamRecord:
+			reward := c.float64()
+			f.RewardTeam(string(c.text()), reward)
+		case stateRecord:
+			c.floats(f.State())
 		case boundRecord:
 			w.Bound = int(c.uint32())
 		case finishRecord:
@@ -203,8 +210,7 @@ func (s *slotMap) readAgent(c *cursor, f *env.Frame, w *host.World) {
 		obs, legal = f.Ask(slot)
 	}
 	if flags&obsFlag != 0 {
-		// Every processor that Surefoot runs on is little-endian.
-		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(obs))), 4*len(obs)), c.take(4*len(obs)))
+		c.floats(obs)
 	}
 	if flags&maskFlag != 0 {
 		for i, allowed := range c.take(len(legal)) {

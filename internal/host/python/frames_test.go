@@ -19,7 +19,7 @@ func answer() []byte {
 	text := func(m []byte, s string) []byte { return append(appendUint32(m, uint32(len(s))), s...) }
 	m := text([]byte{groupRecord}, `{"name": "cars", "observation": [{"name": "speed", "kind": "floats"}],
 		"action": [{"name": "gear", "kind": "discrete", "low": [0], "high": [1]}]}`)
-	m = text(text(appendUint32(append(m, joinRecord), 7), "car_7"), "cars")
+	m = text(text(text(appendUint32(append(m, joinRecord), 7), "car_7"), "cars"), "")
 	m = text(append(m, findingRecord), `{"severity": "warning", "code": "done.key", "lines": ["a stray key"]}`)
 	m = binary.LittleEndian.AppendUint64(appendUint32(append(m, agentRecord, askFlag|obsFlag|maskFlag), 7), 0)
 	return append(appendUint32(m, math.Float32bits(2.5)), 0, 1, finishRecord, byte(env.Running))

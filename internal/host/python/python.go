@@ -53,6 +53,8 @@ type Python struct {
 	Debugger *Debugger
 	// Pictures makes a single world render itself after each call.
 	Pictures bool
+	// State makes the worlds send their state(), if they have one that a critic can read.
+	State bool
 	// Coexist means that copies of the world are known not to interfere, so there is no need to probe them.
 	Coexist bool
 	// Relocate, if set, changes each text in the settings whenever a process starts, since a run may have been moved.
@@ -95,6 +97,7 @@ func (p Python) start(ctx context.Context, c *config.Config, python string, foun
 		first, count := host.Share(p.Worlds, p.Workers, i)
 		j := newJob(c, p.First+first, count)
 		j.Debugger, j.Pictures = p.Debugger, p.Pictures
+		j.Python["state"] = p.State
 		j.Probe = found == nil && !p.Coexist && i == p.Workers-1 // the last worker has the most worlds
 		j.Scatter = found != nil && found.within
 		w := &worker{
@@ -172,6 +175,7 @@ func newJob(c *config.Config, first, count int) job {
 		}
 	}
 	j.Python["grids"] = c.Net.Encoder != nn.Flat
+	j.Python["teams"] = append([]string{}, c.TeamNames()...)
 	for id := first; id < first+count; id++ {
 		j.Seeds = append(j.Seeds, uint32(seed.Numbered(uint64(id))))
 	}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"slices"
+	"unsafe"
 
 	"github.com/surefoot-rl/surefoot/internal/host/lockstep"
 )
@@ -36,7 +37,7 @@ const resetCall = math.MaxUint32
 // A record is a byte for its kind, then what is said here. A text is a uint32 length and UTF-8.
 const (
 	agentRecord   = 1 + iota // flags byte, uint32 agent, float64 reward; if flagged, its observation and mask
-	joinRecord               // uint32 agent, its name, its group's name
+	joinRecord               // uint32 agent, its name, its group's name, its team's name or an empty text
 	groupRecord              // a text: an env.Group in JSON
 	findingRecord            // a text: a workerFinding in JSON. A fault ends the world's records.
 	finishRecord             // a byte: the episode's env.Ending. It ends the world's records.
@@ -44,6 +45,9 @@ const (
 	measureRecord            // float64 value, and a text: its name
 	boundRecord              // uint32: the world's host.World.Bound from now on
 	askedRecord              // a text: the name of a parameter that a world has asked for
+	lateRecord               // float64 reward, and a text: the name of an agent that has ended
+	teamRecord               // float64 reward, and a text: the name of a team
+	stateRecord              // the float32s of the spec's state
 )
 
 // An agent record's flags. The lowest two bits are its env.Ending, and bits 5 and 6 its host.Outcome.
@@ -143,6 +147,11 @@ func (c *cursor) float64() float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))
 }
 func (c *cursor) text() []byte { return c.take(int(c.uint32())) }
+
+// floats copies bytes, since every processor that Surefoot runs on is little-endian.
+func (c *cursor) floats(into []float32) {
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(into))), 4*len(into)), c.take(4*len(into)))
+}
 
 func (c *cursor) json(into any) {
 	if err := json.Unmarshal(c.text(), into); err != nil {

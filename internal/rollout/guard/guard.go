@@ -25,6 +25,8 @@ type Scene struct {
 	Action []float32
 	// History is its latest observations, end to end, oldest first.
 	History []float32
+	// source, if set, says where the data came from, in place of the action before it.
+	source string
 }
 
 // Finite reports whether a number is neither NaN nor infinite.
@@ -102,6 +104,8 @@ func (s Scene) Overflow(obs []float32) *finding.Finding {
 
 func (s Scene) origin() string {
 	switch {
+	case s.source != "":
+		return s.source
 	case s.Step == 0:
 		return "It came from the environment's reset, before any action."
 	case s.Action == nil:

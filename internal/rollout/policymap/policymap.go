@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 )
 
@@ -78,14 +79,39 @@ func (m *Mapper) Prepare(spec env.Spec) error {
 					name, shell.Quote(name+"*")))
 		}
 	}
+	if err := m.checkCriticFields(spec); err != nil {
+		return err
+	}
 	for i := 0; i < len(spec.Groups) && m.patterns == nil; i++ {
-		b := rollout.Birth{Group: &spec.Groups[i]}
+		b := rollout.Birth{Group: new(schema.ForPolicy(spec.Groups[i], m.config.Critic.Alone))}
 		controller, err := m.own(b)
 		if err == nil && m.opponent != nil {
 			_, err = m.opponent(b, controller)
 		}
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkCriticFields refuses a name that means no field, since the policy would then see what it was not meant to.
+func (m *Mapper) checkCriticFields(spec env.Spec) error {
+	var fields []env.Field
+	var names []string
+	for _, g := range spec.Groups {
+		if len(schema.ForPolicy(g, m.config.Critic.Alone).Observation) == 0 {
+			return finding.Refuse(fmt.Sprintf("critic.fields leaves the policy of group %s nothing to see", g.Name),
+				"Name only some of its fields. In Python, the fields are the parts of a Dict space.")
+		}
+		for _, f := range g.Observation {
+			fields, names = append(fields, f), append(names, f.Name)
+		}
+	}
+	for _, pattern := range m.config.Critic.Fields {
+		if len(fields) > 0 && !slices.ContainsFunc(fields, func(f env.Field) bool { return config.NamesField(pattern, f) }) {
+			return finding.Refuse(fmt.Sprintf("critic.fields has %s, but no observation has such a field; the nearest is %s",
+				pattern, config.Nearest(pattern, names)))
 		}
 	}
 	return nil
@@ -101,7 +127,9 @@ func (m *Mapper) Map(b rollout.Birth) (*rollout.Controller, error) {
 		return nil, errAlone
 	case b.Side > 1:
 		return nil, finding.Refuse(fmt.Sprintf("an opponent needs a world with two sides, but %s is a third", b.Name),
-			"The sides are the world's two groups, or else its two agents.")
+			"The sides are the world's two teams, or else its two groups, or else its two agents.",
+			"To make teams of the agents whose ids fit patterns: --set "+shell.Quote("teams.red=red_*")+
+				" --set "+shell.Quote("teams.blue=blue_*"))
 	case b.Side == m.seat(b):
 		return controller, nil
 	}
@@ -140,6 +168,7 @@ func (m *Mapper) own(b rollout.Birth) (*rollout.Controller, error) {
 
 // Seen is a world's group as the policy of a name sees it.
 func Seen(c *config.Config, name string, g env.Group) env.Group {
+	g = schema.ForPolicy(g, c.Critic.Alone)
 	g.Name = name
 	if c.ForGroup(name).AgentIDs > 0 {
 		g.Observation = append(slices.Clone(g.Observation), env.Categories(idField, c.ForGroup(name).AgentIDs))

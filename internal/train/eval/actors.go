@@ -65,6 +65,9 @@ func (s *actorSet) playAll(collector *rollout.Collector) error {
 func (s *actorSet) gather(collector *rollout.Collector) {
 	collector.Flush()
 	for _, a := range s.list {
+		if len(a.lives) > 0 { // which life it was is not known, but the mean is right
+			a.lives[len(a.lives)-1].Return += a.controller.Batch.Arrears
+		}
 		a.lives = append(a.lives, a.controller.Batch.Lives...)
 		a.matches = append(a.matches, a.controller.Batch.Matches...)
 	}

@@ -58,6 +58,11 @@ func (r Runtime) Options(c *config.Config, purpose string, mapper *policymap.Map
 		Opposed:         r.Opponent != nil,
 		Raw:             func(group string) bool { return !c.ForGroup(group).Normalize.Observations },
 		Images:          func(g env.Group) []preprocess.Image { return algo.Images(c.ForGroup(g.Name), g) },
+		Teams:           c.TeamNames(),
+		InTeam:          c.InTeam,
+		CriticOnly:      c.Critic.Alone,
+		Privileged:      c.Algorithm().Asymmetric,
+		State:           c.ReadsState(),
 	}
 }
 
@@ -67,6 +72,7 @@ func (r Runtime) TrainingOptions(c *config.Config, mapper *policymap.Mapper, rep
 	options := r.Options(c, "train", mapper)
 	options.Report = report
 	options.WatchCameras = true
+	options.TeamSpirit = c.TeamSpirit
 	options.AllWorlds = c.Worlds
 	options.CheckSeeding = c.Reseed && !r.Hosts.Live && firstWorld == 0
 	return options
@@ -77,6 +83,7 @@ func (r Runtime) TrainingOptions(c *config.Config, mapper *policymap.Mapper, rep
 func (r Runtime) ScoringOptions(c *config.Config, purpose string, mapper *policymap.Mapper, n int64) rollout.Options {
 	options := r.Options(c, purpose, mapper)
 	options.Scored = true
+	options.Privileged, options.State = false, false
 	options.Episodes = n
 	options.MaxEpisodeSteps = cmp.Or(c.MaxEpisodeSteps, DefaultEpisodeLimit)
 	options.LimitGrows = c.MaxEpisodeSteps == 0

@@ -240,9 +240,7 @@ func follow(cohort map[uint64]*rollout.Life, s *trajectory.Segment, ended func(r
 	if life == nil {
 		return
 	}
-	for _, reward := range s.Reward {
-		life.Return += float64(reward)
-	}
+	life.Return = s.Epilogue.Return
 	life.Length += int64(s.Len())
 	if s.Ending != env.Running {
 		delete(cohort, s.Life)

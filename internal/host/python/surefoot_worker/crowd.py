@@ -8,8 +8,11 @@ from typing import Any
 from . import spaces, wire
 from .groups import Group
 from .problems import Fault, Refusal, show
+from .teams import Teams
 from .values import NUMBERS, read_reward
 from .world import Worker, World, action_line
+
+REMEMBERED_ENDINGS = 5000  # more than the trainer, which warns of a reward for one that it has forgotten
 
 
 class Agent:
@@ -35,6 +38,8 @@ class Crowd(World):
         known = self.known_ids()
         # An agent that is named from the start keeps its spaces. Asking for them may take longer than a step.
         self.fixed_ids = set(known)
+        self.teams = Teams(env, worker.settings["teams"], self.fixed_ids)
+        self.teams_read = -1  # the step on which they last were
         self.group_by_id: dict[Any, Group] = {}
         shared = self.space("observation", None), self.space("action", None)
         if known:
@@ -42,6 +47,9 @@ class Crowd(World):
         elif None not in shared or not self.has_spaces_by_agent():
             worker.groups.expect([("", self.group_of(*shared))])
         self.declared = {group.name for group in worker.groups.known}
+
+    def spec(self) -> dict[str, Any]:
+        return {**super().spec(), "teams": self.teams.declared}
 
     def known_ids(self) -> list[Any]:
         """The ids that the world names before it has begun, in an order that every worker agrees on."""
@@ -91,6 +99,7 @@ class Crowd(World):
         self.alive.clear()
         self.by_number.clear()
         self.joins, self.steps, self.current = 0, 0, None
+        self.teams_read = -1
         super().begin(low, high, reseed)
 
     def advance(self, agents: list[int], values: list[float], at: int) -> None:
@@ -135,11 +144,14 @@ class Crowd(World):
         fault.lines.insert(1, self.last_action() if self.steps else "")
         self.frames.spoil(number, self.blamed(fault).finding())
 
-    def join(self, id_: Any) -> Agent:
+    def join(self, id_: Any, info: Any = None) -> Agent:
+        if self.teams_read != self.steps:
+            self.teams.read()
+            self.teams_read = self.steps
         group = self.group_by_id.get(id_) or self.find_group(id_)
         number = self.joins = (self.joins + 1) & 0x7FFFFFFF
         agent = self.alive[id_] = self.by_number[number] = Agent(id_, number, group, self.steps)
-        self.frames.join(number, str(id_), group.name)
+        self.frames.join(number, str(id_), group.name, self.teams.of(id_, info))
         return agent
 
     def find_group(self, id_: Any) -> Group:
@@ -168,7 +180,14 @@ class Crowd(World):
             return 0.0 if reward is None else read_reward(reward, self.frames, str(id_))
         return 0.0
 
+    def late_reward(self, id_: Any, reward: Any) -> None:
+        """Pay an agent that has acted and ended."""
+        self.current = id_
+        value = 0.0 if reward is None else read_reward(reward, self.frames, str(id_))
+        if value:
+            self.frames.late_reward(str(id_), value)
+
     def leave_unplayed(self, id_: Any, reward: float, info: Any) -> None:
         """Report an agent that has ended before it acted, since its game is still scored."""
         with contextlib.suppress(Fault):  # it has no spaces, so it is no player
-            self.leave(self.join(id_), wire.TERMINATED, reward, None, info)
+            self.leave(self.join(id_, info), wire.TERMINATED, reward, None, info)

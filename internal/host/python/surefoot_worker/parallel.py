@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
 from . import wire
-from .crowd import Agent, Crowd
+from .crowd import REMEMBERED_ENDINGS, Agent, Crowd
 from .problems import Fault, show
 from .seeding import layers
 from .single import has_info
@@ -18,7 +19,6 @@ EVERYONE = "__all__"
 LONGEST_WAIT = 10_000
 # In a world where nobody has ever come back from a wait, one this long is worth a warning.
 SUSPICIOUS_WAIT = 10
-REMEMBERED_ENDINGS = 1000
 TABLES = dict, Mapping  # the test for a Mapping is slow
 
 
@@ -27,7 +27,7 @@ class RLlib(Crowd):
 
     def __init__(self, env: Any, worker: Worker) -> None:
         super().__init__(env, worker)
-        self.ended: dict[Any, None] = {}  # recent ids, oldest first
+        self.ended: OrderedDict[Any, bool] = OrderedDict()  # recent ids, oldest first, and whether each had acted
         self.possible: set[Any] = set()
         self.has_strangers = False  # whether an agent has ever joined that was not among the possible ones
         self.yet_to_end: set[Any] | None = None
@@ -84,18 +84,15 @@ class RLlib(Crowd):
 
     def absorb(self, obs: Any, rewards: Any, endings: dict[Any, int], infos: Any) -> None:
         over, listed = endings.get(EVERYONE, wire.RUNNING), self.listed()
+        newcomers = {id_: None for id_ in obs if id_ not in self.alive and self.may_act(id_, listed)}
         for id_, reward in rewards.items():
             if id_ in self.alive:
                 self.paid = True
-                continue
-            if id_ in (self.yet_to_end or ()):
-                self.paid = True
-            elif id_ in self.ended and id_ not in obs:
-                self.late_reward(id_, reward)
-            elif id_ not in obs:
-                self.unclaimed = id_
-            self.note_early(id_, reward)
-        newcomers = [id_ for id_ in obs if id_ not in self.alive and self.may_act(id_, listed)]
+            elif id_ in newcomers and obs[id_] is not None and not over and id_ not in endings:
+                self.paid |= id_ in (self.yet_to_end or ())
+                self.early[id_] = self.early.get(id_, 0.0) + self.early_reward(id_, reward)
+            else:
+                self.pay_absent(id_, reward, id_ in obs)
         for agent in list(self.alive.values()):
             id_ = self.current = agent.id
             reward, seen = rewards.get(id_), obs.get(id_)
@@ -114,9 +111,9 @@ class RLlib(Crowd):
             self.current = id_
             if over or id_ in endings:  # it ends before it has acted
                 self.note_early(id_, None)
-                self.note_ending(id_)
+                self.note_ending(id_, acted=self.ended.get(id_, False))
             elif obs[id_] is not None:
-                agent = self.join(id_)
+                agent = self.join(id_, infos.get(id_))
                 if id_ not in self.possible and not self.has_strangers:
                     self.has_strangers = True
                     self.frames.bound(0)
@@ -134,6 +131,23 @@ class RLlib(Crowd):
             headline = f"the rewards have the key {self.unclaimed!r}, which is no agent; nobody was paid this episode"
             self.frames.warn("reward.key", "", headline, "Give the rewards under the keys that the observations have.")
         self.frames.finish(over)
+
+    def pay_absent(self, key: Any, reward: Any, is_seen: bool) -> None:
+        """Take a reward under a key that is no living agent, nor one that is being born."""
+        if self.ended.get(key):
+            self.paid = True
+            self.late_reward(key, reward)
+        elif key in (self.yet_to_end or ()):
+            self.paid = True
+            self.note_early(key, reward)
+        elif is_seen or key in self.ended:
+            self.note_early(key, reward)
+        elif key in self.teams.names:
+            self.paid, self.current = True, None
+            self.frames.team_reward(key, 0.0 if reward is None else read_reward(reward, self.frames, ""))
+        else:
+            self.unclaimed = key
+            self.note_early(key, reward)
 
     def note_early(self, id_: Any, reward: Any) -> None:
         """Remember an agent that has had no life in this episode, and what it is paid."""
@@ -177,26 +191,21 @@ class RLlib(Crowd):
         waited = self.steps - agent.seen
         if not by_itself and obs is None and waited > SUSPICIOUS_WAIT and not self.waits_end and not reward:
             self.vanished(agent, f"had no observation for the episode's last {waited} steps", "It counted as waiting.")
-        self.note_ending(agent.id)
+        self.note_ending(agent.id, acted=True)
         self.leave(agent, ending, reward, obs, info)
 
-    def note_ending(self, id_: Any) -> None:
+    def note_ending(self, id_: Any, acted: bool) -> None:
         if self.yet_to_end:
             self.yet_to_end.discard(id_)
-        self.ended[id_] = None
+        self.ended[id_] = acted
+        self.ended.move_to_end(id_)
         if len(self.ended) > REMEMBERED_ENDINGS:
-            del self.ended[next(iter(self.ended))]
+            self.ended.popitem(last=False)
 
     def vanished(self, agent: Agent, what: str, outcome: str) -> None:
         advice = "Set its terminated or truncated flag when it leaves."
         setting = "If a missing id always means that it has left, add --set python.missing=left"
         self.frames.warn("agent.vanished", str(agent.id), "the agent " + what, outcome, advice, setting)
-
-    def late_reward(self, id_: Any, reward: Any) -> None:
-        self.current = id_
-        if reward is not None and read_reward(reward, self.frames, str(id_)):
-            advice = "It was left out. Pay an agent no later than the step that ends it, or keep it waiting until then."
-            self.frames.warn("reward.late", str(id_), f"a reward of {reward} came after the agent had ended", advice)
 
 
 class PettingZoo(RLlib):

@@ -146,6 +146,8 @@ def _answer(message: bytes, worlds: list[World], frames: wire.Frames, status: me
                 world.begin(calls[at + 2], calls[at + 3], bool(calls[at + 4] & 1))
             else:
                 world.advance(calls[at + 3 : end], values, calls[at + 2])
+            if world.state is not None:
+                world.state.add_to(frames)
         except Abandoned:
             raise
         except BaseException as error:

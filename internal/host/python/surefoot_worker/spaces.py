@@ -64,7 +64,7 @@ def parts_of(space: Any) -> list[tuple[Any, Any]]:
 
 
 def leaves(space: Any, role: str, path: tuple[Any, ...] = ()) -> Iterator[Leaf]:
-    """Each space of numbers within an "observation", "element" or "action" space."""
+    """Each space of numbers within an "observation", "element", "state" or "action" space."""
     kind = kind_of(space)
     if kind in ("Dict", "Tuple"):
         if len(path) == MAX_DEPTH:

@@ -59,7 +59,7 @@ class Notes(wire.Frames):
         self.masks: dict[int, bytes] = {}  # of those who are asked
         self.running = False
 
-    def join(self, number: int, name: str, group: str) -> None:
+    def join(self, number: int, name: str, group: str, team: str = "") -> None:
         self.groups[number] = group
 
     def agent(self, number: int, flags: int, reward: float, obs: bytes = b"", mask: bytes = b"") -> None:
@@ -78,7 +78,7 @@ class Notes(wire.Frames):
     def _leave_out(self, *_: Any, **__: Any) -> None:
         pass
 
-    bound = declare = measure = warn = spoil = _leave_out
+    bound = declare = late_reward = measure = warn = spoil = _leave_out
 
 
 class Player:

@@ -65,7 +65,7 @@ class Tuples(Crowd):
         obs, info = result if self.has_info(result) else (result, None)
         for i, seen in enumerate(self.observations(obs)):
             self.current = i
-            agent = self.join(i)
+            agent = self.join(i, info[i] if isinstance(info, (list, tuple)) and i < len(info) else None)
             self.ask(agent.number, i, agent.group, 0.0, seen, self.info_of(info, i))
         self.frames.finish(wire.RUNNING)
 
@@ -86,6 +86,9 @@ class Tuples(Crowd):
         rewards = self.each(rewards, "the reward", "reward.shape")
         flags = [self.each(flag, "an end flag", "env.protocol") for flag in flags]
         over = wire.RUNNING
+        for i in range(self.count):
+            if i not in self.alive:
+                self.late_reward(i, rewards[i])
         for agent in list(self.alive.values()):
             i = self.current = agent.id
             info, own = self.info_of(infos, i), [flag[i] for flag in flags]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from . import wire
-from .crowd import Crowd
+from .crowd import REMEMBERED_ENDINGS, Crowd
 from .problems import Fault
 from .values import read_done, read_ending
 
@@ -13,9 +13,12 @@ from .values import read_done, read_ending
 class Turns(Crowd):
     max_agents = 1
     yet_to_act: set[Any]
+    # Those that have acted, ended, and been cleared from the world's tables. Whatever those show of them is new.
+    gone: dict[Any, None]
 
     def start(self, result: Any) -> None:
         self.yet_to_act = set(self.env.agents)
+        self.gone = {}
         self.find_mover()
 
     def advance(self, agents: list[int], values: list[float], at: int) -> None:
@@ -26,7 +29,14 @@ class Turns(Crowd):
             self.seeder.step()
         self.steps += 1
         self.env.step(action)
+        if self.gone:
+            for id_, reward in self.rewards().items():
+                if id_ in self.gone and id_ not in self.env.agents:
+                    self.late_reward(id_, reward)
         self.find_mover()
+
+    def rewards(self) -> Any:
+        return self.attribute("rewards") or {}
 
     def find_mover(self) -> None:
         """See off each agent that has ended, and ask the first that has not."""
@@ -57,15 +67,27 @@ class Turns(Crowd):
             if not ending:
                 if agent is None:
                     self.yet_to_act.discard(id_)
-                    agent = self.join(id_)
+                    self.gone.pop(id_, None)
+                    agent = self.join(id_, info)
                 self.ask(agent.number, id_, agent.group, reward, obs, info)
                 self.frames.finish(wire.RUNNING)
                 return
             if agent:
                 self.leave(agent, ending, reward, obs, info)
+            elif id_ in self.gone:
+                self.late_reward(id_, reward)
             elif id_ in self.yet_to_act:
                 self.yet_to_act.discard(id_)
                 self.leave_unplayed(id_, reward, info)
             seen_off.add(id_)
             env.step(None)
+            had_acted = agent is not None or id_ in self.gone
+            self.gone.pop(id_, None)
+            if had_acted and id_ not in env.agents and id_ not in self.rewards():
+                self.note_gone(id_)
         self.frames.finish(wire.TERMINATED)
+
+    def note_gone(self, id_: Any) -> None:
+        self.gone[id_] = None
+        if len(self.gone) > REMEMBERED_ENDINGS:
+            del self.gone[next(iter(self.gone))]

@@ -11,8 +11,7 @@ from typing import Any
 # Kinds of message.
 JSON, CALLS, FRAMES, PICTURE = 1, 2, 3, 4
 # Kinds of record in a FRAMES message.
-AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE, BOUND = 1, 2, 3, 4, 5, 6, 7, 8
-ASKED = 9
+AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE, BOUND, ASKED, LATE, TEAM, STATE = range(1, 13)
 # Endings.
 RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
 # An agent's flags hold its ending, and these.
@@ -28,10 +27,11 @@ _header = struct.Struct("<IB")
 HEADER_SIZE = _header.size
 _agent = struct.Struct("<BBId").pack
 _numbered = struct.Struct("<BI").pack
-_measure = struct.Struct("<Bd").pack
+_valued = struct.Struct("<Bd").pack
 _finishes = [bytes([FINISH, ending]) for ending in range(4)]
 _lone_agent = struct.Struct("<6sd").pack
 _LONE_ASK, _GOES_ON = struct.pack("<BBI", AGENT, ASK | HAS_OBS, 0), _finishes[RUNNING]
+_STATE = bytes([STATE])
 
 
 class Connection:
@@ -96,8 +96,8 @@ class Frames:
         self.parts: list[bytes] = []
         self.repeats: dict[tuple[str, str], int] = {}
 
-    def join(self, number: int, name: str, group: str) -> None:
-        self.parts += (_numbered(JOIN, number), _name(name), _name(group))
+    def join(self, number: int, name: str, group: str, team: str = "") -> None:
+        self.parts += (_numbered(JOIN, number), _name(name), _name(group), _name(team))
 
     def declare(self, group: dict[str, Any]) -> None:
         self.parts.append(bytes([GROUP]) + _text(json.dumps(group)))
@@ -112,7 +112,20 @@ class Frames:
         self.parts += (_lone_agent(_LONE_ASK, reward), obs, _GOES_ON)
 
     def measure(self, name: str, value: float) -> None:
-        self.parts += (_measure(MEASURE, value), _name(name))
+        self.parts += (_valued(MEASURE, value), _name(name))
+
+    def late_reward(self, name: str, reward: float) -> None:
+        self.parts += (_valued(LATE, reward), _name(name))
+
+    def team_reward(self, team: str, reward: float) -> None:
+        self.parts += (_valued(TEAM, reward), _name(team))
+
+    def reopen(self) -> int:
+        """Take back the record that has just finished a frame, and give its ending."""
+        return self.parts.pop()[1]
+
+    def state(self, row: bytes) -> None:
+        self.parts += (_STATE, row)
 
     def asked(self, parameter: str) -> None:
         self.parts.append(bytes([ASKED]) + _text(parameter))

@@ -17,6 +17,7 @@ from .observations import MASK_KEY
 from .problems import Fault, Refusal, plain, show
 from .seeding import Seeder, reset_takes
 from .slow_seeds import SeedTimer
+from .state import state_of
 from .values import read_outcome
 
 BYTE_TYPES = dtype("int8"), dtype("bool"), dtype("uint8")
@@ -25,7 +26,7 @@ BYTE_TYPES = dtype("int8"), dtype("bool"), dtype("uint8")
 class Worker(NamedTuple):
     """What a worker's worlds share."""
 
-    settings: dict[str, Any]  # python.*, and "grids" and "classes", which decide what is a picture or a grid
+    settings: dict[str, Any]  # python.*, "teams" and "state"; and "grids" and "classes", which say what is a picture
     frames: wire.Frames
     groups: Groups
     loader: Loader
@@ -57,6 +58,7 @@ class World:
         is_key = self.mask_reference == MASK_KEY and not masks.is_member(env, MASK_KEY)
         self.mask_setting = self.named_mask(self.mask_reference) if self.mask_reference and not is_key else None
         self.mask_method = None if self.unmasked else self.method("action_masks")
+        self.state = state_of(env, worker.settings) if worker.settings["state"] and not self.endless else None
 
     def method(self, name: str) -> masks.Source | None:
         return masks.method(self.env, name, self.names_agents)
@@ -67,7 +69,8 @@ class World:
     def spec(self) -> dict[str, Any]:
         groups = [group.describe() for group in self.worker.groups.known]
         traits = "max_agents", "alone", "endless", "atari_frame_skip"
-        return {"groups": groups, **{name: getattr(self, name) for name in traits}}
+        state = self.state.fields if self.state else None
+        return {"groups": groups, "state": state, **{name: getattr(self, name) for name in traits}}
 
     def expect_parameters(self, example: dict[str, Any]) -> None:
         """Refuse them if the world cannot take them. The example serves until the trainer sends some."""

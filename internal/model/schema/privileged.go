@@ -1,0 +1,18 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+)
+
+// ForPolicy is a world's group without the fields that are for the critic alone.
+func ForPolicy(g env.Group, criticOnly func(env.Field) bool) env.Group {
+	for _, f := range g.Observation {
+		if criticOnly(f) && g.Protocol != "" { // such a game offers an export every key that it has
+			g.Ignored = append(slices.Clone(g.Ignored), f.Name)
+		}
+	}
+	g.Observation = slices.DeleteFunc(slices.Clone(g.Observation), criticOnly)
+	return g
+}
