@@ -1,6 +1,7 @@
 // Command bench measures Surefoot. Run it from the repository's root, on an idle machine:
 //
 //	go run ./bench            speed and memory, beside Stable-Baselines3
+//	go run ./bench suite      the defaults on varied tasks: scores, failures, and seconds to a good return
 //	go run ./bench learning   returns over several seeds
 //	go run ./bench python     training on Python worlds, beside stepping them with no trainer
 //	go run ./bench curves     returns against the clock, beside Stable-Baselines3's
@@ -12,7 +13,7 @@
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //	bench/cluster             a Ray cluster of two nodes: scaling, RLlib, and lost nodes
 //
-// The first three may be followed by the names of the rows to measure. For the others' flags, add -h.
+// The first four may be followed by the names of the rows to measure. For the others' flags, add -h.
 package main
 
 import (
@@ -63,6 +64,7 @@ func (b *bench) run(args []string) (err error) {
 	}
 	parts := map[string]func([]string) error{
 		"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep, "gpu": b.gpu,
+		"suite": b.suite,
 	}
 	if len(args) > 0 && parts[args[0]] != nil {
 		return parts[args[0]](args[1:])
@@ -143,6 +145,12 @@ func (b *bench) newRun() string {
 func (b *bench) train(environment string, settings ...string) (r surefoot.Result, c cost, err error) {
 	c, err = execute(&r, b.binary, b.arguments(settings, "train", environment, "--out", b.newRun())...)
 	return r, c, err
+}
+
+// trainWith trains a run with any build of the program.
+func (b *bench) trainWith(binary, environment, run string, settings []string) (r surefoot.Result, err error) {
+	_, err = execute(&r, binary, b.arguments(settings, "train", environment, "--out", run)...)
+	return r, err
 }
 
 // trainHere trains a new run in this process, for a world that only the benchmark registers.

@@ -13,9 +13,7 @@ var CartPole = env.Definition{
 	Summary: "Balance a pole on a cart. Best return 500. Matches gym:CartPole-v1.",
 	New:     func(env.Options) (env.Env, error) { return env.OneAgent(newCartPole()), nil },
 	Tuned: map[string]string{
-		"ppo": `steps = 60_000
-			learning_rate = 2e-3
-			ppo = {batch = 1024, epochs = 6}`,
+		"ppo": `steps = 60_000`,
 		"a2c": `steps = 500_000`,
 	},
 }

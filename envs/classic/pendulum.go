@@ -15,8 +15,7 @@ var Pendulum = env.Definition{
 		return env.OneAgent(&pendulum{gravity: o["g"].(float64)}), nil
 	},
 	Tuned: map[string]string{
-		"ppo": `steps = 400_000
-			gamma = 0.95`,
+		"ppo": `steps = 400_000`,
 		"a2c": `steps = 2_000_000
 			gamma = 0.95`,
 	},

@@ -65,7 +65,7 @@ func (h *Horizon) Steps() float64 {
 	if h.Truncated {
 		steps = min(steps, timeLimitShare*float64(h.LongestLife))
 	}
-	if h.Prizes >= minPrizes && h.Prize > h.LargestEarly {
+	if h.Prizes >= minPrizes && h.Prize > 2*h.LargestEarly {
 		steps = max(steps, delayTimes*float64(h.Delay))
 	}
 	return min(max(steps, shortestHorizon), longestHorizon)

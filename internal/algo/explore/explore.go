@@ -24,13 +24,16 @@ const (
 	enoughNews = 0.5
 	// longLife is a number of steps that counts as a life, in one that goes on for longer.
 	longLife = 1000
-	// recentLives is about how many lives the share is taken over.
-	recentLives = 100
+	// News is counted over at least about so many lives, and so many steps.
+	recentLives, recentSteps = 100, 10_000
+	// plentiful is a share of steps with news at which there is enough to learn from, and a bonus would only distract.
+	plentiful = 0.001
 	// Exploring fades out between these shares of the run, so that the last policy is fitted to the true rewards alone.
 	fadeFrom, fadeTo = 0.5, 0.8
 	// bonusShare is the size of a step's bonus, as a share of the largest news.
 	bonusShare = 0.01
-	// waivedShare is how much of an action's cost is let off. If nothing else pays, the rest still shows what is best.
+	// waivedShare is how much of an action's cost is let off until a prize is seen. In case there is none, the rest
+	// still shows what is best.
 	waivedShare = 0.9
 )
 
@@ -45,17 +48,22 @@ type Explorer struct {
 	// First gathers steps until there are enough to fit the Costs.
 	First steps  `json:"first,omitzero"`
 	Costs *costs `json:"costs,omitempty"`
-	// News and Lives are recent counts. LargestNews is a difference from the expected reward.
-	News        float64 `json:"news"`
-	Lives       float64 `json:"lives"`
+	// News, Lives and Steps are recent counts.
+	News  float64 `json:"news"`
+	Lives float64 `json:"lives"`
+	Steps float64 `json:"steps"`
+	// LargestNews is a difference from the expected reward. Prize means that a step has paid more than any action does.
 	LargestNews float64 `json:"largest_news"`
+	Prize       bool    `json:"prize"`
+	// BonusWeight is Weight for the bonus, which stops sooner.
+	BonusWeight float64 `json:"bonus_weight"`
 
 	Novelty novelty `json:"novelty"`
 }
 
 // Observe takes in a batch, and sets the Weight. It takes the explore setting, and the share of the run that is done.
 func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mode string, done float64) {
-	e.Weight = 0
+	e.Weight, e.BonusWeight = 0, 0
 	if mode == "off" || mode == "auto" && e.Trained || done >= fadeTo {
 		return
 	}
@@ -66,24 +74,25 @@ func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mod
 		}
 		e.Costs, e.First = fitCosts(e.First, heads), steps{}
 	}
-	need := 1.0
 	if mode == "auto" && e.Costs.Dense {
 		return
 	}
 	e.countNews(batch, heads)
+	e.Weight = min(1, (fadeTo-done)/(fadeTo-fadeFrom))
+	e.BonusWeight = e.Weight
 	if mode == "auto" {
-		need = max(0, 1-e.News/(enoughNews*max(e.Lives, 1)))
+		e.Weight *= max(0, 1-e.News/(enoughNews*max(e.Lives, 1)))
+		e.BonusWeight = e.Weight * max(0, 1-e.News/(plentiful*max(e.Steps, 1)))
 	}
-	e.Weight = need * min(1, (fadeTo-done)/(fadeTo-fadeFrom))
 	e.Used = e.Used || e.Weight > 0
 }
 
 func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
 	// To end a life in which every step costs is worth about as much as this many steps.
 	const stepsSpared = 20
-	var news, lives float64
+	var news, lives, steps float64
 	for _, s := range batch {
-		lives += float64(s.Len()) / longLife
+		steps += float64(s.Len())
 		if s.Ending != env.Running {
 			lives++
 		}
@@ -94,11 +103,14 @@ func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
 			}
 			if size > e.Costs.Tolerance {
 				news++
+				e.Prize = e.Prize || float64(reward) > e.Costs.Best+e.Costs.Tolerance
 				e.LargestNews = max(e.LargestNews, size)
 			}
 		}
 	}
-	keep := math.Exp(-lives / recentLives)
+	lives += steps / longLife
+	keep := math.Exp(-min(lives/recentLives, steps/recentSteps))
+	e.Steps = keep*e.Steps + steps
 	e.News = keep*e.News + news
 	e.Lives = keep*e.Lives + lives
 }
@@ -110,7 +122,7 @@ func (e *Explorer) Bonus() float64 {
 	}
 	// Until there is news, the bonus need only outweigh what is left of the costs. If there are none, any size will do.
 	guess := 20 * cmp.Or(max(e.Costs.Usual, math.Abs(e.Costs.Best)), 0.005)
-	return e.Weight * bonusShare * cmp.Or(e.LargestNews, guess)
+	return e.BonusWeight * bonusShare * cmp.Or(e.LargestNews, guess)
 }
 
 // AddBonus changes the rewards of the batch that was last observed, in place.
@@ -119,9 +131,11 @@ func (e *Explorer) AddBonus(batch []*trajectory.Segment, spaces *schema.Schema) 
 		return
 	}
 	scores, bonus := e.Novelty.score(batch, spaces.Inputs), e.Bonus()
-	waived := waivedShare * e.Weight
+	waived := e.Weight
 	if e.Costs.Dense {
 		waived = 0
+	} else if !e.Prize {
+		waived *= waivedShare
 	}
 	for _, s := range batch {
 		for i := range s.Reward {

@@ -25,7 +25,7 @@ func (l *Learner) Undo(failed *Failed, at algo.Progress, rewardOffset float32) (
 	if err != nil {
 		return algo.Failure{}, err
 	}
-	batch, step := l.batch, blame.Row
+	batch, step := l.Batch, blame.Row
 	for step >= batch[0].Rows() {
 		step -= batch[0].Rows()
 		batch = batch[1:]

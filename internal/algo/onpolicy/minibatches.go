@@ -52,6 +52,11 @@ func (l *Learner) runEpochs(pass algo.Pass, count int, limit Limit, seed seeds.S
 		if epoch%epochsAtOnce == 0 {
 			l.shuffle(seed, epoch, min(epochsAtOnce, count-epoch))
 		}
+		if l.BeforeEpoch != nil {
+			if err := l.BeforeEpoch(epoch); err != nil {
+				return nil, err
+			}
+		}
 		for i := range l.Minibatches() {
 			first, rows := l.minibatch(epoch%epochsAtOnce, i)
 			if err := pass.Run(first, rows); err != nil {

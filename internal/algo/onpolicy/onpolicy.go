@@ -14,6 +14,8 @@ import (
 // Learner holds the latest batch. An algorithm adds its targets and its loss.
 type Learner struct {
 	*algo.Base
+	// Batch is the latest, which is valid until the update ends.
+	Batch []*trajectory.Segment
 	// Table is the batch, with a row for each observation, and Sent is that on the device.
 	Table trajectory.Segment
 	Sent  algo.Columns
@@ -22,8 +24,9 @@ type Learner struct {
 
 	// Minibatch is the rows of one gradient. Window is how many of a life's steps stay together in it.
 	Minibatch, Window int
+	// BeforeEpoch, if set, sends an epoch's targets. After a step that was not finite, the epochs begin again from 0.
+	BeforeEpoch func(epoch int) error
 
-	batch     []*trajectory.Segment
 	continues []uint32
 	order     compute.Uint32s
 	shuffles  shuffles
@@ -43,7 +46,7 @@ func New(base *algo.Base, minibatch, window int) *Learner {
 // Fill makes a batch the table.
 func (l *Learner) Fill(batch []*trajectory.Segment) {
 	policy := l.Policy()
-	l.batch = batch
+	l.Batch = batch
 	l.Table.Concat(policy.Schema.Shape(policy.Design.Memory), batch)
 	l.Order, l.continues = l.Order[:0], l.continues[:0]
 	rows := 0

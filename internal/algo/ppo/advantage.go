@@ -5,19 +5,26 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 )
 
 // targets is what the loss needs of each row of the table, besides its experience.
 type targets struct {
-	// These have one entry for each row, on the network's scale.
-	criticOutput, advantage, valueTarget []float32
+	// criticOutput has an entry for each row, on the network's scale.
+	criticOutput []float32
+	// first is from the critic as the update began, and latest from the critic as it has become.
+	first, latest scaled
 	// These have one entry for each step, in the environment's units.
 	values, advantages, returns []float64
 }
 
+// scaled has an entry for each row, on the network's scale.
+type scaled struct{ advantage, value []float32 }
+
 func (t *targets) resize(rows, steps int) {
-	for _, column := range [...]*[]float32{&t.criticOutput, &t.advantage, &t.valueTarget} {
+	byRow := [...]*[]float32{&t.criticOutput, &t.first.advantage, &t.first.value, &t.latest.advantage, &t.latest.value}
+	for _, column := range byRow {
 		*column = slices.Grow((*column)[:0], rows)[:rows]
 	}
 	for _, column := range [...]*[]float64{&t.values, &t.advantages, &t.returns} {
@@ -39,17 +46,37 @@ func gae(advantage []float64, reward []float32, value []float64, bootstrap, gamm
 	}
 }
 
-// estimateAdvantages turns the critic's outputs into each step's advantage and value target. With
-// normalize.rewards, the critic works in standard deviations of the return. It gives the mean value,
-// and the share of the returns' variance that the values explain, or NaN if they have none.
-func (l *Learner) estimateAdvantages(batch []*trajectory.Segment) (meanValue, explained float64) {
-	c, t := l.Config, &l.targets
-	mean, std := 0.0, 1.0
-	if c.Normalize.Rewards {
-		mean, std = l.Values.Mean, l.Values.Std()
-	}
-	row, step := 0, 0
+// steadyValue is the one value for all states under which a batch's TD errors sum to 0. A critic that began at 0
+// would spend many updates on the way there, and meanwhile its errors would drown the advantages.
+func steadyValue(batch []*trajectory.Segment, gamma float64) float64 {
+	gamma = min(gamma, 0.99) // one batch says little of what lies further off
+	var rewards, lost float64
 	for _, s := range batch {
+		for _, reward := range s.Reward {
+			rewards += float64(reward)
+		}
+		lost += (1 - gamma) * float64(s.Len())
+		if s.Ending == env.Terminated {
+			lost += gamma
+		}
+	}
+	return rewards / lost
+}
+
+// valueScale turns the critic's outputs into values. With normalize.rewards, they are standard deviations of returns.
+func (l *Learner) valueScale() (mean, std float64) {
+	if l.Config.Normalize.Rewards {
+		return l.Values.Mean, l.Values.Std()
+	}
+	return 0, 1
+}
+
+// estimateReturns turns the critic's outputs into each step's value, advantage and return.
+func (l *Learner) estimateReturns() {
+	mean, std := l.valueScale()
+	t, gamma := &l.targets, l.Gamma()
+	row, step := 0, 0
+	for _, s := range l.Batch {
 		values, bootstrap := t.values[step:step+s.Len()], 0.0
 		for i := range values {
 			values[i] = mean + std*float64(t.criticOutput[row+i])
@@ -57,33 +84,63 @@ func (l *Learner) estimateAdvantages(batch []*trajectory.Segment) (meanValue, ex
 		if s.Ending != env.Terminated {
 			bootstrap = mean + std*float64(t.criticOutput[row+s.Len()])
 		}
-		gae(t.advantages[step:], s.Reward, values, bootstrap, l.Gamma(), c.PPO.Lambda)
+		gae(t.advantages[step:], s.Reward, values, bootstrap, gamma, l.Config.PPO.Lambda)
 		row += s.Rows()
 		step += s.Len()
 	}
 	for i, advantage := range t.advantages {
 		t.returns[i] = t.values[i] + advantage
 	}
+}
 
-	if c.Normalize.Rewards {
-		l.Values.Update(t.returns)
-		mean, std = l.Values.Mean, l.Values.Std()
-	}
+// fitOfValues gives the mean value, and the share of the returns' variance that the values explain.
+// That is NaN if they have none.
+func (t *targets) fitOfValues() (meanValue, explained float64) {
 	advantageMean, advantageStd := moments(t.advantages)
 	returnMean, returnStd := moments(t.returns)
-	meanValue, explained = returnMean-advantageMean, math.NaN()
+	explained = math.NaN()
 	if returnStd > 0 {
 		explained = 1 - advantageStd*advantageStd/(returnStd*returnStd)
 	}
-	if !c.PPO.NormalizeAdvantages || len(t.advantages) == 1 {
-		advantageMean, advantageStd = 0, std
+	return returnMean - advantageMean, explained
+}
+
+// scaleTargets puts the advantages and returns on the network's scale.
+func (l *Learner) scaleTargets(to *scaled) {
+	mean, std := l.valueScale()
+	advantageMean, advantageStd := 0.0, std
+	if l.Config.PPO.NormalizeAdvantages && len(l.advantages) > 1 {
+		advantageMean, advantageStd = moments(l.advantages)
 	}
 	advantageScale, returnScale := inverse(advantageStd+1e-8*std), inverse(std)
 	for i, row := range l.Order {
-		t.advantage[row] = float32((t.advantages[i] - advantageMean) * advantageScale)
-		t.valueTarget[row] = float32((t.returns[i] - mean) * returnScale)
+		to.advantage[row] = float32((l.advantages[i] - advantageMean) * advantageScale)
+		to.value[row] = float32((l.returns[i] - mean) * returnScale)
+		if l.Config.Overlap {
+			to.advantage[row] *= l.lagWeight[row]
+		}
 	}
-	return meanValue, explained
+}
+
+// sendTargets gives the device an epoch's targets. Estimating them again from a critic that has learned from the batch
+// makes them more exact, and carries a reward further back in one update (Andrychowicz et al., 2021).
+func (l *Learner) sendTargets(epoch int) error {
+	to, every := &l.first, l.Config.PPO.RecomputeEvery
+	if epoch > 0 {
+		if every == 0 || epoch%every != 0 {
+			return nil
+		}
+		if err := l.evaluate.Run(0, l.Rows()); err != nil {
+			return err
+		}
+		l.sentValue.Read(0, l.criticOutput)
+		l.estimateReturns()
+		to = &l.latest
+		l.scaleTargets(to)
+	}
+	compute.Fill(l.sentAdvantage, to.advantage)
+	compute.Fill(l.sentTarget, to.value)
+	return nil
 }
 
 func inverse(x float64) float64 {

@@ -15,9 +15,10 @@ const maxLagWeight = 2
 // begins, and each advantage is weighted by how much more likely that makes the action than it was when taken.
 func (l *Learner) correctLag() {
 	l.proximal = slices.Grow(l.proximal[:0], l.Rows())[:l.Rows()]
+	l.lagWeight = slices.Grow(l.lagWeight[:0], l.Rows())[:l.Rows()]
 	l.sentProximal.Read(0, l.proximal)
 	for _, row := range l.Order {
-		l.advantage[row] *= float32(min(math.Exp(float64(l.proximal[row]-l.Table.LogProb[row])), maxLagWeight))
+		l.lagWeight[row] = float32(min(math.Exp(float64(l.proximal[row]-l.Table.LogProb[row])), maxLagWeight))
 	}
 	compute.Fill(l.Sent.LogProb, l.proximal)
 }

@@ -28,9 +28,9 @@ type Learner struct {
 
 	targets
 	sentValue, sentAdvantage, sentTarget compute.Floats
-	// proximal is, with overlap, each action's log-probability as an update begins.
-	proximal     []float32
-	sentProximal compute.Floats
+	// With overlap, proximal is each action's log-probability as an update begins, and lagWeight its importance.
+	proximal, lagWeight []float32
+	sentProximal        compute.Floats
 
 	evaluate   algo.Pass // the critic on every row
 	step       algo.Pass // one step on a minibatch
@@ -77,6 +77,7 @@ func New(setup algo.Setup) (*Learner, error) {
 		sentValue: device.Floats(0), sentAdvantage: device.Floats(0), sentTarget: device.Floats(0),
 		sentProximal: device.Floats(0),
 	}
+	l.BeforeEpoch = l.sendTargets
 	weights, rng := make([]float32, l.Layout.Size), setup.Seed.Named("weights").Rand()
 	l.Network().Init(weights, rng, model.ActorOutput, 0.01)
 	l.Network().Init(weights, rng, model.CriticOutput, 1)
@@ -143,16 +144,22 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 		return l.skip(&onpolicy.Failed{Pass: l.evaluate, Rows: l.Rows()}, at)
 	}
 	valuesBefore := l.Values
-	meanValue, explained := l.estimateAdvantages(batch)
+	if c.Normalize.Rewards && l.Values.Count == 0 {
+		l.Values.Mean = steadyValue(batch, l.Gamma())
+	}
+	l.estimateReturns()
+	if c.Normalize.Rewards {
+		l.Values.Update(l.returns)
+	}
 	if !isFinite(l.Values.Std()) {
 		l.Values = valuesBefore
 		return l.recovery.Failed(algo.Failure{At: at, Runaway: valuesBefore.Std()})
 	}
+	meanValue, explained := l.fitOfValues()
 	if c.Overlap {
 		l.correctLag()
 	}
-	compute.Fill(l.sentAdvantage, l.advantage)
-	compute.Fill(l.sentTarget, l.valueTarget)
+	l.scaleTargets(&l.first)
 
 	step, rate := l.phase(l.Rate(at))
 	l.Optimizer.SetRate(rate)
@@ -192,10 +199,8 @@ func (l *Learner) restart(weights []float32) {
 
 // shareCritic gives the policy the critic as it is now.
 func (l *Learner) shareCritic() {
-	units := model.Units{Scale: 1}
-	if l.Config.Normalize.Rewards {
-		units = model.Units{Scale: l.Values.Std(), Shift: l.Values.Mean}
-	}
+	mean, std := l.valueScale()
+	units := model.Units{Scale: std, Shift: mean}
 	if l.Offset.Value != 0 {
 		units.Offset, units.Gamma = float64(l.Offset.Value), l.Gamma()
 		if l.Offset.Died < math.MaxInt64 {

@@ -49,11 +49,12 @@ func (c *Config) Epsilon() Epsilon {
 var Algorithms = []Algorithm{
 	{
 		Name: "ppo", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, Asymmetric: true,
-		adjust: func(*Config) {},
+		adjust: ppoDefaults,
 		ForPictures: Settings{
 			"learning_rate": 5e-4, "ppo.batch": 1024, "ppo.epochs": 3, "ppo.clip": 0.15, "ppo.entropy": 0.01,
+			"ppo.lambda": 0.95, "ppo.recompute_every": 0,
 		},
-		ForGrids: Settings{"ppo.epochs": 4, "ppo.entropy": 0.01},
+		ForGrids: Settings{"learning_rate": 1e-3, "ppo.lambda": 0.95, "ppo.epochs": 4, "ppo.entropy": 0.01},
 	},
 	{
 		Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, Asymmetric: true,

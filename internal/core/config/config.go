@@ -58,8 +58,8 @@ type Config struct {
 	// Whether every episode gets a seed. If false, a Python environment gets one only for its first episode.
 	Reseed bool `toml:"reseed"`
 
-	// The discount factor. A reward that comes one step later is worth this many times as much. With auto it
-	// is 0.99, but lower under a short time limit, and higher if the largest reward comes only at the end of long episodes.
+	// The discount factor. A reward that comes one step later is worth this many times as much. With auto it is 0.99,
+	// but lower under a short time limit, and higher if the largest reward comes only at the end of long episodes.
 	Gamma float64 `toml:"gamma" range:"0,1" auto:"" group:"" aka:"discount"`
 	// Whether to explore more than the algorithm does by itself. With auto, that is done only while rewards are rare.
 	// It fades out before the run ends.
@@ -196,6 +196,8 @@ type PPO struct {
 	Epochs int `toml:"epochs" range:"1,10000" group:"" aka:"n_epochs num_epochs update_epochs"`
 	// The lambda of generalized advantage estimation (GAE). Lower values have more bias, and higher ones more variance.
 	Lambda float64 `toml:"lambda" range:"0,1" group:"" aka:"gae_lambda lambda_"`
+	// The number of epochs after which advantages are estimated again, with the critic as it is by then. 0 means never.
+	RecomputeEvery int `toml:"recompute_every" range:"0,10000" group:"" aka:"recompute_advantage"`
 	// The clip range: how far the probability ratio may move from 1. 0 means no clipping.
 	Clip float64 `toml:"clip" range:"0,10" group:"" aka:"clip_range clip_param clip_coef"`
 	// The KL divergence from the collecting policy at which an update stops early. 0 means no limit.

@@ -26,7 +26,12 @@ func (s Settings) pick(wanted func(name string) bool) Settings {
 }
 
 // absent gives the value that each of these settings has in a stored run which does not mention it.
-var absent = Settings{"net.encoder": "none", "explore": "off", "critic.state": false}
+var absent = Settings{
+	"net.encoder":         "none",
+	"explore":             "off",
+	"critic.state":        false,
+	"ppo.recompute_every": 0,
+}
 
 // completed fills in what a stored run's settings leave out. Those without a network are not a whole run's.
 func (s Settings) completed() Settings {

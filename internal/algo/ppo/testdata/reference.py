@@ -10,7 +10,7 @@ from torch.distributions import Bernoulli, Categorical, Normal
 
 torch.set_default_dtype(torch.float64)
 GAMMA, LAMBDA, ENTROPY, VALUE_WEIGHT, MAX_NORM, RATE = 0.9, 0.8, 0.05, 0.5, 0.5, 0.01
-WIDTHS = [7, 5]
+WIDTHS, RECOMPUTE_EVERY = [7, 5], 2
 
 
 def rounded(*shape, spread=1.0):
@@ -53,9 +53,7 @@ def stretch(params, steps, terminated, activation):
     old = (score(params, obs[:steps], mask[:steps], action, activation)[0] + rounded(steps, spread=0.2)).round(
         decimals=3
     )
-    reward, value = rounded(steps), forward(params, "critic", obs, activation)[:, 0].tolist() + [0.0] * terminated
-    deltas = [float(reward[t]) + GAMMA * value[t + 1] - value[t] for t in range(steps)]
-    gaps = torch.tensor([sum((GAMMA * LAMBDA) ** k * d for k, d in enumerate(deltas[t:])) for t in range(steps)])
+    reward = rounded(steps)
     stored = {
         "obs": obs.flatten().tolist(),
         "mask": (mask.long() @ torch.tensor([1, 2, 4]) + 24).tolist(),
@@ -64,21 +62,34 @@ def stretch(params, steps, terminated, activation):
         "reward": reward.tolist(),
         "ending": 3 if terminated else 2,
     }
-    return stored, (obs[:steps], mask[:steps], action, old, gaps, gaps + torch.tensor(value[:steps]))
+    return stored, (obs[:steps], mask[:steps], action, old)
+
+
+@torch.no_grad()
+def estimate(params, stored, activation):
+    """The advantages and the value targets of one stretch."""
+    reward, obs = stored["reward"], torch.tensor(stored["obs"]).reshape(-1, 4)
+    value = [*forward(params, "critic", obs, activation)[:, 0].tolist(), 0.0]
+    deltas = [r + GAMMA * value[t + 1] - value[t] for t, r in enumerate(reward)]
+    gaps = torch.tensor([sum((GAMMA * LAMBDA) ** k * d for k, d in enumerate(deltas[t:])) for t in range(len(reward))])
+    return gaps, gaps + torch.tensor(value[: len(reward)])
 
 
 def update(algo, activation, epochs):
     params = {**network("actor", 7), "log_std": rounded(2, spread=0.3), **network("critic", 1)}
     before = {name: p.flatten().tolist() for name, p in params.items()}
     stored, columns = zip(*(stretch(params, *s, activation) for s in [(31, True), (1, False), (38, False), (1, True)]))
-    obs, mask, action, old, advantage, target = map(torch.cat, zip(*columns))
+    obs, mask, action, old = map(torch.cat, zip(*columns))
     weights = [p.requires_grad_() for p in params.values()]
     optimizer = torch.optim.RMSprop(weights, RATE, alpha=0.99, eps=1e-5)
     if algo == "ppo":
         optimizer = torch.optim.Adam(weights, RATE, eps=1e-5)
-        advantage = (advantage - advantage.mean()) / advantage.std(correction=0)
     metrics = {}
-    for _ in range(epochs):
+    for epoch in range(epochs):
+        if epoch % RECOMPUTE_EVERY == 0:
+            advantage, target = map(torch.cat, zip(*(estimate(params, s, activation) for s in stored)))
+            if algo == "ppo":
+                advantage = (advantage - advantage.mean()) / advantage.std(correction=0)
         log_prob, entropy = score(params, obs, mask, action, activation)
         ratio, clip = (log_prob - old).exp(), 0.2 if algo == "ppo" else torch.inf
         figures = {
@@ -96,6 +107,7 @@ def update(algo, activation, epochs):
             metrics[name] = metrics.get(name, 0) + value.item() / epochs
     settings = {"gamma": GAMMA, "ppo.lambda": LAMBDA, "ppo.entropy": ENTROPY, "ppo.value_weight": VALUE_WEIGHT}
     settings |= {"max_grad_norm": MAX_NORM, "learning_rate": RATE, "ppo.epochs": epochs, "net.hidden": WIDTHS}
+    settings["ppo.recompute_every"] = RECOMPUTE_EVERY
     return {
         "algo": algo,
         "settings": {**settings, "net.activation": activation.__name__},
