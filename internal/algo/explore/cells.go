@@ -13,13 +13,13 @@ const (
 	maxAxes = 6
 	// firstCells is about how many cells of the grid the first policy reaches.
 	firstCells = 256
-	// An image of up to exactBytes is a grid of codes, in which every value matters. A larger one is seen as
+	// An image of up to exactPlaces is a grid of codes, in which every value matters. A larger one is seen as
 	// blocks by blocks, each in one of so many shades.
-	exactBytes, blocks, shades = 1024, 8, 8
+	exactPlaces, blocks, shades = 400, 8, 8
 )
 
-// cells puts observations that are alike in one cell, so that visits can be counted.
-// Categories must be equal, and real numbers must fall in the same box of a grid. Of a set, only its size is seen.
+// cells describes an observation by a few discrete features, so that visits can be counted. Each category is one,
+// as is each set's size and each part of an image. The real numbers together are one: their box in a grid.
 type cells struct {
 	// Origin and Scale place each real input on the grid.
 	Origin []float64 `json:"origin"`
@@ -76,12 +76,31 @@ func newMixing(inputs int) [][maxAxes]float64 {
 	return mixing
 }
 
-// of gives the hash of the cell of one of a segment's observations.
-func (c *cells) of(s *trajectory.Segment, row int, in compute.Inputs) (hash uint64) {
+// appendFeatures gives a hash for each feature of one of a segment's observations.
+func (c *cells) appendFeatures(features []uint64, s *trajectory.Segment, row int, in compute.Inputs) []uint64 {
+	obs := s.Obs[row*in.Size:][:in.Size]
+	features = append(features, c.box(obs, in))
+	for _, category := range in.Categories {
+		features = append(features, mix(uint64(category.At)<<32, uint64(int64(obs[category.At]))))
+	}
+	for _, set := range in.Sets {
+		features = append(features, mix(uint64(set.At)<<32, uint64(obs[set.At])))
+	}
+	for _, im := range in.Images {
+		pixels, origin := s.Image[row*in.PixelBytes()+im.At:][:im.Size()], in.Size+im.At
+		if im.Height*im.Width <= exactPlaces {
+			features = appendCodes(features, origin, pixels)
+		} else {
+			features = appendBlocks(features, origin, pixels, im)
+		}
+	}
+	return features
+}
+
+func (c *cells) box(obs []float32, in compute.Inputs) (hash uint64) {
 	if c.mixing == nil {
 		c.mixing = newMixing(len(in.Floats))
 	}
-	obs := s.Obs[row*in.Size:][:in.Size]
 	var place [maxAxes]float64
 	for i, at := range in.Floats {
 		x := (float64(obs[at]) - c.Origin[i]) * c.Scale[i]
@@ -92,41 +111,33 @@ func (c *cells) of(s *trajectory.Segment, row int, in compute.Inputs) (hash uint
 	for _, x := range place {
 		hash = mix(hash, math.Float64bits(math.Floor(x+0.5)))
 	}
-	for _, category := range in.Categories {
-		hash = mix(hash, uint64(int64(obs[category.At])))
-	}
-	for _, set := range in.Sets {
-		hash = mix(hash, uint64(obs[set.At]))
-	}
-	for _, im := range in.Images {
-		hash = mixImage(hash, s.Image[row*in.PixelBytes()+im.At:][:im.Size()], im)
-	}
 	return hash
 }
 
-func mixImage(hash uint64, pixels []byte, im compute.Image) uint64 {
-	if len(pixels) <= exactBytes {
-		for _, value := range pixels {
-			hash = mix(hash, uint64(value))
+func appendCodes(features []uint64, origin int, codes []byte) []uint64 {
+	for i, code := range codes {
+		if code != 0 {
+			features = append(features, mix(uint64(origin+i)<<32, uint64(code)))
 		}
-		return hash
 	}
-	var sums [blocks][blocks]int
+	return features
+}
+
+func appendBlocks(features []uint64, origin int, pixels []byte, im compute.Image) []uint64 {
+	var sums [blocks * blocks]int
 	for line := range im.Channels * im.Height {
-		row, band := pixels[line*im.Width:][:im.Width], &sums[line%im.Height*blocks/im.Height]
-		for block := range band {
+		row, band := pixels[line*im.Width:][:im.Width], sums[line%im.Height*blocks/im.Height*blocks:]
+		for block := range blocks {
 			for _, value := range row[block*im.Width/blocks : (block+1)*im.Width/blocks] {
 				band[block] += int(value)
 			}
 		}
 	}
-	brightest := 256 * len(pixels) / (blocks * blocks)
-	for _, band := range sums {
-		for _, sum := range band {
-			hash = mix(hash, uint64(sum*shades/brightest))
-		}
+	brightest := 256 * len(pixels) / len(sums)
+	for i, sum := range sums {
+		features = append(features, mix(uint64(origin+i)<<32, uint64(sum*shades/brightest)))
 	}
-	return hash
+	return features
 }
 
 // mix adds a value to a hash.

@@ -10,19 +10,22 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 )
 
-// tableSize is the entries in each table of hashes. Cells that share an entry are counted as one.
+// tableSize is the entries in each table of hashes. Features that share an entry are counted as one.
 const tableSize = 1 << 18
 
-// novelty scores the observation that each step leads to. It is 0 if the life has been in that cell before,
-// and otherwise 1/sqrt(the lives that have). The first part never fades, which suits levels that change with
-// each episode, and the second leads away from the start of one that does not (Henaff et al., 2023).
+// novelty scores the observation that each step leads to. It is 0 if the life has met the same features before,
+// and otherwise 1/sqrt(the visits to the rarest of them). The first part never fades, which suits levels that change
+// with each episode, and the second leads away from the start of one that does not (Henaff et al., 2023).
+// Counting each feature apart tells a new thing from a new arrangement of old ones, of which there is no end.
 type novelty struct {
 	Cells *cells `json:"cells,omitempty"`
 
-	// visits counts lives by cell. recent marks pairs of a life and a cell, until a later pair takes the entry.
+	// visits is by feature. recent marks pairs of a life and an observation, until a later pair takes the entry.
 	visits []float32
 	recent []byte
-	scores []float64
+
+	scores   []float64
+	features []uint64
 }
 
 // score gives a number for each of the batch's steps, with a mean of 0 and a spread of 1.
@@ -42,7 +45,8 @@ func (n *novelty) score(batch []*trajectory.Segment, in compute.Inputs) []float6
 			if row == 0 && s.Age > 0 { // it ended the life's last segment
 				continue
 			}
-			score := n.visit(s.Life, n.Cells.of(s, row, in))
+			n.features = n.Cells.appendFeatures(n.features[:0], s, row, in)
+			score := n.visit(s.Life, n.features)
 			if row > 0 {
 				n.scores = append(n.scores, score)
 				sum += score
@@ -57,15 +61,22 @@ func (n *novelty) score(batch []*trajectory.Segment, in compute.Inputs) []float6
 	return n.scores
 }
 
-func (n *novelty) visit(life, cell uint64) float64 {
-	pair := mix(cell, life)
+func (n *novelty) visit(life uint64, features []uint64) float64 {
+	pair := mix(0, life)
+	for _, feature := range features {
+		pair = mix(pair, feature)
+	}
 	entry, mark := &n.recent[pair%tableSize], byte(1+pair>>32%255)
 	if *entry == mark {
 		return 0
 	}
 	*entry = mark
-	n.visits[cell%tableSize]++
-	return 1 / math.Sqrt(float64(n.visits[cell%tableSize]))
+	fewest := float32(math.MaxFloat32)
+	for _, feature := range features {
+		n.visits[feature%tableSize]++
+		fewest = min(fewest, n.visits[feature%tableSize])
+	}
+	return 1 / math.Sqrt(float64(fewest))
 }
 
 // standardize takes the mean from each score, and divides by their spread. A NaN stands for the mean.

@@ -50,6 +50,8 @@ type state struct {
 	// InitialNoise is the setting as it was when the noise was last set from it.
 	InitialNoise float64 `json:"initial_noise"`
 	Offset       offset  `json:"offset"`
+	// RateCut is the logarithm of what the scheduled learning rate is divided by.
+	RateCut float64 `json:"rate_cut,omitempty"`
 	// Cloning is set if the weights come from imitation, until PPO has taken over.
 	Cloning *cloning `json:"cloning,omitempty"`
 }
@@ -161,7 +163,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	}
 	l.scaleTargets(&l.first)
 
-	step, rate := l.phase(l.Rate(at))
+	step, rate := l.phase(l.rate(at))
 	l.Optimizer.SetRate(rate)
 	klLimit := onpolicy.Limit{Stat: klStat, Max: c.PPO.KLLimit}
 	failed, err := l.Epochs(step, c.PPO.Epochs, klLimit, l.Seed.Named("shuffle").Numbered(l.Updates))
@@ -177,6 +179,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	l.ShareActor()
 	l.recovery.Applied(c.PPO.Epochs*l.Minibatches(), at)
 	l.takeStats(rate, meanValue, explained)
+	l.adaptRate(at)
 	return nil
 }
 

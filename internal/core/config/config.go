@@ -202,6 +202,9 @@ type PPO struct {
 	Clip float64 `toml:"clip" range:"0,10" group:"" aka:"clip_range clip_param clip_coef"`
 	// The KL divergence from the collecting policy at which an update stops early. 0 means no limit.
 	KLLimit float64 `toml:"kl_limit" range:"0,100" group:"" aka:"target_kl"`
+	// The mean KL divergence of an update above which the learning rate is turned down, until it is under this again.
+	// It falls with the schedule. 0 means that the rate follows the schedule alone.
+	KLTarget float64 `toml:"kl_target" range:"0,100" group:"" aka:"desired_kl"`
 	// The entropy coefficient, which rewards exploring. With opponent=self, its default is 0.1.
 	Entropy float64 `toml:"entropy" range:"0,100" group:"" aka:"ent_coef entropy_coef entropy_coeff"`
 	// The coefficient of the value loss.

@@ -20,8 +20,8 @@ func Defaults(algo string) Config {
 		Normalize: Normalize{Observations: true, Rewards: true},
 		Noise:     Noise{Initial: 0.6, Min: 0.01, Max: 2},
 		PPO: PPO{
-			Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.9, RecomputeEvery: 2, Clip: 0.2, Entropy: 0.003,
-			ValueWeight: 0.5, NormalizeAdvantages: true, Window: 16, WarmUp: 10,
+			Batch: 2048, Minibatch: 256, Epochs: 8, Lambda: 0.9, RecomputeEvery: 2, Clip: 0.2, KLTarget: 0.04,
+			Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true, Window: 16, WarmUp: 10,
 		},
 		DQN: DQN{
 			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, NStep: 3,

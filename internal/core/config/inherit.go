@@ -27,6 +27,7 @@ func (s Settings) pick(wanted func(name string) bool) Settings {
 
 // absent gives the value that each of these settings has in a stored run which does not mention it.
 var absent = Settings{
+	"ppo.kl_target":       0,
 	"net.encoder":         "none",
 	"explore":             "off",
 	"critic.state":        false,
