@@ -94,6 +94,10 @@ func (l *lamps) Step(action []float32) (reward float64, end env.Ending, err erro
 
 func (l *lamps) Observe(obs []float32, _ []bool) {
 	obs[l.lit] = 1
+	if l.flaw == "stale" {
+		obs[l.lit] = 0
+		obs[rand.New(rand.NewPCG(l.seed, 0)).IntN(3)] = 1
+	}
 	if l.flaw == "nan" && l.age == 7 && l.seed%300 == 0 {
 		obs[2] = float32(math.NaN())
 	}

@@ -45,6 +45,11 @@ func TestLessonsReachTheWorkers(t *testing.T) {
 	}
 }
 
+func TestTheLearnerNamesWhyWorkersLearnNothing(t *testing.T) {
+	t.Parallel()
+	begin(t, nodes(2), "lamps", surefoot.Settings{"env.flaw": "stale"}).ended(results.Finished, "obs.stale")
+}
+
 func TestWorkersActOnPreparedImagesAndSendEachFrameOnce(t *testing.T) {
 	t.Parallel()
 	const steps, stackBytes = 2400, 4 * 7 * 9 * 3

@@ -69,6 +69,12 @@ type Options struct {
 	Images func(env.Group) []preprocess.Image
 	// WatchCameras warns of pictures that are blank, frozen or too dark. It suits only agents that explore.
 	WatchCameras bool
+	// WatchResets warns of a value that reset leaves as the last episode did.
+	WatchResets bool
+	// Twins gives the first two worlds the same first episode.
+	Twins bool
+	// Transcript, if set, is given each of the first world's answers.
+	Transcript *guard.Transcript
 	// Timed has the calls to the worlds timed, for OwnSeconds.
 	Timed bool
 

@@ -82,6 +82,9 @@ func (w *world) recordAnswer(agents []*env.Agent) {
 	if w.log.Missing == "" {
 		w.log.Digests = append(w.log.Digests, w.digest)
 	}
+	if t := w.worker.Transcript; t != nil && w.ID == 0 {
+		t.Add(w.Driver.Groups(), agents)
+	}
 }
 
 // Sample copies the first world's episode log if it holds a whole episode or this many steps, and else gives nil.
@@ -93,6 +96,15 @@ func (c *Collector) Sample(steps int64) *episodelog.Log {
 		return nil
 	}
 	return t.Clone()
+}
+
+// TwinsAgree reports whether the first two worlds are in their first episode, and have played it alike so far.
+func (c *Collector) TwinsAgree() bool {
+	if !c.Twins || len(c.worlds) < 2 {
+		return false
+	}
+	one, other := c.worlds[0], c.worlds[1]
+	return one.episodes == 1 && other.episodes == 1 && slices.Equal(one.log.Digests, other.log.Digests)
 }
 
 // checkSeeding makes a world's first reset twice with the same seed, and warns if the two differ.
@@ -107,31 +119,15 @@ func (c *worker) checkSeeding(w *world) error {
 	}
 	agents, _ := w.Driver.Finish()
 	digest := guard.Digest(w.Driver.Groups(), agents)
-	before := make([][]float32, len(agents))
-	for i, a := range agents {
-		before[i] = slices.Clone(a.Obs)
-	}
+	var before, now guard.Transcript
+	before.Add(w.Driver.Groups(), agents)
 	if answered, err := c.call(w); !answered {
 		return err
 	}
 	agents, _ = w.Driver.Finish()
 	if w.Fault == nil && guard.Digest(w.Driver.Groups(), agents) != digest {
-		c.Log.Add(guard.Unseeded(w.Place(""), w.difference(before, agents)))
+		now.Add(w.Driver.Groups(), agents)
+		c.Log.Add(guard.Unseeded(w.Place(""), before.Difference(&now, 0)))
 	}
 	return w.receive()
-}
-
-func (w *world) difference(before [][]float32, agents []*env.Agent) string {
-	if len(before) != len(agents) {
-		return fmt.Sprintf("It began with %d agents, and then with %d.", len(before), len(agents))
-	}
-	for n, a := range agents {
-		if len(a.Obs) != len(before[n]) {
-			return "Its agents began in other groups."
-		}
-		if text := guard.Difference(w.Driver.Groups()[a.Group], before[n], a.Obs); text != "" {
-			return text
-		}
-	}
-	return ""
 }

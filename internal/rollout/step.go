@@ -38,6 +38,7 @@ func (w *world) receive() error {
 		w.fail(fault)
 		return w.handleFaults()
 	}
+	w.watchCarry(agents, over)
 	w.running, w.asked = over == env.Running, w.asked[:0]
 	w.payLate()
 	w.payTeams(agents)

@@ -32,6 +32,7 @@ type worker struct {
 	due      []*world
 	calls    []*host.World
 	ranges   []*guard.Ranges
+	carries  []*guard.Carry
 	measures Measures
 	scratch  preprocess.Scratch
 

@@ -60,6 +60,7 @@ type world struct {
 	called  bool   // that call has not been taken in
 	answers int64  // calls that have returned in this process
 	stall   guard.Stall
+	trail   trail
 	unended int64 // steps since a life ended
 	longest int64 // of the episodes that the world has ended itself
 
@@ -155,7 +156,11 @@ func (w *world) prepareReset() bool {
 	if w.running || !w.playing() {
 		return false
 	}
-	w.begin(uint64(w.worker.Seed.Numbered(uint64(w.nextEpisode()))), w.worker.stage)
+	episode := w.nextEpisode()
+	if w.worker.Twins && w.ID == 1 && w.episodes == 0 {
+		episode = 0
+	}
+	w.begin(uint64(w.worker.Seed.Numbered(uint64(episode))), w.worker.stage)
 	return true
 }
 

@@ -28,6 +28,7 @@ type state struct {
 	Counts      map[string]int64 `json:"counts"`
 	Snapshot    rollout.Snapshot `json:"snapshot"`
 	ZeroSum     health.ZeroSum   `json:"contest"`
+	Rivalry     health.Rivalry   `json:"rivalry"`
 	Evaluated   evalResult       `json:"evaluated,omitzero"`
 
 	Teacher curriculum.Teacher `json:"curriculum,omitzero"`
@@ -174,7 +175,16 @@ func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) err
 			return err
 		}
 	}
-	if saved.Worlds != t.config.WorldDigest() { // the worlds have changed, so episodes and returns do not carry over
+	changed := saved.Worlds != t.config.WorldDigest()
+	for _, g := range t.groups.list() {
+		if changed {
+			g.health.BeginLesson()
+		}
+		if changed || !checkpoint.Has(worldsKey) {
+			g.health.BeginWorlds()
+		}
+	}
+	if changed { // episodes and returns do not carry over
 		t.Teacher.Forget()
 		return nil
 	}

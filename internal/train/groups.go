@@ -232,8 +232,6 @@ func (g *group) exploring() bool {
 	return c.Learns && c.Policy.Design.Kind == model.Values && float64(c.Noise) > g.config.Epsilon().End+slight
 }
 
-func (g *group) improved() bool { return g.controller.Learns && g.health.Improved() }
-
 // noteMasks records in the policy that it needs a mask, once one has forbidden it anything.
 // The policy has learned nothing about an action that it was never free to take.
 func (g *group) noteMasks(segments []*trajectory.Segment) {

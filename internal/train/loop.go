@@ -9,9 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
-	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
-	"github.com/surefoot-rl/surefoot/internal/train/health"
 	"github.com/surefoot-rl/surefoot/internal/train/stats"
 )
 
@@ -168,30 +166,16 @@ func (t *Trainer) observe(from int64) {
 			continue
 		}
 		current := t.inCurrentLessons(g.controller)
-		g.health.Observe(current)
+		g.health.Observe(current, g.gamma(), &g.explorer)
 		t.history.Observe(current)
 		for _, life := range g.controller.Batch.Lives {
 			returns.Add(life.Return)
 		}
 	}
 	t.ZeroSum.Add(returns)
+	t.Rivalry.Add(t.groups.learners())
 	if t.history.CandidateDue(from, t.config.Steps) {
 		exploring := slices.ContainsFunc(t.groups.list(), (*group).exploring)
 		t.history.AddCandidate(t.groups.policies(), from, exploring)
-	}
-}
-
-func (t *Trainer) checkHealth() {
-	canImprove := !t.ZeroSum.Found() && t.config.Opponent != policymap.SelfPlay
-	stuck := canImprove && !slices.ContainsFunc(t.groups.list(), (*group).improved)
-	for _, g := range t.groups.list() {
-		g.health.Check(health.Update{
-			Config:      g.config,
-			Controller:  g.controller,
-			Diagnostics: g.learner.Diagnostics(),
-			Gamma:       g.gamma(),
-			RunSteps:    t.Steps,
-			Stuck:       stuck,
-		}, t.Log)
 	}
 }

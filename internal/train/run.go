@@ -63,6 +63,9 @@ func (t *Trainer) Run(ctx context.Context, dir *rundir.Dir, progress OnProgress)
 	err = cmp.Or(t.selectPolicy(ctx, err, showChoosing), err)
 	t.Log.Note(err)
 	result.Shipped = t.reportShipment()
+	if err == nil {
+		result.TooShort = t.diagnose(ctx)
+	}
 	result.Status = results.StatusOf(err)
 	result.Run = dir.Path()
 	result.Findings = t.Log.List()

@@ -32,7 +32,9 @@ type Trainer struct {
 	remote    Remote           // the collector, if that is a cluster
 	heartbeat *watchdog.Heartbeat
 	sideGames sideGames
-	evaluator *evaluator // nil without eval.every
+	// openWorlds is Start.SideWorlds.
+	openWorlds OpenWorlds
+	evaluator  *evaluator // nil without eval.every
 	// worldPool runs Go worlds while the Runtime's threads learn. It is nil without overlap.
 	worldPool *threadpool.Pool
 
@@ -84,19 +86,20 @@ type Start struct {
 	Remote Remote
 	// EvalWorlds is nil without eval.every.
 	EvalWorlds *EvalWorlds
-	// SideWorlds, if set, opens worlds for games against a random player, should the run need them.
+	// SideWorlds, if set, opens worlds for games against a random player, or to test a reset, should the run need them.
 	SideWorlds OpenWorlds
 }
 
 func newTrainer(c *config.Config, rt runner.Runtime, start Start) *Trainer {
 	devices := placement.New(c, rt.Kernels, rt.Pool, rt.Log)
 	return &Trainer{
-		Runtime:   rt,
-		config:    c,
-		groups:    &groupSet{config: c, devices: devices, log: rt.Log, sources: start.Sources},
-		remote:    start.Remote,
-		heartbeat: rt.Watchdog.Heartbeat(nil),
-		sideGames: sideGames{open: start.SideWorlds},
+		Runtime:    rt,
+		config:     c,
+		groups:     &groupSet{config: c, devices: devices, log: rt.Log, sources: start.Sources},
+		remote:     start.Remote,
+		heartbeat:  rt.Watchdog.Heartbeat(nil),
+		sideGames:  sideGames{open: start.SideWorlds},
+		openWorlds: start.SideWorlds,
 	}
 }
 

@@ -37,7 +37,7 @@ func TestAFaultSaysWhatAndWhereAndLeavesAGoodCheckpoint(t *testing.T) {
 		words []string
 	}{
 		"obs.nonfinite": {rules{step: echo, alter: func(p *puzzle, obs []float32, _ []bool) {
-			obs[2] = float32(p.total)
+			obs[2] = float32(300 + p.age)
 			if struck(p) {
 				obs[2] = float32(math.NaN())
 			}

@@ -139,7 +139,7 @@ func TestARunThatHasLearnedIsNotWarned(t *testing.T) {
 		// A policy that starts out perfect cannot improve.
 		second := trained(t, world, with(with(eager, settings), surefoot.Settings{"from": first.Run}))
 		for _, code := range slices.Concat(codes(first), codes(second)) {
-			if code != "episode.endless" {
+			if code != "episode.endless" && (world != fixed || code != "return.flat") {
 				t.Errorf("%s: %v", world, slices.Concat(first.Findings, second.Findings))
 			}
 		}

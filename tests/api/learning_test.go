@@ -72,9 +72,10 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		want               float64
 		algos, findings    []string
 	}{
-		"time-limit":        {wait(env.Truncated), wait(env.Truncated), 2, all, nil},
-		"termination":       {wait(env.Terminated), wait(env.Terminated), 4, onPolicy, nil},
-		"final-observation": {rules{start: anyState, step: cutOff}, rules{step: cutOff}, 0, all, nil},
+		"time-limit":  {wait(env.Truncated), wait(env.Truncated), 2, all, nil},
+		"termination": {wait(env.Terminated), wait(env.Terminated), 4, onPolicy, nil},
+		// The best policy's reward comes after the time limit, so its return is no higher.
+		"final-observation": {rules{start: anyState, step: cutOff}, rules{step: cutOff}, 0, all, []string{"return.flat"}},
 		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn", "pqn"}, nil},
 		"reward-offset":     {rules{start: anyState, step: offset}, plain, 10, onPolicy, nil},
 		"wild-reward":       {rules{start: anyState, step: wild}, plain, 10, onPolicy, []string{"reward.outlier"}},
@@ -135,7 +136,7 @@ func TestAgentsThatSeeAlikeAreWarnedAndCanBeToldApart(t *testing.T) {
 		groups   int
 		findings []string
 	}{
-		{surefoot.Settings{}, 0.5, 1, []string{"agents.alike"}},
+		{surefoot.Settings{}, 0.5, 1, []string{"agents.alike", "return.flat"}},
 		{surefoot.Settings{"agent_ids": 2}, 1, 1, nil},
 		{
 			surefoot.Settings{"groups.reds": "red_*", "groups.reds.net.hidden": 8, "groups.greens": "green*"},

@@ -62,7 +62,7 @@ func TestARunWhoseReturnFellShipsItsEarlierPolicy(t *testing.T) {
 		t.Errorf("a resume with nothing to do gives %+v", again)
 	}
 	last := resumed(t, r.Run, surefoot.Settings{"eval.keep": "last"})
-	if score := meanReturn(t, r.Run); score > 1 || len(last.Findings) > 0 {
+	if score := meanReturn(t, r.Run); score > 1 || !found(last, "return.flat") {
 		t.Errorf("the newest policy scores %v, with %v", score, codes(last))
 	}
 	if err := os.Remove(filepath.Join(r.Run, model.FileName)); err != nil {
@@ -129,7 +129,7 @@ func TestAPolicyThatMustDrawItsActionsRecordsThat(t *testing.T) {
 		world := register(t.Name()+name, lookAlike(limit))
 		r := trained(t, world, with(brief, surefoot.Settings{"steps": 60_000, "learning_rate": 1e-3}))
 		drawsFromNewest := r.Shipped != nil && r.Shipped.Draws && r.Shipped.Steps == r.Steps
-		if !drawsFromNewest || len(r.Findings) > 0 || !r.Groups["default"].Masked {
+		if !drawsFromNewest || slices.Contains(codes(r), "return.fell") || !r.Groups["default"].Masked {
 			t.Fatalf("%s: got %+v, shipping %+v", name, r, r.Shipped)
 		}
 		if score := meanReturn(t, r.Run); score < -15 {

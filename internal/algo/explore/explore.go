@@ -64,15 +64,15 @@ type Explorer struct {
 // Observe takes in a batch, and sets the Weight. It takes the explore setting, and the share of the run that is done.
 func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mode string, done float64) {
 	e.Weight, e.BonusWeight = 0, 0
-	if mode == "off" || mode == "auto" && e.Trained || done >= fadeTo {
-		return
-	}
 	if e.Costs == nil {
 		e.First.add(batch, heads)
 		if len(e.First.Rewards) < firstSteps {
 			return
 		}
 		e.Costs, e.First = fitCosts(e.First, heads), steps{}
+	}
+	if mode == "off" || mode == "auto" && e.Trained || done >= fadeTo {
+		return
 	}
 	if mode == "auto" && e.Costs.Dense {
 		return
@@ -113,6 +113,12 @@ func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
 	e.Steps = keep*e.Steps + steps
 	e.News = keep*e.News + news
 	e.Lives = keep*e.Lives + lives
+}
+
+// Cost is how much less an action earns, by itself, than doing nothing. It needs the Costs, which are fitted
+// in every mode.
+func (e *Explorer) Cost(action []float32, heads compute.Heads) float64 {
+	return e.Costs.of(action, heads)
 }
 
 // Bonus is the usual size of what AddBonus adds to a reward.

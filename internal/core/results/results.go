@@ -50,6 +50,8 @@ type Result struct {
 	Evaluations *Evaluations `json:"evaluations,omitempty"`
 	// Shipped is given by training, if the policy to ship is not the newest one taking its best actions.
 	Shipped *Shipped `json:"shipped,omitempty"`
+	// TooShort is given by training whose return has not risen, if it has had too few steps for that to be a finding.
+	TooShort bool `json:"too_short,omitempty"`
 	// OverlapSaving is given by training that would clearly gain from the overlap setting: the share of its time
 	// that it would save, as an estimate.
 	OverlapSaving float64 `json:"overlap_saving,omitempty"`

@@ -95,6 +95,11 @@ const lifeBits = 44
 // LifeID is the Segment.Life of a world's nth birth.
 func LifeID(world int, birth int64) uint64 { return uint64(world)<<lifeBits | uint64(birth) }
 
+// SplitLifeID is the reverse of LifeID.
+func SplitLifeID(life uint64) (world int, birth int64) {
+	return int(life >> lifeBits), int64(life & (1<<lifeBits - 1))
+}
+
 // Describe says whose step this is, for a message. Step Len is the bootstrap row.
 func (s *Segment) Describe(step int) string {
 	if s.Episode > 0 {

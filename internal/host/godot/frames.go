@@ -27,6 +27,9 @@ type translator struct {
 	hex      hexReader
 	warned   map[string]bool
 	measured host.Names
+
+	precision host.Precision
+	asked     int // observations so far
 }
 
 func newTranslator(settings config.Godot, log *finding.Log) translator {
@@ -159,6 +162,7 @@ func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, giv
 		}
 		obs = obs[field.Size():]
 	}
+	t.checkPrecision(w, slot, g)
 	slices.Sort(undeclared)
 	for _, key := range undeclared {
 		ignore(w.Driver.Groups(), g.Name, key)
@@ -166,6 +170,19 @@ func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, giv
 		t.warnOnce(w, slot, "obs.shape", key, headline, "To use it, declare it in get_obs_space().")
 	}
 	return nil
+}
+
+// checkPrecision reads a few observations again, as float64s. Their fields are in t.list.
+func (t *translator) checkPrecision(w *host.World, slot int, g env.Group) {
+	isDue := t.asked%host.PrecisionPeriod < host.PrecisionBurst
+	t.asked++
+	for i := 0; isDue && i < len(g.Observation); i++ {
+		if field := g.Observation[i]; field.Size() <= host.PrecisionWidth {
+			if values, err := appendNumbers([]float64(nil), t.list[i]); err == nil {
+				t.precision.Look(w, slot, g.Name, field, values, t.log)
+			}
+		}
+	}
 }
 
 // ignore records an undeclared observation key in a world's group. The policy copies it from there when the next life

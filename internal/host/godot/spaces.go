@@ -196,8 +196,8 @@ func (s space) field(name string, isImage bool) (env.Field, error) {
 	f := env.Floats(name, shape...)
 	if s.Low.kind() != "null" && s.High.kind() != "null" { // the plugin's default of -1 to 1 is seldom meant
 		var lowErr, highErr error
-		f.Low, lowErr = appendNumbers(nil, s.Low)
-		f.High, highErr = appendNumbers(nil, s.High)
+		f.Low, lowErr = appendNumbers([]float32(nil), s.Low)
+		f.High, highErr = appendNumbers([]float32(nil), s.High)
 		if errors.Join(lowErr, highErr) != nil {
 			return f, errors.New("its low and high must be numbers")
 		}
@@ -221,7 +221,7 @@ func (s space) head(name string) (env.Head, error) {
 }
 
 func (s space) shape() (shape []int, _ error) {
-	sizes, err := appendNumbers(nil, s.Size)
+	sizes, err := appendNumbers([]float32(nil), s.Size)
 	for _, size := range sizes {
 		if axis, ok := whole(float64(size), 1<<24); ok {
 			shape = append(shape, axis)

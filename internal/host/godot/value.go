@@ -132,13 +132,13 @@ func (v value) number() (float64, bool) {
 }
 
 // appendNumbers flattens a value.
-func appendNumbers(out []float32, v value) (_ []float32, err error) {
+func appendNumbers[T float32 | float64](out []T, v value) (_ []T, err error) {
 	if v.kind() != "array" {
 		x, ok := v.number()
 		if !ok {
 			return out, fmt.Errorf("holds %s, which is not a number", show(v))
 		}
-		return append(out, float32(x)), nil
+		return append(out, T(x)), nil
 	}
 	for element := range v.elements {
 		if out, err = appendNumbers(out, element); err != nil {

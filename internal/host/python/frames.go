@@ -12,10 +12,11 @@ import (
 
 // translator turns the trainer's calls into messages, and the answers into frames.
 type translator struct {
-	first    int
-	slotMaps []slotMap // for each world
-	log      *finding.Log
-	names    host.Names
+	first     int
+	slotMaps  []slotMap // for each world
+	log       *finding.Log
+	names     host.Names
+	precision host.Precision
 
 	message, actions []byte
 }
@@ -167,6 +168,8 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 			c.floats(f.State())
 		case boundRecord:
 			w.Bound = int(c.uint32())
+		case exactRecord:
+			t.readExact(c, w)
 		case finishRecord:
 			if over := env.Ending(c.byte()); over != env.Running {
 				f.Over(over)
@@ -174,6 +177,20 @@ func (t *translator) readFrame(c *cursor, w *host.World) (fault *finding.Finding
 			return nil
 		default:
 			panic(fmt.Sprintf("a record is of kind %d", kind))
+		}
+	}
+}
+
+func (t *translator) readExact(c *cursor, w *host.World) {
+	slot := t.slotMaps[w.ID-t.first].slotOf(c.uint32())
+	field, group := c.uint32(), string(c.text())
+	var values []float64
+	for raw := cursor(c.text()); len(raw) > 0; {
+		values = append(values, raw.float64())
+	}
+	for _, g := range w.Driver.Groups() {
+		if g.Name == group {
+			t.precision.Look(w, slot, group, g.Observation[field], values, t.log)
 		}
 	}
 }

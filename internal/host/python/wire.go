@@ -48,6 +48,7 @@ const (
 	lateRecord               // float64 reward, and a text: the name of an agent that has ended
 	teamRecord               // float64 reward, and a text: the name of a team
 	stateRecord              // the float32s of the spec's state
+	exactRecord              // uint32 agent, uint32 field, its group's name, and a text: the field as float64s
 )
 
 // An agent record's flags. The lowest two bits are its env.Ending, and bits 5 and 6 its host.Outcome.

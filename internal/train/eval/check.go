@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/explore"
 	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -16,7 +18,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
-	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
+	"github.com/surefoot-rl/surefoot/internal/train/health"
 	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
@@ -35,9 +37,13 @@ const CheckWorlds = 2
 
 // Check plays random and extreme legal actions through every check that training makes, and a few of its own.
 func Check(ctx context.Context, c *config.Config, rt runner.Runtime) (results.Result, error) {
+	return check(ctx, c, rt, checkSteps)
+}
+
+func check(ctx context.Context, c *config.Config, rt runner.Runtime, steps int64) (results.Result, error) {
 	plain := *c
 	plain.AgentIDs, plain.Groups = 0, nil
-	k := &checker{rewards: map[*rollout.Controller]*rewardSizes{}}
+	k := &checker{config: c, steps: steps, surveys: map[*rollout.Controller]*survey{}}
 	k.actors = &actorSet{make: func(g env.Group) (*rollout.Controller, error) {
 		random := policymap.Random(checkExtreme)
 		return &rollout.Controller{Name: g.Name, Schema: schema.New(g), Script: random, Learns: true}, nil
@@ -48,6 +54,7 @@ func Check(ctx context.Context, c *config.Config, rt runner.Runtime) (results.Re
 	k.options = rt.Options(c, "check", policymap.New(&plain, k.actors.controllerFor, rt.Opponent))
 	k.options.Timed = true
 	k.options.WatchCameras = true
+	k.options.Twins, k.options.Transcript = c.Reseed, &k.first.transcript
 	if k.options.OnFault == rollout.Contain {
 		k.options.OnFault = rollout.Continue
 	}
@@ -62,29 +69,33 @@ func Check(ctx context.Context, c *config.Config, rt runner.Runtime) (results.Re
 }
 
 type checker struct {
+	config     *config.Config
+	steps      int64 // the most that it takes
 	actors     *actorSet
 	options    rollout.Options
-	rewards    map[*rollout.Controller]*rewardSizes
+	surveys    map[*rollout.Controller]*survey
+	first      firstEpisode
 	ownSeconds float64
 }
 
-type rewardSizes struct {
-	normalize.Rewards
+// survey follows one group as training would.
+type survey struct {
+	config  *config.Config
+	rewards normalize.Rewards
 	largest float64 // in absolute size
+	horizon algo.Horizon
+	health  health.Monitor
 }
 
 func (k *checker) play(collector *rollout.Collector) error {
-	var sample *episodelog.Log
 	ticks := int64(0)
-	for began := time.Now(); time.Since(began) < checkTime && collector.Steps() < checkSteps; ticks++ {
+	for began := time.Now(); time.Since(began) < checkTime && collector.Steps() < k.steps; ticks++ {
 		if err := collector.Tick(); err != nil {
 			return err
 		}
 		k.actors.gather(collector)
-		k.measureRewards()
-		if sample == nil {
-			sample = collector.Sample(checkRepeat)
-		}
+		k.observe()
+		k.first.take(collector, checkRepeat)
 	}
 	k.ownSeconds = collector.OwnSeconds()
 	collector.NoteEndless()
@@ -93,37 +104,33 @@ func (k *checker) play(collector *rollout.Collector) error {
 	if collector.Steps() == 0 && ticks >= checkRepeat && firstFault(k.options.Log.List()) == nil {
 		return guard.NoAgents(ticks)
 	}
-	return k.repeat(cmp.Or(sample, collector.Sample(0)))
-}
-
-// repeat plays an episode again, after the world has been through others.
-func (k *checker) repeat(sample *episodelog.Log) error {
-	if sample == nil || sample.First > 0 || !k.options.Reseed {
-		return nil
-	}
-	options := k.options
-	options.Log = &finding.Log{} // what it meets has been counted
-	again := rollout.New(options)
-	defer again.Close()
-	how, err := again.Replay(sample)
-	if err == nil && how.Differed >= 0 {
-		at := finding.Place{World: sample.World, Step: how.Differed}
-		k.options.Log.Add(guard.Unseeded(at, "An episode was played twice, with others in between."))
+	k.first.take(collector, 0)
+	err := k.first.repeat(k.options)
+	for _, a := range k.actors.list {
+		if s := k.surveys[a.controller]; s != nil {
+			u := health.Update{Config: s.config, Controller: a.controller, Gamma: s.horizon.Gamma(s.config)}
+			s.health.Survey(u, k.options.Log)
+		}
 	}
 	return err
 }
 
-func (k *checker) measureRewards() {
+func (k *checker) observe() {
 	for _, a := range k.actors.list {
-		if k.rewards[a.controller] == nil {
-			k.rewards[a.controller] = &rewardSizes{}
+		if k.surveys[a.controller] == nil {
+			k.surveys[a.controller] = &survey{
+				config: k.config.ForGroup(a.controller.Name),
+				health: health.New(a.controller.Schema.Heads.Continuous),
+			}
 		}
-		sizes := k.rewards[a.controller]
+		group := k.surveys[a.controller]
+		group.health.Observe(a.controller, group.horizon.Gamma(group.config), &explore.Explorer{})
+		group.horizon.Observe(a.controller.Batch.Segments)
 		for _, s := range a.controller.Batch.Segments {
-			sizes.Add(s.Reward)
+			group.rewards.Add(s.Reward)
 			for _, reward := range s.Reward {
-				if math.Abs(float64(reward)) > math.Abs(sizes.largest) {
-					sizes.largest = float64(reward)
+				if math.Abs(float64(reward)) > math.Abs(group.largest) {
+					group.largest = float64(reward)
 				}
 			}
 		}
@@ -132,14 +139,14 @@ func (k *checker) measureRewards() {
 
 func (k *checker) noteOutlierRewards() {
 	for _, a := range k.actors.list {
-		sizes := k.rewards[a.controller]
-		if sizes == nil || math.Abs(sizes.largest) <= sizes.Limit() {
+		group := k.surveys[a.controller]
+		if group == nil || math.Abs(group.largest) <= group.rewards.Limit() {
 			continue
 		}
-		clipped := math.Copysign(sizes.Limit(), sizes.largest)
+		clipped := math.Copysign(group.rewards.Limit(), group.largest)
 		k.options.Log.Add(finding.New(finding.Warning, "reward.outlier",
 			fmt.Sprintf("group %s got a reward of %s, tens of thousands of times its usual size",
-				a.controller.Name, schema.Number(sizes.largest)),
+				a.controller.Name, schema.Number(group.largest)),
 			fmt.Sprintf("Training would clip it to %s, unless normalize.rewards is off.", schema.Number(clipped)),
 			"If it is a mistake, fix the environment."))
 	}

@@ -6,9 +6,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 	"github.com/surefoot-rl/surefoot/internal/train/stats"
 )
 
@@ -30,29 +32,28 @@ type check struct {
 	find func(evidence) []string
 	// A harmful problem is no slow start: it is warned of early in a run too, and never withdrawn.
 	harmful bool
+	// A diagnosis needs no update, so it is also made as a run ends, and in random play.
+	diagnosis bool
+	// A symptom is not warned of once a diagnosis accounts for it, since its own cure would mislead.
+	symptom bool
+	// A patient one allows twice as slow a start.
+	patient bool
 }
 
-const valueDiverged = "value.diverged"
+const valueDiverged, obsStale, gammaShort = "value.diverged", "obs.stale", "gamma.short"
 
 var checks = []check{
 	{code: "reward.none", find: evidence.noReward},
 	{code: valueDiverged, find: evidence.divergedValue, harmful: true},
-	{code: "entropy.collapsed", find: evidence.collapsedEntropy},
-	{code: "action.pinned", find: evidence.pinnedAction},
-	{code: "noise.bound", find: evidence.boundNoise},
-}
-
-// flatReturn is the sentence that shows that the group has not improved.
-func (e evidence) flatReturn() string {
-	t := e.Improvement.Returns
-	what, unit := "Its mean return", "lives"
-	if t.Closed == t.First.Count {
-		t = e.Improvement.Rewards
-		what, unit = "Few lives have ended. Its mean reward", "steps"
-	}
-	return fmt.Sprintf("%s was %s over its first %s %s, and %s over a recent %s.", what,
-		schema.Number(t.First.Mean()), humanize.Comma(int64(t.First.Count)), unit,
-		schema.Number(t.Latest.Mean()), humanize.Comma(int64(t.Latest.Count)))
+	{code: "entropy.collapsed", find: evidence.collapsedEntropy, symptom: true},
+	{code: "action.pinned", find: evidence.pinnedAction, symptom: true},
+	{code: "noise.bound", find: evidence.boundNoise, symptom: true},
+	// Each of these gives way to those before it.
+	{code: guard.ResetIncomplete, find: evidence.incompleteReset, diagnosis: true},
+	{code: host.ObsPrecision, find: evidence.coarseValue, diagnosis: true},
+	{code: obsStale, find: evidence.staleObservation, diagnosis: true},
+	{code: gammaShort, find: evidence.shortGamma, diagnosis: true},
+	{code: ReturnFlat, find: evidence.flatReturn, diagnosis: true, patient: true},
 }
 
 func (e evidence) noReward() []string {
@@ -147,7 +148,7 @@ func (e evidence) collapsedEntropy() []string {
 	return []string{
 		fmt.Sprintf("group %s has stopped exploring, and its return has never improved", e.Controller.Name),
 		fmt.Sprintf("The entropy of its choices is %.2g, of a possible %.2g.", entropy, possible),
-		e.flatReturn(),
+		e.startAndEnd(),
 		fmt.Sprintf("Train afresh with a learning_rate under %v, or a ppo.entropy over %v.",
 			e.Config.LearningRate, e.Config.PPO.Entropy),
 	}
@@ -164,7 +165,7 @@ func (e evidence) pinnedAction() []string {
 				e.Controller.Name, e.Controller.Schema.RealName(i)),
 			fmt.Sprintf("Of the last %s steps, it was at its lower bound on %.0f%% and at its upper on %.0f%%, "+
 				"where noise changes nothing.", humanize.Comma(e.Unchecked), 100*low, 100*high),
-			e.flatReturn(),
+			e.startAndEnd(),
 			fmt.Sprintf("Train afresh with a learning_rate under %v, and with normalize.observations on. "+
 				"Check that the bounds are the ones meant.", e.Config.LearningRate),
 		}
@@ -192,7 +193,7 @@ func (e evidence) boundNoise() []string {
 		return []string{
 			fmt.Sprintf("the noise of group %s's action %s has stayed at %s, %v, and its return has never improved",
 				e.Controller.Name, e.Controller.Schema.RealName(i), key, bound),
-			e.flatReturn(),
+			e.startAndEnd(),
 			advice,
 		}
 	}

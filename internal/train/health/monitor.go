@@ -1,15 +1,20 @@
-// Package health watches a group for signs that it runs but does not learn, such as no reward, values
-// that diverge or entropy that collapses. It only reads the batch and the policy, and logs warnings.
+// Package health watches a group for signs that it runs but does not learn, and for the reason: no reward, values
+// that diverge, an observation that goes stale, a discount that is too short, and more.
+// It only reads the batch and the policy, and logs warnings.
 package health
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/algo/explore"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
+	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
 // These count a group's own steps.
@@ -32,8 +37,19 @@ type Monitor struct {
 	// Justified is the largest value that the rewards could add up to, under any gamma that the run has had.
 	Justified float64 `json:"justified"`
 	// FirstValue is the absolute size of the first value estimate, or -1 before that.
-	FirstValue  float64     `json:"first_value"`
-	Improvement improvement `json:"improvement"`
+	FirstValue float64 `json:"first_value"`
+	// Contested means that it plays other learners, and Veteran that the policy that it began with had.
+	// Such a policy may be good though its return has never risen.
+	Contested bool `json:"contested,omitempty"`
+	Veteran   bool `json:"veteran,omitempty"`
+
+	// These are about the world as it is now.
+	Progress   progress   `json:"improvement"`
+	Ledger     ledger     `json:"ledger"`
+	Stillness  stillness  `json:"stillness"`
+	Prediction prediction `json:"prediction"`
+	Resets     resets     `json:"resets"`
+
 	// Streaks gives, by code, the steps for which a problem has lasted, or if negative been gone.
 	Streaks map[string]int64 `json:"streaks"`
 
@@ -61,26 +77,52 @@ func (m *Monitor) Restore(file *safetensors.File, key string) error {
 func (m *Monitor) Inherit(file *safetensors.File, key string) error {
 	var source Monitor
 	err := source.Restore(file, key)
-	m.Improvement.Seen = source.Improved()
+	source.Assess()
+	m.Progress.Trained, m.Veteran = source.learned(), source.Veteran || source.Contested
 	return err
 }
 
 // AssumeImproved is for a policy that is trained already, and may have nothing left to learn.
-func (m *Monitor) AssumeImproved() { m.Improvement.Seen = true }
+func (m *Monitor) AssumeImproved() { m.Progress.Trained = true }
 
-// BeginLesson has later returns compared only with one another, since the world has got harder.
-func (m *Monitor) BeginLesson() { m.Improvement = improvement{Seen: m.Improved()} }
+// BeginLesson is for a world that has been changed. What follows is not compared with what came before.
+func (m *Monitor) BeginLesson() {
+	m.Assess()
+	m.Progress, m.Ledger = progress{Trained: m.learned()}, ledger{}
+	m.Stillness, m.Prediction = stillness{}, prediction{}
+	m.Resets.Paused = true
+}
+
+// BeginWorlds is for a resume in worlds that have been made again.
+func (m *Monitor) BeginWorlds() {
+	m.Resets.afresh()
+	clear(m.Ledger.Accounts)
+}
+
+// Assess brings Improved and Succeeded up to date. Observe does so every so often.
+func (m *Monitor) Assess() { m.Progress.assess() }
+
+func (m *Monitor) learned() bool { return m.Progress.Trained || m.Progress.Course == rising }
 
 // Improved reports whether the group has ever got better.
-func (m *Monitor) Improved() bool { return m.Improvement.shown() }
+func (m *Monitor) Improved() bool {
+	return m.Progress.Trained || m.Progress.Course != level && m.Progress.Course != topmost
+}
+
+// Succeeded reports whether the group has learned something and kept it, or has no need to.
+func (m *Monitor) Succeeded() bool { return m.learned() || m.Progress.Course == topmost || m.Veteran }
+
+// LongEnough reports whether the group has had time to learn something.
+func (m *Monitor) LongEnough() bool { return m.Progress.longEnough() }
 
 // Diverging reports whether the latest check found the value estimates far too large.
 func (m *Monitor) Diverging() bool { return m.Streaks[valueDiverged] > 0 }
 
-// Observe takes in a batch, before the learner has changed its rewards.
-func (m *Monitor) Observe(controller *rollout.Controller) {
-	heads, largest := controller.Schema.Heads, float32(0)
-	for _, s := range controller.Batch.Segments {
+// Observe takes in a batch, before the learner has changed its rewards. It is given the discount in force.
+func (m *Monitor) Observe(controller *rollout.Controller, gamma float64, explorer *explore.Explorer) {
+	spaces, batch, before := controller.Schema, controller.Batch.Segments, m.Steps
+	heads, largest := spaces.Heads, float32(0)
+	for _, s := range batch {
 		m.Steps += int64(s.Len())
 		m.Unchecked += int64(s.Len())
 		m.LongestLife = max(m.LongestLife, s.Age+int64(s.Len()))
@@ -89,7 +131,7 @@ func (m *Monitor) Observe(controller *rollout.Controller) {
 				largest = size
 			}
 		}
-		for at := len(heads.Discrete); at < len(s.Action) && !m.Improvement.Seen; at += heads.Size() {
+		for at := len(heads.Discrete); at < len(s.Action) && !m.Improved(); at += heads.Size() {
 			for i, action := range s.Action[at:][:heads.Continuous] {
 				if action <= -1 {
 					m.AtBound[i][0]++
@@ -100,7 +142,30 @@ func (m *Monitor) Observe(controller *rollout.Controller) {
 		}
 	}
 	m.LargestReward = max(m.LargestReward, float64(largest))
-	m.Improvement.add(controller.Batch)
+	if len(batch)+len(controller.Batch.Lives) == 0 {
+		return
+	}
+	window := m.Progress.add(controller.Batch, heads)
+	m.Progress.addCosts(batch, heads, explorer, window)
+	m.Ledger.add(batch, gamma, m.Progress.Curve)
+	m.Stillness.add(batch, spaces)
+	m.Prediction.add(batch, spaces, &m.Stillness)
+	m.Resets.add(batch)
+	if m.Steps/checkEvery > before/checkEvery {
+		m.Assess()
+	}
+}
+
+// Standing is what all of a run's learners have achieved.
+type Standing struct {
+	// Stuck means that the run's return could have improved, and never has.
+	Stuck bool
+	// Contest means that they play one another, so that their returns show nothing.
+	Contest bool
+	// Fruitless means that none has succeeded, and that their returns would show it.
+	Fruitless bool
+	// Draws means that their policies have shipped to draw their actions, since that scored clearly better.
+	Draws bool
 }
 
 // Update describes a group just after an update.
@@ -112,8 +177,7 @@ type Update struct {
 	Gamma float64
 	// RunSteps counts the steps of all groups.
 	RunSteps int64
-	// Stuck means that the run's return could have improved, and never has.
-	Stuck bool
+	Standing
 }
 
 // Check follows an update. It warns of problems that have lasted, and withdraws warnings that are no longer true.
@@ -124,22 +188,35 @@ func (m *Monitor) Check(u Update, log *finding.Log) {
 	if m.Unchecked < checkEvery || len(u.Controller.Batch.Segments) == 0 {
 		return
 	}
-	e := evidence{m, u}
+	e := evidence{Monitor: m, Update: u, log: log}
+	m.Contested = u.Contest
 	m.Justified = max(m.Justified, (m.LargestReward+u.Diagnostics.Bonus)*e.horizon())
 	for _, c := range checks {
-		e.run(c, log)
+		e.run(c)
 	}
 	m.Unchecked = 0
 	clear(m.AtBound)
+}
+
+// Conclude makes each diagnosis as a run ends, however briefly it has held.
+func (m *Monitor) Conclude(u Update, log *finding.Log) {
+	evidence{Monitor: m, Update: u, log: log, ended: true}.conclude()
+}
+
+// Survey makes those diagnoses that random play can show.
+func (m *Monitor) Survey(u Update, log *finding.Log) {
+	evidence{Monitor: m, Update: u, log: log, ended: true, atRandom: true}.conclude()
 }
 
 // evidence is all that the checks read.
 type evidence struct {
 	*Monitor
 	Update
+	log             *finding.Log
+	ended, atRandom bool
 }
 
-func (e evidence) run(c check, log *finding.Log) {
+func (e evidence) run(c check) {
 	lines := c.find(e)
 	streak := e.Streaks[c.code]
 	if lines != nil {
@@ -148,12 +225,58 @@ func (e evidence) run(c check, log *finding.Log) {
 		streak = max(min(streak, 0)-e.Unchecked, -lasting)
 	}
 	e.Streaks[c.code] = streak
-	early := e.RunSteps < min(e.Config.Steps/4, maxSlowStart)
-	like := finding.Finding{Code: c.code, Severity: finding.Warning, Field: e.Controller.Name}
-	switch {
-	case lines == nil && !c.harmful && (streak <= -lasting || !e.Stuck):
-		log.Withdraw(&like)
-	case streak >= lasting && (c.harmful || !early) && !log.Has(&like):
-		log.Add(finding.New(finding.Warning, c.code, lines[0], lines[1:]...).In(e.Controller.Name))
+	slowStart := min(e.Config.Steps/4, maxSlowStart)
+	if c.patient {
+		slowStart *= 2
 	}
+	switch {
+	case c.symptom && e.diagnosed():
+		e.withdraw(c)
+	case lines == nil && !c.harmful && (streak <= -lasting || !e.Stuck && !c.diagnosis):
+		e.withdraw(c)
+	case streak >= lasting && (c.harmful || e.RunSteps >= slowStart):
+		e.warn(c, lines)
+	}
+}
+
+func (e evidence) conclude() {
+	e.Prediction.test(e.Controller.Schema.Inputs.Size, &e.Stillness)
+	for _, c := range checks {
+		if !c.diagnosis {
+			continue
+		}
+		e.withdraw(c) // its evidence is out of date
+		if lines := c.find(e); lines != nil {
+			e.warn(c, lines)
+		}
+	}
+	for _, c := range checks {
+		if c.symptom && e.diagnosed() {
+			e.withdraw(c)
+		}
+	}
+}
+
+func (e evidence) diagnosed() bool {
+	return e.logged(guard.ResetIncomplete, host.ObsPrecision, obsStale, gammaShort)
+}
+
+func (e evidence) warn(c check, lines []string) {
+	e.log.Note(finding.New(finding.Warning, c.code, lines[0], lines[1:]...).In(e.Controller.Name))
+}
+
+func (e evidence) withdraw(c check) {
+	e.log.Withdraw(&finding.Finding{Code: c.code, Severity: finding.Warning, Field: e.Controller.Name})
+}
+
+// logged reports whether the run has a finding with any of some codes.
+func (e evidence) logged(codes ...string) bool {
+	return slices.ContainsFunc(e.log.List(), func(f finding.Finding) bool { return slices.Contains(codes, f.Code) })
+}
+
+// loggedByOthers leaves out the group's own warning.
+func (e evidence) loggedByOthers(code string) bool {
+	return slices.ContainsFunc(e.log.List(), func(f finding.Finding) bool {
+		return f.Code == code && f.Field != e.Controller.Name
+	})
 }

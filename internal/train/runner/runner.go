@@ -73,6 +73,7 @@ func (r Runtime) TrainingOptions(c *config.Config, mapper *policymap.Mapper, rep
 	options.Report = report
 	options.WatchCameras = true
 	options.TeamSpirit = c.TeamSpirit
+	options.WatchResets = c.Reseed && !r.Hosts.Live && !options.Endless
 	options.AllWorlds = c.Worlds
 	options.CheckSeeding = c.Reseed && !r.Hosts.Live && firstWorld == 0
 	return options

@@ -37,6 +37,9 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 		heldOut(w, r, name)
 	}
 	parameters(w, r, "Parameters at the end")
+	if r.TooShort {
+		printLine(w, "The return has not clearly risen yet. The run is too short to tell whether it will.")
+	}
 	evaluations(w, r.Evaluations)
 	shipped(w, r)
 	masks(w, r)

@@ -146,6 +146,12 @@ func (v *View) Close(r results.Result) {
 func (v *View) showFindings() {
 	fresh := without(v.latest.Findings, v.shown)
 	withdrawn := without(v.shown, v.latest.Findings)
+	for _, f := range slices.Clone(fresh) { // a warning whose figures have been brought up to date is not news
+		isSame := func(other finding.Finding) bool { return other.Code == f.Code && other.Field == f.Field }
+		if f.Severity == finding.Warning && slices.ContainsFunc(withdrawn, isSame) {
+			fresh, withdrawn = slices.DeleteFunc(fresh, isSame), slices.DeleteFunc(withdrawn, isSame)
+		}
+	}
 	if v.latest.Run == "" { // the result of a failed command omits earlier findings, though they still hold
 		withdrawn = nil
 	}

@@ -188,6 +188,8 @@ class Result:
     """The settings that a recording leaves out, as private."""
     parameters: dict[str, Parameter] = dataclasses.field(default_factory=dict)
     """They are as far as training has got, or as an evaluation played them."""
+    too_short: bool = False
+    """Training's return has not risen, but it has had too few steps for that to be a finding."""
 
     def __fspath__(self) -> str:
         if self.run is None:

@@ -77,6 +77,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
         from . import pictures
         from .groups import Groups
         from .loading import Loader
+        from .precision import Precision
         from .shapes import open_worlds
         from .slow_seeds import SeedTimer
         from .world import Worker
@@ -91,7 +92,7 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
 
             opponent.serve(connection, job, status, refuse_at_once)
         timer = SeedTimer(frames, lambda: status.seconds[SPENT])
-        worker = Worker(job["python"], frames, Groups(job["python"]), Loader(refuse_at_once), timer)
+        worker = Worker(job["python"], frames, Groups(job["python"]), Loader(refuse_at_once), timer, Precision())
         worlds, factory, warnings = open_worlds(job, worker, envs)
         if job["trial"]:
             from . import trial

@@ -10,6 +10,7 @@ from numpy import False_, ndarray
 from . import wire
 from .measures import measure
 from .observations import MASK_KEY
+from .precision import send_exact
 from .problems import Fault, Refusal
 from .values import check_step_result, numbers, read_done, read_ending, read_reward
 from .world import Worker, World
@@ -70,7 +71,12 @@ class Single(World):
                 and type(info) is dict
                 and MASK_KEY not in info
             ):
-                row = obs.tobytes() if obs.dtype is self.quick_type else self.group.observations.encode(obs)
+                if obs.dtype is self.quick_type:
+                    row = obs.tobytes()
+                else:
+                    row = self.group.observations.encode(obs)
+                    if self.worker.precision.is_due():
+                        send_exact(self.frames, 0, self.group, obs)
                 if info:
                     measure(info, self.frames)
                 self.frames.lone_step(reward, row)

@@ -78,7 +78,7 @@ class Notes(wire.Frames):
     def _leave_out(self, *_: Any, **__: Any) -> None:
         pass
 
-    bound = declare = late_reward = measure = warn = spoil = _leave_out
+    bound = declare = exact = late_reward = measure = warn = spoil = _leave_out
 
 
 class Player:

@@ -148,6 +148,7 @@ class Vector(Crowd):
             and dtype in (FLOAT32, obs.dtype)
             and _is_array(rewards, each, "biuf")
             and all(_is_array(flag, each, "b") for flag in flags)
+            and (obs.dtype is dtype or self.worker.precision.skips(self.count))
         )
         if not is_plain:
             return [b""] * self.count, []

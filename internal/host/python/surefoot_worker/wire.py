@@ -11,7 +11,7 @@ from typing import Any
 # Kinds of message.
 JSON, CALLS, FRAMES, PICTURE = 1, 2, 3, 4
 # Kinds of record in a FRAMES message.
-AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE, BOUND, ASKED, LATE, TEAM, STATE = range(1, 13)
+AGENT, JOIN, GROUP, FINDING, FINISH, SPOIL, MEASURE, BOUND, ASKED, LATE, TEAM, STATE, EXACT = range(1, 14)
 # Endings.
 RUNNING, DROPPED, TRUNCATED, TERMINATED = 0, 1, 2, 3
 # An agent's flags hold its ending, and these.
@@ -133,6 +133,10 @@ class Frames:
     def bound(self, agents: int) -> None:
         """The most agents that the world is expected to ask in one call. With 0, there is no telling."""
         self.parts.append(_numbered(BOUND, agents))
+
+    def exact(self, number: int, group: str, field: int, values: bytes) -> None:
+        """A field of an agent's observation, as float64s."""
+        self.parts += (struct.pack("<BII", EXACT, number, field), _name(group), struct.pack("<I", len(values)), values)
 
     def finish(self, ending: int) -> None:
         self.parts.append(_finishes[ending])

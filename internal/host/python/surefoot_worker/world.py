@@ -14,6 +14,7 @@ from .groups import Group, Groups
 from .loading import Loader
 from .measures import measure
 from .observations import MASK_KEY
+from .precision import Precision, send_exact
 from .problems import Fault, Refusal, plain, show
 from .seeding import Seeder, reset_takes
 from .slow_seeds import SeedTimer
@@ -31,6 +32,7 @@ class Worker(NamedTuple):
     groups: Groups
     loader: Loader
     seed_timer: SeedTimer
+    precision: Precision
 
 
 def action_line(action: Any) -> str:
@@ -145,6 +147,9 @@ class World:
             row = group.observations.encode(obs)  # first, since a mask's method may change the world's arrays
         except Fault as fault:
             row = self.unreadable(number, group, fault)
+        else:
+            if self.worker.precision.is_due():
+                send_exact(self.frames, number, group, obs)
         self.frames.agent(number, wire.ASK, reward, row, self.mask(agent, group, obs, info))
         if isinstance(info, dict) and info:
             measure(info, self.frames)
