@@ -95,13 +95,13 @@ func (g *group) takeMetrics(evaluated results.Group) map[string]float64 {
 	if evaluated.MeanReturn != nil {
 		values["eval_return"] = *evaluated.MeanReturn
 	}
-	if g.controller.Learns && g.config.Gamma == config.Auto {
-		values["gamma"] = g.gamma()
-	}
-	if g.explorer.Used {
-		values["exploration"] = g.explorer.Weight
-	}
 	learned := g.learner.Metrics()
+	if learned != nil && g.config.Gamma == config.Auto {
+		learned["gamma"] = g.gamma()
+	}
+	if learned != nil && g.explorer.Used {
+		learned["exploration"] = g.explorer.Weight
+	}
 	// JSON has neither NaN nor infinity.
 	maps.DeleteFunc(learned, func(_ string, v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
 	maps.Copy(values, learned)

@@ -35,6 +35,10 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 		}
 		againstRandom(w, r, name)
 		heldOut(w, r, name)
+		if _, explored := r.Groups[name].Metrics["exploration"]; explored {
+			printLine(w, "%s more for part of the run, to find rare rewards. The returns are the world's own.",
+				withGroup(r, name, "It explored"))
+		}
 	}
 	parameters(w, r, "Parameters at the end")
 	if r.TooShort {

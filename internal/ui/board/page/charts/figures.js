@@ -20,6 +20,8 @@ const names = new Map(Object.entries({
   clip_fraction: ["Clip fraction", "The share of steps on which the ratio was clipped"],
   noise: ["Action noise", "The mean spread of continuous actions, on a scale of -1 to 1"],
   epsilon: ["Epsilon", "The chance of a random action"],
+  exploration: ["Exploration", "The weight of the extra exploring while rewards are rare, from 0 to 1"],
+  gamma: ["Discount", "As gamma=auto has chosen it"],
   temperature: ["Temperature", "The weight of entropy"],
   gradient_norm: ["Gradient norm", "Before clipping"],
   learning_rate: ["Learning rate"],
