@@ -146,7 +146,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 		return l.skip(&onpolicy.Failed{Pass: l.evaluate, Rows: l.Rows()}, at)
 	}
 	valuesBefore := l.Values
-	if c.Normalize.Rewards && l.Values.Count == 0 {
+	if c.Normalize.Rewards && l.Values.Count == 0 && l.Gamma() < 1 {
 		l.Values.Mean = steadyValue(batch, l.Gamma())
 	}
 	l.estimateReturns()
