@@ -47,6 +47,7 @@ var shapes = []shape{
 		settings: []string{
 			"algo=dqn", "worlds=1", "net.hidden=[256,256]", "dqn.batch=128", "dqn.learn_every=4", "dqn.burn_in=128",
 			"dqn.n_step=1", "dqn.double=false", "dqn.duelling=false", "learning_rate=1e-4", "schedule=constant",
+			"dqn.sync_every=500", "dqn.loss=huber",
 		},
 	},
 	{
@@ -54,7 +55,7 @@ var shapes = []shape{
 		flops: 550e6, steps: 4000, peerSteps: 600,
 		settings: []string{
 			"algo=sac", "net.hidden=[256,256]", "sac.burn_in=0", "sac.tau=0.005", "learning_rate=3e-4",
-			"schedule=constant",
+			"sac.batch=256", "sac.n_step=1", "schedule=constant",
 		},
 	},
 	{

@@ -23,7 +23,7 @@ var Definition = env.Definition{
 		"dqn": `steps = 3_000_000
 			worlds = 64
 			learning_rate = 5e-4
-			dqn = {batch = 256, buffer = 1_000_000, learn_every = 64, sync_every = 10_000}`,
+			dqn = {batch = 256, buffer = 1_000_000, learn_every = 64, sync_every = 10_000, epsilon_share = 0.2}`,
 		"ppo": `steps = 1_000_000
 			opponent = "self"`,
 	},

@@ -3,14 +3,13 @@
 package algo
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo/explore"
 	"github.com/surefoot-rl/surefoot/internal/algo/normalize"
+	"github.com/surefoot-rl/surefoot/internal/algo/replay"
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -20,7 +19,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
-	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // Learner trains one group's policy.
@@ -70,10 +68,21 @@ type Setup struct {
 	// Horizon and Explorer are also shared with the loop, which shows them each batch before the learner.
 	Horizon  *Horizon
 	Explorer *explore.Explorer
+	// GoalRewards, if set, has an off-policy learner use hindsight replay.
+	GoalRewards replay.GoalRewards
 }
 
 // Gamma is the discount that is in force.
 func (s Setup) Gamma() float64 { return s.Horizon.Gamma(s.Config) }
+
+// Ignorance, from 0 to 1, is how random actions should stay for want of any reward to learn from.
+// Hindsight replay always has some.
+func (s Setup) Ignorance() float64 {
+	if s.GoalRewards != nil {
+		return 0
+	}
+	return s.Explorer.Ignorance()
+}
 
 // Design is the policy that the settings call for.
 func (s Setup) Design() model.Design {
@@ -122,38 +131,4 @@ type Progress struct {
 // Rate is the learning rate at a point in the run. A short batch gets a small step.
 func (s Setup) Rate(at Progress) float64 {
 	return s.Config.LearningRate * at.Fullness * s.Schedule.RateShare(s.Config.Schedule, at.Steps, at.After)
-}
-
-// SignRewards replaces each reward by its sign, in place.
-func SignRewards(batch []*trajectory.Segment) {
-	for _, segment := range batch {
-		for i, reward := range segment.Reward {
-			segment.Reward[i] = float32(cmp.Compare(reward, 0))
-		}
-	}
-}
-
-// ClipRewards clips outliers to a limit, in place, and warns of them. A limit of 0 is none.
-func (s Setup) ClipRewards(batch []*trajectory.Segment, limit float64) {
-	clipped, largest := int64(0), 0.0
-	for _, segment := range batch {
-		for i, reward := range segment.Reward {
-			if r := float64(reward); limit > 0 && math.Abs(r) > limit {
-				segment.Reward[i] = float32(math.Copysign(limit, r))
-				clipped++
-				if math.Abs(r) > math.Abs(largest) {
-					largest = r
-				}
-			}
-		}
-	}
-	if clipped > 0 {
-		given, learned := schema.Number(largest), schema.Number(math.Copysign(limit, largest))
-		f := finding.New(finding.Warning, "reward.outlier",
-			fmt.Sprintf("group %s got a reward of %s, tens of thousands of times its usual size", s.Group.Name, given),
-			fmt.Sprintf("It was learned from as %s; the returns reported keep all of it.", learned),
-			"If it is a mistake, mend the environment. If it is meant, --set normalize.rewards=false learns from it whole.")
-		f.Count = clipped
-		s.Log.Add(f)
-	}
 }

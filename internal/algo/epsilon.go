@@ -11,7 +11,7 @@ import (
 func (s Setup) Epsilon(steps int64) float32 {
 	e := s.Config.Epsilon()
 	left := max(0, 1-(s.Schedule.Position(steps)+1)/(e.Share*float64(s.Schedule.Total)))
-	return float32(e.End + left*(e.Start-e.End))
+	return float32(e.End + max(left, s.Ignorance())*(e.Start-e.End))
 }
 
 // CheckDiscrete refuses a group with a continuous action, for an algorithm that learns the value of each option.

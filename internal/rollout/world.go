@@ -97,6 +97,7 @@ type life struct {
 	Frames      []byte    // its latest images
 	RepeatsLeft int       // of the latest action
 	Repeating   bool      // it has been asked, and needs no decision
+	Holding     bool      // it holds its random numbers, for now
 	Draws       []float32 // the random numbers of the latest decision, if they are held
 	HoldsLeft   int       // of those
 	Spoiled     bool      // a fault has ended it, though the world has not

@@ -67,6 +67,11 @@ func (s *session) train(
 	if start.Sources, err = s.readSources(c, start.Own != nil); err != nil {
 		return results.Failure(err)
 	}
+	closeHindsight, err := s.openHindsight(ctx, c, &start)
+	if err != nil {
+		return results.Failure(err)
+	}
+	defer closeHindsight()
 	return s.withEvalWorlds(ctx, c, func(evalWorlds *train.EvalWorlds) (results.Result, error) {
 		start.EvalWorlds = evalWorlds
 		start.SideWorlds = s.sideWorlds(c)

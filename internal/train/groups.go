@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/explore"
+	"github.com/surefoot-rl/surefoot/internal/algo/replay"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
@@ -34,6 +35,8 @@ type groupSet struct {
 	// sources holds what groups start from, by the run that the settings name.
 	sources map[string]*Source
 	steps   int64 // the run's, at the last update
+	// goalRewards is nil without hindsight replay.
+	goalRewards replay.GoalRewards
 	// interval is the worlds' time between decisions, or 0.
 	interval float64
 	// overlap means that the worlds act with copies of the policies. Learning is held while they do so beside an update.
@@ -169,6 +172,8 @@ func (s *groupSet) newGroup(spaces env.Group, before placement.Choice) (*group, 
 		Schedule:  g.schedule,
 		Horizon:   &g.horizon,
 		Explorer:  &g.explorer,
+
+		GoalRewards: s.goalRewards,
 	}
 	a := algorithmOf(c)
 	err := s.budget.AdmitLearner(setup, a.needs)

@@ -24,6 +24,7 @@ func (t *Trainer) show(progress OnProgress, status results.Status, steps int64, 
 
 func (t *Trainer) progress(status results.Status, steps int64, seconds float64) results.Progress {
 	p := results.Progress{Result: t.result(status, steps, seconds), Total: t.config.Steps, Machinery: t.describe()}
+	p.Notes = t.notes
 	t.addNetworks(&p)
 	return p
 }
@@ -70,6 +71,7 @@ func (t *Trainer) result(status results.Status, steps int64, seconds float64) re
 	r.Steps, r.Seconds = steps, seconds
 	r.Findings = t.Log.List()
 	r.GPU = t.groups.devices.InUse()
+	r.Hindsight = t.groups.goalRewards != nil
 	r.Groups = t.previewed(r.Groups)
 	r.Complete()
 	return r

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/algo/replay"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
@@ -35,6 +36,7 @@ type Trainer struct {
 	// openWorlds is Start.SideWorlds.
 	openWorlds OpenWorlds
 	evaluator  *evaluator // nil without eval.every
+	notes      []string   // for the user to read as the run starts
 	// worldPool runs Go worlds while the Runtime's threads learn. It is nil without overlap.
 	worldPool *threadpool.Pool
 
@@ -88,14 +90,21 @@ type Start struct {
 	EvalWorlds *EvalWorlds
 	// SideWorlds, if set, opens worlds for games against a random player, or to test a reset, should the run need them.
 	SideWorlds OpenWorlds
+	// GoalRewards is set for hindsight replay.
+	GoalRewards replay.GoalRewards
+	// Notes are lines for the user to read as the run starts.
+	Notes []string
 }
 
 func newTrainer(c *config.Config, rt runner.Runtime, start Start) *Trainer {
 	devices := placement.New(c, rt.Kernels, rt.Pool, rt.Log)
 	return &Trainer{
-		Runtime:    rt,
-		config:     c,
-		groups:     &groupSet{config: c, devices: devices, log: rt.Log, sources: start.Sources},
+		Runtime: rt,
+		config:  c,
+		groups: &groupSet{
+			config: c, devices: devices, log: rt.Log, sources: start.Sources, goalRewards: start.GoalRewards,
+		},
+		notes:      start.Notes,
 		remote:     start.Remote,
 		heartbeat:  rt.Watchdog.Heartbeat(nil),
 		sideGames:  sideGames{open: start.SideWorlds},

@@ -30,7 +30,9 @@ func BenchmarkDQN(b *testing.B) {
 }
 
 func BenchmarkSAC(b *testing.B) {
-	profile(b, "pendulum", surefoot.Settings{"algo": "sac", "steps": 1000, "sac.burn_in": 0, "net.hidden": "256,256"})
+	profile(b, "pendulum", surefoot.Settings{
+		"algo": "sac", "steps": 1000, "sac.burn_in": 0, "sac.batch": 256, "net.hidden": "256,256",
+	})
 }
 
 func profilePPO(b *testing.B, environment string, settings surefoot.Settings) {

@@ -85,7 +85,7 @@ func TestAFailureThatPersistsGoesBackAndThenStopsWithGoodWeights(t *testing.T) {
 	}}.register("swamped")
 	for _, algo := range []string{"ppo", "a2c", "dqn"} {
 		result, err := attempt(t, world, with(unguarded, surefoot.Settings{
-			"algo": algo, "ppo.batch": 10, "ppo.epochs": 2, "dqn.buffer": 100,
+			"algo": algo, "ppo.batch": 10, "ppo.epochs": 2, "dqn.buffer": 100, "dqn.learn_every": 8,
 		}))
 		expect(t, err, "Going back 3 times did not help")
 		expect(t, messages(result, "learner.nonfinite"), "was skipped", "3 updates in a row, so training went back")

@@ -77,7 +77,7 @@ func TestEveryAlgorithmLearnsWhatIsRight(t *testing.T) {
 		// The best policy's reward comes after the time limit, so its return is no higher.
 		"final-observation": {rules{start: anyState, step: cutOff}, rules{step: cutOff}, 0, all, []string{"return.flat"}},
 		"mask-in-target":    {rules{anyState, vault, locked}, rules{nil, vault, locked}, 1, []string{"dqn", "pqn"}, nil},
-		"reward-offset":     {rules{start: anyState, step: offset}, plain, 10, onPolicy, nil},
+		"reward-offset":     {rules{start: anyState, step: offset}, plain, 10, all, nil},
 		"wild-reward":       {rules{start: anyState, step: wild}, plain, 10, onPolicy, []string{"reward.outlier"}},
 		"large-prize":       {rules{step: prize}, rules{step: prize}, 100 - 29.0/128, all, nil},
 		"odd-units": {

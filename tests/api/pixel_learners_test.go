@@ -84,7 +84,7 @@ func TestAnUpdateOnImagesThatIsNotFiniteIsTracedAndSkipped(t *testing.T) {
 		world := glimpse{continuous: algo == "sac", spike: 20}.register(t.Name() + algo)
 		r := trained(t, world, with(glimpseSettings, surefoot.Settings{
 			"algo": algo, "steps": 600, "worlds": 1, "normalize.rewards": false, "ppo.batch": 100,
-			"ppo.normalize_advantages": false,
+			"ppo.normalize_advantages": false, "sac.n_step": 1,
 		}))
 		expect(t, messages(r, "learner.nonfinite"), "loss", "Its action was side=", "1e+30", "skipped")
 	}

@@ -125,6 +125,9 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"acrobot", 1100, surefoot.Settings{
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,
 		}},
+		// These two hold their draws.
+		{"mountaincar", 1100, surefoot.Settings{"algo": "dqn", "dqn.burn_in": 1500, "dqn.batch": 16}},
+		{"pendulum", 1100, surefoot.Settings{"algo": "sac", "explore": "on", "sac.batch": 16, "sac.learn_every": 10}},
 		{"bao", 1100, surefoot.Settings{"algo": "dqn", "opponent": "random", "dqn.burn_in": 500, "agent_ids": 2}},
 		{"bao", 1100, surefoot.Settings{"algo": "pqn", "opponent": "random", "pqn.batch": 500, "net.memory": 4}},
 		{"orchard", 1100, surefoot.Settings{

@@ -178,7 +178,7 @@ func TestMoreTrainingGoesOnFromWhereEveryScheduleWas(t *testing.T) {
 		"from": first.Run, "steps": 20_000, "dqn.batch": 8, "dqn.burn_in": 64,
 	})
 	afresh := trained(t, "cartpole", surefoot.Settings{
-		"from": first.Run, "steps": 2000, "dqn.burn_in": 64, "dqn.epsilon_start": 1,
+		"from": first.Run, "steps": 2000, "dqn.burn_in": 64, "dqn.epsilon_start": 1, "dqn.epsilon_share": 0.2,
 	})
 	if epsilon := metricValues(t, afresh.Run, "epsilon", 0)[0]; epsilon < 0.7 {
 		t.Errorf("asked to explore afresh, it begins at %v", epsilon)

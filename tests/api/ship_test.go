@@ -214,7 +214,9 @@ func TestAnEarlierPolicyIsGivenTheTimeThatItsEpisodesTook(t *testing.T) {
 
 func TestWhatDQNEarnsByChanceChoosesNothing(t *testing.T) {
 	t.Parallel()
-	settings := surefoot.Settings{"algo": "dqn", "steps": 16_000, "net.hidden": 8, "dqn.batch": 16, "threads": 1}
+	settings := surefoot.Settings{
+		"algo": "dqn", "steps": 16_000, "net.hidden": 8, "dqn.batch": 16, "dqn.epsilon_share": 0.2, "threads": 1,
+	}
 	if r := trained(t, register(t.Name(), lookAlike(100)), settings); r.Shipped != nil && r.Shipped.Steps < 2500 {
 		t.Errorf("it ships %+v, which acted at random", r.Shipped)
 	}

@@ -22,7 +22,7 @@ type Learner struct {
 //
 //	a' = argmax Q(s', ·)         by the target network, or with Double, by the online one
 //	y  = R + discount * Q_target(s', a')
-//	L  = weight * Huber(y - Q(s, a))
+//	L  = weight * (y - Q(s, a))²/2    or the Huber loss
 //
 // With several choices, each has its own Q, and they share the mean of their targets.
 func (l *Learner) loss() *graph.Graph {
@@ -40,7 +40,11 @@ func (l *Learner) loss() *graph.Graph {
 
 	q := l.q(l.Online(l.Observe(b.Now)), legal, graph.Load(b.Now.Action, heads.Size()))
 	tdError := y.Sub(q)
-	loss := b.Weight.Mul(tdError.Huber().Mean()).Named("the loss")
+	penalty := tdError.Square().Scale(0.5)
+	if l.Config.DQN.Loss == "huber" {
+		penalty = tdError.Huber()
+	}
+	loss := b.Weight.Mul(penalty.Mean()).Named("the loss")
 
 	g := &graph.Graph{}
 	l.Stats.Report(g, "value_loss", loss)
@@ -90,17 +94,28 @@ func New(setup algo.Setup) (*Learner, error) {
 	weights, rng := make([]float32, l.Layout.Size), setup.Seed.Named("weights").Rand()
 	l.Network().Init(weights, rng, model.ActorOutput, 0.1)
 	l.Network().Init(weights, rng, model.Encoder, 0)
-	return l, l.Start(offpolicy.Algorithm{Weights: weights, Loss: l.loss(), Rescale: l.rescale})
+	return l, l.Start(offpolicy.Algorithm{Weights: weights, Loss: l.loss(), Rescale: l.rescale, Shift: l.shift})
 }
 
 func (l *Learner) rescale(weights []float32, factor float32) {
 	l.Network().ScaleOutput(weights, model.ActorOutput, factor)
 }
 
+// shift moves every output. A duelling network's advantages are taken from their mean, so there only V(s) counts.
+func (l *Learner) shift(weights []float32, amount float32) {
+	l.ShiftOutput(weights, model.ActorOutput, amount)
+}
+
 // Check refuses a group that DQN cannot train.
 func Check(g env.Group) error { return algo.CheckDiscrete("DQN", g) }
 
+// targetLag is how many steps the target network stays behind with tau=auto, unless it is moved less often than that.
+const targetLag = 320
+
 func settings(c config.DQN) offpolicy.Settings {
+	if c.Tau == config.Auto {
+		c.Tau = min(1, float64(c.SyncEvery)/targetLag)
+	}
 	return offpolicy.Settings{
 		Section: "dqn", Batch: c.Batch, Buffer: c.Buffer, NStep: c.NStep, BurnIn: c.BurnIn, LearnEvery: c.LearnEvery,
 		Prioritised: c.Prioritised, SyncEvery: c.SyncEvery, Tau: c.Tau,

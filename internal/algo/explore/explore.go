@@ -57,6 +57,8 @@ type Explorer struct {
 	Prize       bool    `json:"prize"`
 	// BonusWeight is Weight for the bonus, which stops sooner.
 	BonusWeight float64 `json:"bonus_weight"`
+	// AllNews counts it over the whole run.
+	AllNews float64 `json:"all_news"`
 
 	Novelty novelty `json:"novelty"`
 }
@@ -113,6 +115,14 @@ func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
 	e.Steps = keep*e.Steps + steps
 	e.News = keep*e.News + news
 	e.Lives = keep*e.Lives + lives
+	e.AllNews += news
+}
+
+// Ignorance is the Weight until the first news, and falls to 0 once there has been enough to learn from.
+// So long, a learner has nothing to exploit, and its actions should stay random.
+func (e *Explorer) Ignorance() float64 {
+	const enough = 10
+	return e.Weight * max(0, 1-e.AllNews/enough)
 }
 
 // Cost is how much less an action earns, by itself, than doing nothing. It needs the Costs, which are fitted

@@ -59,9 +59,10 @@ func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Po
 // Adopt implements [algo.Learner].
 func (l *Learner) Adopt(policy *model.Policy) {
 	l.restart(l.WeightsFrom(policy))
+	l.state.Updates = 1 // its values have their offset and their centre already
 	l.state.Observations.Recall(policy.Schema.Inputs, policy.Mean.Data, policy.Scale.Data)
 	if policy.Critic != nil && l.Config.Normalize.Rewards {
-		l.state.RewardUnit = policy.Critic.Scale
+		l.state.Recall(policy.Critic.Units)
 	}
 	l.recovery.Trust()
 }

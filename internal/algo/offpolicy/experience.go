@@ -1,19 +1,20 @@
 package offpolicy
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/algo/replay"
-	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
 // normalizeEvery is how many observations are gathered before the normaliser moves.
 const normalizeEvery = 1024
+
+// maxFirstRewards is enough to find an offset in.
+const maxFirstRewards = 4096
 
 // store puts new steps in the buffer, and has the normalisers follow them.
 func (l *Learner) store(batch []*trajectory.Segment) {
@@ -22,11 +23,14 @@ func (l *Learner) store(batch []*trajectory.Segment) {
 	inputs := policy.Schema.Inputs
 	for _, s := range batch {
 		l.buffer.Add(s)
-		state.Rewards.Add(s.Reward)
 		state.Steps += int64(s.Len())
 		state.Unlearned += min(int64(s.Len()), max(0, state.Steps-l.settings.BurnIn))
 		if c.Normalize.Observations && inputs.Stats() > 0 {
+			first := len(l.fresh)
 			l.fresh = append(l.fresh, s.Obs[:s.Len()*inputs.Size]...)
+			if l.hindsight != nil {
+				l.hindsight.MixGoals(l.fresh, first)
+			}
 			state.Observations.Images.Center(inputs, s.Image[:s.Len()*inputs.PixelBytes()], policy.Mean.Data)
 		}
 	}
@@ -34,9 +38,28 @@ func (l *Learner) store(batch []*trajectory.Segment) {
 		state.Observations.Update(l.Pool, inputs, l.fresh, policy.Mean.Data, policy.Scale.Data)
 		l.fresh = l.fresh[:0]
 	}
-	if c.Normalize.Rewards && state.Updates > 0 {
-		// This is only for its warning: the buffer's rewards are clipped as they are drawn.
-		l.ClipRewards(batch, state.Rewards.Limit())
+	if c.Normalize.Rewards {
+		l.observeRewards(batch)
+	}
+}
+
+// observeRewards changes those of a batch that the buffer has copied. The buffer's own are changed as they are drawn.
+func (l *Learner) observeRewards(batch []*trajectory.Segment) {
+	state := &l.state
+	state.ObserveRewards(batch)
+	if state.Updates > 0 {
+		l.ClipRewards(batch, state.Rewards.Limit()) // for its warning
+		return
+	}
+	if l.hindsight != nil { // under which a life may terminate at any age, so no offset is harmless
+		return
+	}
+	if len(state.FirstRewards) < maxFirstRewards {
+		state.FirstRewards = algo.AppendRewards(state.FirstRewards, batch)
+	}
+	if l.due() {
+		state.FindOffset(state.FirstRewards)
+		state.FirstRewards = nil
 	}
 }
 
@@ -44,36 +67,43 @@ func (l *Learner) store(batch []*trajectory.Segment) {
 func (l *Learner) due() bool { return l.state.Unlearned >= l.settings.LearnEvery && l.buffer.Len() > 0 }
 
 // draw sends the batch for the gradient that is due, and counts that as done.
-func (l *Learner) draw(at algo.Progress) {
+func (l *Learner) draw(at algo.Progress) error {
 	state := &l.state
 	d := replay.Draw{
 		Rows: l.settings.Batch, Steps: l.settings.NStep, Gamma: float32(l.Gamma()),
 		RewardLimit: math.MaxFloat32, RewardScale: 1,
 		Correction: 0.4 + 0.6*l.Schedule.Overall(at.Steps),
 	}
-	if unit := state.Rewards.Unit(); l.Config.Normalize.Rewards && unit > 0 {
-		if unit > 2*state.RewardUnit {
-			l.changeUnit(unit)
+	if l.Config.Normalize.Rewards {
+		if factor, grew := state.GrowUnit(); grew {
+			l.changeWeights(l.algorithm.Rescale, factor)
 		}
-		d.RewardLimit = float32(min(state.Rewards.Limit(), math.MaxFloat32))
-		d.RewardScale = float32(1 / state.RewardUnit)
+		if limit := state.Rewards.Limit(); limit > 0 {
+			d.RewardLimit = float32(min(limit, math.MaxFloat32))
+		}
+		d.RewardOffset, d.RewardScale = state.Offset.Value, float32(1/l.Unit())
 	}
 	l.Seed.Named("replay").Numbered(state.Updates).Start(&l.source)
+	if state.Updates == 0 && l.Config.Normalize.Rewards {
+		if err := l.centerValues(d); err != nil {
+			return err
+		}
+	}
+	if err := l.drawFromBuffer(d); err != nil {
+		return err
+	}
 	state.Updates++
 	state.Unlearned -= l.settings.LearnEvery
-	l.buffer.Sample(&l.sample, d, l.rng)
 	l.Batch.send(&l.sample, l.rng)
+	return nil
 }
 
-// changeUnit rescales the networks, so that their values stand for the same rewards as before.
-func (l *Learner) changeUnit(unit float64) {
-	factor := float32(cmp.Or(l.state.RewardUnit, unit) / unit)
-	for _, params := range []compute.Floats{l.Params, l.target} {
-		weights := compute.Contents(params)
-		l.algorithm.Rescale(weights, factor)
-		params.Write(0, weights)
+func (l *Learner) drawFromBuffer(d replay.Draw) error {
+	if l.hindsight != nil {
+		return l.sampleWithHindsight(d)
 	}
-	l.state.RewardUnit = unit
+	l.buffer.Sample(&l.sample, d, l.rng)
+	return nil
 }
 
 // skip follows a step that was left out. The transitions that caused it leave the buffer,

@@ -22,6 +22,9 @@ func (s Settings) Needs(setup algo.Setup, kind string) ([]algo.Need, error) {
 	for _, source := range pipeline.Sources {
 		rowBytes += newFrameBytes(source)
 	}
+	if setup.GoalRewards != nil {
+		rowBytes += replay.HindsightRowBytes
+	}
 	rows := min(int64(s.Buffer), setup.Config.Steps)
 	return append(needs, batch, algo.NeedOf("replay buffer", s.Section+".buffer", rows, float64(rowBytes))), nil
 }

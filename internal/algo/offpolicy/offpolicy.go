@@ -3,7 +3,6 @@
 package offpolicy
 
 import (
-	"cmp"
 	"math/rand/v2"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
@@ -40,6 +39,8 @@ type Algorithm struct {
 	After []compute.UpdateOp
 	// Rescale multiplies by a factor everything among some weights that is measured in reward.
 	Rescale func(weights []float32, factor float32)
+	// Shift adds an amount to every value that some weights give.
+	Shift func(weights []float32, amount float32)
 	// Bonus, if set, gives that of [algo.Diagnostics] for the latest update.
 	Bonus func() float64
 }
@@ -63,6 +64,10 @@ type Learner struct {
 	source rand.PCG
 	rng    *rand.Rand
 
+	hindsight *replay.Hindsight // nil unless it is in use
+	// goalFailures counts the batches in a row for which the world could not give rewards.
+	goalFailures int
+
 	diagnostics algo.Diagnostics
 }
 
@@ -74,9 +79,9 @@ type state struct {
 	Unlearned    int64                  `json:"unlearned"`
 	Unsynced     int64                  `json:"unsynced"`
 	Observations normalize.Observations `json:"observations"`
-	Rewards      normalize.Rewards      `json:"rewards"`
-	// RewardUnit is what every learned value is measured in. It grows if larger rewards turn up.
-	RewardUnit float64 `json:"reward_unit"`
+	algo.RewardScale
+	// FirstRewards gathers some before the first gradient, to find their offset.
+	FirstRewards []float32 `json:"first_rewards,omitempty"`
 }
 
 // New makes a learner, which cannot be used until [Learner.Start].
@@ -84,6 +89,9 @@ func New(base *algo.Base, settings Settings) *Learner {
 	l := &Learner{Base: base, settings: settings, target: base.Device.Floats(base.Layout.Size)}
 	l.Batch = newBatch(base.Device, settings.Batch)
 	l.buffer = replay.New(base.Policy().Schema, settings.Buffer, settings.Prioritised, base.Pool)
+	if base.GoalRewards != nil {
+		l.hindsight = replay.NewHindsight(l.buffer, base.Policy().Schema.Group, base.GoalRewards)
+	}
 	l.rng = rand.New(&l.source)
 	return l
 }
@@ -116,7 +124,7 @@ func (l *Learner) restart(weights []float32) {
 }
 
 // Unit is the reward, in the environment's units, that a learned value of 1 stands for.
-func (l *Learner) Unit() float64 { return cmp.Or(l.state.RewardUnit, 1) }
+func (l *Learner) Unit() float64 { return l.state.Unit() }
 
 // Learn implements [algo.Learner].
 func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
@@ -139,13 +147,18 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 		if l.algorithm.Bonus != nil {
 			l.diagnostics.Bonus = l.algorithm.Bonus()
 		}
+		if l.hindsight != nil { // whose rewards may be larger than any that was earned
+			l.diagnostics.Bonus += l.hindsight.LargestReward()
+		}
 	}
 	return nil
 }
 
 // update takes one step on a batch from the buffer.
 func (l *Learner) update(at algo.Progress) error {
-	l.draw(at)
+	if err := l.draw(at); err != nil {
+		return err
+	}
 	if err := l.step.Run(0, l.settings.Batch); err != nil {
 		return err
 	}
@@ -164,7 +177,7 @@ func (l *Learner) update(at algo.Progress) error {
 	return l.sync.Run(0, 0)
 }
 
-func (l *Learner) share() { l.ShareAll(model.Units{Scale: l.Unit()}) }
+func (l *Learner) share() { l.ShareAll(l.WithOffset(model.Units{Scale: l.Unit()}, l.state.Offset)) }
 
 // Diagnostics implements [algo.Learner].
 func (l *Learner) Diagnostics() algo.Diagnostics { return l.diagnostics }

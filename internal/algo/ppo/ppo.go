@@ -48,8 +48,8 @@ type state struct {
 	Rewards      normalize.Rewards      `json:"rewards"`
 	Values       normalize.Values       `json:"values"`
 	// InitialNoise is the setting as it was when the noise was last set from it.
-	InitialNoise float64 `json:"initial_noise"`
-	Offset       offset  `json:"offset"`
+	InitialNoise float64          `json:"initial_noise"`
+	Offset       normalize.Offset `json:"offset"`
 	// RateCut is the logarithm of what the scheduled learning rate is divided by.
 	RateCut float64 `json:"rate_cut,omitempty"`
 	// Cloning is set if the weights come from imitation, until PPO has taken over.
@@ -203,14 +203,7 @@ func (l *Learner) restart(weights []float32) {
 // shareCritic gives the policy the critic as it is now.
 func (l *Learner) shareCritic() {
 	mean, std := l.valueScale()
-	units := model.Units{Scale: std, Shift: mean}
-	if l.Offset.Value != 0 {
-		units.Offset, units.Gamma = float64(l.Offset.Value), l.Gamma()
-		if l.Offset.Died < math.MaxInt64 {
-			units.Lifetime = l.Offset.Died
-		}
-	}
-	l.ShareCritic(units)
+	l.ShareCritic(l.WithOffset(model.Units{Scale: std, Shift: mean}, l.Offset))
 }
 
 func (l *Learner) logStdBounds() (low, high float32) {

@@ -224,18 +224,3 @@ func TestGAEReducesToReturnsAndToOneStepErrors(t *testing.T) {
 		t.Errorf("with lambda 0: %v", got)
 	}
 }
-
-func TestAnOffsetIsKeptWhereItPaysForStayingAlive(t *testing.T) {
-	life := func(steps int, ending env.Ending) *trajectory.Segment {
-		return &trajectory.Segment{Reward: slices.Repeat([]float32{1000, 1001}, steps/2), Ending: ending}
-	}
-	var o offset
-	batch := []*trajectory.Segment{life(10, env.Terminated), life(10, env.Terminated), life(8, env.Running)}
-	o.find(batch)
-	if o.Value < 1000 || !o.harmless(batch) {
-		t.Errorf("with lives of one length, the offset is %+v", o)
-	}
-	if o.harmless([]*trajectory.Segment{life(10, env.Truncated)}) {
-		t.Error("a life that could have gone on changed nothing")
-	}
-}

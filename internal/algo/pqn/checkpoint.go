@@ -28,7 +28,7 @@ func (l *Learner) Adopt(policy *model.Policy) {
 	l.restart(l.WeightsFrom(policy))
 	l.Observations.Recall(policy.Schema.Inputs, policy.Mean.Data, policy.Scale.Data)
 	if policy.Critic != nil && l.Config.Normalize.Rewards {
-		l.RewardUnit = policy.Critic.Scale
+		l.Recall(policy.Critic.Units)
 	}
 	l.recovery.Trust()
 }

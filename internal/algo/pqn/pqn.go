@@ -3,7 +3,6 @@
 package pqn
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -40,9 +39,7 @@ type Learner struct {
 type state struct {
 	Updates      uint64                 `json:"updates"`
 	Observations normalize.Observations `json:"observations"`
-	Rewards      normalize.Rewards      `json:"rewards"`
-	// RewardUnit is what every learned value is measured in. It grows if larger rewards turn up.
-	RewardUnit float64 `json:"reward_unit"`
+	algo.RewardScale
 }
 
 // lambdaReturns gives the targets of one agent's unbroken steps, by Peng's Q(λ). A random action does not cut them.
@@ -114,7 +111,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	l.recovery.Applied(l.Config.PQN.Epochs*l.Minibatches(), at)
 	l.Stats.Take(rate)
 	value, _ := l.Stats.Latest(valueStat)
-	l.diagnostics = algo.Diagnostics{Known: true, Value: value * l.unit()}
+	l.diagnostics = algo.Diagnostics{Known: true, Value: value * l.Unit()}
 	return nil
 }
 
@@ -132,7 +129,7 @@ func (l *Learner) setTargets(batch []*trajectory.Segment) (*onpolicy.Failed, err
 	}
 	row := 0
 	for _, s := range batch {
-		lambdaReturns(l.target[row:], l.best[row:], s, l.unit(), l.Gamma(), l.Config.PQN.Lambda)
+		lambdaReturns(l.target[row:], l.best[row:], s, l.Unit(), l.Gamma(), l.Config.PQN.Lambda)
 		row += s.Rows()
 	}
 	compute.Fill(l.sentTarget, l.target)
@@ -148,24 +145,22 @@ func (l *Learner) normalize(batch []*trajectory.Segment) {
 	if !c.Rewards {
 		return
 	}
-	for _, s := range batch {
-		l.Rewards.Add(s.Reward)
+	l.ObserveRewards(batch)
+	if l.RewardUnit == 0 && l.Updates == 0 { // no value has been learned yet
+		l.FindOffset(algo.AppendRewards(nil, batch))
+		l.Offset.Subtract(batch)
 	}
 	l.ClipRewards(batch, l.Rewards.Limit())
-	if unit := l.Rewards.Unit(); unit > 2*l.RewardUnit {
+	if factor, grew := l.GrowUnit(); grew {
 		weights := compute.Contents(l.Params)
-		l.Network().ScaleOutput(weights, model.ActorOutput, float32(cmp.Or(l.RewardUnit, unit)/unit))
+		l.Network().ScaleOutput(weights, model.ActorOutput, factor)
 		l.Params.Write(0, weights)
-		l.RewardUnit = unit
 	}
 }
 
-// unit is the reward, in the environment's units, that a learned value of 1 stands for.
-func (l *Learner) unit() float64 { return cmp.Or(l.RewardUnit, 1) }
-
 func (l *Learner) share() {
 	l.ShareActor()
-	l.ShareCritic(model.Units{Scale: l.unit()})
+	l.ShareCritic(l.WithOffset(model.Units{Scale: l.Unit()}, l.Offset))
 }
 
 // skip leaves out a whole update.
@@ -174,7 +169,7 @@ func (l *Learner) skip(failed *onpolicy.Failed, at algo.Progress) error {
 	if best := l.best[algo.Largest(l.best)]; max(best, -best) >= graph.Huge {
 		failed.Pass, failed.First, failed.Rows = l.evaluate, 0, l.Rows()
 	}
-	failure, err := l.Undo(failed, at, 0)
+	failure, err := l.Undo(failed, at, l.Offset.Value)
 	if err != nil {
 		return err
 	}
@@ -194,7 +189,7 @@ func (l *Learner) Diagnostics() algo.Diagnostics { return l.diagnostics }
 func (l *Learner) Metrics() map[string]float64 {
 	metrics := l.Stats.Metrics(lossStat, valueStat)
 	if metrics != nil {
-		metrics[valueStat] *= l.unit()
+		metrics[valueStat] *= l.Unit()
 		metrics["epsilon"] = float64(l.epsilon)
 	}
 	return metrics

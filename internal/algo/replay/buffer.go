@@ -38,6 +38,7 @@ type Buffer struct {
 	counters
 	priorities *sumTree // nil for uniform replay
 	images     *images  // nil if there are none
+	futures    *futures // nil without hindsight
 }
 
 type chunk struct {
@@ -109,6 +110,7 @@ func (b *Buffer) Add(s *trajectory.Segment) {
 		if t+1 < s.Rows() {
 			at = b.addState(s, t+1, b.row(from))
 			link = uint32(at % int64(b.capacity))
+			b.futures.link(from, int(link))
 		}
 		row := b.writable(from)
 		row[linkAt] = link
@@ -132,6 +134,7 @@ func (b *Buffer) addState(s *trajectory.Segment, t int, before []uint32) int64 {
 		b.priorities.set(i, 0)
 	}
 	row[linkAt] = noStep
+	b.futures.clear(i)
 	b.write(row, b.stateColumns, s, t)
 	if b.images != nil {
 		if b.Written >= int64(b.capacity) {

@@ -126,3 +126,26 @@ func (l *layout) unpackObs(c *column, row []uint32, obs []float32) {
 		obs[input.at] = input.low + float32(bytes[j])
 	}
 }
+
+// packedInput is where a row keeps one value of its observation: in a word, or for a smallInt in a byte.
+type packedInput struct {
+	index  int
+	isByte bool
+	low    float32
+}
+
+func (l *layout) findInput(at int) packedInput {
+	first := l.stateColumns[slices.IndexFunc(l.stateColumns, func(c column) bool { return c.packed })].at
+	if j := slices.Index(l.wide, at); j >= 0 {
+		return packedInput{index: first + j}
+	}
+	j := slices.IndexFunc(l.narrow, func(input smallInt) bool { return input.at == at })
+	return packedInput{index: 4*(first+len(l.wide)) + j, isByte: true, low: l.narrow[j].low}
+}
+
+func (p packedInput) read(row []uint32) float32 {
+	if !p.isByte {
+		return math.Float32frombits(row[p.index])
+	}
+	return p.low + float32(unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 4*len(row))[p.index])
+}

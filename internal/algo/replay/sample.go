@@ -15,10 +15,14 @@ const priorityPower, minError = 0.6, 1e-3
 type Draw struct {
 	Rows, Steps int // Steps is the n of the n-step return
 	Gamma       float32
-	// A reward is clipped to RewardLimit, and then multiplied by RewardScale.
-	RewardLimit, RewardScale float32
+	// A reward has RewardOffset taken from it, is clipped to RewardLimit, and is then multiplied by RewardScale.
+	RewardOffset, RewardLimit, RewardScale float32
 	// Correction, from 0 to 1, is how fully the weights undo the priorities' bias.
 	Correction float64
+}
+
+func (d *Draw) clip(reward float32) float32 {
+	return min(max(reward-d.RewardOffset, -d.RewardLimit), d.RewardLimit)
 }
 
 // Batch is transitions. Each one's target is Return + Discount * the value of the next observation.
@@ -37,6 +41,12 @@ type Batch struct {
 // Sample fills a batch. The buffer must not be empty.
 func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
 	b.choose(t, d, rng)
+	b.sumReturns(t, d)
+	b.fill(t)
+}
+
+// sumReturns gives each transition its return, and the row to bootstrap from.
+func (b *Buffer) sumReturns(t *Batch, d Draw) {
 	t.nextRows = t.nextRows[:0]
 	t.Return, t.Discount = t.Return[:0], t.Discount[:0]
 	for _, row := range t.rows {
@@ -45,6 +55,10 @@ func (b *Buffer) Sample(t *Batch, d Draw, rng *rand.Rand) {
 		t.Return = append(t.Return, sum)
 		t.Discount = append(t.Discount, discount)
 	}
+}
+
+// fill copies a batch's rows into its columns.
+func (b *Buffer) fill(t *Batch) {
 	b.read(&t.Segment, b.stepColumns, t.rows)
 	b.read(&t.Segment, b.stateColumns, t.rows)
 	b.read(&t.Next, b.stateColumns, t.nextRows)
@@ -93,8 +107,7 @@ func (b *Buffer) choose(t *Batch, d Draw, rng *rand.Rand) {
 func (b *Buffer) nStepReturn(row []uint32, d Draw) (next []uint32, sum, discount float32) {
 	discount = 1
 	for step := 0; step < d.Steps && row[linkAt] != noStep; step++ {
-		reward := min(max(math.Float32frombits(row[rewardAt]), -d.RewardLimit), d.RewardLimit)
-		sum += discount * d.RewardScale * reward
+		sum += discount * d.RewardScale * d.clip(rewardOf(row))
 		if row[linkAt] == lastStep {
 			return row, sum, 0
 		}
@@ -103,6 +116,8 @@ func (b *Buffer) nStepReturn(row []uint32, d Draw) (next []uint32, sum, discount
 	}
 	return row, sum, discount
 }
+
+func rewardOf(row []uint32) float32 { return math.Float32frombits(row[rewardAt]) }
 
 // UpdatePriorities sets the priorities of a batch's transitions from their absolute TD errors.
 func (b *Buffer) UpdatePriorities(t *Batch, tdErrors []float32) {
@@ -124,5 +139,6 @@ func (b *Buffer) Forget(t *Batch, n int) {
 		row[linkAt] = noStep
 		b.Steps--
 		b.priorities.set(t.indices[n], 0)
+		b.futures.cut(t.indices[n])
 	}
 }

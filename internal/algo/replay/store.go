@@ -46,6 +46,7 @@ func (b *Buffer) Import(file *safetensors.File, prefix string) error {
 	if err := b.importImages(file, prefix); err != nil {
 		return err
 	}
+	b.futures.rebuild(b)
 	if b.priorities == nil {
 		return nil
 	}

@@ -74,8 +74,14 @@ func critics(network *nn.Pass, action *graph.Value) (q1, q2 *graph.Value) {
 	return network.Output(model.Critic1Output), network.Output(model.Critic2Output)
 }
 
-// Noise implements [algo.Learner].
-func (*Learner) Noise(int64) float32 { return 1 }
+// Noise implements [algo.Learner]. The policy's own soon falls to what the target entropy gives, with or without a
+// reward to learn from. So until there is one, it is multiplied to cover the range of the actions.
+func (l *Learner) Noise(int64) float32 {
+	bounds := l.Config.Noise
+	settled := math.Exp(l.Config.SAC.Entropy) / math.Sqrt(2*math.Pi*math.E) // the deviation of such a Gaussian
+	factor := min(1, bounds.Max) / min(max(settled, bounds.Min), bounds.Max)
+	return float32(1 + l.Ignorance()*(min(max(factor, 1), model.MaxNoise)-1))
+}
 
 // Metrics implements [algo.Learner].
 func (l *Learner) Metrics() map[string]float64 {
@@ -114,7 +120,8 @@ func New(setup algo.Setup) (*Learner, error) {
 	// noise.min or noise.max may put the target entropy out of reach, and the temperature must not run away then.
 	bound := compute.Clamp{Params: l.Params, Row: l.logTemperature, Low: -20, High: 20}
 	return l, l.Start(offpolicy.Algorithm{
-		Weights: l.firstWeights(), Loss: l.loss(), After: []compute.UpdateOp{bound}, Rescale: l.rescale, Bonus: l.bonus,
+		Weights: l.firstWeights(), Loss: l.loss(), After: []compute.UpdateOp{bound},
+		Rescale: l.rescale, Shift: l.shift, Bonus: l.bonus,
 	})
 }
 
@@ -139,6 +146,11 @@ func (l *Learner) rescale(weights []float32, factor float32) {
 	l.Network().ScaleOutput(weights, model.Critic1Output, factor)
 	l.Network().ScaleOutput(weights, model.Critic2Output, factor)
 	weights[l.logTemperature.Offset] += float32(math.Log(float64(factor)))
+}
+
+func (l *Learner) shift(weights []float32, amount float32) {
+	l.ShiftOutput(weights, model.Critic1Output, amount)
+	l.ShiftOutput(weights, model.Critic2Output, amount)
 }
 
 // Check refuses a group that SAC cannot train.

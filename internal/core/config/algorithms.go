@@ -64,13 +64,16 @@ var Algorithms = []Algorithm{
 		Name: "dqn", Section: "dqn", EpsilonGreedy: true, adjust: offPolicyDefaults,
 		epsilon: func(c *Config) Epsilon { return Epsilon{c.DQN.EpsilonStart, c.DQN.EpsilonEnd, c.DQN.EpsilonShare} },
 		ForPictures: Settings{
-			"learning_rate": 1e-4, "dqn.batch": 64, "dqn.learn_every": 16, "dqn.n_step": 1,
-			"dqn.buffer": 100_000, "dqn.sync_every": 2000,
+			"learning_rate": 1e-4, "dqn.batch": 64, "dqn.n_step": 1, "dqn.buffer": 100_000, "dqn.sync_every": 2000,
+			// Convolutions learn the noise of endings that cannot be seen, unless the loss plays it down.
+			"dqn.loss": "huber", "dqn.epsilon_share": 0.2,
 		},
+		ForGrids: Settings{"learning_rate": 1e-3},
 	},
 	{
 		Name: "sac", Section: "sac", ValuesActions: true, adjust: sacDefaults,
-		ForPictures: Settings{"learning_rate": 3e-4, "sac.batch": 128, "sac.buffer": 100_000, "sac.learn_every": 4},
+		ForPictures: Settings{"learning_rate": 3e-4, "sac.buffer": 100_000, "sac.learn_every": 4},
+		ForGrids:    Settings{"learning_rate": 1e-3},
 	},
 	{
 		Name: "pqn", Section: "pqn", OnPolicy: true, Recurrent: true, EpsilonGreedy: true, adjust: pqnDefaults,

@@ -64,6 +64,9 @@ type Config struct {
 	// Whether to explore more than the algorithm does by itself. With auto, that is done only while rewards are rare.
 	// It fades out before the run ends.
 	Explore string `toml:"explore" oneof:"auto on off" group:"" aka:"curiosity intrinsic_reward rnd"`
+	// Whether DQN and SAC use hindsight experience replay (HER), which needs one of Gymnasium's goal worlds.
+	// With auto, they do in any world that allows it. With on, any other is refused.
+	Hindsight string `toml:"hindsight" oneof:"auto on off" aka:"her replay_buffer_class goal_selection_strategy"`
 	// The learning rate at the start of the run.
 	LearningRate float64 `toml:"learning_rate" range:"0,10" group:"" aka:"lr"`
 	// The learning rate schedule. With linear or cosine, the rate falls to zero at the end of the run.
@@ -231,12 +234,14 @@ type DQN struct {
 	// The number of steps between updates of the target network.
 	SyncEvery int64 `toml:"sync_every" range:"1,1e9" aka:"target_update_interval target_network_update_freq"`
 	// The Polyak coefficient: how far each such update moves the target network toward the online network.
-	// 1 is a hard copy.
-	Tau float64 `toml:"tau" range:"1e-6,1"`
+	// 1 is a hard copy. With auto it is dqn.sync_every / 320, but at most 1.
+	Tau float64 `toml:"tau" range:"1e-6,1" auto:""`
 	// Whether to use Double DQN. The online network chooses the next action, and the target network values it.
 	Double bool `toml:"double" aka:"double_q"`
 	// Whether to use Dueling DQN. It learns the state's value separately from each action's advantage.
 	Duelling bool `toml:"duelling" fixed:"" aka:"dueling"`
+	// The loss on the TD error. The Huber loss gives less weight to large errors, so it overlooks rare disasters.
+	Loss string `toml:"loss" oneof:"squared huber" aka:"td_error_loss_fn"`
 	// The n of n-step returns: how many real rewards each target adds up before it bootstraps.
 	NStep int `toml:"n_step" range:"1,1000" aka:"n_steps"`
 	// Whether to use prioritized experience replay. It samples transitions with a large TD error more often.

@@ -12,7 +12,7 @@ func Defaults(algo string) Config {
 	c := Config{
 		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Reseed: true, Seat: "either", ActionRepeat: 1,
 		Device: "auto", Precision: "float32",
-		Gamma: Auto, Explore: "auto",
+		Gamma: Auto, Explore: "auto", Hindsight: "auto",
 		LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
 		Critic:    Critic{State: true},
 		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4, Encoder: "auto"},
@@ -24,14 +24,14 @@ func Defaults(algo string) Config {
 			Entropy: 0.003, ValueWeight: 0.5, NormalizeAdvantages: true, Window: 16, WarmUp: 10,
 		},
 		DQN: DQN{
-			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 8, SyncEvery: 500, Tau: 1, NStep: 3,
-			Double: true, Duelling: true, EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.2,
+			Batch: 128, Buffer: 200_000, BurnIn: 1000, LearnEvery: 16, SyncEvery: 16, Tau: Auto, NStep: 3,
+			Loss: "squared", Double: true, Duelling: true, EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonShare: 0.1,
 		},
 		PQN: PQN{
 			Batch: 1024, Minibatch: 128, Epochs: 4, Lambda: 0.8, Window: 16,
 			EpsilonStart: 1, EpsilonEnd: 0.05, EpsilonShare: 0.2,
 		},
-		SAC:        SAC{Batch: 256, Buffer: 1_000_000, BurnIn: 1000, LearnEvery: 1, Tau: 0.01, NStep: 1, Entropy: -1},
+		SAC:        SAC{Batch: 128, Buffer: 1_000_000, BurnIn: 1000, LearnEvery: 1, Tau: 0.02, NStep: 3, Entropy: -1},
 		Imitate:    Imitate{HeldOut: 0.1},
 		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3, Random: 0.2},
 		Eval:       Eval{Keep: "best", Episodes: 20},
@@ -60,6 +60,7 @@ func a2cDefaults(c *Config) {
 
 func offPolicyDefaults(c *Config) {
 	c.Steps = 500_000
+	c.LearningRate = 2e-3
 	c.MaxGradNorm = 10
 	c.Net.Hidden = []int{128, 128}
 	c.Net.Activation = "relu"

@@ -32,6 +32,8 @@ var absent = Settings{
 	"explore":             "off",
 	"critic.state":        false,
 	"ppo.recompute_every": 0,
+	"hindsight":           "off",
+	"dqn.loss":            "huber",
 }
 
 // completed fills in what a stored run's settings leave out. Those without a network are not a whole run's.

@@ -59,6 +59,8 @@ type Result struct {
 	Environment string `json:"environment,omitempty"`
 	// GPU names the one that training learns on, if there is one.
 	GPU string `json:"gpu,omitempty"`
+	// Hindsight means that training uses hindsight replay.
+	Hindsight bool `json:"hindsight,omitempty"`
 
 	// EnvStepsPerSecond is given by a check: the speed of the environment by itself, on one core.
 	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`
@@ -203,6 +205,8 @@ type Progress struct {
 	Network string `json:"network,omitempty"`
 	// Suited lists the defaults that a new run has changed to suit its images, each as KEY=VALUE.
 	Suited []string `json:"suited,omitempty"`
+	// Notes are lines to read as the run starts.
+	Notes []string `json:"notes,omitempty"`
 	// Learning says how the update under way is getting on, if it has lasted.
 	Learning string `json:"learning,omitempty"`
 	// Waiting says what the run is waiting for, if that has lasted.

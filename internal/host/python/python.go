@@ -146,6 +146,8 @@ type job struct {
 	Probe bool `json:"trial"`
 	// Scatter gives a process to each copy within a vector environment.
 	Scatter bool `json:"scatter"`
+	// Goals makes the worker serve its world's reward function, and no calls.
+	Goals bool `json:"goals"`
 	// Misplaced holds a refusal for each setting below [env] that may be meant for Surefoot.
 	Misplaced map[string][]string `json:"misplaced"`
 	// Parameters are those of some episode, for the resets that the worker makes by itself.

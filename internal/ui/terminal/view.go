@@ -57,6 +57,9 @@ func (v *View) Update(p results.Progress) {
 		if len(p.Suited) > 0 {
 			printLine(v.out, "%s", faint.Render("Defaults changed to suit images: "+strings.Join(p.Suited, ", ")))
 		}
+		for _, note := range p.Notes {
+			printLine(v.out, "%s", note)
+		}
 		v.lineStep = p.Steps
 		v.lineAt = time.Now()
 	} else if p.Network != v.latest.Network { // a group with images has just appeared

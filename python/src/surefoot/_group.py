@@ -125,6 +125,9 @@ class Group:
 
     def value(self, decision: Decision, action: Any, age: Any) -> Array:
         """That of the action, or with none, of the state."""
+        return np.asarray(self._learned_value(decision, action) + self._offsets_to_come(age))
+
+    def _learned_value(self, decision: Decision, action: Any) -> Array:
         rows = len(decision.outputs)
         if self.kind == VALUES:
             values = self.q_values(decision)
@@ -139,8 +142,7 @@ class Group:
             return self._in_world_units(np.minimum(critics.output("critic1"), critics.output("critic2"))[:, 0])
         if action is not None:
             raise ValueError("PPO and A2C learn the values of states, not of actions: leave out the action")
-        output = decision.network.output("critic")[:, 0]
-        return np.asarray(self._in_world_units(output) + self._offsets_to_come(age))
+        return self._in_world_units(decision.network.output("critic")[:, 0])
 
     def _critic_units(self) -> dict[str, float]:
         if self.units is None:
@@ -155,7 +157,7 @@ class Group:
         return np.asarray(units.get("shift", 0) + units["scale"] * outputs.astype(np.float64))
 
     def _offsets_to_come(self, age: Any) -> Any:
-        """PPO learns from rewards less a constant, if that dwarfs their differences."""
+        """Values are learned from rewards less a constant, if that dwarfs their differences."""
         units = self._critic_units()
         offset, gamma, lifetime = units.get("offset", 0), units.get("gamma", 0), units.get("lifetime", np.inf)
         if not offset:

@@ -61,7 +61,7 @@ def masks(choice):
 
 
 def dqn(refined):
-    """Refined means double, duelling and with layer normalisation."""
+    """Refined means double, duelling, with layer normalisation and with the squared loss."""
     batch, action = transitions(), torch.stack([torch.randint(3, (ROWS,)), torch.randint(2, (ROWS,))], 1)
     legal, next_legal = masks(action[:, 0]), masks(torch.randint(3, (ROWS,)))
     bits = 2 ** torch.arange(5)
@@ -83,11 +83,14 @@ def dqn(refined):
             best = [q.argmax(1) for q in q_values(params if refined else target, batch["nextObs"], next_legal)]
             y = batch["return"] + batch["discount"] * pick(q_values(target, batch["nextObs"], next_legal), best).mean(1)
         q = pick(q_values(params, batch["obs"], legal), action.T)
-        loss = (batch["weight"][:, None] * functional.huber_loss(q, y[:, None].expand_as(q), reduction="none")).mean()
+        targets = y[:, None].expand_as(q)
+        penalty = (q - targets) ** 2 / 2 if refined else functional.huber_loss(q, targets, reduction="none")
+        loss = (batch["weight"][:, None] * penalty).mean()
         batch["errors"] = (q - y[:, None]).abs().mean(1).detach()
         return loss, {"value_loss": loss, "mean_value": q.mean()}
 
     settings = {"dqn.double": refined, "dqn.duelling": refined, "dqn.prioritised": True}
+    settings["dqn.loss"] = "squared" if refined else "huber"
     return updates("dqn", settings, refined, lambda: network("actor", 3, 5 + refined, refined), batch, losses)
 
 

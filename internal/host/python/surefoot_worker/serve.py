@@ -94,6 +94,10 @@ def _work(connection: wire.Connection, job: dict[str, Any], envs: list[Any], sta
         timer = SeedTimer(frames, lambda: status.seconds[SPENT])
         worker = Worker(job["python"], frames, Groups(job["python"]), Loader(refuse_at_once), timer, Precision())
         worlds, factory, warnings = open_worlds(job, worker, envs)
+        if job["goals"]:
+            from . import goals
+
+            goals.serve(connection, worlds[0])
         if job["trial"]:
             from . import trial
 

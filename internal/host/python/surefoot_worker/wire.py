@@ -89,6 +89,10 @@ def picture(head: dict[str, Any], pixels: bytes = b"") -> bytes:
     return _text(json.dumps(head)) + pixels
 
 
+def goal_rewards(body: bytes = b"", fault: dict[str, Any] | None = None) -> bytes:
+    return _text(json.dumps(fault) if fault else "") + body
+
+
 class Frames:
     """The records of one FRAMES message, as they are written."""
 
