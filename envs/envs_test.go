@@ -40,9 +40,10 @@ func TestBuiltInParameters(t *testing.T) {
 	for name, parameters := range map[string]map[string]any{
 		"cartpole":    {"gravity": 3.7, "force": 4, "pole_length": 2, "pole_mass": 0.5},
 		"mountaincar": {"force": 0.004},
+		"tanks":       {"respawn_steps": 1, "gun_range": 2400},
 	} {
 		all := surefoot.Environments()
 		d := all[slices.IndexFunc(all, func(d env.Definition) bool { return d.Name == name })]
-		envtest.CheckParameters(t, func() (env.Env, error) { return d.New(nil) }, parameters)
+		envtest.CheckParameters(t, func() (env.Env, error) { return d.New(d.Options) }, parameters)
 	}
 }

@@ -29,6 +29,9 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 	if err := cmp.Or(resolve(&c, nil), checkPlay(o.Episodes, o.Noise)); err != nil {
 		return results.Failure(err)
 	}
+	if c.Opponent == policymap.SelfPlay { // the player takes both sides, and both are recorded
+		c.Opponent = ""
+	}
 	player, err := resolvePlayer(&c, o)
 	if err != nil {
 		return results.Failure(err)
@@ -78,9 +81,6 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 	switch {
 	case o.Out == "":
 		return nil, finding.Refuse("the recording needs a file's name", "Add: --out play"+recording.Extension)
-	case c.Opponent == policymap.SelfPlay:
-		return nil, finding.Refuse("opponent=self is for training",
-			"With no opponent, the player takes both sides, and both are recorded.")
 	case o.Player != nil:
 		return scripted(c, "the player", o.Player), nil
 	case scripts[o.By] != nil:

@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/envs/classic"
 	"github.com/surefoot-rl/surefoot/envs/flight"
 	"github.com/surefoot-rl/surefoot/envs/orchard"
+	"github.com/surefoot-rl/surefoot/envs/tanks"
 	"github.com/surefoot-rl/surefoot/envs/traffic"
 )
 
@@ -22,7 +23,7 @@ var registry = struct {
 
 func init() {
 	Register(classic.CartPole, classic.Acrobot, classic.MountainCar, classic.Pendulum)
-	Register(bao.Definition, traffic.Definition, flight.Definition, orchard.Definition)
+	Register(bao.Definition, traffic.Definition, flight.Definition, orchard.Definition, tanks.Definition)
 }
 
 // Register implements surefoot.Register, which documents it.

@@ -121,6 +121,7 @@ func TestNeitherThreadsNorInterruptionsChangeABit(t *testing.T) {
 		{"flight", 700, surefoot.Settings{
 			"env.agents": 1, "env.life_steps": 70, "ppo.batch": 600, "parameters.unused.uniform": []int{0, 1},
 		}},
+		{"tanks", 600, surefoot.Settings{"ppo.batch": 700, "ppo.epochs": 1, "parameters.gun_range": 2000}},
 		{"traffic", 370, surefoot.Settings{"ppo.batch": 700}},
 		{"acrobot", 1100, surefoot.Settings{
 			"algo": "dqn", "dqn.prioritised": true, "dqn.buffer": 1500, "dqn.tau": 0.1, "dqn.learn_every": 24,

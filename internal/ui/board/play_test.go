@@ -34,7 +34,7 @@ func (s *site) watch(limit int) (frames []frame) {
 }
 
 func TestEveryBuiltInWorldCanBeWatched(t *testing.T) {
-	names := []string{"acrobot", "bao", "cartpole", "flight", "mountaincar", "orchard", "pendulum", "traffic"}
+	names := []string{"acrobot", "bao", "cartpole", "flight", "mountaincar", "orchard", "pendulum", "tanks", "traffic"}
 	for _, name := range names {
 		s := newSite(t)
 		s.train("a", name, surefoot.Settings{"steps": 1})
