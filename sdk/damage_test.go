@@ -25,9 +25,9 @@ func message(kind byte, parts ...[]byte) []byte {
 func TestNoDamageToTheTrainersMessagesHarmsAGame(t *testing.T) {
 	testutil.Heavy(t)
 	t.Parallel()
-	const welcome, reset, step, bye, option, action, respawn = 2, 3, 4, 7, 8, 9, 131
+	const welcome, reset, step, bye, option, action, respawn, wantsState = 2, 3, 4, 7, 8, 9, 131, 138
 	sound := slices.Concat(
-		message(welcome, message(option, make([]byte, 8), word(4), []byte("rent0"))),
+		message(welcome, message(option, make([]byte, 8), word(4), []byte("rent0")), message(wantsState)),
 		message(reset, word(1), word(2), []byte{1}),
 		message(step,
 			message(action, word(0), make([]byte, 16)), message(action, word(1), make([]byte, 16)),

@@ -113,12 +113,15 @@ typedef struct surefoot_part {
     const struct surefoot_part *element; /* the fields in each element of a set or an optional */
     int element_fields;
     int channels_first; /* an image's shape is channels, height, width */
+    int critic_only;    /* the policy does not see this field, so its export does not take it */
 } surefoot_part;
 
 /* Fields: real numbers in any units, and whole numbers from 0 to classes-1. */
 SUREFOOT_DEF surefoot_part surefoot_floats(const char *name, int count);
 SUREFOOT_DEF surefoot_part surefoot_categories(const char *name, int classes, int count);
 SUREFOOT_DEF surefoot_part surefoot_within(surefoot_part field, float low, float high);
+/* The same field, for the critic alone: something that helps training, and that an agent could not know. */
+SUREFOOT_DEF surefoot_part surefoot_for_critic(surefoot_part field);
 /* An image is bytes from 0 to 255, in rows from the top. Each pixel's channels are side by side: one for
  * grey, or red, green, blue and perhaps alpha. With the channels first, each is a whole plane instead. */
 SUREFOOT_DEF surefoot_part surefoot_image(const char *name, int height, int width, int channels);
@@ -175,7 +178,8 @@ typedef enum surefoot_ending {
 typedef enum surefoot_result { SUREFOOT_WON = 1, SUREFOOT_LOST = 2, SUREFOOT_DREW = 3 } surefoot_result;
 
 /* Gives an agent a number, which is its own until it leaves or the next RESET. Numbers are small:
- * after a RESET they count up from 0. The result is -1 if there is no episode to join. */
+ * after a RESET they count up from 0. A name that comes back gets its number again, unless another
+ * agent has had that since. The result is -1 if there is no episode to join. */
 SUREFOOT_DEF int surefoot_join(surefoot *sf, const char *name, const char *group);
 /* Asks for an action in the next STEP. The observation is the fields' values end to end. An
  * agent's first ask is its birth, and an ask after its end is a new life under the same number. */
@@ -191,8 +195,11 @@ SUREFOOT_DEF int surefoot_action_count(const surefoot *sf, int agent);
 /* Says what a player, or the game's own code, did in place of that action. "surefoot record --by game"
  * records it, and needs one for every ask; any other command ignores it. */
 SUREFOOT_DEF void surefoot_took(surefoot *sf, int agent, const float *action, int count);
-/* Adds to the reward for the agent's latest action, on or off its turn. */
+/* Adds to the reward for the agent's latest action, on or off its turn. An agent that has left is
+ * credited for its last action, until its number is given to another. */
 SUREFOOT_DEF void surefoot_reward(surefoot *sf, int agent, double reward);
+/* The same for the latest agent of a name in this episode, whoever has its number now. */
+SUREFOOT_DEF void surefoot_reward_by_name(surefoot *sf, const char *name, double reward);
 /* Ends a life. Only TRUNCATED needs the final observation; otherwise pass NULL and 0.
  * Unless it is asked again before the send, the agent has left, and must join to come back. */
 SUREFOOT_DEF void surefoot_end(surefoot *sf, int agent, surefoot_ending why, const float *observation, int count);
@@ -211,6 +218,29 @@ SUREFOOT_DEF void surefoot_count(surefoot *sf, const char *name);
 SUREFOOT_DEF void surefoot_measure(surefoot *sf, const char *name, double value);
 /* Says that this step has failed. After the send, the trainer reports the text and resets the world. */
 SUREFOOT_DEF void surefoot_error(surefoot *sf, const char *text);
+
+/* ---- Teams ----
+ * docs/teams.md says what they do for training. A match is an episode. */
+
+/* Declares a team. Call it for each before the first poll, or for none. Two are a game's sides, in order. */
+SUREFOOT_DEF void surefoot_team(surefoot *sf, const char *name);
+/* surefoot_join for a member of a team. Give each member a name of its own, and the same when it respawns. */
+SUREFOOT_DEF int surefoot_join_team(surefoot *sf, const char *name, const char *group, const char *team);
+/* Pays the whole reward to each member, living or not. */
+SUREFOOT_DEF void surefoot_reward_team(surefoot *sf, const char *team, double reward);
+/* These say how the match went, and the episode's last counts. They pay nothing, and end nothing. */
+SUREFOOT_DEF void surefoot_win(surefoot *sf, const char *team);
+SUREFOOT_DEF void surefoot_tie(surefoot *sf);
+
+/* ---- The state ----
+ * It describes the whole world, and only critics see it. */
+
+/* Declares its fields, which may be anything but images. Call it once, before the first poll. */
+SUREFOOT_DEF void surefoot_declare_state(surefoot *sf, const surefoot_part *fields, int field_count);
+/* Gives their values, end to end. Call it for every RESET, and for each STEP that changes them. */
+SUREFOOT_DEF void surefoot_state(surefoot *sf, const float *values, int count);
+/* Whether this trainer reads the state. If not, surefoot_state does nothing, and need not be called. */
+SUREFOOT_DEF int surefoot_wants_state(const surefoot *sf);
 
 /* ---- An agent's own frame ----
  * A policy learns far sooner from "ahead and to my left" than from places on the map. These hold
@@ -357,9 +387,12 @@ static const char *sfi_variable(const char *name, char *room, size_t size) {
 /* ---- State ---- */
 
 enum { SFI_HELLO = 1, SFI_WELCOME, SFI_RESET, SFI_STEP, SFI_FRAME, SFI_PAUSE, SFI_BYE };
-enum { SFI_JOIN = 1, SFI_ASK, SFI_REWARD, SFI_END, SFI_OVER, SFI_GROUP, SFI_ERROR, SFI_OPTION, SFI_ACTION };
+enum {
+    SFI_JOIN = 1, SFI_ASK, SFI_REWARD, SFI_END, SFI_OVER, SFI_GROUP, SFI_ERROR, SFI_OPTION, SFI_ACTION,
+    SFI_JOIN_TEAM, SFI_TEAM_REWARD, SFI_NAMED_REWARD
+};
 enum { SFI_SKIPPABLE = 128, SFI_COUNT = 128, SFI_OUTCOME, SFI_INTERVAL, SFI_RESPAWN, SFI_TOOK, SFI_MEASURE };
-enum { SFI_PARAMETER = 134, SFI_ASKED_FOR };
+enum { SFI_PARAMETER = 134, SFI_ASKED_FOR, SFI_VERDICT, SFI_STATE, SFI_WANTS_STATE };
 enum { SFI_HEADER = 5, SFI_MAX_MESSAGE = 1 << 28, SFI_MAX_AGENTS = 1 << 20, SFI_CHUNK = 1 << 16 };
 enum { SFI_RETRY_MS = 250, SFI_CONNECT_MS = 5000 };
 
@@ -387,7 +420,9 @@ typedef struct sfi_span {
 typedef struct sfi_agent {
     sfi_bytes action;
     size_t images_at, images_size; /* where its group's list is, in images */
+    uint64_t name; /* a hash of it */
     int held, leaving, must_respawn;
+    int left; /* in this episode, and nobody has had the number since */
 } sfi_agent;
 
 struct surefoot {
@@ -403,6 +438,7 @@ struct surefoot {
     char place[64], message[1024];
 
     sfi_bytes identity, groups, option_types; /* pieces of the hello's JSON */
+    sfi_bytes teams, state_fields;            /* more of them */
     sfi_bytes options;                        /* for each: a double, its name and its text, both ended by 0 */
     sfi_bytes parameters;                     /* the same, for the episode */
     sfi_bytes asked_for;                      /* the parameters' names that this trainer has been told of, each ended by 0 */
@@ -413,12 +449,13 @@ struct surefoot {
 
     int called, paused; /* the trainer awaits an answer, and has been told that it will be late */
     uint64_t seed;
-    int reseed;
+    int reseed, wants_state;
     double interval;
     int ticks_per_decision, ticks_left;
 
     sfi_bytes agents; /* of sfi_agent */
     int first_free;   /* no number below it is free */
+    int left;         /* how many agents are marked so */
 };
 
 /* ---- Bytes ---- */
@@ -581,6 +618,7 @@ static void sfi_json_parts(sfi_bytes *b, const char *opening, const surefoot_par
             sfi_json_number(b, (double)p->scale);
         }
         if (p->channels_first) sfi_put_text(b, ",\"channels_first\":true");
+        if (p->critic_only) sfi_put_text(b, ",\"critic_only\":true");
         if (p->element) sfi_json_parts(b, ",\"element\":[", p->element, p->element_fields);
         sfi_put8(b, '}');
     }
@@ -600,8 +638,8 @@ static sfi_agent *sfi_holder(const surefoot *sf, int number) {
 
 static void sfi_forget_episode(surefoot *sf) {
     int i;
-    for (i = 0; i < sfi_agent_count(sf); i++) sfi_agent_at(sf, i)->held = 0;
-    sf->first_free = sf->called = sf->paused = sf->ticks_left = 0;
+    for (i = 0; i < sfi_agent_count(sf); i++) sfi_agent_at(sf, i)->held = sfi_agent_at(sf, i)->left = 0;
+    sf->first_free = sf->left = sf->called = sf->paused = sf->ticks_left = 0;
     sf->frame.size = 0;
 }
 
@@ -613,6 +651,7 @@ static void sfi_part_ways(surefoot *sf, sfi_state state, const char *what, const
     snprintf(sf->message, sizeof sf->message, "%.100s%.900s", what, why);
     sf->in.size = sf->out.size = sf->news.size = sf->sent = 0;
     sf->parameters.size = sf->asked_for.size = 0;
+    sf->wants_state = 0;
     sf->tried_at = sfi_now();
     sfi_forget_episode(sf);
 }
@@ -679,7 +718,10 @@ static void sfi_greet(surefoot *sf) {
     sfi_put_all(&sf->out, &sf->identity);
     sfi_put_text(&sf->out, ",\"interval\":");
     sfi_json_number(&sf->out, sf->interval);
-    sfi_put_text(&sf->out, ",\"options\":{");
+    sfi_put_all(&sf->out, &sf->state_fields);
+    sfi_put_text(&sf->out, ",\"teams\":[");
+    sfi_put_all(&sf->out, &sf->teams);
+    sfi_put_text(&sf->out, "],\"options\":{");
     sfi_put_all(&sf->out, &sf->option_types);
     sfi_put_text(&sf->out, "},\"groups\":[");
     sfi_put_all(&sf->out, &sf->groups);
@@ -744,6 +786,8 @@ static int sfi_hear_records(surefoot *sf, sfi_span records) {
             sound = sfi_hear_option(kind == SFI_OPTION ? &sf->options : &sf->parameters, r);
         } else if (kind == SFI_ACTION || kind == SFI_RESPAWN) {
             sound = sfi_hear_of_agent(sf, kind, r);
+        } else if (kind == SFI_WANTS_STATE) {
+            sf->wants_state = 1;
         } else {
             sound = kind >= SFI_SKIPPABLE;
         }
@@ -883,6 +927,8 @@ void surefoot_close(surefoot *sf) {
     SUREFOOT_FREE(sf->identity.data);
     SUREFOOT_FREE(sf->groups.data);
     SUREFOOT_FREE(sf->option_types.data);
+    SUREFOOT_FREE(sf->teams.data);
+    SUREFOOT_FREE(sf->state_fields.data);
     SUREFOOT_FREE(sf->options.data);
     SUREFOOT_FREE(sf->parameters.data);
     SUREFOOT_FREE(sf->asked_for.data);
@@ -937,7 +983,11 @@ void surefoot_send(surefoot *sf) {
     sf->called = sf->paused = sf->ticks_left = 0;
     for (i = 0; i < sfi_agent_count(sf); i++) {
         sfi_agent *a = sfi_agent_at(sf, i);
-        if (a->held && a->leaving) a->held = 0;
+        if (a->held && a->leaving) {
+            a->held = 0;
+            a->left = 1;
+            sf->left++;
+        }
         if (!a->held && i < sf->first_free) sf->first_free = i;
     }
     sfi_flush(sf);
@@ -987,6 +1037,11 @@ surefoot_part surefoot_within(surefoot_part field, float low, float high) {
     field.bounded = 1;
     field.low = low;
     field.high = high;
+    return field;
+}
+
+surefoot_part surefoot_for_critic(surefoot_part field) {
+    field.critic_only = 1;
     return field;
 }
 
@@ -1230,28 +1285,64 @@ static void sfi_say(surefoot *sf, int kind, const char *text) {
     sfi_seal(&sf->frame, body);
 }
 
-int surefoot_join(surefoot *sf, const char *name, const char *group) {
+static void sfi_say_number(surefoot *sf, int kind, double value, const char *name) {
+    size_t body;
+    if (!sfi_playing(sf)) return;
+    body = sfi_begin(&sf->frame, kind);
+    sfi_put_double(&sf->frame, value);
+    sfi_put_text(&sf->frame, name);
+    sfi_seal(&sf->frame, body);
+}
+
+static void sfi_put_counted(sfi_bytes *b, const char *text) {
+    sfi_put32(b, text ? (uint32_t)strlen(text) : 0);
+    sfi_put_text(b, text);
+}
+
+/* FNV-1a. Two names with one hash could only swap their numbers. */
+static uint64_t sfi_hash(const char *text) {
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (; text && *text; text++) hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* The number that a name has left, or else the first that is free. It is -1 if memory has run out. */
+static int sfi_number_for(surefoot *sf, uint64_t name) {
+    int i;
+    while (sfi_holder(sf, sf->first_free)) sf->first_free++;
+    for (i = sf->first_free; sf->left > 0 && i < sfi_agent_count(sf); i++) {
+        if (sfi_agent_at(sf, i)->left && sfi_agent_at(sf, i)->name == name) return i;
+    }
+    if (sf->first_free == sfi_agent_count(sf)) {
+        unsigned char *fresh = sfi_extend(&sf->agents, sizeof(sfi_agent));
+        if (!fresh) return -1;
+        memset(fresh, 0, sizeof(sfi_agent));
+    }
+    return sf->first_free;
+}
+
+int surefoot_join_team(surefoot *sf, const char *name, const char *group, const char *team) {
+    const uint64_t hash = sfi_hash(name);
+    const int number = sfi_playing(sf) ? sfi_number_for(sf, hash) : -1;
     sfi_agent *a;
     size_t body;
-    if (!sfi_playing(sf)) return -1;
-    while (sfi_holder(sf, sf->first_free)) sf->first_free++;
-    if (sf->first_free == sfi_agent_count(sf)) {
-        unsigned char *fresh = sfi_extend(&sf->agents, sizeof *a);
-        if (!fresh) return -1;
-        memset(fresh, 0, sizeof *a);
-    }
-    a = sfi_agent_at(sf, sf->first_free);
+    if (number < 0) return -1;
+    a = sfi_agent_at(sf, number);
+    sf->left -= a->left;
+    a->name = hash;
     a->held = 1;
-    a->leaving = a->must_respawn = 0;
+    a->leaving = a->left = a->must_respawn = 0;
     a->action.size = 0;
     sfi_find_images(sf, group, a);
-    body = sfi_begin_agent(sf, SFI_JOIN, sf->first_free);
-    sfi_put32(&sf->frame, name ? (uint32_t)strlen(name) : 0);
-    sfi_put_text(&sf->frame, name);
+    body = sfi_begin_agent(sf, team ? SFI_JOIN_TEAM : SFI_JOIN, number);
+    if (team) sfi_put_counted(&sf->frame, team);
+    sfi_put_counted(&sf->frame, name);
     sfi_put_text(&sf->frame, group);
     sfi_seal(&sf->frame, body);
-    return sf->first_free++;
+    return number;
 }
+
+int surefoot_join(surefoot *sf, const char *name, const char *group) { return surefoot_join_team(sf, name, group, NULL); }
 
 void surefoot_ask_masked(surefoot *sf, int agent, const float *observation, int count, const uint8_t *legal, int legal_count) {
     sfi_agent *a = sfi_holder(sf, agent);
@@ -1282,6 +1373,10 @@ void surefoot_reward(surefoot *sf, int agent, double reward) {
     body = sfi_begin_agent(sf, SFI_REWARD, agent);
     sfi_put_double(&sf->frame, reward);
     sfi_seal(&sf->frame, body);
+}
+
+void surefoot_reward_by_name(surefoot *sf, const char *name, double reward) {
+    sfi_say_number(sf, SFI_NAMED_REWARD, reward, name);
 }
 
 void surefoot_end_masked(surefoot *sf, int agent, surefoot_ending why, const float *observation, int count,
@@ -1334,16 +1429,53 @@ void surefoot_over(surefoot *sf, surefoot_ending why) {
 
 void surefoot_count(surefoot *sf, const char *name) { sfi_say(sf, SFI_COUNT, name); }
 
-void surefoot_measure(surefoot *sf, const char *name, double value) {
+void surefoot_measure(surefoot *sf, const char *name, double value) { sfi_say_number(sf, SFI_MEASURE, value, name); }
+
+void surefoot_error(surefoot *sf, const char *text) { sfi_say(sf, SFI_ERROR, text); }
+
+/* ---- Teams ---- */
+
+void surefoot_team(surefoot *sf, const char *name) {
+    if (!sf) return;
+    if (sf->teams.size > 0) sfi_put8(&sf->teams, ',');
+    sfi_json_text(&sf->teams, name);
+}
+
+void surefoot_reward_team(surefoot *sf, const char *team, double reward) {
+    sfi_say_number(sf, SFI_TEAM_REWARD, reward, team);
+}
+
+static void sfi_judge(surefoot *sf, surefoot_result result, const char *team) {
     size_t body;
     if (!sfi_playing(sf)) return;
-    body = sfi_begin(&sf->frame, SFI_MEASURE);
-    sfi_put_double(&sf->frame, value);
-    sfi_put_text(&sf->frame, name);
+    body = sfi_begin(&sf->frame, SFI_VERDICT);
+    sfi_put8(&sf->frame, (int)result);
+    sfi_put_text(&sf->frame, team);
     sfi_seal(&sf->frame, body);
 }
 
-void surefoot_error(surefoot *sf, const char *text) { sfi_say(sf, SFI_ERROR, text); }
+void surefoot_win(surefoot *sf, const char *team) { sfi_judge(sf, SUREFOOT_WON, team); }
+
+void surefoot_tie(surefoot *sf) { sfi_judge(sf, SUREFOOT_DREW, NULL); }
+
+/* ---- The state ---- */
+
+void surefoot_declare_state(surefoot *sf, const surefoot_part *fields, int field_count) {
+    if (!sf) return;
+    sf->state_fields.size = 0;
+    sfi_json_parts(&sf->state_fields, ",\"state\":[", fields, field_count);
+}
+
+int surefoot_wants_state(const surefoot *sf) { return sf && sf->wants_state; }
+
+void surefoot_state(surefoot *sf, const float *values, int count) {
+    size_t body;
+    /* One that was never declared is sent, so that the trainer can say so. */
+    if (!sfi_playing(sf) || (!sf->wants_state && sf->state_fields.size > 0)) return;
+    body = sfi_begin(&sf->frame, SFI_STATE);
+    sfi_put_sight(sf, NULL, values, count, NULL, 0);
+    sfi_seal(&sf->frame, body);
+}
 
 /* ---- An agent's own frame ---- */
 

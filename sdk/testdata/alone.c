@@ -40,6 +40,8 @@ static surefoot *open_at(const char *address) {
     sf = surefoot_open(&config);
     surefoot_group(sf, "default", &sees, 1, &does, 1);
     surefoot_declare_number(sf, "n");
+    surefoot_team(sf, "red");
+    surefoot_declare_state(sf, &sees, 1);
     return sf;
 }
 
@@ -53,6 +55,11 @@ static surefoot_event play(surefoot *sf, int ticks) {
         EXPECT(surefoot_option_number(sf, "n", 7) > 6);
         surefoot_ask(sf, 0, &x, 1);
         surefoot_reward(sf, 0, 1);
+        EXPECT(surefoot_join_team(sf, "a", "default", "red") == -1 && !surefoot_wants_state(sf));
+        surefoot_reward_team(sf, "red", 1);
+        surefoot_reward_by_name(sf, "a", 1);
+        surefoot_win(sf, "red");
+        surefoot_state(sf, &x, 1);
         surefoot_end(sf, 0, SUREFOOT_TERMINATED, NULL, 0);
         surefoot_send(sf);
     }

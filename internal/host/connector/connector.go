@@ -91,7 +91,7 @@ type opener[O any] = func(context.Context, *config.Config, O) (host.Set, error)
 
 func openGames(open opener[launcher.Options]) opener[Options] {
 	return func(ctx context.Context, c *config.Config, o Options) (host.Set, error) {
-		return open(ctx, c, launcher.Options{First: o.First, Worlds: o.Worlds, Output: o.Output, Log: o.Log})
+		return open(ctx, c, launcher.Options{First: o.First, Worlds: o.Worlds, Output: o.Output, Log: o.Log, State: o.State})
 	}
 }
 

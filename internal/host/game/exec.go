@@ -25,7 +25,7 @@ func Exec(ctx context.Context, c *config.Config, o launcher.Options) (host.Set, 
 	if err != nil {
 		return host.Set{}, err
 	}
-	shared := &sharedSpec{settings: c.Env, log: o.Log}
+	shared := &sharedSpec{settings: c.Env, state: o.State, log: o.Log}
 	protocol := launcher.Protocol{
 		Program: func(address *net.TCPAddr, world int, _ uint64) launcher.Program { // each reset carries its own seed
 			return newProgram(words, address, world, shared)
@@ -70,7 +70,7 @@ type execLink struct{ *link }
 
 func (l execLink) Name() string { return l.title() }
 
-func (l execLink) Spec() env.Spec { return *l.shared.get() }
+func (l execLink) Spec() env.Spec { return l.shared.get() }
 
 // Check has nothing to do, since the handshake has compared the game with the run.
 func (execLink) Check(env.Spec) error { return nil }

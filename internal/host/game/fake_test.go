@@ -21,7 +21,8 @@ import (
 const (
 	hello, welcome, reset, step, frame, pause, bye = 1, 2, 3, 4, 5, 6, 7
 	join, ask, reward, end, over, group            = 1, 2, 3, 4, 5, 6
-	count                                          = 128
+	joinTeam, teamReward, namedReward              = 10, 11, 12
+	count, verdict, state, wantsState              = 128, 136, 137, 138
 
 	plainGroup = `{"name":"default","observation":[{"name":"x","kind":"floats"}],` +
 		`"action":[{"name":"a","kind":"discrete","low":[0],"high":[1]}]}`

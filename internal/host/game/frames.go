@@ -26,18 +26,21 @@ type translator struct {
 	frames  int64
 	counted map[string]string // so that a name is allocated once
 
-	measured host.Names
+	measured, teams host.Names
 
 	// These are for the frame that is being read.
-	world *host.World
-	frame *env.Frame
+	world     *host.World
+	frame     *env.Frame
+	payments  int
+	gaveState bool
 }
 
 type agent struct {
 	name, group string
 	fields      []env.Field
 	slot        int
-	held        bool
+	// Once it has left, it stays joined until the episode ends or another takes its number.
+	joined, held bool
 	// These number the frame in which it last asked for an action (0 if it has ended since), and last ended.
 	askedIn, endedIn int64
 }
@@ -86,6 +89,7 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 	t.frame = w.Driver.Begin(w.Step == 0)
 	t.ended = t.ended[:0]
 	t.frames++
+	t.payments, t.gaveState = 0, false
 	if w.Step == 0 {
 		clear(t.agents)
 		for _, g := range t.groups {
@@ -110,31 +114,47 @@ func (t *translator) readFrame(body []byte, w *host.World) error {
 	for _, number := range t.ended {
 		t.agents[number].held = t.agents[number].askedIn == t.frames
 	}
+	t.requireState()
 	return nil
 }
 
 var minRecordSize = [256]int{
-	joinRecord:     8,
-	askRecord:      8,
-	rewardRecord:   12,
-	endRecord:      9,
-	overRecord:     1,
-	outcomeRecord:  5,
-	intervalRecord: 8,
-	tookRecord:     8,
-	measureRecord:  8,
+	joinRecord:        8,
+	askRecord:         8,
+	rewardRecord:      12,
+	endRecord:         9,
+	overRecord:        1,
+	outcomeRecord:     5,
+	intervalRecord:    8,
+	tookRecord:        8,
+	measureRecord:     8,
+	joinTeamRecord:    8,
+	teamRewardRecord:  8,
+	namedRewardRecord: 8,
+	verdictRecord:     1,
+	stateRecord:       4,
 }
 
 func (t *translator) readRecord(kind byte, r []byte) error {
 	switch kind {
 	case joinRecord:
-		return t.join(r)
+		return t.join(little.Uint32(r), "", r[4:])
+	case joinTeamRecord:
+		return t.joinTeam(r)
 	case askRecord:
 		return t.ask(r)
 	case rewardRecord:
-		if a := t.findAgent("rewarded", r); a != nil {
-			t.frame.Reward(a.slot, math.Float64frombits(little.Uint64(r[4:])))
+		t.reward(r)
+	case teamRewardRecord:
+		t.rewardTeam(readFloat64(r), r[8:])
+	case namedRewardRecord:
+		if t.countPayment() {
+			t.frame.RewardByName(text(r[8:], maxName), readFloat64(r))
 		}
+	case verdictRecord:
+		t.judge(host.Outcome(r[0]), r[1:])
+	case stateRecord:
+		return t.readState(r)
 	case endRecord:
 		return t.end(r)
 	case overRecord:
@@ -150,17 +170,15 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 	case countRecord:
 		t.count(r)
 	case measureRecord:
-		t.frame.Measure(t.measured.Of(r[8:]), math.Float64frombits(little.Uint64(r)))
+		t.frame.Measure(t.measured.Of(r[8:]), readFloat64(r))
 	case askedForRecord:
 		t.world.Driver.NoteAskedFor(text(r, maxName))
 	case outcomeRecord:
-		if a := t.findAgent("gave an outcome to", r); a != nil && host.Outcome(r[4]) <= host.Drew {
-			t.world.SetOutcome(a.slot, host.Outcome(r[4]))
-		}
+		t.outcome(r)
 	case tookRecord:
 		return t.took(r)
 	case intervalRecord:
-		t.shared.compareInterval(t.game, math.Float64frombits(little.Uint64(r)))
+		t.shared.compareInterval(t.game, readFloat64(r))
 	default:
 		if kind < skippable {
 			return launcher.Malformedf("it sent a record of kind %d, which this trainer does not know; "+
@@ -169,6 +187,8 @@ func (t *translator) readRecord(kind byte, r []byte) error {
 	}
 	return nil
 }
+
+func readFloat64(r []byte) float64 { return math.Float64frombits(little.Uint64(r)) }
 
 func text(raw []byte, limit int) string {
 	return strings.ToValidUTF8(string(raw[:min(len(raw), limit)]), "\uFFFD")
@@ -200,15 +220,13 @@ func (t *translator) isEnding(why byte, agent string) bool {
 	return valid
 }
 
-func (t *translator) join(r []byte) error {
-	number := little.Uint32(r)
-	size := little.Uint32(r[4:])
-	r = r[8:]
-	if size > uint32(len(r)) {
-		return launcher.Malformedf("a join is too short: it has %d of the %d bytes of its agent's name", len(r), size)
+// join reads the agent's name and its group's from r.
+func (t *translator) join(number uint32, team string, r []byte) error {
+	rawName, r, err := cutText(r, "its agent's name")
+	if err != nil {
+		return err
 	}
-	name := text(r[:size], maxName)
-	group := text(r[size:], maxHello)
+	name, group := text(rawName, maxName), text(r, maxHello)
 	if name == "" {
 		name = fmt.Sprint(number)
 	}
@@ -220,12 +238,14 @@ func (t *translator) join(r []byte) error {
 			fmt.Sprintf("the agent joined as number %d, which agent %s still holds", number, t.agents[number].name))
 	case indexOf(t.groups, group) < 0:
 		t.contractFault(name, fmt.Sprintf("the agent joined group %.60q, which the game has not declared", group))
+	case team != "" && len(t.game.Teams) > 0 && !slices.Contains(t.game.Teams, team):
+		t.unknownTeam(name, "the agent joined", team)
 	default:
-		slot := t.frame.Join(name, group)
+		slot := t.frame.JoinTeam(name, group, team)
 		t.agents = grow(t.agents, int(number))
 		t.numbers = grow(t.numbers, slot)
 		fields := t.groups[indexOf(t.groups, group)].Observation
-		t.agents[number] = agent{name: name, group: group, fields: fields, slot: slot, held: true}
+		t.agents[number] = agent{name: name, group: group, fields: fields, slot: slot, joined: true, held: true}
 		t.numbers[slot] = number
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 func replay(conversation []byte) (frames, asked int, err error) {
 	r := bytes.NewReader(conversation)
 	h, err := readHello(r)
-	shared := &sharedSpec{log: &finding.Log{}}
+	shared := &sharedSpec{state: true, log: &finding.Log{}}
 	if err == nil {
 		_, err = shared.admit(&h)
 	}
@@ -65,8 +65,37 @@ func TestVersion1IsUnderstood(t *testing.T) {
 	}
 }
 
+// skirmish is a conversation that has every record for teams and states.
+func skirmish() []byte {
+	pack := func(kind byte, parts ...string) string {
+		m, body := beginMessage(nil, kind)
+		return string(finishMessage(append(m, strings.Join(parts, "")...), body))
+	}
+	word := func(v uint32) string { return string(little.AppendUint32(nil, v)) }
+	one := word(0) + word(0x3ff00000)
+	ask := func(number uint32) string { return pack(askRecord, word(number), word(2), word(0), word(0)) }
+	spawn := func(number uint32, team string) string {
+		return pack(joinTeamRecord, word(number), word(1), team, word(2), team, "1", "g") + ask(number)
+	}
+	state := pack(stateRecord, word(1), word(0))
+	match := pack(frameMessage, spawn(0, "a"), spawn(1, "b"), state) +
+		pack(frameMessage, pack(endRecord, word(0), "\x03", word(0)), ask(1), pack(teamRewardRecord, one, "a")) +
+		pack(frameMessage, pack(rewardRecord, word(0), one), pack(namedRewardRecord, one, "a1"), spawn(2, "a"), state) +
+		pack(frameMessage, pack(rewardRecord, word(0), one), pack(verdictRecord, "\x01b"), pack(overRecord, "\x03"))
+	return []byte(magic + word(version) + pack(helloMessage, `{"teams":["a","b"],"state":[{"name":"s","kind":"floats"}],`,
+		`"groups":[{"name":"g","action":[{"name":"a","kind":"binary"}],`,
+		`"observation":[{"name":"x","kind":"floats"},{"name":"y","kind":"floats","critic_only":true}]}]}`) + match + match)
+}
+
 func TestNoDamageToAConversationPanics(t *testing.T) {
-	valid := recorded(t)
+	if frames, asked, err := replay(skirmish()); frames != 8 || asked != 8 || err != nil {
+		t.Errorf("the skirmish has %d frames, %d asks and %v", frames, asked, err)
+	}
+	damage(t, recorded(t))
+	damage(t, skirmish())
+}
+
+func damage(t *testing.T, valid []byte) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	refused := 0
 	const trials = 5000
@@ -123,6 +152,7 @@ func FuzzConversation(f *testing.F) {
 	f.Add(filmed(2, 8, `"shape":[3,3,3]`))
 	f.Add(filmed(1, 7, `"shape":[2,1,3,4],"channels_first":true`))
 	f.Add(filmed(1, 2, `"shape":[5,5]`))
+	f.Add(skirmish())
 	f.Add(recorded(f))
 	f.Add(recorded(f)[:900])
 	f.Fuzz(func(t *testing.T, conversation []byte) {

@@ -81,8 +81,8 @@ func (h *hello) title() string {
 // settingsError is env.NAME settings that a game does not take.
 type settingsError struct{ error }
 
-// welcome makes the message that gives the game its env.NAME settings.
-func (h *hello) welcome(settings map[string]any) ([]byte, error) {
+// welcome makes the message that gives the game its env.NAME settings, and asks for its state.
+func (h *hello) welcome(settings map[string]any, wantsState bool) ([]byte, error) {
 	m, body := beginMessage(nil, welcomeMessage)
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
@@ -106,6 +106,9 @@ func (h *hello) welcome(settings map[string]any) ([]byte, error) {
 	}
 	if problems != nil {
 		return nil, settingsError{errors.Join(problems...)}
+	}
+	if wantsState {
+		m = finishMessage(beginMessage(m, wantsStateRecord))
 	}
 	return finishMessage(m, body), nil
 }

@@ -66,7 +66,7 @@ func Listen(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 	}
 	h := &lobby{
 		ctx:     ctx,
-		shared:  sharedSpec{settings: c.Env, log: o.Log},
+		shared:  sharedSpec{settings: c.Env, state: o.State, log: o.Log},
 		address: listener.Addr().String(),
 		wake:    make(chan struct{}, 1),
 		queue:   make(chan *link, maxWaiting),
@@ -132,7 +132,7 @@ func (h *lobby) admit(l *link) {
 }
 
 func (h *lobby) reject(r *launcher.Rejection) {
-	begun := h.shared.get() != nil
+	begun := h.shared.hasGame()
 	if _, settings := errors.AsType[settingsError](r.Reason); settings && !begun {
 		h.mu.Lock()
 		h.refusal = finding.Refuse("the settings do not suit "+r.Who, r.Reason.Error())
@@ -156,7 +156,7 @@ func (h *lobby) disconnect(l *link, fault error) {
 	}
 }
 
-func (h *lobby) Spec() env.Spec { return *h.shared.get() }
+func (h *lobby) Spec() env.Spec { return h.shared.get() }
 
 func (h *lobby) Range() (first, count int) { return 0, len(h.worlds) }
 

@@ -32,6 +32,12 @@ func TestCallersThatAreTurnedAwayDoNoHarm(t *testing.T) {
 		"has other spaces than the run's":                              changed(`"high":[1]`, `"high":[2]`),
 		"it is another game":                                           changed("default", "tanks"),
 		"it declares endless=false":                                    changed("true", "false"),
+		`it declares the teams ["a"]`:                                  changed("{", `{"teams":["a"],`),
+		`two teams are named "a"`:                                      changed("{", `{"teams":["a","a"],`),
+		"it declares 1025 teams; the limit is 1024":                    changed("{", `{"teams":[`+strings.Repeat(`"a",`, 1024)+`"a"],`),
+		"its state has other fields":                                   changed("{", `{"state":[{"name":"s","kind":"floats"}],`),
+		"which a state may not hold":                                   changed("{", `{"state":[{"name":"s","kind":"image","shape":[2,2]}],`),
+		"its policy would see nothing":                                 changed(`"floats"`, `"floats","critic_only":true`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -74,6 +80,10 @@ func TestAGameThatBreaksTheProtocolIsDisconnected(t *testing.T) {
 		"a record of kind 3 is too short":                    pack(frame, solo, pack(reward, u32(0), f32(2))),
 		"an observation is too short: it has 4 bytes":        pack(frame, solo, pack(ask, u32(0), u32(1<<30), f32(1))),
 		"a join is too short":                                pack(frame, pack(join, u32(0), u32(1<<31))),
+		"0 of the 2147483648 bytes of its team's name":       pack(frame, pack(joinTeam, u32(0), u32(1<<31))),
+		"it ends before the length of its agent's name":      pack(frame, pack(joinTeam, u32(0), u32(3), []byte("red"))),
+		"a record of kind 11 is too short":                   pack(frame, pack(teamReward, f32(1))),
+		"an observation is too short: it has 0 bytes":        pack(frame, pack(state, u32(1<<30))),
 		"a group that cannot be used: its group default has": pack(frame, pack(group, changedGroup)),
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -98,14 +108,19 @@ func TestAFrameThatBreaksTheContractCostsItsEpisode(t *testing.T) {
 		code    string
 		records []byte
 	}{
-		"agent number -1, which nobody holds":        {"env.protocol", asking(1<<32 - 1)},
-		"number 0, which agent solo still holds":     {"env.protocol", joining(0, "twin", "default")},
-		"numbers must be below 1048576":              {"env.protocol", joining(1<<20, "far", "default")},
-		`group "tanks", which the game has not`:      {"env.protocol", joining(1, "tank", "tanks")},
-		"the game gave ending 0":                     {"env.protocol", pack(over, []byte{0})},
-		"agent solo, step 0: the game gave ending 9": {"env.protocol", pack(end, u32(0), []byte{9}, u32(0))},
-		"the mask has 3 entries":                     {"mask.shape", asking(0, 1, 1, 1)},
-		"agent solo, step 0":                         {"mask.empty", asking(0, 0, 0)},
+		"agent number -1, which nobody holds":         {"env.protocol", asking(1<<32 - 1)},
+		"number 0, which agent solo still holds":      {"env.protocol", joining(0, "twin", "default")},
+		"numbers must be below 1048576":               {"env.protocol", joining(1<<20, "far", "default")},
+		`group "tanks", which the game has not`:       {"env.protocol", joining(1, "tank", "tanks")},
+		"the game gave ending 0":                      {"env.protocol", pack(over, []byte{0})},
+		"agent solo, step 0: the game gave ending 9":  {"env.protocol", pack(end, u32(0), []byte{9}, u32(0))},
+		"rewarded agent number 1, which nobody holds": {"env.protocol", pack(reward, u32(1), f64(1))},
+		"rewarded a team with no name":                {"env.protocol", pack(teamReward, f64(1))},
+		"the win to a team with no name":              {"env.protocol", pack(verdict, []byte{1})},
+		"the game gave verdict 2":                     {"env.protocol", pack(verdict, []byte{2})},
+		"more than 1048576 rewards in one step":       {"env.protocol", slices.Repeat(pack(namedReward, f64(0)), 1<<20+1)},
+		"the mask has 3 entries":                      {"mask.shape", asking(0, 1, 1, 1)},
+		"agent solo, step 0":                          {"mask.empty", asking(0, 0, 0)},
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

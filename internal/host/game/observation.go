@@ -60,13 +60,9 @@ func (o observation) shapeFault(g env.Group, what string) *finding.Finding {
 			fmt.Sprintf("the mask has %d entries, and group %s needs %d", len(o.mask), g.Name, mask),
 			"A mask has one entry for each choice of each discrete head, and two for each button.")
 	}
-	var fields []string
-	for _, f := range g.Observation {
-		fields = append(fields, fmt.Sprintf("%s (%d)", f.Name, f.Size()))
-	}
 	fault := finding.New(finding.Fault, "obs.shape",
 		fmt.Sprintf("the %s has %d values, and group %s has %d", what, len(o.obs)/4, g.Name, obs),
-		"Its fields are "+strings.Join(fields, ", ")+".")
+		listFields(g.Observation))
 	if slices.ContainsFunc(g.Observation, func(f env.Field) bool { return f.Kind == env.KindImage }) {
 		fault = fault.With("An image counts as one value for every four bytes, as SUREFOOT_IMAGE_SIZE gives.")
 	}
@@ -74,4 +70,12 @@ func (o observation) shapeFault(g env.Group, what string) *finding.Finding {
 		return fault.With("A truncated life needs its final observation. With none to give, end it as dropped.")
 	}
 	return fault
+}
+
+func listFields(fields []env.Field) string {
+	var sizes []string
+	for _, f := range fields {
+		sizes = append(sizes, fmt.Sprintf("%s (%d)", f.Name, f.Size()))
+	}
+	return "Its fields are " + strings.Join(sizes, ", ") + "."
 }

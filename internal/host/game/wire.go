@@ -40,6 +40,9 @@ const (
 	errorRecord
 	optionRecord
 	actionRecord
+	joinTeamRecord
+	teamRewardRecord
+	namedRewardRecord
 )
 
 // From skippable up, a reader passes over the kinds of message and record that it does not know.
@@ -53,6 +56,9 @@ const (
 	measureRecord
 	parameterRecord
 	askedForRecord
+	verdictRecord
+	stateRecord
+	wantsStateRecord
 )
 
 // The reasons for a bye.
@@ -66,7 +72,9 @@ const (
 
 	maxHello, maxFrame, maxOther = 4 << 20, 256 << 20, 1 << 20
 	maxAgents                    = 1 << 20
-	// maxNames bounds the groups, and the things counted; maxName is the bytes in any name.
+	// maxPayments bounds a frame's rewards for teams, for names, and for agents that have left.
+	maxPayments = 1 << 20
+	// maxNames bounds the groups, the declared teams, and the things counted; maxName is the bytes in any name.
 	maxNames, maxName = 1024, 1024
 )
 
@@ -109,6 +117,18 @@ func readBody(r io.Reader, body []byte, size, limit int64) ([]byte, error) {
 		}
 	}
 	return body, nil
+}
+
+// cutText takes a length, and that many bytes, off the front of a record.
+func cutText(r []byte, what string) (raw, rest []byte, err error) {
+	if len(r) < 4 {
+		return nil, nil, launcher.Malformedf("a join is too short: it ends before the length of %s", what)
+	}
+	size, r := little.Uint32(r), r[4:]
+	if int64(size) > int64(len(r)) {
+		return nil, nil, launcher.Malformedf("a join is too short: it has %d of the %d bytes of %s", len(r), size, what)
+	}
+	return r[:size], r[size:], nil
 }
 
 // cutRecord takes the first record off a message's body.

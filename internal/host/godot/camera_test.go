@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 // filmed connects a game whose one agent has a camera between two numbers. It answers only one reset.
@@ -38,8 +39,8 @@ func filmed(t testing.TB, settings config.Settings, size, given string) (*link, 
 
 func firstObservation(t *testing.T, l *link) (obs []float32, fault string) {
 	t.Helper()
-	s := newTranslator(config.Godot{}, &finding.Log{})
-	w := &host.World{Driver: env.NewDriver(describe(l.spaces, s.settings))}
+	s := newTranslator(config.Godot{}, launcher.Options{Log: &finding.Log{}})
+	w := &host.World{Driver: env.NewDriver(s.describe(l))}
 	if err := s.advance(l, w); err != nil {
 		t.Fatal(err)
 	}
@@ -147,8 +148,8 @@ func BenchmarkCamera(b *testing.B) {
 	l, _ := filmed(b, nil, "[3,84,84]", picture)
 	game := l.conn.(*recording)
 	message := appendMessage(nil, fmt.Appendf(nil, `{"type":"reset","obs":[{"a":[1],"eye_2d":%s,"z":[2]}]}`, picture))
-	s := newTranslator(config.Godot{}, &finding.Log{})
-	w := &host.World{Driver: env.NewDriver(describe(l.spaces, s.settings))}
+	s := newTranslator(config.Godot{}, launcher.Options{Log: &finding.Log{}})
+	w := &host.World{Driver: env.NewDriver(s.describe(l))}
 	for b.Loop() {
 		game.said.Write(message)
 		if err := s.advance(l, w); err != nil || len(w.Spoiled) > 0 {

@@ -47,7 +47,7 @@ func Listen(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 				"Or --set godot.port=PORT, and add --port=PORT to the project's Main Run Args.")
 	}
 	h := &editor{
-		translator: newTranslator(c.Godot, o.Log),
+		translator: newTranslator(c.Godot, o),
 		world:      o.First,
 		admitted:   make(chan *link),
 		rejected:   make(chan *launcher.Rejection),
@@ -66,7 +66,7 @@ func Listen(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 	select {
 	case l := <-h.admitted:
 		h.setLink(l)
-		h.spec = describe(l.spaces, c.Godot)
+		h.spec = h.describe(l)
 		return host.Set{Hosts: []host.Host{h}, Remote: true, Live: true}, nil
 	case r := <-h.rejected:
 		err = finding.Refuse(gameName+" cannot be trained", r.Reason.Error())
@@ -113,7 +113,7 @@ func (h *editor) awaitGame() (*link, error) {
 		case r := <-h.rejected:
 			h.warn(r)
 		case l := <-h.admitted:
-			err := l.spaces.differences(h.spec.Groups)
+			err := h.differences(l, h.spec)
 			if err == nil {
 				h.setLink(l)
 				return l, nil

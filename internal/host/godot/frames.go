@@ -16,11 +16,12 @@ import (
 // translator turns a world's calls into the plugin's messages, and its answers into frames.
 // Agent i of the game has slot i, and is named i.
 type translator struct {
-	settings config.Godot
-	log      *finding.Log
+	settings   config.Godot
+	wantsState bool
+	log        *finding.Log
 
-	// finished marks the agents that wait for the others, with godot.reset=together.
-	finished []bool
+	seats    []seat
+	signals  []signals // of the latest message
 	request  []byte
 	values   []float32
 	list     []value
@@ -32,8 +33,17 @@ type translator struct {
 	asked     int // observations so far
 }
 
-func newTranslator(settings config.Godot, log *finding.Log) translator {
-	return translator{settings: settings, log: log, warned: map[string]bool{}}
+// seat is how things stand with one of the game's agents. One that is not asked gets actions of zero.
+type seat struct {
+	asked bool
+	// left means that its life has ended, and no other has begun.
+	left bool
+	// finished means that it waits for the others, with godot.reset=together.
+	finished bool
+}
+
+func newTranslator(settings config.Godot, o launcher.Options) translator {
+	return translator{settings: settings, wantsState: o.State, log: o.Log, warned: map[string]bool{}}
 }
 
 func (t *translator) advance(l *link, w *host.World) error {
@@ -62,13 +72,26 @@ func (t *translator) reset(l *link, w *host.World) error {
 	}
 	f := w.Driver.Begin(true)
 	w.Bound = len(agents)
-	t.finished = make([]bool, len(agents))
+	t.seats = make([]seat, len(agents))
+	t.signals = readSignals(t.signals, m.Info, len(agents))
 	for i, g := range agents {
-		if fault := t.ask(f, w, f.Join(strconv.Itoa(i), g.Name), g, m.Obs[i]); fault != nil {
+		t.join(f, i, g)
+		if t.signals[i].outOfPlay.isTrue() {
+			continue
+		}
+		t.seats[i].asked = true
+		if fault := t.ask(f, w, i, g, m.Obs[i]); fault != nil {
 			w.Spoil(i, fault)
 		}
 	}
+	t.showState(f, w)
 	return nil
+}
+
+// join gives an agent its own slot, since no other name ever takes that.
+func (t *translator) join(f *env.Frame, i int, g env.Group) {
+	f.JoinTeam(strconv.Itoa(i), g.Name, teamName(t.signals[i].team, &t.measured))
+	t.seats[i].left = false
 }
 
 func (t *translator) step(l *link, w *host.World) error {
@@ -88,43 +111,73 @@ func (t *translator) step(l *link, w *host.World) error {
 			"it has %d agents, and its step message has %d observations, %d rewards and %d done flags",
 			n, len(m.Obs), len(m.Reward), len(m.Done))
 	}
-	// The observation that comes with done is the next life's, so there is no final one.
-	ending := env.Terminated
-	if t.settings.Done == "truncated" {
-		ending = env.Dropped
-	}
+	t.signals = readSignals(t.signals, m.Info, len(agents))
+	over := t.isMatchOver(l, w)
 	for i, g := range agents {
-		if t.finished[i] {
-			continue
-		}
-		if i < len(m.Info) {
-			t.measure(f, nil, m.Info[i])
-		}
-		done, _ := m.Done[i].number()
-		if done != 0 && done != 1 {
-			return launcher.Malformedf("get_done() of agent %d gave %s, which is neither true nor false", i, show(m.Done[i]))
-		}
-		reward, rewardFault := t.readReward(w, i, m.Reward[i])
-		f.Reward(i, reward)
-		if done == 1 {
-			f.End(i, ending)
-			t.finished[i] = t.settings.Reset == "together"
-		}
-		var obsFault *finding.Finding
-		if !t.finished[i] {
-			obsFault = t.ask(f, w, i, g, m.Obs[i])
-		}
-		if rewardFault == nil && obsFault != nil && done == 1 { // a slot's first fault is the old life's
-			rewardFault = new(*obsFault)
-		}
-		for _, fault := range []*finding.Finding{rewardFault, obsFault} {
-			if fault != nil {
-				w.Spoil(i, fault)
-			}
+		if err := t.stepAgent(f, w, m, i, g, over); err != nil {
+			return err
 		}
 	}
-	if !slices.Contains(t.finished, false) {
-		f.Over(ending)
+	t.showState(f, w)
+	if over {
+		t.judge(l, f, w)
+		f.Over(env.Terminated)
+	} else if !slices.ContainsFunc(t.seats, func(s seat) bool { return !s.finished }) {
+		f.Over(t.meaningOfDone())
+	}
+	return nil
+}
+
+// meaningOfDone has no truncation to give, since the observation that comes with done is the next life's.
+func (t *translator) meaningOfDone() env.Ending {
+	if t.settings.Done == "truncated" {
+		return env.Dropped
+	}
+	return env.Terminated
+}
+
+func (t *translator) stepAgent(f *env.Frame, w *host.World, m *message, i int, g env.Group, over bool) error {
+	s, out := &t.seats[i], t.signals[i].outOfPlay.isTrue()
+	if s.finished && !out { // it has restarted by itself, and its rewards come from no action
+		return nil
+	}
+	if i < len(m.Info) {
+		t.measure(f, nil, m.Info[i])
+	}
+	done, _ := m.Done[i].number()
+	if done != 0 && done != 1 {
+		return launcher.Malformedf("get_done() of agent %d gave %s, which is neither true nor false", i, show(m.Done[i]))
+	}
+	reward, rewardFault := t.readReward(w, i, m.Reward[i])
+	f.Reward(i, reward)
+	if rewardFault != nil && !s.asked { // there is no life to blame
+		w.Fault = rewardFault
+		return nil
+	}
+	ended := s.asked && (done == 1 || out)
+	if ended && (out || over) {
+		f.End(i, env.Terminated)
+	} else if ended {
+		f.End(i, t.meaningOfDone())
+	}
+	s.finished = s.finished || done == 1 && t.settings.Reset == "together"
+	s.asked = !out && !over && !s.finished
+	var obsFault *finding.Finding
+	if !s.asked {
+		s.left = s.left || ended
+	} else {
+		if s.left {
+			t.join(f, i, g)
+		}
+		obsFault = t.ask(f, w, i, g, m.Obs[i])
+	}
+	if rewardFault == nil && obsFault != nil && ended { // a slot's first fault is the old life's
+		rewardFault = new(*obsFault)
+	}
+	for _, fault := range []*finding.Finding{rewardFault, obsFault} {
+		if fault != nil {
+			w.Spoil(i, fault)
+		}
 	}
 	return nil
 }
@@ -232,12 +285,12 @@ func (t *translator) warnOnce(w *host.World, slot int, code, field, headline, ad
 	}
 }
 
-// writeActions has an action for every agent, and zeros for one that has finished.
+// writeActions has an action for every agent, and zeros for one that was not asked.
 func (t *translator) writeActions(f *env.Frame, agents []env.Group) []byte {
 	out := append(t.request[:0], `{"type":"action","action":[`...)
 	for i, g := range agents {
 		var action []float32
-		if t.finished[i] {
+		if !t.seats[i].asked {
 			_, _, size := g.Sizes()
 			action = make([]float32, size)
 		} else {

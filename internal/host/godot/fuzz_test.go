@@ -36,6 +36,15 @@ func FuzzMessages(f *testing.F) {
 		`{"type":"reset","obs":[{"a_2d":"0000807f0100807fffffffff","b_2d":"003c007e00fc0100"},{"a_2d":null}]}`,
 		`{"type":"step","obs":[{"a_2d":"000102030405060708090a0b0c0d0e0f","b_2d":"01020g"},{"a_2d":[1],"b_2d":""}],
 		"reward":[1,1],"done":[true,0]}`, false)
+	for _, together := range []bool{false, true} {
+		f.Add(`{"type":"env_info","n_agents":3,"agent_policy_names":["a","a","a"],
+			"observation_space":{"x":{"size":1,"space":"box"},"y":{"size":1,"space":"box","critic_only":true}},
+			"action_space":{"go":{"size":1,"action_type":"continuous"}}}`,
+			`{"type":"reset","obs":[{"x":1,"y":1},{"x":1,"y":1},{}],
+			"info":[{"team":"a","match_over":false,"global_state":[1,[2]]},{"team":1.0},{"out_of_play":true}]}`,
+			`{"type":"step","obs":[{},{"x":1,"y":1},{"x":1,"y":1}],"reward":[1,2,3],"done":[true,0,0],
+			"info":[{"out_of_play":1,"global_state":[3,4]},{"match_over":0,"winner":"a"},{"team":"b"}]}`, together)
+	}
 	f.Fuzz(func(t *testing.T, info, reset, step string, together bool) {
 		game := &recording{}
 		for _, message := range []string{info, reset, step, step} {
@@ -49,9 +58,9 @@ func FuzzMessages(f *testing.F) {
 			return
 		}
 		l.look(&config.Config{})
-		s := newTranslator(settings, &finding.Log{})
-		w := &host.World{Driver: env.NewDriver(describe(l.spaces, settings))}
-		for over := env.Running; w.Step < 3 && over == env.Running; w.Step++ {
+		s := newTranslator(settings, launcher.Options{Log: &finding.Log{}, State: true})
+		w := &host.World{Driver: env.NewDriver(s.describe(l))}
+		for over := env.Running; w.Step < 3 && over == env.Running && w.Fault == nil; w.Step++ {
 			if err := s.advance(l, w); launcher.IsMalformed(err) {
 				return
 			} else if err != nil {

@@ -3,12 +3,13 @@
 package godot
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/core/config"
 )
 
 const prefix = "godot:"
@@ -37,8 +38,25 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// describe gives the spec of a game. Unless its agents reset together, each begins again by
+// describe gives the spec of a game. Unless it plays matches, or its agents reset together, each begins again by
 // itself, and the world never ends.
-func describe(c *spaces, settings config.Godot) env.Spec {
-	return env.Spec{Groups: c.groups, Endless: settings.Reset != "together"}
+func (t *translator) describe(l *link) env.Spec {
+	spec := env.Spec{
+		Groups: l.spaces.groups, Teams: l.format.teams, Endless: t.settings.Reset != "together" && !l.format.matches,
+	}
+	if t.wantsState && l.format.state > 0 {
+		spec.State = []env.Field{env.Floats("global_state", l.format.state)}
+	}
+	return spec
+}
+
+// differences says why a game cannot join a run that has this spec, or gives nil.
+func (t *translator) differences(l *link, spec env.Spec) error {
+	switch own := t.describe(l); {
+	case own.Endless != spec.Endless:
+		return unsupportedError{errors.New("only one of it and the run's first game has match_over in get_info()")}
+	case !reflect.DeepEqual(own.State, spec.State):
+		return unsupportedError{errors.New("its global_state differs in size from that of the run's first game")}
+	}
+	return l.spaces.differences(spec.Groups)
 }

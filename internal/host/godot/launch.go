@@ -58,7 +58,7 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 func launch(ctx context.Context, c *config.Config, words []string, o launcher.Options) (host.Set, view, error) {
 	players := make([]player, o.Worlds)
 	for i := range players {
-		players[i].translator = newTranslator(c.Godot, o.Log)
+		players[i].translator = newTranslator(c.Godot, o)
 	}
 	protocol := launcher.Protocol{
 		Program: func(address *net.TCPAddr, world int, seed uint64) launcher.Program {
@@ -110,9 +110,9 @@ type launchedLink struct {
 
 func (*launchedLink) Name() string { return gameName }
 
-func (l *launchedLink) Spec() env.Spec { return describe(l.spaces, l.translator.settings) }
+func (l *launchedLink) Spec() env.Spec { return l.translator.describe(l.link) }
 
-func (l *launchedLink) Check(spec env.Spec) error { return l.spaces.differences(spec.Groups) }
+func (l *launchedLink) Check(spec env.Spec) error { return l.translator.differences(l.link, spec) }
 
 func (l *launchedLink) Call(w *host.World) error {
 	if err := l.translator.advance(l.link, w); err != nil {

@@ -33,6 +33,7 @@ type link struct {
 	reader *bufio.Reader
 	info   description
 	spaces *spaces
+	format format
 	// early is the answer to a reset that no world has asked for yet, or nil.
 	early *answer
 	// calling is set while an answer is awaited.

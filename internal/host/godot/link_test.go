@@ -67,7 +67,7 @@ func TestKeysKeepTheirOrderAndTravelAsASCII(t *testing.T) {
 	f.Ask(f.Join("0", g.Name))
 	agents, _ := d.Finish()
 	copy(agents[0].Action, []float32{-0.25, 1e-7, 2})
-	got := (&translator{finished: []bool{false}}).writeActions(d.Begin(false), []env.Group{g})
+	got := (&translator{seats: []seat{{asked: true}}}).writeActions(d.Begin(false), []env.Group{g})
 	const want = `{"type":"action","action":[{"zoom \u0022\u00e9\ud83d\ude80\u0022":[-0.25,0.0000001],"aim":2}]}`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)

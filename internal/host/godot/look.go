@@ -34,21 +34,33 @@ func viewOf(given value) view {
 
 func isCamera(f env.Field) bool { return godotplugin.IsCamera(f.Name, f.Shape) }
 
-// look finds out what a game's cameras give, and describes as images those that give text. The spaces cannot tell
-// that, so it makes the game's first reset early, and keeps the answer for the world.
+// look finds out what the spaces cannot tell: the game's format, and its cameras' view. So it makes the game's first
+// reset early, and keeps the answer for the world.
 func (l *link) look(c *config.Config) view {
-	if !l.spaces.hasCamera() {
+	mayHaveInfo := l.info.Policies != nil // the plugin had names for policies before it had get_info()
+	if !mayHaveInfo && !l.spaces.hasCamera() {
 		return noCamera
 	}
 	_ = l.conn.SetDeadline(time.Time{}) // it may have shaders to compile, or be at a breakpoint
 	m, err := l.reset(nil)
 	l.early = &answer{m, err}
+	if err != nil {
+		m = &message{}
+	}
+	l.format = readFormat(readSignals(nil, m.Info, len(l.spaces.agents)))
+	if !l.spaces.hasCamera() {
+		return noCamera
+	}
+	return l.lookAtCameras(c, m)
+}
 
+// lookAtCameras describes as images the cameras that give text.
+func (l *link) lookAtCameras(c *config.Config, m *message) view {
 	type camera struct{ group, key string }
 	views := map[camera]view{} // the best of any agent's
 	for i, g := range l.spaces.agents {
 		given := map[string]value{}
-		if err == nil && i < len(m.Obs) {
+		if i < len(m.Obs) {
 			for key, v := range m.Obs[i].entries {
 				given[string(key)] = v
 			}

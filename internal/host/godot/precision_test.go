@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
+	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 )
 
 func TestDigitsThatAFloat32LosesAreNamed(t *testing.T) {
@@ -17,7 +18,7 @@ func TestDigitsThatAFloat32LosesAreNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	var log finding.Log
-	translator := newTranslator(config.Godot{}, &log)
+	translator := newTranslator(config.Godot{}, launcher.Options{Log: &log})
 	w := &host.World{Driver: env.NewDriver(env.Spec{Groups: []env.Group{g}})}
 	for step := range host.PrecisionBurst {
 		f := w.Driver.Begin(true)

@@ -133,6 +133,7 @@ func perAgent(raw json.RawMessage, agents int) (spaces []json.RawMessage) {
 type space struct {
 	Space      string
 	ActionType string `json:"action_type"`
+	CriticOnly bool   `json:"critic_only"`
 	Size       value
 	Low, High  value
 }
@@ -141,6 +142,7 @@ func readGroup(name string, observation, action json.RawMessage, isImage imageCh
 	g := env.Group{Name: name}
 	err := eachEntry("get_obs_space", observation, func(key string, s space) error {
 		f, err := s.field(key, isImage(name, key))
+		f.CriticOnly = s.CriticOnly
 		g.Observation = append(g.Observation, f)
 		return err
 	})

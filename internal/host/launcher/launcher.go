@@ -22,6 +22,8 @@ type Options struct {
 	// Output takes what the games print.
 	Output io.Writer
 	Log    *finding.Log
+	// State means that a critic will read the games' state.
+	State bool
 }
 
 var errClosed = errors.New("the game has been closed")

@@ -24,14 +24,21 @@ namespace
 		}
 	};
 
+	TArray<surefoot_part> ToParts(const TArray<FSurefootField>& Fields, FNames& Utf8)
+	{
+		TArray<surefoot_part> Parts;
+		for (const FSurefootField& F : Fields)
+		{
+			Parts.Add(F.Categories > 0 ? surefoot_categories(Utf8(F.Name), F.Categories, F.Count) : surefoot_floats(Utf8(F.Name), F.Count));
+			Parts.Last().critic_only = F.bCriticOnly;
+		}
+		return Parts;
+	}
+
 	void Declare(surefoot* Link, const FSurefootGroup& Group)
 	{
 		FNames Utf8;
-		TArray<surefoot_part> Fields, Heads;
-		for (const FSurefootField& F : Group.Observation)
-		{
-			Fields.Add(F.Categories > 0 ? surefoot_categories(Utf8(F.Name), F.Categories, F.Count) : surefoot_floats(Utf8(F.Name), F.Count));
-		}
+		TArray<surefoot_part> Fields = ToParts(Group.Observation, Utf8), Heads;
 		for (const FSurefootImage& I : Group.Images)
 		{
 			Fields.Add(surefoot_image(Utf8(I.Name), I.Height, I.Width, I.Channels));
@@ -76,6 +83,15 @@ void USurefootComponent::BeginPlay()
 	for (const FSurefootGroup& Group : Groups)
 	{
 		Declare(Link, Group);
+	}
+	for (const FString& Team : Teams)
+	{
+		surefoot_team(Link, Utf8(Team));
+	}
+	if (!StateFields.IsEmpty())
+	{
+		const TArray<surefoot_part> Parts = ToParts(StateFields, Utf8);
+		surefoot_declare_state(Link, Parts.GetData(), Parts.Num());
 	}
 	for (const FString& Name : NumberOptions)
 	{
@@ -191,7 +207,16 @@ void USurefootComponent::Hold(bool bNow)
 
 int32 USurefootComponent::Join(const FString& Name, const FString& Group)
 {
-	const int32 Agent = surefoot_join(Link, TCHAR_TO_UTF8(*Name), TCHAR_TO_UTF8(*Group));
+	return Admit(surefoot_join(Link, TCHAR_TO_UTF8(*Name), TCHAR_TO_UTF8(*Group)), Group);
+}
+
+int32 USurefootComponent::JoinTeam(const FString& Name, const FString& Team, const FString& Group)
+{
+	return Admit(surefoot_join_team(Link, TCHAR_TO_UTF8(*Name), TCHAR_TO_UTF8(*Group), TCHAR_TO_UTF8(*Team)), Group);
+}
+
+int32 USurefootComponent::Admit(int32 Agent, const FString& Group)
+{
 	const FSurefootGroup* Found = Groups.FindByPredicate([&](const FSurefootGroup& G) { return G.Name.Equals(Group); });
 	AgentImages.Add(Agent).Declared = Found ? Found->Images : TArray<FSurefootImage>();
 	return Agent;
@@ -284,6 +309,16 @@ TArray<float> USurefootComponent::Action(int32 Agent) const
 }
 
 void USurefootComponent::Reward(int32 Agent, double Amount) { surefoot_reward(Link, Agent, Amount); }
+
+void USurefootComponent::RewardByName(const FString& Name, double Amount) { surefoot_reward_by_name(Link, TCHAR_TO_UTF8(*Name), Amount); }
+
+void USurefootComponent::RewardTeam(const FString& Team, double Amount) { surefoot_reward_team(Link, TCHAR_TO_UTF8(*Team), Amount); }
+
+void USurefootComponent::Win(const FString& Team) { surefoot_win(Link, TCHAR_TO_UTF8(*Team)); }
+
+void USurefootComponent::Tie() { surefoot_tie(Link); }
+
+void USurefootComponent::SetState(const TArray<float>& Values) { surefoot_state(Link, Values.GetData(), Values.Num()); }
 
 void USurefootComponent::End(int32 Agent, ESurefootEnding Why, const TArray<float>& FinalObservation)
 {

@@ -23,7 +23,15 @@ public:
 	UPROPERTY(EditAnywhere, Category = "Surefoot")
 	TArray<FSurefootGroup> Groups;
 
-	/** The level's episodes are not meant to end. */
+	/** The teams' names, if there are any. Two are the game's sides, in this order. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot|Teams")
+	TArray<FString> Teams;
+
+	/** What Set State shows of the whole level. Only critics see it. */
+	UPROPERTY(EditAnywhere, Category = "Surefoot|Teams")
+	TArray<FSurefootField> StateFields;
+
+	/** The level's episodes are not meant to end. Turn it off for a level that plays matches. */
 	UPROPERTY(EditAnywhere, Category = "Surefoot")
 	bool bEndless = true;
 
@@ -65,6 +73,24 @@ public:
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
 	int32 Join(const FString& Name, const FString& Group = TEXT("default"));
 
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Teams")
+	int32 JoinTeam(const FString& Name, const FString& Team, const FString& Group = TEXT("default"));
+
+	/** Pays the whole amount to each member, living or not. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Teams")
+	void RewardTeam(const FString& Team, double Amount);
+
+	/** Win and Tie pay nothing, and end nothing. Call Over too. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Teams")
+	void Win(const FString& Team);
+
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Teams")
+	void Tie();
+
+	/** The values of State Fields, end to end. Call it in every On Report. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot|Teams")
+	void SetState(const TArray<float>& Values);
+
 	/** Gives one of its group's Images for the agent's next Ask, or End as truncated. Each of those needs all afresh. */
 	UFUNCTION(BlueprintCallable, Category = "Surefoot|Observations")
 	void SetImage(int32 Agent, const FString& Name, const TArray<uint8>& Pixels);
@@ -83,6 +109,10 @@ public:
 
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
 	void Reward(int32 Agent, double Amount);
+
+	/** It also reaches an agent that has left, and whose number another has taken. */
+	UFUNCTION(BlueprintCallable, Category = "Surefoot")
+	void RewardByName(const FString& Name, double Amount);
 
 	UFUNCTION(BlueprintCallable, Category = "Surefoot", meta = (AutoCreateRefTerm = "FinalObservation"))
 	void End(int32 Agent, ESurefootEnding Why, const TArray<float>& FinalObservation);
@@ -134,6 +164,7 @@ private:
 	void PlayAlone(float DeltaSeconds);
 	void SetTraining(bool bNow);
 	void Hold(bool bNow);
+	int32 Admit(int32 Agent, const FString& Group);
 	const FSurefootImage* FindImage(int32 Agent, const FString& Name);
 	TArray<float> WithImages(int32 Agent, const TArray<float>& Numbers);
 

@@ -37,6 +37,10 @@ struct SUREFOOT_API FSurefootField
 	/** With 0, the values are real numbers in any units. Otherwise each is a whole number below this. */
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 0))
 	int32 Categories = 0;
+
+	/** Only the critic sees it, in training. An exported policy does not take it. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	bool bCriticOnly = false;
 };
 
 /** An image in an observation: bytes in rows from the top, with each pixel's channels side by side. */
