@@ -1,4 +1,4 @@
-// Command trainer is the surefoot command, with a world of pictures that costs next to nothing to step.
+// Command trainer is the surefoot command, with the worlds that only the benchmarks need.
 package main
 
 import (
@@ -46,6 +46,15 @@ func (s *static) Observe(obs []float32, _ []bool) {
 	copy(screen.Pixels(obs), s.noise[s.rng.IntN(len(s.noise)/2):])
 }
 
-func init() { surefoot.Register(env.Definition{Name: "static", Summary: "Noise.", New: newStatic}) }
+func init() {
+	for _, world := range []env.Definition{
+		{Name: "static", Summary: "Noise.", New: newStatic},
+		{Name: "swarm", Summary: "Walkers come and go.", Options: env.Options{"agents": 200}, New: newSwarm},
+		{Name: "spread", Summary: "Three discs cover three landmarks.", New: newSpread},
+		{Name: "warehouse", Summary: "Robots fetch shelves.", Options: env.Options{"apart": false}, New: newWarehouse},
+	} {
+		surefoot.Register(world)
+	}
+}
 
 func main() { cli.Main() }

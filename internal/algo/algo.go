@@ -25,6 +25,8 @@ import (
 type Learner interface {
 	// Policy is what acts for the group. Only Learn, Import and Adopt change it.
 	Policy() *model.Policy
+	// CentralInputs is what its critic reads besides the observation, or nil.
+	CentralInputs() *model.Central
 	// Noise is how much the policy should explore, at a step of the run.
 	Noise(steps int64) float32
 	// Learn may change the batch's rewards. It returns a fault only if that must stop the run.
@@ -58,9 +60,11 @@ type Diagnostics struct {
 type Setup struct {
 	Config *config.Config
 	Group  env.Group
-	Device compute.Device
-	Seed   seeds.Seed
-	Log    *finding.Log
+	// Central is what the critic reads besides the group's observation, or nil.
+	Central *model.CentralDesign
+	Device  compute.Device
+	Seed    seeds.Seed
+	Log     *finding.Log
 	// FirstStep is the run's count when the learner is made.
 	FirstStep int64
 	// Schedule is shared with the loop, which sets it before the first update.
@@ -93,10 +97,7 @@ func (s Setup) Design() model.Design {
 	}
 	d.Images = Images(s.Config, s.Group)
 	if len(d.Images) > 0 {
-		d.ImageNetwork = net.Encoder
-		if net.Encoder == "auto" {
-			d.ImageNetwork = nn.Small
-		}
+		d.ImageNetwork = imageNetwork(net)
 	}
 	if s.Config.ActionRepeat > 1 {
 		d.Repeat = s.Config.ActionRepeat
@@ -108,6 +109,13 @@ func (s Setup) Design() model.Design {
 		d.InputLimit = normalize.InputLimit
 	}
 	return d
+}
+
+func imageNetwork(net config.Net) string {
+	if net.Encoder == "auto" {
+		return nn.Small
+	}
+	return net.Encoder
 }
 
 // Images says which of a group's fields the settings read as images.

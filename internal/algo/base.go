@@ -16,7 +16,9 @@ import (
 // Base is what every learner has: a policy, and on the device, all the weights and their optimiser.
 type Base struct {
 	Setup
-	policy *model.Policy
+	policy  *model.Policy
+	central *model.Central // nil unless the setup has one
+	network *nn.Network
 
 	// Layout has the policy's parameters, then its critics', then any that the algorithm adds.
 	Layout    nn.Layout
@@ -27,7 +29,8 @@ type Base struct {
 	// Pool is the threads for work beside the device's.
 	Pool *threadpool.Pool
 
-	mean, scale compute.Floats // the normaliser
+	// The normalisers.
+	mean, scale, centralMean, centralScale compute.Floats
 }
 
 // NewBase makes the policy of a design. Its weights are zero. Each of the scalars is one more parameter.
@@ -36,11 +39,13 @@ func NewBase(setup Setup, design model.Design, scalars ...string) *Base {
 	setup.Horizon = cmp.Or(setup.Horizon, &Horizon{})
 	setup.Explorer = cmp.Or(setup.Explorer, &explore.Explorer{})
 	b := &Base{Setup: setup, policy: model.New(design), mean: device.Floats(0), scale: device.Floats(0)}
+	b.central, b.network = model.NewCentral(setup.Central), b.policy.Design.LearningNetwork(setup.Central)
+	b.centralMean, b.centralScale = device.Floats(0), device.Floats(0)
 	b.Pool = threadpool.New(1, 0)
 	if processor, ok := device.(*cpu.Device); ok {
 		b.Pool = processor.Pool()
 	}
-	b.Layout = b.policy.Network.Layout.Clone()
+	b.Layout = b.network.Layout.Clone()
 	for _, name := range scalars {
 		b.Layout.Vector(name, 1)
 	}
@@ -53,13 +58,25 @@ func NewBase(setup Setup, design model.Design, scalars ...string) *Base {
 // Policy implements [Learner].
 func (b *Base) Policy() *model.Policy { return b.policy }
 
-// Network is the policy's networks, critics and all.
-func (b *Base) Network() *nn.Network { return b.policy.Network }
+// CentralInputs implements [Learner].
+func (b *Base) CentralInputs() *model.Central { return b.central }
 
-// SendNormalizer copies the policy's normaliser to the device.
+// Network is all the networks that learn, critics and all.
+func (b *Base) Network() *nn.Network { return b.network }
+
+// Shape is that of the group's experience.
+func (b *Base) Shape() trajectory.Shape {
+	return b.central.Widen(b.policy.Schema.Shape(b.policy.Design.Memory))
+}
+
+// SendNormalizer copies the policy's normaliser to the device, and that of a central critic.
 func (b *Base) SendNormalizer() {
 	compute.Fill(b.mean, b.policy.Mean.Data)
 	compute.Fill(b.scale, b.policy.Scale.Data)
+	if b.central != nil {
+		compute.Fill(b.centralMean, b.central.Mean.Data)
+		compute.Fill(b.centralScale, b.central.Scale.Data)
+	}
 }
 
 // ShareActor gives the policy the weights that act, as they are now.
@@ -79,8 +96,11 @@ func (b *Base) ShareAll(units model.Units) {
 	b.policy.Critic.Params = params.Data[acting:][:len(critic):len(critic)]
 }
 
-// ShareCritic gives the policy the critics' weights, and the units of their values.
+// ShareCritic gives the policy the critics' weights, and the units of their values. It never gets a central critic.
 func (b *Base) ShareCritic(units model.Units) {
+	if b.central != nil {
+		return
+	}
 	if weights := b.policy.SetCritic(units); len(weights) > 0 {
 		b.Params.Read(b.policy.Layout.Size, weights)
 	}
@@ -99,8 +119,8 @@ func (b *Base) WeightsFrom(policy *model.Policy) []float32 {
 
 // Columns is the columns of some experience, on the device.
 type Columns struct {
-	Obs, Memory, Action, LogProb compute.Floats
-	Mask, Image                  compute.Uint32s
+	Obs, Memory, Action, LogProb, Central compute.Floats
+	Mask, Image, CentralImage             compute.Uint32s
 	// Continues is 1 for a row that follows the one before it in its agent's life. It is empty without memory.
 	Continues compute.Uint32s
 }
@@ -108,29 +128,41 @@ type Columns struct {
 // NewColumns makes empty ones.
 func NewColumns(d compute.Device) Columns {
 	return Columns{
-		Obs: d.Floats(0), Memory: d.Floats(0), Action: d.Floats(0), LogProb: d.Floats(0),
-		Mask: d.Uint32s(0), Image: d.Uint32s(0), Continues: d.Uint32s(0),
+		Obs: d.Floats(0), Memory: d.Floats(0), Action: d.Floats(0), LogProb: d.Floats(0), Central: d.Floats(0),
+		Mask: d.Uint32s(0), Image: d.Uint32s(0), CentralImage: d.Uint32s(0), Continues: d.Uint32s(0),
 	}
 }
 
 // Send replaces the columns' rows with a segment's. The CPU goes on reading the segment's own images.
 func (c Columns) Send(s *trajectory.Segment) {
 	compute.Fill(c.Obs, s.Obs)
-	if images, onCPU := c.Image.(*cpu.Buffer[uint32]); onCPU {
-		images.Data = compute.Words(s.Image)
-	} else {
-		compute.Fill(c.Image, compute.Words(s.Image))
-	}
+	sendImages(c.Image, s.Image)
 	compute.Fill(c.Mask, s.Mask)
 	compute.Fill(c.Memory, s.Memory)
 	compute.Fill(c.Action, s.Action)
 	compute.Fill(c.LogProb, s.LogProb)
+	compute.Fill(c.Central, s.Central)
+	sendImages(c.CentralImage, s.CentralImage)
+}
+
+func sendImages(to compute.Uint32s, bytes []byte) {
+	if images, onCPU := to.(*cpu.Buffer[uint32]); onCPU {
+		images.Data = compute.Words(bytes)
+	} else {
+		compute.Fill(to, compute.Words(bytes))
+	}
 }
 
 // Observe reads the observations of some columns, for any number of passes of the network.
 func (b *Base) Observe(c Columns) *nn.Observation {
 	observations := b.policy.Observations(c.Image, c.Obs, b.mean, b.scale)
-	return nn.Observe(nn.Source{Observations: observations, Memory: c.Memory, Continues: c.Continues})
+	o := nn.Observe(nn.Source{Observations: observations, Memory: c.Memory, Continues: c.Continues})
+	if b.central != nil {
+		central := b.policy.Observations(c.CentralImage, c.Central, b.centralMean, b.centralScale)
+		central.Inputs = b.central.Schema.Inputs
+		o.Central = nn.Observe(nn.Source{Observations: central})
+	}
+	return o
 }
 
 // Pass is a compiled graph.

@@ -25,7 +25,7 @@ type Load struct {
 // which with images is nearly all the work.
 func (s Setup) Operations(load Load) float64 {
 	design := s.Design()
-	pair, lone := design.CostOf(model.ActorOutput, model.CriticOutput).Products, design.Cost().Products
+	pair, lone := design.LearningCost(s.Central).Products, design.Cost().Products
 	return 6 * (float64(load.Networks/2)*pair + float64(load.Networks%2)*lone) * float64(load.Rows)
 }
 
@@ -51,7 +51,7 @@ func (r Benchmark) Agrees(other Benchmark) bool {
 func (s Setup) Trial(load Load) Load {
 	const maxOperations, maxGradients = 4e9, 4
 	minRows := 64
-	if len(s.Design().Images) > 0 { // a convolution has a row of its product for each position
+	if s.RowSizes().Pixels > 0 { // a convolution has a row of its product for each position
 		minRows = 8
 	}
 	affordable := int(float64(load.Rows) * maxOperations / s.Operations(load))
@@ -68,17 +68,13 @@ func (s Setup) Benchmark(load Load) (Benchmark, error) {
 	rows := load.Rows
 	rng := s.Seed.Named("rehearsal").Rand()
 	base := NewBase(s, s.Design())
-	inputs := base.policy.Schema.Inputs
-	obs := make([]float32, rows*inputs.Size)
-	for row := range rows {
-		randomObservation(obs[row*inputs.Size:], inputs, rng)
-	}
-	images := make([]byte, rows*inputs.PixelBytes())
-	for i := range images {
-		images[i] = byte(rng.Uint32())
+	table := trajectory.Segment{Memory: make([]float32, rows*s.Config.Net.Memory)}
+	table.Obs, table.Image = randomRows(base.policy.Schema.Inputs, rows, rng)
+	if base.central != nil {
+		table.Central, table.CentralImage = randomRows(base.central.Schema.Inputs, rows, rng)
 	}
 	columns := NewColumns(s.Device)
-	columns.Send(&trajectory.Segment{Obs: obs, Image: images, Memory: make([]float32, rows*s.Config.Net.Memory)})
+	columns.Send(&table)
 	compute.Fill(columns.Continues, make([]uint32, rows))
 	base.SendNormalizer()
 	base.Params.Write(0, randomWeights(&base.Layout, rng))
@@ -87,8 +83,7 @@ func (s Setup) Benchmark(load Load) (Benchmark, error) {
 	best := time.Duration(math.MaxInt64)
 	for range rounds {
 		began := time.Now()
-		columns.Obs.Write(0, obs)
-		columns.Image.Write(0, compute.Words(images))
+		columns.Send(&table)
 		for i := 0; i < load.Gradients && err == nil; i++ {
 			err = step.Run(0, rows)
 		}
@@ -127,6 +122,18 @@ func randomWeights(layout *nn.Layout, rng *rand.Rand) []float32 {
 		}
 	}
 	return flat
+}
+
+func randomRows(in compute.Inputs, rows int, rng *rand.Rand) (obs []float32, images []byte) {
+	obs = make([]float32, rows*in.Size)
+	for row := range rows {
+		randomObservation(obs[row*in.Size:], in, rng)
+	}
+	images = make([]byte, rows*in.PixelBytes())
+	for i := range images {
+		images[i] = byte(rng.Uint32())
+	}
+	return obs, images
 }
 
 // randomObservation gives each category a class of its own, and half fills each set.

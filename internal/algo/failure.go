@@ -19,6 +19,9 @@ type Failure struct {
 	Origin string
 	// Obs holds one observation or more. Action is on the policy's scale, and nil if none was taken.
 	Obs, Action []float32
+	// Central is the sample's inputs for a central critic, if it has any, and CentralSchema is theirs.
+	Central       []float32
+	CentralSchema *schema.Schema
 	// Rewards describes those that the sample's target was made from.
 	Rewards string
 	// Runaway, if not zero, is a scale of values from which the next overflowed. No sample is to blame.
@@ -59,6 +62,11 @@ func (f Failure) evidence() []string {
 		input, value := f.Schema.InputName(largest%f.Schema.Inputs.Size), schema.Number(float64(f.Obs[largest]))
 		contents = append(contents, fmt.Sprintf("Its largest input was %s, at %s.", input, value))
 	}
+	if len(f.Central) > 0 {
+		largest := Largest(f.Central)
+		input, value := f.CentralSchema.InputName(largest), schema.Number(float64(f.Central[largest]))
+		contents = append(contents, fmt.Sprintf("The largest that only its critic saw was %s, at %s.", input, value))
+	}
 	if f.Action != nil {
 		action := make([]float32, len(f.Action))
 		f.Schema.ToWorld(action, f.Action)
@@ -69,7 +77,7 @@ func (f Failure) evidence() []string {
 
 func (s Setup) advice(f Failure) string {
 	switch c := s.Config; {
-	case !c.Normalize.Observations && len(f.Obs) > 0 && math.Abs(float64(f.Obs[Largest(f.Obs)])) >= graph.Huge:
+	case !c.Normalize.Observations && (hasHuge(f.Obs) || hasHuge(f.Central)):
 		return "Mend that input, give its field a scale, or train with normalize.observations=true."
 	case !c.Normalize.Rewards:
 		return "If rewards are huge, mend them or train with normalize.rewards=true. " +
@@ -77,6 +85,10 @@ func (s Setup) advice(f Failure) string {
 	default:
 		return fmt.Sprintf("The weights have probably grown too large: lower learning_rate from %v.", c.LearningRate)
 	}
+}
+
+func hasHuge(inputs []float32) bool {
+	return len(inputs) > 0 && math.Abs(float64(inputs[Largest(inputs)])) >= graph.Huge
 }
 
 // Largest finds the value of greatest size.

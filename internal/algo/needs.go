@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -60,17 +61,20 @@ func (s Setup) NetworkNeeds(kind, rowsSetting string, rows int) ([]Need, error) 
 	if len(design.Images) > 0 {
 		cure = "a smaller image.size or net.encoder, or a narrower net.hidden"
 	}
+	if s.Central != nil && len(s.Central.State) > 0 {
+		cure += ", or critic.state=false"
+	}
 	if weights := design.Cost().Weights; weights > model.MaxWeights {
 		cause := fmt.Sprintf("group %s's network would have %s weights; the limit is %s",
 			s.Group.Name, humanize.Commaf(weights), humanize.Comma(model.MaxWeights))
 		return nil, finding.Refuse(cause, "Give it "+cure+".")
 	}
-	cost := design.LearningCost()
+	cost := design.LearningCost(s.Central)
 	weights := Need{Bytes: 4 * weightCopies * cost.Weights, What: "networks", Cure: cure, Smaller: s.smallerNetwork()}
 
 	// The CPU keeps every layer's results and gradients for all the rows, unless they are so many that it takes them
 	// in blocks. An activation's count stands for its layer's gradient, and an image is read in place.
-	if len(design.Images) == 0 || rows > cpu.MaxPieceRows {
+	if s.RowSizes().Pixels == 0 || rows > cpu.MaxPieceRows {
 		return []Need{weights}, nil
 	}
 	maps := NeedOf("feature maps", rowsSetting, int64(rows), 4*(cost.Values-float64(s.RowSizes().Pixels)))
@@ -110,15 +114,23 @@ func (s Setup) With(settings config.Settings) Setup {
 	return s
 }
 
-// RowSizes is those of one step, as the network gets it: the bytes of its images, and the counts of its other values.
+// RowSizes is those of one step, as the networks get it: the bytes of its images, and the counts of its other values.
 type RowSizes struct{ Pixels, Obs, Action int }
 
 // RowSizes counts from the fields alone.
 func (s Setup) RowSizes() (sizes RowSizes) {
-	images := Images(s.Config, s.Group)
-	for _, im := range preprocess.Layout(s.Group, images) {
-		sizes.Pixels += im.Size()
+	sizes.add(s.Group, Images(s.Config, s.Group))
+	if s.Central != nil {
+		sizes.add(s.Central.Group(), s.Central.Images)
 	}
-	sizes.Obs, _, sizes.Action = preprocess.Rest(s.Group, images).Sizes()
 	return sizes
+}
+
+func (r *RowSizes) add(g env.Group, images []preprocess.Image) {
+	for _, im := range preprocess.Layout(g, images) {
+		r.Pixels += im.Size()
+	}
+	obs, _, action := preprocess.Rest(g, images).Sizes()
+	r.Obs += obs
+	r.Action += action
 }

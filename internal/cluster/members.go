@@ -194,14 +194,14 @@ func (f *WorkerSet) handleSpec(p *peer, spec *env.Spec) error {
 }
 
 // sendPolicy answers a worker whose worlds have shown a new group.
-func (f *WorkerSet) sendPolicy(p *peer, g env.Group) {
-	if _, err := f.learner.ControllerFor(g); err != nil {
+func (f *WorkerSet) sendPolicy(p *peer, g neededGroup) {
+	if _, err := f.learner.ControllerFor(g.Spaces, g.Whole); err != nil {
 		p.send(learnerMessage{Refusal: err.Error()})
 		return
 	}
 	f.policies = nil
 	policies := f.learner.Snapshots(func(string, int) bool { return false })
-	i := slices.IndexFunc(policies, func(p train.PolicySnapshot) bool { return p.Design.Name == g.Name })
+	i := slices.IndexFunc(policies, func(p train.PolicySnapshot) bool { return p.Design.Name == g.Spaces.Name })
 	p.send(learnerMessage{Policy: &policies[i]})
 }
 

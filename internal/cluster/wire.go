@@ -56,7 +56,7 @@ type workerMessage struct {
 	// Spec means that the worlds have been made.
 	Spec *env.Spec
 	// Need is a group that the worker has no policy for.
-	Need  *env.Group
+	Need  *neededGroup
 	Chunk *chunk
 	// TrialReply answers a trialRequest.
 	TrialReply *trialReply
@@ -67,6 +67,9 @@ type workerMessage struct {
 	Waiting string
 	Failure *failure
 }
+
+// neededGroup is a group as its policy sees it, and as the world gives it.
+type neededGroup struct{ Spaces, Whole env.Group }
 
 func (n workerMessage) isHeartbeat() bool {
 	return n.Hello == nil && n.Spec == nil && n.Need == nil && n.Chunk == nil && n.TrialReply == nil &&
@@ -196,7 +199,7 @@ func (b groupBatch) unpack(controller *rollout.Controller) ([]*trajectory.Segmen
 	if controller == nil {
 		return nil, errors.New("the learner has no such group")
 	}
-	shape := controller.Schema.Shape(controller.Policy.Design.Memory)
+	shape := controller.Shape()
 	images := stacks{controller.Policy.Pipeline}
 	if err := b.check(shape, images); err != nil {
 		return nil, err

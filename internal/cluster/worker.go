@@ -244,8 +244,8 @@ func (w *worker) serve(ctx context.Context, c *config.Config, m runner.Runtime) 
 }
 
 func (w *worker) serveRequests(ctx context.Context, c *config.Config, m runner.Runtime) error {
-	actors := &train.RemoteActor{Config: c, Ask: func(g env.Group) (train.PolicySnapshot, error) {
-		w.send(workerMessage{Need: &g})
+	actors := &train.RemoteActor{Config: c, Ask: func(spaces, whole env.Group) (train.PolicySnapshot, error) {
+		w.send(workerMessage{Need: &neededGroup{spaces, whole}})
 		answer, err := next(ctx, w.answers)
 		return *cmp.Or(answer.Policy, &train.PolicySnapshot{}), err
 	}}

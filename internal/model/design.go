@@ -103,18 +103,11 @@ func (d Design) outputWidths() map[string]int {
 
 // BuildGraph states the networks that the design's settings call for.
 func (d Design) BuildGraph() nn.Graph {
-	sizes, widths := d.inputSizes(), d.outputWidths()
-	encoder := nn.Encoder{SetHeads: d.SetHeads, Memory: d.Memory, Activation: d.Activation}
-	mlp := nn.MLP{Hidden: d.Hidden, Activation: d.Activation, LayerNorm: d.LayerNorm}
-
+	sizes, encoder, mlp := d.inputSizes(), d.encoder(), d.mlp()
 	b := nn.NewBuilder(sizes)
-	b.Images(Encoder, d.ImageNetwork, d.LayerNorm)
-	features, memory := b.Encoder(Encoder, encoder)
-	b.Output(MemoryOutput, memory)
-	b.Output(ActorOutput, b.MLP(ActorOutput, features, mlp, widths[ActorOutput]))
+	features := d.buildActor(b)
 	switch d.Kind {
 	case "":
-		b.Output(LogStdOutput, b.Node(nn.Node{Op: nn.Parameter, Name: LogStdOutput, Width: sizes.Action}))
 		b.Output(CriticOutput, b.MLP(CriticOutput, features, mlp, 1))
 	case Squashed: // whose critics share an encoder of their own, but for images
 		encoder.Memory = 0
@@ -124,6 +117,25 @@ func (d Design) BuildGraph() nn.Graph {
 		b.Output(Critic2Output, b.MLP(Critic2Output, features, mlp, 1))
 	}
 	return b.Graph
+}
+
+// buildActor adds all that acts, and gives the features that it reads.
+func (d Design) buildActor(b *nn.Builder) (features int) {
+	widths := d.outputWidths()
+	b.Images(Encoder, d.ImageNetwork, d.LayerNorm)
+	features, memory := b.Encoder(Encoder, d.encoder())
+	b.Output(MemoryOutput, memory)
+	b.Output(ActorOutput, b.MLP(ActorOutput, features, d.mlp(), widths[ActorOutput]))
+	b.Output(LogStdOutput, b.Node(nn.Node{Op: nn.Parameter, Name: LogStdOutput, Width: widths[LogStdOutput]}))
+	return features
+}
+
+func (d Design) encoder() nn.Encoder {
+	return nn.Encoder{SetHeads: d.SetHeads, Memory: d.Memory, Activation: d.Activation}
+}
+
+func (d Design) mlp() nn.MLP {
+	return nn.MLP{Hidden: d.Hidden, Activation: d.Activation, LayerNorm: d.LayerNorm}
 }
 
 func (d Design) graph() nn.Graph {
@@ -140,15 +152,7 @@ func (d Design) SameNetwork(other Design) bool {
 }
 
 // Cost is the size of the network that acts.
-func (d Design) Cost() nn.Cost { return d.CostOf(actingOutputs...) }
-
-// CostOf is the size of the networks for some outputs. What they share is counted once.
-func (d Design) CostOf(outputs ...string) nn.Cost { return d.graph().Cost(d.inputSizes(), outputs...) }
-
-// LearningCost is the size of all the networks. A part that they share counts once.
-func (d Design) LearningCost() nn.Cost {
-	return d.graph().Cost(d.inputSizes(), slices.Concat(actingOutputs, criticOutputs)...)
-}
+func (d Design) Cost() nn.Cost { return d.graph().Cost(d.inputSizes(), actingOutputs...) }
 
 // inputSizes counts from the fields alone. A schema takes memory for every value, which a small file must not ask for.
 func (d Design) inputSizes() nn.Sizes {

@@ -41,23 +41,33 @@ func New(d Design) *Policy {
 	d.Graph = d.graph()
 	p := &Policy{Design: d}
 	p.layOutInputs()
-	sizes, inputs := d.inputSizes(), p.Schema.Inputs
+	sizes := d.inputSizes()
 	p.Network = nn.NewNetwork(d.Graph, sizes, actingOutputs, criticOutputs)
 	acting := nn.NewNetwork(d.Graph, sizes, actingOutputs).Layout.Size
 	p.Layout, p.criticLayout = p.Network.Layout.Split(acting)
 	p.LogStd = p.Network.Bias(LogStdOutput)
 
-	buffer := func(n int) *cpu.Buffer[float32] { return &cpu.Buffer[float32]{Data: kernel.Aligned(kernel.Pad(n))} }
-	p.Params = buffer(p.Layout.Size)
-	p.Mean, p.Scale = buffer(inputs.Stats()), buffer(inputs.Stats())
-	declaredScales(p.Scale.Data, p.Schema.Observation)
+	p.Params = newBuffer(p.Layout.Size)
+	p.Mean, p.Scale = newNormalizer(p.Schema)
+	return p
+}
+
+func newBuffer(n int) *cpu.Buffer[float32] {
+	return &cpu.Buffer[float32]{Data: kernel.Aligned(kernel.Pad(n))}
+}
+
+// newNormalizer gives each input its declared scale.
+func newNormalizer(s *schema.Schema) (mean, scale *cpu.Buffer[float32]) {
+	inputs := s.Inputs
+	mean, scale = newBuffer(inputs.Stats()), newBuffer(inputs.Stats())
+	declaredScales(scale.Data, s.Observation)
 	for i, set := range inputs.Sets {
-		declaredScales(p.Scale.Data[set.StatsAt:], p.Schema.Elements[i].Observation)
+		declaredScales(scale.Data[set.StatsAt:], s.Elements[i].Observation)
 	}
 	for _, image := range inputs.Images {
-		p.Scale.Data[inputs.ImageStats(image)] = 1.0 / 255
+		scale.Data[inputs.ImageStats(image)] = 1.0 / 255
 	}
-	return p
+	return mean, scale
 }
 
 func (p *Policy) layOutInputs() {

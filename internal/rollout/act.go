@@ -129,7 +129,7 @@ func (c *worker) overflow(w waiter) {
 	l, s := w.life, w.life.controller.Schema
 	fault := w.world.scene(w.agent, l).Overflow(w.world.numbers(l, w.world.seen(l, w.agent.Obs)))
 	if t := l.Stretch; t != nil && t.Len() > 0 {
-		t.Truncate(l.controller.kept().Shape(len(l.Memory)), t.Len()-1)
+		t.Truncate(w.world.shape(l), t.Len()-1)
 	}
 	w.world.spoil(w.agent, l, pendingFault{Finding: fault, noReplay: true})
 	s.Neutral(w.agent.Action, w.agent.Legal)

@@ -74,9 +74,10 @@ func (w *world) assignController(l *life) (err error) {
 }
 
 func (w *world) birth(name string, group int, team string, side int) Birth {
-	b := Birth{Name: name, Group: &w.Driver.Groups()[group], Team: team, Side: side, Episode: seeds.Seed(w.Seed)}
+	whole := &w.Driver.Groups()[group]
+	b := Birth{Name: name, Group: whole, Whole: whole, Team: team, Side: side, Episode: seeds.Seed(w.Seed)}
 	if v := w.viewOf(group); v.critic != nil {
-		b.Group, b.Privileged = v.groupForPolicy(*b.Group, w.worker.CriticOnly), v.critic.Observation
+		b.Group = v.groupForPolicy(*whole, w.worker.CriticOnly)
 	}
 	return b
 }

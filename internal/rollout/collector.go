@@ -85,9 +85,9 @@ type Options struct {
 	TeamSpirit float64
 	// CriticOnly says which fields no policy sees. If it is nil, they are those that the world marks.
 	CriticOnly func(env.Field) bool
-	// Privileged means that a critic reads those fields, and State that it reads the world's state. They are
-	// checked only then.
-	Privileged, State bool
+	// Privileged means that critics read their controllers' Central inputs, which those fields are among. State and
+	// Mates mean that the world's state, and team-mates, are too. Each is checked and kept only then.
+	Privileged, State, Mates bool
 
 	// Scored means that the episodes are played for their score. Matches are then reported, and so are
 	// the lives in a game that ended before they could act.

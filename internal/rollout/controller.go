@@ -50,7 +50,9 @@ type Controller struct {
 	// Remote is set if the script runs in another process.
 	Remote Remote
 	Policy *model.Policy
-	Noise  float32
+	// Central is what its critic reads besides the observation, or nil.
+	Central *model.Central
+	Noise   float32
 	// Hold is the chance that a decision's random numbers serve for the agent's next few too, so that it strays further.
 	Hold float32
 	// Decay is 1 - gamma. A reward that comes after a life's end is discounted as if the agent had gone on deciding.
@@ -75,14 +77,18 @@ func (r *Controller) kept() *schema.Schema {
 	return r.Schema
 }
 
+// Shape is that of the segments that a policy's controller has in training.
+func (r *Controller) Shape() trajectory.Shape {
+	return r.Central.Widen(r.kept().Shape(r.Policy.Design.Memory))
+}
+
 func (r *Controller) title() string { return cmp.Or(r.Title, r.Name) }
 
 // Birth describes an agent whose life is beginning, and who needs a controller.
 type Birth struct {
 	Name string
-	// Group is the world's, without the fields that are for the critic alone. Privileged lists those.
-	Group      *env.Group
-	Privileged []env.Field
+	// Group is the world's, without the fields that are for the critic alone. Whole has those too.
+	Group, Whole *env.Group
 	// Team is empty if it has none.
 	Team string
 	// Side is 0 or 1 in a world with two sides, and 2 for anyone else.

@@ -74,7 +74,7 @@ func (w *world) newDeparture(l *life, lastReward float64, cut bool) *departure {
 		Pace:    max(1, float64(w.Step-l.Born)/float64(max(l.Length, 1))),
 		Counted: w.worker.counts(l.Number) && !l.Extra,
 		Spoiled: l.Spoiled,
-		Stretch: l.Stretch, Shape: l.controller.kept().Shape(len(l.Memory)), Reward: lastReward,
+		Stretch: l.Stretch, Shape: w.shape(l), Reward: lastReward,
 	}
 	return d
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
@@ -15,6 +16,9 @@ type view struct {
 	// critic lays out the fields that are for the critic alone. If there are none it is nil, and the rest is unused.
 	critic        *schema.Schema
 	shown, hidden []schema.Span
+	// mate lays out what the critics of an agent's team see of it, and shared is where that is.
+	mate   *schema.Schema
+	shared []schema.Span
 
 	group   *env.Group // as the policy sees it
 	ignored int        // the world's count of ignored inputs when that was made
@@ -31,10 +35,14 @@ func (w *world) viewOf(group int) *view {
 
 func newView(g env.Group, criticOnly func(env.Field) bool) *view {
 	v, at := &view{}, 0
+	v.mate = schema.New(env.Group{Name: g.Name, Observation: model.MatesIn(g).Fields})
 	var privileged []env.Field
 	for _, f := range g.Observation {
 		span := schema.Span{First: at, End: at + f.Size()}
 		at = span.End
+		if slices.ContainsFunc(v.mate.Observation, func(shared env.Field) bool { return shared.Name == f.Name }) {
+			v.shared = append(v.shared, span)
+		}
 		if criticOnly(f) {
 			privileged = append(privileged, f)
 			v.hidden = append(v.hidden, span)
@@ -68,6 +76,11 @@ func (v *view) forPolicy(obs []float32, room *[]float32) []float32 {
 // forCritic is the rest, clamped. It is valid until the next call.
 func (v *view) forCritic(obs []float32) []float32 {
 	return v.critic.Clamp(gather(obs, v.hidden, &v.values), &v.clamped)
+}
+
+// forMates is what they see of it, clamped. It is valid until the next call.
+func (v *view) forMates(obs []float32) []float32 {
+	return v.mate.Clamp(gather(obs, v.shared, &v.values), &v.clamped)
 }
 
 func gather(obs []float32, spans []schema.Span, room *[]float32) []float32 {

@@ -32,6 +32,7 @@ type savedWorld struct {
 	Lives         []life
 	Alive         []bool
 	Departed      []*departure
+	Roster        roster
 	Sides         []string
 	Stall         guard.Stall
 	Unended       int64
@@ -81,7 +82,7 @@ func (c *Collector) Save(s *Snapshot) error {
 func (w *world) save() (saved savedWorld, err error) {
 	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides, Stall: w.stall, Unended: w.unended}
 	saved.Stage = w.stage
-	saved.Departed = w.departed
+	saved.Departed, saved.Roster = w.departed, w.roster
 	for _, l := range w.lives {
 		saved.Alive = append(saved.Alive, l.controller != nil)
 	}
@@ -142,6 +143,7 @@ func (w *world) load(saved savedWorld) error {
 	w.Step, w.Seed = saved.Step, saved.Seed
 	w.drawParameters(saved.Stage)
 	w.lives, w.sides = saved.Lives, saved.Sides
+	w.roster = saved.Roster
 	w.stall, w.unended = saved.Stall, saved.Unended
 	w.running = true
 	w.tainted = true // until its lives have been looked at

@@ -42,6 +42,7 @@ func (w *world) receive() error {
 	w.running, w.asked = over == env.Running, w.asked[:0]
 	w.payLate()
 	w.payTeams(agents)
+	w.updateRoster(agents)
 	for _, a := range agents {
 		for a.Slot >= len(w.lives) {
 			w.lives = append(w.lives, life{})
@@ -64,6 +65,7 @@ func (w *world) receive() error {
 			}
 		}
 	}
+	w.roster.dismiss(agents)
 	w.reviewDeparted()
 	if limit := w.worker.maxAgents; limit > 0 && len(w.asked) > limit {
 		w.fail(guard.TooManyAgents(w.Place(""), len(w.asked), limit))
@@ -161,6 +163,7 @@ func (w *world) look(a *env.Agent, l *life) {
 		schema.PackMask(l.Mask, a.Legal)
 		l.closeTransition()
 		w.observe(l, obs)
+		w.observeCentral(a.Slot, l, a.Obs)
 	}
 	w.asked = append(w.asked, a)
 }
@@ -218,6 +221,7 @@ func (w *world) conclude(a *env.Agent, l *life) {
 		l.closeTransition()
 		l.Repeating = false
 		w.observe(l, seen)
+		w.observeCentral(a.Slot, l, a.Final)
 	case env.Dropped, env.Running:
 	}
 }

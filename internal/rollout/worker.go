@@ -35,6 +35,7 @@ type worker struct {
 	carries  []*guard.Carry
 	measures Measures
 	scratch  preprocess.Scratch
+	central  []float32 // a row of a central critic's inputs
 
 	tallies map[string]tally // by team, in one world's step
 	joined  map[string]bool  // the settings' teams that have had a member, and "" once any team has

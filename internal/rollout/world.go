@@ -40,7 +40,8 @@ type world struct {
 	controllers []*Controller // that have had a life in this episode
 
 	departures
-	views []*view // by group
+	views  []*view // by group
+	roster roster
 
 	shown, withID, clamped []float32
 
@@ -174,6 +175,7 @@ func (w *world) begin(seed uint64, stage curriculum.Stage) {
 	w.Reseed = w.worker.Reseed || !w.seeded
 	w.endedBefore = len(w.ended)
 	w.sides = w.sides[:0]
+	w.roster.clear()
 	w.controllers = w.controllers[:0]
 	w.players = w.players[:0]
 	w.verdict = env.Verdict{}
@@ -216,7 +218,7 @@ func (w *world) cutSegments() {
 		l.earlier = append(l.earlier, tail(past, guard.HistoryLength*size)...)
 		l.earlier = append(l.earlier[:0], tail(l.earlier, guard.HistoryLength*size)...)
 		l.Stretch = w.worker.newSegment(s.Agent, s.Life, s.Age+int64(s.Len()))
-		l.Stretch.Continue(l.controller.kept().Shape(len(l.Memory)), s)
+		l.Stretch.Continue(w.shape(l), s)
 	}
 }
 

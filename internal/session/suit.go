@@ -1,6 +1,8 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
@@ -34,5 +36,15 @@ func suitImages(c *config.Config, spec env.Spec) {
 	c.Suit(config.Settings{"net.activation": "relu"})
 	if !others && !c.Algorithm().ValuesActions { // an image's own network ends with a hidden layer
 		c.Suit(config.Settings{"net.hidden": []int{}})
+	}
+}
+
+// suitTeams gives a new run the defaults for agents that work together. A short run needs more updates than those
+// would leave it, and images and opponents have defaults of their own.
+func suitTeams(c *config.Config, spec env.Spec) {
+	const longRun = 1_000_000
+	hasImages := func(g env.Group) bool { return len(algo.Images(c.ForGroup(g.Name), g)) > 0 }
+	if c.Steps >= longRun && c.Opponent == "" && c.HasTeamwork(spec) && !slices.ContainsFunc(spec.Groups, hasImages) {
+		c.Suit(c.Algorithm().ForTeams)
 	}
 }

@@ -35,6 +35,7 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 	result, err := withTrainingSession(ctx, &c, func(s *session) (results.Result, error) {
 		suitAtari(&c, s.spec())
 		suitImages(&c, s.spec())
+		suitTeams(&c, s.spec())
 		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
 			if dir, err = rundir.Create(o.Out, &c); err == nil {
 				dir.KeepExisting(pickleFiles)

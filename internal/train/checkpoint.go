@@ -152,6 +152,7 @@ func (g *group) export(file *safetensors.File) error {
 		file.Encode(prefix+scheduleKey, g.schedule),
 		file.Encode(prefix+horizonKey, g.horizon),
 		g.explorer.Export(file, prefix+explorerKey),
+		g.exportWhole(file, prefix),
 	)
 	if g.pool != nil {
 		g.pool.export(file, prefix)
@@ -176,17 +177,21 @@ func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) err
 		}
 	}
 	changed := saved.Worlds != t.config.WorldDigest()
+	newCritics := t.noteNewCritics(checkpoint)
 	for _, g := range t.groups.list() {
 		if changed {
 			g.health.BeginLesson()
 		}
-		if changed || !checkpoint.Has(worldsKey) {
+		if changed || newCritics || !checkpoint.Has(worldsKey) {
 			g.health.BeginWorlds()
 		}
 	}
 	if changed { // episodes and returns do not carry over
 		t.Teacher.Forget()
 		return nil
+	}
+	if newCritics { // the steps that were under way lack their inputs
+		return t.history.Restore(checkpoint, t.groups.policies())
 	}
 	if checkpoint.Has(worldsKey) {
 		t.Snapshot.Worlds, err = safetensors.Get[byte](checkpoint, worldsKey)
@@ -203,7 +208,11 @@ func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, sa
 		}
 	}
 	p.RestoreClamps(t.config.Python.Categories)
-	g, err := t.groups.add(p.Design.Group, nil, placed)
+	whole, err := t.groups.restoreWhole(checkpoint, prefix, p.Design.Name)
+	if err != nil {
+		return err
+	}
+	g, err := t.groups.add(p.Design.Group, whole, nil, placed)
 	if err != nil {
 		return err
 	}

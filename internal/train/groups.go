@@ -29,6 +29,7 @@ import (
 // does not matter when, or in which world, it first appears.
 type groupSet struct {
 	config  *config.Config
+	spec    env.Spec // empty in imitation
 	devices *placement.Devices
 	budget  placement.Budget
 	log     *finding.Log
@@ -49,6 +50,7 @@ type groupSet struct {
 type group struct {
 	controller *rollout.Controller
 	learner    algo.Learner
+	whole      env.Group // the world's group that it was made for, with the fields that only critics see
 	placed     placement.Choice
 	config     *config.Config
 	schedule   *algo.Schedule
@@ -94,14 +96,19 @@ func (s *groupSet) find(name string) *group {
 	return nil
 }
 
-// controllerFor finds or makes the group with the name of spaces.
+// controllerFor is learnerFor where no critic reads the worlds.
 func (s *groupSet) controllerFor(spaces env.Group) (*rollout.Controller, error) {
+	return s.learnerFor(spaces, env.Group{})
+}
+
+// learnerFor is a policymap.LearnerFor. It finds or makes the group with the name of spaces.
+func (s *groupSet) learnerFor(spaces, whole env.Group) (*rollout.Controller, error) {
 	s.learning.Lock() // a new learner needs the threads and the devices to itself
 	defer s.learning.Unlock()
 	g := s.find(spaces.Name)
 	if g == nil {
 		var err error
-		if g, err = s.add(spaces, s.sources[s.config.SourceOf(spaces.Name)], placement.Choice{}); err != nil {
+		if g, err = s.add(spaces, whole, s.sources[s.config.SourceOf(spaces.Name)], placement.Choice{}); err != nil {
 			return nil, err
 		}
 	}
@@ -128,8 +135,8 @@ func noteWorld(design *model.Design, spaces env.Group) {
 }
 
 // add makes a group, with the weights of another run if one is given.
-func (s *groupSet) add(spaces env.Group, source *Source, before placement.Choice) (*group, error) {
-	g, err := s.newGroup(spaces, before)
+func (s *groupSet) add(spaces, whole env.Group, source *Source, before placement.Choice) (*group, error) {
+	g, err := s.newGroup(spaces, whole, before)
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +152,7 @@ func (s *groupSet) add(spaces env.Group, source *Source, before placement.Choice
 		acting = actingCopy(acting)
 	}
 	g.controller = policymap.Frozen(spaces.Name, acting)
+	g.controller.Central = g.learner.CentralInputs()
 	g.controller.Learns = !g.config.Groups[spaces.Name].Frozen
 	g.setNoise(s.steps)
 	if g.config.Opponent == policymap.SelfPlay {
@@ -157,15 +165,17 @@ func (s *groupSet) add(spaces env.Group, source *Source, before placement.Choice
 }
 
 // newGroup makes a group's learner, if it fits in memory, on the device that suits it.
-func (s *groupSet) newGroup(spaces env.Group, before placement.Choice) (*group, error) {
+func (s *groupSet) newGroup(spaces, whole env.Group, before placement.Choice) (*group, error) {
 	c := s.config.ForGroup(spaces.Name)
-	if err := checkImages(c, spaces); err != nil {
+	central := algo.Central(c, s.spec, whole)
+	if err := checkImages(c, spaces, central); err != nil {
 		return nil, err
 	}
-	g := &group{config: c, schedule: new(algo.NewSchedule(c.Steps))}
+	g := &group{config: c, whole: whole, schedule: new(algo.NewSchedule(c.Steps))}
 	setup := algo.Setup{
 		Config:    c,
 		Group:     spaces,
+		Central:   central,
 		Log:       s.log,
 		FirstStep: s.steps,
 		Seed:      seeds.Seed(c.Seed).Named("group " + spaces.Name),

@@ -15,8 +15,12 @@ import (
 )
 
 // checkImages refuses settings under which a group's images are past a limit.
-func checkImages(c *config.Config, g env.Group) error {
-	return refuseImages(g.Name, preprocess.Check(g, algo.Images(c, g)))
+func checkImages(c *config.Config, g env.Group, central *model.CentralDesign) error {
+	err := preprocess.Check(g, algo.Images(c, g))
+	if err == nil && central != nil {
+		err = preprocess.Check(central.Group(), central.Images)
+	}
+	return refuseImages(g.Name, err)
 }
 
 // checkImageNetwork refuses one whose policy file could not be read again.
@@ -38,7 +42,10 @@ func refuseImages(group string, cause error) error {
 // noteUnusedImageSettings warns of those that no group has an image for.
 func (t *Trainer) noteUnusedImageSettings() {
 	groups := t.groups.list()
-	sees := func(g *group) bool { return len(g.learner.Policy().Design.Images) > 0 }
+	sees := func(g *group) bool {
+		shape := g.controller.Shape()
+		return shape.Image+shape.CentralImage > 0
+	}
 	for _, g := range groups {
 		name := g.controller.Name
 		unused := imageSettingsOf(g.config)

@@ -15,7 +15,7 @@ var networkNames = map[string]string{
 	nn.Small: "the small CNN", nn.Nature: "the Nature CNN", nn.Impala: "the IMPALA CNN", nn.Flat: "no convolutions",
 }
 
-// addNetworks says in the progress how images are read, and which defaults were changed for them.
+// addNetworks says in the progress what the networks read, and which defaults were changed to suit the world.
 func (t *Trainer) addNetworks(p *results.Progress) {
 	p.Network, p.Suited = t.groups.describeNetworks(), t.config.Suited()
 	if p.Network != "" {
@@ -23,12 +23,18 @@ func (t *Trainer) addNetworks(p *results.Progress) {
 	}
 }
 
-// describeNetworks says how the groups read their images, if they have any. Any goroutine may call it.
+// describeNetworks says how the groups read any images, and what any central critics see. Any goroutine may call it.
 func (s *groupSet) describeNetworks() string {
 	var parts []string
-	for _, g := range s.list() {
-		if text := describeNetwork(g.controller.Policy); text != "" && !slices.Contains(parts, text) {
+	add := func(text string) {
+		if text != "" && !slices.Contains(parts, text) {
 			parts = append(parts, text)
+		}
+	}
+	for _, g := range s.list() {
+		add(describeNetwork(g.controller.Policy))
+		if g.controller.Learns {
+			add(describeCritic(g.controller.Central))
 		}
 	}
 	return strings.Join(firstFew(parts), "; ")

@@ -133,9 +133,8 @@ func (t *Trainer) restoreOverlap(file *safetensors.File) (err error) {
 		return fmt.Errorf("reading the batch that was yet to be learned from: %w", err)
 	}
 	for _, g := range t.groups.list() {
-		p := g.learner.Policy()
 		for _, s := range t.deferred.Segments[g.controller.Name] {
-			if !s.Fits(p.Schema.Shape(p.Design.Memory)) {
+			if !s.Fits(g.controller.Shape()) {
 				return fmt.Errorf("the batch that was yet to be learned from does not fit group %s", g.controller.Name)
 			}
 		}

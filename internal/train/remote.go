@@ -51,8 +51,8 @@ type Remote interface {
 type Learner struct{ t *Trainer }
 
 // ControllerFor finds or makes a group.
-func (l Learner) ControllerFor(g env.Group) (*rollout.Controller, error) {
-	return l.t.groups.controllerFor(g)
+func (l Learner) ControllerFor(spaces, whole env.Group) (*rollout.Controller, error) {
+	return l.t.groups.learnerFor(spaces, whole)
 }
 
 // Controller finds a group, or gives nil.
@@ -74,10 +74,12 @@ func (l Learner) Left() int64 {
 // PolicySnapshot is a copy of all that acts for a group.
 type PolicySnapshot struct {
 	Design model.Design
-	Noise  float32
-	Hold   float32
-	Decay  float64
-	Learns bool
+	// Central is what the worlds must keep for its critic, or nil.
+	Central *model.CentralDesign
+	Noise   float32
+	Hold    float32
+	Decay   float64
+	Learns  bool
 	// Weights is the policy's, and Past those of its self-play pool, which change only when Era does.
 	Weights []byte
 	Past    [][]byte
@@ -91,6 +93,9 @@ func (l Learner) Snapshots(known func(group string, era int) bool) (snapshots []
 		p := PolicySnapshot{
 			Design: c.Policy.Design, Noise: c.Noise, Hold: c.Hold, Decay: c.Decay, Learns: c.Learns,
 			Weights: c.Policy.MarshalWeights(),
+		}
+		if c.Central != nil {
+			p.Central = c.Central.Design
 		}
 		if g.pool != nil {
 			p.Era = g.pool.era
@@ -109,7 +114,7 @@ func (l Learner) Snapshots(known func(group string, era int) bool) (snapshots []
 type RemoteActor struct {
 	Config *config.Config
 	// Ask gets from the learner a group that the worlds have only now shown.
-	Ask func(env.Group) (PolicySnapshot, error)
+	Ask func(spaces, whole env.Group) (PolicySnapshot, error)
 
 	groups sync.Map // *group by name
 }
@@ -119,6 +124,7 @@ func (a *RemoteActor) Take(p PolicySnapshot) error {
 	g := a.find(p.Design.Name)
 	if g == nil {
 		g = &group{controller: policymap.Frozen(p.Design.Name, model.New(p.Design))}
+		g.controller.Central = model.NewCentral(p.Central)
 		if a.Config.Opponent == policymap.SelfPlay {
 			g.pool = newOpponentPool(g.controller.Policy, a.Config.ForGroup(g.controller.Name))
 		}
@@ -148,15 +154,15 @@ func (a *RemoteActor) Owns(controller *rollout.Controller) bool {
 	return g != nil && g.controller == controller
 }
 
-func (a *RemoteActor) controllerFor(spaces env.Group) (*rollout.Controller, error) {
+func (a *RemoteActor) controllerFor(spaces, whole env.Group) (*rollout.Controller, error) {
 	if g := a.find(spaces.Name); g != nil && g.controller.Schema.Differences(spaces) == nil {
 		if len(spaces.Ignored) == 0 {
 			return g.controller, nil
 		}
-		_, err := a.Ask(spaces) // for the learner to record them
+		_, err := a.Ask(spaces, whole) // for the learner to record them
 		return g.controller, err
 	}
-	p, err := a.Ask(spaces) // which refuses spaces that differ
+	p, err := a.Ask(spaces, whole) // which refuses spaces that differ
 	if err == nil {
 		err = a.Take(p)
 	}
@@ -173,7 +179,7 @@ func (a *RemoteActor) Collector(rt runner.Runtime, report rollout.Reporter) (*ro
 			return a.find(own.Name).pool.pick(b, own)
 		}
 	}
-	mapper := policymap.New(a.Config, a.controllerFor, rt.Opponent)
+	mapper := policymap.NewForTraining(a.Config, a.controllerFor, rt.Opponent)
 	if err := mapper.Prepare(rt.Hosts.Spec()); err != nil {
 		return nil, err
 	}

@@ -117,6 +117,7 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 	t := newTrainer(c, rt, start)
 	defer t.closeDevicesOn(&err)
 	spec := t.spec()
+	t.groups.spec = spec
 	t.groups.interval, t.groups.overlap = spec.Interval, c.Overlap
 	if err := checkSpec(c, spec); err != nil {
 		return nil, err
@@ -129,7 +130,7 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 	if c.Opponent == policymap.SelfPlay {
 		rt.Opponent = t.groups.selfPlayOpponent
 	}
-	mapper := policymap.New(c, t.groups.controllerFor, rt.Opponent)
+	mapper := policymap.NewForTraining(c, t.groups.learnerFor, rt.Opponent)
 	if err := mapper.Prepare(spec); err != nil {
 		return nil, err
 	}

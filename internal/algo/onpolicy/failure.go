@@ -33,6 +33,10 @@ func (l *Learner) Undo(failed *Failed, at algo.Progress, rewardOffset float32) (
 	s, spaces := batch[0], l.Policy().Schema
 	obsSize, actionSize := spaces.Inputs.Size, spaces.Heads.Size()
 	f := algo.Failure{At: at, Blame: blame, Schema: spaces, Origin: s.Describe(step), Obs: s.Obs[step*obsSize:][:obsSize]}
+	if central := l.CentralInputs(); central != nil {
+		size := central.Schema.Inputs.Size
+		f.Central, f.CentralSchema = s.Central[step*size:][:size], central.Schema
+	}
 	if step == s.Len() { // it was only bootstrapped from
 		return f, nil
 	}

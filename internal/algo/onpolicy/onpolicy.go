@@ -45,9 +45,8 @@ func New(base *algo.Base, minibatch, window int) *Learner {
 
 // Fill makes a batch the table.
 func (l *Learner) Fill(batch []*trajectory.Segment) {
-	policy := l.Policy()
 	l.Batch = batch
-	l.Table.Concat(policy.Schema.Shape(policy.Design.Memory), batch)
+	l.Table.Concat(l.Shape(), batch)
 	l.Order, l.continues = l.Order[:0], l.continues[:0]
 	rows := 0
 	for _, s := range batch {
@@ -70,6 +69,14 @@ func (l *Learner) UpdateNormalizer(moments *normalize.Observations) {
 	inputs, mean, scale := policy.Schema.Inputs, policy.Mean.Data, policy.Scale.Data
 	moments.Update(l.Pool, inputs, l.Table.Obs, mean, scale)
 	moments.Images.Update(inputs, l.Table.Image, mean, scale)
+}
+
+// UpdateCentralNormalizer does the same for the inputs of a central critic, if there is one.
+func (l *Learner) UpdateCentralNormalizer(moments *normalize.Observations) {
+	if c := l.CentralInputs(); c != nil {
+		moments.Update(l.Pool, c.Schema.Inputs, l.Table.Central, c.Mean.Data, c.Scale.Data)
+		moments.Images.Update(c.Schema.Inputs, l.Table.CentralImage, c.Mean.Data, c.Scale.Data)
+	}
 }
 
 // Send copies the table and the normaliser to the device.

@@ -13,13 +13,21 @@ import (
 func (l *Learner) Export(file *safetensors.File, prefix string) error {
 	l.Layout.Export(file, prefix, compute.Contents(l.Params))
 	l.Optimizer.Export(file, prefix+"optimizer/")
-	return errors.Join(l.recovery.Export(file, prefix), file.Encode(prefix+"state", l.state))
+	return errors.Join(
+		l.recovery.Export(file, prefix),
+		l.CentralInputs().Export(file, prefix),
+		file.Encode(prefix+"state", l.state),
+	)
 }
 
 // Import implements [algo.Learner].
 func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Policy, sameRun bool) error {
+	if !l.CentralInputs().Matches(file, prefix) {
+		return l.importActor(file, prefix, policy)
+	}
 	flat := make([]float32, l.Layout.Size)
 	err := errors.Join(
+		l.CentralInputs().Import(file, prefix),
 		l.Layout.Import(file, prefix, flat),
 		l.Optimizer.Import(file, prefix+"optimizer/"),
 		file.Decode(prefix+"state", &l.state),
@@ -38,8 +46,28 @@ func (l *Learner) Import(file *safetensors.File, prefix string, policy *model.Po
 	return l.recovery.Import(file, prefix, sameRun)
 }
 
-// Adopt implements [algo.Learner]. With no critic, a new one first learns alone, as after imitation.
+// importActor is Import from a learner whose critic had other inputs. A new critic first learns alone.
+func (l *Learner) importActor(file *safetensors.File, prefix string, policy *model.Policy) error {
+	if err := file.Decode(prefix+"state", &l.state); err != nil {
+		return err
+	}
+	l.CriticInputs, l.Cloning = normalize.Observations{}, &cloning{}
+	l.setParams(l.WeightsFrom(withoutCritic(policy)))
+	l.recovery.Trust()
+	return nil
+}
+
+func withoutCritic(policy *model.Policy) *model.Policy {
+	actor := *policy
+	actor.Critic = nil
+	return &actor
+}
+
+// Adopt implements [algo.Learner]. With no critic that it can use, a new one first learns alone, as after imitation.
 func (l *Learner) Adopt(policy *model.Policy) {
+	if l.CentralInputs() != nil {
+		policy = withoutCritic(policy)
+	}
 	if critic := policy.Critic; critic == nil {
 		l.Cloning = &cloning{}
 	} else if l.Config.Normalize.Rewards {

@@ -45,6 +45,7 @@ type Learner struct {
 type state struct {
 	Updates      uint64                 `json:"updates"`
 	Observations normalize.Observations `json:"observations"`
+	CriticInputs normalize.Observations `json:"critic_inputs,omitzero"` // those of a central critic
 	Rewards      normalize.Rewards      `json:"rewards"`
 	Values       normalize.Values       `json:"values"`
 	// InitialNoise is the setting as it was when the noise was last set from it.
@@ -52,7 +53,7 @@ type state struct {
 	Offset       normalize.Offset `json:"offset"`
 	// RateCut is the logarithm of what the scheduled learning rate is divided by.
 	RateCut float64 `json:"rate_cut,omitempty"`
-	// Cloning is set if the weights come from imitation, until PPO has taken over.
+	// Cloning is set if the weights come from imitation, or without their critic, until PPO has taken over.
 	Cloning *cloning `json:"cloning,omitempty"`
 }
 
@@ -128,6 +129,9 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	// The stored log-probabilities are still those that the actions were drawn with.
 	if c.Normalize.Observations && !l.warmingUp() {
 		l.UpdateNormalizer(&l.Observations)
+	}
+	if c.Normalize.Observations {
+		l.UpdateCentralNormalizer(&l.CriticInputs)
 	}
 	if c.Normalize.Rewards {
 		l.centerAndClipRewards(batch)

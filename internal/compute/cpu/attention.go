@@ -94,9 +94,7 @@ func (a *attention) gather(b *block, set *elements) (count int) {
 	inputs := set.inputs
 	for _, row := range b.rows {
 		for raw := a.Set.Present(from[int(row)*size:]); len(raw) > 0; raw, inputs = raw[in.Size:], inputs[a.inStride:] {
-			for j, at := range in.Floats {
-				inputs[j] = raw[at]
-			}
+			pickFloats(inputs, raw, in.Floats)
 			for _, category := range in.Categories {
 				set.indices = append(set.indices, uint32(int(raw[category.At])+category.Shift))
 			}

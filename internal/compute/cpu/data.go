@@ -46,15 +46,25 @@ func gatherFloats(to []float32, stride int, from []float32, rows []uint32, in *c
 		raw, x := from[int(row)*size:][:size], to[i*stride:][:len(places)]
 		switch {
 		case len(x) < size || size < 4:
-			for j, at := range places {
-				x[j] = raw[at]
-			}
+			pickFloats(x, raw, places)
 		case size <= 8: // a call would cost more than these two moves
 			head, tail := [4]float32(raw), [4]float32(raw[size-4:])
 			*(*[4]float32)(x), *(*[4]float32)(x[size-4:]) = head, tail
 		default:
 			copy(x, raw)
 		}
+	}
+}
+
+// pickFloats copies the values at some places, which are in order.
+func pickFloats(to, from []float32, places []int) {
+	const longRun = 8 // which is worth a call
+	if n := len(places); n >= longRun && places[n-1]-places[0] == n-1 {
+		copy(to[:n], from[places[0]:])
+		return
+	}
+	for j, at := range places {
+		to[j] = from[at]
 	}
 }
 

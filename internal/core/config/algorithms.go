@@ -27,6 +27,8 @@ type Algorithm struct {
 
 	// ForPictures and ForGrids are its defaults for a world that shows pictures, or else small grids.
 	ForPictures, ForGrids Settings
+	// ForTeams are its defaults for a long run in which several agents work together.
+	ForTeams Settings
 
 	// adjust changes the general defaults to its own.
 	adjust func(*Config)
@@ -55,6 +57,12 @@ var Algorithms = []Algorithm{
 			"ppo.lambda": 0.95, "ppo.recompute_every": 0,
 		},
 		ForGrids: Settings{"learning_rate": 1e-3, "ppo.lambda": 0.95, "ppo.epochs": 4, "ppo.entropy": 0.01},
+		// Mates' steps are much alike, so a batch needs more of them. Their later actions are noise in an advantage,
+		// which a lower lambda leaves to the critic.
+		ForTeams: Settings{
+			"learning_rate": 3e-3, "net.activation": "relu",
+			"ppo.batch": 4096, "ppo.minibatch": 512, "ppo.epochs": 4, "ppo.lambda": 0.75, "ppo.entropy": 0.01,
+		},
 	},
 	{
 		Name: "a2c", Section: "ppo", OnPolicy: true, Recurrent: true, Clones: true, TakesBonus: true, Asymmetric: true,

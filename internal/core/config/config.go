@@ -130,6 +130,9 @@ type Config struct {
 type Critic struct {
 	// Whether PPO and A2C take the environment's global state, if it has one, such as PettingZoo's state().
 	State bool `toml:"state"`
+	// Whether the critic of PPO and A2C sees the agent's team-mates. With auto it does if teams are declared and it has
+	// no state. With on, the agents that have no team count as one.
+	Team string `toml:"team" oneof:"auto on off" aka:"centralized_critic use_centralized_v"`
 	// Privileged inputs: the names of the observation's fields that are kept from the policy. A name may be a pattern,
 	// such as true_*.
 	Fields []string `toml:"fields" fixed:"" aka:"privileged_obs value_obs_key"`

@@ -14,7 +14,7 @@ func Defaults(algo string) Config {
 		Device: "auto", Precision: "float32",
 		Gamma: Auto, Explore: "auto", Hindsight: "auto",
 		LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
-		Critic:    Critic{State: true},
+		Critic:    Critic{State: true, Team: "auto"},
 		Net:       Net{Hidden: []int{64, 64}, Activation: "tanh", SetHeads: 4, Encoder: "auto"},
 		Image:     Image{Size: []int{}, Stack: 1},
 		Normalize: Normalize{Observations: true, Rewards: true},

@@ -31,6 +31,7 @@ var absent = Settings{
 	"net.encoder":         "none",
 	"explore":             "off",
 	"critic.state":        false,
+	"critic.team":         "off",
 	"ppo.recompute_every": 0,
 	"hindsight":           "off",
 	"dqn.loss":            "huber",

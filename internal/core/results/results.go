@@ -203,7 +203,7 @@ type Progress struct {
 	Machinery string `json:"machinery"`
 	// Network says how images are read, if there are any. Machinery says it too.
 	Network string `json:"network,omitempty"`
-	// Suited lists the defaults that a new run has changed to suit its images, each as KEY=VALUE.
+	// Suited lists the defaults that a new run has changed to suit its world, each as KEY=VALUE.
 	Suited []string `json:"suited,omitempty"`
 	// Notes are lines to read as the run starts.
 	Notes []string `json:"notes,omitempty"`

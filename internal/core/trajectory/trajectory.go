@@ -19,6 +19,9 @@ type Segment struct {
 	Action  []float32 // on the policy's scale
 	LogProb []float32
 	Reward  []float32 // all that followed the action
+	// Central and CentralImage are to a central critic's inputs what Obs and Image are to the observation.
+	Central      []float32
+	CentralImage []byte
 
 	// Ending is Running if the life goes on. With Dropped, the segment may have no steps.
 	Ending env.Ending
@@ -83,11 +86,21 @@ var Columns = []Column{
 		Width:  func(s Shape) int { return s.Image },
 		values: field[byte](func(s *Segment) *[]byte { return &s.Image }),
 	},
+	{
+		Name: "central", Bootstrap: true,
+		Width:  func(s Shape) int { return s.Central },
+		values: field[float32](func(s *Segment) *[]float32 { return &s.Central }),
+	},
+	{
+		Name: "central_image", Bootstrap: true,
+		Width:  func(s Shape) int { return s.CentralImage },
+		values: field[byte](func(s *Segment) *[]byte { return &s.CentralImage }),
+	},
 }
 
 // Shape holds the sizes of a group and its policy, from which the columns' widths follow.
 // A column of width 0 stays empty.
-type Shape struct{ Obs, Image, Mask, Memory, Action int }
+type Shape struct{ Obs, Image, Mask, Memory, Action, Central, CentralImage int }
 
 // lifeBits is how much of Segment.Life numbers a world's births. The rest is the world.
 const lifeBits = 44

@@ -13,8 +13,9 @@ const None = -1
 // Builder makes a graph. A node is known by its number.
 type Builder struct {
 	Graph
-	sizes  Sizes
-	floats int // with the features of any images
+	sizes   Sizes
+	floats  int  // with the features of any images
+	central bool // its nodes read a central critic's inputs
 }
 
 // NewBuilder begins a graph for a group of these sizes.
@@ -29,6 +30,7 @@ func (b *Builder) Node(n Node, inputs ...int) int {
 	if n.Width == 0 {
 		return None
 	}
+	n.Central = b.central
 	for _, input := range inputs {
 		if input != None {
 			n.Inputs = append(n.Inputs, input)
@@ -71,15 +73,23 @@ type Encoder struct {
 func (b *Builder) Encoder(name string, e Encoder) (features, memory int) {
 	parts := []int{b.floats}
 	for set := range b.sizes.Sets {
-		setName, width := fmt.Sprintf("%s.set.%d", name, set), e.SetHeads*compute.HeadWidth
-		context := b.inputLayer(setName+".context", b.floats, width)
-		summary := b.Node(Node{Op: Attention, Name: setName, Width: width, Set: set, Activation: e.Activation}, context)
-		parts = append(parts, summary)
+		setName := fmt.Sprintf("%s.set.%d", name, set)
+		parts = append(parts, b.attend(setName, set, b.context(setName, b.floats, e), e))
 	}
 	features = b.Concat(parts...)
 	gates := b.inputLayer(name+".memory", features, 3*e.Memory)
 	memory = b.Node(Node{Op: GRU, Name: name + ".memory", Width: e.Memory}, gates)
 	return b.Concat(features, memory), memory
+}
+
+// context is what attention on a set knows besides its elements.
+func (b *Builder) context(setName string, x int, e Encoder) int {
+	return b.inputLayer(setName+".context", x, e.SetHeads*compute.HeadWidth)
+}
+
+func (b *Builder) attend(setName string, set, context int, e Encoder) int {
+	width := e.SetHeads * compute.HeadWidth
+	return b.Node(Node{Op: Attention, Name: setName, Width: width, Set: set, Activation: e.Activation}, context)
 }
 
 // MLP describes a multilayer perceptron.
@@ -92,20 +102,19 @@ type MLP struct {
 
 // MLP adds one that reads an encoder's features, and whose last layer is linear.
 func (b *Builder) MLP(name string, x int, m MLP, outputs int) int {
-	for i, width := range append(slices.Clone(m.Hidden), outputs) {
-		layer := fmt.Sprintf("%s.%d", name, i)
-		if i == 0 {
-			x = b.inputLayer(layer, x, width)
-		} else {
-			x = b.Node(Node{Op: Linear, Name: layer, Width: width}, x)
-		}
-		if i == len(m.Hidden) {
-			break
-		}
+	first := append(slices.Clone(m.Hidden), outputs)[0]
+	return b.laterLayers(name, b.inputLayer(name+".0", x, first), m, outputs)
+}
+
+// laterLayers adds all of a perceptron that follows the sums of its first layer.
+func (b *Builder) laterLayers(name string, x int, m MLP, outputs int) int {
+	widths := append(slices.Clone(m.Hidden), outputs)
+	for i, width := range m.Hidden {
 		if m.LayerNorm {
-			x = b.Node(Node{Op: LayerNorm, Name: layer + ".norm", Width: width}, x)
+			x = b.Node(Node{Op: LayerNorm, Name: fmt.Sprintf("%s.%d.norm", name, i), Width: width}, x)
 		}
 		x = b.Node(Node{Op: Op(m.Activation), Width: width}, x)
+		x = b.Node(Node{Op: Linear, Name: fmt.Sprintf("%s.%d", name, i+1), Width: widths[i+1]}, x)
 	}
 	return x
 }

@@ -55,6 +55,9 @@ type Node struct {
 	// Image, for Image, is its number. Window is for Conv and MaxPool.
 	Image  int            `json:"image,omitempty"`
 	Window compute.Window `json:"window,omitzero"`
+	// Central means that its floats, categories, set or image are among a central critic's inputs, and not in the
+	// observation. No file holds such a node.
+	Central bool `json:"-"`
 }
 
 // Sizes is what a graph needs to know of a group's observations and actions.
@@ -66,6 +69,16 @@ type Sizes struct {
 	Images []compute.Image
 	// Action counts the continuous values of an action.
 	Action int
+	// Central is the sizes of a central critic's inputs, if there are any.
+	Central *Sizes
+}
+
+// of gives the sizes of what a node reads.
+func (s Sizes) of(n Node) Sizes {
+	if n.Central {
+		return *s.Central
+	}
+	return s
 }
 
 // The limits on a graph.
@@ -120,7 +133,7 @@ func (g Graph) checkNode(i int, sizes Sizes) error {
 		return fmt.Errorf("has the inputs %v, which must all be earlier nodes", n.Inputs)
 	case op.tensors != nil && n.Name == "":
 		return errors.New("has parameters, and no name")
-	case !op.fits(n, g.inputWidths(n), sizes):
+	case !op.fits(n, g.inputWidths(n), sizes.of(n)):
 		return fmt.Errorf("has a width of %d, which does not fit its inputs or the group's fields", n.Width)
 	}
 	return nil
@@ -136,7 +149,7 @@ func (g Graph) inputWidths(n Node) []int {
 
 func (g Graph) tensorsOf(n Node, sizes Sizes) []tensor {
 	if tensors := ops[n.Op].tensors; tensors != nil {
-		return tensors(n, sum(g.inputWidths(n)), sizes)
+		return tensors(n, sum(g.inputWidths(n)), sizes.of(n))
 	}
 	return nil
 }

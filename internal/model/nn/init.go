@@ -18,13 +18,22 @@ func (net *Network) Init(flat []float32, rng *rand.Rand, network string, outputG
 			readers[input] = n.Op
 		}
 	}
+	for i, n := range net.Nodes { // two linear layers that are added up are one layer
+		for _, input := range n.Inputs {
+			if n.Op == Add && net.Nodes[input].Op == Linear {
+				readers[input] = readers[i]
+			}
+		}
+	}
 	for i, n := range net.Nodes {
 		if !strings.HasPrefix(n.Name, network+".") {
 			continue
 		}
 		switch m := net.Matrices[i]; n.Op {
 		case Linear:
-			initLinear(flat, rng, m, readers[i], outputGain)
+			if !isCentralSum(n, network) {
+				initLinear(flat, rng, m, readers[i], outputGain)
+			}
 		case Conv:
 			initConv(flat, rng, m[0], readers[i])
 		case LayerNorm:

@@ -64,8 +64,19 @@ type Source struct {
 // Observation is a source as values. The passes that share one read it only once.
 type Observation struct {
 	Source
+	// Central is a central critic's inputs, for the same rows. It is nil if the network reads none.
+	Central *Observation
+
 	floats, indices *graph.Value
 	images          []*graph.Value
+}
+
+// of gives what a node reads.
+func (o *Observation) of(n Node) *Observation {
+	if n.Central {
+		return o.Central
+	}
+	return o
 }
 
 // Observe reads a source.
@@ -163,7 +174,7 @@ func (p *Pass) layer(n Node, op compute.Layer, inputs []*graph.Value) *graph.Val
 		layer.In = inputs[0]
 	}
 	if n.Op == Linear && n.Table {
-		layer.Indices = p.observation.indices
+		layer.Indices = p.observation.of(n).indices
 	}
 	return graph.Apply(layer).Named(p.describe(n))
 }

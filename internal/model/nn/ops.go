@@ -60,8 +60,8 @@ func (n Node) Channels() int { return n.Width / n.Window.Positions() }
 var ops = map[Op]op{
 	Floats: {
 		fits: func(n Node, inputs []int, sizes Sizes) bool { return len(inputs) == 0 && n.Width == sizes.Floats },
-		apply: func(p *Pass, _ Node, _ []*graph.Value, _ []compute.Matrix) *graph.Value {
-			return p.observation.floats
+		apply: func(p *Pass, n Node, _ []*graph.Value, _ []compute.Matrix) *graph.Value {
+			return p.observation.of(n).floats
 		},
 	},
 	Image: {
@@ -69,7 +69,7 @@ var ops = map[Op]op{
 			return len(inputs) == 0 && n.Image >= 0 && n.Image < len(sizes.Images) && n.Width == sizes.Images[n.Image].Size()
 		},
 		apply: func(p *Pass, n Node, _ []*graph.Value, _ []compute.Matrix) *graph.Value {
-			return p.observation.images[n.Image]
+			return p.observation.of(n).images[n.Image]
 		},
 	},
 	Action: {
@@ -144,7 +144,7 @@ var ops = map[Op]op{
 			}
 		},
 		apply: func(p *Pass, n Node, inputs []*graph.Value, m []compute.Matrix) *graph.Value {
-			from := p.observation.Observations
+			from := p.observation.of(n).Observations
 			return p.layer(n, compute.AttentionPool{
 				From: from, Set: from.Inputs.Sets[n.Set], Nonlinearity: n.Activation,
 				Params: p.params, Weights: m[0], Embedding: m[1], Scores: m[2],

@@ -4,6 +4,7 @@
 package policymap
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,10 +31,13 @@ var errAlone = finding.Refuse("an opponent is set, but this world has only one a
 // Opponent gives the controller for a life on the other side. own is the controller that it would have had.
 type Opponent func(b rollout.Birth, own *rollout.Controller) (*rollout.Controller, error)
 
+// LearnerFor gives the controller for a group, as its policy sees it. whole is that group as the world gives it.
+type LearnerFor func(spaces, whole env.Group) (*rollout.Controller, error)
+
 // Mapper assigns a controller to each life. Worlds on different threads may call it at once.
 type Mapper struct {
 	config        *config.Config
-	controllerFor func(env.Group) (*rollout.Controller, error)
+	controllerFor LearnerFor
 	opponent      Opponent // or nil
 	patterns      []string // the groups that have some
 
@@ -52,6 +56,13 @@ type source struct {
 // New makes a mapper. controllerFor gives the controller for a group, as its policy sees it.
 // Calls to it never overlap.
 func New(c *config.Config, controllerFor func(env.Group) (*rollout.Controller, error), opponent Opponent) *Mapper {
+	return NewForTraining(c, func(spaces, _ env.Group) (*rollout.Controller, error) {
+		return controllerFor(spaces)
+	}, opponent)
+}
+
+// NewForTraining is New for controllers whose critics may see more than their policies.
+func NewForTraining(c *config.Config, controllerFor LearnerFor, opponent Opponent) *Mapper {
 	m := &Mapper{config: c, controllerFor: controllerFor, opponent: opponent}
 	for _, name := range c.GroupNames() {
 		if len(c.Groups[name].Agents) > 0 {
@@ -83,7 +94,7 @@ func (m *Mapper) Prepare(spec env.Spec) error {
 		return err
 	}
 	for i := 0; i < len(spec.Groups) && m.patterns == nil; i++ {
-		b := rollout.Birth{Group: new(schema.ForPolicy(spec.Groups[i], m.config.Critic.Alone))}
+		b := rollout.Birth{Group: new(schema.ForPolicy(spec.Groups[i], m.config.Critic.Alone)), Whole: &spec.Groups[i]}
 		controller, err := m.own(b)
 		if err == nil && m.opponent != nil {
 			_, err = m.opponent(b, controller)
@@ -159,11 +170,29 @@ func (m *Mapper) own(b rollout.Birth) (*rollout.Controller, error) {
 	if err := (env.Spec{Groups: []env.Group{spaces}}).Validate(); err != nil {
 		return nil, finding.Refuse(err.Error())
 	}
-	controller, err := m.controllerFor(spaces)
+	whole := *cmp.Or(b.Whole, b.Group)
+	controller, err := m.controllerFor(spaces, whole)
+	if err == nil {
+		err = m.checkPrivileged(controller, whole)
+	}
 	if err == nil {
 		m.known.Store(key, controller)
 	}
 	return controller, err
+}
+
+// checkPrivileged refuses agents that lack the fields which their critic reads.
+func (m *Mapper) checkPrivileged(controller *rollout.Controller, whole env.Group) error {
+	if controller.Central == nil || len(controller.Central.Design.Privileged) == 0 {
+		return nil
+	}
+	read := schema.New(env.Group{Observation: controller.Central.Design.Privileged})
+	differences := read.Differences(env.Group{Observation: m.config.Critic.Privileged(whole)})
+	if differences == nil {
+		return nil
+	}
+	headline := fmt.Sprintf("the critic of group %s reads other privileged fields than these agents have", controller.Name)
+	return finding.Refuse(headline, append(differences, "Agents with different fields need groups of their own.")...)
 }
 
 // Seen is a world's group as the policy of a name sees it.

@@ -74,6 +74,7 @@ func (r Runtime) TrainingOptions(c *config.Config, mapper *policymap.Mapper, rep
 	options.WatchCameras = true
 	options.TeamSpirit = c.TeamSpirit
 	options.WatchResets = c.Reseed && !r.Hosts.Live && !options.Endless
+	options.Mates = c.ReadsMates(r.Hosts.Spec())
 	options.AllWorlds = c.Worlds
 	options.CheckSeeding = c.Reseed && !r.Hosts.Live && firstWorld == 0
 	return options

@@ -55,14 +55,14 @@ func (v *View) Update(p results.Progress) {
 	if v.latest.Total == 0 {
 		printLine(v.out, "Training %s %s", bold.Render(v.title), faint.Render("("+shell.Printable(p.Machinery)+")"))
 		if len(p.Suited) > 0 {
-			printLine(v.out, "%s", faint.Render("Defaults changed to suit images: "+strings.Join(p.Suited, ", ")))
+			printLine(v.out, "%s", faint.Render("Defaults changed to suit the environment: "+strings.Join(p.Suited, ", ")))
 		}
 		for _, note := range p.Notes {
 			printLine(v.out, "%s", note)
 		}
 		v.lineStep = p.Steps
 		v.lineAt = time.Now()
-	} else if p.Network != v.latest.Network { // a group with images has just appeared
+	} else if p.Network != v.latest.Network { // a group with images or a central critic has just appeared
 		v.erase()
 		printLine(v.out, "Using %s", shell.Printable(p.Network))
 	}

@@ -24,7 +24,7 @@ func TestALongUpdateIsShown(t *testing.T) {
 	v.Update(p)
 	v.Update(p)
 	const want = `Training maze (ppo)
-Defaults changed to suit images: ppo.epochs=3, net.hidden=[]
+Defaults changed to suit the environment: ppo.epochs=3, net.hidden=[]
 10%  1,000 of 10,000 steps  20 a second  7m30s left  no return yet  Updating the network (9s so far)
 Updating the network (9s so far), and then saving.
 To stop now, and lose what came after the last checkpoint, press Ctrl-C again.
