@@ -37,10 +37,18 @@ func Resume(ctx context.Context, run string, changes Settings, o Options) (Resul
 }
 
 // Evaluate plays whole episodes with the policy that a run ships, and changes nothing in the run.
-// In place of the run, it takes a policy file, such as best.safetensors. If the settings name an
-// environment, no code that the run names is run.
+// In place of the run, it takes a policy file, such as best.safetensors, or RUN@STEPS for an earlier policy.
+// If the settings name an environment, no code that the run names is run.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (Result, error) {
 	return session.Evaluate(ctx, run, o)
+}
+
+// Tournament has every player meet every other, on the same episodes from both seats, and rates them. A player is
+// a run, a policy file, RUN@STEPS for a past self or a checkpoint, or a script as in the opponent setting.
+// A run that is named alone meets its earlier policies, the world's own opponents and a random player.
+// The table is in the result, and is stored for the board. It changes nothing in the runs.
+func Tournament(ctx context.Context, players []string, o TournamentOptions) (Result, error) {
+	return session.Tournament(ctx, players, o)
 }
 
 // Check plays random and extreme legal actions for a few seconds, through the checks that

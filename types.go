@@ -23,6 +23,8 @@ type (
 	Options = session.Options
 	// EvalOptions say how to evaluate a run: for how many Episodes, with what Noise, and under which Settings.
 	EvalOptions = session.EvalOptions
+	// TournamentOptions say how to play a tournament: how many Games for each pair, and where its table goes (Out).
+	TournamentOptions = session.TournamentOptions
 	// RecordOptions say whose play to record (By or Player), and in which file (Out).
 	RecordOptions = session.RecordOptions
 	// ReplayOptions say how to play a report's episode again.
@@ -48,6 +50,16 @@ type (
 	Lesson = results.Lesson
 	// Shipped says which policy a run ships, in a Result.
 	Shipped = results.Shipped
+	// SelfPlay is how a run stands against its past selves, in a Result.
+	SelfPlay = results.SelfPlay
+	// PastSelf is one of those.
+	PastSelf = results.PastSelf
+	// Table is a tournament's, in a Result.
+	Table = results.Tournament
+	// Player is a row of a Table.
+	Player = results.Player
+	// Pair is the games between two of a Table's players.
+	Pair = results.Pair
 	// Video is the animation that an evaluation wrote, in a Result.
 	Video = results.Video
 	// Progress is a run that has yet to end.

@@ -140,7 +140,7 @@ These words appear in its help and its messages:
 		PersistentPreRun: a.beforeCommand,
 	}
 	root.AddCommand(
-		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(),
+		a.trainCommand(), a.sweepCommand(), a.resumeCommand(), a.evalCommand(), a.tournamentCommand(),
 		a.checkCommand(), a.replayCommand(), a.explainCommand(),
 		a.boardCommand(), a.exportCommand(), a.playCommand(), a.recordCommand(), a.imitateCommand(),
 		a.envsCommand(), a.doctorCommand(), a.versionCommand(), a.workerCommand(), settingsTopic(),

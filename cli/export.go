@@ -204,8 +204,13 @@ func (r *exportRequest) maskAdvice(run string) []string {
 
 // readGroups reads the policies in a run's folder or a policy file. If group is not empty, it keeps only that one.
 func readGroups(run, group string) ([]*model.Policy, error) {
+	if err := rundir.CheckEarlier(run); err != nil {
+		return nil, err
+	}
 	path := run
-	if info, err := os.Stat(run); err != nil || info.IsDir() {
+	if _, file, ok := model.Earlier(run); ok {
+		path = file
+	} else if info, err := os.Stat(run); err != nil || info.IsDir() {
 		path = filepath.Join(run, model.FileName)
 	}
 	policies, err := model.ReadFile(path)

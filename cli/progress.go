@@ -60,6 +60,9 @@ func (a *app) afterTraining(status int, totalSteps int64) (next []terminal.NextS
 	default:
 		return nil
 	}
+	if r.SelfPlay != nil && status != exitFault {
+		next = append(next, a.nextStep("Rate it", "tournament "+run))
+	}
 	if r.Evaluations != nil && r.Evaluations.BestSteps != r.Steps {
 		best := shell.Quote(filepath.Join(r.Run, rundir.BestFile))
 		next = append(next, a.nextStep("Score the best", "eval "+best))

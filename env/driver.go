@@ -129,6 +129,15 @@ func (d *Driver) Unplayed(yield func(*Agent) bool) {
 	}
 }
 
+// Unacted yields the agents that have joined, and have yet to act.
+func (d *Driver) Unacted(yield func(*Agent) bool) {
+	for _, s := range d.frame.slots {
+		if s.held && !s.acted && !yield(&s.Agent) {
+			return
+		}
+	}
+}
+
 // LateRewards lists what the last call paid to agents that had left in an earlier one.
 func (d *Driver) LateRewards() []Payment { return d.frame.lateRewards }
 

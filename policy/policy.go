@@ -27,9 +27,11 @@ type Policy struct {
 	groups []*model.Policy
 }
 
-// Load reads a run's folder, or its policy.safetensors.
+// Load reads a run's folder, or its policy.safetensors. RUN@STEPS is the past self or the checkpoint of that step.
 func Load(path string) (*Policy, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if _, file, ok := model.Earlier(path); ok {
+		path = file
+	} else if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, model.FileName)
 	}
 	groups, err := model.ReadFile(path)

@@ -13,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/league"
 )
 
 // A worker gets a warning once it has sent this many chunks, and over half of them came too late.
@@ -25,6 +26,10 @@ type batch struct {
 	arrived     []arrival
 	controllers []*rollout.Controller  // those whose Batch has been filled
 	policies    []train.PolicySnapshot // the policies sent with its requests, or nil until one needs them
+	odds        league.Odds            // sent with them
+
+	// The matches that have arrived become the results at a flush.
+	matches, results []rollout.Result
 
 	counts   map[string]int64
 	measures rollout.Measures
@@ -67,6 +72,7 @@ func (f *WorkerSet) take(p *peer, c *chunk, at time.Time) error {
 		arrived = append(arrived, arrival{slot: p.slot, controller: controller, Batch: received})
 	}
 	f.arrived, f.slots[p.slot].losses = arrived, 0
+	f.matches = append(f.matches, c.Results...)
 	copy(f.worlds.Counts[first:], c.Worlds.Counts)
 	copy(f.worlds.Longest[first:], c.Worlds.Longest)
 	for name, n := range c.Counts {
@@ -134,9 +140,16 @@ func (f *WorkerSet) Flush() {
 		}
 	}
 	f.arrived = nil
+	f.results, f.matches = f.matches, nil
 	f.policies = nil
 	f.learned = f.steps.Load()
 }
+
+// Results lists the matches of self-play that the last flush took.
+func (f *WorkerSet) Results() []rollout.Result { return f.results }
+
+// Rivals lists none, since each worker keeps the past selves that its own worlds are playing.
+func (*WorkerSet) Rivals() []int64 { return nil }
 
 // Steps counts the steps that arrived in time to be learned from. Any goroutine may call it.
 func (f *WorkerSet) Steps() int64 { return f.steps.Load() }

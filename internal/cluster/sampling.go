@@ -199,6 +199,7 @@ func (f *WorkerSet) request(p *peer, steps int64, rate float64) {
 		p.eras, o.Start = map[string]int{}, &start
 	}
 	o.Policies = f.policiesFor(p)
+	o.Odds = f.odds
 	p.send(learnerMessage{Sample: o})
 	now := time.Now()
 	ahead := time.Duration(len(p.requests) + 1)
@@ -214,6 +215,7 @@ func (f *WorkerSet) request(p *peer, steps int64, rate float64) {
 func (f *WorkerSet) policiesFor(p *peer) []train.PolicySnapshot {
 	if f.policies == nil {
 		f.policies = f.learner.Snapshots(func(string, int) bool { return true })
+		f.odds = f.learner.Odds()
 	}
 	policies := f.policies
 	isNew := func(each train.PolicySnapshot) bool { return each.Era != p.eras[each.Design.Name] }

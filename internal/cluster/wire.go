@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
 	"github.com/surefoot-rl/surefoot/internal/train"
+	"github.com/surefoot-rl/surefoot/internal/train/league"
 )
 
 // Both ends are the same build, so these messages may change freely. The exceptions are Hello.Version and Refusal, by
@@ -43,6 +44,7 @@ type job struct {
 type sampleRequest struct {
 	Policies []train.PolicySnapshot
 	Stage    curriculum.Stage
+	Odds     league.Odds
 	// Start is set in a worker's first request.
 	Start *rollout.Snapshot
 	Steps int64
@@ -144,6 +146,7 @@ type chunk struct {
 	Spent    time.Duration
 	Acting   float64 // as a share of Spent
 	Groups   []groupBatch
+	Results  []rollout.Result
 	Counts   map[string]int64
 	Measures rollout.Measures
 	Worlds   rollout.Snapshot

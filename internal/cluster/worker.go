@@ -278,6 +278,7 @@ func collect(o *sampleRequest, collector *rollout.Collector, actors *train.Remot
 	began := time.Now()
 	clear(collector.Counts)
 	collector.SetStage(o.Stage)
+	actors.Odds = o.Odds
 	if err := collector.CollectWithin(o.Steps, o.Within); err != nil {
 		return nil, err
 	}
@@ -285,6 +286,7 @@ func collect(o *sampleRequest, collector *rollout.Collector, actors *train.Remot
 	c := &chunk{
 		Steps:    collector.Steps() - before,
 		Acting:   collector.ActingShare(),
+		Results:  collector.Results(),
 		Counts:   collector.Counts,
 		Measures: rollout.Measures{},
 	}

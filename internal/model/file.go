@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rogpeppe/go-internal/robustio"
-
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
 )
@@ -27,7 +25,7 @@ func NewFile(policies []*Policy) (*safetensors.File, error) {
 
 // ReadFile reads a policy file.
 func ReadFile(path string) ([]*Policy, error) {
-	raw, err := robustio.ReadFile(path) // on Windows, a file cannot be opened just as it is being replaced
+	raw, err := ReadBytes(path)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/core/trajectory"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
@@ -24,6 +23,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 		Team:   team,
 		Group:  a.Group,
 		Side:   w.side(a.Name, a.Group, team),
+		Round:  w.match.Round,
 		Number: w.births,
 		Born:   w.Step,
 		// The slot's last life leaves its memory for reuse.
@@ -52,6 +52,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 	if s.World.Inputs.Size > l.view.size {
 		l.ID = float32(idOf(a) % (int(s.Classes[len(s.Classes)-1][1]) + 1))
 	}
+	w.match.Sides[l.Side].Team = team
 	w.worker.births.Add(1)
 	w.enrol(l)
 	if l.controller.Learns && w.worker.counts(l.Number) {
@@ -61,7 +62,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 }
 
 func (w *world) assignController(l *life) (err error) {
-	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Team, l.Side))
+	l.controller, err = w.worker.PolicyMapping(w.birth(l.Name, l.Group, l.Team, l.Side, l.Round))
 	if err == nil {
 		l.episode = w.episodes
 		w.worker.noteMember(l.Team)
@@ -73,9 +74,9 @@ func (w *world) assignController(l *life) (err error) {
 	return err
 }
 
-func (w *world) birth(name string, group int, team string, side int) Birth {
+func (w *world) birth(name string, group int, team string, side int, r round) Birth {
 	whole := &w.Driver.Groups()[group]
-	b := Birth{Name: name, Group: whole, Whole: whole, Team: team, Side: side, Episode: seeds.Seed(w.Seed)}
+	b := Birth{Name: name, Group: whole, Whole: whole, Team: team, Side: side, Match: w.seedOf(r), Rival: r.Rival}
 	if v := w.viewOf(group); v.critic != nil {
 		b.Group = v.groupForPolicy(*whole, w.worker.CriticOnly)
 	}

@@ -60,6 +60,12 @@ type Options struct {
 	StallSteps int64
 	// Endless means that episodes are meant never to end, and Opposed that one side is an opponent.
 	Endless, Opposed bool
+	// Rounds has an endless world played in rounds, even if it has no teams.
+	Rounds bool
+	// Rival, if set, chooses the opponent of each match as that begins. It may change its mind only between flushes.
+	// Worlds on different threads call it at once.
+	Rival   func(match seeds.Seed) int64
+	Opening Opening
 	// CheckSeeding has the run's first reset made twice, to see whether the world uses its seed.
 	CheckSeeding bool
 	// Raw, if set, reports whether a group's observations reach its network as they are.
@@ -95,6 +101,8 @@ type Options struct {
 	// Episodes, if not zero, is how many to play in all. With Lives not zero too, the first
 	// world plays alone, reports that many of the first lives begun, and stops once they have ended.
 	Episodes, Lives int64
+	// Matches, if not zero, has the first world play so many rounds instead.
+	Matches int64
 }
 
 // Collector runs worlds in ticks. In a tick, each world begins an episode if it needs one,
@@ -119,6 +127,7 @@ type Collector struct {
 	faultCount  faultCount
 	logBytes    int           // for each world
 	controllers []*Controller // those that the last flush gave anything
+	results     []Result
 
 	stage           curriculum.Stage
 	random          bool // the parameters differ between its episodes
@@ -269,7 +278,7 @@ func (c *Collector) Rewind() {
 			w.discard(d)
 		}
 		w.abandon()
-		w.episodes, w.played = 0, 0
+		w.episodes, w.played, w.decided = 0, 0, 0
 		w.births, w.reported = 0, 0
 		w.seeded = false
 	}
@@ -308,9 +317,12 @@ func (c *Collector) Flush() {
 		}
 		return b
 	}
-	lateness := c.lateness()
+	c.results = c.results[:0]
+	lateness, refereed := c.lateness(), c.refereed()
 	for _, w := range c.worlds {
-		w.lateness = lateness
+		w.lateness, w.refereed = lateness, refereed
+		c.results = append(c.results, w.results...)
+		w.results = w.results[:0]
 		w.cutSegments()
 		w.cutDeparted()
 		for _, done := range w.segments {

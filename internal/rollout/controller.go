@@ -92,8 +92,10 @@ type Birth struct {
 	// Team is empty if it has none.
 	Team string
 	// Side is 0 or 1 in a world with two sides, and 2 for anyone else.
-	Side    int
-	Episode seeds.Seed
+	Side int
+	// Match is the seed of the match, and Rival is what Options.Rival gave as that began.
+	Match seeds.Seed
+	Rival int64
 }
 
 // PolicyMapping chooses a controller, always the same for the same birth.

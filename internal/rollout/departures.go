@@ -39,6 +39,7 @@ type departure struct {
 	Life        Life
 	Name, Team  string
 	Group, Side int
+	Round       round
 	Number      int64
 	Left        int64   // the world's step
 	Pace        float64 // the world's steps for each of its decisions
@@ -69,7 +70,7 @@ func (w *world) newDeparture(l *life, lastReward float64, cut bool) *departure {
 	*d = departure{
 		controller: l.controller,
 		Life:       Life{Return: l.Return, Length: l.Length, Cut: cut, Later: l.Later, Origin: w.origin},
-		Name:       l.Name, Team: l.Team, Group: l.Group, Side: l.Side, Number: l.Number,
+		Name:       l.Name, Team: l.Team, Group: l.Group, Side: l.Side, Round: l.Round, Number: l.Number,
 		Left:    w.Step,
 		Pace:    max(1, float64(w.Step-l.Born)/float64(max(l.Length, 1))),
 		Counted: w.worker.counts(l.Number) && !l.Extra,
@@ -201,6 +202,7 @@ func (w *world) credit(d *departure, paid, learned float64) {
 		return
 	}
 	d.Life.Return += paid
+	w.match.pay(d.Round, d.Side, paid)
 	d.Reward += discounted
 	d.Epilogue.Waited = int64(waited)
 	d.Epilogue.Forgone += float32(learned - discounted)
@@ -282,7 +284,7 @@ func (w *world) cutDeparted() {
 func (w *world) loadDeparted(saved []*departure) (err error) {
 	w.departed = saved
 	for _, d := range saved {
-		if d.controller, err = w.worker.PolicyMapping(w.birth(d.Name, d.Group, d.Team, d.Side)); err != nil {
+		if d.controller, err = w.worker.PolicyMapping(w.birth(d.Name, d.Group, d.Team, d.Side, d.Round)); err != nil {
 			return err
 		}
 		if !d.Superseded {

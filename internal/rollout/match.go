@@ -1,16 +1,16 @@
 package rollout
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
-	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
-// Match is how one episode went for one controller.
-// In an endless world, it is the lives that ended on one step.
+// Match is how one match went for one controller, or one side.
+// In an endless world that is not played in rounds, it is the lives that ended on one step.
 type Match struct {
 	// Wins, Draws and Losses count the controller's agents, by what the world said. If it said nothing, they drew.
 	Wins, Draws, Losses int64
@@ -18,8 +18,18 @@ type Match struct {
 	Told bool
 	// Shared means that the agents had one result between them, as a team has.
 	Shared bool
-	// If there is an opponent, Lead is this side's returns less the other's, and Total is both together.
+	// Sided means that they played one side against another. Lead is then this side's returns less the other's,
+	// and Total is both together.
+	Sided       bool
 	Lead, Total float64
+}
+
+// Margin is 1 if a side won, -1 if it lost, and 0 for a draw. It goes by returns unless the world tells who wins.
+func (m Match) Margin(worldTells bool) int {
+	if worldTells {
+		return cmp.Compare(m.Wins, m.Losses)
+	}
+	return cmp.Compare(m.Lead, 0)
 }
 
 type doneMatch struct {
@@ -41,52 +51,50 @@ type player struct {
 // counts reports whether the life of a number is one of those to report.
 func (c *Collector) counts(number int64) bool { return c.Lives == 0 || number < c.Lives }
 
-// addEarlyReward adds to a new life's return what it has been paid already, if that is part of a game's score.
-func (w *world) addEarlyReward(a *env.Agent, l *life) {
-	if !w.worker.Scored || !w.worker.Opposed || l.Spoiled {
-		return
-	}
-	l.Return = a.Early
-	if !guard.UsableReward(a.Early) {
-		w.spoil(a, l, pendingFault{Finding: w.scene(a, l).Reward(a.Early)})
-	}
-}
-
 // addPlayer enters a life that has ended in the match under way.
 func (w *world) addPlayer(d *departure, outcome host.Outcome) {
 	w.players = append(w.players, player{
 		Life: d.Life, name: d.Name, team: d.Team, group: d.Group, side: d.Side,
 		controller: d.controller, outcome: outcome, step: w.Step,
 	})
-	if !w.worker.Endless { // where the match is over with this step
+	if !w.worker.Endless { // where it may outlast the match
 		d.player = len(w.players)
 	}
 }
 
-// followMatch comes after a call has been taken in, and closes the match if the call ended it.
-func (w *world) followMatch(cut bool) {
+// addUnplayed enters the agents that the last call ended before they had acted.
+func (w *world) addUnplayed(cut bool) {
 	for a := range w.Driver.Unplayed {
-		if guard.UsableReward(a.Early) && w.worker.counts(w.births-1) {
+		if early := w.takeEarly(a); guard.UsableReward(early) && w.worker.counts(w.births-1) {
 			w.players = append(w.players, player{
-				Life: Life{Return: a.Early, Cut: cut}, name: a.Name, team: w.teamOf(a), group: a.Group,
+				Life: Life{Return: early, Cut: cut}, name: a.Name, team: w.teamOf(a), group: a.Group,
 				outcome: w.Outcomes[a.Slot], step: w.Step, unplayed: true,
 			})
 		}
 	}
-	w.hearVerdict()
-	if w.running && !w.worker.Endless {
-		return
+}
+
+// addSurvivors enters the lives that outlast a round.
+func (w *world) addSurvivors() {
+	for i := 0; i < len(w.lives) && w.worker.Scored; i++ {
+		if l := &w.lives[i]; l.sound() && l.Round == w.match.Round {
+			w.players = append(w.players, player{
+				name: l.Name, team: l.Team, group: l.Group, side: l.Side, controller: l.controller, step: w.Step,
+			})
+		}
 	}
-	if !w.worker.Endless {
-		w.played++
-	}
-	void := w.broken || w.tainted && w.worker.Opposed
-	if !void && len(w.players) > 0 {
+}
+
+// closeStep reports the lives that have just ended as a match of their own.
+func (w *world) closeStep() {
+	if len(w.players) > 0 && !w.isVoid() {
+		var m contest
 		w.seatUnplayed()
-		w.applyVerdict()
-		w.reportMatch()
+		for _, p := range w.players {
+			m.enter(p)
+		}
+		w.reportMatch(&m)
 	}
-	w.verdict = env.Verdict{}
 	w.players = w.players[:0]
 }
 
@@ -95,7 +103,13 @@ func (w *world) followMatch(cut bool) {
 // that joins on the last step, is left out.
 func (w *world) seatUnplayed() {
 	c := w.worker
-	if c.Opposed && !c.Endless {
+	if !c.Scored { // only their sides matter
+		for i, p := range w.players {
+			w.players[i].side = w.side(p.name, p.group, p.team)
+		}
+		return
+	}
+	if c.Opposed && !c.Endless && len(w.players) > 0 {
 		w.addAbsentSide()
 	}
 	if !slices.ContainsFunc(w.players, func(p player) bool { return p.unplayed }) {
@@ -125,7 +139,7 @@ func (w *world) seatUnplayed() {
 // seat gives a controller to a player who never acted. One who can have none, such as a third side, is left out.
 func (w *world) seat(p *player) {
 	p.side = w.side(p.name, p.group, p.team)
-	controller, err := w.worker.PolicyMapping(w.birth(p.name, p.group, p.team, p.side))
+	controller, err := w.worker.PolicyMapping(w.birth(p.name, p.group, p.team, p.side, w.match.Round))
 	if err != nil {
 		return
 	}
@@ -166,51 +180,25 @@ func (w *world) addAbsentSide() {
 }
 
 // reportMatch reports the match to each controller that took part.
-func (w *world) reportMatch() {
+func (w *world) reportMatch(m *contest) {
+	for i, p := range w.players {
+		if m.Verdict.Given && p.team != "" {
+			w.players[i].outcome, w.players[i].step = outcomeOf(m.Verdict, p.team), w.Step
+		}
+	}
 	var controllers []*Controller
 	for _, p := range w.players {
 		if slices.Contains(controllers, p.controller) {
 			continue
 		}
 		controllers = append(controllers, p.controller)
-		if w.worker.Opposed {
-			w.matches = append(w.matches, doneMatch{sideResult(w.players, p.side), p.controller})
+		isOpposite := func(q player) bool { return q.controller == p.controller && q.side != p.side }
+		if w.worker.Opposed || m.twoTeams() && !slices.ContainsFunc(w.players, isOpposite) {
+			w.matches = append(w.matches, doneMatch{m.result(p.side, w.Step), p.controller})
 		} else {
 			w.matches = append(w.matches, doneMatch{roleResult(w.players, p.controller), p.controller})
 		}
 	}
-}
-
-// sideResult is how a match went for one of two sides. The latest outcome that the world gave
-// decides, whichever side it was for.
-func sideResult(players []player, side int) Match {
-	var ownTotal, otherTotal float64
-	var own, other outcomes
-	for _, p := range players {
-		if p.side == side {
-			ownTotal += p.Return
-			own.add(p)
-		} else {
-			otherTotal += p.Return
-			other.add(p)
-		}
-	}
-	if other.told() && (!own.told() || other.step > own.step) {
-		own = outcomes{wins: other.losses, draws: other.draws}
-		if other.wins > 0 {
-			own = outcomes{losses: 1}
-		}
-	}
-	m := Match{Told: own.told(), Shared: true, Lead: ownTotal - otherTotal, Total: ownTotal + otherTotal}
-	switch {
-	case own.wins > 0:
-		m.Wins = 1
-	case own.losses > 0:
-		m.Losses = 1
-	default:
-		m.Draws = 1
-	}
-	return m
 }
 
 // roleResult is how a match went for agents that may be one team, several, or each on its own.
@@ -221,7 +209,7 @@ func roleResult(players []player, controller *Controller) Match {
 		if p.controller != controller {
 			continue
 		}
-		last.add(p)
+		last.add(p.outcome, p.step)
 		if p.outcome != host.Unknown || latest[p.name].outcome == host.Unknown {
 			latest[p.name] = p
 		}
@@ -237,35 +225,14 @@ func roleResult(players []player, controller *Controller) Match {
 			each.Draws++
 			continue
 		}
-		oneByOne = oneByOne || p.step < last.step
+		oneByOne = oneByOne || p.step < last.Step
 	}
 	if oneByOne || !last.told() {
 		each.Shared = !oneByOne
 		return each
 	}
-	shared := max(last.wins, last.draws, last.losses) == last.wins+last.draws+last.losses
-	return Match{Wins: last.wins, Draws: last.draws, Losses: last.losses, Told: true, Shared: shared}
-}
-
-// outcomes is what the world said of some players, on the latest step on which it said who won.
-type outcomes struct{ step, wins, draws, losses int64 }
-
-func (s *outcomes) told() bool { return s.wins+s.draws+s.losses > 0 }
-
-// add takes the players in the order in which they ended.
-func (s *outcomes) add(p player) {
-	if p.outcome != host.Unknown && p.step > s.step {
-		*s = outcomes{step: p.step}
-	}
-	switch p.outcome {
-	case host.Won:
-		s.wins++
-	case host.Lost:
-		s.losses++
-	case host.Drew:
-		s.draws++
-	case host.Unknown:
-	}
+	shared := max(last.Wins, last.Draws, last.Losses) == last.Wins+last.Draws+last.Losses
+	return Match{Wins: last.Wins, Draws: last.Draws, Losses: last.Losses, Told: true, Shared: shared}
 }
 
 // Played is the number of whole episodes that have been scored. An endless world has none.

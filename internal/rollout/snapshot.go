@@ -19,6 +19,8 @@ type Snapshot struct {
 	Longest []int64 `json:"longest,omitempty"`
 	// Lateness is the most steps after a life's end at which any world has paid it.
 	Lateness int64 `json:"lateness,omitempty"`
+	// Refereed means that the worlds are endless, and say who wins each round.
+	Refereed bool `json:"refereed,omitempty"`
 	// Worlds holds everything else, if the worlds can save themselves.
 	Worlds []byte `json:"-"`
 }
@@ -34,6 +36,8 @@ type savedWorld struct {
 	Departed      []*departure
 	Roster        roster
 	Sides         []string
+	Match         contest
+	Refereed      bool
 	Stall         guard.Stall
 	Unended       int64
 	Stage         curriculum.Stage
@@ -49,6 +53,7 @@ func (c *Collector) CanSave() bool {
 func (c *Collector) Count(s *Snapshot) {
 	s.Counts, s.Longest = s.Counts[:0], s.Longest[:0]
 	s.Lateness, s.Worlds = c.lateness(), nil
+	s.Refereed = c.refereed()
 	for _, w := range c.worlds {
 		s.Counts = append(s.Counts, [2]int64{w.episodes, w.births})
 		s.Longest = append(s.Longest, w.longest)
@@ -83,6 +88,7 @@ func (w *world) save() (saved savedWorld, err error) {
 	saved = savedWorld{Step: w.Step, Seed: w.Seed, Lives: w.lives, Sides: w.sides, Stall: w.stall, Unended: w.unended}
 	saved.Stage = w.stage
 	saved.Departed, saved.Roster = w.departed, w.roster
+	saved.Match, saved.Refereed = w.match, w.refereed
 	for _, l := range w.lives {
 		saved.Alive = append(saved.Alive, l.controller != nil)
 	}
@@ -121,6 +127,7 @@ func (c *Collector) Load(s Snapshot) error {
 	for i, w := range c.worlds {
 		w.episodes, w.births = fitted.Counts[i][0], fitted.Counts[i][1]
 		w.longest, w.lateness = fitted.Longest[i], s.Lateness
+		w.refereed = s.Refereed
 	}
 	if s.Worlds == nil || len(s.Counts) != len(c.worlds) || !c.CanSave() {
 		return nil
@@ -144,6 +151,7 @@ func (w *world) load(saved savedWorld) error {
 	w.drawParameters(saved.Stage)
 	w.lives, w.sides = saved.Lives, saved.Sides
 	w.roster = saved.Roster
+	w.match, w.refereed = saved.Match, saved.Refereed
 	w.stall, w.unended = saved.Stall, saved.Unended
 	w.running = true
 	w.tainted = true // until its lives have been looked at

@@ -58,6 +58,7 @@ func (w *world) receive() error {
 			}
 		}
 	}
+	w.followMatch(cut)
 	for _, a := range agents { // after every ending, since a birth may follow any of them
 		if a.Asked {
 			if err := w.ask(a, &w.lives[a.Slot]); err != nil {
@@ -71,9 +72,6 @@ func (w *world) receive() error {
 		w.fail(guard.TooManyAgents(w.Place(""), len(w.asked), limit))
 	}
 	w.watchAlike()
-	if w.worker.Scored {
-		w.followMatch(cut)
-	}
 	w.counted = append(w.counted, w.Driver.Counted()...)
 	w.takeMeasures()
 	if w.tainted || w.broken {
@@ -112,11 +110,16 @@ func (w *world) addReward(a *env.Agent, l *life) {
 	default:
 		l.Reward += a.Reward
 		l.Return += a.Reward
+		w.match.pay(l.Round, l.Side, a.Reward)
 	}
 }
 
 func (w *world) ask(a *env.Agent, l *life) error {
+	if l.sound() && l.Round != w.match.Round && w.worker.Opposed {
+		w.handOver(a, l)
+	}
 	if l.controller != nil {
+		l.Round = w.match.Round
 		w.look(a, l)
 		return nil
 	}
@@ -184,7 +187,8 @@ func (w *world) end(a *env.Agent, l *life, cut bool) {
 		if w.worker.Endless && !cut {
 			w.longest = max(w.longest, w.Step-l.Born)
 		}
-		if w.worker.Scored && d.Counted {
+		w.match.noteEnd(l, w.Outcomes[a.Slot], w.Step)
+		if w.worker.Scored && (d.Counted || w.inRounds()) && l.Round == w.match.Round {
 			w.addPlayer(d, w.Outcomes[a.Slot])
 		}
 		w.inARow = 0

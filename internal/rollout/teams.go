@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
-	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/rollout/guard"
 )
 
@@ -92,12 +91,16 @@ func (w *world) payTeams(agents []*env.Agent) {
 		if l := &w.lives[i]; l.sound() && l.Team != "" {
 			l.Reward += tallies[l.Team].share(spirit)
 			l.Return += tallies[l.Team].paid
+			w.match.pay(l.Round, l.Side, tallies[l.Team].paid)
 		}
 	}
 	for _, d := range w.departed {
 		if d.Held && d.Team != "" {
 			w.credit(d, tallies[d.Team].paid, tallies[d.Team].share(spirit))
 		}
+	}
+	if w.worker.Opposed {
+		w.owe(tallies)
 	}
 }
 
@@ -140,11 +143,11 @@ func (w *world) checkTeamName(team string, agents []*env.Agent) {
 // earlierLife closes the account of the name that has just been born. If the new life goes on with that one's match,
 // as a member of its team, it is returned instead, for carryOn.
 func (w *world) earlierLife(l *life) *departure {
-	if w.worker.Endless && l.Team != "" && w.held > 0 && !w.hasMates(l) {
-		w.closeMatch(l.Team)
+	if w.worker.Endless && !w.refereed && l.Team != "" && w.held > 0 && !w.hasMates(l) {
+		w.forgetTeam(l.Team)
 	}
 	d := w.byName[l.Name]
-	if d != nil && (d.Team == "" || d.Team != l.Team || !d.Held) {
+	if d != nil && (d.Team == "" || d.Team != l.Team || !d.Held || w.refereed && d.Round != l.Round) {
 		w.forgetDeparture(d)
 		return nil
 	}
@@ -160,8 +163,9 @@ func (w *world) hasMates(l *life) bool {
 	return false
 }
 
-// closeMatch is for an endless world, in which a team begins a new match when it has had no living member.
-func (w *world) closeMatch(team string) {
+// forgetTeam is for an endless world that gives no verdicts. There, a team begins a new match when it has had
+// no living member.
+func (w *world) forgetTeam(team string) {
 	for i := len(w.departed) - 1; i >= 0; i-- {
 		if w.departed[i].Team == team {
 			w.forgetDeparted(i, i+1)
@@ -180,32 +184,6 @@ func (w *world) carryOn(d *departure, l *life, early float64) {
 		d.Epilogue.Reborn = true
 	}
 	w.forgetDeparture(d)
-}
-
-// hearVerdict notes who has won, if the last call said.
-func (w *world) hearVerdict() {
-	if v := w.Driver.Verdict(); v.Given {
-		w.verdict = v
-	}
-}
-
-// applyVerdict gives each member of a team its team's outcome.
-func (w *world) applyVerdict() {
-	for i := range w.players {
-		p := &w.players[i]
-		if !w.verdict.Given || p.team == "" {
-			continue
-		}
-		p.step = w.Step
-		switch w.verdict.Winner {
-		case "":
-			p.outcome = host.Drew
-		case p.team:
-			p.outcome = host.Won
-		default:
-			p.outcome = host.Lost
-		}
-	}
 }
 
 // noteEmptyTeams warns of the settings for teams that have reached no agent.

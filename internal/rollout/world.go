@@ -50,11 +50,15 @@ type world struct {
 	counted     []string
 	endedBefore int // the length of ended as the episode began
 
+	match    contest
+	results  []Result
+	refereed bool  // it is endless, and has said who won a round. Worlds share that at each flush
+	played   int64 // whole episodes
+	decided  int64 // rounds
+
 	// These are kept only while scoring.
 	players []player
 	matches []doneMatch
-	verdict env.Verdict
-	played  int64 // whole episodes
 
 	log     episodelog.Log
 	digest  uint32 // of the latest call
@@ -86,6 +90,7 @@ type life struct {
 
 	Name, Team  string
 	Group, Side int
+	Round       round
 	ID          float32 // shown to the policy, if agent_ids is set
 	Number      int64   // among the world's births
 	Born        int64   // the world's step
@@ -145,6 +150,9 @@ func (w *world) playing() bool {
 	if w.Pending {
 		return true
 	}
+	if w.worker.Matches > 0 {
+		return w.ID == 0 && w.decided < w.worker.Matches
+	}
 	if w.worker.Lives > 0 {
 		return w.ID == 0 && w.reported < w.worker.Lives && (w.running || w.episodes < w.worker.Episodes)
 	}
@@ -177,8 +185,7 @@ func (w *world) begin(seed uint64, stage curriculum.Stage) {
 	w.sides = w.sides[:0]
 	w.roster.clear()
 	w.controllers = w.controllers[:0]
-	w.players = w.players[:0]
-	w.verdict = env.Verdict{}
+	w.beginMatch(0)
 	w.pendingWarning = nil
 	w.episodes++
 	w.seeded = true
@@ -188,6 +195,7 @@ func (w *world) begin(seed uint64, stage curriculum.Stage) {
 func (w *world) prepareStep() bool {
 	if w.running {
 		w.makeRoom()
+		w.playOpening()
 		w.Step++
 		w.recordActions()
 	}

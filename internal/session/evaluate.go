@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/rogpeppe/go-internal/robustio"
-
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
@@ -26,7 +24,7 @@ import (
 
 // Evaluate implements surefoot.Evaluate, which documents it.
 func Evaluate(ctx context.Context, run string, o EvalOptions) (results.Result, error) {
-	if err := checkPlay(o.Episodes, o.Noise); err != nil {
+	if err := cmp.Or(checkPlay(o.Episodes, o.Noise), rundir.CheckEarlier(run)); err != nil {
 		return results.Failure(err)
 	}
 	if o.Record != "" && o.Opponent == nil {
@@ -77,7 +75,7 @@ func readEvaluation(run, file string, changes config.Settings) (c config.Config,
 	if err := sysmem.CheckFile(file); err != nil {
 		return c, e, err
 	}
-	raw, err := robustio.ReadFile(file)
+	raw, err := model.ReadBytes(file)
 	if err == nil {
 		e.Policies, err = model.Parse(raw)
 	}

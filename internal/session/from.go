@@ -22,6 +22,9 @@ func inherit(source string) (config.Settings, error) {
 	if source == "" {
 		return nil, nil
 	}
+	if err := rundir.CheckEarlier(source); err != nil {
+		return nil, err
+	}
 	run, file := rundir.Policy(source)
 	all, err := rundir.ReadSettings(run)
 	if err == nil || exists(filepath.Join(run, rundir.ConfigFile)) || !exists(file) {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/robustio"
-
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -38,7 +36,7 @@ func goOpponents(c *config.Config) map[string]env.Opponent {
 	return all
 }
 
-// opponentIsRun reports whether the opponent setting can only mean a run's folder.
+// opponentIsRun reports whether the opponent setting can only mean a run's folder, or one of its policies.
 func opponentIsRun(c *config.Config) bool {
 	builtIn := slices.Contains([]string{"", randomOpponent, policymap.SelfPlay}, c.Opponent)
 	return !builtIn && goOpponents(c)[c.Opponent] == nil && !python.IsPython(c.Opponent)
@@ -52,13 +50,16 @@ func resolveOpponent(c *config.Config) error {
 	if !opponentIsRun(c) {
 		return nil
 	}
-	if !exists(filepath.Join(c.Opponent, model.FileName)) {
+	if err := rundir.CheckEarlier(c.Opponent); err != nil {
+		return err
+	}
+	if !isPolicy(c.Opponent) {
 		names := append([]string{randomOpponent, policymap.SelfPlay}, slices.Sorted(maps.Keys(goOpponents(c)))...)
 		return finding.Refuse(
 			fmt.Sprintf("there is no opponent named %q, nor a run with a policy in that folder", c.Opponent),
-			"It may be "+strings.Join(names, ", ")+", a run's folder, or file.py:function.")
+			"It may be "+strings.Join(names, ", ")+", a run's folder, RUN@STEPS, or file.py:function.")
 	}
-	c.Opponent = absolute(c.Opponent)
+	c.Opponent = policyPath(c.Opponent)
 	return nil
 }
 
@@ -93,13 +94,14 @@ func (s *session) openOpponent(
 	return opponent, closeIt, nil
 }
 
-// opponentFiles holds the policy files of the runs that are a command's opponents, by folder. Each is read once,
+// opponentFiles holds the policy files of the runs that are a command's opponents, by name. Each is read once,
 // since its run may still be training.
 type opponentFiles map[string][]byte
 
 func (r opponentFiles) read(run string) (file []byte, err error) {
 	if r[run] == nil {
-		r[run], err = robustio.ReadFile(filepath.Join(run, model.FileName))
+		_, path := rundir.Policy(run)
+		r[run], err = model.ReadBytes(path)
 	}
 	return r[run], err
 }

@@ -35,6 +35,29 @@ type EvalOptions struct {
 	Record string
 }
 
+// TournamentOptions say how to play a tournament.
+type TournamentOptions struct {
+	// Out is the folder for its table. Empty is a new one under runs.
+	Out string
+	// Games is how many each pair plays; 0 is 100. An odd number is rounded up.
+	Games int
+	// Earlier is how many of each run's past selves and checkpoints also play, at most.
+	// If it is nil, that is 7 for a run that is named alone, and otherwise none.
+	Earlier *int
+	// Opening is the steps at the start of each game that are played at random. If it is nil, there are
+	// a few only if the world has no chance in it.
+	Opening *int
+	// Noise and Greedy are as in [EvalOptions], for every policy.
+	Noise  float64
+	Greedy bool
+	// Settings change those of the first run, in whose world the games are played.
+	Settings config.Settings
+	// Labels gives some scripts other names for the table.
+	Labels map[string]string
+	// Progress, if set, is called after each pair, on another goroutine. Its Steps and Total count games.
+	Progress func(results.Progress)
+}
+
 // RecordOptions say whose play to record, and where.
 type RecordOptions struct {
 	// Out is the file. A recording that is there already is added to.

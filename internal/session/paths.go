@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
 // resolveFilePaths takes the paths in a file of settings as relative to that file's folder, if they exist there.
@@ -31,10 +32,10 @@ func resolveFilePaths(settings config.Settings, folder string) {
 		isOpponent := key == "opponent" || key == "eval.opponent"
 		if file, name, ok := python.CutFile(path); ok && !strings.HasPrefix(key, "env.") {
 			path, rest = file, ":"+name
-		} else if !isSource && (!isOpponent || !exists(filepath.Join(folder, path, model.FileName))) {
+		} else if !isSource && (!isOpponent || !isPolicy(filepath.Join(folder, path))) {
 			continue
 		}
-		if exists(filepath.Join(folder, path)) && path != "" && !filepath.IsAbs(path) {
+		if there := filepath.Join(folder, path); (exists(there) || isPolicy(there)) && path != "" && !filepath.IsAbs(path) {
 			settings[key] = filepath.Join(folder, path) + rest
 		}
 	}
@@ -53,12 +54,12 @@ func resolvePaths(c *config.Config) {
 		c.Python.Wrappers[i] = resolveWrapper(wrapper, ".")
 	}
 	if c.From != "" {
-		c.From = absolute(c.From)
+		c.From = policyPath(c.From)
 	}
 	c.Groups = maps.Clone(c.Groups)
 	for name, g := range c.Groups {
 		if g.From != "" {
-			g.From = absolute(g.From)
+			g.From = policyPath(g.From)
 			c.Groups[name] = g
 		}
 	}
@@ -93,6 +94,20 @@ func resolveWrapper(wrapper, folder string) string {
 		return absolute(filepath.Join(folder, file)) + ":" + name + arguments
 	}
 	return wrapper
+}
+
+// isPolicy reports whether a name is that of a run with a policy, of a policy file, or of an earlier policy.
+func isPolicy(name string) bool {
+	_, file := rundir.Policy(name)
+	return name != "" && exists(file)
+}
+
+// policyPath is the absolute path of a run or a policy. RUN@STEPS becomes that of its file, which can be copied.
+func policyPath(name string) string {
+	if _, file, ok := model.Earlier(name); ok && exists(file) {
+		return absolute(file)
+	}
+	return absolute(name)
 }
 
 func exists(path string) bool {

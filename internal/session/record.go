@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
-	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 	"github.com/surefoot-rl/surefoot/internal/train/eval"
@@ -40,7 +38,7 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 	episodes := fitWorlds(&c, o.Episodes)
 	return withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
 		options := eval.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
-		if s.spec().AtariFrameSkip > 0 && !exists(filepath.Join(o.By, model.FileName)) {
+		if s.spec().AtariFrameSkip > 0 && !isPolicy(o.By) {
 			suitAtariScreen(&c) // for a clone of the recording
 		}
 		if player == nil {
@@ -94,7 +92,7 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 	case o.By == randomOpponent || python.IsPython(o.By):
 		dropAgentIDs(c)
 		return nil, nil
-	case o.By != "" && exists(filepath.Join(o.By, model.FileName)):
+	case isPolicy(o.By):
 		inherited, err := inherit(o.By)
 		perception := inherited.Perception() // for a clone to see as the run does
 		maps.DeleteFunc(perception, func(key string, _ any) bool { return slices.Contains(c.Given(), key) })

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 )
 
@@ -78,8 +79,12 @@ func (s *Sweep) copySource(from source) (string, error) {
 	run, policy := rundir.Policy(from.path)
 	files := map[string]func(io.Writer) error{}
 	sum := crc32.NewIEEE()
-	if data, err := robustio.ReadFile(policy); err == nil {
-		files[filepath.Base(policy)] = rundir.Bytes(data)
+	name := filepath.Base(policy)
+	if !from.startFrom { // an opponent's copy is a run's folder, whichever of its policies that was
+		name = model.FileName
+	}
+	if data, err := model.ReadBytes(policy); err == nil {
+		files[name] = rundir.Bytes(data)
 		_, _ = sum.Write(data)
 	}
 	if from.startFrom && run == from.path {
@@ -100,8 +105,8 @@ func (s *Sweep) copySource(from source) (string, error) {
 			return "", err
 		}
 	}
-	if run != from.path {
-		folder = filepath.Join(folder, filepath.Base(policy))
+	if run != from.path && from.startFrom {
+		folder = filepath.Join(folder, name)
 	}
 	return filepath.Abs(filepath.Join(s.Path(), folder))
 }

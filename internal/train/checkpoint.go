@@ -17,6 +17,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train/health"
+	"github.com/surefoot-rl/surefoot/internal/train/league"
 	"github.com/surefoot-rl/surefoot/internal/train/placement"
 )
 
@@ -32,6 +33,7 @@ type state struct {
 	Evaluated   evalResult       `json:"evaluated,omitzero"`
 
 	Teacher curriculum.Teacher `json:"curriculum,omitzero"`
+	League  league.League      `json:"league,omitzero"`
 }
 
 // The names within a checkpoint. Policies are under their groups' names, as in a policy file.
@@ -108,6 +110,10 @@ func (t *Trainer) save() error {
 			return err
 		}
 	}
+	pastFiles, err := t.pastFiles()
+	if err != nil {
+		return err
+	}
 	steps, metrics := t.Steps, t.metrics.file
 	done := make(chan error, 1)
 	t.savedAt, t.saving = time.Now(), done
@@ -116,6 +122,9 @@ func (t *Trainer) save() error {
 		err := errors.Join(metrics.Sync(), t.dir.SaveCheckpoint(checkpoint, steps, t.config.Checkpoint.Keep))
 		if err == nil && policyFile != nil {
 			err = t.dir.ReplacePolicy(model.FileName, policyFile.Write, t.Log)
+		}
+		if err == nil && len(pastFiles) > 0 {
+			err = t.dir.SavePastSelves(pastFiles)
 		}
 		done <- err
 		runtime.GC() // left to itself, Go would wait until garbage had doubled a replay buffer's memory
@@ -175,6 +184,9 @@ func (t *Trainer) restore(checkpoint *safetensors.File, saved SavedSettings) err
 		if err := t.restoreGroup(checkpoint, p, saved.Total); err != nil {
 			return err
 		}
+	}
+	if err := t.restoreLeague(checkpoint, saved.Total); err != nil {
+		return fmt.Errorf("reading the past selves: %w", err)
 	}
 	changed := saved.Worlds != t.config.WorldDigest()
 	newCritics := t.noteNewCritics(checkpoint)
@@ -237,9 +249,6 @@ func (t *Trainer) restoreGroup(checkpoint *safetensors.File, p *model.Policy, sa
 		g.health.Restore(checkpoint, prefix+healthKey),
 	)
 	g.publish()
-	if err == nil && g.pool != nil {
-		err = g.pool.restore(checkpoint, prefix)
-	}
 	if err != nil {
 		return fmt.Errorf("the checkpoint does not fit the settings of group %s: %w", p.Design.Name, err)
 	}

@@ -26,7 +26,7 @@ func (t *Trainer) standing() health.Standing {
 	}
 	contest := !t.returnsAreComparable() || t.Rivalry.Found() && t.learnersMayCompete()
 	return health.Standing{
-		Stuck:     !contest && !improved && !learned,
+		Stuck:     !contest && !improved && !learned || t.ratingIsFlat(),
 		Contest:   contest,
 		Fruitless: !contest && !learned && !t.reachedTarget(),
 		Draws:     t.shipped.draws,

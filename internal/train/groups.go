@@ -38,6 +38,8 @@ type groupSet struct {
 	steps   int64 // the run's, at the last update
 	// goalRewards is nil without hindsight replay.
 	goalRewards replay.GoalRewards
+	// pastSelves are the steps of those in self-play. A group that appears late gives each its first weights.
+	pastSelves []int64
 	// interval is the worlds' time between decisions, or 0.
 	interval float64
 	// overlap means that the worlds act with copies of the policies. Learning is held while they do so beside an update.
@@ -156,7 +158,8 @@ func (s *groupSet) add(spaces, whole env.Group, source *Source, before placement
 	g.controller.Learns = !g.config.Groups[spaces.Name].Frozen
 	g.setNoise(s.steps)
 	if g.config.Opponent == policymap.SelfPlay {
-		g.pool = newOpponentPool(g.controller.Policy, g.config)
+		g.pool = newOpponentPool(g.controller.Policy)
+		g.pool.keep(s.pastSelves)
 	}
 	groups := append(slices.Clone(s.list()), g)
 	slices.SortFunc(groups, func(a, b *group) int { return strings.Compare(a.controller.Name, b.controller.Name) })

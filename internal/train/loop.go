@@ -140,11 +140,8 @@ func (t *Trainer) learn(at algo.Progress) error {
 		}
 		g.publish()
 		g.setNoise(t.Steps)
-		if g.pool != nil {
-			g.pool.advance(at.Steps, t.Steps)
-		}
 	}
-	err = cmp.Or(err, t.groups.devices.Check())
+	err = cmp.Or(err, t.groups.devices.Check(), t.followLeague(at.Steps))
 	t.teach()
 	t.checkHealth()
 	if later {

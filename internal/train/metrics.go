@@ -76,6 +76,9 @@ func (t *Trainer) record(ctx context.Context) (err error) {
 	}
 	for _, g := range t.groups.list() {
 		line.Groups[g.controller.Name] = g.takeMetrics(evaluated[g.controller.Name])
+		if t.League.Rated && g.controller.Learns {
+			line.Groups[g.controller.Name]["rating"] = t.League.Rating
+		}
 	}
 	maps.Copy(m.world, line.World)
 	*m = metricsWriter{file: m.file, world: m.world, steps: t.Steps, at: time.Now()}

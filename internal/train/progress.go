@@ -61,6 +61,7 @@ func (t *Trainer) publishScores() {
 		World:       maps.Clone(t.metrics.world),
 		Parameters:  t.Teacher.Results(),
 		Evaluations: t.evaluations(),
+		SelfPlay:    t.League.Summary(t.config.SelfPlay.Priority),
 	})
 }
 

@@ -8,10 +8,12 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/episodelog"
+	"github.com/surefoot-rl/surefoot/internal/train/league"
 	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
@@ -20,6 +22,8 @@ type experienceSource interface {
 	Collect(steps int64) error
 	Flush()
 	Steps() int64
+	Results() []rollout.Result
+	Rivals() []int64
 	Totals() (map[string]int64, rollout.Measures)
 	ActingShare() float64
 	NoteEndless()
@@ -71,6 +75,9 @@ func (l Learner) Left() int64 {
 	return max(l.t.config.Steps-l.t.Steps, l.t.selectionEnd.Load()-l.t.collector.Steps())
 }
 
+// Odds say whom the learner is to meet in self-play.
+func (l Learner) Odds() league.Odds { return l.t.odds }
+
 // PolicySnapshot is a copy of all that acts for a group.
 type PolicySnapshot struct {
 	Design model.Design
@@ -80,9 +87,9 @@ type PolicySnapshot struct {
 	Hold    float32
 	Decay   float64
 	Learns  bool
-	// Weights is the policy's, and Past those of its self-play pool, which change only when Era does.
+	// Weights is the policy's, and Past those of its past selves, by step. None is new unless Era is.
 	Weights []byte
-	Past    [][]byte
+	Past    map[int64][]byte
 	Era     int
 }
 
@@ -100,9 +107,7 @@ func (l Learner) Snapshots(known func(group string, era int) bool) (snapshots []
 		if g.pool != nil {
 			p.Era = g.pool.era
 			if !known(c.Name, p.Era) {
-				for _, past := range g.pool.past {
-					p.Past = append(p.Past, past.Policy.MarshalWeights())
-				}
+				p.Past = g.pool.marshal()
 			}
 		}
 		snapshots = append(snapshots, p)
@@ -115,26 +120,33 @@ type RemoteActor struct {
 	Config *config.Config
 	// Ask gets from the learner a group that the worlds have only now shown.
 	Ask func(spaces, whole env.Group) (PolicySnapshot, error)
+	// Odds are the Learner's. They may be set only while no world is acting.
+	Odds league.Odds
 
-	groups sync.Map // *group by name
+	groups    sync.Map           // *group by name
+	collector *rollout.Collector // nil at first
 }
 
 // Take loads a snapshot into its group. No world may be acting meanwhile.
 func (a *RemoteActor) Take(p PolicySnapshot) error {
 	g := a.find(p.Design.Name)
+	var playing []int64
+	if g != nil && a.collector != nil && p.Past != nil {
+		playing = a.collector.Rivals()
+	}
 	if g == nil {
 		g = &group{controller: policymap.Frozen(p.Design.Name, model.New(p.Design))}
 		g.controller.Central = model.NewCentral(p.Central)
 		if a.Config.Opponent == policymap.SelfPlay {
-			g.pool = newOpponentPool(g.controller.Policy, a.Config.ForGroup(g.controller.Name))
+			g.pool = newOpponentPool(g.controller.Policy)
 		}
 		defer a.groups.Store(g.controller.Name, g)
 	}
 	g.controller.Noise, g.controller.Hold = p.Noise, p.Hold
 	g.controller.Decay, g.controller.Learns = p.Decay, p.Learns
 	err := g.controller.Policy.UnmarshalWeights(p.Weights)
-	for i := 0; i < len(p.Past) && err == nil; i++ {
-		err = g.pool.past[i].Policy.UnmarshalWeights(p.Past[i])
+	if err == nil && g.pool != nil && p.Past != nil {
+		err = g.pool.unmarshal(p.Past, playing)
 	}
 	if err != nil {
 		return fmt.Errorf("the learner's policy for group %s cannot be used: %w", g.controller.Name, err)
@@ -183,5 +195,10 @@ func (a *RemoteActor) Collector(rt runner.Runtime, report rollout.Reporter) (*ro
 	if err := mapper.Prepare(rt.Hosts.Spec()); err != nil {
 		return nil, err
 	}
-	return rollout.New(rt.TrainingOptions(a.Config, mapper, report)), nil
+	options := rt.TrainingOptions(a.Config, mapper, report)
+	if a.Config.Opponent == policymap.SelfPlay {
+		options.Rival = func(match seeds.Seed) int64 { return a.Odds.Draw(a.Config, match) }
+	}
+	a.collector = rollout.New(options)
+	return a.collector, nil
 }

@@ -114,7 +114,7 @@ func (t *Trainer) policyFileIsFinal() bool {
 // It does not if learners play one another.
 func (t *Trainer) returnsAreComparable() bool {
 	zeroSum := slices.ContainsFunc(t.groups.list(), func(g *group) bool { return g.score.AgainstRandom != nil })
-	return t.config.Opponent != policymap.SelfPlay && !t.ZeroSum.Found() && !zeroSum
+	return !t.playsItself() && !t.ZeroSum.Found() && !zeroSum
 }
 
 // learnersMayCompete reports whether several learners may share a world that has no opponent.
@@ -137,6 +137,9 @@ func (t *Trainer) chooseByTraining() selection.Choice {
 
 // ship notes a choice as the run's, and makes its policy file. Keep is as in Training.
 func (t *Trainer) ship(choice selection.Choice, keep string) (*safetensors.File, error) {
+	if past, found := t.betterPastSelf(); found {
+		choice = past
+	}
 	training := Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: keep, Evidence: choice.Evidence}
 	if choice.Earlier {
 		training.PolicySteps = choice.Steps
@@ -275,9 +278,13 @@ func (t *Trainer) reportShipment() *results.Shipped {
 		if t.Steps < t.config.Steps {
 			command += fmt.Sprint(" --steps ", t.Steps)
 		}
+		measure := "return"
+		if t.playsItself() {
+			measure = "rating"
+		}
 		t.Log.Add(finding.New(finding.Warning, "return.fell",
-			fmt.Sprintf("the return fell, so the run ships its policy of step %s, and not its newest",
-				humanize.Comma(s.PolicySteps)),
+			fmt.Sprintf("the %s fell, so the run ships its policy of step %s, and not its newest",
+				measure, humanize.Comma(s.PolicySteps)),
 			s.Evidence, "A resume goes on from the newest. To ship that one: "+command))
 	} else if !s.draws {
 		return nil

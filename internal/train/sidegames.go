@@ -75,7 +75,7 @@ func (t *Trainer) playSideGames(ctx context.Context) {
 		return // nothing yet shows that anyone can win
 	}
 	for i, g := range groups {
-		g.score.AgainstRandom = eval.CountGames(matches[i], true, false)
+		g.score.AgainstRandom = eval.CountGames(matches[i], false)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/internal/train/league"
 	"github.com/surefoot-rl/surefoot/internal/train/placement"
 	"github.com/surefoot-rl/surefoot/internal/train/runner"
 	"github.com/surefoot-rl/surefoot/internal/train/selection"
@@ -49,6 +50,10 @@ type Trainer struct {
 	abandoned      bool           // the loop must touch nothing more
 	faultsInStatus bool           // its checkpoint is of version 1, which left them in the status file
 	refusedEarly   atomic.Bool    // the first agents showed a reason to refuse the run, before any update
+
+	// In self-play, odds say whom the learner meets. This process has written the past selves before pastWritten.
+	odds        league.Odds
+	pastWritten int64
 
 	history   selection.History
 	shipped   shipment
@@ -127,8 +132,9 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 			return nil, err
 		}
 	}
-	if c.Opponent == policymap.SelfPlay {
+	if t.playsItself() {
 		rt.Opponent = t.groups.selfPlayOpponent
+		t.openLeague()
 	}
 	mapper := policymap.NewForTraining(c, t.groups.learnerFor, rt.Opponent)
 	if err := mapper.Prepare(spec); err != nil {
@@ -148,7 +154,11 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 			t.worldPool = threadpool.New(rt.Pool.Size(), threadpool.SpinTime)
 			rt.Pool = t.worldPool
 		}
-		t.collector = rollout.New(rt.TrainingOptions(c, mapper, t.report))
+		options := rt.TrainingOptions(c, mapper, t.report)
+		if t.playsItself() {
+			options.Rival = t.drawRival
+		}
+		t.collector = rollout.New(options)
 	}
 	t.Teacher.Follow(c.Plan(), t.Steps)
 	t.collector.SetStage(t.Teacher.Stage())
@@ -168,10 +178,8 @@ func New(c *config.Config, rt runner.Runtime, start Start) (_ *Trainer, err erro
 
 // checkSpec refuses worlds that the settings cannot train on.
 func checkSpec(c *config.Config, spec env.Spec) error {
-	if c.Opponent == policymap.SelfPlay && c.Seat != "either" && len(spec.Groups) == 2 {
-		return finding.Refuse(
-			"in self-play between two groups, the learner must take both seats, or one group would never learn",
-			"Leave out the seat setting.")
+	if err := checkSeat(c, spec); err != nil {
+		return err
 	}
 	for _, g := range spec.Groups {
 		if err := algorithmOf(c).check(g); err != nil {

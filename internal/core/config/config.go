@@ -312,6 +312,9 @@ type SelfPlay struct {
 	// The size of the opponent pool: how many earlier copies of the policy to keep. They are spread evenly over
 	// the run.
 	Pool int `toml:"pool" range:"1,1000" fixed:""`
+	// How strongly the copies that the learner has yet to master are favoured. Each is met in proportion to the share
+	// of the points that it takes from the learner, to this power. With 0, all are met equally often.
+	Priority float64 `toml:"priority" range:"0,10"`
 	// The share of games against the current policy.
 	Latest float64 `toml:"latest" range:"0,1"`
 	// The share of games against a random player, which reaches positions that the policy never would.

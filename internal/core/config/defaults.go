@@ -33,7 +33,7 @@ func Defaults(algo string) Config {
 		},
 		SAC:        SAC{Batch: 128, Buffer: 1_000_000, BurnIn: 1000, LearnEvery: 1, Tau: 0.02, NStep: 3, Entropy: -1},
 		Imitate:    Imitate{HeldOut: 0.1},
-		SelfPlay:   SelfPlay{Pool: 16, Latest: 0.3, Random: 0.2},
+		SelfPlay:   SelfPlay{Pool: 16, Priority: 2, Latest: 0.3, Random: 0.2},
 		Eval:       Eval{Keep: "best", Episodes: 20},
 		Guard:      Guard{OnFault: "contain", StartTimeout: 10 * time.Minute, StallSteps: 1000},
 		Checkpoint: Checkpoint{Every: 30 * time.Second, Keep: 2},

@@ -35,6 +35,7 @@ var absent = Settings{
 	"ppo.recompute_every": 0,
 	"hindsight":           "off",
 	"dqn.loss":            "huber",
+	"self_play.priority":  0,
 }
 
 // completed fills in what a stored run's settings leave out. Those without a network are not a whole run's.

@@ -52,6 +52,8 @@ type Result struct {
 	Shipped *Shipped `json:"shipped,omitempty"`
 	// TooShort is given by training whose return has not risen, if it has had too few steps for that to be a finding.
 	TooShort bool `json:"too_short,omitempty"`
+	// SelfPlay is given by training with opponent=self.
+	SelfPlay *SelfPlay `json:"self_play,omitempty"`
 	// OverlapSaving is given by training that would clearly gain from the overlap setting: the share of its time
 	// that it would save, as an estimate.
 	OverlapSaving float64 `json:"overlap_saving,omitempty"`
@@ -72,6 +74,8 @@ type Result struct {
 	Withheld []string `json:"withheld,omitempty"`
 	// Video is given by an evaluation that made one.
 	Video *Video `json:"video,omitempty"`
+	// Tournament is given by a tournament, once any games have been played. Run is then its folder.
+	Tournament *Tournament `json:"tournament,omitempty"`
 }
 
 // Parameter is what a parameter's values are drawn from.
@@ -180,18 +184,6 @@ type HeldOut struct {
 	Agreement *float64 `json:"agreement,omitempty"`
 	// Error is the root mean square of the continuous actions' errors, on a scale of -1 to 1.
 	Error *float64 `json:"error,omitempty"`
-}
-
-// Games is how a group's matches ended. A match is an episode.
-type Games struct {
-	Matches int64 `json:"matches"`
-	// Wins, Draws and Losses count matches. If the group's agents do not share their results, they count agents.
-	Wins    int64   `json:"wins"`
-	Draws   int64   `json:"draws"`
-	Losses  int64   `json:"losses"`
-	WinRate float64 `json:"win_rate"`
-	// WinRateInterval is Wilson's, at 95%, for so many matches.
-	WinRateInterval [2]float64 `json:"win_rate_interval"`
 }
 
 // Progress is a run that has yet to end.

@@ -13,6 +13,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
@@ -131,28 +132,38 @@ func (m *Mapper) checkCriticFields(spec env.Spec) error {
 // Map is a rollout.PolicyMapping.
 func (m *Mapper) Map(b rollout.Birth) (*rollout.Controller, error) {
 	controller, err := m.own(b)
-	switch {
-	case err != nil || m.opponent == nil:
+	if err != nil || m.opponent == nil {
 		return controller, err
-	case b.Name == "":
-		return nil, errAlone
-	case b.Side > 1:
-		return nil, finding.Refuse(fmt.Sprintf("an opponent needs a world with two sides, but %s is a third", b.Name),
-			"The sides are the world's two teams, or else its two groups, or else its two agents.",
-			"To make teams of the agents whose ids fit patterns: --set "+shell.Quote("teams.red=red_*")+
-				" --set "+shell.Quote("teams.blue=blue_*"))
-	case b.Side == m.seat(b):
+	}
+	if err := CheckSide(b); err != nil {
+		return nil, err
+	}
+	if b.Side == Seat(m.config, b.Match) {
 		return controller, nil
 	}
 	return m.opponent(b, controller)
 }
 
-// seat is the learner's side in an episode.
-func (m *Mapper) seat(b rollout.Birth) int {
-	if fixed := slices.Index([]string{"first", "second"}, m.config.Seat); fixed >= 0 {
+// CheckSide refuses an agent that is on neither of two sides.
+func CheckSide(b rollout.Birth) error {
+	switch {
+	case b.Name == "":
+		return errAlone
+	case b.Side > 1:
+		return finding.Refuse(fmt.Sprintf("an opponent needs a world with two sides, but %s is a third", b.Name),
+			"The sides are the world's two teams, or else its two groups, or else its two agents.",
+			"To make teams of the agents whose ids fit patterns: --set "+shell.Quote("teams.red=red_*")+
+				" --set "+shell.Quote("teams.blue=blue_*"))
+	}
+	return nil
+}
+
+// Seat is the learner's side in the match of a seed.
+func Seat(c *config.Config, match seeds.Seed) int {
+	if fixed := slices.Index([]string{"first", "second"}, c.Seat); fixed >= 0 {
 		return fixed
 	}
-	return int(b.Episode.Named("seat") & 1)
+	return int(match.Named("seat") & 1)
 }
 
 func (m *Mapper) own(b rollout.Birth) (*rollout.Controller, error) {

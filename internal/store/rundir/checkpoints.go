@@ -6,9 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -21,20 +19,14 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
-const (
-	checkpointKind    = "checkpoint"
-	checkpointVersion = 2
-)
-
-// Names are padded so that they sort by step.
-var checkpointName = regexp.MustCompile(`^step-(\d{19})\.safetensors$`)
-
 // NewCheckpoint makes an empty checkpoint.
-func NewCheckpoint() *safetensors.File { return safetensors.New(checkpointKind, checkpointVersion) }
+func NewCheckpoint() *safetensors.File {
+	return safetensors.New(model.CheckpointKind, model.CheckpointVersion)
+}
 
 // SaveCheckpoint writes a checkpoint, and only then removes all but the newest few.
 func (d *Dir) SaveCheckpoint(file *safetensors.File, steps int64, keep int) error {
-	name := filepath.Join(checkpointsDir, fmt.Sprintf("step-%019d.safetensors", steps))
+	name := filepath.Join(checkpointsDir, model.StepFile(steps))
 	if err := d.Replace(name, file.Write); err != nil {
 		return err
 	}
@@ -61,7 +53,7 @@ func checkpoints(run fs.FS) ([]string, error) {
 	}
 	var names []string
 	for _, entry := range slices.Backward(entries) {
-		if checkpointName.MatchString(entry.Name()) {
+		if _, ok := model.StepOf(entry.Name()); ok {
 			names = append(names, filepath.Join(checkpointsDir, entry.Name()))
 		}
 	}
@@ -70,7 +62,7 @@ func checkpoints(run fs.FS) ([]string, error) {
 
 // stepOf is the step in a checkpoint's name.
 func stepOf(path string) string {
-	step, _ := strconv.ParseInt(checkpointName.FindStringSubmatch(filepath.Base(path))[1], 10, 64)
+	step, _ := model.StepOf(path)
 	return humanize.Comma(step)
 }
 
@@ -140,5 +132,5 @@ func readCheckpoint(path string) (*safetensors.File, error) {
 	if err != nil {
 		return nil, bare(err)
 	}
-	return safetensors.Parse(raw, checkpointKind, checkpointVersion)
+	return safetensors.Parse(raw, model.CheckpointKind, model.CheckpointVersion)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
+	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
 // lockTimeout is for a process that has just been killed, and has yet to let go of the lock.
@@ -90,7 +91,7 @@ func (f *folder) close() error { return cmp.Or(f.lock.Unlock(), f.Close()) }
 // CheckLinks refuses a run that could not be saved, because a link leads out of its folder.
 func (d *Dir) CheckLinks() error {
 	f := d.current()
-	for _, name := range []string{checkpointsDir, faultsDir, opponentsDir, MetricsFile} {
+	for _, name := range []string{checkpointsDir, faultsDir, opponentsDir, model.PastSelvesDir, MetricsFile} {
 		link, err := f.Lstat(name)
 		if err != nil || link.Mode()&fs.ModeSymlink == 0 {
 			continue

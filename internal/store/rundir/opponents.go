@@ -18,7 +18,7 @@ const OpponentFiles = opponentsDir + "/*/" + model.FileName
 // removed. It gives the copy's folder, whose name tells one policy from another.
 func (d *Dir) KeepOpponent(source string, policy []byte) (string, error) {
 	mark := fmt.Sprintf("-%08x", crc32.ChecksumIEEE(policy))
-	name := filepath.Join(opponentsDir, strings.TrimSuffix(filepath.Base(source), mark)+mark)
+	name := filepath.Join(opponentsDir, strings.TrimSuffix(filepath.Base(ShortName(source)), mark)+mark)
 	if err := d.Keep(filepath.Join(name, model.FileName), Bytes(policy)); err != nil {
 		return "", err
 	}

@@ -28,7 +28,7 @@ const (
 	MetricsFile    = "metrics.jsonl"
 	OutputFile     = "env.log"
 	BestFile       = "best.safetensors"
-	checkpointsDir = "checkpoints"
+	checkpointsDir = model.CheckpointsDir
 	lockFile       = ".lock"
 )
 
@@ -36,6 +36,7 @@ const (
 // so whenever a kill comes, a folder either can be resumed or has none of these.
 var ownFiles = []string{
 	ConfigFile, model.FileName, BestFile, MetricsFile, StatusFile, OutputFile, checkpointsDir, opponentsDir,
+	model.PastSelvesDir,
 }
 
 // Dir is a run that this process may write to. It holds the folder itself and not its name, so it
@@ -81,17 +82,8 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // Create makes a new run. With no path, it finds a new folder under runs.
 func Create(path string, c *config.Config) (*Dir, error) {
-	for path == "" {
-		name := c.Environment[strings.LastIndex(c.Environment, ":")+1:]
-		name = strings.TrimPrefix(name, `"`)
-		if filepath.IsAbs(name) || strings.HasPrefix(name, `\`) { // the path of a game's program
-			program, _, _ := strings.Cut(name, " -")
-			name = strings.TrimSuffix(filepath.Base(program), `"`)
-		}
-		path = unused(filepath.Join("runs", strings.ToLower(unsafeInName.ReplaceAllString(name, "-"))))
-		if os.MkdirAll("runs", 0o777) == nil && errors.Is(os.Mkdir(path, 0o777), fs.ErrExist) {
-			path = "" // another process took it first
-		}
+	if path == "" {
+		path = claimUnderRuns(NameFor(c.Environment))
 	}
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, finding.Refuse("cannot make the run's folder: "+err.Error(), "Choose another with --out.")
@@ -107,6 +99,26 @@ func Create(path string, c *config.Config) (*Dir, error) {
 		return nil, errors.Join(d.Explain(err), d.Close())
 	}
 	return d, nil
+}
+
+// NameFor is the part of an environment's name that tells most about it.
+func NameFor(environment string) string {
+	name := strings.TrimPrefix(environment[strings.LastIndex(environment, ":")+1:], `"`)
+	if filepath.IsAbs(name) || strings.HasPrefix(name, `\`) { // the path of a game's program
+		program, _, _ := strings.Cut(name, " -")
+		name = strings.TrimSuffix(filepath.Base(program), `"`)
+	}
+	return name
+}
+
+// claimUnderRuns takes a folder under runs that nobody else has.
+func claimUnderRuns(name string) string {
+	for {
+		path := unused(filepath.Join("runs", strings.ToLower(unsafeInName.ReplaceAllString(name, "-"))))
+		if os.MkdirAll("runs", 0o777) != nil || !errors.Is(os.Mkdir(path, 0o777), fs.ErrExist) {
+			return path
+		}
+	}
 }
 
 func unused(path string) string {
@@ -208,8 +220,11 @@ func checkIsRun(path string) error {
 	return finding.Refuse(fmt.Sprintf("%s is not a run: it has no %s", path, ConfigFile), advice)
 }
 
-// Policy finds the run and the policy file that a path means: a run's newest, or a file in a run.
+// Policy finds the run and the policy file that a path means: a run's own, a file in a run, or RUN@STEPS.
 func Policy(path string) (run, file string) {
+	if run, file, ok := model.Earlier(path); ok {
+		return run, file
+	}
 	info, err := os.Stat(path)
 	if filepath.Ext(path) == filepath.Ext(model.FileName) && (err != nil || !info.IsDir()) {
 		return filepath.Dir(path), path

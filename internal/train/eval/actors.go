@@ -9,6 +9,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/rollout"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
@@ -29,12 +30,17 @@ type actor struct {
 // actorsFor acts with an evaluation's policies.
 func actorsFor(o Options) *actorSet {
 	return &actorSet{make: func(g env.Group) (*rollout.Controller, error) {
-		p, err := policymap.Choose(o.Policies, g, "the run")
-		if err != nil {
-			return nil, err
-		}
-		return &rollout.Controller{Name: g.Name, Schema: p.Schema, Policy: p, Noise: o.noiseOf(p)}, nil
+		return o.controllerFor(o.Policies, g, "the run")
 	}}
+}
+
+// controllerFor acts for a group with one of somebody's policies.
+func (o Options) controllerFor(policies []*model.Policy, g env.Group, whose string) (*rollout.Controller, error) {
+	p, err := policymap.Choose(policies, g, whose)
+	if err != nil {
+		return nil, err
+	}
+	return &rollout.Controller{Name: g.Name, Schema: p.Schema, Policy: p, Noise: o.noiseOf(p)}, nil
 }
 
 func (s *actorSet) controllerFor(g env.Group) (*rollout.Controller, error) {
@@ -113,7 +119,7 @@ func (s *actorSet) runOn(ctx context.Context, collector *rollout.Collector, play
 		decided := int64(0)
 		for _, a := range s.list {
 			g := summarize(a.lives)
-			g.Games = CountGames(a.matches, collector.Opposed, collector.Endless)
+			g.Games = CountGames(a.matches, collector.Endless)
 			r.Groups[a.controller.Name] = g
 			decided += collector.Decisions(a.controller)
 		}

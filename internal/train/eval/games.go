@@ -2,7 +2,6 @@ package eval
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
@@ -13,47 +12,28 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train/runner"
 )
 
-// CountGames counts wins, draws and losses. It goes by what the world said of each match, or
-// against an opponent by which side was paid more. It gives nil if nothing tells who won.
-func CountGames(matches []rollout.Match, opposed, endless bool) *results.Games {
+// CountGames counts wins, draws and losses. It goes by what the world said of each match, or else
+// by which of two sides was paid more. It gives nil if nothing tells who won.
+func CountGames(matches []rollout.Match, endless bool) *results.Games {
 	told := slices.ContainsFunc(matches, func(m rollout.Match) bool { return m.Told })
-	if len(matches) == 0 || !told && !opposed {
+	sided := !slices.ContainsFunc(matches, func(m rollout.Match) bool { return !m.Sided })
+	if len(matches) == 0 || !told && !sided {
 		return nil
 	}
 	isTeam := !slices.ContainsFunc(matches, func(m rollout.Match) bool { return !m.Shared })
-	g := &results.Games{}
+	var g results.Games
 	for _, m := range matches {
 		switch {
 		case told && !m.Told && endless: // a life ended, and no match
-			continue
 		case told && isTeam:
-			g.Wins += min(m.Wins, 1)
-			g.Draws += min(m.Draws, 1)
-			g.Losses += min(m.Losses, 1)
+			g.Add(results.Games{Matches: 1, Wins: min(m.Wins, 1), Draws: min(m.Draws, 1), Losses: min(m.Losses, 1)})
 		case told:
-			g.Wins += m.Wins
-			g.Draws += m.Draws
-			g.Losses += m.Losses
-		case m.Lead > 0:
-			g.Wins++
-		case m.Lead < 0:
-			g.Losses++
+			g.Add(results.Games{Matches: 1, Wins: m.Wins, Draws: m.Draws, Losses: m.Losses})
 		default:
-			g.Draws++
+			g.Add(results.OneGame(m.Margin(false)))
 		}
-		g.Matches++
 	}
-	g.WinRate = float64(g.Wins) / float64(g.Wins+g.Draws+g.Losses)
-	g.WinRateInterval = wilson(g.WinRate, float64(g.Matches))
-	return g
-}
-
-// wilson is the 95% interval for a rate that was seen over n trials.
-func wilson(rate, n float64) [2]float64 {
-	const z = 1.96
-	middle := (rate*n + z*z/2) / (n + z*z)
-	margin := z * math.Sqrt(n*rate*(1-rate)+z*z/4) / (n + z*z)
-	return [2]float64{max(0, middle-margin), min(1, middle+margin)}
+	return &g
 }
 
 // AgainstRandom plays the same games on every call. In each, the first or the second player uses its
@@ -68,7 +48,7 @@ func AgainstRandom(
 	options.Opposed = true
 	options.PolicyMapping = func(b rollout.Birth) (*rollout.Controller, error) {
 		own, err := mapper.Map(b)
-		if err != nil || b.Side == int(b.Episode.Named("seat")&1) {
+		if err != nil || b.Side == policymap.Seat(c, b.Match) {
 			return own, err
 		}
 		return random(b, own)

@@ -56,6 +56,7 @@ func (r Runtime) Options(c *config.Config, purpose string, mapper *policymap.Map
 		StallSteps:      c.Guard.StallSteps,
 		Endless:         c.Endless || r.Hosts.Spec().Endless,
 		Opposed:         r.Opponent != nil,
+		Rounds:          c.Opponent == policymap.SelfPlay,
 		Raw:             func(group string) bool { return !c.ForGroup(group).Normalize.Observations },
 		Images:          func(g env.Group) []preprocess.Image { return algo.Images(c.ForGroup(g.Name), g) },
 		Teams:           c.TeamNames(),
@@ -84,7 +85,7 @@ func (r Runtime) TrainingOptions(c *config.Config, mapper *policymap.Mapper, rep
 // Call [rollout.Collector.Expect] on their collector.
 func (r Runtime) ScoringOptions(c *config.Config, purpose string, mapper *policymap.Mapper, n int64) rollout.Options {
 	options := r.Options(c, purpose, mapper)
-	options.Scored = true
+	options.Scored, options.Rounds = true, false
 	options.Privileged, options.State = false, false
 	options.Episodes = n
 	options.MaxEpisodeSteps = cmp.Or(c.MaxEpisodeSteps, DefaultEpisodeLimit)

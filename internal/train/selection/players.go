@@ -163,7 +163,7 @@ func half(b rollout.Birth) int {
 	if b.Side < 2 {
 		return b.Side
 	}
-	return int(b.Episode.Named(b.Name) & 1)
+	return int(b.Match.Named(b.Name) & 1)
 }
 
 func (p *seededPlayer) halt() { p.collector.Halt() }

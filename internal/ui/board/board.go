@@ -92,6 +92,7 @@ func (b *Board) handler() http.Handler {
 	api.Handle("GET /api/code", jsonHandler(b.code))
 	api.Handle("GET /api/trace", jsonHandler(b.trace))
 	api.Handle("GET /api/sweep", jsonHandler(b.sweep))
+	api.Handle("GET /api/tournament", jsonHandler(b.tournament))
 	api.Handle("GET /api/closing", b.viewers)
 	api.HandleFunc("GET /api/curves", b.curves)
 	api.HandleFunc("GET /api/play", b.play)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/sweep"
 )
@@ -36,6 +37,8 @@ type catalog struct {
 type searchResult struct {
 	runs   map[string]*run
 	sweeps map[string]*sweepTrials
+	// tournaments has the stamp of each one's table.
+	tournaments map[string]stamp
 	// cut means that the search met a limit.
 	cut     bool
 	folders int
@@ -45,7 +48,7 @@ func (c *catalog) search() searchResult {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if began := time.Now(); began.After(c.nextSearch) {
-		found := searchResult{runs: map[string]*run{}, sweeps: map[string]*sweepTrials{}}
+		found := searchResult{runs: map[string]*run{}, sweeps: map[string]*sweepTrials{}, tournaments: map[string]stamp{}}
 		// It is breadth first, so that a search that meets a limit has found the shallowest runs.
 		for level, depth := []string{"."}, 0; len(level) > 0; depth++ {
 			level = c.visit(level, &found)
@@ -82,12 +85,15 @@ func (c *catalog) visit(ids []string, found *searchResult) (beneath []string) {
 		if has(sweep.PlanFile) && sweep.Is(c.path(id)) {
 			found.sweeps[id] = cmp.Or(c.found.sweeps[id], &sweepTrials{})
 		}
+		if has(rundir.TournamentFile) {
+			found.tournaments[id] = stampOf(c.path(id), rundir.TournamentFile)
+		}
 		if has("pyvenv.cfg") {
 			continue
 		}
 		for _, e := range entries {
 			name := e.Name()
-			partOfRun := isRun && (name == "checkpoints" || name == faultsDir)
+			partOfRun := isRun && (name == model.CheckpointsDir || name == model.PastSelvesDir || name == faultsDir)
 			skipped := strings.HasPrefix(name, ".") || name == "node_modules" || partOfRun
 			if e.IsDir() && !skipped && len(beneath) <= maxFolders {
 				beneath = append(beneath, path.Join(id, name))

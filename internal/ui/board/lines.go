@@ -75,3 +75,13 @@ func (l *line) meanReturn() *float64 {
 	}
 	return &mean
 }
+
+// rating is the run's in self-play, which each of its groups that learn gives.
+func (l *line) rating() *float64 {
+	for _, name := range slices.Sorted(maps.Keys(l.values)) {
+		if strings.HasPrefix(name, "group/") && strings.HasSuffix(name, "/rating") {
+			return new(l.values[name])
+		}
+	}
+	return nil
+}

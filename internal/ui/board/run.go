@@ -57,6 +57,8 @@ type entry struct {
 	// Return is of recent lives in training. Score is from its sweep's evaluation, if it is a trial.
 	Return *float64 `json:"return"`
 	Score  *float64 `json:"score,omitempty"`
+	// Rating is given in self-play.
+	Rating *float64 `json:"rating,omitempty"`
 	// Changed is when its metrics last did, in milliseconds since 1970. Version changes with them.
 	Changed  int64            `json:"changed"`
 	Version  string           `json:"version"`
@@ -93,6 +95,7 @@ func (b *Board) runs(*http.Request) (any, error) {
 	_, err := os.Stat(root)
 	return map[string]any{
 		"root": root, "missing": err != nil, "runs": entries, "sweeps": sweeps, "cut": found.cut,
+		"tournaments": found.newestTournaments(),
 	}, nil
 }
 
@@ -119,7 +122,7 @@ func (r *run) entry() entry {
 		e.Steps = int64(last.steps)
 		e.Seconds = last.seconds
 		e.Rate = last.values[rateMetric]
-		e.Return = last.meanReturn()
+		e.Return, e.Rating = last.meanReturn(), last.rating()
 	}
 	if s := r.status.get(r.file(rundir.StatusFile), r.briefStatus); s != nil {
 		e.State, e.Note = stateOf(s)

@@ -21,9 +21,20 @@ type curves map[string][]float64
 // curveColour picks among the terminal's cyan, magenta, green, yellow and blue.
 func curveColour(i int) uint8 { return []uint8{6, 5, 2, 3, 4}[i%5] }
 
-// progressValue is what a group's curve shows: its percentage of wins against a random player if it has one,
-// and otherwise its mean return.
-func progressValue(g results.Group) *float64 {
+// ratingOf is nil unless the run plays itself, and has a rating by now.
+func ratingOf(r results.Result) *float64 {
+	if r.SelfPlay == nil {
+		return nil
+	}
+	return r.SelfPlay.Rating
+}
+
+// progressValue is what a group's curve shows: the run's rating or the group's percentage of wins against
+// a random player if there is one, and otherwise its mean return.
+func progressValue(r results.Result, g results.Group) *float64 {
+	if rating := ratingOf(r); rating != nil {
+		return rating
+	}
 	if g.AgainstRandom != nil {
 		return new(100 * g.AgainstRandom.WinRate)
 	}
@@ -37,7 +48,7 @@ func (c curves) add(p results.Progress) {
 		for len(curve) <= at {
 			curve = append(curve, math.NaN())
 		}
-		if value := progressValue(g); value != nil {
+		if value := progressValue(p.Result, g); value != nil {
 			from := at
 			for from > 0 && math.IsNaN(curve[from]) {
 				from--

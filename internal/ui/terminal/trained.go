@@ -40,6 +40,7 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 				withGroup(r, name, "It explored"))
 		}
 	}
+	selfPlay(w, r.SelfPlay)
 	parameters(w, r, "Parameters at the end")
 	if r.TooShort {
 		printLine(w, "The return has not clearly risen yet. The run is too short to tell whether it will.")
@@ -65,6 +66,13 @@ func againstRandom(w io.Writer, r results.Result, group string) {
 	printLine(w, "%s %s games against a random player, since returns show no progress in a zero-sum game:",
 		withGroup(r, group, "Played"), humanize.Comma(g.Matches))
 	games(w, g)
+}
+
+func selfPlay(w io.Writer, s *results.SelfPlay) {
+	if s != nil && s.Rating != nil {
+		printLine(w, "Its Elo rating is %s, from %s against its past selves. It began at 0.",
+			bold.Render(ratingText(*s.Rating)), english.Plural(int(s.Matches), "match", "matches"))
+	}
 }
 
 // unsaved says how much of a run that ended between two updates is kept.

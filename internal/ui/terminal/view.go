@@ -71,8 +71,9 @@ func (v *View) Update(p results.Progress) {
 		printLine(v.out, "Learning on %s", shell.Printable(p.GPU))
 	}
 	for name, g := range p.Groups {
-		// A curve starts again when it switches between the return and the win rate.
-		if (g.AgainstRandom == nil) != (v.latest.Groups[name].AgainstRandom == nil) {
+		// A curve starts again when it switches between the return and the win rate or the rating.
+		rated := ratingOf(p.Result) != nil && ratingOf(v.latest.Result) == nil
+		if rated || (g.AgainstRandom == nil) != (v.latest.Groups[name].AgainstRandom == nil) {
 			delete(v.curves, name)
 		}
 	}
@@ -203,6 +204,10 @@ func (v *View) progressParts() []string {
 }
 
 func (v *View) returns() (parts []string) {
+	if rating := ratingOf(v.latest.Result); rating != nil {
+		style := bold.Foreground(lipgloss.ANSIColor(curveColour(len(v.latest.Groups) - 1)))
+		return append([]string{"rating " + style.Render(ratingText(*rating))}, v.lessonParts()...)
+	}
 	for i, name := range slices.Sorted(maps.Keys(v.latest.Groups)) {
 		g := v.latest.Groups[name]
 		style := bold.Foreground(lipgloss.ANSIColor(curveColour(i)))

@@ -5,7 +5,7 @@
 >>> action = surefoot.load(result.run).act(obs)
 """
 
-from ._commands import check, evaluate, explain, imitate, record, replay, resume, train
+from ._commands import check, evaluate, explain, imitate, record, replay, resume, tournament, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
 from ._results import (
@@ -15,10 +15,15 @@ from ._results import (
     GroupResult,
     HeldOut,
     Lesson,
+    Pair,
     Parameter,
+    PastSelf,
+    Player,
     Progress,
     Result,
+    SelfPlay,
     Shipped,
+    Tournament,
     Video,
 )
 from ._text import encode_text
@@ -34,12 +39,17 @@ __all__ = [
     "HeldOut",
     "Interrupted",
     "Lesson",
+    "Pair",
     "Parameter",
+    "PastSelf",
+    "Player",
     "Policy",
     "Progress",
     "Refusal",
     "Result",
+    "SelfPlay",
     "Shipped",
+    "Tournament",
     "Video",
     "check",
     "encode_text",
@@ -50,5 +60,6 @@ __all__ = [
     "record",
     "replay",
     "resume",
+    "tournament",
     "train",
 ]

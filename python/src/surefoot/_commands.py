@@ -14,7 +14,7 @@ from typing import Any, Callable, Union
 
 from . import _process
 from ._errors import Refusal
-from ._parcel import CONFIG, Parcel, new_folder
+from ._parcel import CONFIG, PLAYER, Parcel, new_folder
 from ._process import Callback
 from ._results import Result
 from ._settings import flags, flatten
@@ -92,6 +92,43 @@ def evaluate(
         own = _own_flags(episodes=episodes, noise=noise, video=video)
         arguments = ["eval", *own, *flags(given), "--", os.fspath(run)]
         return _process.run(arguments, View(progress=False))
+
+
+def tournament(
+    *players: Folder | Callable[..., Any],
+    games: int = 100,
+    earlier: int | None = None,
+    opening: int | None = None,
+    noise: float | None = None,
+    out: Folder | None = None,
+    progress: bool = True,
+    environment: Environment | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Result:
+    """Have every player meet every other for so many `games`, and rate them. The table is the result's `tournament`.
+
+    A player is a run, "RUN@STEPS" for one of its past selves or checkpoints, "random", an opponent that the world
+    offers, or a function as for the `opponent` setting. A run that is named alone meets seven of its `earlier`
+    policies, the world's own opponents and "random". The first `opening` steps of each game are played at random:
+    by default a few, if the world has no chance in it. The `noise` is as for `evaluate`.
+    """
+    functions = {f"{PLAYER}{place}": player for place, player in enumerate(players) if callable(player)}
+    with _parcel(environment, settings, named | functions).delivered(None) as given:
+        own = _own_flags(games=games, earlier=earlier, opening=opening, noise=noise, out=out)
+        names = [
+            given.pop(f"{PLAYER}{place}") if callable(player) else os.fspath(player)
+            for place, player in enumerate(players)
+        ]
+        own += [f"--label={label}={name}" for name, label in zip(names, _labels(players)) if label]
+        return _process.run(["tournament", *own, *flags(given), "--", *names], View(progress, unit="games"))
+
+
+def _labels(players: tuple[object, ...]) -> list[str | None]:
+    """Functions go by their own names, and by their places too if those are not enough."""
+    names = [getattr(player, "__name__", type(player).__name__) if callable(player) else None for player in players]
+    taken = [*names, *players, "random"]
+    return [f"{name} {place}" if name and taken.count(name) > 1 else name for place, name in enumerate(names, 1)]
 
 
 def check(environment: Environment, *, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 STEM = "surefoot_objects"
 CONFIG = "config.toml"
+# With a number, it is the key of a function that plays in a tournament.
+PLAYER = "player_"
 
 
 class Parcel:
@@ -128,7 +130,7 @@ def _relative(place: str, start: Path) -> str | None:
 
 
 def _takes_function(key: str) -> bool:
-    return key in ("opponent", "python.mask", "python.legal_actions")
+    return key in ("opponent", "python.mask", "python.legal_actions") or key.startswith(PLAYER)
 
 
 def _identifier(key: str) -> str:

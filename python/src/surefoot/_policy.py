@@ -20,11 +20,12 @@ DQN_EXPLORATION = 0.05
 
 
 def load(run: str | os.PathLike[str], *, seed: int | None = None) -> Policy:
-    """Read a run's folder, or its policy.safetensors, and run no code of it. The seed makes draws repeatable."""
-    path = Path(run, "policy.safetensors") if os.path.isdir(run) else Path(run)
+    """Read a run's folder, a policy file or "RUN@STEPS", and run no code of it. The seed makes draws repeatable."""
+    folder, path = _tensorfile.locate(os.fspath(run))
+    in_checkpoint = path.parent.name == _tensorfile.CHECKPOINTS and path.name.startswith("step-")
     try:
-        file = _tensorfile.parse(_tensorfile.read(path))
-        origin = _origin(path.with_name("config.toml"))
+        file = _tensorfile.parse(_tensorfile.read(path), "checkpoint" if in_checkpoint else "policy")
+        origin = _origin(folder / "config.toml")
         return Policy({design["name"]: Group(design, file, origin) for design in file.document("groups")}, seed)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

@@ -153,6 +153,74 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class PastSelf:
+    """An earlier policy that the learner plays against. Its name is RUN@STEPS."""
+
+    steps: int
+    rating: float | None = None
+    score: float = 0.5
+    """The share of the points that the learner is thought to take from it now, with a draw as a half."""
+    share: float = 0.0
+    """Its part of the matches against past selves."""
+
+
+@dataclass(frozen=True)
+class SelfPlay:
+    """How a run stands against its past selves."""
+
+    rating: float | None = None
+    """It is on Elo's scale, where the policy that self-play began with has 0."""
+    matches: int = 0
+    past_selves: tuple[PastSelf, ...] = ()
+
+
+@dataclass(frozen=True)
+class Player(Games):
+    """A row of a tournament's table. A policy's may stand wherever a run's folder is asked for."""
+
+    name: str = ""
+    policy: bool = False
+    """It is False for a script."""
+    level: str | None = None
+    """It is "easy", "medium" or "hard" for up to three of the policies."""
+    rating: float = 0.0
+    rating_interval: tuple[float, float] = (0.0, 0.0)
+
+    def __fspath__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Pair(Games):
+    """How a player's games against one opponent went."""
+
+    player: str = ""
+    opponent: str = ""
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """The table of a tournament."""
+
+    players: tuple[Player, ...]
+    """The best comes first."""
+    pairs: tuple[Pair, ...]
+    first_seat: Games
+    """All the games, as the world's first side had them."""
+    games: int = 0
+    """How many each pair was to play."""
+    seed: int = 0
+    opening: int = 0
+    """The steps at the start of each game that were played at random."""
+    noise: float | None = None
+
+    @property
+    def levels(self) -> dict[str, Player]:
+        """The players that have a level, by that."""
+        return {player.level: player for player in reversed(self.players) if player.level}
+
+
+@dataclass(frozen=True)
 class Result:
     """The outcome of a command. That of a run may stand wherever its folder is asked for."""
 
@@ -190,6 +258,10 @@ class Result:
     """They are as far as training has got, or as an evaluation played them."""
     too_short: bool = False
     """Training's return has not risen, but it has had too few steps for that to be a finding."""
+    self_play: SelfPlay | None = None
+    """Training gives it, with `opponent="self"`."""
+    tournament: Tournament | None = None
+    """A tournament gives it, and `run` is then the folder of its table."""
 
     def __fspath__(self) -> str:
         if self.run is None:
@@ -226,7 +298,23 @@ def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
     for name, part in ("evaluations", Evaluations), ("shipped", Shipped), ("video", Video):
         if name in members:
             members[name] = part(**_known(part, members[name]))
+    for name, parse in ("self_play", _parse_self_play), ("tournament", _parse_tournament):
+        if name in members:
+            members[name] = parse(members[name])
     return members
+
+
+def _parse_self_play(report: Mapping[str, Any]) -> SelfPlay:
+    past_selves = tuple(PastSelf(**_known(PastSelf, past)) for past in report["past_selves"])
+    return SelfPlay(**{**_known(SelfPlay, report), "past_selves": past_selves})
+
+
+def _parse_tournament(report: Mapping[str, Any]) -> Tournament:
+    members = _known(Tournament, report)
+    members["players"] = tuple(Player(**_known(Player, player)) for player in report["players"])
+    members["pairs"] = tuple(Pair(**_known(Pair, pair)) for pair in report["pairs"])
+    members["first_seat"] = Games(**_known(Games, report["first_seat"]))
+    return Tournament(**members)
 
 
 def _parse_finding(report: Mapping[str, Any]) -> Finding:

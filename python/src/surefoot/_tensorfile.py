@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 import zlib
 from pathlib import Path
@@ -16,6 +17,8 @@ Array = NDArray[Any]
 
 NEWEST_VERSION = 2
 CHECKSUM = "surefoot.crc32"
+# The folders in which a run keeps its earlier policies.
+EARLIER = PAST_SELVES, CHECKPOINTS = "past-selves", "checkpoints"
 
 
 class PolicyFile(NamedTuple):
@@ -38,7 +41,19 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def parse(raw: bytes) -> PolicyFile:
+def locate(name: str) -> tuple[Path, Path]:
+    """The run and the file that a name means: a run's folder, a file in a run, or RUN@STEPS."""
+    if os.path.isdir(name):
+        return Path(name), Path(name, "policy.safetensors")
+    earlier = None if os.path.lexists(name) else re.fullmatch(r"(.+)@([0-9]{1,18})", name)
+    if earlier:
+        past, checkpoint = (Path(earlier[1], folder, f"step-{int(earlier[2]):019}.safetensors") for folder in EARLIER)
+        return Path(earlier[1]), past if past.exists() else checkpoint
+    folder = Path(name).parent
+    return folder.parent if folder.name in EARLIER else folder, Path(name)
+
+
+def parse(raw: bytes, wanted: str = "policy") -> PolicyFile:
     split = 8 + int.from_bytes(raw[:8], "little")
     try:
         header = json.loads(raw[8:split])
@@ -51,8 +66,8 @@ def parse(raw: bytes) -> PolicyFile:
     if f"{zlib.crc32(data, zlib.crc32(blanked)):08x}" != claimed:
         raise ValueError("the file is damaged: its checksum does not match")
     kind, version = metadata.get("surefoot.kind"), metadata.get("surefoot.version")
-    if kind != "policy":
-        raise ValueError(f"the file holds a {kind}, not a policy")
+    if kind != wanted:
+        raise ValueError(f"the file holds a {kind}, not a {wanted}")
     if version not in map(str, range(1, NEWEST_VERSION + 1)):
         raise ValueError(
             f"the file has format version {version}, and this Surefoot reads up to {NEWEST_VERSION}: use a newer one"
@@ -60,5 +75,6 @@ def parse(raw: bytes) -> PolicyFile:
     tensors = {}
     for name, entry in header.items():
         first, end = entry["data_offsets"]
-        tensors[name] = np.frombuffer(data[first:end], "<f4").reshape(entry["shape"])
+        if entry["dtype"] == "F32":  # a checkpoint has others too
+            tensors[name] = np.frombuffer(data[first:end], "<f4").reshape(entry["shape"])
     return PolicyFile(int(version), metadata, tensors)

@@ -11,8 +11,8 @@ from ._results import Result
 
 
 class View:
-    def __init__(self, progress: bool) -> None:
-        self.progress = progress
+    def __init__(self, progress: bool, unit: str = "steps") -> None:
+        self.progress, self.unit = progress, unit
         self.bar: Any = None
         self.shown: set[tuple[str, str, str | None]] = set()
 
@@ -22,11 +22,14 @@ class View:
             from tqdm.auto import tqdm
 
             name = result.run.name if result.run else None
-            self.bar = tqdm(desc=name, total=total, initial=min(result.steps, total), unit=" steps", unit_scale=True)
+            done = min(result.steps, total)
+            self.bar = tqdm(desc=name, total=total, initial=done, unit=f" {self.unit}", unit_scale=True)
         if self.bar is not None and waiting:
             self.bar.set_postfix_str(waiting)
         elif self.bar is not None and result.steps:
             score = "" if result.mean_return is None else f"return {result.mean_return:.4g}"
+            if result.self_play and result.self_play.rating is not None:
+                score = f"rating {result.self_play.rating:.0f}"
             lessons = [f"{name} lesson {p.lesson} of {p.lessons}" for name, p in result.parameters.items() if p.lessons]
             self.bar.set_postfix_str(", ".join(filter(None, [score, *lessons[:3]])), refresh=False)
             self.bar.update(min(result.steps, self.bar.total) - self.bar.n)  # the last batch overshoots

@@ -3,7 +3,7 @@ import { step } from "./sidebar.js";
 import { toggleTheme } from "./theme.js";
 
 const manual = {
-  Anywhere: [["1 – 6", "Go to a view"], ["j k", "Next and previous run"], ["/", "Filter the runs"], ["d", "Dark or light"], ["?", "These keys"]],
+  Anywhere: [["1 – 7", "Go to a view"], ["j k", "Next and previous run"], ["/", "Filter the runs"], ["d", "Dark or light"], ["?", "These keys"]],
   "In the list of runs": [["↑ ↓", "Choose a run"], ["Space", "Draw or hide it"], ["Enter", "Draw it alone"]],
   Curves: [["x", "Steps or time"], ["[ ]", "Less or more smoothing"], ["b", "Seeds as a band"], ["l", "Log scale"], ["+ - 0", "Zoom in, out, and to the whole"]],
   "On a chart": [["← →", "Read the values"], ["Shift ← →", "Pan"], ["Tab", "Go to its findings"]],

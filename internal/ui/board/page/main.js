@@ -12,12 +12,13 @@ import findings from "./views/findings.js";
 import inputs from "./views/inputs.js";
 import settings from "./views/settings.js";
 import sweeps from "./views/sweeps.js";
+import tournaments from "./views/tournaments.js";
 import watch from "./views/watch.js";
 
 /** @typedef {import("./state.js").View} View */
 
 /** @type {Map<string, View>} */
-const views = new Map(Object.entries({ curves, settings, findings, inputs, watch, sweeps }));
+const views = new Map(Object.entries({ curves, settings, findings, inputs, watch, sweeps, tournaments }));
 
 function describeNothing() {
   if (known.locked) {
@@ -42,7 +43,10 @@ const welcome = {
 
 let view = welcome;
 
-const offered = () => [...views].filter(([, one]) => one !== sweeps || known.sweeps.length > 0);
+/** The views that are of no one run, each with the folders that it can show. */
+const apart = () => new Map([[sweeps, known.sweeps], [tournaments, known.tournaments]]);
+
+const offered = () => [...views].filter(([, one]) => apart().get(one)?.length !== 0);
 
 function updateTabs() {
   const found = counts(current());
@@ -57,7 +61,8 @@ function updateTabs() {
 }
 
 async function update() {
-  const next = known.runs.length ? (new Map(offered()).get(chosen.view) ?? curves) : welcome;
+  const withNoRuns = known.tournaments.length && !known.locked ? tournaments : welcome;
+  const next = known.runs.length ? (new Map(offered()).get(chosen.view) ?? curves) : withNoRuns;
   if (next !== view) {
     view.leave?.();
     byId("main").scrollTo(0, 0);
@@ -66,7 +71,7 @@ async function update() {
   arrange(byId("view"), [view.node]);
   updateTabs();
   updateSidebar();
-  updateSummary(view !== sweeps);
+  updateSummary(!apart().has(view));
   await view.update();
 }
 

@@ -29,6 +29,7 @@ import { naturally } from "./format.js";
  * @property {number} rate
  * @property {number?} return Of recent lives in training.
  * @property {number} [score] From its sweep's evaluation.
+ * @property {number} [rating] In self-play.
  * @property {number} changed
  * @property {string} version
  * @property {string} [machinery]
@@ -52,12 +53,14 @@ export const known = {
   locked: false,
   runs: /** @type {Run[]} */ ([]),
   sweeps: /** @type {string[]} */ ([]),
+  tournaments: /** @type {string[]} */ ([]),
 };
 
 const defaults = {
   view: "curves",
   run: "",
   sweep: "",
+  tournament: "",
   filter: "",
   /** The runs that are ticked. Null means those of the chosen run's environment. */
   draw: /** @type {string[] | null} */ (null),
@@ -97,6 +100,7 @@ export function readAddress() {
     view: query.get("view") ?? defaults.view,
     run: query.get("run") ?? "",
     sweep: query.get("sweep") ?? "",
+    tournament: query.get("tournament") ?? "",
     filter: query.get("filter") ?? "",
     draw: query.has("draw") ? query.getAll("draw").filter(Boolean) : null,
     axis: query.get("axis") === "seconds" ? "seconds" : "steps",

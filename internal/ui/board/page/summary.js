@@ -18,6 +18,7 @@ function describe(run) {
   return [
     el("div.title", {}, el("h1", {}, el("span", { title: run.name }, run.name), badge(run)), el("p", { title: about }, about)),
     el("dl", {},
+      run.rating != null && figure("Elo rating", number(Math.round(run.rating)), "", "Against its past selves, from 0 at the start"),
       figure("Training return", number(run.return), "", "The mean over recent lives, which explore"),
       run.score != null && figure("Evaluation return", number(run.score), "", "What its sweep ranks it by"),
       figure("Steps", number(run.steps, 3), run.total > run.steps ? `of ${number(run.total, 3)}` : ""),

@@ -5,6 +5,7 @@ import { naturally } from "../format.js";
 
 /** In the order of the charts. @type {Map<string, string[]>} */
 const names = new Map(Object.entries({
+  rating: ["Elo rating", "From its matches against its past selves. It began at 0"],
   mean_return: ["Training return", "The mean over recent lives, which explore, in the world's own units"],
   wins_against_random: ["Wins against a random player", "The share of games won, from 0 to 1"],
   imitation_loss: ["Imitation loss", "On the steps that it learns from"],
