@@ -112,7 +112,10 @@ func TestOpponentsPlayOnTheWorkers(t *testing.T) {
 	t.Parallel()
 	settings := surefoot.Settings{"opponent": "self", "steps": 4000, "learning_rate": 0.001}
 	first := begin(t, nodes(2), "bao", settings).ended(results.Finished)
-	settings["opponent"] = first.folder // which must be carried
+	if s := first.SelfPlay; s.Matches == 0 || len(s.PastSelves) < 2 {
+		t.Errorf("the workers' matches gave %+v", s)
+	}
+	settings["opponent"] = first.folder + "@0" // which must be carried
 	second := begin(t, nodes(2), "bao", settings).ended(results.Finished)
 	for _, n := range []*run{first, second} {
 		// Were both sides' lives learned from, they would cancel, and the games would be half as many.

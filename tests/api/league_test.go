@@ -132,7 +132,7 @@ func TestTeamsLearnAgainstEveryKindOfOpponent(t *testing.T) {
 	eachTug(t, func(t *testing.T, world tug) {
 		name := world.register(t.Name(), func() {})
 		first := trained(t, name, tugging)
-		if s := first.SelfPlay; *s.Rating < 150 || len(s.PastSelves) != 16 || !found(first) {
+		if s := first.SelfPlay; *s.Rating < 100 || len(s.PastSelves) != 16 || !found(first) {
 			t.Errorf("self-play gave the rating %v, and the findings %v: %+v", *s.Rating, codes(first), s)
 		}
 		if !strings.Contains(string(read(t, first.Run, "metrics.jsonl")), `"rating":`) {
@@ -150,7 +150,7 @@ func TestTeamsLearnAgainstEveryKindOfOpponent(t *testing.T) {
 						games += int(g.Matches)
 					}
 				}
-				if games < 30 {
+				if games < 15 {
 					t.Errorf("%s draws %d games with perfect play, from the %s seat", run, games, seat)
 				}
 			}

@@ -76,10 +76,10 @@ type Config struct {
 	// Gradient clipping: the largest norm that a gradient may have. 0 means no clipping.
 	MaxGradNorm float64 `toml:"max_grad_norm" range:"0,1e9" group:"" aka:"grad_clip"`
 
-	// Who plays the other side of a two-player game. Give random, self for self-play, a run's folder,
+	// Who plays the other side of a two-sided game. Give random, self for self-play, a run's folder, RUN@STEPS,
 	// file.py:function, or a name that the environment offers. With no opponent, every agent learns.
 	Opponent string `toml:"opponent"`
-	// Which side the learner plays against an opponent. With either, it is chosen at random for each episode.
+	// Which side the learner plays against an opponent. With either, it is chosen at random for each match.
 	Seat string `toml:"seat" oneof:"either first second"`
 	// The size of a one-hot agent id to add to each observation. It lets agents that share a policy act
 	// differently. 0 adds none.

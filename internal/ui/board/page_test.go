@@ -99,6 +99,7 @@ func TestThePage(t *testing.T) {
 		"shows users' text as text":            showsTextAsText,
 		"plays a policy":                       playsAPolicy,
 		"ranks a sweep":                        ranksASweep,
+		"shows a tournament":                   showsATournament,
 		"charts parameters":                    chartsParameters,
 		"weighs a sample's times":              weighsTimes,
 		"says what stopped a run":              saysWhatStopped,
