@@ -106,6 +106,7 @@ func (b *bench) speed() error {
 		{"busy", b.busy},
 		{"first-agent", b.firstAgent},
 		{"crowd", b.crowd},
+		{"mates", b.mates},
 		{"game", b.game},
 	})
 }

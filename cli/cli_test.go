@@ -160,5 +160,6 @@ func TestAPersonPlaysAWholeGame(t *testing.T) {
 	runWith(t.Context(), t, everyMove+everyMove+"q\n", "record bao --by me --set opponent=greedy --out mine.sfrec", 0,
 		"Your move", "Recorded 1 episode")
 	run(t, "imitate mine.sfrec --epochs 1", 0, "Finished")
-	run(t, "record tanks --by squad --episodes 1 --out squad.sfrec", 0, "Recorded 1 episode") // it is tuned for self-play
+	// It is tuned for self-play, so one player takes both sides.
+	run(t, "record tanks --by squad --episodes 1 --out squad.sfrec", 0, "Mean return 0 ", "Recorded")
 }

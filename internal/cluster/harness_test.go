@@ -24,6 +24,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/beacon"
+	"github.com/surefoot-rl/surefoot/internal/testutil/market"
 )
 
 func TestMain(m *testing.M) {
@@ -46,6 +47,7 @@ func TestMain(m *testing.M) {
 		New:  func(env.Options) (env.Env, error) { return &latecomer{}, nil },
 	})
 	surefoot.Register(beacon.Definition)
+	surefoot.Register(market.Definition)
 	testutil.Main(m)
 }
 

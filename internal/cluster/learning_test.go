@@ -12,6 +12,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
+	"github.com/surefoot-rl/surefoot/internal/testutil/market"
 )
 
 func TestOnPolicyLearningHasNoLag(t *testing.T) {
@@ -94,6 +95,19 @@ func TestOneWorkerPlaysTheEpisodesOfOneMachine(t *testing.T) {
 				t.Errorf("%s: the cluster had %d lives in %d steps, and one machine %d in %d",
 					environment, got.Episodes, remote.Steps, want.Episodes, local.Steps)
 			}
+		}
+	}
+}
+
+func TestWorkersSendWhatACentralCriticSees(t *testing.T) {
+	t.Parallel()
+	for _, shown := range []string{"state", "field", "mates"} {
+		n := begin(t, nodes(2), "market", surefoot.Settings{
+			"env.shown": shown, "gamma": 0, "steps": 9000, "learning_rate": 0.01, "net.hidden": "16", "ppo.batch": 250,
+		}).ended(results.Finished)
+		calm := surefoot.EvalOptions{Episodes: 20, Settings: surefoot.Settings{"env.swing": 0}}
+		if r, err := surefoot.Evaluate(t.Context(), n.folder, calm); err != nil || *r.MeanReturn < 0.97*market.Best {
+			t.Errorf("with %s, the evaluation gave %v and %+v", shown, err, r.MeanReturn)
 		}
 	}
 }

@@ -193,11 +193,14 @@ func (w *world) reportMatch(m *contest) {
 		}
 		controllers = append(controllers, p.controller)
 		isOpposite := func(q player) bool { return q.controller == p.controller && q.side != p.side }
-		if w.worker.Opposed || m.twoTeams() && !slices.ContainsFunc(w.players, isOpposite) {
-			w.matches = append(w.matches, doneMatch{m.result(p.side, w.Step), p.controller})
-		} else {
-			w.matches = append(w.matches, doneMatch{roleResult(w.players, p.controller), p.controller})
+		var result Match // a policy that plays both teams neither wins nor loses
+		switch {
+		case w.worker.Opposed || m.twoTeams() && !slices.ContainsFunc(w.players, isOpposite):
+			result = m.result(p.side, w.Step)
+		case !m.twoTeams():
+			result = roleResult(w.players, p.controller)
 		}
+		w.matches = append(w.matches, doneMatch{result, p.controller})
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // roster is the latest that each of a world's living agents has seen, for the critics of its team. Nothing in it
 // takes longer, for one agent's step, as a team grows. Checkpoints store its fields by name.
 type roster struct {
-	Members []member // by slot
+	Members []mate // by slot
 	Squads  map[squadKey]*squad
 }
 
@@ -26,7 +26,7 @@ type squad struct {
 	Changes int
 }
 
-type member struct {
+type mate struct {
 	Present bool
 	Squad   squadKey
 	Place   int // among the squad's slots
@@ -74,7 +74,7 @@ func (r *roster) dismiss(agents []*env.Agent) {
 
 func (r *roster) set(slot int, key squadKey, values []float32) {
 	for slot >= len(r.Members) {
-		r.Members = append(r.Members, member{})
+		r.Members = append(r.Members, mate{})
 	}
 	m := &r.Members[slot]
 	if m.Squad != key {
@@ -141,8 +141,8 @@ func (r *roster) appendSquad(row []float32, key squadKey, element *schema.Schema
 	}
 	set := row[at+1+len(floats):]
 	for i := 0; i < len(s.Slots) && seen < model.MaxMates; i++ {
-		if mate := s.Slots[(first+i)%len(s.Slots)]; mate != slot {
-			copy(set[1+seen*size:][:size], r.Members[mate].Values)
+		if other := s.Slots[(first+i)%len(s.Slots)]; other != slot {
+			copy(set[1+seen*size:][:size], r.Members[other].Values)
 			seen++
 		}
 	}

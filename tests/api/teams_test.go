@@ -125,6 +125,9 @@ func TestASacrificeIsLearnedAcrossARespawn(t *testing.T) {
 		if got := meanReturn(t, r.Run); math.Abs(got-0.9) > 1e-6 || !found(r) {
 			t.Errorf("%s earns %v, with the findings %v", algo, got, codes(r))
 		}
+		if games := evaluate(t, r.Run, nil).Groups["default"].Games; games != nil {
+			t.Errorf("a policy that plays both teams has the games %+v", games)
+		}
 	}
 }
 

@@ -94,6 +94,7 @@ var algorithms = []struct {
 	{"ppo", "mixed", ppo},
 	{"ppo with memory", "mixed", with(ppo, memory)},
 	{"ppo with layer norm", "mixed", with(ppo, settings{"net.layer_norm": true})},
+	{"ppo with a central critic", "market", with(ppo, settings{"critic.team": "on", "env.swing": 1})},
 	{"a2c with memory", "mixed", with(a2c, memory)},
 	{"dqn", "choices", dqn},
 	{"pqn", "choices", pqn},

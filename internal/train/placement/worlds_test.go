@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/model"
+	"github.com/surefoot-rl/surefoot/internal/testutil/market"
 )
 
 // bazaar has every kind of field, of awkward sizes, and masks. At its spike-th step, one value is far too large.
@@ -96,6 +97,7 @@ func (k *kiosk) Observe(obs []float32, _ []bool) {
 }
 
 func init() {
+	surefoot.Register(market.Definition)
 	for name, head := range map[string]env.Head{"kiosk": env.Discrete("buy", 3), "stroll": env.Continuous("walk", -2, 2)} {
 		newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(&kiosk{head: head}), nil }
 		surefoot.Register(env.Definition{Name: name, New: newWorld})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -21,12 +22,16 @@ func Evaluated(w io.Writer, r results.Result) {
 			printLine(w, "%s unknown: no life has ended.", withGroup(r, name, "Mean return"))
 			continue
 		}
+		mean := *g.MeanReturn
+		if math.Abs(mean) < 1e-9**g.StdReturn { // what rounding leaves of a zero sum
+			mean = 0
+		}
 		over := countLives(g)
 		if r.Episodes > 0 && (g.ManyLives || g.Episodes > r.Episodes) {
 			over = english.Plural(int(g.Episodes), "life", "lives") + " in " + plural(r.Episodes, "episode")
 		}
 		printLine(w, "%s %s over %s (standard deviation %s, from %s to %s), %s steps long on average.",
-			withGroup(r, name, "Mean return"), bold.Render(number(*g.MeanReturn)), over,
+			withGroup(r, name, "Mean return"), bold.Render(number(mean)), over,
 			number(*g.StdReturn), number(*g.MinReturn), number(*g.MaxReturn), number(*g.MeanLength))
 		games(w, g.Games)
 		if g.Cut > 0 {
