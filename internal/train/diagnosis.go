@@ -19,11 +19,8 @@ func (t *Trainer) checkHealth() {
 
 // standing says what the learners have achieved together.
 func (t *Trainer) standing() health.Standing {
-	var improved, learned bool
-	for _, g := range t.groups.list() {
-		improved = improved || g.controller.Learns && g.health.Improved()
-		learned = learned || g.controller.Learns && g.health.Succeeded()
-	}
+	improved := t.learnerImproved()
+	learned := slices.ContainsFunc(t.groups.list(), func(g *group) bool { return g.controller.Learns && g.health.Succeeded() })
 	contest := !t.returnsAreComparable() || t.Rivalry.Found() && t.learnersMayCompete()
 	return health.Standing{
 		Stuck:     !contest && !improved && !learned || t.ratingIsFlat(),
@@ -51,6 +48,7 @@ func (t *Trainer) diagnose(ctx context.Context) (tooShort bool) {
 	for _, g := range learners {
 		g.health.Assess()
 	}
+	t.concludeRating()
 	standing := t.standing()
 	conclude := func() {
 		for _, g := range learners {

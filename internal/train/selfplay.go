@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -82,33 +80,6 @@ func (t *Trainer) syncLeague() {
 }
 
 func (t *Trainer) drawRival(match seeds.Seed) int64 { return t.odds.Draw(t.config, match) }
-
-// ratingIsFlat reports whether self-play has surely learned nothing.
-func (t *Trainer) ratingIsFlat() bool {
-	return t.League.Flat() && !slices.ContainsFunc(t.groups.list(), func(g *group) bool { return g.health.Improved() })
-}
-
-// checkRating warns of self-play that has learned nothing in a quarter of the run, until it does learn.
-func (t *Trainer) checkRating() {
-	like := &finding.Finding{Code: "rating.flat", Severity: finding.Warning}
-	for _, g := range t.groups.list() {
-		if t.League.Improved {
-			g.health.AssumeImproved()
-		}
-		if g.health.Improved() {
-			t.Log.Withdraw(like)
-		}
-	}
-	if t.Steps >= t.config.Steps/4 && t.ratingIsFlat() && !t.Log.Has(like) {
-		t.Log.Add(finding.New(like.Severity, like.Code,
-			fmt.Sprintf("after %s steps of self-play, the learner plays no better than its past selves",
-				humanize.Comma(t.Steps)),
-			fmt.Sprintf("It has taken %.0f%% of the points in %s matches against them, where an equal would take 50%%.",
-				100*t.League.Score(), humanize.Comma(t.League.Matches())),
-			"Check that winning is paid, and that an agent's observation shows what it needs, from its own side.",
-			"To see whether it can learn against a fixed player: --set opponent=random"))
-	}
-}
 
 // pastPolicies gives the past self of a step.
 func (t *Trainer) pastPolicies(steps int64) (policies []*model.Policy) {

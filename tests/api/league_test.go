@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
@@ -201,7 +203,16 @@ func TestSelfPlayThatLearnsNothingIsToldSoUntilItLearns(t *testing.T) {
 	if !slices.Contains(codes(r), "rating.flat") {
 		t.Fatalf("the findings are %v, with %+v", codes(r), r.SelfPlay)
 	}
-	r, err := tryResuming(t, r.Run, surefoot.Settings{"learning_rate": 0.1, "steps": 50_000, "schedule": "constant"})
+	if message, now := r.Findings[0].Message, "after "+humanize.Comma(r.Steps); !strings.Contains(message, now) {
+		t.Errorf("the warning has old figures: %s", message)
+	}
+	other := filepath.Join(t.TempDir(), "run")
+	must(t, os.CopyFS(other, os.DirFS(r.Run)))
+	changed, err := tryResuming(t, other, surefoot.Settings{"opponent": "random", "steps": 31_000})
+	if err != nil || slices.Contains(codes(changed), "rating.flat") {
+		t.Errorf("once self-play has stopped, it has %v and %v", codes(changed), err)
+	}
+	r, err = tryResuming(t, r.Run, surefoot.Settings{"learning_rate": 0.1, "steps": 50_000, "schedule": "constant"})
 	if err != nil || !found(r) {
 		t.Errorf("once it learns, it has %v and %v", codes(r), err)
 	}
