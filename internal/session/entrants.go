@@ -81,7 +81,7 @@ func enter(c *config.Config, names []string) (entrants []eval.Entrant, longest i
 	for _, name := range names {
 		own := *c
 		own.Opponent = name
-		if err := resolveOpponent(&own); err != nil {
+		if err := resolveAs(&own, "player", randomOpponent); err != nil {
 			return nil, 0, err
 		}
 		if own.Opponent == "" || own.Opponent == policymap.SelfPlay {
@@ -107,7 +107,11 @@ func enter(c *config.Config, names []string) (entrants []eval.Entrant, longest i
 
 // readEntrant reads a player's policies, and gives it the groups and the ids that they were trained with.
 func readEntrant(e *eval.Entrant) (training train.Training, err error) {
-	e.Name = rundir.ShortName(filepath.Clean(e.Name))
+	tidied := *e.Config
+	tidied.Opponent = rundir.ShortName(filepath.Clean(e.Name))
+	if opponentIsRun(&tidied) { // ./random must not take the name of the script
+		e.Name = tidied.Opponent
+	}
 	run, file := rundir.Policy(e.Name)
 	if err := sysmem.CheckFile(file); err != nil {
 		return training, err

@@ -60,6 +60,9 @@ func Evaluate(ctx context.Context, run string, o EvalOptions) (results.Result, e
 		return s.recordTo(o.Record, &recorded, play)
 	})
 	result.Environment, result.Video = c.Environment, video
+	if o.Opponent == nil {
+		result.Opponent = rundir.ShortName(c.Opponent)
+	}
 	return result, err
 }
 

@@ -44,6 +44,11 @@ func opponentIsRun(c *config.Config) bool {
 
 // resolveOpponent refuses an unknown opponent, and makes a run's path absolute.
 func resolveOpponent(c *config.Config) error {
+	return resolveAs(c, "opponent", randomOpponent, policymap.SelfPlay)
+}
+
+// resolveAs is resolveOpponent with the words for its refusal: the player's role, and the built-in names to offer.
+func resolveAs(c *config.Config, role string, builtIn ...string) error {
 	if strings.EqualFold(c.Opponent, noOpponent) {
 		c.Opponent = ""
 	}
@@ -54,9 +59,9 @@ func resolveOpponent(c *config.Config) error {
 		return err
 	}
 	if !isPolicy(c.Opponent) {
-		names := append([]string{randomOpponent, policymap.SelfPlay}, slices.Sorted(maps.Keys(goOpponents(c)))...)
+		names := slices.Concat(builtIn, slices.Sorted(maps.Keys(goOpponents(c))))
 		return finding.Refuse(
-			fmt.Sprintf("there is no opponent named %q, nor a run with a policy in that folder", c.Opponent),
+			fmt.Sprintf("there is no %s named %q, nor a run with a policy in that folder", role, c.Opponent),
 			"It may be "+strings.Join(names, ", ")+", a run's folder, RUN@STEPS, or file.py:function.")
 	}
 	c.Opponent = policyPath(c.Opponent)

@@ -14,6 +14,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/train/eval"
 	"github.com/surefoot-rl/surefoot/internal/train/tournament"
@@ -90,7 +91,7 @@ func checkTournament(names []string, o TournamentOptions) error {
 		return finding.Refuse("cannot play the tournament", problems...)
 	}
 	if o.Out != "" {
-		return rundir.CheckFreeForTournament(o.Out)
+		return rundir.CheckFree(o.Out)
 	}
 	return nil
 }
@@ -111,11 +112,25 @@ func tournamentConfig(names []string, changes config.Settings) (c config.Config,
 	}
 	environment := settings.Word("environment", "")
 	if environment == "" {
-		return c, "", finding.Refuse(fmt.Sprintf("none of %q is a run with a policy, so the world is not known", names),
-			"Name a run's folder. For scripts alone, name their world: --env ENV")
+		return c, "", explainNoWorld(names)
 	}
 	c, err = NewConfig(environment, settings)
 	return c, rundir.NameFor(c.Environment), err
+}
+
+// explainNoWorld is for players of which none is a run. One that is a path was probably meant to be.
+func explainNoWorld(names []string) error {
+	for _, name := range names {
+		if python.IsPython(name) || filepath.Base(name) == name {
+			continue
+		}
+		run, _ := rundir.Policy(name)
+		if _, err := rundir.LoadSettings(run); err != nil {
+			return err
+		}
+	}
+	return finding.Refuse("no player is a run with a policy, so the world is not known",
+		"Name a run's folder. For scripts alone, name their world: --env ENV")
 }
 
 // openScripts readies the entrants that have no policies. The function that closes them is never nil.

@@ -112,7 +112,8 @@ func TestATournamentRefusesWhatItCannotPlay(t *testing.T) {
 		surefoot.TournamentOptions
 	}{
 		"the world is not known":     {players: []string{"greedy", "random"}},
-		`no opponent named "gredy"`:  {players: []string{run, "gredy"}},
+		`no player named "gredy"`:    {players: []string{run, "gredy"}},
+		"is not a run":               {players: []string{run + "-2"}},
 		"is named twice":             {players: []string{run, run + "/"}},
 		`"self" is no player`:        {players: []string{run, "self"}},
 		"does not fit":               {players: []string{run, alone}},

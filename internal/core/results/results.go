@@ -59,6 +59,8 @@ type Result struct {
 	OverlapSaving float64 `json:"overlap_saving,omitempty"`
 	// Environment is given by commands that take their world from a run: the one that was used.
 	Environment string `json:"environment,omitempty"`
+	// Opponent is given by an evaluation against one: the opponent setting.
+	Opponent string `json:"opponent,omitempty"`
 	// GPU names the one that training learns on, if there is one.
 	GPU string `json:"gpu,omitempty"`
 	// Hindsight means that training uses hindsight replay.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/lib/safetensors"
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
@@ -77,13 +78,41 @@ func CheckEarlier(name string) error {
 		return err
 	}
 	wanted, _ := model.StepOf(file)
-	kept := "It has no past self or checkpoint."
-	if all := EarlierSteps(run); len(all) > 0 {
-		const maxListed = 20
-		at, _ := slices.BinarySearch(all, wanted)
-		nearest := all[max(0, min(at-maxListed/2, len(all)-maxListed)):][:min(maxListed, len(all))]
-		kept = "It has those of steps " + strings.ReplaceAll(strings.Trim(fmt.Sprint(nearest), "[]"), " ", ", ") + "."
-	}
-	return finding.Refuse(fmt.Sprintf("%s has no policy of step %d", run, wanted), kept,
+	return finding.Refuse(fmt.Sprintf("%s has no policy of step %d", run, wanted), listEarlier(run, wanted),
 		"A run keeps only some of its earlier policies, and lets go of more as it trains on.")
+}
+
+// listEarlier is a sentence with the steps of a run's earlier policies. Of many, it gives those near one step.
+func listEarlier(run string, near int64) string {
+	const maxListed = 20
+	all := EarlierSteps(run)
+	if len(all) == 0 {
+		return "It has no past self or checkpoint."
+	}
+	at, _ := slices.BinarySearch(all, near)
+	first := max(0, min(at-maxListed/2, len(all)-maxListed))
+	var listed []string
+	for _, steps := range all[first:min(first+maxListed, len(all))] {
+		listed = append(listed, fmt.Sprint(steps))
+	}
+	return "It has those of steps " + strings.Join(listed, ", ") + "."
+}
+
+// explainEarlier is for a name that is no run. It refuses one that is, or is meant as, RUN@STEPS of a run that exists.
+func explainEarlier(name string) error {
+	at := strings.LastIndex(name, "@")
+	if at < 1 {
+		return nil
+	}
+	run := name[:at]
+	if _, err := os.Stat(filepath.Join(run, ConfigFile)); err != nil {
+		return nil
+	}
+	if _, _, ok := model.Earlier(name); !ok {
+		return finding.Refuse(name+" names no policy, since in RUN@STEPS, STEPS has only digits", listEarlier(run, 0))
+	}
+	return finding.Refuse(name+" names one of a run's earlier policies, and not the run",
+		"The run is "+shell.Quote(run),
+		"To start a new run from that policy: surefoot train "+shell.Quote(filepath.Join(run, ConfigFile))+
+			" --from "+shell.Quote(name))
 }

@@ -62,6 +62,9 @@ func CheckFree(path string) error {
 		return finding.Refuse(path+" is a file, and a run needs a folder", "Choose another with --out.")
 	}
 	another := "To start another: add --out " + shell.Quote(unused(filepath.Clean(path)))
+	if _, err := os.Lstat(filepath.Join(path, TournamentFile)); err == nil {
+		return finding.Refuse(path+" already holds a tournament, and one is never overwritten", another)
+	}
 	for _, name := range ownFiles {
 		switch _, err := os.Lstat(filepath.Join(path, name)); {
 		case err != nil:
@@ -201,6 +204,8 @@ func checkIsRun(path string) error {
 	case has(SweepFile):
 		return finding.Refuse(path+" is a sweep, not a run",
 			"Its runs are in "+shell.Quote(filepath.Join(path, "trials"))+", and its results.csv ranks them.")
+	case has(TournamentFile):
+		return finding.Refuse(path+" is a tournament, not a run", "To see its table: surefoot board "+shell.Quote(path))
 	case has(lockFile) && CheckFree(path) == nil:
 		return finding.Refuse(path+" was stopped as it began, before it had saved its settings",
 			"It had done no work. Give the train command again, with --out "+shell.Quote(path))
@@ -209,6 +214,9 @@ func checkIsRun(path string) error {
 			fmt.Sprintf("%s has a policy, but its %s is gone, so its world and settings are not known", path, ConfigFile),
 			"To train on from the policy: surefoot train ENV --from "+shell.Quote(path),
 			"To score it: surefoot eval "+shell.Quote(path)+" --env ENV")
+	}
+	if err := explainEarlier(path); err != nil {
+		return err
 	}
 	advice := "A run is the folder that surefoot train made."
 	if runs, _ := filepath.Glob(filepath.Join("runs", "*", ConfigFile)); len(runs) > 0 {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
-	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 )
 
 // TournamentFile marks a folder that holds the table of a tournament.
@@ -27,15 +26,6 @@ type Tournament struct {
 	results.Tournament
 }
 
-// CheckFreeForTournament refuses a folder that holds a run or a tournament.
-func CheckFreeForTournament(path string) error {
-	if _, err := os.Lstat(filepath.Join(path, TournamentFile)); err == nil {
-		return finding.Refuse(path+" already holds a tournament, and one is never overwritten",
-			"To play another: add --out "+shell.Quote(unused(filepath.Clean(path))))
-	}
-	return CheckFree(path)
-}
-
 // CreateTournament makes a tournament's folder. With no path, it finds a new one under runs, after a name.
 func CreateTournament(path, name string) (*Dir, error) {
 	if path == "" {
@@ -48,7 +38,7 @@ func CreateTournament(path, name string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckFreeForTournament(path); err != nil {
+	if err := CheckFree(path); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil

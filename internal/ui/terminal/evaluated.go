@@ -40,10 +40,22 @@ func Evaluated(w io.Writer, r results.Result) {
 			printLine(w, "  To change the limit: --set max_episode_steps=N")
 		}
 	}
+	opponent(w, r.Opponent)
 	parameters(w, r, "Played with the parameters")
 	customMetrics(w, r, "on average")
 	countFindings(w, r.Findings)
 	video(w, r)
+}
+
+func opponent(w io.Writer, name string) {
+	switch name {
+	case "":
+	case "self":
+		printLine(w, "The opponent was a copy of the policy that varies its moves, which says little of its strength.")
+		printLine(w, "  To play another: --set opponent=random")
+	default:
+		printLine(w, "The opponent was %s", shell.Printable(name))
+	}
 }
 
 func video(w io.Writer, r results.Result) {

@@ -70,7 +70,7 @@ func againstRandom(w io.Writer, r results.Result, group string) {
 
 func selfPlay(w io.Writer, s *results.SelfPlay) {
 	if s != nil && s.Rating != nil {
-		printLine(w, "Its Elo rating is %s, from %s against its past selves. It began at 0.",
+		printLine(w, "The learner's Elo rating is %s, from %s against its past selves. It began at 0.",
 			bold.Render(ratingText(*s.Rating)), english.Plural(int(s.Matches), "match", "matches"))
 	}
 }

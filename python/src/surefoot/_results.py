@@ -247,6 +247,8 @@ class Result:
     """Training gives it, unless the policy to ship is the newest one taking its best actions."""
     environment: str | None = None
     """The world that was used, if the command took it from a run."""
+    opponent: str | None = None
+    """Whom evaluation played against, if anyone."""
     episodes: int = 0
     """The whole episodes that evaluation played."""
     saved_steps: int | None = None

@@ -97,7 +97,7 @@ function describe(id, tournament) {
     el("p.lead", {}, "A player that is 200 ahead of another should take 76% of the points from their games. ",
       players.some((player) => player.policy) && ["To put a policy in your game: ", el("code", {}, "surefoot export PLAYER --out FILE")]),
     ratings(players),
-    el("p.lead", {}, "The games that each row's player won against each column's."),
+    el("p.lead", {}, "The share of the games that each row's player won against each column's."),
     pairs(tournament),
   ];
 }
