@@ -150,11 +150,13 @@ func (t *Trainer) restoreUnrated(checkpoint *safetensors.File, total int64) (err
 		for _, g := range t.groups.list() {
 			prefix := fmt.Sprintf("%sself.%d/", learnerPrefix(g.controller.Name), place)
 			if steps > last && steps < t.Steps && checkpoint.Has(prefix+"input.mean") {
-				found, err = true, errors.Join(err, g.pool.policyOf(steps).Import(checkpoint, prefix))
+				found = true
+				err = errors.Join(err, g.pool.policyOf(steps).Import(checkpoint, prefix))
 			}
 		}
 		if found {
-			t.League.Selves, last = append(t.League.Selves, league.Self{Steps: steps}), steps
+			t.League.Selves = append(t.League.Selves, league.Self{Steps: steps})
+			last = steps
 		}
 	}
 	return err

@@ -119,38 +119,52 @@ func (l *League) Kept() []int64 {
 	return kept
 }
 
+// match is one against a past self, as the learner had it.
+type match struct {
+	self, seat, margin int
+}
+
 // Observe takes in the matches that have ended by a step, and rates the learner again.
 func (l *League) Observe(c *config.Config, results []rollout.Result, steps int64, endless bool) {
-	type match struct {
-		self, seat, margin int
-	}
-	var matches []match
 	l.Told = l.Told || slices.ContainsFunc(results, func(r rollout.Result) bool { return r.Sides[0].Told })
-	for _, r := range results {
-		self := slices.IndexFunc(l.Selves, func(s Self) bool { return Rival(s.Steps) == r.Rival })
-		seat := policymap.Seat(c, r.Seed)
-		if own := r.Sides[seat]; self >= 0 && (own.Told || !l.Told || !endless) {
-			matches = append(matches, match{self, seat, own.Margin(l.Told)})
-		}
-	}
+	matches := l.againstSelves(c, results, endless)
 	if matches == nil {
 		return
 	}
-	l.fade(math.Exp(-min(float64(steps-l.Steps)/period(c), float64(len(matches))/recentMatches)))
+	age := min(float64(steps-l.Steps)/period(c), float64(len(matches))/recentMatches)
+	l.fade(math.Exp(-age))
 	l.Steps = steps
 	for _, m := range matches {
-		points := float64(m.margin+1) / 2
-		l.Selves[m.self].Recent.add(m.seat, points)
-		l.Total.add(m.seat, points)
-		if m.margin > 0 {
-			l.Won[m.seat]++
-		} else if m.margin < 0 {
-			l.Won[1-m.seat]++
-		}
+		l.count(m)
 	}
 	low, _ := l.Total.interval(4) // it is looked at again and again
 	l.Improved = l.Improved || low > 0.5
 	l.rate()
+}
+
+// againstSelves picks the results that count.
+func (l *League) againstSelves(c *config.Config, results []rollout.Result, endless bool) (matches []match) {
+	for _, r := range results {
+		self := slices.IndexFunc(l.Selves, func(s Self) bool { return Rival(s.Steps) == r.Rival })
+		seat := policymap.Seat(c, r.Seed)
+		own := r.Sides[seat]
+		cutShort := endless && l.Told && !own.Told // such a world ends each whole match with a verdict
+		if self >= 0 && !cutShort {
+			matches = append(matches, match{self, seat, own.Margin(l.Told)})
+		}
+	}
+	return matches
+}
+
+func (l *League) count(m match) {
+	points := float64(m.margin+1) / 2
+	l.Selves[m.self].Recent.add(m.seat, points)
+	l.Total.add(m.seat, points)
+	if m.margin > 0 {
+		l.Won[m.seat]++
+	} else if m.margin < 0 {
+		l.Won[1-m.seat]++
+	}
 }
 
 func (l *League) fade(keep float64) {
@@ -166,10 +180,12 @@ func (l *League) fade(keep float64) {
 
 func (l *League) rate() {
 	// Two draws with the newest self keep the rating finite, and steady while matches are few.
-	records, opponents := []rating.Record{{Games: 2, Points: 1}}, []float64{*l.Selves[len(l.Selves)-1].Rating}
+	records := []rating.Record{{Games: 2, Points: 1}}
+	opponents := []float64{*l.Selves[len(l.Selves)-1].Rating}
 	for _, s := range l.Selves {
 		if r := s.Recent.balanced(); s.Rating != nil && r.Games > 0 {
-			records, opponents = append(records, r), append(opponents, *s.Rating)
+			records = append(records, r)
+			opponents = append(opponents, *s.Rating)
 		}
 	}
 	if len(records) > 1 {

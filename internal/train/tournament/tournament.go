@@ -99,7 +99,9 @@ func (t *Tournament) playPair(a, b int, opening int64) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.legs, t.told, t.opening = append(t.legs, legs...), t.told || told, opening
+	t.legs = append(t.legs, legs...)
+	t.told = t.told || told
+	t.opening = opening
 	if n := int64(len(t.entrants)); t.Progress != nil {
 		t.Progress(int64(len(t.legs))*t.Games/2, n*(n-1)*t.Games/2)
 	}
