@@ -28,7 +28,8 @@ func (m *match) Draw(c env.Canvas) {
 	for i, t := range m.tanks() {
 		t.draw(c, colours[m.teamOf(i)])
 	}
-	c.Text(env.Ink, 0, halfWidth+margin+captionHeight/4, 60, fmt.Sprintf("%.0f s", stepSeconds*float64(matchSteps-m.Steps)))
+	timeLeft := fmt.Sprintf("%.0f s", stepSeconds*float64(matchSteps-m.Steps))
+	c.Text(env.Ink, 0, halfWidth+margin+captionHeight/4, 60, timeLeft)
 }
 
 func (t *tank) draw(c env.Canvas, colour env.Colour) {

@@ -15,10 +15,16 @@ import (
 
 // A run keeps its earlier policies in two folders: as past selves, which are policy files, and within checkpoints.
 // RUN@STEPS names one, in either.
-const PastSelvesDir, CheckpointsDir = "past-selves", "checkpoints"
+const (
+	PastSelvesDir  = "past-selves"
+	CheckpointsDir = "checkpoints"
+)
 
 // These are a checkpoint's kind of file, and its version.
-const CheckpointKind, CheckpointVersion = "checkpoint", 2
+const (
+	CheckpointKind    = "checkpoint"
+	CheckpointVersion = 2
+)
 
 var (
 	stepFile    = regexp.MustCompile(`^step-(\d{19})\.safetensors$`)

@@ -50,7 +50,7 @@ func withOthers(c *config.Config, names []string, earlier *int) (all []string) {
 	return all
 }
 
-// stepsBefore lists the steps of a run's earlier policies, but for the one that it ships and the one that it began with.
+// stepsBefore lists the steps of a run's earlier policies, but for its first and the one that it ships.
 func stepsBefore(run string) []int64 {
 	raw, _ := model.ReadBytes(filepath.Join(run, model.FileName))
 	shipped, _ := train.ReadTraining(raw)

@@ -96,7 +96,7 @@ func checkTournament(names []string, o TournamentOptions) error {
 	return nil
 }
 
-// tournamentConfig gives the settings of the world, which are those of the first policy's run, and a name for the folder.
+// tournamentConfig gives the world's settings, which are those of the first policy's run, and a name for the folder.
 func tournamentConfig(names []string, changes config.Settings) (c config.Config, title string, err error) {
 	settings := config.Settings{"opponent": ""}
 	maps.Copy(settings, config.Flatten(changes))

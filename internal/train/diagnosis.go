@@ -20,7 +20,8 @@ func (t *Trainer) checkHealth() {
 // standing says what the learners have achieved together.
 func (t *Trainer) standing() health.Standing {
 	improved := t.learnerImproved()
-	learned := slices.ContainsFunc(t.groups.list(), func(g *group) bool { return g.controller.Learns && g.health.Succeeded() })
+	succeeded := func(g *group) bool { return g.controller.Learns && g.health.Succeeded() }
+	learned := slices.ContainsFunc(t.groups.list(), succeeded)
 	contest := !t.returnsAreComparable() || t.Rivalry.Found() && t.learnersMayCompete()
 	return health.Standing{
 		Stuck:     !contest && !improved && !learned || t.ratingIsFlat(),

@@ -44,7 +44,7 @@ func (t *Trainer) checkSeated() error {
 	return nil
 }
 
-// openLeague comes before any match of self-play. A run that has no past self with a rating begins with its present one.
+// openLeague comes before any match of self-play. A run with no rated past self begins with its present one.
 func (t *Trainer) openLeague() {
 	if !slices.ContainsFunc(t.League.Selves, func(s league.Self) bool { return s.Rating != nil }) {
 		t.League.Add(t.Steps, t.config.SelfPlay.Pool)

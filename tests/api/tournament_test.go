@@ -107,6 +107,7 @@ func TestATournamentRefusesWhatItCannotPlay(t *testing.T) {
 	run, alone := trained(t, "bao", few).Run, trained(t, "cartpole", few).Run
 	taken := tournament(t, surefoot.TournamentOptions{Games: 2, Settings: surefoot.Settings{"environment": "bao"}},
 		"greedy", "random").Run
+	fixedSeat := surefoot.Settings{"seat": "first"}
 	for words, c := range map[string]struct {
 		players []string
 		surefoot.TournamentOptions
@@ -119,7 +120,7 @@ func TestATournamentRefusesWhatItCannotPlay(t *testing.T) {
 		"does not fit":               {players: []string{run, alone}},
 		"only one agent":             {players: []string{alone}},
 		"the limit is 64":            {players: slices.Repeat([]string{run}, 65)},
-		"seat cannot be set":         {[]string{run}, surefoot.TournamentOptions{Settings: surefoot.Settings{"seat": "first"}}},
+		"seat cannot be set":         {[]string{run}, surefoot.TournamentOptions{Settings: fixedSeat}},
 		"already holds a tournament": {[]string{run}, surefoot.TournamentOptions{Out: taken}},
 		"already holds a run":        {[]string{run}, surefoot.TournamentOptions{Out: run}},
 	} {

@@ -34,10 +34,11 @@ func TestCallersThatAreTurnedAwayDoNoHarm(t *testing.T) {
 		"it declares endless=false":                                    changed("true", "false"),
 		`it declares the teams ["a"]`:                                  changed("{", `{"teams":["a"],`),
 		`two teams are named "a"`:                                      changed("{", `{"teams":["a","a"],`),
-		"it declares 1025 teams; the limit is 1024":                    changed("{", `{"teams":[`+strings.Repeat(`"a",`, 1024)+`"a"],`),
-		"its state has other fields":                                   changed("{", `{"state":[{"name":"s","kind":"floats"}],`),
-		"which a state may not hold":                                   changed("{", `{"state":[{"name":"s","kind":"image","shape":[2,2]}],`),
-		"its policy would see nothing":                                 changed(`"floats"`, `"floats","critic_only":true`),
+
+		"it declares 1025 teams; the limit is 1024": changed("{", `{"teams":[`+strings.Repeat(`"a",`, 1024)+`"a"],`),
+		"its state has other fields":                changed("{", `{"state":[{"name":"s","kind":"floats"}],`),
+		"which a state may not hold":                changed("{", `{"state":[{"name":"s","kind":"image","shape":[2,2]}],`),
+		"its policy would see nothing":              changed(`"floats"`, `"floats","critic_only":true`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
