@@ -28,5 +28,5 @@ def test_a_tournament_and_its_players():
     assert not np.array_equal(chances[0], chances[1])
     assert not np.array_equal(chances[0], chances[2])
     assert surefoot.evaluate(checkpoint, episodes=2).episodes == 2
-    with pytest.raises(surefoot.Refusal, match="no opponent named"):
+    with pytest.raises(surefoot.Refusal, match="no player named"):
         surefoot.tournament(run, "nobody")

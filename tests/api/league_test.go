@@ -165,7 +165,9 @@ func TestAPythonFunctionPlaysATeamOfSeveralGroups(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "team.py")
 	must(t, os.WriteFile(file, []byte("def pull(obs, mask):\n    return int(obs)\n"), 0o666))
 	name := tugs["mixed sides"].register(t.Name(), func() {})
-	settings := with(tugging, surefoot.Settings{"steps": 500, "python.executable": testutil.Python(t), "eval.keep": "last"})
+	settings := with(tugging, surefoot.Settings{
+		"steps": 500, "python.executable": testutil.Python(t), "eval.keep": "last",
+	})
 	inGo := trained(t, name, with(settings, surefoot.Settings{"opponent": "perfect"}))
 	inPython := trained(t, name, with(settings, surefoot.Settings{"opponent": file + ":pull"}))
 	if !samePolicyFile(t, inGo.Run, inPython.Run) {
@@ -247,7 +249,8 @@ func (contest) Step(f *env.Frame) error {
 
 func TestWithNoOpponentTheTeamThatIsPaidMoreWins(t *testing.T) {
 	t.Parallel()
-	r := trained(t, register("contest", func() env.Env { return contest{} }), with(small, surefoot.Settings{"steps": 1000}))
+	name := register("contest", func() env.Env { return contest{} })
+	r := trained(t, name, with(small, surefoot.Settings{"steps": 1000}))
 	groups := evaluate(t, r.Run, nil).Groups
 	if red, blue := groups["scouts"].Games, groups["guards"].Games; red == nil || red.Wins != 100 || blue.Losses != 100 {
 		t.Errorf("the games went %+v and %+v", red, blue)
