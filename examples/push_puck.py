@@ -36,7 +36,8 @@ class PushPuck(gym.Env[Any, Any]):
 
     def offset(self, least: float, most: float) -> np.ndarray:
         angle = self.np_random.uniform(0, 2 * np.pi)
-        return np.array([np.cos(angle), np.sin(angle)]) * self.np_random.uniform(least, most)
+        distance = self.np_random.uniform(least, most)
+        return np.array([distance * np.cos(angle), distance * np.sin(angle)])
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.steps += 1

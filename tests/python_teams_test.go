@@ -13,7 +13,7 @@ func TestPythonTeamsAreToldInManyWays(t *testing.T) {
 	want.eval().lives(1, 2)
 	trainAlike(t, want,
 		"teams.py:Parallel env.told=by_id"+opposed,
-		"teams.py:Raid env.told=info env.as_one=true"+opposed,
+		"teams.py:Raid env.told=info env.as_one=true critic.team=on"+opposed,
 		"teams.py:Raid env.told=scores teams.a=red_* teams.b=blue_*"+opposed)
 }
 

@@ -62,7 +62,7 @@ func describeCritic(c *model.Central) string {
 	}
 	var seen []string
 	for _, f := range c.Design.Privileged {
-		seen = append(seen, f.Name)
+		seen = append(seen, "the field "+f.Name)
 	}
 	seen = firstFew(seen)
 	if len(c.Design.State) > 0 {

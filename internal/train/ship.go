@@ -43,6 +43,8 @@ type Training struct {
 	Keep string `json:"keep,omitempty"`
 	// Evidence is why an earlier policy was chosen.
 	Evidence string `json:"evidence,omitempty"`
+	// Slight means that it was only a little better.
+	Slight bool `json:"slight,omitempty"`
 	// LongestEpisode is the most steps that one was seen to take.
 	LongestEpisode int64 `json:"longest_episode"`
 }
@@ -142,6 +144,7 @@ func (t *Trainer) ship(choice selection.Choice, keep string) (*safetensors.File,
 	}
 	training := Training{Steps: t.Steps, PolicySteps: t.Steps, Keep: keep, Evidence: choice.Evidence}
 	if choice.Earlier {
+		training.Slight = choice.Slight
 		training.PolicySteps = choice.Steps
 	}
 	t.shipped = shipment{training, choice.Draws}
@@ -273,7 +276,11 @@ func (t *Trainer) runSelection(
 // reportShipment says what has shipped, if that is not the newest policies with their best actions.
 func (t *Trainer) reportShipment() *results.Shipped {
 	s := t.shipped
-	if s.PolicySteps < s.Steps {
+	earlier := s.PolicySteps < s.Steps
+	if !earlier && !s.draws {
+		return nil
+	}
+	if earlier && !s.Slight {
 		command := "surefoot resume " + shell.Quote(t.dir.Path()) + " --set eval.keep=last"
 		if t.Steps < t.config.Steps {
 			command += fmt.Sprint(" --steps ", t.Steps)
@@ -286,8 +293,6 @@ func (t *Trainer) reportShipment() *results.Shipped {
 			fmt.Sprintf("the %s fell, so the run ships its policy of step %s, and not its newest",
 				measure, humanize.Comma(s.PolicySteps)),
 			s.Evidence, "A resume goes on from the newest. To ship that one: "+command))
-	} else if !s.draws {
-		return nil
 	}
 	return &results.Shipped{Steps: s.PolicySteps, Draws: s.draws}
 }

@@ -16,7 +16,7 @@ import (
 func init() { surefoot.Register(market.Definition) }
 
 var (
-	trading   = with(small, surefoot.Settings{"gamma": 0, "steps": 9000, "eval.keep": "last", "ppo.epochs": 4})
+	trading   = with(small, surefoot.Settings{"gamma": 0, "steps": 9000, "env.swing": 40, "eval.keep": "last", "ppo.epochs": 4})
 	ownCritic = surefoot.Settings{"critic.state": false, "critic.team": "off"}
 	showings  = []string{"state", "field", "mates"}
 )
@@ -93,7 +93,7 @@ func TestAPolicyOutlivesAChangeOfItsCritic(t *testing.T) {
 
 func TestTrainingSaysWhatTheCriticSees(t *testing.T) {
 	t.Parallel()
-	for shown, want := range map[string]string{"state": "the state", "field": "move", "mates": "the team"} {
+	for shown, want := range map[string]string{"state": "the state", "field": "the field move", "mates": "the team"} {
 		options, said := newRun(t), ""
 		options.Progress = func(p surefoot.Progress) { said += p.Network }
 		c := configure(t, "market", with(small, surefoot.Settings{"env.shown": shown, "steps": 300}))

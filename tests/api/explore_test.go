@@ -129,3 +129,13 @@ func TestAnActionThatNearlyAlwaysFailsIsStillLearned(t *testing.T) {
 		t.Errorf("it scores %v", got)
 	}
 }
+
+// An aircraft that flies at random meets a goal once in 50,000 steps, so most batches hold no reward at all.
+func TestAPolicyDoesNotDriftBetweenRareRewards(t *testing.T) {
+	testutil.Heavy(t)
+	t.Parallel()
+	r := trained(t, "flight", surefoot.Settings{"steps": 1_000_000, "threads": 1})
+	if got := meanReturn(t, r.Run); got < 9 || !found(r) {
+		t.Errorf("it scores %v, with the findings %v", got, codes(r))
+	}
+}

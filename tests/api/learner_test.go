@@ -86,11 +86,12 @@ func TestAFailureThatPersistsGoesBackAndThenStopsWithGoodWeights(t *testing.T) {
 	for _, algo := range []string{"ppo", "a2c", "dqn"} {
 		result, err := attempt(t, world, with(unguarded, surefoot.Settings{
 			"algo": algo, "ppo.batch": 10, "ppo.epochs": 2, "dqn.buffer": 100, "dqn.learn_every": 8,
+			"gamma": 0.5, // so small a buffer cannot average out the episodes' ends
 		}))
 		expect(t, err, "Going back 3 times did not help")
 		expect(t, messages(result, "learner.nonfinite"), "was skipped", "3 updates in a row, so training went back")
 		if err == nil || strings.Contains(err.Error(), "from step 0.") || meanReturn(t, result.Run) != 10 {
-			t.Errorf("%s: it did not keep what it had learned: %v", algo, err)
+			t.Errorf("%s: it did not keep what it had learned, and scores %v: %v", algo, meanReturn(t, result.Run), err)
 		}
 	}
 }

@@ -133,7 +133,7 @@ func TestARunWhoseCheckpointsAreGoneIsKeptAndCanBeStartedFrom(t *testing.T) {
 
 func TestAnOlderCheckpointDoesNotReplaceANewerPolicy(t *testing.T) {
 	t.Parallel()
-	run := trained(t, "cartpole", surefoot.Settings{"steps": 2048}).Run
+	run := trained(t, "cartpole", surefoot.Settings{"steps": 2048, "ppo.batch": 1024}).Run
 	resumed(t, run, surefoot.Settings{"steps": 8192})
 	saved, _ := filepath.Glob(filepath.Join(run, "checkpoints", "*"))
 	must(t, os.Remove(saved[1]))

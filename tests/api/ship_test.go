@@ -222,6 +222,20 @@ func TestWhatDQNEarnsByChanceChoosesNothing(t *testing.T) {
 	}
 }
 
+func TestASlightFallShipsTheEarlierPolicyWithNoWarning(t *testing.T) {
+	t.Parallel()
+	world := misleading(func(int) {})
+	step := world.step
+	world.step = func(p *puzzle, key int) (float64, env.Ending) {
+		reward, end := step(p, key)
+		return 30 + reward, end
+	}
+	r := trained(t, world.register(t.Name()), brief)
+	if r.Shipped == nil || r.Shipped.Steps == r.Steps || slices.Contains(codes(r), "return.fell") {
+		t.Errorf("it ships %+v, with the findings %v", r.Shipped, codes(r))
+	}
+}
+
 // dilemma pays both agents less as both learn what is best for each.
 type dilemma struct{ pair }
 

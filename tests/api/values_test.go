@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
@@ -55,5 +56,41 @@ func TestDQNClimbsTheMountainAndBalancesThePole(t *testing.T) {
 		if got := meanReturn(t, trained(t, world, settings).Run); got < good {
 			t.Errorf("%s: the return is %v", world, got)
 		}
+	}
+}
+
+// errand is paid for being near its goal. Its twentieth step terminates it, and no input tells the time.
+type errand struct {
+	at, goal float64
+	age      int
+}
+
+func (*errand) Spaces() ([]env.Field, []env.Head) {
+	return []env.Field{env.Floats("at"), env.Floats("goal")}, []env.Head{env.Continuous("push", -1, 1)}
+}
+
+func (w *errand) Reset(seed uint64) error {
+	*w = errand{goal: 2*rand.New(rand.NewPCG(seed, 0)).Float64() - 1}
+	return nil
+}
+
+func (w *errand) Step(action []float32) (reward float64, end env.Ending, err error) {
+	w.at += 0.1 * float64(action[0])
+	w.age++
+	if w.age == 20 {
+		end = env.Terminated
+	}
+	return 1 - math.Abs(w.at-w.goal), end, nil
+}
+
+func (w *errand) Observe(obs []float32, _ []bool) { obs[0], obs[1] = float32(w.at), float32(w.goal) }
+
+// The best return is about 18.6. A critic that takes being at the goal for being late leads to 14 or less.
+func TestADeadlineThatCannotBeSeenDoesNotSpoilTheGoal(t *testing.T) {
+	t.Parallel()
+	world := register("errand", func() env.Env { return env.OneAgent(&errand{}) })
+	r := trained(t, world, surefoot.Settings{"steps": 60_000, "threads": 1, "eval.keep": "last"})
+	if *r.MeanReturn < 17.5 || !found(r) {
+		t.Errorf("it ends at %v, with the findings %v", *r.MeanReturn, codes(r))
 	}
 }

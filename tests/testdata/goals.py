@@ -102,7 +102,7 @@ class ScaledByInfo(Bits):
 class Tenfold(Bits):
     def step(self, action):
         obs, reward, *rest = super().step(action)
-        return obs, 10 * reward, *rest
+        return (obs, 10 * reward, *rest)
 
 
 def inverted():

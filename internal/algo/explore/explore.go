@@ -28,6 +28,8 @@ const (
 	recentLives, recentSteps = 100, 10_000
 	// plentiful is a share of steps with news at which there is enough to learn from, and a bonus would only distract.
 	plentiful = 0.001
+	// enoughFound is a count of news that does the same, however many steps it took. It is forgotten more slowly.
+	enoughFound, slower = 10, 10
 	// Exploring fades out between these shares of the run, so that the last policy is fitted to the true rewards alone.
 	fadeFrom, fadeTo = 0.5, 0.8
 	// bonusShare is the size of a step's bonus, as a share of the largest news.
@@ -52,6 +54,8 @@ type Explorer struct {
 	News  float64 `json:"news"`
 	Lives float64 `json:"lives"`
 	Steps float64 `json:"steps"`
+	// Found is News over a longer time.
+	Found float64 `json:"found"`
 	// LargestNews is a difference from the expected reward. Prize means that a step has paid more than any action does.
 	LargestNews float64 `json:"largest_news"`
 	Prize       bool    `json:"prize"`
@@ -84,7 +88,7 @@ func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mod
 	e.BonusWeight = e.Weight
 	if mode == "auto" {
 		e.Weight *= max(0, 1-e.News/(enoughNews*max(e.Lives, 1)))
-		e.BonusWeight = e.Weight * max(0, 1-e.News/(plentiful*max(e.Steps, 1)))
+		e.BonusWeight = e.Weight * max(0, 1-max(e.News/(plentiful*max(e.Steps, 1)), e.Found/enoughFound))
 	}
 	e.Used = e.Used || e.Weight > 0
 }
@@ -115,8 +119,12 @@ func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
 	e.Steps = keep*e.Steps + steps
 	e.News = keep*e.News + news
 	e.Lives = keep*e.Lives + lives
+	e.Found = math.Pow(keep, 1.0/slower)*e.Found + news
 	e.AllNews += news
 }
+
+// Sparse reports whether the first steps showed that ordinary ones pay nothing but their actions' costs.
+func (e *Explorer) Sparse() bool { return e.Costs != nil && !e.Costs.Dense }
 
 // Ignorance is the Weight until the first news, and falls to 0 once there has been enough to learn from.
 // So long, a learner has nothing to exploit, and its actions should stay random.

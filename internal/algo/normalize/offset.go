@@ -62,6 +62,14 @@ func (o *Offset) Subtract(batch []*trajectory.Segment) {
 	}
 }
 
+// Deadline is the one age at which every life has terminated, or 0 if there is no such age.
+func (o *Offset) Deadline() int64 {
+	if !o.harmless() {
+		return 0
+	}
+	return o.Lifetime()
+}
+
 // Lifetime is the age at which lives terminate, or 0 if none has.
 func (o *Offset) Lifetime() int64 {
 	if o.Died == math.MaxInt64 { // as a checkpoint of version 1 has it

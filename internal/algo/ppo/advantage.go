@@ -79,17 +79,17 @@ func (l *Learner) estimateReturns() {
 	for _, s := range l.Batch {
 		values, bootstrap := t.values[step:step+s.Len()], 0.0
 		for i := range values {
-			values[i] = mean + std*float64(t.criticOutput[row+i])
+			values[i] = mean + std*float64(t.criticOutput[row+i]) + l.Deadline.value(s.Age+int64(i))
 		}
 		if s.Ending != env.Terminated {
-			bootstrap = mean + std*float64(t.criticOutput[row+s.Len()])
+			bootstrap = mean + std*float64(t.criticOutput[row+s.Len()]) + l.Deadline.value(s.Age+int64(s.Len()))
 		}
 		gae(t.advantages[step:], s.Reward, values, bootstrap, gamma, l.Config.PPO.Lambda)
+		for i := range values { // less the part that the network does not learn
+			t.returns[step+i] = values[i] + t.advantages[step+i] - l.Deadline.value(s.Age+int64(i))
+		}
 		row += s.Rows()
 		step += s.Len()
-	}
-	for i, advantage := range t.advantages {
-		t.returns[i] = t.values[i] + advantage
 	}
 }
 
@@ -111,6 +111,8 @@ func (l *Learner) scaleTargets(to *scaled) {
 	advantageMean, advantageStd := 0.0, std
 	if l.Config.PPO.NormalizeAdvantages && len(l.advantages) > 1 {
 		advantageMean, advantageStd = moments(l.advantages)
+		// A batch that has met none of some rare rewards holds only the critic's errors, which must not be magnified.
+		advantageStd = max(advantageStd, l.Advantages.Std())
 	}
 	advantageScale, returnScale := inverse(advantageStd+1e-8*std), inverse(std)
 	for i, row := range l.Order {

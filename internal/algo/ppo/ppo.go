@@ -48,9 +48,12 @@ type state struct {
 	CriticInputs normalize.Observations `json:"critic_inputs,omitzero"` // those of a central critic
 	Rewards      normalize.Rewards      `json:"rewards"`
 	Values       normalize.Values       `json:"values"`
+	// Advantages are the recent ones, if rewards are rare.
+	Advantages normalize.Values `json:"advantages,omitzero"`
 	// InitialNoise is the setting as it was when the noise was last set from it.
 	InitialNoise float64          `json:"initial_noise"`
 	Offset       normalize.Offset `json:"offset"`
+	Deadline     deadline         `json:"deadline,omitzero"`
 	// RateCut is the logarithm of what the scheduled learning rate is divided by.
 	RateCut float64 `json:"rate_cut,omitempty"`
 	// Cloning is set if the weights come from imitation, or without their critic, until PPO has taken over.
@@ -153,6 +156,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	if c.Normalize.Rewards && l.Values.Count == 0 && l.Gamma() < 1 {
 		l.Values.Mean = steadyValue(batch, l.Gamma())
 	}
+	l.Deadline.set(l.Offset.Deadline(), l.Gamma())
 	l.estimateReturns()
 	if c.Normalize.Rewards {
 		l.Values.Update(l.returns)
@@ -160,6 +164,9 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 	if !isFinite(l.Values.Std()) {
 		l.Values = valuesBefore
 		return l.recovery.Failed(algo.Failure{At: at, Runaway: valuesBefore.Std()})
+	}
+	if l.Explorer.Sparse() {
+		l.Advantages.Update(l.advantages)
 	}
 	meanValue, explained := l.fitOfValues()
 	if c.Overlap {
@@ -179,6 +186,7 @@ func (l *Learner) Learn(batch []*trajectory.Segment, at algo.Progress) error {
 		return l.skip(failed, at)
 	}
 	l.Updates++
+	l.Deadline.learn(batch, l.advantages)
 	l.advanceWarmUp()
 	l.ShareActor()
 	l.recovery.Applied(c.PPO.Epochs*l.Minibatches(), at)

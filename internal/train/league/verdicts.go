@@ -9,6 +9,8 @@ import (
 const (
 	// A learner is flat if it surely takes less than this share of the points from its past selves.
 	flatShare = 0.55
+	// Fewer matches than this are too short a run to judge.
+	matchesToJudge = 400
 	// Results tell of skill only if each side wins this share of the matches.
 	contestedShare = 0.1
 	// A self has the better of the learner only if it is rated so much higher.
@@ -29,7 +31,7 @@ func (l *League) Score() float64 {
 func (l *League) Flat() bool {
 	_, high := l.Total.interval(2)
 	contested := float64(min(l.Won[0], l.Won[1])) >= contestedShare*float64(l.Matches())
-	return !l.Improved && contested && high < flatShare
+	return !l.Improved && l.Matches() >= matchesToJudge && contested && high < flatShare
 }
 
 // Better finds the best rated of the selves that are clearly better than the learner, both by their ratings and

@@ -5,11 +5,15 @@ package selection
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/surefoot-rl/surefoot/internal/model"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 	"github.com/surefoot-rl/surefoot/internal/rollout/policymap"
 )
+
+// slightShare is the part of a return by which the policies of a sound run may differ.
+const slightShare = 0.05
 
 // Choice is the policies to ship.
 type Choice struct {
@@ -20,6 +24,8 @@ type Choice struct {
 	Earlier  bool
 	Steps    int64
 	Evidence string
+	// Slight means that they won by too little for that to be a sign of trouble.
+	Slight bool
 	// Played means that episodes were played to choose.
 	Played bool
 }
@@ -47,6 +53,7 @@ func (s *Selection) choice(e *entrant) Choice {
 	c.Earlier, c.Steps = true, e.earlier.Steps
 	c.Evidence = fmt.Sprintf("Around then, training's mean return was %s. At the end it was %s.",
 		schema.Number(e.earlier.Returns.mean()), schema.Number(s.history.recent().mean()))
+	c.Slight = s.lead(e).mean < slightShare*math.Abs(e.earlier.Returns.mean())
 	if len(e.episodes) > 0 {
 		ahead := differences(e, s.newest)
 		c.Evidence += fmt.Sprintf("\nOver %v more episodes each, its mean return then led the newest policy's by %s.",
