@@ -19,7 +19,7 @@ import (
 
 var brief = surefoot.Settings{
 	"steps": 24_000, "worlds": 4, "threads": 1, "net.hidden": 16, "learning_rate": 0.02, "schedule": "constant",
-	"ppo.batch": 200, "ppo.minibatch": 100, "ppo.epochs": 4, "ppo.entropy": 0.05,
+	"ppo.batch": 200, "ppo.minibatch": 100, "ppo.epochs": 4, "ppo.entropy": 0.1,
 }
 
 // misleading is echo, but for the second half of a brief run it pays a little for the wrong key alone.

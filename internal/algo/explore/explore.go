@@ -28,7 +28,7 @@ const (
 	recentLives, recentSteps = 100, 10_000
 	// plentiful is a share of steps with news at which there is enough to learn from, and a bonus would only distract.
 	plentiful = 0.001
-	// enoughFound is a count of news that does the same, however many steps it took. It is forgotten more slowly.
+	// enoughFound is a count of good news that does the same, however many steps it took. It is forgotten more slowly.
 	enoughFound, slower = 10, 10
 	// Exploring fades out between these shares of the run, so that the last policy is fitted to the true rewards alone.
 	fadeFrom, fadeTo = 0.5, 0.8
@@ -54,7 +54,7 @@ type Explorer struct {
 	News  float64 `json:"news"`
 	Lives float64 `json:"lives"`
 	Steps float64 `json:"steps"`
-	// Found is News over a longer time.
+	// Found counts only good news, and over a longer time.
 	Found float64 `json:"found"`
 	// LargestNews is a difference from the expected reward. Prize means that a step has paid more than any action does.
 	LargestNews float64 `json:"largest_news"`
@@ -70,14 +70,15 @@ type Explorer struct {
 // Observe takes in a batch, and sets the Weight. It takes the explore setting, and the share of the run that is done.
 func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mode string, done float64) {
 	e.Weight, e.BonusWeight = 0, 0
-	if e.Costs == nil {
+	if e.Costs == nil || e.Costs.Dense && marksTime(batch) {
 		e.First.add(batch, heads)
-		if len(e.First.Rewards) < firstSteps {
-			return
-		}
+	} else {
+		e.First = steps{}
+	}
+	if len(e.First.Rewards) >= firstSteps {
 		e.Costs, e.First = fitCosts(e.First, heads), steps{}
 	}
-	if mode == "off" || mode == "auto" && e.Trained || done >= fadeTo {
+	if e.Costs == nil || mode == "off" || mode == "auto" && e.Trained || done >= fadeTo {
 		return
 	}
 	if mode == "auto" && e.Costs.Dense {
@@ -93,25 +94,62 @@ func (e *Explorer) Observe(batch []*trajectory.Segment, heads compute.Heads, mod
 	e.Used = e.Used || e.Weight > 0
 }
 
-func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
+// marksTime reports whether nearly every step of a batch has one cost, and no life has got away from it. Rewards that
+// were dense at first become so when a policy has learned only to avoid their penalties.
+func marksTime(batch []*trajectory.Segment) bool {
+	const nearlyAll = 0.95
+	best, same, steps := float32(math.Inf(-1)), 0.0, 0.0
+	for _, s := range batch {
+		if s.Ending == env.Terminated {
+			return false
+		}
+		for _, reward := range s.Reward {
+			if reward > best {
+				best, same = reward, 0
+			}
+			if reward == best {
+				same++
+			}
+			steps++
+		}
+	}
+	return best < 0 && same > nearlyAll*steps
+}
+
+// surprise is how much better a step went than its action accounts for.
+func (e *Explorer) surprise(s *trajectory.Segment, step int, heads compute.Heads) float64 {
 	// To end a life in which every step costs is worth about as much as this many steps.
 	const stepsSpared = 20
-	var news, lives, steps float64
+	surprise := float64(s.Reward[step]) - e.Costs.Best + e.Costs.of(s.Action[step*heads.Size():], heads)
+	spared := stepsSpared * math.Abs(e.Costs.Best)
+	if step == s.Len()-1 && s.Ending == env.Terminated && spared > math.Abs(surprise) {
+		return spared
+	}
+	return surprise
+}
+
+func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
+	// Where every step costs, there is something to reach, and a penalty on the way does not show what.
+	mustBeGood := e.Costs.Best < -e.Costs.Tolerance
+	var news, good, lives, steps float64
 	for _, s := range batch {
 		steps += float64(s.Len())
 		if s.Ending != env.Running {
 			lives++
 		}
 		for i, reward := range s.Reward {
-			size := math.Abs(float64(reward) - e.Costs.Best + e.Costs.of(s.Action[i*heads.Size():], heads))
-			if i == s.Len()-1 && s.Ending == env.Terminated {
-				size = max(size, stepsSpared*math.Abs(e.Costs.Best))
+			surprise := e.surprise(s, i, heads)
+			if math.Abs(surprise) <= e.Costs.Tolerance {
+				continue
 			}
-			if size > e.Costs.Tolerance {
+			if surprise > 0 {
+				good++
+			}
+			if surprise > 0 || !mustBeGood {
 				news++
-				e.Prize = e.Prize || float64(reward) > e.Costs.Best+e.Costs.Tolerance
-				e.LargestNews = max(e.LargestNews, size)
 			}
+			e.Prize = e.Prize || float64(reward) > e.Costs.Best+e.Costs.Tolerance
+			e.LargestNews = max(e.LargestNews, math.Abs(surprise))
 		}
 	}
 	lives += steps / longLife
@@ -119,7 +157,7 @@ func (e *Explorer) countNews(batch []*trajectory.Segment, heads compute.Heads) {
 	e.Steps = keep*e.Steps + steps
 	e.News = keep*e.News + news
 	e.Lives = keep*e.Lives + lives
-	e.Found = math.Pow(keep, 1.0/slower)*e.Found + news
+	e.Found = math.Pow(keep, 1.0/slower)*e.Found + good
 	e.AllNews += news
 }
 

@@ -100,3 +100,18 @@ func TestNoveltyPrefersANewThingToANewArrangement(t *testing.T) {
 		t.Errorf("the scores add up to %v", sum)
 	}
 }
+
+func TestDenseRewardsBecomeRareOnceTheirPenaltiesAreAvoided(t *testing.T) {
+	cliff := func(step, falls float64) []*trajectory.Segment {
+		return play(func(_ int, _, _ float64, rng *rand.Rand) float64 { return step - 99*chance(rng, falls) })
+	}
+	for step, wantRare := range map[float64]bool{-1: true, 0: false} { // if steps are free, to be safe is enough
+		var e Explorer
+		if e.Observe(cliff(step, 0.3), heads, "auto", 0); e.Weight > 0 {
+			t.Errorf("it explores among frequent penalties, with a weight of %v", e.Weight)
+		}
+		if e.Observe(cliff(step, 0.01), heads, "auto", 0.1); (e.BonusWeight == 1) != wantRare {
+			t.Errorf("where a step pays %v, the bonus has a weight of %v", step, e.BonusWeight)
+		}
+	}
+}
