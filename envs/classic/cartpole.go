@@ -13,7 +13,8 @@ var CartPole = env.Definition{
 	Summary: "Balance a pole on a cart. Best return 500. Matches gym:CartPole-v1.",
 	New:     func(env.Options) (env.Env, error) { return env.OneAgent(newCartPole()), nil },
 	Tuned: map[string]string{
-		"ppo": `steps = 60_000`,
+		"ppo": `steps = 60_000
+			ppo = {batch = 1024, epochs = 6}`,
 		"a2c": `steps = 500_000`,
 	},
 }

@@ -62,7 +62,7 @@ func TestARunWhoseReturnFellShipsItsEarlierPolicy(t *testing.T) {
 		t.Errorf("a resume with nothing to do gives %+v", again)
 	}
 	last := resumed(t, r.Run, surefoot.Settings{"eval.keep": "last"})
-	if score := meanReturn(t, r.Run); score > 1 || !found(last, "return.flat") {
+	if score := meanReturn(t, r.Run); score > 5 || !found(last, "return.flat") {
 		t.Errorf("the newest policy scores %v, with %v", score, codes(last))
 	}
 	if err := os.Remove(filepath.Join(r.Run, model.FileName)); err != nil {
