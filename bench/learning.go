@@ -39,34 +39,39 @@ const (
 	blindCartPole = "examples/blind_cartpole.py:make"
 	simpleSpread  = "py:mpe2.simple_spread_v4:parallel_env"
 	connectFour   = "py:pettingzoo.classic.connect_four_v3:env"
+	foraging      = "gym:lbforaging:Foraging-8x8-2p-2f-coop-v3"
 	ticTacToe     = "py:pettingzoo.classic.tictactoe_v3:env"
 )
 
 var tasks = []task{
-	newTask("cartpole", "cartpole", 5, 475),
-	newTask("acrobot", "acrobot", 5, -100),
-	newTask("mountaincar", "mountaincar", 5, -120),
-	newTask("pendulum", "pendulum", 5, -200),
-	newTask("flight", "flight", 5, 16.4), // nine tenths of the scripted pilot's
+	newTask("flight", "flight", 3, 16.4), // nine tenths of the scripted pilot's
 	newTask("obstacles", "flight env.obstacles=30", 1, 15),
-	newTask("obstacles-unseen", "flight env.obstacles=30 env.radar=0", 1, 15),
-	newTask("blind", blindCartPole+" steps=3e5 net.memory=32", 5, 450),
-	newTask("blind-forgetful", blindCartPole+" steps=3e5", 5, 450),
-	newTask("sac-pendulum", "pendulum algo=sac steps=2e4", 5, -170),
-	newTask("sac-lander", "gym:LunarLanderContinuous-v3 algo=sac", 2, 200),
-	newTask("lander", "gym:LunarLander-v3", 5, 200),
-	newTask("hopper", "examples/hopper.toml", 3, 2000),
-	newTask("spread", simpleSpread, 3, -20.2), // three quarters of random play's
-	newTask("spread-near", simpleSpread+" gamma=0.95", 3, -20.2),
-	newTask("bao-random", "bao algo=dqn opponent=random", 3, 97).against("random"),
-	newTask("bao-greedy", "bao algo=dqn opponent=greedy", 3, 80).against("greedy"),
-	newTask("connect-four", connectFour+" opponent=random steps=1e5", 1, 90).against("random"),
-	newTask("tictactoe", ticTacToe+" opponent=self steps=5e5", 3, 99).against("random"),
+	newTask("blind", blindCartPole+" steps=3e5 net.memory=32", 3, 450),
+	newTask("cartpole-dqn", "cartpole algo=dqn", 10, 475),
+	newTask("car", "gym:MountainCarContinuous-v0 steps=3e5", 5, 90),
+	newTask("door-key", "gym:MiniGrid-DoorKey-8x8-v0 steps=1e6 eval.every=2e4 eval.target=0.95", 3, 0.9),
+	newTask("multi-room", "gym:MiniGrid-MultiRoom-N4-S5-v0 steps=5e6 eval.every=2e4 eval.target=0.6", 3, 0.5),
+	newTask("cheetah", "gym:HalfCheetah-v5 steps=3e6", 1, 5000),
+	newTask("walker", "gym:Walker2d-v5 steps=3e6", 1, 4000),
+	newTask("ant", "gym:Ant-v5 steps=3e6", 1, 3000),
+	newTask("bao-dqn", "bao algo=dqn opponent=greedy", 1, 80).against("greedy"),
+	newTask("tictactoe", ticTacToe+" opponent=self steps=5e5", 1, 99).against("random"),
 	newTask("orchard", "orchard", 3, 13.6), // the scripted picker's
+
+	newTask("spread", simpleSpread+" steps=1e6", 3, -15),
+	newTask("spread-longer", simpleSpread+" steps=2e6", 3, -12.5),
+	newTask("spread-go", "spread steps=5e6", 3, -10.5),
+	newTask("foraging", foraging+" steps=1e6", 3, 0.45), // each of the two gets half of the team's
+	newTask("warehouse", "warehouse steps=2e6", 5, 30),
+	newTask("warehouse-own", "warehouse steps=2e6 critic.state=false critic.team=off", 5, 30),
+	newTask("warehouse-own-longer", "warehouse steps=3e6 critic.state=false critic.team=off", 5, 30),
+	newTask("tanks", "tanks", 3, 90).against("squad"),
+	newTask("bao", "bao", 3, 60).against("greedy"),
 }
 
-// pixelTasks take from minutes to an hour each, and need the package in their comment. They run only if they are named.
-var pixelTasks = []task{
+// longTasks take from minutes to an hour each, and need any package in their comment. They run only if they are named.
+var longTasks = []task{
+	newTask("bao-long", "examples/bao_self_play.toml", 1, 60).against("search"),
 	newTask("pong", "gym:ALE/Pong-v5 steps=4e6", 1, 18),                         // ale-py
 	newTask("vizdoom", "gym:VizdoomBasic-v1 env.frame_skip=4 steps=5e4", 1, 70), // vizdoom
 	newTask("breakout", "gym:MinAtar/Breakout-v1 algo=pqn steps=1e7", 3, 30),    // minatar, as the rest do
@@ -81,7 +86,7 @@ func (b *bench) learning() error {
 		"Findings")
 	all := tasks
 	if len(b.only) > 0 {
-		all = slices.Concat(tasks, pixelTasks)
+		all = slices.Concat(tasks, longTasks)
 	}
 	for _, t := range all {
 		if !b.wants(t.name) {

@@ -6,6 +6,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/algo"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/model/preprocess"
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
@@ -44,7 +45,10 @@ func suitImages(c *config.Config, spec env.Spec) {
 func suitTeams(c *config.Config, spec env.Spec) {
 	const longRun = 1_000_000
 	hasImages := func(g env.Group) bool { return len(algo.Images(c.ForGroup(g.Name), g)) > 0 }
-	if c.Steps >= longRun && c.Opponent == "" && c.HasTeamwork(spec) && !slices.ContainsFunc(spec.Groups, hasImages) {
+	// The agents of a Python episode share it. A vector's or an engine's are often copies that never meet.
+	shared := connector.For(c.Environment).Python && !spec.Endless && c.ActTogether(spec)
+	together := c.HasTeamwork(spec) || shared
+	if c.Steps >= longRun && c.Opponent == "" && together && !slices.ContainsFunc(spec.Groups, hasImages) {
 		c.Suit(c.Algorithm().ForTeams)
 	}
 }

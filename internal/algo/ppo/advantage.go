@@ -118,9 +118,27 @@ func (l *Learner) scaleTargets(to *scaled) {
 	for i, row := range l.Order {
 		to.advantage[row] = float32((l.advantages[i] - advantageMean) * advantageScale)
 		to.value[row] = float32((l.returns[i] - mean) * returnScale)
-		if l.Config.Overlap {
-			to.advantage[row] *= l.lagWeight[row]
-		}
+	}
+	l.keepVariety(to.advantage)
+	for i := 0; l.Config.Overlap && i < len(l.Order); i++ {
+		to.advantage[l.Order[i]] *= l.lagWeight[l.Order[i]]
+	}
+}
+
+// keepVariety favours unlikely choices while there is a bonus for novelty, as a bonus for entropy does.
+// Otherwise the policy would give up the actions that show nothing new, and the prize may need one of them.
+func (l *Learner) keepVariety(advantage []float32) {
+	const full, updatesToFull = 0.3, 50 // a prize that is soon found needs none of it
+	strength := float32(full * l.Explorer.BonusWeight * min(1, float64(l.Updates)/updatesToFull))
+	if strength == 0 || l.Policy().Schema.Heads.Continuous > 0 {
+		return
+	}
+	var mean float32
+	for _, row := range l.Order {
+		mean += l.Table.LogProb[row] / float32(len(l.Order))
+	}
+	for _, row := range l.Order {
+		advantage[row] += strength * (mean - l.Table.LogProb[row])
 	}
 }
 

@@ -60,8 +60,8 @@ var Algorithms = []Algorithm{
 		// Mates' steps are much alike, so a batch needs more of them. Their later actions are noise in an advantage,
 		// which a lower lambda leaves to the critic.
 		ForTeams: Settings{
-			"learning_rate": 3e-3, "net.activation": "relu",
-			"ppo.batch": 4096, "ppo.minibatch": 512, "ppo.epochs": 4, "ppo.lambda": 0.75, "ppo.entropy": 0.01,
+			"learning_rate": 3e-3, "ppo.batch": 4096, "ppo.minibatch": 512, "ppo.epochs": 4, "ppo.lambda": 0.75,
+			"ppo.entropy": 0.01,
 		},
 	},
 	{

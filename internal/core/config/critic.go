@@ -15,18 +15,18 @@ func (c *Config) ReadsMates(spec env.Spec) bool {
 		return false
 	}
 	hasState := c.ReadsState() && len(spec.State) > 0
-	return c.Critic.Team == "on" || c.teamCount(spec) > 0 && c.actTogether(spec) && !hasState
+	return c.Critic.Team == "on" || c.teamCount(spec) > 0 && c.ActTogether(spec) && !hasState
 }
 
 // HasTeamwork reports whether a world's agents seem to work together: it declares teams, or else a state.
 func (c *Config) HasTeamwork(spec env.Spec) bool {
-	return (c.teamCount(spec) > 0 || len(spec.State) > 0) && c.actTogether(spec)
+	return (c.teamCount(spec) > 0 || len(spec.State) > 0) && c.ActTogether(spec)
 }
 
 func (c *Config) teamCount(spec env.Spec) int { return max(len(spec.Teams), len(c.Teams)) }
 
-// actTogether reports whether mates may act on the same step, unlike the players of a board game or a duel.
-func (c *Config) actTogether(spec env.Spec) bool {
+// ActTogether reports whether mates may act on the same step, unlike the players of a board game or a duel.
+func (c *Config) ActTogether(spec env.Spec) bool {
 	return !spec.Alone && (spec.MaxAgents == 0 || spec.MaxAgents > max(c.teamCount(spec), 1))
 }
 
