@@ -38,7 +38,6 @@ func (t task) against(opponent string) task {
 const (
 	blindCartPole = "examples/blind_cartpole.py:make"
 	simpleSpread  = "py:mpe2.simple_spread_v4:parallel_env"
-	connectFour   = "py:pettingzoo.classic.connect_four_v3:env"
 	foraging      = "gym:lbforaging:Foraging-8x8-2p-2f-coop-v3"
 	ticTacToe     = "py:pettingzoo.classic.tictactoe_v3:env"
 )
