@@ -79,7 +79,7 @@ type Setup struct {
 // Gamma is the discount that is in force.
 func (s Setup) Gamma() float64 { return s.Horizon.Gamma(s.Config) }
 
-// Ignorance, from 0 to 1, is how random actions should stay for want of any reward to learn from.
+// Ignorance is how random actions should stay, from 0 to 1, for want of any reward to learn from.
 // Hindsight replay always has some.
 func (s Setup) Ignorance() float64 {
 	if s.GoalRewards != nil {

@@ -16,7 +16,9 @@ import (
 func init() { surefoot.Register(market.Definition) }
 
 var (
-	trading   = with(small, surefoot.Settings{"gamma": 0, "steps": 9000, "env.swing": 40, "eval.keep": "last", "ppo.epochs": 4})
+	trading = with(small, surefoot.Settings{
+		"gamma": 0, "steps": 9000, "env.swing": 40, "eval.keep": "last", "ppo.epochs": 4,
+	})
 	ownCritic = surefoot.Settings{"critic.state": false, "critic.team": "off"}
 	showings  = []string{"state", "field", "mates"}
 )

@@ -8,7 +8,10 @@ import (
 )
 
 // The fields of a goal world's observation, as Gymnasium names them.
-const AchievedGoal, DesiredGoal = "achieved_goal", "desired_goal"
+const (
+	AchievedGoal = "achieved_goal"
+	DesiredGoal  = "desired_goal"
+)
 
 // HindsightRowBytes is about what hindsight adds to the memory for each observation.
 const HindsightRowBytes = 24
