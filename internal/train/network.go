@@ -52,8 +52,9 @@ func describeNetwork(p *model.Policy) string {
 	return networkNames[p.Design.ImageNetwork] + " on " + strings.Join(firstFew(images), " and ")
 }
 
-func firstFew(parts []string) []string {
-	const most = 3
+func firstFew(parts []string) []string { return firstOf(parts, 3) }
+
+func firstOf(parts []string, most int) []string {
 	if len(parts) <= most {
 		return parts
 	}

@@ -218,21 +218,29 @@ func Seen(c *config.Config, name string, g env.Group) env.Group {
 
 // Choose finds, among a run's policies, the one for a group: that of its name, or else the only one.
 func Choose(policies []*model.Policy, g env.Group, whose string) (*model.Policy, error) {
-	i := slices.IndexFunc(policies, func(p *model.Policy) bool { return p.Design.Name == g.Name })
-	if len(policies) == 1 {
-		i = 0
+	p, err := Named(policies, g.Name, whose)
+	if err != nil {
+		return nil, err
 	}
-	if i < 0 {
-		var names []string
-		for _, p := range policies {
-			names = append(names, p.Design.Name)
-		}
-		return nil, finding.Refuse(fmt.Sprintf("%s has no policy for group %s; its groups are: %s",
-			whose, g.Name, strings.Join(names, ", ")))
-	}
-	if differences := policies[i].Schema.Differences(g); differences != nil {
+	if differences := p.Schema.Differences(g); differences != nil {
 		headline := fmt.Sprintf("the policy of %s does not fit group %s of this environment", whose, g.Name)
 		return nil, finding.Refuse(headline, differences...)
 	}
-	return policies[i], nil
+	return p, nil
+}
+
+// Named is Choose for a policy that need not fit.
+func Named(policies []*model.Policy, group, whose string) (*model.Policy, error) {
+	if len(policies) == 1 {
+		return policies[0], nil
+	}
+	var names []string
+	for _, p := range policies {
+		if p.Design.Name == group {
+			return p, nil
+		}
+		names = append(names, p.Design.Name)
+	}
+	return nil, finding.Refuse(fmt.Sprintf("%s has no policy for group %s; its groups are: %s",
+		whose, group, strings.Join(names, ", ")))
 }
