@@ -163,3 +163,14 @@ func TestAPersonPlaysAWholeGame(t *testing.T) {
 	// It is tuned for self-play, so one player takes both sides.
 	run(t, "record tanks --by squad --episodes 1 --out squad.sfrec", 0, "Mean return 0 ", "Recorded")
 }
+
+func TestAnExportCarriesTheTimeBetweenDecisions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	run(t, "train tanks --steps 100 --set ppo.batch=100 --set worlds=1 --out r", 0)
+	for file, want := range map[string]string{"p.h": "#define P_INTERVAL 0.2", "p.onnx": "interval\x12\x030.2"} {
+		run(t, "export r --json --out "+file, 0, `"interval":0.2`, "Call it every 0.2 s")
+		if data, err := os.ReadFile(file); err != nil || !strings.Contains(string(data), want) {
+			t.Errorf("%s lacks %q: %v", file, want, err)
+		}
+	}
+}

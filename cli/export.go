@@ -249,6 +249,9 @@ func (f exported) describe(w io.Writer) {
 	if f.Noise > 0 {
 		fmt.Fprintf(&text, "It samples its actions, with a noise of %v. For its best actions, add --noise 0.\n", f.Noise)
 	}
+	if f.Interval > 0 {
+		fmt.Fprintf(&text, "Call it every %.4g s of game time for each agent, as in training.\n", f.Interval)
+	}
 	if f.Usage != "" {
 		text.WriteString(f.Usage + "\n")
 	}

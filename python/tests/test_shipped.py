@@ -75,6 +75,11 @@ def test_a_mask_in_the_observation_is_not_obeyed_if_training_did_not_obey_it():
     assert play(Mixed(), surefoot.load(run)) == pytest.approx(surefoot.evaluate(run, episodes=1).mean_return, abs=1e-3)
 
 
+def test_a_policy_knows_the_time_between_its_decisions():
+    assert surefoot.load(surefoot.train("flight", steps=200, ppo={"batch": 200})).interval() > 0
+    assert surefoot.load(surefoot.train("cartpole", steps=200)).interval() == 0
+
+
 def test_the_file_alone_folds_categories():
     run = surefoot.train(Mixed, python={"categories": 4}, learning_rate=0.03, **TINY)
     alone = surefoot.load(shutil.copy(run.run / "policy.safetensors", "alone.safetensors"))

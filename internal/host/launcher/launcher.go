@@ -176,7 +176,10 @@ func (h *launcher) Bind() {
 
 // Busy implements [watchdog.Task].
 func (h *launcher) Busy() watchdog.Busy {
-	_, link := h.current()
+	p, link := h.current()
+	if p != nil && p.Debugged() {
+		return watchdog.Busy{Call: h.world, WaitingFor: "the game, which a debugger has attached to"}
+	}
 	if link == nil {
 		return watchdog.Busy{Call: -1, Starting: true}
 	}

@@ -57,6 +57,8 @@ type File struct {
 	Outputs []Port `json:"outputs,omitempty"`
 	// Fingerprint is the same for a C file and for all weights that it can load.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Interval is the seconds of game time between the observations that it was trained on, or 0 if unknown.
+	Interval float64 `json:"interval,omitempty"`
 	// Usage is a line for a person.
 	Usage string `json:"-"`
 }
@@ -82,6 +84,12 @@ func Write(p *model.Policy, o Options) (File, error) {
 	if size := 4 * len(n.values); size > maxBytes {
 		return File{}, fmt.Errorf("group %s has %d bytes of weights; the limit for an export is %d", n.Name, size, maxBytes)
 	}
+	file, err := n.write(o)
+	file.Interval = p.Design.Interval
+	return file, err
+}
+
+func (n *network) write(o Options) (File, error) {
 	switch o.Format {
 	case ONNX:
 		return writeONNX(n, o), nil

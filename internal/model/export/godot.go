@@ -59,7 +59,7 @@ func writeGodot(n *network, o Options) (File, error) {
 	g.output(godotStateIn, Port{godotStateOut, "float32", []int{batch}, "unused"})
 	g.Usage = audience + "\nSet it as the Onnx Model Path of the Sync node, or of an AIController. " +
 		"get_obs() must give each input as an array."
-	return g.finish(n.Name), nil
+	return g.finish(n), nil
 }
 
 // checkForGodot refuses what no version of the plugin can run.

@@ -152,6 +152,9 @@ func (n *network) hasField(is func(env.Field) bool) bool {
 // Memory is the number of values that the GRU carries from step to step.
 func (n *network) Memory() int { return n.design.Memory }
 
+// Interval is as in the design.
+func (n *network) Interval() float32 { return float32(n.design.Interval) }
+
 // Repeats reports whether each action is taken more than once, and Repeat how many times.
 func (n *network) Repeats() bool { return n.design.Repeat > 1 }
 func (n *network) Repeat() int   { return n.design.Repeat }

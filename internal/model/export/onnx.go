@@ -80,7 +80,7 @@ func writeONNX(n *network, o Options) File {
 	if n.Remembers() {
 		g.output(next, nextMemory)
 	}
-	return g.finish(n.Name)
+	return g.finish(n)
 }
 
 // feed adds an input, and gives it as rows of so many floats.

@@ -172,9 +172,13 @@ func valueInfo(p Port) message {
 	return message{}.text(1, p.Name).bytes(2, message{}.bytes(1, tensor)).text(3, p.Meaning)
 }
 
-func (g *graph) finish(name string) File {
-	body := append(append(g.nodes.text(2, name), g.constants...), g.ports...)
+func (g *graph) finish(n *network) File {
+	body := append(append(g.nodes.text(2, n.Name), g.constants...), g.ports...)
 	operators := message{}.text(1, "").number(2, opset)
-	g.Data = message{}.number(1, irVersion).text(2, "surefoot").bytes(7, body).bytes(8, operators)
+	file := message{}.number(1, irVersion).text(2, "surefoot").bytes(7, body).bytes(8, operators)
+	if seconds := n.Interval(); seconds > 0 { // among its metadata
+		file = file.bytes(14, message{}.text(1, "interval").text(2, fmt.Sprint(seconds)))
+	}
+	g.Data = file
 	return g.File
 }

@@ -62,6 +62,7 @@ class Group:
         self.memory = Memory(self.network.memory, int(design.get("repeat", 0)), self.actions, images)
         self.distribution = Distribution(design, own, self.actions)
         self.noise, self.needs_mask = checked_noise(design.get("noise", 0)), bool(design.get("masked"))
+        self.interval = float(design.get("interval", 0))
         if self.needs_mask and not self.actions.mask_size:
             raise ValueError(f"group {self.name} needs a mask, but has no discrete or binary action")
         self.obeys_own_mask = self.needs_mask or MASK_KEY not in design.get("ignored", ())  # as under python.mask=none

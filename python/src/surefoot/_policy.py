@@ -53,6 +53,10 @@ class Policy:
         """Whether the group was trained with a mask, and so refuses to act without one."""
         return self._group(group).needs_mask
 
+    def interval(self, group: str | None = None) -> float:
+        """The seconds of game time between the observations that the group was trained on, or 0 if unknown."""
+        return self._group(group).interval
+
     def noise(self, group: str | None = None) -> float:
         """The noise with which the group acts: 0, unless drawing its actions scored clearly better."""
         return self._group(group).noise
