@@ -124,7 +124,10 @@ func (s *Selection) Run() Choice {
 func (s *Selection) losesHeadToHead(e *entrant) bool {
 	affordable := float64(s.left) / (2 * max(e.cost(), s.newest.cost(), 1))
 	sides, err := s.headToHead(e, s.newest, min(max(int(affordable), 1), largestRound), s.left)
-	return err == nil && sides[0].mean() < sides[1].mean()-s.margin()
+	own, other := sides[0].all(), sides[1].all()
+	// The sides of one episode may split a prize, so their errors add up in full.
+	standardError := math.Sqrt(own.Variance()/own.Count) + math.Sqrt(other.Variance()/other.Count)
+	return err == nil && other.Mean()-own.Mean() > max(s.margin(), inReach*standardError)
 }
 
 // race ends early if a round fails or is halted. The evidence so far then decides.
@@ -209,12 +212,17 @@ func (s *Selection) findChallengers() (challengers []*entrant) {
 
 func (s *Selection) margin() float64 { return minLead * s.history.span() }
 
-// betterHalf keeps that half of the challengers, less any that are out of reach of a lead.
-func (s *Selection) betterHalf(challengers []*entrant) []*entrant {
+// betterHalf keeps that half of the challengers, less any that are out of reach of a lead. The newest policies
+// drawing their actions stay while they are in reach: all of training speaks for them, which their rank leaves out.
+func (s *Selection) betterHalf(challengers []*entrant) (kept []*entrant) {
 	s.rank(challengers)
-	return slices.DeleteFunc(challengers[:(len(challengers)+1)/2], func(e *entrant) bool {
-		return !s.lead(e).exceeds(s.margin(), -inReach)
-	})
+	for place, e := range challengers {
+		ranksWell := 2*place < len(challengers) || e.earlier == nil
+		if ranksWell && s.lead(e).exceeds(s.margin(), -inReach) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }
 
 // rank puts the best first. Of equals, one that takes its best actions goes before one that draws them.
