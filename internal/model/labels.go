@@ -12,7 +12,7 @@ import (
 // A label's name is that of a field or a head, then this, and then all else that must agree for two to match.
 const traitsMark = "\x00"
 
-func labelName(name string, traits ...any) string { return name + traitsMark + fmt.Sprint(traits) }
+func labelName(name string, traits ...any) string { return name + traitsMark + fmt.Sprintln(traits...) }
 
 // shapeTraits lets values match if they have grown at the end of their first dimension. If they have shrunk,
 // nothing tells which are gone.
