@@ -53,16 +53,25 @@ func (d *deadline) value(age int64) float64 {
 // can see the time takes over.
 func (d *deadline) learn(batch []*trajectory.Segment, advantages []float64) {
 	const rate, fade = 0.5, 0.01
-	var surprise, ends float64
+	var surprise, ends, sizes float64
 	steps := 0
 	for _, s := range batch {
 		steps += s.Len()
+		ordinary := s.Reward
 		if s.Ending == env.Terminated && s.Len() > 0 {
 			surprise += advantages[steps-1]
 			ends++
+			ordinary = ordinary[:s.Len()-1]
+		}
+		for _, reward := range ordinary {
+			sizes += math.Abs(float64(reward))
 		}
 	}
-	if d.age > 0 && ends > 0 {
-		d.Slope -= rate*surprise/ends/(d.meanLeft-1) + fade*d.Slope
+	if d.age == 0 || ends == 0 || float64(steps) == ends {
+		return
 	}
+	d.Slope -= rate*surprise/ends/(d.meanLeft-1) + fade*d.Slope
+	// A step is worth about its reward. Without this limit, a prize at the end sets the slope and the critic swinging.
+	limit := 2 * sizes / (float64(steps) - ends)
+	d.Slope = min(max(d.Slope, -limit), limit)
 }
