@@ -94,7 +94,6 @@ var algorithms = []struct {
 	{"ppo", "mixed", ppo},
 	{"ppo with memory", "mixed", with(ppo, memory)},
 	{"ppo with layer norm", "mixed", with(ppo, settings{"net.layer_norm": true})},
-	{"ppo with a central critic", "market", with(ppo, settings{"critic.team": "on", "env.swing": 1})},
 	{"a2c with memory", "mixed", with(a2c, memory)},
 	{"dqn", "choices", dqn},
 	{"pqn", "choices", pqn},
@@ -116,6 +115,17 @@ func TestAWholeUpdateAgreesWithTheCPU(t *testing.T) {
 			agree(t, got, want, trained(t, a.world, s, onCPU, settings{"learning_rate": 0}))
 		})
 	}
+}
+
+func TestACentralCriticAgreesWithTheCPU(t *testing.T) {
+	testutil.Heavy(t)
+	gpu.Require(t)
+	s := with(awkward, ppo, settings{"critic.team": "on", "env.swing": 1})
+	got, want := trained(t, "market", s, onGPU), trained(t, "market", s, onCPU)
+	if got.GPU == "" {
+		t.Errorf("it did not learn on the GPU: %+v", got)
+	}
+	agree(t, got, want, trained(t, "market", s, onCPU, settings{"learning_rate": 0}))
 }
 
 func TestACheckpointMovesBetweenDevices(t *testing.T) {
