@@ -114,6 +114,7 @@ func TestEveryWayToInstall(t *testing.T) {
 	}
 
 	t.Run("a Go module", func(t *testing.T) {
+		testutil.Slow(t)
 		// Other modules come from those that this one has downloaded, into a cache that the test can throw away.
 		root := in(t, testutil.Root())
 		root.do("go", "mod", "download")

@@ -207,6 +207,7 @@ func savesPastAReader(d desktop) {
 }
 
 func fliesTheExample(d desktop) {
+	testutil.Slow(d.t)
 	check(d.t, os.Mkdir(d.path("mon jeu é"), 0o777))
 	d.compile("g++", "examples/flight/train.cpp", "mon jeu é/flight.exe", "-std=c++17", "-O1", "-lws2_32")
 	const game = `exec:"mon jeu é\flight"`
