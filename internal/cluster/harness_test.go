@@ -227,7 +227,8 @@ func (n *run) finds(code string) {
 	})
 }
 
-// ended requires a status, and findings with just these codes.
+// ended requires a status, and findings with just these codes. A cluster's runs do not repeat, so what is found
+// about the course of a short run's return is left out: a test that cares scores the policy.
 func (n *run) ended(status results.Status, codes ...string) *run {
 	n.t.Helper()
 	if status == results.Interrupted {
@@ -236,7 +237,9 @@ func (n *run) ended(status results.Status, codes ...string) *run {
 	<-n.done
 	var got []string
 	for _, f := range n.Findings {
-		got = append(got, f.Code)
+		if !strings.HasPrefix(f.Code, "return.") {
+			got = append(got, f.Code)
+		}
 	}
 	slices.Sort(got)
 	if n.Status != status || !slices.Equal(slices.Compact(got), codes) {

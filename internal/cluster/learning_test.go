@@ -104,6 +104,7 @@ func TestWorkersSendWhatACentralCriticSees(t *testing.T) {
 	for _, shown := range []string{"state", "field", "mates"} {
 		n := begin(t, nodes(2), "market", surefoot.Settings{
 			"env.shown": shown, "gamma": 0, "steps": 9000, "learning_rate": 0.01, "net.hidden": "16", "ppo.batch": 250,
+			"eval.keep": "last", // returns in this world are nearly all noise
 		}).ended(results.Finished)
 		calm := surefoot.EvalOptions{Episodes: 20, Settings: surefoot.Settings{"env.swing": 0}}
 		if r, err := surefoot.Evaluate(t.Context(), n.folder, calm); err != nil || *r.MeanReturn < 0.97*market.Best {
