@@ -15,7 +15,7 @@ import (
 // A run or a report may be a stranger's. Whoever names their own world for it has not asked to run any of its code.
 
 // programKeys choose the programs that run a world, and what those load.
-var programKeys = []string{"python.executable", "python.path", "godot.engine", "godot.args"}
+var programKeys = []string{"python.executable", "python.path", "godot.engine", "godot.args", "unity.args"}
 
 // dropNamedCode takes out of stored settings all that names code, if the changes name a world. Where the
 // result would not be the same game without it, the user must give it again or turn it off.

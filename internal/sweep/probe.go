@@ -10,7 +10,7 @@ import (
 // worldSettings are the settings that can only be checked once the world has been made.
 var worldSettings = []string{
 	"environment", "algo", "from", "opponent", "seat", "worlds", "agent_ids", "net", "image", "env", "groups",
-	"python", "godot", "dqn.buffer", "sac.buffer", "guard.memory_gb",
+	"python", "godot", "unity", "dqn.buffer", "sac.buffer", "guard.memory_gb",
 }
 
 // worldKeys are the settings that vary, and are among worldSettings.

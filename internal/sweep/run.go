@@ -51,7 +51,7 @@ func (s *Sweep) Due(o Options) int {
 
 // machineSettings say where trials run, and with what limits. They do not affect what is learned.
 var machineSettings = []string{
-	"threads", "workers", "cluster", "ray.*", "checkpoint.*", "python.executable", "godot.engine",
+	"threads", "workers", "cluster", "ray.*", "checkpoint.*", "python.executable", "godot.engine", "unity.base_port",
 	"guard.step_timeout", "guard.start_timeout", "guard.memory_gb",
 }
 

@@ -199,7 +199,7 @@ func (t *trial) advance(ctx context.Context, c *config.Config) (results.Result, 
 
 var programSettings = []string{
 	"opponent", "python.executable", "python.path", "python.wrappers", "python.mask", "python.legal_actions",
-	"godot.engine", "godot.args",
+	"godot.engine", "godot.args", "unity.args",
 }
 
 // score evaluates the run as eval.every does: against eval.opponent, and with no frozen group in the mean.

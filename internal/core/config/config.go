@@ -18,7 +18,7 @@ import "time"
 // Config is everything that decides how a run trains.
 type Config struct {
 	// The environment to train in. It is a built-in name, gym:ID, pettingzoo:ID, file.py:Name, py:module:Name,
-	// exec:PROGRAM, listen:IP:PORT, godot:PATH, or godot: for the editor.
+	// exec:PROGRAM, listen:IP:PORT, godot:PATH or unity:PATH. With no path, godot: and unity: mean the editor.
 	Environment string `toml:"environment" aka:"env env_id"`
 	// The learning algorithm.
 	Algo string `toml:"algo" fixed:"" aka:"algorithm"`
@@ -29,7 +29,7 @@ type Config struct {
 	// Another run whose weights this one starts from, for fine-tuning.
 	From string `toml:"from" fixed:""`
 
-	// The total number of copies of the environment that run in parallel. For exec: and godot: the default is 1.
+	// The total number of copies of the environment that run in parallel. For exec:, godot: and unity: the default is 1.
 	// For listen: it is the most games that may play at once.
 	Worlds int `toml:"worlds" range:"1,65536" aka:"n_envs num_envs num_envs_per_env_runner"`
 	// The number of Python processes, or of Ray actors on a cluster, that the worlds are divided among.
@@ -107,6 +107,7 @@ type Config struct {
 	Checkpoint Checkpoint `toml:"checkpoint"`
 	Python     Python     `toml:"python"`
 	Godot      Godot      `toml:"godot"`
+	Unity      Unity      `toml:"unity"`
 	Ray        Ray        `toml:"ray"`
 
 	// Env holds the env.NAME settings, which belong to the environment.
@@ -416,6 +417,35 @@ type Godot struct {
 	Reset string `toml:"reset" oneof:"each together"`
 	// How an error in one of the game's scripts is reported. With warning, the game continues.
 	Errors string `toml:"errors" oneof:"fault warning"`
+}
+
+// Unity says how to run a game that uses Unity ML-Agents. The defaults are those of mlagents-learn, but for the ports.
+type Unity struct {
+	// Whether a build runs without graphics. That is faster, and needs no display, but its cameras see nothing.
+	Headless bool `toml:"headless" aka:"no_graphics"`
+	// Whether only the first copy of a build has graphics, so that you can watch it while the others run headless.
+	WatchFirst bool `toml:"watch_first" aka:"no_graphics_monitor"`
+	// How many times faster than real time the game runs. The play command runs it at 1.
+	TimeScale float64 `toml:"time_scale" range:"0.001,1e6"`
+	// The width of a build's window, in pixels.
+	Width int `toml:"width" range:"1,16384"`
+	// The height of a build's window, in pixels.
+	Height int `toml:"height" range:"1,16384"`
+	// The level in the project's quality settings, counted from 0.
+	QualityLevel int `toml:"quality_level" range:"0,1000"`
+	// The most frames that the game draws in a second. -1 means as many as it can.
+	TargetFrameRate int `toml:"target_frame_rate" range:"-1,1e6"`
+	// Unity's Time.captureFramerate: each frame counts as one over this many seconds, however long it took.
+	// 0 means that it counts as the time that it took.
+	CaptureFrameRate int `toml:"capture_frame_rate" range:"0,1e6"`
+	// How many training areas the scene's TrainingAreaReplicator makes, if it has one.
+	Areas int `toml:"areas" range:"1,1e6" aka:"num_areas"`
+	// More command-line arguments for a build.
+	Args []string `toml:"args" aka:"env_args"`
+	// The port on this machine that a game in the editor connects to.
+	Port int `toml:"port" range:"0,65535"`
+	// Each copy of a build gets the first free port from this one on. 0 means any free port.
+	BasePort int `toml:"base_port" range:"0,65535"`
 }
 
 // Ray says how to train on a cluster.

@@ -40,6 +40,10 @@ func Defaults(algo string) Config {
 		Python:     Python{API: "auto", Normalizers: "off", SetLimit: 64, Done: "terminated", Missing: "waiting"},
 		Ray:        Ray{CPUs: 1, Lag: 2000, Patience: time.Minute},
 		Godot:      Godot{Headless: true, Port: 11008, Done: "terminated", Reset: "each", Errors: "fault"},
+		Unity: Unity{
+			TimeScale: 20, Width: 84, Height: 84, QualityLevel: 5, TargetFrameRate: -1, CaptureFrameRate: 60,
+			Areas: 1, Port: 5004,
+		},
 	}
 	c.Algorithm().adjust(&c)
 	return c

@@ -85,7 +85,8 @@ func (s Settings) Perception() Settings {
 }
 
 var worldSections = []string{
-	"environment", "env", "parameters", "python", "godot", "teams", "opponent", "max_episode_steps", "endless", "reseed",
+	"environment", "env", "parameters", "python", "godot", "unity", "teams", "opponent", "max_episode_steps", "endless",
+	"reseed",
 }
 
 // World picks the settings that describe the environment, and those of [Settings.PolicyMapping].

@@ -29,7 +29,7 @@ var (
 // privateKeys are the settings that describe the user's machines, and that no other machine needs.
 var privateKeys = []string{
 	"from", "cluster", "imitate.recordings", "python.executable", "python.path", "godot.engine", "godot.args",
-	"ray.carry", "ray.listen",
+	"unity.args", "ray.carry", "ray.listen",
 }
 
 // Public is a config that is safe to share.
@@ -65,6 +65,9 @@ func (c *Config) Public() Public {
 	}
 	if len(c.Godot.Args) > 0 {
 		p.withhold("godot.args", strings.Join(c.Godot.Args, " "))
+	}
+	if len(c.Unity.Args) > 0 {
+		p.withhold("unity.args", strings.Join(c.Unity.Args, " "))
 	}
 	for _, key := range privateKeys {
 		s, _ := lookup(key)

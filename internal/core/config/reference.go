@@ -16,7 +16,7 @@ var (
 	referenceForms = []*regexp.Regexp{
 		regexp.MustCompile(`(?s)^(exec:)"([^"]+)"(.*)$`),
 		regexp.MustCompile(`(?s)^(exec:)(\S+)(.*)$`),
-		regexp.MustCompile(`(?s)^(godot:|` + PickleMark + `)(.+)()$`),
+		regexp.MustCompile(`(?s)^(godot:|unity:|` + PickleMark + `)(.+)()$`),
 		regexp.MustCompile(`(?s)^()(.+?\.py)(:.*)$`),
 	}
 	// Settings may have been written on another system.

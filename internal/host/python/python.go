@@ -37,7 +37,7 @@ func CutFile(reference string) (file, name string, ok bool) {
 	if colon := strings.LastIndex(reference, ":"); colon > 1 { // an earlier one follows a drive letter
 		file, name = reference[:colon], reference[colon+1:]
 	}
-	return file, name, strings.HasSuffix(file, ".py") && !hasAnyPrefix(reference, "py:", "exec:", "godot:")
+	return file, name, strings.HasSuffix(file, ".py") && !hasAnyPrefix(reference, "py:", "exec:", "godot:", "unity:")
 }
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
