@@ -69,8 +69,7 @@ func (s *groupSet) transfer(g *group, trained *model.Policy, run string) (*model
 	p, fields, heads := model.Transfer(own, trained, seeds.Seed(g.config.Seed).Named("transfer "+name).Rand())
 	allGrown := len(fields.Grown)+len(heads.Grown) == len(fields.Kept)+len(heads.Kept)
 	if len(fields.Kept) == 0 || len(heads.Kept) == 0 || allGrown { // then it is likely another world altogether
-		headline := fmt.Sprintf("the policy of %s does not fit group %s of this environment", run, name)
-		return nil, finding.Refuse(headline, append(trained.Schema.Differences(own.Design.Group),
+		return nil, policymap.Misfit(run, name, append(trained.Schema.Differences(own.Design.Group),
 			"To start from it, at least one field and one action must keep their names, and one of them its size.")...)
 	}
 	const mostNames = 20

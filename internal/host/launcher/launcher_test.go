@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	_, _ = fmt.Fprintln(conn, os.Args[2])
+	_, _ = fmt.Fprintln(conn, strings.ReplaceAll(os.Args[2], ownID, fmt.Sprint(os.Getpid())))
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		switch lines.Text() {
 		case fmt.Sprint(crashStep):
@@ -45,6 +45,9 @@ func TestMain(m *testing.M) {
 }
 
 const crashStep, hangStep = 13, 14
+
+// ownID, as a group's name, stands for the game's process id.
+const ownID = "PID"
 
 // echoLink is the smallest protocol: a call sends the step's number, and reads it back.
 type echoLink struct {

@@ -223,10 +223,15 @@ func Choose(policies []*model.Policy, g env.Group, whose string) (*model.Policy,
 		return nil, err
 	}
 	if differences := p.Schema.Differences(g); differences != nil {
-		headline := fmt.Sprintf("the policy of %s does not fit group %s of this environment", whose, g.Name)
-		return nil, finding.Refuse(headline, differences...)
+		return nil, Misfit(whose, g.Name, differences...)
 	}
 	return p, nil
+}
+
+// Misfit refuses a run's policy for a group.
+func Misfit(whose, group string, lines ...string) error {
+	headline := fmt.Sprintf("the policy of %s does not fit group %s of this environment", whose, group)
+	return finding.Refuse(headline, lines...)
 }
 
 // Named is Choose for a policy that need not fit.
