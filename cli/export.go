@@ -52,6 +52,7 @@ observations, because normalisation is built in. The formats are:
   weights   new weights, which that C file can load while the game runs
   onnx      an ONNX model
   godot     an ONNX model for the Godot RL Agents plugin
+  unity     an ONNX model for an agent of Unity ML-Agents
 
 If the run has several groups of agents, each gets its own file, such as FILE-GROUP.onnx.
 An existing file is replaced only if it is empty or an earlier export.`,
@@ -73,8 +74,8 @@ An existing file is replaced only if it is empty or an earlier export.`,
 		"for onnx, the `KIND` of action mask input: optional, required or none\n"+
 			"(default: required if training used a mask, and otherwise optional)")
 	flags.StringVar(&r.Plugin, "plugin", "",
-		"for godot, the `PROJECT` or build that has your copy of the plugin, or that copy's date\n"+
-			"(default: the game that was trained)")
+		"for godot, the `PROJECT` or build that has your copy of the plugin, or that copy's date;\n"+
+			"for unity, the version of your ML-Agents package (default: the game that was trained)")
 	flags.BoolVar(&a.json, "json", false, jsonUsage)
 	completeChoices(command, "format", export.Formats)
 	completeChoices(command, "mask", export.Masks)
@@ -121,7 +122,8 @@ func (r *exportRequest) check() error {
 	refuseIf(r.Mask != "" && !slices.Contains(export.Masks, r.Mask),
 		"--mask must be one of "+strings.Join(export.Masks, ", "))
 	refuseIf(r.Mask != "" && r.Format != export.ONNX, "--mask is only for --format onnx")
-	refuseIf(r.Plugin != "" && r.Format != export.Godot, "--plugin is only for --format godot")
+	refuseIf(r.Plugin != "" && r.Format != export.Godot && r.Format != export.Unity,
+		"--plugin is only for --format godot or unity")
 	if len(problems) > 0 {
 		return finding.Refuse("cannot export", problems...)
 	}

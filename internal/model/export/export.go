@@ -19,10 +19,11 @@ const (
 	Godot   = "godot"
 	C       = "c"
 	Weights = "weights"
+	Unity   = "unity"
 )
 
 // Formats lists them.
-var Formats = []string{ONNX, Godot, C, Weights}
+var Formats = []string{ONNX, Godot, Unity, C, Weights}
 
 // How an ONNX graph takes its mask.
 const (
@@ -44,7 +45,7 @@ type Options struct {
 	// Mask is for ONNX. Empty is MaskRequired for a policy that needs one, and otherwise MaskOptional.
 	Mask string
 	// Plugin is for Godot: the version of the plugin that will read the graph, or a project that has it.
-	// Empty is the one in the game that Environment names.
+	// Empty is the one in the game that Environment names. For Unity, it is the version of the ML-Agents package.
 	Plugin string
 	// Environment is what the policy was trained on, if that is known.
 	Environment string
@@ -95,6 +96,8 @@ func (n *network) write(o Options) (File, error) {
 		return writeONNX(n, o), nil
 	case Godot:
 		return writeGodot(n, o)
+	case Unity:
+		return writeUnity(n, o)
 	case C:
 		return writeC(n, o)
 	case Weights:

@@ -35,7 +35,7 @@ func writeONNX(n *network, o Options) File {
 		for j, part := range f.Element {
 			fields[i].elements = append(fields[i].elements, fieldTensors{values: g.feed(fieldPorts[i][j], part.Size())})
 		}
-		fields[i].count = g.feed(fieldPorts[i][len(f.Element)], 1)
+		fields[i].present = g.firstPlaces(g.feed(fieldPorts[i][len(f.Element)], 1), f.Most())
 	}
 	carried := &onnxMemory{graph: g, input: memory.Name, size: n.memorySize()}
 	scores, continuous := g.forward(n, fields, carried, o.Noise)
@@ -53,7 +53,7 @@ func writeONNX(n *network, o Options) File {
 			mask.Meaning += "; training had it, so it must be given"
 		}
 		g.input(mask)
-		scores = g.op("Where", mask.Name, scores, g.scalar(-math.MaxFloat32))
+		scores = g.where(mask.Name, scores, g.scalar(-math.MaxFloat32))
 	}
 	heads := n.actionValues()
 	head := func(i int) string {
@@ -81,6 +81,15 @@ func writeONNX(n *network, o Options) File {
 		g.output(next, nextMemory)
 	}
 	return g.finish(n)
+}
+
+// firstPlaces says which of a set's places are present, from its count.
+func (g *graph) firstPlaces(count string, room int) string {
+	places := make([]float32, room)
+	for i := range places {
+		places[i] = float32(i)
+	}
+	return g.reshape(g.less(g.row(places), count), 1)
 }
 
 // feed adds an input, and gives it as rows of so many floats.

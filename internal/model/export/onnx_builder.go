@@ -12,6 +12,8 @@ import (
 const (
 	irVersion = 7
 	opset     = 13
+	// unityOpset is that of ML-Agents' own models.
+	unityOpset = 9
 )
 
 // message is an encoded protobuf message. The field numbers in this file are those of onnx.proto.
@@ -37,6 +39,8 @@ const batch = -1
 type graph struct {
 	nodes, constants, ports message
 	names                   names
+	// forUnity keeps the graph to unityOpset, and to what Barracuda computes correctly. Barracuda has only floats.
+	forUnity bool
 	File
 }
 
@@ -122,6 +126,9 @@ func (g *graph) reshape(x string, shape ...int) string {
 func (g *graph) sum(x string) string { return g.sumAlong(x, 1) }
 
 func (g *graph) sumAlong(x string, axis int) string {
+	if g.forUnity {
+		return g.opWith("ReduceSum", []string{x}, wholes("axes", axis), whole("keepdims", 0))
+	}
 	return g.opWith("ReduceSum", []string{x, g.ints([]int{axis}, 1)}, whole("keepdims", 0))
 }
 
@@ -138,6 +145,9 @@ func (g *graph) join(parts []string) string {
 }
 
 func (g *graph) slice(x string, first, count int) string {
+	if g.forUnity {
+		return g.opWith("Slice", []string{x}, wholes("starts", first), wholes("ends", first+count), wholes("axes", 1))
+	}
 	return g.op("Slice", x, g.ints([]int{first}, 1), g.ints([]int{first + count}, 1), g.ints([]int{1}, 1))
 }
 
@@ -148,6 +158,13 @@ func (g *graph) columns(x string, indices []int, shape ...int) string {
 
 func (g *graph) clamp(x string, low, high []float32) string {
 	return g.op("Min", g.op("Max", x, g.row(low)), g.row(high))
+}
+
+func (g *graph) clip(x string, low, high float32) string {
+	if g.forUnity {
+		return g.opWith("Clip", []string{x}, fraction("min", low), fraction("max", high))
+	}
+	return g.op("Clip", x, g.scalar(low), g.scalar(high))
 }
 
 func (g *graph) input(p Port) {
@@ -174,7 +191,11 @@ func valueInfo(p Port) message {
 
 func (g *graph) finish(n *network) File {
 	body := append(append(g.nodes.text(2, n.Name), g.constants...), g.ports...)
-	operators := message{}.text(1, "").number(2, opset)
+	version := opset
+	if g.forUnity {
+		version = unityOpset
+	}
+	operators := message{}.text(1, "").number(2, version)
 	file := message{}.number(1, irVersion).text(2, "surefoot").bytes(7, body).bytes(8, operators)
 	if seconds := n.Interval(); seconds > 0 { // among its metadata
 		file = file.bytes(14, message{}.text(1, "interval").text(2, fmt.Sprint(seconds)))

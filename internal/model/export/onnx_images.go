@@ -13,7 +13,7 @@ func (g *graph) prepare(s picture, values string) string {
 	switch {
 	case s.IsFloats():
 		shade := g.op("Mul", g.op("Sub", values, g.scalar(s.Low())), g.scalar(s.Scale()))
-		values = g.op("Floor", g.op("Add", g.op("Clip", shade, g.scalar(0), g.scalar(255)), g.scalar(0.5)))
+		values = g.op("Floor", g.op("Add", g.clip(shade, 0, 255), g.scalar(0.5)))
 	case s.IsCategories():
 		values = g.clamp(values, s.Of.Low, s.Of.High)
 	}
@@ -45,15 +45,37 @@ func (g *graph) mark(s picture, values string) string {
 	}
 	classes := each(s.Planes, func(p preprocess.Plane) float32 { return p.Class })
 	planes := g.columns(g.reshape(values, s.Axes.Frames*s.Axes.Channels, s.Area()), channels, len(channels))
-	return g.op("Mul", g.cast(g.op("Equal", planes, g.floats(classes, len(classes), 1)), "float32"), g.scalar(255))
+	return g.op("Mul", g.matches(planes, g.floats(classes, len(classes), 1)), g.scalar(255))
 }
 
 // resize works in whole numbers, since the sums for a large picture are past what a float holds exactly.
 func (g *graph) resize(s picture, planes string) string {
+	if g.forUnity {
+		return g.resizeInFloats(s, planes)
+	}
 	x := g.cast(g.reshape(planes, len(s.Planes), s.Axes.Height, s.Axes.Width), "int64")
 	x = g.transpose(g.coverRows(x, preprocess.Covers(s.Axes.Height, s.Height)), 0, 1, 3, 2)
 	x = g.transpose(g.coverRows(x, preprocess.Covers(s.Axes.Width, s.Width)), 0, 1, 3, 2)
 	return g.cast(g.op("Div", g.op("Add", x, g.ints([]int{s.Area() / 2})), g.ints([]int{s.Area()})), "float32")
+}
+
+// resizeInFloats is exact up to 128 by 256 pixels. Past that, a byte may now and then be off by one.
+func (g *graph) resizeInFloats(s picture, planes string) string {
+	// cover resizes the rows of planes that have so many, and then transposes each plane.
+	cover := func(x string, rows, from, to int) string {
+		weights := make([]float32, from*to)
+		for i, c := range preprocess.Covers(from, to) {
+			for j, weight := range c.Weights {
+				weights[(c.First+j)*to+i] = float32(weight)
+			}
+		}
+		x = g.op("Gemm", g.reshape(x, from), g.floats(weights, from, to), g.row(make([]float32, to)))
+		return g.transpose(g.reshape(x, rows, to), 0, 2, 1)
+	}
+	x := cover(planes, s.Axes.Height, s.Axes.Width, s.Width)
+	x = cover(x, s.Width, s.Axes.Height, s.Height)
+	half := float32(s.Area()/2) + 0.5 // the fraction keeps each quotient clear of a whole number
+	return g.op("Floor", g.op("Div", g.op("Add", x, g.scalar(half)), g.scalar(float32(s.Area()))))
 }
 
 // coverRows gives, for each new row of some planes, the weighted sum of the old rows that it covers.
@@ -81,7 +103,9 @@ func (g *graph) asRow(v onnxValue) string {
 	if v.planes == [3]int{} {
 		return v.name
 	}
-	return g.reshape(g.transpose(v.name, 0, 2, 3, 1), v.planes[0]*v.planes[1]*v.planes[2])
+	// Barracuda would take a transpose of all four axes for a sign that the whole model has its channels last.
+	channels, area := v.planes[0], v.planes[1]*v.planes[2]
+	return g.reshape(g.transpose(g.reshape(v.name, channels, area), 0, 2, 1), channels*area)
 }
 
 func (g *graph) asPlanes(v onnxValue, w compute.Window) string {

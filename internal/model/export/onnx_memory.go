@@ -80,11 +80,11 @@ func (m *onnxMemory) repeat(n *network, decision onnxAction, mask string) (actio
 	count := m.op("Add", m.op("Mul", left, m.scalar(0)), m.scalar(float32(n.design.Repeat-1)))
 	m.keep(count, m.op("Sub", left, m.scalar(1)))
 	m.keep(decided, held)
-	repeats := m.op("Greater", left, m.scalar(0.5))
+	repeats := m.greater(left, m.scalar(0.5))
 	if mask != "" {
-		repeats = m.op("And", repeats, m.allows(n, mask, held))
+		repeats = m.and(repeats, m.allows(n, mask, held))
 	}
-	taken := m.op("Where", repeats, held, decided)
+	taken := m.where(repeats, held, decided)
 	action = func(head int) string {
 		x := m.slice(taken, starts[head], n.Action[head].Size())
 		if n.Action[head].Kind != env.KindContinuous {
@@ -92,7 +92,7 @@ func (m *onnxMemory) repeat(n *network, decision onnxAction, mask string) (actio
 		}
 		return x
 	}
-	return action, m.op("Where", repeats, m.join(m.repeated), m.join(m.decided))
+	return action, m.where(repeats, m.join(m.repeated), m.join(m.decided))
 }
 
 // allows says whether a mask allows every choice of an action.
@@ -103,7 +103,7 @@ func (g *graph) allows(n *network, mask, action string) string {
 			places[o.From+option], options[o.From+option] = place, o.Low+float32(option)
 		}
 	}
-	chosen := g.cast(g.op("Equal", g.columns(action, places, len(places)), g.row(options)), "float32")
-	forbidden := g.reshape(g.sum(g.op("Where", mask, g.scalar(0), chosen)), 1)
-	return g.op("Less", forbidden, g.scalar(0.5))
+	chosen := g.matches(g.columns(action, places, len(places)), g.row(options))
+	broken := g.reshape(g.sum(g.where(mask, g.scalar(0), chosen)), 1)
+	return g.less(broken, g.scalar(0.5))
 }

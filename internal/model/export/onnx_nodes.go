@@ -12,8 +12,9 @@ import (
 // place in it, in one matrix for each of its element's fields.
 type fieldTensors struct {
 	values   string
-	count    string
 	elements []fieldTensors
+	// present is a condition, with a row for every place.
+	present string
 }
 
 // encoded is plain fields as a layer takes them: normalised floats, and rows of its table. Either may be empty.
@@ -42,7 +43,7 @@ func (g *graph) run(n *network, fields []fieldTensors, memory *onnxMemory) strin
 	}
 	p.memory = memory.take(n.Memory())
 	p.plain = p.encode(n.Plain, rest)
-	p.sets = slices.DeleteFunc(rest, func(f fieldTensors) bool { return f.count == "" })
+	p.sets = slices.DeleteFunc(rest, func(f fieldTensors) bool { return f.present == "" })
 	results := make([]onnxValue, len(n.nodes))
 	for x := range n.all {
 		results[x.number] = p.write(x, each(x.Inputs, func(input int) onnxValue { return results[input] }))
@@ -106,7 +107,7 @@ func (p onnxPass) encode(r reader, fields []fieldTensors) (e encoded) {
 	if floats := p.join(byKind[env.KindFloats]); floats != "" {
 		limit := p.read(p.Limit)[0]
 		x := p.op("Mul", p.op("Sub", floats, p.row(p.read(r.Mean))), p.row(p.read(r.Scale)))
-		e.floats = p.op("Clip", x, p.scalar(-limit), p.scalar(limit))
+		e.floats = p.clip(x, -limit, limit)
 	}
 	return e
 }
@@ -136,20 +137,27 @@ func (p onnxPass) layerNorm(x *node, in string) string {
 func (p onnxPass) attention(x *node, context string) string {
 	field, room := p.sets[x.Set], p.network.Inputs.Sets[x.Set].MaxElements
 	heads, width := x.Width/compute.HeadWidth, x.Width
-	places := make([]float32, room)
-	for i := range places {
-		places[i] = float32(i)
-	}
-	present := p.op("Less", p.floats(places, room, 1), p.reshape(field.count, 1, 1))
 	own := p.affine(x, p.encode(x.elements, field.elements), p.row(make([]float32, width)))
-	sums := p.op("Add", p.reshape(own, room, width), p.reshape(context, 1, width))
-	features := p.op("Where", present, p.op(onnxElementwise[nn.Op(x.Activation)], sums), p.scalar(0))
+	sums := p.reshape(p.op("Add", p.reshape(own, room, width), p.reshape(context, 1, width)), width)
+	features := p.where(field.present, p.op(onnxElementwise[nn.Op(x.Activation)], sums), p.scalar(0))
 
-	scores := p.op("MatMul", features, p.op("Transpose", p.matrix(x.tensors[2])))
-	scores = p.op("Pad", p.op("Where", present, scores, p.scalar(-1e30)), p.ints([]int{0, 0, 0, 0, 1, 0}, 6))
+	scores := p.op("Gemm", features, p.transposed(x.tensors[2]), p.row(make([]float32, heads)))
+	scores = p.where(field.present, scores, p.scalar(-1e30))
+	// Each head gets a row, since opsets differ on a softmax over more axes. It ends with a score of 0, for nothing.
+	scores = p.reshape(p.transpose(p.reshape(scores, room, heads), 0, 2, 1), room)
+	scores = p.join([]string{scores, p.op("Mul", p.slice(scores, 0, 1), p.scalar(0))})
 	weights := p.slice(p.opWith("Softmax", []string{scores}, whole("axis", 1)), 0, room)
-	shares := p.op("Mul", p.reshape(weights, room, heads, 1), p.reshape(features, room, heads, compute.HeadWidth))
-	return p.reshape(p.sum(shares), width)
+	weights = p.reshape(p.transpose(p.reshape(weights, heads, room), 0, 2, 1), 1)
+	shares := p.op("Mul", p.reshape(features, compute.HeadWidth), weights)
+	return p.sum(p.reshape(shares, room, width))
+}
+
+func (p onnxPass) transposed(b block) string {
+	values := make([]float32, b.Rows*b.Columns)
+	for i, v := range p.read(b) {
+		values[i%b.Columns*b.Rows+i/b.Columns] = v
+	}
+	return p.floats(values, b.Columns, b.Rows)
 }
 
 func (p onnxPass) gru(x *node, sums string) string {
