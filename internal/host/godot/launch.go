@@ -95,27 +95,27 @@ func (p *player) program(c *config.Config, words []string, port int, seed uint64
 				return nil, rejection
 			}
 			p.view.Store(int32(l.look(c)))
-			return &launchedLink{link: l, translator: &p.translator, errs: errs}, nil
+			return &gameLink{link: l, translator: &p.translator, errs: errs}, nil
 		},
 	}
 }
 
-// launchedLink is the [launcher.Link] to a game that the trainer has started.
-type launchedLink struct {
+// gameLink is the [launcher.Link] to a game. One that the editor has started has no errs.
+type gameLink struct {
 	*link
 	translator        *translator
 	errs              *errorReader
 	awaited, reported sync.Once
 }
 
-func (*launchedLink) Name() string { return gameName }
+func (*gameLink) Name() string { return gameName }
 
-func (l *launchedLink) Spec() env.Spec { return l.translator.describe(l.link) }
+func (l *gameLink) Spec() env.Spec { return l.translator.describe(l.link) }
 
-func (l *launchedLink) Check(spec env.Spec) error { return l.translator.differences(l.link, spec) }
+func (l *gameLink) Check(spec env.Spec) error { return l.translator.differences(l.link, spec) }
 
-func (l *launchedLink) Call(w *host.World) error {
-	if err := l.translator.advance(l.link, w); err != nil {
+func (l *gameLink) Call(w *host.World) error {
+	if err := l.translator.advance(l.link, w); err != nil || l.errs == nil {
 		return err
 	}
 	if len(w.Spoiled) > 0 || l.sentNull() { // a script's error may be the cause of the first bad value
@@ -130,9 +130,9 @@ func (l *launchedLink) Call(w *host.World) error {
 	return nil
 }
 
-func (*launchedLink) Unanswered() (description string, paused bool) {
+func (*gameLink) Unanswered() (description string, paused bool) {
 	return "The game was running, and had not answered. " +
 		"A script that loops for ever, or pauses the scene, can cause that.", false
 }
 
-func (l *launchedLink) Close(error) (idle bool) { return l.close() }
+func (l *gameLink) Close(error) (idle bool) { return l.close() }

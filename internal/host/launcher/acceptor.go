@@ -29,6 +29,8 @@ type Rejection struct {
 	IsGame bool
 	// Goodbye, if any, is sent to the caller before the connection is closed.
 	Goodbye []byte
+	// Answer, if set, takes the place of Goodbye in a protocol whose own server writes to the connection.
+	Answer func()
 	// Kind is the same for rejections whose warnings are merged. By default it is the start of the reason.
 	Kind string
 }
@@ -91,6 +93,9 @@ func (a *Acceptor[L]) serve(conn net.Conn) {
 		return
 	}
 	a.Reject(rejection)
+	if rejection.Answer != nil {
+		rejection.Answer()
+	}
 	if rejection.Goodbye != nil {
 		_ = conn.SetDeadline(time.Now().Add(GoodbyeTime))
 		_, _ = conn.Write(rejection.Goodbye)

@@ -159,6 +159,9 @@ func (h *launcher) Advance(worlds []*host.World) error {
 		h.played = h.played || w.Step > 0
 		return nil
 	}
+	if isRefusal(err) {
+		return err
+	}
 	h.swapLink(nil)
 	fault := p.callFault(link, err, w.During(), h.played)
 	if fault == nil {

@@ -42,8 +42,20 @@ type connection struct {
 	err  error
 }
 
+// withSocket has a handshake give its link together with the socket.
+func withSocket(handshake func(net.Conn) (Link, *Rejection)) func(net.Conn) (connection, *Rejection) {
+	return func(conn net.Conn) (connection, *Rejection) {
+		link, rejection := handshake(conn)
+		return connection{link: link, conn: conn}, rejection
+	}
+}
+
 func startProcess(protocol Protocol, world int, seed uint64, o Options) (*process, error) {
-	listener, err := ListenLocal(0)
+	listen := protocol.Listen
+	if listen == nil {
+		listen = func() (net.Listener, error) { return ListenLocal(0) }
+	}
+	listener, err := listen()
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +78,7 @@ func startProcess(protocol Protocol, world int, seed uint64, o Options) (*proces
 		}
 		return nil, finding.Refuse("cannot start the game: "+err.Error(), advice...)
 	}
-	handshake := func(conn net.Conn) (connection, *Rejection) {
-		link, rejection := program.Handshake(conn)
-		return connection{link: link, conn: conn}, rejection
-	}
+	handshake := withSocket(program.Handshake)
 	p.acceptor = Acceptor[connection]{Listener: listener, Handshake: handshake, Admit: p.admit, Reject: p.reject}
 	p.acceptor.Start()
 	return p, nil

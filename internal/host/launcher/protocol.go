@@ -19,6 +19,8 @@ import (
 type Protocol struct {
 	// Program describes one start of the game, which is to connect to the given address.
 	Program func(address *net.TCPAddr, world int, seed uint64) Program
+	// Listen opens the port for one start of the game. By default that is any free one.
+	Listen func() (net.Listener, error)
 	// ConnectAdvice says what a game must do to connect.
 	ConnectAdvice string
 	// StartAdvice, if set, says what to do about a command that cannot be run.
@@ -45,7 +47,7 @@ type Link interface {
 	// Check says how the game differs from the run's spec, or gives nil if it can be used.
 	Check(env.Spec) error
 	// Call resets or steps the world. After an error the link is not called again. That error is [ErrLeft],
-	// one from [Malformedf], or any other if the connection was lost.
+	// one from [Malformedf], a [finding.Refusal] that stops the run, or any other if the connection was lost.
 	Call(*host.World) error
 	// Unanswered describes a call that is taking long. If the game has said that it is paused, that is no hang,
 	// and the description continues "Waiting for". It may be called during Call.
@@ -90,6 +92,11 @@ func Malformedf(format string, values ...any) error {
 // IsMalformed reports whether an error came from [Malformedf].
 func IsMalformed(err error) bool {
 	_, is := errors.AsType[malformedError](err)
+	return is
+}
+
+func isRefusal(err error) bool {
+	_, is := errors.AsType[*finding.Refusal](err)
 	return is
 }
 
