@@ -3,8 +3,12 @@ package env
 // Spec describes a world. Every copy of the world must give the same one.
 type Spec struct {
 	Groups []Group `json:"groups"`
+	// LateGroups means that the world may declare more in play, by [Frame.Declare], so settings may name those too.
+	LateGroups bool `json:"late_groups,omitempty"`
 	// Teams names the teams that are known from the start. If there are two, they are the sides of a game, in this order.
 	Teams []string `json:"teams,omitempty"`
+	// LateTeams means that agents work together in teams which Teams does not list, so critics are to see team-mates.
+	LateTeams bool `json:"late_teams,omitempty"`
 	// State describes what [Frame.State] shows of the whole world. Only critics see it. It may hold no image.
 	State []Field `json:"state,omitempty"`
 	// MaxAgents, if not zero, promises that no step asks more agents than this to act.

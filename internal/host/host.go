@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
 )
@@ -32,6 +33,9 @@ type World struct {
 	// a Spec.MaxAgents of 0, but passing it is no fault. It lasts from call to call.
 	Bound int
 
+	// Arenas, if the host has set it, means that the world holds many matches at once. It lasts from call to call.
+	Arenas *Arenas
+
 	// The host sets the rest, which is empty before each call. The maps are by slot, and the frame
 	// must have touched each.
 
@@ -42,6 +46,8 @@ type World struct {
 	// Spoiled has the faults of agents whose data could not be put in the frame. The other agents' data is valid. A
 	// slot has two faults if both the end of a life and the start of the next were bad.
 	Spoiled map[int][]*finding.Finding
+	// Statistics are the world's own numbers that are not to be averaged.
+	Statistics []Statistic
 	// Fault means that the call failed, and its frame must be ignored. The world's next call is a reset.
 	Fault *finding.Finding
 
@@ -54,9 +60,28 @@ type World struct {
 	Left bool
 }
 
+// Arenas describes an endless world in which many matches go on at once, between the same two sides. Who plays
+// whom is not known, so all its matches have the same opponent.
+type Arenas struct {
+	// Sides has the side of the agent in each slot, whatever its team: 0, 1, or 2 for any other.
+	Sides []int
+	// TwoSided means that both sides have appeared.
+	TwoSided bool
+	// Outcomes has the first side's, for each match that the latest call ended.
+	Outcomes []Outcome
+}
+
+// Statistic is one of a world's own numbers. The metrics give the total of its values, or else the latest.
+type Statistic struct {
+	Name   string
+	Value  float64
+	Summed bool
+}
+
 // Forget empties what the host has set.
 func (w *World) Forget() {
 	w.Fault = nil
+	w.Statistics = w.Statistics[:0]
 	clear(w.Outcomes)
 	clear(w.Taken)
 	clear(w.Spoiled)
@@ -173,6 +198,9 @@ type Set struct {
 	// Async means that no world waits for another: a call mixes resets and steps, and returns
 	// once any of them is not Pending.
 	Async bool
+	// Draws, if set, picks the samplers that the worlds draw from by themselves, as often as they like. They get such
+	// a parameter as the sampler, in place of a value.
+	Draws func(curriculum.Sampler) bool
 }
 
 // Spec describes every world of the set.

@@ -22,7 +22,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 		Name:   a.Name,
 		Team:   team,
 		Group:  a.Group,
-		Side:   w.side(a.Name, a.Group, team),
+		Side:   w.sideOf(a, team),
 		Round:  w.match.Round,
 		Number: w.births,
 		Born:   w.Step,

@@ -187,6 +187,9 @@ func (w *world) beginMatch(number int64) {
 // inRounds reports whether the world is endless, and is played in rounds.
 func (w *world) inRounds() bool {
 	c := w.worker
+	if w.Arenas != nil {
+		return c.Rounds || c.Opposed
+	}
 	return c.Endless && (c.Rounds || w.refereed || len(c.declared) > 1 || w.match.twoTeams())
 }
 
@@ -194,6 +197,10 @@ func (w *world) inRounds() bool {
 func (w *world) followMatch(cut bool) {
 	c, m := w.worker, &w.match
 	m.Digest = 31*m.Digest + w.digest
+	if w.Arenas != nil {
+		w.followArenas()
+		return
+	}
 	if v := w.Driver.Verdict(); v.Given {
 		m.Verdict = v
 		if c.Endless && !w.refereed { // its earlier rounds were no matches
@@ -227,7 +234,11 @@ func (w *world) roundIsOver() bool {
 		isMember := func(l life) bool { return l.controller != nil && l.Side == i }
 		wipedOut = wipedOut || m.Sides[i].bereaved && !w.refereed && !slices.ContainsFunc(w.lives, isMember)
 	}
-	tooLong := !w.refereed && w.Step-m.Began >= max(roundSteps, roundLives*w.longest)
+	least := int64(roundSteps)
+	if w.Arenas != nil {
+		least = arenaRoundSteps
+	}
+	tooLong := !w.refereed && w.Step-m.Began >= max(least, roundLives*w.longest)
 	return !w.running || m.Verdict.Given || wipedOut || tooLong
 }
 

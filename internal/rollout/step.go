@@ -16,6 +16,9 @@ func (w *world) receive() error {
 		w.fail(w.Fault)
 		return w.handleFaults()
 	}
+	if err := w.checkArenas(); err != nil {
+		return err
+	}
 	agents, over := w.Driver.Finish()
 	w.recordAnswer(agents)
 	if over != env.Running {

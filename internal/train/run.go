@@ -186,6 +186,11 @@ func (t *Trainer) noteUnusedGroups() {
 			continue
 		}
 		patterns := t.config.Groups[name].Agents
+		if len(patterns) == 0 {
+			t.Log.Add(finding.New(finding.Warning, "group.unused",
+				fmt.Sprintf("there are settings for group %s, but no agent of it has appeared", name)).In(name))
+			continue
+		}
 		t.Log.Add(finding.New(finding.Warning, "group.unused",
 			fmt.Sprintf("no agent's id has matched the patterns of group %s, %q", name, patterns),
 			"A pattern must match the whole id; * stands for any text.").In(name))

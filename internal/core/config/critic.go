@@ -15,13 +15,15 @@ func (c *Config) ReadsMates(spec env.Spec) bool {
 		return false
 	}
 	hasState := c.ReadsState() && len(spec.State) > 0
-	return c.Critic.Team == "on" || c.teamCount(spec) > 0 && c.ActTogether(spec) && !hasState
+	return c.Critic.Team == "on" || c.hasTeams(spec) && c.ActTogether(spec) && !hasState
 }
 
 // HasTeamwork reports whether a world's agents seem to work together: it declares teams, or else a state.
 func (c *Config) HasTeamwork(spec env.Spec) bool {
-	return (c.teamCount(spec) > 0 || len(spec.State) > 0) && c.ActTogether(spec)
+	return (c.hasTeams(spec) || len(spec.State) > 0) && c.ActTogether(spec)
 }
+
+func (c *Config) hasTeams(spec env.Spec) bool { return c.teamCount(spec) > 0 || spec.LateTeams }
 
 func (c *Config) teamCount(spec env.Spec) int { return max(len(spec.Teams), len(c.Teams)) }
 

@@ -83,7 +83,7 @@ func (m *Mapper) Prepare(spec env.Spec) error {
 		names = append(names, g.Name)
 	}
 	for _, name := range m.config.GroupNames() {
-		if len(names) > 0 && !slices.Contains(names, name) && !slices.Contains(m.patterns, name) {
+		if len(names) > 0 && !spec.LateGroups && !slices.Contains(names, name) && !slices.Contains(m.patterns, name) {
 			return finding.Refuse(
 				fmt.Sprintf("there are settings for group %s, but the environment's groups are: %s",
 					name, strings.Join(names, ", ")),

@@ -51,7 +51,7 @@ func (r Runtime) Options(c *config.Config, purpose string, mapper *policymap.Map
 		Seed:            seeds.Seed(c.Seed).Named(purpose),
 		Reseed:          c.Reseed,
 		MaxEpisodeSteps: c.MaxEpisodeSteps,
-		Parameters:      c.Plan(),
+		Parameters:      c.Plan().Delegate(r.Hosts.Draws),
 		OnFault:         onFault,
 		StallSteps:      c.Guard.StallSteps,
 		Endless:         c.Endless || r.Hosts.Spec().Endless,
