@@ -70,8 +70,8 @@ func Record(ctx context.Context, c Config, o RecordOptions) (Result, error) {
 }
 
 // Imitate makes a run whose policy acts as recordings do. Each is a file from [Record], Godot RL
-// Agents' demonstrations, or minari:ID. The run's environment is the first recording's, unless the
-// settings name one; that is then started, to see that the recordings fit it.
+// Agents' demonstrations, Unity's .demo files, or minari:ID. The run's environment is the first recording's,
+// unless the settings name one; that is then started, to see that the recordings fit it.
 // It ends as [Train] does. To go on with PPO, give a new run this one as its "from" setting.
 func Imitate(ctx context.Context, recordings []string, settings Settings, o Options) (Result, error) {
 	return session.Imitate(ctx, recordings, settings, o)

@@ -32,6 +32,10 @@ Games that use sdk/surefoot.h:
 Games that use Godot RL Agents:
   godot:./game	An exported build, or a project's folder
   godot:	The game that you play in the editor
+
+Games that use Unity ML-Agents:
+  unity:./Build	A build, or the folder that holds it
+  unity:	The game that you play in the editor
 `
 
 func (a *app) envsCommand() *cobra.Command {

@@ -84,6 +84,7 @@ give it to "train --from".
 A RECORDING is one of these:
   a file that the record command wrote
   demonstrations from Godot RL Agents, which also need --env
+  a .demo file from Unity ML-Agents, or a folder of them
   minari:ID, for a Minari dataset`,
 		Example: `  surefoot imitate pilot.sfrec --out runs/clone
   surefoot imitate monday.sfrec tuesday.sfrec --set net.memory=64

@@ -142,7 +142,7 @@ func unknownEnvironment(name string, problems config.Problems) error {
 		advice = "For Gymnasium's: surefoot train gym:" + name
 	case strings.Contains(name, ":"):
 		advice = "Python environments are written gym:ID, pettingzoo:ID, path/file.py:Name or " +
-			"py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT or godot:./game"
+			"py:package.module:Name, and games exec:./game, listen:127.0.0.1:PORT, godot:./game or unity:./Build"
 	}
 	lines := []string{advice, "To list them all: surefoot envs"}
 	for _, problem := range problems {

@@ -53,7 +53,7 @@ func refuseEvalWorlds(c *config.Config) error {
 	if c.Eval.Every > 0 && connector.For(c.Environment).UserStarted {
 		return finding.Refuse(
 			"eval.every needs worlds of its own, and Surefoot cannot start a game that connects by itself",
-			"Train with exec: or godot:PATH, or set eval.every=0 and use surefoot eval afterwards.")
+			"Train with exec:, godot:PATH or unity:PATH, or set eval.every=0 and use surefoot eval afterwards.")
 	}
 	return nil
 }

@@ -262,11 +262,15 @@ func checkFit(r *recording.Recording, spec *env.Spec, c *config.Config) error {
 func readRecording(
 	ctx context.Context, c *config.Config, name string, spec *env.Spec, log *finding.Log,
 ) (r *recording.Recording, err error) {
-	if info, err := os.Stat(name); err == nil && info.IsDir() && !exists(filepath.Join(name, rundir.ConfigFile)) {
+	demos := unityDemos(name)
+	if info, err := os.Stat(name); err == nil && info.IsDir() && !exists(filepath.Join(name, rundir.ConfigFile)) &&
+		demos == nil {
 		name = minariPrefix + name
 	}
 	if id, isMinari := strings.CutPrefix(name, minariPrefix); isMinari {
 		r, err = python.ReadDataset(ctx, c, id, log)
+	} else if demos != nil {
+		r, err = readUnityDemos(demos, spec)
 	} else {
 		r, err = readRecordingFile(name, spec, log)
 	}

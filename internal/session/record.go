@@ -85,7 +85,7 @@ func resolvePlayer(c *config.Config, o RecordOptions) (policymap.Opponent, error
 		return scripted(c, o.By, scripts[o.By]), nil
 	case o.By == byGame && !connector.For(c.Environment).ReportsActions:
 		return nil, finding.Refuse("only a game on exec: or listen: can say what its player did",
-			"Godot RL Agents records demonstrations by itself, and surefoot imitate reads them.")
+			"Godot RL Agents and Unity ML-Agents record demonstrations by themselves, and surefoot imitate reads them.")
 	case o.By == byGame:
 		dropAgentIDs(c)
 		return policymap.External(), nil

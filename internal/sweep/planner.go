@@ -205,7 +205,7 @@ func (b *planner) addCandidates(grid []axis, choices []config.Settings) {
 		opponents[opponent], algos[c.Algo] = true, true
 		if err == nil && connector.For(c.Environment).UserStarted {
 			err = finding.Refuse("a sweep starts its own games, and "+c.Environment+" waits for someone to start one",
-				"Build the game, and name it as exec:./game or godot:./game.")
+				"Build the game, and name it as exec:./game, godot:./game or unity:./Build.")
 		}
 		if err != nil {
 			b.problems.refusal(err)

@@ -425,7 +425,7 @@ type Unity struct {
 	Headless bool `toml:"headless" aka:"no_graphics"`
 	// Whether only the first copy of a build has graphics, so that you can watch it while the others run headless.
 	WatchFirst bool `toml:"watch_first" aka:"no_graphics_monitor"`
-	// How many times faster than real time the game runs. The play command runs it at 1.
+	// How many times faster than real time the game runs. To watch it, set 1, which is the least that Unity takes.
 	TimeScale float64 `toml:"time_scale" range:"0.001,1e6"`
 	// The width of a build's window, in pixels.
 	Width int `toml:"width" range:"1,16384"`

@@ -1,5 +1,5 @@
-// Package connector is the table of the kinds of world that run outside this process: games, Godot and Python. Other
-// code looks up what a kind can do here, and never tests the prefix of an environment's name.
+// Package connector is the table of the kinds of world that run outside this process: games, Godot, Unity and Python.
+// Other code looks up what a kind can do here, and never tests the prefix of an environment's name.
 package connector
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host/godot"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 	"github.com/surefoot-rl/surefoot/internal/host/python"
+	"github.com/surefoot-rl/surefoot/internal/host/unity"
 )
 
 // Connector is one kind of world. The zero Connector stands for a Go world, or for a name that means nothing.
@@ -71,6 +72,14 @@ var connectors = []Connector{
 	},
 	{
 		matches: godot.Is, Family: "godot", Open: openGames(godot.Launch), Anchor: godot.Anchor,
+		Game: true, Worlds: 1,
+	},
+	{
+		matches: unity.IsEditor, Family: "unity", Open: openGames(unity.Listen),
+		Game: true, UserStarted: true, Worlds: 1, OneAtATime: true,
+	},
+	{
+		matches: unity.Is, Family: "unity", Open: openGames(unity.Launch), Anchor: unity.Anchor,
 		Game: true, Worlds: 1,
 	},
 	{matches: python.IsPython, Family: "python", Open: openPython, Python: true},

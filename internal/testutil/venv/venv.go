@@ -13,8 +13,8 @@ import (
 )
 
 // Ensure gives the interpreter of a virtual environment that has the requirements installed.
-// It does nothing if that is so already, and several processes may call it at once.
-func Ensure(folder, requirements string) (python string, err error) {
+// It does nothing if that is so already, and several processes may call it at once. The flags are for pip.
+func Ensure(folder, requirements string, flags ...string) (python string, err error) {
 	if folder, err = filepath.Abs(folder); err != nil {
 		return "", err
 	}
@@ -42,7 +42,7 @@ func Ensure(folder, requirements string) (python string, err error) {
 	}
 	fmt.Fprintln(os.Stderr, "Installing", requirements, "in", folder)
 	create := []string{system, "-m", "venv", folder}
-	install := []string{python, "-m", "pip", "install", "--quiet", "-r", requirements}
+	install := append([]string{python, "-m", "pip", "install", "--quiet", "-r", requirements}, flags...)
 	for _, command := range [][]string{create, install} {
 		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%v: %w\n%s", command, err, out)

@@ -1,0 +1,59 @@
+package session
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/lib/mlagents"
+	"github.com/surefoot-rl/surefoot/internal/store/recording"
+)
+
+func isUnityDemo(path string) bool {
+	return strings.EqualFold(filepath.Ext(path), mlagents.DemoExtension)
+}
+
+// unityDemos lists the .demo files that a name means: itself, or those in its folder.
+func unityDemos(name string) (paths []string) {
+	entries, err := os.ReadDir(name)
+	if err != nil && isUnityDemo(name) {
+		return []string{name}
+	}
+	for _, entry := range entries {
+		if isUnityDemo(entry.Name()) && !entry.IsDir() {
+			paths = append(paths, filepath.Join(name, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// readUnityDemos merges files into one recording. The spec is nil unless an environment was named.
+func readUnityDemos(paths []string, spec *env.Spec) (all *recording.Recording, err error) {
+	var known []env.Group
+	if spec != nil {
+		known = append(known, spec.Groups...)
+	}
+	for _, path := range paths {
+		var r *recording.Recording
+		raw, err := os.ReadFile(path)
+		if err == nil {
+			r, err = recording.ParseUnity(raw, known)
+		}
+		if err == nil && all != nil {
+			err = all.Merge(r)
+		}
+		if err != nil && len(paths) > 1 {
+			err = fmt.Errorf("%s: %w", filepath.Base(path), err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if all == nil {
+			all = r
+		}
+		known = append(known, r.Groups[0].Group)
+	}
+	return all, nil
+}

@@ -1,0 +1,118 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/lib/mlagents"
+	"github.com/surefoot-rl/surefoot/internal/model/schema"
+)
+
+// unitySettings are those of a demonstration, which was played in the editor.
+const unitySettings = "environment = 'unity:'\n"
+
+// ParseUnity reads a .demo file of Unity ML-Agents. If one of the known groups has its behaviour's name, sensors and
+// actions, it is taken for that group, whatever its sensors are called.
+func ParseUnity(raw []byte, known []env.Group) (*Recording, error) {
+	demo, err := mlagents.OpenDemo(raw)
+	if err != nil {
+		return nil, err
+	}
+	if demo.Records < 2 {
+		return nil, errors.New("it has no steps, which happens if the editor quits before Play is stopped")
+	}
+	reader := demoReader{recording: &Recording{Header: Header{Settings: unitySettings}}}
+	for i := range demo.Records {
+		record, err := demo.Next()
+		if err == nil && i == 0 {
+			err = reader.declare(demo.Brain, &record.AgentInfo, known)
+		}
+		if err == nil {
+			err = reader.read(&record)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("record %d of %d: %w", i+1, demo.Records, err)
+		}
+	}
+	return reader.recording, reader.endLife(env.Dropped)
+}
+
+// demoReader makes a step of each record's observation and mask, with the next record's action and reward.
+type demoReader struct {
+	recording *Recording
+	decoder   mlagents.Decoder
+	schema    *schema.Schema
+	actions   mlagents.ActionSpec
+	life      Life
+
+	asked bool // obs and legal await their action
+	obs   []float32
+	legal []bool
+}
+
+func (r *demoReader) declare(brain mlagents.Brain, first *mlagents.AgentInfo, known []env.Group) error {
+	g, err := r.decoder.Describe(brain, first)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(known, func(k env.Group) bool { return k.Name == g.Name && mlagents.Alike(k, g) }); i >= 0 {
+		g = known[i]
+	}
+	if err := r.recording.Declare(g); err != nil {
+		return err
+	}
+	r.schema, r.actions = r.recording.Group(g.Name), brain.Actions
+	r.obs, r.legal = make([]float32, r.schema.Inputs.Size), make([]bool, r.schema.MaskSize)
+	return nil
+}
+
+func (r *demoReader) read(record *mlagents.DemoRecord) error {
+	if r.asked {
+		if want := r.schema.Heads.Size(); len(record.Action) != want {
+			return fmt.Errorf("its action has %d values, and its behaviour's have %d", len(record.Action), want)
+		}
+		r.allow(record.Action[r.actions.Continuous:])
+		r.life.Observe(r.schema, r.obs)
+		r.life.Legal = append(r.life.Legal, r.legal...)
+		r.life.Action = append(r.life.Action, record.Action...)
+		r.life.Reward = append(r.life.Reward, record.Reward+record.GroupReward)
+	}
+	r.asked = !record.Done
+	switch {
+	case record.Done && record.Interrupted:
+		return r.endLife(env.Truncated)
+	case record.Done:
+		return r.endLife(env.Terminated)
+	}
+	clear(r.obs)
+	if err := r.decoder.Fill(r.obs, r.schema.Observation, &record.AgentInfo); err != nil {
+		return err
+	}
+	for i := range r.legal {
+		r.legal[i] = true
+	}
+	if !record.FillMask(r.legal) {
+		return fmt.Errorf("its action mask does not have %d entries", len(r.legal))
+	}
+	return nil
+}
+
+// allow takes the chosen options out of the mask. Unity does not apply it to a person's choices, and carried them out.
+func (r *demoReader) allow(choices []float32) {
+	legal := r.legal
+	for i, size := range r.actions.Branches {
+		if choice := choices[i]; choice >= 0 && choice < float32(size) {
+			legal[int(choice)] = true
+		}
+		legal = legal[size:]
+	}
+}
+
+func (r *demoReader) endLife(why env.Ending) error {
+	life := r.life
+	r.life = Life{}
+	life.Group, life.Ending = r.schema.Name, why
+	return r.recording.Add(life)
+}
