@@ -44,14 +44,15 @@ type exportRequest struct {
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export RUN --format FORMAT --out FILE",
-		Short: "Write a trained policy as C or ONNX, to use in a game",
+		Short: "Write a trained policy as C, ONNX or GDScript, to use in a game",
 		Long: `Write a run's trained policy in a form that a game can run without Surefoot. It takes raw
 observations, because normalisation is built in. The formats are:
 
   c         one C or C++ file, which needs no library and allocates no memory
   weights   new weights, which that C file can load while the game runs
   onnx      an ONNX model
-  godot     an ONNX model for the Godot RL Agents plugin
+  gdscript  one script for Godot 4, which needs no .NET and no extension
+  godot     an ONNX model for the Godot RL Agents plugin, in Godot's .NET build
   unity     an ONNX model for an agent of Unity ML-Agents
 
 If the run has several groups of agents, each gets its own file, such as FILE-GROUP.onnx.
@@ -97,7 +98,7 @@ An existing file is replaced only if it is empty or an earlier export.`,
 }
 
 var formatOfExtension = map[string]string{
-	".onnx": export.ONNX, ".weights": export.Weights,
+	".onnx": export.ONNX, ".weights": export.Weights, ".gd": export.GDScript,
 	".h": export.C, ".hpp": export.C, ".c": export.C, ".cpp": export.C,
 }
 
@@ -195,7 +196,7 @@ func (r *exportRequest) paths(run string, policies []*model.Policy) (paths []str
 func (r *exportRequest) maskAdvice(run string) []string {
 	advice := []string{"Leave out --mask, and give the model an action mask when the game runs it."}
 	if r.Format == export.Godot {
-		advice = []string{"Godot's plugin cannot pass an action mask. The formats c and onnx take one."}
+		advice = []string{"Godot's plugin cannot pass an action mask. The formats gdscript, c and onnx take one."}
 	}
 	if !python.IsPython(r.Environment) {
 		return advice

@@ -18,6 +18,17 @@ const (
 	NamedPolicies = "godot-rl-agents/named-policies"
 )
 
+const (
+	// SharedPolicy is an AIController's default policy_name.
+	SharedPolicy = "shared_policy"
+	// TicksPerSecond is the physics ticks in a second of game time, which the Sync node sets whatever its speedup.
+	TicksPerSecond = 60
+	// DefaultActionRepeat is the ticks between decisions, unless the Sync node is told otherwise.
+	DefaultActionRepeat = 8
+	// MaskKey is the key of get_obs() that Surefoot takes as an action mask, unless the game declares it.
+	MaskKey = "action_mask"
+)
+
 // Decoder is a way in which the plugin takes actions from a graph's output.
 type Decoder struct {
 	// Logits means that a discrete head takes its largest output, though some versions pass over

@@ -1,5 +1,5 @@
 // Package export writes a group's policy in the forms that a game ships: an ONNX graph, the
-// same in the layout of Godot RL Agents, one C file, and new weights for that file.
+// same in the layout of Godot RL Agents, one GDScript file, one C file, and new weights for that file.
 package export
 
 import (
@@ -15,15 +15,16 @@ import (
 
 // The formats.
 const (
-	ONNX    = "onnx"
-	Godot   = "godot"
-	C       = "c"
-	Weights = "weights"
-	Unity   = "unity"
+	ONNX     = "onnx"
+	Godot    = "godot"
+	C        = "c"
+	Weights  = "weights"
+	Unity    = "unity"
+	GDScript = "gdscript"
 )
 
 // Formats lists them.
-var Formats = []string{ONNX, Godot, Unity, C, Weights}
+var Formats = []string{ONNX, GDScript, Godot, Unity, C, Weights}
 
 // How an ONNX graph takes its mask.
 const (
@@ -96,6 +97,8 @@ func (n *network) write(o Options) (File, error) {
 		return writeONNX(n, o), nil
 	case Godot:
 		return writeGodot(n, o)
+	case GDScript:
+		return writeGDScript(n, o)
 	case Unity:
 		return writeUnity(n, o)
 	case C:

@@ -67,22 +67,22 @@ func checkForGodot(n *network) error {
 	for _, f := range n.World.Observation {
 		if f.Kind == env.KindImage || godotplugin.IsCamera(f.Name, f.Shape) {
 			return fmt.Errorf("group %s has the camera %s, which Godot's plugin cannot feed: its cameras give text, "+
-				"and it passes a model only arrays of floats; the formats c (in a GDExtension) and onnx take it", n.Name, f.Name)
+				"and it passes a model only arrays of floats; the formats gdscript, c and onnx take it", n.Name, f.Name)
 		}
 	}
 	if n.Repeats() {
 		return fmt.Errorf("group %s repeats each action, which Godot's plugin cannot carry from step to step; the formats "+
-			"c and onnx can, or train with action_repeat=1 and set Action Repeat on the Sync node", n.Name)
+			"gdscript, c and onnx can, or train with action_repeat=1 and set Action Repeat on the Sync node", n.Name)
 	}
 	if n.Remembers() {
 		return fmt.Errorf("group %s has %s, which Godot's plugin cannot carry from step to step; "+
-			"the formats c and onnx can", n.Name, n.describeCarried())
+			"the formats gdscript, c and onnx can", n.Name, n.describeCarried())
 	}
 	keys := slices.Clone(n.Ignored)
 	for _, f := range n.World.Observation {
 		if f.HasElements() {
 			return fmt.Errorf("group %s has the %s %s, which Godot's plugin cannot feed; "+
-				"the formats c and onnx take it", n.Name, f.Kind, f.Name)
+				"the formats gdscript, c and onnx take it", n.Name, f.Kind, f.Name)
 		}
 		keys = append(keys, f.Name)
 	}
