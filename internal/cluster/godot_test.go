@@ -13,9 +13,9 @@ import (
 
 func TestAKeyThatAGodotGameShowsOnAWorkerReachesThePolicy(t *testing.T) {
 	t.Parallel()
-	testutil.Need(t, "godot3-server")
-	arena := filepath.Join(testutil.Root(), "internal", "host", "godot", "testdata", "arena")
-	n := begin(t, nodes(2), "godot:"+arena, surefoot.Settings{"env.spare": "debug", "worlds": 2, "steps": 2000})
+	n := begin(t, nodes(2), "godot:"+testutil.GodotArena(t), surefoot.Settings{
+		"godot.engine": testutil.Godot(t), "env.spare": "debug", "worlds": 2, "steps": 2000,
+	})
 	policies, err := model.ReadFile(filepath.Join(n.ended(results.Finished, "obs.shape").folder, model.FileName))
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 class_name SurefootSync
 extends "res://addons/godot_rl_agents/sync.gd"
-## Gives a game the values of Surefoot's parameters.NAME settings. It needs Godot 4.1 or later.
+## Gives a game the values of Surefoot's parameters.NAME settings, and tells the trainer the time between
+## decisions. It needs Godot 4.1 or later.
 ##
 ## Copy this file into the project, and make it the script of the Sync node. Then, from any script:
 ## [codeblock]
@@ -33,6 +34,9 @@ func _get_dict_json_message():
 
 
 func _send_dict_as_json_message(dict):
+	if dict.get("type") == "env_info":
+		_set_action_repeat()  # from the command line, which the plugin reads only later
+		dict["action_repeat"] = action_repeat
 	if not _values.is_empty() and dict.get("type") in ["reset", "step"]:
 		var untold := _asked_for.keys().filter(func(key): return not _asked_for[key])
 		for key in untold:

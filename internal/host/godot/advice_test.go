@@ -43,20 +43,18 @@ func inShell(t *testing.T, line string) {
 }
 
 func TestTheAdviceForAGameThatCannotBeStarted(t *testing.T) {
-	engine := testutil.Need(t, "godot3-server")
-	folder := t.TempDir()
-	arena := copyArena(t, folder)
-	t.Chdir(folder)
+	engine, arena := testutil.Godot(t), testutil.GodotArena(t)
+	t.Chdir(t.TempDir())
 	train := func(status int, words ...string) string {
 		t.Helper()
 		return typeCommand(t, status,
 			slices.Concat([]string{"train", "--steps", "64", "--out", filepath.Join(t.TempDir(), "run")}, words)...)
 	}
 
-	setting := adviceIn(t, train(2, "godot:arena", "--set", "godot.engine=nothing"), `--set (\S+)PATH`)
-	train(0, "godot:arena", "--set", setting+engine)
+	setting := adviceIn(t, train(2, "godot:"+arena, "--set", "godot.engine=nothing"), `--set (\S+)PATH`)
+	train(0, "godot:"+arena, "--set", setting+engine)
 
-	put(t, "my game", "#!/bin/sh\nexec godot3-server \"$@\" --path '"+arena+"'\n")
+	put(t, "my game", "#!/bin/sh\n"+playArena(t))
 	if err := os.Chmod("my game", 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -85,26 +83,24 @@ func TestTheAdviceForAFailedImport(t *testing.T) {
 }
 
 func TestTheAdviceForAHarmlessScriptError(t *testing.T) {
-	testutil.Heavy(t)
 	t.Parallel()
-	testutil.Need(t, "godot3-server")
 	run := filepath.Join(t.TempDir(), "run")
-	printed := typeCommand(t, 3, "train", "godot:testdata/arena", "--steps", "16000", "--out", run, "--set",
-		"env.trouble=slip", "--set", "guard.on_fault=stop")
+	printed := typeCommand(t, 3, "train", "godot:"+testutil.GodotArena(t), "--steps", "16000", "--out", run,
+		"--set", "godot.engine="+testutil.Godot(t), "--set", "env.trouble=slip", "--set", "guard.on_fault=stop")
 	printed = typeCommand(t, 0, "resume", run, "--set", adviceIn(t, printed, `--set (godot\S+)`))
-	mentions(t, printed, "warning env.error: a script of the game had an error", "res://arena.gd:")
+	mentions(t, printed, "warning env.error: a script of the game had an error", "res://agent.gd:")
 }
 
 func TestTheAdviceForAPortInUse(t *testing.T) {
 	t.Parallel()
-	engine := testutil.Need(t, "godot3-server")
+	engine, arena := testutil.Godot(t), importedArena(t)
 	first := listen(t, nil)
 	defer first.interrupt()
 	_, taken, _ := strings.Cut(first.address, ":")
 	printed := typeCommand(t, 2, "check", "godot:", "--set", "godot.port="+taken)
 	second := listen(t, surefoot.Settings{adviceIn(t, printed, `--set (\S+)=PORT`): 0})
 	_, port, _ := strings.Cut(second.address, ":")
-	play := exec.Command(engine, "--path", "testdata/arena", "--fixed-fps", "60",
+	play := exec.Command(engine, "--path", arena, "--headless", "--fixed-fps", "60",
 		adviceIn(t, printed, `add (\S+)PORT`)+port)
 	if out, err := play.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

@@ -137,7 +137,8 @@ func TestAFrameIsDrawnBeforeEachDecision(t *testing.T) {
 		{map[string]any{"speedup": 50.0, "action_repeat": 8}, "--fixed-fps 375 --disable-vsync"},
 		{map[string]any{"speedup": 1, "action_repeat": 8}, "--fixed-fps 15 --disable-vsync"},
 	} {
-		if got := strings.Join(cameraArguments(&config.Config{Env: c.env}), " "); got != c.want {
+		repeat, _ := c.env["action_repeat"].(int)
+		if got := strings.Join(cameraArguments(&config.Config{Env: c.env}, repeat), " "); got != c.want {
 			t.Errorf("%v: got %s; want %s", c.env, got, c.want)
 		}
 	}

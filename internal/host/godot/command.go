@@ -19,6 +19,8 @@ type command struct {
 	program, settings []string
 	// source is nil for a build.
 	source *project
+	// actionRepeat is the physics ticks between its decisions, or 0 if that is unknown.
+	actionRepeat int
 }
 
 func newCommand(c *config.Config) (game command, err error) {
@@ -44,6 +46,7 @@ func newCommand(c *config.Config) (game command, err error) {
 		game.settings = append(game.settings, "--"+name+"="+envText(c.Env[name]))
 	}
 	game.settings = append(game.settings, c.Godot.Args...)
+	game.actionRepeat = game.findActionRepeat()
 	return game, nil
 }
 

@@ -351,3 +351,17 @@ func TestTheNumbersInAnInfoAreReported(t *testing.T) {
 		t.Errorf("the metrics lack %s: %s%v", want, metrics, err)
 	}
 }
+
+func TestAGameThatReturnsAtAnotherPaceIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	s := listen(t, nil)
+	for _, c := range []struct{ repeat, steps int }{{6, 10}, {3, untilDone}} {
+		g := s.dial()
+		g.receive()
+		g.answer(info(2, fmt.Sprintf(`%s,"action_repeat":%d`, plainSpaces, c.repeat)))
+		g.answer(`{"type":"reset","obs":` + list(plainObs, 2) + `}`)
+		g.play(2, c.steps)
+		_ = g.Close()
+	}
+	mentions(t, s.finishes("game.interval").Findings[0].Message, "0.1 ", "0.05 ")
+}

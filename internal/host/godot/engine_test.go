@@ -17,7 +17,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// These tests run testdata/arena in the real engine.
+// These tests run testdata/arena in the real engine, Godot 4.
 
 var small = surefoot.Settings{
 	"steps": 640, "threads": 1, "net.hidden": []int{16}, "gamma": 0.5,
@@ -39,8 +39,7 @@ func configure(t *testing.T, environment string, settings ...surefoot.Settings) 
 
 func trainArena(t *testing.T, settings surefoot.Settings) (surefoot.Result, error) {
 	t.Helper()
-	engine := surefoot.Settings{"godot.engine": testutil.Need(t, "godot3-server")}
-	c := configure(t, "godot:testdata/arena", engine, settings)
+	c := configure(t, "godot:"+testutil.GodotArena(t), surefoot.Settings{"godot.engine": testutil.Godot(t)}, settings)
 	return surefoot.Train(t.Context(), c, surefoot.Options{Out: filepath.Join(t.TempDir(), "run")})
 }
 
@@ -101,16 +100,16 @@ func TestSurvivesAGamesFaults(t *testing.T) {
 	for trouble, want := range map[string][]string{
 		"nan":   {"obs.nonfinite", "agent 9, step 6: observation mark[1] is NaN", "Ended this agent's life"},
 		"crash": {"env.crash", "step 6: the game was killed by SIGKILL in step", "the arena is in trouble"},
-		"error": {"env.error", "step 6: a script of the game had an error in step", "Invalid get index '16'",
-			"res://arena.gd:"},
-		"stall": {"env.error", "step 6: a script of the game had an error in step", "res://arena.gd:"},
+		"error": {"env.error", "step 6: a script of the game had an error in step", "index '16'",
+			"res://agent.gd:"},
+		"stall": {"env.error", "step 6: a script of the game had an error in step", "res://agent.gd:"},
 		"hang":  {"env.hang", "step 6", "had not answered", "the arena is in trouble"},
 	} {
 		t.Run(trouble, func(t *testing.T) {
 			t.Parallel()
 			settings := surefoot.Settings{"env.trouble": trouble, "env.once": filepath.Join(t.TempDir(), "once")}
 			if trouble == "hang" {
-				settings["guard.step_timeout"] = "2s"
+				settings["guard.step_timeout"] = "5s"
 			}
 			r, err := trainArena(t, settings)
 			finished(t, r, err, want[0])

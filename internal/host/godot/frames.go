@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
+	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
 )
 
 // translator turns a world's calls into the plugin's messages, and its answers into frames.
@@ -19,6 +20,8 @@ type translator struct {
 	settings   config.Godot
 	wantsState bool
 	log        *finding.Log
+	// actionRepeat is what the game's arguments or its scene say, or 0.
+	actionRepeat int
 
 	seats    []seat
 	signals  []signals // of the latest message
@@ -198,12 +201,15 @@ func (t *translator) readReward(w *host.World, slot int, given value) (float64, 
 
 // ask gives the frame an agent's observation. If that does not fit, it says why.
 func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, given value) *finding.Finding {
-	obs, _ := f.Ask(slot)
+	obs, legal := f.Ask(slot)
 	t.list = append(t.list[:0], make([]value, len(g.Observation))...)
 	var undeclared []string
+	var mask value
 	for key, v := range given.entries {
 		if i := slices.IndexFunc(g.Observation, func(field env.Field) bool { return field.Name == string(key) }); i >= 0 {
 			t.list[i] = v
+		} else if string(key) == godotplugin.MaskKey && len(legal) > 0 {
+			mask = v
 		} else {
 			undeclared = append(undeclared, string(key))
 		}
@@ -221,6 +227,30 @@ func (t *translator) ask(f *env.Frame, w *host.World, slot int, g env.Group, giv
 		ignore(w.Driver.Groups(), g.Name, key)
 		headline := fmt.Sprintf("get_obs() gave the key %.60q, which the policy does not see", key)
 		t.warnOnce(w, slot, "obs.shape", key, headline, "To use it, declare it in get_obs_space().")
+	}
+	if mask == nil {
+		return nil
+	}
+	ignore(w.Driver.Groups(), g.Name, godotplugin.MaskKey)
+	if err := t.readMask(legal, mask); err != nil {
+		return finding.New(finding.Fault, "mask.shape", fmt.Sprintf("%s %v", godotplugin.MaskKey, err),
+			"It needs true or false for each option of each discrete action, in the order of get_action_space().").
+			At(w.Place(strconv.Itoa(slot)))
+	}
+	return nil
+}
+
+func (t *translator) readMask(legal []bool, given value) (err error) {
+	if t.values, err = appendNumbers(t.values[:0], given); err != nil {
+		return err
+	} else if len(t.values) != len(legal) {
+		return fmt.Errorf("has %d entries, and the actions have %d options", len(t.values), len(legal))
+	}
+	for i, v := range t.values {
+		if v != 0 && v != 1 {
+			return fmt.Errorf("holds %v, which is neither true nor false", v)
+		}
+		legal[i] = v == 1
 	}
 	return nil
 }

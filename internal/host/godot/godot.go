@@ -43,6 +43,7 @@ func exists(path string) bool {
 func (t *translator) describe(l *link) env.Spec {
 	spec := env.Spec{
 		Groups: l.spaces.groups, Teams: l.format.teams, Endless: t.settings.Reset != "together" && !l.format.matches,
+		Interval: t.interval(l),
 	}
 	if t.wantsState && l.format.state > 0 {
 		spec.State = []env.Field{env.Floats("global_state", l.format.state)}

@@ -31,7 +31,7 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 	if err != nil {
 		return host.Set{}, err
 	}
-	set, seen, err := launch(ctx, c, game.words(plainArguments(c)), o)
+	set, seen, err := launch(ctx, c, game, plainArguments(c), o)
 	switch blind := c.Godot.Headless && !hasDisplay(); {
 	case seen == noCamera || ctx.Err() != nil:
 	case seen == drawn && c.Godot.Headless: // a script makes its images
@@ -42,8 +42,8 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 		return host.Set{}, refuseBlindGame(err)
 	default:
 		_ = set.Close()
-		announceWindow(ctx, c, o.Output)
-		set, _, err = launch(ctx, c, game.words(cameraArguments(c)), o)
+		announceWindow(ctx, game.actionRepeat, o.Output)
+		set, _, err = launch(ctx, c, game, cameraArguments(c, game.actionRepeat), o)
 	}
 	if err != nil && game.source != nil && ctx.Err() == nil {
 		game.source.forgetImport() // the import may have lacked something, such as Blender
@@ -55,10 +55,14 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 }
 
 // launch also gives the worst view of any game's cameras, even with an error.
-func launch(ctx context.Context, c *config.Config, words []string, o launcher.Options) (host.Set, view, error) {
+func launch(
+	ctx context.Context, c *config.Config, game command, shown []string, o launcher.Options,
+) (host.Set, view, error) {
+	words := game.words(shown)
 	players := make([]player, o.Worlds)
 	for i := range players {
 		players[i].translator = newTranslator(c.Godot, o)
+		players[i].actionRepeat = game.actionRepeat
 	}
 	protocol := launcher.Protocol{
 		Program: func(address *net.TCPAddr, world int, seed uint64) launcher.Program {

@@ -71,6 +71,8 @@ type description struct {
 	Actions      json.RawMessage `json:"action_space"`
 	Agents       float64         `json:"n_agents"`
 	Policies     []string        `json:"agent_policy_names"`
+	// ActionRepeat is sent by surefoot_sync.gd, and not by the plugin.
+	ActionRepeat float64 `json:"action_repeat"`
 }
 
 // handshake sends the protocol's version, and reads the game's agents and their spaces.

@@ -7,11 +7,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// fakeEngine is an engine that needs an import as Godot 4 does, and then plays the arena in Godot 3.
-// Its classes are those that the project had at the last import.
+// fakeEngine begins a script that needs an import as Godot 4 does, but can count its imports and fail at them, and
+// takes no seconds over one. Its classes are those that the project had at the last import.
 const fakeEngine = `#!/bin/sh
 case "$*" in *--import*)
 	cd "$3" && echo imported >> imports.log && [ ! -e refuse ] || { echo "ERROR: this build has no editor"; exit 1; }
@@ -22,7 +23,7 @@ esac
 cat "$4"/*.gd | cmp -s - "$4/.godot/global_script_class_cache.cfg" || {
 	echo 'SCRIPT ERROR: Parse Error: Could not find base class "AIController3D".'; sleep 600
 }
-exec godot3-server "$1" "$2" --path "$(dirname "$0")/arena"
+set -- "$1" "$2" --headless --fixed-fps 60
 `
 
 func put(t *testing.T, path, text string) string {
@@ -33,26 +34,33 @@ func put(t *testing.T, path, text string) string {
 	return path
 }
 
-func copyArena(t *testing.T, folder string) string {
+var importArena sync.Once
+
+// importedArena is for a test that starts the engine by itself.
+func importedArena(t *testing.T) string {
 	t.Helper()
-	arena := filepath.Join(folder, "arena")
-	source := filepath.Join(testutil.Root(), "internal", "host", "godot", "testdata", "arena")
-	if err := os.CopyFS(arena, os.DirFS(source)); err != nil {
-		t.Fatal(err)
-	}
+	arena := testutil.GodotArena(t)
+	importArena.Do(func() {
+		r, err := trainArena(t, nil)
+		finished(t, r, err)
+	})
 	return arena
+}
+
+// playArena is a shell's command that plays the arena with the script's own arguments.
+func playArena(t *testing.T) string {
+	t.Helper()
+	return "exec " + shell.Quote(testutil.Godot(t)) + ` "$@" --path ` + shell.Quote(importedArena(t)) + "\n"
 }
 
 // freshClone makes a Godot 4 project that has never been imported. Its caller must not be parallel yet,
 // since a program cannot be run while another test's child holds it open for writing.
 func freshClone(t *testing.T) (project, engine string) {
-	testutil.Need(t, "godot3-server")
 	folder := t.TempDir()
-	copyArena(t, folder)
 	project = filepath.Join(folder, "Ann's game")
 	put(t, filepath.Join(project, "project.godot"), "config_version=5\n")
 	put(t, filepath.Join(project, "agent.gd"), "class_name Agent\n")
-	return project, put(t, filepath.Join(folder, "engine"), fakeEngine)
+	return project, put(t, filepath.Join(folder, "engine"), fakeEngine+playArena(t))
 }
 
 func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {
@@ -60,8 +68,8 @@ func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {
 	project, engine := freshClone(t)
 	t.Parallel()
 	train := func(out string) {
-		typeCommand(t, 0, "train", "godot:"+project, "--set", "godot.engine="+engine, "--set", "worlds=2", "--steps",
-			"64", "--out", filepath.Join(project, "runs", out))
+		typeCommand(t, 0, "train", "godot:"+project, "--set", "godot.engine="+engine, "--steps", "64",
+			"--out", filepath.Join(project, "runs", out))
 	}
 	imports := func(when string, want int) {
 		t.Helper()
@@ -95,12 +103,12 @@ func TestAProjectIsImportedWhenItIsNewOrHasChanged(t *testing.T) {
 	imports("after an import that did not do", 5)
 }
 
+// The game is run as a build, since a project that fails to start is imported again, and other tests share this one.
 func TestAScriptThatDoesNotParseIsTheCause(t *testing.T) {
+	game := put(t, filepath.Join(t.TempDir(), "game"), "#!/bin/sh\n"+playArena(t))
 	t.Parallel()
-	testutil.Need(t, "godot3-server")
-	arena := copyArena(t, t.TempDir())
-	put(t, filepath.Join(arena, "arena.gd"), "extends Node\nfunc (\n")
-	printed := typeCommand(t, 3, "check", "godot:"+arena)
+	broken := put(t, filepath.Join(t.TempDir(), "broken.gd"), "extends Node\nfunc (\n")
+	printed := typeCommand(t, 3, "check", "godot:"+game, "--set", "env.ship="+broken)
 	mentions(t, printed, "fault env.error: a script of the game had an error as it started", "Parse Error",
-		"res://arena.gd:2")
+		"broken.gd:2")
 }

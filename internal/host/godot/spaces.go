@@ -16,11 +16,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/model/schema"
 )
 
-const (
-	maxAgents = 1 << 16
-	// sharedPolicy is the plugin's default policy_name.
-	sharedPolicy = "shared_policy"
-)
+const maxAgents = 1 << 16
 
 // spaces describes a game. groups is sorted by name, and agents has each agent's group, in the order of the game's
 // arrays.
@@ -61,7 +57,7 @@ func buildSpaces(info description, isImage imageChoice) (*spaces, error) {
 	protocol := godotplugin.NamedPolicies
 	if info.Policies == nil {
 		protocol = godotplugin.OneSpace
-		info.Policies = slices.Repeat([]string{sharedPolicy}, agents)
+		info.Policies = slices.Repeat([]string{godotplugin.SharedPolicy}, agents)
 	}
 	observations := perAgent(info.Observations, agents)
 	actions := perAgent(info.Actions, agents)
@@ -69,7 +65,7 @@ func buildSpaces(info description, isImage imageChoice) (*spaces, error) {
 		return nil, fmt.Errorf("it has %d agents, with %d observation spaces, %d action spaces and %d policy names",
 			agents, len(observations), len(actions), len(info.Policies))
 	}
-	alone := !slices.ContainsFunc(info.Policies, func(name string) bool { return name != sharedPolicy })
+	alone := !slices.ContainsFunc(info.Policies, func(name string) bool { return name != godotplugin.SharedPolicy })
 	c, firstOf := &spaces{}, map[string]int{}
 	for i, name := range info.Policies {
 		first, seen := firstOf[name]

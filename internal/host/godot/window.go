@@ -12,10 +12,8 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
 )
-
-// ticksPerSecond is the plugin's rate of physics ticks, which it multiplies by its speedup.
-const ticksPerSecond = 60
 
 const displayAdvice = "On a server, run the same command under Xvfb: xvfb-run -a surefoot ...\n" +
 	"To install that on Debian: apt install xvfb xauth mesa-vulkan-drivers"
@@ -43,9 +41,9 @@ func blackWarning() *finding.Finding {
 }
 
 // announceWindow also writes to the games' log, where it follows any errors that the lack of a window caused.
-func announceWindow(ctx context.Context, c *config.Config, log io.Writer) {
+func announceWindow(ctx context.Context, actionRepeat int, log io.Writer) {
 	text := "The game has a camera, so it is started again, with a window. Do not minimise that."
-	if _, known := c.Env["action_repeat"]; !known {
+	if actionRepeat == 0 {
 		text += " To draw only once for each decision, give the Sync node's Action Repeat: --set env.action_repeat=N"
 	}
 	watchdog.Tell(ctx, text)
@@ -55,7 +53,7 @@ func announceWindow(ctx context.Context, c *config.Config, log io.Writer) {
 // plainArguments say how a game with no camera is shown. With a fixed rate, the engine does not wait for the clock.
 // At the plugin's own rate, no frame is idle.
 func plainArguments(c *config.Config) []string {
-	arguments := []string{"--fixed-fps", strconv.Itoa(ticksPerSecond)}
+	arguments := []string{"--fixed-fps", strconv.Itoa(godotplugin.TicksPerSecond)}
 	if c.Godot.Headless {
 		arguments = append(arguments, "--headless", "--disable-render-loop")
 	}
@@ -64,10 +62,10 @@ func plainArguments(c *config.Config) []string {
 
 // cameraArguments give a game a window, and have a frame drawn just before each decision. The plugin's speedup puts
 // several ticks in a frame, and a camera that is read between two frames gives an old picture.
-func cameraArguments(c *config.Config) []string {
-	repeat := max(int(envNumber(c, "action_repeat", 1)), 1) // the Sync node's own is unknown, and 1 suits any
+func cameraArguments(c *config.Config, actionRepeat int) []string {
+	repeat := max(actionRepeat, 1) // if it is unknown, 1 suits any
 	speedup := envNumber(c, "speedup", float64(repeat))
-	ticks := max(int(ticksPerSecond*speedup), 1)
+	ticks := max(int(godotplugin.TicksPerSecond*speedup), 1)
 	arguments := []string{"--fixed-fps", strconv.Itoa(ticks / gcd(ticks, repeat)), "--disable-vsync"}
 	if _, given := c.Env["speedup"]; !given {
 		arguments = append(arguments, "--speedup="+strconv.Itoa(repeat))

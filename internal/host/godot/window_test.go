@@ -15,7 +15,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 )
 
-// trainCameras has the arena's scribes, on a machine that claims this display. The engine never opens it.
+// trainCameras has the arena's scribes, on a machine that claims this display. The engine is kept from opening it.
 func trainCameras(t *testing.T, display, unlit string) (_ surefoot.Result, starts int, _ error) {
 	t.Helper()
 	testutil.Heavy(t)
@@ -24,7 +24,9 @@ func trainCameras(t *testing.T, display, unlit string) (_ surefoot.Result, start
 	}
 	t.Setenv("DISPLAY", display)
 	t.Setenv("WAYLAND_DISPLAY", "")
-	r, err := trainArena(t, surefoot.Settings{"env.scribes": 16, "env.unlit": unlit, "steps": 64, "ppo.batch": 64})
+	r, err := trainArena(t, surefoot.Settings{
+		"env.scribes": 16, "env.unlit": unlit, "steps": 64, "ppo.batch": 64, "godot.args": []string{"--headless"},
+	})
 	printed, _ := os.ReadFile(filepath.Join(r.Run, "env.log"))
 	return r, strings.Count(string(printed), "the arena has seed"), err
 }

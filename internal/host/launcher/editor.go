@@ -102,6 +102,7 @@ func (h *editorHost) awaitGame() (Link, error) {
 		case c := <-h.admitted:
 			err := c.link.Check(h.spec)
 			if err == nil {
+				h.compareInterval(c.link)
 				h.setLink(c.link, nil)
 				return c.link, nil
 			}
@@ -109,6 +110,13 @@ func (h *editorHost) awaitGame() (Link, error) {
 			kind := fmt.Sprintf("a %s game", h.engine)
 			h.warn(&Rejection{Who: fmt.Sprintf("%s, at %s", kind, c.conn.RemoteAddr()), Kind: kind, Reason: err, IsGame: true})
 		}
+	}
+}
+
+func (h *editorHost) compareInterval(link Link) {
+	warning := finding.IntervalChanged(h.spec.Interval, link.Spec().Interval, "the run began at", link.Name())
+	if warning != nil {
+		h.log.Add(warning)
 	}
 }
 
