@@ -6,6 +6,7 @@
 //	go run ./bench python     training on Python worlds, beside stepping them with no trainer
 //	go run ./bench curves     returns against the clock, beside Stable-Baselines3's
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
+//	go run ./bench godot      frames of Godot 4 in which the GDScript export plays 50 agents
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
 //	go run ./bench board      the board's first chart on long runs, and what an open board costs training
 //	go run ./bench gpu        an update beside PyTorch's, and whole runs and their returns beside the CPU's
@@ -64,7 +65,7 @@ func (b *bench) run(args []string) (err error) {
 	}
 	parts := map[string]func([]string) error{
 		"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep, "gpu": b.gpu,
-		"suite": b.suite,
+		"suite": b.suite, "godot": b.godot,
 	}
 	if len(args) > 0 && parts[args[0]] != nil {
 		return parts[args[0]](args[1:])
