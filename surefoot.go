@@ -15,6 +15,7 @@ import (
 )
 
 // NewConfig gives the settings for an environment, or those in a file whose name ends in .toml.
+// One that ends in .yaml or .yml is read as Unity ML-Agents' settings, and a [Result] then says how they were taken.
 // Each of these overrides the one before: the algorithm's defaults, the environment's tuned
 // ones, the networks of the run that "from" names, the file, and the settings given here.
 // Every bad setting is reported in one [Refusal].

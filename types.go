@@ -48,6 +48,8 @@ type (
 	Parameter = results.Parameter
 	// Lesson is one that a run has begun, in a Parameter.
 	Lesson = results.Lesson
+	// Note says what has become of some keys in a file of ML-Agents' settings, in a Result.
+	Note = results.Note
 	// Shipped says which policy a run ships, in a Result.
 	Shipped = results.Shipped
 	// SelfPlay is how a run stands against its past selves, in a Result.

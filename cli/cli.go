@@ -75,7 +75,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	command, err := root.ExecuteContextC(cluster.WithProgram(ctx, version()))
 	if err != nil && !a.parsed {
 		subcommand := strings.TrimPrefix(command.CommandPath(), root.Name())
-		err = finding.Refuse(strings.TrimSpace(err.Error()), "For help: "+a.program+subcommand+" --help")
+		advice := append(mlagentsAdvice(command, args), "For help: "+a.program+subcommand+" --help")
+		err = finding.Refuse(strings.TrimSpace(err.Error()), advice...)
 		a.json = a.json || slices.Contains(args, "--json")
 	}
 	status := exitStatus(err)

@@ -12,7 +12,7 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "check ENV|FILE.toml",
+		Use:   "check ENV|FILE.toml|FILE.yaml",
 		Short: "Look for bugs in an environment, without training",
 		Long: `Play random and extreme legal actions for a few seconds, with the same checks as in training.
 This finds faults: problems such as NaNs, wrong shapes, exceptions and hangs.
@@ -32,6 +32,7 @@ The exit status is 3 if there is a fault.`,
 			return err
 		}
 		a.result, err = surefoot.Check(command.Context(), c)
+		terminal.Translated(a.stderr, a.result.Translated)
 		a.showFindings()
 		if status := exitStatus(err); status == exitDone || status == exitFault {
 			terminal.Checked(a.textOutput(), a.result)

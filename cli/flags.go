@@ -10,6 +10,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config/unityyaml"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
@@ -87,6 +88,19 @@ func (f *settingFlags) config(environment string) (surefoot.Config, error) {
 		return surefoot.Config{}, err
 	}
 	return surefoot.NewConfig(environment, settings)
+}
+
+// mlagentsAdvice gives the equivalents of any of mlagents-learn's flags that a command which runs a world was given.
+func mlagentsAdvice(command *cobra.Command, args []string) []string {
+	has := func(flag string) bool { return command.Flags().Lookup(flag) != nil }
+	lines := unityyaml.FlagAdvice(args, has)
+	if lines == nil || !has("set") {
+		return nil
+	}
+	for i := range lines {
+		lines[i] = "  " + lines[i]
+	}
+	return append([]string{"In place of mlagents-learn's flags:"}, lines...)
 }
 
 func parsePairs(flag string, pairs []string) (surefoot.Settings, error) {

@@ -17,7 +17,7 @@ import (
 
 func (a *app) sweepCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "sweep ENV|FILE.toml",
+		Use:   "sweep ENV|FILE.toml|FILE.yaml",
 		Short: "Search for the best hyperparameters",
 		Long: `Search hyperparameters. This trains one run, called a trial, for each choice of settings and each
 seed. It then scores the trials, and ranks the settings.
@@ -77,6 +77,7 @@ Ctrl-C saves the sweep and stops. The resume command finishes it.`,
 		if err != nil {
 			return err
 		}
+		a.showTranslation(r.Environment, r.Settings)
 		s, err := sweep.Create(*out, plan)
 		if err != nil {
 			return err
@@ -87,6 +88,16 @@ Ctrl-C saves the sweep and stops. The resume command finishes it.`,
 		})
 	}
 	return command
+}
+
+// showTranslation says how a file of ML-Agents' settings is taken. A trial gets the settings, and not the file.
+func (a *app) showTranslation(name string, settings surefoot.Settings) {
+	c, _ := surefoot.NewConfig(name, settings) // the plan has reported its problems
+	if t := c.Translation(); t.For != nil {
+		const unseen = "A sweep is planned before the game is seen. So it keeps SAC for any actions, does not divide beta " +
+			"among continuous ones, and imitates nothing. For those, train once and sweep that run's config.toml."
+		terminal.Translated(a.stderr, append(t.Notes, surefoot.Note{Keys: []string{"behaviors"}, Text: unseen}))
+	}
 }
 
 func parallelFlag(command *cobra.Command) *countFlag {

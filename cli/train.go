@@ -10,13 +10,13 @@ import (
 
 func (a *app) trainCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "train ENV|FILE.toml",
+		Use:   "train ENV|FILE.toml|FILE.yaml",
 		Short: "Train an agent",
 		Long: `Train an agent in an environment.
 
 ENV is a built-in name such as cartpole, a Gymnasium id such as gym:LunarLander-v3, or your own
 class, such as my_game.py:MyEnv. The envs command lists every form. FILE.toml is a file of
-settings that names the environment.
+settings that names the environment. FILE.yaml is a file of Unity ML-Agents' settings.
 
 The result is a run: a folder with the trained policy, its settings and its checkpoints.
 Ctrl-C saves the run and stops. The resume command continues it.`,
@@ -25,7 +25,8 @@ Ctrl-C saves the run and stops. The resume command continues it.`,
   surefoot train flight --board
   surefoot train bao --algo dqn --set opponent=random
   surefoot train my_game.py:MyEnv --set env.level=3 --set net.hidden=[128,128]
-  surefoot train examples/hopper.toml --seed 2`,
+  surefoot train examples/hopper.toml --seed 2
+  surefoot train 3DBall.yaml --set environment=unity:./Build`,
 		Args: exactlyOne("an environment"), ValidArgsFunction: completeEnvironment,
 	}
 	out := command.Flags().String("out", "", outUsage)

@@ -16,7 +16,12 @@ func Check(ctx context.Context, c config.Config) (results.Result, error) {
 	suitFlatRuns(&c, c.Opponent)
 	c.Worlds = min(c.Worlds, eval.CheckWorlds)
 	options := worldOptions{interactive: true, state: true}
-	return withSession(ctx, &c, options, func(s *session) (results.Result, error) {
+	result, err := withSession(ctx, &c, options, func(s *session) (results.Result, error) {
+		if err := c.Retranslate(s.spec().Groups).Err(); err != nil {
+			return results.Failure(err)
+		}
 		return eval.Check(ctx, &c, s.Runtime)
 	})
+	result.Translated = c.Translation().Notes
+	return result, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
+	"github.com/surefoot-rl/surefoot/internal/core/config/unityyaml"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host/connector"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
@@ -19,15 +20,12 @@ import (
 
 // NewConfig implements surefoot.NewConfig, which documents it.
 func NewConfig(environment string, settings config.Settings) (config.Config, error) {
-	file := config.File{Settings: config.Settings{"environment": environment}}
-	if strings.EqualFold(filepath.Ext(environment), ".toml") {
-		var err error
-		if file, err = config.Load(environment); err != nil {
-			return config.Config{}, err
-		}
-		resolveFilePaths(file.Settings, filepath.Dir(environment))
+	typed := config.Flatten(settings)
+	file, translation, err := readSettingsFile(environment, typed)
+	if err != nil {
+		return config.Config{}, err
 	}
-	given, typed := file.Settings, config.Flatten(settings)
+	given := file.Settings
 	maps.Copy(given, typed)
 	if given.Word("environment", "") == "" {
 		return config.Config{}, finding.Refuse("no environment is named",
@@ -49,12 +47,30 @@ func NewConfig(environment string, settings config.Settings) (config.Config, err
 	if given.Word("opponent", "") == policymap.SelfPlay {
 		c.PPO.Entropy = config.SelfPlayEntropy
 	}
-	problems := slices.Concat(c.Apply(tuned), c.Apply(inherited), c.Apply(given))
+	problems := slices.Concat(translation.Problems, c.Apply(tuned), c.Apply(inherited), c.Apply(given))
 	problems = append(problems, continueEpsilon(&c, given, typed)...)
 	c.NoteMisplaced(file.Misplaced)
 	c.NoteGiven(tuned, inherited, given)
 	err = resolve(&c, problems)
+	if unityyaml.Is(environment) {
+		c.NoteTranslation(translation)
+	}
 	return c, err
+}
+
+// readSettingsFile reads the file that a name means. Any other name is the only setting.
+func readSettingsFile(name string, typed config.Settings) (file config.File, t config.Translation, err error) {
+	switch {
+	case unityyaml.Is(name):
+		t, err = unityyaml.Load(name, typed)
+		file.Settings = maps.Clone(t.Settings)
+	case strings.EqualFold(filepath.Ext(name), ".toml"):
+		file, err = config.Load(name)
+	default:
+		return config.File{Settings: config.Settings{"environment": name}}, t, nil
+	}
+	resolveFilePaths(file.Settings, filepath.Dir(name))
+	return file, t, err
 }
 
 func defaultWorlds(environment, algo string) int {

@@ -45,9 +45,18 @@ func Imitate(ctx context.Context, recordings []string, settings config.Settings,
 		return results.Failure(err)
 	}
 	suitImages(&c, specOfRecording(r))
+	result, err := imitateAnew(ctx, &c, r, log, o.tellingOf(&c))
+	result.Translated = c.Translation().Notes
+	return result, err
+}
+
+// imitateAnew makes a new run of a recording.
+func imitateAnew(
+	ctx context.Context, c *config.Config, r *recording.Recording, log *finding.Log, o Options,
+) (results.Result, error) {
 	var dir *rundir.Dir
-	result, err := imitate(ctx, &c, train.Start{}, r, log, o, func() (_ *rundir.Dir, err error) {
-		if dir, err = rundir.Create(o.Out, &c); err != nil {
+	result, err := imitate(ctx, c, train.Start{}, r, log, o, func() (_ *rundir.Dir, err error) {
+		if dir, err = rundir.Create(o.Out, c); err != nil {
 			return nil, err
 		}
 		if err = dir.Explain(dir.Keep(imitatedFile, r.Write)); err != nil {

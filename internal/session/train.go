@@ -17,14 +17,14 @@ const pickleFiles = "python*/surefoot_objects.*"
 
 // Train implements surefoot.Train, which documents it.
 func Train(ctx context.Context, c config.Config, o Options) (results.Result, error) {
-	if err := cmp.Or(resolve(&c, nil), refuseEvalWorlds(&c)); err != nil {
+	if err := cmp.Or(resolve(&c, nil), refuseEvalWorlds(&c), checkDemonstrations(&c)); err != nil {
 		return results.Failure(err)
 	}
 	if len(c.Imitate.Recordings) > 0 {
 		return results.Failure(finding.Refuse("imitate.recordings is set, but training does not read recordings",
 			"To clone them: surefoot imitate RECORDING. To go on from a clone: --from RUN"))
 	}
-	if o.Out != "" {
+	if o.Out = cmp.Or(o.Out, c.Translation().Out); o.Out != "" {
 		if err := rundir.CheckFree(o.Out); err != nil {
 			return results.Failure(err)
 		}
@@ -33,16 +33,23 @@ func Train(ctx context.Context, c config.Config, o Options) (results.Result, err
 	suitFlatSources(&c)
 	var dir *rundir.Dir
 	result, err := withTrainingSession(ctx, &c, func(s *session) (results.Result, error) {
+		if err := c.Retranslate(s.spec().Groups).Err(); err != nil {
+			return results.Failure(err)
+		}
 		suitAtari(&c, s.spec())
 		suitImages(&c, s.spec())
 		suitTeams(&c, s.spec())
-		return s.train(ctx, &c, train.Start{}, o, func() (_ *rundir.Dir, err error) {
+		if err := cloneDemonstrations(ctx, &c, s.spec(), o.Out, s.Log); err != nil {
+			return results.Failure(err)
+		}
+		return s.train(ctx, &c, train.Start{}, o.tellingOf(&c), func() (_ *rundir.Dir, err error) {
 			if dir, err = rundir.Create(o.Out, &c); err == nil {
 				dir.KeepExisting(pickleFiles)
 			}
 			return dir, err
 		})
 	})
+	result.Translated = c.Translation().Notes
 	if dir != nil && refusedEarly(result, err) {
 		dir.Discard()
 	} else if dir != nil {

@@ -124,11 +124,14 @@ func (s *Sweep) record(e event) error {
 	return s.journal.append(e)
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+var (
+	unsafeInName      = regexp.MustCompile(`[^\pL\pN_-]+`)
+	settingsExtension = regexp.MustCompile(`\.(toml|ya?ml)$`)
+)
 
 // makeFolder lists the folders that it made, innermost first.
 func makeFolder(path, environment string) (made []string, err error) {
-	name := strings.TrimSuffix(filepath.Base(environment[strings.LastIndex(environment, ":")+1:]), ".toml")
+	name := settingsExtension.ReplaceAllString(filepath.Base(environment[strings.LastIndex(environment, ":")+1:]), "")
 	stem := filepath.Join("runs", strings.ToLower(strings.Trim(unsafeInName.ReplaceAllString(name, "-")+"-sweep", "-")))
 	if path != "" {
 		if err := checkFree(path); err != nil {

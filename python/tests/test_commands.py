@@ -143,3 +143,11 @@ def test_parameters():
     assert (force.lesson, force.last, force.history[0]) == (2, True, surefoot.Lesson("20", 0))
     scored = surefoot.evaluate(trained, episodes=1, parameters={"force": {"choice": [8, 9]}, "gravity": None})
     assert scored.parameters == {"force": surefoot.Parameter("8 or 9")}
+
+
+def test_a_file_of_ml_agents_takes_another_environment(capsys):
+    Path("pole.yaml").write_text("behaviors:\n  Pole:\n    max_steps: 64\n    summary_freq: 5\n")
+    trained = surefoot.train(Path("pole.yaml"), settings={"environment": "cartpole"}, ppo={"batch": 64})
+    assert trained.steps == 64
+    assert ("summary_freq",) in [note.keys for note in trained.translated]
+    assert capsys.readouterr().err.count("summary_freq: Not used") == 1

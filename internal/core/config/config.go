@@ -125,6 +125,8 @@ type Config struct {
 	given []string
 	// suited lists the defaults that Suit has changed.
 	suited []string
+	// translated is set if these are a new run's, from another trainer's file.
+	translated *translated
 }
 
 // Critic says what only the critic sees. A policy never depends on it.

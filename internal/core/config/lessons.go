@@ -13,10 +13,10 @@ import (
 const lessonsKey, widenKey = "lessons", "widen_from"
 
 var (
-	gateKeys = []string{"advance_at", "measure", "min_episodes", "group"}
+	gateKeys = []string{"advance_at", "measure", "min_episodes", "group", "smoothing"}
 	// parameterKeys are all that a parameter's table may have.
 	parameterKeys = slices.Concat(samplerKinds, gateKeys,
-		[]string{"within", "weights", lessonsKey, widenKey, "widen_steps", "retreat_at"})
+		[]string{"within", "weights", lessonsKey, "names", widenKey, "widen_steps", "retreat_at"})
 )
 
 const (
@@ -61,7 +61,25 @@ func readLessons(t keyTable) (p curriculum.Parameter, err error) {
 	if p.Gates, err = readGates(t, len(lessons)-1); err != nil {
 		return p, err
 	}
+	if names, given := t.take("names"); given {
+		if p.Names, err = readLessonNames(names, len(lessons)); err != nil {
+			return p, err
+		}
+	}
 	return p, t.refuseRest(lessonsKey)
+}
+
+func readLessonNames(value any, count int) (names []string, err error) {
+	list, _ := value.([]any)
+	for _, element := range list {
+		if name, isText := element.(string); isText {
+			names = append(names, name)
+		}
+	}
+	if len(list) != count || len(names) != count {
+		return nil, fmt.Errorf("names must be a list of %d texts, one for each lesson", count)
+	}
+	return names, nil
 }
 
 // readGates reads so many. Each of their keys has one value for all, or a list with one for each.
@@ -130,6 +148,11 @@ func readGate(t keyTable) (g curriculum.Gate, err error) {
 		var isText bool
 		if g.Group, isText = group.(string); !isText {
 			return g, errors.New("group must be a group's name, in quotes")
+		}
+	}
+	if smoothing, _ := t.take("smoothing"); smoothing != nil {
+		if g.Smoothing, err = readNumber("smoothing", smoothing); err != nil || g.Smoothing < 0 || g.Smoothing >= 1 {
+			return g, errors.New("smoothing must be a number from 0 to just under 1")
 		}
 	}
 	return g, nil

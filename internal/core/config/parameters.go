@@ -102,20 +102,36 @@ func (c *Config) readParameters() (plan curriculum.Plan, problems Problems) {
 		return nil, Problems{fmt.Sprintf("parameters: there are %d, and the limit is %d", count, maxParameters)}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Parameters)) {
-		value := plainData(reflect.ValueOf(c.Parameters[name]), maxParameterDepth)
-		p, err := curriculum.Parameter{}, checkParameterName(name)
-		if err == nil && len(Format(value)) > maxParameterBytes {
-			err = fmt.Errorf("it is longer than %d bytes, which is the limit", maxParameterBytes)
-		}
-		if err == nil {
-			p, err = readParameter(value)
-		}
+		value := c.parameterValue(name)
+		p, err := readNamedParameter(name, value)
 		problems.add(parametersPrefix+name, value, err)
-		if p.Name = name; err == nil {
+		if err == nil {
 			plan = append(plan, p)
 		}
 	}
 	return plan, problems
+}
+
+// CheckParameter says what is wrong with one parameters.NAME setting.
+func (c *Config) CheckParameter(name string) error {
+	_, err := readNamedParameter(name, c.parameterValue(name))
+	return err
+}
+
+func (c *Config) parameterValue(name string) any {
+	return plainData(reflect.ValueOf(c.Parameters[name]), maxParameterDepth)
+}
+
+func readNamedParameter(name string, value any) (p curriculum.Parameter, err error) {
+	if err := checkParameterName(name); err != nil {
+		return p, err
+	}
+	if len(Format(value)) > maxParameterBytes {
+		return p, fmt.Errorf("it is longer than %d bytes, which is the limit", maxParameterBytes)
+	}
+	p, err = readParameter(value)
+	p.Name = name
+	return p, err
 }
 
 func checkParameterName(name string) error {

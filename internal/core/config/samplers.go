@@ -50,6 +50,7 @@ func nearestParameterKey(key string) string {
 	otherNames := map[string]string{
 		"normal": "gaussian", "range": "uniform", "int": "integers", "randint": "integers", "values": "choice",
 		"curriculum": "lessons", "threshold": "advance_at", "min_lesson_length": "min_episodes", "behavior": "group",
+		"signal_smoothing": "smoothing",
 	}
 	if own, known := otherNames[key]; known {
 		return own

@@ -56,7 +56,7 @@ func ReadFile(path string) (Settings, error) {
 
 // Load reads a file of settings. If it has moved since Surefoot stored it, its paths are updated.
 func Load(path string) (File, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return File{}, err
 	}
@@ -75,7 +75,8 @@ func Load(path string) (File, error) {
 	return File{Settings: settings, Misplaced: misplacedIn(text)}, nil
 }
 
-func readText(path string) ([]byte, error) {
+// ReadText reads a file of settings as UTF-8, whichever way it was saved.
+func ReadText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, finding.Refuse("cannot read the settings: " + err.Error())

@@ -185,3 +185,27 @@ func TestRangesWidenOnTheirOwnScales(t *testing.T) {
 		}
 	}
 }
+
+func TestSmoothingHoldsALessonBackAndOutlastsAResume(t *testing.T) {
+	const setting = "x={lessons=[1,2],names=['Near','Far'],advance_at=9,min_episodes=4,smoothing=0.25}"
+	taught := teacher(t, setting)
+	var figures []float64
+	for step, earned := range []float64{2, 10, 10} {
+		taught.Observe("default", true, 0, lives(4, curriculum.Origin{}, earned))
+		taught.Review(int64(step+1), 100)
+		taught.Review(int64(step+1), 100) // an update in which no life ends changes nothing
+		figures = append(figures, taught.Metrics()["x/return"])
+
+		saved, _ := json.Marshal(taught)
+		taught = &curriculum.Teacher{}
+		if err := json.Unmarshal(saved, taught); err != nil {
+			t.Fatal(err)
+		}
+		taught.Follow(plan(t, setting), int64(step+1))
+	}
+	// The third figure is 9.5, which begins the next lesson.
+	history := taught.Results()["x"].History
+	if !slices.Equal(figures, []float64{2, 8, 0}) || len(history) != 2 || history[1].Steps != 3 || history[1].Name != "Far" {
+		t.Errorf("the figures were %v, and the lessons %v", figures, history)
+	}
+}

@@ -24,6 +24,8 @@ type Parameter struct {
 	// Lessons has at least one. Gates[i] is what ends Lessons[i], so the last has none.
 	Lessons []Sampler
 	Gates   []Gate
+	// Names is nil, or has one for each lesson.
+	Names []string
 	// Widening, if set, narrows the one range of its only lesson.
 	Widening *Widening
 }
@@ -37,6 +39,8 @@ type Gate struct {
 	Lives int64
 	// Group is whose lives count. If it is empty, those of every group that learns do.
 	Group string
+	// Smoothing is the weight of the earlier figure, each time that the mean return is taken again.
+	Smoothing float64
 }
 
 // Widening is automatic domain randomisation (OpenAI, 2019): each end of a range moves out whenever the

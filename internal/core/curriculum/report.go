@@ -47,6 +47,9 @@ func (t *Teacher) Results() map[string]results.Parameter {
 		r := p.result(s.Level)
 		for lesson, steps := range s.Began[:r.Lesson] {
 			r.History = append(r.History, results.Lesson{Value: p.Lessons[lesson].String(), Steps: steps})
+			if p.Names != nil {
+				r.History[lesson].Name = p.Names[lesson]
+			}
 		}
 		all[p.Name] = r
 	}

@@ -33,6 +33,8 @@ type tally struct {
 	Lives int64 `json:"lives"`
 	// Recent holds whole updates, oldest first, since the lives within one come in no order of time.
 	Recent []sum `json:"recent"`
+	// Smoothed is nil unless the gate has smoothing, and enough lives have ended.
+	Smoothed *float64 `json:"smoothed,omitempty"`
 
 	batch  sum
 	living int
@@ -58,7 +60,24 @@ func (t *tally) close(lives int64) {
 	}
 }
 
+// mean is the figure that a gate compares.
 func (t *tally) mean() float64 {
+	if t.Smoothed != nil {
+		return *t.Smoothed
+	}
+	return t.recentMean()
+}
+
+// smooth follows each batch that adds lives. It converts each product, so that no processor fuses it with the sum.
+func (t *tally) smooth(weight float64) {
+	figure := t.recentMean()
+	if t.Smoothed != nil {
+		figure = float64(weight*(*t.Smoothed)) + float64((1-weight)*figure)
+	}
+	t.Smoothed = &figure
+}
+
+func (t *tally) recentMean() float64 {
 	var all sum
 	for _, update := range t.Recent {
 		all = sum{all.Lives + update.Lives, all.Return + update.Return}
@@ -73,9 +92,16 @@ func (t *tally) judge(g Gate, share float64) (enough bool) {
 	if !g.ByProgress {
 		needed = max(needed, 1, int64(2*share*float64(t.living)))
 	}
+	hasNews := t.batch.Lives > 0
 	t.close(needed)
 	t.living = 0
-	return t.Lives >= needed
+	enough = t.Lives >= needed
+	if g.Smoothing == 0 || !enough {
+		t.Smoothed = nil
+	} else if hasNews {
+		t.smooth(g.Smoothing)
+	}
+	return enough
 }
 
 // Follow gives the teacher its plan. A parameter that it knows keeps its level, and any other begins at its first.

@@ -65,6 +65,8 @@ type Result struct {
 	GPU string `json:"gpu,omitempty"`
 	// Hindsight means that training uses hindsight replay.
 	Hindsight bool `json:"hindsight,omitempty"`
+	// Translated is given if the settings are from another trainer's file: the keys that do not apply as written.
+	Translated []Note `json:"translated,omitempty"`
 
 	// EnvStepsPerSecond is given by a check: the speed of the environment by itself, on one core.
 	EnvStepsPerSecond float64 `json:"env_steps_per_second,omitempty"`
@@ -78,6 +80,12 @@ type Result struct {
 	Video *Video `json:"video,omitempty"`
 	// Tournament is given by a tournament, once any games have been played. Run is then its folder.
 	Tournament *Tournament `json:"tournament,omitempty"`
+}
+
+// Note says what has become of some keys in another trainer's file of settings.
+type Note struct {
+	Keys []string `json:"keys"`
+	Text string   `json:"text"`
 }
 
 // Parameter is what a parameter's values are drawn from.
@@ -97,6 +105,7 @@ type Parameter struct {
 
 // Lesson is one that a run has begun.
 type Lesson struct {
+	Name string `json:"name,omitempty"`
 	Value string `json:"value"`
 	// Steps is when it began.
 	Steps int64 `json:"steps"`

@@ -114,10 +114,22 @@ func NameFor(environment string) string {
 	return name
 }
 
+// Beside names an unused folder like that which [Create] gives for a path and an environment, with a suffix.
+func Beside(path, environment, suffix string) string {
+	if path == "" {
+		path = underRuns(NameFor(environment))
+	}
+	return unused(filepath.Clean(path) + unsafeInName.ReplaceAllString(suffix, "-"))
+}
+
+func underRuns(name string) string {
+	return filepath.Join("runs", strings.ToLower(unsafeInName.ReplaceAllString(name, "-")))
+}
+
 // claimUnderRuns takes a folder under runs that nobody else has.
 func claimUnderRuns(name string) string {
 	for {
-		path := unused(filepath.Join("runs", strings.ToLower(unsafeInName.ReplaceAllString(name, "-"))))
+		path := unused(underRuns(name))
 		if os.MkdirAll("runs", 0o777) != nil || !errors.Is(os.Mkdir(path, 0o777), fs.ErrExist) {
 			return path
 		}

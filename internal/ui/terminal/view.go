@@ -53,6 +53,7 @@ func (v *View) Update(p results.Progress) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.latest.Total == 0 {
+		Translated(v.out, p.Translated)
 		printLine(v.out, "Training %s %s", bold.Render(v.title), faint.Render("("+shell.Printable(p.Machinery)+")"))
 		if len(p.Suited) > 0 {
 			printLine(v.out, "%s", faint.Render("Defaults changed to suit the environment: "+strings.Join(p.Suited, ", ")))

@@ -40,6 +40,9 @@ def train(
     function. Settings have the command line's names: `steps=1e6`, `ppo={"batch": 1024}` or
     `settings={"ppo.batch": 1024}`. The environment's own arguments go in `env={...}`.
 
+    The first argument may also be a file of settings: TOML, or Unity ML-Agents' YAML. To give that another
+    environment, add `settings={"environment": "unity:./Build"}`.
+
     The `callback` gets a `Progress` every `callback_every` steps and at the end, while the run, just saved,
     waits. If it returns False, the run ends there as "interrupted". If it raises, the run ends there and the
     exception goes on to the caller. By default it comes with each evaluation, or else twenty times in all.
@@ -47,9 +50,10 @@ def train(
     Raises `Refusal` if no work was begun, and `Fault` or `Interrupted` once the run has been saved.
     """
     milestones = _milestones(callback, callback_every)
-    parcel = _parcel(environment, settings, named)
+    file, chosen = _split_file(environment, settings)
+    parcel = _parcel(chosen, settings, named)
     with _new_run(out, parcel) as run, parcel.delivered(_vacant(run)) as given:
-        arguments = ["train", *([f"--out={run}"] if run else []), *milestones, *_flags_and_environment(given)]
+        arguments = ["train", *([f"--out={run}"] if run else []), *milestones, *_flags_and_environment(given, file)]
         return _process.run(arguments, View(progress), callback)
 
 
@@ -133,8 +137,9 @@ def _labels(players: tuple[object, ...]) -> list[str | None]:
 
 def check(environment: Environment, *, settings: Mapping[str, Any] | None = None, **named: Any) -> Result:
     """Look for faults without training. A fault raises `Fault`, and warnings are in the result's findings."""
-    with _parcel(environment, settings, named).delivered(None) as given:
-        return _process.run(["check", *_flags_and_environment(given)], View(progress=False))
+    file, chosen = _split_file(environment, settings)
+    with _parcel(chosen, settings, named).delivered(None) as given:
+        return _process.run(["check", *_flags_and_environment(given, file)], View(progress=False))
 
 
 def record(
@@ -148,9 +153,10 @@ def record(
     **named: Any,
 ) -> Result:
     """Add episodes to the recording `out`. They are played `by` a run, a controller's name or "file.py:function"."""
-    with _parcel(environment, settings, named).delivered(None) as given:
+    file, chosen = _split_file(environment, settings)
+    with _parcel(chosen, settings, named).delivered(None) as given:
         own = _own_flags(by=by, out=out, episodes=episodes, noise=noise)
-        return _process.run(["record", *own, *_flags_and_environment(given)], View(progress=False))
+        return _process.run(["record", *own, *_flags_and_environment(given, file)], View(progress=False))
 
 
 def imitate(
@@ -212,13 +218,26 @@ def _parcel(
         given["environment"] = given.pop("env")
     parcel = Parcel(given, resumes)
     # Otherwise the path is the run's own, or the file's.
-    if "environment" in given and not str(given["environment"]).lower().endswith(".toml"):
+    if "environment" in given and not _is_file(given["environment"]):
         more = given.get("python.path", [])
         given["python.path"] = [*([more] if isinstance(more, (str, os.PathLike)) else more), *parcel.folders]
     return parcel
 
 
-def _flags_and_environment(settings: dict[str, Any]) -> list[str]:
+def _is_file(environment: object) -> bool:
+    return str(environment).lower().endswith((".toml", ".yaml", ".yml"))
+
+
+def _split_file(environment: Environment, settings: Mapping[str, Any] | None) -> tuple[str | None, Environment]:
+    """Give a file of settings apart, if the settings name an environment in place of its own."""
+    if _is_file(environment) and settings and "environment" in settings:
+        return str(environment), settings["environment"]
+    return None, environment
+
+
+def _flags_and_environment(settings: dict[str, Any], file: str | None) -> list[str]:
+    if file:
+        return [*flags(settings), "--", file]
     others = {key: value for key, value in settings.items() if key != "environment"}
     return [*flags(others), "--", os.fspath(settings.get("environment", ""))]
 

@@ -133,6 +133,15 @@ class Lesson:
     value: str
     steps: int
     """When it began."""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """What has become of some keys in a file of ML-Agents' settings."""
+
+    keys: tuple[str, ...]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -264,6 +273,8 @@ class Result:
     """Training gives it, with `opponent="self"`."""
     tournament: Tournament | None = None
     """A tournament gives it, and `run` is then the folder of its table."""
+    translated: tuple[Note, ...] = ()
+    """The keys in a file of ML-Agents' settings that do not apply as they are written."""
 
     def __fspath__(self) -> str:
         if self.run is None:
@@ -295,6 +306,7 @@ def _members(kind: type[Result], report: Mapping[str, Any]) -> dict[str, Any]:
     members["groups"] = {name: _parse_group(group) for name, group in members.get("groups", {}).items()}
     members["findings"] = tuple(map(_parse_finding, members.get("findings", ())))
     members["parameters"] = {name: _parse_parameter(p) for name, p in members.get("parameters", {}).items()}
+    members["translated"] = tuple(Note(tuple(n["keys"]), in_python(n["text"])) for n in members.get("translated", ()))
     members["withheld"] = tuple(members.get("withheld", ()))
     members["world"] = {name: float(mean) for name, mean in members.get("world", {}).items()}
     for name, part in ("evaluations", Evaluations), ("shipped", Shipped), ("video", Video):

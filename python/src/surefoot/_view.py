@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 import warnings
 from typing import Any
 
@@ -21,6 +22,9 @@ class View:
             # It is imported here so that acting needs NumPy alone.
             from tqdm.auto import tqdm
 
+            if result.translated:
+                lines = [f"  {', '.join(note.keys)}: {note.text}" for note in result.translated]
+                print("The file's settings apply as they are written, except for these:", *lines, sep="\n", file=sys.stderr)
             name = result.run.name if result.run else None
             done = min(result.steps, total)
             self.bar = tqdm(desc=name, total=total, initial=done, unit=f" {self.unit}", unit_scale=True)
