@@ -125,7 +125,7 @@ func (b *bench) gpuUpdates(physical vulkan.GPU, half bool, peerDevice string, sh
 	}
 	threads := threadpool.New(runtime.GOMAXPROCS(0), threadpool.SpinTime)
 	defer threads.Close()
-	gpu, err := vulkan.Open(physical, vulkan.Options{Half: half})
+	gpu, err := vulkan.Open(physical, vulkan.Options{Half: map[bool]vulkan.Half{true: vulkan.HalfIfRight}[half]})
 	if err != nil {
 		return err
 	}

@@ -38,12 +38,7 @@ type Benchmark struct {
 // Agrees reports whether two devices gave the same gradient.
 // It allows for float16, and for a ReLU whose input rounds to the other side of 0.
 func (r Benchmark) Agrees(other Benchmark) bool {
-	var squaredError, size float64
-	for i, g := range other.Gradient {
-		squaredError += math.Pow(float64(r.Gradient[i]-g), 2)
-		size += float64(g) * float64(g)
-	}
-	return squaredError <= 0.01*size
+	return compute.Distance(r.Gradient, other.Gradient) <= 0.1
 }
 
 // Trial is the part of a load that a benchmark has time for. For a heavy load it has fewer rows and gradients,

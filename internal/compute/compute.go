@@ -4,7 +4,10 @@
 // and its loss. A [Device] compiles it once, and runs it many times. Whatever changes between runs is in a buffer.
 package compute
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // Device holds buffers and runs programs.
 type Device interface {
@@ -35,6 +38,24 @@ func Fill[T float32 | uint32](b Buffer[T], values []T) {
 	b.Write(0, values)
 }
 
+// Copy is so many values that one buffer has at From, and another wants at To.
+type Copy struct{ To, From, Len int }
+
+// Reuser is a buffer on a GPU, which need not be sent the values that another buffer there holds already.
+type Reuser[T float32 | uint32] interface {
+	// WriteReusing is Write. The copies say which of the values are also in held, in ascending order of To.
+	WriteReusing(offset int, values []T, held Buffer[T], copies []Copy)
+}
+
+// WriteReusing writes to any buffer, and spares a [Reuser] what it can.
+func WriteReusing[T float32 | uint32](b Buffer[T], offset int, values []T, held Buffer[T], copies []Copy) {
+	if reuser, ok := b.(Reuser[T]); ok {
+		reuser.WriteReusing(offset, values, held, copies)
+	} else {
+		b.Write(offset, values)
+	}
+}
+
 // Words views bytes, of which there are a multiple of 4, as the values of a buffer.
 func Words(bytes []byte) []uint32 {
 	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes)/4)
@@ -45,6 +66,21 @@ func Contents[T float32 | uint32](b Buffer[T]) []T {
 	values := make([]T, b.Len())
 	b.Read(0, values)
 	return values
+}
+
+// Distance is the norm of the difference between two results, as a share of the second's norm.
+// It is NaN or infinite if a value is.
+func Distance(got, want []float32) float64 {
+	var miss, size float64
+	for i, w := range want {
+		difference := float64(got[i]) - float64(w)
+		miss += difference * difference
+		size += float64(w) * float64(w)
+	}
+	if miss == 0 {
+		return 0
+	}
+	return math.Sqrt(miss / size)
 }
 
 // Executable is a compiled program.

@@ -78,7 +78,10 @@ func (b *buffer[T]) Resize(n int) {
 	}
 }
 
-func (b *buffer[T]) Write(offset int, values []T) {
+func (b *buffer[T]) Write(offset int, values []T) { b.WriteReusing(offset, values, nil, nil) }
+
+// WriteReusing implements compute.Reuser. held is one of the GPU's own buffers, which has no backup.
+func (b *buffer[T]) WriteReusing(offset int, values []T, held compute.Buffer[T], copies []compute.Copy) {
 	d := b.device
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -93,7 +96,7 @@ func (b *buffer[T]) Write(offset int, values []T) {
 		d.journal = append(d.journal, entry{edit: func() { b.backup.Write(offset, (*b.written)[at:end]) }})
 	}
 	if d.gpu != nil {
-		b.primary.Write(offset, values)
+		compute.WriteReusing(b.primary, offset, values, held, copies)
 		d.checkGPU()
 	}
 }

@@ -82,7 +82,21 @@ func (d *Device) checkGPU() bool {
 	if d.gpu.Err() == nil {
 		return true
 	}
-	d.failure.Store(new(d.gpu.Err()))
+	d.takeOver(d.gpu.Err())
+	return false
+}
+
+// Abandon has the CPU take over from a GPU that has failed at other work than this device's.
+func (d *Device) Abandon(failure error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.gpu != nil {
+		d.takeOver(failure)
+	}
+}
+
+func (d *Device) takeOver(failure error) {
+	d.failure.Store(&failure)
 	_ = d.gpu.Close() // the failure says more
 	d.gpu = nil
 	for _, e := range d.journal {
@@ -95,7 +109,6 @@ func (d *Device) checkGPU() bool {
 	d.journal = nil
 	d.floats, d.uint32s = nil, nil
 	d.changed = nil
-	return false
 }
 
 // syncBackups brings the backups up to date and empties the journal.

@@ -99,6 +99,22 @@ func (b *buffer[T]) Write(offset int, values []T) {
 	b.device.send(b.storage, offset, b.bits(offset, values))
 }
 
+// WriteReusing implements compute.Reuser.
+func (b *buffer[T]) WriteReusing(offset int, values []T, held compute.Buffer[T], copies []compute.Copy) {
+	words, next := b.bits(offset, values), offset
+	for _, c := range copies {
+		if c.From < 0 || c.From+c.Len > held.Len() {
+			panic(fmt.Sprintf("vulkan: %d values from %d, in a buffer of %d", c.Len, c.From, held.Len()))
+		}
+		b.device.send(b.storage, next, words[next-offset:c.To-offset])
+		next = c.To + c.Len
+	}
+	b.device.send(b.storage, next, words[next-offset:])
+	if len(copies) > 0 {
+		b.device.copy(b.storage, storageOf(held), copies)
+	}
+}
+
 // bits views values as 32-bit words. It checks their bounds, which the GPU would not.
 func (b *buffer[T]) bits(offset int, values []T) []uint32 {
 	if offset < 0 || offset+len(values) > b.length {

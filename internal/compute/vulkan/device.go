@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/shaders"
@@ -23,12 +24,14 @@ var ErrMemory = errors.New("too little memory")
 //
 // Its first failure is final: see [Device.Err].
 type Device struct {
-	instance *vk.Instance
-	gpu      *vk.Device
-	err      error
+	*connection
+	gpu    *vk.Device
+	err    error
+	closed bool
 	tuning
 	maxBufferWords int // the most words that a shader can see of a buffer
 	matrices       vk.Matrices
+	whyNotHalf     error
 	timeout        time.Duration
 	beat           func()
 
@@ -46,6 +49,14 @@ type Device struct {
 	}
 }
 
+// connection is what the devices on one GPU have in common.
+type connection struct {
+	instance *vk.Instance
+	users    atomic.Int32
+	// stuck means that the GPU has not answered, so that freeing anything would wait for it.
+	stuck atomic.Bool
+}
+
 // tuning is how work is cut up. Changing it changes the order of sums, and so the bits of a result.
 type tuning struct {
 	fullGPU        int     // workgroups that keep a GPU busy
@@ -58,59 +69,106 @@ var defaultTuning = tuning{fullGPU: 128, scratchWords: 64 << 20, submissionWork:
 
 // Options say how a GPU is to work.
 type Options struct {
-	// Half rounds the factors of large products to float16, if the GPU has matrices for that.
-	Half bool
+	Half Half
 	// Beat, if set, is a heartbeat for a watchdog. It is called during waits too, which have their own timeout.
 	Beat func()
 }
 
-// Open starts a GPU.
+// Open starts a GPU. If that is asked for float16 and fails the trial of it, it works in float32.
 func Open(gpu GPU, o Options) (*Device, error) {
 	if gpu.Lacks != "" {
 		return nil, fmt.Errorf("%s does not offer %s", gpu.Name, gpu.Lacks)
 	}
-	version := uint32(vk.Version10)
-	if o.Half && gpu.Half {
-		version = vk.Version13
+	var whyNotHalf error
+	if o.Half != NoHalf && !gpu.Half {
+		whyNotHalf = errNoMatrices
+	} else if o.Half != NoHalf {
+		d, err := start(gpu, vk.Version13, o.Beat)
+		if whyNotHalf = err; err == nil {
+			// A software driver's times say nothing of any GPU, and it is only ever used to test.
+			whyNotHalf = d.tryMatrices(o.Half == HalfIfFaster && gpu.Kind != Software)
+			if whyNotHalf == nil {
+				return d, nil
+			}
+			_ = d.Close() // the trial may have left it failed
+		}
 	}
+	d, err := start(gpu, vk.Version11, o.Beat)
+	if err == nil {
+		d.whyNotHalf = whyNotHalf
+	}
+	return d, err
+}
+
+// start takes the GPU's cooperative matrices if the version of Vulkan has them.
+func start(gpu GPU, version uint32, beat func()) (*Device, error) {
 	instance, devices, err := connect(version)
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{
-		instance:   instance,
-		tuning:     defaultTuning,
-		timeout:    time.Minute,
-		beat:       o.Beat,
-		pipelines:  map[shader]vk.Pipeline{},
-		recordings: map[recordingKey]*recording{},
-		allocated:  map[*storage]bool{},
+	d := newDevice(&connection{instance: instance}, beat)
+	if gpu.Kind == Software {
+		d.timeout *= 10
 	}
 	if gpu.Number >= len(devices) || devices[gpu.Number].Name != gpu.Name {
 		err = errors.New("it is no longer there")
 	} else {
-		err = d.start(devices[gpu.Number])
+		p := devices[gpu.Number]
+		d.matrices = bestMatrices(instance, p)
+		d.maxBufferWords = int(min(p.MaxStorageBufferRange/4, 1<<30))
+		d.gpu, err = p.Open(d.half())
 	}
-	if gpu.Kind == Software {
-		d.timeout *= 10
-	}
-	if !d.ok(err) {
-		return nil, fmt.Errorf("%s would not start: %w", gpu.Name, cmp.Or(d.err, d.Close()))
+	if err := d.begin(err); err != nil {
+		return nil, fmt.Errorf("%s would not start: %w", gpu.Name, err)
 	}
 	return d, nil
 }
 
-func (d *Device) start(p *vk.PhysicalDevice) (err error) {
-	d.matrices = bestMatrices(d.instance, p)
-	d.maxBufferWords = int(min(p.MaxStorageBufferRange/4, 1<<30))
-	if d.gpu, err = p.Open(d.half()); err == nil {
+// Share gives a second device on the same GPU, for short work that another goroutine waits on. It works in float32,
+// and has a more urgent queue if the GPU has two. Each fails and is closed by itself, but the second must be closed
+// last if the first has used its buffers.
+func (d *Device) Share() (*Device, error) {
+	err := d.Err()
+	if err != nil {
+		return nil, err
+	}
+	other := newDevice(d.connection, d.beat)
+	other.maxBufferWords, other.timeout = d.maxBufferWords, d.timeout
+	other.gpu, err = d.gpu.Share()
+	if err := other.begin(err); err != nil {
+		return nil, err
+	}
+	return other, nil
+}
+
+func newDevice(c *connection, beat func()) *Device {
+	c.users.Add(1)
+	return &Device{
+		connection: c,
+		tuning:     defaultTuning,
+		timeout:    time.Minute,
+		beat:       beat,
+		pipelines:  map[shader]vk.Pipeline{},
+		recordings: map[recordingKey]*recording{},
+		allocated:  map[*storage]bool{},
+	}
+}
+
+// begin follows the opening of the GPU, whose error it takes. It closes a device that has failed.
+func (d *Device) begin(opening error) error {
+	if d.ok(opening) {
 		d.openQueue()
 		d.reserve(&d.extent, vk.Alignment)
+	}
+	err := d.Err()
+	if err != nil {
+		_ = d.Close() // the failure says more
 	}
 	return err
 }
 
-func (d *Device) half() bool { return d.matrices != vk.Matrices{} }
+// LowPriority reports whether the driver lets other programs' work on the GPU go first.
+func (d *Device) LowPriority() bool { return d.gpu.LowPriority }
 
 // Err is the first failure. After one nothing runs, and what is read is meaningless.
 func (d *Device) Err() error {
@@ -134,13 +192,11 @@ var errClosed = errors.New("the device is closed")
 
 // Close frees all that the GPU holds. Its error is a message from the validation layer.
 func (d *Device) Close() error {
-	stuck := errors.Is(d.err, vk.Timeout) // freeing anything would wait for the GPU
 	d.err = cmp.Or(d.err, errClosed)
-	if d.instance == nil || stuck {
+	if d.closed || d.stuck.Load() {
 		return nil
 	}
-	instance := d.instance
-	d.instance = nil
+	d.closed = true
 	if d.gpu != nil {
 		d.gpu.Idle()
 		d.forgetRecordings()
@@ -150,8 +206,10 @@ func (d *Device) Close() error {
 		d.closeQueue()
 		d.gpu.Destroy()
 	}
-	instance.Destroy()
-	return instance.ValidationError()
+	if d.users.Add(-1) == 0 {
+		d.instance.Destroy()
+	}
+	return d.instance.ValidationError()
 }
 
 func (d *Device) heartbeat() {

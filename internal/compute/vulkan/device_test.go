@@ -110,17 +110,21 @@ func TestAGPUThatNeverAnswersHasFailed(t *testing.T) {
 	}
 }
 
-func TestTheBestGPUIsTheLargestOfTheFastestKind(t *testing.T) {
-	gpus := []GPU{
-		{Number: 0, Kind: Software, Memory: 9},
-		{Number: 1, Kind: Integrated, Memory: 8},
-		{Number: 2, Kind: Discrete, Memory: 2},
-		{Number: 3, Kind: Discrete, Memory: 6},
-		{Number: 4, Kind: Discrete, Memory: 7, Lacks: "something"},
+func TestADeviceTakesWhatAnotherOnItsGPUHolds(t *testing.T) {
+	d := open(t, "sync")
+	other, err := d.Share()
+	must(t, err)
+	held, b := other.Uint32s(4), d.Uint32s(8)
+	held.Write(0, []uint32{11, 12, 13, 14})
+	compute.Contents(held)
+	copies := []compute.Copy{{To: 2, From: 2, Len: 2}, {To: 5, From: 0, Len: 1}}
+	compute.WriteReusing(b, 1, []uint32{1, 2, 3, 4, 5, 6}, held, copies)
+	if got := compute.Contents(b); !slices.Equal(got, []uint32{0, 1, 13, 14, 4, 11, 6, 0}) {
+		t.Errorf("it holds %v", got)
 	}
-	for n, want := range []int{0, 1, 2, 3, 3} {
-		if got := Best(gpus[:n+1]).Number; got != want {
-			t.Errorf("of the first %d, it is %d", n+1, got)
-		}
+	must(t, d.Close())
+	if got := compute.Contents(held); got[3] != 14 {
+		t.Errorf("once the first is closed, the other holds %v", got)
 	}
+	must(t, other.Close())
 }

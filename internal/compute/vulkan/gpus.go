@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 )
@@ -31,7 +32,11 @@ type GPU struct {
 	Memory uint64 `json:"memory"`
 	// Version is that of Vulkan.
 	Version string `json:"vulkan"`
-	// Half means that it has cooperative matrices for a product in float16.
+	// Driver is its name and version, if it gives them.
+	Driver string `json:"driver,omitempty"`
+	// Translated means that the driver is a layer over another, such as Direct3D's.
+	Translated bool `json:"translated,omitempty"`
+	// Half means that it reports cooperative matrices for a product in float16.
 	Half bool `json:"float16"`
 	// Lacks is what the shaders need and it does not have, if anything.
 	Lacks string `json:"lacks,omitempty"`
@@ -47,11 +52,13 @@ const (
 
 func describe(number int, p *vk.PhysicalDevice) GPU {
 	c := GPU{
-		Number:  number,
-		Name:    p.Name,
-		Memory:  p.Memory(),
-		Version: fmt.Sprintf("%d.%d", p.APIVersion>>22&0x7f, p.APIVersion>>12&0x3ff),
-		Kind:    cmp.Or(map[uint32]Kind{1: Integrated, 2: Discrete, 4: Software}[p.Type], Virtual),
+		Number:     number,
+		Name:       p.Name,
+		Memory:     p.Memory(),
+		Driver:     strings.TrimSpace(p.Driver.Name + " " + p.Driver.Info),
+		Translated: translates(p),
+		Version:    fmt.Sprintf("%d.%d", p.APIVersion>>22&0x7f, p.APIVersion>>12&0x3ff),
+		Kind:       cmp.Or(map[uint32]Kind{1: Integrated, 2: Discrete, 4: Software}[p.Type], Virtual),
 	}
 	switch {
 	case p.Family < 0:
@@ -66,17 +73,13 @@ func describe(number int, p *vk.PhysicalDevice) GPU {
 	return c
 }
 
-// bestMatrices gives the largest cooperative matrices that product_half.comp can lay over its tiles, or none.
-func bestMatrices(instance *vk.Instance, p *vk.PhysicalDevice) (best vk.Matrices) {
-	fits := func(n, size uint32) bool { return n >= 8 && size%n == 0 }
-	for _, m := range instance.Matrices(p) {
-		fitsTile := fits(m.Lanes, 64) && fits(m.M, min(m.Lanes, 16)) && fits(m.N, 16) && fits(m.K, 16)
-		isLarger := m.M*m.N*m.K > best.M*best.N*best.K
-		if fitsTile && isLarger && p.MaxComputeSharedMemorySize >= halfSharedMemory {
-			best = m
-		}
+// translates reports whether a driver passes its work on to another graphics API, or to a virtual machine's host.
+func translates(p *vk.PhysicalDevice) bool {
+	const moltenVK, juice, venus, dozen, kosmicKrisp, gfxstream = 14, 16, 22, 23, 28, 29 // VkDriverIds
+	if p.Driver.ID == 0 {
+		return strings.HasPrefix(p.Name, "Microsoft Direct3D12")
 	}
-	return best
+	return slices.Contains([]uint32{moltenVK, juice, venus, dozen, kosmicKrisp, gfxstream}, p.Driver.ID)
 }
 
 // ErrLeftOut is why a build without Vulkan has no GPUs.
@@ -126,16 +129,14 @@ func GPUs() (gpus []GPU, err error) {
 }
 
 // Best is the GPU that is likely to be fastest. It lacks something only if they all do.
+// Any GPU under its own driver comes before one under a translation layer, which may claim more memory than there is.
 func Best(gpus []GPU) GPU {
-	rank := func(c GPU) int {
-		if c.Lacks != "" {
-			return -1
-		}
-		return slices.Index([]Kind{Software, Virtual, Integrated, Discrete}, c.Kind)
+	rank := func(c GPU) []uint64 {
+		kind := slices.Index([]Kind{Software, Virtual, Integrated, Discrete}, c.Kind)
+		usable, hardware, native := bit(c.Lacks == ""), bit(c.Kind != Software), bit(!c.Translated)
+		return []uint64{uint64(usable), uint64(hardware), uint64(native), uint64(kind), c.Memory}
 	}
-	return slices.MaxFunc(gpus, func(a, b GPU) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Memory, b.Memory))
-	})
+	return slices.MaxFunc(gpus, func(a, b GPU) int { return slices.Compare(rank(a), rank(b)) })
 }
 
 // WSLAdvice is for a user who is [UnderWSL].

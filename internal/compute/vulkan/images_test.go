@@ -92,7 +92,7 @@ func TestImageNetworksAgreeWithTheCPU(t *testing.T) {
 }
 
 func TestHalfPrecisionConvolutionsAreNearTheCPU(t *testing.T) {
-	d := openWith(t, "sync", Options{Half: true})
+	d := openWith(t, "sync", Options{Half: HalfIfRight})
 	if !d.half() {
 		t.Skip("this driver has no cooperative matrices")
 	}

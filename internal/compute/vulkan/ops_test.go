@@ -105,7 +105,7 @@ func faint(r *graphtest.Rig) *compute.Program {
 }
 
 func TestHalfPrecisionIsNearTheCPU(t *testing.T) {
-	d := openWith(t, "sync", Options{Half: true})
+	d := openWith(t, "sync", Options{Half: HalfIfRight})
 	d.fullGPU = 1
 	if !d.half() {
 		t.Skip("this driver has no cooperative matrices")

@@ -99,7 +99,7 @@ func (d *Device) plan(program *compute.Program, rows int) (*plan, error) {
 	return p, nil
 }
 
-// rowOp knows all but the operations that act, which the CPU runs: a step has too few rows for a GPU.
+// rowOp knows all but the operations that choose actions from a network's outputs, which the CPU always runs.
 func (p *plan) rowOp(op compute.RowOp) (known bool) {
 	switch op := op.(type) {
 	case compute.Normalize:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 )
 
@@ -101,6 +102,7 @@ func (d *Device) await(count int) bool {
 		}
 		waited += pollInterval
 		if waited >= d.timeout {
+			d.stuck.Store(true)
 			d.ok(fmt.Errorf("it did not answer for %v: %w", d.timeout, err))
 		}
 	}
@@ -128,6 +130,17 @@ func (d *Device) send(to *storage, offset int, words []uint32) {
 		f.transfers.Copy(to.Range(offset, n), f.staging.Range(d.staged, n))
 		d.staged += n
 		offset, words = offset+n, words[n:]
+	}
+}
+
+// copy moves words from one storage to another, on the GPU.
+func (d *Device) copy(to, from *storage, copies []compute.Copy) {
+	d.touch(from)
+	f := d.touch(to)
+	d.touched[from] = true
+	for i := 0; f != nil && i < len(copies); i++ {
+		c := copies[i]
+		f.transfers.Copy(to.Range(c.To, c.Len), from.Range(c.From, c.Len))
 	}
 }
 

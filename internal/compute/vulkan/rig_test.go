@@ -36,6 +36,11 @@ func openWith(t *testing.T, check string, o Options) *Device {
 	d, err := Open(Best(gpus), o)
 	must(t, err)
 	t.Cleanup(func() { must(t, d.Close()) })
+	if o.Half != NoHalf && Best(gpus).Half {
+		must(t, d.WhyNotHalf())
+		d.forgetRecordings()
+		clear(d.pipelines) // so that they are those that the test has used
+	}
 	return d
 }
 

@@ -38,13 +38,15 @@ var (
 
 // Devices is the CPU and the GPU of a run, which has one GPU at most.
 type Devices struct {
-	setting  string
-	half     bool // float16 is asked for
-	bfloat16 bool // and likewise
-	cpu      compute.Device
-	kernels  *kernel.Set
-	threads  int
-	log      *finding.Log
+	setting string
+	half    vulkan.Half
+	// halfRejected means that float16 is asked for, but failed its trial earlier in the run.
+	halfRejected bool
+	bfloat16     bool // is asked for
+	cpu          compute.Device
+	kernels      *kernel.Set
+	threads      int
+	log          *finding.Log
 
 	gpu      atomic.Pointer[gpu]
 	reported bool                   // that the GPU has failed
@@ -55,8 +57,9 @@ type Devices struct {
 type gpu struct {
 	*failover.Device
 	name string
-	// precision follows the name in messages, if one was asked for.
-	precision string
+	// half means that it works in float16. If that was asked for in vain, whyNotHalf is set.
+	half       bool
+	whyNotHalf error
 	// The fallback CPU has threads of its own, since a group may first appear while the run's are stepping worlds.
 	fallback compute.Device
 	pool     *threadpool.Pool
@@ -68,6 +71,8 @@ type Choice struct {
 	Setting string `json:"setting"`
 	// GPU is empty for the CPU.
 	GPU string `json:"card,omitempty"`
+	// Precision is what the GPU gave when it was asked for float16.
+	Precision string `json:"precision,omitempty"`
 }
 
 // New opens no GPU until a group needs one.
@@ -76,10 +81,14 @@ func New(c *config.Config, kernels *kernel.Set, pool *threadpool.Pool, log *find
 	if bfloat16 {
 		processor = processor.WithBFloat16(kernels.BFloat16)
 	}
+	half := vulkan.NoHalf
+	if c.Precision == "float16" {
+		half = vulkan.HalfIfFaster
+	}
 	return &Devices{
 		bfloat16: bfloat16,
 		setting:  c.Device,
-		half:     c.Precision == "float16",
+		half:     half,
 		cpu:      processor,
 		kernels:  kernels,
 		threads:  pool.Size(),
@@ -90,6 +99,9 @@ func New(c *config.Config, kernels *kernel.Set, pool *threadpool.Pool, log *find
 // Place sets a learner's device. Under Auto, a choice that Auto made before stands.
 func (d *Devices) Place(setup *algo.Setup, load algo.Load, before Choice) (Choice, error) {
 	var g *gpu
+	if before.Setting == d.setting && before.GPU != "" {
+		d.keepPrecision(before.Precision)
+	}
 	switch {
 	case d.setting == "cpu", setup.Config.Groups[setup.Group.Name].Frozen:
 	case d.setting != Auto:
@@ -108,7 +120,24 @@ func (d *Devices) Place(setup *algo.Setup, load algo.Load, before Choice) (Choic
 	}
 	setup.Device = g
 	g.used.Store(true)
-	return Choice{Setting: d.setting, GPU: g.name}, nil
+	choice := Choice{Setting: d.setting, GPU: g.name}
+	if g.half {
+		choice.Precision = "float16"
+	} else if g.whyNotHalf != nil {
+		choice.Precision = "float32"
+	}
+	return choice, nil
+}
+
+// keepPrecision spares a resumed run the timing of float16, which might come out otherwise this time.
+func (d *Devices) keepPrecision(before string) {
+	switch {
+	case d.half == vulkan.NoHalf:
+	case before == "float16":
+		d.half = vulkan.HalfIfRight
+	case before == "float32":
+		d.half, d.halfRejected = vulkan.NoHalf, true
+	}
 }
 
 // openRequested opens the GPU that the setting asks for.
@@ -134,13 +163,14 @@ func (d *Devices) openRequested() (*gpu, error) {
 		}
 		wanted = gpus[number]
 	}
-	if d.half && !wanted.Half {
-		headline := fmt.Sprintf("precision is float16, but %s has no cooperative matrices for that", wanted.Name)
-		return nil, finding.Refuse(headline, "To train on it: --set precision=float32")
-	}
 	g, err := d.open(wanted)
 	if err != nil {
 		return nil, d.refuse(err)
+	}
+	if g.whyNotHalf != nil {
+		d.Close()
+		headline := fmt.Sprintf("precision is float16, but %s cannot use that: %v", g.name, g.whyNotHalf)
+		return nil, finding.Refuse(headline, "To train on it: --set precision=float32")
 	}
 	return g, nil
 }
@@ -225,13 +255,10 @@ func (d *Devices) open(wanted vulkan.GPU) (*gpu, error) {
 		return nil, err
 	}
 	g := &gpu{name: wanted.Name, pool: threadpool.New(d.threads, threadpool.SpinTime)}
-	switch {
-	case d.half && wanted.Half:
-		g.precision = " in float16"
-	case d.half:
-		g.precision = ", which has no float16"
-	case d.bfloat16:
-		g.precision = " in float32, since bfloat16 is only for a CPU"
+	g.whyNotHalf = device.WhyNotHalf()
+	g.half = d.half != vulkan.NoHalf && g.whyNotHalf == nil
+	if d.halfRejected {
+		g.whyNotHalf = errors.New("float16 failed its test as the run began")
 	}
 	g.fallback = cpu.New(d.kernels, g.pool)
 	g.Device = failover.New(device, g.fallback)
@@ -279,7 +306,7 @@ func (d *Devices) InUse() string {
 // Describe is a clause for the end of a run's description, or "". Any goroutine may call it.
 func (d *Devices) Describe() string {
 	if g := d.gpu.Load(); g != nil && d.InUse() != "" {
-		return ", learning on " + g.name + g.precision
+		return ", learning on " + g.name + d.describePrecision(g)
 	}
 	clause := ""
 	if d.bfloat16 && d.kernels.BFloat16 != nil {
@@ -291,6 +318,18 @@ func (d *Devices) Describe() string {
 		clause += ", " + *remark
 	}
 	return clause
+}
+
+func (d *Devices) describePrecision(g *gpu) string {
+	switch {
+	case g.half:
+		return " in float16"
+	case g.whyNotHalf != nil:
+		return " in float32, since " + g.whyNotHalf.Error()
+	case d.bfloat16:
+		return " in float32, since bfloat16 is only for a CPU"
+	}
+	return ""
 }
 
 // Progress grows while the GPU, or the CPU in its place, is working. Any goroutine may call it.

@@ -7,15 +7,12 @@ import (
 )
 
 var (
-	createDevice   = declare("vkCreateDevice")
-	destroyDevice  = declare("vkDestroyDevice")
-	getDeviceQueue = declare("vkGetDeviceQueue")
-	deviceWaitIdle = declare("vkDeviceWaitIdle")
-	queueSubmit    = declare("vkQueueSubmit")
-	createFence    = declare("vkCreateFence")
-	destroyFence   = declare("vkDestroyFence")
-	resetFences    = declare("vkResetFences")
-	waitForFences  = declare("vkWaitForFences")
+	queueWaitIdle = declare("vkQueueWaitIdle")
+	queueSubmit   = declare("vkQueueSubmit")
+	createFence   = declare("vkCreateFence")
+	destroyFence  = declare("vkDestroyFence")
+	resetFences   = declare("vkResetFences")
+	waitForFences = declare("vkWaitForFences")
 
 	createBuffer                = declare("vkCreateBuffer")
 	destroyBuffer               = declare("vkDestroyBuffer")
@@ -26,55 +23,22 @@ var (
 	mapMemory                   = declare("vkMapMemory")
 )
 
-// Device is a GPU in use, with one queue. It serves one goroutine at a time.
+// Device is one user of a GPU, with one queue. It serves one goroutine at a time.
 type Device struct {
-	physical            *PhysicalDevice
-	handle, queue, pool uintptr
-	layouts             map[int]layout // by the number of buffers
-	pipelines           []uintptr
-	fences              []Fence
-}
-
-// Open asks for no feature and no extension, but those of cooperative matrices if they are wanted.
-func (p *PhysicalDevice) Open(matrices bool) (*Device, error) {
-	type queueInfo struct {
-		header
-		flags, queueFamilyIndex, queueCount uint32
-		pQueuePriorities                    *float32
-	}
-	info := struct {
-		header
-		flags, queueCreateInfoCount uint32
-		pQueueCreateInfos           *queueInfo
-		_                           [2]uintptr // layers
-		enabledExtensionCount       uint32
-		ppEnabledExtensionNames     **byte
-		pEnabledFeatures            uintptr
-	}{
-		header:               header{sType: 3},
-		queueCreateInfoCount: 1,
-		pQueueCreateInfos:    &queueInfo{header{sType: 2}, 0, uint32(p.Family), 1, new(float32)},
-	}
-	if matrices {
-		info.pNext = unsafe.Pointer(matrixFeatures())
-		info.enabledExtensionCount = 1
-		info.ppEnabledExtensionNames = new(cString(matrixExtension))
-	}
-	d := &Device{physical: p, layouts: map[int]layout{}}
-	err := createDevice.try(p.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&d.handle)))
-	if err != nil {
-		return nil, err
-	}
-	getDeviceQueue.call(d.handle, uintptr(p.Family), 0, uintptr(unsafe.Pointer(&d.queue)))
-	if err := d.makeCommandPool(); err != nil {
-		d.Destroy()
-		return nil, err
-	}
-	return d, nil
+	*logical
+	queue     *queue
+	pool      uintptr
+	layouts   map[int]layout // by the number of buffers
+	pipelines []uintptr
+	fences    []Fence
 }
 
 // Idle waits for all that has been submitted, or for the device to be lost.
-func (d *Device) Idle() { deviceWaitIdle.call(d.handle) }
+func (d *Device) Idle() {
+	d.queue.Lock()
+	defer d.queue.Unlock()
+	queueWaitIdle.call(d.queue.handle)
+}
 
 // Destroy also destroys its pipelines, fences and commands. Its buffers and pools of bindings must be gone.
 func (d *Device) Destroy() {
@@ -89,7 +53,7 @@ func (d *Device) Destroy() {
 		destroyFence.call(d.handle, uintptr(fence), 0)
 	}
 	destroyCommandPool.call(d.handle, d.pool, 0)
-	destroyDevice.call(d.handle, 0)
+	d.release()
 }
 
 // Fence tells when a submission is done.
@@ -116,7 +80,9 @@ func (d *Device) Submit(commands []Commands, done Fence) error {
 		pCommandBuffers    *Commands
 		_                  [2]uintptr // and to signal
 	}{header: header{sType: 4}, commandBufferCount: uint32(len(commands)), pCommandBuffers: &commands[0]}
-	return queueSubmit.try(d.queue, 1, uintptr(unsafe.Pointer(&info)), uintptr(done))
+	d.queue.Lock()
+	defer d.queue.Unlock()
+	return queueSubmit.try(d.queue.handle, 1, uintptr(unsafe.Pointer(&info)), uintptr(done))
 }
 
 // Await readies a fence for another submission, or gives [Timeout].

@@ -61,7 +61,8 @@ var onValidationMessage = sync.OnceValue(func() uintptr {
 // Versions of Vulkan.
 const (
 	Version10 = 1 << 22
-	version11 = 1<<22 | 1<<12
+	Version11 = 1<<22 | 1<<12
+	version12 = 1<<22 | 2<<12
 	Version13 = 1<<22 | 3<<12
 )
 
@@ -89,7 +90,7 @@ func NewInstance(validation Validation, version uint32) (*Instance, error) {
 		pApplicationInfo: &applicationInfo{pApplicationName: cString("Surefoot"), apiVersion: version},
 	}
 	if validation != NoValidation {
-		info.pApplicationInfo.apiVersion = max(version, version11) // the layer needs 1.1 to check bounds
+		info.pApplicationInfo.apiVersion = max(version, Version11) // the layer needs 1.1 to check bounds
 		info.enabledLayerCount = 1
 		info.ppEnabledLayerNames = new(cString("VK_LAYER_KHRONOS_validation"))
 		info.enabledExtensionCount = 2
@@ -154,6 +155,7 @@ func (i *Instance) Destroy() {
 type PhysicalDevice struct {
 	handle uintptr
 	Name   string
+	Driver Driver
 	// Type is a VkPhysicalDeviceType.
 	Type, APIVersion uint32
 	// The limits of the same names.
@@ -162,7 +164,10 @@ type PhysicalDevice struct {
 	// Family is that of the queue to use, or -1 if none computes.
 	Family int
 
-	memory struct {
+	queueCount uint32          // in that family
+	version    uint32          // that both it and its instance have
+	offers     map[string]bool // its extensions
+	memory     struct {
 		typeCount uint32
 		types     [32]struct{ propertyFlags, heapIndex uint32 }
 		heapCount uint32
@@ -201,8 +206,11 @@ func (i *Instance) Devices() ([]*PhysicalDevice, error) {
 			MaxPerStageDescriptorStorageBuffers: limits[19],
 			MaxComputeSharedMemorySize:          limits[54],
 			MaxComputeWorkGroupInvocations:      limits[58],
-			Family:                              computeFamily(handle),
+			version:                             min(i.version, properties.apiVersion),
 		}
+		d.Family, d.queueCount = computeFamily(handle)
+		d.offers = d.extensions()
+		d.Driver = i.driverOf(d)
 		getPhysicalDeviceMemory.call(handle, uintptr(unsafe.Pointer(&d.memory)))
 		devices = append(devices, d)
 	}
@@ -210,20 +218,20 @@ func (i *Instance) Devices() ([]*PhysicalDevice, error) {
 }
 
 // computeFamily prefers queues that cannot draw, whose work a GPU can run beside a game's.
-func computeFamily(device uintptr) int {
+func computeFamily(device uintptr) (family int, queues uint32) {
 	const graphics, compute = 1, 2
 	var families [32]struct {
-		queueFlags uint32
-		_          [5]uint32
+		queueFlags, queueCount uint32
+		_                      [4]uint32
 	}
 	count, best := uint32(len(families)), -1
 	getPhysicalDeviceQueueFamilies.call(device, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&families)))
 	for i, f := range families[:count] {
 		if f.queueFlags&compute != 0 && (best < 0 || families[best].queueFlags&graphics > f.queueFlags&graphics) {
-			best = i
+			best, queues = i, f.queueCount
 		}
 	}
-	return best
+	return best, queues
 }
 
 // Memory is the size of the GPU's own largest heap.

@@ -5,8 +5,6 @@ import (
 	"unsafe"
 )
 
-var enumerateDeviceExtensions = declare("vkEnumerateDeviceExtensionProperties")
-
 const matrixExtension = "VK_KHR_cooperative_matrix"
 
 // Matrices is a product that a subgroup of so many lanes can do at once.
@@ -35,7 +33,7 @@ func matrixFeatures() *[4]features {
 
 // Matrices lists those that the GPU offers. The instance must be of Vulkan 1.3 for there to be any.
 func (i *Instance) Matrices(p *PhysicalDevice) (offered []Matrices) {
-	if i.version < Version13 || p.APIVersion < Version13 || !p.offers(matrixExtension) || !i.hasMatrixFeatures(p) {
+	if p.version < Version13 || !p.offers[matrixExtension] || !i.hasMatrixFeatures(p) {
 		return nil
 	}
 	subgroup := &struct {
@@ -43,11 +41,7 @@ func (i *Instance) Matrices(p *PhysicalDevice) (offered []Matrices) {
 		subgroupSize uint32
 		_            [3]uint32
 	}{header: header{sType: 1000094000}}
-	properties := struct {
-		header
-		_ [103]uint64
-	}{header: header{1000059001, unsafe.Pointer(subgroup)}}
-	i.extension("vkGetPhysicalDeviceProperties2").call(p.handle, uintptr(unsafe.Pointer(&properties)))
+	i.readProperties(p, unsafe.Pointer(subgroup))
 
 	type kind struct {
 		header
@@ -70,21 +64,6 @@ func (i *Instance) Matrices(p *PhysicalDevice) (offered []Matrices) {
 		}
 	}
 	return offered
-}
-
-func (p *PhysicalDevice) offers(name string) bool {
-	type extension struct {
-		extensionName [256]byte
-		specVersion   uint32
-	}
-	var count uint32
-	if enumerateDeviceExtensions.try(p.handle, 0, uintptr(unsafe.Pointer(&count)), 0) != nil || count == 0 {
-		return false
-	}
-	all := make([]extension, count)
-	err := enumerateDeviceExtensions.try(p.handle, 0, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&all[0])))
-	return err == nil &&
-		slices.ContainsFunc(all[:count], func(e extension) bool { return goString(&e.extensionName[0]) == name })
 }
 
 // hasMatrixFeatures asks only of the first two, since Vulkan 1.3 requires the rest.

@@ -16,29 +16,32 @@ type Result int32
 
 // The results that are told apart.
 const (
-	Success            Result = 0
-	Timeout            Result = 2
-	OutOfHostMemory    Result = -1
-	OutOfDeviceMemory  Result = -2
-	DeviceLost         Result = -4
-	LayerNotPresent    Result = -6
-	IncompatibleDriver Result = -9
-	TooManyObjects     Result = -10
+	Success              Result = 0
+	Timeout              Result = 2
+	OutOfHostMemory      Result = -1
+	OutOfDeviceMemory    Result = -2
+	InitializationFailed Result = -3
+	DeviceLost           Result = -4
+	LayerNotPresent      Result = -6
+	IncompatibleDriver   Result = -9
+	TooManyObjects       Result = -10
+	NotPermitted         Result = -1000174001
 	// Dropped is not Vulkan's. From [Sabotage], it leaves the call out and reports success.
 	Dropped Result = 1 << 30
 )
 
 var resultNames = map[Result]string{
-	Timeout:            "VK_TIMEOUT",
-	OutOfHostMemory:    "VK_ERROR_OUT_OF_HOST_MEMORY",
-	OutOfDeviceMemory:  "VK_ERROR_OUT_OF_DEVICE_MEMORY",
-	-3:                 "VK_ERROR_INITIALIZATION_FAILED",
-	DeviceLost:         "VK_ERROR_DEVICE_LOST",
-	-5:                 "VK_ERROR_MEMORY_MAP_FAILED",
-	LayerNotPresent:    "VK_ERROR_LAYER_NOT_PRESENT",
-	IncompatibleDriver: "VK_ERROR_INCOMPATIBLE_DRIVER",
-	TooManyObjects:     "VK_ERROR_TOO_MANY_OBJECTS",
-	-13:                "VK_ERROR_UNKNOWN",
+	Timeout:              "VK_TIMEOUT",
+	OutOfHostMemory:      "VK_ERROR_OUT_OF_HOST_MEMORY",
+	OutOfDeviceMemory:    "VK_ERROR_OUT_OF_DEVICE_MEMORY",
+	InitializationFailed: "VK_ERROR_INITIALIZATION_FAILED",
+	DeviceLost:           "VK_ERROR_DEVICE_LOST",
+	-5:                   "VK_ERROR_MEMORY_MAP_FAILED",
+	LayerNotPresent:      "VK_ERROR_LAYER_NOT_PRESENT",
+	IncompatibleDriver:   "VK_ERROR_INCOMPATIBLE_DRIVER",
+	TooManyObjects:       "VK_ERROR_TOO_MANY_OBJECTS",
+	-13:                  "VK_ERROR_UNKNOWN",
+	NotPermitted:         "VK_ERROR_NOT_PERMITTED",
 }
 
 // Error implements error.
