@@ -74,6 +74,8 @@ type Setup struct {
 	Explorer *explore.Explorer
 	// GoalRewards, if set, has an off-policy learner use hindsight replay.
 	GoalRewards replay.GoalRewards
+	// ImageCache, if set, has some of each batch's images on the device already.
+	ImageCache *model.ImageCache
 }
 
 // Gamma is the discount that is in force.

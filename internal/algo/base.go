@@ -134,23 +134,28 @@ func NewColumns(d compute.Device) Columns {
 }
 
 // Send replaces the columns' rows with a segment's. The CPU goes on reading the segment's own images.
-func (c Columns) Send(s *trajectory.Segment) {
+func (c Columns) Send(s *trajectory.Segment) { c.SendReusing(s, nil, nil) }
+
+// SendReusing is Send, where the copies say which of the observations' images another buffer on the device holds.
+func (c Columns) SendReusing(s *trajectory.Segment, held compute.Uint32s, copies []compute.Copy) {
 	compute.Fill(c.Obs, s.Obs)
-	sendImages(c.Image, s.Image)
+	sendImages(c.Image, s.Image, held, copies)
 	compute.Fill(c.Mask, s.Mask)
 	compute.Fill(c.Memory, s.Memory)
 	compute.Fill(c.Action, s.Action)
 	compute.Fill(c.LogProb, s.LogProb)
 	compute.Fill(c.Central, s.Central)
-	sendImages(c.CentralImage, s.CentralImage)
+	sendImages(c.CentralImage, s.CentralImage, nil, nil)
 }
 
-func sendImages(to compute.Uint32s, bytes []byte) {
+func sendImages(to compute.Uint32s, bytes []byte, held compute.Uint32s, copies []compute.Copy) {
+	words := compute.Words(bytes)
 	if images, onCPU := to.(*cpu.Buffer[uint32]); onCPU {
-		images.Data = compute.Words(bytes)
-	} else {
-		compute.Fill(to, compute.Words(bytes))
+		images.Data = words
+		return
 	}
+	to.Resize(len(words))
+	compute.WriteReusing(to, 0, words, held, copies)
 }
 
 // Observe reads the observations of some columns, for any number of passes of the network.

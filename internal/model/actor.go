@@ -13,6 +13,8 @@ import (
 // Actor chooses a policy's actions, a batch at a time.
 // A row's action depends on that row and its random stream alone.
 type Actor struct {
+	policy       *Policy
+	device       *cpu.Device
 	heads        compute.Heads
 	executable   compute.Executable
 	rows, memory int
@@ -22,6 +24,11 @@ type Actor struct {
 	before, after                        cpu.Buffer[float32] // each row's memory
 	masks, sentPixels                    cpu.Buffer[uint32]
 	pixels                               []byte
+
+	// If a [Batcher] has run the network on the queued rows, chooser takes the executable's place.
+	hasOutputs bool
+	outputs    cpu.Buffer[float32]
+	chooser    compute.Executable
 }
 
 // NewActor makes an actor that follows every change to the policy.
@@ -31,7 +38,9 @@ func NewActor(p *Policy, kernels *kernel.Set) (*Actor, error) {
 
 // NewActorOn makes one that shares a large batch among a device's threads.
 func NewActorOn(p *Policy, device *cpu.Device) (*Actor, error) {
-	a := &Actor{heads: p.Schema.Heads, memory: p.Design.Memory, squashed: p.Design.Kind == Squashed}
+	a := &Actor{
+		policy: p, device: device, heads: p.Schema.Heads, memory: p.Design.Memory, squashed: p.Design.Kind == Squashed,
+	}
 	a.noise.Resize(1)
 	source := nn.Source{Observations: p.Observations(&a.sentPixels, &a.obs, p.Mean, p.Scale), Memory: &a.before}
 	pass := p.Network.Apply(p.Params, nn.Observe(source))
@@ -98,7 +107,11 @@ func (a *Actor) Run(noise float32) error {
 	a.logProbs.Resize(rows)
 	a.after.Resize(rows * a.memory)
 	a.sentPixels.Data = compute.Words(a.pixels)
-	err := a.executable.Run(0, rows)
+	executable := a.executable
+	if a.hasOutputs {
+		executable, a.hasOutputs = a.chooser, false
+	}
+	err := executable.Run(0, rows)
 	a.pixels = a.pixels[:0]
 	a.rows = 0
 	a.obs.Resize(0)

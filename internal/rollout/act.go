@@ -26,6 +26,14 @@ type waiter struct {
 
 // decide fills in the action of every agent that was asked.
 func (c *worker) decide() error {
+	if err := c.enqueue(); err != nil {
+		return err
+	}
+	return c.answer()
+}
+
+// enqueue puts each agent that was asked in its controller's queue.
+func (c *worker) enqueue() error {
 	var q *queue
 	for _, w := range c.own {
 		for _, agent := range w.asked {
@@ -51,6 +59,11 @@ func (c *worker) decide() error {
 			q.waiting = append(q.waiting, next)
 		}
 	}
+	return nil
+}
+
+// answer fills in the actions of the agents in the queues.
+func (c *worker) answer() error {
 	for _, q := range c.queues {
 		if len(q.waiting) == 0 {
 			continue

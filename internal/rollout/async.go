@@ -1,15 +1,11 @@
 package rollout
 
-import "time"
-
 // tickAsync decides for the worlds that have answered, and then waits for any world to answer.
 // One whose call is pending at an update keeps its unfinished transitions, as any world does.
 func (c *worker) tickAsync() error {
-	began := time.Now()
-	if err := c.decide(); err != nil {
+	if err := c.timeActing((*worker).decide); err != nil {
 		return err
 	}
-	c.acting += time.Since(began)
 	c.due = c.due[:0]
 	for _, w := range c.own {
 		if w.Pending || w.prepareReset() || w.prepareStep() {

@@ -134,7 +134,9 @@ type Collector struct {
 	parametersKnown bool // the worlds have read them all
 
 	ticks      int64 // for each worker to run
+	collected  int64 // ticks, in all
 	workerTask threadpool.Task
+	batched    []*batched
 }
 
 // New makes a collector, whose worlds have not begun.
@@ -202,6 +204,7 @@ func (c *Collector) Steps() (steps int64) {
 func (c *Collector) Collect(steps int64) error {
 	start := c.Steps()
 	goal := start + steps
+	c.loadBatchers()
 	for empty := int64(0); c.Steps() < goal && (!c.timeUp.Load() || c.Steps() == start); {
 		// Workers need not wait for each other during ticks that cannot fill the batch.
 		before, ticks := c.Steps(), int64(1)
@@ -211,6 +214,7 @@ func (c *Collector) Collect(steps int64) error {
 		if err := c.run(ticks); err != nil {
 			return err
 		}
+		c.collected += ticks
 		empty += ticks
 		switch {
 		case c.Steps() > before:
@@ -291,7 +295,11 @@ func (c *Collector) Rewind() {
 
 func (c *Collector) run(ticks int64) error {
 	c.ticks = ticks
-	c.Pool.Run(len(c.workers), c.workerTask)
+	if len(c.batched) == 0 {
+		c.Pool.Run(len(c.workers), c.workerTask)
+	} else if err := c.runTogether(ticks); err != nil {
+		return err
+	}
 	for _, worker := range c.workers {
 		if worker.err != nil {
 			return worker.err

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -60,18 +61,13 @@ type worker struct {
 }
 
 func (c *worker) run(ticks int64) {
-	c.began = time.Now()
-	c.reclaim()
 	if binder, ok := c.host.(host.Binder); ok && ticks >= minBoundTicks {
 		binder.Bind()
 		defer binder.Unbind()
 	}
-	if first := c.worlds[0]; first.worker == c && c.CheckSeeding && first.episodes == 0 {
-		c.err = c.checkSeeding(first)
-	}
+	c.err = cmp.Or(c.err, c.begin())
 	for ; c.err == nil && ticks > 0 && !c.halted.Load() && slices.ContainsFunc(c.own, (*world).playing); ticks-- {
 		c.err = c.tick()
-		c.publishPreview()
 		if c.timeUp.Load() {
 			break
 		}
@@ -79,6 +75,20 @@ func (c *worker) run(ticks int64) {
 	if c.err != nil {
 		c.Halt()
 	}
+	c.end()
+}
+
+// begin comes before a stretch of ticks, and end after it.
+func (c *worker) begin() error {
+	c.began = time.Now()
+	c.reclaim()
+	if first := c.worlds[0]; first.worker == c && c.CheckSeeding && first.episodes == 0 {
+		return c.checkSeeding(first)
+	}
+	return nil
+}
+
+func (c *worker) end() {
 	spent := time.Since(c.began)
 	c.busy += spent
 	c.lifetime += spent
@@ -90,18 +100,24 @@ func (c *worker) reclaim() {
 }
 
 func (c *worker) tick() error {
+	defer c.publishPreview()
 	if c.Hosts.Async {
 		return c.tickAsync()
 	}
 	if err := c.advance((*world).prepareReset); err != nil {
 		return err
 	}
-	began := time.Now()
-	if err := c.decide(); err != nil {
+	if err := c.timeActing((*worker).decide); err != nil {
 		return err
 	}
-	c.acting += time.Since(began)
 	return c.advance((*world).prepareStep)
+}
+
+func (c *worker) timeActing(act func(*worker) error) error {
+	began := time.Now()
+	err := act(c)
+	c.acting += time.Since(began)
+	return err
 }
 
 // advance calls the host for the worlds that prepare accepts, and takes in the results.

@@ -63,6 +63,8 @@ type group struct {
 	metrics    map[string]float64    // the learner's, in the latest line; replaced, never changed
 	pool       *opponentPool         // nil except in self-play
 	spare      []*trajectory.Segment // hold a deferred batch
+	batcher    *model.Batcher        // nil unless it acts on a GPU
+	imageCache *model.ImageCache     // nil unless it could then learn from the same images
 }
 
 func (s *groupSet) list() []*group {
@@ -192,6 +194,10 @@ func (s *groupSet) newGroup(spaces, whole env.Group, before placement.Choice) (*
 	err := s.budget.AdmitLearner(setup, a.needs)
 	if err == nil {
 		g.placed, err = s.devices.Place(&setup, a.load(c), before)
+	}
+	if err == nil && g.placed.GPU != "" && c.Algorithm().OnPolicy && len(setup.Design().Images) > 0 {
+		g.imageCache = &model.ImageCache{}
+		setup.ImageCache = g.imageCache
 	}
 	if err == nil {
 		g.learner, err = a.make(setup)

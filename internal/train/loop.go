@@ -102,6 +102,9 @@ func (t *Trainer) collect(steps int64) (collecting time.Duration, err error) {
 			return 0, err
 		}
 	}
+	if err := t.beginActing(); err != nil {
+		return 0, err
+	}
 	t.midBatch = true
 	if t.deferred != nil {
 		collecting, err = t.collectWhileLearning(steps)
@@ -126,6 +129,7 @@ func (t *Trainer) learn(at algo.Progress) error {
 	t.Steps = t.firstStep + t.collector.Steps()
 	at.After = t.Steps
 	t.observe(at.Steps)
+	t.endActing()
 	later := t.config.Overlap && t.Steps < t.config.Steps
 	var err error // one group's error does not keep the others from their batch, so a checkpoint is consistent
 	for _, g := range t.groups.list() {

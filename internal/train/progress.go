@@ -71,7 +71,7 @@ func (t *Trainer) result(status results.Status, steps int64, seconds float64) re
 	r.Run = t.dir.Path()
 	r.Steps, r.Seconds = steps, seconds
 	r.Findings = t.Log.List()
-	r.GPU = t.groups.devices.InUse()
+	r.GPU, r.ActsOnGPU = t.groups.devices.InUse(), t.groups.devices.ActsOnGPU()
 	r.Hindsight = t.groups.goalRewards != nil
 	r.Groups = t.previewed(r.Groups)
 	r.Complete()
@@ -89,7 +89,11 @@ func (t *Trainer) describe() string {
 	case t.Hosts.Remote:
 		text += " in " + english.Plural(len(t.Hosts.Hosts), "worker", "")
 	}
-	return text + ", " + t.describeCPU() + t.groups.devices.Describe()
+	text += ", " + t.describeCPU() + t.groups.devices.Describe()
+	if why := t.whyActingStaysOnCPU(); why != "" && t.groups.devices.InUse() != "" {
+		text += ", acting on the CPU, since " + why
+	}
+	return text
 }
 
 func (t *Trainer) describeCPU() string {

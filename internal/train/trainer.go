@@ -46,6 +46,7 @@ type Trainer struct {
 	mu sync.Mutex
 	state
 	deferred       *deferredBatch // nil unless a batch has yet to be learned from
+	ticks          int64          // the collector's at the last update, if a GPU could act
 	midBatch       bool           // the worlds have moved on from the last update
 	abandoned      bool           // the loop must touch nothing more
 	faultsInStatus bool           // its checkpoint is of version 1, which left them in the status file

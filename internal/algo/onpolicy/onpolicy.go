@@ -81,7 +81,8 @@ func (l *Learner) UpdateCentralNormalizer(moments *normalize.Observations) {
 
 // Send copies the table and the normaliser to the device.
 func (l *Learner) Send() {
-	l.Sent.Send(&l.Table)
+	held, copies := l.ImageCache.Find(l.Batch, l.Policy().Schema.Inputs.PixelBytes())
+	l.Sent.SendReusing(&l.Table, held, copies)
 	compute.Fill(l.Sent.Continues, l.continues)
 	l.SendNormalizer()
 }

@@ -6,6 +6,7 @@
 package failover
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,10 +63,13 @@ func (d *Device) Failure() error {
 	return nil
 }
 
+// ErrStuck is why a GPU is left open: a call is stuck in its driver, and closing would be too.
+var ErrStuck = errors.New("the GPU is stuck")
+
 // Close closes the GPU. The device must not be used again.
 func (d *Device) Close() error {
-	if !d.mu.TryLock() { // a call is stuck in the driver, and closing would be too
-		return nil
+	if !d.mu.TryLock() {
+		return ErrStuck
 	}
 	defer d.mu.Unlock()
 	if d.gpu == nil {

@@ -46,6 +46,9 @@ type Config struct {
 	// Whether learning runs on the CPU or a GPU. With auto, a GPU is used only if it is faster.
 	// The doctor command lists each GPU's number N.
 	Device string `toml:"device" oneof:"auto cpu vulkan vulkan:N"`
+	// Whether a group that learns on a GPU also runs its policy there, for all the worlds at once.
+	// With auto it does so if device names a GPU, or if device is auto and that is faster.
+	ActOnGPU string `toml:"act_on_gpu" oneof:"auto on off"`
 	// Mixed precision: the type of the inputs to large matrix products. A CPU may have bfloat16, and a GPU float16.
 	// Weights and sums stay in float32.
 	Precision string `toml:"precision" oneof:"float32 bfloat16 float16"`

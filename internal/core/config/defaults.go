@@ -11,7 +11,7 @@ const SelfPlayEntropy = 0.1
 func Defaults(algo string) Config {
 	c := Config{
 		Algo: algo, Steps: 1_000_000, Seed: 1, Worlds: 16, Reseed: true, Seat: "either", ActionRepeat: 1,
-		Device: "auto", Precision: "float32",
+		Device: "auto", ActOnGPU: "auto", Precision: "float32",
 		Gamma: Auto, Explore: "auto", Hindsight: "auto",
 		LearningRate: 1e-3, Schedule: "linear", Optimizer: "adam", MaxGradNorm: 0.5,
 		Critic:    Critic{State: true, Team: "auto"},

@@ -63,6 +63,8 @@ type Result struct {
 	Opponent string `json:"opponent,omitempty"`
 	// GPU names the one that training learns on, if there is one.
 	GPU string `json:"gpu,omitempty"`
+	// ActsOnGPU means that some group also chooses its actions there.
+	ActsOnGPU bool `json:"acts_on_gpu,omitempty"`
 	// Hindsight means that training uses hindsight replay.
 	Hindsight bool `json:"hindsight,omitempty"`
 	// Translated is given if the settings are from another trainer's file: the keys that do not apply as written.

@@ -125,6 +125,15 @@ func (s *Segment) Describe(step int) string {
 	return fmt.Sprintf("%sdecision %d of its life", who, s.Age+int64(step)+1)
 }
 
+// StepID names a decision. It is unique in the run.
+type StepID struct {
+	Life uint64
+	Age  int64
+}
+
+// StepID names one of the segment's steps. Step Len is the decision that is still open.
+func (s *Segment) StepID(step int) StepID { return StepID{s.Life, s.Age + int64(step)} }
+
 // Len is the number of steps.
 func (s *Segment) Len() int { return len(s.Reward) }
 

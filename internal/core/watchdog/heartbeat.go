@@ -20,6 +20,7 @@ const (
 	Opponent
 	Learning
 	Saving
+	Acting // on a GPU
 	phases
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 )
 
-// LearnerHang is the code of a hang in the trainer's own learning or saving.
+// LearnerHang is the code of a hang in the trainer's own learning, saving or acting.
 const LearnerHang = "learner.hang"
 
 // Limits are the guard.* time-outs.
@@ -44,7 +44,7 @@ func (d *Watchdog) timeOut(call stuckCall, measured int64) (time.Duration, strin
 		return d.limits.Start, "If it is only slow, raise guard.start_timeout."
 	case call.First && set > 0 && !patient:
 		return max(set, firstFloor, slowness*slowest), raise
-	case call.First, call.phase == Learning:
+	case call.First, call.phase == Learning, call.phase == Acting:
 		return max(set, coldFloor, slowness*slowest), raise
 	case set > 0:
 		return set, "That is guard.step_timeout. If it is only slow, raise it."
@@ -77,6 +77,7 @@ func (c stuckCall) subject() string {
 	}
 	return map[Phase]string{
 		Starting: "starting the environment", Reset: "reset", Step: "step", Learning: "the learner", Saving: "saving",
+		Acting: "acting on the GPU",
 	}[c.phase]
 }
 
@@ -103,7 +104,7 @@ func (c stuckCall) waiting(waitingFor string) string {
 
 func (c stuckCall) finding(stack string, ended bool) *finding.Finding {
 	code := "env.hang"
-	if c.phase == Learning || c.phase == Saving {
+	if c.phase == Learning || c.phase == Saving || c.phase == Acting {
 		code = LearnerHang
 	}
 	headline := fmt.Sprintf("%s has been stuck for %v", c.subject(), c.limit.Round(lookEvery))

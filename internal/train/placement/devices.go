@@ -1,5 +1,5 @@
-// Package placement decides whether each group learns on the CPU or on a GPU, and reports a GPU that fails.
-// It also refuses a run that cannot fit in memory.
+// Package placement decides whether each group learns and acts on the CPU or on a GPU, and reports a GPU that
+// fails. It also refuses a run that cannot fit in memory.
 package placement
 
 import (
@@ -38,8 +38,9 @@ var (
 
 // Devices is the CPU and the GPU of a run, which has one GPU at most.
 type Devices struct {
-	setting string
-	half    vulkan.Half
+	setting  string
+	actOnGPU string
+	half     vulkan.Half
 	// halfRejected means that float16 is asked for, but failed its trial earlier in the run.
 	halfRejected bool
 	bfloat16     bool // is asked for
@@ -56,7 +57,10 @@ type Devices struct {
 
 type gpu struct {
 	*failover.Device
-	name string
+	// primary is the GPU within it, and acting a second device there, which is opened when it is first needed.
+	primary *vulkan.Device
+	acting  atomic.Pointer[actingGPU]
+	name    string
 	// half means that it works in float16. If that was asked for in vain, whyNotHalf is set.
 	half       bool
 	whyNotHalf error
@@ -73,6 +77,8 @@ type Choice struct {
 	GPU string `json:"card,omitempty"`
 	// Precision is what the GPU gave when it was asked for float16.
 	Precision string `json:"precision,omitempty"`
+	// Acting is where a group that learns on a GPU acts. It is empty until the group has had a batch.
+	Acting string `json:"acting,omitempty"`
 }
 
 // New opens no GPU until a group needs one.
@@ -88,6 +94,7 @@ func New(c *config.Config, kernels *kernel.Set, pool *threadpool.Pool, log *find
 	return &Devices{
 		bfloat16: bfloat16,
 		setting:  c.Device,
+		actOnGPU: c.ActOnGPU,
 		half:     half,
 		cpu:      processor,
 		kernels:  kernels,
@@ -121,6 +128,9 @@ func (d *Devices) Place(setup *algo.Setup, load algo.Load, before Choice) (Choic
 	setup.Device = g
 	g.used.Store(true)
 	choice := Choice{Setting: d.setting, GPU: g.name}
+	if before.Setting == d.setting && before.GPU == g.name {
+		choice.Acting = before.Acting
+	}
 	if g.half {
 		choice.Precision = "float16"
 	} else if g.whyNotHalf != nil {
@@ -254,7 +264,7 @@ func (d *Devices) open(wanted vulkan.GPU) (*gpu, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &gpu{name: wanted.Name, pool: threadpool.New(d.threads, threadpool.SpinTime)}
+	g := &gpu{primary: device, name: wanted.Name, pool: threadpool.New(d.threads, threadpool.SpinTime)}
 	g.whyNotHalf = device.WhyNotHalf()
 	g.half = d.half != vulkan.NoHalf && g.whyNotHalf == nil
 	if d.halfRejected {
@@ -276,7 +286,11 @@ func (d *Devices) warn(code, headline string, details ...string) {
 // nothing. It returns a fault if the run asked for the GPU, and under Auto only warns.
 func (d *Devices) Check() error {
 	g := d.gpu.Load()
-	if g == nil || d.reported || g.Failure() == nil {
+	if g == nil || d.reported {
+		return nil
+	}
+	g.shareFailure()
+	if g.Failure() == nil {
 		return nil
 	}
 	d.reported = true
@@ -306,7 +320,11 @@ func (d *Devices) InUse() string {
 // Describe is a clause for the end of a run's description, or "". Any goroutine may call it.
 func (d *Devices) Describe() string {
 	if g := d.gpu.Load(); g != nil && d.InUse() != "" {
-		return ", learning on " + g.name + d.describePrecision(g)
+		clause := ", learning on " + g.name + d.describePrecision(g)
+		if d.ActsOnGPU() {
+			clause += ", acting there too"
+		}
+		return clause
 	}
 	clause := ""
 	if d.bfloat16 && d.kernels.BFloat16 != nil {
@@ -343,7 +361,9 @@ func (d *Devices) Progress() int64 {
 // Close frees the GPU, if one is open.
 func (d *Devices) Close() {
 	if g := d.gpu.Swap(nil); g != nil {
-		_ = g.Close() // only the validation layer reports errors here
+		if err := g.Close(); !errors.Is(err, failover.ErrStuck) { // any other is the validation layer's
+			g.acting.Load().close()
+		}
 		g.pool.Close()
 	}
 }

@@ -6,13 +6,16 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/algo"
+	"github.com/surefoot-rl/surefoot/internal/compute/cpu"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
+	"github.com/surefoot-rl/surefoot/internal/model"
 )
 
 // FakeHardware has the machine's GPUs count as real ones, which take this long for work that takes the CPU
 // a second. With 0, there are none.
 func FakeHardware(t *testing.T, share time.Duration) {
 	t.Cleanup(func() { listGPUs, benchmark = vulkan.GPUs, algo.Setup.Benchmark })
+	FakeActing(t, share)
 	listGPUs = func() ([]vulkan.GPU, error) {
 		gpus, err := vulkan.GPUs()
 		for i := range gpus {
@@ -31,6 +34,34 @@ func FakeHardware(t *testing.T, share time.Duration) {
 			r.Time = share
 		}
 		return r, err
+	}
+}
+
+// FakeActing has a GPU take this long over a tick that takes the CPU a second. It gives the latest batch to be timed.
+func FakeActing(t *testing.T, share time.Duration) (timed *FirstBatch) {
+	t.Cleanup(func() { timeActing = FirstBatch.time })
+	timed = &FirstBatch{}
+	timeActing = func(f FirstBatch, device model.GPU, processor *cpu.Device) (actingTrial, error) {
+		*timed = f
+		trial, err := f.time(device, processor)
+		trial.time = share
+		if _, isCPU := device.(model.Unfailing); isCPU {
+			trial.time = time.Second
+		}
+		return trial, err
+	}
+	return timed
+}
+
+// Misact follows FakeActing, and has the GPU's first output be wrong.
+func Misact() {
+	sound := timeActing
+	timeActing = func(f FirstBatch, device model.GPU, processor *cpu.Device) (actingTrial, error) {
+		trial, err := sound(f, device, processor)
+		if _, isCPU := device.(model.Unfailing); !isCPU {
+			trial.outputs[0]++
+		}
+		return trial, err
 	}
 }
 

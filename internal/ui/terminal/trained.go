@@ -48,6 +48,9 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 	evaluations(w, r.Evaluations)
 	shipped(w, r)
 	masks(w, r)
+	if r.ActsOnGPU {
+		printLine(w, "It acted on %s, as well as learning there.", shell.Printable(r.GPU))
+	}
 	if r.OverlapSaving > 0 {
 		printLine(w, "The worlds waited for each update. --set overlap=true could save about %.0f%% of the time.",
 			100*r.OverlapSaving)

@@ -252,6 +252,8 @@ class Result:
     """It is None until training has made one."""
     gpu: str | None = None
     """The name of the one that training learns on, if there is one."""
+    acts_on_gpu: bool = False
+    """Whether some group also chooses its actions there."""
     shipped: Shipped | None = None
     """Training gives it, unless the policy to ship is the newest one taking its best actions."""
     environment: str | None = None
