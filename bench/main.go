@@ -9,7 +9,7 @@
 //	go run ./bench godot      frames of Godot 4 in which the GDScript export plays 50 agents
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
 //	go run ./bench board      the board's first chart on long runs, and what an open board costs training
-//	go run ./bench gpu        an update beside PyTorch's, and whole runs and their returns beside the CPU's
+//	go run ./bench gpu        a GPU's results and speed, beside the CPU's and PyTorch's; once built, it runs anywhere
 //	go run ./bench kill       200 kills at random moments, each followed by a resume
 //	go run ./bench soak       30 minutes with workers killed, hung and fed NaN
 //	bench/cluster             a Ray cluster of two nodes: scaling, RLlib, and lost nodes
@@ -19,7 +19,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -32,7 +31,8 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot"
-	"github.com/surefoot-rl/surefoot/internal/store/rundir"
+	"github.com/surefoot-rl/surefoot/bench/figures"
+	"github.com/surefoot-rl/surefoot/bench/gpu"
 	"github.com/surefoot-rl/surefoot/internal/testutil/venv"
 )
 
@@ -55,6 +55,9 @@ func main() {
 }
 
 func (b *bench) run(args []string) (err error) {
+	if len(args) > 0 && args[0] == "gpu" { // which needs neither Go nor the repository
+		return gpu.Main(os.Stdout, b.python, args[1:])
+	}
 	if b.scratch, err = os.MkdirTemp("", "surefoot-bench-"); err != nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func (b *bench) run(args []string) (err error) {
 		return err
 	}
 	parts := map[string]func([]string) error{
-		"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep, "gpu": b.gpu,
+		"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep,
 		"suite": b.suite, "godot": b.godot,
 	}
 	if len(args) > 0 && parts[args[0]] != nil {
@@ -154,15 +157,6 @@ func (b *bench) trainWith(binary, environment, run string, settings []string) (r
 	return r, err
 }
 
-// trainHere trains a new run in this process, for a world that only the benchmark registers.
-func (b *bench) trainHere(environment string, settings surefoot.Settings) (surefoot.Result, error) {
-	c, err := surefoot.NewConfig(environment, settings)
-	if err != nil {
-		return surefoot.Result{}, err
-	}
-	return surefoot.Train(context.Background(), c, surefoot.Options{Out: b.newRun()})
-}
-
 func (b *bench) evaluate(run string, episodes int, settings ...string) (r surefoot.Result, err error) {
 	_, err = execute(&r, b.binary, b.arguments(settings, "eval", run, "--episodes", fmt.Sprint(episodes))...)
 	return r, err
@@ -181,24 +175,4 @@ func printHeader(alignments string, columns ...string) {
 	fmt.Printf("\n| %s |\n|%s\n", strings.Join(columns, " | "), rules)
 }
 
-// readMetrics reads a run's metrics, but for a last line that a kill has cut short.
-func readMetrics(run string) ([]rundir.Line, error) {
-	text, err := os.ReadFile(filepath.Join(run, rundir.MetricsFile))
-	if err != nil {
-		return nil, err
-	}
-	var lines []rundir.Line
-	for row := range bytes.Lines(text[:bytes.LastIndexByte(text, '\n')+1]) {
-		var line rundir.Line
-		if err := json.Unmarshal(row, &line); err != nil {
-			return nil, err
-		}
-		lines = append(lines, line)
-	}
-	return lines, nil
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
-}
+var readMetrics, median = figures.ReadMetrics, figures.Median

@@ -8,29 +8,10 @@ import (
 	"testing"
 
 	"github.com/surefoot-rl/surefoot/internal/compute"
-	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 	"github.com/surefoot-rl/surefoot/internal/model/nn"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/graphtest"
 )
-
-// sliding is a window over a map that has a gradient. With no channels of its own, it is a pool.
-// The map's values are whole numbers, so a pool meets ties.
-func sliding(w compute.Window, channels int) builder {
-	return scored(func(r *graphtest.Rig) *graph.Value {
-		size := w.Height * w.Width * w.Channels
-		b := nn.NewBuilder(nn.Sizes{Action: size})
-		node := nn.Node{Op: nn.Conv, Name: "conv", Width: channels * w.Positions(), Window: w}
-		if channels == 0 {
-			node = nn.Node{Op: nn.MaxPool, Width: w.Channels * w.Positions(), Window: w}
-		}
-		b.Output("out", b.Node(node, b.Node(nn.Node{Op: nn.Action, Width: size})))
-		pass := r.Network(b.Graph, compute.Inputs{}, size).Apply(r.Params, nil)
-		values := graphtest.Fill(r.Device.Floats(0), r.Rows*size, func(int) float32 { return float32(r.Rand.IntN(5) - 3) })
-		learned := r.Variable(size)
-		return pass.WithAction(graph.Load(values, size).Add(learned.Sub(learned.StopGradient()))).Output("out")
-	})
-}
 
 func TestEveryShapeOfWindowAgreesWithTheCPU(t *testing.T) {
 	testutil.Heavy(t)
@@ -39,19 +20,19 @@ func TestEveryShapeOfWindowAgreesWithTheCPU(t *testing.T) {
 		for stride := 1; stride <= size; stride++ {
 			t.Run(fmt.Sprint(size, " by ", stride), func(t *testing.T) {
 				w := compute.Window{Height: 3, Width: 8, Channels: 16, Size: size, Stride: stride}
-				agree(t, d, 3, sliding(w, 0))
+				agree(t, d, 3, graphtest.Sliding(w, 0))
 				for ; w.Padding <= size/2; w.Padding++ {
-					agree(t, d, 3, sliding(w, 16))
+					agree(t, d, 3, graphtest.Sliding(w, 16))
 				}
 			})
 		}
 	}
-	agree(t, d, 2, sliding(compute.Window{Height: 17, Width: 18, Channels: 16, Size: 16, Stride: 1}, 0))
+	agree(t, d, 2, graphtest.Sliding(compute.Window{Height: 17, Width: 18, Channels: 16, Size: 16, Stride: 1}, 0))
 }
 
 func agreeOnImages(t *testing.T, d *Device, rows int) {
 	for _, name := range slices.Sorted(maps.Keys(graphtest.ImageCases)) {
-		t.Run(name, func(t *testing.T) { agree(t, d, rows, scored(graphtest.ImageCases[name])) })
+		t.Run(name, func(t *testing.T) { agree(t, d, rows, graphtest.Scored(graphtest.ImageCases[name])) })
 	}
 }
 
@@ -60,7 +41,7 @@ func agreeInTile(t *testing.T, d *Device, name string, tile tile) {
 	t.Helper()
 	d.fullGPU = 1
 	w := compute.Window{Height: 7, Width: 6, Channels: tile.columns, Size: 3, Stride: 2, Padding: 1}
-	agree(t, d, 13, sliding(w, tile.columns))
+	agree(t, d, 13, graphtest.Sliding(w, tile.columns))
 	for _, form := range []form{straight, bTransposed, overRows} {
 		if _, used := d.pipelines[shader{name, tile, form, fromPatches}]; !used {
 			t.Errorf("no convolution has used tile %v in form %d", tile, form)
@@ -74,7 +55,7 @@ func TestImageNetworksAgreeWithTheCPU(t *testing.T) {
 	agreeOnImages(t, d, 7)
 
 	t.Run("in slices, with the same bits each time", func(t *testing.T) {
-		build := scored(graphtest.ImageCases["impala"])
+		build := graphtest.Scored(graphtest.ImageCases["impala"])
 		d.scratchWords = 100_000
 		agree(t, d, 7, build)
 		if !reflect.DeepEqual(run(t, d, 7, build), run(t, d, 7, build)) {

@@ -15,54 +15,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil/graphtest"
 )
 
-// dense is two hidden layers of these widths, with a tanh between them.
-func dense(inputs, outputs int) graphtest.Case {
-	mlp := nn.MLP{Hidden: []int{inputs, outputs}, Activation: compute.Tanh}
-	return graphtest.Networks(graphtest.Floats, nn.Encoder{}, 0, mlp)
-}
-
-// descent fits some parameters to targets, and watches how far they move.
-func descent(optimizer string, maxNorm, weight float64, spoil func(targets compute.Floats)) builder {
-	return func(r *graphtest.Rig) *compute.Program {
-		targets := r.Normal(r.Rows)
-		spoil(targets)
-		loss := r.Variable(300).Sub(graph.Load(targets, 1)).Square().Mean()
-		r.Report(loss, graphtest.LossStat)
-		r.Minimize(loss.Scale(weight))
-		p, size := r.Program(), r.Layout.Size
-		r.Watch("weights", r.Params).Write(0, make([]float32, size))
-		o := nn.NewOptimizer(r.Device, optimizer, &r.Layout, r.Params, maxNorm)
-		o.SetRate(0.001)
-		o.Record(p)
-		r.Watch("gradient", p.Gradient)
-		r.Watch("mean", p.Updates[0].(compute.Adam).M)
-		r.Watch("square", p.Updates[0].(compute.Adam).V)
-		p.Updates = append(p.Updates,
-			compute.Clamp{Params: r.Params, Row: compute.Matrix{Rows: 1, Columns: 9}, Low: 0, High: 0.0002},
-			compute.Polyak{To: r.Watch("polyak", r.Device.Floats(size)), From: r.Params, Tau: 0.25},
-			compute.Polyak{To: r.Watch("copy", r.Normal(size)), From: r.Params, Tau: 1})
-		return p
-	}
-}
-
-var programs = func() map[string]builder {
-	all := map[string]builder{
-		"dense 1 by 1":   scored(dense(1, 1)),
-		"dense 65 by 15": scored(dense(65, 15)),
-		"adam":           descent("adam", 0.5, 1, func(compute.Floats) {}),
-		"rmsprop":        descent("rmsprop", 0, 1, func(compute.Floats) {}),
-	}
-	for name, c := range graphtest.Cases {
-		all[name] = scored(c)
-	}
-	return all
-}()
-
 func agreeOnAll(t *testing.T, d *Device, rows ...int) {
-	for _, name := range slices.Sorted(maps.Keys(programs)) {
+	for _, name := range slices.Sorted(maps.Keys(graphtest.Programs)) {
 		t.Run(name, func(t *testing.T) {
 			for _, n := range rows {
-				agree(t, d, n, programs[name])
+				agree(t, d, n, graphtest.Programs[name])
 			}
 		})
 	}
@@ -76,7 +33,7 @@ func TestEachOperationAgreesWithTheCPU(t *testing.T) {
 	t.Run("in slices and short submissions", func(t *testing.T) {
 		d.scratchWords, d.submissionWork = 4000, 3*callWork
 		before := d.submitted
-		agree(t, d, 131, programs["memory of sets"])
+		agree(t, d, 131, graphtest.Programs["memory of sets"])
 		if d.submitted-before < 100 {
 			t.Errorf("there were only %d submissions", d.submitted-before)
 		}
@@ -86,8 +43,8 @@ func TestEachOperationAgreesWithTheCPU(t *testing.T) {
 	t.Run("in large tiles", func(t *testing.T) {
 		d.tuning = defaultTuning
 		d.fullGPU = 1
-		agree(t, d, 131, scored(dense(130, 135)))
-		agree(t, d, 70, scored(dense(67, 65)))
+		agree(t, d, 131, graphtest.Scored(graphtest.Dense(130, 135)))
+		agree(t, d, 70, graphtest.Scored(graphtest.Dense(67, 65)))
 		for _, tile := range []tile{largeTile, mediumTile, smallTile, narrowTile} {
 			for _, form := range []form{straight, bTransposed, overRows} {
 				if _, used := d.pipelines[shader{"product", tile, form, fromMatrix}]; !used {
@@ -100,7 +57,7 @@ func TestEachOperationAgreesWithTheCPU(t *testing.T) {
 
 // faint is a layer whose gradient is as small as one over many rows, which float16 could not hold.
 func faint(r *graphtest.Rig) *compute.Program {
-	r.Score(dense(70, 66)(r).Scale(1e-4))
+	r.Score(graphtest.Dense(70, 66)(r).Scale(1e-4))
 	return r.Program()
 }
 
@@ -110,12 +67,12 @@ func TestHalfPrecisionIsNearTheCPU(t *testing.T) {
 	if !d.half() {
 		t.Skip("this driver has no cooperative matrices")
 	}
-	agree(t, d, 131, scored(dense(130, 135)))
+	agree(t, d, 131, graphtest.Scored(graphtest.Dense(130, 135)))
 	encoder := nn.Encoder{SetHeads: 4, Memory: 50}
 	mlp := nn.MLP{Hidden: []int{19}, Activation: compute.Tanh}
-	agree(t, d, 201, scored(graphtest.Networks(graphtest.WithSets(graphtest.Mixed), encoder, 3, mlp)))
+	agree(t, d, 201, graphtest.Scored(graphtest.Networks(graphtest.WithSets(graphtest.Mixed), encoder, 3, mlp)))
 	agree(t, d, 300, faint)
-	agree(t, d, 67, scored(dense(67, 65)))
+	agree(t, d, 67, graphtest.Scored(graphtest.Dense(67, 65)))
 	for _, tile := range []tile{largeTile, mediumTile} {
 		for _, form := range []form{straight, bTransposed, overRows} {
 			if _, used := d.pipelines[shader{halfProduct, tile, form, fromMatrix}]; !used {
@@ -149,7 +106,7 @@ func TestAGridThatIsTooLongIsFolded(t *testing.T) {
 }
 
 func TestAResultDependsOnNoEarlierRun(t *testing.T) {
-	d, build := open(t, ""), programs["memory of sets"]
+	d, build := open(t, ""), graphtest.Programs["memory of sets"]
 	first := run(t, d, 300, build)
 	run(t, d, 900, build)
 	if !reflect.DeepEqual(first, run(t, d, 300, build)) {
@@ -164,7 +121,7 @@ func TestAStepThatIsNotFiniteIsNeverTaken(t *testing.T) {
 			for _, weight := range []float64{1, 0} { // with 0, only the loss may show it
 				t.Run(fmt.Sprint(d.scratchWords, bad, weight), func(t *testing.T) {
 					spoil := func(targets compute.Floats) { targets.Write(skipped+1, []float32{float32(4 * bad)}) }
-					got := run(t, d, 70, descent("adam", 0.5, weight, spoil))
+					got := run(t, d, 70, graphtest.Descent("adam", 0.5, weight, spoil))
 					if stats := got["stats"]; stats[compute.SkippedStat] != 2 || stats[compute.AppliedStat] != 0 {
 						t.Errorf("the statistics are %v", stats)
 					}
@@ -182,7 +139,7 @@ func TestNaNGoesThroughEveryActivation(t *testing.T) {
 	d := open(t, "")
 	for i := range 4 {
 		mlp := nn.MLP{Hidden: []int{2}, Activation: []compute.Activation{compute.Tanh, compute.ReLU}[i%2], LayerNorm: i > 1}
-		got := run(t, d, 1, scored(func(r *graphtest.Rig) *graph.Value {
+		got := run(t, d, 1, graphtest.Scored(func(r *graphtest.Rig) *graph.Value {
 			b := nn.NewBuilder(nn.Sizes{Action: 1})
 			b.Output("out", b.MLP("net", b.Node(nn.Node{Op: nn.Action, Width: 1}), mlp, 1))
 			pass := r.Network(b.Graph, compute.Inputs{}, 1).Apply(r.Params, nil)

@@ -2,7 +2,6 @@ package vulkan
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"testing"
 
@@ -49,46 +48,28 @@ func sabotage(t *testing.T, f func(call string) vk.Result) {
 	t.Cleanup(func() { vk.Sabotage.Store(nil) })
 }
 
-// A run leaves out these first rows of the data.
-const skipped = 3
+const skipped = graphtest.Skipped
 
-// builder makes a program on a rig's random data.
-type builder func(*graphtest.Rig) *compute.Program
-
-func scored(c graphtest.Case) builder {
-	return func(r *graphtest.Rig) *compute.Program {
-		r.Score(c(r))
-		return r.Program()
-	}
-}
-
-// run builds a program, runs it twice, and gives what it watches.
-func run(t *testing.T, device compute.Device, rows int, build builder) map[string][]float32 {
-	r := graphtest.New(device, skipped+rows)
-	executable, err := device.Compile(build(r))
-	must(t, err)
-	must(t, executable.Run(skipped, rows))
-	if d, ok := device.(*Device); ok { // nothing may depend on what another executable left
+// run gives what a program watches. Nothing may depend on what another executable has left on the GPU.
+func run(t *testing.T, device compute.Device, rows int, build graphtest.Builder) map[string][]float32 {
+	results, err := graphtest.Results(device, rows, build, func() {
+		d, ok := device.(*Device)
+		if !ok {
+			return
+		}
 		for _, s := range []*storage{&d.scratch, &d.parts, &d.runMeans} {
 			if s.Len > 0 {
 				d.touch(s).transfers.Fill(s.Range(0, s.Len), math.Float32bits(float32(math.NaN())))
 			}
 		}
-	}
-	must(t, executable.Run(skipped, rows))
-	results := map[string][]float32{}
-	for name, b := range r.Watched {
-		results[name] = compute.Contents(b)
-	}
-	for stat, value := range results["stats"] { // each by its own size, but a mean may be near 0 by chance
-		results[fmt.Sprint("stat ", stat)] = []float32{value, 1}
-	}
+	})
+	must(t, err)
 	return results
 }
 
 func processor() compute.Device { return cpu.New(kernel.Available()[0], nil) }
 
-func agree(t *testing.T, d *Device, rows int, build builder) {
+func agree(t *testing.T, d *Device, rows int, build graphtest.Builder) {
 	t.Helper()
 	want, got := run(t, processor(), rows, build), run(t, d, rows, build)
 	must(t, d.Err())
