@@ -78,6 +78,12 @@ func Imitate(ctx context.Context, recordings []string, settings Settings, o Opti
 	return session.Imitate(ctx, recordings, settings, o)
 }
 
+// Export writes the policy that a run ships, or a policy file, in a form that a game runs without Surefoot.
+// It replaces only an earlier export, and writes no file unless it may write all. The error is then a *[Refusal].
+func Export(run string, o ExportOptions) ([]Exported, error) {
+	return session.Export(run, o)
+}
+
 // Register makes Go worlds known by name. One with the name of another replaces it.
 // It panics if a definition has no New, or a name that is empty or has a colon.
 func Register(definitions ...env.Definition) {

@@ -29,6 +29,10 @@ type (
 	RecordOptions = session.RecordOptions
 	// ReplayOptions say how to play a report's episode again.
 	ReplayOptions = session.ReplayOptions
+	// ExportOptions say which file to write (Out), and in which Format, such as "c", "onnx" or "unity".
+	ExportOptions = session.ExportOptions
+	// Exported is one file that [Export] wrote, with its Inputs and Outputs.
+	Exported = session.Exported
 
 	// Result is the outcome of training or evaluating.
 	Result = results.Result

@@ -88,7 +88,8 @@ def test_explain(capsys):
         ("`surefoot replay REPORT`, once more", "`surefoot.replay(REPORT)`, once more"),
         ("`surefoot replay REPORT --debug` stops", "`surefoot replay REPORT --debug` stops"),
         ("""--set 'python.wrappers=['"'"'A(1, 2)'"'"']'""", """python={"wrappers": ['A(1, 2)']}"""),
-        ("Ship it: surefoot export r --out p.h", "Ship it: surefoot export r --out p.h"),
+        ("Ship it: surefoot export r --out p.h", 'Ship it: surefoot.export("r", out="p.h")'),
+        ("See it: surefoot play r --seed 2", "See it: surefoot play r --seed 2"),
     ],
 )
 def test_each_form_of_advice(advice, python):

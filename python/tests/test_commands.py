@@ -151,3 +151,12 @@ def test_a_file_of_ml_agents_takes_another_environment(capsys):
     assert trained.steps == 64
     assert ("summary_freq",) in [note.keys for note in trained.translated]
     assert capsys.readouterr().err.count("summary_freq: Not used") == 1
+
+
+def test_export():
+    trained = surefoot.train("cartpole", **TINY)
+    (file,) = surefoot.export(trained, out="Assets/Pole.onnx", format="unity", noise=1)
+    assert (file.group, file.path, file.noise) == ("default", Path("Assets/Pole.onnx").absolute(), 1.0)
+    assert b"deterministic_discrete_actions" in Path(file).read_bytes()
+    with pytest.raises(surefoot.Refusal, match="format"):
+        surefoot.export(trained, out="pole.txt")

@@ -107,7 +107,7 @@ type Parameter struct {
 
 // Lesson is one that a run has begun.
 type Lesson struct {
-	Name string `json:"name,omitempty"`
+	Name  string `json:"name,omitempty"`
 	Value string `json:"value"`
 	// Steps is when it began.
 	Steps int64 `json:"steps"`

@@ -5,11 +5,12 @@
 >>> action = surefoot.load(result.run).act(obs)
 """
 
-from ._commands import check, evaluate, explain, imitate, record, replay, resume, tournament, train
+from ._commands import check, evaluate, explain, export, imitate, record, replay, resume, tournament, train
 from ._errors import Error, Fault, FindingWarning, Interrupted, Refusal
 from ._policy import Policy, load
 from ._results import (
     Evaluations,
+    Exported,
     Finding,
     Games,
     GroupResult,
@@ -32,6 +33,7 @@ from ._text import encode_text
 __all__ = [
     "Error",
     "Evaluations",
+    "Exported",
     "Fault",
     "Finding",
     "FindingWarning",
@@ -57,6 +59,7 @@ __all__ = [
     "encode_text",
     "evaluate",
     "explain",
+    "export",
     "imitate",
     "load",
     "record",

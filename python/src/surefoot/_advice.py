@@ -11,13 +11,14 @@ import re
 from typing import Any
 
 FUNCTIONS = {"eval": "evaluate", "help": "explain"} | {
-    name: name for name in ("train", "resume", "check", "replay", "record", "imitate", "explain", "tournament")
+    name: name for name in ("train", "resume", "check", "replay", "record", "imitate", "explain", "tournament", "export")
 }
 # The setting or the argument that each flag stands for, and those whose values are text even if they look otherwise.
 FLAGS = {"env": "environment", "python": "python.executable", "epochs": "imitate.epochs"} | {
     name: name for name in ("algo", "steps", "seed", "from", "out", "episodes", "noise", "by", "video")
 }
-TEXTS = {"environment", "python.executable", "from", "out", "by", "video"}
+FLAGS |= {name: name for name in ("format", "group", "mask", "plugin")}
+TEXTS = {"environment", "python.executable", "from", "out", "by", "video", "group", "plugin"}
 
 # A word of a command line, less the punctuation of the sentence that it is in.
 _PIECE = r"""(?:'[^'\n]*'|"[^"\n]*"|\\'|[^\s'"])"""
@@ -30,7 +31,7 @@ _ADVICE = re.compile(
     rf"|(?<![\w-])(?P<flags>{_FLAG}(?: {_FLAG})*)",
     re.MULTILINE,
 )
-_SHELL_ONLY = re.compile(r"(: |^ +|`)surefoot (export|board|play|sweep|doctor|replay .* --debug)\b")
+_SHELL_ONLY = re.compile(r"(: |^ +|`)surefoot (board|play|sweep|doctor|replay .* --debug)\b")
 _PLACEHOLDERS = re.compile("N|X|CODE|ENV|FILE|GIGABYTES|NAME|PATH|PORT|RECORDING|REPORT|RUN|VALUE")
 
 

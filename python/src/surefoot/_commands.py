@@ -16,7 +16,7 @@ from . import _process
 from ._errors import Refusal
 from ._parcel import CONFIG, PLAYER, Parcel, new_folder
 from ._process import Callback
-from ._results import Result
+from ._results import Exported, Result, parse_exports
 from ._settings import flags, flatten
 from ._view import View
 
@@ -184,6 +184,25 @@ def replay(report: Folder, *, settings: Mapping[str, Any] | None = None, **named
     """
     with _parcel(None, settings, named).delivered(None) as given:
         return _process.run(["replay", *flags(given), "--", os.fspath(report)], View(progress=False))
+
+
+def export(
+    run: Folder,
+    *,
+    out: Folder,
+    format: str | None = None,
+    group: str | None = None,
+    noise: float | None = None,
+    mask: str | None = None,
+    plugin: Folder | None = None,
+) -> tuple[Exported, ...]:
+    """Write the policy that a run ships in a form that a game runs, and give the files: one for each group.
+
+    The `format`, such as "c", "onnx" or "unity", is chosen from the extension of `out` unless it is given.
+    The rest are as the command's flags.
+    """
+    own = _own_flags(out=out, format=format, group=group, noise=noise, mask=mask, plugin=plugin)
+    return parse_exports(_process.report(["export", "--json", *own, "--", os.fspath(run)]))
 
 
 def explain(code: str) -> None:

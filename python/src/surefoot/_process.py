@@ -70,6 +70,15 @@ def text(arguments: Sequence[str]) -> str:
     return in_python(done.stdout)
 
 
+def report(arguments: Sequence[str]) -> dict[str, Any]:
+    """Run a command that has no progress, and prints one JSON object."""
+    done = subprocess.run(["surefoot", *arguments], executable=find_binary(), capture_output=True)
+    printed = _json_object(done.stdout)
+    if done.returncode != DONE:
+        raise _failure(done.returncode, printed.get("error", done.stderr.decode(errors="replace")))
+    return printed
+
+
 def _failure(status: int, message: str) -> Error:
     return (Refusal if status == REFUSED else Error)(in_python(message))
 

@@ -294,6 +294,27 @@ class Progress(Result):
     """The steps at which the run ends."""
 
 
+@dataclass(frozen=True)
+class Exported:
+    """One file that `export` wrote. It may stand wherever its path is asked for."""
+
+    group: str
+    path: Path
+    noise: float = 0.0
+    """How randomly it acts."""
+    interval: float | None = None
+    """The seconds of game time between its decisions, if that is known."""
+    fingerprint: str | None = None
+    """It is the same for a C file and for all weights that it can load."""
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def parse_exports(report: Mapping[str, Any]) -> tuple[Exported, ...]:
+    return tuple(Exported(**_known(Exported, {**file, "path": Path(file["path"]).absolute()})) for file in report["files"])
+
+
 def parse_result(report: Mapping[str, Any]) -> Result:
     return Result(**_members(Result, report))
 

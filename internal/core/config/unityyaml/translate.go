@@ -45,6 +45,9 @@ func (f *file) translate(groups []env.Group) config.Translation {
 	for _, m := range r.members {
 		r.notes = append(r.notes, m.notes...)
 	}
+	for _, b := range f.behaviours { // any of them may yet appear
+		r.notes = append(r.notes, b.notes...)
+	}
 	r.result.Notes = mergeNotes(append(r.notes, f.notes...))
 	maps.DeleteFunc(r.settings, func(key string, _ any) bool {
 		if inGroup, is := strings.CutPrefix(key, "groups."); is {

@@ -150,7 +150,7 @@ func TestEachBehaviourHasItsOwnSettings(t *testing.T) {
 
 	alone := got.For([]env.Group{behaviour("Prey", 4)})
 	has(t, alone, "steps=10000 ppo.batch=1000 groups.Prey.ppo.entropy=0.00125")
-	notes(t, alone, "behaviors trainer_type")
+	notes(t, alone, "behaviors memory trainer_type")
 }
 
 func TestWhatARunHasOneOfIsSaidToBeShared(t *testing.T) {

@@ -1,4 +1,4 @@
-package cli
+package session
 
 import (
 	"errors"
@@ -15,7 +15,7 @@ import (
 )
 
 // writeExports writes none of the files unless all of them may be written.
-func writeExports(files []exported) error {
+func writeExports(files []Exported) error {
 	var targets, problems []string
 	for _, f := range files {
 		target, err := exportTarget(f.Path)
