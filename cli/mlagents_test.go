@@ -47,7 +47,8 @@ environment_parameters:
 	if result.Run != folder || len(result.Translated) != 3 || result.Translated[1].Keys[0] != "time_horizon" {
 		t.Errorf("the run is %s, with the notes %v", result.Run, result.Translated)
 	}
-	if rate, batch := stored(t, folder, "learning_rate"), stored(t, folder, "ppo.batch"); rate != 0.01 || batch != int64(128) {
+	rate, batch := stored(t, folder, "learning_rate"), stored(t, folder, "ppo.batch")
+	if rate != 0.01 || batch != int64(128) {
 		t.Errorf("it trained with a learning rate of %v, and a batch of %v", rate, batch)
 	}
 	if err := os.Remove("pole.yaml"); err != nil {

@@ -205,7 +205,8 @@ func TestSmoothingHoldsALessonBackAndOutlastsAResume(t *testing.T) {
 	}
 	// The third figure is 9.5, which begins the next lesson.
 	history := taught.Results()["x"].History
-	if !slices.Equal(figures, []float64{2, 8, 0}) || len(history) != 2 || history[1].Steps != 3 || history[1].Name != "Far" {
+	movedOn := len(history) == 2 && history[1].Steps == 3 && history[1].Name == "Far"
+	if !slices.Equal(figures, []float64{2, 8, 0}) || !movedOn {
 		t.Errorf("the figures were %v, and the lessons %v", figures, history)
 	}
 }

@@ -1,5 +1,5 @@
 // Package export writes a group's policy in the forms that a game ships: an ONNX graph, the
-// same in the layout of Godot RL Agents, one GDScript file, one C file, and new weights for that file.
+// same in the layouts of Godot RL Agents and ML-Agents, one GDScript file, one C file, and new weights for that file.
 package export
 
 import (

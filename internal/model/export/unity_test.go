@@ -299,7 +299,8 @@ func TestUnityIsLaidOutForThePackageThatIsNamed(t *testing.T) {
 		return string(must(export.Write(randomPolicy(d, 1), export.Options{Format: export.Unity, Plugin: plugin})).Data)
 	}
 	old, current := trainedOn(mlagents.WithBarracuda, ""), trainedOn(mlagents.WithSentis, "")
-	if old == current || trainedOn(mlagents.WithSentis, "2.3.0-exp.3") != old || trainedOn(mlagents.Protocol, "4") != current {
+	forOld, forCurrent := trainedOn(mlagents.WithSentis, "2.3.0-exp.3"), trainedOn(mlagents.Protocol, "4")
+	if old == current || forOld != old || forCurrent != current {
 		t.Error("--plugin does not choose the layout")
 	}
 }

@@ -24,7 +24,8 @@ class View:
 
             if result.translated:
                 lines = [f"  {', '.join(note.keys)}: {note.text}" for note in result.translated]
-                print("The file's settings apply as they are written, except for these:", *lines, sep="\n", file=sys.stderr)
+                heading = "The file's settings apply as they are written, except for these:"
+                print(heading, *lines, sep="\n", file=sys.stderr)
             name = result.run.name if result.run else None
             done = min(result.steps, total)
             self.bar = tqdm(desc=name, total=total, initial=done, unit=f" {self.unit}", unit_scale=True)

@@ -14,7 +14,10 @@ type equivalent struct {
 	remark             string
 }
 
-const resumeRemark, restartRemark = "a run holds its own settings", "a game that crashes is started again; to stop instead"
+const (
+	resumeRemark  = "a run holds its own settings"
+	restartRemark = "a game that crashes is started again; to stop instead"
+)
 
 var equivalents = map[string]equivalent{
 	"run-id":          {"--out results/ID", "ID", ""},

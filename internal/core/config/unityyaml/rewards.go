@@ -33,11 +33,12 @@ func (b *behaviour) readRewardSignals(n *node) {
 	own := b.openSignal(extrinsic)
 	own.close()
 	gamma := own.gamma
-	if n != nil && extrinsic == nil || own.strength == 0 {
+	switch {
+	case n != nil && extrinsic == nil || own.strength == 0:
 		b.note(n, "The game's own rewards are always learned from, though extrinsic is missing or has no strength.")
-	} else if own.strength < 0 {
+	case own.strength < 0:
 		b.refuse(own.get("strength"), "it must not be below 0; to reverse the rewards, do that in the game")
-	} else if own.strength != 1 {
+	case own.strength != 1:
 		b.note(own.get("strength"), "Not needed for extrinsic, since rewards are scaled by their own size.")
 	}
 

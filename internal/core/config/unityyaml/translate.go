@@ -83,7 +83,8 @@ func (r *run) findMembers(groups []env.Group) {
 }
 
 func isPerGroup(key string) bool {
-	return key == "from" || slices.ContainsFunc(config.All, func(s config.Setting) bool { return s.Key == key && s.PerGroup })
+	isOwn := func(s config.Setting) bool { return s.Key == key && s.PerGroup }
+	return key == "from" || slices.ContainsFunc(config.All, isOwn)
 }
 
 // ownSettings gives those that a group may have, in which a behaviour differs from the run.

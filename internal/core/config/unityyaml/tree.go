@@ -69,7 +69,7 @@ func parse(source string, text []byte) (*node, error) {
 		return nil, finding.Refuse(cause, "Indent with spaces and not tabs, and put a space after each colon.")
 	}
 	if err == nil && second.Content[0].ShortTag() != "!!null" {
-		return nil, finding.Refuse(fmt.Sprintf("%s has a second document at line %d, and only one is read", source, second.Line))
+		return nil, finding.Refuse(fmt.Sprintf("%s has a second document, at line %d", source, second.Line))
 	}
 	e := expansion{left: maxValues}
 	root := &node{}
@@ -77,7 +77,7 @@ func parse(source string, text []byte) (*node, error) {
 		return nil, finding.Refuse(source + " cannot be used: " + err.Error())
 	}
 	if root.kind != mapping && !root.null {
-		return nil, finding.Refuse(source + " is not a file of ML-Agents' settings, which begins with a key such as behaviors:")
+		return nil, finding.Refuse(source + " is not a file of ML-Agents' settings, which has keys such as behaviors")
 	}
 	root.kind = mapping
 	return root, nil

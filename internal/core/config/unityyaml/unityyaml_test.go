@@ -88,7 +88,8 @@ func TestEveryKeyIsHonouredOrNoted(t *testing.T) {
 		"epsilon_schedule even_checkpoints force gail goal_conditioning_type initial_elo max_lifetime_restarts memory "+
 		"restarts_rate_limit_n restarts_rate_limit_period_s save_steps shared_critic strength summary_freq swap_steps "+
 		"team_change threaded time_horizon window")
-	if demos := fmt.Sprint(got.Demonstrations); got.Out != filepath.Join("out", "first") || demos != "map[Rover:[demos/driven.demo]]" {
+	demos := fmt.Sprint(got.Demonstrations)
+	if got.Out != filepath.Join("out", "first") || demos != "map[Rover:[demos/driven.demo]]" {
 		t.Errorf("the run goes in %s, and imitates %s", got.Out, demos)
 	}
 }
@@ -126,7 +127,8 @@ func TestSACGivesWayWhereItCannotTrain(t *testing.T) {
 	notes(t, got.For([]env.Group{behaviour("Arm", 2)}), own)
 
 	discrete := got.For([]env.Group{behaviour("Arm", 0, 3, 2)})
-	has(t, discrete, "algo=dqn dqn.batch=200 dqn.buffer=70000 dqn.burn_in=500 dqn.tau=0.01 dqn.learn_every=8 dqn.sync_every=8")
+	has(t, discrete, `algo=dqn dqn.batch=200 dqn.buffer=70000 dqn.burn_in=500 dqn.tau=0.01 dqn.learn_every=8
+		dqn.sync_every=8`)
 	notes(t, discrete, own+" trainer_type")
 	has(t, got.For([]env.Group{behaviour("Arm", 1, 3)}), "algo=ppo learning_rate=0.001")
 	remembering := translate(t, softActorCritic+"    network_settings: {memory: {}}\n", nil)
@@ -163,7 +165,8 @@ func TestWhatARunHasOneOfIsSaidToBeShared(t *testing.T) {
 
 func TestTheGamesBehavioursMustBeInTheFile(t *testing.T) {
 	got := translate(t, everyKey, nil)
-	if problems := got.For([]env.Group{behaviour("rover", 1)}).Problems; !strings.Contains(fmt.Sprint(problems), "nearest is Rover") {
+	problems := got.For([]env.Group{behaviour("rover", 1)}).Problems
+	if !strings.Contains(fmt.Sprint(problems), "nearest is Rover") {
 		t.Errorf("got %q", problems)
 	}
 	other := behaviour(env.DefaultGroup, 1)
@@ -187,7 +190,8 @@ func TestRetranslatingLeavesWhatCodeHasChanged(t *testing.T) {
 	c.NoteTranslation(got)
 	c.Steps = 123
 	problems := c.Retranslate([]env.Group{behaviour("Hunter", 5)})
-	if entropy := c.ForGroup("Hunter").PPO.Entropy; problems != nil || c.Steps != 123 || c.PPO.Batch != 3000 || entropy != 0.001 {
+	entropy := c.ForGroup("Hunter").PPO.Entropy
+	if problems != nil || c.Steps != 123 || c.PPO.Batch != 3000 || entropy != 0.001 {
 		t.Errorf("got %q, %d steps, a batch of %d and an entropy of %v", problems, c.Steps, c.PPO.Batch, entropy)
 	}
 }
