@@ -11,7 +11,8 @@ import re
 from typing import Any
 
 FUNCTIONS = {"eval": "evaluate", "help": "explain"} | {
-    name: name for name in ("train", "resume", "check", "replay", "record", "imitate", "explain", "tournament", "export")
+    name: name
+    for name in ("train", "resume", "check", "replay", "record", "imitate", "explain", "tournament", "export")
 }
 # The setting or the argument that each flag stands for, and those whose values are text even if they look otherwise.
 FLAGS = {"env": "environment", "python": "python.executable", "epochs": "imitate.epochs"} | {

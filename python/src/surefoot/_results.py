@@ -312,7 +312,9 @@ class Exported:
 
 
 def parse_exports(report: Mapping[str, Any]) -> tuple[Exported, ...]:
-    return tuple(Exported(**_known(Exported, {**file, "path": Path(file["path"]).absolute()})) for file in report["files"])
+    return tuple(
+        Exported(**_known(Exported, {**file, "path": Path(file["path"]).absolute()})) for file in report["files"]
+    )
 
 
 def parse_result(report: Mapping[str, Any]) -> Result:
