@@ -1,6 +1,9 @@
 package nn
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/surefoot-rl/surefoot/internal/compute"
 	"github.com/surefoot-rl/surefoot/internal/compute/graph"
 )
@@ -56,6 +59,9 @@ func slides(n Node, inputs []int, _ Sizes) bool {
 
 // Channels counts those of the feature map that a node with a window gives.
 func (n Node) Channels() int { return n.Width / n.Window.Positions() }
+
+// Ops lists every kind of node, so that a test can find one that a reader of policy files lacks.
+func Ops() []Op { return slices.Sorted(maps.Keys(ops)) }
 
 var ops = map[Op]op{
 	Floats: {
