@@ -23,7 +23,7 @@ TARGETS = [
     for processor in ("amd64", "arm64")
 ]
 # What a user of the program may need beside it.
-COMPANIONS = ["README.md", "LICENSE", "docs", "examples", "sdk/surefoot.h", "sdk/godot", "sdk/unreal"]
+COMPANIONS = ["README.md", "LICENSE", "docs", "examples", "sdk/surefoot.h", "sdk/surefoot", "sdk/godot", "sdk/unreal"]
 # Every file gets the date that hatchling gives a wheel's, so that one commit always gives the same bytes.
 DATE = int(os.environ.get("SOURCE_DATE_EPOCH", 1580601600))
 

@@ -86,6 +86,8 @@ SUREFOOT_DEF void surefoot_send(surefoot *sf);
 SUREFOOT_DEF void surefoot_pause(surefoot *sf);
 /* Why the last event was OFFLINE, QUIT or FAILED. It is never NULL. */
 SUREFOOT_DEF const char *surefoot_message(const surefoot *sf);
+/* Whether a trainer started this program, and so is about to answer. */
+SUREFOOT_DEF int surefoot_launched(const surefoot *sf);
 
 /* ---- Time ---- */
 
@@ -1001,6 +1003,8 @@ void surefoot_pause(surefoot *sf) {
 }
 
 const char *surefoot_message(const surefoot *sf) { return sf ? sf->message : "memory has run out"; }
+
+int surefoot_launched(const surefoot *sf) { return sf && sf->launched; }
 
 /* ---- Time ---- */
 

@@ -83,6 +83,7 @@ func TestEveryWayToInstall(t *testing.T) {
 		unpacked := unpack(t, dist.the("*.tar.gz"))
 		mentions(t, unpacked.read("THIRD-PARTY-NOTICES.txt"), "github.com/spf13/cobra", "The Go Authors", "uPlot")
 		mentions(t, unpacked.read("sdk", "surefoot.h"), "surefoot_open")
+		mentions(t, unpacked.read("sdk", "surefoot", "session.hpp"), "class Session")
 		d := in(t, newFolder(t), "PATH=") // it needs nothing else
 		d.surefoot = []string{unpacked.path("surefoot")}
 		mentions(t, d.say("version"), version)
