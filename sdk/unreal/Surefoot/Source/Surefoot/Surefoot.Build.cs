@@ -12,10 +12,14 @@ public class Surefoot : ModuleRules
 		PublicDependencyModuleNames.AddRange(new[] { "Core", "CoreUObject", "Engine" });
 		PrivateDependencyModuleNames.AddRange(new[] { "RenderCore", "RHI" });
 
-		if (!File.Exists(Path.Combine(ModuleDirectory, "Private", "surefoot.h")))
+		// The plugin's logic is in the plain C++ headers of the folder that it came in.
+		string Sdk = Path.GetFullPath(Path.Combine(PluginDirectory, "..", ".."));
+		if (!File.Exists(Path.Combine(Sdk, "surefoot", "session.hpp")))
 		{
-			throw new BuildException("Copy sdk/surefoot.h into " + Path.Combine(ModuleDirectory, "Private"));
+			throw new BuildException("Copy Surefoot's whole sdk folder into Plugins, in place of " + PluginDirectory);
 		}
+		PrivateIncludePaths.Add(Sdk);
+
 		if (Target.Platform == UnrealTargetPlatform.Win64)
 		{
 			PublicSystemLibraries.Add("ws2_32.lib");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "CoreMinimal.h"
+#include "Engine/EngineTypes.h"
 #include "SurefootTypes.generated.h"
 
 UENUM(BlueprintType)
@@ -22,6 +23,20 @@ enum class ESurefootOutcome : uint8 { Won, Lost, Drew };
 UENUM(BlueprintType)
 enum class ESurefootHeadKind : uint8 { Continuous, Discrete, Binary };
 
+/** Who chooses the actions. */
+UENUM(BlueprintType)
+enum class ESurefootMode : uint8
+{
+	/** There is no trainer and no policy, so only On Decide Alone is called. */
+	Alone,
+	Trainer,
+	Policy,
+};
+
+/** When the game looks for a trainer. */
+UENUM(BlueprintType)
+enum class ESurefootSearch : uint8 { UnlessShipping, Always, Never };
+
 /** A named part of an observation. */
 USTRUCT(BlueprintType)
 struct SUREFOOT_API FSurefootField
@@ -38,7 +53,31 @@ struct SUREFOOT_API FSurefootField
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 0))
 	int32 Categories = 0;
 
-	/** Only the critic sees it, in training. An exported policy does not take it. */
+	/** Only the critic sees it, in training. Still give its values to Ask when a policy plays; any will do. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	bool bCriticOnly = false;
+};
+
+/** Like things that vary in number, such as nearby cars. Their order does not matter. */
+USTRUCT(BlueprintType)
+struct SUREFOOT_API FSurefootSet
+{
+	GENERATED_BODY()
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	FString Name;
+
+	/** It has one element or none, such as a target. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	bool bOptional = false;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1, EditCondition = "!bOptional"))
+	int32 MaxElements = 8;
+
+	/** The fields of one element. Leave their own Critic Only off. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	TArray<FSurefootField> Element;
+
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
 	bool bCriticOnly = false;
 };
@@ -100,10 +139,45 @@ struct SUREFOOT_API FSurefootGroup
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
 	TArray<FSurefootField> Observation;
 
-	/** The policy sees these after the fields of Observation. */
+	/** Sets and optionals. Fill them with Add Element. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	TArray<FSurefootSet> Sets;
+
+	/** Fill them with Set Image. */
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
 	TArray<FSurefootImage> Images;
 
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
 	TArray<FSurefootHead> Action;
+};
+
+/** A fan of line traces, from an actor's left to its right. */
+USTRUCT(BlueprintType)
+struct SUREFOOT_API FSurefootRays
+{
+	GENERATED_BODY()
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 1))
+	int32 Count = 5;
+
+	/** The degrees from the first ray to the last. With 360, they are spaced evenly around the actor. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 0, ClampMax = 360))
+	double Spread = 90;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = 0))
+	double Length = 1000;
+
+	/** The degrees by which they all point upwards. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot", meta = (ClampMin = -90, ClampMax = 90))
+	double Pitch = 0;
+
+	/** Where they begin, along the actor's own axes. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	FVector Offset = FVector::ZeroVector;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	TEnumAsByte<ECollisionChannel> Channel = ECC_Visibility;
+
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Surefoot")
+	bool bDraw = false;
 };
