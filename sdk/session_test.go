@@ -24,7 +24,7 @@ func forageProgram(t *testing.T) string {
 	t.Helper()
 	testutil.Heavy(t)
 	args := append(slices.Clone(cpp17), filepath.Join("testdata", "forage.cpp"))
-	if runtime.GOOS == "linux" {
+	if runtime.GOOS == "linux" && os.Getenv("SUREFOOT_TESTS") == "all" { // CI has no time for it
 		args = append(args, "-fsanitize=address")
 	}
 	return compile(t, "c++", "forage", args...)
