@@ -18,12 +18,14 @@ import (
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/testutil"
+	"github.com/surefoot-rl/surefoot/internal/testutil/unitygame"
 )
 
 // program is the binary, which is built once. Its name ends in .exe for Windows' sake.
 var program string
 
 func TestMain(m *testing.M) {
+	unitygame.RunIfStarted(unityGame)
 	folder, err := os.MkdirTemp("", "surefoot-tests-")
 	if err != nil {
 		panic(err)
@@ -50,9 +52,10 @@ type result struct {
 	} `json:"groups"`
 	Findings []found `json:"findings"`
 
-	t      *testing.T
-	exit   int
-	output string
+	t       *testing.T
+	exit    int
+	output  string
+	rawJSON []byte
 }
 
 type found struct {
@@ -102,7 +105,8 @@ func (c *command) wait() result {
 	c.t.Helper()
 	_ = c.Wait() // the status is in the result
 	r := result{t: c.t, exit: c.ProcessState.ExitCode(), output: c.stderr.String() + c.stdout.String()}
-	if err := json.Unmarshal(c.stdout.Bytes(), &r); err != nil {
+	r.rawJSON = c.stdout.Bytes()
+	if err := json.Unmarshal(r.rawJSON, &r); err != nil {
 		c.t.Fatalf("standard output is not one JSON object: %v\n%s", err, r.output)
 	}
 	return r
