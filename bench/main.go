@@ -7,6 +7,7 @@
 //	go run ./bench curves     returns against the clock, beside Stable-Baselines3's
 //	go run ./bench export     one decision in the C export, beside ONNX Runtime
 //	go run ./bench godot      frames of Godot 4 in which the GDScript export plays 50 agents
+//	go run ./bench unity      a stand-in for a Unity game, beside mlagents-learn
 //	go run ./bench sweep      a sweep on two cores, beside its trials one by one
 //	go run ./bench board      the board's first chart on long runs, and what an open board costs training
 //	go run ./bench gpu        a GPU's results and speed, beside the CPU's and PyTorch's; once built, it runs anywhere
@@ -68,7 +69,7 @@ func (b *bench) run(args []string) (err error) {
 	}
 	parts := map[string]func([]string) error{
 		"kill": b.kill, "soak": b.soak, "cluster": b.cluster, "board": b.board, "sweep": b.sweep,
-		"suite": b.suite, "godot": b.godot,
+		"suite": b.suite, "godot": b.godot, "unity": b.unity,
 	}
 	if len(args) > 0 && parts[args[0]] != nil {
 		return parts[args[0]](args[1:])

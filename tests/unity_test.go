@@ -102,8 +102,9 @@ func TestAFolderOfUnityDemonstrationsIsImitated(t *testing.T) {
 		for range 40 {
 			seen := make([]float32, 3)
 			seen[answer] = 1
-			records = append(records, unitygame.Agent{Behaviour: pupil, Sensors: unitygame.Vector(seen...)},
-				unitygame.Agent{Behaviour: pupil, Sensors: unitygame.Vector(0, 0, 0), Done: true, Reward: 1})
+			asked := unitygame.Agent{Behaviour: pupil, Sensors: unitygame.Vector(seen...)}
+			ended := unitygame.Agent{Behaviour: pupil, Sensors: unitygame.Vector(0, 0, 0), Done: true, Reward: 1}
+			records = append(records, asked, ended)
 			actions = append(actions, []float32{0}, []float32{float32(answer)})
 		}
 		for file, data := range map[string][]byte{name: unitygame.Demo(records, actions), name + ".meta": nil} {

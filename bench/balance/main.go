@@ -1,6 +1,6 @@
 // Command balance is a stand-in for a Unity build, after ML-Agents' 3DBall. Each of 12 agents tilts a platform to keep
-// a ball on it. It is paid 0.1 for each decision and -1 if the ball falls, and is interrupted after 1,000 decisions.
-// So the best return is 100.
+// a ball on it. It is paid 0.1 for each decision and -1 if the ball falls, and is interrupted after 200 decisions.
+// So the best return is 20.
 package main
 
 import (
@@ -12,7 +12,7 @@ import (
 
 const (
 	platforms     = 12
-	maxDecisions  = 1000
+	maxDecisions  = 200
 	ticks, tick   = 5, 0.02 // in a decision, and in seconds
 	gravity       = 9.81
 	turn, maxTilt = 0.035, 0.5 // radians, of which the first is for each tick
@@ -26,18 +26,22 @@ type axis struct{ tilt, place, speed float64 }
 type platform struct {
 	axes      [2]axis
 	decisions int
+	total     float64
 }
 
-type game [platforms]platform
+type game struct {
+	platforms [platforms]platform
+	meter     meter
+}
 
 func main() {
-	unitygame.RunIfStarted(func() unitygame.Game { return new(game) })
+	unitygame.RunIfStarted(func() unitygame.Game { return &game{meter: newMeter()} })
 	log.Fatal("A trainer starts this game: surefoot train unity:PATH")
 }
 
 func (g *game) Reset(s *unitygame.Scene) {
-	for id := range g {
-		g[id].begin(s, id)
+	for id := range g.platforms {
+		g.platforms[id].begin(s, id)
 	}
 }
 
@@ -58,8 +62,8 @@ func (p *platform) info(id int) unitygame.Agent {
 }
 
 func (g *game) Tick(s *unitygame.Scene) {
-	for id := range g {
-		p := &g[id]
+	for id := range g.platforms {
+		p := &g.platforms[id]
 		fell := p.move(s.Actions[id])
 		p.decisions++
 		info := p.info(id)
@@ -70,6 +74,8 @@ func (g *game) Tick(s *unitygame.Scene) {
 		info.Interrupted = !fell && p.decisions == maxDecisions
 		info.Done = fell || info.Interrupted
 		s.Send(info)
+		p.total += float64(info.Reward)
+		g.meter.step(info.Done, p.total)
 		if info.Done {
 			p.begin(s, id)
 		}

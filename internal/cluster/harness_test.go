@@ -25,9 +25,11 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/testutil"
 	"github.com/surefoot-rl/surefoot/internal/testutil/beacon"
 	"github.com/surefoot-rl/surefoot/internal/testutil/market"
+	"github.com/surefoot-rl/surefoot/internal/testutil/unitygame"
 )
 
 func TestMain(m *testing.M) {
+	unitygame.RunIfStarted(func() unitygame.Game { return &courts{} })
 	cluster.ShortenWaits(session.OpenWorlds)
 	surefoot.Register(env.Definition{
 		Name: "lamps", Options: env.Options{"delay": 0.0, "flaw": "", "lamps": 3},

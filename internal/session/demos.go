@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/lib/mlagents"
 	"github.com/surefoot-rl/surefoot/internal/store/recording"
 )
@@ -29,17 +28,13 @@ func unityDemos(name string) (paths []string) {
 	return paths
 }
 
-// readUnityDemos merges files into one recording. The spec is nil unless an environment was named.
-func readUnityDemos(paths []string, spec *env.Spec) (all *recording.Recording, err error) {
-	var known []env.Group
-	if spec != nil {
-		known = append(known, spec.Groups...)
-	}
+// readUnityDemos merges files into one recording.
+func readUnityDemos(paths []string) (all *recording.Recording, err error) {
 	for _, path := range paths {
 		var r *recording.Recording
 		raw, err := os.ReadFile(path)
 		if err == nil {
-			r, err = recording.ParseUnity(raw, known)
+			r, err = recording.ParseUnity(raw)
 		}
 		if err == nil && all != nil {
 			err = all.Merge(r)
@@ -53,7 +48,6 @@ func readUnityDemos(paths []string, spec *env.Spec) (all *recording.Recording, e
 		if all == nil {
 			all = r
 		}
-		known = append(known, r.Groups[0].Group)
 	}
 	return all, nil
 }

@@ -87,7 +87,7 @@ func (t *translator) meet(b *behaviour, first *mlagents.AgentInfo) error {
 		}
 	}
 	for _, other := range t.behaviours {
-		if other.group.Name == g.Name && !mlagents.Alike(other.group, g) {
+		if other.group.Name == g.Name && differences(other.group, g) != "" {
 			return finding.Refuse(
 				fmt.Sprintf("the teams %d and %d of behaviour %s have other sensors or actions", other.teamID, b.teamID, g.Name),
 				differences(other.group, g), "One policy plays every team of a Behavior Name, so give them different names.")
@@ -105,7 +105,7 @@ func (b *behaviour) declare(f *env.Frame, known []env.Group) error {
 		return finding.Refuse(fmt.Sprintf("the game has had more than %d behaviours, which is the limit", len(known)))
 	case i < 0:
 		f.Declare(b.group)
-	case mlagents.Alike(known[i], b.group):
+	case differences(known[i], b.group) == "":
 		b.group = known[i]
 	default:
 		return finding.Refuse(fmt.Sprintf("the behaviour %s has other sensors or actions than it had", b.group.Name),
@@ -115,6 +115,7 @@ func (b *behaviour) declare(f *env.Frame, known []env.Group) error {
 	return nil
 }
 
+// differences is empty for groups that differ at most in the names of their sensors.
 func differences(was, is env.Group) string {
 	return strings.Join(schema.New(was).Differences(is), "\n")
 }

@@ -63,6 +63,23 @@ func TestEachRequestGetsItsOwnActionInOrder(t *testing.T) {
 	}
 }
 
+func TestTwoTeamsMayNameTheirSensorsDifferently(t *testing.T) {
+	rays := func(names ...string) (sensors []unitygame.Sensor) {
+		for _, name := range names {
+			sensors = append(sensors, unitygame.Sensor{Name: name, Shape: []int{1}, Values: []float32{1}})
+		}
+		return sensors
+	}
+	b := newBench(t)
+	b.send(t, info{Behaviour: purple, ID: 1, Sensors: rays("PurpleBack", "PurpleFront")},
+		info{Behaviour: blue, ID: 2, Sensors: rays("BlueBack", "BlueFront")})
+	if groups := b.describe().Groups; len(groups) != 1 || len(b.world.Spoiled) > 0 {
+		t.Errorf("the groups are %+v, and the faults %v", groups, b.world.Spoiled)
+	}
+	moved := []info{{Behaviour: blue, Sensors: rays("A", "B")}, {Behaviour: purple, ID: 1, Sensors: rays("B", "C")}}
+	fails(t, newBench(t).read(new(unitygame.Encoder).Step(moved)), "B has moved")
+}
+
 func TestBadDataSpoilsOnlyItsAgent(t *testing.T) {
 	b := newBench(t)
 	b.send(t, info{Behaviour: blue, ID: 1}, info{Behaviour: blue, ID: 2}, info{Behaviour: blue, ID: 3})

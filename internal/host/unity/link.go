@@ -33,7 +33,7 @@ func (l *link) Spec() env.Spec { return l.spec }
 func (l *link) Check(spec env.Spec) error {
 	for _, own := range l.spec.Groups {
 		i := slices.IndexFunc(spec.Groups, func(g env.Group) bool { return g.Name == own.Name })
-		if i >= 0 && !mlagents.Alike(own, spec.Groups[i]) {
+		if i >= 0 && differences(spec.Groups[i], own) != "" {
 			return fmt.Errorf("its behaviour %s has other sensors or actions than the run's\n%s",
 				own.Name, differences(spec.Groups[i], own))
 		}

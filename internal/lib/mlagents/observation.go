@@ -221,15 +221,3 @@ func fillPlanes(out []float32, channels int, data []byte) {
 		}
 	}
 }
-
-// Alike reports whether two groups have the same sensors and actions. Their names may differ, as those of two teams'
-// sensors often do.
-func Alike(a, b env.Group) bool {
-	sameField := func(f, g env.Field) bool {
-		return f.Kind == g.Kind && slices.Equal(f.Shape, g.Shape) && f.Size() == g.Size()
-	}
-	sameHead := func(h, k env.Head) bool {
-		return h.Kind == k.Kind && h.Size() == k.Size() && slices.Equal(h.High, k.High)
-	}
-	return slices.EqualFunc(a.Observation, b.Observation, sameField) && slices.EqualFunc(a.Action, b.Action, sameHead)
-}

@@ -134,11 +134,28 @@ func Number(v float64) string {
 
 // Differences lists, part by part, why a policy trained on s cannot act in group g.
 // The bounds of floats may differ, and so may the name of a lone field or head. So may a clamp, which changes
-// what no category means: a policy without one refuses the greater numbers.
+// what no category means: a policy without one refuses the greater numbers. So may the name of a Unity sensor.
 func (s *Schema) Differences(g env.Group) []string {
-	return append(
-		compare("observation", fieldParts(s.World.Observation), fieldParts(g.Observation)),
-		compare("action", headParts(s.Action), headParts(g.Action))...)
+	before, now := fieldParts(s.World.Observation), fieldParts(g.Observation)
+	if knowsFieldsByPlace(s.Group) && knowsFieldsByPlace(g) {
+		undoRenaming(before, now)
+	}
+	return append(compare("observation", before, now), compare("action", headParts(s.Action), headParts(g.Action))...)
+}
+
+// knowsFieldsByPlace is true of ML-Agents, where the teams of one behaviour often name their sensors differently.
+func knowsFieldsByPlace(g env.Group) bool { return strings.HasPrefix(g.Protocol, "mlagents") }
+
+// undoRenaming gives each part that has only been renamed its earlier name.
+func undoRenaming(before, now []part) {
+	has := func(parts []part, name string) bool {
+		return slices.ContainsFunc(parts, func(p part) bool { return p.name == name })
+	}
+	for i := range min(len(before), len(now)) {
+		if before[i].like(now[i]) && !has(now, before[i].name) && !has(before, now[i].name) {
+			now[i].name = before[i].name
+		}
+	}
 }
 
 // part is a field or a head, as far as a policy depends on it.

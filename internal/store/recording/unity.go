@@ -3,7 +3,6 @@ package recording
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/lib/mlagents"
@@ -13,9 +12,8 @@ import (
 // unitySettings are those of a demonstration, which was played in the editor.
 const unitySettings = "environment = 'unity:'\n"
 
-// ParseUnity reads a .demo file of Unity ML-Agents. If one of the known groups has its behaviour's name, sensors and
-// actions, it is taken for that group, whatever its sensors are called.
-func ParseUnity(raw []byte, known []env.Group) (*Recording, error) {
+// ParseUnity reads a .demo file of Unity ML-Agents.
+func ParseUnity(raw []byte) (*Recording, error) {
 	demo, err := mlagents.OpenDemo(raw)
 	if err != nil {
 		return nil, err
@@ -27,7 +25,7 @@ func ParseUnity(raw []byte, known []env.Group) (*Recording, error) {
 	for i := range demo.Records {
 		record, err := demo.Next()
 		if err == nil && i == 0 {
-			err = reader.declare(demo.Brain, &record.AgentInfo, known)
+			err = reader.declare(demo.Brain, &record.AgentInfo)
 		}
 		if err == nil {
 			err = reader.read(&record)
@@ -52,13 +50,10 @@ type demoReader struct {
 	legal []bool
 }
 
-func (r *demoReader) declare(brain mlagents.Brain, first *mlagents.AgentInfo, known []env.Group) error {
+func (r *demoReader) declare(brain mlagents.Brain, first *mlagents.AgentInfo) error {
 	g, err := r.decoder.Describe(brain, first)
 	if err != nil {
 		return err
-	}
-	if i := slices.IndexFunc(known, func(k env.Group) bool { return k.Name == g.Name && mlagents.Alike(k, g) }); i >= 0 {
-		g = known[i]
 	}
 	if err := r.recording.Declare(g); err != nil {
 		return err
