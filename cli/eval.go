@@ -50,10 +50,14 @@ known to end, the limit is twice the longest of those.`,
 		a.result, err = surefoot.Evaluate(command.Context(), args[0], o)
 		terminal.World(a.textOutput(), a.result)
 		a.showFindings()
-		if err == nil {
-			terminal.Evaluated(a.textOutput(), a.result)
+		if err != nil {
+			return err
 		}
-		return err
+		terminal.Evaluated(a.textOutput(), a.result)
+		if o.Noise == 0 && len(o.Settings) == 0 {
+			a.adviseNoise(args[0])
+		}
+		return nil
 	}
 	return command
 }

@@ -47,6 +47,14 @@ func Evaluated(w io.Writer, r results.Result) {
 	video(w, r)
 }
 
+// BelowTraining follows [Evaluated] if a group scored far more in training.
+func BelowTraining(w io.Writer, r results.Result, group string, trained float64, next NextStep) {
+	printLine(w, "%s was %s in training, where it drew its actions. An agent that takes only its best can get stuck.",
+		withGroup(r, group, "The mean return"), number(trained))
+	nextSteps(w, []NextStep{next})
+	printLine(w, "  If that is better, export it with --noise 1 too.")
+}
+
 func opponent(w io.Writer, name string) {
 	switch name {
 	case "":
