@@ -308,6 +308,7 @@ func TestTheGDScriptNodeFollowsItsControllers(t *testing.T) {
 	g := newGDProject(t)
 	p := chooser(false)
 	nn.Row(p.Params.Data, p.Network.Bias(model.ActorOutput), 0)[2] = 100
+	p.Design.Interval = 0.1
 	g.put("policy.gd", must(export.Write(p, export.Options{Format: export.GDScript})).Data)
 	printed := g.run("addons/node.gd")
 	for _, want := range []string{
@@ -319,6 +320,7 @@ func TestTheGDScriptNodeFollowsItsControllers(t *testing.T) {
 		"broken was told [1:model]",
 		"observation lamp is missing",
 		"ERROR",
+		"Action Repeat is 4.0, and was 6.00 in training",
 	} {
 		if strings.Count(printed, want) != 1 {
 			t.Fatalf("want %q once in:\n%s", want, printed)
