@@ -32,7 +32,8 @@ var godot = sync.OnceValues(func() (string, error) {
 func Godot(t testing.TB) string {
 	t.Helper()
 	Heavy(t)
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	race := debug.BuildSetting{Key: "-race", Value: "true"}
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, race) {
 		Slow(t)
 	}
 	if runtime.GOOS == "windows" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os/exec"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/host"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 	"github.com/surefoot-rl/surefoot/internal/host/lockstep"
+	"github.com/surefoot-rl/surefoot/internal/lib/godotplugin"
 )
 
 const syncAdvice = "Its main scene needs the plugin's Sync node, in the Training control mode, and an AIController."
@@ -41,6 +43,9 @@ func Launch(ctx context.Context, c *config.Config, o launcher.Options) (host.Set
 		_ = set.Close()
 		return host.Set{}, refuseBlindGame(err)
 	default:
+		if err == nil { // surefoot_sync.gd may have told it
+			game.actionRepeat = int(math.Round(set.Spec().Interval * godotplugin.TicksPerSecond))
+		}
 		_ = set.Close()
 		announceWindow(ctx, game.actionRepeat, o.Output)
 		set, _, err = launch(ctx, c, game, cameraArguments(c, game.actionRepeat), o)

@@ -51,7 +51,8 @@ func TestAShippedGamePlaysAsEvalDoes(t *testing.T) {
 
 	var printed strings.Builder
 	stem := filepath.Join(t.TempDir(), "policy")
-	if cli.Run(t.Context(), []string{"export", trained.Run, "--out", stem + ".gd", "--noise", "0"}, nil, &printed, &printed) != 0 {
+	export := []string{"export", trained.Run, "--out", stem + ".gd", "--noise", "0"}
+	if cli.Run(t.Context(), export, nil, &printed, &printed) != 0 {
 		t.Fatal(&printed)
 	}
 	mentions(t, printed.String(), "every 0.03333 s", "action_mask")

@@ -89,7 +89,8 @@ func (g *gdFile) usage() string {
 			"Set the node's Action Repeat to what it was in training, if that was not %d.", godotplugin.DefaultActionRepeat))
 	}
 	if milliseconds := g.design.Cost().Products / gdProductsPerMillisecond; milliseconds >= 1 {
-		lines = append(lines, fmt.Sprintf("This network is large for GDScript: one decision takes about %.0f ms.", milliseconds))
+		lines = append(lines, fmt.Sprintf("This network is large for GDScript: a decision takes about %.0f ms.",
+			milliseconds))
 	}
 	return strings.Join(lines, "\n")
 }

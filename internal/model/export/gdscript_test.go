@@ -66,7 +66,9 @@ func (g *gdProject) put(name string, data []byte) {
 }
 
 // add has every second script saved with Windows' line endings, as a checkout may do.
-func (g *gdProject) add(name string, p *model.Policy, noise float32, steps []gdStep, check func(*testing.T, []gdAnswer)) {
+func (g *gdProject) add(
+	name string, p *model.Policy, noise float32, steps []gdStep, check func(*testing.T, []gdAnswer),
+) {
 	script := strings.ReplaceAll(name, " ", "_") + ".gd"
 	source := must(export.Write(p, export.Options{Format: export.GDScript, FileName: script, Noise: noise})).Data
 	if len(g.lives)%2 == 1 {
