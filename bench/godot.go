@@ -38,6 +38,7 @@ func (b *bench) godot([]string) error {
 	camera.Images, camera.ImageNetwork = []preprocess.Image{{Height: 36, Width: 36, Stack: 1}}, nn.Small
 
 	fmt.Println("Milliseconds in a physics frame, with a decision every eighth. A frame at 60 a second has 16.7.")
+	fmt.Printf("Each frame counts with its best of %d plays.\n", b.repeats)
 	printHeader("lrrrr", "Policy", "Agents", "Mean frame", "Worst frame", "One decision")
 	for _, c := range []struct {
 		name   string
@@ -54,9 +55,7 @@ func (b *bench) godot([]string) error {
 		if err := writeGDScript(filepath.Join(project, "policy.gd"), c.design); err != nil {
 			return err
 		}
-		var frames []float64
-		_, err := execute(&frames, strings.TrimSpace(string(engine)), "--headless", "--no-header", "--fixed-fps", "60",
-			"--path", project, "--", fmt.Sprint(c.agents), c.flag)
+		frames, err := b.timeFrames(strings.TrimSpace(string(engine)), project, fmt.Sprint(c.agents), c.flag)
 		if err != nil {
 			return err
 		}
@@ -67,6 +66,23 @@ func (b *bench) godot([]string) error {
 		fmt.Printf("| %s | %d | %.2f | %.1f | %.3f |\n", c.name, c.agents, mean, slices.Max(frames), 8*mean/float64(c.agents))
 	}
 	return nil
+}
+
+// timeFrames gives each frame's least time in several plays. That leaves out what other programs took from it,
+// and keeps a frame that is slow in every play.
+func (b *bench) timeFrames(engine, project string, arguments ...string) (least []float64, _ error) {
+	arguments = append([]string{"--headless", "--no-header", "--fixed-fps", "60", "--path", project, "--"}, arguments...)
+	for range b.repeats {
+		var frames []float64
+		if _, err := execute(&frames, engine, arguments...); err != nil {
+			return nil, err
+		}
+		for i := range least {
+			frames[i] = min(frames[i], least[i])
+		}
+		least = frames
+	}
+	return least, nil
 }
 
 func writeGDScript(path string, d model.Design) error {

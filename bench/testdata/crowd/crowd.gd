@@ -2,7 +2,7 @@
 # Its arguments are the number of agents, and --spread, --camera or --loops.
 extends Node
 
-const FRAMES = 600
+const FRAMES = 120
 
 var frames := []
 var began := 0
