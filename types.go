@@ -29,7 +29,7 @@ type (
 	RecordOptions = session.RecordOptions
 	// ReplayOptions say how to play a report's episode again.
 	ReplayOptions = session.ReplayOptions
-	// ExportOptions say which file to write (Out), and in which Format, such as "c", "onnx" or "unity".
+	// ExportOptions say which file to write (Out), and in which Format, such as "c", "gdscript" or "unity".
 	ExportOptions = session.ExportOptions
 	// Exported is one file that [Export] wrote, with its Inputs and Outputs.
 	Exported = session.Exported

@@ -23,9 +23,9 @@ var gdTemplates embed.FS
 
 const (
 	// gdProductsPerMillisecond is roughly what GDScript does on a desktop's processor.
-	gdProductsPerMillisecond = 200_000
-	// gdMaxProducts makes a decision take about a tenth of a second, and gdMaxValues a script of 45 MB.
-	gdMaxProducts, gdMaxValues = 100 * gdProductsPerMillisecond, 1 << 23
+	gdProductsPerMillisecond = 100_000
+	// gdMaxProducts makes a decision take about a fifth of a second, and gdMaxValues a script of 45 MB.
+	gdMaxProducts, gdMaxValues = 200 * gdProductsPerMillisecond, 1 << 23
 )
 
 // gdFile is what the template fills in.

@@ -198,7 +198,7 @@ def export(
 ) -> tuple[Exported, ...]:
     """Write the policy that a run ships in a form that a game runs, and give the files: one for each group.
 
-    The `format`, such as "c", "onnx" or "unity", is chosen from the extension of `out` unless it is given.
+    The `format`, such as "c", "onnx", "gdscript" or "unity", is chosen from the extension of `out` unless given.
     The rest are as the command's flags.
     """
     own = _own_flags(out=out, format=format, group=group, noise=noise, mask=mask, plugin=plugin)
