@@ -42,11 +42,23 @@ inline void multiply(float* y, const float* x, const float* matrix, size_t rows,
 
 inline void copyFloats(float* to, const float* from, size_t count) { std::memcpy(to, from, count * sizeof(float)); }
 
-inline void activate(Op activation, float* y, const float* x, size_t count) {
-    for (size_t i = 0; i < count; i++) y[i] = activation == Op::Tanh ? std::tanh(x[i]) : greater(x[i], 0.0f);
+// The C export's ratio of polynomials, which takes a fraction of std::tanh's time.
+inline float fastTanh(float value) {
+    const float x = clamped(value, -9.0f, 9.0f), s = x * x;
+    const float above = 1 + s * (0.133839804f + s * (0.00349899624f + s * (2.06612653e-05f + s * 1.34198259e-08f)));
+    const float below = 1 + s * (0.467173019f + s * (0.025890207f + s * (0.000329103864f + s * 7.80473096e-07f)));
+    return x * above / below;
 }
 
-inline float sigmoid(float x) { return (1 + std::tanh(x / 2)) / 2; }
+inline void activate(Op activation, float* y, const float* x, size_t count) {
+    if (activation == Op::Tanh) {
+        for (size_t i = 0; i < count; i++) y[i] = fastTanh(x[i]);
+    } else {
+        for (size_t i = 0; i < count; i++) y[i] = greater(x[i], 0.0f);
+    }
+}
+
+inline float sigmoid(float x) { return (1 + fastTanh(x / 2)) / 2; }
 
 inline void normalize(float* y, const Inputs& inputs, const std::vector<Part>& fields, const float* values,
                       float limit) {
@@ -245,7 +257,7 @@ private:
         multiply(u, memory, node.weight.data(), n, 3 * n);
         for (size_t k = 0; k < n; k++) {
             const float keep = sigmoid(x[n + k] + u[n + k]);
-            const float fresh = std::tanh(x[2 * n + k] + sigmoid(x[k] + u[k]) * u[2 * n + k]);
+            const float fresh = fastTanh(x[2 * n + k] + sigmoid(x[k] + u[k]) * u[2 * n + k]);
             y[k] = keep * memory[k] + (1 - keep) * fresh;
         }
     }
