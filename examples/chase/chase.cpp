@@ -8,8 +8,8 @@
 
 #include <cmath>
 #include <fstream>
-#include <iterator>
 #include <random>
+#include <sstream>
 
 #include "surefoot/session.hpp"
 
@@ -82,9 +82,9 @@ private:
 };
 
 static Surefoot::Error loadPolicy(const char* path, Surefoot::Policy& policy) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) return {"it cannot be opened"};
-    const std::string bytes(std::istreambuf_iterator<char>(file), {});
+    std::ostringstream contents;
+    if (!(contents << std::ifstream(path, std::ios::binary).rdbuf())) return {"it is not a file that can be read"};
+    const std::string bytes = contents.str();
     return policy.load(bytes.data(), bytes.size());
 }
 

@@ -89,7 +89,7 @@ inline bool isWholeWithin(float value, float low, float high) {
 // One part of a message. Control characters in a name from a file become question marks.
 class Piece {
 public:
-    Piece(const char* literal) : text_(literal) {}
+    Piece(const char* literal) : text_(literal), trusted_(true) {}
     Piece(std::string_view name) : text_(name) {}
     Piece(const std::string& name) : text_(name) {}
     Piece(const Error& cause) : text_(cause.message), trusted_(true) {}

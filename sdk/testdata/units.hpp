@@ -115,6 +115,9 @@ struct Scripted : Surefoot::Game {
 // The policy has forage.hpp's groups.
 inline void checkSession(const Surefoot::Policy& policy) {
     using namespace Surefoot;
+    EXPECT(policy.describe().find("It decides every 0.1 s of game time.\nGroup ") == 0);
+    EXPECT(policy.describe().find("Group forager, which needs a mask\n  observation place: floats\n") !=
+           std::string::npos);
     Settings settings;
     EXPECT(settings.looksForTrainer());
     settings.shipping = true;
