@@ -34,10 +34,11 @@ func TestMain(m *testing.M) {
 }
 
 func TestAJobThatHangsOrCrashesCostsOnlyItsOwnFigures(t *testing.T) {
-	if got, err := read(exec.Command(os.Args[0], "hang"), time.Now().Add(50*time.Millisecond)); len(got) > 0 || err != nil {
+	got, err := read(exec.Command(os.Args[0], "hang"), time.Now().Add(50*time.Millisecond))
+	if len(got) > 0 || err != nil {
 		t.Errorf("one that hangs gives %v, %v", got, err)
 	}
-	got, err := read(exec.Command(os.Args[0], "crash"), time.Now().Add(time.Hour))
+	got, err = read(exec.Command(os.Args[0], "crash"), time.Now().Add(time.Hour))
 	if got["first"].Value != 2 || len(got) != 1 || !strings.Contains(fmt.Sprint(err), "its last words") {
 		t.Errorf("one that crashes gives %v, %v", got, err)
 	}

@@ -49,7 +49,7 @@ func (j job) score(report reporter) error {
 	}
 	score := *r.MeanReturn
 	if isGame {
-		score = 100 * r.Groups[env.DefaultGroup].Games.WinRate
+		score = 100 * r.Groups[env.DefaultGroup].WinRate
 	}
 	report(reading{Name: "score", Value: score})
 	return nil

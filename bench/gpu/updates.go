@@ -156,7 +156,8 @@ func (b *bench) updates(s *schedule) {
 		hasCard, peerRan := b.card != nil, len(peer) > 1 || peerOnGPU
 		b.printRow(shape.String(), b.showTime(ours["cpu"], true),
 			b.showTime(ours["float32"], hasCard), b.showTime(eager, peerRan), b.showTime(graph, peerOnGPU),
-			b.showTime(ours["float16"], hasCard && b.card.Half), b.showTime(halfEager, peerRan), b.showTime(halfGraph, peerOnGPU))
+			b.showTime(ours["float16"], hasCard && b.card.Half),
+			b.showTime(halfEager, peerRan), b.showTime(halfGraph, peerOnGPU))
 
 		if single := ours["float32"].Value; i < 2 {
 			b.held(shape.String()+", against PyTorch eager", "%.2f times", ratio(eager.Value, single), 3, peerOnGPU)

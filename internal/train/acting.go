@@ -82,8 +82,9 @@ type watchedGPU struct {
 //go:noinline
 func (w *watchedGPU) Do(work func()) bool {
 	w.heartbeat.Enter(watchdog.Acting, w, 1)
-	defer w.heartbeat.Leave()
-	return w.GPU.Do(work)
+	sound := w.GPU.Do(work)
+	_ = w.heartbeat.Leave()
+	return sound
 }
 
 // Busy implements watchdog.Task.

@@ -36,6 +36,7 @@ var absent = Settings{
 	"hindsight":           "off",
 	"dqn.loss":            "huber",
 	"self_play.priority":  0,
+	"act_on_gpu":          "off",
 }
 
 // completed fills in what a stored run's settings leave out. Those without a network are not a whole run's.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/compute/kernel"
+	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan/vk"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -105,6 +106,22 @@ func TestAResumeKeepsWhatAutoChose(t *testing.T) {
 
 	placement.ForbidDrivers(t)
 	resumed(t, cpuRun.Run, settings{"steps": 256})
+}
+
+func TestAutoSaysWhyItLeftFloat16AndAResumeDoesNotTryAgain(t *testing.T) {
+	testutil.Heavy(t)
+	gpu.Require(t)
+	if gpus, _ := vulkan.GPUs(); vulkan.Best(gpus).Half {
+		t.Skip("this driver has cooperative matrices")
+	}
+	placement.SetMinOperations(t, 0)
+	placement.FakeHardware(t, time.Millisecond)
+	r := trained(t, "cartpole", brief, actingOnCPU, settings{"precision": "float16", "steps": 64})
+	first := description(t, r)
+	second := description(t, resumed(t, r.Run, settings{"steps": 128}))
+	if !strings.Contains(first, "in float32, since it has no") || !strings.Contains(second, "as the run began") {
+		t.Errorf("it says %q, and then %q", first, second)
+	}
 }
 
 func TestWithNoDriver(t *testing.T) {

@@ -22,7 +22,8 @@ func (p *PhysicalDevice) extensions() map[string]bool {
 		return nil
 	}
 	all := make([]extension, count)
-	if enumerateDeviceExtensions.try(p.handle, 0, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&all[0]))) != nil {
+	err := enumerateDeviceExtensions.try(p.handle, 0, uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&all[0])))
+	if err != nil {
 		return nil
 	}
 	names := map[string]bool{}
