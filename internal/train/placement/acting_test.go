@@ -85,11 +85,18 @@ func TestAGPUThatFailsAsItActsLosesNothing(t *testing.T) {
 	want, unlearned := trained(t, "cartpole", s, onCPU), trained(t, "cartpole", s, unmoving)
 	submissions := failAt(t, "vkQueueSubmit", 0, vk.Success)
 	trained(t, "cartpole", s, onGPU, settings{"steps": 64})
-	for call, nth := range map[string]int{"vkCreateCommandPool": 2, "vkQueueSubmit": *submissions + 3} {
-		failAt(t, call, nth, vk.DeviceLost)
+	for _, c := range []struct {
+		when, call string
+		nth        int
+	}{
+		{"as acting begins", "vkCreateCommandPool", 2},
+		{"in a tick", "vkQueueSubmit", *submissions + 3},
+		{"in the update that follows", "vkQueueSubmit", *submissions + 11},
+	} {
+		failAt(t, c.call, c.nth, vk.DeviceLost)
 		r, _ := attempt(t, "cartpole", s, onGPU)
 		if findings(r) != "fault device.lost" || r.Steps != 128 || r.ActsOnGPU {
-			t.Fatalf("with a failure of %s: %+v", call, r)
+			t.Fatalf("with a failure %s: %+v", c.when, r)
 		}
 		agree(t, resumed(t, r.Run, onCPU), want, unlearned)
 	}

@@ -91,7 +91,7 @@ func TestAResumeKeepsWhatAutoChose(t *testing.T) {
 	placement.SetMinOperations(t, 0)
 	const fast, slow = time.Millisecond, time.Minute
 	placement.FakeHardware(t, fast)
-	gpuRun := trained(t, "cartpole", brief)
+	gpuRun := trained(t, "cartpole", brief, actingOnCPU)
 	placement.FakeHardware(t, slow)
 	cpuRun := trained(t, "cartpole", brief)
 	if r := resumed(t, gpuRun.Run, settings{"steps": 256}); r.GPU == "" {
@@ -172,7 +172,7 @@ func TestAGPUThatFailsLosesNothing(t *testing.T) {
 	gpu.Require(t)
 	placement.SetMinOperations(t, 0)
 	placement.FakeHardware(t, time.Millisecond)
-	s := with(brief, settings{"learning_rate": 0.01})
+	s := with(brief, actingOnCPU, settings{"learning_rate": 0.01})
 	want, unlearned := trained(t, "cartpole", s, onCPU), trained(t, "cartpole", s, onCPU, settings{"learning_rate": 0})
 	for _, c := range []struct {
 		call       string

@@ -54,11 +54,11 @@ func TestTheCPUTakesOverABatchOfImages(t *testing.T) {
 
 	placement.FakeHardware(t, time.Millisecond)
 	calls := failAt(t, "vkQueueSubmit", 0, vk.Success)
-	if r := trained(t, "kiosk", glimpsePPO, settings{"steps": 24}); r.GPU == "" || len(r.Findings) > 0 {
+	if r := trained(t, "kiosk", glimpsePPO, actingOnCPU, settings{"steps": 24}); r.GPU == "" || len(r.Findings) > 0 {
 		t.Fatalf("on a sound GPU: %+v", r)
 	}
 	failAt(t, "vkQueueSubmit", *calls+3, vk.DeviceLost)
-	got := trained(t, "kiosk", glimpsePPO)
+	got := trained(t, "kiosk", glimpsePPO, actingOnCPU)
 	if findings(got) != "warning device.lost" {
 		t.Fatalf("on a GPU that fails: %+v", got)
 	}
