@@ -27,7 +27,7 @@ var tasks = []task{
 	{"`pendulum`", "pendulum", 150, surefoot.Settings{
 		"steps": 200_000, "net.hidden": "32,32", "ppo.epochs": 4, "learning_rate": 1e-2,
 	}},
-	{"`bao`, masked DQN, percentage won", "bao", 10, surefoot.Settings{
+	{"`bao`, masked DQN, percentage won", "bao", 15, surefoot.Settings{
 		"algo": "dqn", "opponent": "random", "steps": 100_000, "net.hidden": 32, "dqn.batch": 128, "dqn.learn_every": 32,
 		"dqn.sync_every": 2000, "learning_rate": 3e-3,
 	}},

@@ -78,25 +78,37 @@ func TestAutoActsOnlyOnAGPUThatIsRightAndFarFaster(t *testing.T) {
 	}
 }
 
+// failAfterActingBegins counts submissions from the opening of a second device, which itself fails with 0.
+// Each of a brief run's four ticks makes two.
+func failAfterActingBegins(t *testing.T, nth int) {
+	devices, submissions := 0, 0
+	vk.Sabotage.Store(new(func(call string) vk.Result {
+		switch {
+		case call == "vkCreateCommandPool":
+			devices++
+		case call == "vkQueueSubmit" && devices == 2:
+			submissions++
+		default:
+			return vk.Success
+		}
+		if devices == 2 && submissions == nth {
+			return vk.DeviceLost
+		}
+		return vk.Success
+	}))
+	t.Cleanup(func() { vk.Sabotage.Store(nil) })
+}
+
 func TestAGPUThatFailsAsItActsLosesNothing(t *testing.T) {
 	testutil.Heavy(t)
 	gpu.Require(t)
 	s := with(brief, settings{"learning_rate": 0.01})
 	want, unlearned := trained(t, "cartpole", s, onCPU), trained(t, "cartpole", s, unmoving)
-	submissions := failAt(t, "vkQueueSubmit", 0, vk.Success)
-	trained(t, "cartpole", s, onGPU, settings{"steps": 64})
-	for _, c := range []struct {
-		when, call string
-		nth        int
-	}{
-		{"as acting begins", "vkCreateCommandPool", 2},
-		{"in a tick", "vkQueueSubmit", *submissions + 3},
-		{"in the update that follows", "vkQueueSubmit", *submissions + 11},
-	} {
-		failAt(t, c.call, c.nth, vk.DeviceLost)
+	for when, submissions := range map[string]int{"as acting begins": 0, "in a tick": 3, "in the next update": 11} {
+		failAfterActingBegins(t, submissions)
 		r, _ := attempt(t, "cartpole", s, onGPU)
 		if findings(r) != "fault device.lost" || r.Steps != 128 || r.ActsOnGPU {
-			t.Fatalf("with a failure %s: %+v", c.when, r)
+			t.Fatalf("with a failure %s: %+v", when, r)
 		}
 		agree(t, resumed(t, r.Run, onCPU), want, unlearned)
 	}
