@@ -6,6 +6,7 @@ package main
 import (
 	"log"
 	"math"
+	"runtime"
 
 	"github.com/surefoot-rl/surefoot/internal/testutil/unitygame"
 )
@@ -35,6 +36,7 @@ type game struct {
 }
 
 func main() {
+	runtime.GOMAXPROCS(1) // which makes its calls cheaper
 	unitygame.RunIfStarted(func() unitygame.Game { return &game{meter: newMeter()} })
 	log.Fatal("A trainer starts this game: surefoot train unity:PATH")
 }
