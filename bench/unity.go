@@ -57,9 +57,10 @@ func (b *bench) unity(args []string) (err error) {
 		if err != nil {
 			return err
 		}
-		speedups, savings = append(speedups, peer.Seconds/own.Seconds), append(savings, (peer.TrainerCPU+peer.GameCPU)/(own.TrainerCPU+own.GameCPU))
+		speedups = append(speedups, peer.Seconds/own.Seconds)
+		savings = append(savings, (peer.TrainerCPU+peer.GameCPU)/(own.TrainerCPU+own.GameCPU))
 	}
-	fmt.Printf("\nSurefoot takes %.1f times the steps a second, and mlagents-learn %.1f times the CPU seconds (medians).\n",
+	fmt.Printf("\nThe medians: %.1f times the steps a second, and %.1f times the steps for each CPU second.\n",
 		median(speedups), median(savings))
 	return nil
 }

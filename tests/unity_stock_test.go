@@ -36,7 +36,8 @@ func stockGame(t *testing.T) (python, build string) {
 		t.Fatal(err)
 	}
 	build = filepath.Join(t.TempDir(), "Archery")
-	script := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shell.Quote(python), shell.Quote(filepath.Join(folder, "game.py")))
+	game := filepath.Join(folder, "game.py")
+	script := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shell.Quote(python), shell.Quote(game))
 	// A file that this process had open for writing could be busy when another test starts a program.
 	write := exec.CommandContext(t.Context(), "sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, build, script)
 	if err := write.Run(); err != nil {

@@ -91,7 +91,8 @@ func TestAScriptDebuggerIsWaitedFor(t *testing.T) {
 
 func TestAnExceptionIsAWarningWithItsPlace(t *testing.T) {
 	log := &finding.Log{}
-	_, err := launch(t, log, "--print", "NullReferenceException: Object reference not set\n  at Ball.CollectObservations ()")
+	const trace = "NullReferenceException: Object reference not set\n  at Ball.CollectObservations ()"
+	_, err := launch(t, log, "--print", trace)
 	must(t, err)
 	eventually(t, "a warning", func() bool { return len(log.List()) > 0 })
 	fails(t, &log.List()[0], "warning env.error", "threw NullReferenceException", "at Ball.CollectObservations")
@@ -118,12 +119,14 @@ func TestTheCommandLineIsThatOfTheStockTrainer(t *testing.T) {
 		"game --mlagents-port 7 -logFile -", "game -nographics -batchmode --mlagents-port 7 -logFile -",
 	} {
 		command := newCommand("game", settings, 7, world)
-		if got := strings.Join(command.Args, " "); got != want || !slices.Contains(command.Env, "no_proxy=example.test,localhost") {
+		got := strings.Join(command.Args, " ")
+		if got != want || !slices.Contains(command.Env, "no_proxy=example.test,localhost") {
 			t.Errorf("world %d runs %s", world, got)
 		}
 	}
 	settings.Args = []string{"-logfile", "mine.txt"}
-	if got := strings.Join(newCommand("game", settings, 7, 0).Args, " "); got != "game --mlagents-port 7 -logfile mine.txt" {
+	got := strings.Join(newCommand("game", settings, 7, 0).Args, " ")
+	if got != "game --mlagents-port 7 -logfile mine.txt" {
 		t.Errorf("with a log of its own, it runs %s", got)
 	}
 }
@@ -148,7 +151,8 @@ func TestABuildIsFoundByItsNameOrItsFolder(t *testing.T) {
 	write("Two/A" + ending)
 	write("Two/B" + ending)
 	write("Project/ProjectSettings/ProjectVersion.txt")
-	for name, phrase := range map[string]string{"Two": "several", "Project": "is a Unity project", "Absent": "no Unity build"} {
+	refused := map[string]string{"Two": "several", "Project": "is a Unity project", "Absent": "no Unity build"}
+	for name, phrase := range refused {
 		_, err := findBuild(filepath.Join(folder, name))
 		fails(t, err, phrase)
 	}

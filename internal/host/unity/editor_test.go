@@ -35,7 +35,7 @@ func playOnce(client *unitygame.Client, last func() error) <-chan error {
 }
 
 func TestPlayMayBeStoppedAndPressedAgain(t *testing.T) {
-	e := listen(t, nil)
+	e := listen(t)
 	client := e.client()
 	stopped := playOnce(client, func() error {
 		_, err := client.Exchange(unitygame.Header(400))
@@ -69,7 +69,7 @@ func TestLocalhostMayMeanEitherAddress(t *testing.T) {
 		if address == "::1" && !hasIPv6() {
 			t.Skip("this machine has no ::1")
 		}
-		e := listen(t, nil)
+		e := listen(t)
 		background(func() error { return unitygame.NewClient(net.JoinHostPort(address, e.port)).Play(still{1, 1}) })
 		must(t, <-e.opened)
 	}
@@ -98,7 +98,7 @@ var badBodies = map[string]string{
 }
 
 func TestAStrangerIsToldWhyAndTheGameStillConnects(t *testing.T) {
-	e := listen(t, nil)
+	e := listen(t)
 	for phrase, body := range badBodies {
 		_, err := e.client().Post([]byte(body))
 		fails(t, err, phrase)
@@ -115,7 +115,7 @@ func TestAStrangerIsToldWhyAndTheGameStillConnects(t *testing.T) {
 
 func TestABadMessageInPlayIsAFaultForBothSides(t *testing.T) {
 	for phrase, body := range badBodies {
-		e := listen(t, nil)
+		e := listen(t)
 		client := e.client()
 		told := playOnce(client, func() error {
 			_, err := client.Post([]byte(body))
@@ -133,14 +133,14 @@ func TestABadMessageInPlayIsAFaultForBothSides(t *testing.T) {
 }
 
 func TestAMessagePastGRPCsUsualLimitArrives(t *testing.T) {
-	e := listen(t, nil)
+	e := listen(t)
 	background(func() error { return e.client().Play(still{agents: 5, values: 250_000}) })
 	must(t, <-e.opened)
 }
 
 func TestAnotherVersionIsRefused(t *testing.T) {
 	for _, version := range []string{"2.0.0", "1.0.0"} {
-		e := listen(t, nil)
+		e := listen(t)
 		_, err := e.client().Exchange(unitygame.Hello(version, "1.0.8"))
 		fails(t, err, "speaks version")
 		fails(t, <-e.opened, "cannot be trained", version, `"1.0.8"`, "from 2.0 on")
@@ -159,7 +159,7 @@ func TestSettingsThatCannotReachTheGameAreRefused(t *testing.T) {
 
 // BenchmarkExchange is a whole round trip, with the game's side in it.
 func BenchmarkExchange(b *testing.B) {
-	e := listen(b, nil)
+	e := listen(b)
 	background(func() error { return e.client().Play(still{agents: 12, values: 8}) })
 	must(b, <-e.opened)
 	b.ReportAllocs()

@@ -164,7 +164,8 @@ func TestAGroupIsPaidOnceWheneverItsMembersDecide(t *testing.T) {
 func TestAMemberThatLeavesBeforeTheRewardDoesNotHideIt(t *testing.T) {
 	b := newBench(t)
 	b.send(t, info{Behaviour: ball, ID: 1, Group: 4}, info{Behaviour: ball, ID: 2, Group: 4})
-	got := b.send(t, info{Behaviour: ball, ID: 1, Done: true}, info{Behaviour: ball, ID: 2, Group: 4, GroupReward: 1, Done: true})
+	got := b.send(t, info{Behaviour: ball, ID: 1, Done: true},
+		info{Behaviour: ball, ID: 2, Group: 4, GroupReward: 1, Done: true})
 	if a := got["Ball_team0_2"]; b.paid("group 4") != 1 || a.Reward != 0 || a.Team != "group 4" {
 		t.Errorf("the team was paid %v, and its member is %+v", b.paid("group 4"), a)
 	}

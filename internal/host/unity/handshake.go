@@ -11,6 +11,7 @@ import (
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/curriculum"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/seeds"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
 	"github.com/surefoot-rl/surefoot/internal/lib/mlagents"
@@ -58,9 +59,10 @@ func (l *link) begin() error {
 	var major, minor int
 	version, packageVersion := l.message.CommunicationVersion, l.message.PackageVersion
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major != 1 || minor < leastMinorVersion {
-		return fmt.Errorf("its ML-Agents package, %.40q, speaks version %.40q of the protocol, and Surefoot speaks %s\n"+
-			"Use a package from 2.0 on, whose protocol's version begins with 1.",
-			packageVersion, version, mlagents.CommunicationVersion)
+		return finding.Refuse(
+			fmt.Sprintf("its ML-Agents package, %.40q, speaks version %.40q of the protocol, and Surefoot speaks %s",
+				packageVersion, version, mlagents.CommunicationVersion),
+			"Use a package from 2.0 on, whose protocol's version begins with 1.")
 	}
 	l.decoder.Protocol = mlagents.ProtocolOf(packageVersion)
 	settings := l.config.Unity

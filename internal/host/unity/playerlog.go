@@ -98,7 +98,8 @@ func (p *playerLog) Await(exited <-chan struct{}) {
 
 // Fault implements [launcher.ErrorReader].
 func (p *playerLog) Fault(when string) *finding.Finding {
-	return finding.New(finding.Fault, "env.error", "a camera of the game could not draw "+when+", since it has no graphics",
+	return finding.New(finding.Fault, "env.error",
+		"a camera of the game could not draw "+when+", since it has no graphics",
 		"Leave out unity.headless and unity.watch_first, and do not make a Dedicated Server build.",
 		"On Linux with no display, begin the command with: xvfb-run -a")
 }

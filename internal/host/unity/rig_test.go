@@ -99,9 +99,9 @@ type editor struct {
 	world   host.World
 }
 
-func listen(t testing.TB, settings config.Settings) *editor {
+func listen(t testing.TB) *editor {
 	e := &editor{log: &finding.Log{}, notices: make(chan string, 100), opened: make(chan error, 1)}
-	c, done := configure(t, prefix, settings), make(chan struct{})
+	c, done := configure(t, prefix, nil), make(chan struct{})
 	ctx, cancel := context.WithCancel(watchdog.WithObserver(t.Context(), func(text string) { e.notices <- text }))
 	go func() {
 		defer close(done)

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// CommunicationVersion is the version of the protocol that the trainer speaks. A game's must have the same major number.
+// CommunicationVersion is that of the protocol that the trainer speaks. A game's must have the same major number.
 const CommunicationVersion = "1.5.0"
 
 // trainerVersion is that of the Python package whose place the trainer takes. A game only logs it.

@@ -54,7 +54,8 @@ func TestEachObservationOfADemoGetsTheActionThatAnsweredIt(t *testing.T) {
 
 func TestADamagedDemoIsRefused(t *testing.T) {
 	raw := readDemo(t)
-	walker := unitygame.Agent{Behaviour: &unitygame.Behaviour{Key: "Walker", Branches: []int{2}}, Sensors: unitygame.Vector(1)}
+	behaviour := &unitygame.Behaviour{Key: "Walker", Branches: []int{2}}
+	walker := unitygame.Agent{Behaviour: behaviour, Sensors: unitygame.Vector(1)}
 	pair := []unitygame.Agent{walker, walker}
 	for phrase, damaged := range map[string][]byte{
 		"not a demonstration":      []byte("version https://git-lfs.github.com/spec/v1\noid sha256:0123\n"),
