@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"net"
@@ -9,8 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"github.com/surefoot-rl/surefoot/internal/testutil/venv"
 )
 
 // unitySteps is where the game stops measuring. It is just under the file's max_steps, which each trainer counts in
@@ -26,15 +25,13 @@ type unityRun struct {
 }
 
 // unity trains one stand-in game with mlagents-learn and with Surefoot in turn, from one YAML file.
-func (b *bench) unity(args []string) (err error) {
+func (b *bench) unity(args []string) error {
 	flags := flag.NewFlagSet("unity", flag.ExitOnError)
 	seeds := flags.Int("seeds", 3, "runs of each trainer")
-	python := flags.String("mlagents", "", "a Python that has mlagents 1.1.0 (default: make .venv-bench-unity)")
+	python := flags.String("mlagents", "", "a Python that has mlagents 1.1.0")
 	_ = flags.Parse(args) // it exits on an error
 	if *python == "" {
-		if *python, err = installMLAgents(); err != nil {
-			return err
-		}
+		return errors.New("give -mlagents PYTHON, for a Python 3.10.12 after: pip install mlagents==1.1.0")
 	}
 	game := filepath.Join(b.scratch, "Balance.x86_64") // mlagents-learn looks for this ending, on Linux
 	if _, err := execute(nil, "go", "build", "-o", game, "./bench/balance"); err != nil {
@@ -66,15 +63,6 @@ func (b *bench) unity(args []string) (err error) {
 }
 
 var unitySettings = filepath.Join("bench", "balance", "config.yaml")
-
-func installMLAgents() (string, error) {
-	python, err := venv.Ensure(".venv-bench-unity", filepath.Join("bench", "unity-requirements.txt"))
-	if err == nil {
-		_, err = execute(nil, python, "-m", "pip", "install", "--no-deps", "--ignore-requires-python",
-			"mlagents==1.1.0", "mlagents-envs==1.1.0")
-	}
-	return python, err
-}
 
 func (b *bench) mlagentsLearn(python, game string, seed int, gameArgs []string) *exec.Cmd {
 	port := 5005

@@ -1,10 +1,10 @@
-"""mlagents-learn, with its server on loopback and without its ONNX export, which a recent PyTorch cannot make."""
+"""mlagents-learn, with its server on loopback."""
 
 from typing import Any
 
 import grpc._server
+from google.protobuf.internal import api_implementation
 from mlagents.trainers import learn
-from mlagents.trainers.torch_entities.model_serialization import ModelSerializer
 
 add_port = grpc._server._Server.add_insecure_port
 
@@ -14,7 +14,8 @@ def add_loopback_port(server: Any, address: str) -> Any:
 
 
 grpc._server._Server.add_insecure_port = add_loopback_port
-ModelSerializer.export_policy_model = lambda *_: None
 
 if __name__ == "__main__":
+    if api_implementation.Type() == "python":
+        raise SystemExit("This protobuf has no compiled part, which would make mlagents-learn unfairly slow.")
     learn.main()
