@@ -108,7 +108,9 @@ func Export(run string, o ExportOptions) (files []Exported, err error) {
 		if err != nil {
 			return nil, finding.Refuse(err.Error())
 		}
-		files = append(files, Exported{Group: p.Design.Name, Path: paths[i], Noise: options.Noise, Format: o.Format, File: file})
+		files = append(files, Exported{
+			Group: p.Design.Name, Path: paths[i], Noise: options.Noise, Format: o.Format, File: file,
+		})
 	}
 	return files, writeExports(files)
 }
