@@ -25,7 +25,7 @@ import (
 	"github.com/surefoot-rl/surefoot/internal/train/selection"
 )
 
-// selectionShare is the most steps that choosing the policy to ship may take, as a share of the run's.
+// selectionShare is the budget of steps for choosing the policy to ship, as a share of the run's.
 const selectionShare = 0.025
 
 // interruptedSelection is how long an interrupted run may spend on choosing the policy to ship.
@@ -189,7 +189,7 @@ func (t *Trainer) selectionTime(interrupted bool) time.Duration {
 	case interrupted:
 		return interruptedSelection
 	case t.worldsAreLive():
-		return 2*time.Second + time.Duration(2*selectionShare*t.Seconds*float64(time.Second))
+		return 2*time.Second + time.Duration(8*selectionShare*t.Seconds*float64(time.Second))
 	}
 	return 0
 }
@@ -200,10 +200,12 @@ func (t *Trainer) newSelection(interrupted bool) *selection.Selection {
 	if interrupted {
 		steps = t.config.Steps
 	}
-	s := t.history.NewSelection(t.groups.policies(), t.mayShipEarlier(), int64(selectionShare*float64(steps)))
+	budget := int64(selectionShare * float64(steps))
+	s := t.history.NewSelection(t.groups.policies(), t.mayShipEarlier(), budget)
+	affordable := s.Affordable(t.livesPerEpisode()) || t.worldsAreLive() && budget >= selection.LeastForRates
 	// An interruption halts live worlds for good.
 	unavailable := !t.loopEnded.Load() || t.worldsAreLive() && interrupted
-	if unavailable || !t.returnsAreComparable() || t.reachedTarget() || !s.Affordable(t.livesPerEpisode()) {
+	if unavailable || !t.returnsAreComparable() || t.reachedTarget() || !affordable {
 		return s
 	}
 	s.OtherLesson = !t.Teacher.AtLast()

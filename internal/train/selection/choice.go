@@ -46,7 +46,7 @@ func (h *History) Choose(newest []*model.Policy, allowEarlier bool) Choice {
 }
 
 func (s *Selection) choice(e *entrant) Choice {
-	c := Choice{Policies: e.policies, Draws: e.draws, Played: len(s.newest.episodes) > 0}
+	c := Choice{Policies: e.policies, Draws: e.draws, Played: len(s.newest.episodes) > 0 || e.draws}
 	if e.earlier == nil {
 		return c
 	}

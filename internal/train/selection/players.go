@@ -29,6 +29,8 @@ type played struct {
 	lives   []float64
 	returns returns
 	spent   int64
+	// rates is given even if the steps ran out, but only by worlds that are live.
+	rates rates
 }
 
 func (p *played) add(group string, life rollout.Life) {
@@ -206,6 +208,7 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 	e.loadInto(controllers...)
 	began := p.collector.Steps()
 	p.maxSteps.Store(began + limit + p.stride)
+	result.rates = rates{}
 	cohort, enrolled := map[uint64]*rollout.Life{}, 0
 	for first := true; enrolled < episodes || len(cohort) > 0; first = false {
 		result.spent = p.collector.Steps() - began
@@ -218,6 +221,7 @@ func (p livePlayer) play(e *entrant, _, episodes int, limit int64) (result playe
 		p.collector.Flush()
 		for _, controller := range controllers {
 			for _, s := range controller.Batch.Segments {
+				result.rates.add(s, partsOfAPlay*result.spent/limit)
 				// A life in the first batch may have been begun by another entrant.
 				if s.Age == 0 && !first && enrolled < episodes {
 					cohort[s.Life] = &rollout.Life{}

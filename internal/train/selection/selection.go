@@ -31,6 +31,8 @@ type entrant struct {
 	returns  returns
 	rounds   int
 	spent    int64
+	// rates is of its first round, finished or not.
+	rates rates
 }
 
 // cost is the steps that one of its episodes takes, or 0 if it has played none.
@@ -47,10 +49,12 @@ type Selection struct {
 	player  player       // nil if no episode is to be played
 	// headToHead, if set, plays two entrants in the same worlds, and gives the lives of each.
 	headToHead func(a, b *entrant, episodes int, limit int64) ([2]returns, error)
-	// left is the steps that it may yet take.
-	left int64
+	// budget is the steps that the race may take, and left those that it may yet.
+	budget, left int64
 
 	newest *entrant
+	// drawing is the newest policies drawing their actions, if that has entered.
+	drawing *entrant
 	// rounds has the number of episodes in each.
 	rounds []int
 }
@@ -59,7 +63,7 @@ type Selection struct {
 // by PlaySeeded or PlayLive.
 func (h *History) NewSelection(newest []*model.Policy, allowEarlier bool, budget int64) *Selection {
 	s := h.selection(copyPolicies(nil, newest), allowEarlier) // playing overwrites the learners' own
-	s.left = budget
+	s.budget, s.left = budget, budget
 	return s
 }
 
@@ -152,7 +156,12 @@ func (s *Selection) race() *entrant {
 			break
 		}
 	}
-	return s.winner(challengers)
+	winner := s.winner(challengers)
+	undecided := s.newest.rounds == 0 || s.drawing != nil && s.drawing.rounds == 0
+	if winner == s.newest && undecided && errors.Is(err, errSpent) {
+		return s.drawsByRate()
+	}
+	return winner
 }
 
 // addRound plans one more, if the newest policies and some challengers can play any of it in so many steps.
@@ -177,6 +186,9 @@ func (s *Selection) playRound(round int, entrants ...*entrant) error {
 		}
 		played, err := s.player.play(e, round, s.rounds[round], s.left)
 		s.left -= played.spent
+		if round == 0 {
+			e.rates = played.rates
+		}
 		if err != nil {
 			return err
 		}
@@ -197,7 +209,8 @@ func (s *Selection) findChallengers() (challengers []*entrant) {
 	}
 	drawingMayHelp := s.OtherLesson || recent > played+margin // training draws its actions
 	if drawingMayHelp {
-		challengers = append(challengers, &entrant{policies: s.newest.policies, draws: true})
+		s.drawing = &entrant{policies: s.newest.policies, draws: true}
+		challengers = append(challengers, s.drawing)
 	}
 	for i, c := range s.earlier {
 		if c.Returns.mean() > min(recent, played)+margin {
