@@ -27,6 +27,8 @@ type Rejection struct {
 	Reason error
 	// IsGame means that the caller is the user's game, and not some other program that found the port.
 	IsGame bool
+	// Quiet means that it is not worth reporting, so Reject is not called.
+	Quiet bool
 	// Goodbye, if any, is sent to the caller before the connection is closed.
 	Goodbye []byte
 	// Answer, if set, takes the place of Goodbye in a protocol whose own server writes to the connection.
@@ -89,7 +91,7 @@ func (a *Acceptor[L]) serve(conn net.Conn) {
 		return
 	}
 	defer func() { _ = conn.Close() }()
-	if rejection == nil || !rejection.IsGame && a.isClosed() {
+	if rejection == nil || rejection.Quiet || !rejection.IsGame && a.isClosed() {
 		return
 	}
 	a.Reject(rejection)

@@ -2,6 +2,7 @@ package unity
 
 import (
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"testing"
@@ -72,6 +73,20 @@ func TestLocalhostMayMeanEitherAddress(t *testing.T) {
 		e := listen(t)
 		background(func() error { return unitygame.NewClient(net.JoinHostPort(address, e.port)).Play(still{1, 1}) })
 		must(t, <-e.opened)
+	}
+}
+
+func TestAConnectionThatIsDroppedUnusedIsNoWarning(t *testing.T) {
+	e := listen(t)
+	spare, err := net.Dial("tcp", "127.0.0.1:"+e.port)
+	must(t, err)
+	must(t, spare.(*net.TCPConn).CloseWrite())
+	_, _ = io.Copy(io.Discard, spare) // until the trainer has closed it too
+	must(t, spare.Close())
+	background(func() error { return e.client().Play(still{1, 1}) })
+	must(t, <-e.opened)
+	if findings := e.log.List(); len(findings) > 0 {
+		t.Errorf("the findings are %v", findings)
 	}
 }
 

@@ -34,6 +34,9 @@ const statusOK, statusInvalid, statusTooLarge = "0", "3", "8"
 // window is how much a game may send before it must wait for the trainer to read. The library allows under 4 MiB.
 const window = 4<<20 - 1
 
+// hangUpTime is how long a game may take to disconnect, once it has had the last answer.
+const hangUpTime = 5 * time.Second
+
 // channel serves the calls on one connection, and lets one goroutine receive and answer them in turn.
 type channel struct {
 	conn     *watchedConn
@@ -108,7 +111,7 @@ func (c *channel) close(fault error) (idle bool) {
 	if idle {
 		select {
 		case <-c.conn.lost:
-		case <-time.After(launcher.GoodbyeTime):
+		case <-time.After(hangUpTime):
 		}
 	}
 	_ = c.conn.Close()

@@ -3,6 +3,7 @@ package unity
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -37,6 +38,9 @@ type setup struct {
 func (s setup) handshake(conn net.Conn) (launcher.Link, *launcher.Rejection) {
 	l := &link{setup: s, channel: serve(conn), translator: newTranslator(s.config)}
 	err := l.receiveMessage(time.After(helloTime))
+	if errors.Is(err, io.EOF) { // gRPC may connect to both of localhost's addresses, and drop the slower
+		return nil, &launcher.Rejection{Quiet: true}
+	}
 	if err == nil && l.message.CommunicationVersion == "" {
 		err = errors.New("its first message has no version")
 	}

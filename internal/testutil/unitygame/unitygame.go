@@ -4,6 +4,7 @@ package unitygame
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,22 +17,32 @@ import (
 	"slices"
 )
 
-// Client calls a trainer.
+// Client calls a trainer, on one connection.
 type Client struct {
 	// URL is that of the one method.
-	URL       string
-	transport *http.Transport
+	URL     string
+	address string
+	conn    *http.ClientConn
 }
 
 // NewClient makes one for an address such as localhost:5004. It connects with its first call.
 func NewClient(address string) *Client {
+	return &Client{URL: "http://" + address + "/communicator_objects.UnityToExternalProto/Exchange", address: address}
+}
+
+func (c *Client) dial() (err error) {
 	transport := &http.Transport{Protocols: new(http.Protocols), DisableCompression: true}
 	transport.Protocols.SetUnencryptedHTTP2(true)
-	return &Client{URL: "http://" + address + "/communicator_objects.UnityToExternalProto/Exchange", transport: transport}
+	c.conn, err = transport.NewClientConn(context.Background(), "http", c.address)
+	return err
 }
 
 // Close disconnects.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+	}
+}
 
 // Post makes a call with any body, and gives the answer's message. If the call fails, it disconnects, as Unity does.
 func (c *Client) Post(body []byte) (message []byte, err error) {
@@ -40,12 +51,17 @@ func (c *Client) Post(body []byte) (message []byte, err error) {
 			c.Close()
 		}
 	}()
+	if c.conn == nil {
+		if err := c.dial(); err != nil {
+			return nil, err
+		}
+	}
 	request, err := http.NewRequest(http.MethodPost, c.URL, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header = http.Header{"Content-Type": {"application/grpc"}, "Te": {"trailers"}}
-	response, err := c.transport.RoundTrip(request)
+	response, err := c.conn.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
