@@ -73,6 +73,9 @@ func (t *translator) readMessage(f *env.Frame, w *host.World) error {
 	if err := t.meetBehaviours(); err != nil {
 		return err
 	}
+	if err := t.checkRoom(); err != nil {
+		return err
+	}
 	t.tick++
 	t.slots = append(t.slots[:0], make([]int, len(t.message.Agents))...)
 	t.ended = t.ended[:0]
@@ -92,6 +95,29 @@ func (t *translator) readMessage(f *env.Frame, w *host.World) error {
 	}
 	w.Bound = max(w.Bound, t.present)
 	return t.readStatistics(f, w)
+}
+
+// checkRoom refuses a message whose newcomers would pass the limits, before any memory is taken for them.
+func (t *translator) checkRoom() error {
+	agents, values := t.present, t.values
+	for i, batch := range t.message.Batches {
+		b := t.batches[i]
+		for _, info := range t.message.Agents[batch.First:batch.End] {
+			if !info.Done && !b.keepsSlot(&info) {
+				agents, values = agents+1, values+b.size
+			}
+		}
+	}
+	if agents > mlagents.MaxAgents || values > maxValues {
+		return launcher.Malformedf("it has %d agents at once, whose observations have %d values; the limits are %d and %d",
+			agents, values, mlagents.MaxAgents, maxValues)
+	}
+	return nil
+}
+
+func (b *behaviour) keepsSlot(info *mlagents.AgentInfo) bool {
+	a := b.agents[info.ID]
+	return a != nil && a.groupID == info.Group
 }
 
 func (t *translator) readBatch(f *env.Frame, w *host.World, b *behaviour, batch mlagents.Batch) error {
@@ -116,16 +142,14 @@ func (t *translator) readBatch(f *env.Frame, w *host.World, b *behaviour, batch 
 			if alive { // a life has one team throughout
 				t.end(f, w, a, info, true)
 			}
-			if err := t.beginLife(f, w, b, i); err != nil {
-				return err
-			}
+			t.beginLife(f, w, b, i)
 		}
 	}
 	return nil
 }
 
 // beginLife is for the agent at a place in the message. What it has been paid so far follows from no action.
-func (t *translator) beginLife(f *env.Frame, w *host.World, b *behaviour, request int) error {
+func (t *translator) beginLife(f *env.Frame, w *host.World, b *behaviour, request int) {
 	info := &t.message.Agents[request]
 	a, earlier := &agent{behaviour: b, id: info.ID, born: t.tick}, b.agents[info.ID]
 	b.agents[a.id] = a
@@ -136,13 +160,9 @@ func (t *translator) beginLife(f *env.Frame, w *host.World, b *behaviour, reques
 		if faults := w.Spoiled[a.slot]; len(faults) == 1 && !earlier.spoiled && earlier.born < t.tick {
 			w.Spoil(a.slot, new(*faults[0])) // a slot's first fault is the old life's
 		}
-		return nil
+		return
 	}
 	t.present, t.values = t.present+1, t.values+b.size
-	if t.present > mlagents.MaxAgents || t.values > maxValues {
-		return launcher.Malformedf("it has %d agents at once, whose observations have %d values; the limits are %d and %d",
-			t.present, t.values, mlagents.MaxAgents, maxValues)
-	}
 	a.name = fmt.Sprintf("%s_team%d_%d", b.group.Name, b.teamID, a.id)
 	a.slot = f.JoinTeam(a.name, b.group.Name, team)
 	for len(t.arenas.Sides) <= a.slot {
@@ -150,7 +170,6 @@ func (t *translator) beginLife(f *env.Frame, w *host.World, b *behaviour, reques
 	}
 	t.arenas.Sides[a.slot] = b.side
 	t.ask(f, w, a, request)
-	return nil
 }
 
 func (t *translator) ask(f *env.Frame, w *host.World, a *agent, request int) {
