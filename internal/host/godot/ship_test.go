@@ -39,11 +39,12 @@ func playShipped(t *testing.T, arguments ...string) (r report) {
 	return r
 }
 
-// The arena deals the same lives to both, so the returns agree only if the memory, the mask and every action do.
+// The arena deals the same lives to both, so the returns agree only if the memory, the mask, the ids and every
+// action do.
 func TestAShippedGamePlaysAsEvalDoes(t *testing.T) {
 	t.Parallel()
 	trained, err := trainArena(t, surefoot.Settings{
-		"steps": 3200, "env.scribes": 6, "env.masks": 1, "env.scripted": 1, "net.memory": 6,
+		"steps": 3200, "env.scribes": 6, "env.masks": 1, "env.scripted": 1, "net.memory": 6, "agent_ids": 5,
 	})
 	finished(t, trained, err)
 	scored, err := surefoot.Evaluate(t.Context(), trained.Run, surefoot.EvalOptions{Episodes: 3 * 16, Greedy: true})

@@ -123,6 +123,15 @@ func (g *gdFile) MaskKey() string {
 	return godotplugin.MaskKey
 }
 
+// AgentIDs counts the categories of the field that the setting agent_ids adds, which a game does not give. It may be 0.
+func (g *gdFile) AgentIDs() int {
+	last := g.World.Observation[len(g.World.Observation)-1]
+	if last.Name != "agent_id" || last.Kind != env.KindCategories || last.Size() != 1 {
+		return 0
+	}
+	return int(last.High[0]) + 1
+}
+
 // Weights gives the values in base64, which Godot reads far sooner than it parses numbers.
 func (g *gdFile) Weights() string {
 	var text strings.Builder

@@ -315,6 +315,7 @@ func TestTheGDScriptNodeFollowsItsControllers(t *testing.T) {
 	printed := g.run("addons/node.gd")
 	for _, want := range []string{
 		"plain was told [1:model 1:2 5:2 9:2]",
+		"brief was told [1:model 1:cleared 1:2 5:cleared 5:2 9:cleared 9:2]",
 		"late was told [3:model 3:2 7:2 11:2]",
 		"benched was told [1:model 1:2 5:0 9:2]",
 		"human was told [1:human 5:cleared 9:model 9:2]",

@@ -9,6 +9,7 @@ class Controller:
 	var obs := {"lamp": 1}
 	var info := {}
 	var done := false
+	var ends_when_observed := false
 	var told := []
 
 	func _init():
@@ -18,6 +19,7 @@ class Controller:
 		told.append("%d:%s" % [get_tree().tick, what])
 
 	func get_obs():
+		done = done or ends_when_observed
 		return obs
 
 	func get_info():
@@ -52,6 +54,7 @@ func _initialize():
 	player.action_repeat = 4
 	root.add_child(player)
 	add("plain")
+	add("brief").ends_when_observed = true
 	add("gone")
 	add("benched")
 	add("other").policy_name = "other"
