@@ -54,7 +54,10 @@ int32 USurefootComponent::Join(const FString& Name, const FString& Group, AActor
 int32 USurefootComponent::JoinTeam(const FString& Name, const FString& Team, const FString& Group, AActor* Actor)
 {
 	const int32 Agent = Game->Session.join(ToUtf8(Name), ToUtf8(Group), ToUtf8(Team));
-	AgentActors.Add(Agent, Actor);
+	if (Agent >= 0)
+	{
+		AgentActors.Add(Agent, Actor);
+	}
 	return Agent;
 }
 

@@ -176,7 +176,7 @@ public:
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
 	void RewardByName(const FString& Name, double Amount);
 
-	UFUNCTION(BlueprintCallable, Category = "Surefoot", meta = (AutoCreateRefTerm = "FinalObservation"))
+	UFUNCTION(BlueprintCallable, Category = "Surefoot", meta = (AutoCreateRefTerm = "FinalObservation", Why = "Terminated"))
 	void End(int32 Agent, ESurefootEnding Why, const TArray<float>& FinalObservation);
 
 	UFUNCTION(BlueprintPure, Category = "Surefoot")
@@ -186,7 +186,7 @@ public:
 	void Outcome(int32 Agent, ESurefootOutcome Result);
 
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
-	void Over(ESurefootEnding Why);
+	void Over(ESurefootEnding Why = ESurefootEnding::Terminated);
 
 	UFUNCTION(BlueprintCallable, Category = "Surefoot")
 	void Count(const FString& Name);
