@@ -69,6 +69,7 @@ func TestASessionTrainsAndThenPlaysWithNoTrainer(t *testing.T) {
 		"net.encoder":   "none",
 		"image.stack":   2,
 		"agent_ids":     3,
+		"critic.fields": "side",
 	})
 	wantFindings(t, r)
 	file := filepath.Join(r.Run, "policy.safetensors")
@@ -200,29 +201,47 @@ func TestASessionTellsTheTrainerWhatWentWrong(t *testing.T) {
 	}
 }
 
-// A real trainer may always answer in time. This one keeps its first step back until the game has noticed.
-func TestAWorldThatRunsOnInMidEpisodeTellsTheTrainer(t *testing.T) {
-	t.Parallel()
-	const welcome, reset, step, bye, action, text = 2, 3, 4, 7, 9, "the world ran on while it was told to hold"
-	game := exec.CommandContext(t.Context(), forageProgram(t), "train", "holds-once")
+// beginEpisode starts forage, and sends it a trainer's first reset.
+func beginEpisode(t *testing.T, quirk string) (game *exec.Cmd, stderr io.Reader, conn net.Conn) {
+	t.Helper()
+	const welcome, reset = 2, 3
+	game = exec.CommandContext(t.Context(), forageProgram(t), "train", quirk)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = listener.Close() }()
 	game.Env = append(os.Environ(), "SUREFOOT_LAUNCHED=1", "SUREFOOT_ADDRESS="+listener.Addr().String())
-	stderr, err := game.StderrPipe()
+	stderr, err = game.StderrPipe()
 	if err != nil || game.Start() != nil {
 		t.Fatal("the game did not start", err)
 	}
-	defer func() { _ = game.Wait() }()
-	conn, err := listener.Accept()
+	t.Cleanup(func() { _ = game.Wait() })
+	conn, err = listener.Accept()
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = conn.Close() }()
-
+	t.Cleanup(func() { _ = conn.Close() })
 	_, _ = conn.Write(slices.Concat(message(welcome), message(reset, make([]byte, 9))))
+	return game, stderr, conn
+}
+
+// In Unreal, nothing would ever end that pause.
+func TestASessionThatAnEventStopsDoesNotHoldTheWorld(t *testing.T) {
+	t.Parallel()
+	game, stderr, _ := beginEpisode(t, "stops")
+	said, _ := io.ReadAll(stderr)
+	mentions(t, string(said), "mode trainer")
+	if err := game.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+// A real trainer may always answer in time. This one keeps its first step back until the game has noticed.
+func TestAWorldThatRunsOnInMidEpisodeTellsTheTrainer(t *testing.T) {
+	t.Parallel()
+	const step, bye, action, text = 4, 7, 9, "the world ran on while it was told to hold"
+	_, stderr, conn := beginEpisode(t, "holds-once")
 	for said := bufio.NewScanner(stderr); said.Scan() && !strings.Contains(said.Text(), text); {
 		t.Log(said.Text())
 	}

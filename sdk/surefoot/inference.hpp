@@ -32,7 +32,7 @@ public:
         const float* from = observation.data();
         float* to = seen_.data();
         for (const Part& field : group_->observation) {
-            if (!field.criticOnly) {
+            if (sees(field)) {
                 copyFloats(to, from, field.size());
                 to += field.size();
             }
@@ -43,11 +43,13 @@ public:
     }
 
 private:
+    bool sees(const Part& field) const { return !field.criticOnly && !actor_.ignores(field.name); }
+
     Error fit() {
         const Group& trained = actor_.group();
         std::vector<Part> fields;
         for (const Part& field : group_->observation) {
-            if (!field.criticOnly) fields.push_back(field);
+            if (sees(field)) fields.push_back(field);
         }
         const Part& last = trained.observation.back();
         if (last.name == "agent_id" && last.kind == Kind::Categories && last.count() == 1 &&

@@ -88,6 +88,7 @@ enum class Output { Logits, Values, Squashed };
 
 struct Model {
     Group group;
+    std::set<std::string> ignored;  // the fields that the world gave, and that a setting kept from the policy
     Output output = Output::Logits;
     bool duelling = false, masked = false;
     float inputLimit = 0, noise = 0, leastSpread = 0, greatestSpread = 0;

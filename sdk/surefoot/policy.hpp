@@ -100,9 +100,14 @@ public:
         return detail::failure({"the policy has no group \"", groupName, "\"; its groups are: ", names});
     }
 
-    // These three are for an actor that has a group.
+    // These four are for an actor that has a group.
     const Group& group() const { return model_->group; }
     bool needsMask() const { return model_->masked; }
+    // Whether training had a field of this name, and kept it from the policy, as critic.fields does.
+    bool ignores(const std::string& field) const {
+        return model_->ignored.count(field) > 0 &&
+               detail::indexOf(group().observation, field) == group().observation.size();
+    }
     // It is 0, unless the policy scored clearly better by drawing its actions.
     double ownNoise() const { return static_cast<double>(model_->noise); }
 

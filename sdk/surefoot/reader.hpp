@@ -31,6 +31,7 @@ private:
         model.group.name = json["name"].text();
         model.group.observation = readParts(json["observation"], true);
         model.group.action = readParts(json["action"], false);
+        for (const Json& name : json["ignored"].items(kMaxParts)) model.ignored.insert(name.text());
         if (Error error = validate(model.group)) return error;
         if (Error error = readActing(json, model)) return error;
         if (Error error = readPictures(json["images"], model)) return error;

@@ -109,9 +109,10 @@ public:
         if (held_ && now != heldAt_) worldRanOn(game);
         std::optional<Tick> next = followTrainer(game, now);
         if (!next) next = playWithoutTrainer(game, now);
+        tellProblems(game);
+        if (!started_ && *next == Tick::Hold) next = Tick::Simulate;  // an event stopped it, so no tick would let go
         held_ = *next == Tick::Hold;
         heldAt_ = now;
-        tellProblems(game);
         return *next;
     }
 

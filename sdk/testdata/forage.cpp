@@ -38,6 +38,7 @@ static int train(Forage& game) {
     for (double now = 0;;) {
         const Tick next = game.session.tick(game, now);
         if (next == Tick::Quit) return 0;
+        if (game.stopped) return next == Tick::Hold;
         const bool cannotHold = game.quirk == "never-holds" || (game.quirk == "holds-once" && holds > 0);
         if (next == Tick::Hold && !cannotHold) {
             holds++;

@@ -11,6 +11,7 @@ public:
     size_t episodes = 0;
     double total = 0;
     int lives = 0, decisions = 0, respawns = 0;
+    bool stopped = false;
 
     Surefoot::Settings settings() const {
         using namespace Surefoot;
@@ -72,6 +73,8 @@ public:
     void onModeChanged(Surefoot::Mode mode) override {
         const char* const names[] = {"alone", "trainer", "policy"};
         std::fprintf(stderr, "mode %s\n", names[static_cast<int>(mode)]);
+        stopped = quirk == "stops";
+        if (stopped) session.stop();
     }
 
     void simulate(float seconds) {

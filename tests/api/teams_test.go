@@ -212,8 +212,12 @@ func TestFieldsForTheCriticNeverReachAPolicy(t *testing.T) {
 	without := trained(t, rules{start: anyState, step: echo}.register("no tip"), settings)
 	marked, plain := registerTipster("marked tip", true, 5), registerTipster("plain tip", false, 5)
 	named := trained(t, plain, with(settings, surefoot.Settings{"critic.fields": "t*"}))
-	if !samePolicyFile(t, without.Run, trained(t, marked, settings).Run) || !samePolicyFile(t, without.Run, named.Run) {
+	if !samePolicyFile(t, without.Run, trained(t, marked, settings).Run) {
 		t.Error("the policy differs from that of a world with no such field")
+	}
+	got, want := policies(t, named.Run)[0], policies(t, without.Run)[0]
+	if !slices.Equal(got.Params.Data, want.Params.Data) || !slices.Equal(got.Design.Ignored, []string{"tip"}) {
+		t.Errorf("the policy of critic.fields has other weights, or ignores %q", got.Design.Ignored)
 	}
 	evaluate(t, named.Run, nil)
 

@@ -9,7 +9,8 @@ import (
 // ForPolicy is a world's group without the fields that are for the critic alone.
 func ForPolicy(g env.Group, criticOnly func(env.Field) bool) env.Group {
 	for _, f := range g.Observation {
-		if criticOnly(f) && g.Protocol != "" { // such a game offers an export every key that it has
+		// A shipped game still gives a field that only a setting hid. One with a protocol gives every key that it has.
+		if criticOnly(f) && (!f.CriticOnly || g.Protocol != "") {
 			g.Ignored = append(slices.Clone(g.Ignored), f.Name)
 		}
 	}
