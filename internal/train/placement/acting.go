@@ -193,7 +193,7 @@ func (a *actingGPU) Do(work func()) bool {
 
 // close follows that of the learners' device, which may read this one's buffers. It leaves a device that is in use.
 func (a *actingGPU) close() {
-	if a != nil && a.mu.TryLock() {
+	if a.mu.TryLock() {
 		defer a.mu.Unlock()
 		_ = a.Close() // only the validation layer reports errors here
 	}

@@ -361,9 +361,22 @@ func (d *Devices) Progress() int64 {
 // Close frees the GPU, if one is open.
 func (d *Devices) Close() {
 	if g := d.gpu.Swap(nil); g != nil {
-		if err := g.Close(); !errors.Is(err, failover.ErrStuck) { // any other is the validation layer's
-			g.acting.Load().close()
-		}
+		g.closeDevices()
 		g.pool.Close()
+	}
+}
+
+// closeDevices leaves both open if either is in a call. That may be stuck in the driver, with the queue that they share.
+func (g *gpu) closeDevices() {
+	a := g.acting.Load()
+	if a != nil {
+		if !a.mu.TryLock() {
+			return
+		}
+		defer a.mu.Unlock()
+	}
+	err := g.Close() // only the validation layer reports other errors here
+	if a != nil && !errors.Is(err, failover.ErrStuck) {
+		_ = a.Close()
 	}
 }
