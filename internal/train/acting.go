@@ -18,9 +18,9 @@ func (t *Trainer) whyActingStaysOnCPU() string {
 	return ""
 }
 
-// gpuCollector gives the collector if a GPU is in use, and could act for it. Otherwise it gives nil.
+// gpuCollector gives the collector if a GPU could act for it. Otherwise it gives nil.
 func (t *Trainer) gpuCollector() *rollout.Collector {
-	if t.groups.devices.InUse() == "" || t.whyActingStaysOnCPU() != "" {
+	if t.whyActingStaysOnCPU() != "" {
 		return nil
 	}
 	return t.collector.(*rollout.Collector)
@@ -33,7 +33,10 @@ func (t *Trainer) endActing() {
 		return
 	}
 	ticks := collector.Ticks() - t.ticks
-	t.ticks = collector.Ticks()
+	t.ticks = collector.Ticks() // even with no GPU in use, since a later group may take one
+	if t.groups.devices.InUse() == "" {
+		return
+	}
 	for _, g := range t.groups.list() {
 		batch := placement.FirstBatch{Policy: g.controller.Policy, Segments: g.controller.Batch.Segments, Ticks: ticks}
 		for _, s := range batch.Segments {
@@ -49,9 +52,14 @@ func (t *Trainer) endActing() {
 // beginActing comes before a batch, and moves to the GPU the groups that are to act there.
 func (t *Trainer) beginActing() error {
 	collector := t.gpuCollector()
-	if collector == nil {
+	if collector == nil || t.groups.devices.InUse() == "" {
 		return nil
 	}
+	return t.watched(watchdog.Acting, func() error { return t.useBatchers(collector) })
+}
+
+// useBatchers may open a second device on the GPU.
+func (t *Trainer) useBatchers(collector *rollout.Collector) error {
 	for _, g := range t.groups.list() {
 		if g.batcher != nil {
 			continue
