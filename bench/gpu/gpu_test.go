@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/compute/vulkan"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/testutil"
@@ -97,6 +98,18 @@ func TestAWrongResultFailsTheReport(t *testing.T) {
 		b.judgeOperations("float32", operations, got, singleTolerance)
 		if b.targets[0].verdict != want || b.failed != (want == "**FAILED**") {
 			t.Errorf("%v gives %v", got, b.targets)
+		}
+	}
+}
+
+func TestAScoreCountsOnlyForTheDeviceThatLearnedAndActed(t *testing.T) {
+	for ranOn, r := range map[string]surefoot.Result{
+		"cpu": {}, "both": {GPU: "a card"}, "vulkan:0": {GPU: "a card", ActsOnGPU: true},
+	} {
+		for _, device := range []string{"cpu", "vulkan:0"} {
+			if err := checkPlace(r, device); (err == nil) != (device == ranOn) {
+				t.Errorf("a run on %s, with device=%s, gives %v", ranOn, device, err)
+			}
 		}
 	}
 }

@@ -36,6 +36,9 @@ var tasks = []task{
 // score trains, and reports the mean return of 100 episodes, or the percentage won of 1,000 games.
 func (j job) score(report reporter) error {
 	trained, err := j.train("run", nil, nil)
+	if err == nil {
+		err = checkPlace(trained, j.Settings["device"])
+	}
 	if err != nil {
 		return err
 	}
@@ -52,6 +55,15 @@ func (j job) score(report reporter) error {
 		score = 100 * r.Groups[env.DefaultGroup].WinRate
 	}
 	report(reading{Name: "score", Value: score})
+	return nil
+}
+
+// checkPlace refuses a run that did not learn and act on its device, since its score would be the other's.
+func checkPlace(r surefoot.Result, device string) error {
+	onGPU := device != "cpu"
+	if (r.GPU != "") != onGPU || r.ActsOnGPU != onGPU {
+		return fmt.Errorf("with device=%s, it chose %s", device, placeOf(r))
+	}
 	return nil
 }
 
