@@ -28,7 +28,12 @@ func agreeOnAll(t *testing.T, d *Device, rows ...int) {
 func TestEachOperationAgreesWithTheCPU(t *testing.T) {
 	testutil.Heavy(t)
 	d := open(t, "sync")
-	agreeOnAll(t, d, 1, 65, 523)
+	agreeOnAll(t, d, 1, 523)
+
+	t.Run("on one row past a tile", func(t *testing.T) {
+		testutil.Slow(t)
+		agreeOnAll(t, d, 65)
+	})
 
 	t.Run("in slices and short submissions", func(t *testing.T) {
 		d.scratchWords, d.submissionWork = 4000, 3*callWork

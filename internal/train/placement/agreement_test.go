@@ -101,6 +101,14 @@ var algorithms = []struct {
 	{"sac with layer norm", "reals", with(sac, settings{"net.layer_norm": true})},
 }
 
+// slowUnless leaves out of CI all but some algorithms. [TestAWholeUpdateAgreesWithTheCPU] runs them all there.
+func slowUnless(t *testing.T, name string, inCI ...string) {
+	t.Helper()
+	if !slices.Contains(inCI, name) {
+		testutil.Slow(t)
+	}
+}
+
 // A message from the validation layer fails the GPU, and so would stop these runs.
 func TestAWholeUpdateAgreesWithTheCPU(t *testing.T) {
 	testutil.Heavy(t)
@@ -133,6 +141,7 @@ func TestACheckpointMovesBetweenDevices(t *testing.T) {
 	gpu.Require(t)
 	for _, a := range algorithms[2:] {
 		t.Run(a.name, func(t *testing.T) {
+			slowUnless(t, a.name, "dqn")
 			s, again := with(awkward, a.settings), settings{"steps": 402}
 			want := resumed(t, trained(t, a.world, s, onCPU).Run, again)
 			unlearned := trained(t, a.world, s, onCPU, settings{"learning_rate": 0})
@@ -189,6 +198,7 @@ func TestAnUpdateThatIsNotFiniteIsNeverApplied(t *testing.T) {
 			continue
 		}
 		t.Run(a.name, func(t *testing.T) {
+			slowUnless(t, a.name, "ppo", "dqn", "sac")
 			s := with(awkward, a.settings, settings{
 				"normalize.observations": false, "net.activation": "relu", "dqn.batch": 300, "sac.batch": 300,
 				"net.layer_norm": false,

@@ -75,9 +75,12 @@ func TestAutoTakesOnlyAGPUThatAgreesWithTheCPU(t *testing.T) {
 	placement.SetMinOperations(t, 0)
 	placement.FakeHardware(t, time.Millisecond)
 	for _, a := range algorithms[2:] {
-		if r := trained(t, a.world, awkward, a.settings); r.GPU == "" || len(r.Findings) > 0 {
-			t.Errorf("%s, on a sound GPU: %+v", a.name, r)
-		}
+		t.Run(a.name, func(t *testing.T) {
+			slowUnless(t, a.name, "sac")
+			if r := trained(t, a.world, awkward, a.settings); r.GPU == "" || len(r.Findings) > 0 {
+				t.Errorf("on a sound GPU: %+v", r)
+			}
+		})
 	}
 	placement.Miscompile()
 	if r := trained(t, "cartpole", brief); r.GPU != "" || findings(r) != "warning device.unavailable" {
@@ -151,20 +154,20 @@ func TestWithNoDriver(t *testing.T) {
 	resumed(t, earlier.Run, with(onCPU, settings{"steps": 256}))
 }
 
-// failAt makes the nth of some call fail, and counts them.
-func failAt(t *testing.T, call string, nth int, result vk.Result) (calls *int) {
-	calls = new(0)
+// failAt makes the nth of some call fail, counting from when the kiosks have taken so many more steps. A count from the
+// run's start would not say in which update that is, since the clock and the garbage collector add calls.
+func failAt(t *testing.T, steps int64, call string, nth int, result vk.Result) {
+	from, calls := kioskSteps.Load()+steps, 0
 	vk.Sabotage.Store(new(func(name string) vk.Result {
-		if name == call {
-			*calls++
-			if *calls == nth {
+		if name == call && kioskSteps.Load() >= from {
+			calls++
+			if calls == nth {
 				return result
 			}
 		}
 		return vk.Success
 	}))
 	t.Cleanup(func() { vk.Sabotage.Store(nil) })
-	return calls
 }
 
 func TestAGPUThatFailsLosesNothing(t *testing.T) {
@@ -173,25 +176,24 @@ func TestAGPUThatFailsLosesNothing(t *testing.T) {
 	placement.SetMinOperations(t, 0)
 	placement.FakeHardware(t, time.Millisecond)
 	s := with(brief, actingOnCPU, settings{"learning_rate": 0.01})
-	want, unlearned := trained(t, "cartpole", s, onCPU), trained(t, "cartpole", s, onCPU, settings{"learning_rate": 0})
+	want, unlearned := trained(t, "shut", s, onCPU), trained(t, "shut", s, unmoving)
 	for _, c := range []struct {
+		steps      int64 // of the batch whose update fails
 		call       string
+		nth        int
 		result     vk.Result
 		code, says string
 	}{
-		{"vkQueueSubmit", vk.DeviceLost, "device.lost", "VK_ERROR_DEVICE_LOST"},
-		{"vkAllocateMemory", vk.OutOfDeviceMemory, "device.memory", "too little memory"},
+		{128, "vkQueueSubmit", 3, vk.DeviceLost, "device.lost", "VK_ERROR_DEVICE_LOST"},
+		{64, "vkAllocateMemory", 15, vk.OutOfDeviceMemory, "device.memory", "too little memory"}, // of at least 19
 	} {
 		for device, severity := range map[string]string{"vulkan": "fault ", "auto": "warning "} {
 			t.Run(c.code+" under "+device, func(t *testing.T) {
-				s := with(s, settings{"device": device})
-				calls := failAt(t, c.call, 0, vk.Success)
-				trained(t, "cartpole", s, settings{"steps": 64})
-				failAt(t, c.call, *calls+map[string]int{"vkQueueSubmit": 3, "vkAllocateMemory": -1}[c.call], c.result)
-
-				r, err := attempt(t, "cartpole", s)
+				failAt(t, c.steps, c.call, c.nth, c.result)
+				r, err := attempt(t, "shut", s, settings{"device": device})
 				goesOn := device == "auto"
-				if findings(r) != severity+c.code || r.GPU != "" || (err == nil) != goesOn || (r.Steps == 192) != goesOn {
+				steps := map[bool]int64{true: 192, false: c.steps}[goesOn]
+				if findings(r) != severity+c.code || r.GPU != "" || (err == nil) != goesOn || r.Steps != steps {
 					t.Fatalf("got %+v, %v", r, err)
 				}
 				expect(t, &r.Findings[0], c.says)
@@ -207,11 +209,11 @@ func TestAGPUThatWillNotStartIsRefusedOrPassedOver(t *testing.T) {
 	gpu.Require(t)
 	placement.SetMinOperations(t, 0)
 	placement.FakeHardware(t, time.Millisecond)
-	failAt(t, "vkAllocateMemory", 2, vk.OutOfDeviceMemory)
+	failAt(t, 0, "vkAllocateMemory", 2, vk.OutOfDeviceMemory)
 	_, err := attempt(t, "cartpole", brief, onGPU)
 	expect(t, err, "would not start: too little memory", "--set device=cpu")
 
-	failAt(t, "vkCreateDevice", 1, vk.DeviceLost)
+	failAt(t, 0, "vkCreateDevice", 1, vk.DeviceLost)
 	r, cpuRun := trained(t, "cartpole", brief), trained(t, "cartpole", brief, onCPU)
 	if findings(r) != "warning device.unavailable" || policyOf(t, r) != policyOf(t, cpuRun) {
 		t.Errorf("under auto: %+v", r)

@@ -32,6 +32,7 @@ func TestARunOnImagesAgreesWithTheCPU(t *testing.T) {
 		{"sac", "stroll", settings{"algo": "sac", "sac.batch": 12, "sac.burn_in": 0, "sac.learn_every": 24}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			slowUnless(t, c.name, "ppo", "dqn")
 			s := with(glimpse, c.settings)
 			got, want := trained(t, c.world, s, onGPU), trained(t, c.world, s, onCPU)
 			if got.GPU == "" || len(got.Findings) > 0 || policyOf(t, got) == policyOf(t, want) {
@@ -53,11 +54,7 @@ func TestTheCPUTakesOverABatchOfImages(t *testing.T) {
 	}
 
 	placement.FakeHardware(t, time.Millisecond)
-	calls := failAt(t, "vkQueueSubmit", 0, vk.Success)
-	if r := trained(t, "kiosk", glimpsePPO, actingOnCPU, settings{"steps": 24}); r.GPU == "" || len(r.Findings) > 0 {
-		t.Fatalf("on a sound GPU: %+v", r)
-	}
-	failAt(t, "vkQueueSubmit", *calls+3, vk.DeviceLost)
+	failAt(t, 48, "vkQueueSubmit", 3, vk.DeviceLost)
 	got := trained(t, "kiosk", glimpsePPO, actingOnCPU)
 	if findings(got) != "warning device.lost" {
 		t.Fatalf("on a GPU that fails: %+v", got)

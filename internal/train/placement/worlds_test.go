@@ -1,11 +1,14 @@
 package placement_test
 
 import (
+	"encoding/binary"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/surefoot-rl/surefoot"
@@ -64,31 +67,54 @@ func (b *bazaar) Observe(obs []float32, legal []bool) {
 	}
 }
 
-// kiosk shows a picture of noise, whose bytes do not fill its last value, beside a number.
+// kiosk shows a picture of noise, whose bytes do not fill its last value, beside a number. A shut one has no picture.
 type kiosk struct {
 	*rand.Rand
-	head  env.Head
-	first float64
+	source rand.PCG
+	head   env.Head
+	shut   bool
+	first  float64
 }
+
+// kioskSteps counts the steps of them all.
+var kioskSteps atomic.Int64
 
 var picture = env.Image("window", 21, 23, 3)
 
 func (k *kiosk) Spaces() ([]env.Field, []env.Head) {
+	if k.shut {
+		return []env.Field{env.Floats("hour")}, []env.Head{k.head}
+	}
 	return []env.Field{env.Floats("hour"), picture}, []env.Head{k.head}
 }
 
 func (k *kiosk) Reset(seed uint64) error {
-	k.Rand = rand.New(rand.NewPCG(seed, 0))
+	k.source.Seed(seed, 0)
+	k.Rand = rand.New(&k.source)
 	return nil
 }
 
+func (k *kiosk) Save() ([]byte, error) {
+	return k.source.AppendBinary(binary.LittleEndian.AppendUint64(nil, math.Float64bits(k.first)))
+}
+
+func (k *kiosk) Load(state []byte) error {
+	k.Rand, k.first = rand.New(&k.source), math.Float64frombits(binary.LittleEndian.Uint64(state))
+	return k.source.UnmarshalBinary(state[8:])
+}
+
 func (k *kiosk) Step(action []float32) (float64, env.Ending, error) {
+	kioskSteps.Add(1)
 	reward := float64(action[0])*k.first + k.Float64()
 	return reward, map[int]env.Ending{0: env.Terminated, 1: env.Truncated}[k.IntN(20)], nil
 }
 
 func (k *kiosk) Observe(obs []float32, _ []bool) {
 	obs[0] = k.Float32()
+	if k.shut {
+		k.first = float64(2*obs[0] - 1)
+		return
+	}
 	pixels := picture.Pixels(obs[1:])
 	for i := range pixels {
 		pixels[i] = byte(k.Uint32())
@@ -98,8 +124,9 @@ func (k *kiosk) Observe(obs []float32, _ []bool) {
 
 func init() {
 	surefoot.Register(market.Definition)
-	for name, head := range map[string]env.Head{"kiosk": env.Discrete("buy", 3), "stroll": env.Continuous("walk", -2, 2)} {
-		newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(&kiosk{head: head}), nil }
+	buy, walk := env.Discrete("buy", 3), env.Continuous("walk", -2, 2)
+	for name, k := range map[string]kiosk{"kiosk": {head: buy}, "shut": {head: buy, shut: true}, "stroll": {head: walk}} {
+		newWorld := func(env.Options) (env.Env, error) { return env.OneAgent(new(k)), nil }
 		surefoot.Register(env.Definition{Name: name, New: newWorld})
 	}
 	choices, reals := []env.Head{env.Discrete("buy", 37), env.Binary("haggle")}, env.Continuous("walk", -2, 2, 3)
