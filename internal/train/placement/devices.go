@@ -366,7 +366,7 @@ func (d *Devices) Close() {
 	}
 }
 
-// closeDevices leaves both open if either is in a call. That may be stuck in the driver, with the queue that they share.
+// closeDevices leaves both open if either is in a call. That may be stuck in the driver, with their shared queue.
 func (g *gpu) closeDevices() {
 	a := g.acting.Load()
 	if a != nil {
