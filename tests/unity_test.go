@@ -73,6 +73,11 @@ func TestUnityTeamsPlayThemselvesInManyArenas(t *testing.T) {
 			t.Errorf("in the %s seat against random players: %+v", seat, games)
 		}
 	}
+	// Only one side's lives are among the six that count.
+	alone := r.eval("--episodes", "6", "--noise", "100", "opponent=")
+	if games := alone.whole().Groups["Striker"].Games; games != nil {
+		t.Errorf("a policy that played both sides has the score %+v", games)
+	}
 	oneSided := train(t, unityBuild(t), "worlds=1", "steps=1e6", "opponent=self", "ppo.batch=1e4").ended(2)
 	mentions(t, oneSided.Error, "two sides", "Team Id")
 }

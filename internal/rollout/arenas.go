@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -32,6 +33,7 @@ func (w *world) checkArenas() error {
 // followArenas is followMatch for a world of arenas.
 func (w *world) followArenas() {
 	m := &w.match
+	w.players = slices.DeleteFunc(w.players, w.playsBothSides)
 	for _, outcome := range w.Arenas.Outcomes {
 		w.closeArena(outcome)
 	}
@@ -43,6 +45,26 @@ func (w *world) followArenas() {
 		w.beginMatch(m.Round.Number + 1)
 	}
 	m.Sides[0].bereaved, m.Sides[1].bereaved = false, false
+}
+
+// seating is a side that a controller has played.
+type seating struct {
+	controller *Controller
+	side       int
+}
+
+// noteSeating is for a life that has just begun.
+func (w *world) noteSeating(l *life) {
+	if s := (seating{l.controller, l.Side}); w.Arenas != nil && !w.worker.Opposed && !slices.Contains(w.seatings, s) {
+		w.seatings = append(w.seatings, s)
+	}
+}
+
+// playsBothSides reports whether a player's controller is on another side too. It then neither wins nor loses, even if
+// only one side's lives have just ended, or count.
+func (w *world) playsBothSides(p player) bool {
+	isOpposite := func(s seating) bool { return s.controller == p.controller && s.side != p.side }
+	return slices.ContainsFunc(w.seatings, isOpposite)
 }
 
 // closeArena reports a match, given how it went for the first side. Its players are among those that have just ended.

@@ -38,6 +38,7 @@ func (w *world) beginLife(a *env.Agent, l *life) error {
 	if err := w.assignController(l); err != nil {
 		return err
 	}
+	w.noteSeating(l)
 	l.Later = w.worker.Endless || slices.Contains(w.controllers, l.controller)
 	if !l.Later {
 		w.controllers = append(w.controllers, l.controller)

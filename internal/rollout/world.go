@@ -38,6 +38,7 @@ type world struct {
 	sides       []string
 	alike       int           // steps on which learners saw the same thing, or -1 once that is settled
 	controllers []*Controller // that have had a life in this episode
+	seatings    []seating     // of this episode, in a world of arenas with no opponent
 
 	departures
 	views  []*view // by group
@@ -185,6 +186,7 @@ func (w *world) begin(seed uint64, stage curriculum.Stage) {
 	w.sides = w.sides[:0]
 	w.roster.clear()
 	w.controllers = w.controllers[:0]
+	w.seatings = w.seatings[:0]
 	w.beginMatch(0)
 	w.pendingWarning = nil
 	w.episodes++
