@@ -28,6 +28,11 @@ func Quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
+var lineBreaks = strings.NewReplacer("\n", `\n`, "\t", `\t`)
+
+// OneLine is [Printable] for a name, which must not begin a line of its own.
+func OneLine(text string) string { return lineBreaks.Replace(Printable(text)) }
+
 // Printable spells out the characters that a terminal would obey, apart from newlines and tabs.
 func Printable(text string) string {
 	var out strings.Builder

@@ -28,7 +28,7 @@ func (v *View) showLessons(now map[string]results.Parameter) {
 			v.erase()
 			title := ""
 			if p.History[i].Name != "" {
-				title = " (" + shell.Printable(p.History[i].Name) + ")"
+				title = " (" + shell.OneLine(p.History[i].Name) + ")"
 			}
 			printLine(v.out, "Lesson %d of %d%s, from step %s: %s is %s", i+1, p.Lessons, title,
 				humanize.Comma(p.History[i].Steps), shell.Printable(name), bold.Render(shell.Printable(p.History[i].Value)))

@@ -101,7 +101,7 @@ func statusCell(r *sweep.Result, e sweep.Entry) string {
 
 // oneLine makes a user's text fit in a table's cell.
 func oneLine(text string, maxLetters int) string {
-	letters := []rune(strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(shell.Printable(text)))
+	letters := []rune(shell.OneLine(text))
 	if len(letters) > maxLetters {
 		return string(letters[:max(maxLetters-1, 0)]) + "…"
 	}

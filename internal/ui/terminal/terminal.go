@@ -64,7 +64,7 @@ func customMetrics(w io.Writer, r results.Result, when string) {
 	const maxShown = 12
 	var means []string
 	for _, name := range slices.Sorted(maps.Keys(r.World)) {
-		means = append(means, shell.Printable(name)+" "+number(r.World[name]))
+		means = append(means, shell.OneLine(name)+" "+number(r.World[name]))
 	}
 	if len(means) > maxShown {
 		means = append(means[:maxShown], fmt.Sprintf("and %d more with --json", len(means)-maxShown))
@@ -75,7 +75,7 @@ func customMetrics(w io.Writer, r results.Result, when string) {
 	for _, name := range slices.Sorted(maps.Keys(r.Counts)) {
 		rate := 1000 * float64(r.Counts[name]) / float64(max(r.Steps, 1))
 		printLine(w, "Counted %s %s: %s per thousand steps.",
-			shell.Printable(name), plural(r.Counts[name], "time"), number(rate))
+			shell.OneLine(name), plural(r.Counts[name], "time"), number(rate))
 	}
 }
 
@@ -84,7 +84,7 @@ func withGroup(r results.Result, group, what string) string {
 	if len(r.Groups) == 1 {
 		return what
 	}
-	return shell.Printable(group) + ": " + strings.ToLower(what)
+	return shell.OneLine(group) + ": " + strings.ToLower(what)
 }
 
 func plural(n int64, noun string) string { return english.Plural(int(n), noun, "") }
