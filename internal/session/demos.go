@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,12 +30,12 @@ func unityDemos(name string) (paths []string) {
 }
 
 // readUnityDemos merges files into one recording.
-func readUnityDemos(paths []string) (all *recording.Recording, err error) {
+func readUnityDemos(ctx context.Context, paths []string) (all *recording.Recording, err error) {
 	for _, path := range paths {
 		var r *recording.Recording
 		raw, err := os.ReadFile(path)
 		if err == nil {
-			r, err = recording.ParseUnity(raw)
+			r, err = recording.ParseUnity(ctx, raw)
 		}
 		if err == nil && all != nil {
 			err = all.Merge(r)

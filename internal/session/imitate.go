@@ -279,7 +279,7 @@ func readRecording(
 	if id, isMinari := strings.CutPrefix(name, minariPrefix); isMinari {
 		r, err = python.ReadDataset(ctx, c, id, log)
 	} else if demos != nil {
-		r, err = readUnityDemos(demos)
+		r, err = readUnityDemos(ctx, demos)
 	} else {
 		r, err = readRecordingFile(name, spec, log)
 	}

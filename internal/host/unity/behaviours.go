@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/host/launcher"
@@ -71,6 +73,23 @@ func (t *translator) meetBehaviours() error {
 				return err
 			}
 		}
+	}
+	return t.checkRequests()
+}
+
+// checkRequests refuses too many observations before any is decoded, since a small PNG file can take long.
+func (t *translator) checkRequests() error {
+	var requests, values int64
+	for i, batch := range t.message.Batches {
+		for j := batch.First; j < batch.End; j++ {
+			if !t.message.Agents[j].Done {
+				requests, values = requests+1, values+int64(t.batches[i].size)
+			}
+		}
+	}
+	if values > maxValues {
+		return launcher.Malformedf("it asks for %d decisions at once, whose observations take %s; the limit is %s",
+			requests, humanize.IBytes(4*uint64(values)), humanize.IBytes(4*maxValues))
 	}
 	return nil
 }

@@ -95,19 +95,29 @@ func TestBadDataSpoilsOnlyItsAgent(t *testing.T) {
 func TestWhatCannotBeTrainedIsNamed(t *testing.T) {
 	one, two := unitygame.Vector(1), unitygame.Vector(1, 2)
 	huge := []unitygame.Sensor{{Name: "Eye", Shape: []int{1, 4000, 4000}, PNG: []byte{0}}}
-	var crowd []info
+	var crowd, reborn []info
 	for id := range 100 {
 		crowd = append(crowd, info{Behaviour: ball, ID: id, Sensors: huge})
+		reborn = append(reborn, info{Behaviour: ball, Sensors: huge}, info{Behaviour: ball, Sensors: huge, Done: true})
 	}
+	dials := &unitygame.Behaviour{Key: "Dials", Continuous: 1<<16 + 1}
+	menus := &unitygame.Behaviour{Key: "Menus", Branches: []int{1 << 16, 1}}
 	for phrase, agents := range map[string][]info{
 		"no sensor":                 {{Behaviour: ball}},
 		"no actions":                {{Behaviour: &unitygame.Behaviour{Key: "Idle"}, Sensors: one}},
 		"give them different names": {{Behaviour: blue, Sensors: one}, {Behaviour: purple, ID: 1, Sensors: two}},
 		"two decisions":             {{Behaviour: ball, Sensors: one}, {Behaviour: ball, Sensors: one}},
-		"the limits are":            crowd,
+		"asks for 100 decisions":    crowd,
+		"asks for 70 decisions":     reborn[:140],
+		"65536 continuous actions":  {{Behaviour: dials, Sensors: one}},
+		"65536 options":             {{Behaviour: menus, Sensors: one}},
+		"\"Two\uFFFDlines\", head":  {{Behaviour: &unitygame.Behaviour{Key: "Two\nlines", Continuous: -1}, Sensors: one}},
 	} {
 		fails(t, newBench(t).read(new(unitygame.Encoder).Step(agents)), phrase)
 	}
+	gathering := newBench(t)
+	gathering.values = maxValues // as if of agents that asked in earlier messages
+	fails(t, gathering.read(gathering.encoder.Step([]info{{Behaviour: ball, Sensors: one}})), "the limits are")
 	var elsewhere unitygame.Encoder
 	elsewhere.Step([]info{{Behaviour: ball, Sensors: one}})
 	if err := newBench(t).read(elsewhere.Step([]info{{Behaviour: ball, Sensors: one}})); !launcher.IsMalformed(err) {

@@ -43,6 +43,13 @@ type ActionSpec struct {
 	Branches   []int
 }
 
+func (a ActionSpec) options() (total int64) {
+	for _, size := range a.Branches {
+		total += int64(size)
+	}
+	return total
+}
+
 // minGridSide is the least height and width of floats that a convolution reads.
 const minGridSide = 5
 

@@ -3,6 +3,7 @@ package mlagents
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // These bound what one message may hold.
@@ -11,6 +12,8 @@ const (
 	MaxBehaviours = 1 << 10
 	maxBranches   = 1 << 12
 	maxName       = 1 << 10
+	// maxActions is for a behaviour's continuous actions, and for the options of all its branches.
+	maxActions = 1 << 16
 )
 
 // The statuses in a message's header.
@@ -58,11 +61,18 @@ type AgentInfo struct {
 	raw  []byte // the whole info, for its observations
 }
 
-// SplitKey gives the name and the team in a behaviour's key.
+// SplitKey gives the name and the team in a behaviour's key. The name is one line of valid text, since messages quote it.
 func SplitKey(key string) (name string, team int) {
 	name, suffix, _ := strings.Cut(key, "?team=")
 	team, _ = strconv.Atoi(suffix)
-	return strings.ToValidUTF8(name, "\uFFFD"), team
+	return strings.Map(withoutControls, name), team
+}
+
+func withoutControls(r rune) rune {
+	if unicode.IsControl(r) {
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 // Read reads a UnityMessageProto, and reuses the memory of the last.

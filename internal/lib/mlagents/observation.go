@@ -114,6 +114,10 @@ func (d *Decoder) Describe(brain Brain, a *AgentInfo) (env.Group, error) {
 		return g, errors.New("its agents have no sensor, and no vector observation")
 	case len(g.Action) == 0:
 		return g, errors.New("its agents have no actions")
+	case brain.Actions.Continuous > maxActions:
+		return g, tooMany("continuous actions", maxActions)
+	case brain.Actions.options() > maxActions:
+		return g, tooMany("options in its branches", maxActions)
 	}
 	return g, env.Spec{Groups: []env.Group{g}}.Validate()
 }

@@ -1,8 +1,12 @@
 package recording
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/surefoot-rl/surefoot/env"
 	"github.com/surefoot-rl/surefoot/internal/lib/mlagents"
@@ -12,8 +16,11 @@ import (
 // unitySettings are those of a demonstration, which was played in the editor.
 const unitySettings = "environment = 'unity:'\n"
 
+// A record of a few bytes may stand for a large image, or a large mask. So these bound what a whole file stands for.
+const maxDemoObservations, maxDemoMasks = 16 << 30, 1 << 30
+
 // ParseUnity reads a .demo file of Unity ML-Agents.
-func ParseUnity(raw []byte) (*Recording, error) {
+func ParseUnity(ctx context.Context, raw []byte) (*Recording, error) {
 	demo, err := mlagents.OpenDemo(raw)
 	if err != nil {
 		return nil, err
@@ -25,10 +32,10 @@ func ParseUnity(raw []byte) (*Recording, error) {
 	for i := range demo.Records {
 		record, err := demo.Next()
 		if err == nil && i == 0 {
-			err = reader.declare(demo.Brain, &record.AgentInfo)
+			err = reader.declare(demo, &record.AgentInfo)
 		}
 		if err == nil {
-			err = reader.read(&record)
+			err = cmp.Or(ctx.Err(), reader.read(&record))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("record %d of %d: %w", i+1, demo.Records, err)
@@ -50,15 +57,22 @@ type demoReader struct {
 	legal []bool
 }
 
-func (r *demoReader) declare(brain mlagents.Brain, first *mlagents.AgentInfo) error {
-	g, err := r.decoder.Describe(brain, first)
+func (r *demoReader) declare(demo *mlagents.Demo, first *mlagents.AgentInfo) error {
+	g, err := r.decoder.Describe(demo.Brain, first)
 	if err != nil {
 		return err
 	}
 	if err := r.recording.Declare(g); err != nil {
 		return err
 	}
-	r.schema, r.actions = r.recording.Group(g.Name), brain.Actions
+	r.schema, r.actions = r.recording.Group(g.Name), demo.Brain.Actions
+	records := uint64(demo.Records)
+	observations, masks := records*uint64(4*r.schema.Inputs.Size), records*uint64(r.schema.MaskSize)
+	if observations > maxDemoObservations || masks > maxDemoMasks {
+		return fmt.Errorf("the records come to %s of observations and %s of masks, and a file's limits are %s and %s",
+			humanize.IBytes(observations), humanize.IBytes(masks),
+			humanize.IBytes(maxDemoObservations), humanize.IBytes(maxDemoMasks))
+	}
 	r.obs, r.legal = make([]float32, r.schema.Inputs.Size), make([]bool, r.schema.MaskSize)
 	return nil
 }

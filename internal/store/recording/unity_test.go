@@ -23,7 +23,7 @@ func readDemo(t testing.TB) []byte {
 }
 
 func TestEachObservationOfADemoGetsTheActionThatAnsweredIt(t *testing.T) {
-	r, err := ParseUnity(readDemo(t))
+	r, err := ParseUnity(t.Context(), readDemo(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,15 +57,19 @@ func TestADamagedDemoIsRefused(t *testing.T) {
 	behaviour := &unitygame.Behaviour{Key: "Walker", Branches: []int{2}}
 	walker := unitygame.Agent{Behaviour: behaviour, Sensors: unitygame.Vector(1)}
 	pair := []unitygame.Agent{walker, walker}
+	walker.Behaviour = &unitygame.Behaviour{Key: "Walker", Branches: []int{1 << 16}}
+	const many = 1<<14 + 1
+	manyMasks := unitygame.Demo(slices.Repeat([]unitygame.Agent{walker}, many), slices.Repeat([][]float32{{0}}, many))
 	for phrase, damaged := range map[string][]byte{
 		"not a demonstration":      []byte("version https://git-lfs.github.com/spec/v1\noid sha256:0123\n"),
 		"the file ends too soon":   raw[:len(raw)/2],
 		"format version 2":         slices.Concat(raw[:2], []byte{2}, raw[3:]),
+		"1.0 GiB of masks":         manyMasks,
 		"has no steps":             unitygame.Demo(pair[:1], [][]float32{{0}}),
 		"its action has 2 values":  unitygame.Demo(pair, [][]float32{{0}, {1, 1}}),
 		"is none of its values, w": unitygame.Demo(pair, [][]float32{{0}, {5}}),
 	} {
-		if _, err := ParseUnity(damaged); err == nil || !strings.Contains(err.Error(), phrase) {
+		if _, err := ParseUnity(t.Context(), damaged); err == nil || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("want %q; got %v", phrase, err)
 		}
 	}
@@ -73,5 +77,5 @@ func TestADamagedDemoIsRefused(t *testing.T) {
 
 func FuzzUnity(f *testing.F) {
 	f.Add(readDemo(f))
-	f.Fuzz(func(_ *testing.T, raw []byte) { _, _ = ParseUnity(raw) })
+	f.Fuzz(func(t *testing.T, raw []byte) { _, _ = ParseUnity(t.Context(), raw) })
 }
