@@ -13,7 +13,7 @@ import (
 
 func (a *app) recordCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "record ENV|FILE.toml",
+		Use:   "record ENV|FILE.toml|FILE.yaml",
 		Short: "Record episodes, for imitation learning",
 		Long: `Play episodes, and save them in a file that the imitate command can learn from.
 If the file exists, the episodes are added to it. Ctrl-C also saves unfinished episodes.
@@ -64,6 +64,7 @@ If the file exists, the episodes are added to it. Ctrl-C also saves unfinished e
 		if errors.Is(context.Cause(ctx), errQuit) {
 			err = nil
 		}
+		terminal.Translated(a.stderr, a.result.Translated)
 		a.showFindings()
 		if exitStatus(err) != exitUsage {
 			terminal.Recorded(a.textOutput(), a.result, o.Out, a.program+" imitate "+shell.Quote(o.Out))

@@ -51,6 +51,9 @@ environment_parameters:
 	if level := r.whole().World["Quiz/Level"]; level != 2 {
 		t.Errorf("the game ended at level %v", level)
 	}
+	if late := r.Groups["Late Visitor"]; late.Episodes == 0 || late.MeanReturn > 0.7 {
+		t.Errorf("a behaviour that has no demonstrations, and has learned nothing, scored %+v", late)
+	}
 }
 
 func TestAUnityFileGivesPOCAAndSelfPlay(t *testing.T) {
@@ -70,4 +73,25 @@ behaviors:
 		t.Errorf("against random players: %+v", games)
 	}
 	mentions(t, trainFromYAML(t, t.TempDir(), file).ended(2).Error, "the game has the behaviour Pupil", "Striker")
+}
+
+func TestBehavioursThatAUnityFileAndItsGameDoNotShareAreNamed(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	r := trainFromYAML(t, folder, `
+behaviors:
+  Pupil: &small
+    hyperparameters: {batch_size: 64, buffer_size: 128}
+    network_settings: {hidden_units: 16, num_layers: 1}
+    max_steps: 400
+  Ghost: *small
+`).finished("group.unlisted", "group.unused")
+	mentions(t, r.Findings[0].Message, "Late Visitor", "the settings of Pupil")
+	mentions(t, r.Findings[1].Message, "Ghost")
+
+	recorded := start(t, "record", filepath.Join(folder, "config.yaml"), "environment="+unityBuild(t),
+		"--by", "random", "--episodes", "1", "--out", filepath.Join(folder, "play.sfrec")).wait().finished()
+	if notes := recorded.whole().Translated; len(notes) == 0 {
+		t.Error("record has no notes on the file")
+	}
 }

@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/surefoot-rl/surefoot/internal/core/config"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
@@ -23,5 +25,10 @@ func Check(ctx context.Context, c config.Config) (results.Result, error) {
 		return eval.Check(ctx, &c, s.Runtime)
 	})
 	result.Translated = c.Translation().Notes
+	for _, name := range slices.Sorted(maps.Keys(result.Groups)) {
+		if warning := c.Unlisted(name); warning != nil {
+			result.Findings = append(result.Findings, warning.WithExplainHint())
+		}
+	}
 	return result, err
 }

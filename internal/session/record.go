@@ -36,7 +36,10 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 	}
 	suitFlatRuns(&c, o.By, c.Opponent)
 	episodes := fitWorlds(&c, o.Episodes)
-	return withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
+	result, err := withSession(ctx, &c, worldOptions{}, func(s *session) (results.Result, error) {
+		if err := c.Retranslate(s.spec().Groups).Err(); err != nil {
+			return results.Failure(err)
+		}
 		options := eval.RecordOptions{Player: player, Episodes: episodes, Noise: o.Noise, Progress: o.Progress}
 		if s.spec().AtariFrameSkip > 0 && !isPolicy(o.By) {
 			suitAtariScreen(&c) // for a clone of the recording
@@ -55,6 +58,8 @@ func Record(ctx context.Context, c config.Config, o RecordOptions) (results.Resu
 			return eval.Record(ctx, &c, s.Runtime, options)
 		})
 	})
+	result.Translated = c.Translation().Notes
+	return result, err
 }
 
 func (s *session) recordTo(

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/env"
@@ -57,7 +58,10 @@ func cloneDemonstrations(ctx context.Context, c *config.Config, spec env.Spec, o
 		}
 		suffix, prefix := "-clone", ""
 		if len(spec.Groups) > 1 {
-			suffix, prefix = "-clone-"+name, "groups."+name+"."
+			suffix = "-clone-" + name
+		}
+		if len(spec.Groups) > 1 || spec.LateGroups && !strings.Contains(name, ".") { // no other may start from this clone
+			prefix = "groups." + name + "."
 		}
 		own := env.Spec{Groups: spec.Groups[i : i+1], Interval: spec.Interval}
 		clone, err := cloneGroup(ctx, c, &own, all[name], rundir.Beside(out, c.Environment, suffix), log)

@@ -144,6 +144,9 @@ func (s *groupSet) add(spaces, whole env.Group, source *Source, before placement
 	if err != nil {
 		return nil, err
 	}
+	if warning := s.config.Unlisted(spaces.Name); warning != nil {
+		s.log.Add(warning)
+	}
 	g.health = health.New(g.learner.Policy().Schema.Heads.Continuous)
 	if source == nil {
 		s.inherit(g, model.Design{})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/surefoot-rl/surefoot/internal/core/finding"
@@ -181,7 +182,9 @@ func (t *Trainer) supervise(ctx context.Context, progress OnProgress) error {
 }
 
 func (t *Trainer) noteUnusedGroups() {
-	for _, name := range t.config.GroupNames() {
+	names := slices.Concat(t.config.GroupNames(), t.config.Translation().Listed)
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		if t.groups.find(name) != nil {
 			continue
 		}

@@ -1,9 +1,12 @@
 package config
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/surefoot-rl/surefoot/env"
+	"github.com/surefoot-rl/surefoot/internal/core/finding"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 )
 
@@ -17,6 +20,10 @@ type Translation struct {
 	Out string
 	// Demonstrations has, by group, the recordings that its policy is to imitate before it trains.
 	Demonstrations map[string][]string
+	// Listed names the groups that the file has settings for, once the world is known to name its groups as the file does.
+	Listed []string
+	// Substitute is the one among them whose settings any other group gets. It is empty if the file provides for those.
+	Substitute string
 	// For translates the file again, for the groups that the world has turned out to have.
 	For func([]env.Group) Translation
 }
@@ -36,6 +43,17 @@ func (c *Config) Translation() Translation {
 		return Translation{}
 	}
 	return c.translated.Translation
+}
+
+// Unlisted gives a warning for a group that neither the file nor any other setting provides for, and otherwise nil.
+func (c *Config) Unlisted(group string) *finding.Finding {
+	t := c.Translation()
+	if t.Substitute == "" || slices.Contains(t.Listed, group) || slices.Contains(c.GroupNames(), group) {
+		return nil
+	}
+	headline := fmt.Sprintf("the behaviour %s has appeared, and the file has neither that nor default_settings", group)
+	return finding.New(finding.Warning, "group.unlisted", headline,
+		fmt.Sprintf("It gets the settings of %.100s. mlagents-learn would stop here.", t.Substitute)).In(group)
 }
 
 // Retranslate changes the settings that depend on the world's groups. It leaves any that Go code has changed.

@@ -114,10 +114,11 @@ func (f *file) find(name string) *behaviour {
 	return nil
 }
 
-func (f *file) nearestBehaviour(name string) string {
-	var names []string
+func (f *file) behaviourNames() (names []string) {
 	for _, b := range f.behaviours {
 		names = append(names, b.entry.key)
 	}
-	return config.Nearest(name, names)
+	return names
 }
+
+func (f *file) nearestBehaviour(name string) string { return config.Nearest(name, f.behaviourNames()) }

@@ -31,6 +31,7 @@ func (b *behaviour) readRewardSignals(n *node) {
 	t := b.open(n)
 	extrinsic := t.get("extrinsic")
 	own := b.openSignal(extrinsic)
+	b.note(own.get("network_settings"), "Not used under extrinsic, as in ML-Agents.")
 	own.close()
 	gamma := own.gamma
 	switch {

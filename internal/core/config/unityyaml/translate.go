@@ -36,6 +36,9 @@ type run struct {
 func (f *file) translate(groups []env.Group) config.Translation {
 	r := &run{outcome: f.newOutcome(), file: f}
 	r.result = config.Translation{Problems: f.listProblems(), Out: f.out, For: f.translate}
+	if slices.ContainsFunc(groups, isBehaviour) {
+		r.listBehaviours()
+	}
 	r.findMembers(groups)
 	r.takeSettings()
 	r.chooseAlgorithm()
@@ -60,11 +63,21 @@ func (f *file) translate(groups []env.Group) config.Translation {
 	return r.result
 }
 
+// isBehaviour is false for a group of another kind of world, to whose name the file is not held.
+func isBehaviour(g env.Group) bool { return strings.HasPrefix(g.Protocol, mlagents.Protocol) }
+
+func (r *run) listBehaviours() {
+	r.result.Listed = r.file.behaviourNames()
+	if r.file.defaults == nil {
+		r.result.Substitute = r.file.base.entry.key
+	}
+}
+
 func (r *run) findMembers(groups []env.Group) {
 	f := r.file
 	for _, g := range groups {
 		b := f.find(g.Name)
-		if b == nil && f.defaults == nil && len(f.behaviours) > 0 && strings.HasPrefix(g.Protocol, mlagents.Protocol) {
+		if b == nil && f.defaults == nil && len(f.behaviours) > 0 && isBehaviour(g) {
 			r.result.Problems = append(r.result.Problems, fmt.Sprintf(
 				"behaviors: the game has the behaviour %s, and %s has neither that nor default_settings; its nearest is %.100s",
 				g.Name, f.path, f.nearestBehaviour(g.Name)))

@@ -59,7 +59,7 @@ func parse(source string, text []byte) (*node, error) {
 	var document, second yaml.Node
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		return &node{kind: mapping}, nil
+		return nil, finding.Refuse(source+" has no settings", "For ML-Agents' defaults, write in it: default_settings: {}")
 	}
 	if err == nil {
 		err = decoder.Decode(&second)

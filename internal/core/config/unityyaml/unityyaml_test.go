@@ -95,7 +95,7 @@ func TestEveryKeyIsHonouredOrNoted(t *testing.T) {
 }
 
 func TestKeysThatAreLeftOutHaveTheDefaultsOfMLAgents(t *testing.T) {
-	for _, text := range []string{"", "# nothing\n", "behaviors:\n  Rover:\n", "default_settings: {}\n---\n"} {
+	for _, text := range []string{"behaviors:\n  Rover:\n", "default_settings: {}\n---\n"} {
 		has(t, translate(t, text, nil), `environment=unity: algo=ppo steps=500000 ppo.minibatch=1024 ppo.batch=10240
 			ppo.epochs=3 learning_rate=0.0003 ppo.entropy=0.005 ppo.clip=0.2 ppo.lambda=0.95 schedule=linear gamma=0.99
 			net.hidden=[128,128] normalize.observations= net.memory= opponent= seed= worlds=`)
@@ -286,6 +286,7 @@ func TestAFileThatCannotBeReadIsRefused(t *testing.T) {
 		"debug: true\n---\ndebug: false":     "second document",
 		"- behaviors":                        "not a file of ML-Agents' settings",
 		"{[a]: b}":                           "not a name",
+		"# nothing\n":                        "has no settings",
 		"<<: 3":                              "merges something",
 	} {
 		if _, err := unityyaml.Parse("config.yaml", []byte(text), nil); err == nil || !strings.Contains(err.Error(), want) {
