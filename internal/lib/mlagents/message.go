@@ -61,7 +61,7 @@ type AgentInfo struct {
 	raw  []byte // the whole info, for its observations
 }
 
-// SplitKey gives the name and the team in a behaviour's key. The name is one line of valid text, since messages quote it.
+// SplitKey gives the name and the team in a behaviour's key. The name is made one line of valid text.
 func SplitKey(key string) (name string, team int) {
 	name, suffix, _ := strings.Cut(key, "?team=")
 	team, _ = strconv.Atoi(suffix)
