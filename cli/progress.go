@@ -8,6 +8,7 @@ import (
 	"github.com/surefoot-rl/surefoot"
 	"github.com/surefoot-rl/surefoot/internal/core/results"
 	"github.com/surefoot-rl/surefoot/internal/core/watchdog"
+	"github.com/surefoot-rl/surefoot/internal/host/python"
 	"github.com/surefoot-rl/surefoot/internal/lib/shell"
 	"github.com/surefoot-rl/surefoot/internal/store/rundir"
 	"github.com/surefoot-rl/surefoot/internal/ui/terminal"
@@ -34,7 +35,9 @@ func (a *app) trainWithProgress(ctx context.Context, title string, train trainFu
 		return err
 	}
 	if next := a.afterTraining(exitStatus(err), view.Total()); next != nil {
-		terminal.Trained(a.textOutput(), a.result, next)
+		stored, _ := rundir.ReadSettings(a.result.Run)
+		environment, _ := stored["environment"].(string)
+		terminal.Trained(a.textOutput(), a.result, python.IsPython(environment), next)
 	}
 	return err
 }

@@ -13,7 +13,7 @@ func TestASummaryHasTheEvaluationsAndTheWorldsNumbers(t *testing.T) {
 		Evaluations: &results.Evaluations{Steps: 9000, MeanReturn: 480, BestSteps: 6000, BestReturn: 500},
 	}
 	var trained, evaluated strings.Builder
-	Trained(&trained, r, nil)
+	Trained(&trained, r, false, nil)
 	Evaluated(&evaluated, r)
 	const numbers = `: \u001b[2J 1, speed 41.25.`
 	const evaluation = "The last evaluation scored 480 at step 9,000. The best was 500, at step 6,000."
@@ -38,9 +38,9 @@ func TestASummarySaysWhatShipsAndWhatItNeeds(t *testing.T) {
 		r := results.Result{Status: results.Finished, Steps: 9000}
 		r.Groups = map[string]results.Group{"red": {}, "blue": {}}
 		var before, after strings.Builder
-		Trained(&before, r, nil)
+		Trained(&before, r, false, nil)
 		c.change(&r)
-		Trained(&after, r, nil)
+		Trained(&after, r, false, nil)
 		if strings.Contains(before.String(), c.want) || !strings.Contains(after.String(), c.want) {
 			t.Errorf("only the second should say %q:\n%s\n%s", c.want, &before, &after)
 		}
@@ -53,7 +53,7 @@ func TestASummarySaysWhatWasSavedAndCountsLivesAsLives(t *testing.T) {
 		Status: results.Interrupted, Steps: 2500, SavedSteps: new(int64(2048)),
 		Shipped: &results.Shipped{Steps: 2048, Draws: true},
 		Groups:  map[string]results.Group{"red": {Episodes: 30, MeanReturn: new(0.0), ManyLives: true}},
-	}, nil)
+	}, false, nil)
 	for words, wanted := range map[string]bool{
 		"after 2,500 steps": true, "goes on from step 2,048": true, "after 30 lives": true, "an earlier one": false,
 	} {
@@ -73,5 +73,15 @@ func TestALineShowsWinsInPlaceOfAReturnThatCannotChange(t *testing.T) {
 	view.Update(p)
 	if !strings.HasSuffix(out.String(), "50 of 100 steps  wins 83% against random\n") {
 		t.Errorf("got:\n%s", &out)
+	}
+}
+
+func TestOnlyAPythonWorldIsToldHowToDropItsMask(t *testing.T) {
+	for _, isPython := range []bool{false, true} {
+		var out strings.Builder
+		Trained(&out, results.Result{Groups: map[string]results.Group{"all": {Masked: true}}}, isPython, nil)
+		if text := out.String(); strings.Contains(text, "python.mask") != isPython || !strings.Contains(text, "that mask") {
+			t.Errorf("with a Python world %v, it says:\n%s", isPython, text)
+		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Trained sums up a run, and lists what to type next, each with its purpose.
-func Trained(w io.Writer, r results.Result, next []NextStep) {
+func Trained(w io.Writer, r results.Result, isPython bool, next []NextStep) {
 	opening := map[results.Status]string{
 		results.Finished:    "Finished",
 		results.Interrupted: "Interrupted after",
@@ -47,7 +47,7 @@ func Trained(w io.Writer, r results.Result, next []NextStep) {
 	}
 	evaluations(w, r.Evaluations)
 	shipped(w, r)
-	masks(w, r)
+	masks(w, r, isPython)
 	if r.ActsOnGPU {
 		printLine(w, "It acted on %s, as well as learning there.", shell.Printable(r.GPU))
 	}
@@ -113,7 +113,7 @@ func shipped(w io.Writer, r results.Result) {
 }
 
 // masks says which policies were trained with an action mask.
-func masks(w io.Writer, r results.Result) {
+func masks(w io.Writer, r results.Result, isPython bool) {
 	var masked []string
 	for _, name := range slices.Sorted(maps.Keys(r.Groups)) {
 		if r.Groups[name].Masked {
@@ -128,7 +128,9 @@ func masks(w io.Writer, r results.Result) {
 		whose = " for " + english.WordSeries(masked, "and")
 	}
 	printLine(w, "Training used the world's action mask%s, so the policy needs that mask wherever it runs.", whose)
-	printLine(w, "  To train a Python world without it: --set python.mask=none")
+	if isPython {
+		printLine(w, "  To train without it: --set python.mask=none")
+	}
 }
 
 func evaluations(w io.Writer, e *results.Evaluations) {
