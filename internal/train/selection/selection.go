@@ -263,9 +263,21 @@ func (s *Selection) winner(challengers []*entrant) *entrant {
 			clearance = clearByTraining
 			own, newest = e.earlier.Returns, s.history.recent()
 		}
-		if lead := s.lead(e); lead.mean > s.margin() && lead.exceeds(0, clearance) && !own.anyGroupBehind(newest) {
+		lead := s.lead(e)
+		if e.earlier == nil && !s.worthTheSpread(lead.mean) {
+			continue
+		}
+		if lead.mean > s.margin() && lead.exceeds(0, clearance) && !own.anyGroupBehind(newest) {
 			return e
 		}
 	}
 	return s.newest
+}
+
+// worthTheSpread reports whether a lead from drawing actions makes up for play that is less steady.
+// It does not if it is slight beside both the return and the spread that drawing adds to returns.
+func (s *Selection) worthTheSpread(lead float64) bool {
+	best, drawn := s.newest.returns.all(), s.history.recent().all() // training draws its actions
+	added := math.Sqrt(max(0, drawn.Variance()-best.Variance()))
+	return lead >= min(slightShare*math.Abs(best.Mean()), added/2)
 }
