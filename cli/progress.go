@@ -34,20 +34,19 @@ func (a *app) trainWithProgress(ctx context.Context, title string, train trainFu
 	if a.result.Run == "" {
 		return err
 	}
-	if next := a.afterTraining(exitStatus(err), view.Total()); next != nil {
-		stored, _ := rundir.ReadSettings(a.result.Run)
-		environment, _ := stored["environment"].(string)
-		terminal.Trained(a.textOutput(), a.result, python.IsPython(environment), next)
+	stored, _ := rundir.ReadSettings(a.result.Run)
+	if next := a.afterTraining(stored, exitStatus(err), view.Total()); next != nil {
+		isPython := python.IsPython(stored.Word("environment", ""))
+		terminal.Trained(a.textOutput(), a.result, isPython, next)
 	}
 	return err
 }
 
 // afterTraining suggests what to do with a run. It gives nil if the command failed.
-func (a *app) afterTraining(status int, totalSteps int64) (next []terminal.NextStep) {
+func (a *app) afterTraining(stored surefoot.Settings, status int, totalSteps int64) (next []terminal.NextStep) {
 	r := a.result
 	run := shell.Quote(r.Run)
 	score := a.nextStep("Score it", "eval "+run)
-	stored, _ := rundir.ReadSettings(r.Run)
 	recordings, _ := stored["imitate.recordings"].([]any)
 	switch finished := r.Status == results.Finished; {
 	case finished && len(recordings) > 0:
