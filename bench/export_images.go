@@ -53,14 +53,19 @@ func (b *bench) exportNature() error {
 }
 
 func writeNature(path string, screen env.Field, image preprocess.Image) error {
-	p := model.New(model.Design{
+	return writeUntrained(path, export.C, model.Design{
 		Group:      env.Group{Name: "watcher", Observation: []env.Field{screen}, Action: []env.Head{env.Discrete("move", 6)}},
 		Activation: compute.ReLU, Images: []preprocess.Image{image}, ImageNetwork: nn.Nature,
 	})
+}
+
+// writeUntrained exports a policy whose weights are random, and the same every time.
+func writeUntrained(path, format string, d model.Design) error {
+	p := model.New(d)
 	rng := rand.New(rand.NewPCG(1, 2))
 	p.Network.Init(p.Params.Data, rng, model.Encoder, 1)
 	p.Network.Init(p.Params.Data, rng, model.ActorOutput, 1)
-	file, err := export.Write(p, export.Options{Format: export.C, FileName: filepath.Base(path)})
+	file, err := export.Write(p, export.Options{Format: format, FileName: filepath.Base(path)})
 	if err != nil {
 		return err
 	}

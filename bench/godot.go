@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,7 +51,7 @@ func (b *bench) godot([]string) error {
 		{"64x64, with a memory of 64", recurrent, 50, ""},
 		{"A 36x36 camera, with `net.encoder=small`", camera, 1, "--camera"},
 	} {
-		if err := writeGDScript(filepath.Join(project, "policy.gd"), c.design); err != nil {
+		if err := writeUntrained(filepath.Join(project, "policy.gd"), export.GDScript, c.design); err != nil {
 			return err
 		}
 		frames, err := b.timeFrames(strings.TrimSpace(string(engine)), project, fmt.Sprint(c.agents), c.flag)
@@ -83,16 +82,4 @@ func (b *bench) timeFrames(engine, project string, arguments ...string) (least [
 		least = frames
 	}
 	return least, nil
-}
-
-func writeGDScript(path string, d model.Design) error {
-	p := model.New(d)
-	rng := rand.New(rand.NewPCG(1, 2))
-	p.Network.Init(p.Params.Data, rng, model.Encoder, 1)
-	p.Network.Init(p.Params.Data, rng, model.ActorOutput, 1)
-	file, err := export.Write(p, export.Options{Format: export.GDScript, FileName: filepath.Base(path)})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, file.Data, 0o666)
 }
